@@ -1,0 +1,75 @@
+package dev.convene.buffer.bytes;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.util.HexFormat;
+
+/**
+ * UTF-8 that loses nothing. Arguments, variables, paths and C strings are bytes, and need not be
+ * valid text: each stray byte becomes one of the lone surrogates U+DC80 to U+DCFF, which valid
+ * UTF-8 never yields, and is turned back on the way out.
+ */
+public final class RawText {
+  private static final int ESCAPE = 0xdc00;
+
+  private RawText() {}
+
+  public static String decode(byte[] bytes) {
+    return decode(bytes, 0, bytes.length);
+  }
+
+  public static String decode(byte[] bytes, int from, int to) {
+    String plain = new String(bytes, from, to - from, UTF_8);
+    if (plain.indexOf(0xfffd) < 0) {
+      return plain;
+    }
+    var decoder = UTF_8.newDecoder();
+    ByteBuffer in = ByteBuffer.wrap(bytes, from, to - from);
+    CharBuffer out = CharBuffer.allocate(to - from);
+    while (decoder.decode(in, out, true).isError()) {
+      out.put((char) (ESCAPE | (in.get() & 0xff)));
+    }
+    return out.flip().toString();
+  }
+
+  public static byte[] encode(String text) {
+    ByteWriter out = null;
+    int plainFrom = 0;
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      if (Character.isHighSurrogate(c)) {
+        i++;
+      } else if (isStrayByte(c)) {
+        out = out == null ? new ByteWriter() : out;
+        out.bytes(text.substring(plainFrom, i).getBytes(UTF_8)).u8(c);
+        plainFrom = i + 1;
+      }
+    }
+    byte[] rest = text.substring(plainFrom).getBytes(UTF_8);
+    return out == null ? rest : out.bytes(rest).toArray();
+  }
+
+  /**
+   * The text on one line and safe for a terminal, with control codes and stray bytes spelled out.
+   */
+  public static String printable(String text) {
+    StringBuilder out = new StringBuilder();
+    for (int i = 0; i < text.length(); ) {
+      int c = text.codePointAt(i);
+      i += Character.charCount(c);
+      if (isStrayByte(c) || (Character.isISOControl(c) && c != '\t')) {
+        out.append("\\x").append(HexFormat.of().toHexDigits((byte) c));
+      } else {
+        out.appendCodePoint(c);
+      }
+    }
+    return out.toString();
+  }
+
+  /** Whether a code point of decoded text stands for a byte that was not valid UTF-8. */
+  public static boolean isStrayByte(int codePoint) {
+    return codePoint >= ESCAPE + 0x80 && codePoint <= ESCAPE + 0xff;
+  }
+}

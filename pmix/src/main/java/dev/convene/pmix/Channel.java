@@ -1,0 +1,177 @@
+package dev.convene.pmix;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.buffer.bytes.MalformedException;
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.wire.Encoding;
+import dev.convene.pmix.wire.Handshake;
+import dev.convene.pmix.wire.Header;
+import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.Unpacker;
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.jspecify.annotations.Nullable;
+
+/** The socket to the server. Any thread sends requests; one thread matches the replies to them. */
+final class Channel implements AutoCloseable {
+  private final Socket socket;
+  private final DataInputStream in;
+  private final OutputStream out;
+  private final Encoding encoding;
+  private final int index;
+  private final Map<Integer, CompletableFuture<Unpacker>> pending = new ConcurrentHashMap<>();
+
+  /** Replies are handed over on these threads, so that a callback may make a blocking call. */
+  private final ExecutorService callbacks = Executors.newCachedThreadPool(Channel::daemon);
+
+  private int lastTag = Header.FIRST_REQUEST_TAG;
+  private volatile @Nullable PmixException loss;
+
+  private Channel(Socket socket, Rendezvous rendezvous, int patienceMillis) throws IOException {
+    this.socket = socket;
+    socket.connect(rendezvous.server(), patienceMillis);
+    socket.setTcpNoDelay(true);
+    socket.setSoTimeout(patienceMillis);
+    in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
+    out = socket.getOutputStream();
+    encoding = Encoding.named(rendezvous.encoding()).orElseThrow();
+    out.write(
+        Handshake.of(rendezvous.self(), rendezvous.encoding())
+            .toArray(effectiveId("Uid:"), effectiveId("Gid:")));
+    Status status = new Status(in.readInt());
+    if (!status.isSuccess()) {
+      throw new PmixException(status, "the PMIx server refused " + rendezvous.self());
+    }
+    index = in.readInt();
+    socket.setSoTimeout(0);
+  }
+
+  static Channel open(Rendezvous rendezvous, Duration patience) {
+    Socket socket = new Socket(java.net.Proxy.NO_PROXY);
+    try {
+      Channel channel =
+          new Channel(
+              socket,
+              rendezvous,
+              (int) Math.max(1, Math.min(patience.toMillis(), Integer.MAX_VALUE)));
+      daemon(channel::receive).start();
+      return channel;
+    } catch (IOException e) {
+      discard(socket);
+      throw new PmixException(
+          Status.UNREACHABLE, "cannot reach the PMIx server at " + rendezvous.server(), e);
+    } catch (PmixException e) {
+      discard(socket);
+      throw e;
+    }
+  }
+
+  Encoding encoding() {
+    return encoding;
+  }
+
+  synchronized CompletableFuture<Unpacker> send(Request request) {
+    byte[] body = request.toArray(encoding);
+    if (body.length > Header.MAX_LENGTH) {
+      return CompletableFuture.failedFuture(
+          new PmixException(Status.OUT_OF_RESOURCE, Header.tooLong(body.length)));
+    }
+    lastTag = lastTag == Integer.MAX_VALUE ? Header.FIRST_REQUEST_TAG + 1 : lastTag + 1;
+    CompletableFuture<Unpacker> reply = new CompletableFuture<>();
+    pending.put(lastTag, reply);
+    try {
+      out.write(
+          new ByteWriter()
+              .bytes(new Header(lastTag, body.length).toArray(index))
+              .bytes(body)
+              .toArray());
+    } catch (IOException e) {
+      fail(new PmixException(Status.LOST_CONNECTION, "the PMIx server is gone", e));
+    }
+    return reply;
+  }
+
+  @Override
+  public void close() {
+    fail(new PmixException(Status.LOST_CONNECTION, "the PMIx client was closed"));
+  }
+
+  private void receive() {
+    try {
+      while (true) {
+        Header header = Header.read(read(Header.SIZE));
+        Unpacker body = new Unpacker(read(header.length()), encoding);
+        CompletableFuture<Unpacker> reply = pending.remove(header.tag());
+        if (reply != null) {
+          callbacks.execute(() -> reply.complete(body));
+        }
+      }
+    } catch (IOException e) {
+      fail(new PmixException(Status.LOST_CONNECTION, "the PMIx server is gone", e));
+    } catch (MalformedException e) {
+      fail(
+          new PmixException(
+              Status.LOST_CONNECTION, "the PMIx server broke the protocol: " + e.getMessage(), e));
+    }
+  }
+
+  private byte[] read(int length) throws IOException {
+    byte[] bytes = new byte[length];
+    in.readFully(bytes);
+    return bytes;
+  }
+
+  /**
+   * Fails every open request with the first cause. Later ones fail when they meet the closed
+   * socket.
+   */
+  private void fail(PmixException cause) {
+    PmixException first = Objects.requireNonNullElse(loss, cause);
+    loss = first;
+    discard(socket);
+    for (Integer tag : List.copyOf(pending.keySet())) {
+      CompletableFuture<Unpacker> reply = pending.remove(tag);
+      if (reply != null) {
+        callbacks.execute(() -> reply.completeExceptionally(first));
+      }
+    }
+  }
+
+  private static void discard(Socket socket) {
+    try {
+      socket.close();
+    } catch (IOException expected) {
+      // The descriptor is released all the same.
+    }
+  }
+
+  private static int effectiveId(String label) throws IOException {
+    for (String line : Files.readAllLines(Path.of("/proc/self/status"), ISO_8859_1)) {
+      if (line.startsWith(label)) {
+        return Integer.parseUnsignedInt(line.split("\t", -1)[2]);
+      }
+    }
+    throw new IOException("/proc/self/status has no line " + label);
+  }
+
+  private static Thread daemon(Runnable work) {
+    Thread thread = new Thread(work, "pmix-client");
+    thread.setDaemon(true);
+    return thread;
+  }
+}

@@ -1,0 +1,78 @@
+package dev.convene.pmix.wire;
+
+import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Info;
+import dev.convene.pmix.data.Value;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The attributes that qualify a request. Their types vary between clients, so reading is lenient.
+ */
+public record Directives(List<Info> entries) {
+  public static final Directives NONE = new Directives(List.of());
+
+  public static final String COLLECT = "pmix.collect";
+  public static final String IMMEDIATE = "pmix.immediate";
+  private static final String TIMEOUT = "pmix.timeout";
+
+  public Directives {
+    entries = List.copyOf(entries);
+  }
+
+  public Directives with(String key, Value value) {
+    List<Info> more = new ArrayList<>(entries);
+    more.add(new Info(key, value));
+    return new Directives(more);
+  }
+
+  /** Adds a time limit, rounded up to the whole seconds that PMIx counts in. */
+  public Directives within(Duration limit) {
+    long seconds =
+        Math.min(limit.toSeconds(), Integer.MAX_VALUE - 1) + (limit.toNanosPart() > 0 ? 1 : 0);
+    return with(TIMEOUT, new Value.Int(DataType.INT, Math.max(1, seconds)));
+  }
+
+  public Optional<Duration> timeLimit() {
+    for (Info info : entries) {
+      if (info.key().equals(TIMEOUT)
+          && info.value() instanceof Value.Int seconds
+          && seconds.value() > 0) {
+        return Optional.of(Duration.ofSeconds(Math.min(seconds.value(), Integer.MAX_VALUE)));
+      }
+    }
+    return Optional.empty();
+  }
+
+  public boolean isSet(String key) {
+    for (Info info : entries) {
+      Value value = info.value();
+      if (info.key().equals(key) && (value instanceof Value.None || value instanceof Value.Bool)) {
+        return value.asBoolean();
+      }
+    }
+    return false;
+  }
+
+  /** The words of every comma-separated list under this key. */
+  public List<String> words(String key) {
+    List<String> words = new ArrayList<>();
+    for (Info info : entries) {
+      if (info.key().equals(key) && info.value() instanceof Value.Text text) {
+        words.addAll(List.of(text.asString().split(",", -1)));
+      }
+    }
+    words.removeIf(String::isEmpty);
+    return words;
+  }
+
+  static Directives read(Unpacker in) {
+    return new Directives(in.list(DataType.INFO, Info.class));
+  }
+
+  void write(Packer out) {
+    out.list(DataType.INFO, entries);
+  }
+}

@@ -1,0 +1,84 @@
+package dev.convene.pmix.wire;
+
+import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Info;
+import dev.convene.pmix.data.Value;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What a server tells each client about its job.
+ *
+ * @param facts those of the job as a whole, and of its session
+ * @param hosts each host's, led by its name: libpmix crashes on a host without one
+ * @param apps each program's, led by its number
+ * @param ranks each rank's
+ */
+public record JobInfo(
+    String job,
+    Map<String, Value> facts,
+    List<Map<String, Value>> hosts,
+    List<Map<String, Value>> apps,
+    Map<Integer, Map<String, Value>> ranks) {
+  private static final String RANK = "pmix.pblob";
+  private static final String HOST = "pmix.node.arr";
+  private static final String APP = "pmix.app.arr";
+  private static final String SESSION = "pmix.ssn.arr";
+
+  /** The whole reply, which alone of all replies has no status. */
+  public byte[] toArray(Encoding encoding) {
+    Packer out = new Packer(encoding).string(job).entries(facts);
+    hosts.forEach(host -> out.entry(HOST, group(host)));
+    apps.forEach(app -> out.entry(APP, group(app)));
+    ranks.forEach(
+        (rank, values) ->
+            out.entry(RANK, Value.of(out.nested().rank(rank).entries(values).toArray())));
+    return out.toArray();
+  }
+
+  public static JobInfo read(Unpacker in) {
+    JobInfo info =
+        new JobInfo(
+            in.string(),
+            new LinkedHashMap<>(),
+            new ArrayList<>(),
+            new ArrayList<>(),
+            new LinkedHashMap<>());
+    while (in.hasMore()) {
+      Info entry = in.entry();
+      switch (entry.key()) {
+        case HOST -> info.hosts.add(ungroup(entry.value()));
+        case APP -> info.apps.add(ungroup(entry.value()));
+        case SESSION -> ungroup(entry.value()).forEach(info.facts::putIfAbsent);
+        case RANK -> {
+          Unpacker blob = in.blob(entry.value());
+          info.ranks
+              .computeIfAbsent(blob.rank(), rank -> new LinkedHashMap<>())
+              .putAll(blob.entries());
+        }
+        default -> info.facts.put(entry.key(), entry.value());
+      }
+    }
+    return info;
+  }
+
+  private static Value group(Map<String, Value> values) {
+    List<Value> entries = new ArrayList<>();
+    values.forEach((key, value) -> entries.add(new Info(key, value)));
+    return new Value.Array(DataType.INFO, entries);
+  }
+
+  private static Map<String, Value> ungroup(Value group) {
+    Map<String, Value> values = new LinkedHashMap<>();
+    if (group instanceof Value.Array array) {
+      for (Value element : array.elements()) {
+        if (element instanceof Info info) {
+          values.put(info.key(), info.value());
+        }
+      }
+    }
+    return values;
+  }
+}
