@@ -1,0 +1,39 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.convene</groupId>
+    <artifactId>convene</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>convene-runtime</artifactId>
+  <description>Places, starts, serves and ends jobs.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.convene</groupId>
+      <artifactId>convene-pmix</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <compilerArgs combine.children="append">
+            <!-- The only way to turn off the warning about sun.misc.Signal. -->
+            <arg>-XDignore.symbol.file</arg>
+          </compilerArgs>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>

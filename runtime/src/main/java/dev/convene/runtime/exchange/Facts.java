@@ -1,0 +1,93 @@
+package dev.convene.runtime.exchange;
+
+import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Keys;
+import dev.convene.pmix.data.Value;
+import dev.convene.runtime.job.Placement;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.StringJoiner;
+
+/** What the launcher knows of a job, under the PMIx standard's keys and with its types. */
+public final class Facts {
+  private final Roster roster;
+  private final Placement placement;
+
+  Facts(Roster roster) {
+    this.roster = roster;
+    this.placement = roster.placement();
+  }
+
+  /**
+   * Those of the job. This host's stand among them too, which every release of libpmix can read.
+   */
+  public Map<String, Value> ofJob() {
+    Map<String, Value> facts = new LinkedHashMap<>();
+    facts.put("pmix.jobid", Value.of(roster.name()));
+    facts.put(Keys.JOB_SIZE.name(), uint32(placement.size()));
+    facts.put(Keys.UNIVERSE_SIZE.name(), uint32(placement.universe()));
+    facts.put("pmix.max.size", uint32(placement.universe()));
+    facts.put("pmix.job.napps", uint32(placement.appCount()));
+    facts.put(Keys.HOST_COUNT.name(), uint32(placement.hosts().size()));
+    facts.put("pmix.nlist", Value.of(String.join(",", placement.hosts())));
+    facts.put("pmix.tmpdir", Value.of(roster.directory()));
+    facts.put(Keys.JOB_DIRECTORY.name(), Value.of(roster.directory()));
+    // Told that the launcher removes those folders, Open MPI leaves them alone.
+    facts.put("pmix.tdir.rmclean", Value.of(true));
+    addPeers(roster.host(), facts);
+    return facts;
+  }
+
+  public Map<String, Value> ofHost(int host) {
+    Map<String, Value> facts = new LinkedHashMap<>();
+    facts.put(Keys.HOST_NAME.name(), Value.of(placement.hosts().get(host)));
+    facts.put("pmix.nodeid", uint32(host));
+    addPeers(host, facts);
+    return facts;
+  }
+
+  public Map<String, Value> ofApp(int app) {
+    Map<String, Value> facts = new LinkedHashMap<>();
+    facts.put(Keys.APP_NUMBER.name(), uint32(app));
+    facts.put("pmix.app.size", uint32(placement.sizeOf(app)));
+    facts.put("pmix.aldr", rank(placement.firstRankOf(app)));
+    return facts;
+  }
+
+  public Map<String, Value> ofRank(int rank) {
+    int app = placement.appOf(rank);
+    Value localRank = new Value.Int(DataType.UINT16, placement.localRankOf(rank));
+    Map<String, Value> facts = new LinkedHashMap<>();
+    facts.put("pmix.grank", rank(rank));
+    facts.put(Keys.APP_NUMBER.name(), uint32(app));
+    facts.put("pmix.apprank", rank(rank - placement.firstRankOf(app)));
+    facts.put(Keys.LOCAL_RANK.name(), localRank);
+    facts.put("pmix.nrank", localRank);
+    facts.put(Keys.HOST_NAME.name(), Value.of(placement.hostNameOf(rank)));
+    facts.put("pmix.nodeid", uint32(placement.hostOf(rank)));
+    return facts;
+  }
+
+  private void addPeers(int host, Map<String, Value> facts) {
+    int[] ranks = placement.ranksOn(host);
+    StringJoiner peers = new StringJoiner(",");
+    for (int rank : ranks) {
+      peers.add(String.valueOf(rank));
+    }
+    facts.put(Keys.LOCAL_PEERS.name(), Value.of(peers.toString()));
+    facts.put(Keys.LOCAL_SIZE.name(), uint32(ranks.length));
+    facts.put("pmix.node.size", uint32(ranks.length));
+    facts.put("pmix.lldr", rank(ranks[0]));
+    if (host == roster.host()) {
+      facts.put("pmix.ndosub", Value.of(roster.oversubscribed()));
+    }
+  }
+
+  private static Value uint32(int value) {
+    return new Value.Int(DataType.UINT32, value);
+  }
+
+  private static Value rank(int rank) {
+    return new Value.Int(DataType.RANK, rank);
+  }
+}

@@ -1,0 +1,33 @@
+package dev.convene.runtime.exchange;
+
+import dev.convene.runtime.job.Patience;
+import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.platform.Clock;
+import java.time.Duration;
+import java.util.BitSet;
+
+/** Starts a job's waits, and speaks up about those that last. */
+record Waits(Clock clock, Duration stallAfter, Supervisor supervisor) {
+  Wait start(Session session) {
+    return new Wait(session, clock);
+  }
+
+  Clock.Timer afterStall(Runnable work) {
+    return clock.after(stallAfter, work);
+  }
+
+  String stallTime() {
+    return Patience.spell(stallAfter);
+  }
+
+  /** Says that these ranks wait, where {@code what} goes on from "rank 0 has waited 30 s". */
+  void report(BitSet waiting, String what) {
+    supervisor.notice(
+        RankSet.of(waiting).subject("has", "have")
+            + " waited "
+            + stallTime()
+            + " "
+            + what
+            + "; the job goes on");
+  }
+}

@@ -1,0 +1,126 @@
+package dev.convene.runtime.face;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.convene.buffer.bytes.MalformedException;
+import dev.convene.runtime.exchange.Member;
+import dev.convene.runtime.exchange.Session;
+import dev.convene.runtime.platform.Connection;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One connection, whatever it speaks. It feeds the face, stops reading from a client that does not
+ * read its answers, and makes sure that bad input ends this connection and nothing else.
+ */
+final class Conversation implements Session.Line {
+  private static final int MAX_UNSENT = 1 << 20;
+
+  /** More than a socket holds, so that catching up ends even if the peer keeps writing. */
+  private static final int CATCH_UP_READS = 256;
+
+  private final Connection connection;
+  private final Consumer<String> trouble;
+  private final Consumer<Conversation> known;
+  private final Inbox inbox = new Inbox();
+  private Face face = in -> false;
+  private @Nullable Session session;
+  private boolean open = true;
+
+  /** {@code known} is told when the peer is no longer a stranger: it has joined, or it has gone. */
+  Conversation(Connection connection, Consumer<String> trouble, Consumer<Conversation> known) {
+    this.connection = connection;
+    this.trouble = trouble;
+    this.known = known;
+  }
+
+  void start(Face first) {
+    become(first);
+    connection.watch(this::read);
+  }
+
+  void become(Face next) {
+    face = next;
+  }
+
+  /** Makes this a rank's connection. */
+  Session join(Member member) {
+    session =
+        member
+            .join(this)
+            .orElseThrow(
+                () ->
+                    new MalformedException("rank " + member.rank() + " has too many connections"));
+    known.accept(this);
+    return session;
+  }
+
+  void send(byte[] bytes) {
+    if (open) {
+      connection.send(bytes);
+    }
+  }
+
+  void drop(String reason) {
+    trouble.accept(
+        "closed a connection"
+            + (session == null ? "" : " from rank " + session.rank())
+            + ": "
+            + reason);
+    hangUp();
+  }
+
+  @Override
+  public void catchUp() {
+    int reads = 0;
+    while (open && reads < CATCH_UP_READS && !isCongested() && read()) {
+      reads++;
+    }
+  }
+
+  @Override
+  public void hangUp() {
+    if (open) {
+      open = false;
+      connection.close();
+      known.accept(this);
+      if (session != null) {
+        session.close();
+      }
+    }
+  }
+
+  private boolean read() {
+    byte[] bytes = connection.read();
+    if (bytes == null) {
+      hangUp();
+      return false;
+    }
+    inbox.add(bytes);
+    handleInbox();
+    return bytes.length > 0;
+  }
+
+  private void handleInbox() {
+    try {
+      boolean more = true;
+      while (open && more && !isCongested()) {
+        more = face.step(inbox);
+      }
+    } catch (MalformedException e) {
+      drop(requireNonNull(e.getMessage()));
+    }
+    if (open && isCongested()) {
+      connection.pause();
+      connection.whenSent(
+          () -> {
+            connection.watch(this::read);
+            handleInbox();
+          });
+    }
+  }
+
+  private boolean isCongested() {
+    return connection.unsent() > MAX_UNSENT;
+  }
+}

@@ -1,0 +1,14 @@
+package dev.convene.runtime.face;
+
+import dev.convene.buffer.bytes.MalformedException;
+
+/** One protocol, on one connection. */
+interface Face {
+  /**
+   * Handles the next message, if all of it has arrived.
+   *
+   * @return whether there was one
+   * @throws MalformedException to end the connection
+   */
+  boolean step(Inbox in);
+}

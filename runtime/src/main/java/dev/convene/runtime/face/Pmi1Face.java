@@ -1,0 +1,146 @@
+package dev.convene.runtime.face;
+
+import dev.convene.buffer.bytes.MalformedException;
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.exchange.Exchange;
+import dev.convene.runtime.exchange.Member;
+import dev.convene.runtime.exchange.Roster;
+import dev.convene.runtime.exchange.Session;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * PMI-1.1, as MPICH and Intel MPI speak it: a line for each request, and a line for each answer.
+ */
+final class Pmi1Face implements Face {
+  private final Conversation conversation;
+  private final Exchange exchange;
+  private @Nullable Member member;
+  private @Nullable Session session;
+
+  /** The counts that a spawn request has given so far, while its lines go by. */
+  private @Nullable Map<String, String> spawn;
+
+  Pmi1Face(Conversation conversation, Exchange exchange) {
+    this.conversation = conversation;
+    this.exchange = exchange;
+  }
+
+  @Override
+  public boolean step(Inbox in) {
+    String line = in.takeLine(PmiMessage.MAX_LENGTH);
+    if (line == null) {
+      return false;
+    } else if (session == null) {
+      introduce(PmiMessage.ofLine(line));
+    } else if (spawn != null || line.startsWith("mcmd=")) {
+      declineSpawn(line);
+    } else {
+      handle(session, PmiMessage.ofLine(line));
+    }
+    return true;
+  }
+
+  private void introduce(PmiMessage request) {
+    String command = request.text("cmd");
+    if (command.equals("initack")) {
+      member = request.member("pmiid", exchange);
+      send(
+          "initack\ncmd=set size="
+              + member.job().roster().placement().size()
+              + "\ncmd=set rank="
+              + member.rank()
+              + "\ncmd=set debug=0");
+    } else if (command.equals("init") && request.number("pmi_version") == 2) {
+      conversation.become(new Pmi2Face(conversation, exchange, member));
+      send("response_to_init pmi_version=2 pmi_subversion=0 rc=0");
+    } else if (command.equals("init") && member != null) {
+      session = conversation.join(member);
+      handle(session, request);
+    } else {
+      throw new MalformedException("a PMI client made a request before it said who it is");
+    }
+  }
+
+  private void handle(Session session, PmiMessage request) {
+    Roster roster = session.job().roster();
+    switch (request.text("cmd")) {
+      case "init" -> send("response_to_init pmi_version=1 pmi_subversion=1 rc=0");
+      case "get_maxes" ->
+          send(
+              "maxes kvsname_max=256 keylen_max="
+                  + PmiKeys.MAX_KEY
+                  + " vallen_max="
+                  + PmiKeys.MAX_VALUE);
+      case "get_appnum" -> send("appnum appnum=" + roster.placement().appOf(session.rank()));
+      case "get_my_kvsname" -> send("my_kvsname kvsname=" + roster.name());
+      case "get_universe_size" -> send("universe_size size=" + roster.placement().universe());
+      case "put" -> put(session, request);
+      case "get" -> get(session, request);
+      case "barrier_in" ->
+          session.fence(
+              List.of(),
+              Optional.empty(),
+              status -> send(status.isSuccess() ? "barrier_out" : "barrier_out rc=-1"));
+      case "finalize" -> {
+        session.finish();
+        send("finalize_ack");
+      }
+      case "abort" -> {
+        session.abort(
+            request.has("exitcode") ? request.number("exitcode") : 1, request.text("message", ""));
+        // There is no answer, and some clients wait for one before they exit.
+        conversation.hangUp();
+      }
+      default ->
+          send(request.text("cmd").replaceFirst("_name$", "") + "_result rc=-1 msg=not_supported");
+    }
+  }
+
+  private void put(Session session, PmiMessage request) {
+    Optional<String> refusal =
+        isOwnSpace(session, request)
+            ? PmiKeys.put(session.job().jobBoard(), session, request)
+            : Optional.of("no_such_kvs");
+    send("put_result " + (refusal.isEmpty() ? "rc=0" : "rc=-1 msg=" + refusal.get()));
+  }
+
+  private void get(Session session, PmiMessage request) {
+    Optional<String> value =
+        isOwnSpace(session, request)
+            ? PmiKeys.get(session.job(), request.text("key"))
+            : Optional.empty();
+    // PMI-2 can put a newline, which here would end the answer early.
+    send(
+        "get_result "
+            + (value.isPresent() && value.get().indexOf('\n') < 0
+                ? "rc=0 value=" + value.get()
+                : "rc=-1 msg=not_found"));
+  }
+
+  private static boolean isOwnSpace(Session session, PmiMessage request) {
+    return request.text("kvsname").equals(session.job().roster().name());
+  }
+
+  /** A spawn comes as a block of lines for each program, and is answered after the last block. */
+  private void declineSpawn(String line) {
+    Map<String, String> counts = spawn == null ? new HashMap<>() : spawn;
+    spawn = counts;
+    if (line.startsWith("totspawns=") || line.startsWith("spawnssofar=")) {
+      counts.putAll(PmiMessage.ofLine(line).fields());
+    } else if (line.equals("endcmd")) {
+      spawn = null;
+      if (Objects.equals(counts.get("totspawns"), counts.get("spawnssofar"))) {
+        send("spawn_result rc=-1 msg=not_supported");
+      }
+    }
+  }
+
+  private void send(String answer) {
+    conversation.send(RawText.encode("cmd=" + answer + "\n"));
+  }
+}

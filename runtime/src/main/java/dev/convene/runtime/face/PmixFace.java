@@ -1,0 +1,83 @@
+package dev.convene.runtime.face;
+
+import dev.convene.buffer.bytes.MalformedException;
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.wire.Encoding;
+import dev.convene.pmix.wire.Handshake;
+import dev.convene.pmix.wire.Header;
+import dev.convene.runtime.exchange.Exchange;
+import dev.convene.runtime.exchange.Member;
+import java.util.Optional;
+
+/** PMIx until the client has said who it is. Then {@link PmixRequests} takes over. */
+final class PmixFace implements Face {
+  private final Conversation conversation;
+  private final Exchange exchange;
+  private final Descriptions descriptions;
+
+  PmixFace(Conversation conversation, Exchange exchange, Descriptions descriptions) {
+    this.conversation = conversation;
+    this.exchange = exchange;
+    this.descriptions = descriptions;
+  }
+
+  @Override
+  public boolean step(Inbox in) {
+    byte[] body =
+        in.size() < Header.SIZE
+            ? null
+            : in.take(Header.SIZE, Handshake.length(in.peek(Header.SIZE)));
+    if (body == null) {
+      return false;
+    }
+    Handshake hello =
+        Handshake.read(body)
+            .orElseThrow(() -> refusal(Status.NOT_SUPPORTED, "PMIx tools are not served"));
+    Member member =
+        exchange
+            .member(hello.proc())
+            .orElseThrow(() -> refusal(Status.NOT_FOUND, "it names no rank that runs here"));
+    Optional<String> objection = objection(hello);
+    if (objection.isPresent()) {
+      member.refuse(objection.get());
+      conversation.send(Handshake.answer(Status.NOT_SUPPORTED, 0));
+      conversation.hangUp();
+      return false;
+    }
+    Encoding encoding = Encoding.named(hello.encoding()).orElseThrow();
+    conversation.become(
+        new PmixRequests(conversation, conversation.join(member), encoding, descriptions));
+    conversation.send(Handshake.answer(Status.SUCCESS, member.rank()));
+    return true;
+  }
+
+  private static Optional<String> objection(Handshake hello) {
+    if (!hello.security().equals(Handshake.NATIVE_SECURITY) && !hello.security().equals("none")) {
+      return unsupported("security module", hello.security(), "PMIX_MCA_psec");
+    } else if (Encoding.named(hello.encoding()).isEmpty()) {
+      return unsupported("encoding", hello.encoding(), "PMIX_MCA_bfrops");
+    } else if (hello.bufferType() != Handshake.PLAIN_BUFFERS) {
+      return unsupported(
+          "buffer type", String.valueOf(hello.bufferType()), "PMIX_BFROP_BUFFER_TYPE");
+    } else if (!hello.store().equals(Handshake.SOCKET_STORE)) {
+      return unsupported("data store", hello.store(), "PMIX_MCA_gds");
+    }
+    return Optional.empty();
+  }
+
+  private static Optional<String> unsupported(String what, String name, String setting) {
+    return Optional.of(
+        "its PMIx library asks for the "
+            + what
+            + " '"
+            + RawText.printable(name)
+            + "', which is not supported; check "
+            + setting);
+  }
+
+  private MalformedException refusal(Status status, String reason) {
+    conversation.send(Handshake.answer(status, 0));
+    return new MalformedException(reason);
+  }
+}

@@ -1,0 +1,119 @@
+package dev.convene.runtime.job;
+
+import java.time.Duration;
+
+/** Why a job did not succeed. A job keeps only its first, since the rest follow from it. */
+public sealed interface Failure {
+  /** The status for whatever Convene itself could not do or could not accept. */
+  int CANNOT = 125;
+
+  int CANNOT_EXECUTE = 126;
+  int NOT_FOUND = 127;
+
+  /** The job's exit status, which is never 0. */
+  int status();
+
+  /** What happened, to which rank on which host, and where it helps, what to do. */
+  String message();
+
+  /** A rank ended with a code other than 0, or by a signal. */
+  record Exited(int rank, String host, Exit exit) implements Failure {
+    @Override
+    public int status() {
+      return exit.status();
+    }
+
+    @Override
+    public String message() {
+      boolean killed = exit.signal() == Signal.KILL.number();
+      return who(rank, host)
+          + " "
+          + exit
+          + (killed ? "; if nobody sent that, look for the out-of-memory killer in dmesg" : "");
+    }
+  }
+
+  /** A rank called {@code MPI_Abort} or its like. */
+  record Aborted(int rank, String host, int code, String reason) implements Failure {
+    @Override
+    public int status() {
+      return (code & 0xff) == 0 ? 1 : code & 0xff;
+    }
+
+    @Override
+    public String message() {
+      return who(rank, host)
+          + " aborted the job with code "
+          + code
+          + (reason.isEmpty() ? "" : ": " + reason);
+    }
+  }
+
+  /** A rank joined its job and exited with 0, but never said that it was done. */
+  record Unfinalized(int rank, String host) implements Failure {
+    @Override
+    public int status() {
+      return CANNOT;
+    }
+
+    @Override
+    public String message() {
+      return who(rank, host)
+          + " exited with code 0 without finalizing; a rank that calls MPI_Init must call MPI_Finalize";
+    }
+  }
+
+  /** A rank ended, and others wait for it in a fence. */
+  record Deserted(int rank, String host, boolean joined, RankSet waiting) implements Failure {
+    @Override
+    public int status() {
+      return CANNOT;
+    }
+
+    @Override
+    public String message() {
+      return who(rank, host)
+          + (joined ? " ended" : " ended without calling MPI_Init")
+          + ", but "
+          + waiting.subject("waits", "wait")
+          + " for it";
+    }
+  }
+
+  /** The job's time ran out. */
+  record TimedOut(Duration limit) implements Failure {
+    @Override
+    public int status() {
+      return 124;
+    }
+
+    @Override
+    public String message() {
+      return "the job ran out of time after " + Patience.spell(limit);
+    }
+  }
+
+  /** The job was told to end. SIGPIPE stands for a reader of its output that went away. */
+  record Cancelled(Signal signal) implements Failure {
+    @Override
+    public int status() {
+      return 128 + signal.number();
+    }
+
+    @Override
+    public String message() {
+      return "the job was ended by " + signal;
+    }
+  }
+
+  /** Convene could not start the job, or could not go on with it. */
+  record Unable(int status, String message) implements Failure {
+    public Unable(String message) {
+      this(CANNOT, message);
+    }
+  }
+
+  private static String who(int rank, String host) {
+    return "rank " + rank + " on " + host;
+  }
+}

@@ -1,0 +1,72 @@
+package dev.convene.runtime.linux;
+
+import dev.convene.runtime.platform.Storage;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Listing and removing folders, by names that are bytes in any locale. Links are never followed.
+ */
+final class Folders {
+  private static final int AT_FDCWD = -100;
+  private static final int AT_REMOVEDIR = 0x200;
+
+  // Offsets in linux_dirent64.
+  private static final int RECORD_LENGTH = 16;
+  private static final int NAME = 19;
+
+  private Folders() {}
+
+  /** The names in a folder; none if it cannot be read. */
+  static List<String> list(String folder) {
+    List<String> names = new ArrayList<>();
+    int descriptor = Descriptors.open(folder + "/.", Descriptors.O_RDONLY, 0);
+    if (descriptor < 0) {
+      return names;
+    }
+    Memory entries = Memory.scratch();
+    int size;
+    while ((size = Libc.GETDENTS64.call(descriptor, entries.address(), entries.size())) > 0) {
+      for (int entry = 0; entry < size; entry += entries.getShort(entry + RECORD_LENGTH)) {
+        String name = entries.text(entry + NAME);
+        if (!name.equals(".") && !name.equals("..")) {
+          names.add(name);
+        }
+      }
+    }
+    Descriptors.close(descriptor);
+    return names;
+  }
+
+  /**
+   * Removes what it can. Whatever is already gone, or is not this user's to remove, is passed over.
+   */
+  static void remove(Storage.Litter litter) {
+    if (!litter.folder()) {
+      Libc.UNLINKAT.call(AT_FDCWD, Memory.path(litter.path()), 0);
+    } else if (isFolder(litter.path())) {
+      empty(litter.path(), litter);
+      if (!litter.keepTop()) {
+        Libc.UNLINKAT.call(AT_FDCWD, Memory.path(litter.path()), AT_REMOVEDIR);
+      }
+    }
+  }
+
+  private static void empty(String folder, Storage.Litter litter) {
+    for (String name : list(folder)) {
+      String path = folder + "/" + name;
+      if (litter.spared().contains(name) || litter.spared().contains(path)) {
+        continue;
+      }
+      boolean inner = isFolder(path);
+      if (inner && litter.recursive()) {
+        empty(path, litter);
+      }
+      Libc.UNLINKAT.call(AT_FDCWD, Memory.path(path), inner ? AT_REMOVEDIR : 0);
+    }
+  }
+
+  private static boolean isFolder(String path) {
+    return FileStatus.ofLink(path).map(FileStatus::isDirectory).orElse(false);
+  }
+}

@@ -1,0 +1,118 @@
+package dev.convene.runtime.linux;
+
+import dev.convene.buffer.bytes.ByteReader;
+import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.buffer.bytes.MalformedException;
+import dev.convene.runtime.platform.Storage;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A job's private temporary folder. Its owner holds a lock on it for life and lists the litter that
+ * it has adopted in a file inside, so a later run can tell that the owner was killed, and clean up
+ * after it.
+ */
+final class ScratchFolder implements Storage.Scratch {
+  private static final int LOCK_EXCLUSIVE = 2;
+  private static final int LOCK_NOW = 4;
+  private static final String JOURNAL = "/.litter-1";
+
+  private final String path;
+  private final int lock;
+  private final List<Storage.Litter> adopted = new ArrayList<>();
+
+  private ScratchFolder(String path, int lock) {
+    this.path = path;
+    this.lock = lock;
+  }
+
+  /**
+   * Makes one at this path. It is empty if that cannot be done, or if another run has just swept it
+   * up.
+   */
+  static Optional<ScratchFolder> create(String path) {
+    int lock =
+        Libc.MKDIR.call(Memory.path(path), 0700) < 0
+            ? -1
+            : Descriptors.open(path, Descriptors.O_RDONLY, 0);
+    if (lock < 0) {
+      return Optional.empty();
+    }
+    // Where the file system has no locks this fails otherwise, and so does every sweep.
+    if (Libc.FLOCK.call(lock, LOCK_EXCLUSIVE | LOCK_NOW) == -Errno.EAGAIN
+        || FileStatus.of(path).isEmpty()) {
+      Descriptors.close(lock);
+      return Optional.empty();
+    }
+    return Optional.of(new ScratchFolder(path, lock));
+  }
+
+  /** Removes the folder at this path if it is this user's and its owner is dead. */
+  static void sweep(String path, int user) {
+    boolean ours =
+        FileStatus.ofLink(path)
+            .filter(file -> file.isDirectory() && file.owner() == user)
+            .isPresent();
+    int lock = ours ? Descriptors.open(path, Descriptors.O_RDONLY, 0) : -1;
+    if (lock >= 0 && Libc.FLOCK.call(lock, LOCK_EXCLUSIVE | LOCK_NOW) == 0) {
+      ScratchFolder orphan = new ScratchFolder(path, lock);
+      orphan.readJournal();
+      orphan.remove();
+    } else if (lock >= 0) {
+      Descriptors.close(lock);
+    }
+  }
+
+  @Override
+  public String path() {
+    return path;
+  }
+
+  @Override
+  public void adopt(Storage.Litter litter) {
+    adopted.add(litter);
+    ByteWriter entry = new ByteWriter().terminatedText(litter.path());
+    entry
+        .u8(litter.folder() ? 1 : 0)
+        .u8(litter.recursive() ? 1 : 0)
+        .u8(litter.keepTop() ? 1 : 0)
+        .i32(litter.spared().size());
+    litter.spared().forEach(entry::terminatedText);
+    // The journal matters only after a SIGKILL, so a full disk is no reason to fail the job.
+    int journal =
+        Descriptors.open(
+            path + JOURNAL,
+            Descriptors.O_WRONLY | Descriptors.O_CREAT | Descriptors.O_APPEND,
+            0600);
+    if (journal >= 0) {
+      Descriptors.writeAll(journal, entry.view(), Memory.scratch());
+      Descriptors.close(journal);
+    }
+  }
+
+  @Override
+  public void remove() {
+    adopted.forEach(Folders::remove);
+    Folders.remove(new Storage.Litter(path, true, true, false, List.of()));
+    Descriptors.close(lock);
+  }
+
+  private void readJournal() {
+    ByteReader in =
+        new ByteReader(Descriptors.readFile(path + JOURNAL, 64 << 20).orElse(new byte[0]));
+    try {
+      while (in.remaining() > 0) {
+        var litter =
+            new Storage.Litter(
+                in.terminatedText(), in.u8() != 0, in.u8() != 0, in.u8() != 0, new ArrayList<>());
+        for (int spared = in.i32(); spared > 0; spared--) {
+          litter.spared().add(in.terminatedText());
+        }
+        adopted.add(litter);
+      }
+    } catch (MalformedException expected) {
+      // The owner was killed while it wrote its last entry.
+    }
+  }
+}

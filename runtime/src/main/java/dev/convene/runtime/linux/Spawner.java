@@ -1,0 +1,133 @@
+package dev.convene.runtime.linux;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.platform.Processes;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * Starts processes with {@code posix_spawn}, free of all that a JVM would pass on: each has only
+ * its three streams, default signals, an empty mask and the user's file limit.
+ */
+final class Spawner implements Processes {
+  private static final int SETPGROUP = 2;
+  private static final int SETSIGDEF = 4;
+  private static final int SETSIGMASK = 8;
+  private static final int SIGSET_SIZE = 128;
+
+  private final EventLoop loop;
+  private final FileLimit fileLimit = new FileLimit();
+  private final Children children = new Children();
+  private final Memory attributes = new Memory(512);
+  private final Memory actions = new Memory(256);
+  private final Memory pid = new Memory(Integer.BYTES);
+  private final int nothing = Descriptors.open("/dev/null", Descriptors.O_RDONLY, 0);
+
+  Spawner(EventLoop loop) {
+    this.loop = loop;
+    byte[] everySignal = new byte[SIGSET_SIZE];
+    Arrays.fill(everySignal, (byte) -1);
+    Libc.POSIX_SPAWNATTR_INIT.must(attributes.address());
+    Libc.POSIX_SPAWNATTR_SETSIGDEFAULT.must(
+        attributes.address(), Memory.scratch().put(0, everySignal, 0, SIGSET_SIZE).address());
+    Libc.POSIX_SPAWNATTR_SETFLAGS.must(attributes.address(), SETPGROUP | SETSIGDEF | SETSIGMASK);
+  }
+
+  Children children() {
+    return children;
+  }
+
+  @Override
+  public void reserve(int ranks) throws JobException {
+    fileLimit.makeRoomFor(children.count() + ranks);
+  }
+
+  @Override
+  public Program prepare(List<String> command, Map<String, String> environment, String directory)
+      throws JobException {
+    if (!FileStatus.of(directory).map(FileStatus::isDirectory).orElse(false)) {
+      throw new JobException(
+          "the working directory '" + RawText.printable(directory) + "' does not exist");
+    }
+    List<String> words = JvmProgram.expand(command, directory);
+    return new Prepared(
+        Executable.find(words.getFirst(), environment, directory), words, environment, directory);
+  }
+
+  void close() {
+    children.killAll();
+    Descriptors.close(nothing);
+  }
+
+  private final class Prepared implements Program {
+    private final Executable executable;
+    private final List<String> words;
+    private final CStrings arguments;
+    private final CStrings environment;
+    private final String directory;
+
+    Prepared(
+        Executable executable,
+        List<String> words,
+        Map<String, String> environment,
+        String directory) {
+      this.executable = executable;
+      this.words = words;
+      this.arguments = new CStrings(words);
+      this.environment = new CStrings(CStrings.assignments(environment));
+      this.directory = directory;
+    }
+
+    @Override
+    public Child start(Start start, Consumer<Exit> exited) throws JobException {
+      Plumbing plumbing = Plumbing.open(start.pty());
+      long variables = environment.with(CStrings.assignments(start.variables()));
+      describeDescriptors(start.inheritStdin(), plumbing);
+      int errno = spawn(executable.path(), arguments, variables);
+      if (errno == Errno.ENOEXEC && executable.isText()) {
+        List<String> script = new ArrayList<>(List.of("sh", executable.path()));
+        script.addAll(words.subList(1, words.size()));
+        errno = spawn("/bin/sh", new CStrings(script), variables);
+      }
+      Libc.POSIX_SPAWN_FILE_ACTIONS_DESTROY.must(actions.address());
+      if (errno != 0) {
+        plumbing.close();
+        throw executable.explain(errno);
+      }
+      return new ChildProcess(loop, children, start.rank(), pid.getInt(0), plumbing, exited);
+    }
+
+    private void describeDescriptors(boolean inheritStdin, Plumbing plumbing) {
+      long list = actions.address();
+      Libc.POSIX_SPAWN_FILE_ACTIONS_INIT.must(list);
+      if (!inheritStdin) {
+        Libc.POSIX_SPAWN_FILE_ACTIONS_ADDDUP2.must(list, nothing, 0);
+      }
+      Libc.POSIX_SPAWN_FILE_ACTIONS_ADDDUP2.must(list, plumbing.stdout().write(), 1);
+      Libc.POSIX_SPAWN_FILE_ACTIONS_ADDDUP2.must(list, plumbing.stderr().write(), 2);
+      Libc.POSIX_SPAWN_FILE_ACTIONS_ADDCLOSEFROM_NP.must(list, 3);
+      Libc.POSIX_SPAWN_FILE_ACTIONS_ADDCHDIR_NP.must(list, Memory.path(directory));
+    }
+
+    private int spawn(String path, CStrings argv, long variables) {
+      try {
+        return fileLimit.asUser(
+            () ->
+                Libc.POSIX_SPAWN.call(
+                    pid.address(),
+                    Memory.path(path),
+                    actions.address(),
+                    attributes.address(),
+                    argv.address(),
+                    variables));
+      } finally {
+        java.lang.ref.Reference.reachabilityFence(argv);
+      }
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package dev.convene.runtime.node;
+
+import dev.convene.pmix.wire.Encoding;
+import dev.convene.pmix.wire.Handshake;
+import dev.convene.runtime.exchange.Roster;
+import dev.convene.runtime.job.Placement;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The variables by which a rank finds its server. PMIx and PMI are offered side by side, and each
+ * MPI takes the one that it speaks, so nobody has to name the MPI.
+ */
+final class RankVariables {
+  /** An outer launcher's, which would send a rank to the wrong server. */
+  private static final List<String> FOREIGN =
+      List.of(
+          "PMIX_",
+          "PMI_",
+          "HYDI_CONTROL_FD",
+          "OMPI_MCA_ess",
+          "OMPI_MCA_orte_hnp_uri",
+          "OMPI_MCA_orte_local_daemon_uri");
+
+  /** The user's settings among those. */
+  private static final List<String> SETTINGS =
+      List.of("PMIX_MCA_", "PMIX_INSTALL_", "PMIX_DEBUG", "PMI_DEBUG");
+
+  private final Roster roster;
+  private final int port;
+
+  RankVariables(Roster roster, int port) {
+    this.roster = roster;
+    this.port = port;
+  }
+
+  /** The user's variables and those that all ranks have in common, with none of a rank's own. */
+  Map<String, String> shared(Map<String, String> users) {
+    Map<String, String> all = new LinkedHashMap<>(users);
+    all.keySet().removeIf(name -> startsWithAny(name, FOREIGN) && !startsWithAny(name, SETTINGS));
+    all.keySet().removeAll(own(0, 0).keySet());
+    Placement placement = roster.placement();
+
+    all.put("PMIX_NAMESPACE", roster.name());
+    for (String version : Encoding.VERSIONS) {
+      all.put("PMIX_SERVER_URI" + version, "convene.0;tcp4://127.0.0.1:" + port);
+    }
+    all.put("PMIX_SECURITY_MODE", Handshake.NATIVE_SECURITY);
+    all.put("PMIX_GDS_MODULE", Handshake.SOCKET_STORE);
+    all.put("PMIX_BFROP_BUFFER_TYPE", "PMIX_BFROP_BUFFER_NON_DESC");
+    all.put("PMIX_VERSION", Handshake.VERSION);
+    all.put("PMIX_HOSTNAME", placement.hosts().get(roster.host()));
+    all.put("PMIX_SERVER_TMPDIR", roster.directory());
+    all.put("PMIX_SYSTEM_TMPDIR", roster.directory());
+    // Otherwise Open MPI 4 ignores all of that, and each rank runs as a world of one.
+    all.put("OMPI_MCA_schizo", "ompi");
+
+    all.put("PMI_PORT", "127.0.0.1:" + port);
+    all.put("PMI_SIZE", String.valueOf(placement.size()));
+    // Otherwise MPICH 5 aborts on seeing both protocols.
+    all.putIfAbsent("MPIR_CVAR_PMI_VERSION", "1");
+    return all;
+  }
+
+  Map<String, String> own(int rank, int ticket) {
+    Map<String, String> own = new LinkedHashMap<>();
+    own.put("PMIX_RANK", String.valueOf(rank));
+    own.put("PMI_RANK", String.valueOf(rank));
+    own.put("PMI_ID", String.valueOf(ticket));
+    return own;
+  }
+
+  private static boolean startsWithAny(String name, List<String> prefixes) {
+    for (String prefix : prefixes) {
+      if (name.startsWith(prefix)) {
+        return true;
+      }
+    }
+    return false;
+  }
+}
