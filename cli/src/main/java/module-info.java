@@ -1,0 +1,9 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The {@code convene} command. */
+@NullMarked
+module dev.convene.cli {
+  requires static org.jspecify;
+  requires dev.convene.buffer;
+  requires dev.convene.runtime;
+}
