@@ -4,6 +4,8 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.convene.cli {
   requires static org.jspecify;
+  requires com.fasterxml.jackson.core;
   requires dev.convene.buffer;
   requires dev.convene.runtime;
+  requires info.picocli;
 }
