@@ -55,10 +55,8 @@ final class UserSettings {
    */
   private void addAll(String file) {
     for (String line : file.split("\n", -1)) {
-      var words = new java.util.StringTokenizer(line, " \t\r=");
-      boolean named = !line.stripLeading().startsWith("#");
-      while (words.hasMoreTokens()) {
-        String word = words.nextToken();
+      boolean named = true;
+      for (String word : line.replace("\uFEFF", "").strip().split("[\\s=]+", -1)) {
         if (word.startsWith("#")) {
           break;
         } else if (named && !word.startsWith("-")) {

@@ -1,0 +1,81 @@
+package dev.convene.runtime.sim;
+
+import dev.convene.runtime.platform.Clock;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.SplittableRandom;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+
+/**
+ * Simulated time. Nothing else in a simulation is random or concurrent, so a seed replays it
+ * exactly.
+ */
+final class SimClock implements Clock {
+  private static final long MAX_STEPS = 50_000_000;
+
+  private record Event(long due, long serial, Runnable work) {}
+
+  private final TreeSet<Event> events =
+      new TreeSet<>(Comparator.comparingLong(Event::due).thenComparingLong(Event::serial));
+  private final Deque<Runnable> ready = new ArrayDeque<>();
+  private final SplittableRandom random;
+  private long now;
+  private long serial;
+
+  SimClock(long seed) {
+    random = new SplittableRandom(seed);
+  }
+
+  SplittableRandom random() {
+    return random;
+  }
+
+  Duration now() {
+    return Duration.ofNanos(now);
+  }
+
+  @Override
+  public Timer after(Duration delay, Runnable work) {
+    Event event = new Event(now + delay.toNanos(), serial++, work);
+    events.add(event);
+    return () -> events.remove(event);
+  }
+
+  @Override
+  public void soon(Runnable work) {
+    ready.add(work);
+  }
+
+  /** Runs work after as long as a busy kernel might take. */
+  void shortly(Runnable work) {
+    after(Duration.ofNanos(random.nextLong(200_000)), work);
+  }
+
+  /** A channel that delays each thing by up to {@code latency}, and keeps their order. */
+  <T> Consumer<T> ordered(Duration latency, Consumer<T> receiver) {
+    long[] last = {0};
+    return thing -> {
+      last[0] = Math.max(last[0], now + random.nextLong(latency.toNanos() + 1));
+      after(Duration.ofNanos(last[0] - now), () -> receiver.accept(thing));
+    };
+  }
+
+  /** Runs until nothing is left to do, which also shows that no timer has been forgotten. */
+  void run(Duration limit) {
+    for (long steps = 0; !ready.isEmpty() || !events.isEmpty(); steps++) {
+      if (steps > MAX_STEPS || now > limit.toNanos()) {
+        throw new AssertionError("still busy after " + steps + " steps and " + now());
+      }
+      if (ready.isEmpty()) {
+        Event event = events.removeFirst();
+        now = event.due();
+        event.work().run();
+      } else {
+        ready.remove().run();
+      }
+    }
+  }
+}

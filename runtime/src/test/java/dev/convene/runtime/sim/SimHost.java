@@ -1,0 +1,103 @@
+package dev.convene.runtime.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.convene.runtime.platform.Connection;
+import dev.convene.runtime.platform.Host;
+import dev.convene.runtime.platform.Platform;
+import dev.convene.runtime.platform.Processes;
+import dev.convene.runtime.platform.Sockets;
+import dev.convene.runtime.platform.Storage;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** A simulated machine: the platform under one real Node. */
+final class SimHost implements Processes, Sockets, Storage {
+  private final SimClock clock;
+  private final Host host;
+  private final SimProcess.Program program;
+  private final Map<String, String> files;
+  private final List<SimProcess> processes = new ArrayList<>();
+  private Consumer<Connection> listener;
+  private int scratchFolders;
+
+  SimHost(SimClock clock, Host host, SimProcess.Program program, Map<String, String> files) {
+    this.clock = clock;
+    this.host = host;
+    this.program = program;
+    this.files = files;
+  }
+
+  Platform platform() {
+    return new Platform(host, clock, this, this, this, clock.random()::nextLong);
+  }
+
+  SimClock clock() {
+    return clock;
+  }
+
+  List<SimProcess> processes() {
+    return processes;
+  }
+
+  void accept(Connection connection) {
+    listener.accept(connection);
+  }
+
+  void assertNothingIsLeft() {
+    assertThat(processes).as("processes and their descriptors").allMatch(SimProcess::isCleanedUp);
+    assertThat(scratchFolders).as("temporary folders").isZero();
+  }
+
+  @Override
+  public void reserve(int ranks) {}
+
+  @Override
+  public Program prepare(List<String> command, Map<String, String> environment, String directory) {
+    return (start, exited) -> {
+      Map<String, String> all = new LinkedHashMap<>(environment);
+      start
+          .variables()
+          .forEach(
+              (name, value) ->
+                  assertThat(all.put(name, value)).as("%s is set twice", name).isNull());
+      SimProcess process = new SimProcess(this, start.rank(), all, program, exited);
+      processes.add(process);
+      return process;
+    };
+  }
+
+  @Override
+  public int listen(Consumer<Connection> accepted, Consumer<String> trouble) {
+    listener = accepted;
+    return 4000;
+  }
+
+  @Override
+  public Optional<String> read(String path) {
+    return Optional.ofNullable(files.get(path));
+  }
+
+  @Override
+  public Scratch createScratch() {
+    scratchFolders++;
+    return new Scratch() {
+      @Override
+      public String path() {
+        return "/scratch";
+      }
+
+      @Override
+      public void adopt(Litter litter) {}
+
+      @Override
+      public void remove() {
+        scratchFolders--;
+      }
+    };
+  }
+}

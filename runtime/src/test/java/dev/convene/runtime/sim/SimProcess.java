@@ -1,0 +1,228 @@
+package dev.convene.runtime.sim;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.platform.Clock;
+import dev.convene.runtime.platform.Processes;
+import dev.convene.runtime.platform.Source;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Semaphore;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/**
+ * A rank's process. Its program is plain blocking code on a thread of its own, but that thread and
+ * the simulation take strict turns, so a run is still a function of its seed.
+ */
+public final class SimProcess implements Processes.Child {
+  /** What a rank does. It returns its exit code. */
+  public interface Program {
+    int run(SimProcess process);
+  }
+
+  private static final class Death extends RuntimeException {}
+
+  private final SimHost host;
+  private final int rank;
+  private final Map<String, String> environment;
+  private final Consumer<Exit> exited;
+  private final Map<StreamName, SimPipe> pipes = new EnumMap<>(StreamName.class);
+  private final Map<StreamName, StringBuilder> written = new EnumMap<>(StreamName.class);
+  private final List<SimSocket> sockets = new ArrayList<>();
+  private final List<Signal> received = new ArrayList<>();
+  private final Semaphore ownTurn = new Semaphore(0);
+  private final Semaphore simulationsTurn = new Semaphore(0);
+  private Exit exit;
+  private Throwable mistake;
+  private boolean ignoresTerm;
+  private boolean wakeScheduled;
+  private boolean finished;
+  private boolean reaped;
+  private boolean released;
+
+  SimProcess(
+      SimHost host,
+      int rank,
+      Map<String, String> environment,
+      Program program,
+      Consumer<Exit> exited) {
+    this.host = host;
+    this.rank = rank;
+    this.environment = environment;
+    this.exited = exited;
+    for (StreamName stream : StreamName.values()) {
+      pipes.put(stream, new SimPipe(clock(), this::wake));
+      written.put(stream, new StringBuilder());
+    }
+    Thread.startVirtualThread(() -> live(program));
+    wake();
+  }
+
+  public int rank() {
+    return rank;
+  }
+
+  public Map<String, String> environment() {
+    return environment;
+  }
+
+  public Duration now() {
+    return clock().now();
+  }
+
+  public List<Signal> signalsReceived() {
+    return received;
+  }
+
+  public void ignoreTerm() {
+    ignoresTerm = true;
+  }
+
+  public void print(StreamName stream, String text) {
+    await(pipes.get(stream)::hasRoom);
+    written.get(stream).append(text);
+    pipes.get(stream).write(text.getBytes(UTF_8));
+  }
+
+  public void sleep(Duration time) {
+    boolean[] due = {false};
+    Clock.Timer timer =
+        clock()
+            .after(
+                time,
+                () -> {
+                  due[0] = true;
+                  wake();
+                });
+    try {
+      await(() -> due[0]);
+    } finally {
+      timer.cancel();
+    }
+  }
+
+  /** Waits to be killed. */
+  public int hang() {
+    await(() -> false);
+    throw new AssertionError();
+  }
+
+  public int crash(Signal signal) {
+    exit = Exit.bySignal(signal.number());
+    throw new Death();
+  }
+
+  public SimSocket connect() {
+    SimSocket socket = new SimSocket(clock(), this);
+    sockets.add(socket);
+    clock().soon(() -> host.accept(socket));
+    return socket;
+  }
+
+  @Override
+  public Source output(StreamName stream) {
+    return pipes.get(stream);
+  }
+
+  @Override
+  public void signal(Signal signal) {
+    received.add(signal);
+    if (exit == null
+        && (signal == Signal.KILL
+            || (!ignoresTerm && (signal == Signal.TERM || signal == Signal.INT)))) {
+      exit = Exit.bySignal(signal.number());
+      wake();
+    }
+  }
+
+  @Override
+  public boolean groupAlive() {
+    return !reaped;
+  }
+
+  @Override
+  public void release() {
+    released = true;
+    signal(Signal.KILL);
+  }
+
+  SimClock clock() {
+    return host.clock();
+  }
+
+  String written(StreamName stream) {
+    return written.get(stream).toString();
+  }
+
+  Exit exit() {
+    return exit;
+  }
+
+  boolean isCleanedUp() {
+    return reaped
+        && released
+        && pipes.values().stream().allMatch(SimPipe::isClosed)
+        && sockets.stream().allMatch(SimSocket::isClosed);
+  }
+
+  /** Blocks the program until the condition holds. */
+  void await(BooleanSupplier condition) {
+    while (exit == null && !condition.getAsBoolean()) {
+      simulationsTurn.release();
+      ownTurn.acquireUninterruptibly();
+    }
+    if (exit != null) {
+      throw new Death();
+    }
+  }
+
+  /** Gives the program a turn, to look at its condition again. */
+  void wake() {
+    if (!wakeScheduled && !finished) {
+      wakeScheduled = true;
+      clock().shortly(this::takeTurn);
+    }
+  }
+
+  private void takeTurn() {
+    wakeScheduled = false;
+    if (finished) {
+      return;
+    }
+    ownTurn.release();
+    simulationsTurn.acquireUninterruptibly();
+    if (mistake != null) {
+      throw new AssertionError("in rank " + rank, mistake);
+    } else if (finished) {
+      pipes.values().forEach(SimPipe::end);
+      sockets.forEach(SimSocket::hangUp);
+      clock()
+          .shortly(
+              () -> {
+                reaped = true;
+                exited.accept(exit);
+              });
+    }
+  }
+
+  private void live(Program program) {
+    ownTurn.acquireUninterruptibly();
+    try {
+      await(() -> true);
+      exit = Exit.withCode(program.run(this));
+    } catch (Death expected) {
+      // The exit has been set.
+    } catch (RuntimeException | AssertionError e) {
+      mistake = e;
+    }
+    finished = true;
+    simulationsTurn.release();
+  }
+}

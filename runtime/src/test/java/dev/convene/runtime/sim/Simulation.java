@@ -1,0 +1,200 @@
+package dev.convene.runtime.sim;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.convene.runtime.head.Head;
+import dev.convene.runtime.head.JobRun;
+import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobObserver;
+import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.Patience;
+import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.job.Streams;
+import dev.convene.runtime.node.Node;
+import dev.convene.runtime.platform.Host;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/**
+ * Runs one job on the real Head, Node, Exchange and faces, over a simulated machine. Whatever the
+ * ranks do, it checks that the job ends, that each rank is reported once, that no output is lost or
+ * reordered or piles up, and that nothing is left behind.
+ */
+public final class Simulation implements JobObserver {
+  /** The window, and the unfinished line and last read that may overshoot it. */
+  private static final int MAX_UNCONSUMED = (1 << 20) + (17 << 20);
+
+  private final SimClock clock;
+  private final Map<String, String> files = new HashMap<>();
+  private final Map<Integer, Exit> exits = new HashMap<>();
+  private final Map<StreamName, Map<Integer, StringBuilder>> text = new EnumMap<>(StreamName.class);
+  private final List<String> frames = new ArrayList<>();
+  private final List<String> notices = new ArrayList<>();
+  private final List<Consumer<JobRun>> interventions = new ArrayList<>();
+  private JobSpec spec =
+      new JobSpec(
+          List.of(new App(List.of("app"), OptionalInt.empty(), Map.of(), "/work")),
+          Patience.DEFAULT,
+          Streams.DETACHED,
+          true);
+  private Host host = new Host("a", 4, false);
+  private Consumer<Runnable> reader = Runnable::run;
+  private long unconsumed;
+  private long mostUnconsumed;
+  private JobResult result;
+  private Duration duration;
+
+  public Simulation(long seed) {
+    clock = new SimClock(seed);
+    Stream.of(StreamName.values()).forEach(stream -> text.put(stream, new HashMap<>()));
+  }
+
+  public Simulation() {
+    this(1);
+  }
+
+  public Simulation spec(UnaryOperator<JobSpec> change) {
+    spec = change.apply(spec);
+    return this;
+  }
+
+  public Simulation environment(Map<String, String> variables) {
+    return spec(
+        old ->
+            new JobSpec(
+                List.of(new App(List.of("app"), OptionalInt.empty(), variables, "/work")),
+                old.patience(),
+                old.streams(),
+                old.hints()));
+  }
+
+  public Simulation file(String path, String content) {
+    files.put(path, content);
+    return this;
+  }
+
+  public Simulation withFabric() {
+    host = new Host(host.name(), host.cpus(), true);
+    return this;
+  }
+
+  /** Makes the reader of the output take up to so long over each piece. */
+  public Simulation slowReader(Duration latency) {
+    reader = clock.ordered(latency, Runnable::run);
+    return this;
+  }
+
+  public Simulation stalledReader() {
+    reader = consumed -> {};
+    return this;
+  }
+
+  public Simulation at(Duration time, Consumer<JobRun> action) {
+    interventions.add(run -> clock.after(time, () -> action.accept(run)));
+    return this;
+  }
+
+  public JobResult run(int ranks, SimProcess.Program program) {
+    SimHost machine = new SimHost(clock, host, program, files);
+    // On a virtual thread too, since turns then pass without the kernel.
+    CompletableFuture.runAsync(() -> runJob(machine, ranks), Thread::startVirtualThread)
+        .orTimeout(2, TimeUnit.MINUTES)
+        .join();
+    assertThat(result).as("the job's result").isNotNull();
+    machine.assertNothingIsLeft();
+    assertThat(mostUnconsumed).isLessThanOrEqualTo(MAX_UNCONSUMED);
+    assertThat(exits).hasSameSizeAs(machine.processes());
+    for (SimProcess process : machine.processes()) {
+      assertThat(exits.get(process.rank())).isEqualTo(process.exit());
+      text.forEach(
+          (stream, byRank) -> {
+            String seen = byRank.getOrDefault(process.rank(), new StringBuilder()).toString();
+            String written = process.written(stream);
+            assertThat(result.outputAbandoned() ? written.startsWith(seen) : written.equals(seen))
+                .as("the %s of rank %d is whole", stream, process.rank())
+                .isTrue();
+          });
+    }
+    return result;
+  }
+
+  public List<String> notices() {
+    return notices;
+  }
+
+  /** The pieces in which output came. */
+  public List<String> frames() {
+    return frames;
+  }
+
+  public long mostUnconsumed() {
+    return mostUnconsumed;
+  }
+
+  public Duration duration() {
+    return duration;
+  }
+
+  @Override
+  public void output(Output output, Runnable consumed) {
+    assertThat(result).as("a result before the last output").isNull();
+    String frame = new String(output.bytes(), UTF_8);
+    frames.add(frame);
+    text.get(output.stream())
+        .computeIfAbsent(output.rank(), rank -> new StringBuilder())
+        .append(frame);
+    unconsumed += frame.length();
+    mostUnconsumed = Math.max(mostUnconsumed, unconsumed);
+    reader.accept(
+        () -> {
+          unconsumed -= frame.length();
+          consumed.run();
+        });
+  }
+
+  @Override
+  public void exited(int rank, Exit exit) {
+    assertThat(exits.put(rank, exit)).as("an earlier report of rank %d", rank).isNull();
+  }
+
+  @Override
+  public void notice(String notice) {
+    notices.add(notice);
+  }
+
+  private void runJob(SimHost machine, int ranks) {
+    Duration latency = Duration.ofNanos(clock.random().nextLong(300_000));
+    Head[] head = new Head[1];
+    Node node =
+        new Node(machine.platform(), clock.ordered(latency, message -> head[0].receive(message)));
+    head[0] = new Head(clock, 0xabc, host, clock.ordered(latency, node::receive));
+    try {
+      JobRun run = head[0].submit(spec.ranks(ranks), this, this::finished);
+      interventions.forEach(intervention -> intervention.accept(run));
+    } catch (JobException e) {
+      finished(JobResult.of(e.failure()));
+    }
+    clock.run(Duration.ofHours(1));
+  }
+
+  private void finished(JobResult outcome) {
+    assertThat(result).as("an earlier result").isNull();
+    result = outcome;
+    duration = clock.now();
+  }
+}
