@@ -15,6 +15,7 @@
     <module>pmix</module>
     <module>runtime</module>
     <module>cli</module>
+    <module>interop</module>
   </modules>
 
   <properties>

@@ -1,0 +1,43 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.convene</groupId>
+    <artifactId>convene</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>convene-interop</artifactId>
+  <description>Tests of the built command against real MPIs, PMIx libraries and terminals.</description>
+
+  <properties>
+    <!-- An example is one file, in no package. -->
+    <errorprone>-Xplugin:ErrorProne -Xep:DefaultPackage:OFF</errorprone>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.convene</groupId>
+      <artifactId>convene-pmix</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <!-- So that the examples pass the same linters as the product. -->
+    <sourceDirectory>../examples</sourceDirectory>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- This JVM only starts processes and waits, so it leaves the cores to them. -->
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <systemPropertyVariables>
+            <convene.checkout>${project.basedir}/..</convene.checkout>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>

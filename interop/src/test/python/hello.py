@@ -1,0 +1,8 @@
+"""hello.c, on mpi4py."""
+import socket
+
+from mpi4py import MPI
+
+world = MPI.COMM_WORLD
+total = world.allreduce(world.rank + 1)
+print(f"rank {world.rank} of {world.size} on {socket.gethostname()}: sum {total}")
