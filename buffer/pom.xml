@@ -20,5 +20,11 @@
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
     </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <version>2.22.3</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.convene.buffer {
   requires static org.jspecify;
 
+  exports dev.convene.buffer;
   exports dev.convene.buffer.bytes to
       dev.convene.pmix,
       dev.convene.runtime,

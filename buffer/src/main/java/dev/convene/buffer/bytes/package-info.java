@@ -1,5 +1,5 @@
 /**
- * Bytes in and out: a reader that checks every length before it trusts it, a writer that grows, and
- * text that carries any bytes unchanged. Every codec stands on these.
+ * Bytes in and out: readers that check every length before they trust it, writers that grow in one
+ * array or in chunks, and text that carries any bytes unchanged. Every codec stands on these.
  */
 package dev.convene.buffer.bytes;

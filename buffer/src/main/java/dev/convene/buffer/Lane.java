@@ -1,0 +1,224 @@
+package dev.convene.buffer;
+
+import java.nio.ByteBuffer;
+
+/**
+ * One of Java's integral primitives: how its values turn into a {@code long} and back, and how its
+ * arrays move in bulk.
+ */
+abstract class Lane<T, A> {
+  static final Lane<Boolean, boolean[]> BOOLEAN =
+      new Lane<>(1, 1) {
+        @Override
+        Boolean box(long value) {
+          return value != 0;
+        }
+
+        @Override
+        long unbox(Boolean value) {
+          return value ? 1 : 0;
+        }
+
+        @Override
+        boolean[] newArray(int length) {
+          return new boolean[length];
+        }
+
+        @Override
+        long get(boolean[] values, int index) {
+          return values[index] ? 1 : 0;
+        }
+
+        @Override
+        void set(boolean[] values, int index, long value) {
+          values[index] = value != 0;
+        }
+      };
+
+  static final Lane<Byte, byte[]> BYTE =
+      new Lane<>(Byte.BYTES, Byte.SIZE) {
+        @Override
+        Byte box(long value) {
+          return (byte) value;
+        }
+
+        @Override
+        long unbox(Byte value) {
+          return value;
+        }
+
+        @Override
+        byte[] newArray(int length) {
+          return new byte[length];
+        }
+
+        @Override
+        long get(byte[] values, int index) {
+          return values[index];
+        }
+
+        @Override
+        void set(byte[] values, int index, long value) {
+          values[index] = (byte) value;
+        }
+
+        @Override
+        void store(ByteBuffer run, byte[] values, int from, int count) {
+          run.put(values, from, count);
+        }
+
+        @Override
+        void load(ByteBuffer run, byte[] values, int from, int count) {
+          run.get(values, from, count);
+        }
+      };
+
+  static final Lane<Short, short[]> SHORT =
+      new Lane<>(Short.BYTES, Short.SIZE) {
+        @Override
+        Short box(long value) {
+          return (short) value;
+        }
+
+        @Override
+        long unbox(Short value) {
+          return value;
+        }
+
+        @Override
+        short[] newArray(int length) {
+          return new short[length];
+        }
+
+        @Override
+        long get(short[] values, int index) {
+          return values[index];
+        }
+
+        @Override
+        void set(short[] values, int index, long value) {
+          values[index] = (short) value;
+        }
+
+        @Override
+        void store(ByteBuffer run, short[] values, int from, int count) {
+          run.asShortBuffer().put(values, from, count);
+        }
+
+        @Override
+        void load(ByteBuffer run, short[] values, int from, int count) {
+          run.asShortBuffer().get(values, from, count);
+        }
+      };
+
+  static final Lane<Integer, int[]> INT =
+      new Lane<>(Integer.BYTES, Integer.SIZE) {
+        @Override
+        Integer box(long value) {
+          return (int) value;
+        }
+
+        @Override
+        long unbox(Integer value) {
+          return value;
+        }
+
+        @Override
+        int[] newArray(int length) {
+          return new int[length];
+        }
+
+        @Override
+        long get(int[] values, int index) {
+          return values[index];
+        }
+
+        @Override
+        void set(int[] values, int index, long value) {
+          values[index] = (int) value;
+        }
+
+        @Override
+        void store(ByteBuffer run, int[] values, int from, int count) {
+          run.asIntBuffer().put(values, from, count);
+        }
+
+        @Override
+        void load(ByteBuffer run, int[] values, int from, int count) {
+          run.asIntBuffer().get(values, from, count);
+        }
+      };
+
+  static final Lane<Long, long[]> LONG =
+      new Lane<>(Long.BYTES, Long.SIZE) {
+        @Override
+        Long box(long value) {
+          return value;
+        }
+
+        @Override
+        long unbox(Long value) {
+          return value;
+        }
+
+        @Override
+        long[] newArray(int length) {
+          return new long[length];
+        }
+
+        @Override
+        long get(long[] values, int index) {
+          return values[index];
+        }
+
+        @Override
+        void set(long[] values, int index, long value) {
+          values[index] = value;
+        }
+
+        @Override
+        void store(ByteBuffer run, long[] values, int from, int count) {
+          run.asLongBuffer().put(values, from, count);
+        }
+
+        @Override
+        void load(ByteBuffer run, long[] values, int from, int count) {
+          run.asLongBuffer().get(values, from, count);
+        }
+      };
+
+  /** The bytes that a value takes in a buffer. */
+  final int width;
+
+  /** How many of their bits count. */
+  final int bits;
+
+  private Lane(int width, int bits) {
+    this.width = width;
+    this.bits = bits;
+  }
+
+  abstract T box(long value);
+
+  abstract long unbox(T value);
+
+  abstract A newArray(int length);
+
+  abstract long get(A values, int index);
+
+  abstract void set(A values, int index, long value);
+
+  /** Fills a run of bytes with {@code count} values. The default serves lanes one byte wide. */
+  void store(ByteBuffer run, A values, int from, int count) {
+    for (int i = from; i < from + count; i++) {
+      run.put((byte) get(values, i));
+    }
+  }
+
+  /** The reverse of {@link #store}. */
+  void load(ByteBuffer run, A values, int from, int count) {
+    for (int i = from; i < from + count; i++) {
+      set(values, i, run.get());
+    }
+  }
+}

@@ -1,0 +1,49 @@
+package dev.convene.buffer;
+
+import static dev.convene.buffer.Types.JOBID;
+import static dev.convene.buffer.Types.VPID;
+
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Process names, which lie by column: all the job ids, and then all the ranks. */
+final class NameType extends Type<ProcessName> {
+  NameType(int id, String name) {
+    super(id, name, false);
+  }
+
+  @Override
+  void write(FieldWriter out, ProcessName name) {
+    JOBID.write(out, name.jobId());
+    VPID.write(out, name.vpid());
+  }
+
+  @Override
+  ProcessName read(FieldReader in) {
+    return new ProcessName(JOBID.read(in), VPID.read(in));
+  }
+
+  @Override
+  void writeAll(FieldWriter out, List<? extends ProcessName> names) {
+    JOBID.writeArray(out, names.stream().mapToInt(ProcessName::jobId).toArray(), 0, names.size());
+    VPID.writeArray(out, names.stream().mapToInt(ProcessName::vpid).toArray(), 0, names.size());
+  }
+
+  @Override
+  List<ProcessName> readAll(FieldReader in, int count) {
+    int[] jobIds = JOBID.readArray(in, count, null, 0);
+    int[] vpids = VPID.readArray(in, count, null, 0);
+    return IntStream.range(0, count).mapToObj(i -> new ProcessName(jobIds[i], vpids[i])).toList();
+  }
+
+  @Override
+  public int compare(ProcessName first, ProcessName second) {
+    int order = JOBID.compare(first.jobId(), second.jobId());
+    return order != 0 ? order : VPID.compare(first.vpid(), second.vpid());
+  }
+
+  @Override
+  public String print(ProcessName name) {
+    return name.toString();
+  }
+}

@@ -1,0 +1,109 @@
+package dev.convene.buffer.bytes;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/**
+ * Collects big-endian values without a bound on their size. One array doubles up to a threshold;
+ * past it, arrays of that size are chained on, and nothing is copied again.
+ */
+public final class ChunkWriter {
+  private final int threshold;
+  private Chunk last;
+
+  public ChunkWriter(int initialSize, int threshold) {
+    this.threshold = threshold;
+    this.last = new Chunk(0, initialSize);
+  }
+
+  /** A reader of all that is written from now on. */
+  public ChunkReader reader() {
+    return new ChunkReader(this, last, last.used);
+  }
+
+  public long size() {
+    return last.offset + last.used;
+  }
+
+  public void u8(int value) {
+    Chunk chunk = withRoom(1);
+    chunk.bytes[chunk.used++] = (byte) value;
+  }
+
+  public void i32(int value) {
+    integer(value, Integer.BYTES);
+  }
+
+  /** Writes the low {@code width} bytes of a value. */
+  public void integer(long value, int width) {
+    Chunk chunk = last;
+    if (chunk.bytes.length - chunk.used >= Long.BYTES) {
+      // One store serves every width: what spills over lies in room that is not yet used.
+      Chunk.LONG.set(chunk.bytes, chunk.used, value << (Long.SIZE - 8 * width));
+      chunk.used += width;
+    } else {
+      for (int shift = 8 * (width - 1); shift >= 0; shift -= 8) {
+        u8((int) (value >>> shift));
+      }
+    }
+  }
+
+  public void bytes(byte[] source, int from, int to) {
+    while (from < to) {
+      Chunk chunk = withRoom(to - from);
+      int length = Math.min(to - from, chunk.bytes.length - chunk.used);
+      System.arraycopy(source, from, chunk.bytes, chunk.used, length);
+      chunk.used += length;
+      from += length;
+    }
+  }
+
+  /** Moves {@code length} bytes here from a reader. */
+  public void bytes(ChunkReader source, long length) {
+    while (length > 0) {
+      ByteBuffer run = source.take(length, 1);
+      bytes(source.chunk.bytes, run.position(), run.limit());
+      length -= run.remaining();
+    }
+  }
+
+  /**
+   * Takes room for as many of {@code count} values as lie in one array, for the caller to fill. It
+   * is empty if the next value would straddle two.
+   */
+  public ByteBuffer take(int count, int width) {
+    Chunk chunk = withRoom((long) count * width);
+    int length = Math.min(count, (chunk.bytes.length - chunk.used) / width) * width;
+    chunk.used += length;
+    return ByteBuffer.wrap(chunk.bytes, chunk.used - length, length);
+  }
+
+  /** Forgets what was written since {@code mark} was made by {@link #reader}. */
+  public void truncate(ChunkReader mark) {
+    last = mark.chunk;
+    last.used = mark.index;
+    last.next = null;
+  }
+
+  /** The last chunk, with room for a byte, and for {@code wanted} if doubling can make it. */
+  private Chunk withRoom(long wanted) {
+    if (wanted > last.bytes.length - last.used) {
+      grow(wanted);
+    }
+    return last;
+  }
+
+  private void grow(long wanted) {
+    if (last.bytes.length < threshold) {
+      long capacity = Math.max(last.bytes.length, 1);
+      while (capacity < last.used + wanted) {
+        capacity *= 2;
+      }
+      last.bytes = Arrays.copyOf(last.bytes, (int) Math.min(capacity, threshold));
+    } else if (last.used == last.bytes.length) {
+      Chunk next = new Chunk(size(), threshold);
+      last.next = next;
+      last = next;
+    }
+  }
+}

@@ -1,0 +1,60 @@
+package dev.convene.buffer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.HexFormat;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The bytes that the C library wrote. */
+class VectorsTest {
+  private static final String ALL = "dev.convene.buffer.Vector#all";
+
+  @Test
+  void theyCoverEveryTypeInBothModes() throws IOException {
+    List<Vector> vectors = Vector.all();
+
+    assertThat(vectors).hasSize(434);
+    assertThat(vectors).allMatch(vector -> vector.name().equals("OPAL_" + vector.type().name()));
+    assertThat(vectors.stream().map(v -> v.format().mode() + v.type()).distinct()).hasSize(2 * 31);
+  }
+
+  @ParameterizedTest
+  @MethodSource(ALL)
+  void encodes(Vector vector) {
+    Buffer buffer = vector.item().packInto(new Buffer(vector.format().withSixPlaceFloats()));
+
+    assertThat(HexFormat.of().formatHex(buffer.unload())).isEqualTo(vector.hex());
+  }
+
+  @ParameterizedTest
+  @MethodSource(ALL)
+  void decodes(Vector vector) {
+    Buffer buffer = new Buffer(vector.format()).load(vector.bytes());
+    List<Object> expected =
+        vector.item().values().stream().map(VectorsTest::toSixPlaces).map(Item::content).toList();
+
+    assertThat(buffer.peekCount()).isEqualTo(vector.count());
+    assertThat(Item.unpack(buffer, vector.type()).contents()).isEqualTo(expected);
+    assertThat(buffer.remaining()).isZero();
+  }
+
+  /** The one loss that is in the bytes. The floats within the vectors' records lose nothing. */
+  private static Object toSixPlaces(Object value) {
+    if (value instanceof Float number && Float.isFinite(number)) {
+      return Math.copySign(rounded(number).floatValue(), number);
+    } else if (value instanceof Double number && Double.isFinite(number)) {
+      return Math.copySign(rounded(number).doubleValue(), number);
+    }
+    return value;
+  }
+
+  private static BigDecimal rounded(double number) {
+    return new BigDecimal(number).setScale(6, RoundingMode.HALF_EVEN);
+  }
+}
