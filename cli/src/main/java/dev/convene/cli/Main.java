@@ -1,5 +1,6 @@
 package dev.convene.cli;
 
+import dev.convene.cli.buffer.BufferCommand;
 import dev.convene.runtime.Caller;
 import dev.convene.runtime.Foreground;
 import dev.convene.runtime.job.Failure;
@@ -17,7 +18,11 @@ public final class Main {
 
   private static int run(String[] arguments) {
     try {
-      CommandLine line = CommandLine.parse(Caller.of(arguments));
+      Caller caller = Caller.of(arguments);
+      if (arguments.length > 0 && arguments[0].equals("buffer")) {
+        return BufferCommand.run(caller.arguments().subList(1, arguments.length));
+      }
+      CommandLine line = CommandLine.parse(caller);
       if (line.has(Option.HELP)) {
         return print(Help.text());
       } else if (line.has(Option.VERSION)) {
