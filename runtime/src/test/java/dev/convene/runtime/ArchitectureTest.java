@@ -70,11 +70,8 @@ class ArchitectureTest {
 
   @Test
   void headAndNodeShareOnlyMessages() {
-    slices()
-        .matching("dev.convene.runtime.[head|node]..")
-        .should()
-        .notDependOnEachOther()
-        .check(CLASSES);
+    keepApart("..runtime.head..", "..runtime.node..");
+    keepApart("..runtime.node..", "..runtime.head..");
   }
 
   @Test
@@ -85,6 +82,16 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("..pmix.wire..", "..runtime.face..")
+        .check(CLASSES);
+  }
+
+  private static void keepApart(String user, String used) {
+    noClasses()
+        .that()
+        .resideInAPackage(user)
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage(used)
         .check(CLASSES);
   }
 }
