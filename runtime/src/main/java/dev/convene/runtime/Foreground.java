@@ -48,7 +48,8 @@ public final class Foreground implements JobObserver, Terminal.Events {
   private Foreground(Pool pool, OutputStyle style) {
     this.pool = pool;
     loop = pool.linux().loop();
-    console = new Console(style, failure -> loop.soon(() -> job().cancel(failure, Signal.TERM)));
+    // At once, so that the job hears of a failed write before the receipt that would let it end.
+    console = new Console(style, failure -> job().cancel(failure, Signal.TERM));
     terminal = pool.linux().terminal(this);
   }
 
