@@ -60,6 +60,7 @@ final class Pmi1Face implements Face {
       send("response_to_init pmi_version=2 pmi_subversion=0 rc=0");
     } else if (command.equals("init") && member != null) {
       session = conversation.join(member);
+      MpichSegments.removeAtEnd(session);
       handle(session, request);
     } else {
       throw new MalformedException("a PMI client made a request before it said who it is");
