@@ -38,10 +38,20 @@ static void put(pmix_scope_t scope, const char *key, pmix_value_t value) {
   OK(PMIx_Put(scope, key, &value));
 }
 
+/* libpmix 6.1 compresses a long string and hands it to the reader like that, under prterun too. */
+static void expand(pmix_value_t *value) {
+  uint8_t *bytes;
+  size_t length;
+  if (value->type != PMIX_COMPRESSED_STRING) return;
+  CHECK(PMIx_Data_decompress((uint8_t *)value->data.bo.bytes, value->data.bo.size, &bytes, &length));
+  *value = TEXT(strndup((char *)bytes, length));
+}
+
 static void expect_value(pmix_rank_t rank, const char *key, pmix_value_t wanted) {
   pmix_value_t *got;
   pmix_status_t status = PMIx_Get(peer(rank), key, NULL, 0, &got);
   if (status != PMIX_SUCCESS) FAIL("'%s' of rank %d: %s", key, rank, PMIx_Error_string(status));
+  expand(got);
   if (!same_value(got, &wanted)) FAIL("'%s' of rank %d is wrong; its type is %d", key, rank, got->type);
 }
 

@@ -1,0 +1,104 @@
+package dev.convene.interop;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.convene.interop.fixture.Await;
+import dev.convene.interop.fixture.Mpi;
+import dev.convene.interop.fixture.Outcome;
+import dev.convene.interop.fixture.ProcFs;
+import dev.convene.interop.fixture.Running;
+import dev.convene.interop.fixture.Sandbox;
+import dev.convene.interop.fixture.Sandboxed;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** However a job ends, no process and no temporary file outlives it. */
+@Sandboxed
+class LeftoversTest {
+  @ParameterizedTest
+  @CsvSource({"KILL, false, 137", "KILL, true, 137", "QUIT, false, 131"})
+  void deathOfConveneTakesTheRanksAndTheirChildren(
+      String signal, boolean toGroup, int status, Sandbox sandbox) {
+    Running running =
+        sandbox.convene("-n 3").script("trap '' TERM HUP; sleep 600 & echo ready; wait").start();
+    running.awaitLines(3).await("three children", () -> sandbox.processes("sleep").size() == 3);
+
+    Outcome job =
+        (toGroup ? running.signalGroup(signal) : running.signal(signal)).finish().expect(status);
+
+    assertThat(job.lines()).containsOnly("ready");
+    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+  }
+
+  @Test
+  void processesThatARankLeftBehindAreEnded(Sandbox sandbox) {
+    Outcome job = sandbox.convene("-n 2").script("sleep 600 &").run().expect(0);
+
+    assertThat(job.notices()).singleElement().asString().contains("ranks 0-1 left behind");
+    sandbox.assertNothingLeft();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void terminatedJobLeavesNoSharedMemory(Mpi mpi, Sandbox sandbox) {
+    Running running = hang(mpi, sandbox);
+    List<Path> segments = sharedMemory(sandbox);
+
+    running.signal("TERM").finish().expect(143);
+
+    assertThat(segments).noneMatch(Files::exists);
+    sandbox.assertNothingLeft();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"OPEN_MPI_4", "OPEN_MPI_4_1_6", "OPEN_MPI_5", "MPICH_5"})
+  void nextRunClearsWhatASigkillLeft(Mpi mpi, Sandbox sandbox) {
+    Running running = hang(mpi, sandbox);
+    List<Path> segments = sharedMemory(sandbox);
+    running.signal("KILL").finish().expect(137);
+    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    assertThat(sandbox.tmp()).isNotEmptyDirectory();
+
+    sandbox.convene("-n 1 true").run().expect(0);
+
+    assertThat(segments).isNotEmpty().noneMatch(Files::exists);
+    sandbox.assertNothingLeft();
+  }
+
+  @Test
+  void nextRunSparesAJobThatIsAlive(Sandbox sandbox) {
+    Running first =
+        sandbox
+            .convene("-n 1")
+            .script("cd $PMIX_SERVER_TMPDIR; echo mine >file; echo ready; read; cat file")
+            .start()
+            .awaitLines(1);
+
+    sandbox.convene("-n 1 true").run().expect(0);
+
+    assertThat(first.finish().expect(0).lines()).containsExactly("ready", "mine");
+    sandbox.assertNothingLeft();
+  }
+
+  private static Running hang(Mpi mpi, Sandbox sandbox) {
+    return sandbox
+        .convene("-n 2")
+        .with(mpi.compile("mishap"), "hang")
+        .start()
+        .awaitStderr("last words");
+  }
+
+  /** The files in /dev/shm that the ranks have mapped and not yet unlinked. */
+  private static List<Path> sharedMemory(Sandbox sandbox) {
+    return sandbox.processes("mishap").stream()
+        .flatMap(rank -> ProcFs.read(rank, "maps").lines())
+        .filter(line -> line.contains(" /dev/shm/") && !line.endsWith("(deleted)"))
+        .map(line -> Path.of(line.substring(line.indexOf('/'))))
+        .toList();
+  }
+}

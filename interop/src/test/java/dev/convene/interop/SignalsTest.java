@@ -1,0 +1,124 @@
+package dev.convene.interop;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.convene.interop.fixture.Command;
+import dev.convene.interop.fixture.Host;
+import dev.convene.interop.fixture.Outcome;
+import dev.convene.interop.fixture.Running;
+import dev.convene.interop.fixture.Sandbox;
+import dev.convene.interop.fixture.Sandboxed;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Signals to Convene reach the ranks, and SIGKILL follows after the grace. */
+@Sandboxed
+class SignalsTest {
+  @ParameterizedTest
+  @CsvSource({"HUP, 129", "INT, 130", "TERM, 143"})
+  void endingSignalIsPassedOn(String signal, int status, Sandbox sandbox) {
+    Running running = trapping(sandbox.convene("-n 2"), signal, "echo got it; exit 0");
+
+    Outcome job = running.signal(signal).finish().expect(status);
+
+    assertThat(job.lines()).containsExactly("ready", "ready", "got it", "got it");
+    assertThat(job.notices()).singleElement().asString().contains("SIG" + signal);
+    sandbox.assertNothingLeft();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"USR1", "USR2"})
+  void userSignalIsPassedOnAndEndsNothing(String signal, Sandbox sandbox) {
+    Running running = trapping(sandbox.convene("-n 2"), signal, "echo got it");
+
+    running.signal(signal).awaitLines(4).signal(signal).awaitLines(6);
+    sandbox.touch("go");
+    Outcome job = running.finish().expect(0);
+
+    assertThat(job.lines()).filteredOn("got it"::equals).hasSize(4);
+    assertThat(job.notices()).isEmpty();
+  }
+
+  @Test
+  void longerGraceLetsRanksSaveTheirState(Sandbox sandbox) {
+    // Longer than the default grace.
+    Running running =
+        trapping(
+            sandbox.convene("-n 2 --grace 60"), "TERM", "sleep 5.5; touch saved$PMIX_RANK; exit");
+
+    running.signal("TERM").finish().expect(143);
+
+    assertThat(List.of("saved0", "saved1"))
+        .allSatisfy(name -> assertThat(sandbox.file(name)).exists());
+  }
+
+  @Test
+  void graceCoversTheProgramUnderAWrapperThatDiesAtOnce(Sandbox sandbox) {
+    sandbox.write(
+        "solver", "trap 'await go; touch saved; exit' TERM; echo ready; sleep 600 & wait");
+    Running running =
+        sandbox.convene("-n 1 --grace 60 sh -c").with("bash solver; exit").start().awaitLines(1);
+
+    running.signal("TERM").await("end of the wrapper", () -> sandbox.processes("sh").isEmpty());
+    sandbox.touch("go");
+    running.finish().expect(143);
+
+    assertThat(sandbox.file("saved")).exists();
+  }
+
+  @Test
+  void deafRanksAreKilledAfterTheGrace(Sandbox sandbox) {
+    Running running = trapping(sandbox.convene("-n 2 --grace 200ms"), "TERM", "");
+
+    Outcome job = running.signal("TERM").finish().expect(143);
+
+    assertThat(job.stderr()).contains("killing ranks 0-1", "--grace");
+    sandbox.assertNothingLeft();
+  }
+
+  @Test
+  void secondInterruptDoesNotWaitOutTheGrace(Sandbox sandbox) {
+    Running running = trapping(sandbox.convene("-n 2 --grace 1h"), "INT", "echo not yet");
+
+    running.signal("INT").awaitLines(4).signal("INT").finish().expect(130);
+
+    sandbox.assertNothingLeft();
+  }
+
+  @Test
+  void hangupIsIgnoredUnderNohup(Sandbox sandbox) {
+    Running running = trapping(sandbox.command("nohup", "convene", "-n", 2), "USR1", "echo alive");
+
+    running.signal("HUP").signal("USR1").awaitLines(4);
+    sandbox.touch("go");
+
+    assertThat(running.finish().expect(0).notices()).isEmpty();
+  }
+
+  @Test
+  void ranksStartWithNoSignalBlockedOrIgnored(Sandbox sandbox) {
+    Outcome job = sandbox.convene("-n 1 grep -E ^Sig(Blk|Ign) /proc/self/status").run().expect(0);
+
+    assertThat(job.lines()).hasSize(2).allMatch(line -> line.matches("\\w+:\\s0+"));
+  }
+
+  @Test
+  void callerThatIgnoresSigchldStillGetsTheStatus(Sandbox sandbox) {
+    Command job =
+        sandbox.command("env", "--ignore-signal=CHLD", "convene", "-n", 1).script("exit 6");
+
+    assertThat(job.run().expect(6).stderr()).contains(Host.rank(0));
+  }
+
+  /** Starts two ranks that take this action on the signal, and end once there is a file "go". */
+  private static Running trapping(Command convene, String signal, String action) {
+    return convene
+        .script("trap \"$1\" $2; echo ready; until [ -e go ]; do sleep 0.02; done")
+        .with(action, signal)
+        .start()
+        .awaitLines(2);
+  }
+}
