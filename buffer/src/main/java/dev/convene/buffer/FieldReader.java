@@ -144,23 +144,6 @@ public final class FieldReader {
     return bytes.unsigned(width);
   }
 
-  /** Reads what {@link FieldWriter#terminated} wrote, or null for a length of 0. */
-  @Nullable String terminated() {
-    int length = size("length");
-    if (length == 0) {
-      return null;
-    }
-    require(length);
-    long start = position();
-    String text = bytes.text(length - 1);
-    if (bytes.u8() != 0) {
-      throw error(Reason.INVALID, position() - 1, "a string does not end in NUL");
-    } else if (text.indexOf(0) >= 0) {
-      throw error(Reason.INVALID, start, "a string has a NUL before its end");
-    }
-    return text;
-  }
-
   /** Checks that {@code length} bytes remain. The length is taken as unsigned. */
   void require(long length) {
     if (!bytes.has(length)) {

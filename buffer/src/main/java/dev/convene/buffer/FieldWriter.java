@@ -82,13 +82,6 @@ public final class FieldWriter {
     }
   }
 
-  /** Writes a length that counts the final NUL, the bytes, and that NUL. */
-  void terminated(byte[] text) {
-    bytes.i32(text.length + 1);
-    bytes.bytes(text, 0, text.length);
-    bytes.u8(0);
-  }
-
   void descend() {
     if (depth == Buffer.MAX_DEPTH) {
       throw error(Reason.TOO_DEEP, FieldReader.TOO_DEEP);

@@ -59,7 +59,10 @@ enum FloatText {
    * @throws ArithmeticException if the number is too large
    */
   long parse(String text) {
-    if (!isDecimal(text)) {
+    double quick = this == DOUBLE ? PlainDecimal.parse(text) : Double.NaN;
+    if (!Double.isNaN(quick)) {
+      return Double.doubleToRawLongBits(quick);
+    } else if (!isDecimal(text)) {
       return parseNotFinite(text);
     }
     long bits =

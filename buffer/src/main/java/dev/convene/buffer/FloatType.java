@@ -1,7 +1,5 @@
 package dev.convene.buffer;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.convene.buffer.BufferException.Reason;
 import org.jspecify.annotations.Nullable;
 
@@ -72,22 +70,22 @@ abstract sealed class FloatType<T extends Number & Comparable<T>, A> extends Pri
 
   private void writeBits(FieldWriter out, long bits) {
     String number = out.format.sixPlaceFloats() ? text.sixPlaces(bits) : text.exact(bits);
-    out.terminated(number.getBytes(ISO_8859_1));
+    Types.STRING.write(out, number);
   }
 
   private long readBits(FieldReader in) {
     long start = in.position();
-    String number = in.terminated();
+    String number = Types.STRING.read(in);
     if (number == null) {
       throw in.error(Reason.INVALID, start, "a null string is not a number");
     }
     try {
       return text.parse(number);
     } catch (NumberFormatException e) {
-      throw in.error(Reason.INVALID, start, StringCodec.excerpt(number) + " is not a number");
+      throw in.error(Reason.INVALID, start, StringType.excerpt(number) + " is not a number");
     } catch (ArithmeticException e) {
       throw in.error(
-          Reason.OUT_OF_RANGE, start, StringCodec.excerpt(number) + " does not fit " + this);
+          Reason.OUT_OF_RANGE, start, StringType.excerpt(number) + " does not fit " + this);
     }
   }
 

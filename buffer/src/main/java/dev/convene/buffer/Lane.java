@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 
 /**
  * One of Java's integral primitives: how its values turn into a {@code long} and back, and how its
- * arrays move in bulk.
+ * arrays move in bulk. The JIT vectorizes these loops, which beats the bulk calls of a view buffer.
  */
 abstract class Lane<T, A> {
   static final Lane<Boolean, boolean[]> BOOLEAN =
@@ -102,12 +102,16 @@ abstract class Lane<T, A> {
 
         @Override
         void store(ByteBuffer run, short[] values, int from, int count) {
-          run.asShortBuffer().put(values, from, count);
+          for (int i = 0, at = run.position(); i < count; i++) {
+            run.putShort(at + i * Short.BYTES, values[from + i]);
+          }
         }
 
         @Override
         void load(ByteBuffer run, short[] values, int from, int count) {
-          run.asShortBuffer().get(values, from, count);
+          for (int i = 0, at = run.position(); i < count; i++) {
+            values[from + i] = run.getShort(at + i * Short.BYTES);
+          }
         }
       };
 
@@ -140,12 +144,16 @@ abstract class Lane<T, A> {
 
         @Override
         void store(ByteBuffer run, int[] values, int from, int count) {
-          run.asIntBuffer().put(values, from, count);
+          for (int i = 0, at = run.position(); i < count; i++) {
+            run.putInt(at + i * Integer.BYTES, values[from + i]);
+          }
         }
 
         @Override
         void load(ByteBuffer run, int[] values, int from, int count) {
-          run.asIntBuffer().get(values, from, count);
+          for (int i = 0, at = run.position(); i < count; i++) {
+            values[from + i] = run.getInt(at + i * Integer.BYTES);
+          }
         }
       };
 
@@ -178,12 +186,16 @@ abstract class Lane<T, A> {
 
         @Override
         void store(ByteBuffer run, long[] values, int from, int count) {
-          run.asLongBuffer().put(values, from, count);
+          for (int i = 0, at = run.position(); i < count; i++) {
+            run.putLong(at + i * Long.BYTES, values[from + i]);
+          }
         }
 
         @Override
         void load(ByteBuffer run, long[] values, int from, int count) {
-          run.asLongBuffer().get(values, from, count);
+          for (int i = 0, at = run.position(); i < count; i++) {
+            values[from + i] = run.getLong(at + i * Long.BYTES);
+          }
         }
       };
 

@@ -1,6 +1,7 @@
 package dev.convene.buffer;
 
 import static dev.convene.buffer.Types.JOBID;
+import static dev.convene.buffer.Types.UINT32;
 import static dev.convene.buffer.Types.VPID;
 
 import java.util.List;
@@ -14,13 +15,19 @@ final class NameType extends Type<ProcessName> {
 
   @Override
   void write(FieldWriter out, ProcessName name) {
-    JOBID.write(out, name.jobId());
-    VPID.write(out, name.vpid());
+    // What JOBID and VPID would write, without boxing.
+    out.tag(UINT32);
+    out.bytes.i32(name.jobId());
+    out.tag(UINT32);
+    out.bytes.i32(name.vpid());
   }
 
   @Override
   ProcessName read(FieldReader in) {
-    return new ProcessName(JOBID.read(in), VPID.read(in));
+    in.tag(UINT32);
+    int jobId = (int) in.unsigned(Integer.BYTES);
+    in.tag(UINT32);
+    return new ProcessName(jobId, (int) in.unsigned(Integer.BYTES));
   }
 
   @Override

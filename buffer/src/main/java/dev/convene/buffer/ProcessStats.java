@@ -61,6 +61,6 @@ public record ProcessStats(
   }
 
   static String tooLong(String name) {
-    return "the name " + StringCodec.excerpt(name) + " is longer than " + LONGEST_NAME + " bytes";
+    return "the name " + StringType.excerpt(name) + " is longer than " + LONGEST_NAME + " bytes";
   }
 }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the Java type of a value
  */
 public abstract sealed class Type<T extends @Nullable Object> implements Comparator<T>
-    permits PrimitiveType, CodecType, NameType {
+    permits PrimitiveType, StringType, NameType, KeyedValueType, CodecType {
   static final int FIRST_USER_ID = 100;
   static final int LAST_USER_ID = 254;
 
@@ -68,7 +68,10 @@ public abstract sealed class Type<T extends @Nullable Object> implements Compara
     return name;
   }
 
-  /** {@return whether a value is a structure, rather than a single number or string} */
+  /**
+   * {@return whether the type was registered as structured} A built-in type has the C library's
+   * flag, which marks those that it handles by pointer. The bytes do not depend on it.
+   */
   public final boolean isStructured() {
     return structured;
   }

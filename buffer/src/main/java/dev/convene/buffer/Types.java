@@ -28,8 +28,7 @@ public final class Types {
    * A C string in UTF-8, or null. It cannot hold a NUL. A byte that is not valid UTF-8 is unpacked
    * as one of the lone surrogates U+DC80 to U+DCFF, and packed as that byte again.
    */
-  public static final Type<@Nullable String> STRING =
-      new CodecType<>(3, "STRING", false, new StringCodec());
+  public static final Type<@Nullable String> STRING = new StringType(3, "STRING");
 
   /** C's {@code size_t}: unsigned, of native width. */
   public static final PrimitiveType<Long, long[]> SIZE =
@@ -107,8 +106,7 @@ public final class Types {
       new CodecType<>(24, "NODE_STAT", true, new NodeStatsCodec());
 
   /** A key with typed data. These compare by key, then by the id of the type, then by data. */
-  public static final Type<KeyedValue<?>> VALUE =
-      new CodecType<>(26, "VALUE", true, new KeyedValueCodec());
+  public static final Type<KeyedValue<?>> VALUE = new KeyedValueType(26, "VALUE");
 
   /**
    * The unread bytes of another buffer, which packing leaves unread. The format does not carry the

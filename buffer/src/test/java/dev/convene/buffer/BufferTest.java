@@ -2,9 +2,12 @@ package dev.convene.buffer;
 
 import static dev.convene.buffer.Format.DESCRIBED;
 import static dev.convene.buffer.Format.NON_DESCRIBED;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -76,6 +79,26 @@ class BufferTest {
     Buffer buffer = new Buffer(NON_DESCRIBED).pack(Types.STRING, text);
 
     assertThat(buffer.unpack(Types.DOUBLE)).isEqualByComparingTo(value);
+  }
+
+  /** Strings are checked a word at a time, so each place in a word counts. */
+  @Test
+  void aCharacterOutsideAsciiIsNoticedAnywhere() {
+    for (int length = 1; length < 20; length++) {
+      for (int at = 0; at < length; at++) {
+        String pattern = "a".repeat(at) + "#" + "a".repeat(length - at - 1);
+        Buffer buffer = new Buffer(NON_DESCRIBED);
+        // The low byte of the second is ASCII, and the third stands for the byte 0x80.
+        for (String text :
+            Stream.of("é", "Ł", "\udc80").map(c -> pattern.replace("#", c)).toList()) {
+          assertThat(buffer.pack(Types.STRING, text).unpack(Types.STRING)).isEqualTo(text);
+        }
+        assertThatThrownBy(() -> buffer.pack(Types.STRING, pattern.replace('#', '\0')))
+            .hasMessageContaining("holds a NUL");
+        buffer.pack(Types.BYTE_OBJECT, (pattern.replace('#', '\0') + '\0').getBytes(UTF_8));
+        assertThatThrownBy(() -> buffer.unpack(Types.STRING)).hasMessageContaining("NUL before");
+      }
+    }
   }
 
   /** Copying past the threshold, or boxing, would at least double what is allocated. */

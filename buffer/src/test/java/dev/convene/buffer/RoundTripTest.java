@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.MathContext;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
@@ -95,6 +97,24 @@ class RoundTripTest extends Samples {
         .isEqualTo(bits);
     assertThat(buffer.unpackAll(Types.FLOAT).stream().mapToInt(Float::floatToRawIntBits).toArray())
         .isEqualTo(Arrays.stream(bits).mapToInt(any -> (int) (any >>> 32)).toArray());
+  }
+
+  /** Text close to halfway between two doubles is where a quick parser goes wrong. */
+  @Property(tries = 200)
+  void decimalsAreReadAsTheJdkReadsThem(@ForAll long seed) {
+    Random random = new Random(seed);
+    for (int i = 0; i < 500; i++) {
+      double low = random.nextDouble(-1, 1) * Math.pow(10, random.nextInt(18));
+      String text =
+          new BigDecimal(low)
+              .add(new BigDecimal(Math.ulp(low) / 2))
+              .round(new MathContext(random.nextInt(14, 21)))
+              .toPlainString();
+
+      assertThat(new Buffer(Format.NON_DESCRIBED).pack(Types.STRING, text).unpack(Types.DOUBLE))
+          .as(text)
+          .isEqualByComparingTo(Double.valueOf(text));
+    }
   }
 
   private static void assertHolds(Buffer buffer, List<Item<?>> items) {

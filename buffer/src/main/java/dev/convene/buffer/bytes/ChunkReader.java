@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** Follows a {@link ChunkWriter}, reading big-endian values, and never passes it. */
 public final class ChunkReader {
@@ -64,6 +66,10 @@ public final class ChunkReader {
   }
 
   public byte[] bytes(int length) {
+    if (length <= chunk.used - index) {
+      index += length;
+      return Arrays.copyOfRange(chunk.bytes, index - length, index);
+    }
     require(length);
     ByteBuffer copy = ByteBuffer.allocate(length);
     while (copy.hasRemaining()) {
@@ -80,13 +86,24 @@ public final class ChunkReader {
     }
   }
 
-  /** Reads {@code length} bytes as {@link RawText}. */
-  public String text(int length) {
-    if (length > chunk.used - index) {
-      return RawText.decode(bytes(length));
+  /** Reads what {@link ChunkWriter#tryAscii} could have written, or else nothing, giving null. */
+  @SuppressWarnings(
+      "deprecation") // This constructor is right for ASCII, and small enough to inline.
+  public @Nullable String tryAscii() {
+    byte[] bytes = chunk.bytes;
+    int start = index + Integer.BYTES;
+    if (start >= chunk.used) {
+      return null;
     }
-    index += length;
-    return RawText.decode(chunk.bytes, index - length, index);
+    int length = (int) Chunk.INT.get(bytes, index) - 1;
+    if (length < 0 || length >= chunk.used - start || bytes[start + length] != 0) {
+      return null;
+    }
+    if (!chunk.isAscii(start, length)) {
+      return null;
+    }
+    index = start + length + 1;
+    return new String(bytes, 0, start, length);
   }
 
   /**

@@ -26,7 +26,10 @@ public final class ChunkWriter {
   }
 
   public void u8(int value) {
-    Chunk chunk = withRoom(1);
+    if (last.used == last.bytes.length) {
+      grow(1);
+    }
+    Chunk chunk = last;
     chunk.bytes[chunk.used++] = (byte) value;
   }
 
@@ -56,6 +59,35 @@ public final class ChunkWriter {
       chunk.used += length;
       from += length;
     }
+  }
+
+  /**
+   * Writes a 4-byte length, the text and a NUL, if the text is ASCII without a NUL and the last
+   * array has room. Otherwise it writes nothing and gives false.
+   */
+  @SuppressWarnings("deprecation") // This getBytes is right for ASCII, and makes no array.
+  public boolean tryAscii(String text) {
+    Chunk chunk = last;
+    byte[] bytes = chunk.bytes;
+    int length = text.length();
+    int start = chunk.used + Integer.BYTES;
+    if (length >= bytes.length - start) {
+      return false;
+    }
+    // The JIT drops this loop for a compact string.
+    for (int i = 0; i < length; i++) {
+      if (text.charAt(i) > 0xff) {
+        return false;
+      }
+    }
+    text.getBytes(0, length, bytes, start);
+    if (!chunk.isAscii(start, length)) {
+      return false;
+    }
+    bytes[start + length] = 0;
+    Chunk.INT.set(bytes, chunk.used, length + 1);
+    chunk.used = start + length + 1;
+    return true;
   }
 
   /** Moves {@code length} bytes here from a reader. */

@@ -7,9 +7,13 @@ import dev.convene.buffer.BufferException.Reason;
 import org.jspecify.annotations.Nullable;
 
 /** A key, the id of a type, and a payload of that type. */
-final class KeyedValueCodec implements Codec<KeyedValue<?>> {
+final class KeyedValueType extends Type<KeyedValue<?>> {
+  KeyedValueType(int id, String name) {
+    super(id, name, true);
+  }
+
   @Override
-  public void write(FieldWriter out, KeyedValue<?> value) {
+  void write(FieldWriter out, KeyedValue<?> value) {
     STRING.write(out, value.key());
     out.tag(UINT8);
     out.bytes.u8(value.type().id());
@@ -17,8 +21,8 @@ final class KeyedValueCodec implements Codec<KeyedValue<?>> {
   }
 
   @Override
-  public KeyedValue<?> read(FieldReader in) {
-    String key = in.terminated();
+  KeyedValue<?> read(FieldReader in) {
+    String key = STRING.read(in);
     in.tag(UINT8);
     int id = in.u8();
     Type<?> type = Payloads.find(id);
@@ -38,6 +42,11 @@ final class KeyedValueCodec implements Codec<KeyedValue<?>> {
     int order = STRING.compare(first.key(), second.key());
     order = order != 0 ? order : Integer.compare(first.type().id(), second.type().id());
     return order != 0 ? order : comparePayloads(first, second);
+  }
+
+  @Override
+  public String print(KeyedValue<?> value) {
+    return value.toString();
   }
 
   private static <T extends @Nullable Object> void writePayload(
