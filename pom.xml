@@ -16,6 +16,7 @@
     <module>runtime</module>
     <module>cli</module>
     <module>interop</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>
