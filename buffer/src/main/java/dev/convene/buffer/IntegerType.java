@@ -74,7 +74,7 @@ final class IntegerType<T, A> extends PrimitiveType<T, A> {
       if (count == 0) {
         out.bytes.integer(lane.get(values, from++), lane.width);
       } else {
-        lane.store(run, values, from, count);
+        lane.store(run.array(), run.arrayOffset() + run.position(), values, from, count);
         from += count;
       }
     }
@@ -157,7 +157,7 @@ final class IntegerType<T, A> extends PrimitiveType<T, A> {
       if (count == 0) {
         lane.set(values, from++, in.unsigned(lane.width));
       } else {
-        lane.load(run, values, from, count);
+        lane.load(run.array(), run.arrayOffset() + run.position(), values, from, count);
         from += count;
       }
     }

@@ -1,12 +1,19 @@
 package dev.convene.buffer;
 
-import java.nio.ByteBuffer;
+import static java.lang.invoke.MethodHandles.byteArrayViewVarHandle;
+import static java.nio.ByteOrder.BIG_ENDIAN;
+
+import java.lang.invoke.VarHandle;
 
 /**
  * One of Java's integral primitives: how its values turn into a {@code long} and back, and how its
  * arrays move in bulk. The JIT vectorizes these loops, which beats the bulk calls of a view buffer.
  */
 abstract class Lane<T, A> {
+  private static final VarHandle SHORTS = byteArrayViewVarHandle(short[].class, BIG_ENDIAN);
+  private static final VarHandle INTS = byteArrayViewVarHandle(int[].class, BIG_ENDIAN);
+  private static final VarHandle LONGS = byteArrayViewVarHandle(long[].class, BIG_ENDIAN);
+
   static final Lane<Boolean, boolean[]> BOOLEAN =
       new Lane<>(1, 1) {
         @Override
@@ -63,13 +70,13 @@ abstract class Lane<T, A> {
         }
 
         @Override
-        void store(ByteBuffer run, byte[] values, int from, int count) {
-          run.put(values, from, count);
+        void store(byte[] bytes, int at, byte[] values, int from, int count) {
+          System.arraycopy(values, from, bytes, at, count);
         }
 
         @Override
-        void load(ByteBuffer run, byte[] values, int from, int count) {
-          run.get(values, from, count);
+        void load(byte[] bytes, int at, byte[] values, int from, int count) {
+          System.arraycopy(bytes, at, values, from, count);
         }
       };
 
@@ -101,16 +108,16 @@ abstract class Lane<T, A> {
         }
 
         @Override
-        void store(ByteBuffer run, short[] values, int from, int count) {
-          for (int i = 0, at = run.position(); i < count; i++) {
-            run.putShort(at + i * Short.BYTES, values[from + i]);
+        void store(byte[] bytes, int at, short[] values, int from, int count) {
+          for (int i = 0; i < count; i++) {
+            SHORTS.set(bytes, at + i * Short.BYTES, values[from + i]);
           }
         }
 
         @Override
-        void load(ByteBuffer run, short[] values, int from, int count) {
-          for (int i = 0, at = run.position(); i < count; i++) {
-            values[from + i] = run.getShort(at + i * Short.BYTES);
+        void load(byte[] bytes, int at, short[] values, int from, int count) {
+          for (int i = 0; i < count; i++) {
+            values[from + i] = (short) SHORTS.get(bytes, at + i * Short.BYTES);
           }
         }
       };
@@ -143,16 +150,16 @@ abstract class Lane<T, A> {
         }
 
         @Override
-        void store(ByteBuffer run, int[] values, int from, int count) {
-          for (int i = 0, at = run.position(); i < count; i++) {
-            run.putInt(at + i * Integer.BYTES, values[from + i]);
+        void store(byte[] bytes, int at, int[] values, int from, int count) {
+          for (int i = 0; i < count; i++) {
+            INTS.set(bytes, at + i * Integer.BYTES, values[from + i]);
           }
         }
 
         @Override
-        void load(ByteBuffer run, int[] values, int from, int count) {
-          for (int i = 0, at = run.position(); i < count; i++) {
-            values[from + i] = run.getInt(at + i * Integer.BYTES);
+        void load(byte[] bytes, int at, int[] values, int from, int count) {
+          for (int i = 0; i < count; i++) {
+            values[from + i] = (int) INTS.get(bytes, at + i * Integer.BYTES);
           }
         }
       };
@@ -185,16 +192,16 @@ abstract class Lane<T, A> {
         }
 
         @Override
-        void store(ByteBuffer run, long[] values, int from, int count) {
-          for (int i = 0, at = run.position(); i < count; i++) {
-            run.putLong(at + i * Long.BYTES, values[from + i]);
+        void store(byte[] bytes, int at, long[] values, int from, int count) {
+          for (int i = 0; i < count; i++) {
+            LONGS.set(bytes, at + i * Long.BYTES, values[from + i]);
           }
         }
 
         @Override
-        void load(ByteBuffer run, long[] values, int from, int count) {
-          for (int i = 0, at = run.position(); i < count; i++) {
-            values[from + i] = run.getLong(at + i * Long.BYTES);
+        void load(byte[] bytes, int at, long[] values, int from, int count) {
+          for (int i = 0; i < count; i++) {
+            values[from + i] = (long) LONGS.get(bytes, at + i * Long.BYTES);
           }
         }
       };
@@ -220,17 +227,17 @@ abstract class Lane<T, A> {
 
   abstract void set(A values, int index, long value);
 
-  /** Fills a run of bytes with {@code count} values. The default serves lanes one byte wide. */
-  void store(ByteBuffer run, A values, int from, int count) {
-    for (int i = from; i < from + count; i++) {
-      run.put((byte) get(values, i));
+  /** Writes {@code count} values from {@code at} on. The default serves lanes one byte wide. */
+  void store(byte[] bytes, int at, A values, int from, int count) {
+    for (int i = 0; i < count; i++) {
+      bytes[at + i] = (byte) get(values, from + i);
     }
   }
 
   /** The reverse of {@link #store}. */
-  void load(ByteBuffer run, A values, int from, int count) {
-    for (int i = from; i < from + count; i++) {
-      set(values, i, run.get());
+  void load(byte[] bytes, int at, A values, int from, int count) {
+    for (int i = 0; i < count; i++) {
+      set(values, from + i, bytes[at + i]);
     }
   }
 }
