@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 @Sandboxed
 class HangsTest {
   @ParameterizedTest
-  @EnumSource(names = "MPICH_5", mode = EnumSource.Mode.EXCLUDE)
+  @EnumSource
   void rankThatNeverJoins(Mpi mpi, Sandbox sandbox) {
     Outcome job =
         sandbox
@@ -41,7 +41,7 @@ class HangsTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = "MPICH_5", mode = EnumSource.Mode.EXCLUDE)
+  @EnumSource
   void lateRankIsNamedOnceAndTheJobGoesOn(Mpi mpi, Sandbox sandbox) {
     Running running =
         sandbox

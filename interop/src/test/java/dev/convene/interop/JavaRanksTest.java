@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.convene.interop.fixture.Checkout;
 import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Host;
+import dev.convene.interop.fixture.Libpmix;
 import dev.convene.interop.fixture.Mpi;
 import dev.convene.interop.fixture.Outcome;
 import dev.convene.interop.fixture.Programs;
@@ -17,6 +18,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** The Java PMIx client, under Convene and under other launchers. */
 @Sandboxed
@@ -58,6 +61,21 @@ class JavaRanksTest {
     Outcome job = sandbox.convene("-n 2").with(Programs.jar(Samples.class)).run().expect(0);
 
     assertThat(job.lines()).containsExactlyInAnyOrder("rank 0 of 2 in Java", "rank 1 of 2 in Java");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void javaAndCReadEachOthersValuesOfEveryType(Libpmix library, Sandbox sandbox) {
+    Outcome job =
+        sandbox
+            .convene("-n 3")
+            .script("if ((PMIX_RANK == 1)); then exec \"${@:2}\"; else exec \"$1\" types; fi")
+            .with(library.compile("pmix_client"))
+            .with(Programs.java(Samples.class.getName()))
+            .run()
+            .expect(0);
+
+    assertThat(job.lines()).hasSize(3).contains("rank 1 of 3 in Java");
   }
 
   private static void assertExchanged(Outcome job, int size) {

@@ -46,6 +46,17 @@ class LibpmixTest {
     assertThat(job.notices()).isEmpty();
   }
 
+  /** Offered only the older protocols, it speaks as libpmix 3 does. */
+  @Test
+  void typesInFixedWidthIntegers(Sandbox sandbox) {
+    Command older =
+        sandbox
+            .convene("-n")
+            .with(RANKS, "env", "-u", "PMIX_SERVER_URI41", "-u", "PMIX_SERVER_URI4");
+
+    assertAllFinished(older.with(library.compile("pmix_client"), "types").run().expect(0));
+  }
+
   @Test
   void registeredFilesGoWithTheJob(Sandbox sandbox) {
     assertAllFinished(play("cleanup", sandbox).run().expect(0));

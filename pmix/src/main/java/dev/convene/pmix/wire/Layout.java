@@ -70,8 +70,7 @@ record Layout(Kind kind, int width, boolean signed, List<Field> fields) {
     return switch (type) {
       case PID -> UINT32;
       case SIZE -> fixed ? UINT64 : null;
-      case INT -> fixed ? INT32 : null;
-      case UINT -> fixed ? UINT32 : null;
+      case INT, UINT -> fixed ? INT32 : null;
       default -> null;
     };
   }

@@ -206,6 +206,11 @@ public final class Packer {
     if (!layout.holds(value)) {
       throw new IllegalArgumentException(value + " does not fit a " + type);
     }
+    if (type == DataType.UINT) {
+      // libpmix sends its bits as a signed int's.
+      number(DataType.INT, Layout.of(DataType.INT).narrow(value));
+      return;
+    }
     if (encoding == Encoding.FIXED || layout.width() == 1) {
       out.integer(value, layout.width());
       return;

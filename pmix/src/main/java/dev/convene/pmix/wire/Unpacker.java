@@ -259,6 +259,10 @@ public final class Unpacker {
 
   private long number(DataType type) {
     Layout layout = Layout.of(type);
+    if (type == DataType.UINT) {
+      // libpmix sends its bits as a signed int's.
+      return layout.narrow(number(DataType.INT));
+    }
     if (encoding == Encoding.FIXED || layout.width() == 1) {
       return layout.narrow(in.unsigned(layout.width()));
     }
