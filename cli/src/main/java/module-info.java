@@ -8,4 +8,5 @@ module dev.convene.cli {
   requires dev.convene.buffer;
   requires dev.convene.runtime;
   requires info.picocli;
+  requires java.xml;
 }

@@ -14,4 +14,9 @@ module dev.convene.runtime {
       dev.convene.cli;
   exports dev.convene.runtime.console to
       dev.convene.cli;
+  exports dev.convene.runtime.hosts to
+      dev.convene.cli;
+  exports dev.convene.runtime.spi;
+
+  uses dev.convene.runtime.spi.LaunchPlugin;
 }

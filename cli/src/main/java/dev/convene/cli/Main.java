@@ -2,9 +2,9 @@ package dev.convene.cli;
 
 import dev.convene.cli.buffer.BufferCommand;
 import dev.convene.runtime.Caller;
-import dev.convene.runtime.Foreground;
-import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.Outpost;
 import dev.convene.runtime.job.JobException;
+import java.util.List;
 
 /** Where the command starts. */
 public final class Main {
@@ -19,24 +19,23 @@ public final class Main {
   private static int run(String[] arguments) {
     try {
       Caller caller = Caller.of(arguments);
-      if (arguments.length > 0 && arguments[0].equals("buffer")) {
-        return BufferCommand.run(caller.arguments().subList(1, arguments.length));
-      }
-      CommandLine line = CommandLine.parse(caller);
-      if (line.has(Option.HELP)) {
-        return print(Help.text());
-      } else if (line.has(Option.VERSION)) {
-        return print("convene " + Main.class.getPackage().getImplementationVersion() + "\n");
-      }
-      return Foreground.run(line.job(), line.style());
+      List<String> words = caller.arguments();
+      List<String> rest = words.subList(Math.min(1, words.size()), words.size());
+      return switch (words.isEmpty() ? "" : words.getFirst()) {
+        case Outpost.FLAG -> Outpost.serve(caller);
+        case "buffer" -> BufferCommand.run(rest);
+        case "run" -> Run.run(caller, rest);
+        default -> Run.run(caller, words);
+      };
     } catch (JobException e) {
-      System.err.println("convene: " + e.failure().message());
+      if (!e.failure().isClosedOutput()) {
+        say(e.failure().message());
+      }
       return e.failure().status();
     }
   }
 
-  private static int print(String text) {
-    System.out.print(text);
-    return System.out.checkError() ? Failure.CANNOT : 0;
+  static void say(String text) {
+    text.lines().forEach(line -> System.err.println("convene: " + line));
   }
 }

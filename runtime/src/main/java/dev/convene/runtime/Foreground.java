@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.console.Console;
 import dev.convene.runtime.console.OutputStyle;
+import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
@@ -11,8 +12,10 @@ import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.linux.EventLoop;
+import dev.convene.runtime.linux.Inlet;
 import dev.convene.runtime.linux.Signals;
 import dev.convene.runtime.linux.SystemException;
 import dev.convene.runtime.linux.Terminal;
@@ -21,8 +24,9 @@ import java.io.StringWriter;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,8 +44,10 @@ public final class Foreground implements JobObserver, Terminal.Events {
   private final EventLoop loop;
   private final Console console;
   private final Optional<Terminal> terminal;
-  private final CountDownLatch mayLeave = new CountDownLatch(1);
+  private final CompletableFuture<Boolean> impatience = new CompletableFuture<>();
   private @Nullable Job job;
+  private volatile @Nullable Inlet inlet;
+  private volatile @Nullable Failure unwritten;
   private volatile @Nullable Signal endedBy;
   private volatile boolean over;
 
@@ -49,19 +55,29 @@ public final class Foreground implements JobObserver, Terminal.Events {
     this.pool = pool;
     loop = pool.linux().loop();
     // At once, so that the job hears of a failed write before the receipt that would let it end.
-    console = new Console(style, failure -> job().cancel(failure, Signal.TERM));
+    console = new Console(style, this::cannotWrite);
     terminal = pool.linux().terminal(this);
   }
 
   /**
    * Runs the job and reports on it. Returns its status, unless this process must die of a signal.
    */
-  public static int run(JobSpec spec, OutputStyle style) throws JobException {
-    try (Pool pool = Pool.local()) {
-      return new Foreground(pool, style).supervise(spec);
+  public static int run(JobSpec spec, OutputStyle style, Cluster cluster, Caller caller)
+      throws JobException {
+    Foreground foreground;
+    int status;
+    try (Pool pool = Pool.open(cluster, caller.environment(), caller.directory())) {
+      foreground = new Foreground(pool, style);
+      status = foreground.supervise(spec);
     } catch (SystemException e) {
       throw new JobException(requireNonNull(e.getMessage()));
     }
+    Signal signal = foreground.endedBy;
+    if (signal != null) {
+      // After a plain exit, a shell's loop would go on to its next job.
+      Signals.suffer(signal);
+    }
+    return status;
   }
 
   private int supervise(JobSpec spec) {
@@ -69,18 +85,33 @@ public final class Foreground implements JobObserver, Terminal.Events {
     synchronized (this) {
       takeSignals();
       job = pool.submit(spec.streams(console.streams(spec)), this);
+      if (unwritten != null) {
+        job.cancel(unwritten, Signal.TERM);
+      }
     }
     loop.soon(() -> terminal.ifPresent(Terminal::watch));
     JobResult result = job().await();
     over = true;
-    terminal.ifPresent(Terminal::reclaim);
-    report(result);
-    Signal signal = endedBy;
-    if (signal != null) {
-      // After a plain exit, a shell's loop would go on to its next job.
-      Signals.suffer(signal);
+    if (inlet != null) {
+      inlet.stop();
     }
-    return result.status();
+    terminal.ifPresent(Terminal::reclaim);
+    return report(result);
+  }
+
+  @Override
+  public void placed(Placement placement) {
+    console.placed(placement);
+  }
+
+  @Override
+  public void input(Intake intake) {
+    inlet = Inlet.start(intake);
+  }
+
+  @Override
+  public void answer(String text) {
+    console.answer(text);
   }
 
   @Override
@@ -100,6 +131,7 @@ public final class Foreground implements JobObserver, Terminal.Events {
 
   @Override
   public void exited(int rank, Exit exit) {
+    console.exited(rank, exit);
     if (terminal.isPresent() && terminal.get().isLentTo(rank)) {
       terminal.get().reclaim();
       if (exit.signal() == Signal.INT.number() && endedBy == null) {
@@ -118,11 +150,20 @@ public final class Foreground implements JobObserver, Terminal.Events {
 
   @Override
   public void unavailable(int rank) {
-    notice("rank " + rank + " waits for the terminal; bring the job to the foreground with fg");
+    notice(
+        (rank < 0 ? "ssh" : "rank " + rank)
+            + " waits for the terminal; bring the job to the foreground with fg");
   }
 
   private synchronized Job job() {
     return requireNonNull(job);
+  }
+
+  private synchronized void cannotWrite(Failure failure) {
+    unwritten = unwritten == null ? failure : unwritten;
+    if (job != null) {
+      job.cancel(failure, Signal.TERM);
+    }
   }
 
   private void takeSignals() {
@@ -144,7 +185,7 @@ public final class Foreground implements JobObserver, Terminal.Events {
     endedBy = endedBy == null ? signal : endedBy;
     job().cancel(new Failure.Cancelled(signal), insists ? Signal.KILL : signal);
     if (over) {
-      mayLeave.countDown();
+      impatience.complete(true);
     }
   }
 
@@ -157,13 +198,16 @@ public final class Foreground implements JobObserver, Terminal.Events {
                 Duration.ZERO,
                 () -> {
                   terminal.ifPresent(Terminal::reclaim);
+                  pool.offspring().pause();
                   Signals.suffer(Signal.TSTP);
+                  pool.offspring().resume();
                   Signals.handle(Signal.TSTP, this::suspend);
                   job().signal(Signal.CONT);
                 }));
   }
 
-  private void report(JobResult result) {
+  /** Returns the status, which is the job's unless the last of its files could not be written. */
+  private int report(JobResult outcome) {
     job()
         .crash()
         .ifPresent(
@@ -172,17 +216,24 @@ public final class Foreground implements JobObserver, Terminal.Events {
               crash.printStackTrace(new PrintWriter(trace));
               detail(trace.toString().stripTrailing());
             });
-    console.conclude(result, mayLeave::countDown);
     boolean hurried =
         endedBy != null
-            || result.outputAbandoned()
-            || result.failure().orElse(null) instanceof Failure.TimedOut;
-    try {
-      if (!mayLeave.await(FAREWELL.toMillis(), TimeUnit.MILLISECONDS) && !hurried) {
-        mayLeave.await();
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+            || outcome.outputAbandoned()
+            || outcome.failure().orElse(null) instanceof Failure.TimedOut;
+    awaitWriting(written -> console.close(outcome, written), hurried);
+    Failure late = unwritten;
+    JobResult result = late != null && outcome.failure().isEmpty() ? JobResult.of(late) : outcome;
+    awaitWriting(written -> console.conclude(result, written), hurried);
+    return result.status();
+  }
+
+  private void awaitWriting(Consumer<Runnable> writing, boolean hurried) {
+    CompletableFuture<Boolean> written = new CompletableFuture<>();
+    writing.accept(() -> written.complete(true));
+    if (hurried) {
+      written.completeOnTimeout(false, FAREWELL.toMillis(), TimeUnit.MILLISECONDS).join();
+    } else {
+      CompletableFuture.anyOf(written, impatience).join();
     }
   }
 }

@@ -1,25 +1,37 @@
 package dev.convene.runtime;
 
+import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.runtime.head.Head;
+import dev.convene.runtime.head.Launches;
+import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.link.Greeting;
 import dev.convene.runtime.linux.EventLoop;
 import dev.convene.runtime.linux.Linux;
 import dev.convene.runtime.message.Message;
+import dev.convene.runtime.message.Tree;
 import dev.convene.runtime.node.Node;
+import dev.convene.runtime.node.Station;
 import dev.convene.runtime.platform.Platform;
+import dev.convene.runtime.starter.Offspring;
+import dev.convene.runtime.starter.Origin;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** Hosts that run jobs. Any thread may use it; the Head and the Node live on one of its own. */
 public final class Pool implements AutoCloseable {
+  private static final int SECRET_SIZE = 32;
+
   private final Linux linux = new Linux();
   private final EventLoop loop = linux.loop();
   private final Thread thread =
       Thread.ofPlatform().name("convene-pool").daemon().unstarted(this::run);
+  private final Offspring offspring;
   private final Node node;
   private final Head head;
 
@@ -27,20 +39,46 @@ public final class Pool implements AutoCloseable {
   private final Set<Job> unfinished = new HashSet<>();
   private boolean closed;
 
-  private Pool() {
+  private Pool(Cluster cluster, Map<String, String> environment, String directory)
+      throws JobException {
     Platform platform = linux.platform();
-    node = new Node(platform, message -> loop.soon(() -> toHead(message)));
+    Roll roll = Roll.of(cluster, platform.host().name());
+    Greeting greeting = new Greeting(Tree.ROOT, roll.nodes(), cluster.access(), Map.of());
+    Origin origin = new Origin(platform, greeting, secret(platform), environment, directory);
+    Station station;
+    try {
+      station = Stations.of(origin);
+    } catch (JobException e) {
+      linux.close();
+      throw e;
+    }
+    offspring = new Offspring(origin);
+    node = new Node(platform, station, offspring, message -> loop.soon(() -> toHead(message)));
     head =
         new Head(
             loop,
-            platform.random().getAsLong(),
-            platform.host(),
+            greeting.tree(),
+            roll.workers(),
+            Launches.of(station.plugins(), platform.random()),
             message -> loop.soon(() -> node.receive(message)));
   }
 
   /** A pool of this host alone. */
   public static Pool local() {
-    Pool pool = new Pool();
+    try {
+      return open(Cluster.LOCAL, System.getenv(), "/");
+    } catch (JobException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  /**
+   * Starts a pool, whose jobs wait until all its hosts are up. ssh or srun runs with these
+   * variables, in this directory.
+   */
+  static Pool open(Cluster cluster, Map<String, String> environment, String directory)
+      throws JobException {
+    Pool pool = new Pool(cluster, environment, directory);
     pool.thread.start();
     return pool;
   }
@@ -59,14 +97,7 @@ public final class Pool implements AutoCloseable {
       }
       unfinished.add(job);
     }
-    loop.soon(
-        () -> {
-          try {
-            job.started(head.submit(spec, observer, result -> finish(job, result)));
-          } catch (JobException e) {
-            finish(job, JobResult.of(e.failure()));
-          }
-        });
+    loop.soon(() -> job.started(head.submit(spec, observer, result -> finish(job, result))));
     return job;
   }
 
@@ -76,7 +107,7 @@ public final class Pool implements AutoCloseable {
     List<Job> jobs = shut();
     jobs.forEach(Job::cancel);
     jobs.forEach(Job::await);
-    loop.soon(loop::stop);
+    loop.soon(() -> offspring.close(loop::stop));
     try {
       thread.join();
     } catch (InterruptedException e) {
@@ -88,8 +119,20 @@ public final class Pool implements AutoCloseable {
     return linux;
   }
 
-  private void toHead(Message.Up message) {
-    head.receive(message);
+  Offspring offspring() {
+    return offspring;
+  }
+
+  private void toHead(Message message) {
+    head.receive((Message.Up) message);
+  }
+
+  private static byte[] secret(Platform platform) {
+    ByteWriter secret = new ByteWriter();
+    while (secret.size() < SECRET_SIZE) {
+      secret.integer(platform.random().getAsLong(), Long.BYTES);
+    }
+    return secret.toArray();
   }
 
   private void run() {

@@ -17,6 +17,8 @@ class ArchitectureTest {
     "..runtime.exchange..",
     "..runtime.face..",
     "..runtime.message..",
+    "..runtime.placement..",
+    "..runtime.hosts..",
     "..runtime.platform.."
   };
 
@@ -40,6 +42,8 @@ class ArchitectureTest {
         .resideInAnyPackage(
             "..runtime.linux..",
             "..runtime.console..",
+            "..runtime.link..",
+            "..runtime.starter..",
             "java.io..",
             "java.net..",
             "java.nio.file..",

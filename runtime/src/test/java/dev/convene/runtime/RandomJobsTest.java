@@ -29,7 +29,8 @@ class RandomJobsTest {
     ABORT,
     LEAVE,
     HANG,
-    CANCEL
+    CANCEL,
+    LOST_HOST
   }
 
   private static final int ROUNDS = 3;
@@ -58,6 +59,7 @@ class RandomJobsTest {
     private final SplittableRandom random;
     private final Simulation simulation;
     private final int size;
+    private final int hosts;
     private final Fault fault;
     private final int victim;
     private final int fatalRound;
@@ -67,14 +69,22 @@ class RandomJobsTest {
     RandomJob(long seed) {
       random = new SplittableRandom(seed);
       simulation = new Simulation(seed);
-      size = 2 + random.nextInt(10);
+      size = 2 + random.nextInt(14);
       fault = List.of(Fault.values()).get(random.nextInt(Fault.values().length));
+      hosts = fault == Fault.LOST_HOST || random.nextInt(4) > 0 ? 2 + random.nextInt(size - 1) : 1;
       victim = random.nextInt(size);
       fatalRound = random.nextInt(ROUNDS);
       speaksPmi = random.nextInt(3) == 0;
     }
 
     Simulation check() {
+      simulation
+          .hosts(hosts, 1 + random.nextInt(3))
+          .mapBy(fault == Fault.LOST_HOST || random.nextBoolean() ? "node" : "slot");
+      int lost = 1 + random.nextInt(Math.max(1, hosts - 1));
+      if (fault == Fault.LOST_HOST) {
+        simulation.loseHost(lost, Duration.ofNanos(random.nextLong(30_000_000)));
+      }
       simulation.slowReader(Duration.ofMillis(random.nextInt(50)));
       simulation.spec(
           spec ->
@@ -96,16 +106,22 @@ class RandomJobsTest {
                 case EXIT -> 5;
                 case CRASH -> 139;
                 case ABORT -> 7;
-                case LEAVE -> 125;
+                case LEAVE, LOST_HOST -> 125;
                 case HANG -> 124;
                 case CANCEL -> 130;
               });
       if (Set.of(Fault.EXIT, Fault.CRASH, Fault.ABORT, Fault.LEAVE).contains(fault)) {
         assertThat(result.failure().orElseThrow().message()).startsWith("rank " + victim + " on ");
         assertThat(result.lastWords()).endsWith("last words");
+      } else if (fault == Fault.LOST_HOST) {
+        assertThat(result.failure().orElseThrow().message())
+            .isEqualTo("lost host " + Simulation.hostName(lost));
       } else if (fault == Fault.HANG) {
         assertThat(simulation.notices())
-            .anyMatch(notice -> notice.contains("in a fence for rank " + victim + " on "));
+            .filteredOn(notice -> notice.contains("in a fence"))
+            .singleElement()
+            .asString()
+            .contains("in a fence for rank " + victim + " on ");
       }
       assertThat(result.outputAbandoned()).isFalse();
       return simulation;
@@ -130,7 +146,7 @@ class RandomJobsTest {
           pmi.barrier();
         } else {
           pmix.commit("k" + round, "v" + rank);
-          pmix.fence();
+          pmix.fence(random.nextBoolean());
         }
         assertThat(entered[round]).as("ranks in a fence that has ended").isEqualTo(size);
         assertThat(speaksPmi ? pmi.get(round + "/" + peer) : pmix.get(peer, "k" + round))
@@ -155,7 +171,7 @@ class RandomJobsTest {
       return switch (fault) {
         case EXIT -> 5;
         case CRASH -> process.crash(Signal.SEGV);
-        case HANG, CANCEL -> process.hang();
+        case HANG, CANCEL, LOST_HOST -> process.hang();
         case NONE, LEAVE -> 0;
         // It exits without waiting, so that its exit races with its message.
         case ABORT -> {

@@ -7,6 +7,7 @@ import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.job.Streams;
 import dev.convene.runtime.sim.SimPmi;
@@ -154,7 +155,8 @@ class SupervisionTest {
 
   @Test
   void aPromptShowsButHalfOfAFlushedLineWaits() {
-    Streams prompts = new Streams(false, false, Streams.Unfinished.SHOW, Streams.Unfinished.SHOW);
+    Streams prompts =
+        new Streams(Stdin.NONE, false, false, Streams.Unfinished.SHOW, Streams.Unfinished.SHOW);
     simulation
         .spec(spec -> spec.streams(prompts))
         .run(

@@ -13,6 +13,7 @@ import java.util.HexFormat;
  */
 public final class RawText {
   private static final int ESCAPE = 0xdc00;
+  private static final int MAX_QUOTED = 300;
 
   private RawText() {}
 
@@ -66,6 +67,13 @@ public final class RawText {
       }
     }
     return out.toString();
+  }
+
+  /** The text as an error quotes it: printable, between quotes, and cut short if it is long. */
+  public static String quoted(String text) {
+    return "'"
+        + printable(text.length() > MAX_QUOTED ? text.substring(0, MAX_QUOTED) + "..." : text)
+        + "'";
   }
 
   /** Whether a code point of decoded text stands for a byte that was not valid UTF-8. */

@@ -3,62 +3,63 @@ package dev.convene.runtime.console;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.Output;
+import java.time.OffsetDateTime;
+import java.util.Optional;
+import java.util.function.IntFunction;
 
 /** Interleaves ranks' output in one file, so that no line holds the text of two. */
-final class Lines {
+final class Lines implements Format {
   private static final int NOBODY = -1;
 
-  private final boolean tagged;
+  private final IntFunction<String> tags;
+  private final boolean coloured;
 
   /** The rank whose line has been started and not ended. */
   private int open = NOBODY;
 
-  Lines(boolean tagged) {
-    this.tagged = tagged;
+  /** {@code tags} gives what starts each rank's lines, which may be nothing. */
+  Lines(IntFunction<String> tags, boolean coloured) {
+    this.tags = tags;
+    this.coloured = coloured;
   }
 
-  void append(Output output, ByteWriter out) {
+  @Override
+  public void output(Output output, Optional<OffsetDateTime> stamp, ByteWriter out) {
     byte[] bytes = output.bytes();
     if (open != output.rank()) {
       endLine(out);
     }
-    if (tagged) {
-      tag(bytes, RawText.encode("[" + output.rank() + "] "), out);
-    } else {
+    String tag =
+        (stamp.isPresent() ? "[" + Stamps.spell(stamp.get()) + "] " : "")
+            + tags.apply(output.rank());
+    if (tag.isEmpty()) {
       out.bytes(bytes);
+    } else {
+      // Green to cyan: red is for errors, and black and white are the backgrounds.
+      tag(
+          bytes,
+          RawText.encode(
+              coloured ? "\033[3" + (2 + output.rank() % 5) + "m" + tag + "\033[0m" : tag),
+          out);
     }
     open = bytes[bytes.length - 1] == '\n' ? NOBODY : output.rank();
   }
 
-  void appendOwn(String text, ByteWriter out) {
-    endLine(out);
-    out.text(text);
+  void endLine(ByteWriter out) {
+    if (open != NOBODY) {
+      out.u8('\n');
+      open = NOBODY;
+    }
   }
 
   private void tag(byte[] bytes, byte[] tag, ByteWriter out) {
     for (int start = 0; start < bytes.length; ) {
-      int end = lineEnd(bytes, start);
+      int end = Format.lineEnd(bytes, start);
       if (start > 0 || open == NOBODY) {
         out.bytes(tag);
       }
       out.bytes(bytes, start, end);
       start = end;
-    }
-  }
-
-  private static int lineEnd(byte[] bytes, int start) {
-    for (int i = start; i < bytes.length; i++) {
-      if (bytes[i] == '\n') {
-        return i + 1;
-      }
-    }
-    return bytes.length;
-  }
-
-  private void endLine(ByteWriter out) {
-    if (open != NOBODY) {
-      out.u8('\n');
-      open = NOBODY;
     }
   }
 }

@@ -1,10 +1,34 @@
 package dev.convene.runtime.console;
 
+import dev.convene.runtime.job.StreamName;
+import java.util.Map;
+import java.util.Optional;
+
 /**
  * How a job's output is shown.
  *
- * @param tagged whether each line starts with its rank
- * @param pty whether ranks get a terminal for stdout even where Convene has none
- * @param verbose whether Convene says what it does
+ * @param tag what starts each line; it may be empty
+ * @param stamped whether each line has its time
+ * @param coloured whether tags are, where they go to a terminal
+ * @param document a format for both streams, in place of plain lines
+ * @param files where each stream of each rank is kept
+ * @param copied whether a stream that is kept in files is shown as well
  */
-public record OutputStyle(boolean tagged, boolean pty, boolean verbose) {}
+public record OutputStyle(
+    Template tag,
+    boolean stamped,
+    boolean coloured,
+    Optional<Document> document,
+    Map<StreamName, Template> files,
+    boolean copied,
+    Voice voice) {
+  /** Output in a format, which goes to a file or else to stdout. */
+  public record Document(Format format, Optional<String> file) {}
+
+  /** How much Convene itself says. Why a job failed is always told. */
+  public enum Voice {
+    QUIET,
+    NORMAL,
+    VERBOSE
+  }
+}

@@ -2,38 +2,43 @@ package dev.convene.runtime.console;
 
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.runtime.job.Failure;
-import dev.convene.runtime.linux.Outlet;
+import dev.convene.runtime.job.JobException;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes to one outlet on a thread of its own, because a write to an inherited descriptor may
- * block. Its queue is bounded by the window that the ranks' output must fit.
+ * Writes on a thread of its own, because a write to a file or an inherited descriptor may block.
+ * Its queue is bounded by the window that the ranks' output must fit.
  */
 final class Scribe {
-  private record Entry(Consumer<ByteWriter> text, Runnable written) {}
+  /** Where the bytes go. */
+  interface Target {
+    void write(ByteBuffer bytes) throws JobException;
+  }
+
+  private record Entry(Target target, Consumer<ByteWriter> text, Runnable written) {}
 
   private static final int BATCH_BYTES = 1 << 16;
 
-  private final Outlet outlet;
   private final Consumer<Failure> broken;
   private final Deque<Entry> queue = new ArrayDeque<>();
   private boolean started;
 
-  /** {@code broken} hears, once, that a write failed. What comes after that is dropped. */
-  Scribe(Outlet outlet, Consumer<Failure> broken) {
-    this.outlet = outlet;
+  /** {@code broken} hears that a write failed. Whatever else is for that target is dropped. */
+  Scribe(Consumer<Failure> broken) {
     this.broken = broken;
   }
 
-  /** Both functions are called on the scribe's thread, in the order of the calls to this. */
-  synchronized void write(Consumer<ByteWriter> text, Runnable written) {
-    queue.add(new Entry(text, written));
+  /** All three are called on the scribe's thread, in the order of the calls to this. */
+  synchronized void write(Target target, Consumer<ByteWriter> text, Runnable written) {
+    queue.add(new Entry(target, text, written));
     notifyAll();
     if (!started) {
       started = true;
@@ -44,16 +49,20 @@ final class Scribe {
   private void run() {
     ByteWriter batch = new ByteWriter();
     List<Runnable> receipts = new ArrayList<>();
-    Optional<Failure> failure = Optional.empty();
-    while (awaitWork()) {
+    Set<Target> failed = new HashSet<>();
+    for (Target target = awaitWork(); target != null; target = awaitWork()) {
       Entry entry;
-      while (batch.size() < BATCH_BYTES && (entry = next()) != null) {
+      while (batch.size() < BATCH_BYTES && (entry = next(target)) != null) {
         entry.text().accept(batch);
         receipts.add(entry.written());
       }
-      if (failure.isEmpty()) {
-        failure = outlet.write(batch.view());
-        failure.ifPresent(broken);
+      try {
+        if (!failed.contains(target)) {
+          target.write(batch.view());
+        }
+      } catch (JobException e) {
+        failed.add(target);
+        broken.accept(e.failure());
       }
       batch.clear();
       receipts.forEach(Runnable::run);
@@ -61,18 +70,18 @@ final class Scribe {
     }
   }
 
-  private synchronized boolean awaitWork() {
+  private synchronized @Nullable Target awaitWork() {
     try {
       while (queue.isEmpty()) {
         wait();
       }
-      return true;
+      return queue.element().target();
     } catch (InterruptedException e) {
-      return false;
+      return null;
     }
   }
 
-  private synchronized @Nullable Entry next() {
-    return queue.poll();
+  private synchronized @Nullable Entry next(Target target) {
+    return !queue.isEmpty() && queue.element().target().equals(target) ? queue.remove() : null;
   }
 }

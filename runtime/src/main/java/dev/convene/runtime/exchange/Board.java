@@ -17,6 +17,7 @@ public final class Board {
 
   private final Namespace job;
   private final Map<String, Value> values = new HashMap<>();
+  private final Map<String, String> fresh = new HashMap<>();
   private final List<Reader> readers = new ArrayList<>();
 
   Board(Namespace job) {
@@ -31,6 +32,9 @@ public final class Board {
       return false;
     }
     values.putAll(entry);
+    if (job.placement().hostCount() > 1) {
+      fresh.put(key, value);
+    }
     answerReaders(reader -> reader.key().equals(key));
     return true;
   }
@@ -57,6 +61,18 @@ public final class Board {
         });
   }
 
+  /** What this host has put since it was last asked. */
+  Map<String, String> takeFresh() {
+    Map<String, String> taken = Map.copyOf(fresh);
+    fresh.clear();
+    return taken;
+  }
+
+  /** Takes what a fence has brought from all hosts. */
+  void merge(Map<String, String> entries) {
+    entries.forEach((key, value) -> values.put(key, Value.of(value)));
+  }
+
   /** A rank has ended. */
   void ended() {
     if (!readers.isEmpty() && writers().isEmpty()) {
@@ -67,7 +83,7 @@ public final class Board {
   /** The ranks of this host that may still put something. */
   private BitSet writers() {
     BitSet writers = new BitSet();
-    for (int rank : job.roster().placement().ranksOn(job.roster().host())) {
+    for (int rank : job.roster().localRanks()) {
       writers.set(rank, !job.member(rank).hasEnded());
     }
     readers.forEach(reader -> writers.clear(reader.pending().rank()));

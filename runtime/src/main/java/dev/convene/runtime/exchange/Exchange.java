@@ -1,8 +1,10 @@
 package dev.convene.runtime.exchange;
 
 import dev.convene.pmix.data.Proc;
+import dev.convene.runtime.job.Feature;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.message.Note;
 import dev.convene.runtime.platform.Clock;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -12,19 +14,42 @@ import java.util.function.LongSupplier;
 public final class Exchange {
   private final Clock clock;
   private final LongSupplier random;
+  private final Post post;
+  private final Fences fences = new Fences(this);
+  private final Census census = new Census(this);
   private final Map<String, Namespace> jobs = new HashMap<>();
   private final Map<Integer, Member> tickets = new HashMap<>();
 
-  public Exchange(Clock clock, LongSupplier random) {
+  public Exchange(Clock clock, LongSupplier random, Post post) {
+    this.post = post;
     this.clock = clock;
     this.random = random;
   }
 
-  public Namespace open(Roster roster, Duration stallAfter, Supervisor supervisor) {
-    Namespace job =
-        new Namespace(this, roster, new Waits(clock, stallAfter, supervisor), supervisor);
+  public Namespace open(Roster roster, JobSpec spec, Supervisor supervisor) {
+    Waits waits = new Waits(clock, spec.patience().stallAfter(), supervisor);
+    Namespace job = new Namespace(this, roster, spec.has(Feature.KEEP_GOING), waits);
     jobs.put(roster.name(), job);
     return job;
+  }
+
+  /** Takes a note from another Node. One about a job that has closed crossed its end on the way. */
+  public void receive(int from, Note note) {
+    switch (note) {
+      case Note.Arrive arrival -> fences.arrive(from, arrival);
+      case Note.Release release ->
+          fences.oldest(release.party()).ifPresent(fence -> fence.release(release.cargo()));
+      case Note.Stalled stalled -> census.start(stalled.party());
+      case Note.Poll poll -> census.answer(from, poll.party());
+      case Note.Absent absent -> census.add(from, absent);
+      case Note.Fetch fetch ->
+          job(fetch.job())
+              .filter(job -> job.roster().isHere(fetch.rank()))
+              .ifPresent(job -> job.member(fetch.rank()).serve(from, fetch.known()));
+      case Note.Values values ->
+          job(values.job())
+              .ifPresent(job -> job.mirror().received(values.rank(), values.snapshot()));
+    }
   }
 
   /** The rank with this name, if it was launched here and has not ended. */
@@ -60,7 +85,21 @@ public final class Exchange {
     tickets.remove(ticket);
   }
 
-  void forget(String name) {
-    jobs.remove(name);
+  void forget(Namespace job) {
+    fences.close(job);
+    census.close(job);
+    jobs.remove(job.name());
+  }
+
+  Post post() {
+    return post;
+  }
+
+  Fences fences() {
+    return fences;
+  }
+
+  Census census() {
+    return census;
   }
 }

@@ -3,6 +3,8 @@ package dev.convene.runtime.exchange;
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Keys;
 import dev.convene.pmix.data.Value;
+import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Placement;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -28,19 +30,24 @@ public final class Facts {
     facts.put(Keys.UNIVERSE_SIZE.name(), uint32(placement.universe()));
     facts.put("pmix.max.size", uint32(placement.universe()));
     facts.put("pmix.job.napps", uint32(placement.appCount()));
-    facts.put(Keys.HOST_COUNT.name(), uint32(placement.hosts().size()));
-    facts.put("pmix.nlist", Value.of(String.join(",", placement.hosts())));
-    facts.put("pmix.tmpdir", Value.of(roster.directory()));
-    facts.put(Keys.JOB_DIRECTORY.name(), Value.of(roster.directory()));
-    // Told that the launcher removes those folders, Open MPI leaves them alone.
-    facts.put("pmix.tdir.rmclean", Value.of(true));
-    addPeers(roster.host(), facts);
+    facts.put(Keys.HOST_COUNT.name(), uint32(placement.hostCount()));
+    StringJoiner hosts = new StringJoiner(",");
+    placement.hosts().forEach(host -> hosts.add(host.name()));
+    facts.put("pmix.nlist", Value.of(hosts.toString()));
+    if (roster.host() >= 0) {
+      facts.put("pmix.tmpdir", Value.of(roster.premises().directory()));
+      facts.put(Keys.JOB_DIRECTORY.name(), Value.of(roster.premises().directory()));
+      // Told that the launcher removes those folders, Open MPI leaves them alone.
+      facts.put("pmix.tdir.rmclean", Value.of(true));
+      addPeers(roster.host(), facts);
+    }
+    roster.premises().keys().forEach(facts::putIfAbsent);
     return facts;
   }
 
   public Map<String, Value> ofHost(int host) {
     Map<String, Value> facts = new LinkedHashMap<>();
-    facts.put(Keys.HOST_NAME.name(), Value.of(placement.hosts().get(host)));
+    facts.put(Keys.HOST_NAME.name(), Value.of(placement.hostName(host)));
     facts.put("pmix.nodeid", uint32(host));
     addPeers(host, facts);
     return facts;
@@ -65,7 +72,24 @@ public final class Facts {
     facts.put("pmix.nrank", localRank);
     facts.put(Keys.HOST_NAME.name(), Value.of(placement.hostNameOf(rank)));
     facts.put("pmix.nodeid", uint32(placement.hostOf(rank)));
+    CpuSet cpus = roster.cpusOf(rank);
+    if (!cpus.isEmpty()) {
+      facts.put("pmix.cpuset", Value.of(cpus.toString()));
+      facts.put("pmix.locstr", Value.of(roster.premises().topology().locality(cpus)));
+      facts.put("pmix.pkgrank", new Value.Int(DataType.UINT16, packageRank(rank)));
+    }
     return facts;
+  }
+
+  /** A rank's place among those bound to its package, by which an MPI shares out network cards. */
+  private int packageRank(int rank) {
+    CpuSet home =
+        roster.premises().topology().touching(Level.PACKAGE, roster.cpusOf(rank)).getFirst();
+    int before = 0;
+    for (CpuSet other : roster.premises().cpus().subList(0, placement.localRankOf(rank))) {
+      before += other.intersects(home) ? 1 : 0;
+    }
+    return before;
   }
 
   private void addPeers(int host, Map<String, Value> facts) {
@@ -79,7 +103,7 @@ public final class Facts {
     facts.put("pmix.node.size", uint32(ranks.length));
     facts.put("pmix.lldr", rank(ranks[0]));
     if (host == roster.host()) {
-      facts.put("pmix.ndosub", Value.of(roster.oversubscribed()));
+      facts.put("pmix.ndosub", Value.of(roster.premises().oversubscribed()));
     }
   }
 

@@ -5,21 +5,23 @@ import dev.convene.pmix.data.Keys;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
+import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.platform.Clock;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
- * The gets of one job's values. A get is held until its owner commits the key or ends.
+ * This host's gets of one job's values. A get is held until its owner commits the key or ends.
  *
  * <p>Programs also probe for keys that a peer never puts, and count on the two seconds after which
  * other servers give up. So a get fails when, at such an interval, its owner has committed without
@@ -55,22 +57,57 @@ final class Gets {
     }
   }
 
+  /** Answers with what the owner has committed by now, wherever it is. */
+  void refresh(Session asker, Proc owner, Consumer<Session.Found> answer) {
+    if (isDistant(owner.rank())) {
+      new Get(asker, owner, "", answer).takesAnyNews = true;
+      job.mirror().refresh(owner.rank());
+    } else {
+      ask(asker, owner, "", Optional.of(Duration.ZERO), answer);
+    }
+  }
+
   /** A rank has committed or ended, so gets that wait for it may now have their answer. */
-  void settle(Member member) {
-    for (int owner : new int[] {member.rank(), Proc.ANY}) {
-      for (Get get : List.copyOf(held.getOrDefault(owner, Set.of()))) {
+  void settle(int rank) {
+    for (int owner : new int[] {rank, Proc.ANY}) {
+      for (Get get : heldFor(owner)) {
         if (isSettled(get.asker, get.owner, get.key)) {
-          get.answer(values(get.owner, get.key));
+          get.answer();
         }
       }
     }
+  }
+
+  /** Another host has just said how a rank stands. */
+  void heardOf(int rank) {
+    settle(rank);
+    for (Get get : heldFor(rank)) {
+      if (get.takesAnyNews || (get.probed && job.owner(rank).seemsDone())) {
+        get.answer();
+      } else {
+        job.mirror().await(rank);
+      }
+    }
+  }
+
+  /** Answers the ranks of other jobs that still wait for this one. */
+  void close() {
+    List.copyOf(held.keySet()).forEach(owner -> heldFor(owner).forEach(Get::answer));
+  }
+
+  private List<Get> heldFor(int owner) {
+    return List.copyOf(held.getOrDefault(owner, Set.of()));
+  }
+
+  private boolean isDistant(int rank) {
+    return job.has(rank) && !job.roster().isHere(rank);
   }
 
   /** Standard keys are the launcher's to give, so there is nobody to wait for. */
   private Session.Found fact(Proc owner, String key) {
     Map<String, Value> facts =
         job.has(owner.rank()) ? job.facts().ofRank(owner.rank()) : job.facts().ofJob();
-    if (job.has(owner.rank()) && job.member(owner.rank()).hasCommitted(key)) {
+    if (job.has(owner.rank()) && job.owner(owner.rank()).hasCommitted(key)) {
       return values(owner, key);
     }
     boolean exists = job.has(owner.rank()) || owner.rank() == Proc.ALL || owner.rank() == Proc.ANY;
@@ -81,32 +118,37 @@ final class Gets {
   }
 
   private boolean isSettled(Session asker, Proc owner, String key) {
-    return owners(owner).anyMatch(member -> member.hasCommitted(key))
-        || others(asker, owner).allMatch(Member::hasEnded);
+    return candidates(owner).anyMatch(rank -> job.owner(rank).hasCommitted(key))
+        || others(asker, owner).allMatch(rank -> job.owner(rank).hasEnded());
   }
 
   // libpmix merges its gets of one rank and fails them all together, so a miss is still a success.
   private Session.Found values(Proc owner, String key) {
-    return owners(owner)
-        .filter(member -> member.hasCommitted(owner.rank() == Proc.ANY ? key : ""))
-        .findFirst()
-        .map(
-            member ->
-                new Session.Found(
-                    Status.SUCCESS, new Proc(owner.job(), member.rank()), member.visible()))
-        .orElse(Session.Found.nothing(Status.NOT_FOUND, owner));
+    OptionalInt found =
+        candidates(owner)
+            .filter(rank -> job.owner(rank).hasCommitted(owner.rank() == Proc.ANY ? key : ""))
+            .findFirst();
+    return found.isPresent()
+        ? new Session.Found(
+            Status.SUCCESS,
+            new Proc(owner.job(), found.getAsInt()),
+            job.owner(found.getAsInt()).visible())
+        : Session.Found.nothing(Status.NOT_FOUND, owner);
   }
 
-  private Stream<Member> owners(Proc owner) {
+  /** No other host is searched for a key of any rank: a fence must have collected it. */
+  private IntStream candidates(Proc owner) {
     return owner.rank() == Proc.ANY
-        ? IntStream.range(0, job.size()).mapToObj(job::member)
-        : Stream.of(job.member(owner.rank()));
+        ? IntStream.concat(Arrays.stream(job.roster().localRanks()), job.mirror().known())
+        : IntStream.of(owner.rank());
   }
 
   /** Those whom the asker can wait for, which never includes itself. */
-  private Stream<Member> others(Session asker, Proc owner) {
-    return owners(owner)
-        .filter(member -> member.job() != asker.job() || member.rank() != asker.rank());
+  private IntStream others(Session asker, Proc owner) {
+    return (owner.rank() == Proc.ANY
+            ? Arrays.stream(job.roster().localRanks())
+            : IntStream.of(owner.rank()))
+        .filter(rank -> job != asker.job() || rank != asker.rank());
   }
 
   private final class Get {
@@ -117,6 +159,8 @@ final class Gets {
     private final Wait wait;
     private final Set<Get> siblings;
     private Clock.Timer probe = Clock.Timer.NONE;
+    private boolean takesAnyNews;
+    private boolean probed;
     private boolean reported;
 
     Get(Session asker, Proc owner, String key, Consumer<Session.Found> answer) {
@@ -126,30 +170,45 @@ final class Gets {
       this.answer = answer;
       wait = job.waits().start(asker);
       siblings = held.computeIfAbsent(owner.rank(), rank -> new LinkedHashSet<>());
+      wait.list(this, siblings);
     }
 
     void hold(Optional<Duration> limit) {
-      wait.list(this, siblings);
       wait.after(job.waits().stallAfter(), this::report);
       if (limit.isPresent()) {
         wait.after(limit.get(), () -> answer(Session.Found.nothing(Status.TIMEOUT, owner)));
       } else {
         probe = job.waits().clock().after(PROBE, this::probe);
       }
-    }
-
-    void answer(Session.Found found) {
-      probe.cancel();
-      if (wait.end()) {
-        answer.accept(found);
+      if (isDistant(owner.rank())) {
+        job.mirror().await(owner.rank());
       }
     }
 
+    void answer() {
+      answer(values(owner, key));
+    }
+
+    private void answer(Session.Found found) {
+      probe.cancel();
+      wait.answer(() -> answer.accept(found));
+    }
+
     private void probe() {
-      if (others(asker, owner).allMatch(member -> member.hasEnded() || member.seemsDone())) {
-        answer(values(owner, key));
-      } else if (siblings.contains(this)) {
-        probe = job.waits().clock().after(PROBE, this::probe);
+      if (!siblings.contains(this)) {
+        return;
+      }
+      probed = true;
+      probe = job.waits().clock().after(PROBE, this::probe);
+      if (isDistant(owner.rank())) {
+        // The first of those that wait asks for them all.
+        if (siblings.stream().filter(get -> get.probed).findFirst().orElseThrow() == this) {
+          job.mirror().refresh(owner.rank());
+        }
+      } else if (others(asker, owner)
+          .mapToObj(job::owner)
+          .allMatch(other -> other.hasEnded() || other.seemsDone())) {
+        answer();
       }
     }
 
@@ -162,17 +221,18 @@ final class Gets {
         sibling.reported = true;
         waiting.set(sibling.asker.rank());
       }
-      BitSet awaited = new BitSet();
-      others(asker, owner)
-          .filter(member -> !member.hasEnded())
-          .forEach(member -> awaited.set(member.rank()));
-      job.waits()
+      RankSet awaited =
+          RankSet.of(others(asker, owner).filter(rank -> !job.owner(rank).hasEnded()));
+      RankSet absent = RankSet.of(awaited.stream().filter(rank -> !job.owner(rank).hasJoined()));
+      asker
+          .job()
+          .waits()
           .report(
               waiting,
               "for "
-                  + job.describe(awaited)
+                  + job.describe(awaited, absent)
                   + " to commit "
-                  + (key.isEmpty() ? "its values" : "'" + RawText.printable(key) + "'"));
+                  + (key.isEmpty() ? "its values" : RawText.quoted(key)));
     }
   }
 }

@@ -1,20 +1,29 @@
 package dev.convene.runtime.exchange;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.message.Note;
 import dev.convene.runtime.platform.Clock;
+import dev.convene.runtime.platform.Storage;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One rank as the Exchange knows it. It may join several times, in turn or at once: a rank can be a
  * script that runs MPI programs, or a program with two client libraries.
  */
-public final class Member {
+public final class Member implements Owner {
   private static final int MAX_SESSIONS = 16;
 
   private final Namespace job;
@@ -22,7 +31,16 @@ public final class Member {
   private final List<Session> sessions = new ArrayList<>();
   private final Map<String, Value> forThisHost = new LinkedHashMap<>();
   private final Map<String, Value> forOtherHosts = new LinkedHashMap<>();
+
+  /** The Nodes that wait for its next values. */
+  private final Set<Integer> fetchers = new LinkedHashSet<>();
+
+  private Storage.@Nullable Scratch scratch;
   private Clock.Timer dropNotice = Clock.Timer.NONE;
+  private int version;
+  private int versionEverywhere;
+  private boolean shared;
+  private boolean aborted;
   private int ticket;
   private int unfinalized;
   private boolean joined;
@@ -43,7 +61,8 @@ public final class Member {
   }
 
   /** Lets the rank connect from now on, and returns the ticket by which a PMI client does. */
-  public int admit() {
+  public int admit(Storage.Scratch folder) {
+    scratch = folder;
     ticket = job.exchange().issueTicket(this);
     return ticket;
   }
@@ -56,13 +75,23 @@ public final class Member {
     }
     Session session = new Session(this, line);
     sessions.add(session);
-    joined = true;
+    if (!joined) {
+      joined = true;
+      job.rollCall().answered();
+    }
     unfinalized++;
     return Optional.of(session);
   }
 
+  /** Its library cannot be served. It must be ended, because a refused libpmix hangs. */
   public void refuse(String reason) {
-    job.supervisor().refused(rank, reason);
+    job.supervisor()
+        .failed(new Failure.Unable("cannot serve rank " + rank + " on " + host() + ": " + reason));
+  }
+
+  /** Whether it is about to exit by itself. */
+  public boolean hasAborted() {
+    return aborted;
   }
 
   /** Hears all that the rank has sent: its abort and its exit race, and the abort was first. */
@@ -80,9 +109,61 @@ public final class Member {
   /** The process has ended. What it committed stays, and whoever waits for more is told. */
   public void end() {
     dismiss();
-    job.gets().settle(this);
-    job.fences().ended(this);
+    changed();
     job.hostBoard().ended();
+    job.rollCall().check(this);
+  }
+
+  void abort(int code, String reason) {
+    aborted = true;
+    job.supervisor().failed(new Failure.Aborted(rank, host(), code, reason));
+  }
+
+  void removeAtEnd(Storage.Litter litter) {
+    requireNonNull(scratch).adopt(litter);
+  }
+
+  /** Sends its values to another Node, once they are newer than those that it has. */
+  void serve(int node, int known) {
+    if (version > known) {
+      fetchers.remove(node);
+      job.exchange().post().send(node, new Note.Values(job.name(), rank, share(false)));
+    } else {
+      fetchers.add(node);
+    }
+  }
+
+  /**
+   * Whether a fence should carry its values: since they are wanted, or since a stale copy may be
+   * about.
+   */
+  boolean hasNews(boolean wanted) {
+    return version > versionEverywhere && (wanted || shared);
+  }
+
+  Note.Snapshot share(boolean everywhere) {
+    shared |= committed;
+    versionEverywhere = everywhere ? version : versionEverywhere;
+    Set<String> hidden = new HashSet<>(forThisHost.keySet());
+    hidden.removeAll(forOtherHosts.keySet());
+    return new Note.Snapshot(
+        version,
+        Map.copyOf(forOtherHosts),
+        Set.copyOf(hidden),
+        committed,
+        joined,
+        seemsDone(),
+        ended);
+  }
+
+  private void changed() {
+    version++;
+    job.gets().settle(rank);
+    List.copyOf(fetchers).forEach(node -> serve(node, -1));
+  }
+
+  private String host() {
+    return job.placement().hostNameOf(rank);
   }
 
   void dismiss() {
@@ -103,7 +184,7 @@ public final class Member {
     forThisHost.putAll(local);
     forOtherHosts.putAll(remote);
     committed = true;
-    job.gets().settle(this);
+    changed();
     return Status.SUCCESS;
   }
 
@@ -125,29 +206,28 @@ public final class Member {
                               "rank "
                                   + rank
                                   + " on "
-                                  + job.roster().placement().hostNameOf(rank)
+                                  + host()
                                   + " lost its connection "
                                   + job.waits().stallTime()
                                   + " ago without finalizing, yet its process still runs; the other ranks may be waiting for it"));
     }
   }
 
-  /** What ranks on its own host may read. */
-  Map<String, Value> visible() {
+  @Override
+  public Map<String, Value> visible() {
     return Collections.unmodifiableMap(forThisHost);
   }
 
-  /**
-   * Whether it has committed this key, in any scope; for the empty key, whether anything at all.
-   */
-  boolean hasCommitted(String key) {
+  /** */
+  @Override
+  public boolean hasCommitted(String key) {
     return key.isEmpty()
         ? committed
         : forThisHost.containsKey(key) || forOtherHosts.containsKey(key);
   }
 
-  /** Whether it has said its piece, and now waits for others or has finalized. */
-  boolean seemsDone() {
+  @Override
+  public boolean seemsDone() {
     return committed && (unfinalized == 0 || sessions.stream().anyMatch(Session::isWaiting));
   }
 
@@ -155,11 +235,13 @@ public final class Member {
     return ticket != 0;
   }
 
-  boolean hasJoined() {
+  @Override
+  public boolean hasJoined() {
     return joined;
   }
 
-  boolean hasEnded() {
+  @Override
+  public boolean hasEnded() {
     return ended;
   }
 }

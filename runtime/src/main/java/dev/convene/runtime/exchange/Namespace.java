@@ -1,41 +1,65 @@
 package dev.convene.runtime.exchange;
 
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
+import java.util.Arrays;
 import java.util.BitSet;
+import java.util.List;
 import java.util.Optional;
 
-/** One job in the Exchange. */
+/**
+ * One job in the Exchange, whether its ranks are on this host, under it in the tree, or elsewhere.
+ */
 public final class Namespace {
+  private static final int MAX_HOSTS_SHOWN = 4;
+
   private final Exchange exchange;
   private final Roster roster;
+  private final boolean keepsGoing;
   private final Supervisor supervisor;
   private final Member[] members;
+  private final RankSet everyone;
   private final Facts facts;
   private final Quota quota = new Quota();
   private final Waits waits;
-  private final Fences fences;
   private final Gets gets;
+  private final Mirror mirror;
+  private final RollCall rollCall = new RollCall(this);
   private final Board jobBoard;
   private final Board hostBoard;
 
-  Namespace(Exchange exchange, Roster roster, Waits waits, Supervisor supervisor) {
+  // Of the ranks at or under this Node: those that have ended, and those of them that had joined.
+  private final BitSet ended = new BitSet();
+  private final BitSet joined = new BitSet();
+
+  Namespace(Exchange exchange, Roster roster, boolean keepsGoing, Waits waits) {
     this.exchange = exchange;
     this.roster = roster;
+    this.keepsGoing = keepsGoing;
     this.waits = waits;
-    this.supervisor = supervisor;
-    members = new Member[roster.placement().size()];
-    for (int rank = 0; rank < members.length; rank++) {
-      members[rank] = new Member(this, rank);
-    }
+    supervisor = waits.supervisor();
+    int[] ranks = roster.localRanks();
+    members = new Member[ranks.length];
+    Arrays.setAll(members, local -> new Member(this, ranks[local]));
+    everyone = RankSet.upTo(size());
     facts = new Facts(roster);
-    fences = new Fences(this);
     gets = new Gets(this);
+    mirror = new Mirror(this);
     jobBoard = new Board(this);
     hostBoard = new Board(this);
   }
 
   public Roster roster() {
     return roster;
+  }
+
+  public String name() {
+    return roster.name();
+  }
+
+  public Placement placement() {
+    return roster.placement();
   }
 
   public Facts facts() {
@@ -52,8 +76,16 @@ public final class Namespace {
     return hostBoard;
   }
 
+  /** A rank of this host. */
   public Member member(int rank) {
-    return members[rank];
+    return members[placement().localRankOf(rank)];
+  }
+
+  /** Ranks at or under this Node have ended. */
+  public void ended(RankSet ranks, RankSet whoJoined) {
+    ranks.addTo(ended);
+    whoJoined.addTo(joined);
+    exchange.fences().review(this);
   }
 
   /** Drops the job and its connections. */
@@ -61,31 +93,62 @@ public final class Namespace {
     for (Member member : members) {
       member.dismiss();
     }
-    fences.close();
-    exchange.forget(roster.name());
+    gets.close();
+    exchange.forget(this);
   }
 
   boolean has(int rank) {
-    return rank >= 0 && rank < members.length;
+    return rank >= 0 && rank < size();
   }
 
   int size() {
-    return members.length;
+    return placement().size();
+  }
+
+  RankSet everyone() {
+    return everyone;
+  }
+
+  List<Member> members() {
+    return Arrays.asList(members);
+  }
+
+  Owner owner(int rank) {
+    return roster.isHere(rank) ? member(rank) : mirror.owner(rank);
   }
 
   Optional<Member> running(int rank) {
-    return has(rank) && members[rank].isRunning() ? Optional.of(members[rank]) : Optional.empty();
+    return has(rank) && roster.isHere(rank) && member(rank).isRunning()
+        ? Optional.of(member(rank))
+        : Optional.empty();
   }
 
-  /** Names ranks that others wait for, and among them those that have not joined. */
-  String describe(BitSet awaited) {
-    BitSet absent = new BitSet();
-    awaited.stream().filter(rank -> !members[rank].hasJoined()).forEach(absent::set);
-    String names =
-        RankSet.of(awaited).named() + " on " + roster.placement().hostNameOf(awaited.nextSetBit(0));
-    return absent.isEmpty()
-        ? names
-        : names + " (" + RankSet.of(absent).subject("has", "have") + " not called MPI_Init yet)";
+  BitSet endedRanks() {
+    return ended;
+  }
+
+  Failure desertion(int rank, RankSet waiting) {
+    return new Failure.Deserted(rank, placement().hostNameOf(rank), joined.get(rank), waiting);
+  }
+
+  /** Names ranks that others wait for, their hosts, and those of them that have not joined. */
+  String describe(RankSet awaited, RankSet absent) {
+    List<String> hosts =
+        awaited.stream()
+            .map(placement()::hostOf)
+            .distinct()
+            .mapToObj(placement()::hostName)
+            .toList();
+    return awaited.named()
+        + " on "
+        + (hosts.size() > MAX_HOSTS_SHOWN ? hosts.size() + " hosts" : String.join(", ", hosts))
+        + (absent.isEmpty()
+            ? ""
+            : " (" + absent.subject("has", "have") + " not called MPI_Init yet)");
+  }
+
+  boolean keepsGoing() {
+    return keepsGoing;
   }
 
   Exchange exchange() {
@@ -104,11 +167,15 @@ public final class Namespace {
     return waits;
   }
 
-  Fences fences() {
-    return fences;
-  }
-
   Gets gets() {
     return gets;
+  }
+
+  Mirror mirror() {
+    return mirror;
+  }
+
+  RollCall rollCall() {
+    return rollCall;
   }
 }

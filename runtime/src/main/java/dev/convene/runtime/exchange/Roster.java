@@ -1,13 +1,42 @@
 package dev.convene.runtime.exchange;
 
+import dev.convene.pmix.data.Value;
+import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.platform.Topology;
+import java.util.List;
+import java.util.Map;
 
 /**
- * A job as the ranks of one host are told of it.
+ * A job as one Node knows it.
  *
- * @param host this host's index in the placement
- * @param directory the job's temporary folder here
- * @param oversubscribed whether this host has more ranks than CPUs
+ * @param host this host's index in the placement, or -1 if the job has no rank here
  */
-public record Roster(
-    String name, Placement placement, int host, String directory, boolean oversubscribed) {}
+public record Roster(String name, Placement placement, int host, Premises premises) {
+  /**
+   * What a job has on this host.
+   *
+   * @param directory its temporary folder
+   * @param oversubscribed whether its ranks outnumber the CPUs
+   * @param cpus those of each of its ranks, in order; none for one that is not bound
+   * @param keys more facts of the job, from launch plugins
+   */
+  public record Premises(
+      String directory,
+      boolean oversubscribed,
+      Topology topology,
+      List<CpuSet> cpus,
+      Map<String, Value> keys) {}
+
+  public boolean isHere(int rank) {
+    return placement.hostOf(rank) == host;
+  }
+
+  public int[] localRanks() {
+    return host < 0 ? new int[0] : placement.ranksOn(host);
+  }
+
+  public CpuSet cpusOf(int rank) {
+    return isHere(rank) ? premises.cpus().get(placement.localRankOf(rank)) : CpuSet.NONE;
+  }
+}

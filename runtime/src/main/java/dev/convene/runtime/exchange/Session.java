@@ -61,29 +61,47 @@ public final class Session {
   }
 
   /** Answers when all the participants have entered. None at all means the whole job. */
-  public void fence(List<Proc> participants, Optional<Duration> limit, Consumer<Status> answer) {
+  public void fence(
+      List<Proc> participants, boolean collect, Optional<Duration> limit, Consumer<Status> answer) {
     if (waits.size() >= MAX_WAITS) {
       answer.accept(Status.OUT_OF_RESOURCE);
     } else {
-      job().fences().enter(this, participants, limit, answer);
+      job()
+          .exchange()
+          .fences()
+          .enter(this, participants, new Fence.Terms("", collect, limit), answer);
     }
   }
 
   /** Answers when the owner has committed the key, or never can. A limit of zero does not wait. */
   public void get(Proc owner, String key, Optional<Duration> limit, Consumer<Found> answer) {
+    withGets(owner, answer, gets -> gets.ask(this, owner, key, limit, answer));
+  }
+
+  /** Answers with all that the owner has committed by now. */
+  public void refresh(Proc owner, Consumer<Found> answer) {
+    withGets(owner, answer, gets -> gets.refresh(this, owner, answer));
+  }
+
+  private void withGets(Proc owner, Consumer<Found> answer, Consumer<Gets> ask) {
     Optional<Namespace> ownersJob = job().exchange().job(owner.job());
     if (ownersJob.isEmpty()) {
       answer.accept(Found.nothing(Status.NOT_FOUND, owner));
     } else if (waits.size() >= MAX_WAITS) {
       answer.accept(Found.nothing(Status.OUT_OF_RESOURCE, owner));
     } else {
-      ownersJob.get().gets().ask(this, owner, key, limit, answer);
+      ask.accept(ownersJob.get().gets());
     }
+  }
+
+  /** The rank is about to wait for all ranks of its host to join, by means of its own. */
+  public void awaitNeighbours() {
+    job().rollCall().attend(this);
   }
 
   public void abort(int code, String reason) {
     String brief = reason.length() > MAX_REASON ? reason.substring(0, MAX_REASON) + "..." : reason;
-    job().supervisor().aborted(rank(), code, RawText.printable(brief.strip()));
+    member.abort(code, RawText.printable(brief.strip()));
   }
 
   public Status removeAtEnd(Storage.Litter litter) {
@@ -94,7 +112,7 @@ public final class Session {
                 + litter.spared().stream().mapToLong(Quota::weight).sum())) {
       return Status.OUT_OF_RESOURCE;
     }
-    job().supervisor().adopt(litter);
+    member.removeAtEnd(litter);
     return Status.SUCCESS;
   }
 
@@ -112,6 +130,10 @@ public final class Session {
       wait.end();
     }
     member.left(this, finalized);
+  }
+
+  Member member() {
+    return member;
   }
 
   Line line() {

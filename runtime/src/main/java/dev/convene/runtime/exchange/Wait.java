@@ -36,6 +36,13 @@ final class Wait {
     undo.add(() -> in.remove(entry));
   }
 
+  /** Ends the wait and gives its answer, unless it has ended already. */
+  void answer(Runnable reply) {
+    if (end()) {
+      reply.run();
+    }
+  }
+
   /** Ends the wait. Returns false if it had ended already, and then it must not be answered. */
   boolean end() {
     if (!session.waits().remove(this)) {

@@ -7,15 +7,21 @@ import dev.convene.runtime.exchange.Namespace;
 import dev.convene.runtime.job.Placement;
 import java.util.ArrayList;
 import java.util.EnumMap;
-import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.WeakHashMap;
 
 /**
  * Each job's description as PMIx sends it. Every rank of a host gets the same, so it is packed
  * once.
  */
 final class Descriptions {
-  private final Map<Namespace, Map<Encoding, byte[]>> packed = new java.util.WeakHashMap<>();
+  /**
+   * In a larger job, a rank is told of its own host alone, and asks for the rest as it needs to.
+   */
+  private static final int MAX_TOLD_IN_FULL = 2048;
+
+  private final Map<Namespace, Map<Encoding, byte[]>> packed = new WeakHashMap<>();
 
   byte[] of(Namespace job, Encoding encoding) {
     return packed
@@ -32,16 +38,19 @@ final class Descriptions {
             facts.ofJob(),
             new ArrayList<>(),
             new ArrayList<>(),
-            new LinkedHashMap<>());
-    for (int host = 0; host < placement.hosts().size(); host++) {
-      info.hosts().add(facts.ofHost(host));
+            new TreeMap<>());
+    for (int host = 0; host < placement.hostCount(); host++) {
+      if (placement.size() <= MAX_TOLD_IN_FULL || host == job.roster().host()) {
+        info.hosts().add(facts.ofHost(host));
+        for (int rank : placement.ranksOn(host)) {
+          info.ranks().put(rank, facts.ofRank(rank));
+        }
+      }
     }
     for (int app = 0; app < placement.appCount(); app++) {
       info.apps().add(facts.ofApp(app));
     }
-    for (int rank = 0; rank < placement.size(); rank++) {
-      info.ranks().put(rank, facts.ofRank(rank));
-    }
+
     return info;
   }
 }

@@ -1,7 +1,5 @@
 package dev.convene.runtime.face;
 
-import dev.convene.buffer.bytes.MalformedException;
-
 /** One protocol, on one connection. */
 interface Face {
   /**

@@ -17,6 +17,10 @@ import org.jspecify.annotations.Nullable;
  * PMI-1.1, as MPICH and Intel MPI speak it: a line for each request, and a line for each answer.
  */
 final class Pmi1Face implements Face {
+  /** MPICH asks for these in MPI_Init, in those releases that then meet in shared memory. */
+  private static final List<String> MPICH_5_KEYS =
+      List.of("PMI_hwloc_xmlfile", "PMI_mpi_memory_alloc_kinds");
+
   private final Conversation conversation;
   private final Exchange exchange;
   private @Nullable Member member;
@@ -85,6 +89,7 @@ final class Pmi1Face implements Face {
       case "barrier_in" ->
           session.fence(
               List.of(),
+              false,
               Optional.empty(),
               status -> send(status.isSuccess() ? "barrier_out" : "barrier_out rc=-1"));
       case "finalize" -> {
@@ -111,6 +116,9 @@ final class Pmi1Face implements Face {
   }
 
   private void get(Session session, PmiMessage request) {
+    if (MPICH_5_KEYS.contains(request.text("key"))) {
+      session.awaitNeighbours();
+    }
     Optional<String> value =
         isOwnSpace(session, request)
             ? PmiKeys.get(session.job(), request.text("key"))

@@ -84,6 +84,7 @@ final class Pmi2Face implements Face {
       case "kvs-fence" ->
           session.fence(
               List.of(),
+              false,
               Optional.empty(),
               status ->
                   conclude(

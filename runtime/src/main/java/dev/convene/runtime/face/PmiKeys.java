@@ -41,14 +41,14 @@ final class PmiKeys {
     int rank = 0;
     while (rank < placement.size() && text.length() < MAX_VALUE) {
       int first = placement.hostOf(rank);
-      int each = runLength(placement, rank);
+      int each = placement.runLength(rank);
       int hosts = 0;
       do {
         hosts++;
         rank += each;
       } while (rank < placement.size()
           && placement.hostOf(rank) == first + hosts
-          && runLength(placement, rank) == each);
+          && placement.runLength(rank) == each);
       text.append(",(")
           .append(first)
           .append(',')
@@ -58,13 +58,5 @@ final class PmiKeys {
           .append(')');
     }
     return text.append(')').length() < MAX_VALUE ? Optional.of(text.toString()) : Optional.empty();
-  }
-
-  private static int runLength(Placement placement, int first) {
-    int end = first + 1;
-    while (end < placement.size() && placement.hostOf(end) == placement.hostOf(first)) {
-      end++;
-    }
-    return end - first;
   }
 }

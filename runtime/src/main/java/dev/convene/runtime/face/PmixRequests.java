@@ -53,13 +53,14 @@ final class PmixRequests implements Face {
       case Request.Commit commit -> answer(tag, session.commit(commit.local(), commit.remote()));
       case Request.Fence fence ->
           session.fence(
-              fence.participants(), fence.directives().timeLimit(), status -> answer(tag, status));
+              fence.participants(),
+              fence.directives().isSet(Directives.COLLECT),
+              fence.directives().timeLimit(),
+              status -> answer(tag, status));
       case Request.Get get -> get(tag, get);
       case Request.Refresh refresh ->
-          session.get(
+          session.refresh(
               refresh.owner(),
-              "",
-              AT_ONCE,
               found -> send(tag, reply(Status.SUCCESS).entries(found.values()).toArray()));
       case Request.JobControl control -> control(tag, control.directives());
       case Request.Abort abort -> {

@@ -23,7 +23,7 @@ final class Delivery {
   }
 
   void deliver(Output output) {
-    int size = output.bytes().length;
+    int size = output.weight();
     if (abandoned) {
       credit.accept(size);
     } else {

@@ -1,26 +1,30 @@
 package dev.convene.runtime.job;
 
 import dev.convene.buffer.bytes.RawText;
-import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalInt;
 
 /**
  * One program of a job.
  *
- * @param command the program and its arguments. Text here and in the environment may carry any
- *     bytes but NUL, as {@link RawText} describes
- * @param ranks how many to start; empty for one in each slot
- * @param environment all of the ranks' variables, before Convene adds its own
+ * @param command the program and its arguments, which may carry any bytes but NUL, as {@link
+ *     RawText} describes
+ * @param ranks how many to start; empty for one in each free slot
  * @param directory where they start, as an absolute path
+ * @param searchPath folders in which to look for the program before those of PATH
+ * @param hosts where they may run; if empty, on any host of the pool
  */
 public record App(
-    List<String> command, OptionalInt ranks, Map<String, String> environment, String directory) {
+    List<String> command,
+    OptionalInt ranks,
+    Environment environment,
+    String directory,
+    List<String> searchPath,
+    List<HostEntry> hosts) {
   public App {
     command = List.copyOf(command);
-    environment = Collections.unmodifiableMap(new LinkedHashMap<>(environment));
+    searchPath = List.copyOf(searchPath);
+    hosts = List.copyOf(hosts);
     if (command.isEmpty()) {
       throw new IllegalArgumentException("a command needs a program");
     }
@@ -29,7 +33,26 @@ public record App(
     }
   }
 
+  /** A program with this JVM's environment and directory, and a rank in each slot. */
+  public static App of(String... command) {
+    return new App(
+        List.of(command),
+        OptionalInt.empty(),
+        Environment.inheriting(System.getenv()),
+        System.getProperty("user.dir"),
+        List.of(),
+        List.of());
+  }
+
   public App ranks(int count) {
-    return new App(command, OptionalInt.of(count), environment, directory);
+    return new App(command, OptionalInt.of(count), environment, directory, searchPath, hosts);
+  }
+
+  public App environment(Environment variables) {
+    return new App(command, ranks, variables, directory, searchPath, hosts);
+  }
+
+  public App hosts(List<HostEntry> entries) {
+    return new App(command, ranks, environment, directory, searchPath, entries);
   }
 }

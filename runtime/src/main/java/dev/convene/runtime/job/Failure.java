@@ -16,8 +16,25 @@ public sealed interface Failure {
   /** What happened, to which rank on which host, and where it helps, what to do. */
   String message();
 
+  /** Whether the other ranks of a job that keeps going may outlive it. */
+  default boolean isSurvivable() {
+    return this instanceof Exited || this instanceof Unfinalized;
+  }
+
+  /** Whether a reader has merely seen enough. Like any tool, Convene then says nothing. */
+  default boolean isClosedOutput() {
+    return this instanceof Cancelled(Signal signal) && signal == Signal.PIPE;
+  }
+
+  /** One that a rank is to blame for. */
+  sealed interface OfRank extends Failure {
+    int rank();
+
+    String host();
+  }
+
   /** A rank ended with a code other than 0, or by a signal. */
-  record Exited(int rank, String host, Exit exit) implements Failure {
+  record Exited(int rank, String host, Exit exit) implements OfRank {
     @Override
     public int status() {
       return exit.status();
@@ -34,7 +51,7 @@ public sealed interface Failure {
   }
 
   /** A rank called {@code MPI_Abort} or its like. */
-  record Aborted(int rank, String host, int code, String reason) implements Failure {
+  record Aborted(int rank, String host, int code, String reason) implements OfRank {
     @Override
     public int status() {
       return (code & 0xff) == 0 ? 1 : code & 0xff;
@@ -50,7 +67,7 @@ public sealed interface Failure {
   }
 
   /** A rank joined its job and exited with 0, but never said that it was done. */
-  record Unfinalized(int rank, String host) implements Failure {
+  record Unfinalized(int rank, String host) implements OfRank {
     @Override
     public int status() {
       return CANNOT;
@@ -64,7 +81,7 @@ public sealed interface Failure {
   }
 
   /** A rank ended, and others wait for it in a fence. */
-  record Deserted(int rank, String host, boolean joined, RankSet waiting) implements Failure {
+  record Deserted(int rank, String host, boolean joined, RankSet waiting) implements OfRank {
     @Override
     public int status() {
       return CANNOT;
@@ -103,6 +120,14 @@ public sealed interface Failure {
     @Override
     public String message() {
       return "the job was ended by " + signal;
+    }
+  }
+
+  /** A host did not start, or is gone. */
+  record HostLost(String message) implements Failure {
+    @Override
+    public int status() {
+      return CANNOT;
     }
   }
 

@@ -1,21 +1,23 @@
 package dev.convene.runtime.job;
 
-import static java.util.Objects.requireNonNull;
-
-/** A job cannot be started as it was asked for. */
+/** A job cannot be started as it was asked for, or cannot go on. */
 public final class JobException extends Exception {
-  private final int status;
+  private final transient Failure failure;
 
   public JobException(String message) {
     this(Failure.CANNOT, message);
   }
 
   public JobException(int status, String message) {
-    super(message);
-    this.status = status;
+    this(new Failure.Unable(status, message));
+  }
+
+  public JobException(Failure failure) {
+    super(failure.message());
+    this.failure = failure;
   }
 
   public Failure failure() {
-    return new Failure.Unable(status, requireNonNull(getMessage()));
+    return failure;
   }
 }

@@ -1,7 +1,26 @@
 package dev.convene.runtime.job;
 
+import java.util.function.Consumer;
+
 /** Hears what a job does. It is called on the pool's thread, which it must never block. */
 public interface JobObserver {
+  /** Where the job's input goes. */
+  interface Intake {
+    /**
+     * Offers the next bytes, or with none their end, from any thread. {@code taken} hears whether a
+     * rank wants more, and until then nothing else may be offered.
+     */
+    void offer(byte[] bytes, Consumer<Boolean> taken);
+  }
+
+  /** Called once, before any rank starts. */
+  default void placed(Placement placement) {}
+
+  /** Called once, if ranks are to read input that they cannot inherit. */
+  default void input(Intake intake) {
+    intake.offer(new byte[0], wantsMore -> {});
+  }
+
   /**
    * Takes output. Until {@code consumed} is run, on any thread, these bytes count against a small
    * window, and a full window makes the ranks wait.
@@ -15,6 +34,9 @@ public interface JobObserver {
 
   /** Something that the user should know, though the job goes on. */
   default void notice(String text) {}
+
+  /** Something that the job asked to be told. */
+  default void answer(String text) {}
 
   /** Something for a user who asks what Convene does. */
   default void detail(String text) {}

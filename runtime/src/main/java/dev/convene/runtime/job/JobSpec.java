@@ -1,16 +1,22 @@
 package dev.convene.runtime.job;
 
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.UnaryOperator;
 
-/**
- * A job to run.
- *
- * @param hints whether MPIs may be told to skip hardware that the pool does not have
- */
-public record JobSpec(List<App> apps, Patience patience, Streams streams, boolean hints) {
+/** A job to run. Each method that takes a part gives a copy with that part changed. */
+public record JobSpec(
+    List<App> apps,
+    Layout layout,
+    Patience patience,
+    Streams streams,
+    Limits limits,
+    Set<Feature> features) {
   public JobSpec {
     apps = List.copyOf(apps);
+    features = Set.copyOf(features);
     if (apps.isEmpty()) {
       throw new IllegalArgumentException("a job needs a program");
     }
@@ -18,23 +24,53 @@ public record JobSpec(List<App> apps, Patience patience, Streams streams, boolea
 
   /** One program, with this JVM's environment and directory, and a rank in each slot. */
   public static JobSpec of(String... command) {
-    App app =
-        new App(
-            List.of(command), OptionalInt.empty(), System.getenv(), System.getProperty("user.dir"));
-    return new JobSpec(List.of(app), Patience.DEFAULT, Streams.DETACHED, true);
+    return new JobSpec(
+        List.of(App.of(command)),
+        Layout.DEFAULT,
+        Patience.DEFAULT,
+        Streams.DETACHED,
+        Limits.NONE,
+        Set.of(Feature.HINTS));
   }
 
-  /** This job with so many ranks of each program. */
+  /** So many ranks of each program. */
   public JobSpec ranks(int count) {
-    return new JobSpec(
-        apps.stream().map(app -> app.ranks(count)).toList(), patience, streams, hints);
+    return eachApp(app -> app.ranks(count));
+  }
+
+  public JobSpec eachApp(UnaryOperator<App> change) {
+    List<App> changed = new ArrayList<>(apps);
+    changed.replaceAll(change);
+    return apps(changed);
+  }
+
+  public JobSpec apps(List<App> programs) {
+    return new JobSpec(programs, layout, patience, streams, limits, features);
+  }
+
+  public JobSpec layout(Layout arrangement) {
+    return new JobSpec(apps, arrangement, patience, streams, limits, features);
+  }
+
+  public JobSpec patience(Patience times) {
+    return new JobSpec(apps, layout, times, streams, limits, features);
   }
 
   public JobSpec streams(Streams connected) {
-    return new JobSpec(apps, patience, connected, hints);
+    return new JobSpec(apps, layout, patience, connected, limits, features);
   }
 
-  public JobSpec patience(Patience limits) {
-    return new JobSpec(apps, limits, streams, hints);
+  public JobSpec feature(Feature feature, boolean on) {
+    Set<Feature> changed = new HashSet<>(features);
+    if (on) {
+      changed.add(feature);
+    } else {
+      changed.remove(feature);
+    }
+    return new JobSpec(apps, layout, patience, streams, limits, changed);
+  }
+
+  public boolean has(Feature feature) {
+    return features.contains(feature);
   }
 }

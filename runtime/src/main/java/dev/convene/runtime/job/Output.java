@@ -5,4 +5,9 @@ package dev.convene.runtime.job;
  * handed on without a copy, so nobody may change it.
  */
 @SuppressWarnings("ArrayRecordComponent")
-public record Output(int rank, StreamName stream, byte[] bytes) {}
+public record Output(int rank, StreamName stream, byte[] bytes) {
+  /** How much of a window it takes up. A small piece costs more memory than its bytes. */
+  public int weight() {
+    return bytes.length + 64;
+  }
+}

@@ -1,11 +1,15 @@
 package dev.convene.runtime.job;
 
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 
 /** Which host each rank of a job runs on, and which program it runs. */
 public final class Placement {
-  private final List<String> hosts;
+  /** A host that has ranks, and the number of its Node. */
+  public record Stop(String name, int node) {}
+
+  private final List<Stop> hosts;
   private final int[] hostOfRank;
   private final int[] firstOfApp;
   private final int[] localRank;
@@ -19,7 +23,7 @@ public final class Placement {
    * @param appSizes how many ranks each program has; they are numbered in that order
    * @param universe how many slots the job may use
    */
-  public Placement(List<String> hosts, int[] hostOfRank, int[] appSizes, int universe) {
+  public Placement(List<Stop> hosts, int[] hostOfRank, int[] appSizes, int universe) {
     this.hosts = List.copyOf(hosts);
     this.hostOfRank = hostOfRank;
     this.universe = universe;
@@ -49,8 +53,35 @@ public final class Placement {
     return universe;
   }
 
-  public List<String> hosts() {
+  public List<Stop> hosts() {
     return hosts;
+  }
+
+  public int hostCount() {
+    return hosts.size();
+  }
+
+  public String hostName(int host) {
+    return hosts.get(host).name();
+  }
+
+  public int node(int host) {
+    return hosts.get(host).node();
+  }
+
+  public int nodeOf(int rank) {
+    return node(hostOfRank[rank]);
+  }
+
+  /** The hosts that have any of these ranks. */
+  public BitSet hostsOf(RankSet ranks) {
+    BitSet found = new BitSet();
+    if (ranks.size() == size()) {
+      found.set(0, hostCount());
+    } else {
+      ranks.forEach(rank -> found.set(hostOfRank[rank]));
+    }
+    return found;
   }
 
   public int hostOf(int rank) {
@@ -58,7 +89,7 @@ public final class Placement {
   }
 
   public String hostNameOf(int rank) {
-    return hosts.get(hostOfRank[rank]);
+    return hostName(hostOfRank[rank]);
   }
 
   public int[] ranksOn(int host) {
@@ -72,6 +103,15 @@ public final class Placement {
   /** A rank's place among the job's ranks on its host. */
   public int localRankOf(int rank) {
     return localRank[rank];
+  }
+
+  /** How many ranks in a row, from this one on, share its host. */
+  public int runLength(int first) {
+    int end = first + 1;
+    while (end < size() && hostOfRank[end] == hostOfRank[first]) {
+      end++;
+    }
+    return end - first;
   }
 
   public int appCount() {

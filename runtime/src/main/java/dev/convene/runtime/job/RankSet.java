@@ -1,14 +1,20 @@
 package dev.convene.runtime.job;
 
 import java.util.BitSet;
-import java.util.StringJoiner;
+import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Some ranks of one job, which prints as {@code 0,2-63}. */
 public final class RankSet {
   private static final int MAX_RANGES_SHOWN = 12;
 
+  public static final RankSet NONE = new RankSet(new BitSet());
+
   private final BitSet ranks;
+
+  /** Kept, since each rank of a large job looks its fence up by the same set. */
+  private int hash;
 
   private RankSet(BitSet ranks) {
     this.ranks = ranks;
@@ -16,6 +22,49 @@ public final class RankSet {
 
   public static RankSet of(BitSet ranks) {
     return new RankSet((BitSet) ranks.clone());
+  }
+
+  public static RankSet of(int rank) {
+    BitSet one = new BitSet();
+    one.set(rank);
+    return new RankSet(one);
+  }
+
+  public static RankSet of(IntStream ranks) {
+    return new RankSet(ranks.collect(BitSet::new, BitSet::set, BitSet::or));
+  }
+
+  /** All the ranks of a job of this size. */
+  public static RankSet upTo(int size) {
+    BitSet all = new BitSet();
+    all.set(0, size);
+    return new RankSet(all);
+  }
+
+  public boolean contains(int rank) {
+    return rank >= 0 && ranks.get(rank);
+  }
+
+  public boolean isEmpty() {
+    return ranks.isEmpty();
+  }
+
+  public int size() {
+    return ranks.cardinality();
+  }
+
+  public IntStream stream() {
+    return ranks.stream();
+  }
+
+  public void forEach(IntConsumer action) {
+    for (int rank = ranks.nextSetBit(0); rank >= 0; rank = ranks.nextSetBit(rank + 1)) {
+      action.accept(rank);
+    }
+  }
+
+  public void addTo(BitSet others) {
+    others.or(ranks);
   }
 
   public BitSet toBitSet() {
@@ -34,15 +83,7 @@ public final class RankSet {
 
   @Override
   public String toString() {
-    StringJoiner text = new StringJoiner(",");
-    int first = ranks.nextSetBit(0);
-    for (int shown = 0; first >= 0 && shown < MAX_RANGES_SHOWN; shown++) {
-      int last = ranks.nextClearBit(first) - 1;
-      text.add(first == last ? String.valueOf(first) : first + "-" + last);
-      first = ranks.nextSetBit(last + 1);
-    }
-    return text
-        + (first < 0 ? "" : " and " + ranks.get(first, ranks.length()).cardinality() + " more");
+    return Ranges.spell(ranks, MAX_RANGES_SHOWN);
   }
 
   @Override
@@ -52,6 +93,7 @@ public final class RankSet {
 
   @Override
   public int hashCode() {
-    return ranks.hashCode();
+    hash = hash == 0 ? ranks.hashCode() : hash;
+    return hash;
   }
 }

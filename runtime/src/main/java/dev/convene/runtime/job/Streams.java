@@ -3,13 +3,14 @@ package dev.convene.runtime.job;
 /**
  * How the ranks' standard streams are connected.
  *
- * @param inheritStdin whether rank 0 reads this process's own descriptor 0
  * @param pty whether stdout is a terminal to the ranks, so that C's stdio writes each line at once
+ * @param merged whether a rank's stderr is its stdout
  */
-public record Streams(boolean inheritStdin, boolean pty, Unfinished stdout, Unfinished stderr) {
+public record Streams(
+    Stdin stdin, boolean pty, boolean merged, Unfinished stdout, Unfinished stderr) {
   /** No input, and output in whole lines. */
   public static final Streams DETACHED =
-      new Streams(false, false, Unfinished.HOLD, Unfinished.HOLD);
+      new Streams(Stdin.NONE, false, false, Unfinished.HOLD, Unfinished.HOLD);
 
   /** What becomes of a line that has no newline yet. */
   public enum Unfinished {
@@ -23,5 +24,9 @@ public record Streams(boolean inheritStdin, boolean pty, Unfinished stdout, Unfi
 
   public Unfinished unfinished(StreamName stream) {
     return stream == StreamName.STDOUT ? stdout : stderr;
+  }
+
+  public Streams stdin(Stdin readers) {
+    return new Streams(readers, pty, merged, stdout, stderr);
   }
 }

@@ -1,12 +1,16 @@
 package dev.convene.runtime.linux;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.platform.Processes;
+import dev.convene.runtime.platform.Sink;
 import dev.convene.runtime.platform.Source;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A rank's process and its group.
@@ -28,6 +32,7 @@ final class ChildProcess implements Processes.Child {
   private final int rank;
   private final int pid;
   private final Plumbing plumbing;
+  private final @Nullable Sink input;
   private boolean reaped;
   private boolean released;
 
@@ -50,6 +55,11 @@ final class ChildProcess implements Processes.Child {
       Descriptors.close(stream.write());
       Libc.FCNTL.must(stream.read(), Descriptors.F_SETFL, Descriptors.O_NONBLOCK);
     }
+    Descriptors.Ends stdin = plumbing.stdin().orElse(null);
+    input = stdin == null ? null : new PipeSink(loop, stdin.write());
+    if (stdin != null) {
+      Descriptors.close(stdin.read());
+    }
     int pidfd = Libc.SYSCALL.call(SYS_PIDFD_OPEN, pid, 0);
     if (pidfd < 0) {
       throw new SystemException(
@@ -70,6 +80,11 @@ final class ChildProcess implements Processes.Child {
   public Source output(StreamName stream) {
     return new PipeSource(
         loop, (stream == StreamName.STDOUT ? plumbing.stdout() : plumbing.stderr()).read());
+  }
+
+  @Override
+  public Sink input() {
+    return requireNonNull(input);
   }
 
   @Override

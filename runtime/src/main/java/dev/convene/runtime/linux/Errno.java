@@ -6,10 +6,12 @@ import java.util.Locale;
 final class Errno {
   static final int ENOENT = 2;
   static final int EINTR = 4;
+  static final int EIO = 5;
   static final int ENOEXEC = 8;
   static final int EAGAIN = 11;
   static final int ENOMEM = 12;
   static final int EACCES = 13;
+  static final int EEXIST = 17;
   static final int ENFILE = 23;
   static final int EMFILE = 24;
   static final int EPIPE = 32;

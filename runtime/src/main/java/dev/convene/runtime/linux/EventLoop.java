@@ -2,11 +2,14 @@ package dev.convene.runtime.linux;
 
 import dev.convene.runtime.platform.Clock;
 import dev.convene.runtime.platform.Source;
+import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Timer;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +32,7 @@ public final class EventLoop implements Clock {
   private final int epoll = Libc.EPOLL_CREATE1.must(Descriptors.O_CLOEXEC);
   private final int bell = Libc.EVENTFD.must(0, Descriptors.O_CLOEXEC | Descriptors.O_NONBLOCK);
   private final Memory events = new Memory(BATCH * EVENT_SIZE);
-  private final Memory readBuffer = new Memory(1 << 16);
+  private final Memory room = new Memory(1 << 16);
   private final Map<Integer, Runnable> watchers = new HashMap<>();
   private final TreeSet<Alarm> alarms = new TreeSet<>();
   private final long origin = System.nanoTime();
@@ -79,6 +82,12 @@ public final class EventLoop implements Clock {
     return alarm;
   }
 
+  @Override
+  public long micros() {
+    Instant now = Instant.now();
+    return now.getEpochSecond() * 1_000_000 + now.getNano() / 1000;
+  }
+
   /** Sets or changes what a descriptor is watched for. {@code ready} may be called in vain. */
   void watch(int descriptor, int interest, Runnable ready) {
     Memory event = Memory.scratch().putInt(0, interest).putLong(EVENT_DATA, descriptor);
@@ -97,8 +106,20 @@ public final class EventLoop implements Clock {
    * says so.
    */
   byte @Nullable [] read(int descriptor) {
-    int count = Libc.READ.call(descriptor, readBuffer.address(), readBuffer.size());
-    return count > 0 || count == -Errno.EAGAIN ? readBuffer.get(0, Math.max(count, 0)) : null;
+    int count = Libc.READ.call(descriptor, room.address(), room.size());
+    return count > 0 || count == -Errno.EAGAIN ? room.get(0, Math.max(count, 0)) : null;
+  }
+
+  /** Writes some of the bytes, and moves past those. Returns their number, or a negated errno. */
+  int write(int descriptor, ByteBuffer bytes) {
+    int length = Math.min(bytes.remaining(), room.size());
+    int count =
+        Libc.WRITE.call(
+            descriptor,
+            room.put(0, bytes.array(), bytes.arrayOffset() + bytes.position(), length).address(),
+            length);
+    bytes.position(bytes.position() + Math.max(count, 0));
+    return count;
   }
 
   private void handleEvents() {

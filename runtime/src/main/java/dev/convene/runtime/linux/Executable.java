@@ -3,21 +3,34 @@ package dev.convene.runtime.linux;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
-import java.util.Map;
+import dev.convene.runtime.platform.Processes;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 
 /** A program's file, found as a shell would find it. */
 record Executable(String path, String name) {
   private static final int X_OK = 1;
 
-  /** Looks on the path and then, as {@code mpirun} does, in the ranks' directory. */
-  static Executable find(String name, Map<String, String> environment, String directory)
-      throws JobException {
+  /**
+   * Looks on the search path, on PATH and then, as {@code mpirun} does, in the ranks' directory.
+   */
+  static Executable find(String name, Processes.Recipe recipe) throws JobException {
+    String directory = recipe.directory();
     boolean search = name.indexOf('/') < 0;
-    String folders =
-        search ? environment.getOrDefault("PATH", "/usr/local/bin:/usr/bin:/bin") + ":" : "";
+    List<String> folders = new ArrayList<>();
+    if (search) {
+      folders.addAll(recipe.searchPath());
+      folders.addAll(
+          List.of(
+              recipe
+                  .environment()
+                  .getOrDefault("PATH", "/usr/local/bin:/usr/bin:/bin")
+                  .split(":", -1)));
+    }
+    folders.add("");
     String objection = null;
-    for (String folder : folders.split(":", -1)) {
+    for (String folder : folders) {
       String relative = folder.isEmpty() ? name : folder + "/" + name;
       String path = relative.startsWith("/") ? relative : directory + "/" + relative;
       Optional<FileStatus> file = name.isEmpty() ? Optional.empty() : FileStatus.of(path);

@@ -66,6 +66,21 @@ final class Folders {
     }
   }
 
+  /**
+   * Makes the folders above a file. Returns 0, or the negated errno of one that could not be made.
+   */
+  static int makeParents(String file) {
+    int result = 0;
+    for (int slash = file.indexOf('/', 1);
+        slash > 0 && result == 0;
+        slash = file.indexOf('/', slash + 1)) {
+      String folder = file.substring(0, slash);
+      result = FileStatus.of(folder).isPresent() ? 0 : Libc.MKDIR.call(Memory.path(folder), 0777);
+      result = result == -Errno.EEXIST ? 0 : result;
+    }
+    return result;
+  }
+
   private static boolean isFolder(String path) {
     return FileStatus.ofLink(path).map(FileStatus::isDirectory).orElse(false);
   }

@@ -1,6 +1,9 @@
 package dev.convene.runtime.linux;
 
 import dev.convene.buffer.bytes.ByteReader;
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Limits;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.LinkedHashMap;
@@ -48,6 +51,33 @@ public final class Invocation {
       throw new SystemException("the working directory no longer exists");
     }
     return path.text(0);
+  }
+
+  public static String hostName() {
+    Memory name = Memory.scratch();
+    Libc.GETHOSTNAME.must(name.address(), name.size());
+    return name.text(0);
+  }
+
+  public static Limits limits() {
+    return ResourceLimits.current();
+  }
+
+  /** A file that the user has named, which may be a pipe, up to a little past the limit. */
+  public static byte[] read(String path, int limit) throws JobException {
+    int descriptor = Descriptors.open(path, Descriptors.O_RDONLY, 0);
+    if (descriptor < 0) {
+      throw new JobException(
+          "cannot read " + RawText.quoted(path) + ": " + Errno.describe(descriptor));
+    }
+    try {
+      if (FileStatus.of(descriptor).filter(FileStatus::isDirectory).isPresent()) {
+        throw new JobException("cannot read " + RawText.quoted(path) + ": it is a directory");
+      }
+      return Descriptors.readAll(descriptor, limit);
+    } finally {
+      Descriptors.close(descriptor);
+    }
   }
 
   private static List<String> strings(byte[] block) {

@@ -23,9 +23,7 @@ public final class Linux {
   private final Platform platform;
 
   public Linux() {
-    Memory name = Memory.scratch();
-    Libc.GETHOSTNAME.must(name.address(), name.size());
-    Host host = new Host(name.text(0), Runtime.getRuntime().availableProcessors(), hasFabric());
+    Host host = new Host(Invocation.hostName(), Cpus.topology(), hasFabric());
     platform =
         new Platform(
             host, loop, spawner, sockets, new LocalStorage(loop, host.name()), Linux::random);

@@ -1,6 +1,8 @@
 package dev.convene.runtime.linux;
 
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import java.nio.ByteBuffer;
@@ -11,9 +13,11 @@ import java.util.Optional;
  * changed, because the caller's shell shares them.
  */
 public final class Outlet {
+  private static final ThreadLocal<Memory> ROOM =
+      ThreadLocal.withInitial(() -> new Memory(1 << 17));
+
   private final int descriptor;
   private final String name;
-  private final Memory room = new Memory(1 << 17);
 
   private Outlet(int descriptor, String name) {
     this.descriptor = descriptor;
@@ -22,6 +26,26 @@ public final class Outlet {
 
   public static Outlet of(StreamName stream) {
     return new Outlet(stream == StreamName.STDOUT ? 1 : 2, stream.toString());
+  }
+
+  /**
+   * Opens a file to add to it. A {@code fresh} one is emptied, or made with the folders above it.
+   */
+  public static Outlet open(String path, boolean fresh) throws JobException {
+    int flags =
+        Descriptors.O_WRONLY
+            | Descriptors.O_APPEND
+            | Descriptors.O_CREAT
+            | (fresh ? Descriptors.O_TRUNC : 0);
+    int descriptor = Descriptors.open(path, flags, 0666);
+    if (descriptor == -Errno.ENOENT) {
+      int made = Folders.makeParents(path);
+      descriptor = made < 0 ? made : Descriptors.open(path, flags, 0666);
+    }
+    if (descriptor < 0) {
+      throw new JobException(cannotWrite(RawText.quoted(path), descriptor));
+    }
+    return new Outlet(descriptor, RawText.quoted(path));
   }
 
   public boolean isTerminal() {
@@ -34,14 +58,25 @@ public final class Outlet {
         && FileStatus.of(descriptor).filter(theirs.get()::isSameFile).isPresent();
   }
 
-  /** Writes all the bytes, or returns what their loss means for the job. */
-  public Optional<Failure> write(ByteBuffer bytes) {
-    int errno = -Descriptors.writeAll(descriptor, bytes, room);
+  /** Writes all the bytes, or says what their loss means for the job. */
+  public void write(ByteBuffer bytes) throws JobException {
+    int errno = -Descriptors.writeAll(descriptor, bytes, ROOM.get());
     if (errno == Errno.EPIPE || errno == Errno.ECONNRESET) {
-      return Optional.of(new Failure.Cancelled(Signal.PIPE));
+      throw new JobException(new Failure.Cancelled(Signal.PIPE));
+    } else if (errno != 0) {
+      throw new JobException(cannotWrite(name, errno));
     }
-    return errno == 0
-        ? Optional.empty()
-        : Optional.of(new Failure.Unable("cannot write to " + name + ": " + Errno.describe(errno)));
+  }
+
+  /** Closes a file. Only now does a network file system tell of a full disk. */
+  public void close() throws JobException {
+    int result = Libc.CLOSE.call(descriptor);
+    if (result < 0) {
+      throw new JobException(cannotWrite(name, result));
+    }
+  }
+
+  private static String cannotWrite(String name, int errno) {
+    return "cannot write to " + name + ": " + Errno.describe(errno);
   }
 }

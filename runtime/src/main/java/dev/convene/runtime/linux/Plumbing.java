@@ -9,12 +9,16 @@ import java.util.Optional;
  * The descriptors that a rank needs. They are made before it starts, so that a shortage leaves no
  * process.
  */
-record Plumbing(Descriptors.Ends stdout, Descriptors.Ends stderr, Descriptors.Ends lifeline) {
+record Plumbing(
+    Descriptors.Ends stdout,
+    Descriptors.Ends stderr,
+    Descriptors.Ends lifeline,
+    Optional<Descriptors.Ends> stdin) {
   private static final int TIOCGWINSZ = 0x5413;
   private static final int TIOCSWINSZ = 0x5414;
   private static final int TIOCGPTPEER = 0x5441;
 
-  static Plumbing open(boolean pty) throws JobException {
+  static Plumbing open(boolean pty, boolean input) throws JobException {
     List<Descriptors.Ends> made = new ArrayList<>();
     try {
       // A machine has only a few thousand terminals; past those, a pipe will do.
@@ -22,15 +26,20 @@ record Plumbing(Descriptors.Ends stdout, Descriptors.Ends stderr, Descriptors.En
           (pty ? rawTerminal() : Optional.<Descriptors.Ends>empty()).orElseGet(Descriptors::pipe));
       made.add(Descriptors.pipe());
       made.add(Descriptors.pipe());
+      if (input) {
+        made.add(Descriptors.pipe());
+      }
     } catch (SystemException e) {
       made.forEach(Plumbing::close);
       throw new JobException("cannot make a rank's streams: " + e.getMessage());
     }
-    return new Plumbing(made.get(0), made.get(1), made.get(2));
+    return new Plumbing(
+        made.get(0), made.get(1), made.get(2), input ? Optional.of(made.get(3)) : Optional.empty());
   }
 
   void close() {
     List.of(stdout, stderr, lifeline).forEach(Plumbing::close);
+    stdin.ifPresent(Plumbing::close);
   }
 
   static void close(Descriptors.Ends ends) {

@@ -1,13 +1,13 @@
 package dev.convene.runtime.linux;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.platform.Processes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 
 /**
@@ -21,7 +21,7 @@ final class Spawner implements Processes {
   private static final int SIGSET_SIZE = 128;
 
   private final EventLoop loop;
-  private final FileLimit fileLimit = new FileLimit();
+  private final ResourceLimits limits = new ResourceLimits();
   private final Children children = new Children();
   private final Memory attributes = new Memory(512);
   private final Memory actions = new Memory(256);
@@ -43,20 +43,19 @@ final class Spawner implements Processes {
   }
 
   @Override
-  public void reserve(int ranks) throws JobException {
-    fileLimit.makeRoomFor(children.count() + ranks);
+  public void reserve(int count) throws JobException {
+    limits.makeRoomFor(children.count() + count);
   }
 
   @Override
-  public Program prepare(List<String> command, Map<String, String> environment, String directory)
-      throws JobException {
+  public Program prepare(Recipe recipe) throws JobException {
+    String directory = recipe.directory();
     if (!FileStatus.of(directory).map(FileStatus::isDirectory).orElse(false)) {
       throw new JobException(
           "the working directory '" + RawText.printable(directory) + "' does not exist");
     }
-    List<String> words = JvmProgram.expand(command, directory);
-    return new Prepared(
-        Executable.find(words.getFirst(), environment, directory), words, environment, directory);
+    List<String> words = JvmProgram.expand(recipe.command(), directory);
+    return new Prepared(Executable.find(words.getFirst(), recipe), words, recipe);
   }
 
   void close() {
@@ -69,25 +68,43 @@ final class Spawner implements Processes {
     private final List<String> words;
     private final CStrings arguments;
     private final CStrings environment;
-    private final String directory;
+    private final Recipe recipe;
 
-    Prepared(
-        Executable executable,
-        List<String> words,
-        Map<String, String> environment,
-        String directory) {
+    Prepared(Executable executable, List<String> words, Recipe recipe) {
       this.executable = executable;
       this.words = words;
       this.arguments = new CStrings(words);
-      this.environment = new CStrings(CStrings.assignments(environment));
-      this.directory = directory;
+      this.environment = new CStrings(CStrings.assignments(recipe.environment()));
+      this.recipe = recipe;
     }
 
     @Override
     public Child start(Start start, Consumer<Exit> exited) throws JobException {
-      Plumbing plumbing = Plumbing.open(start.pty());
+      if (start.cpus().isEmpty()) {
+        return spawn(start, exited);
+      }
+      CpuSet own = Cpus.affinity();
+      int errno = Cpus.bind(start.cpus());
+      if (errno < 0) {
+        throw new JobException(
+            "cannot bind rank "
+                + start.rank()
+                + " to CPUs "
+                + start.cpus()
+                + ": "
+                + Errno.describe(errno));
+      }
+      try {
+        return spawn(start, exited);
+      } finally {
+        Cpus.bind(own);
+      }
+    }
+
+    private Child spawn(Start start, Consumer<Exit> exited) throws JobException {
+      Plumbing plumbing = Plumbing.open(start.pty(), start.input() == Input.PIPE);
       long variables = environment.with(CStrings.assignments(start.variables()));
-      describeDescriptors(start.inheritStdin(), plumbing);
+      describeDescriptors(start, plumbing);
       int errno = spawn(executable.path(), arguments, variables);
       if (errno == Errno.ENOEXEC && executable.isText()) {
         List<String> script = new ArrayList<>(List.of("sh", executable.path()));
@@ -102,21 +119,24 @@ final class Spawner implements Processes {
       return new ChildProcess(loop, children, start.rank(), pid.getInt(0), plumbing, exited);
     }
 
-    private void describeDescriptors(boolean inheritStdin, Plumbing plumbing) {
+    private void describeDescriptors(Start start, Plumbing plumbing) {
       long list = actions.address();
       Libc.POSIX_SPAWN_FILE_ACTIONS_INIT.must(list);
-      if (!inheritStdin) {
-        Libc.POSIX_SPAWN_FILE_ACTIONS_ADDDUP2.must(list, nothing, 0);
+      if (start.input() != Input.INHERITED) {
+        Libc.POSIX_SPAWN_FILE_ACTIONS_ADDDUP2.must(
+            list, plumbing.stdin().isPresent() ? plumbing.stdin().get().read() : nothing, 0);
       }
       Libc.POSIX_SPAWN_FILE_ACTIONS_ADDDUP2.must(list, plumbing.stdout().write(), 1);
-      Libc.POSIX_SPAWN_FILE_ACTIONS_ADDDUP2.must(list, plumbing.stderr().write(), 2);
+      Libc.POSIX_SPAWN_FILE_ACTIONS_ADDDUP2.must(
+          list, (start.merged() ? plumbing.stdout() : plumbing.stderr()).write(), 2);
       Libc.POSIX_SPAWN_FILE_ACTIONS_ADDCLOSEFROM_NP.must(list, 3);
-      Libc.POSIX_SPAWN_FILE_ACTIONS_ADDCHDIR_NP.must(list, Memory.path(directory));
+      Libc.POSIX_SPAWN_FILE_ACTIONS_ADDCHDIR_NP.must(list, Memory.path(recipe.directory()));
     }
 
     private int spawn(String path, CStrings argv, long variables) {
       try {
-        return fileLimit.asUser(
+        return limits.with(
+            recipe.limits(),
             () ->
                 Libc.POSIX_SPAWN.call(
                     pid.address(),

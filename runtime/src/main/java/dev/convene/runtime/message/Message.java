@@ -1,26 +1,42 @@
 package dev.convene.runtime.message;
 
 import dev.convene.runtime.job.Exit;
-import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
-import java.util.List;
+import dev.convene.runtime.platform.Host;
+import java.util.Map;
+import java.util.Optional;
 
-/** A message between the Head and a Node, about the job with a given number. */
+/** All that the Head and the Nodes say to each other, in memory or over a link. */
+@SuppressWarnings("ArrayRecordComponent")
 public sealed interface Message {
-  int job();
+  /** From the Head, through each Node that has ranks of the job at or under it. */
+  sealed interface Down extends Message {
+    int job();
+  }
 
-  /** From the Head to a Node. */
-  sealed interface Down extends Message {}
-
-  /** From a Node to the Head. */
+  /** Toward the Head. Each Node on the way merges what its children say with its own. */
   sealed interface Up extends Message {}
 
-  /** Start this host's share of a job, under a name that is unique to it. */
-  record Launch(int job, String name, JobSpec spec, Placement placement) implements Down {}
+  /** What goes up about one job. */
+  sealed interface Report extends Up {
+    int job();
+  }
+
+  /** From one Node's Exchange to another's. */
+  record Routed(int from, int to, Note note) implements Message {}
+
+  /**
+   * Start a job, under a name that is unique to it.
+   *
+   * @param blobs what each launch plugin has made for it
+   */
+  record Launch(int job, String name, JobSpec spec, Placement placement, Map<String, byte[]> blobs)
+      implements Down {}
 
   /** Pass a signal on to the ranks. */
   record Forward(int job, Signal signal) implements Down {}
@@ -28,21 +44,56 @@ public sealed interface Message {
   /** End the ranks: with this signal, and after the job's grace with SIGKILL. */
   record Stop(int job, Signal signal) implements Down {}
 
-  /** So much output has been consumed, and as much again may be sent. */
+  /** So much output has been passed on, and as much again may be sent. It goes one step only. */
   record Credit(int job, StreamName stream, int bytes) implements Down {}
 
+  /**
+   * Bytes for the ranks that read stdin, or if there are none, its end. No more come until {@link
+   * Fed}.
+   */
+  record Input(int job, byte[] bytes) implements Down {}
+
+  /** The job has ended everywhere, so nobody will ask for its values again. */
+  record Close(int job) implements Down {}
+
+  /** These Nodes, by their numbers, are up. */
+  record Ready(Map<Integer, Host> hosts) implements Up {}
+
+  /** A Node is gone, and so are all under it. */
+  record Lost(int node, String reason) implements Up {}
+
+  /** Words for the user about the pool itself. */
+  record Remark(String text) implements Up {}
+
   /** A rank wrote something. */
-  record Wrote(int job, Output output) implements Up {}
+  record Wrote(int job, Output output) implements Report {}
 
-  /** A rank's process has been reaped. */
-  record Exited(int job, int rank, Exit exit) implements Up {}
+  /**
+   * These ranks have been reaped.
+   *
+   * @param joined those of them that had joined their job
+   */
+  record Exited(int job, Map<Exit, RankSet> exits, RankSet joined) implements Report {}
 
-  /** The job cannot succeed. A Node says so once, and never of a rank that it stopped. */
-  record Failed(int job, Failure failure) implements Up {}
+  /** The job cannot succeed. This is never said of a rank that Convene stopped. */
+  record Failed(int job, Verdict verdict) implements Report {}
 
-  /** Words for the user, or if not {@code urgent}, for one who asked for details. */
-  record Notice(int job, boolean urgent, String text) implements Up {}
+  /** Words for the user. */
+  record Notice(int job, Tone tone, String text) implements Report {}
 
-  /** Nothing of the job is left on this host, and all its output has been sent. */
-  record Finished(int job, List<String> lastWords) implements Up {}
+  /** The last input has been taken, and some rank {@code wantsMore} or none does. */
+  record Fed(int job, boolean wantsMore) implements Report {}
+
+  /** No process of the job is left at or under this Node, and all their output has been sent. */
+  record Finished(int job, Optional<Verdict> verdict) implements Report {}
+
+  /** Whom a notice is for. */
+  enum Tone {
+    /** Anyone, though a flood is cut short. */
+    NEWS,
+    /** A user who asked for just this. */
+    ANSWER,
+    /** A user who asks what Convene does. */
+    DETAIL
+  }
 }

@@ -5,14 +5,14 @@ import dev.convene.buffer.bytes.RawText;
 import java.util.List;
 
 /** The end of a rank's stderr, kept to be quoted if the rank fails. */
-final class LastWords {
+public final class LastWords {
   private static final int MAX_BYTES = 1024;
   private static final int MAX_LINES = 5;
 
   private byte[] tail = {};
   private boolean cut;
 
-  void add(byte[] bytes) {
+  public void add(byte[] bytes) {
     int fresh = Math.min(bytes.length, MAX_BYTES);
     int kept = Math.min(tail.length, MAX_BYTES - fresh);
     cut |= kept < tail.length || fresh < bytes.length;
@@ -24,7 +24,7 @@ final class LastWords {
   }
 
   /** The last lines that have words in them, made safe to print. */
-  List<String> lines() {
+  public List<String> lines() {
     // Colours are dropped, as are blank lines and the rules that Open MPI draws around its
     // messages.
     String text = ((cut ? "..." : "") + RawText.decode(tail)).replaceAll("\033\\[[0-9;]*[mK]", "");

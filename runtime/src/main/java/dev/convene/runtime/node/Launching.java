@@ -5,35 +5,52 @@ import static java.util.Objects.requireNonNull;
 import dev.convene.runtime.exchange.Member;
 import dev.convene.runtime.exchange.Roster;
 import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.Streams;
 import dev.convene.runtime.message.Message;
+import dev.convene.runtime.message.Tree;
+import dev.convene.runtime.placement.CpuDealer;
+import dev.convene.runtime.platform.Host;
 import dev.convene.runtime.platform.Platform;
 import dev.convene.runtime.platform.Processes;
 import dev.convene.runtime.platform.Storage;
+import dev.convene.runtime.platform.Topology;
+import dev.convene.runtime.plugin.Plugins;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.function.Consumer;
 
 /**
  * Everything that is needed to start a job's ranks on this host. All that can be checked is checked
- * when this is made, so that a job that cannot run starts no rank.
+ * when this is made, so that a job that cannot run starts no rank here.
  */
 final class Launching {
-  private final JobSpec spec;
+  private final Message.Launch launch;
+  private final int node;
   private final Roster roster;
   private final Storage.Scratch scratch;
   private final RankVariables variables;
   private final Map<Integer, Processes.Program> programs = new HashMap<>();
 
-  Launching(Message.Launch launch, Platform platform, int port, Reports reports)
+  Launching(Message.Launch launch, int host, Surroundings around, Reports reports)
       throws JobException {
-    spec = launch.spec();
+    this.launch = launch;
+    node = around.station().number();
+    Platform platform = around.platform();
+    Topology topology = platform.host().topology();
     Placement placement = launch.placement();
-    int host = placement.hosts().indexOf(platform.host().name());
+    List<CpuSet> cpus = CpuDealer.deal(spec(), placement, host, topology);
+    Plugins.Gifts gifts = around.station().plugins().apply(launch.blobs());
     platform.processes().reserve(placement.sizeOn(host));
     scratch = platform.storage().createScratch();
     roster =
@@ -41,25 +58,81 @@ final class Launching {
             launch.name(),
             placement,
             host,
-            scratch.path(),
-            placement.sizeOn(host) > platform.host().cpus());
-    variables = new RankVariables(roster, port);
+            new Roster.Premises(
+                scratch.path(), isCrowded(cpus, topology), topology, cpus, gifts.keys()));
+    variables = new RankVariables(roster, spec(), String.valueOf(around.port()));
+    Tuning tuning =
+        new Tuning(
+            roster,
+            spec().has(Feature.HINTS),
+            platform,
+            around.station().iface(),
+            gifts.variables());
     try {
       for (int rank : placement.ranksOn(host)) {
         if (!programs.containsKey(placement.appOf(rank))) {
-          programs.put(
-              placement.appOf(rank),
-              prepare(spec.apps().get(placement.appOf(rank)), platform, reports));
+          App app = spec().apps().get(placement.appOf(rank));
+          Map<String, String> users =
+              node == Tree.ROOT
+                  ? app.environment().variables()
+                  : Login.adapt(app.environment(), around.station().login());
+          users.putAll(
+              tuning.variables(
+                  users, app.directory(), text -> reports.say(Message.Tone.DETAIL, text)));
+          var recipe =
+              new Processes.Recipe(
+                  app.command(),
+                  variables.shared(users),
+                  app.directory(),
+                  app.searchPath(),
+                  spec().limits());
+          programs.put(placement.appOf(rank), platform.processes().prepare(recipe));
         }
       }
     } catch (JobException e) {
       scratch.remove();
       throw e;
     }
+    if (spec().has(Feature.REPORT_BINDINGS)) {
+      reports.say(Message.Tone.ANSWER, bindings());
+    }
+  }
+
+  /** The roster of a job that has no rank here. */
+  static Roster elsewhere(Message.Launch launch, Host host) {
+    return new Roster(
+        launch.name(),
+        launch.placement(),
+        -1,
+        new Roster.Premises("", false, host.topology(), List.of(), Map.of()));
+  }
+
+  /** Whether ranks must share CPUs, and so should not spin while they wait. */
+  static boolean isCrowded(List<CpuSet> cpus, Topology topology) {
+    CpuSet bound = CpuSet.union(cpus);
+    return cpus.size() > topology.quota()
+        || (!cpus.contains(CpuSet.NONE) && cpus.size() > bound.toList().size());
+  }
+
+  /** What went wrong, and where, unless that goes without saying. */
+  static Failure failure(JobException cause, Placement placement, int host, int node) {
+    Failure failure = cause.failure();
+    return node == Tree.ROOT && placement.hostCount() == 1
+        ? failure
+        : new Failure.Unable(
+            failure.status(), "on " + placement.hostName(host) + ": " + failure.message());
+  }
+
+  Failure failure(JobException cause) {
+    return failure(cause, roster.placement(), roster.host(), node);
+  }
+
+  int job() {
+    return launch.job();
   }
 
   JobSpec spec() {
-    return spec;
+    return launch.spec();
   }
 
   Roster roster() {
@@ -70,37 +143,47 @@ final class Launching {
     return scratch;
   }
 
+  Processes.Input input(int rank) {
+    Stdin stdin = spec().streams().stdin();
+    return !stdin.reaches(rank)
+        ? Processes.Input.NOTHING
+        : stdin.shared() ? Processes.Input.INHERITED : Processes.Input.PIPE;
+  }
+
   Processes.Child start(Member member, Consumer<Exit> exited) throws JobException {
     int rank = member.rank();
-    Streams streams = spec.streams();
+    Streams streams = spec().streams();
     var start =
         new Processes.Start(
             rank,
-            variables.own(rank, member.admit()),
-            rank == 0 && streams.inheritStdin(),
-            streams.pty());
+            variables.own(rank, String.valueOf(member.admit(scratch))),
+            input(rank),
+            streams.pty(),
+            streams.merged(),
+            roster.cpusOf(rank));
     return requireNonNull(programs.get(roster.placement().appOf(rank))).start(start, exited);
   }
 
-  private Processes.Program prepare(App app, Platform platform, Reports reports)
-      throws JobException {
-    Map<String, String> environment = variables.shared(app.environment());
-    UserSettings settings = new UserSettings(app, platform.storage());
-    if (roster.oversubscribed() && !settings.has("mpi_oversubscribe")) {
-      // Without this, Open MPI 4 spins in its waits. Version 5 learns it from the job's facts.
-      environment.put("OMPI_MCA_mpi_oversubscribe", "1");
+  private String bindings() {
+    Topology topology = roster.premises().topology();
+    StringJoiner lines = new StringJoiner("\n");
+    for (int rank : roster.localRanks()) {
+      CpuSet cpus = roster.cpusOf(rank);
+      lines.add(
+          "rank "
+              + rank
+              + " on "
+              + roster.placement().hostNameOf(rank)
+              + (cpus.isEmpty()
+                  ? " is not bound"
+                  : " is bound to CPUs "
+                      + cpus
+                      + " (package "
+                      + topology.indices(Level.PACKAGE, cpus)
+                      + ", core "
+                      + topology.indices(Level.CORE, cpus)
+                      + ")"));
     }
-    if (spec.hints() && platform.host().fabric()) {
-      reports.detail(
-          "no start-up hints, since " + platform.host().name() + " has a fabric or a GPU");
-    } else if (spec.hints()) {
-      Hints.unlessSet(settings)
-          .forEach(
-              (name, value) -> {
-                environment.put(name, value);
-                reports.detail("hint " + name + "=" + value);
-              });
-    }
-    return platform.processes().prepare(app.command(), environment, app.directory());
+    return lines.toString();
   }
 }

@@ -2,33 +2,31 @@ package dev.convene.runtime.node;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.convene.runtime.exchange.Exchange;
 import dev.convene.runtime.exchange.Member;
 import dev.convene.runtime.exchange.Namespace;
-import dev.convene.runtime.exchange.Roster;
-import dev.convene.runtime.exchange.Supervisor;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.RankSet;
-import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.message.Message;
 import dev.convene.runtime.platform.Clock;
-import dev.convene.runtime.platform.Storage;
+import dev.convene.runtime.platform.Processes;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Consumer;
 
 /**
  * One job's share of a host: it starts the ranks, judges how each ends, and is finished when every
  * rank is reaped, their groups are gone and their output is drained.
  */
-final class LocalJob implements Supervisor {
+final class LocalJob {
   /**
    * Ranks are started a few at a time, so that a failure or a Ctrl-C is heard during a large
    * launch.
@@ -36,31 +34,37 @@ final class LocalJob implements Supervisor {
   private static final int STARTS_PER_TURN = 8;
 
   private final Launching launching;
+  private final int job;
   private final Clock clock;
-  private final Reports reports;
-  private final Runnable gone;
   private final Namespace namespace;
-  private final String host;
+  private final Reports reports;
+  private final Consumer<Message.Report> branch;
   private final Deque<Integer> unstarted = new ArrayDeque<>();
   private final Map<Integer, Rank> ranks = new LinkedHashMap<>();
   private final Relay stdout;
   private final Relay stderr;
+  private final Feed feed;
   private final Teardown teardown;
   private int running;
-  private boolean failed;
-  private @Nullable Rank culprit;
+  private boolean finished;
 
-  LocalJob(Launching launching, Clock clock, Exchange exchange, Reports reports, Runnable gone) {
+  LocalJob(
+      Launching launching,
+      Clock clock,
+      Namespace namespace,
+      Reports reports,
+      Consumer<Message.Report> branch) {
     this.launching = launching;
+    this.job = launching.job();
     this.clock = clock;
+    this.namespace = namespace;
     this.reports = reports;
-    this.gone = gone;
-    Roster roster = launching.roster();
+    this.branch = branch;
     JobSpec spec = launching.spec();
-    host = roster.placement().hosts().get(roster.host());
-    namespace = exchange.open(roster, spec.patience().stallAfter(), this);
-    stdout = new Relay(StreamName.STDOUT, spec.streams(), clock, reports::wrote);
-    stderr = new Relay(StreamName.STDERR, spec.streams(), clock, reports::wrote);
+    Consumer<Output> wrote = output -> branch.accept(new Message.Wrote(job, output));
+    stdout = new Relay(StreamName.STDOUT, spec.streams(), clock, wrote);
+    stderr = new Relay(StreamName.STDERR, spec.streams(), clock, wrote);
+    feed = new Feed(wantsMore -> branch.accept(new Message.Fed(job, wantsMore)));
     teardown =
         new Teardown(
             ranks.values(),
@@ -69,66 +73,40 @@ final class LocalJob implements Supervisor {
             clock,
             reports,
             this::finish);
-    for (int rank : roster.placement().ranksOn(roster.host())) {
+    for (int rank : namespace.roster().localRanks()) {
       unstarted.add(rank);
     }
     clock.soon(this::startSome);
   }
 
-  void signal(Signal signal) {
-    ranks.values().forEach(rank -> rank.child.signal(signal));
-  }
-
-  void stop(Signal signal) {
-    unstarted.clear();
-    teardown.stop(signal);
-    checkAllEnded();
-  }
-
-  void credit(StreamName stream, int bytes) {
-    (stream == StreamName.STDOUT ? stdout : stderr).credit(bytes);
-  }
-
-  @Override
-  public void aborted(int rank, int code, String reason) {
-    requireNonNull(ranks.get(rank)).leaving = true;
-    fail(rank, new Failure.Aborted(rank, host, code, reason));
-  }
-
-  @Override
-  public void deserted(int rank, boolean joined, RankSet waiting) {
-    fail(rank, new Failure.Deserted(rank, host, joined, waiting));
-  }
-
-  @Override
-  public void refused(int rank, String reason) {
-    fail(rank, new Failure.Unable("cannot serve rank " + rank + " on " + host + ": " + reason));
-  }
-
-  @Override
-  public void adopt(Storage.Litter litter) {
-    launching.scratch().adopt(litter);
-  }
-
-  @Override
-  public void notice(String text) {
-    if (!failed && !teardown.isStopping()) {
-      reports.notice(text);
+  // No switch on types: linking one takes milliseconds, and every job passes here.
+  void receive(Message.Down order) {
+    if (order instanceof Message.Credit credit) {
+      (credit.stream() == StreamName.STDOUT ? stdout : stderr).credit(credit.bytes());
+    } else if (order instanceof Message.Input input) {
+      feed.offer(input.bytes());
+    } else if (order instanceof Message.Forward forward && !finished) {
+      ranks.values().forEach(rank -> rank.child.signal(forward.signal()));
+    } else if (order instanceof Message.Stop stop && !finished) {
+      unstarted.clear();
+      teardown.stop(stop.signal());
+      checkAllEnded();
     }
   }
 
   private void startSome() {
     for (int started = 0; started < STARTS_PER_TURN && !unstarted.isEmpty(); started++) {
-      int number = unstarted.remove();
       try {
-        start(namespace.member(number));
+        start(namespace.member(unstarted.remove()));
       } catch (JobException e) {
         unstarted.clear();
-        fail(number, e.failure());
+        reports.failed(launching.failure(e));
         checkAllEnded();
       }
     }
-    if (!unstarted.isEmpty()) {
+    if (unstarted.isEmpty()) {
+      feed.open();
+    } else {
       clock.after(Duration.ZERO, this::startSome);
     }
   }
@@ -143,30 +121,36 @@ final class LocalJob implements Supervisor {
     running++;
     stdout.add(number, rank.child.output(StreamName.STDOUT), bytes -> {});
     stderr.add(number, rank.child.output(StreamName.STDERR), rank.lastWords::add);
+    if (launching.input(number) == Processes.Input.PIPE) {
+      feed.add(rank.child.input());
+    }
   }
 
   private void exited(Rank rank, Exit exit) {
     int number = rank.number();
+    String host = namespace.placement().hostNameOf(number);
     rank.running = false;
     running--;
-    rank.member.catchUp();
-    reports.exited(number, exit);
-    if (exit.status() != 0) {
-      fail(number, new Failure.Exited(number, host, exit));
-    } else if (rank.member.isUnfinalized()) {
-      fail(number, new Failure.Unfinalized(number, host));
+    if (launching.input(number) == Processes.Input.PIPE) {
+      rank.child.input().close();
     }
-    rank.member.end();
-    checkAllEnded();
-  }
-
-  /** Reports the first failure. The Head decides what follows from it. */
-  private void fail(int rank, Failure failure) {
-    if (!failed && !teardown.isStopping()) {
-      failed = true;
-      culprit = ranks.get(rank);
+    rank.member.catchUp();
+    stdout.catchUp(number);
+    stderr.catchUp(number);
+    Failure failure =
+        exit.status() != 0
+            ? new Failure.Exited(number, host, exit)
+            : rank.member.isUnfinalized() ? new Failure.Unfinalized(number, host) : null;
+    // Before the fences hear of it, or they would call it a deserter.
+    if (failure != null) {
       reports.failed(failure);
     }
+    rank.member.end();
+    RankSet alone = RankSet.of(number);
+    branch.accept(
+        new Message.Exited(
+            job, Map.of(exit, alone), rank.member.hasJoined() ? alone : RankSet.NONE));
+    checkAllEnded();
   }
 
   private void checkAllEnded() {
@@ -176,9 +160,12 @@ final class LocalJob implements Supervisor {
   }
 
   private void finish() {
-    namespace.close();
+    finished = true;
     launching.scratch().remove();
-    gone.run();
-    reports.finished(culprit == null ? List.of() : culprit.lastWords.lines());
+    branch.accept(
+        new Message.Finished(
+            job,
+            reports.verdict(
+                rank -> ranks.containsKey(rank) ? ranks.get(rank).lastWords.lines() : List.of())));
   }
 }

@@ -1,57 +1,167 @@
 package dev.convene.runtime.node;
 
 import dev.convene.runtime.exchange.Exchange;
+import dev.convene.runtime.exchange.Post;
 import dev.convene.runtime.face.Reception;
-import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.message.Message;
+import dev.convene.runtime.message.Network;
+import dev.convene.runtime.platform.Host;
 import dev.convene.runtime.platform.Platform;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** One host of a pool. */
+/**
+ * One host of a pool. It runs its share of each job, and stands between its parent and its
+ * children.
+ */
 public final class Node {
   private final Platform platform;
-  private final Consumer<Message.Up> head;
+  private final Station station;
+  private final Consumer<Message> parent;
   private final Exchange exchange;
   private final int port;
-  private final Map<Integer, LocalJob> jobs = new LinkedHashMap<>();
+  private final Map<Integer, Consumer<Message>> children = new HashMap<>();
+  private final Map<Integer, Branch> jobs = new LinkedHashMap<>();
+  private final Map<Integer, Host> readyHosts = new HashMap<>();
+  private final Map<Integer, String> lostChildren = new HashMap<>();
+  private @Nullable Runnable retired;
+  private int unready;
 
-  public Node(Platform platform, Consumer<Message.Up> head) {
+  /**
+   * Starts the Nodes under it, and tells its parent when all are up. The root's parent is the Head.
+   */
+  public Node(Platform platform, Station station, Network network, Consumer<Message> parent) {
     this.platform = platform;
-    this.head = head;
-    exchange = new Exchange(platform.clock(), platform.random());
+    this.station = station;
+    this.parent = parent;
+    exchange =
+        new Exchange(
+            platform.clock(),
+            platform.random(),
+            new Post(station.tree(), station.number(), this::post));
     port = platform.sockets().listen(new Reception(exchange, this::tellAll)::accept, this::tellAll);
+    for (int child : station.tree().children(station.number())) {
+      children.put(child, network.open(child, new Child(child)));
+    }
+    unready = children.size() + 1;
+    ready(Map.of(station.number(), platform.host()));
   }
 
-  public void receive(Message.Down message) {
-    LocalJob job = jobs.get(message.job());
-    switch (message) {
-      case Message.Launch launch -> launch(launch);
-      case Message.Forward forward when job != null -> job.signal(forward.signal());
-      case Message.Stop stop when job != null -> job.stop(stop.signal());
-      case Message.Credit credit when job != null -> job.credit(credit.stream(), credit.bytes());
-      // These crossed the job's end on their way here.
-      case Message.Forward _, Message.Stop _, Message.Credit _ -> {}
+  /** Takes a message from the parent. */
+  public void receive(Message message) {
+    if (message instanceof Message.Routed routed) {
+      route(routed);
+    } else if (message instanceof Message.Launch launch) {
+      Branch branch =
+          new Branch(
+              launch, new Surroundings(platform, station, exchange, port, parent, this::toChild));
+      jobs.put(launch.job(), branch);
+      // The Head may have placed it before it heard of them.
+      lostChildren.forEach(branch::lost);
+    } else if (message instanceof Message.Down down && jobs.containsKey(down.job())) {
+      (down instanceof Message.Close ? jobs.remove(down.job()) : jobs.get(down.job()))
+          .receive(down);
+      leaveIfRetired();
     }
   }
 
-  private void launch(Message.Launch launch) {
-    int id = launch.job();
-    Reports reports = new Reports(id, platform.clock(), head);
-    try {
-      Launching launching = new Launching(launch, platform, port, reports);
-      jobs.put(
-          id, new LocalJob(launching, platform.clock(), exchange, reports, () -> jobs.remove(id)));
-    } catch (JobException e) {
-      reports.failed(e.failure());
-      reports.finished(List.of());
+  /** Ends all ranks, since the Head is gone, and runs {@code then} when nothing of them is left. */
+  public void orphan(Runnable then) {
+    Countdown left = new Countdown(jobs.size(), then);
+    jobs.values().forEach(job -> job.orphan(left::tick));
+  }
+
+  /**
+   * Fails the jobs that it takes part in, and runs {@code then} when they have ended in good order.
+   */
+  public void retire(String reason, Runnable then) {
+    retired = then;
+    jobs.values().forEach(job -> job.fail(new Failure.HostLost(reason)));
+    leaveIfRetired();
+  }
+
+  private void leaveIfRetired() {
+    if (retired != null && jobs.isEmpty()) {
+      retired.run();
+    }
+  }
+
+  private void ready(Map<Integer, Host> hosts) {
+    readyHosts.putAll(hosts);
+    if (--unready == 0) {
+      parent.accept(new Message.Ready(Map.copyOf(readyHosts)));
+      readyHosts.clear();
+    }
+  }
+
+  /**
+   * A note to this very Node waits its turn like any other, so that no handler is entered twice.
+   */
+  private void post(Message.Routed routed) {
+    if (routed.to() == station.number()) {
+      platform.clock().soon(() -> route(routed));
+    } else {
+      route(routed);
+    }
+  }
+
+  private void route(Message.Routed routed) {
+    int next = station.tree().toward(station.number(), routed.to());
+    if (next == station.number()) {
+      exchange.receive(routed.from(), routed.note());
+    } else if (next < station.number()) {
+      parent.accept(routed);
+    } else {
+      toChild(next, routed);
+    }
+  }
+
+  private void toChild(int child, Message message) {
+    Consumer<Message> link = children.get(child);
+    if (link != null) {
+      link.accept(message);
     }
   }
 
   /** A connection's trouble cannot always be laid at one job's door. */
   private void tellAll(String text) {
     jobs.values().forEach(job -> job.notice(text));
+  }
+
+  private final class Child implements Network.Listener {
+    private final int number;
+
+    Child(int number) {
+      this.number = number;
+    }
+
+    @Override
+    public void received(Message message) {
+      switch (message) {
+        case Message.Routed routed -> route(routed);
+        case Message.Ready ready -> ready(ready.hosts());
+        case Message.Lost _, Message.Remark _ -> parent.accept(message);
+        case Message.Report report when jobs.containsKey(report.job()) ->
+            jobs.get(report.job()).receive(number, report);
+        // It crossed the job's end on its way here.
+        case Message.Report _ -> {}
+        case Message.Down _ ->
+            throw new IllegalStateException("a child sent " + message.getClass());
+      }
+    }
+
+    @Override
+    public void lost(String reason) {
+      children.remove(number);
+
+      parent.accept(new Message.Lost(number, reason));
+      List.copyOf(jobs.values()).forEach(job -> job.lost(number, reason));
+      lostChildren.put(number, reason);
+    }
   }
 }

@@ -12,9 +12,6 @@ final class Rank {
   /** Whether its own process still runs. Others of its group may outlive it. */
   boolean running = true;
 
-  /** Whether it has aborted, and so is about to exit by itself. */
-  boolean leaving;
-
   Rank(Member member, Processes.Child child) {
     this.member = member;
     this.child = child;

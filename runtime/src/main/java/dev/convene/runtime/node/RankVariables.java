@@ -3,14 +3,17 @@ package dev.convene.runtime.node;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.Handshake;
 import dev.convene.runtime.exchange.Roster;
+import dev.convene.runtime.job.Feature;
+import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
 /**
- * The variables by which a rank finds its server. PMIx and PMI are offered side by side, and each
- * MPI takes the one that it speaks, so nobody has to name the MPI.
+ * The variables by which a rank finds its server, and by which a script learns its place. PMIx and
+ * PMI are offered side by side, and each MPI takes the one that it speaks, so nobody has to name
+ * the MPI.
  */
 final class RankVariables {
   /** An outer launcher's, which would send a rank to the wrong server. */
@@ -28,9 +31,11 @@ final class RankVariables {
       List.of("PMIX_MCA_", "PMIX_INSTALL_", "PMIX_DEBUG", "PMI_DEBUG");
 
   private final Roster roster;
-  private final int port;
+  private final boolean torch;
+  private final String port;
 
-  RankVariables(Roster roster, int port) {
+  RankVariables(Roster roster, JobSpec spec, String port) {
+    torch = spec.has(Feature.TORCH_ENV);
     this.roster = roster;
     this.port = port;
   }
@@ -39,7 +44,7 @@ final class RankVariables {
   Map<String, String> shared(Map<String, String> users) {
     Map<String, String> all = new LinkedHashMap<>(users);
     all.keySet().removeIf(name -> startsWithAny(name, FOREIGN) && !startsWithAny(name, SETTINGS));
-    all.keySet().removeAll(own(0, 0).keySet());
+    all.keySet().removeAll(own(0, "").keySet());
     Placement placement = roster.placement();
 
     all.put("PMIX_NAMESPACE", roster.name());
@@ -50,25 +55,56 @@ final class RankVariables {
     all.put("PMIX_GDS_MODULE", Handshake.SOCKET_STORE);
     all.put("PMIX_BFROP_BUFFER_TYPE", "PMIX_BFROP_BUFFER_NON_DESC");
     all.put("PMIX_VERSION", Handshake.VERSION);
-    all.put("PMIX_HOSTNAME", placement.hosts().get(roster.host()));
-    all.put("PMIX_SERVER_TMPDIR", roster.directory());
-    all.put("PMIX_SYSTEM_TMPDIR", roster.directory());
+    all.put("PMIX_HOSTNAME", placement.hostName(roster.host()));
+    set(all, roster.premises().directory(), "PMIX_SERVER_TMPDIR", "PMIX_SYSTEM_TMPDIR");
     // Otherwise Open MPI 4 ignores all of that, and each rank runs as a world of one.
     all.put("OMPI_MCA_schizo", "ompi");
 
     all.put("PMI_PORT", "127.0.0.1:" + port);
-    all.put("PMI_SIZE", String.valueOf(placement.size()));
+
     // Otherwise MPICH 5 aborts on seeing both protocols.
     all.putIfAbsent("MPIR_CVAR_PMI_VERSION", "1");
+    all.put("CONVENE_JOB", roster.name());
+    set(all, placement.size(), "CONVENE_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE");
+    set(
+        all,
+        placement.sizeOn(roster.host()),
+        "CONVENE_LOCAL_SIZE",
+        "MPI_LOCALNRANKS",
+        "OMPI_COMM_WORLD_LOCAL_SIZE");
+    set(all, placement.universe(), "OMPI_UNIVERSE_SIZE");
+    if (torch) {
+      set(all, placement.size(), "WORLD_SIZE", "ROLE_WORLD_SIZE");
+      set(all, placement.sizeOn(roster.host()), "LOCAL_WORLD_SIZE");
+      set(all, roster.host(), "GROUP_RANK");
+      set(all, placement.hostCount(), "GROUP_WORLD_SIZE");
+    }
     return all;
   }
 
-  Map<String, String> own(int rank, int ticket) {
+  Map<String, String> own(int rank, String ticket) {
+    int local = roster.placement().localRankOf(rank);
     Map<String, String> own = new LinkedHashMap<>();
-    own.put("PMIX_RANK", String.valueOf(rank));
-    own.put("PMI_RANK", String.valueOf(rank));
-    own.put("PMI_ID", String.valueOf(ticket));
+    set(own, rank, "CONVENE_RANK", "PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK");
+    set(
+        own,
+        local,
+        "CONVENE_LOCAL_RANK",
+        "MPI_LOCALRANKID",
+        "OMPI_COMM_WORLD_LOCAL_RANK",
+        "OMPI_COMM_WORLD_NODE_RANK");
+    own.put("PMI_ID", ticket);
+    if (torch) {
+      set(own, rank, "RANK", "ROLE_RANK");
+      set(own, local, "LOCAL_RANK");
+    }
     return own;
+  }
+
+  private static void set(Map<String, String> variables, Object value, String... names) {
+    for (String name : names) {
+      variables.put(name, value.toString());
+    }
   }
 
   private static boolean startsWithAny(String name, List<String> prefixes) {

@@ -10,9 +10,9 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +22,6 @@ import org.jspecify.annotations.Nullable;
  * ranks and costs no memory.
  */
 final class Relay {
-  static final int WINDOW = 1 << 20;
 
   /** What all the unfinished lines may hold together. Past it, a line goes in pieces. */
   static final int MAX_HELD = 16 << 20;
@@ -41,9 +40,9 @@ final class Relay {
   private final Streams.Unfinished unfinished;
   private final Clock clock;
   private final Consumer<Output> head;
-  private final Set<Pipe> open = new LinkedHashSet<>();
+  private final Map<Integer, Pipe> open = new LinkedHashMap<>();
   private final Deque<Pipe> paused = new ArrayDeque<>();
-  private int credit = WINDOW;
+  private int credit = Funnel.WINDOW;
   private int held;
   private long lingerAllowance = Long.MAX_VALUE;
   private @Nullable Runnable drained;
@@ -58,7 +57,7 @@ final class Relay {
   /** {@code witness} sees all that is read. */
   void add(int rank, Source source, Consumer<byte[]> witness) {
     Pipe pipe = new Pipe(rank, source, witness);
-    open.add(pipe);
+    open.put(rank, pipe);
     source.watch(pipe::ready);
   }
 
@@ -68,6 +67,15 @@ final class Relay {
     for (int waiting = paused.size(); waiting > 0 && credit > 0; waiting--) {
       paused.remove().resume();
     }
+  }
+
+  /**
+   * Reads what a rank left in its pipe, as far as the window allows, so that it goes before the
+   * news of its end.
+   */
+  void catchUp(int rank) {
+    Pipe pipe = open.get(rank);
+    while (pipe != null && !pipe.isPaused && pipe.read()) {}
   }
 
   void ranksEnded() {
@@ -88,7 +96,7 @@ final class Relay {
     if (open.isEmpty()) {
       then.run();
     }
-    for (Pipe pipe : List.copyOf(open)) {
+    for (Pipe pipe : List.copyOf(open.values())) {
       if (!pipe.isPaused) {
         pipe.ready();
       }
@@ -122,20 +130,24 @@ final class Relay {
     }
 
     void ready() {
-      do {
-        if (credit <= 0) {
-          source.pause();
-          isPaused = true;
-          paused.add(this);
-          return;
-        }
-        byte[] bytes = source.read();
-        if (bytes == null || (drained != null && (bytes.length == 0 || drainAllowance <= 0))) {
-          close();
-          return;
-        }
-        accept(bytes);
-      } while (drained != null);
+      while (read() && drained != null) {}
+    }
+
+    /** Returns whether there may be more. */
+    private boolean read() {
+      if (credit <= 0) {
+        source.pause();
+        isPaused = true;
+        paused.add(this);
+        return false;
+      }
+      byte[] bytes = source.read();
+      if (bytes == null || (drained != null && (bytes.length == 0 || drainAllowance <= 0))) {
+        close();
+        return false;
+      }
+      accept(bytes);
+      return bytes.length > 0;
     }
 
     private void accept(byte[] bytes) {
@@ -166,7 +178,7 @@ final class Relay {
       held += bytes.length - from;
       looksLikePrompt = bytes.length % STDIO_BLOCK != 0 && (shown || line.size() < STDIO_BLOCK);
       if (held > MAX_HELD) {
-        open.stream().max(Comparator.comparingInt(Pipe::heldSize)).orElseThrow().flush();
+        open.values().stream().max(Comparator.comparingInt(Pipe::heldSize)).orElseThrow().flush();
       }
     }
 
@@ -203,14 +215,15 @@ final class Relay {
         line = null;
         prompt.cancel();
       }
-      credit -= frame.length;
-      head.accept(new Output(rank, stream, frame));
+      Output output = new Output(rank, stream, frame);
+      credit -= output.weight();
+      head.accept(output);
     }
 
     private void close() {
       flush();
       source.close();
-      open.remove(this);
+      open.remove(rank);
       if (drained != null && open.isEmpty()) {
         drained.run();
       }

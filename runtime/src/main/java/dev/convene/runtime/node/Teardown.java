@@ -3,6 +3,7 @@ package dev.convene.runtime.node;
 import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.message.Message;
 import dev.convene.runtime.platform.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -52,16 +53,12 @@ final class Teardown {
     this.done = done;
   }
 
-  boolean isStopping() {
-    return stopping;
-  }
-
   void stop(Signal signal) {
     if (signal == Signal.KILL) {
       kill();
     } else if (!stopping) {
       for (Rank rank : ranks) {
-        if (rank.leaving) {
+        if (rank.member.hasAborted()) {
           timers.add(clock.after(LAST_BREATH, () -> ask(rank, signal)));
         } else {
           ask(rank, signal);
@@ -91,7 +88,8 @@ final class Teardown {
   private void graceOver() {
     BitSet alive = aliveGroups();
     if (!killed && !alive.isEmpty() && !grace.isZero()) {
-      reports.notice(
+      reports.say(
+          Message.Tone.NEWS,
           "killing "
               + RankSet.of(alive).named()
               + ", still running after "
@@ -113,7 +111,9 @@ final class Teardown {
     }
     BitSet alive = aliveGroups();
     if (!stopping && !alive.isEmpty()) {
-      reports.notice("ending the processes that " + RankSet.of(alive).named() + " left behind");
+      reports.say(
+          Message.Tone.NEWS,
+          "ending the processes that " + RankSet.of(alive).named() + " left behind");
       stop(Signal.TERM);
     }
   }

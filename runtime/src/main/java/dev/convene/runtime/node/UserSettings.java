@@ -1,6 +1,5 @@
 package dev.convene.runtime.node;
 
-import dev.convene.runtime.job.App;
 import dev.convene.runtime.platform.Storage;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -22,8 +21,7 @@ final class UserSettings {
 
   private final Set<String> names = new HashSet<>();
 
-  UserSettings(App app, Storage storage) {
-    Map<String, String> environment = app.environment();
+  UserSettings(Map<String, String> environment, String directory, Storage storage) {
     environment.keySet().forEach(this::add);
     List<String> files = new ArrayList<>(List.of("ucx.conf"));
     String home = environment.get("HOME");
@@ -37,9 +35,7 @@ final class UserSettings {
     }
     for (String file : files) {
       if (!file.isEmpty()) {
-        storage
-            .read(file.startsWith("/") ? file : app.directory() + "/" + file)
-            .ifPresent(this::addAll);
+        storage.read(file.startsWith("/") ? file : directory + "/" + file).ifPresent(this::addAll);
       }
     }
   }

@@ -17,4 +17,7 @@ public interface Clock {
 
   /** Runs work next, in the order asked. This alone may be called from any thread. */
   void soon(Runnable work);
+
+  /** The time of day, in microseconds since 1970. */
+  long micros();
 }

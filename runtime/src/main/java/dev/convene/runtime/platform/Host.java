@@ -3,7 +3,6 @@ package dev.convene.runtime.platform;
 /**
  * What a Node knows of its machine.
  *
- * @param cpus how many it may use
  * @param fabric whether it has a fast network or a GPU, which an MPI should be left to look for
  */
-public record Host(String name, int cpus, boolean fabric) {}
+public record Host(String name, Topology topology, boolean fabric) {}

@@ -1,21 +1,30 @@
 package dev.convene.runtime.platform;
 
+import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** Starts ranks. */
+/** Starts ranks, and the commands that start other Nodes. */
 public interface Processes {
-  /** Makes room for so many more ranks, or says which limit is in the way. */
-  void reserve(int ranks) throws JobException;
+  /** Makes room for so many more processes, or says which limit is in the way. */
+  void reserve(int count) throws JobException;
 
   /** Finds a program, and does once what all of its ranks share. */
-  Program prepare(List<String> command, Map<String, String> environment, String directory)
-      throws JobException;
+  Program prepare(Recipe recipe) throws JobException;
+
+  /** What all the ranks of a program share. */
+  record Recipe(
+      List<String> command,
+      Map<String, String> environment,
+      String directory,
+      List<String> searchPath,
+      Limits limits) {}
 
   /** A program that is ready to be started any number of times. */
   interface Program {
@@ -23,17 +32,35 @@ public interface Processes {
     Child start(Start start, Consumer<Exit> exited) throws JobException;
   }
 
+  /** What a process finds on its descriptor 0. */
+  enum Input {
+    NOTHING,
+    INHERITED,
+    PIPE
+  }
+
   /**
    * What differs from rank to rank.
    *
+   * @param rank its number, or -1 for a process that is no rank
    * @param variables more for the environment, with names that it does not have yet
-   * @param inheritStdin whether it reads this process's descriptor 0; otherwise it reads nothing
+   * @param merged whether its stderr goes where its stdout does
+   * @param cpus those to bind it to; if none, it is not bound
    */
-  record Start(int rank, Map<String, String> variables, boolean inheritStdin, boolean pty) {}
+  record Start(
+      int rank,
+      Map<String, String> variables,
+      Input input,
+      boolean pty,
+      boolean merged,
+      CpuSet cpus) {}
 
   /** A started process and its group. */
   interface Child {
     Source output(StreamName stream);
+
+    /** Its stdin, if that is a pipe. */
+    Sink input();
 
     /** Signals the whole group, if any of it is left. */
     void signal(Signal signal);

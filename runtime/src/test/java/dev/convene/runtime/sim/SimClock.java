@@ -6,6 +6,7 @@ import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.SplittableRandom;
+import java.util.Timer;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 
@@ -42,6 +43,11 @@ final class SimClock implements Clock {
     Event event = new Event(now + delay.toNanos(), serial++, work);
     events.add(event);
     return () -> events.remove(event);
+  }
+
+  @Override
+  public long micros() {
+    return now / 1000;
   }
 
   @Override

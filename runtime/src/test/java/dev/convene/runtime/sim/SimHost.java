@@ -57,15 +57,15 @@ final class SimHost implements Processes, Sockets, Storage {
   public void reserve(int ranks) {}
 
   @Override
-  public Program prepare(List<String> command, Map<String, String> environment, String directory) {
+  public Program prepare(Recipe recipe) {
     return (start, exited) -> {
-      Map<String, String> all = new LinkedHashMap<>(environment);
+      Map<String, String> all = new LinkedHashMap<>(recipe.environment());
       start
           .variables()
           .forEach(
               (name, value) ->
                   assertThat(all.put(name, value)).as("%s is set twice", name).isNull());
-      SimProcess process = new SimProcess(this, start.rank(), all, program, exited);
+      SimProcess process = new SimProcess(this, start, all, program, exited);
       processes.add(process);
       return process;
     };

@@ -15,6 +15,7 @@ import dev.convene.pmix.wire.ProcData;
 import dev.convene.pmix.wire.Request;
 import dev.convene.pmix.wire.Unpacker;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
@@ -88,7 +89,13 @@ public final class SimPmix {
   }
 
   public void fence() {
-    assertThat(call(fenceOf(Proc.ALL))).isEqualTo(Status.SUCCESS);
+    fence(false);
+  }
+
+  public void fence(boolean collect) {
+    Directives directives = Directives.NONE.with(Directives.COLLECT, Value.of(collect));
+    assertThat(call(new Request.Fence(List.of(peer(Proc.ALL)), directives)))
+        .isEqualTo(Status.SUCCESS);
   }
 
   /** The value as text, or else the status that a client would report. */

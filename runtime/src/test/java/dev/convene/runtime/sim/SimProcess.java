@@ -7,6 +7,7 @@ import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.platform.Clock;
 import dev.convene.runtime.platform.Processes;
+import dev.convene.runtime.platform.Sink;
 import dev.convene.runtime.platform.Source;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -33,6 +34,7 @@ public final class SimProcess implements Processes.Child {
   private final int rank;
   private final Map<String, String> environment;
   private final Consumer<Exit> exited;
+  private final SimStdin stdin;
   private final Map<StreamName, SimPipe> pipes = new EnumMap<>(StreamName.class);
   private final Map<StreamName, StringBuilder> written = new EnumMap<>(StreamName.class);
   private final List<SimSocket> sockets = new ArrayList<>();
@@ -49,12 +51,13 @@ public final class SimProcess implements Processes.Child {
 
   SimProcess(
       SimHost host,
-      int rank,
+      Processes.Start start,
       Map<String, String> environment,
       Program program,
       Consumer<Exit> exited) {
     this.host = host;
-    this.rank = rank;
+    this.rank = start.rank();
+    stdin = new SimStdin(this, start.input() == Processes.Input.PIPE);
     this.environment = environment;
     this.exited = exited;
     for (StreamName stream : StreamName.values()) {
@@ -89,6 +92,11 @@ public final class SimProcess implements Processes.Child {
     await(pipes.get(stream)::hasRoom);
     written.get(stream).append(text);
     pipes.get(stream).write(text.getBytes(UTF_8));
+  }
+
+  /** The next piece of its stdin; at the end, an empty one. */
+  public String read() {
+    return stdin.read();
   }
 
   public void sleep(Duration time) {
@@ -132,6 +140,11 @@ public final class SimProcess implements Processes.Child {
   }
 
   @Override
+  public Sink input() {
+    return stdin;
+  }
+
+  @Override
   public void signal(Signal signal) {
     received.add(signal);
     if (exit == null
@@ -153,6 +166,10 @@ public final class SimProcess implements Processes.Child {
     signal(Signal.KILL);
   }
 
+  SimHost host() {
+    return host;
+  }
+
   SimClock clock() {
     return host.clock();
   }
@@ -168,6 +185,7 @@ public final class SimProcess implements Processes.Child {
   boolean isCleanedUp() {
     return reaped
         && released
+        && stdin.isClosed()
         && pipes.values().stream().allMatch(SimPipe::isClosed)
         && sockets.stream().allMatch(SimSocket::isClosed);
   }

@@ -3,20 +3,19 @@ package dev.convene.runtime.sim;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.convene.runtime.head.Head;
 import dev.convene.runtime.head.JobRun;
 import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.LayoutBuilder;
 import dev.convene.runtime.job.Output;
-import dev.convene.runtime.job.Patience;
+import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.StreamName;
-import dev.convene.runtime.job.Streams;
-import dev.convene.runtime.node.Node;
-import dev.convene.runtime.platform.Host;
+import dev.convene.runtime.message.Tree;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -31,8 +30,8 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
- * Runs one job on the real Head, Node, Exchange and faces, over a simulated machine. Whatever the
- * ranks do, it checks that the job ends, that each rank is reported once, that no output is lost or
+ * Runs one job on the real Head, Node, Exchange and faces, over simulated hosts. Whatever the ranks
+ * do, it checks that the job ends, that each rank is reported once, that no output is lost or
  * reordered or piles up, and that nothing is left behind.
  */
 public final class Simulation implements JobObserver {
@@ -40,19 +39,25 @@ public final class Simulation implements JobObserver {
   private static final int MAX_UNCONSUMED = (1 << 20) + (17 << 20);
 
   private final SimClock clock;
-  private final Map<String, String> files = new HashMap<>();
+
   private final Map<Integer, Exit> exits = new HashMap<>();
   private final Map<StreamName, Map<Integer, StringBuilder>> text = new EnumMap<>(StreamName.class);
   private final List<String> frames = new ArrayList<>();
   private final List<String> notices = new ArrayList<>();
   private final List<Consumer<JobRun>> interventions = new ArrayList<>();
   private JobSpec spec =
-      new JobSpec(
-          List.of(new App(List.of("app"), OptionalInt.empty(), Map.of(), "/work")),
-          Patience.DEFAULT,
-          Streams.DETACHED,
-          true);
-  private Host host = new Host("a", 4, false);
+      JobSpec.of("app")
+          .apps(
+              List.of(
+                  new App(
+                      List.of("app"),
+                      OptionalInt.empty(),
+                      Environment.inheriting(Map.of()),
+                      "/work",
+                      List.of(),
+                      List.of())));
+  private final SimCluster cluster;
+  private List<String> input = List.of();
   private Consumer<Runnable> reader = Runnable::run;
   private long unconsumed;
   private long mostUnconsumed;
@@ -61,6 +66,7 @@ public final class Simulation implements JobObserver {
 
   public Simulation(long seed) {
     clock = new SimClock(seed);
+    cluster = new SimCluster(clock);
     Stream.of(StreamName.values()).forEach(stream -> text.put(stream, new HashMap<>()));
   }
 
@@ -74,22 +80,56 @@ public final class Simulation implements JobObserver {
   }
 
   public Simulation environment(Map<String, String> variables) {
-    return spec(
-        old ->
-            new JobSpec(
-                List.of(new App(List.of("app"), OptionalInt.empty(), variables, "/work")),
-                old.patience(),
-                old.streams(),
-                old.hints()));
+    return spec(old -> old.eachApp(app -> app.environment(Environment.inheriting(variables))));
+  }
+
+  /** {@code a}, {@code b} and so on. The first has the Head. */
+  public static String hostName(int node) {
+    return node < 26 ? String.valueOf((char) ('a' + node)) : "n" + node;
+  }
+
+  public Simulation hosts(int count, int fanOut) {
+    cluster.tree = new Tree(count, fanOut);
+    return this;
+  }
+
+  public Simulation mapBy(String how) {
+    try {
+      spec = spec.layout(new LayoutBuilder().mapBy(how).build());
+      return this;
+    } catch (JobException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  /** Cuts a host's link to its parent, which each end notices in its own time. */
+  public Simulation loseHost(int node, Duration time) {
+    clock.after(time, () -> cluster.cut(node));
+    return this;
+  }
+
+  public Simulation input(Stdin readers, List<String> pieces) {
+    input = pieces;
+    return spec(old -> old.streams(old.streams().stdin(readers)));
+  }
+
+  /** Lets Nodes share the messages that they would decode, so that a large cluster fits one JVM. */
+  public Simulation sharingMessages() {
+    cluster.decodes = false;
+    return this;
+  }
+
+  public Traffic traffic() {
+    return cluster.traffic;
   }
 
   public Simulation file(String path, String content) {
-    files.put(path, content);
+    cluster.files.put(path, content);
     return this;
   }
 
   public Simulation withFabric() {
-    host = new Host(host.name(), host.cpus(), true);
+    cluster.fabric = true;
     return this;
   }
 
@@ -110,22 +150,28 @@ public final class Simulation implements JobObserver {
   }
 
   public JobResult run(int ranks, SimProcess.Program program) {
-    SimHost machine = new SimHost(clock, host, program, files);
+
     // On a virtual thread too, since turns then pass without the kernel.
-    CompletableFuture.runAsync(() -> runJob(machine, ranks), Thread::startVirtualThread)
+    CompletableFuture.runAsync(() -> runJob(program, ranks), Thread::startVirtualThread)
         .orTimeout(2, TimeUnit.MINUTES)
         .join();
     assertThat(result).as("the job's result").isNotNull();
-    machine.assertNothingIsLeft();
+    cluster.assertNothingIsLeft();
     assertThat(mostUnconsumed).isLessThanOrEqualTo(MAX_UNCONSUMED);
-    assertThat(exits).hasSameSizeAs(machine.processes());
-    for (SimProcess process : machine.processes()) {
-      assertThat(exits.get(process.rank())).isEqualTo(process.exit());
+    assertThat(exits.size()).isLessThanOrEqualTo(cluster.processes().size());
+    for (SimProcess process : cluster.processes()) {
+      boolean cutOff = cluster.isCutOff(process);
+      if (!cutOff || exits.containsKey(process.rank())) {
+        assertThat(exits.get(process.rank())).isEqualTo(process.exit());
+      }
       text.forEach(
           (stream, byRank) -> {
             String seen = byRank.getOrDefault(process.rank(), new StringBuilder()).toString();
             String written = process.written(stream);
-            assertThat(result.outputAbandoned() ? written.startsWith(seen) : written.equals(seen))
+            assertThat(
+                    (result.outputAbandoned() || cutOff)
+                        ? written.startsWith(seen)
+                        : written.equals(seen))
                 .as("the %s of rank %d is whole", stream, process.rank())
                 .isTrue();
           });
@@ -168,6 +214,21 @@ public final class Simulation implements JobObserver {
   }
 
   @Override
+  public void input(Intake intake) {
+    offer(intake, 0);
+  }
+
+  private void offer(Intake intake, int piece) {
+    intake.offer(
+        (piece < input.size() ? input.get(piece) : "").getBytes(UTF_8),
+        wantsMore -> {
+          if (wantsMore) {
+            offer(intake, piece + 1);
+          }
+        });
+  }
+
+  @Override
   public void exited(int rank, Exit exit) {
     assertThat(exits.put(rank, exit)).as("an earlier report of rank %d", rank).isNull();
   }
@@ -177,18 +238,9 @@ public final class Simulation implements JobObserver {
     notices.add(notice);
   }
 
-  private void runJob(SimHost machine, int ranks) {
-    Duration latency = Duration.ofNanos(clock.random().nextLong(300_000));
-    Head[] head = new Head[1];
-    Node node =
-        new Node(machine.platform(), clock.ordered(latency, message -> head[0].receive(message)));
-    head[0] = new Head(clock, 0xabc, host, clock.ordered(latency, node::receive));
-    try {
-      JobRun run = head[0].submit(spec.ranks(ranks), this, this::finished);
-      interventions.forEach(intervention -> intervention.accept(run));
-    } catch (JobException e) {
-      finished(JobResult.of(e.failure()));
-    }
+  private void runJob(SimProcess.Program program, int ranks) {
+    JobRun run = cluster.start(program).submit(spec.ranks(ranks), this, this::finished);
+    interventions.forEach(intervention -> intervention.accept(run));
     clock.run(Duration.ofHours(1));
   }
 

@@ -1,4 +1,4 @@
-package dev.convene.cli;
+package dev.convene.cli.options;
 
 import java.util.Comparator;
 import java.util.List;

@@ -1,0 +1,154 @@
+package dev.convene.cli.launch;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Option;
+import dev.convene.cli.options.Setting;
+import dev.convene.cli.options.Settings;
+import dev.convene.runtime.hosts.Allocation;
+import dev.convene.runtime.hosts.Hostfile;
+import dev.convene.runtime.hosts.Hosts;
+import dev.convene.runtime.hosts.Rankfile;
+import dev.convene.runtime.hosts.TextFile;
+import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Seat;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/**
+ * Which hosts each program may use. An allocation, a hostfile and {@code -H} each choose from the
+ * one before, as far as there is one.
+ */
+final class HostLists {
+  private final CommandLine line;
+  private final Placing placing;
+  private final String own;
+  private final List<HostEntry> allocation;
+  private final Map<String, List<HostEntry>> files = new HashMap<>();
+  private final Map<String, HostEntry> used = new LinkedHashMap<>();
+  private final List<Seat> seats = new ArrayList<>();
+
+  HostLists(CommandLine line, Placing placing) throws JobException {
+    this.line = line;
+    this.placing = placing;
+    own = line.caller().host();
+    allocation = Allocation.of(line.caller().environment(), line.caller().files());
+    if (placing.rankfile().isPresent()) {
+      seat(line.caller().files().text(placing.rankfile().get()));
+    }
+  }
+
+  /** Whether nothing names a host, or says how many ranks one takes. */
+  boolean isImplicit() {
+    return allocation.isEmpty()
+        && placing.perEntry().isEmpty()
+        && seats.isEmpty()
+        && line.all().all(Option.HOSTS, Option.HOSTFILE, Option.DEFAULT_HOSTFILE).isEmpty();
+  }
+
+  /** The entries of a program. With none, it may use any host of the job. */
+  List<HostEntry> of(CommandLine.Program program) throws JobException {
+    if (!seats.isEmpty()) {
+      return List.of();
+    }
+    List<HostEntry> entries = new ArrayList<>(named(program));
+    if (entries.isEmpty()
+        && used.isEmpty()
+        && line.all().all(Option.HOSTS, Option.HOSTFILE).isEmpty()
+        && (placing.perEntry().isPresent() || placing.noLocal())) {
+      entries.add(HostEntry.of(own));
+    }
+    if (placing.noLocal()
+        && entries.removeIf(entry -> Hosts.isOwn(entry.name(), own))
+        && entries.isEmpty()) {
+      throw new JobException("--nolocal leaves no host to run on");
+    }
+    placing.perEntry().ifPresent(slots -> entries.replaceAll(entry -> entry.slots(slots)));
+    for (HostEntry entry : Hosts.merged(entries)) {
+      used.putIfAbsent(entry.name().toLowerCase(Locale.ROOT), entry);
+    }
+    entries.replaceAll(
+        entry ->
+            entry.name(requireNonNull(used.get(entry.name().toLowerCase(Locale.ROOT))).name()));
+    return entries;
+  }
+
+  List<Seat> seats() {
+    return seats;
+  }
+
+  /** Every host that {@link #of} has given, once. */
+  List<HostEntry> all() {
+    return List.copyOf(used.values());
+  }
+
+  private List<HostEntry> named(CommandLine.Program program) throws JobException {
+    Settings first = line.programs().getFirst().own();
+    Optional<Setting> file =
+        program.own().last(Option.HOSTFILE).or(() -> first.last(Option.HOSTFILE));
+    file = file.isEmpty() && allocation.isEmpty() ? line.all().last(Option.DEFAULT_HOSTFILE) : file;
+    List<Setting> lists = program.own().all(Option.HOSTS);
+    lists = lists.isEmpty() && line.hydra() ? first.all(Option.HOSTS) : lists;
+
+    // In Hydra, a list takes the place of a file.
+    boolean filed = file.isPresent() && (lists.isEmpty() || !line.hydra());
+    List<HostEntry> outer = filed ? file(file.get()) : allocation;
+    if (lists.isEmpty()) {
+      return outer;
+    }
+    List<HostEntry> listed = new ArrayList<>();
+    for (Setting list : lists) {
+      try {
+        listed.addAll(Hostfile.list(list.text(), outer.isEmpty() || line.hydra()));
+      } catch (JobException e) {
+        throw list.blame(e);
+      }
+    }
+    return within(listed, outer, filed ? "the hostfile" : "the allocation");
+  }
+
+  /** Read once, since it may be a pipe. */
+  private List<HostEntry> file(Setting name) throws JobException {
+    List<HostEntry> entries = files.get(name.path());
+    if (entries == null) {
+      entries = new ArrayList<>(Hostfile.read(line.caller().files().text(name.path())));
+      OptionalInt bare = line.hydra() ? OptionalInt.of(1) : line.all().count(Option.DEFAULT_SLOTS);
+      if (bare.isPresent()) {
+        entries.replaceAll(
+            entry -> entry.slots().isPresent() ? entry : entry.slots(bare.getAsInt()));
+      }
+      entries = within(entries, allocation, "the allocation");
+      files.put(name.path(), entries);
+    }
+    return entries;
+  }
+
+  private List<HostEntry> within(List<HostEntry> wanted, List<HostEntry> outer, String origin)
+      throws JobException {
+    List<HostEntry> entries = outer.isEmpty() ? Hosts.respelled(wanted, own) : wanted;
+    entries = placing.keepsOrder() ? entries : Hosts.merged(entries);
+    return outer.isEmpty() ? entries : new Hosts(outer, own, origin).select(entries);
+  }
+
+  private void seat(TextFile rankfile) throws JobException {
+    List<HostEntry> outer = Hosts.merged(named(line.programs().getFirst()));
+    List<Seat> read = Rankfile.read(rankfile, outer.isEmpty() ? List.of(HostEntry.of(own)) : outer);
+    List<HostEntry> hosts = read.stream().map(seat -> HostEntry.of(seat.host())).toList();
+    hosts =
+        outer.isEmpty()
+            ? Hosts.respelled(hosts, own)
+            : new Hosts(outer, own, "the job's hosts").select(hosts);
+    for (HostEntry host : hosts) {
+      used.putIfAbsent(host.name().toLowerCase(Locale.ROOT), host);
+      seats.add(new Seat(host.name(), read.get(seats.size()).spots()));
+    }
+  }
+}

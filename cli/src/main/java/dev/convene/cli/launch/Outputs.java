@@ -1,0 +1,155 @@
+package dev.convene.cli.launch;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Option;
+import dev.convene.cli.options.Setting;
+import dev.convene.cli.show.JsonOutput;
+import dev.convene.cli.show.XmlOutput;
+import dev.convene.runtime.console.OutputStyle;
+import dev.convene.runtime.console.Template;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Ranges;
+import dev.convene.runtime.job.Stdin;
+import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.job.Streams;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+
+/** The options that say where a job's input comes from, and how its output is shown and kept. */
+public final class Outputs {
+  private static final String RANK_TAG = "[%r] ";
+
+  private final CommandLine line;
+  private final Map<StreamName, Template> files = new EnumMap<>(StreamName.class);
+  private Template tag = new Template("");
+  private Optional<OutputStyle.Document> document = Optional.empty();
+  private boolean stamped;
+  private boolean merged;
+  private boolean copied = true;
+
+  public Outputs(CommandLine line) throws JobException {
+    this.line = line;
+    for (Setting setting : line.all().list()) {
+      take(setting);
+    }
+    if (merged) {
+      files.remove(StreamName.STDERR);
+    }
+  }
+
+  public OutputStyle style() {
+    Map<String, String> variables = line.caller().environment();
+    boolean coloured =
+        variables.getOrDefault("NO_COLOR", "").isEmpty() && !"dumb".equals(variables.get("TERM"));
+    Option voice = line.all().last(Option.QUIET, Option.VERBOSE).map(Setting::option).orElse(null);
+    return new OutputStyle(
+        tag,
+        stamped,
+        coloured,
+        document,
+        files,
+        copied,
+        voice == Option.QUIET
+            ? OutputStyle.Voice.QUIET
+            : voice == Option.VERBOSE ? OutputStyle.Voice.VERBOSE : OutputStyle.Voice.NORMAL);
+  }
+
+  Streams streams() throws JobException {
+    return new Streams(
+        stdin(),
+        line.all().has(Option.PTY),
+        merged,
+        Streams.Unfinished.HOLD,
+        Streams.Unfinished.HOLD);
+  }
+
+  private Stdin stdin() throws JobException {
+    Setting setting = line.all().last(Option.STDIN).orElse(null);
+    if (setting == null || Ranges.number(setting.text()) >= 0) {
+      return new Stdin(setting == null ? 0 : Ranges.number(setting.text()), true);
+    }
+    return switch (setting.text()) {
+      case "all" -> Stdin.ALL;
+      case "none" -> Stdin.NONE;
+      default -> throw setting.needs("a rank, all or none");
+    };
+  }
+
+  private void take(Setting setting) throws JobException {
+    switch (setting.option()) {
+      case TAG_OUTPUT -> tag = new Template(RANK_TAG);
+      case TAG_PATTERN -> tag = Template.parse(setting.text());
+      case TIMESTAMP -> stamped = true;
+      case MERGE -> merged = true;
+      case OUTPUT_FOLDER -> {
+        String path = setting.path();
+        copied = !path.toLowerCase(Locale.ROOT).endsWith(":nocopy");
+        folder(copied ? path : path.substring(0, path.lastIndexOf(':')));
+      }
+      case STDOUT_PATTERN, STDERR_PATTERN -> {
+        files.put(
+            setting.option() == Option.STDOUT_PATTERN ? StreamName.STDOUT : StreamName.STDERR,
+            Template.parse(setting.path()));
+        copied = false;
+      }
+      case OUTPUT -> {
+        for (String item : setting.text().split(",", -1)) {
+          directive(setting, item);
+        }
+      }
+      case XML -> xml();
+      case XML_FILE ->
+          document =
+              Optional.of(new OutputStyle.Document(new XmlOutput(), Optional.of(setting.path())));
+      case JSON ->
+          document = Optional.of(new OutputStyle.Document(new JsonOutput(), Optional.empty()));
+      default -> {}
+    }
+  }
+
+  private void directive(Setting setting, String item) throws JobException {
+    String[] words = item.split(":", -1);
+    for (String word : words) {
+      String[] pair = word.split("=", 2);
+      String name =
+          pair[0].toLowerCase(Locale.ROOT) + (pair.length == 2 && !pair[1].isEmpty() ? "=" : "");
+      switch (name) {
+        case "" -> {}
+        case "tag", "rank" -> tag = new Template(RANK_TAG);
+        case "tag-detailed", "tag-fullname" -> tag = new Template("[%r %h] ");
+        case "timestamp" -> stamped = true;
+        case "xml" -> xml();
+        case "merge", "merge-stderr-to-stdout" -> merged = true;
+        case "dir=", "directory=" -> folder(pair[1]);
+        case "file=" -> {
+          files.put(StreamName.STDOUT, new Template(Template.literal(pair[1]) + ".1.%R.out"));
+          files.put(StreamName.STDERR, new Template(Template.literal(pair[1]) + ".1.%R.err"));
+        }
+        case "copy", "nocopy" -> copied = name.equals("copy");
+        default ->
+            throw new JobException(
+                setting.flag()
+                    + ": "
+                    + RawText.quoted(word)
+                    + " is not tag, timestamp, xml, merge, dir=DIR, file=NAME, copy or nocopy");
+      }
+    }
+  }
+
+  /** Unless {@code --xml-file} has said where. */
+  private void xml() {
+    if (document.flatMap(OutputStyle.Document::file).isEmpty()) {
+      document = Optional.of(new OutputStyle.Document(new XmlOutput(), Optional.empty()));
+    }
+  }
+
+  /** As Open MPI 4 lays it out, where the first job is number 1. */
+  private void folder(String path) {
+    for (StreamName stream : StreamName.values()) {
+      files.put(stream, new Template(Template.literal(path) + "/1/rank.%R/" + stream));
+    }
+  }
+}

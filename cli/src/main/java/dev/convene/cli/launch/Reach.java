@@ -1,0 +1,110 @@
+package dev.convene.cli.launch;
+
+import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Option;
+import dev.convene.cli.options.Setting;
+import dev.convene.cli.options.Settings;
+import dev.convene.runtime.Caller;
+import dev.convene.runtime.hosts.TextFile;
+import dev.convene.runtime.job.Access;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Ranges;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** The options that say how other hosts are reached. */
+final class Reach {
+  private Reach() {}
+
+  static Access access(CommandLine line) throws JobException {
+    Settings all = line.all();
+    Caller caller = line.caller();
+    Access.Engine engine = engine(line);
+    List<String> agent = new ArrayList<>(List.of(engine == Access.Engine.SLURM ? "srun" : "ssh"));
+    Optional<Setting> chosen =
+        engine == Access.Engine.SSH ? all.last(Option.SSH) : Optional.empty();
+    if (chosen.isPresent()) {
+      agent = words(chosen.get());
+      if (agent.isEmpty()) {
+        throw chosen.get().needs("a command");
+      }
+    } else if (all.last(Option.STARTER)
+        .filter(starter -> starter.hydras() && starter.text().equals("rsh"))
+        .isPresent()) {
+      agent.set(0, "rsh");
+    }
+    Optional<Setting> arguments =
+        all.last(engine == Access.Engine.SLURM ? Option.SRUN_ARGUMENTS : Option.SSH_ARGUMENTS);
+    if (arguments.isPresent()) {
+      agent.addAll(words(arguments.get()));
+    }
+    List<String> plugins = new ArrayList<>();
+    for (Setting plugin : all.all(Option.PLUGIN)) {
+      plugins.add(caller.resolve(plugin.path()));
+    }
+    Optional<Setting> remote = all.last(Option.REMOTE_CONVENE);
+    return new Access(
+        engine,
+        agent,
+        remote.isPresent() ? remote.get().path() : launcher(caller),
+        all.last(Option.IFACE).map(Setting::text),
+        ports(all),
+        all.has(Option.NO_TREE)
+            ? Integer.MAX_VALUE
+            : all.count(Option.FAN_OUT).orElse(Access.DEFAULT.fanOut()),
+        limit(all, Option.START_TIMEOUT, Access.DEFAULT.startTimeout()),
+        limit(all, Option.HOST_TIMEOUT, Access.DEFAULT.hostTimeout()),
+        plugins);
+  }
+
+  /** This very command. */
+  static String launcher(Caller caller) {
+    String home = System.getProperty("convene.home");
+    return home == null
+        ? Access.DEFAULT.convene()
+        : caller.resolve(home).replace("/./", "/") + "/bin/convene";
+  }
+
+  private static Access.Engine engine(CommandLine line) throws JobException {
+    Setting starter = line.all().last(Option.STARTER).orElse(null);
+    if (starter == null) {
+      return line.caller().environment().containsKey("SLURM_JOB_ID")
+          ? Access.Engine.SLURM
+          : Access.Engine.SSH;
+    }
+    return switch (starter.text()) {
+      // With the last three, other launchers start no other host, and a job on this one needs no
+      // starter.
+      case "ssh", "rsh", "^slurm", "isolated", "fork", "none" -> Access.Engine.SSH;
+      case "slurm" -> Access.Engine.SLURM;
+      default -> throw starter.needs("ssh or slurm");
+    };
+  }
+
+  private static List<String> words(Setting setting) throws JobException {
+    try {
+      return new ArrayList<>(TextFile.words(setting.text()));
+    } catch (JobException e) {
+      throw setting.blame(e);
+    }
+  }
+
+  private static List<Integer> ports(Settings all) throws JobException {
+    Setting ports = all.last(Option.PORTS).orElse(null);
+    return ports == null
+        ? List.of()
+        : Ranges.parse(ports.text().replace(':', '-'))
+            .orElseThrow(() -> ports.needs("ports such as 50000-50100"));
+  }
+
+  private static Duration limit(Settings all, Option option, Duration otherwise)
+      throws JobException {
+    Duration limit = all.time(option, otherwise);
+    if (limit.isZero()) {
+      throw all.last(option).orElseThrow().needs("a time above 0");
+    }
+    return limit;
+  }
+}

@@ -1,0 +1,120 @@
+package dev.convene.cli.launch;
+
+import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Option;
+import dev.convene.cli.options.Setting;
+import dev.convene.cli.options.Settings;
+import dev.convene.runtime.Caller;
+import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.Cluster;
+import dev.convene.runtime.job.Environment;
+import dev.convene.runtime.job.Feature;
+import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Patience;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** The job that a command line asks for, and the hosts that it needs. */
+public record Request(JobSpec spec, Cluster cluster) {
+  /** {@code warn} hears of what is odd but no error. */
+  public static Request of(CommandLine line, Consumer<String> warn) throws JobException {
+    Settings all = line.all();
+    Placing placing = new Placing(line);
+    HostLists hosts = new HostLists(line, placing);
+    Variables variables = new Variables(line, warn);
+    List<App> apps = new ArrayList<>();
+    while (apps.size() < line.programs().size()) {
+      apps.add(app(line, apps.size(), hosts, variables));
+    }
+    Duration timeout = all.time(Option.TIMEOUT, Duration.ZERO);
+    Patience patience =
+        new Patience(
+            timeout.isZero() ? Optional.empty() : Optional.of(timeout),
+            all.time(Option.GRACE, Patience.DEFAULT.grace()),
+            all.time(Option.STALL_AFTER, Patience.DEFAULT.stallAfter()));
+    JobSpec spec =
+        new JobSpec(
+            apps,
+            placing.layout(hosts.seats()),
+            patience,
+            new Outputs(line).streams(),
+            line.caller().limits(),
+            features(all));
+    return new Request(spec, new Cluster(hosts.all(), Reach.access(line)));
+  }
+
+  private static App app(CommandLine line, int index, HostLists hosts, Variables variables)
+      throws JobException {
+    CommandLine.Program program = line.programs().get(index);
+    if (program.command().isEmpty()) {
+      throw new JobException(
+          line.programs().size() > 1
+              ? "each ':' must stand between two programs"
+              : "no program to run; try 'convene -n 4 ./app', or see convene --help");
+    }
+    Caller caller = line.caller();
+    List<HostEntry> entries = hosts.of(program);
+    OptionalInt ranks = program.own().count(Option.RANKS);
+    Optional<Setting> wdir = shared(line, program, Option.DIRECTORY);
+    Optional<String> directory =
+        wdir.isPresent() ? Optional.of(caller.resolve(wdir.get().path())) : Optional.empty();
+    Environment environment = variables.of(index, directory);
+
+    List<String> searchPath = new ArrayList<>();
+    shared(line, program, Option.PATH)
+        .ifPresent(
+            path ->
+                Stream.of(path.text().split(":", -1))
+                    .map(caller::resolve)
+                    .forEach(searchPath::add));
+    if (!environment.variables().containsKey("PATH") && caller.environment().containsKey("PATH")) {
+      searchPath.addAll(List.of(caller.environment().get("PATH").split(":", -1)));
+    }
+    boolean single = ranks.isEmpty() && line.hydra() && hosts.isImplicit();
+    return new App(
+        program.command(),
+        single ? OptionalInt.of(1) : ranks,
+        environment,
+        directory.orElse(caller.directory()),
+        searchPath,
+        entries);
+  }
+
+  /** A program's own option. In Hydra's dialect, that of the first program stands in for it. */
+  private static Optional<Setting> shared(
+      CommandLine line, CommandLine.Program program, Option option) {
+    Optional<Setting> own = program.own().last(option);
+    return own.isEmpty() && line.hydra() ? line.programs().getFirst().own().last(option) : own;
+  }
+
+  private static Set<Feature> features(Settings all) throws JobException {
+    for (Setting display : all.all(Option.DISPLAY)) {
+      if (!List.of("map", "bind", "bindings").containsAll(display.items())) {
+        throw display.needs("map or bind");
+      }
+    }
+    Set<Feature> features = EnumSet.noneOf(Feature.class);
+    for (Feature feature : Feature.values()) {
+      boolean on =
+          switch (feature) {
+            case HINTS -> !all.has(Option.NO_HINTS);
+            case KEEP_GOING -> all.has(Option.KEEP_GOING);
+            case TORCH_ENV -> all.has(Option.TORCH_ENV);
+            case REPORT_BINDINGS -> all.has(Option.REPORT_BINDINGS) || all.has(Option.DISPLAY);
+          };
+      if (on) {
+        features.add(feature);
+      }
+    }
+    return features;
+  }
+}

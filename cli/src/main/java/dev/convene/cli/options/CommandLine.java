@@ -1,0 +1,138 @@
+package dev.convene.cli.options;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.Caller;
+import dev.convene.runtime.hosts.TextFile;
+import dev.convene.runtime.job.JobException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/**
+ * A command line, taken apart.
+ *
+ * @param implied the options that the caller's variables stand for
+ * @param all those, and then the options of all programs
+ * @param hydra whether Hydra's meaning holds where the dialects differ
+ */
+public record CommandLine(
+    Caller caller, Settings implied, Settings all, List<Program> programs, boolean hydra) {
+  /**
+   * What stands between two colons. Options end at the program; all that follows is the program's.
+   */
+  public record Program(Settings own, List<String> command) {}
+
+  public static CommandLine parse(Caller caller, List<String> words) throws JobException {
+    List<Program> programs = programs(words);
+    Optional<Setting> file = programs.getFirst().own().last(Option.APP_FILE);
+    if (file.isPresent()) {
+      programs = withFile(programs, file.get(), caller);
+    }
+    Settings implied = new Settings(Parameters.implied(caller.environment()));
+    List<Setting> all = new ArrayList<>(implied.list());
+    programs.forEach(program -> all.addAll(program.own().list()));
+    Settings settings = new Settings(all);
+    if (settings.all(Option.APP_FILE).size() > (file.isPresent() ? 1 : 0)) {
+      throw new JobException("an app file can be named only once, before any program");
+    }
+    return new CommandLine(caller, implied, settings, programs, isHydra(settings));
+  }
+
+  private static boolean isHydra(Settings settings) throws JobException {
+    Setting dialect = settings.last(Option.DIALECT).orElse(null);
+    if (dialect == null) {
+      boolean hydra = false;
+      for (Setting setting : settings.list()) {
+        hydra |= setting.hydras();
+      }
+      return hydra;
+    }
+    return switch (dialect.text().toLowerCase(Locale.ROOT)) {
+      case "hydra", "mpich" -> true;
+      case "openmpi", "ompi" -> false;
+      default -> throw dialect.needs("openmpi or hydra");
+    };
+  }
+
+  /** The options of the command line go before those of the file's first program. */
+  private static List<Program> withFile(List<Program> given, Setting name, Caller caller)
+      throws JobException {
+    if (given.size() > 1 || !given.getFirst().command().isEmpty()) {
+      throw new JobException(name.flag() + " names the programs, so none may follow it");
+    }
+    List<Program> programs = new ArrayList<>();
+    List<Setting> waiting = new ArrayList<>(given.getFirst().own().list());
+    for (TextFile.Line line : caller.files().text(name.path()).lines()) {
+      try {
+        for (Program program : programs(line.words())) {
+          // Options with no program, which Hydra allows, hold for the next.
+          waiting.addAll(program.own().list());
+          if (!program.command().isEmpty()) {
+            programs.add(new Program(new Settings(List.copyOf(waiting)), program.command()));
+            waiting.clear();
+          }
+        }
+      } catch (JobException e) {
+        throw line.error(e.failure().message());
+      }
+    }
+    if (programs.isEmpty() || !waiting.isEmpty()) {
+      throw new JobException(
+          RawText.quoted(name.text())
+              + (programs.isEmpty()
+                  ? " names no program"
+                  : " ends in options that no program follows"));
+    }
+    return programs;
+  }
+
+  private static List<Program> programs(List<String> all) throws JobException {
+    Deque<String> words = new ArrayDeque<>(all);
+    List<Program> programs = new ArrayList<>();
+    do {
+      List<Setting> own = new ArrayList<>();
+      while (!words.isEmpty() && words.peek().startsWith("-") && !words.peek().equals("--")) {
+        own.addAll(Parameters.translate(setting(words)));
+      }
+      if ("--".equals(words.peek())) {
+        words.remove();
+      }
+      List<String> command = new ArrayList<>();
+      while (!words.isEmpty() && !words.peek().equals(":")) {
+        command.add(words.remove());
+      }
+      programs.add(new Program(new Settings(own), command));
+    } while (words.poll() != null);
+    return programs;
+  }
+
+  private static Setting setting(Deque<String> words) throws JobException {
+    String[] parts = words.remove().split("=", 2);
+    String flag = parts[0];
+    String name = flag.substring(flag.startsWith("--") ? 2 : 1);
+    Option option = Option.named(name).orElse(null);
+    if (option == null) {
+      throw Refusals.of(flag, name);
+    } else if (option.arity() == 0 && parts.length == 2) {
+      throw new JobException(flag + " takes no value");
+    }
+    List<String> values = new ArrayList<>(List.of(parts).subList(1, parts.length));
+    while (values.size() < option.arity()) {
+      boolean joined =
+          values.size() == 1
+              && values.getFirst().indexOf('=') > 0
+              && (option == Option.VARIABLE || option == Option.JOB_VARIABLE);
+      if (joined) {
+        values = List.of(values.getFirst().split("=", 2));
+      } else if (words.isEmpty()) {
+        throw new JobException(flag + " needs a value: " + flag + " " + option.values);
+      } else {
+        values.add(words.remove());
+      }
+    }
+    return new Setting(option, flag, values, option.isHydras(name));
+  }
+}

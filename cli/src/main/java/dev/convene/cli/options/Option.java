@@ -1,0 +1,285 @@
+package dev.convene.cli.options;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Every option, for the parser, the help and the manual alike. Each name may be given with one dash
+ * or two. A name marked with {@code !} is Hydra's alone, and so chooses its dialect.
+ */
+@SuppressWarnings("ImmutableEnumChecker")
+public enum Option {
+  RANKS(Topic.PROGRAM, "n np c", "N", "start N ranks (default: one in each slot)"),
+  DIRECTORY(Topic.PROGRAM, "wdir wd", "DIR", "start them in DIR"),
+  PATH(Topic.PROGRAM, "path", "DIRS", "look for the program in DIRS before PATH"),
+  HOSTS(
+      Topic.PROGRAM,
+      "H host !hosts !hostlist",
+      "A[:N],...",
+      "run on these hosts, with N slots each"),
+  HOSTFILE(Topic.PROGRAM, "hostfile machinefile !f", "FILE", "run on the hosts in FILE"),
+  APP_FILE(
+      Topic.PROGRAM,
+      "app !configfile",
+      "FILE",
+      "read programs and their options from FILE, one a line"),
+
+  PER_HOST(Topic.PLACEMENT, "N npernode !ppn !perhost", "N", "put N ranks on each host"),
+  ONE_PER_HOST(Topic.PLACEMENT, "pernode !rr", "", "the same as -N 1"),
+  PER_PACKAGE(Topic.PLACEMENT, "npersocket", "N", "put N ranks on each package"),
+  MAP_BY(
+      Topic.PLACEMENT,
+      "map-by mapby",
+      "HOW",
+      "slot, node, seq, package, numa, l3cache, core, hwthread or ppr:N:PART, with :PE=n and others"),
+  BY_NODE(Topic.PLACEMENT, "bynode", "", "the same as --map-by node"),
+  RANK_BY(Topic.PLACEMENT, "rank-by rankby", "HOW", "number ranks by slot, node, fill or span"),
+  BIND_TO(
+      Topic.PLACEMENT,
+      "bind-to bindto !binding",
+      "PART",
+      "none (default), hwthread, core[:N], l3cache, numa, package, rr or user:CPUS,..."),
+  CPUS_PER_RANK(Topic.PLACEMENT, "cpus-per-proc cpus-per-rank", "N", "bind each rank to N cores"),
+  CPU_SET(
+      Topic.PLACEMENT,
+      "cpu-set cpu-list",
+      "CORES",
+      "use only these cores of each host, such as 0,2-5"),
+  HWTHREADS(Topic.PLACEMENT, "use-hwthread-cpus", "", "count hardware threads in place of cores"),
+  RANKFILE(Topic.PLACEMENT, "rankfile rf", "FILE", "take each rank's host and cores from FILE"),
+  OVERSUBSCRIBE(Topic.PLACEMENT, "oversubscribe", "", "allow more ranks than slots (default)"),
+  NO_OVERSUBSCRIBE(
+      Topic.PLACEMENT, "no-oversubscribe nooversubscribe", "", "refuse more ranks than slots"),
+  NO_LOCAL(Topic.PLACEMENT, "nolocal", "", "put no rank on this host"),
+  DEFAULT_HOSTFILE(
+      Topic.PLACEMENT, "default-hostfile", "FILE", "the hosts to use, or to choose from with -H"),
+  DEFAULT_SLOTS(Topic.PLACEMENT, "default-slots", "N", "the slots of a host whose line gives none"),
+  UNIVERSE(Topic.PLACEMENT, "!usize", "N", "the value of MPI_UNIVERSE_SIZE"),
+  REPORT_BINDINGS(
+      Topic.PLACEMENT,
+      "report-bindings display-map !print-rank-map",
+      "",
+      "say on stderr where each rank runs"),
+  DISPLAY(Topic.PLACEMENT, "display", "map|bind", "the same as --report-bindings"),
+  DRY_RUN(Topic.PLACEMENT, "dry-run do-not-launch", "", "print the plan, and start nothing"),
+  TOPOLOGY(
+      Topic.PLACEMENT,
+      "topology",
+      "FILE",
+      "in a dry run, plan for the machine in this hwloc XML file"),
+
+  EXPORT(
+      Topic.ENVIRONMENT,
+      "x",
+      "NAME[=VALUE]",
+      "set a variable, or pass it on; PREFIX* passes on many"),
+  JOB_VARIABLE(Topic.ENVIRONMENT, "!genv", "NAME VALUE", "set a variable for all programs"),
+  VARIABLE(Topic.ENVIRONMENT, "!env", "NAME VALUE", "set a variable for this program"),
+  UNSET(Topic.ENVIRONMENT, "unset-env", "NAME", "remove a variable; PREFIX* removes many"),
+  PREPEND(
+      Topic.ENVIRONMENT,
+      "prepend-env",
+      "NAME[C] VALUE",
+      "put VALUE and the separator C (default :) before a variable"),
+  APPEND(
+      Topic.ENVIRONMENT,
+      "append-env",
+      "NAME[C] VALUE",
+      "put the separator and VALUE after a variable"),
+  JOB_INHERITS_ALL(
+      Topic.ENVIRONMENT, "!genvall", "", "pass on all of the caller's variables (default)"),
+  JOB_INHERITS_NONE(Topic.ENVIRONMENT, "!genvnone", "", "pass on none"),
+  JOB_INHERITS(Topic.ENVIRONMENT, "!genvlist", "NAMES", "pass on only these"),
+  INHERITS_ALL(Topic.ENVIRONMENT, "!envall", "", "as -genvall, for this program"),
+  INHERITS_NONE(Topic.ENVIRONMENT, "!envnone", "", "as -genvnone, for this program"),
+  INHERITS(Topic.ENVIRONMENT, "!envlist", "NAMES", "as -genvlist, for this program"),
+  FORWARD(
+      Topic.ENVIRONMENT,
+      "forward-env",
+      "PATTERNS",
+      "pass on variables that match, even under -genvnone"),
+  EXCLUDE(
+      Topic.ENVIRONMENT,
+      "exclude-env !genvexcl",
+      "PATTERNS",
+      "do not pass on variables that match"),
+  PREFIX(
+      Topic.ENVIRONMENT,
+      "prefix",
+      "DIR",
+      "put the MPI that is installed in DIR on PATH and LD_LIBRARY_PATH"),
+  MCA(Topic.ENVIRONMENT, "mca gmca omca gomca", "NAME VALUE", "set a parameter of Open MPI"),
+  PMIX_MCA(
+      Topic.ENVIRONMENT,
+      "pmixmca gpmixmca",
+      "NAME VALUE",
+      "set a parameter of the ranks' PMIx library"),
+  LAUNCHER_MCA(
+      Topic.ENVIRONMENT,
+      "prtemca",
+      "NAME VALUE",
+      "set a parameter of Open MPI's launcher that Convene has an option for"),
+  TORCH_ENV(
+      Topic.ENVIRONMENT,
+      "torch-env",
+      "",
+      "set RANK, WORLD_SIZE, MASTER_ADDR and the rest, as torchrun does"),
+  NO_HINTS(Topic.ENVIRONMENT, "no-hints", "", "do not tell Open MPI to skip absent hardware"),
+
+  TAG_OUTPUT(
+      Topic.STREAMS, "tag-output !l !prepend-rank", "", "start each line of output with [rank]"),
+  TAG_PATTERN(
+      Topic.STREAMS,
+      "!prepend-pattern",
+      "PATTERN",
+      "start each line with PATTERN, in which %r is the rank and %h its host"),
+  TIMESTAMP(Topic.STREAMS, "timestamp-output", "", "start each line with its time"),
+  MERGE(Topic.STREAMS, "merge-stderr-to-stdout", "", "send each rank's stderr to its stdout"),
+  OUTPUT_FOLDER(
+      Topic.STREAMS,
+      "output-filename",
+      "DIR",
+      "also keep output in DIR/1/rank.N/stdout and stderr"),
+  STDOUT_PATTERN(
+      Topic.STREAMS, "!outfile-pattern !outfile", "PATTERN", "write stdout to files named so"),
+  STDERR_PATTERN(
+      Topic.STREAMS, "!errfile-pattern !errfile", "PATTERN", "write stderr to files named so"),
+  OUTPUT(
+      Topic.STREAMS,
+      "output",
+      "HOW,...",
+      "tag, timestamp, xml, merge, dir=DIR or file=NAME, with :nocopy"),
+  XML(Topic.STREAMS, "xml", "", "write output and exits as XML"),
+  XML_FILE(Topic.STREAMS, "xml-file", "FILE", "write that XML to FILE"),
+  JSON(
+      Topic.STREAMS,
+      "json",
+      "",
+      "write output and exits as JSON Lines, or a dry run's plan as JSON"),
+  STDIN(
+      Topic.STREAMS,
+      "stdin !s",
+      "RANK",
+      "give stdin to this rank (default: 0), to all, or to none"),
+  PTY(
+      Topic.STREAMS,
+      "pty",
+      "",
+      "give ranks a terminal for stdout, so that lines show as they are printed"),
+
+  TIMEOUT(Topic.SUPERVISION, "timeout", "TIME", "end the job after this long, with status 124"),
+  GRACE(
+      Topic.SUPERVISION,
+      "grace",
+      "TIME",
+      "wait this long between SIGTERM and SIGKILL (default: 5s)"),
+  STALL_AFTER(
+      Topic.SUPERVISION,
+      "stall-after",
+      "TIME",
+      "say who waits for whom after this long (default: 30s)"),
+  KEEP_GOING(
+      Topic.SUPERVISION,
+      "keep-going !disable-auto-cleanup",
+      "",
+      "let the other ranks finish after one fails"),
+
+  STARTER(
+      Topic.HOSTS,
+      "starter !launcher !bootstrap",
+      "ssh|slurm",
+      "how to reach other hosts (default: slurm in its allocation, else ssh)"),
+  SSH(
+      Topic.HOSTS,
+      "ssh-agent !launcher-exec !bootstrap-exec",
+      "COMMAND",
+      "what to run in place of ssh"),
+  SSH_ARGUMENTS(
+      Topic.HOSTS, "ssh-args !launcher-exec-args !bootstrap-exec-args", "WORDS", "options for it"),
+  SRUN_ARGUMENTS(Topic.HOSTS, "srun-args", "WORDS", "options for srun"),
+  REMOTE_CONVENE(
+      Topic.HOSTS,
+      "remote-convene",
+      "PATH",
+      "where Convene is on the other hosts (default: where it is here)"),
+  IFACE(
+      Topic.HOSTS,
+      "iface",
+      "NAME",
+      "the interface or subnet for Convene's links and the MPI's TCP"),
+  PORTS(Topic.HOSTS, "ports", "A-B", "the ports that other hosts may listen on for their links"),
+  FAN_OUT(
+      Topic.HOSTS, "fan-out", "N", "how many hosts each host starts and links to (default: 32)"),
+  NO_TREE(Topic.HOSTS, "no-tree", "", "start and link to all hosts from this one"),
+  START_TIMEOUT(
+      Topic.HOSTS, "start-timeout", "TIME", "how long a host may take to start (default: 60s)"),
+  HOST_TIMEOUT(Topic.HOSTS, "host-timeout", "TIME", "how long a host may be silent (default: 15s)"),
+  PLUGIN(Topic.HOSTS, "plugin", "JAR", "load launch plugins from JAR, which must be on every host"),
+
+  DIALECT(Topic.OTHER, "dialect", "openmpi|hydra", "whose meaning holds where the two differ"),
+  ALWAYS(
+      Topic.OTHER,
+      "allow-run-as-root byslot noprefix",
+      "",
+      "accepted, since Convene does so anyway"),
+  QUIET(Topic.OTHER, "q quiet", "", "say nothing but why a job failed"),
+  VERBOSE(Topic.OTHER, "v verbose", "", "say what Convene does"),
+  HELP(Topic.OTHER, "h help", "", "show this help"),
+  VERSION(Topic.OTHER, "V version", "", "show the version");
+
+  /** The headings of the help. */
+  enum Topic {
+    PROGRAM("For each program"),
+    PLACEMENT("Placement"),
+    ENVIRONMENT("Environment"),
+    STREAMS("Input and output"),
+    SUPERVISION("Supervision"),
+    HOSTS("Other hosts"),
+    OTHER("Other");
+
+    final String title;
+
+    Topic(String title) {
+      this.title = title;
+    }
+  }
+
+  final Topic topic;
+  final List<String> names;
+  final String help;
+
+  /** What its values are called, with a blank between them. */
+  final String values;
+
+  private final String marked;
+
+  Option(Topic topic, String names, String values, String help) {
+    this.topic = topic;
+    this.names = List.of(names.replace("!", "").split(" ", -1));
+    this.marked = names;
+    this.values = values;
+    this.help = help;
+  }
+
+  static Optional<Option> named(String name) {
+    for (Option option : values()) {
+      if (option.names.contains(name)) {
+        return Optional.of(option);
+      }
+    }
+    return Optional.empty();
+  }
+
+  int arity() {
+    return values.isEmpty() ? 0 : values.indexOf(' ') < 0 ? 1 : 2;
+  }
+
+  boolean isHydras(String name) {
+    return List.of(marked.split(" ", -1)).contains("!" + name);
+  }
+
+  /** A name as it is usually written. */
+  String dashed(String name) {
+    return (name.length() <= 2 || isHydras(name) ? "-" : "--") + name;
+  }
+}

@@ -1,0 +1,75 @@
+package dev.convene.cli.options;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Ranges;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * An option as it was given.
+ *
+ * @param flag how the user spelled it, or the variable that stood for it, for errors to quote
+ * @param hydras whether that spelling is Hydra's alone
+ */
+public record Setting(Option option, String flag, List<String> values, boolean hydras) {
+  /** Its value, or the first of its two. */
+  public String text() {
+    return values.getFirst();
+  }
+
+  public String second() {
+    return values.getLast();
+  }
+
+  public int count() throws JobException {
+    int count = Ranges.number(text());
+    if (count < 1) {
+      throw needs("a whole number from 1 to 999999999");
+    }
+    return count;
+  }
+
+  public Duration time() throws JobException {
+    Matcher time = Pattern.compile("(\\d{1,9}(?:\\.\\d*)?|\\.\\d+)(ms|s|m|h|)").matcher(text());
+    if (!time.matches()) {
+      throw needs("a time such as 30, 1.5s, 200ms, 10m or 2h");
+    }
+    int unit =
+        switch (time.group(2)) {
+          case "ms" -> 1;
+          case "m" -> 60_000;
+          case "h" -> 3_600_000;
+          default -> 1000;
+        };
+    return Duration.ofMillis((long) Math.ceil(Double.parseDouble(time.group(1)) * unit));
+  }
+
+  /** The items of a list with commas or semicolons. */
+  public List<String> items() {
+    List<String> items = new ArrayList<>(List.of(text().replace(';', ',').split(",", -1)));
+    items.replaceAll(String::strip);
+    items.removeIf(String::isEmpty);
+    return items;
+  }
+
+  /** The name of a file or folder. */
+  public String path() throws JobException {
+    if (text().isEmpty()) {
+      throw needs("a name");
+    }
+    return text();
+  }
+
+  public JobException needs(String what) {
+    return new JobException(flag + " needs " + what + ", not " + RawText.quoted(text()));
+  }
+
+  /** The same error, with this option named as its source. */
+  public JobException blame(JobException cause) {
+    return new JobException(flag + ": " + cause.getMessage());
+  }
+}

@@ -1,0 +1,45 @@
+package dev.convene.cli.show;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+
+/** Writes JSON objects, one to a line. */
+public final class Json {
+  private static final JsonFactory FACTORY = new JsonFactory();
+
+  /** The fields of an object. */
+  public interface Fields {
+    void write(JsonGenerator json) throws IOException;
+  }
+
+  private Json() {}
+
+  public static byte[] line(Fields fields) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (JsonGenerator json = FACTORY.createGenerator(bytes)) {
+      json.writeStartObject();
+      fields.write(json);
+      json.writeEndObject();
+      json.writeRaw('\n');
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  public static void strings(JsonGenerator json, String name, List<String> values)
+      throws IOException {
+    json.writeFieldName(name);
+    json.writeArray(values.toArray(String[]::new), 0, values.size());
+  }
+
+  public static void numbers(JsonGenerator json, String name, List<Integer> values)
+      throws IOException {
+    json.writeFieldName(name);
+    json.writeArray(values.stream().mapToInt(value -> value).toArray(), 0, values.size());
+  }
+}

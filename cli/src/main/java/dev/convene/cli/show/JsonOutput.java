@@ -1,0 +1,72 @@
+package dev.convene.cli.show;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.console.Format;
+import dev.convene.runtime.console.Stamps;
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.job.Output;
+import java.io.IOException;
+import java.time.OffsetDateTime;
+import java.util.Arrays;
+import java.util.Optional;
+
+/**
+ * A job as JSON Lines: its output line by line, each rank's exit, and its end. A line that is not
+ * UTF-8 is given in base64.
+ */
+public final class JsonOutput implements Format {
+  @Override
+  public void output(Output output, Optional<OffsetDateTime> stamp, ByteWriter out) {
+    byte[] bytes = output.bytes();
+    for (int from = 0, to; from < bytes.length; from = to) {
+      to = Format.lineEnd(bytes, from);
+      byte[] line = Arrays.copyOfRange(bytes, from, to);
+      out.bytes(Json.line(json -> write(output, stamp, line, json)));
+    }
+  }
+
+  @Override
+  public void exited(int rank, Exit exit, ByteWriter out) {
+    out.bytes(
+        Json.line(
+            json -> {
+              json.writeStringField("type", "exit");
+              json.writeNumberField("rank", rank);
+              json.writeNumberField("status", exit.status());
+              json.writeNumberField("signal", exit.signal());
+            }));
+  }
+
+  @Override
+  public void end(JobResult result, ByteWriter out) {
+    out.bytes(
+        Json.line(
+            json -> {
+              json.writeStringField("type", "end");
+              json.writeNumberField("status", result.status());
+              if (result.failure().isPresent()) {
+                json.writeStringField("message", result.failure().get().message());
+              }
+            }));
+  }
+
+  private static void write(
+      Output output, Optional<OffsetDateTime> stamp, byte[] line, JsonGenerator json)
+      throws IOException {
+    json.writeStringField("type", "output");
+    json.writeNumberField("rank", output.rank());
+    json.writeStringField("stream", output.stream().toString());
+    if (stamp.isPresent()) {
+      json.writeStringField("time", Stamps.spell(stamp.get()));
+    }
+    String text = RawText.decode(line);
+    if (text.codePoints().anyMatch(RawText::isStrayByte)) {
+      json.writeBinaryField("base64", line);
+    } else {
+      json.writeStringField("text", text);
+    }
+  }
+}

@@ -1,0 +1,37 @@
+package dev.convene.cli.show;
+
+import dev.convene.buffer.bytes.RawText;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Rows of text in columns. */
+public final class Table {
+  private final List<List<String>> rows = new ArrayList<>();
+  private final int[] widths;
+
+  public Table(String... headings) {
+    widths = new int[headings.length];
+    add((Object[]) headings);
+  }
+
+  public void add(Object... cells) {
+    List<String> row = new ArrayList<>(cells.length);
+    for (Object cell : cells) {
+      row.add(RawText.printable(cell.toString()));
+      widths[row.size() - 1] = Math.max(widths[row.size() - 1], row.getLast().length());
+    }
+    rows.add(row);
+  }
+
+  @Override
+  public String toString() {
+    StringBuilder text = new StringBuilder();
+    for (List<String> row : rows) {
+      for (int column = 0; column < row.size() - 1; column++) {
+        text.append(row.get(column)).repeat(' ', widths[column] - row.get(column).length() + 2);
+      }
+      text.append(row.getLast()).append('\n');
+    }
+    return text.toString();
+  }
+}

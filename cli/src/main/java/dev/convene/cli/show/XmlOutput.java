@@ -1,0 +1,96 @@
+package dev.convene.cli.show;
+
+import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.console.Format;
+import dev.convene.runtime.console.Stamps;
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.job.Output;
+import java.time.OffsetDateTime;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.Optional;
+
+/**
+ * A job as one XML document, with the elements of Open MPI's. A line that XML cannot hold, such as
+ * one with a control byte, is given in base64.
+ */
+public final class XmlOutput implements Format {
+  @Override
+  public void begin(ByteWriter out) {
+    out.text("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<mpirun>\n");
+  }
+
+  @Override
+  public void output(Output output, Optional<OffsetDateTime> stamp, ByteWriter out) {
+    byte[] bytes = output.bytes();
+    String start =
+        "<"
+            + output.stream()
+            + " rank=\""
+            + output.rank()
+            + "\""
+            + stamp.map(time -> " time=\"" + Stamps.spell(time) + "\"").orElse("");
+    for (int from = 0, to; from < bytes.length; from = to) {
+      to = Format.lineEnd(bytes, from);
+      String text = RawText.decode(bytes, from, to);
+      out.text(start);
+      if (text.codePoints().allMatch(XmlOutput::isAllowed)) {
+        out.text(">" + escape(text));
+      } else {
+        out.text(" encoding=\"base64\">")
+            .bytes(Base64.getEncoder().encode(Arrays.copyOfRange(bytes, from, to)));
+      }
+      out.text("</" + output.stream() + ">\n");
+    }
+  }
+
+  @Override
+  public void exited(int rank, Exit exit, ByteWriter out) {
+    out.text(
+        "<exit rank=\""
+            + rank
+            + "\" status=\""
+            + exit.status()
+            + "\" signal=\""
+            + exit.signal()
+            + "\"/>\n");
+  }
+
+  @Override
+  public void end(JobResult result, ByteWriter out) {
+    out.text(
+        "<end status=\""
+            + result.status()
+            + "\">"
+            + escape(result.failure().map(Failure::message).orElse(""))
+            + "</end>\n</mpirun>\n");
+  }
+
+  private static boolean isAllowed(int c) {
+    return c == '\t'
+        || c == '\n'
+        || c == '\r'
+        || (c >= ' ' && c < 0xd800)
+        || (c >= 0xe000 && c < 0xfffe)
+        || c >= 0x10000;
+  }
+
+  private static String escape(String text) {
+    StringBuilder escaped = new StringBuilder();
+    text.codePoints()
+        .forEach(
+            c -> {
+              switch (c) {
+                case '&' -> escaped.append("&amp;");
+                case '<' -> escaped.append("&lt;");
+                case '>' -> escaped.append("&gt;");
+                case '\n', '\r' -> escaped.append("&#").append(c).append(';');
+                default -> escaped.appendCodePoint(isAllowed(c) ? c : 0xfffd);
+              }
+            });
+    return escaped.toString();
+  }
+}

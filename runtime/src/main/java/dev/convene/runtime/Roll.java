@@ -1,0 +1,40 @@
+package dev.convene.runtime;
+
+import dev.convene.runtime.hosts.Hosts;
+import dev.convene.runtime.job.Access;
+import dev.convene.runtime.job.Cluster;
+import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.message.Tree;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A cluster's hosts, numbered as Nodes.
+ *
+ * @param nodes the host of each Node. The first is this one, whether or not it runs ranks
+ * @param workers those that do run ranks, in the user's order, by their numbers
+ */
+record Roll(List<HostEntry> nodes, Map<Integer, HostEntry> workers) {
+  static Roll of(Cluster cluster, String own) {
+    List<HostEntry> hosts = cluster.hosts().isEmpty() ? List.of(self(own)) : cluster.hosts();
+    // Slurm can account for ranks only within a step, so on many hosts this one's are started there
+    // too.
+    boolean inStep = cluster.access().engine() == Access.Engine.SLURM && hosts.size() > 1;
+    Roll roll = new Roll(new ArrayList<>(List.of(self(own))), new LinkedHashMap<>());
+    for (HostEntry host : hosts) {
+      if (!inStep && Hosts.isOwn(host.name(), own) && !roll.workers.containsKey(Tree.ROOT)) {
+        roll.workers.put(Tree.ROOT, host);
+      } else {
+        roll.workers.put(roll.nodes.size(), host);
+        roll.nodes.add(host);
+      }
+    }
+    return roll;
+  }
+
+  private static HostEntry self(String own) {
+    return HostEntry.of(HostEntry.isName(own) ? own : "localhost");
+  }
+}

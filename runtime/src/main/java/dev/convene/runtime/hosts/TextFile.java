@@ -1,0 +1,126 @@
+package dev.convene.runtime.hosts;
+
+import static java.nio.charset.StandardCharsets.UTF_16BE;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.JobException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+
+/**
+ * A file of lines of words, as people really save one: in UTF-8 or UTF-16, with a byte order mark
+ * or none, any line ends, and the odd blanks that come with pasted text. {@code #} starts a
+ * comment. Quotes and backslashes work as in a shell, but nothing is expanded.
+ */
+public record TextFile(String name, List<Line> lines) {
+  public static final int MAX_SIZE = 64 << 20;
+
+  /** Where files come from. */
+  public interface Reader {
+    /** Gives no more than a little over {@link #MAX_SIZE}. */
+    byte[] read(String name) throws JobException;
+
+    default TextFile text(String name) throws JobException {
+      return TextFile.of(name, read(name));
+    }
+  }
+
+  /** A line that has words. Its number counts from 1. */
+  public record Line(String file, int number, List<String> words) {
+    public JobException error(String problem) {
+      return new JobException(RawText.printable(file) + ", line " + number + ": " + problem);
+    }
+  }
+
+  public static TextFile of(String name, byte[] bytes) throws JobException {
+    if (bytes.length > MAX_SIZE) {
+      throw new JobException(
+          RawText.quoted(name) + " is larger than the limit of " + (MAX_SIZE >> 20) + " MiB");
+    }
+    List<Line> lines = new ArrayList<>();
+    Iterator<String> text = decode(bytes).lines().iterator();
+    for (int number = 1; text.hasNext(); number++) {
+      Line line = new Line(name, number, new ArrayList<>());
+      StringBuilder whole = new StringBuilder(text.next());
+      for (; isContinued(whole) && text.hasNext(); number++) {
+        whole.replace(whole.length() - 1, whole.length(), text.next());
+      }
+      try {
+        line.words().addAll(words(whole.toString()));
+      } catch (JobException e) {
+        throw line.error(e.failure().message());
+      }
+      if (!line.words().isEmpty()) {
+        lines.add(line);
+      }
+    }
+    return new TextFile(name, lines);
+  }
+
+  /** The words of one line. */
+  public static List<String> words(String line) throws JobException {
+    List<String> words = new ArrayList<>();
+    StringBuilder word = null;
+    char quote = 0;
+    for (int i = 0; i < line.length(); i++) {
+      char c = line.charAt(i);
+      if (c == 0) {
+        throw new JobException("a NUL byte shows that this is not text");
+      } else if (quote == 0 && isBlank(c)) {
+        if (word != null) {
+          words.add(word.toString());
+        }
+        word = null;
+      } else if (word == null && c == '#') {
+        break;
+      } else {
+        word = word == null ? new StringBuilder() : word;
+        if (c == quote || (quote == 0 && (c == '"' || c == '\''))) {
+          quote = c == quote ? 0 : c;
+        } else if (c == '\\'
+            && i + 1 < line.length()
+            && (quote == 0 || (quote == '"' && "\"\\$`".indexOf(line.charAt(i + 1)) >= 0))) {
+          word.append(line.charAt(++i));
+        } else {
+          word.append(c);
+        }
+      }
+    }
+    if (quote != 0) {
+      throw new JobException("the quote " + quote + " is not closed");
+    } else if (word != null) {
+      words.add(word.toString());
+    }
+    return words;
+  }
+
+  private static boolean isContinued(StringBuilder line) {
+    int end = line.length();
+    while (end > 0 && line.charAt(end - 1) == '\\') {
+      end--;
+    }
+    return (line.length() - end) % 2 == 1 && !line.toString().stripLeading().startsWith("#");
+  }
+
+  /**
+   * Besides spaces: a byte order mark, a zero-width space, DOS's end mark and Latin-1's hard space.
+   */
+  private static boolean isBlank(char c) {
+    return c <= ' '
+        ? Character.isWhitespace(c) || c == 0x1a
+        : c > 127 && (Character.isSpaceChar(c) || c == 0xfeff || c == 0x200b || c == 0xdca0);
+  }
+
+  private static String decode(byte[] bytes) {
+    int first = bytes.length < 2 ? 1 : bytes[0] & 0xff;
+    int second = bytes.length < 2 ? 1 : bytes[1] & 0xff;
+    if ((first == 0xff && second == 0xfe) || (first != 0 && second == 0)) {
+      return new String(bytes, UTF_16LE);
+    } else if ((first == 0xfe && second == 0xff) || (first == 0 && second != 0)) {
+      return new String(bytes, UTF_16BE);
+    }
+    return RawText.decode(bytes);
+  }
+}

@@ -1,0 +1,55 @@
+package dev.convene.runtime.job;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * How a pool reaches its other hosts.
+ *
+ * @param agent the command that starts programs there, with its options: ssh or the like, or srun
+ * @param convene the path of Convene's launcher there
+ * @param iface the interface or subnet for links and for the MPI, if not any that works
+ * @param ports those that a Node may listen on for its link; if empty, any
+ * @param fanOut how many other hosts each host starts and links to, at most
+ * @param startTimeout how long a host may take to start
+ * @param hostTimeout how long one may be silent
+ * @param plugins jars of launch plugins, at the same paths on every host
+ */
+public record Access(
+    Engine engine,
+    List<String> agent,
+    String convene,
+    Optional<String> iface,
+    List<Integer> ports,
+    int fanOut,
+    Duration startTimeout,
+    Duration hostTimeout,
+    List<String> plugins) {
+  public static final Access DEFAULT =
+      new Access(
+          Engine.SSH,
+          List.of("ssh"),
+          "convene",
+          Optional.empty(),
+          List.of(),
+          32,
+          Duration.ofSeconds(60),
+          Duration.ofSeconds(15),
+          List.of());
+
+  /** What kind of command the agent is. */
+  public enum Engine {
+    SSH,
+    SLURM
+  }
+
+  public Access {
+    agent = List.copyOf(agent);
+    ports = List.copyOf(ports);
+    plugins = List.copyOf(plugins);
+    if (agent.isEmpty() || fanOut < 1) {
+      throw new IllegalArgumentException("other hosts need an agent, and a fan-out of 1 or more");
+    }
+  }
+}

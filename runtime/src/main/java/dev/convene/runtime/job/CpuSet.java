@@ -1,0 +1,63 @@
+package dev.convene.runtime.job;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.List;
+
+/** Some of a host's hardware threads, by the numbers that Linux gives them. */
+public record CpuSet(BitSet bits) {
+  public static final CpuSet NONE = new CpuSet(new BitSet());
+
+  public CpuSet {
+    bits = (BitSet) bits.clone();
+  }
+
+  public static CpuSet of(List<Integer> cpus) {
+    BitSet bits = new BitSet();
+    cpus.forEach(bits::set);
+    return new CpuSet(bits);
+  }
+
+  public static CpuSet union(Collection<CpuSet> sets) {
+    BitSet bits = new BitSet();
+    sets.forEach(set -> bits.or(set.bits));
+    return new CpuSet(bits);
+  }
+
+  @Override
+  public BitSet bits() {
+    return (BitSet) bits.clone();
+  }
+
+  public CpuSet and(CpuSet other) {
+    BitSet both = bits();
+    both.and(other.bits);
+    return new CpuSet(both);
+  }
+
+  public boolean intersects(CpuSet other) {
+    return bits.intersects(other.bits);
+  }
+
+  public boolean isEmpty() {
+    return bits.isEmpty();
+  }
+
+  public int first() {
+    return bits.nextSetBit(0);
+  }
+
+  public List<Integer> toList() {
+    List<Integer> cpus = new ArrayList<>();
+    for (int cpu = first(); cpu >= 0; cpu = bits.nextSetBit(cpu + 1)) {
+      cpus.add(cpu);
+    }
+    return cpus;
+  }
+
+  @Override
+  public String toString() {
+    return Ranges.spell(bits, Integer.MAX_VALUE);
+  }
+}

@@ -1,0 +1,80 @@
+package dev.convene.runtime.job;
+
+import dev.convene.buffer.bytes.RawText;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/**
+ * A program's variables, before Convene adds its own. Their text may carry any bytes but NUL, as
+ * {@link RawText} describes.
+ *
+ * @param inherited the caller's. On another host, those that describe a host or a login give way
+ * @param chosen those that were set on purpose, which hold everywhere and outrank the inherited
+ * @param withheld more of the caller's, which ranks get only if a launch plugin asks for them
+ */
+public record Environment(
+    Map<String, String> inherited, Map<String, String> chosen, Map<String, String> withheld) {
+  public Environment {
+    inherited = ordered(inherited);
+    chosen = ordered(chosen);
+    withheld = ordered(withheld);
+  }
+
+  public static Environment inheriting(Map<String, String> variables) {
+    return new Environment(variables, Map.of(), Map.of());
+  }
+
+  /** What a rank on the caller's host gets. */
+  public Map<String, String> variables() {
+    Map<String, String> all = new LinkedHashMap<>(inherited);
+    all.putAll(chosen);
+    return all;
+  }
+
+  /**
+   * Whether a name fits any of these patterns, in which {@code *} is any text and {@code ?} any
+   * letter.
+   */
+  public static boolean matches(String name, Collection<String> patterns) {
+    for (String pattern : patterns) {
+      if (matches(name, pattern)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean matches(String name, String pattern) {
+    int at = 0;
+    int afterStar = -1;
+    int starTook = 0;
+    for (int i = 0; i < name.length(); ) {
+      char wanted = at < pattern.length() ? pattern.charAt(at) : 0;
+      if (wanted == '*') {
+        afterStar = ++at;
+        starTook = i;
+      } else if (wanted == '?' || wanted == name.charAt(i)) {
+        at++;
+        i++;
+      } else if (afterStar >= 0) {
+        at = afterStar;
+        i = ++starTook;
+      } else {
+        return false;
+      }
+    }
+    return pattern.substring(at).replace("*", "").isEmpty();
+  }
+
+  /** Values may be secrets, so they are left out. */
+  @Override
+  public String toString() {
+    return "Environment" + variables().keySet();
+  }
+
+  private static Map<String, String> ordered(Map<String, String> variables) {
+    return Collections.unmodifiableMap(new LinkedHashMap<>(variables));
+  }
+}

@@ -1,0 +1,51 @@
+package dev.convene.runtime.job;
+
+import dev.convene.buffer.bytes.RawText;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/**
+ * One entry of a list of hosts.
+ *
+ * @param user whom to log in as, if not this user
+ * @param slots how many ranks it has room for, if not one for each core
+ * @param maxSlots how many it takes at most, even when the job oversubscribes
+ * @param binding that of its ranks, in place of the job's
+ */
+public record HostEntry(
+    String name,
+    Optional<String> user,
+    OptionalInt slots,
+    OptionalInt maxSlots,
+    Optional<Binding> binding) {
+  public HostEntry {
+    // These become arguments of ssh, which must not take them for options.
+    if (!isName(name) || !isName(user.orElse(name).replace('@', '.'))) {
+      throw new IllegalArgumentException(
+          "not a host: " + RawText.quoted(user.map(login -> login + "@").orElse("") + name));
+    }
+  }
+
+  public static HostEntry of(String name) {
+    return new HostEntry(
+        name, Optional.empty(), OptionalInt.empty(), OptionalInt.empty(), Optional.empty());
+  }
+
+  public HostEntry slots(int count) {
+    return new HostEntry(name, user, OptionalInt.of(count), maxSlots, binding);
+  }
+
+  public HostEntry name(String other) {
+    return new HostEntry(other, user, slots, maxSlots, binding);
+  }
+
+  /** Whether this can be the name or address of a host. */
+  public static boolean isName(String text) {
+    boolean fits = !text.isEmpty() && text.length() <= 255 && "-.".indexOf(text.charAt(0)) < 0;
+    for (int i = 0; i < text.length() && fits; i++) {
+      char c = text.charAt(i);
+      fits = c < 128 && (Character.isLetterOrDigit(c) || "-_.:".indexOf(c) >= 0);
+    }
+    return fits;
+  }
+}

@@ -1,0 +1,43 @@
+package dev.convene.runtime.job;
+
+import java.util.List;
+import java.util.OptionalInt;
+
+/**
+ * How a job is laid over hosts and their CPUs. {@link LayoutBuilder} makes one from the words that
+ * users know.
+ *
+ * @param cpus the only cores to use on each host, counted in its own order; if empty, all
+ * @param hwthreads whether hardware threads count in place of cores: as slots, and in {@code cpus}
+ * @param seats the place of each rank; if there are any, the mapping and ranking are not used
+ * @param universe the size that MPI_UNIVERSE_SIZE gives, if not the number of slots
+ */
+public record Layout(
+    Mapping mapping,
+    Ranking ranking,
+    Binding binding,
+    List<Integer> cpus,
+    boolean hwthreads,
+    Oversubscription oversubscription,
+    List<Seat> seats,
+    OptionalInt universe) {
+  public static final Layout DEFAULT = new LayoutBuilder().build();
+
+  /** Whether a host may get more ranks than it has slots. */
+  public enum Oversubscription {
+    /** Yes, unless the job could wait for slots in a pool. */
+    UNSAID,
+    ALLOWED,
+    FORBIDDEN
+  }
+
+  public Layout {
+    cpus = List.copyOf(cpus);
+    seats = List.copyOf(seats);
+  }
+
+  /** What a slot stands for, and what ranks are given some of. */
+  public Level unit() {
+    return hwthreads ? Level.HWTHREAD : Level.CORE;
+  }
+}

@@ -1,0 +1,24 @@
+package dev.convene.runtime.job;
+
+import java.util.Map;
+import java.util.OptionalInt;
+
+/**
+ * What ranks take over from their caller on every host. Anything left out is as their Node has it.
+ *
+ * @param soft the soft limits, in the units of {@code setrlimit}; -1 is no limit
+ */
+public record Limits(Map<Resource, Long> soft, OptionalInt umask) {
+  public static final Limits NONE = new Limits(Map.of(), OptionalInt.empty());
+
+  /** What can be limited. */
+  public enum Resource {
+    STACK,
+    CORE,
+    FILES
+  }
+
+  public Limits {
+    soft = Map.copyOf(soft);
+  }
+}

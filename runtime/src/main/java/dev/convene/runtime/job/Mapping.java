@@ -1,0 +1,26 @@
+package dev.convene.runtime.job;
+
+import java.util.Optional;
+
+/**
+ * Where ranks go.
+ *
+ * @param level the parts of each host that take its ranks in turn; if empty, those of the binding
+ * @param perPart how many ranks each such part takes; 0 leaves that to the slots
+ * @param cpusPerRank how many cores, or hardware threads, each rank gets; 0 if nobody said
+ */
+public record Mapping(Spread spread, Optional<Level> level, int perPart, int cpusPerRank) {
+  public static final Mapping DEFAULT = new Mapping(Spread.FILL, Optional.empty(), 0, 0);
+
+  /** How ranks are dealt to hosts. */
+  public enum Spread {
+    /** A host's slots are filled before the next host gets any. */
+    FILL,
+    /** Each host gets one in turn. */
+    ROTATE,
+    /** Each part of each host gets one in turn. */
+    SPAN,
+    /** Each entry of the host list gets as many as its slots, round after round, as in Hydra. */
+    CYCLE
+  }
+}

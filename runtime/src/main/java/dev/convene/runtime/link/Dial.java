@@ -1,0 +1,98 @@
+package dev.convene.runtime.link;
+
+import dev.convene.buffer.bytes.ByteReader;
+import dev.convene.buffer.bytes.ByteWriter;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Proxy;
+import java.net.Socket;
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Calls a Node at all of its addresses side by side, since some lead nowhere and some to another
+ * host. Nothing is sent to a listener that does not give the Node's id.
+ */
+public final class Dial {
+  private final Contact contact;
+  private final byte[] secret;
+  private final Greeting greeting;
+  private final List<Socket> sockets = new ArrayList<>();
+  private final Map<String, String> problems = new ConcurrentSkipListMap<>();
+  private final AtomicInteger untried;
+  private final AtomicBoolean won = new AtomicBoolean();
+  private final CompletableFuture<Link> link = new CompletableFuture<>();
+
+  public Dial(Contact contact, byte[] secret, Greeting greeting) {
+    this.contact = contact;
+    this.secret = secret;
+    this.greeting = greeting;
+    untried = new AtomicInteger(contact.addresses().size());
+    for (String address : contact.addresses()) {
+      sockets.add(new Socket(Proxy.NO_PROXY));
+      problems.put(address, "no answer");
+    }
+    for (int i = 0; i < sockets.size(); i++) {
+      Socket socket = sockets.get(i);
+      String address = contact.addresses().get(i);
+      Thread.ofPlatform().name("convene-dial").daemon().start(() -> attempt(socket, address));
+    }
+  }
+
+  /** The link, on which the greeting has been sent. It fails when every address has. */
+  public CompletableFuture<Link> link() {
+    return link;
+  }
+
+  /** What has become of each address so far. */
+  public String progress() {
+    StringJoiner text = new StringJoiner(", ", "port " + contact.port() + " at ", "");
+    problems.forEach((address, problem) -> text.add(address + " (" + problem + ")"));
+    return text.toString();
+  }
+
+  public void cancel() {
+    sockets.forEach(Wire::close);
+  }
+
+  private void attempt(Socket socket, String address) {
+    try {
+      socket.connect(new InetSocketAddress(InetAddress.ofLiteral(address), contact.port()));
+      byte[] hello = socket.getInputStream().readNBytes(Door.HELLO_SIZE);
+      if (hello.length < Door.HELLO_SIZE
+          || new ByteReader(hello).unsigned(Long.BYTES) != contact.id()) {
+        throw new IOException("something else answers there");
+      } else if (!won.getAndSet(true)) {
+        sockets.stream().filter(other -> !other.equals(socket)).forEach(Wire::close);
+        link.complete(greet(socket, hello));
+        return;
+      }
+    } catch (IOException | IllegalArgumentException e) {
+      problems.put(address, String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT));
+    }
+    Wire.close(socket);
+    if (untried.decrementAndGet() == 0) {
+      link.completeExceptionally(new IOException(progress()));
+    }
+  }
+
+  private Link greet(Socket socket, byte[] hello) throws IOException {
+    byte[] nonce = new byte[Door.NONCE_SIZE];
+    new SecureRandom().nextBytes(nonce);
+    socket.getOutputStream().write(nonce);
+    Wire wire =
+        new Wire(socket, secret, new ByteWriter().bytes(hello).bytes(nonce).toArray(), true);
+    wire.write(Link.GREETING, Codec.encode(Greeting.class, greeting));
+    wire.flush();
+    return new Link(wire, greeting.access().hostTimeout());
+  }
+}

@@ -1,0 +1,167 @@
+package dev.convene.runtime.link;
+
+import dev.convene.buffer.bytes.ByteReader;
+import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.buffer.bytes.MalformedException;
+import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.Patience;
+import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.message.Message;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+
+/**
+ * Messages between two Nodes, and a heartbeat when there are none. Silence is counted in ticks and
+ * not by the clock, so that a process which was itself stopped does not blame its peer. The queue
+ * needs no bound of its own: output and input have their windows, and all else answers something.
+ */
+public final class Link {
+  static final int GREETING = 0;
+
+  /** The kind of a message's frame is also the version of its spelling. */
+  private static final int MESSAGE_V1 = 1;
+
+  private static final int OUTPUT = 16;
+  private static final int HEARTBEAT = 17;
+  private static final int PAUSE = 18;
+  private static final int RESUME = 19;
+  private static final int OUTPUT_HEADER = 9;
+  private static final int FEWEST_TICKS = 5;
+
+  private interface Parcel {
+    void writeTo(Wire wire) throws IOException;
+  }
+
+  private final Wire wire;
+  private final Duration timeout;
+  private final Duration tick;
+  private final BlockingQueue<Parcel> queue = new LinkedBlockingQueue<>();
+  private final AtomicBoolean ended = new AtomicBoolean();
+
+  /** Whether the peer has said that it is about to be stopped. It belongs to the reading thread. */
+  private boolean peerPaused;
+
+  Link(Wire wire, Duration timeout) {
+    this.wire = wire;
+    this.timeout = timeout;
+    tick = Duration.ofMillis(Math.clamp(timeout.toMillis() / FEWEST_TICKS, 1, 1000));
+    Thread.ofPlatform().name("convene-link-out").daemon().start(this::write);
+  }
+
+  /**
+   * Starts to read. Both are called on the link's thread; {@code lost} once, with the reason,
+   * unless this end closes first.
+   */
+  public void listen(Consumer<Message> received, Consumer<String> lost) {
+    Thread.ofPlatform().name("convene-link-in").daemon().start(() -> read(received, lost));
+  }
+
+  public void send(Message message) {
+    if (ended.get()) {
+      return;
+    } else if (message instanceof Message.Wrote(int job, Output output)) {
+      byte[] trailer =
+          new ByteWriter()
+              .i32(job)
+              .i32(output.rank())
+              .u8(output.stream() == StreamName.STDOUT ? 1 : 2)
+              .toArray();
+      queue.add(out -> out.write(OUTPUT, output.bytes(), trailer));
+    } else {
+      queue.add(out -> out.write(MESSAGE_V1, Codec.encode(Message.class, message)));
+    }
+  }
+
+  /**
+   * Asks the peer to bear this end's silence until {@link #resume}. The result says when that is
+   * sent.
+   */
+  public CompletableFuture<Boolean> pause() {
+    CompletableFuture<Boolean> sent = new CompletableFuture<>();
+    queue.add(
+        out -> {
+          out.write(PAUSE);
+          out.flush();
+          sent.complete(true);
+        });
+    return sent.completeOnTimeout(false, tick.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  public void resume() {
+    queue.add(out -> out.write(RESUME));
+  }
+
+  /** Drops the connection, and whatever is unsent. */
+  public void close() {
+    ended.set(true);
+    wire.close();
+    queue.add(Wire::flush);
+  }
+
+  private void write() {
+    try {
+      while (!ended.get()) {
+        Parcel parcel = queue.poll(tick.toMillis(), TimeUnit.MILLISECONDS);
+        if (parcel == null) {
+          wire.write(HEARTBEAT);
+        } else {
+          parcel.writeTo(wire);
+        }
+        if (queue.isEmpty()) {
+          wire.flush();
+        }
+      }
+    } catch (IOException | InterruptedException expected) {
+      // The reading thread finds the same fault, after all that came before it.
+    }
+  }
+
+  private void read(Consumer<Message> received, Consumer<String> lost) {
+    String reason;
+    try {
+      long ticks = Math.ceilDiv(timeout.toMillis(), tick.toMillis());
+      wire.bePatient(tick, silent -> peerPaused || silent < ticks);
+      while (true) {
+        handle(wire.read(), received);
+      }
+    } catch (SocketTimeoutException e) {
+      reason =
+          "it has been silent for " + Patience.spell(timeout) + "; --host-timeout sets that limit";
+    } catch (EOFException e) {
+      reason = "Convene's process there has ended";
+    } catch (IOException | MalformedException e) {
+      reason = "its link broke: " + e.getMessage();
+    }
+    if (!ended.getAndSet(true)) {
+      close();
+      lost.accept(reason);
+    }
+  }
+
+  private void handle(Wire.Frame frame, Consumer<Message> received) {
+    switch (frame.kind()) {
+      case MESSAGE_V1 -> received.accept(Codec.decode(Message.class, new ByteReader(frame.body())));
+      case OUTPUT -> {
+        ByteReader in = new ByteReader(frame.body());
+        byte[] bytes = in.bytes(in.remaining() - OUTPUT_HEADER);
+        received.accept(
+            new Message.Wrote(
+                in.i32(),
+                new Output(in.i32(), in.u8() == 1 ? StreamName.STDOUT : StreamName.STDERR, bytes)));
+      }
+      case PAUSE, RESUME -> peerPaused = frame.kind() == PAUSE;
+      case HEARTBEAT -> {}
+      default ->
+          throw new MalformedException(
+              "a frame of kind " + frame.kind() + " is from another version of Convene");
+    }
+  }
+}

@@ -1,0 +1,65 @@
+package dev.convene.runtime.message;
+
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.data.Value;
+import dev.convene.runtime.job.RankSet;
+import java.util.Map;
+import java.util.Set;
+
+/** What the Exchanges of two Nodes say to each other. */
+public sealed interface Note {
+  /** To the parent: all who take part in a fence at or under this Node have entered it. */
+  record Arrive(Party party, Cargo cargo) implements Note {}
+
+  /** To a child: all have. */
+  record Release(Party party, Cargo cargo) implements Note {}
+
+  /** To the Node that covers a fence: it has lasted too long. */
+  record Stalled(Party party) implements Note {}
+
+  /** To each host of that fence: who is missing? */
+  record Poll(Party party) implements Note {}
+
+  /** The answer: these ranks of each job, of which some have not even joined. */
+  record Absent(Party party, Map<String, RankSet> missing, Map<String, RankSet> unjoined)
+      implements Note {}
+
+  /** To a rank's host: send its values as soon as their version is past {@code known}. */
+  record Fetch(String job, int rank, int known) implements Note {}
+
+  /** The answer. */
+  record Values(String job, int rank, Snapshot snapshot) implements Note {}
+
+  /**
+   * Those who take part in a fence.
+   *
+   * @param purpose tells apart fences of the same ranks that must not be taken for each other
+   * @param ranks by the name of their job
+   */
+  record Party(String purpose, Map<String, RankSet> ranks) {}
+
+  /**
+   * What a fence carries between hosts.
+   *
+   * @param values by rank, in a fence of one job
+   * @param board what has been put through PMI, in a fence of a whole job
+   * @param weight roughly how much memory those take
+   */
+  record Cargo(
+      Status status, Map<Integer, Snapshot> values, Map<String, String> board, long weight) {}
+
+  /**
+   * A rank as other hosts may see it.
+   *
+   * @param version grows with each commit, and at the rank's end
+   * @param hidden the keys that it has committed for its own host alone
+   */
+  record Snapshot(
+      int version,
+      Map<String, Value> values,
+      Set<String> hidden,
+      boolean committed,
+      boolean joined,
+      boolean seemsDone,
+      boolean ended) {}
+}

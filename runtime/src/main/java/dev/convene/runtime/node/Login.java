@@ -1,0 +1,66 @@
+package dev.convene.runtime.node;
+
+import dev.convene.runtime.job.Environment;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Fits the caller's variables to another host, where some of them would be lies. */
+final class Login {
+  /** These describe one host or one login. A rank gets its own host's, or none. */
+  private static final List<String> LOCAL =
+      List.of(
+          "HOSTNAME",
+          "HOST",
+          "DISPLAY",
+          "WAYLAND_DISPLAY",
+          "XAUTHORITY",
+          "SSH_*",
+          "XDG_RUNTIME_DIR",
+          "XDG_SESSION_*",
+          "DBUS_SESSION_BUS_ADDRESS",
+          "KRB5CCNAME",
+          "GPG_TTY",
+          "TMUX",
+          "TMUX_PANE",
+          "STY",
+          "SLURMD_NODENAME",
+          "SLURM_NODEID",
+          "SLURM_PROCID",
+          "SLURM_LOCALID",
+          "SLURM_GTIDS",
+          "SLURM_TASK_PID",
+          "SLURM_TOPOLOGY_ADDR*",
+          "SLURM_*_ON_NODE",
+          "SLURM_STEP_GPUS",
+          "SLURM_JOB_GPUS",
+          "SLURM_CPU_BIND*");
+
+  /** A scheduler sets these for each host. Where none has, they are the user's. */
+  private static final List<String> ALLOTTED =
+      List.of("*_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK");
+
+  private static final List<String> ACCOUNT = List.of("USER", "LOGNAME", "HOME", "SHELL", "MAIL");
+
+  private Login() {}
+
+  /** {@code own} has the variables of this host's login. */
+  static Map<String, String> adapt(Environment environment, Map<String, String> own) {
+    Map<String, String> all = new LinkedHashMap<>(environment.inherited());
+    boolean otherUser =
+        all.containsKey("USER")
+            && own.containsKey("USER")
+            && !own.get("USER").equals(all.get("USER"));
+    all.keySet().removeIf(name -> Environment.matches(name, LOCAL));
+    own.forEach(
+        (name, value) -> {
+          if (Environment.matches(name, LOCAL)
+              || Environment.matches(name, ALLOTTED)
+              || (otherUser && ACCOUNT.contains(name))) {
+            all.put(name, value);
+          }
+        });
+    all.putAll(environment.chosen());
+    return all;
+  }
+}

@@ -1,0 +1,51 @@
+package dev.convene.runtime.node;
+
+import dev.convene.runtime.exchange.Roster;
+import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.Feature;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.message.Message;
+import dev.convene.runtime.placement.CpuDealer;
+import dev.convene.runtime.platform.Platform;
+import dev.convene.runtime.platform.Topology;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** What a Node would give a job's ranks, found out with nothing started. */
+public final class Preview {
+  private Preview() {}
+
+  /**
+   * The variables that Convene would set for a rank. Words in angle brackets stand for what only a
+   * run decides.
+   */
+  public static Map<String, String> variables(
+      Message.Launch launch, int rank, Platform platform, Station station) throws JobException {
+    JobSpec spec = launch.spec();
+    int host = launch.placement().hostOf(rank);
+    Topology topology = platform.host().topology();
+    List<CpuSet> cpus = CpuDealer.deal(spec, launch.placement(), host, topology);
+    var premises =
+        new Roster.Premises(
+            "<folder>", Launching.isCrowded(cpus, topology), topology, cpus, Map.of());
+    Roster roster = new Roster("<job>", launch.placement(), host, premises);
+    App app = spec.apps().get(launch.placement().appOf(rank));
+    Map<String, String> users = app.environment().variables();
+
+    Map<String, String> gifts =
+        new LinkedHashMap<>(station.plugins().apply(launch.blobs()).variables());
+    gifts.replaceAll((name, value) -> "<from a plugin>");
+    RankVariables own = new RankVariables(roster, spec, "<port>");
+    Map<String, String> all =
+        new TreeMap<>(
+            own.shared(
+                new Tuning(roster, spec.has(Feature.HINTS), platform, station.iface(), gifts)
+                    .variables(users, app.directory(), text -> {})));
+    all.putAll(own.own(rank, "<ticket>"));
+    return all;
+  }
+}

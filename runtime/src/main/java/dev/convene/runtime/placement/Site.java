@@ -1,0 +1,16 @@
+package dev.convene.runtime.placement;
+
+import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.platform.Topology;
+
+/**
+ * A host of a pool, as the Head deals with it.
+ *
+ * @param entry its name, and the slots that the pool has there
+ * @param node the number of its Node
+ */
+public record Site(HostEntry entry, int node, Topology topology) {
+  public String name() {
+    return entry.name();
+  }
+}

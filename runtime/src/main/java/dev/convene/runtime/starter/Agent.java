@@ -1,0 +1,106 @@
+package dev.convene.runtime.starter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.link.Contact;
+import dev.convene.runtime.link.Invitation;
+import dev.convene.runtime.node.LastWords;
+import dev.convene.runtime.platform.Processes;
+import dev.convene.runtime.platform.Source;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+
+/**
+ * One run of a starter's command. It is given the invitation, and its output is searched for
+ * contacts.
+ */
+final class Agent {
+  private static final int MAX_LINE = 64 << 10;
+
+  private final Processes.Child child;
+  private final Consumer<Contact> announced;
+  private final Map<StreamName, Source> open = new EnumMap<>(StreamName.class);
+  private final LastWords lastWords = new LastWords();
+  private String line = "";
+  private boolean running = true;
+
+  Agent(
+      Processes.Program program,
+      Invitation invitation,
+      Consumer<Contact> announced,
+      BiConsumer<Agent, Exit> exited)
+      throws JobException {
+    this.announced = announced;
+    var start = new Processes.Start(-1, Map.of(), Processes.Input.PIPE, false, false, CpuSet.NONE);
+    child =
+        program.start(
+            start,
+            exit -> {
+              finish();
+              exited.accept(this, exit);
+            });
+    for (StreamName stream : StreamName.values()) {
+      Source source = child.output(stream);
+      open.put(stream, source);
+      source.watch(() -> read(stream));
+    }
+    child.input().write(invitation.toLine().getBytes(UTF_8), taken -> {});
+  }
+
+  List<String> lastWords() {
+    return lastWords.lines();
+  }
+
+  boolean isRunning() {
+    return running;
+  }
+
+  /** A Node that has no parent yet takes the end of its stdin as word that none will come. */
+  void hangUp() {
+    child.input().close();
+  }
+
+  void signal(Signal signal) {
+    child.signal(signal);
+    child.signal(Signal.CONT);
+  }
+
+  private void finish() {
+    running = false;
+    for (StreamName stream : StreamName.values()) {
+      for (int reads = 0; reads < 32 && read(stream); reads++) {}
+    }
+    open.values().forEach(Source::close);
+    open.clear();
+    hangUp();
+    child.release();
+  }
+
+  /** Returns whether there may be more. */
+  private boolean read(StreamName stream) {
+    Source source = open.get(stream);
+    byte[] bytes = source == null ? null : source.read();
+    if (source != null && bytes == null) {
+      open.remove(stream);
+      source.close();
+    } else if (bytes != null && stream == StreamName.STDERR) {
+      lastWords.add(bytes);
+    } else if (bytes != null) {
+      String[] lines = (line + RawText.decode(bytes)).split("\n", -1);
+      line = lines[lines.length - 1].length() > MAX_LINE ? "" : lines[lines.length - 1];
+      for (int i = 0; i < lines.length - 1; i++) {
+        Contact.in(lines[i]).ifPresent(announced);
+      }
+    }
+    return bytes != null && bytes.length > 0;
+  }
+}

@@ -1,0 +1,224 @@
+package dev.convene.runtime.starter;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.hosts.Hosts;
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Limits;
+import dev.convene.runtime.job.Patience;
+import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.link.Contact;
+import dev.convene.runtime.platform.Clock;
+import dev.convene.runtime.platform.Processes;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gets Nodes running on some hosts with one command, which it tries again if the starter says that
+ * it may help.
+ */
+final class Startup {
+
+  private static final Duration RETRY = Duration.ofSeconds(1);
+
+  /** What becomes of it. */
+  interface Outcome {
+    /** Every Node listens. */
+    void announced(Map<Integer, Contact> contacts);
+
+    void failed(String reason);
+
+    void remark(String text);
+
+    /** The command has ended, for whatever reason. */
+    void ended();
+  }
+
+  private final Origin origin;
+  private final Starter starter;
+  private final Map<Integer, HostEntry> awaited;
+  private final Outcome outcome;
+  private final Map<Integer, Contact> contacts = new HashMap<>();
+  private Clock.Timer retry;
+  private @Nullable Agent agent;
+  private List<String> earlierWords = List.of();
+  private boolean retried;
+  private boolean settled;
+
+  Startup(Origin origin, Starter starter, Map<Integer, HostEntry> hosts, Outcome outcome) {
+    this.origin = origin;
+    this.starter = starter;
+    this.awaited = new LinkedHashMap<>(hosts);
+    this.outcome = outcome;
+    retry = origin.platform().clock().after(Duration.ZERO, this::attempt);
+  }
+
+  /** Why the hosts that are still awaited have not started, when the time is up. */
+  String overdue() {
+    List<String> words =
+        agent == null || agent.lastWords().isEmpty() ? earlierWords : agent.lastWords();
+    return names()
+        + " did not start within "
+        + Patience.spell(origin.access().startTimeout())
+        + ": "
+        + (retried
+            ? agentName() + " kept failing"
+            : "no word from Convene there came through " + agentName())
+        + "; --start-timeout sets that limit"
+        + quote(words);
+  }
+
+  String lastWords() {
+    return agent == null ? "" : quote(agent.lastWords());
+  }
+
+  boolean isRunning() {
+    return agent != null && agent.isRunning();
+  }
+
+  /** Tries no more. A command whose Nodes all listen is left to end with them. */
+  void close() {
+    retry.cancel();
+    settled = true;
+    if (agent != null) {
+      agent.hangUp();
+    }
+    if (!awaited.isEmpty()) {
+      signal(Signal.TERM);
+    }
+  }
+
+  /** One of its Nodes is lost. Unless others still need the command, that ends it. */
+  void giveUpOn(int node) {
+    if (!starter.startsAll() || awaited.containsKey(node)) {
+      close();
+      signal(Signal.TERM);
+    }
+  }
+
+  void signal(Signal signal) {
+    if (agent != null && agent.isRunning()) {
+      agent.signal(signal);
+    }
+  }
+
+  private void attempt() {
+    List<String> command =
+        starter.command(
+            List.copyOf(awaited.values()), List.of(origin.access().convene(), Origin.SERVE));
+    Processes processes = origin.platform().processes();
+    try {
+      processes.reserve(1);
+      var recipe =
+          new Processes.Recipe(
+              command,
+              starter.environment(origin.environment()),
+              origin.directory(),
+              List.of(),
+              Limits.NONE);
+      agent =
+          new Agent(processes.prepare(recipe), origin.invitation(), this::announced, this::exited);
+    } catch (JobException e) {
+      fail("cannot start " + names() + ": " + e.getMessage());
+    }
+  }
+
+  private void announced(Contact contact) {
+    Optional<Integer> node =
+        awaited.keySet().stream()
+            .filter(
+                each ->
+                    !starter.startsAll()
+                        || requireNonNull(awaited.get(each))
+                            .name()
+                            .equalsIgnoreCase(contact.host()))
+            .findFirst();
+    if (settled || node.isEmpty()) {
+      return;
+    } else if (!contact.version().equals(origin.version())) {
+      fail(
+          requireNonNull(awaited.get(node.get())).name()
+              + " has Convene "
+              + RawText.printable(contact.version())
+              + " at "
+              + RawText.quoted(origin.access().convene())
+              + ", but this is "
+              + origin.version()
+              + "; every host needs the same version, and --remote-convene names its path");
+      return;
+    }
+    awaited.remove(node.get());
+    contacts.put(node.get(), contact);
+    if (awaited.isEmpty()) {
+      settled = true;
+      outcome.announced(contacts);
+    }
+  }
+
+  private void exited(Agent ended, Exit exit) {
+    earlierWords = ended.lastWords();
+    if (!settled && contacts.isEmpty() && starter.mayRetry(exit, earlierWords)) {
+      if (!retried) {
+        outcome.remark(
+            "cannot reach "
+                + names()
+                + " yet"
+                + (earlierWords.isEmpty() ? "" : " (" + earlierWords.getLast() + ")")
+                + "; trying again for up to "
+                + Patience.spell(origin.access().startTimeout()));
+      }
+      retried = true;
+      retry = origin.platform().clock().after(RETRY, this::attempt);
+    } else if (exit.code() == Failure.NOT_FOUND
+        || String.join("", earlierWords).contains("execve()")) {
+      fail(
+          "cannot start "
+              + names()
+              + ": there is no Convene at "
+              + RawText.quoted(origin.access().convene())
+              + "; install it at that path, or name another with --remote-convene"
+              + quote(earlierWords));
+    } else {
+      fail(
+          "cannot start "
+              + names()
+              + ": "
+              + agentName()
+              + " "
+              + exit
+              + " before Convene answered from there"
+              + quote(earlierWords));
+    }
+    outcome.ended();
+  }
+
+  private void fail(String reason) {
+    if (!settled) {
+      close();
+      outcome.failed(reason);
+    }
+  }
+
+  private String agentName() {
+    return RawText.printable(origin.access().agent().getFirst());
+  }
+
+  private String names() {
+    return (awaited.size() == 1 ? "host " : "hosts ") + Hosts.names(List.copyOf(awaited.values()));
+  }
+
+  private String quote(List<String> words) {
+    return words.isEmpty()
+        ? ""
+        : "\nthe last words of " + agentName() + ":\n  | " + String.join("\n  | ", words);
+  }
+}

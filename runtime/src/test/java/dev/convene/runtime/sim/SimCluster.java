@@ -1,0 +1,196 @@
+package dev.convene.runtime.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.convene.buffer.bytes.ByteReader;
+import dev.convene.runtime.head.Head;
+import dev.convene.runtime.head.Launches;
+import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.job.Output;
+import dev.convene.runtime.link.Codec;
+import dev.convene.runtime.message.Message;
+import dev.convene.runtime.message.Network;
+import dev.convene.runtime.message.Note;
+import dev.convene.runtime.message.Tree;
+import dev.convene.runtime.node.Node;
+import dev.convene.runtime.node.Station;
+import dev.convene.runtime.platform.Host;
+import dev.convene.runtime.platform.Topology;
+import dev.convene.runtime.plugin.Plugins;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+
+/** A real Head and real Nodes on simulated hosts, with links that delay, encode and break. */
+final class SimCluster {
+  private static final Topology FOUR_CORES =
+      Topology.of(Map.of(), CpuSet.of(List.of(0, 1, 2, 3)), 4);
+
+  /** A window, and the unfinished line and last read that may overshoot it. */
+  private static final int MAX_UNCREDITED = (1 << 20) + (17 << 20);
+
+  final Map<String, String> files = new HashMap<>();
+  final Traffic traffic = new Traffic();
+  Tree tree = new Tree(1, 1);
+  boolean fabric;
+  boolean decodes = true;
+
+  private final SimClock clock;
+  private final Map<Integer, SimHost> hosts = new TreeMap<>();
+  private final Map<Integer, Cable> cables = new HashMap<>();
+  private final Map<Integer, Integer> fenceRounds = new HashMap<>();
+  private final IdentityHashMap<Object, Integer> sizes = new IdentityHashMap<>();
+  private final Set<SimHost> cutOff = new HashSet<>();
+  private SimProcess.Program program;
+  private Head head;
+
+  SimCluster(SimClock clock) {
+    this.clock = clock;
+  }
+
+  Head start(SimProcess.Program ranks) {
+    program = ranks;
+    Map<Integer, HostEntry> entries = new LinkedHashMap<>();
+    IntStream.range(0, tree.size())
+        .forEach(node -> entries.put(node, HostEntry.of(Simulation.hostName(node))));
+    Node root = node(Tree.ROOT, message -> clock.soon(() -> head.receive((Message.Up) message)));
+    head =
+        new Head(
+            clock,
+            tree,
+            entries,
+            Launches.of(Plugins.standard(), clock.random()::nextLong),
+            message -> clock.soon(() -> root.receive(message)));
+    return head;
+  }
+
+  void cut(int node) {
+    cables.get(node).cut();
+  }
+
+  boolean isCutOff(SimProcess process) {
+    return cutOff.contains(process.host());
+  }
+
+  List<SimProcess> processes() {
+    return hosts.values().stream().flatMap(host -> host.processes().stream()).toList();
+  }
+
+  void assertNothingIsLeft() {
+    hosts.values().forEach(SimHost::assertNothingIsLeft);
+  }
+
+  private Node node(int number, Consumer<Message> parent) {
+    SimHost host =
+        new SimHost(
+            clock, new Host(Simulation.hostName(number), FOUR_CORES, fabric), program, files);
+    hosts.put(number, host);
+    Network network = (child, listener) -> new Cable(child, listener).down;
+    return new Node(
+        host.platform(),
+        new Station(tree, number, Map.of(), Optional.empty(), Plugins.standard()),
+        network,
+        parent);
+  }
+
+  /** The link between a Node and its parent. */
+  private final class Cable {
+    private final int child;
+    private final Network.Listener listener;
+    private final Duration latency = Duration.ofNanos(clock.random().nextLong(2_000_000));
+    private final Map<List<Object>, Long> uncredited = new HashMap<>();
+    private final Consumer<Message> down;
+    private final Node node;
+    private boolean broken;
+
+    Cable(int child, Network.Listener listener) {
+      this.child = child;
+      this.listener = listener;
+      cables.put(child, this);
+      node = node(child, way(child, tree.parent(child), listener::received));
+      down = way(tree.parent(child), child, node::receive);
+    }
+
+    void cut() {
+      if (!broken) {
+        broken = true;
+        cutOff.add(hosts.get(child));
+        clock.after(
+            Duration.ofMillis(clock.random().nextInt(100)),
+            () -> listener.lost("lost host " + Simulation.hostName(child)));
+        clock.after(Duration.ofMillis(clock.random().nextInt(100)), this::orphan);
+      }
+    }
+
+    /** As a real Node's process does: it ends its ranks, and closes the links to its children. */
+    private void orphan() {
+      node.orphan(() -> {});
+      for (int grandchild : tree.children(child)) {
+        Cable next = cables.get(grandchild);
+        next.broken = true;
+        cutOff.add(hosts.get(grandchild));
+        clock.shortly(next::orphan);
+      }
+    }
+
+    private Consumer<Message> way(int from, int to, Consumer<Message> receiver) {
+      Consumer<Runnable> wire = clock.ordered(latency, Runnable::run);
+      return message -> {
+        checkWindow(message);
+        Message copy = transmit(message);
+        boolean fence =
+            message instanceof Message.Routed routed
+                && (routed.note() instanceof Note.Arrive || routed.note() instanceof Note.Release);
+        int round = fence ? fenceRounds.getOrDefault(from, 0) + 1 : 0;
+        traffic.fenceRound(round);
+        wire.accept(
+            () -> {
+              if (!broken) {
+                fenceRounds.merge(to, round, Math::max);
+                receiver.accept(copy);
+              }
+            });
+      };
+    }
+
+    private Message transmit(Message message) {
+      if (decodes) {
+        byte[] bytes = Codec.encode(Message.class, message);
+        traffic.count(child, tree, message, bytes.length);
+        return Codec.decode(Message.class, new ByteReader(bytes));
+      }
+      // What goes to every host is weighed once.
+      Object shared =
+          message instanceof Message.Routed routed && routed.note() instanceof Note.Release release
+              ? release.cargo()
+              : message;
+      traffic.count(
+          child,
+          tree,
+          message,
+          sizes.computeIfAbsent(shared, key -> Codec.encode(Message.class, message).length));
+      return message;
+    }
+
+    private void checkWindow(Message message) {
+      if (message instanceof Message.Wrote(int job, Output output) && !broken) {
+        assertThat(
+                uncredited.merge(List.of(job, output.stream()), (long) output.weight(), Long::sum))
+            .as("output beyond its window")
+            .isLessThan(MAX_UNCREDITED);
+      } else if (message instanceof Message.Credit credit) {
+        uncredited.merge(List.of(credit.job(), credit.stream()), (long) -credit.bytes(), Long::sum);
+      }
+    }
+  }
+}
