@@ -13,6 +13,7 @@
   <modules>
     <module>buffer</module>
     <module>pmix</module>
+    <module>ranklog</module>
     <module>runtime</module>
     <module>cli</module>
     <module>interop</module>

@@ -8,6 +8,8 @@ module dev.convene.buffer {
   exports dev.convene.buffer;
   exports dev.convene.buffer.bytes to
       dev.convene.pmix,
+      dev.convene.ranklog,
+      dev.convene.comm,
       dev.convene.runtime,
       dev.convene.cli;
 }

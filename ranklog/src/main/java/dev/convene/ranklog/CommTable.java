@@ -1,0 +1,159 @@
+package dev.convene.ranklog;
+
+import dev.convene.ranklog.Identity.Kind;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * One rank's communicators, filled by the rank itself or from its log. Not for several threads.
+ *
+ * <p>A child's id comes from its parent's, its members, and the count of earlier children with the
+ * same parent and members. Every member took part in each of those, so all count alike, even where
+ * the rest of the parent took no part.
+ */
+public final class CommTable {
+  /**
+   * A row of the table.
+   *
+   * @param localId counts from 0 in the order of creation, and is never used twice
+   */
+  public record Entry(int localId, Identity identity) {
+    /** The global id. */
+    public long id() {
+      return identity.id();
+    }
+  }
+
+  private final Map<Long, Entry> entries = new HashMap<>();
+  private final Map<Long, Long> idsByHandle = new HashMap<>();
+
+  /** For each parent, the number of children so far, under the id that the first of them had. */
+  private final Map<Long, Map<Long, Long>> counts = new HashMap<>();
+
+  private final long world;
+  private final long self;
+  private int created;
+
+  /** The table of a rank that has just started, which holds its world and its self. */
+  public CommTable(String job, int size, int rank) {
+    List<Member> members = Member.ofJob(job, size);
+    world = add(new Identity(GlobalId.ofWorld(job), Kind.INTRA, List.of(), members, "world")).id();
+    self = derive(world, List.of(members.get(rank))).id();
+    rename(self, "self");
+  }
+
+  public Entry world() {
+    return get(world);
+  }
+
+  public Entry self() {
+    return get(self);
+  }
+
+  /** Adds an intra-communicator: a duplicate, a part, or the merge of an inter-communicator. */
+  public Entry derive(long parent, List<Member> members) {
+    return add(child(Kind.INTRA, parent, members));
+  }
+
+  /**
+   * This rank's side of an inter-communicator to be, which the two leaders swap for {@link #join}.
+   */
+  public Identity side(long parent) {
+    return child(Kind.LOCAL, parent, get(parent).identity().members());
+  }
+
+  /** Adds an inter-communicator and its sides, each as {@link #side} gave it to its members. */
+  public Entry join(Identity local, Identity remote) {
+    add(local.as(Kind.LOCAL));
+    add(remote.as(Kind.REMOTE));
+    Identity first = local.id() < remote.id() ? local : remote;
+    Identity second = local.id() < remote.id() ? remote : local;
+    return add(
+        new Identity(
+            GlobalId.ofInter(local.id(), remote.id()),
+            Kind.INTER,
+            List.of(first.id(), second.id()),
+            Stream.concat(first.members().stream(), second.members().stream()).toList(),
+            ""));
+  }
+
+  /** Adds a duplicate or a part of an inter-communicator, which needs no swap. */
+  public Entry deriveInter(long parent, List<Member> local, List<Member> remote) {
+    long family =
+        GlobalId.ofInter(GlobalId.ofChild(parent, 0, local), GlobalId.ofChild(parent, 0, remote));
+    long seed = family + count(parent, family);
+    return join(child(Kind.LOCAL, parent, seed, local), child(Kind.REMOTE, parent, seed, remote));
+  }
+
+  /** The local or the remote side of an inter-communicator. */
+  public Identity sideOf(long inter, Kind kind) {
+    return get(inter).identity().parents().stream()
+        .map(side -> get(side).identity())
+        .filter(side -> side.kind() == kind)
+        .findFirst()
+        .orElseThrow();
+  }
+
+  /** From now on the program's handle means this communicator, whatever it meant before. */
+  public void bind(long handle, long id) {
+    idsByHandle.put(handle, get(id).id());
+  }
+
+  public void rename(long id, String name) {
+    Entry entry = get(id);
+    entries.put(id, new Entry(entry.localId(), entry.identity().named(name)));
+  }
+
+  /** Forgets a handle and its communicator, so that a long run's table does not grow. */
+  public void free(long handle) {
+    Entry entry = entries.remove(idsByHandle.remove(handle));
+    if (entry != null) {
+      counts.remove(entry.id());
+      if (entry.identity().kind() == Kind.INTER) {
+        entry.identity().parents().forEach(entries::remove);
+      }
+    }
+  }
+
+  public Optional<Entry> byHandle(long handle) {
+    return Optional.ofNullable(idsByHandle.get(handle)).flatMap(this::byId);
+  }
+
+  public Optional<Entry> byId(long id) {
+    return Optional.ofNullable(entries.get(id));
+  }
+
+  /** What the table holds now, in the form that merges. */
+  public Catalog catalog() {
+    return Catalog.of(entries.values().stream().map(Entry::identity).toList());
+  }
+
+  private Identity child(Kind kind, long parent, List<Member> members) {
+    return child(kind, parent, count(parent, GlobalId.ofChild(parent, 0, members)), members);
+  }
+
+  private static Identity child(Kind kind, long parent, long count, List<Member> members) {
+    return new Identity(
+        GlobalId.ofChild(parent, count, members), kind, List.of(parent), members, "");
+  }
+
+  private long count(long parent, long family) {
+    return counts.computeIfAbsent(parent, _ -> new HashMap<>()).merge(family, 1L, Long::sum) - 1;
+  }
+
+  private Entry add(Identity identity) {
+    Entry entry = new Entry(created++, identity);
+    entries.put(identity.id(), entry);
+    return entry;
+  }
+
+  private Entry get(long id) {
+    return byId(id)
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException("no communicator has the id " + Long.toHexString(id)));
+  }
+}

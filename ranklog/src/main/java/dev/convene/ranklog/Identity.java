@@ -1,0 +1,83 @@
+package dev.convene.ranklog;
+
+import dev.convene.buffer.bytes.ByteReader;
+import dev.convene.buffer.bytes.ByteWriter;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A communicator, or one side of an inter-communicator.
+ *
+ * @param id the global id
+ * @param parents none for a world, the two sides for an inter-communicator, and otherwise one
+ * @param members in rank order; for an inter-communicator, those of its sides in their order
+ * @param name what the program calls it, or empty
+ */
+public record Identity(long id, Kind kind, List<Long> parents, List<Member> members, String name) {
+  /** A side is local to its members, and remote to those of the other side. */
+  public enum Kind {
+    INTRA,
+    INTER,
+    LOCAL,
+    REMOTE
+  }
+
+  private static final List<Kind> KINDS = List.of(Kind.values());
+
+  public Identity {
+    parents = List.copyOf(parents);
+    members = List.copyOf(members);
+  }
+
+  /** Reads what {@link #write} wrote. */
+  public static Identity read(ByteReader in) {
+    long id = in.unsigned(Long.BYTES);
+    Kind kind = kind(in);
+    List<Long> parents = new ArrayList<>();
+    for (int left = in.u8(); left > 0; left--) {
+      parents.add(in.unsigned(Long.BYTES));
+    }
+    List<Member> members = new ArrayList<>();
+    for (int left = in.i32(); left > 0; left--) {
+      members.add(new Member(in.unsigned(Long.BYTES), in.i32()));
+    }
+    return new Identity(id, kind, parents, members, in.terminatedText());
+  }
+
+  public void write(ByteWriter out) {
+    out.integer(id, Long.BYTES).u8(KINDS.indexOf(kind)).u8(parents.size());
+    parents.forEach(parent -> out.integer(parent, Long.BYTES));
+    out.i32(members.size());
+    members.forEach(member -> out.integer(member.world(), Long.BYTES).i32(member.rank()));
+    out.terminatedText(name);
+  }
+
+  Identity named(String newName) {
+    return new Identity(id, kind, parents, members, newName);
+  }
+
+  Identity as(Kind newKind) {
+    return new Identity(id, newKind, parents, members, name);
+  }
+
+  /**
+   * Two ranks' views of one communicator, as one. Each choice is a minimum, so that the order of
+   * merges cannot matter: local before remote, and any name before none.
+   */
+  Identity merge(Identity other) {
+    if (!parents.equals(other.parents) || !members.equals(other.members)) {
+      throw new IllegalArgumentException("two communicators have the id " + Long.toHexString(id));
+    }
+    boolean keepsName = other.name.isEmpty() || (!name.isEmpty() && name.compareTo(other.name) < 0);
+    Kind first = kind.compareTo(other.kind) < 0 ? kind : other.kind;
+    return new Identity(id, first, parents, members, keepsName ? name : other.name);
+  }
+
+  private static Kind kind(ByteReader in) {
+    int code = in.u8();
+    if (code >= KINDS.size()) {
+      throw in.malformed("no kind of communicator has the number " + code);
+    }
+    return KINDS.get(code);
+  }
+}
