@@ -15,6 +15,8 @@ public record Status(int code) {
   public static final Status OUT_OF_RESOURCE = new Status(-29);
   public static final Status NOT_FOUND = new Status(-46);
   public static final Status NOT_SUPPORTED = new Status(-47);
+  public static final Status DUPLICATE = new Status(-53);
+  public static final Status FAILED_TO_LAUNCH = new Status(-181);
   public static final Status LOST_CONNECTION = new Status(-61);
 
   /** Whether the request did what it was asked. */
@@ -34,6 +36,8 @@ public record Status(int code) {
       case -29 -> "out of resources";
       case -46 -> "not found";
       case -47 -> "not supported";
+      case -53 -> "published already";
+      case -181 -> "failed to launch";
       case -61 -> "lost connection";
       case -62 -> "outside its scope";
       default -> "PMIx status " + code;

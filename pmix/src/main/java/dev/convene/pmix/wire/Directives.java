@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /**
  * The attributes that qualify a request. Their types vary between clients, so reading is lenient.
@@ -44,6 +45,31 @@ public record Directives(List<Info> entries) {
       }
     }
     return Optional.empty();
+  }
+
+  /** The last value under this key. */
+  public Optional<Value> find(String key) {
+    return entries.stream()
+        .filter(info -> info.key().equals(key))
+        .map(Info::value)
+        .reduce((first, later) -> later);
+  }
+
+  public Optional<String> text(String key) {
+    return find(key).filter(Value.Text.class::isInstance).map(Value::asString);
+  }
+
+  public OptionalLong number(String key) {
+    return find(key).filter(Value.Int.class::isInstance).stream()
+        .mapToLong(Value::asLong)
+        .findFirst();
+  }
+
+  /** The entries of an array of them; of any other value, none. */
+  public static Directives of(Value array) {
+    return array instanceof Value.Array list && list.elementType() == DataType.INFO
+        ? new Directives(list.elements().stream().map(Info.class::cast).toList())
+        : NONE;
   }
 
   public boolean isSet(String key) {

@@ -7,7 +7,9 @@ import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * What a launched client says first. Its credential is only a claim, so it is not kept: a server
@@ -66,6 +68,16 @@ public record Handshake(
             in.terminatedText(),
             in.u8(),
             in.terminatedText()));
+  }
+
+  /** Whether a library's version, such as {@code 4.2.2rc2}, is this one or a later. */
+  static boolean isAtLeast(String version, int... wanted) {
+    int[] own =
+        Stream.of(version.split("\\D+", -1))
+            .filter(part -> !part.isEmpty() && part.length() < 9)
+            .mapToInt(Integer::parseInt)
+            .toArray();
+    return Arrays.compare(Arrays.copyOf(own, wanted.length), wanted) >= 0;
   }
 
   /** The header and the body. */

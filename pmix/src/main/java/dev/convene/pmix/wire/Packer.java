@@ -69,6 +69,19 @@ public final class Packer {
         DataType.KVAL, List.of(new Value.Struct(DataType.KVAL, List.of(Value.of(key), value))));
   }
 
+  /** Items that have been packed already. */
+  Packer packed(byte[] items) {
+    out.bytes(items);
+    return this;
+  }
+
+  /** A size, and then each string as an item of its own. */
+  Packer strings(List<String> strings) {
+    integer(DataType.SIZE, strings.size());
+    strings.forEach(this::string);
+    return this;
+  }
+
   /** Another body, as a byte object. */
   Packer blob(Packer body) {
     number(DataType.INT32, 1);

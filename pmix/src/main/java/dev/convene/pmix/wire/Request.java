@@ -2,8 +2,10 @@ package dev.convene.pmix.wire;
 
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Range;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,8 +36,35 @@ public sealed interface Request {
       case Fence.COMMAND -> new Fence(in.list(DataType.PROC, Proc.class), Directives.read(in));
       case Get.COMMAND -> Get.read(in);
       case Finalize.COMMAND -> new Finalize();
-      case RegisterEvents.COMMAND -> new RegisterEvents();
-      case DeregisterEvents.COMMAND -> new DeregisterEvents();
+      case Publish.COMMAND -> new Publish(in.integer(DataType.UINT32), Directives.read(in));
+      case Lookup.COMMAND ->
+          new Lookup(in.integer(DataType.UINT32), in.strings(), Directives.read(in));
+      case Unpublish.COMMAND ->
+          new Unpublish(in.integer(DataType.UINT32), in.strings(), Directives.read(in));
+      case Spawn.COMMAND ->
+          new Spawn(
+              Directives.read(in),
+              in.list(DataType.APP, Value.Struct.class).stream().map(Program::of).toList());
+      case Connect.COMMAND -> new Connect(in.list(DataType.PROC, Proc.class), Directives.read(in));
+      case Disconnect.COMMAND ->
+          new Disconnect(in.list(DataType.PROC, Proc.class), Directives.read(in));
+      case Notify.COMMAND ->
+          new Notify(in.status().code(), Range.of(in.integer(DataType.RANGE)), Directives.read(in));
+      case RegisterEvents.COMMAND ->
+          new RegisterEvents(
+              in.list(DataType.STATUS, Value.class).stream().map(Value::asInt).toList());
+      case DeregisterEvents.COMMAND -> DeregisterEvents.read(in);
+      case Query.COMMAND ->
+          new Query(
+              in.list(DataType.QUERY, Value.Struct.class).stream()
+                  .map(Query.Question::of)
+                  .toList());
+      case Log.COMMAND -> new Log(in.integer(DataType.TIME), Directives.read(in));
+      case Construct.COMMAND ->
+          new Construct(in.string(), in.list(DataType.PROC, Proc.class), Directives.read(in));
+      case Destruct.COMMAND -> new Destruct(in.string());
+      case ResolvePeers.COMMAND -> new ResolvePeers(in.string(), in.string());
+      case ResolveHosts.COMMAND -> new ResolveHosts(in.string());
       case JobControl.COMMAND ->
           new JobControl(in.list(DataType.PROC, Proc.class), Directives.read(in));
       case Refresh.COMMAND -> new Refresh(new Proc(in.string(), in.rank()));
@@ -162,8 +191,114 @@ public sealed interface Request {
     }
   }
 
-  /** Asks to be told of events. */
-  record RegisterEvents() implements Request {
+  /** Publishes names. Entries whose keys are the standard's are directives. */
+  record Publish(long user, Directives entries) implements Request {
+    private static final int COMMAND = 6;
+
+    @Override
+    public int command() {
+      return COMMAND;
+    }
+
+    @Override
+    public void writeArguments(Packer out) {
+      entries.write(out.integer(DataType.UINT32, user));
+    }
+  }
+
+  /** Asks for published names. */
+  record Lookup(long user, List<String> names, Directives directives) implements Request {
+    private static final int COMMAND = 7;
+
+    @Override
+    public int command() {
+      return COMMAND;
+    }
+
+    @Override
+    public void writeArguments(Packer out) {
+      directives.write(out.integer(DataType.UINT32, user).strings(names));
+    }
+  }
+
+  /** Takes back some of the caller's names, or with none, all. */
+  record Unpublish(long user, List<String> names, Directives directives) implements Request {
+    private static final int COMMAND = 8;
+
+    @Override
+    public int command() {
+      return COMMAND;
+    }
+
+    @Override
+    public void writeArguments(Packer out) {
+      directives.write(out.integer(DataType.UINT32, user).strings(names));
+    }
+  }
+
+  /** Starts a job. */
+  record Spawn(Directives directives, List<Program> programs) implements Request {
+    private static final int COMMAND = 9;
+
+    @Override
+    public int command() {
+      return COMMAND;
+    }
+
+    @Override
+    public void writeArguments(Packer out) {
+      directives.write(out);
+      out.list(DataType.APP, programs.stream().map(Program::toValue).toList());
+    }
+  }
+
+  /** A fence that also tells each participant of the others' jobs. */
+  record Connect(List<Proc> participants, Directives directives) implements Request {
+    private static final int COMMAND = 10;
+
+    @Override
+    public int command() {
+      return COMMAND;
+    }
+
+    @Override
+    public void writeArguments(Packer out) {
+      directives.write(out.list(DataType.PROC, participants));
+    }
+  }
+
+  /** The fence that undoes a connect. */
+  record Disconnect(List<Proc> participants, Directives directives) implements Request {
+    private static final int COMMAND = 11;
+
+    @Override
+    public int command() {
+      return COMMAND;
+    }
+
+    @Override
+    public void writeArguments(Packer out) {
+      directives.write(out.list(DataType.PROC, participants));
+    }
+  }
+
+  /** Raises an event. The client tells its own handlers itself. */
+  record Notify(int code, Range range, Directives details) implements Request {
+    static final int COMMAND = 12;
+
+    @Override
+    public int command() {
+      return COMMAND;
+    }
+
+    @Override
+    public void writeArguments(Packer out) {
+      details.write(out.status(new Status(code)).integer(DataType.RANGE, range.code()));
+    }
+  }
+
+  /** Asks to be told of events with these codes, or with none, of all. */
+  record RegisterEvents(List<Integer> codes) implements Request {
     private static final int COMMAND = 13;
 
     @Override
@@ -173,17 +308,145 @@ public sealed interface Request {
 
     @Override
     public void writeArguments(Packer out) {
-      Directives.NONE.write(out.list(DataType.STATUS, List.of()));
+      Directives.NONE.write(
+          out.list(
+              DataType.STATUS,
+              codes.stream().map(code -> new Value.Int(DataType.STATUS, code)).toList()));
     }
   }
 
-  /** Takes a registration back. This command alone must get no reply. */
-  record DeregisterEvents() implements Request {
+  /** Takes registrations back. This command alone must get no reply. */
+  record DeregisterEvents(List<Integer> codes) implements Request {
+    /** The code that stands for a registration that named none. */
+    public static final int ALL = Integer.MIN_VALUE;
+
     private static final int COMMAND = 14;
 
     @Override
     public int command() {
       return COMMAND;
+    }
+
+    @Override
+    public void writeArguments(Packer out) {
+      codes.forEach(code -> out.status(new Status(code)));
+    }
+
+    private static DeregisterEvents read(Unpacker in) {
+      List<Integer> codes = new ArrayList<>();
+      while (in.hasMore()) {
+        codes.add(in.status().code());
+      }
+      return new DeregisterEvents(codes);
+    }
+  }
+
+  /** Asks about the pool. */
+  record Query(List<Question> questions) implements Request {
+    private static final int COMMAND = 15;
+
+    /** Some keys, and what narrows them. */
+    public record Question(List<String> keys, Directives qualifiers) {
+      private static Question of(Value.Struct query) {
+        return new Question(
+            Program.strings(query.fields().get(0)), Directives.of(query.fields().get(1)));
+      }
+
+      private Value toValue() {
+        return new Value.Struct(
+            DataType.QUERY,
+            List.of(
+                Program.texts(keys),
+                new Value.Array(DataType.INFO, List.copyOf(qualifiers.entries()))));
+      }
+    }
+
+    @Override
+    public int command() {
+      return COMMAND;
+    }
+
+    @Override
+    public void writeArguments(Packer out) {
+      out.list(DataType.QUERY, questions.stream().map(Question::toValue).toList());
+    }
+  }
+
+  /** Asks for text to be written. Each entry's key says where. */
+  record Log(long time, Directives entries) implements Request {
+    private static final int COMMAND = 16;
+
+    @Override
+    public int command() {
+      return COMMAND;
+    }
+
+    @Override
+    public void writeArguments(Packer out) {
+      entries.write(out.integer(DataType.TIME, time));
+      Directives.NONE.write(out);
+    }
+  }
+
+  /** A fence that makes a group, and gives it a number that no other has. */
+  record Construct(String group, List<Proc> members, Directives directives) implements Request {
+    private static final int COMMAND = 24;
+
+    @Override
+    public int command() {
+      return COMMAND;
+    }
+
+    @Override
+    public void writeArguments(Packer out) {
+      directives.write(out.string(group).list(DataType.PROC, members));
+    }
+  }
+
+  /**
+   * The fence that ends a group. What follows its name differs between releases, and is not needed.
+   */
+  record Destruct(String group) implements Request {
+    private static final int COMMAND = 28;
+
+    @Override
+    public int command() {
+      return COMMAND;
+    }
+
+    @Override
+    public void writeArguments(Packer out) {
+      Directives.NONE.write(out.string(group));
+    }
+  }
+
+  /** Asks who runs on a host: of one job, or if its name is empty, of all. */
+  record ResolvePeers(String host, String job) implements Request {
+    private static final int COMMAND = 37;
+
+    @Override
+    public int command() {
+      return COMMAND;
+    }
+
+    @Override
+    public void writeArguments(Packer out) {
+      out.string(host).string(job);
+    }
+  }
+
+  /** Asks for the hosts of a job, or if its name is empty, of all. */
+  record ResolveHosts(String job) implements Request {
+    private static final int COMMAND = 38;
+
+    @Override
+    public int command() {
+      return COMMAND;
+    }
+
+    @Override
+    public void writeArguments(Packer out) {
+      out.string(job);
     }
   }
 

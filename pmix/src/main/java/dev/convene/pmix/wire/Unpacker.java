@@ -84,6 +84,14 @@ public final class Unpacker {
     return list;
   }
 
+  List<String> strings() {
+    List<String> strings = new ArrayList<>();
+    for (long left = integer(DataType.SIZE); left != 0; left--) {
+      strings.add(string());
+    }
+    return strings;
+  }
+
   /** Keys and their values, to the end of the body. */
   Map<String, Value> entries() {
     Map<String, Value> entries = new LinkedHashMap<>();

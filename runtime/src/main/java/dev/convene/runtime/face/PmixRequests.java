@@ -74,7 +74,7 @@ final class PmixRequests implements Face {
       // The only event would be a rank's failure, and that ends the job.
       case Request.RegisterEvents _ -> answer(tag, Status.SUCCESS);
       case Request.DeregisterEvents _ -> {}
-      case Request.Other _ -> answer(tag, Status.NOT_SUPPORTED);
+      default -> answer(tag, Status.NOT_SUPPORTED);
     }
   }
 

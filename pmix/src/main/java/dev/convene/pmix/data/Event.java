@@ -1,0 +1,23 @@
+package dev.convene.pmix.data;
+
+import java.util.List;
+
+/**
+ * Something that has happened, as processes are told of it.
+ *
+ * @param code what kind of thing: one of the standard's negative numbers, or a program's own
+ * @param source the process that raised it, or of which the launcher did
+ * @param details whatever else there is to know
+ */
+public record Event(int code, Proc source, List<Info> details) {
+  /** The source was killed by a signal, and its job goes on. */
+  public static final int KILLED = -402;
+
+  /** The source ended in any other bad way, and its job goes on. */
+  public static final int DIED = -200;
+
+  /** Copies the details. */
+  public Event {
+    details = List.copyOf(details);
+  }
+}

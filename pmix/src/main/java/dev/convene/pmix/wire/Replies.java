@@ -1,0 +1,63 @@
+package dev.convene.pmix.wire;
+
+import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Published;
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.data.Value;
+import java.util.List;
+
+/** What follows the status in the replies that say more, and the events that come unasked. */
+public final class Replies {
+  /** The tag under which an event is pushed. */
+  public static final int EVENT_TAG = 0;
+
+  private Replies() {}
+
+  public static Packer found(Packer out, List<Published> names) {
+    return out.list(
+        DataType.PDATA,
+        names.stream()
+            .map(
+                name ->
+                    new Value.Struct(
+                        DataType.PDATA, List.of(name.owner(), Value.of(name.name()), name.value())))
+            .toList());
+  }
+
+  /** Takes a {@link JobInfo} as it is packed, which starts with the new job's name. */
+  public static Packer spawned(Packer out, byte[] description) {
+    return out.packed(description);
+  }
+
+  /** Takes the packed {@link JobInfo} of each other job. */
+  public static Packer connected(Packer out, List<byte[]> descriptions) {
+    descriptions.forEach(description -> out.blob(out.nested().packed(description)));
+    return out;
+  }
+
+  /** Its layout has changed twice, and only the client's release tells which it reads. */
+  public static Packer grouped(Packer out, String release, List<Proc> members, long context) {
+    if (Handshake.isAtLeast(release, 4, 2, 4)) {
+      out.list(DataType.PROC, members);
+    }
+    if (Handshake.isAtLeast(release, 6, 0, 0)) {
+      out.item(DataType.BOOL, List.of(Value.of(true)));
+    }
+    return out.integer(DataType.SIZE, context);
+  }
+
+  public static Packer hosts(Packer out, List<String> names) {
+    return out.string(String.join(",", names));
+  }
+
+  public static byte[] event(Encoding encoding, Event event) {
+    return new Packer(encoding)
+        .integer(DataType.COMMAND, Request.Notify.COMMAND)
+        .status(new Status(event.code()))
+        .proc(event.source())
+        .list(DataType.INFO, event.details())
+        .toArray();
+  }
+}
