@@ -4,10 +4,12 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.MalformedException;
+import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.Handshake;
 import dev.convene.pmix.wire.Header;
+import dev.convene.pmix.wire.Replies;
 import dev.convene.pmix.wire.Request;
 import dev.convene.pmix.wire.Unpacker;
 import java.io.BufferedInputStream;
@@ -25,6 +27,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The socket to the server. Any thread sends requests; one thread matches the replies to them. */
@@ -33,6 +36,8 @@ final class Channel implements AutoCloseable {
   private final DataInputStream in;
   private final OutputStream out;
   private final Encoding encoding;
+  private final String release;
+  private final int user;
   private final int index;
   private final Map<Integer, CompletableFuture<Unpacker>> pending = new ConcurrentHashMap<>();
 
@@ -50,9 +55,10 @@ final class Channel implements AutoCloseable {
     in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
     out = socket.getOutputStream();
     encoding = Encoding.named(rendezvous.encoding()).orElseThrow();
+    release = rendezvous.release();
+    user = effectiveId("Uid:");
     out.write(
-        Handshake.of(rendezvous.self(), rendezvous.encoding())
-            .toArray(effectiveId("Uid:"), effectiveId("Gid:")));
+        Handshake.of(rendezvous.self(), rendezvous.encoding()).toArray(user, effectiveId("Gid:")));
     Status status = new Status(in.readInt());
     if (!status.isSuccess()) {
       throw new PmixException(status, "the PMIx server refused " + rendezvous.self());
@@ -61,7 +67,7 @@ final class Channel implements AutoCloseable {
     socket.setSoTimeout(0);
   }
 
-  static Channel open(Rendezvous rendezvous, Duration patience) {
+  static Channel open(Rendezvous rendezvous, Duration patience, Consumer<Event> listener) {
     Socket socket = new Socket(java.net.Proxy.NO_PROXY);
     try {
       Channel channel =
@@ -69,7 +75,7 @@ final class Channel implements AutoCloseable {
               socket,
               rendezvous,
               (int) Math.max(1, Math.min(patience.toMillis(), Integer.MAX_VALUE)));
-      daemon(channel::receive).start();
+      daemon(() -> channel.receive(listener)).start();
       return channel;
     } catch (IOException e) {
       discard(socket);
@@ -85,25 +91,31 @@ final class Channel implements AutoCloseable {
     return encoding;
   }
 
+  /** The release of OpenPMIx that the server says it is. */
+  String release() {
+    return release;
+  }
+
+  long user() {
+    return Integer.toUnsignedLong(user);
+  }
+
   synchronized CompletableFuture<Unpacker> send(Request request) {
     byte[] body = request.toArray(encoding);
     if (body.length > Header.MAX_LENGTH) {
       return CompletableFuture.failedFuture(
           new PmixException(Status.OUT_OF_RESOURCE, Header.tooLong(body.length)));
     }
-    lastTag = lastTag == Integer.MAX_VALUE ? Header.FIRST_REQUEST_TAG + 1 : lastTag + 1;
     CompletableFuture<Unpacker> reply = new CompletableFuture<>();
-    pending.put(lastTag, reply);
-    try {
-      out.write(
-          new ByteWriter()
-              .bytes(new Header(lastTag, body.length).toArray(index))
-              .bytes(body)
-              .toArray());
-    } catch (IOException e) {
-      fail(new PmixException(Status.LOST_CONNECTION, "the PMIx server is gone", e));
-    }
+    int tag = nextTag();
+    pending.put(tag, reply);
+    write(tag, body);
     return reply;
+  }
+
+  /** Sends a request that gets no reply. */
+  synchronized void tell(Request request) {
+    write(nextTag(), request.toArray(encoding));
   }
 
   @Override
@@ -111,7 +123,24 @@ final class Channel implements AutoCloseable {
     fail(new PmixException(Status.LOST_CONNECTION, "the PMIx client was closed"));
   }
 
-  private void receive() {
+  private int nextTag() {
+    lastTag = lastTag == Integer.MAX_VALUE ? Header.FIRST_REQUEST_TAG + 1 : lastTag + 1;
+    return lastTag;
+  }
+
+  private void write(int tag, byte[] body) {
+    try {
+      out.write(
+          new ByteWriter()
+              .bytes(new Header(tag, body.length).toArray(index))
+              .bytes(body)
+              .toArray());
+    } catch (IOException e) {
+      fail(new PmixException(Status.LOST_CONNECTION, "the PMIx server is gone", e));
+    }
+  }
+
+  private void receive(Consumer<Event> listener) {
     try {
       while (true) {
         Header header = Header.read(read(Header.SIZE));
@@ -119,8 +148,12 @@ final class Channel implements AutoCloseable {
         CompletableFuture<Unpacker> reply = pending.remove(header.tag());
         if (reply != null) {
           callbacks.execute(() -> reply.complete(body));
+        } else if (header.tag() == Replies.EVENT_TAG) {
+          listener.accept(Replies.event(body));
         }
       }
+    } catch (PmixException e) {
+      fail(e);
     } catch (IOException e) {
       fail(new PmixException(Status.LOST_CONNECTION, "the PMIx server is gone", e));
     } catch (MalformedException e) {
@@ -169,7 +202,7 @@ final class Channel implements AutoCloseable {
     throw new IOException("/proc/self/status has no line " + label);
   }
 
-  private static Thread daemon(Runnable work) {
+  static Thread daemon(Runnable work) {
     Thread thread = new Thread(work, "pmix-client");
     thread.setDaemon(true);
     return thread;

@@ -1,32 +1,19 @@
 package dev.convene.pmix;
 
-import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.Key;
-import dev.convene.pmix.data.Keys;
 import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Range;
 import dev.convene.pmix.data.Scope;
-import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
-import dev.convene.pmix.wire.Compression;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.JobInfo;
-import dev.convene.pmix.wire.Packer;
-import dev.convene.pmix.wire.ProcData;
 import dev.convene.pmix.wire.Request;
-import dev.convene.pmix.wire.Unpacker;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.jspecify.annotations.Nullable;
 
 /**
  * This process's place in a parallel job.
@@ -43,44 +30,35 @@ import org.jspecify.annotations.Nullable;
  * fail their futures with them. A callback on such a future may block, or call this client again.
  */
 public final class Pmix implements AutoCloseable {
-  private static final int MAX_KEY_BYTES = 511;
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
-
-  private record Name(Proc owner, String key) {}
-
   private final Channel channel;
-  private final Proc self;
-  private final JobFacts facts;
+  private final Handlers handlers;
+  private final Values values;
+  private final Events events;
+  private final KeySpaces spaces;
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  /** What this process put or stored. */
-  private final Map<Name, Value> own = new ConcurrentHashMap<>();
-
-  /** What the server has sent since the last fence, after which peers' values may be newer. */
-  private volatile Map<Name, Value> fetched = new ConcurrentHashMap<>();
-
-  private final Map<String, Value> uncommittedLocal = new LinkedHashMap<>();
-  private final Map<String, Value> uncommittedRemote = new LinkedHashMap<>();
-
-  private Pmix(Channel channel, Proc self, JobInfo info) {
+  private Pmix(Channel channel, Handlers handlers, Values values) {
     this.channel = channel;
-    this.self = self;
-    this.facts = new JobFacts(info, self.rank());
+    this.handlers = handlers;
+    this.values = values;
+    events = new Events(channel, values.self(), handlers);
+    spaces = new KeySpaces(values, new Survey(channel, values));
   }
 
   /** Joins the job that launched this process, waiting up to two minutes for its server. */
   public static Pmix connect() {
-    return connect(System.getenv(), PATIENCE);
+    return connect(System.getenv(), Call.PATIENCE);
   }
 
   /** Joins the job that these {@code PMIX_*} variables describe. */
   public static Pmix connect(Map<String, String> environment, Duration limit) {
     Rendezvous rendezvous = Rendezvous.from(environment);
-    Channel channel = Channel.open(rendezvous, limit);
+    Handlers handlers = new Handlers();
+    Channel channel = Channel.open(rendezvous, limit, handlers::tell);
     try {
       var reply = channel.send(new Request.Describe()).thenApply(JobInfo::read);
-      return new Pmix(
-          channel, rendezvous.self(), await(outcome(reply, Optional.of(limit), "join the job")));
+      JobInfo info = Call.await(new Call("join the job", Optional.of(limit)).outcome(reply));
+      return new Pmix(channel, handlers, new Values(channel, rendezvous.self(), info));
     } catch (PmixException e) {
       channel.close();
       throw e;
@@ -89,12 +67,37 @@ public final class Pmix implements AutoCloseable {
 
   /** The name of this process. */
   public Proc self() {
-    return self;
+    return values.self();
   }
 
   /** The name of a rank of this job. */
   public Proc peer(int rank) {
-    return new Proc(self.job(), rank);
+    return new Proc(self().job(), rank);
+  }
+
+  /** Spawn, connect and disconnect. */
+  public Jobs jobs() {
+    return new Jobs(channel, values);
+  }
+
+  /** Publish, lookup and unpublish. */
+  public Names names() {
+    return new Names(channel, Range.SESSION);
+  }
+
+  /** Groups of processes, with their context ids. */
+  public Groups groups() {
+    return new Groups(channel, values);
+  }
+
+  /** Events and their handlers. */
+  public Events events() {
+    return events;
+  }
+
+  /** Key spaces, which can be carried to a job of another launcher. */
+  public KeySpaces spaces() {
+    return spaces;
   }
 
   /**
@@ -103,38 +106,23 @@ public final class Pmix implements AutoCloseable {
    * @throws IllegalArgumentException if the key is empty, is over 511 bytes or starts with {@code
    *     pmix}, or if the value does not fit its type
    */
-  public synchronized void put(Scope scope, String key, Value value) {
-    if (Keys.isReserved(checked(key))) {
-      throw new IllegalArgumentException(
-          "keys that start with 'pmix' belong to the standard: " + key);
-    }
-    // Packed now, so that a bad value fails here and cannot spoil the commit of the others.
-    new Packer(channel.encoding()).entries(Map.of(key, value));
-    own.put(new Name(self, key), value);
-    if (scope != Scope.REMOTE) {
-      uncommittedLocal.put(key, value);
-    }
-    if (scope != Scope.LOCAL) {
-      uncommittedRemote.put(key, value);
-    }
+  public void put(Scope scope, String key, Value value) {
+    values.put(scope, key, value);
   }
 
   /** Keeps a value about any process for this client's own gets. It is never sent. */
   public void storeInternal(Proc owner, String key, Value value) {
-    own.put(new Name(owner, checked(key)), value);
+    values.store(owner, Words.key(key), value);
   }
 
   /** Hands what has been put to the server. */
   public void commit() {
-    await(commitAsync());
+    Call.await(commitAsync());
   }
 
   /** Starts a {@link #commit}. */
-  public synchronized CompletableFuture<Void> commitAsync() {
-    var reply = channel.send(new Request.Commit(uncommittedLocal, uncommittedRemote));
-    uncommittedLocal.clear();
-    uncommittedRemote.clear();
-    return outcome(reply.thenAccept(in -> check(in, "commit")), Optional.empty(), "commit");
+  public CompletableFuture<Void> commitAsync() {
+    return values.commit();
   }
 
   /** Waits until every rank of the job has called this. */
@@ -144,7 +132,7 @@ public final class Pmix implements AutoCloseable {
 
   /** Waits until all the participants have entered the same fence. */
   public void fence(Fence fence) {
-    await(fenceAsync(fence));
+    Call.await(fenceAsync(fence));
   }
 
   /** Enters a fence of the whole job without waiting. */
@@ -155,23 +143,15 @@ public final class Pmix implements AutoCloseable {
   /** Enters a fence without waiting. */
   public CompletableFuture<Void> fenceAsync(Fence fence) {
     List<Proc> participants =
-        fence.participants().isEmpty() ? List.of(Proc.all(self.job())) : fence.participants();
-    Directives directives =
-        directives(fence.limit()).with(Directives.COLLECT, Value.of(fence.collect()));
-    var reply =
-        channel
-            .send(new Request.Fence(participants, directives))
-            .thenAccept(
-                in -> {
-                  check(in, "fence");
-                  fetched = new ConcurrentHashMap<>();
-                });
-    return outcome(reply, fence.limit(), "fence");
+        fence.participants().isEmpty() ? List.of(Proc.all(self().job())) : fence.participants();
+    Call call = new Call("fence", fence.limit());
+    Directives directives = call.directives().with(Directives.COLLECT, Value.of(fence.collect()));
+    return call.send(channel, new Request.Fence(participants, directives)).thenRun(values::expire);
   }
 
   /** A fact about this process, its host or its job. */
   public <T> T get(Key<T> key) {
-    return get(self, key);
+    return get(self(), key);
   }
 
   /** A fact about a process, its host or its job. */
@@ -181,155 +161,47 @@ public final class Pmix implements AutoCloseable {
 
   /** A process's value, waiting until it is committed. Fails at once if it can never come. */
   public Value get(Proc owner, String key) {
-    return await(getAsync(owner, key));
+    return Call.await(getAsync(owner, key));
   }
 
   /** A process's value, waiting no longer than the limit. */
   public Value get(Proc owner, String key, Duration limit) {
-    return await(getAsync(owner, key, limit));
+    return Call.await(getAsync(owner, key, limit));
   }
 
   /** Starts a {@link #get(Proc, String)}. */
   public CompletableFuture<Value> getAsync(Proc owner, String key) {
-    return lookUp(new Name(owner, checked(key)), Optional.empty());
+    return find(owner, key, Optional.empty());
   }
 
   /** Starts a {@link #get(Proc, String, Duration)}. */
   public CompletableFuture<Value> getAsync(Proc owner, String key, Duration limit) {
-    return lookUp(new Name(owner, checked(key)), Optional.of(limit));
+    return find(owner, key, Optional.of(limit));
   }
 
   /**
    * Asks the launcher to end the whole job with this exit code. It may return before that happens.
    */
   public void abort(int code, String message) {
-    call(new Request.Abort(code, message), "abort");
+    Call.await(Call.prompt("abort").send(channel, new Request.Abort(code, message)));
   }
 
   /** Leaves the job in good order. A rank that ends without this fails its job. */
   @Override
   public void close() {
     if (closed.compareAndSet(false, true)) {
-      try (channel) {
-        call(new Request.Finalize(), "finalize");
+      spaces.close();
+      try (channel;
+          handlers) {
+        Call.await(Call.prompt("finalize").send(channel, new Request.Finalize()));
       }
     }
   }
 
-  private CompletableFuture<Value> lookUp(Name name, Optional<Duration> limit) {
-    Proc owner = name.owner();
-    String what = "get '" + name.key() + "' from " + owner;
-    boolean ours = owner.job().equals(self.job());
-    Map<Name, Value> cache = fetched;
-    Value known = own.getOrDefault(name, cache.get(name));
-    if (known != null) {
-      return CompletableFuture.completedFuture(known);
-    }
-    // Other servers never answer these two, so they are not asked.
-    boolean waitsForItself = owner.equals(self) && !Keys.isReserved(name.key());
-    if (waitsForItself || (ours && owner.rank() >= size())) {
-      return CompletableFuture.failedFuture(new PmixException(Status.NOT_FOUND, "cannot " + what));
-    }
-    Optional<Value> fact =
-        ours && Keys.isReserved(name.key())
-            ? facts.find(owner.rank(), name.key())
-            : Optional.empty();
-    CompletableFuture<Value> value =
-        fact.isPresent()
-            ? CompletableFuture.completedFuture(fact.get()).thenApply(Compression::expand)
-            : fetch(name, limit, cache, what);
-    return outcome(value, limit, what);
-  }
-
-  private CompletableFuture<Value> fetch(
-      Name name, Optional<Duration> limit, Map<Name, Value> cache, String what) {
-    Directives directives = directives(limit);
-    if (Keys.isReserved(name.key())) {
-      directives = directives.with(Directives.IMMEDIATE, Value.of(true));
-    }
-    return channel
-        .send(new Request.Get(name.owner(), name.key(), directives))
-        .thenApply(
-            in -> {
-              check(in, what);
-              for (ProcData data : ProcData.readAll(in)) {
-                Proc owner = name.owner().rank() == Proc.ANY ? name.owner() : data.owner();
-                data.values()
-                    .forEach(
-                        (key, value) -> cache.put(new Name(owner, key), Compression.expand(value)));
-              }
-              // Success only means that the owner's values came; this key need not be among them.
-              Value value = cache.get(name);
-              if (value == null) {
-                throw new PmixException(Status.NOT_FOUND, "cannot " + what);
-              }
-              return value;
-            });
-  }
-
-  private int size() {
-    return facts
-        .find(Proc.ALL, Keys.JOB_SIZE.name())
-        .map(Keys.JOB_SIZE::read)
-        .orElse(Integer.MAX_VALUE);
-  }
-
-  private void call(Request request, String what) {
-    await(
-        outcome(
-            channel.send(request).thenAccept(in -> check(in, what)), Optional.of(PATIENCE), what));
-  }
-
-  private static Directives directives(Optional<Duration> limit) {
-    return limit.map(Directives.NONE::within).orElse(Directives.NONE);
-  }
-
-  private static String checked(String key) {
-    if (key.isEmpty() || key.indexOf(0) >= 0 || RawText.encode(key).length > MAX_KEY_BYTES) {
-      throw new IllegalArgumentException(
-          "a key must have 1 to " + MAX_KEY_BYTES + " bytes, and no NUL");
-    }
-    return key;
-  }
-
-  private static void check(Unpacker reply, String what) {
-    Status status = reply.status();
-    if (!status.isSuccess()) {
-      throw new PmixException(status, "cannot " + what);
-    }
-  }
-
-  /** The same future under a time limit, and failing with nothing but a {@link PmixException}. */
-  private static <T extends @Nullable Object> CompletableFuture<T> outcome(
-      CompletableFuture<T> work, Optional<Duration> limit, String what) {
-    CompletableFuture<T> bounded =
-        limit.isEmpty()
-            ? work
-            : work.orTimeout(TimeUnit.NANOSECONDS.convert(limit.get()), TimeUnit.NANOSECONDS);
-    // Asynchronously, since a time-out arrives on the one timer thread that the whole JVM shares.
-    return bounded.exceptionallyAsync(
-        failure -> {
-          Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
-          if (cause instanceof PmixException known) {
-            throw known;
-          }
-          throw new PmixException(
-              cause instanceof TimeoutException ? Status.TIMEOUT : Status.ERROR,
-              "cannot " + what,
-              cause);
-        });
-  }
-
-  private static <T extends @Nullable Object> T await(CompletableFuture<T> future) {
-    try {
-      return future.get();
-    } catch (ExecutionException e) {
-      throw e.getCause() instanceof PmixException failure
-          ? failure
-          : new PmixException(Status.ERROR, "PMIx failed", e);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new PmixException(Status.ERROR, "interrupted while waiting for the PMIx server", e);
-    }
+  private CompletableFuture<Value> find(Proc owner, String key, Optional<Duration> limit) {
+    Value imported = spaces.cached(owner.job(), owner.rank(), Words.key(key));
+    return imported != null
+        ? CompletableFuture.completedFuture(imported)
+        : values.get(owner, key, limit);
   }
 }

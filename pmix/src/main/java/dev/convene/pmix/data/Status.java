@@ -36,7 +36,7 @@ public record Status(int code) {
       case -29 -> "out of resources";
       case -46 -> "not found";
       case -47 -> "not supported";
-      case -53 -> "published already";
+      case -53 -> "exists already";
       case -181 -> "failed to launch";
       case -61 -> "lost connection";
       case -62 -> "outside its scope";

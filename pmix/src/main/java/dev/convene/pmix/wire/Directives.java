@@ -29,6 +29,11 @@ public record Directives(List<Info> entries) {
     return new Directives(more);
   }
 
+  /** Adds a flag that is set. */
+  public Directives with(String flag) {
+    return with(flag, Value.of(true));
+  }
+
   /** Adds a time limit, rounded up to the whole seconds that PMIx counts in. */
   public Directives within(Duration limit) {
     long seconds =

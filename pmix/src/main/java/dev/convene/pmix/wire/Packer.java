@@ -36,8 +36,16 @@ public final class Packer {
     return integer(DataType.STATUS, status.code());
   }
 
+  public Packer value(Value value) {
+    return item(DataType.VALUE, List.of(value));
+  }
+
   Packer integer(DataType type, long value) {
     return item(type, List.of(new Value.Int(type, value)));
+  }
+
+  Packer command(int command) {
+    return integer(DataType.COMMAND, command);
   }
 
   Packer rank(int rank) {

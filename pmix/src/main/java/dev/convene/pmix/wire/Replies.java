@@ -2,11 +2,14 @@ package dev.convene.pmix.wire;
 
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Published;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /** What follows the status in the replies that say more, and the events that come unasked. */
 public final class Replies {
@@ -26,15 +29,38 @@ public final class Replies {
             .toList());
   }
 
+  public static List<Published> found(Unpacker in) {
+    return in.list(DataType.PDATA, Value.Struct.class).stream()
+        .map(Value.Struct::fields)
+        .map(
+            parts ->
+                new Published(
+                    (Proc) parts.get(0), parts.get(1).asString(), Compression.expand(parts.get(2))))
+        .toList();
+  }
+
   /** Takes a {@link JobInfo} as it is packed, which starts with the new job's name. */
   public static Packer spawned(Packer out, byte[] description) {
     return out.packed(description);
+  }
+
+  /** The new job's name. */
+  public static String spawned(Unpacker in) {
+    return in.string();
   }
 
   /** Takes the packed {@link JobInfo} of each other job. */
   public static Packer connected(Packer out, List<byte[]> descriptions) {
     descriptions.forEach(description -> out.blob(out.nested().packed(description)));
     return out;
+  }
+
+  public static List<JobInfo> connected(Unpacker in) {
+    List<JobInfo> others = new ArrayList<>();
+    while (in.hasMore()) {
+      others.add(JobInfo.read(in.blob()));
+    }
+    return others;
   }
 
   /** Its layout has changed twice, and only the client's release tells which it reads. */
@@ -48,16 +74,36 @@ public final class Replies {
     return out.integer(DataType.SIZE, context);
   }
 
+  /** The context id, from a server of this release. */
+  public static long grouped(Unpacker in, String release) {
+    if (Handshake.isAtLeast(release, 4, 2, 4)) {
+      in.list(DataType.PROC, Proc.class);
+    }
+    if (Handshake.isAtLeast(release, 6, 0, 0) && !in.single(DataType.BOOL).asBoolean()) {
+      throw in.malformed("the server gave the group no context id");
+    }
+    return in.integer(DataType.SIZE);
+  }
+
+  public static Map<String, Value> refreshed(Unpacker in) {
+    return in.entries();
+  }
+
   public static Packer hosts(Packer out, List<String> names) {
     return out.string(String.join(",", names));
   }
 
   public static byte[] event(Encoding encoding, Event event) {
     return new Packer(encoding)
-        .integer(DataType.COMMAND, Request.Notify.COMMAND)
+        .command(Commands.NOTIFY)
         .status(new Status(event.code()))
         .proc(event.source())
         .list(DataType.INFO, event.details())
         .toArray();
+  }
+
+  public static Event event(Unpacker in) {
+    in.integer(DataType.COMMAND);
+    return new Event(in.status().code(), in.proc(), in.list(DataType.INFO, Info.class));
   }
 }

@@ -57,6 +57,10 @@ public final class Unpacker {
     return new Status((int) integer(DataType.STATUS));
   }
 
+  public Value value() {
+    return single(DataType.VALUE);
+  }
+
   long integer(DataType type) {
     return single(type).asLong();
   }

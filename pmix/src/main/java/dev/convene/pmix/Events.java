@@ -1,0 +1,113 @@
+package dev.convene.pmix;
+
+import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Info;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Range;
+import dev.convene.pmix.data.Value;
+import dev.convene.pmix.wire.Directives;
+import dev.convene.pmix.wire.Request;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+
+/**
+ * Raises events, and hears of them. {@link Pmix#events} gives it.
+ *
+ * <p>Handlers run one at a time on a thread of their own, in the order of the events, and may call
+ * the client. One that comes late is first told of the events that have been kept.
+ */
+public final class Events {
+  /** A handler's place among those that are told. */
+  public interface Registration extends AutoCloseable {
+    /** No call of the handler starts after this, though one may still be running. */
+    @Override
+    void close();
+  }
+
+  private final Channel channel;
+  private final Proc self;
+  private final Handlers handlers;
+
+  Events(Channel channel, Proc self, Handlers handlers) {
+    this.channel = channel;
+    this.self = self;
+    this.handlers = handlers;
+  }
+
+  /** Has a handler told of the events with these codes, or with none, of all. */
+  public Registration register(Consumer<Event> handler, int... codes) {
+    return Call.await(registerAsync(handler, codes));
+  }
+
+  /** Starts a {@link #register}. */
+  public synchronized CompletableFuture<Registration> registerAsync(
+      Consumer<Event> handler, int... codes) {
+    Handlers.Entry entry = handlers.add(handler, IntStream.of(codes).distinct().boxed().toList());
+    return Call.prompt("register for events")
+        .<Registration>send(
+            channel, new Request.RegisterEvents(entry.codes()), reply -> () -> remove(entry))
+        .whenComplete(
+            (registration, failure) -> {
+              if (failure != null) {
+                remove(entry);
+              }
+            });
+  }
+
+  /**
+   * Tells the processes in a range of an event, this one among them. The standard leaves positive
+   * codes to programs.
+   */
+  public void raise(int code, Range range, Info... details) {
+    Call.await(raiseAsync(code, range, details));
+  }
+
+  /** Tells these processes of an event. {@link Proc#all} stands for every rank of a job. */
+  public void raise(int code, List<Proc> audience, Info... details) {
+    Call.await(raiseAsync(code, audience, details));
+  }
+
+  /** Starts a {@link #raise(int, Range, Info...)}. */
+  public CompletableFuture<Void> raiseAsync(int code, Range range, Info... details) {
+    if (range == Range.LISTED) {
+      throw new IllegalArgumentException("give the processes themselves in place of " + range);
+    }
+    if (range == Range.PROCESS) {
+      handlers.tell(new Event(code, self, List.of(details)));
+      return CompletableFuture.completedFuture(null);
+    }
+    return send(code, range, new Directives(List.of(details)), range != Range.LAUNCHER);
+  }
+
+  /** Starts a {@link #raise(int, List, Info...)}. */
+  public CompletableFuture<Void> raiseAsync(int code, List<Proc> audience, Info... details) {
+    Value listed = new Value.Array(DataType.PROC, List.copyOf(audience));
+    return send(
+        code,
+        Range.LISTED,
+        new Directives(List.of(details)).with("pmix.evrange", listed),
+        audience.contains(self) || audience.contains(Proc.all(self.job())));
+  }
+
+  // A server does not send an event back to the process that raised it.
+  private synchronized CompletableFuture<Void> send(
+      int code, Range range, Directives details, boolean reachesSelf) {
+    var sent =
+        Call.prompt("raise the event " + code)
+            .send(channel, new Request.Notify(code, range, details));
+    if (reachesSelf) {
+      handlers.tell(new Event(code, self, details.entries()));
+    }
+    return sent;
+  }
+
+  private synchronized void remove(Handlers.Entry entry) {
+    List<Integer> unwanted = handlers.remove(entry);
+    if (!unwanted.isEmpty()) {
+      channel.tell(new Request.DeregisterEvents(unwanted));
+    }
+  }
+}

@@ -1,0 +1,114 @@
+package dev.convene.pmix;
+
+import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Persistence;
+import dev.convene.pmix.data.Published;
+import dev.convene.pmix.data.Range;
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.data.Value;
+import dev.convene.pmix.wire.Directives;
+import dev.convene.pmix.wire.Replies;
+import dev.convene.pmix.wire.Request;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The launcher's table of published names, by which processes that know nothing of each other meet.
+ * {@link Pmix#names} gives it for {@link Range#SESSION}.
+ */
+public final class Names {
+  /** The server counts whole seconds, and must give up first: a lookup can use a name up. */
+  private static final Duration GRACE = Duration.ofSeconds(5);
+
+  private final Channel channel;
+  private final Range range;
+
+  Names(Channel channel, Range range) {
+    this.channel = channel;
+    this.range = range;
+  }
+
+  /** The same table, for names that reach only this far. */
+  public Names in(Range other) {
+    if (other == Range.LISTED || other == Range.LAUNCHER) {
+      throw new IllegalArgumentException(other + " is a range of events, not of names");
+    }
+    return new Names(channel, other);
+  }
+
+  /**
+   * Publishes a name until this job ends. One that is taken fails with {@link Status#DUPLICATE}.
+   */
+  public void publish(String name, Value value) {
+    Call.await(publishAsync(name, value));
+  }
+
+  /** Publishes a name for as long as the persistence says. */
+  public void publish(String name, Value value, Persistence persistence) {
+    Call.await(publishAsync(name, value, persistence));
+  }
+
+  /** Starts a {@link #publish(String, Value)}. */
+  public CompletableFuture<Void> publishAsync(String name, Value value) {
+    return publishAsync(name, value, Persistence.JOB);
+  }
+
+  /** Starts a {@link #publish(String, Value, Persistence)}. */
+  public CompletableFuture<Void> publishAsync(String name, Value value, Persistence persistence) {
+    Directives entries =
+        ranged()
+            .with("pmix.persist", new Value.Int(DataType.PERSIST, persistence.code()))
+            .with(Words.ownKey(name), value);
+    return Call.prompt("publish '" + name + "'")
+        .send(channel, new Request.Publish(channel.user(), entries));
+  }
+
+  /** A name that is published now. Any other fails with {@link Status#NOT_FOUND}. */
+  public Published lookup(String name) {
+    return Call.await(lookupAsync(name));
+  }
+
+  /** A name, waiting for it to be published no longer than the limit, in whole seconds. */
+  public Published lookup(String name, Duration limit) {
+    return Call.await(lookupAsync(name, limit));
+  }
+
+  /** Starts a {@link #lookup(String)}. */
+  public CompletableFuture<Published> lookupAsync(String name) {
+    return find(name, ranged(), Call.PATIENCE);
+  }
+
+  /** Starts a {@link #lookup(String, Duration)}. */
+  public CompletableFuture<Published> lookupAsync(String name, Duration limit) {
+    Directives waiting = ranged().with("pmix.wait").within(limit);
+    return find(name, waiting, waiting.timeLimit().orElseThrow().plus(GRACE));
+  }
+
+  /** Takes back a name that this process published. */
+  public void unpublish(String name) {
+    Call.await(unpublishAsync(name));
+  }
+
+  /** Starts an {@link #unpublish}. */
+  public CompletableFuture<Void> unpublishAsync(String name) {
+    return Call.prompt("unpublish '" + name + "'")
+        .send(channel, new Request.Unpublish(channel.user(), List.of(Words.key(name)), ranged()));
+  }
+
+  private CompletableFuture<Published> find(String name, Directives directives, Duration limit) {
+    Call call = new Call("look up '" + name + "'", Optional.of(limit));
+    return call.send(
+        channel,
+        new Request.Lookup(channel.user(), List.of(Words.key(name)), directives),
+        reply ->
+            Replies.found(reply).stream()
+                .findFirst()
+                .orElseThrow(() -> call.failure(Status.NOT_FOUND)));
+  }
+
+  private Directives ranged() {
+    return Directives.NONE.with("pmix.range", new Value.Int(DataType.RANGE, range.code()));
+  }
+}

@@ -1,0 +1,83 @@
+package dev.convene.pmix;
+
+import dev.convene.pmix.data.Keys;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.data.Value;
+import dev.convene.pmix.wire.Compression;
+import dev.convene.pmix.wire.Directives;
+import dev.convene.pmix.wire.ProcData;
+import dev.convene.pmix.wire.Replies;
+import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.Unpacker;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+
+/** Copies what every rank of a job has committed by now into a key space. */
+final class Survey {
+  /** How many requests are open at once, since a server bounds those of each client. */
+  private static final int LANES = 64;
+
+  private final Channel channel;
+  private final Values values;
+
+  Survey(Channel channel, Values values) {
+    this.channel = channel;
+    this.values = values;
+  }
+
+  CompletableFuture<Space> of(String job) {
+    Space space = new Space(job);
+    return values
+        .getNow(Proc.all(job), Keys.JOB_SIZE.name())
+        .thenCompose(
+            size -> {
+              space.add(new Space.Entry(Proc.ALL, Keys.JOB_SIZE.name(), size));
+              return CompletableFuture.allOf(
+                  IntStream.range(0, LANES)
+                      .mapToObj(first -> lane(space, first, size.asInt()))
+                      .toArray(CompletableFuture<?>[]::new));
+            })
+        .thenApply(done -> space);
+  }
+
+  private CompletableFuture<Void> lane(Space space, int first, int size) {
+    CompletableFuture<Void> lane = CompletableFuture.completedFuture(null);
+    for (int next = first; next < size; next += LANES) {
+      Proc owner = new Proc(space.name(), next);
+      lane = lane.thenCompose(done -> ask(owner)).thenAccept(all -> copy(all, owner, space));
+    }
+    return lane;
+  }
+
+  // Servers before release 5 cannot refresh, but give all of a rank's values for a get of no key.
+  private CompletableFuture<Map<String, Value>> ask(Proc owner) {
+    Call call = Call.prompt("get the values of " + owner);
+    Request get = new Request.Get(owner, "", Directives.NONE.with(Directives.IMMEDIATE));
+    var all =
+        Call.recover(
+            call.send(channel, new Request.Refresh(owner), Replies::refreshed),
+            Status.NOT_SUPPORTED,
+            () -> call.send(channel, get, reply -> valuesOf(owner, reply)));
+    return Call.recover(all, Status.NOT_FOUND, () -> CompletableFuture.completedFuture(Map.of()));
+  }
+
+  private static Map<String, Value> valuesOf(Proc owner, Unpacker reply) {
+    Map<String, Value> all = new HashMap<>();
+    ProcData.readAll(reply).stream()
+        .filter(data -> data.owner().equals(owner))
+        .forEach(data -> all.putAll(data.values()));
+    return all;
+  }
+
+  private static void copy(Map<String, Value> all, Proc owner, Space space) {
+    all.forEach(
+        (key, value) -> {
+          if (!Keys.isReserved(key)) {
+            space.add(new Space.Entry(owner.rank(), key, Compression.expand(value)));
+          }
+        });
+  }
+}

@@ -1,0 +1,153 @@
+package dev.convene.pmix;
+
+import dev.convene.pmix.data.Keys;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Scope;
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.data.Value;
+import dev.convene.pmix.wire.Compression;
+import dev.convene.pmix.wire.Directives;
+import dev.convene.pmix.wire.JobInfo;
+import dev.convene.pmix.wire.Packer;
+import dev.convene.pmix.wire.ProcData;
+import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.Unpacker;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The values of processes: what this one has put, and what the server has told it of others. */
+final class Values {
+  private record Name(Proc owner, String key) {}
+
+  private final Channel channel;
+  private final Proc self;
+
+  /** The descriptions of this job and of those that it is connected to. */
+  private final Map<String, JobFacts> jobs = new ConcurrentHashMap<>();
+
+  /** What this process put or stored. */
+  private final Map<Name, Value> own = new ConcurrentHashMap<>();
+
+  /** What the server has sent since the last fence, after which peers' values may be newer. */
+  private volatile Map<Name, Value> fetched = new ConcurrentHashMap<>();
+
+  private final Map<String, Value> uncommittedLocal = new LinkedHashMap<>();
+  private final Map<String, Value> uncommittedRemote = new LinkedHashMap<>();
+
+  Values(Channel channel, Proc self, JobInfo info) {
+    this.channel = channel;
+    this.self = self;
+    jobs.put(self.job(), new JobFacts(info, self.rank()));
+  }
+
+  Proc self() {
+    return self;
+  }
+
+  synchronized void put(Scope scope, String key, Value value) {
+    // Packed now, so that a bad value fails here and cannot spoil the commit of the others.
+    new Packer(channel.encoding()).entries(Map.of(Words.ownKey(key), value));
+    store(self, key, value);
+    if (scope != Scope.REMOTE) {
+      uncommittedLocal.put(key, value);
+    }
+    if (scope != Scope.LOCAL) {
+      uncommittedRemote.put(key, value);
+    }
+  }
+
+  void store(Proc owner, String key, Value value) {
+    own.put(new Name(owner, key), value);
+  }
+
+  synchronized CompletableFuture<Void> commit() {
+    var done =
+        new Call("commit", Optional.empty())
+            .send(channel, new Request.Commit(uncommittedLocal, uncommittedRemote));
+    uncommittedLocal.clear();
+    uncommittedRemote.clear();
+    return done;
+  }
+
+  /** Processes have met, so what they committed before that must be fetched anew. */
+  void expire() {
+    fetched = new ConcurrentHashMap<>();
+  }
+
+  void learn(JobInfo other) {
+    jobs.putIfAbsent(other.job(), new JobFacts(other, Proc.ALL));
+  }
+
+  void forget(String job) {
+    if (!job.equals(self.job())) {
+      jobs.remove(job);
+    }
+  }
+
+  /** What a job's description says, without asking the server. */
+  Optional<Value> fact(Proc owner, String key) {
+    return Optional.ofNullable(jobs.get(owner.job()))
+        .flatMap(facts -> facts.find(owner.rank(), key));
+  }
+
+  /** What this process has put or stored, without asking the server. */
+  Optional<Value> stored(Proc owner, String key) {
+    return Optional.ofNullable(own.get(new Name(owner, key)));
+  }
+
+  /** A value, which is waited for until its owner commits it. */
+  CompletableFuture<Value> get(Proc owner, String key, Optional<Duration> limit) {
+    return get(new Name(owner, key), limit, Keys.isReserved(key));
+  }
+
+  /** A value that the server has already. */
+  CompletableFuture<Value> getNow(Proc owner, String key) {
+    return get(new Name(owner, key), Optional.of(Call.PATIENCE), true);
+  }
+
+  private CompletableFuture<Value> get(Name name, Optional<Duration> limit, boolean immediate) {
+    Map<Name, Value> cache = fetched;
+    Value known = own.getOrDefault(name, cache.get(name));
+    if (known != null) {
+      return CompletableFuture.completedFuture(known);
+    }
+    Proc owner = name.owner();
+    Call call = new Call("get '" + name.key() + "' from " + owner, limit);
+    boolean reserved = Keys.isReserved(name.key());
+    // Other servers never answer these two, so they are not asked.
+    if ((owner.equals(self) && !reserved) || isPastTheEnd(owner)) {
+      return CompletableFuture.failedFuture(call.failure(Status.NOT_FOUND));
+    }
+    Optional<Value> fact = reserved ? fact(owner, name.key()) : Optional.empty();
+    if (fact.isPresent()) {
+      return call.outcome(
+          CompletableFuture.completedFuture(fact.get()).thenApply(Compression::expand));
+    }
+    Directives directives =
+        immediate ? call.directives().with(Directives.IMMEDIATE) : call.directives();
+    return call.send(
+        channel,
+        new Request.Get(owner, name.key(), directives),
+        reply -> keep(reply, name, cache).orElseThrow(() -> call.failure(Status.NOT_FOUND)));
+  }
+
+  /** Caches the values in a reply, among which the one that was asked for need not be. */
+  private static Optional<Value> keep(Unpacker reply, Name wanted, Map<Name, Value> cache) {
+    for (ProcData data : ProcData.readAll(reply)) {
+      Proc owner = wanted.owner().rank() == Proc.ANY ? wanted.owner() : data.owner();
+      data.values()
+          .forEach((key, value) -> cache.put(new Name(owner, key), Compression.expand(value)));
+    }
+    return Optional.ofNullable(cache.get(wanted));
+  }
+
+  private boolean isPastTheEnd(Proc owner) {
+    return fact(Proc.all(owner.job()), Keys.JOB_SIZE.name())
+        .filter(size -> owner.rank() >= size.asInt())
+        .isPresent();
+  }
+}

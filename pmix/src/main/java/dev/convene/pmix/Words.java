@@ -1,0 +1,38 @@
+package dev.convene.pmix;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.pmix.data.Keys;
+
+/** The standard's limits on names. C would cut a longer one short, so it is refused here. */
+final class Words {
+  private static final int MAX_KEY_BYTES = 511;
+  private static final int MAX_NAME_BYTES = 255;
+
+  private Words() {}
+
+  static String key(String key) {
+    return checked("a key", key, MAX_KEY_BYTES);
+  }
+
+  /** A key under which a program may put or publish. */
+  static String ownKey(String key) {
+    if (Keys.isReserved(key(key))) {
+      throw new IllegalArgumentException(
+          "keys that start with 'pmix' belong to the standard: " + key);
+    }
+    return key;
+  }
+
+  /** The name of a job, a group or a key space. */
+  static String name(String name) {
+    return checked("a name", name, MAX_NAME_BYTES);
+  }
+
+  private static String checked(String kind, String word, int maxBytes) {
+    if (word.isEmpty() || word.indexOf(0) >= 0 || RawText.encode(word).length > maxBytes) {
+      throw new IllegalArgumentException(
+          kind + " must have 1 to " + maxBytes + " bytes, and no NUL: " + RawText.quoted(word));
+    }
+    return word;
+  }
+}
