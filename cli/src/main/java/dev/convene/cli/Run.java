@@ -55,7 +55,12 @@ final class Run {
     PlanReport report =
         new PlanReport(
             request.spec(), Plan.of(request.spec(), request.cluster(), machine), assumption);
-    return print(line.all().has(Option.JSON) ? report.json() : report.text());
+    if (line.all().has(Option.JSON)) {
+      report.json(Console::print);
+    } else {
+      report.text(Console::print);
+    }
+    return 0;
   }
 
   private static int print(byte[] bytes) throws JobException {

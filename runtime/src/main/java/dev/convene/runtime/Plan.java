@@ -20,7 +20,6 @@ import dev.convene.runtime.platform.Platform;
 import dev.convene.runtime.platform.Topology;
 import dev.convene.runtime.plugin.Plugins;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -66,19 +65,13 @@ public record Plan(Placement placement, List<CpuSet> cpus, List<Map<String, Stri
     Message.Launch launch =
         Launches.of(plugins, platform.random()).order(1, spec, placement, sites.size());
 
-    CpuSet[] cpus = new CpuSet[placement.size()];
-    for (int host = 0; host < placement.hostCount(); host++) {
-      Iterator<CpuSet> dealt = CpuDealer.deal(spec, placement, host, topology).iterator();
-      for (int rank : placement.ranksOn(host)) {
-        cpus[rank] = dealt.next();
-      }
-    }
+    List<CpuSet> cpus = CpuDealer.dealAll(spec, placement, topology);
     Station station =
         new Station(new Tree(1, 1), Tree.ROOT, Map.of(), cluster.access().iface(), plugins);
     List<Map<String, String>> variables = new ArrayList<>();
     for (int app = 0; app < placement.appCount(); app++) {
       variables.add(Preview.variables(launch, placement.firstRankOf(app), platform, station));
     }
-    return new Plan(placement, List.of(cpus), variables);
+    return new Plan(placement, cpus, variables);
   }
 }

@@ -31,6 +31,8 @@ final class HostLists {
   private final CommandLine line;
   private final Placing placing;
   private final String own;
+  private final boolean listed;
+  private final Optional<Setting> defaultFile;
   private final List<HostEntry> allocation;
   private final Map<String, List<HostEntry>> files = new HashMap<>();
   private final Map<String, HostEntry> used = new LinkedHashMap<>();
@@ -41,6 +43,11 @@ final class HostLists {
     this.placing = placing;
     own = line.caller().host();
     allocation = Allocation.of(line.caller().environment(), line.caller().files());
+    listed =
+        line.all().last(Option.HOSTS, Option.HOSTFILE).isPresent()
+            || placing.sequence().isPresent();
+    defaultFile =
+        allocation.isEmpty() ? line.all().last(Option.DEFAULT_HOSTFILE) : Optional.empty();
     if (placing.rankfile().isPresent()) {
       seat(line.caller().files().text(placing.rankfile().get()));
     }
@@ -51,7 +58,8 @@ final class HostLists {
     return allocation.isEmpty()
         && placing.perEntry().isEmpty()
         && seats.isEmpty()
-        && line.all().all(Option.HOSTS, Option.HOSTFILE, Option.DEFAULT_HOSTFILE).isEmpty();
+        && !listed
+        && defaultFile.isEmpty();
   }
 
   /** The entries of a program. With none, it may use any host of the job. */
@@ -62,7 +70,7 @@ final class HostLists {
     List<HostEntry> entries = new ArrayList<>(named(program));
     if (entries.isEmpty()
         && used.isEmpty()
-        && line.all().all(Option.HOSTS, Option.HOSTFILE).isEmpty()
+        && !listed
         && (placing.perEntry().isPresent() || placing.noLocal())) {
       entries.add(HostEntry.of(own));
     }
@@ -92,9 +100,16 @@ final class HostLists {
 
   private List<HostEntry> named(CommandLine.Program program) throws JobException {
     Settings first = line.programs().getFirst().own();
-    Optional<Setting> file =
-        program.own().last(Option.HOSTFILE).or(() -> first.last(Option.HOSTFILE));
-    file = file.isEmpty() && allocation.isEmpty() ? line.all().last(Option.DEFAULT_HOSTFILE) : file;
+    Optional<Setting> setting =
+        program
+            .own()
+            .last(Option.HOSTFILE)
+            .or(() -> first.last(Option.HOSTFILE))
+            .or(() -> defaultFile);
+    Optional<String> file =
+        placing.sequence().isPresent() || setting.isEmpty()
+            ? placing.sequence()
+            : Optional.of(setting.get().path());
     List<Setting> lists = program.own().all(Option.HOSTS);
     lists = lists.isEmpty() && line.hydra() ? first.all(Option.HOSTS) : lists;
 
@@ -104,29 +119,29 @@ final class HostLists {
     if (lists.isEmpty()) {
       return outer;
     }
-    List<HostEntry> listed = new ArrayList<>();
+    List<HostEntry> wanted = new ArrayList<>();
     for (Setting list : lists) {
       try {
-        listed.addAll(Hostfile.list(list.text(), outer.isEmpty() || line.hydra()));
+        wanted.addAll(Hostfile.list(list.text()));
       } catch (JobException e) {
         throw list.blame(e);
       }
     }
-    return within(listed, outer, filed ? "the hostfile" : "the allocation");
+    return within(wanted, outer, filed ? "the hostfile" : "the allocation");
   }
 
   /** Read once, since it may be a pipe. */
-  private List<HostEntry> file(Setting name) throws JobException {
-    List<HostEntry> entries = files.get(name.path());
+  private List<HostEntry> file(String name) throws JobException {
+    List<HostEntry> entries = files.get(name);
     if (entries == null) {
-      entries = new ArrayList<>(Hostfile.read(line.caller().files().text(name.path())));
+      entries = new ArrayList<>(Hostfile.read(line.caller().files().text(name)));
       OptionalInt bare = line.hydra() ? OptionalInt.of(1) : line.all().count(Option.DEFAULT_SLOTS);
       if (bare.isPresent()) {
         entries.replaceAll(
             entry -> entry.slots().isPresent() ? entry : entry.slots(bare.getAsInt()));
       }
       entries = within(entries, allocation, "the allocation");
-      files.put(name.path(), entries);
+      files.put(name, entries);
     }
     return entries;
   }
@@ -134,7 +149,7 @@ final class HostLists {
   private List<HostEntry> within(List<HostEntry> wanted, List<HostEntry> outer, String origin)
       throws JobException {
     List<HostEntry> entries = outer.isEmpty() ? Hosts.respelled(wanted, own) : wanted;
-    entries = placing.keepsOrder() ? entries : Hosts.merged(entries);
+    entries = placing.counted(entries);
     return outer.isEmpty() ? entries : new Hosts(outer, own, origin).select(entries);
   }
 

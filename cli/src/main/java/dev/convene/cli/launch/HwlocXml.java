@@ -24,6 +24,8 @@ public final class HwlocXml {
           Level.HWTHREAD,
           "Core",
           Level.CORE,
+          "L2Cache",
+          Level.L2CACHE,
           "L3Cache",
           Level.L3CACHE,
           "NUMANode",

@@ -6,8 +6,10 @@ import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.show.JsonOutput;
 import dev.convene.cli.show.XmlOutput;
+import dev.convene.runtime.console.Format;
 import dev.convene.runtime.console.OutputStyle;
 import dev.convene.runtime.console.Template;
+import dev.convene.runtime.job.Abbreviation;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Ranges;
 import dev.convene.runtime.job.Stdin;
@@ -100,12 +102,9 @@ public final class Outputs {
           directive(setting, item);
         }
       }
-      case XML -> xml();
-      case XML_FILE ->
-          document =
-              Optional.of(new OutputStyle.Document(new XmlOutput(), Optional.of(setting.path())));
-      case JSON ->
-          document = Optional.of(new OutputStyle.Document(new JsonOutput(), Optional.empty()));
+      case XML -> document(setting, new XmlOutput(), Optional.empty());
+      case XML_FILE -> document(setting, new XmlOutput(), Optional.of(setting.path()));
+      case JSON -> document(setting, new JsonOutput(), Optional.empty());
       default -> {}
     }
   }
@@ -115,16 +114,25 @@ public final class Outputs {
     for (String word : words) {
       String[] pair = word.split("=", 2);
       String name =
-          pair[0].toLowerCase(Locale.ROOT) + (pair.length == 2 && !pair[1].isEmpty() ? "=" : "");
+          Abbreviation.expand(
+                  pair[0].toLowerCase(Locale.ROOT),
+                  "tag",
+                  "tag-detailed",
+                  "tag-fullname",
+                  "timestamp",
+                  "merge-stderr-to-stdout",
+                  "directory",
+                  "filename")
+              + (pair.length == 2 && !pair[1].isEmpty() ? "=" : "");
       switch (name) {
         case "" -> {}
         case "tag", "rank" -> tag = new Template(RANK_TAG);
         case "tag-detailed", "tag-fullname" -> tag = new Template("[%r %h] ");
         case "timestamp" -> stamped = true;
-        case "xml" -> xml();
-        case "merge", "merge-stderr-to-stdout" -> merged = true;
-        case "dir=", "directory=" -> folder(pair[1]);
-        case "file=" -> {
+        case "xml" -> document(setting, new XmlOutput(), Optional.empty());
+        case "merge-stderr-to-stdout" -> merged = true;
+        case "directory=" -> folder(pair[1]);
+        case "filename=" -> {
           files.put(StreamName.STDOUT, new Template(Template.literal(pair[1]) + ".1.%R.out"));
           files.put(StreamName.STDERR, new Template(Template.literal(pair[1]) + ".1.%R.err"));
         }
@@ -139,11 +147,15 @@ public final class Outputs {
     }
   }
 
-  /** Unless {@code --xml-file} has said where. */
-  private void xml() {
-    if (document.flatMap(OutputStyle.Document::file).isEmpty()) {
-      document = Optional.of(new OutputStyle.Document(new XmlOutput(), Optional.empty()));
+  /** A file that has been named stays. */
+  private void document(Setting setting, Format format, Optional<String> file) throws JobException {
+    if (document.isPresent() && document.get().format().getClass() != format.getClass()) {
+      throw new JobException(setting.flag() + ": output can be XML or JSON, but not both");
     }
+    document =
+        Optional.of(
+            new OutputStyle.Document(
+                format, file.or(() -> document.flatMap(OutputStyle.Document::file))));
   }
 
   /** As Open MPI 4 lays it out, where the first job is number 1. */

@@ -1,16 +1,23 @@
 package dev.convene.cli.launch;
 
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
+import dev.convene.cli.options.Settings;
+import dev.convene.runtime.hosts.Hosts;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.LayoutBuilder;
 import dev.convene.runtime.job.Level;
+import dev.convene.runtime.job.Mapping;
 import dev.convene.runtime.job.Seat;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 
@@ -18,17 +25,46 @@ import java.util.OptionalInt;
  * The options that lay a job out. Some of them concern its lists of hosts, and are kept for those.
  */
 final class Placing {
+  private static final List<Option> JOB_WIDE =
+      List.of(
+          Option.MAP_BY,
+          Option.RANK_BY,
+          Option.BIND_TO,
+          Option.PER_HOST,
+          Option.PER_PACKAGE,
+          Option.CPUS_PER_RANK,
+          Option.CPU_SET,
+          Option.RANKFILE);
+
   private final LayoutBuilder builder = new LayoutBuilder();
   private final boolean hydra;
   private OptionalInt perEntry = OptionalInt.empty();
   private Optional<String> rankfile = Optional.empty();
+  private Optional<String> sequence = Optional.empty();
   private boolean sequential;
   private boolean noLocal;
 
   Placing(CommandLine line) throws JobException {
     hydra = line.hydra();
-    for (Setting setting : line.all().list()) {
+    requireAgreement(line);
+    List<Setting> given =
+        line.all().list().subList(line.implied().list().size(), line.all().list().size());
+    boolean maps =
+        new Settings(given)
+            .last(Option.MAP_BY, Option.PER_HOST, Option.ONE_PER_HOST, Option.PER_PACKAGE)
+            .isPresent();
+    for (Setting setting : line.implied().list()) {
+      // A variable's mapping is only a default, but qualifiers with no mapping hold for any.
+      if (!maps || setting.option() != Option.MAP_BY || setting.text().startsWith(":")) {
+        take(setting);
+      }
+    }
+    for (Setting setting : given) {
       take(setting);
+    }
+    Optional<Setting> perHost = line.all().last(Option.PER_HOST, Option.ONE_PER_HOST);
+    if (perHost.isPresent()) {
+      perHost(perHost.get());
     }
     // After the mapping, which it may refer to.
     for (Setting setting : line.all().all(Option.RANK_BY)) {
@@ -48,9 +84,14 @@ final class Placing {
     return sequential ? OptionalInt.of(1) : perEntry;
   }
 
-  /** Whether entries count one by one, and not added up for each host. */
-  boolean keepsOrder() {
-    return hydra || sequential;
+  /** The entries as they count: one by one, in runs, or added up for each host. */
+  List<HostEntry> counted(List<HostEntry> entries) {
+    return sequential ? entries : hydra ? Hosts.runs(entries) : Hosts.merged(entries);
+  }
+
+  /** The hostfile that a sequential mapping names. */
+  Optional<String> sequence() {
+    return sequence;
   }
 
   Optional<String> rankfile() {
@@ -61,13 +102,30 @@ final class Placing {
     return noLocal;
   }
 
+  /** A job has one layout, so its programs cannot each have their own. */
+  private static void requireAgreement(CommandLine line) throws JobException {
+    Map<Option, Setting> chosen = new HashMap<>();
+    for (CommandLine.Program program : line.programs()) {
+      for (Option option : JOB_WIDE) {
+        Setting own = program.own().last(option).orElse(null);
+        Setting other = own == null ? null : chosen.put(option, own);
+        if (own != null && other != null && !own.text().equalsIgnoreCase(other.text())) {
+          throw new JobException(
+              own.flag()
+                  + " holds for the whole job, so it cannot be both "
+                  + RawText.quoted(other.text())
+                  + " and "
+                  + RawText.quoted(own.text()));
+        }
+      }
+    }
+  }
+
   private void take(Setting setting) throws JobException {
     switch (setting.option()) {
-      case PER_HOST -> perHost(setting.count());
-      case ONE_PER_HOST -> perHost(1);
       case PER_PACKAGE -> builder.perPart(setting.count(), Level.PACKAGE);
       case MAP_BY -> mapBy(setting);
-      case BY_NODE -> builder.mapBy("node");
+
       case BIND_TO -> builder.bindTo(setting.text());
       case CPUS_PER_RANK -> builder.cpusPerRank(setting.count());
       case CPU_SET -> builder.cpus(setting.text());
@@ -81,11 +139,17 @@ final class Placing {
     }
   }
 
-  private void perHost(int count) {
-    if (hydra) {
+  /** Beside a mapping, the count stands for each host's slots. */
+  private void perHost(Setting setting) throws JobException {
+    int count = setting.values().isEmpty() ? 1 : setting.count();
+    Mapping mapping = builder.build().mapping();
+    if (hydra || (mapping.level().isPresent() && mapping.perPart() == 0)) {
       perEntry = OptionalInt.of(count);
-    } else {
+    } else if (mapping.perPart() == 0) {
       builder.perPart(count, Level.NODE);
+    } else {
+      throw new JobException(
+          setting.flag() + " cannot go with a mapping that gives a number of ranks too");
     }
   }
 
@@ -102,16 +166,18 @@ final class Placing {
     noLocal |= words.removeIf("nolocal"::equalsIgnoreCase);
     String first = words.isEmpty() ? "" : words.getFirst().toLowerCase(Locale.ROOT);
     sequential = first.equals("seq");
-    if (first.equals("rankfile")) {
-      String file =
-          words.stream()
-              .filter(word -> word.regionMatches(true, 0, "file=", 0, 5))
-              .findFirst()
-              .orElseThrow(() -> setting.needs("the file, as in rankfile:file=NAME"));
-      words.remove(file);
-      rankfile = Optional.of(file.substring(5));
-    }
     if (sequential || first.equals("rankfile")) {
+      Optional<String> file =
+          words.stream().filter(word -> word.regionMatches(true, 0, "file=", 0, 5)).findFirst();
+      file.ifPresent(words::remove);
+      if (sequential) {
+        sequence = file.map(word -> word.substring(5));
+      } else {
+        rankfile =
+            Optional.of(
+                file.orElseThrow(() -> setting.needs("the file, as in rankfile:file=NAME"))
+                    .substring(5));
+      }
       words.set(0, "");
     }
     builder.mapBy(String.join(":", words));

@@ -5,8 +5,10 @@ import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
 import dev.convene.runtime.Caller;
+import dev.convene.runtime.hosts.Hosts;
 import dev.convene.runtime.hosts.TextFile;
 import dev.convene.runtime.job.Access;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Ranges;
 import java.time.Duration;
@@ -18,10 +20,10 @@ import java.util.Optional;
 final class Reach {
   private Reach() {}
 
-  static Access access(CommandLine line) throws JobException {
+  static Access access(CommandLine line, List<HostEntry> hosts) throws JobException {
     Settings all = line.all();
     Caller caller = line.caller();
-    Access.Engine engine = engine(line);
+    Access.Engine engine = engine(line, hosts);
     List<String> agent = new ArrayList<>(List.of(engine == Access.Engine.SLURM ? "srun" : "ssh"));
     Optional<Setting> chosen =
         engine == Access.Engine.SSH ? all.last(Option.SSH) : Optional.empty();
@@ -67,7 +69,7 @@ final class Reach {
         : caller.resolve(home).replace("/./", "/") + "/bin/convene";
   }
 
-  private static Access.Engine engine(CommandLine line) throws JobException {
+  private static Access.Engine engine(CommandLine line, List<HostEntry> hosts) throws JobException {
     Setting starter = line.all().last(Option.STARTER).orElse(null);
     if (starter == null) {
       return line.caller().environment().containsKey("SLURM_JOB_ID")
@@ -75,9 +77,21 @@ final class Reach {
           : Access.Engine.SSH;
     }
     return switch (starter.text()) {
-      // With the last three, other launchers start no other host, and a job on this one needs no
-      // starter.
-      case "ssh", "rsh", "^slurm", "isolated", "fork", "none" -> Access.Engine.SSH;
+      case "ssh", "rsh", "^slurm" -> Access.Engine.SSH;
+      // With these, other launchers start no other host.
+      case "isolated", "fork", "none" -> {
+        for (HostEntry host : hosts) {
+          if (!Hosts.isOwn(host.name(), line.caller().host())) {
+            throw new JobException(
+                starter.flag()
+                    + " "
+                    + starter.text()
+                    + " starts ranks on this host only, and not on "
+                    + host.name());
+          }
+        }
+        yield Access.Engine.SSH;
+      }
       case "slurm" -> Access.Engine.SLURM;
       default -> throw starter.needs("ssh or slurm");
     };

@@ -49,7 +49,7 @@ public record Request(JobSpec spec, Cluster cluster) {
             new Outputs(line).streams(),
             line.caller().limits(),
             features(all));
-    return new Request(spec, new Cluster(hosts.all(), Reach.access(line)));
+    return new Request(spec, new Cluster(hosts.all(), Reach.access(line, hosts.all())));
   }
 
   private static App app(CommandLine line, int index, HostLists hosts, Variables variables)
@@ -64,13 +64,13 @@ public record Request(JobSpec spec, Cluster cluster) {
     Caller caller = line.caller();
     List<HostEntry> entries = hosts.of(program);
     OptionalInt ranks = program.own().count(Option.RANKS);
-    Optional<Setting> wdir = shared(line, program, Option.DIRECTORY);
+    Optional<Setting> wdir = program.own().last(Option.DIRECTORY);
     Optional<String> directory =
         wdir.isPresent() ? Optional.of(caller.resolve(wdir.get().path())) : Optional.empty();
     Environment environment = variables.of(index, directory);
 
     List<String> searchPath = new ArrayList<>();
-    shared(line, program, Option.PATH)
+    path(line, program)
         .ifPresent(
             path ->
                 Stream.of(path.text().split(":", -1))
@@ -89,11 +89,10 @@ public record Request(JobSpec spec, Cluster cluster) {
         entries);
   }
 
-  /** A program's own option. In Hydra's dialect, that of the first program stands in for it. */
-  private static Optional<Setting> shared(
-      CommandLine line, CommandLine.Program program, Option option) {
-    Optional<Setting> own = program.own().last(option);
-    return own.isEmpty() && line.hydra() ? line.programs().getFirst().own().last(option) : own;
+  /** In Hydra's dialect, that of the first program stands in for a program's own. */
+  private static Optional<Setting> path(CommandLine line, CommandLine.Program program) {
+    Optional<Setting> own = program.own().last(Option.PATH);
+    return own.isEmpty() && line.hydra() ? line.programs().getFirst().own().last(Option.PATH) : own;
   }
 
   private static Set<Feature> features(Settings all) throws JobException {

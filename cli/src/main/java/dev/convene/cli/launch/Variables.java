@@ -28,11 +28,25 @@ final class Variables {
   private final Map<String, String> callers;
   private final Consumer<String> warn;
   private final Set<String> missing = new HashSet<>();
+  private final List<Setting> parameters;
+  private final List<Setting> ofJob;
+  private final Optional<Setting> inherits;
+  private final List<String> forwarded;
+  private final List<String> excluded;
+  private final boolean unbound;
 
   Variables(CommandLine line, Consumer<String> warn) {
     this.line = line;
     this.callers = line.caller().environment();
     this.warn = warn;
+    parameters = line.all().all(Option.MCA, Option.PMIX_MCA);
+    ofJob = ofJob();
+    inherits =
+        line.all().last(Option.JOB_INHERITS_ALL, Option.JOB_INHERITS_NONE, Option.JOB_INHERITS);
+    forwarded = patterns(Option.FORWARD);
+    excluded = patterns(Option.EXCLUDE);
+    Optional<Setting> binding = line.all().last(Option.BIND_TO);
+    unbound = binding.isPresent() && binding.get().text().equalsIgnoreCase("none");
   }
 
   /** {@code directory} is where the program starts, if the user has said. */
@@ -52,13 +66,17 @@ final class Variables {
       draft.join("LD_LIBRARY_PATH", root + "/lib", ":", true);
     }
 
-    for (Setting setting : line.all().all(Option.MCA, Option.PMIX_MCA)) {
+    if (unbound) {
+      // Otherwise a rank of Open MPI 4 that finds a policy in its variables or files binds itself.
+      draft.chosen.put("OMPI_MCA_hwloc_base_binding_policy", "none");
+    }
+    for (Setting setting : parameters) {
       draft.chosen.put(
           (setting.option() == Option.MCA ? "OMPI_MCA_" : "PMIX_MCA_")
               + name(setting, setting.text()),
           setting.second());
     }
-    for (Setting setting : ofJob()) {
+    for (Setting setting : ofJob) {
       apply(setting, draft);
     }
     for (Setting setting : program.own().list()) {
@@ -88,21 +106,17 @@ final class Variables {
         program
             .own()
             .last(Option.INHERITS_ALL, Option.INHERITS_NONE, Option.INHERITS)
-            .or(
-                () ->
-                    line.all()
-                        .last(
-                            Option.JOB_INHERITS_ALL, Option.JOB_INHERITS_NONE, Option.JOB_INHERITS))
+            .or(() -> inherits)
             .orElse(null);
     boolean all =
         choice == null
             || choice.option() == Option.INHERITS_ALL
             || choice.option() == Option.JOB_INHERITS_ALL;
-    List<String> included = patterns(Option.FORWARD);
+    List<String> included = new ArrayList<>(forwarded);
     if (choice != null && !choice.values().isEmpty()) {
       included.addAll(choice.items());
     }
-    List<String> excluded = patterns(Option.EXCLUDE);
+
     callers.forEach(
         (name, value) -> {
           if (!Environment.matches(name, excluded)) {

@@ -27,6 +27,12 @@ public record CommandLine(
 
   public static CommandLine parse(Caller caller, List<String> words) throws JobException {
     List<Program> programs = programs(words);
+    if (programs.size() > 1
+        && programs.getLast().command().isEmpty()
+        && programs.getLast().own().list().isEmpty()) {
+      // A script that builds its line in a loop leaves a colon at the end.
+      programs.removeLast();
+    }
     Optional<Setting> file = programs.getFirst().own().last(Option.APP_FILE);
     if (file.isPresent()) {
       programs = withFile(programs, file.get(), caller);
@@ -57,20 +63,32 @@ public record CommandLine(
     };
   }
 
-  /** The options of the command line go before those of the file's first program. */
+  /**
+   * The options of the command line go before those of the file's first program, and a directory or
+   * hosts stand in for those that a line does not name.
+   */
   private static List<Program> withFile(List<Program> given, Setting name, Caller caller)
       throws JobException {
     if (given.size() > 1 || !given.getFirst().command().isEmpty()) {
       throw new JobException(name.flag() + " names the programs, so none may follow it");
     }
     List<Program> programs = new ArrayList<>();
-    List<Setting> waiting = new ArrayList<>(given.getFirst().own().list());
+    Settings outer = given.getFirst().own();
+    List<Setting> waiting = new ArrayList<>(outer.list());
+    waiting.removeAll(outer.all(Option.DIRECTORY, Option.PATH, Option.HOSTS));
     for (TextFile.Line line : caller.files().text(name.path()).lines()) {
       try {
         for (Program program : programs(line.words())) {
+          // Here the error can name the line.
+          program.own().count(Option.RANKS);
           // Options with no program, which Hydra allows, hold for the next.
           waiting.addAll(program.own().list());
           if (!program.command().isEmpty()) {
+            for (Option option : List.of(Option.DIRECTORY, Option.PATH, Option.HOSTS)) {
+              if (!new Settings(waiting).has(option)) {
+                waiting.addAll(outer.all(option));
+              }
+            }
             programs.add(new Program(new Settings(List.copyOf(waiting)), program.command()));
             waiting.clear();
           }
@@ -99,6 +117,11 @@ public record CommandLine(
       }
       if ("--".equals(words.peek())) {
         words.remove();
+      } else if (!words.isEmpty()
+          && (words.peek().startsWith("\u2013") || words.peek().startsWith("\u2014"))) {
+        throw new JobException(
+            RawText.quoted(words.peek())
+                + " starts with a typographic dash; an option needs a plain -");
       }
       List<String> command = new ArrayList<>();
       while (!words.isEmpty() && !words.peek().equals(":")) {

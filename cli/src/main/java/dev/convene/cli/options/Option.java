@@ -31,14 +31,21 @@ public enum Option {
       Topic.PLACEMENT,
       "map-by mapby",
       "HOW",
-      "slot, node, seq, package, numa, l3cache, core, hwthread or ppr:N:PART, with :PE=n and others"),
-  BY_NODE(Topic.PLACEMENT, "bynode", "", "the same as --map-by node"),
+      "slot, node, seq, a PART or ppr:N:PART, with :PE=n and others"),
+  BY_PART(
+      Topic.PLACEMENT, "bynode byslot bycore bysocket", "", "the same as --map-by node, and so on"),
+  PER_PART(Topic.PLACEMENT, "ppr", "N:PART", "the same as --map-by ppr:N:PART"),
   RANK_BY(Topic.PLACEMENT, "rank-by rankby", "HOW", "number ranks by slot, node, fill or span"),
   BIND_TO(
       Topic.PLACEMENT,
       "bind-to bindto !binding",
       "PART",
-      "none (default), hwthread, core[:N], l3cache, numa, package, rr or user:CPUS,..."),
+      "none (default), hwthread, core, l2cache, l3cache, numa or package"),
+  BIND_TO_PART(
+      Topic.PLACEMENT,
+      "bind-to-core bind-to-socket bind-to-none",
+      "",
+      "the same as --bind-to core, and so on"),
   CPUS_PER_RANK(Topic.PLACEMENT, "cpus-per-proc cpus-per-rank", "N", "bind each rank to N cores"),
   CPU_SET(
       Topic.PLACEMENT,
@@ -50,7 +57,7 @@ public enum Option {
   OVERSUBSCRIBE(Topic.PLACEMENT, "oversubscribe", "", "allow more ranks than slots (default)"),
   NO_OVERSUBSCRIBE(
       Topic.PLACEMENT, "no-oversubscribe nooversubscribe", "", "refuse more ranks than slots"),
-  NO_LOCAL(Topic.PLACEMENT, "nolocal", "", "put no rank on this host"),
+  NO_LOCAL(Topic.PLACEMENT, "nolocal !skip-launch-node", "", "put no rank on this host"),
   DEFAULT_HOSTFILE(
       Topic.PLACEMENT, "default-hostfile", "FILE", "the hosts to use, or to choose from with -H"),
   DEFAULT_SLOTS(Topic.PLACEMENT, "default-slots", "N", "the slots of a host whose line gives none"),
@@ -70,7 +77,7 @@ public enum Option {
 
   EXPORT(
       Topic.ENVIRONMENT,
-      "x",
+      "x set-env",
       "NAME[=VALUE]",
       "set a variable, or pass it on; PREFIX* passes on many"),
   JOB_VARIABLE(Topic.ENVIRONMENT, "!genv", "NAME VALUE", "set a variable for all programs"),
@@ -137,7 +144,7 @@ public enum Option {
   MERGE(Topic.STREAMS, "merge-stderr-to-stdout", "", "send each rank's stderr to its stdout"),
   OUTPUT_FOLDER(
       Topic.STREAMS,
-      "output-filename",
+      "output-filename output-directory",
       "DIR",
       "also keep output in DIR/1/rank.N/stdout and stderr"),
   STDOUT_PATTERN(
@@ -219,7 +226,7 @@ public enum Option {
   DIALECT(Topic.OTHER, "dialect", "openmpi|hydra", "whose meaning holds where the two differ"),
   ALWAYS(
       Topic.OTHER,
-      "allow-run-as-root byslot noprefix",
+      "allow-run-as-root noprefix disable-recovery !disable-x !pmi-port",
       "",
       "accepted, since Convene does so anyway"),
   QUIET(Topic.OTHER, "q quiet", "", "say nothing but why a job failed"),

@@ -20,7 +20,7 @@ public final class Json {
 
   public static byte[] line(Fields fields) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    try (JsonGenerator json = FACTORY.createGenerator(bytes)) {
+    try (JsonGenerator json = generator(bytes)) {
       json.writeStartObject();
       fields.write(json);
       json.writeEndObject();
@@ -29,6 +29,10 @@ public final class Json {
       throw new UncheckedIOException(e);
     }
     return bytes.toByteArray();
+  }
+
+  static JsonGenerator generator(ByteArrayOutputStream bytes) throws IOException {
+    return FACTORY.createGenerator(bytes);
   }
 
   public static void strings(JsonGenerator json, String name, List<String> values)

@@ -1,12 +1,18 @@
 package dev.convene.cli.show;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.Plan;
 import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -15,20 +21,33 @@ import java.util.Map;
  * secrets.
  */
 public record PlanReport(JobSpec spec, Plan plan, String assumption) {
-  public byte[] text() {
+  private static final int RANKS_AT_A_TIME = 1024;
+
+  /** Where the report goes. It comes in parts, since that of millions of ranks is large. */
+  public interface Printer {
+    void print(byte[] bytes) throws JobException;
+  }
+
+  public void text(Printer out) throws JobException {
     Placement placement = plan.placement();
     Table table = new Table("RANK", "HOST", "CPUS", "PROGRAM");
     List<String> commands =
         spec.apps().stream().map(app -> String.join(" ", app.command())).toList();
+    Map<CpuSet, String> spelled = new HashMap<>(Map.of(CpuSet.NONE, "any"));
+    plan.cpus().forEach(cpus -> spelled.computeIfAbsent(cpus, CpuSet::toString));
+    spelled.values().forEach(cpus -> table.fit("", "", cpus));
+    placement.hosts().forEach(host -> table.fit(placement.size() - 1, host.name()));
     for (int rank = 0; rank < placement.size(); rank++) {
-      CpuSet cpus = plan.cpus().get(rank);
       table.add(
           rank,
           placement.hostNameOf(rank),
-          cpus.isEmpty() ? "any" : cpus,
+          requireNonNull(spelled.get(plan.cpus().get(rank))),
           commands.get(placement.appOf(rank)));
+      if (rank % RANKS_AT_A_TIME == RANKS_AT_A_TIME - 1) {
+        out.print(RawText.encode(table.drain()));
+      }
     }
-    StringBuilder text = new StringBuilder(table.toString());
+    StringBuilder text = new StringBuilder(table.drain());
     for (int app = 0; app < placement.appCount(); app++) {
       text.append("\nVariables that Convene sets, for rank ")
           .append(placement.firstRankOf(app))
@@ -44,24 +63,34 @@ public record PlanReport(JobSpec spec, Plan plan, String assumption) {
             .append('\n');
       }
     }
-    return RawText.encode(text.append('\n').append(assumption).append('\n').toString());
+    out.print(RawText.encode(text.append('\n').append(assumption).append('\n').toString()));
   }
 
-  public byte[] json() {
-    return Json.line(
-        json -> {
-          json.writeArrayFieldStart("ranks");
-          for (int rank = 0; rank < plan.placement().size(); rank++) {
-            rank(rank, json);
-          }
-          json.writeEndArray();
-          json.writeArrayFieldStart("apps");
-          for (int app = 0; app < spec.apps().size(); app++) {
-            app(app, json);
-          }
-          json.writeEndArray();
-          json.writeStringField("assumption", assumption);
-        });
+  public void json(Printer out) throws JobException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (JsonGenerator json = Json.generator(bytes)) {
+      json.writeStartObject();
+      json.writeArrayFieldStart("ranks");
+      for (int rank = 0; rank < plan.placement().size(); rank++) {
+        rank(rank, json);
+        if (rank % RANKS_AT_A_TIME == RANKS_AT_A_TIME - 1) {
+          out.print(bytes.toByteArray());
+          bytes.reset();
+        }
+      }
+      json.writeEndArray();
+      json.writeArrayFieldStart("apps");
+      for (int app = 0; app < spec.apps().size(); app++) {
+        app(app, json);
+      }
+      json.writeEndArray();
+      json.writeStringField("assumption", assumption);
+      json.writeEndObject();
+      json.writeRaw('\n');
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    out.print(bytes.toByteArray());
   }
 
   private void rank(int rank, JsonGenerator json) throws IOException {

@@ -14,6 +14,19 @@ public final class Table {
     add((Object[]) headings);
   }
 
+  /** Widens the columns for cells that are yet to come. */
+  public void fit(Object... cells) {
+    add(cells);
+    rows.removeLast();
+  }
+
+  /** The rows so far, which the table then forgets, so that a long one can be shown in parts. */
+  public String drain() {
+    String text = toString();
+    rows.clear();
+    return text;
+  }
+
   public void add(Object... cells) {
     List<String> row = new ArrayList<>(cells.length);
     for (Object cell : cells) {

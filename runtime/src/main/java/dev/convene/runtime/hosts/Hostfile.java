@@ -47,10 +47,10 @@ public final class Hostfile {
   }
 
   /**
-   * Reads {@code [user@]host[:slots]}, separated by commas. Slots of {@code *} are the host's
-   * cores.
+   * Reads {@code [user@]host[:slots]}, separated by commas. A bare host has one slot, and {@code *}
+   * leaves them unsaid.
    */
-  public static List<HostEntry> list(String text, boolean bareHasOne) throws JobException {
+  public static List<HostEntry> list(String text) throws JobException {
     List<HostEntry> entries = new ArrayList<>();
     for (String item : text.split(",", -1)) {
       String word = item.strip();
@@ -58,7 +58,7 @@ public final class Hostfile {
         entries.add(entry(word.substring(0, word.lastIndexOf(':'))));
       } else if (!word.isEmpty()) {
         HostEntry entry = entry(word);
-        entries.add(bareHasOne && entry.slots().isEmpty() ? entry.slots(1) : entry);
+        entries.add(entry.slots().isEmpty() ? entry.slots(1) : entry);
       }
     }
     if (entries.isEmpty()) {

@@ -75,6 +75,16 @@ public final class Hosts {
     return List.copyOf(merged.values());
   }
 
+  /** Each run of entries for one host as one entry, as Hydra reads them. */
+  public static List<HostEntry> runs(List<HostEntry> entries) {
+    List<HostEntry> runs = new ArrayList<>();
+    for (HostEntry entry : entries) {
+      boolean again = !runs.isEmpty() && runs.getLast().name().equalsIgnoreCase(entry.name());
+      runs.add(again ? add(runs.removeLast(), entry) : entry);
+    }
+    return runs;
+  }
+
   /**
    * These entries under the names that this list has for them, and with what it says that they do
    * not.

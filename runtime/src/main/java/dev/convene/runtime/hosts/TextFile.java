@@ -40,7 +40,8 @@ public record TextFile(String name, List<Line> lines) {
           RawText.quoted(name) + " is larger than the limit of " + (MAX_SIZE >> 20) + " MiB");
     }
     List<Line> lines = new ArrayList<>();
-    Iterator<String> text = decode(bytes).lines().iterator();
+    // Blanks after a closing backslash cannot be seen, and were not meant.
+    Iterator<String> text = decode(bytes).lines().map(String::stripTrailing).iterator();
     for (int number = 1; text.hasNext(); number++) {
       Line line = new Line(name, number, new ArrayList<>());
       StringBuilder whole = new StringBuilder(text.next());

@@ -20,7 +20,7 @@ public sealed interface Binding {
    */
   record ToParts(Level level, int width, boolean mayShare) implements Binding {}
 
-  /** To each of these in turn; if there are none, to each CPU in turn. */
+  /** The first ranks to these, and any others to none; if there are none, to each CPU in turn. */
   record Listed(List<CpuSet> sets) implements Binding {
     public Listed {
       sets = List.copyOf(sets);
@@ -36,8 +36,8 @@ public sealed interface Binding {
     int width = 1;
     boolean mayShare = true;
     for (String word : List.of(words).subList(1, words.length)) {
-      switch (word) {
-        case "overload-allowed", "overload", "if-supported" -> {}
+      switch (Abbreviation.expand(word, "overload-allowed", "no-overload", "if-supported")) {
+        case "overload-allowed", "if-supported" -> {}
         case "no-overload" -> mayShare = false;
         default -> width = Ranges.number(word);
       }
@@ -48,14 +48,16 @@ public sealed interface Binding {
     return switch (words[0]) {
       case "none" -> new Unbound();
       case "rr" -> new Listed(List.of());
-      case "cpu-list" -> new ToParts(Level.CORE, width, mayShare);
+      case "cpu-list", "cpulist" -> new ToParts(Level.CORE, width, mayShare);
       default ->
           new ToParts(
               Level.named(words[0])
                   .orElseThrow(
                       () ->
                           refusal(
-                              text, words[0], "none, hwthread, core, l3cache, numa or package")),
+                              text,
+                              words[0],
+                              "none, hwthread, core, l2cache, l3cache, numa or package")),
               width,
               mayShare);
     };

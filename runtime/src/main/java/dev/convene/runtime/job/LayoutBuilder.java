@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class LayoutBuilder {
   private Mapping.Spread spread = Mapping.Spread.FILL;
   private Optional<Level> level = Optional.empty();
+  private int width = 1;
   private int perPart;
   private int cpusPerRank;
   private @Nullable Ranking ranking;
@@ -72,7 +73,7 @@ public final class LayoutBuilder {
 
   /** Takes the value of {@code --bind-to}. */
   public LayoutBuilder bindTo(String text) throws JobException {
-    binding = Binding.parse(text.endsWith(":ordered") ? text.replace(":ordered", "") : text);
+    binding = Binding.parse(text.replace(":ordered", ""));
     return this;
   }
 
@@ -100,7 +101,10 @@ public final class LayoutBuilder {
     return this;
   }
 
-  /** Deals and numbers ranks as Hydra does, unless the mapping is one that Hydra does not have. */
+  /**
+   * Deals and numbers ranks as Hydra does, unless the mapping or ranking is one that Hydra does not
+   * have.
+   */
   public LayoutBuilder cycle() {
     cycles = true;
     return this;
@@ -129,7 +133,13 @@ public final class LayoutBuilder {
 
   public Layout build() {
     Mapping.Spread hosts =
-        cycles && spread == Mapping.Spread.FILL && perPart == 0 ? Mapping.Spread.CYCLE : spread;
+        cycles
+                && spread == Mapping.Spread.FILL
+                && perPart == 0
+                && ranking != Ranking.NODE
+                && ranking != Ranking.SPAN
+            ? Mapping.Spread.CYCLE
+            : spread;
     Ranking natural =
         switch (hosts) {
           case FILL -> Ranking.FILL;
@@ -138,7 +148,7 @@ public final class LayoutBuilder {
           case CYCLE -> Ranking.SLOT;
         };
     return new Layout(
-        new Mapping(hosts, level, perPart, cpusPerRank),
+        new Mapping(hosts, level, width, perPart, cpusPerRank),
         requireNonNullElse(ranking, natural),
         binding,
         cpus,
@@ -151,12 +161,16 @@ public final class LayoutBuilder {
   private void over(Mapping.Spread hosts, Level parts) {
     spread = hosts;
     level = Optional.of(parts);
+    width = 1;
     perPart = 0;
   }
 
   private void qualify(String text, String word) throws JobException {
     String[] pair = word.split("=", 2);
-    switch (pair.length == 2 ? pair[0] + "=" : word) {
+    switch (pair.length == 2
+        ? pair[0] + "="
+        : Abbreviation.expand(
+            word, "ordered", "span", "oversubscribe", "nooversubscribe", "hwtcpus", "corecpus")) {
       case "pe=" -> cpusPerRank = count(text, pair[1]);
       case "pe-list=" -> cpus(pair[1]);
       case "ordered" -> cpusPerRank = Math.max(1, cpusPerRank);
@@ -165,9 +179,13 @@ public final class LayoutBuilder {
       case "nooversubscribe" -> oversubscribe(false);
       case "hwtcpus" -> hwthreads = true;
       case "corecpus" -> hwthreads = false;
-      default ->
+      default -> {
+        width = Ranges.number(word);
+        if (width < 1 || perPart > 0) {
           throw refusal(
               text, word, "PE=n, PE-LIST=, ORDERED, SPAN, HWTCPUS, CORECPUS or [NO]OVERSUBSCRIBE");
+        }
+      }
     }
   }
 
@@ -175,7 +193,7 @@ public final class LayoutBuilder {
   private Ranking rankByPart(String text, String[] words) throws JobException {
     if (Level.named(words[0]).filter(part -> part == level.orElse(null)).isPresent()) {
       if (words.length == 1) {
-        return Ranking.SLOT;
+        return Ranking.PART;
       } else if (words[1].equals("span") || words[1].equals("fill")) {
         return words[1].equals("span") ? Ranking.SPAN : Ranking.FILL;
       }
@@ -193,7 +211,7 @@ public final class LayoutBuilder {
                 refusal(
                     text,
                     word,
-                    "slot, node, package, numa, l3cache, core, hwthread or ppr:N:PART"));
+                    "slot, node, package, numa, l3cache, l2cache, core, hwthread or ppr:N:PART"));
   }
 
   private static int count(String text, String word) throws JobException {

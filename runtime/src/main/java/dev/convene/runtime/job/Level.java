@@ -7,18 +7,29 @@ import java.util.Optional;
 public enum Level {
   HWTHREAD,
   CORE,
+  L2CACHE,
   L3CACHE,
   NUMA,
   PACKAGE,
   NODE;
 
-  /** The level that either dialect calls so. */
+  /** The level that either dialect calls so. A first-level cache is taken to be a core's own. */
   static Optional<Level> named(String word) {
     return Optional.ofNullable(
-        switch (word) {
+        switch (Abbreviation.expand(
+            word,
+            "hwthread",
+            "core",
+            "l1cache",
+            "l2cache",
+            "l3cache",
+            "numa",
+            "package",
+            "socket")) {
           case "hwthread", "hwthreads", "thread", "threads", "pu" -> HWTHREAD;
-          case "core", "cores" -> CORE;
-          case "l3cache" -> L3CACHE;
+          case "core", "cores", "l1cache", "l1dcache", "l1icache" -> CORE;
+          case "l2cache", "l2ucache" -> L2CACHE;
+          case "l3cache", "l3ucache" -> L3CACHE;
           case "numa" -> NUMA;
           case "package", "socket", "sockets" -> PACKAGE;
           case "node", "board", "machine" -> NODE;

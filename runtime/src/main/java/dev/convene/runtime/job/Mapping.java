@@ -6,11 +6,12 @@ import java.util.Optional;
  * Where ranks go.
  *
  * @param level the parts of each host that take its ranks in turn; if empty, those of the binding
+ * @param width how many neighbouring parts count as one
  * @param perPart how many ranks each such part takes; 0 leaves that to the slots
  * @param cpusPerRank how many cores, or hardware threads, each rank gets; 0 if nobody said
  */
-public record Mapping(Spread spread, Optional<Level> level, int perPart, int cpusPerRank) {
-  public static final Mapping DEFAULT = new Mapping(Spread.FILL, Optional.empty(), 0, 0);
+public record Mapping(
+    Spread spread, Optional<Level> level, int width, int perPart, int cpusPerRank) {
 
   /** How ranks are dealt to hosts. */
   public enum Spread {

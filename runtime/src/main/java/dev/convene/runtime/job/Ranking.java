@@ -4,8 +4,10 @@ package dev.convene.runtime.job;
 public enum Ranking {
   /** Host by host, and within a host part by part. */
   FILL,
-  /** Host by host, and within a host across its parts. */
+  /** Host by host, and within a host in the order in which the places were dealt. */
   SLOT,
+  /** Host by host, and within a host across its parts. */
+  PART,
   /** Across the hosts. */
   NODE,
   /** Across all the parts of all the hosts. */

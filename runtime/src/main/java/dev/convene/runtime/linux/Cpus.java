@@ -23,7 +23,15 @@ final class Cpus {
   static Topology topology() {
     CpuSet allowed = affinity();
     Map<Level, List<CpuSet>> parts = new EnumMap<>(Level.class);
-    parts.put(Level.CORE, groups(allowed, "/topology/thread_siblings_list"));
+    List<CpuSet> cores = groups(allowed, "/topology/thread_siblings_list");
+    parts.put(Level.CORE, cores);
+    // Where some cores share these, the last do. Elsewhere a file for each core is spared.
+    String l2 = "/cache/index2/shared_cpu_list";
+    if (!list(SYSTEM + "cpu/cpu" + allowed.toList().getLast() + l2)
+        .bits()
+        .equals(cores.getLast().bits())) {
+      parts.put(Level.L2CACHE, groups(allowed, l2));
+    }
     parts.put(Level.L3CACHE, groups(allowed, "/cache/index3/shared_cpu_list"));
     parts.put(Level.PACKAGE, groups(allowed, "/topology/core_siblings_list"));
     List<CpuSet> numa = new ArrayList<>();

@@ -46,6 +46,10 @@ public final class Preview {
                 new Tuning(roster, spec.has(Feature.HINTS), platform, station.iface(), gifts)
                     .variables(users, app.directory(), text -> {})));
     all.putAll(own.own(rank, "<ticket>"));
+    if (spec.has(Feature.TORCH_ENV)) {
+      all.put("MASTER_ADDR", users.getOrDefault("MASTER_ADDR", ""));
+      all.put("MASTER_PORT", "<port>");
+    }
     return all;
   }
 }

@@ -15,7 +15,9 @@ import dev.convene.runtime.platform.Topology;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Decides which CPUs each of a host's ranks runs on. Ranks go round the parts that the mapping
@@ -37,7 +39,7 @@ public final class CpuDealer {
     this.topology = topology;
     this.binding = binding;
     boolean byThread =
-        layout.mapping().level().isEmpty()
+        layout.mapping().cpusPerRank() == 0
             && layout.cpus().isEmpty()
             && binding instanceof Binding.ToParts to
             && to.level() == Level.HWTHREAD;
@@ -51,18 +53,54 @@ public final class CpuDealer {
    */
   public static List<CpuSet> deal(JobSpec spec, Placement placement, int host, Topology topology)
       throws JobException {
-    Layout layout = spec.layout();
-    String name = placement.hostName(host);
-    int[] ranks = placement.ranksOn(host);
-    Binding binding = layout.binding();
-    for (HostEntry entry : spec.apps().get(placement.appOf(ranks[0])).hosts()) {
-      binding =
-          entry.binding().isPresent() && entry.name().equals(name)
-              ? entry.binding().get()
-              : binding;
+    return deal(spec, placement, host, topology, binding(spec, placement, host, new HashMap<>()));
+  }
+
+  /** The CPUs of every rank of a job whose hosts are all alike. */
+  public static List<CpuSet> dealAll(JobSpec spec, Placement placement, Topology topology)
+      throws JobException {
+    record Load(int ranks, Binding binding) {}
+    Map<Integer, Map<String, Binding>> bindings = new HashMap<>();
+    Map<Load, List<CpuSet>> known = new HashMap<>();
+    CpuSet[] all = new CpuSet[placement.size()];
+    for (int host = 0; host < placement.hostCount(); host++) {
+      Load load = new Load(placement.sizeOn(host), binding(spec, placement, host, bindings));
+      List<CpuSet> cpus = known.get(load);
+      if (cpus == null || !spec.layout().seats().isEmpty()) {
+        cpus = deal(spec, placement, host, topology, load.binding());
+        known.put(load, cpus);
+      }
+      for (int rank : placement.ranksOn(host)) {
+        all[rank] = cpus.get(placement.localRankOf(rank));
+      }
     }
-    CpuDealer dealer = new CpuDealer(layout, binding, name, topology);
-    return layout.seats().isEmpty() ? dealer.deal(ranks.length) : dealer.seat(ranks);
+    return List.of(all);
+  }
+
+  private static List<CpuSet> deal(
+      JobSpec spec, Placement placement, int host, Topology topology, Binding binding)
+      throws JobException {
+    CpuDealer dealer = new CpuDealer(spec.layout(), binding, placement.hostName(host), topology);
+    return spec.layout().seats().isEmpty()
+        ? dealer.deal(placement.sizeOn(host))
+        : dealer.seat(placement.ranksOn(host));
+  }
+
+  /** That of the host's entry, or else the job's. {@code byApp} remembers what the entries say. */
+  private static Binding binding(
+      JobSpec spec, Placement placement, int host, Map<Integer, Map<String, Binding>> byApp) {
+    int app = placement.appOf(placement.ranksOn(host)[0]);
+    Map<String, Binding> byHost = byApp.get(app);
+    if (byHost == null) {
+      byHost = new HashMap<>();
+      for (HostEntry entry : spec.apps().get(app).hosts()) {
+        if (entry.binding().isPresent()) {
+          byHost.put(entry.name(), entry.binding().get());
+        }
+      }
+      byApp.put(app, byHost);
+    }
+    return byHost.getOrDefault(placement.hostName(host), spec.layout().binding());
   }
 
   @SuppressWarnings("IfChainToSwitch") // Linking one takes milliseconds, and every job passes here.
@@ -76,20 +114,61 @@ public final class CpuDealer {
           ranks, mapping.level().orElse(mapping.cpusPerRank() > 0 ? Level.NODE : to.level()), to);
     } else if (binding instanceof Binding.Implied && mapping.cpusPerRank() > 0) {
       return bind(ranks, mapped, new Binding.ToParts(unit, 1, true));
-    } else if (binding instanceof Binding.Implied && mapped != Level.NODE) {
-      return bind(ranks, mapped, new Binding.ToParts(mapped, 1, true));
+    } else if (binding instanceof Binding.Implied
+        && mapped != Level.NODE
+        && ranks <= units.size()) {
+      // Ranks that outnumber the cores do better if Linux may move them.
+      return bind(ranks, mapped, new Binding.ToParts(mapped, mapping.width(), true));
     }
     return Collections.nCopies(ranks, layout.cpus().isEmpty() ? CpuSet.NONE : usable);
   }
 
   private List<CpuSet> bind(int ranks, Level mapped, Binding.ToParts to) throws JobException {
-    int width = Math.max(1, layout.mapping().cpusPerRank());
+    int cores = layout.mapping().cpusPerRank();
+    if (!to.mayShare() && (long) ranks * Math.max(1, cores) > units.size()) {
+      throw new JobException(
+          ranks
+              + " ranks would overload the "
+              + units.size()
+              + " "
+              + unit
+              + "s of "
+              + host
+              + ", which no-overload forbids");
+    }
+    // What a rank takes from its part: some cores, or several of the parts that it is bound to.
+    Level grain = cores == 0 && to.width() > 1 ? to.level() : unit;
+    int width = cores > 0 ? cores : to.width();
+    List<CpuSet> targets = groups(to.level(), 1);
+    List<CpuSet> bound = new ArrayList<>();
+    for (Part part :
+        width == 1 ? order(ranks, parts(mapped, grain), 1) : wide(ranks, mapped, grain, width)) {
+      CpuSet taken = part.take(width);
+      List<CpuSet> touched = new ArrayList<>(targets);
+      touched.removeIf(target -> !target.intersects(taken));
+      // Unless it asked for more, a rank gets one part, even where a core has several.
+      bound.add(cores > 0 || width > 1 ? CpuSet.union(touched) : touched.getFirst());
+    }
+    return bound;
+  }
+
+  /** The part of each rank, where each takes several grains. */
+  private List<Part> wide(int ranks, Level mapped, Level grain, int width) throws JobException {
+    Mapping mapping = layout.mapping();
     // No core has room for a rank that takes several.
-    boolean wide =
-        width > 1 && (mapped == Level.CORE || mapped == Level.HWTHREAD) && mapped == unit;
-    List<Part> parts = new ArrayList<>();
-    for (CpuSet cpus : groups(wide ? Level.NODE : mapped, mapped == to.level() ? to.width() : 1)) {
-      parts.add(new Part(cpus));
+    Level within = mapped.compareTo(grain) <= 0 && mapping.width() == 1 ? Level.NODE : mapped;
+    List<Part> parts = parts(within, grain);
+    if (mapping.cpusPerRank() == 0) {
+      return order(ranks, parts, width);
+    } else if (within == Level.NODE) {
+      // A rank's cores lie in one package, if there is room for all ranks that way.
+      List<Part> places = new ArrayList<>();
+      for (Part part : parts(Level.PACKAGE, grain)) {
+        places.addAll(Collections.nCopies(part.own.size() / width, part));
+      }
+      if (places.size() >= ranks) {
+        return places.subList(0, ranks);
+      }
     }
     parts.removeIf(part -> part.own.size() < width);
     if (parts.isEmpty()) {
@@ -101,31 +180,20 @@ public final class CpuDealer {
               + "s on "
               + host
               + ": "
-              + (wide || mapped == Level.NODE
+              + (within == Level.NODE
                   ? "it has " + units.size() + " to give"
                   : "no " + mapped + " has so many"));
     }
-    if (!to.mayShare() && (long) ranks * width > units.size()) {
-      throw new JobException(
-          ranks
-              + " ranks would overload the "
-              + units.size()
-              + " "
-              + unit
-              + "s of "
-              + host
-              + ", which no-overload forbids");
+    return order(ranks, parts, width);
+  }
+
+  private List<Part> parts(Level level, Level grain) {
+    List<CpuSet> grains = groups(grain, 1);
+    List<Part> parts = new ArrayList<>();
+    for (CpuSet cpus : groups(level, layout.mapping().width())) {
+      parts.add(new Part(cpus, grains));
     }
-    List<CpuSet> targets = groups(to.level(), to.width());
-    List<CpuSet> bound = new ArrayList<>();
-    for (Part part : order(ranks, parts, width)) {
-      CpuSet taken = part.take(width);
-      List<CpuSet> touched = new ArrayList<>(targets);
-      touched.removeIf(target -> !target.intersects(taken));
-      // Unless it asked for whole cores, a rank gets one part, even where a core has several.
-      bound.add(layout.mapping().cpusPerRank() > 0 ? CpuSet.union(touched) : touched.getFirst());
-    }
-    return bound;
+    return parts;
   }
 
   /** The part of each rank. Full parts are passed over until all are full. */
@@ -141,12 +209,15 @@ public final class CpuDealer {
         room[part] -= share;
       }
       if (order.size() == before) {
-        Arrays.setAll(room, part -> perPart > 0 ? perPart : parts.get(part).own.size() / width);
+        Arrays.setAll(
+            room, part -> perPart > 0 ? perPart : Math.max(1, parts.get(part).own.size() / width));
       }
     }
     if (layout.ranking() == Ranking.FILL) {
       Collections.sort(order);
-    } else if (perPart > 0) {
+    } else if (perPart > 0
+        && layout.ranking() != Ranking.SLOT
+        && layout.ranking() != Ranking.NODE) {
       order = interleaved(order, parts.size());
     }
     return order.stream().map(parts::get).toList();
@@ -182,7 +253,8 @@ public final class CpuDealer {
             : given;
     List<CpuSet> bound = new ArrayList<>();
     for (int rank = 0; rank < ranks; rank++) {
-      CpuSet cpus = sets.get(rank % sets.size());
+      CpuSet cpus =
+          given.isEmpty() || rank < sets.size() ? sets.get(rank % sets.size()) : CpuSet.NONE;
       if (!cpus.and(usable).equals(cpus)) {
         throw new JobException(
             "cannot bind to CPUs " + cpus + " on " + host + ", where the job may use " + usable);
@@ -236,22 +308,26 @@ public final class CpuDealer {
     return indices.isEmpty() ? parts : picked;
   }
 
-  /** A part that hands out its cores in order, and starts over when they are all taken. */
-  private final class Part {
+  /** A part that hands out its grains in order, and starts over when they are all taken. */
+  private static final class Part {
     private final List<CpuSet> own = new ArrayList<>();
     private int next;
 
-    Part(CpuSet cpus) {
-      for (CpuSet each : units) {
-        if (each.intersects(cpus)) {
-          own.add(each.and(cpus));
+    Part(CpuSet cpus, List<CpuSet> grains) {
+      for (CpuSet grain : grains) {
+        if (grain.intersects(cpus)) {
+          own.add(grain.and(cpus));
         }
       }
     }
 
     CpuSet take(int width) {
-      next = (next + width > own.size() ? 0 : next) + width;
-      return CpuSet.union(own.subList(next - width, next));
+      List<CpuSet> taken = new ArrayList<>();
+      while (taken.size() < Math.min(width, own.size())) {
+        taken.add(own.get(next));
+        next = (next + 1) % own.size();
+      }
+      return CpuSet.union(taken);
     }
   }
 }

@@ -114,6 +114,16 @@ public final class HostDealer {
       give(offer.site(), Math.clamp(offer.slots() - skip, 0, siteOfRank.length - dealt));
       skip = Math.max(0, skip - offer.slots());
     }
+    for (Offer offer : merged(offers)) {
+      if (offer.slots() > 0 && taken[offer.site()] > offer.max()) {
+        throw new JobException(
+            sites.get(offer.site()).name()
+                + " would get "
+                + taken[offer.site()]
+                + " ranks, but has max-slots="
+                + offer.max());
+      }
+    }
   }
 
   private int[] count(List<Offer> offers, int size) throws JobException {
@@ -134,7 +144,11 @@ public final class HostDealer {
     left = rotate(room, turns(offers, true, false), left, add);
     if (left > 0) {
       throw new JobException(
-          size + " ranks are more than the " + (size - left) + " that the hosts' max-slots allow");
+          "the hosts take "
+              + (size - left)
+              + " ranks at most, not "
+              + size
+              + ": each has max-slots, or no slot at all");
     }
     return counts;
   }

@@ -23,11 +23,12 @@ import java.util.StringJoiner;
  */
 public record Topology(Map<Level, List<CpuSet>> parts, int quota) {
   private static final List<Level> OUTSIDE_IN =
-      List.of(Level.PACKAGE, Level.NUMA, Level.L3CACHE, Level.CORE);
+      List.of(Level.PACKAGE, Level.NUMA, Level.L3CACHE, Level.L2CACHE, Level.CORE);
 
   /**
    * Puts a machine's parts in order, and cuts them down to the CPUs that are allowed. A CPU that
-   * has no core is one by itself; of a larger level that is not described, there is one.
+   * has no core is one by itself, and a core with no L2 cache has its own; of a larger level that
+   * is not described, there is one.
    */
   public static Topology of(Map<Level, List<CpuSet>> described, CpuSet allowed, int quota) {
     List<Integer> cpus = allowed.toList();
@@ -38,8 +39,15 @@ public record Topology(Map<Level, List<CpuSet>> parts, int quota) {
         CpuSet usable = part.and(allowed);
         usable.toList().forEach(cpu -> owner.putIfAbsent(cpu, usable));
       }
-      boolean small = level == Level.HWTHREAD || level == Level.CORE;
-      cpus.forEach(cpu -> owner.putIfAbsent(cpu, small ? CpuSet.of(List.of(cpu)) : allowed));
+      for (int cpu : cpus) {
+        if (level == Level.HWTHREAD || level == Level.CORE) {
+          owner.putIfAbsent(cpu, CpuSet.of(List.of(cpu)));
+        } else {
+          owner.putIfAbsent(
+              cpu,
+              level == Level.L2CACHE ? requireNonNull(owners.get(Level.CORE)).get(cpu) : allowed);
+        }
+      }
       owners.put(level, owner);
     }
     for (Level level : OUTSIDE_IN.reversed()) {
@@ -78,8 +86,9 @@ public record Topology(Map<Level, List<CpuSet>> parts, int quota) {
   public String locality(CpuSet cpus) {
     StringJoiner text = new StringJoiner(":");
     text.add("SK" + indices(Level.PACKAGE, cpus)).add("L3" + indices(Level.L3CACHE, cpus));
-    // A core's threads share its smaller caches.
-    for (String name : List.of("L2", "L1", "CR")) {
+    text.add("L2" + indices(Level.L2CACHE, cpus));
+    // A core's threads share its first-level cache.
+    for (String name : List.of("L1", "CR")) {
       text.add(name + indices(Level.CORE, cpus));
     }
     return text.add("HT" + indices(Level.HWTHREAD, cpus))
