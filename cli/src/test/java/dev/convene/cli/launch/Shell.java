@@ -1,0 +1,85 @@
+package dev.convene.cli.launch;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.convene.cli.options.CommandLine;
+import dev.convene.runtime.Caller;
+import dev.convene.runtime.Plan;
+import dev.convene.runtime.hosts.TextFile;
+import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Level;
+import dev.convene.runtime.job.Limits;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+
+/**
+ * A user's variables and files, on a host named {@code own} of two packages, each with two cores of
+ * two threads.
+ */
+final class Shell {
+  final Map<String, String> variables = new TreeMap<>();
+  final Map<String, byte[]> files = new HashMap<>();
+  final List<String> warnings = new ArrayList<>();
+  int packages = 2;
+
+  Shell file(String name, String text) {
+    files.put(name, text.getBytes(UTF_8));
+    return this;
+  }
+
+  /** Reads a line as a shell would, with the variables that stand at its start. */
+  Request request(String line) throws JobException {
+    List<String> words = new ArrayList<>(TextFile.words(line));
+    while (words.getFirst().matches("\\w+=.*")) {
+      String[] pair = words.removeFirst().split("=", 2);
+      variables.put(pair[0], pair[1]);
+    }
+    Caller caller = new Caller(words, variables, "/home", "own", Limits.NONE, this::read);
+    return Request.of(CommandLine.parse(caller, words), warnings::add);
+  }
+
+  /** The host of each rank, with its CPUs after a colon if it is bound. */
+  String places(String line) throws JobException {
+    Request request = request(line);
+    Plan.Machine machine =
+        new Plan.Machine(
+            Map.of(Level.CORE, parts(2), Level.PACKAGE, parts(4)), parts(4 * packages).getFirst());
+    Plan plan = Plan.of(request.spec(), request.cluster(), Optional.of(machine));
+    return IntStream.range(0, plan.placement().size())
+        .mapToObj(
+            rank ->
+                (request.cluster().hosts().isEmpty() ? "own" : plan.placement().hostNameOf(rank))
+                    + (plan.cpus().get(rank).isEmpty() ? "" : ":" + plan.cpus().get(rank)))
+        .collect(joining(" "));
+  }
+
+  void assertRefuses(String line, String... parts) {
+    assertThatThrownBy(() -> places(line))
+        .isInstanceOf(JobException.class)
+        .hasMessageContainingAll(parts);
+  }
+
+  private List<CpuSet> parts(int threads) {
+    return IntStream.range(0, 4 * packages / threads)
+        .mapToObj(
+            part ->
+                CpuSet.of(IntStream.range(part * threads, (part + 1) * threads).boxed().toList()))
+        .toList();
+  }
+
+  private byte[] read(String name) throws JobException {
+    byte[] bytes = files.get(name);
+    if (bytes == null) {
+      throw new JobException("no file " + name);
+    }
+    return bytes;
+  }
+}

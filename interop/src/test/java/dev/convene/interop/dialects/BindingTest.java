@@ -1,0 +1,131 @@
+package dev.convene.interop.dialects;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.convene.interop.fixture.Command;
+import dev.convene.interop.fixture.Host;
+import dev.convene.interop.fixture.Libpmix;
+import dev.convene.interop.fixture.Mpi;
+import dev.convene.interop.fixture.Outcome;
+import dev.convene.interop.fixture.Sandbox;
+import dev.convene.interop.fixture.Sandboxed;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What real ranks are bound to, and what their MPI learns of it. */
+@Sandboxed
+class BindingTest {
+  private static final String CPUS = "sed -n 's/^Cpus_allowed_list:\\s*//p' /proc/self/status";
+
+  @ParameterizedTest
+  @EnumSource(names = {"OPEN_MPI_4", "OPEN_MPI_5"})
+  void openMpiSeesTheBinding(Mpi mpi, Sandbox sandbox) {
+    Outcome job =
+        sandbox
+            .convene("-n 4 --cpu-set 0,1 --bind-to core")
+            .with(mpi.compile("neighbours"))
+            .run()
+            .expect(0);
+    assertThat(job.lines()).hasSize(4).containsOnly("core 2 package 4 stayed");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"OPEN_MPI_4", "OPEN_MPI_5"})
+  void openMpiDoesNotBindByItself(Mpi mpi, Sandbox sandbox) {
+    Command job = sandbox.convene("-n 2 --bind-to none").with(mpi.compile("neighbours"));
+    for (Command each : List.of(job, job.env("OMPI_MCA_hwloc_base_binding_policy", "core"))) {
+      assertThat(each.run().expect(0).lines())
+          .hasSize(2)
+          .allMatch(line -> line.endsWith(" stayed"));
+    }
+  }
+
+  @Test
+  void theKeysHavePrterunsForm(Sandbox sandbox) {
+    Object[] words = {"--bind-to", "core", Libpmix.V5.compile("binding_keys")};
+    List<String> theirs =
+        Mpi.OPEN_MPI_5.launcher(sandbox, 2).with(words).run().expect(0).lines().stream()
+            .sorted()
+            .toList();
+    assertThat(sandbox.convene("-n 2").with(words).run().expect(0).lines())
+        .containsExactlyInAnyOrder(
+            theirs.get(0) + " package rank 0", theirs.get(1) + " package rank 1");
+  }
+
+  @Test
+  void nothingIsBoundUnasked(Sandbox sandbox) {
+    String all = sandbox.shell(CPUS).run().stdout().strip();
+    Outcome job = sandbox.convene("-n 2 --report-bindings").script(CPUS).run().expect(0);
+    assertThat(job.lines()).containsExactly(all, all);
+    assertThat(job.notices())
+        .containsExactly(
+            "convene: " + Host.rank(0) + " is not bound",
+            "convene: " + Host.rank(1) + " is not bound");
+  }
+
+  @Test
+  void slotsAndBindingKeepWithinTheAffinity(Sandbox sandbox) {
+    Command confined = sandbox.command("taskset", "-c", 1, "convene");
+    assertThat(confined.script(CPUS).run().expect(0).lines()).containsExactly("1");
+    Outcome job =
+        confined
+            .with("-n", 2, "--bind-to", "core", "--report-bindings")
+            .script(CPUS)
+            .run()
+            .expect(0);
+    assertThat(job.lines()).containsExactly("1", "1");
+    assertThat(job.stderr()).contains(Host.rank(1) + " is bound to CPUs 1 (package 0, core 0)");
+    assertThat(confined.with("--bind-to", "user:0", "true").run().expect(125).stderr())
+        .contains("CPUs 0", "may use 1");
+  }
+
+  @Test
+  void slotsKeepWithinTheQuota(Sandbox sandbox) {
+    // The files of both versions of control groups, wherever this process's group may be.
+    Command confined =
+        disguised(
+            sandbox,
+            """
+        mounts=$(findmnt -rn -t cgroup,cgroup2 -o TARGET)
+        mount -t tmpfs none /sys/fs/cgroup
+        for mount in $mounts; do
+          for group in / $(cut -d: -f3 /proc/self/cgroup); do
+            mkdir -p "$mount$group"
+            (cd "$mount$group"
+             echo cpuset cpu io memory pids >cgroup.controllers
+             echo 100000 100000 >cpu.max
+             echo 100000 | tee cpu.cfs_quota_us >cpu.cfs_period_us)
+          done
+        done
+        """);
+    assertThat(confined.script("echo $CONVENE_SIZE").run().expect(0).lines()).containsExactly("1");
+    assertThat(confined.with("--no-oversubscribe", "-n", 2, "true").run().expect(125).stderr())
+        .contains("1 slot", "quota");
+  }
+
+  @Test
+  void threadsOfOneCoreAreOneSlot(Sandbox sandbox) {
+    Command smt =
+        disguised(
+            sandbox,
+            """
+        taskset -pc 0,1 $$ >/dev/null
+        echo 0-1 >siblings
+        for cpu in /sys/devices/system/cpu/cpu[01]; do mount --bind siblings $cpu/topology/thread_siblings_list; done
+        """);
+    assertThat(smt.with("--bind-to", "core").script(CPUS).run().expect(0).lines())
+        .containsExactly("0-1");
+    assertThat(smt.with("--map-by", "hwthread").script(CPUS).run().expect(0).lines())
+        .containsExactlyInAnyOrder("0", "1");
+  }
+
+  /** Convene, in a mount namespace of its own that a script has changed. */
+  private static Command disguised(Sandbox sandbox, String script) {
+    Command unshare = sandbox.command("unshare", "--map-root-user", "--mount");
+    assumeTrue(unshare.with("true").run().status() == 0, "namespaces cannot be made");
+    return unshare.script("set -e\n" + script + "exec convene \"$@\"");
+  }
+}
