@@ -4,7 +4,6 @@ import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Range;
 import dev.convene.pmix.data.Value;
-import java.util.List;
 
 /** The numbers of the commands, and the {@link Request} that each is read as. */
 final class Commands {

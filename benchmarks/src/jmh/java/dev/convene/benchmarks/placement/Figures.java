@@ -1,0 +1,99 @@
+package dev.convene.benchmarks.placement;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.convene.runtime.hosts.Hostfile;
+import dev.convene.runtime.hosts.Hosts;
+import dev.convene.runtime.hosts.TextFile;
+import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.LayoutBuilder;
+import dev.convene.runtime.job.Level;
+import dev.convene.runtime.placement.CpuDealer;
+import dev.convene.runtime.placement.HostDealer;
+import dev.convene.runtime.placement.Site;
+import dev.convene.runtime.platform.Topology;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/**
+ * Times the placing of ranks and the reading of a hostfile. The first run of each is shown too,
+ * since a launch has only that one.
+ */
+public final class Figures {
+  private static final int CORES = 100;
+  private static final int RUNS = 21;
+
+  /** Work that gives a count, by which it is checked. */
+  private interface Work {
+    int run() throws JobException;
+  }
+
+  private Figures() {}
+
+  public static void main(String[] arguments) throws JobException {
+    byte[] file =
+        IntStream.range(0, 100_000)
+            .mapToObj(host -> "node" + host + ".cluster.example slots=64 max-slots=128\n")
+            .collect(joining())
+            .getBytes(UTF_8);
+    time(
+        "hostfile of 100,000 lines",
+        100_000,
+        () ->
+            Hosts.merged(Hosts.respelled(Hostfile.read(TextFile.of("hosts", file)), "head"))
+                .size());
+    for (String mapping : List.of("slot", "node", "package:span", "ppr:50:package")) {
+      double large = place(mapping, 1_000_000);
+      System.out.printf(
+          "  ten times the ranks take %.1f times as long%n", large / place(mapping, 100_000));
+    }
+  }
+
+  /** Both steps, as a dry run takes them: ranks to hosts, and then CPUs to ranks. */
+  private static double place(String mapping, int ranks) throws JobException {
+    Topology topology =
+        Topology.of(
+            Map.of(Level.PACKAGE, List.of(cpus(0, CORES / 2), cpus(CORES / 2, CORES))),
+            cpus(0, CORES),
+            CORES);
+    List<Site> sites =
+        IntStream.range(0, ranks / CORES)
+            .mapToObj(host -> new Site(HostEntry.of("node" + host), host, topology))
+            .toList();
+    JobSpec spec =
+        JobSpec.of("app")
+            .ranks(ranks)
+            .layout(new LayoutBuilder().mapBy(mapping).bindTo("core").build());
+    return time(
+        "%,d ranks by %s, bound to cores".formatted(ranks, mapping),
+        ranks,
+        () -> CpuDealer.dealAll(spec, HostDealer.deal(spec, sites), topology).size());
+  }
+
+  private static double time(String what, int wanted, Work work) throws JobException {
+    double[] millis = new double[RUNS];
+    for (int run = 0; run < RUNS; run++) {
+      System.gc();
+      long start = System.nanoTime();
+      int count = work.run();
+      millis[run] = (System.nanoTime() - start) / 1e6;
+      if (count != wanted) {
+        throw new AssertionError(what + " gave " + count);
+      }
+    }
+    double first = millis[0];
+    Arrays.sort(millis);
+    System.out.printf("%-52s first %6.1f ms, median %6.1f ms%n", what, first, millis[RUNS / 2]);
+    return millis[RUNS / 2];
+  }
+
+  private static CpuSet cpus(int from, int to) {
+    return CpuSet.of(IntStream.range(from, to).boxed().toList());
+  }
+}
