@@ -115,24 +115,25 @@ public final class Hostfile {
   }
 
   private static HostEntry amend(HostEntry entry, String word) throws JobException {
-    String[] pair = word.split("=", 2);
-    return switch (pair.length < 2 ? "" : pair[0].toLowerCase(Locale.ROOT)) {
-      case "slots", "count", "cpu" -> entry.slots(count(word, pair[1]));
+    int equals = word.indexOf('=');
+    String value = word.substring(equals + 1);
+    return switch (word.substring(0, Math.max(0, equals)).toLowerCase(Locale.ROOT)) {
+      case "slots", "count", "cpu" -> entry.slots(count(word, value));
       case "max-slots", "max_slots", "slots-max", "slots_max" ->
           new HostEntry(
               entry.name(),
               entry.user(),
               entry.slots(),
-              OptionalInt.of(count(word, pair[1])),
+              OptionalInt.of(count(word, value)),
               entry.binding());
-      case "user", "username" -> user(entry, pair[1]);
+      case "user", "username" -> user(entry, value);
       case "binding" ->
           new HostEntry(
               entry.name(),
               entry.user(),
               entry.slots(),
               entry.maxSlots(),
-              Optional.of(Binding.parse(pair[1])));
+              Optional.of(Binding.parse(value)));
       default ->
           throw new JobException(
               RawText.quoted(word) + " is not slots=N, max-slots=N, user=NAME or binding=HOW");

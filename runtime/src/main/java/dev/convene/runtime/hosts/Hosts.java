@@ -53,12 +53,12 @@ public final class Hosts {
 
   /** The entries with one spelling for each host: its first, or for this host its own name. */
   public static List<HostEntry> respelled(List<HostEntry> entries, String own) {
-    Map<String, String> spellings = new HashMap<>();
+    Map<String, String> spellings = HashMap.newHashMap(entries.size());
     List<HostEntry> respelled = new ArrayList<>();
     for (HostEntry entry : entries) {
       String name =
           spellings.computeIfAbsent(key(entry.name()), key -> isOwn(key, own) ? own : entry.name());
-      respelled.add(name.equals(entry.name()) ? entry : entry.name(name));
+      respelled.add(entry.name(name));
     }
     return respelled;
   }
@@ -68,7 +68,7 @@ public final class Hosts {
    * each bare mention.
    */
   public static List<HostEntry> merged(List<HostEntry> entries) {
-    Map<String, HostEntry> merged = new LinkedHashMap<>();
+    Map<String, HostEntry> merged = LinkedHashMap.newLinkedHashMap(entries.size());
     for (HostEntry entry : entries) {
       merged.merge(key(entry.name()), entry, Hosts::add);
     }

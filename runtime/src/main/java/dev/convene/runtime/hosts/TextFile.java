@@ -43,13 +43,17 @@ public record TextFile(String name, List<Line> lines) {
     // Blanks after a closing backslash cannot be seen, and were not meant.
     Iterator<String> text = decode(bytes).lines().map(String::stripTrailing).iterator();
     for (int number = 1; text.hasNext(); number++) {
-      Line line = new Line(name, number, new ArrayList<>());
-      StringBuilder whole = new StringBuilder(text.next());
-      for (; isContinued(whole) && text.hasNext(); number++) {
-        whole.replace(whole.length() - 1, whole.length(), text.next());
+      Line line = new Line(name, number, new ArrayList<>(3));
+      String whole = text.next();
+      if (isContinued(whole)) {
+        StringBuilder joined = new StringBuilder();
+        for (; isContinued(whole) && text.hasNext(); number++, whole = text.next()) {
+          joined.append(whole, 0, whole.length() - 1);
+        }
+        whole = joined + whole;
       }
       try {
-        line.words().addAll(words(whole.toString()));
+        split(whole, line.words());
       } catch (JobException e) {
         throw line.error(e.failure().message());
       }
@@ -63,46 +67,59 @@ public record TextFile(String name, List<Line> lines) {
   /** The words of one line. */
   public static List<String> words(String line) throws JobException {
     List<String> words = new ArrayList<>();
-    StringBuilder word = null;
+    split(line, words);
+    return words;
+  }
+
+  private static void split(String line, List<String> words) throws JobException {
+    char[] text = line.toCharArray();
+    for (int start = 0; start < text.length && text[start] != '#'; ) {
+      // Nearly all words are plain, and need not be built letter by letter.
+      int end = start;
+      while (end < text.length && text[end] > '\'' && text[end] < 127 && text[end] != '\\') {
+        end++;
+      }
+      if (end < text.length && !isBlank(text[end])) {
+        end = word(text, start, words);
+      } else if (end > start) {
+        words.add(line.substring(start, end));
+      }
+      start = end + 1;
+    }
+  }
+
+  /** Adds the word that begins at {@code start}, and returns where it ends. */
+  private static int word(char[] text, int start, List<String> words) throws JobException {
+    StringBuilder word = new StringBuilder();
     char quote = 0;
-    for (int i = 0; i < line.length(); i++) {
-      char c = line.charAt(i);
+    int i = start;
+    for (; i < text.length && (quote != 0 || !isBlank(text[i])); i++) {
+      char c = text[i];
       if (c == 0) {
         throw new JobException("a NUL byte shows that this is not text");
-      } else if (quote == 0 && isBlank(c)) {
-        if (word != null) {
-          words.add(word.toString());
-        }
-        word = null;
-      } else if (word == null && c == '#') {
-        break;
+      } else if (c == quote || (quote == 0 && (c == '"' || c == '\''))) {
+        quote = c == quote ? 0 : c;
+      } else if (c == '\\'
+          && i + 1 < text.length
+          && (quote == 0 || (quote == '"' && "\"\\$`".indexOf(text[i + 1]) >= 0))) {
+        word.append(text[++i]);
       } else {
-        word = word == null ? new StringBuilder() : word;
-        if (c == quote || (quote == 0 && (c == '"' || c == '\''))) {
-          quote = c == quote ? 0 : c;
-        } else if (c == '\\'
-            && i + 1 < line.length()
-            && (quote == 0 || (quote == '"' && "\"\\$`".indexOf(line.charAt(i + 1)) >= 0))) {
-          word.append(line.charAt(++i));
-        } else {
-          word.append(c);
-        }
+        word.append(c);
       }
     }
     if (quote != 0) {
       throw new JobException("the quote " + quote + " is not closed");
-    } else if (word != null) {
-      words.add(word.toString());
     }
-    return words;
+    words.add(word.toString());
+    return i;
   }
 
-  private static boolean isContinued(StringBuilder line) {
+  private static boolean isContinued(String line) {
     int end = line.length();
     while (end > 0 && line.charAt(end - 1) == '\\') {
       end--;
     }
-    return (line.length() - end) % 2 == 1 && !line.toString().stripLeading().startsWith("#");
+    return (line.length() - end) % 2 == 1 && !line.stripLeading().startsWith("#");
   }
 
   /**

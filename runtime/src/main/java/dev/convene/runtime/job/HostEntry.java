@@ -20,7 +20,7 @@ public record HostEntry(
     Optional<Binding> binding) {
   public HostEntry {
     // These become arguments of ssh, which must not take them for options.
-    if (!isName(name) || !isName(user.orElse(name).replace('@', '.'))) {
+    if (!isName(name) || (user.isPresent() && !isName(user.get().replace('@', '.')))) {
       throw new IllegalArgumentException(
           "not a host: " + RawText.quoted(user.map(login -> login + "@").orElse("") + name));
     }
@@ -36,7 +36,7 @@ public record HostEntry(
   }
 
   public HostEntry name(String other) {
-    return new HostEntry(other, user, slots, maxSlots, binding);
+    return other.equals(name) ? this : new HostEntry(other, user, slots, maxSlots, binding);
   }
 
   /** Whether this can be the name or address of a host. */
@@ -44,7 +44,14 @@ public record HostEntry(
     boolean fits = !text.isEmpty() && text.length() <= 255 && "-.".indexOf(text.charAt(0)) < 0;
     for (int i = 0; i < text.length() && fits; i++) {
       char c = text.charAt(i);
-      fits = c < 128 && (Character.isLetterOrDigit(c) || "-_.:".indexOf(c) >= 0);
+      fits =
+          (c >= 'a' && c <= 'z')
+              || (c >= '0' && c <= '9')
+              || (c >= 'A' && c <= 'Z')
+              || c == '.'
+              || c == '-'
+              || c == '_'
+              || c == ':';
     }
     return fits;
   }

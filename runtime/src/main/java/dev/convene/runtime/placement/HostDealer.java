@@ -28,7 +28,7 @@ public final class HostDealer {
   private final Layout layout;
   private final Mapping mapping;
   private final List<Site> sites;
-  private final Map<String, Integer> byName = new HashMap<>();
+  private final Map<String, Integer> byName;
   private final int[] taken;
   private final int[] slotsOffered;
   private int[] siteOfRank = {};
@@ -38,6 +38,7 @@ public final class HostDealer {
     this.layout = layout;
     this.mapping = layout.mapping();
     this.sites = sites;
+    byName = HashMap.newHashMap(sites.size());
     for (int site = 0; site < sites.size(); site++) {
       byName.put(sites.get(site).name(), site);
     }
