@@ -6,11 +6,14 @@ module dev.convene.runtime {
   requires static org.jspecify;
   requires dev.convene.buffer;
   requires dev.convene.pmix;
+  requires jdk.net;
   requires jdk.unsupported;
 
   exports dev.convene.runtime to
       dev.convene.cli;
-  exports dev.convene.runtime.job to
+  exports dev.convene.runtime.job;
+  exports dev.convene.runtime.pool;
+  exports dev.convene.runtime.control to
       dev.convene.cli;
   exports dev.convene.runtime.console to
       dev.convene.cli;

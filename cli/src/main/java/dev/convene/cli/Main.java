@@ -1,7 +1,11 @@
 package dev.convene.cli;
 
+import dev.convene.cli.batch.BatchCommand;
 import dev.convene.cli.buffer.BufferCommand;
+import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Option;
 import dev.convene.runtime.Caller;
+import dev.convene.runtime.Daemon;
 import dev.convene.runtime.Outpost;
 import dev.convene.runtime.job.JobException;
 import java.util.List;
@@ -24,6 +28,9 @@ public final class Main {
       return switch (words.isEmpty() ? "" : words.getFirst()) {
         case Outpost.FLAG -> Outpost.serve(caller);
         case "buffer" -> BufferCommand.run(rest);
+        case Daemon.FLAG -> Daemon.serve();
+        case "pool" -> loosely(caller, rest, PoolCommand::run);
+        case "batch" -> loosely(caller, rest, line -> BatchCommand.run(line, Main::say));
         case "run" -> Run.run(caller, rest);
         default -> Run.run(caller, words);
       };
@@ -33,6 +40,16 @@ public final class Main {
       }
       return e.failure().status();
     }
+  }
+
+  private interface Command {
+    int run(CommandLine line) throws JobException;
+  }
+
+  private static int loosely(Caller caller, List<String> words, Command command)
+      throws JobException {
+    CommandLine line = CommandLine.parseLoosely(caller, words);
+    return line.all().has(Option.HELP) ? Run.help() : command.run(line);
   }
 
   static void say(String text) {

@@ -2,7 +2,6 @@ package dev.convene.cli;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.launch.HwlocXml;
-import dev.convene.cli.launch.Outputs;
 import dev.convene.cli.launch.Request;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Help;
@@ -11,9 +10,10 @@ import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
 import dev.convene.cli.show.PlanReport;
 import dev.convene.runtime.Caller;
+import dev.convene.runtime.Daemon;
 import dev.convene.runtime.Foreground;
 import dev.convene.runtime.Plan;
-import dev.convene.runtime.console.Console;
+import dev.convene.runtime.console.Desk;
 import dev.convene.runtime.job.JobException;
 import java.util.List;
 import java.util.Optional;
@@ -23,23 +23,53 @@ final class Run {
   private Run() {}
 
   static int run(Caller caller, List<String> words) throws JobException {
-    CommandLine line = CommandLine.parse(caller, words);
+    CommandLine line = CommandLine.parse(caller, words).only("a single job", Option::isForJob);
     Settings all = line.all();
     if (all.has(Option.HELP)) {
-      return print(RawText.encode(Help.text()));
+      return help();
     } else if (all.has(Option.VERSION)) {
       return print(
           RawText.encode("convene " + Run.class.getPackage().getImplementationVersion() + "\n"));
     }
     Request request = Request.of(line, all.has(Option.QUIET) ? text -> {} : Main::say);
-    if (all.has(Option.DRY_RUN)) {
+    if (all.has(Option.POOL)) {
+      return inPool(
+          line.only(
+              "a job in a pool, whose hosts are up already",
+              option ->
+                  !option.concernsLinks() && option != Option.DRY_RUN && option != Option.TOPOLOGY),
+          request);
+    } else if (all.has(Option.DETACH)) {
+      throw new JobException(
+          "--detach needs --pool NAME, since the job must have a pool that outlives this command");
+    } else if (all.has(Option.DRY_RUN)) {
       return plan(line, request);
     } else if (all.has(Option.TOPOLOGY)) {
       throw new JobException(
           all.last(Option.TOPOLOGY).orElseThrow().flag()
               + " needs --dry-run: a real job has its hosts' own topology");
     }
-    return Foreground.run(request.spec(), new Outputs(line).style(), request.cluster(), caller);
+    return Foreground.run(request.spec(), request.style(), request.cluster(), caller);
+  }
+
+  static int help() throws JobException {
+    return print(RawText.encode(Help.text()));
+  }
+
+  private static int inPool(CommandLine line, Request request) throws JobException {
+    String pool = line.all().last(Option.POOL).orElseThrow().text();
+    if (!line.all().has(Option.DETACH)) {
+      return Foreground.run(request.spec(), request.style(), pool);
+    } else if (request.style().document().isPresent() || line.all().has(Option.STDIN)) {
+      throw new JobException(
+          "a detached job has no stdin, and writes plain text; leave out --stdin, --xml and --json");
+    }
+    return print(
+        RawText.encode(
+            pool
+                + "."
+                + Daemon.detach(pool, request.spec(), request.style(), line.caller().directory())
+                + "\n"));
   }
 
   private static int plan(CommandLine line, Request request) throws JobException {
@@ -56,15 +86,15 @@ final class Run {
         new PlanReport(
             request.spec(), Plan.of(request.spec(), request.cluster(), machine), assumption);
     if (line.all().has(Option.JSON)) {
-      report.json(Console::print);
+      report.json(Desk::print);
     } else {
-      report.text(Console::print);
+      report.text(Desk::print);
     }
     return 0;
   }
 
   private static int print(byte[] bytes) throws JobException {
-    Console.print(bytes);
+    Desk.print(bytes);
     return 0;
   }
 }

@@ -45,7 +45,9 @@ class FacesTest {
               for (int block = 1; block <= 2; block++) {
                 pmi.socket()
                     .write(
-                        "mcmd=spawn\ntotspawns=2\nspawnssofar=" + block + "\narg1=a b\nendcmd\n");
+                        "mcmd=spawn\nnprocs=1\nexecname=missing-on-a\ntotspawns=2\nspawnssofar="
+                            + block
+                            + "\narg1=a b\nendcmd\n");
               }
               assertThat(pmi.socket().readLine()).startsWith("cmd=spawn_result rc=-1");
               return pmi.finish();

@@ -2,8 +2,13 @@ package dev.convene.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.convene.runtime.job.Job;
 import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Output;
+import dev.convene.runtime.pool.Pool;
 import java.io.File;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -19,9 +24,10 @@ class PoolTest {
       Job failing =
           one.submit(
               JobSpec.of("sh", "-c", "echo of $PMI_SIZE >&2; exit $((PMI_RANK == 2 ? 9 : 0))")
-                  .ranks(3));
+                  .ranks(3)
+                  .oversubscribe());
       assertThat(
-              two.submit(JobSpec.of("sh", "-c", "exit $((PMI_SIZE + 40))").ranks(2))
+              two.submit(JobSpec.of("sh", "-c", "exit $((PMI_SIZE + 40))").ranks(2).oversubscribe())
                   .await()
                   .status())
           .isEqualTo(42);
@@ -36,9 +42,28 @@ class PoolTest {
   void closingAPoolEndsItsJobs() {
     Job job;
     try (Pool pool = Pool.local()) {
-      job = pool.submit(JobSpec.of("sleep", "600").ranks(2));
+      job = pool.submit(JobSpec.of("sleep", "600").ranks(1));
     }
     assertThat(job.await().status()).isEqualTo(143);
     assertThat(ProcessHandle.current().children()).isEmpty();
+  }
+
+  @Test
+  void aCallbackMayBlockAndOneThatThrowsEndsItsJobAlone() {
+    try (Pool pool = Pool.local()) {
+      List<String> lines = new CopyOnWriteArrayList<>();
+      Job faulty =
+          pool.submit(
+              JobSpec.of("sh", "-c", "echo x; exec sleep 600").ranks(1),
+              (Output output) -> Integer.parseInt(output.text()));
+      Job sound =
+          pool.submit(
+              JobSpec.of("printenv", "GREETING").ranks(1).variable("GREETING", "hello"),
+              output -> lines.add(faulty.await().status() + " " + output.text()));
+      assertThat(sound.await().status()).isZero();
+      assertThat(lines).containsExactly("125 hello\n");
+      assertThat(faulty.await().failure().orElseThrow().message())
+          .contains("callback threw", "NumberFormatException");
+    }
   }
 }

@@ -8,6 +8,7 @@ import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.sim.Seeds;
 import dev.convene.runtime.sim.SimPmi;
 import dev.convene.runtime.sim.SimPmix;
 import dev.convene.runtime.sim.SimProcess;
@@ -17,7 +18,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 /** Random jobs with random faults. To replay one that fails, run with {@code -Dseed=N}. */
@@ -37,14 +37,7 @@ class RandomJobsTest {
 
   @Test
   void everyJobEndsWithTheRightVerdict() {
-    Long only = Long.getLong("seed");
-    for (long seed : only == null ? LongStream.range(0, 1000).toArray() : new long[] {only}) {
-      try {
-        new RandomJob(seed).check();
-      } catch (RuntimeException | AssertionError e) {
-        throw new AssertionError("replay with -Dseed=" + seed, e);
-      }
-    }
+    Seeds.each(1000, seed -> new RandomJob(seed).check());
   }
 
   @Test

@@ -42,12 +42,17 @@ final class HostLists {
     this.line = line;
     this.placing = placing;
     own = line.caller().host();
-    allocation = Allocation.of(line.caller().environment(), line.caller().files());
+    // A job in a pool chooses from the pool's hosts, which only the pool knows.
+    boolean pooled = line.all().has(Option.POOL);
+    allocation =
+        pooled ? List.of() : Allocation.of(line.caller().environment(), line.caller().files());
     listed =
         line.all().last(Option.HOSTS, Option.HOSTFILE).isPresent()
             || placing.sequence().isPresent();
     defaultFile =
-        allocation.isEmpty() ? line.all().last(Option.DEFAULT_HOSTFILE) : Optional.empty();
+        allocation.isEmpty() && !pooled
+            ? line.all().last(Option.DEFAULT_HOSTFILE)
+            : Optional.empty();
     if (placing.rankfile().isPresent()) {
       seat(line.caller().files().text(placing.rankfile().get()));
     }

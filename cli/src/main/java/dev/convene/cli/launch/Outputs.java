@@ -133,8 +133,8 @@ public final class Outputs {
         case "merge-stderr-to-stdout" -> merged = true;
         case "directory=" -> folder(pair[1]);
         case "filename=" -> {
-          files.put(StreamName.STDOUT, new Template(Template.literal(pair[1]) + ".1.%R.out"));
-          files.put(StreamName.STDERR, new Template(Template.literal(pair[1]) + ".1.%R.err"));
+          files.put(StreamName.STDOUT, new Template(Template.literal(pair[1]) + ".%j.%R.out"));
+          files.put(StreamName.STDERR, new Template(Template.literal(pair[1]) + ".%j.%R.err"));
         }
         case "copy", "nocopy" -> copied = name.equals("copy");
         default ->
@@ -161,7 +161,7 @@ public final class Outputs {
   /** As Open MPI 4 lays it out, where the first job is number 1. */
   private void folder(String path) {
     for (StreamName stream : StreamName.values()) {
-      files.put(stream, new Template(Template.literal(path) + "/1/rank.%R/" + stream));
+      files.put(stream, new Template(Template.literal(path) + "/%j/rank.%R/" + stream));
     }
   }
 }

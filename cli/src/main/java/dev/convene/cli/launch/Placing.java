@@ -38,6 +38,7 @@ final class Placing {
 
   private final LayoutBuilder builder = new LayoutBuilder();
   private final boolean hydra;
+  private final boolean pooled;
   private OptionalInt perEntry = OptionalInt.empty();
   private Optional<String> rankfile = Optional.empty();
   private Optional<String> sequence = Optional.empty();
@@ -46,6 +47,7 @@ final class Placing {
 
   Placing(CommandLine line) throws JobException {
     hydra = line.hydra();
+    pooled = line.all().has(Option.POOL);
     requireAgreement(line);
     List<Setting> given =
         line.all().list().subList(line.implied().list().size(), line.all().list().size());
@@ -143,7 +145,7 @@ final class Placing {
   private void perHost(Setting setting) throws JobException {
     int count = setting.values().isEmpty() ? 1 : setting.count();
     Mapping mapping = builder.build().mapping();
-    if (hydra || (mapping.level().isPresent() && mapping.perPart() == 0)) {
+    if ((hydra && !pooled) || (mapping.level().isPresent() && mapping.perPart() == 0)) {
       perEntry = OptionalInt.of(count);
     } else if (mapping.perPart() == 0) {
       builder.perPart(count, Level.NODE);

@@ -5,6 +5,7 @@ import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
 import dev.convene.runtime.Caller;
+import dev.convene.runtime.console.OutputStyle;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Environment;
@@ -24,7 +25,23 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** The job that a command line asks for, and the hosts that it needs. */
-public record Request(JobSpec spec, Cluster cluster) {
+public record Request(JobSpec spec, Cluster cluster, OutputStyle style) {
+  /** The hosts that a command line gives a pool. */
+  public static Cluster cluster(CommandLine line) throws JobException {
+    HostLists hosts = new HostLists(line, new Placing(line));
+    hosts.of(line.programs().getFirst());
+    return cluster(line, hosts);
+  }
+
+  private static Cluster cluster(CommandLine line, HostLists hosts) throws JobException {
+    return new Cluster(hosts.all(), Reach.access(line, hosts.all()));
+  }
+
+  /** The path of this very command. */
+  public static String launcher(Caller caller) {
+    return Reach.launcher(caller);
+  }
+
   /** {@code warn} hears of what is odd but no error. */
   public static Request of(CommandLine line, Consumer<String> warn) throws JobException {
     Settings all = line.all();
@@ -41,15 +58,17 @@ public record Request(JobSpec spec, Cluster cluster) {
             timeout.isZero() ? Optional.empty() : Optional.of(timeout),
             all.time(Option.GRACE, Patience.DEFAULT.grace()),
             all.time(Option.STALL_AFTER, Patience.DEFAULT.stallAfter()));
+    Outputs outputs = new Outputs(line);
     JobSpec spec =
         new JobSpec(
             apps,
             placing.layout(hosts.seats()),
             patience,
-            new Outputs(line).streams(),
+            outputs.streams(),
             line.caller().limits(),
             features(all));
-    return new Request(spec, new Cluster(hosts.all(), Reach.access(line, hosts.all())));
+    return new Request(
+        spec, all.has(Option.POOL) ? Cluster.LOCAL : cluster(line, hosts), outputs.style());
   }
 
   private static App app(CommandLine line, int index, HostLists hosts, Variables variables)
@@ -86,7 +105,8 @@ public record Request(JobSpec spec, Cluster cluster) {
         environment,
         directory.orElse(caller.directory()),
         searchPath,
-        entries);
+        entries,
+        program.own().last(Option.PROCESS_SET).map(Setting::text));
   }
 
   /** In Hydra's dialect, that of the first program stands in for a program's own. */
@@ -101,12 +121,18 @@ public record Request(JobSpec spec, Cluster cluster) {
         throw display.needs("map or bind");
       }
     }
+    Setting tolerance = all.last(Option.FAULT_TOLERANCE).orElse(null);
+    if (tolerance != null && !List.of("ulfm", "mpi", "no").contains(tolerance.text())) {
+      throw tolerance.needs("ulfm or no");
+    }
+    boolean tolerant = tolerance != null && !tolerance.text().equals("no");
     Set<Feature> features = EnumSet.noneOf(Feature.class);
     for (Feature feature : Feature.values()) {
       boolean on =
           switch (feature) {
             case HINTS -> !all.has(Option.NO_HINTS);
-            case KEEP_GOING -> all.has(Option.KEEP_GOING);
+            case KEEP_GOING -> all.has(Option.KEEP_GOING) || tolerant;
+            case FAULT_TOLERANT -> tolerant;
             case TORCH_ENV -> all.has(Option.TORCH_ENV);
             case REPORT_BINDINGS -> all.has(Option.REPORT_BINDINGS) || all.has(Option.DISPLAY);
           };

@@ -10,6 +10,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /**
  * A command line, taken apart.
@@ -37,14 +38,80 @@ public record CommandLine(
     if (file.isPresent()) {
       programs = withFile(programs, file.get(), caller);
     }
-    Settings implied = new Settings(Parameters.implied(caller.environment()));
-    List<Setting> all = new ArrayList<>(implied.list());
-    programs.forEach(program -> all.addAll(program.own().list()));
-    Settings settings = new Settings(all);
-    if (settings.all(Option.APP_FILE).size() > (file.isPresent() ? 1 : 0)) {
+    CommandLine line = of(caller, new Settings(Parameters.implied(caller.environment())), programs);
+    if (line.all.all(Option.APP_FILE).size() > (file.isPresent() ? 1 : 0)) {
       throw new JobException("an app file can be named only once, before any program");
     }
-    return new CommandLine(caller, implied, settings, programs, isHydra(settings));
+    return line;
+  }
+
+  /** The words of a command that runs no program of its own, whose options may stand anywhere. */
+  public static CommandLine parseLoosely(Caller caller, List<String> all) throws JobException {
+    Deque<String> words = new ArrayDeque<>(all);
+    List<Setting> own = new ArrayList<>();
+    List<String> operands = new ArrayList<>();
+    while (!words.isEmpty() && !words.peek().equals("--")) {
+      if (words.peek().startsWith("-") && words.peek().length() > 1) {
+        own.addAll(Parameters.translate(setting(words)));
+      } else {
+        operands.add(words.remove());
+      }
+    }
+    words.stream().skip(1).forEach(operands::add);
+    return of(
+        caller,
+        new Settings(Parameters.implied(caller.environment())),
+        List.of(new Program(new Settings(own), operands)));
+  }
+
+  /** The words of such a command that are not options. */
+  public List<String> operands() {
+    return programs.getFirst().command();
+  }
+
+  /** Refuses any option that was typed and does not suit the command. */
+  public CommandLine only(String command, Predicate<Option> suits) throws JobException {
+    for (Program program : programs) {
+      for (Setting setting : program.own().list()) {
+        if (!suits.test(setting.option())) {
+          throw new JobException(
+              setting.flag() + " is not for " + command + "; see convene --help");
+        }
+      }
+    }
+    return this;
+  }
+
+  /** A job for this batch's pool, with the batch's options before its own. */
+  public CommandLine forJob(List<String> words) throws JobException {
+    CommandLine job =
+        parse(caller, words)
+            .only(
+                "a line of a batch",
+                option ->
+                    option.isForJob()
+                        && !option.concernsLinks()
+                        && option != Option.POOL
+                        && (option == Option.APP_FILE || !option.isForOneJob()));
+    List<Setting> first = new ArrayList<>(programs.getFirst().own().list());
+    first.removeIf(
+        setting ->
+            !all.has(Option.POOL)
+                && setting.option().shapesPool()
+                && setting.option() != Option.DIALECT);
+    first.add(new Setting(Option.POOL, "batch", List.of(""), false));
+    first.addAll(job.programs.getFirst().own().list());
+    List<Program> merged = new ArrayList<>(job.programs);
+    merged.set(0, new Program(new Settings(first), job.programs.getFirst().command()));
+    return of(caller, implied, merged);
+  }
+
+  private static CommandLine of(Caller caller, Settings implied, List<Program> programs)
+      throws JobException {
+    List<Setting> all = new ArrayList<>(implied.list());
+    programs.forEach(program -> all.addAll(program.own().list()));
+    return new CommandLine(
+        caller, implied, new Settings(all), programs, isHydra(new Settings(all)));
   }
 
   private static boolean isHydra(Settings settings) throws JobException {

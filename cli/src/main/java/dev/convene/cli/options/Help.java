@@ -16,6 +16,8 @@ public final class Help {
         new StringBuilder(
             """
             Usage: convene [run] [OPTIONS] PROGRAM [ARGS] [: OPTIONS PROGRAM [ARGS]]...
+                   convene pool start|stop|status [NAME]
+                   convene batch [OPTIONS] FILE
                    convene buffer FILE
 
             Runs PROGRAM as the ranks of one parallel job. It may be built with any MPI,

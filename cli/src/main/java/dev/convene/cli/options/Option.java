@@ -18,6 +18,7 @@ public enum Option {
       "A[:N],...",
       "run on these hosts, with N slots each"),
   HOSTFILE(Topic.PROGRAM, "hostfile machinefile !f", "FILE", "run on the hosts in FILE"),
+  PROCESS_SET(Topic.PROGRAM, "pset", "NAME", "make its ranks a process set, for MPI sessions"),
   APP_FILE(
       Topic.PROGRAM,
       "app !configfile",
@@ -191,6 +192,12 @@ public enum Option {
       "",
       "let the other ranks finish after one fails"),
 
+  FAULT_TOLERANCE(
+      Topic.SUPERVISION,
+      "with-ft",
+      "ulfm",
+      "keep going with Open MPI's fault tolerance; the status is the survivors'"),
+
   STARTER(
       Topic.HOSTS,
       "starter !launcher !bootstrap",
@@ -223,6 +230,18 @@ public enum Option {
   HOST_TIMEOUT(Topic.HOSTS, "host-timeout", "TIME", "how long a host may be silent (default: 15s)"),
   PLUGIN(Topic.HOSTS, "plugin", "JAR", "load launch plugins from JAR, which must be on every host"),
 
+  POOL(Topic.POOLS, "pool", "NAME", "run in this lasting pool, once it has free slots"),
+  DETACH(
+      Topic.POOLS,
+      "detach",
+      "",
+      "leave the job with the pool and print its id; output goes to convene-ID.out and .err"),
+
+  OUTPUT_DIRECTORY(Topic.BATCH, "output-dir", "DIR", "keep each job's output in DIR"),
+  RETRIES(Topic.BATCH, "retries", "N", "try a job that fails up to N more times"),
+  LOG(Topic.BATCH, "log", "FILE", "add a line of JSON to FILE for each attempt"),
+  RESUME(Topic.BATCH, "resume", "", "skip the jobs that the log shows as passed"),
+
   DIALECT(Topic.OTHER, "dialect", "openmpi|hydra", "whose meaning holds where the two differ"),
   ALWAYS(
       Topic.OTHER,
@@ -242,6 +261,8 @@ public enum Option {
     STREAMS("Input and output"),
     SUPERVISION("Supervision"),
     HOSTS("Other hosts"),
+    POOLS("Pools"),
+    BATCH("For convene batch"),
     OTHER("Other");
 
     final String title;
@@ -275,6 +296,33 @@ public enum Option {
       }
     }
     return Optional.empty();
+  }
+
+  /** Whether it says something of a job, as most do. */
+  public boolean isForJob() {
+    return topic != Topic.BATCH;
+  }
+
+  public boolean isForBatch() {
+    return topic == Topic.BATCH;
+  }
+
+  /** Whether it cannot hold for many jobs at once, nor for one that runs unattended. */
+  public boolean isForOneJob() {
+    return List.of(APP_FILE, DRY_RUN, TOPOLOGY, DETACH, STDIN, XML, JSON, HELP, VERSION)
+        .contains(this);
+  }
+
+  /** Whether it says which hosts a pool has, or how they are reached. */
+  public boolean shapesPool() {
+    return concernsLinks()
+        || List.of(HOSTS, HOSTFILE, DEFAULT_HOSTFILE, DEFAULT_SLOTS, NO_LOCAL, DIALECT)
+            .contains(this);
+  }
+
+  /** Whether it is settled when a pool starts. */
+  public boolean concernsLinks() {
+    return topic == Topic.HOSTS;
   }
 
   int arity() {

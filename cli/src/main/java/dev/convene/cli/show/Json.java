@@ -2,6 +2,7 @@ package dev.convene.cli.show;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -33,6 +34,10 @@ public final class Json {
 
   static JsonGenerator generator(ByteArrayOutputStream bytes) throws IOException {
     return FACTORY.createGenerator(bytes);
+  }
+
+  public static JsonParser parser(String text) throws IOException {
+    return FACTORY.createParser(text);
   }
 
   public static void strings(JsonGenerator json, String name, List<String> values)

@@ -3,6 +3,7 @@ package dev.convene.cli.show;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.console.Byline;
 import dev.convene.runtime.console.Format;
 import dev.convene.runtime.console.Stamps;
 import dev.convene.runtime.job.Exit;
@@ -19,22 +20,22 @@ import java.util.Optional;
  */
 public final class JsonOutput implements Format {
   @Override
-  public void output(Output output, Optional<OffsetDateTime> stamp, ByteWriter out) {
+  public void output(Byline byline, Output output, ByteWriter out) {
     byte[] bytes = output.bytes();
     for (int from = 0, to; from < bytes.length; from = to) {
       to = Format.lineEnd(bytes, from);
       byte[] line = Arrays.copyOfRange(bytes, from, to);
-      out.bytes(Json.line(json -> write(output, stamp, line, json)));
+      out.bytes(Json.line(json -> write(byline, output, line, json)));
     }
   }
 
   @Override
-  public void exited(int rank, Exit exit, ByteWriter out) {
+  public void exited(int job, int rank, Exit exit, ByteWriter out) {
     out.bytes(
         Json.line(
             json -> {
               json.writeStringField("type", "exit");
-              json.writeNumberField("rank", rank);
+              who(job, rank, json);
               json.writeNumberField("status", exit.status());
               json.writeNumberField("signal", exit.signal());
             }));
@@ -53,11 +54,11 @@ public final class JsonOutput implements Format {
             }));
   }
 
-  private static void write(
-      Output output, Optional<OffsetDateTime> stamp, byte[] line, JsonGenerator json)
+  private static void write(Byline byline, Output output, byte[] line, JsonGenerator json)
       throws IOException {
+    Optional<OffsetDateTime> stamp = byline.stamp();
     json.writeStringField("type", "output");
-    json.writeNumberField("rank", output.rank());
+    who(byline.job(), output.rank(), json);
     json.writeStringField("stream", output.stream().toString());
     if (stamp.isPresent()) {
       json.writeStringField("time", Stamps.spell(stamp.get()));
@@ -68,5 +69,12 @@ public final class JsonOutput implements Format {
     } else {
       json.writeStringField("text", text);
     }
+  }
+
+  private static void who(int job, int rank, JsonGenerator json) throws IOException {
+    if (job != 0) {
+      json.writeNumberField("job", job);
+    }
+    json.writeNumberField("rank", rank);
   }
 }

@@ -1,8 +1,10 @@
 package dev.convene.cli.show;
 
 import dev.convene.buffer.bytes.RawText;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 
 /** Rows of text in columns. */
 public final class Table {
@@ -25,6 +27,19 @@ public final class Table {
     String text = toString();
     rows.clear();
     return text;
+  }
+
+  /** Such as {@code 1 job} or {@code 2 jobs}. */
+  public static String count(long count, String noun) {
+    return count + " " + noun + (count == 1 ? "" : "s");
+  }
+
+  /** Such as {@code 0:07} or {@code 1:02:03}. */
+  public static String time(Duration time) {
+    return time.toHours() > 0
+        ? String.format(
+            Locale.ROOT, "%d:%02d:%02d", time.toHours(), time.toMinutesPart(), time.toSecondsPart())
+        : String.format(Locale.ROOT, "%d:%02d", time.toMinutes(), time.toSecondsPart());
   }
 
   public void add(Object... cells) {

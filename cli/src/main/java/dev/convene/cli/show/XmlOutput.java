@@ -2,16 +2,15 @@ package dev.convene.cli.show;
 
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.console.Byline;
 import dev.convene.runtime.console.Format;
 import dev.convene.runtime.console.Stamps;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Output;
-import java.time.OffsetDateTime;
 import java.util.Arrays;
 import java.util.Base64;
-import java.util.Optional;
 
 /**
  * A job as one XML document, with the elements of Open MPI's. A line that XML cannot hold, such as
@@ -24,15 +23,13 @@ public final class XmlOutput implements Format {
   }
 
   @Override
-  public void output(Output output, Optional<OffsetDateTime> stamp, ByteWriter out) {
+  public void output(Byline byline, Output output, ByteWriter out) {
     byte[] bytes = output.bytes();
     String start =
         "<"
             + output.stream()
-            + " rank=\""
-            + output.rank()
-            + "\""
-            + stamp.map(time -> " time=\"" + Stamps.spell(time) + "\"").orElse("");
+            + who(byline.job(), output.rank())
+            + byline.stamp().map(time -> " time=\"" + Stamps.spell(time) + "\"").orElse("");
     for (int from = 0, to; from < bytes.length; from = to) {
       to = Format.lineEnd(bytes, from);
       String text = RawText.decode(bytes, from, to);
@@ -48,11 +45,11 @@ public final class XmlOutput implements Format {
   }
 
   @Override
-  public void exited(int rank, Exit exit, ByteWriter out) {
+  public void exited(int job, int rank, Exit exit, ByteWriter out) {
     out.text(
-        "<exit rank=\""
-            + rank
-            + "\" status=\""
+        "<exit"
+            + who(job, rank)
+            + " status=\""
             + exit.status()
             + "\" signal=\""
             + exit.signal()
@@ -92,5 +89,9 @@ public final class XmlOutput implements Format {
               }
             });
     return escaped.toString();
+  }
+
+  private static String who(int job, int rank) {
+    return (job == 0 ? "" : " job=\"" + job + "\"") + " rank=\"" + rank + "\"";
   }
 }

@@ -1,51 +1,51 @@
 package dev.convene.runtime.console;
 
-import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.linux.Outlet;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.SequencedMap;
 import java.util.Set;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * The files that output is kept in. Only a few are open at a time, however many ranks there are.
+ * The files that one job's output is kept in. Only a few are open at a time, however many ranks
+ * there are.
  */
 final class Archive {
   private static final int MAX_OPEN = 8;
 
   private final Scribe scribe;
-  private final Map<String, Page> pages = new HashMap<>();
+  private final Scribe.Receipt unheeded;
+  private final Map<String, Page> pages = new ConcurrentHashMap<>();
 
   // These belong to the scribe's thread.
   private final SequencedMap<String, Outlet> open = new LinkedHashMap<>(16, 0.75f, true);
   private final Set<String> made = new HashSet<>();
 
-  Archive(Consumer<Failure> broken) {
-    scribe = new Scribe(broken);
+  Archive(Scribe scribe, Scribe.Receipt unheeded) {
+    this.scribe = scribe;
+    this.unheeded = unheeded;
   }
 
   /** The page of this name. If it is new, its file is made or emptied. */
-  Page page(String path, Supplier<Format> format) {
+  Page page(String path) {
     return pages.computeIfAbsent(
         path,
         name -> {
-          Page page = new Page(scribe, bytes -> outlet(path).write(bytes), format.get());
-          page.write(page.format()::begin, () -> {});
+          Page page = new Page(scribe, bytes -> outlet(path).write(bytes), false);
+          page.write(out -> {}, unheeded);
           return page;
         });
   }
 
-  /** Runs work when all that was given is written. */
-  void close(Runnable then) {
+  /** Closes the files once all that was given is written. */
+  void close(Scribe.Receipt receipt) {
     if (pages.isEmpty()) {
-      then.run();
+      receipt.written().run();
     } else {
-      scribe.write(nothing -> closeDownTo(0), out -> {}, then);
+      scribe.write(nothing -> closeDownTo(0), out -> {}, receipt);
     }
   }
 

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
-import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
@@ -12,50 +11,61 @@ import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.job.Streams;
-import dev.convene.runtime.linux.Outlet;
-import java.nio.ByteBuffer;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumMap;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/**
- * This process's stdout and stderr, and the files that the user named, as the observer of a job.
- */
-public final class Console implements JobObserver {
+/** Shows and keeps the output of one job and those that it spawns, in one style. */
+public final class Console {
+  private final Desk desk;
   private final OutputStyle style;
   private final long began = System.currentTimeMillis() / 1000;
+  private final Consumer<Failure> broken;
+  private final Scribe.Receipt unheeded;
   private final Archive archive;
   private final Page stdout;
   private final Page stderr;
-  private final @Nullable Page document;
-  private final Set<StreamName> terminals = EnumSet.noneOf(StreamName.class);
-  private final Map<StreamName, Page[]> files = new EnumMap<>(StreamName.class);
-  private volatile @Nullable Placement placement;
+  private final OutputStyle.@Nullable Document document;
+  private final Page documentPage;
+  private volatile @Nullable Failure unwritten;
 
-  /** {@code broken} is called, on any thread, if something can no longer be written. */
-  public Console(OutputStyle style, Consumer<Failure> broken) {
+  /**
+   * @param stem if present, stdout and stderr are the files of this name with {@code .out} and
+   *     {@code .err}
+   * @param firstBreak is told, on any thread, when something can no longer be written
+   */
+  public Console(
+      Desk desk, OutputStyle style, Optional<String> stem, Consumer<Failure> firstBreak) {
+    this.desk = desk;
     this.style = style;
-    archive = new Archive(broken);
-    stdout = page(StreamName.STDOUT, broken);
-    Page own = page(StreamName.STDERR, broken);
-    // Two writers to one file would cut into each other's lines.
-    stderr = Outlet.of(StreamName.STDERR).isSameAs(Outlet.of(StreamName.STDOUT)) ? stdout : own;
-    document = style.document().map(this::page).orElse(null);
-  }
-
-  /** Writes to stdout, for a command that runs no job. */
-  public static void print(byte[] bytes) throws JobException {
-    Outlet.of(StreamName.STDOUT).write(ByteBuffer.wrap(bytes));
+    broken =
+        failure -> {
+          if (unwritten == null) {
+            unwritten = failure;
+            firstBreak.accept(failure);
+          }
+        };
+    unheeded = new Scribe.Receipt(broken, () -> {});
+    archive = new Archive(desk.files, unheeded);
+    stdout = stem.isPresent() ? archive.page(stem.get() + ".out") : desk.stdout;
+    stderr = stem.isPresent() ? archive.page(stem.get() + ".err") : desk.stderr;
+    document = style.document().orElse(null);
+    documentPage =
+        document == null || document.file().isEmpty()
+            ? stdout
+            : archive.page(document.file().get());
+    if (document != null) {
+      documentPage.write(document.format()::begin, unheeded);
+    }
   }
 
   /** The job's streams, set up to be shown here. */
@@ -70,86 +80,52 @@ public final class Console implements JobObserver {
         unfinished(StreamName.STDERR, alone));
   }
 
-  @Override
-  public void placed(Placement ranks) {
-    placement = ranks;
-    style
-        .files()
-        .forEach(
-            (stream, name) -> {
-              Page[] pages = new Page[ranks.size()];
-              Arrays.setAll(
-                  pages,
-                  rank ->
-                      archive.page(
-                          name.fill(rank, ranks, began), () -> new Lines(this::tag, false)));
-              files.put(stream, pages);
+  /** The observer of the job that is submitted. */
+  public JobObserver observer() {
+    return new View(0);
+  }
+
+  /**
+   * Ends the document, tells why the job failed if it did, and closes the files. The result is the
+   * job's own, unless the last of its output could not be written.
+   */
+  public CompletableFuture<JobResult> conclude(JobResult outcome, UnaryOperator<String> heading) {
+    return written(receipt -> endDocument(outcome, receipt))
+        .thenCompose(done -> written(archive::close))
+        .thenCompose(
+            done -> {
+              Failure late = unwritten;
+              JobResult result =
+                  late != null && outcome.failure().isEmpty() ? JobResult.of(late) : outcome;
+              List<String> lines = verdict(result, heading);
+              return lines.isEmpty()
+                  ? CompletableFuture.completedFuture(result)
+                  : written(receipt -> stderr.say(lines, receipt))
+                      .thenCompose(said -> written(archive::close))
+                      .thenApply(closed -> result);
             });
   }
 
-  @Override
-  public void output(Output output, Runnable consumed) {
-    Optional<OffsetDateTime> stamp =
-        style.stamped()
-            ? Optional.of(OffsetDateTime.now(ZoneId.systemDefault()))
-            : Optional.empty();
-    Page shown =
-        document != null ? document : output.stream() == StreamName.STDOUT ? stdout : stderr;
-    Page[] kept = files.get(output.stream());
-    List<Page> pages =
-        kept == null
-            ? List.of(shown)
-            : style.copied() ? List.of(kept[output.rank()], shown) : List.of(kept[output.rank()]);
-    Runnable written = whenAll(pages.size(), consumed);
-    for (Page page : pages) {
-      page.write(out -> page.format().output(output, stamp, out), written);
+  private void endDocument(JobResult result, Scribe.Receipt receipt) {
+    OutputStyle.Document wanted = document;
+    if (wanted == null) {
+      receipt.written().run();
+    } else {
+      documentPage.write(out -> wanted.format().end(result, out), receipt);
     }
   }
 
-  @Override
-  public void exited(int rank, Exit exit) {
-    Page page = document;
-    if (page != null) {
-      page.write(out -> page.format().exited(rank, exit, out), () -> {});
-    }
+  private CompletableFuture<Boolean> written(Consumer<Scribe.Receipt> writing) {
+    CompletableFuture<Boolean> done = new CompletableFuture<>();
+    writing.accept(new Scribe.Receipt(broken, () -> done.complete(true)));
+    return done;
   }
 
-  @Override
-  public void notice(String text) {
-    if (style.voice() != OutputStyle.Voice.QUIET) {
-      answer(text);
-    }
-  }
-
-  @Override
-  public void answer(String text) {
-    say(text.lines().toList(), () -> {});
-  }
-
-  @Override
-  public void detail(String text) {
-    if (style.voice() == OutputStyle.Voice.VERBOSE) {
-      answer(text);
-    }
-  }
-
-  /** Ends the document and the files, and runs {@code written} when they are whole. */
-  public void close(JobResult result, Runnable written) {
-    Page page = document;
-    Runnable done = whenAll(page == null ? 1 : 2, written);
-    if (page != null) {
-      page.write(out -> page.format().end(result, out), done);
-    }
-    archive.close(done);
-  }
-
-  /** Tells why the job failed, if it did, and runs {@code written} when all words are out. */
-  public void conclude(JobResult result, Runnable written) {
+  private static List<String> verdict(JobResult result, UnaryOperator<String> heading) {
     List<String> lines = new ArrayList<>();
-    result
-        .failure()
-        .filter(failure -> !failure.isClosedOutput())
-        .ifPresent(failure -> lines.addAll(failure.message().lines().toList()));
+    if (result.failure().isPresent() && !result.failure().get().isClosedOutput()) {
+      lines.addAll(heading.apply(result.failure().get().message()).lines().toList());
+    }
     if (!result.lastWords().isEmpty()) {
       lines.add("its last lines on stderr:");
       result.lastWords().forEach(line -> lines.add("  | " + line));
@@ -157,46 +133,16 @@ public final class Console implements JobObserver {
     if (result.outputAbandoned()) {
       lines.add("dropped the rest of the job's output, which was not being read");
     }
-    say(lines, written);
+    return lines;
   }
 
-  private Page page(StreamName stream, Consumer<Failure> broken) {
-    Outlet outlet = Outlet.of(stream);
-    if (outlet.isTerminal()) {
-      terminals.add(stream);
-    }
-    return new Page(
-        new Scribe(broken),
-        outlet::write,
-        new Lines(this::tag, style.coloured() && terminals.contains(stream)));
-  }
-
-  private Page page(OutputStyle.Document wanted) {
-    if (wanted.file().isPresent()) {
-      return archive.page(wanted.file().get(), wanted::format);
-    }
-    stdout.write(wanted.format()::begin, () -> {});
-    return new Page(stdout.scribe(), stdout.target(), wanted.format());
-  }
-
-  private String tag(int rank) {
-    return style.tag().fill(rank, requireNonNull(placement), began);
-  }
-
-  private void say(List<String> lines, Runnable written) {
-    stderr.write(
-        out -> {
-          for (String line : lines) {
-            ((Lines) stderr.format()).endLine(out);
-            out.text("convene: " + line + "\n");
-          }
-        },
-        written);
+  private Page page(StreamName stream) {
+    return stream == StreamName.STDOUT ? stdout : stderr;
   }
 
   /** Whether somebody sees this stream as it is written. */
   private boolean isWatched(StreamName stream) {
-    return terminals.contains(stream)
+    return page(stream).isTerminal()
         && document == null
         && (style.copied() || !style.files().containsKey(stream));
   }
@@ -208,12 +154,101 @@ public final class Console implements JobObserver {
     return alone ? Streams.Unfinished.PASS : Streams.Unfinished.SHOW;
   }
 
-  private static Runnable whenAll(int count, Runnable work) {
-    AtomicInteger left = new AtomicInteger(count);
-    return () -> {
-      if (left.decrementAndGet() == 0) {
-        work.run();
+  /** One job. */
+  private final class View implements JobObserver {
+    private final int job;
+    private final int author = desk.authors.incrementAndGet();
+    private final Map<StreamName, Page[]> files = new EnumMap<>(StreamName.class);
+    private @Nullable Placement placement;
+
+    View(int job) {
+      this.job = job;
+    }
+
+    @Override
+    public void placed(Placement ranks) {
+      placement = ranks;
+      style
+          .files()
+          .forEach(
+              (stream, name) -> {
+                Page[] pages = new Page[ranks.size()];
+                Arrays.setAll(pages, rank -> archive.page(name.fill(job, rank, ranks, began)));
+                files.put(stream, pages);
+              });
+    }
+
+    @Override
+    public JobObserver spawned(int child) {
+      return new View(child);
+    }
+
+    @Override
+    public void output(Output output, Runnable consumed) {
+      Optional<OffsetDateTime> stamp =
+          style.stamped()
+              ? Optional.of(OffsetDateTime.now(ZoneId.systemDefault()))
+              : Optional.empty();
+      String tag =
+          (stamp.isPresent() ? "[" + Stamps.spell(stamp.get()) + "] " : "")
+              + style.tag().fill(job, output.rank(), requireNonNull(placement), began);
+      Byline byline = new Byline(author, job, tag, stamp);
+      Page[] kept = files.get(output.stream());
+      if (kept == null) {
+        show(byline, output, consumed);
+      } else {
+        kept[output.rank()].print(
+            byline,
+            output,
+            new Scribe.Receipt(
+                broken, style.copied() ? () -> show(byline, output, consumed) : consumed));
       }
-    };
+    }
+
+    @Override
+    public void exited(int rank, Exit exit) {
+      OutputStyle.Document wanted = document;
+      if (wanted != null) {
+        documentPage.write(out -> wanted.format().exited(job, rank, exit, out), unheeded);
+      }
+    }
+
+    @Override
+    public void notice(String text) {
+      if (style.voice() != OutputStyle.Voice.QUIET) {
+        answer(text);
+      }
+    }
+
+    @Override
+    public void answer(String text) {
+      stderr.say(
+          text.lines()
+              .map(line -> job == 0 ? line : "in spawned job " + job + ": " + line)
+              .toList(),
+          unheeded);
+    }
+
+    @Override
+    public void detail(String text) {
+      if (style.voice() == OutputStyle.Voice.VERBOSE) {
+        answer(text);
+      }
+    }
+
+    private void show(Byline byline, Output output, Runnable consumed) {
+      Scribe.Receipt receipt = new Scribe.Receipt(broken, consumed);
+      OutputStyle.Document wanted = document;
+      Page page = page(output.stream());
+      if (wanted != null) {
+        documentPage.write(out -> wanted.format().output(byline, output, out), receipt);
+      } else if (style.coloured() && page.isTerminal() && !byline.tag().isEmpty()) {
+        // Green to cyan: red is for errors, and black and white are the backgrounds.
+        String tag = "\033[3" + (2 + (job + output.rank()) % 5) + "m" + byline.tag() + "\033[0m";
+        page.print(new Byline(author, job, tag, byline.stamp()), output, receipt);
+      } else {
+        page.print(byline, output, receipt);
+      }
+    }
   }
 }

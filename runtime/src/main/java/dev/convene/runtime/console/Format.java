@@ -4,17 +4,15 @@ import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Output;
-import java.time.OffsetDateTime;
-import java.util.Optional;
 
 /** Turns what a job does into the bytes of one file. It is called on one thread at a time. */
 public interface Format {
   default void begin(ByteWriter out) {}
 
-  /** {@code stamp} is when the output reached Convene, if the user asked for that. */
-  void output(Output output, Optional<OffsetDateTime> stamp, ByteWriter out);
+  void output(Byline byline, Output output, ByteWriter out);
 
-  default void exited(int rank, Exit exit, ByteWriter out) {}
+  /** {@code job} is as in {@link Byline}. */
+  default void exited(int job, int rank, Exit exit, ByteWriter out) {}
 
   /** Called however the job ends. */
   default void end(JobResult result, ByteWriter out) {}

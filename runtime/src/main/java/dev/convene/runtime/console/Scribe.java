@@ -7,15 +7,13 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Writes on a thread of its own, because a write to a file or an inherited descriptor may block.
- * Its queue is bounded by the window that the ranks' output must fit.
+ * Its queue is bounded by the windows that the jobs' output must fit.
  */
 final class Scribe {
   /** Where the bytes go. */
@@ -23,62 +21,59 @@ final class Scribe {
     void write(ByteBuffer bytes) throws JobException;
   }
 
-  private record Entry(Target target, Consumer<ByteWriter> text, Runnable written) {}
+  /** Hears that a write is over, and first, if it failed, of that. */
+  record Receipt(Consumer<Failure> broken, Runnable written) {}
+
+  private record Entry(Target target, Consumer<ByteWriter> text, Receipt receipt) {}
 
   private static final int BATCH_BYTES = 1 << 16;
+  private static final long IDLE_MILLIS = 10_000;
 
-  private final Consumer<Failure> broken;
   private final Deque<Entry> queue = new ArrayDeque<>();
-  private boolean started;
-
-  /** {@code broken} hears that a write failed. Whatever else is for that target is dropped. */
-  Scribe(Consumer<Failure> broken) {
-    this.broken = broken;
-  }
+  private boolean running;
 
   /** All three are called on the scribe's thread, in the order of the calls to this. */
-  synchronized void write(Target target, Consumer<ByteWriter> text, Runnable written) {
-    queue.add(new Entry(target, text, written));
+  synchronized void write(Target target, Consumer<ByteWriter> text, Receipt receipt) {
+    queue.add(new Entry(target, text, receipt));
     notifyAll();
-    if (!started) {
-      started = true;
+    if (!running) {
+      running = true;
       Thread.ofPlatform().name("convene-scribe").daemon().start(this::run);
     }
   }
 
   private void run() {
     ByteWriter batch = new ByteWriter();
-    List<Runnable> receipts = new ArrayList<>();
-    Set<Target> failed = new HashSet<>();
+    List<Receipt> receipts = new ArrayList<>();
     for (Target target = awaitWork(); target != null; target = awaitWork()) {
       Entry entry;
       while (batch.size() < BATCH_BYTES && (entry = next(target)) != null) {
         entry.text().accept(batch);
-        receipts.add(entry.written());
+        receipts.add(entry.receipt());
       }
       try {
-        if (!failed.contains(target)) {
-          target.write(batch.view());
-        }
+        target.write(batch.view());
       } catch (JobException e) {
-        failed.add(target);
-        broken.accept(e.failure());
+        receipts.forEach(receipt -> receipt.broken().accept(e.failure()));
       }
       batch.clear();
-      receipts.forEach(Runnable::run);
+      receipts.forEach(receipt -> receipt.written().run());
       receipts.clear();
     }
   }
 
+  /** With nothing to do for a while, the thread ends. */
+  @SuppressWarnings("WaitNotInLoop")
   private synchronized @Nullable Target awaitWork() {
     try {
-      while (queue.isEmpty()) {
-        wait();
+      if (queue.isEmpty()) {
+        wait(IDLE_MILLIS);
       }
-      return queue.element().target();
     } catch (InterruptedException e) {
-      return null;
+      Thread.currentThread().interrupt();
     }
+    running = !queue.isEmpty();
+    return running ? queue.element().target() : null;
   }
 
   private synchronized @Nullable Entry next(Target target) {

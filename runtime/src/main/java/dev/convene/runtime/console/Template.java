@@ -16,7 +16,7 @@ public record Template(String text) {
 
   public static Template parse(String text) throws JobException {
     for (int at = text.indexOf('%'); at >= 0; at = text.indexOf('%', at + 2)) {
-      if (at + 1 == text.length() || "rRhpgt%".indexOf(text.charAt(at + 1)) < 0) {
+      if (at + 1 == text.length() || "rRhpgjt%".indexOf(text.charAt(at + 1)) < 0) {
         throw new JobException(
             "the pattern "
                 + RawText.quoted(text)
@@ -26,14 +26,23 @@ public record Template(String text) {
     return new Template(text);
   }
 
-  /** {@code seconds} is the time at which the job began. */
-  String fill(int rank, Placement placement, long seconds) {
+  /** The same file as seen from a directory. */
+  public Template under(String directory) {
+    return text.startsWith("/") ? this : new Template(literal(directory) + "/" + text);
+  }
+
+  /**
+   * {@code job} is that of a spawned job, or 0. {@code seconds} is the time at which the first
+   * began.
+   */
+  String fill(int job, int rank, Placement placement, long seconds) {
     StringBuilder filled = new StringBuilder();
     for (int i = 0; i < text.length(); i++) {
       char c = text.charAt(i);
       filled.append(
           switch (c == '%' ? text.charAt(++i) : 0) {
-            case 'r' -> rank;
+            case 'r' -> job == 0 ? rank : job + "." + rank;
+            case 'j' -> Math.max(1, job);
             case 'R' ->
                 "0"
                         .repeat(
@@ -42,7 +51,7 @@ public record Template(String text) {
                     + rank;
             case 'h' -> placement.hostNameOf(rank);
             case 'p' -> placement.hostOf(rank);
-            case 'g' -> 0;
+            case 'g' -> job;
             case 't' -> seconds;
             default -> c;
           });

@@ -1,8 +1,7 @@
 package dev.convene.runtime.exchange;
 
 import dev.convene.pmix.data.Proc;
-import dev.convene.runtime.job.Feature;
-import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.message.Message;
 import dev.convene.runtime.message.Note;
 import dev.convene.runtime.platform.Clock;
 import java.util.HashMap;
@@ -15,6 +14,7 @@ public final class Exchange {
   private final Clock clock;
   private final LongSupplier random;
   private final Post post;
+  private final Petitions petitions;
   private final Fences fences = new Fences(this);
   private final Census census = new Census(this);
   private final Map<String, Namespace> jobs = new HashMap<>();
@@ -22,15 +22,23 @@ public final class Exchange {
 
   public Exchange(Clock clock, LongSupplier random, Post post) {
     this.post = post;
+    petitions = new Petitions(post);
     this.clock = clock;
     this.random = random;
   }
 
-  public Namespace open(Roster roster, JobSpec spec, Supervisor supervisor) {
-    Waits waits = new Waits(clock, spec.patience().stallAfter(), supervisor);
-    Namespace job = new Namespace(this, roster, spec.has(Feature.KEEP_GOING), waits);
+  public Namespace open(Roster roster, Supervisor supervisor) {
+    Namespace job =
+        new Namespace(
+            this,
+            roster,
+            new Waits(clock, roster.launch().spec().patience().stallAfter(), supervisor));
     jobs.put(roster.name(), job);
     return job;
+  }
+
+  public void receive(Message.Answer answer) {
+    petitions.answered(answer);
   }
 
   /** Takes a note from another Node. One about a job that has closed crossed its end on the way. */
@@ -101,5 +109,9 @@ public final class Exchange {
 
   Census census() {
     return census;
+  }
+
+  Petitions petitions() {
+    return petitions;
   }
 }

@@ -41,6 +41,12 @@ public final class Facts {
       facts.put("pmix.tdir.rmclean", Value.of(true));
       addPeers(roster.host(), facts);
     }
+    roster
+        .launch()
+        .parent()
+        .ifPresent(
+            parent ->
+                facts.putAll(Map.of("pmix.spawned", Value.of(true), "pmix.parent", parent.proc())));
     roster.premises().keys().forEach(facts::putIfAbsent);
     return facts;
   }
@@ -72,6 +78,14 @@ public final class Facts {
     facts.put("pmix.nrank", localRank);
     facts.put(Keys.HOST_NAME.name(), Value.of(placement.hostNameOf(rank)));
     facts.put("pmix.nodeid", uint32(placement.hostOf(rank)));
+    roster.launch().parent().ifPresent(parent -> facts.put("pmix.parent", parent.proc()));
+    roster
+        .launch()
+        .spec()
+        .apps()
+        .get(app)
+        .set()
+        .ifPresent(name -> facts.put("pmix.pset.nm", Value.of(name)));
     CpuSet cpus = roster.cpusOf(rank);
     if (!cpus.isEmpty()) {
       facts.put("pmix.cpuset", Value.of(cpus.toString()));

@@ -6,7 +6,6 @@ import dev.convene.pmix.data.Status;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.message.Note;
 import dev.convene.runtime.platform.Clock;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -14,7 +13,6 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -24,12 +22,6 @@ import java.util.function.Consumer;
  * way, and a fence among neighbours never reaches the root.
  */
 final class Fence {
-  /**
-   * How a rank enters.
-   *
-   * @param collect whether its values are to be brought to the other hosts
-   */
-  record Terms(String purpose, boolean collect, Optional<Duration> limit) {}
 
   private final Exchange exchange;
   private final Post post;
@@ -37,7 +29,7 @@ final class Fence {
   private final List<Share> shares = new ArrayList<>();
   private final Set<Integer> awaitedChildren = new HashSet<>();
   private final List<Integer> arrivedChildren = new ArrayList<>();
-  private final Map<Wait, Consumer<Status>> answers = new LinkedHashMap<>();
+  private final Map<Wait, Consumer<Session.Passage>> answers = new LinkedHashMap<>();
   private final Hold hold = new Hold();
 
   /**
@@ -71,7 +63,7 @@ final class Fence {
     return share(member.job()).missing.get(member.rank());
   }
 
-  void enter(Session session, Terms terms, Consumer<Status> answer) {
+  void enter(Session session, Session.Terms terms, Consumer<Session.Passage> answer) {
     Waits waits = session.job().waits();
     if (answers.isEmpty()) {
       stall = waits.afterStall(() -> post.send(top, new Note.Stalled(party)));
@@ -129,12 +121,12 @@ final class Fence {
     if (top == post.self() && cargo.status().equals(Status.OUT_OF_RESOURCE)) {
       job.supervisor().notice(Hold.REFUSAL);
     }
-    end(cargo.status());
+    end(new Session.Passage(cargo.status(), cargo.number()));
   }
 
   /** One of its jobs has ended everywhere. */
   void abandon() {
-    end(Status.UNREACHABLE);
+    end(Session.Passage.of(Status.UNREACHABLE));
   }
 
   private Note.Cargo pack(boolean broken) {
@@ -142,19 +134,19 @@ final class Fence {
     if (shares.size() == 1 && share.spansHosts) {
       hold.addLocal(share.job, share.ranks, collect);
     }
-    return hold.seal(broken);
+    return hold.seal(broken, exchange.fences().newNumber());
   }
 
-  private void end(Status status) {
+  private void end(Session.Passage passage) {
     complete = true;
     stall.cancel();
     exchange.fences().remove(party, this);
     exchange.census().forget(party);
-    answers.forEach((wait, answer) -> wait.answer(() -> answer.accept(status)));
+    answers.forEach((wait, answer) -> wait.answer(() -> answer.accept(passage)));
   }
 
   private void withdraw(Member member, Wait wait) {
-    Consumer<Status> answer = requireNonNull(answers.remove(wait));
+    Consumer<Session.Passage> answer = requireNonNull(answers.remove(wait));
     if (complete) {
       vacated.add(member);
     } else {
@@ -164,9 +156,9 @@ final class Fence {
       stall.cancel();
     }
     if (answers.isEmpty() && arrivedChildren.isEmpty() && !complete) {
-      end(Status.TIMEOUT);
+      end(Session.Passage.of(Status.TIMEOUT));
     }
-    wait.answer(() -> answer.accept(Status.TIMEOUT));
+    wait.answer(() -> answer.accept(Session.Passage.of(Status.TIMEOUT)));
   }
 
   private Share share(Namespace job) {

@@ -29,19 +29,22 @@ final class Fences {
   private final Exchange exchange;
   private final Map<Note.Party, List<Fence>> open = new LinkedHashMap<>();
 
+  private long completed;
+
   Fences(Exchange exchange) {
     this.exchange = exchange;
   }
 
-  void enter(Session session, List<Proc> procs, Fence.Terms terms, Consumer<Status> answer) {
+  void enter(
+      Session session, List<Proc> procs, Session.Terms terms, Consumer<Session.Passage> answer) {
     Note.Party party = party(session.job(), terms.purpose(), procs);
     if (party == null) {
-      answer.accept(Status.NOT_FOUND);
+      answer.accept(Session.Passage.of(Status.NOT_FOUND));
     } else if (!party
         .ranks()
         .getOrDefault(session.job().name(), RankSet.NONE)
         .contains(session.rank())) {
-      answer.accept(Status.BAD_PARAMETER);
+      answer.accept(Session.Passage.of(Status.BAD_PARAMETER));
     } else {
       next(party, fence -> fence.expects(session)).enter(session, terms, answer);
     }
@@ -67,6 +70,11 @@ final class Fences {
 
   void close(Namespace job) {
     of(job).forEach(Fence::abandon);
+  }
+
+  /** Each Node counts in steps of the pool's size, from its own number. */
+  long newNumber() {
+    return ++completed * exchange.post().tree().size() + exchange.post().self();
   }
 
   void remove(Note.Party party, Fence fence) {

@@ -50,9 +50,9 @@ final class Hold {
     }
   }
 
-  Note.Cargo seal(boolean broken) {
+  Note.Cargo seal(boolean broken, long number) {
     return weight > LIMIT
-        ? new Note.Cargo(Status.OUT_OF_RESOURCE, Map.of(), Map.of(), 0)
-        : new Note.Cargo(broken ? Status.UNREACHABLE : status, values, board, weight);
+        ? new Note.Cargo(Status.OUT_OF_RESOURCE, Map.of(), Map.of(), 0, number)
+        : new Note.Cargo(broken ? Status.UNREACHABLE : status, values, board, weight, number);
   }
 }

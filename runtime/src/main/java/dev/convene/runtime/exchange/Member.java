@@ -2,12 +2,18 @@ package dev.convene.runtime.exchange;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Info;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Range;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
+import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.message.Note;
+import dev.convene.runtime.message.Plea;
 import dev.convene.runtime.platform.Clock;
-import dev.convene.runtime.platform.Storage;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -35,7 +41,7 @@ public final class Member implements Owner {
   /** The Nodes that wait for its next values. */
   private final Set<Integer> fetchers = new LinkedHashSet<>();
 
-  private Storage.@Nullable Scratch scratch;
+  private @Nullable Warden warden;
   private Clock.Timer dropNotice = Clock.Timer.NONE;
   private int version;
   private int versionEverywhere;
@@ -61,8 +67,8 @@ public final class Member implements Owner {
   }
 
   /** Lets the rank connect from now on, and returns the ticket by which a PMI client does. */
-  public int admit(Storage.Scratch folder) {
-    scratch = folder;
+  public int admit(Warden keeper) {
+    warden = keeper;
     ticket = job.exchange().issueTicket(this);
     return ticket;
   }
@@ -87,6 +93,16 @@ public final class Member implements Owner {
   public void refuse(String reason) {
     job.supervisor()
         .failed(new Failure.Unable("cannot serve rank " + rank + " on " + host() + ": " + reason));
+  }
+
+  /** Lets its family know that it has died, in a job that goes on. */
+  public void mourn(Exit exit) {
+    List<Info> details =
+        List.of(
+            new Info("pmix.evproc", proc()),
+            new Info("pmix.exit.code", new Value.Int(DataType.INT, exit.status())));
+    Event event = new Event(exit.signal() == 0 ? Event.DIED : Event.KILLED, proc(), details);
+    job.exchange().petitions().tell(proc(), new Plea.Notify(event, Range.SESSION, List.of(), true));
   }
 
   /** Whether it is about to exit by itself. */
@@ -119,8 +135,12 @@ public final class Member implements Owner {
     job.supervisor().failed(new Failure.Aborted(rank, host(), code, reason));
   }
 
-  void removeAtEnd(Storage.Litter litter) {
-    requireNonNull(scratch).adopt(litter);
+  Warden warden() {
+    return requireNonNull(warden);
+  }
+
+  Proc proc() {
+    return new Proc(job.name(), rank);
   }
 
   /** Sends its values to another Node, once they are newer than those that it has. */

@@ -1,8 +1,10 @@
 package dev.convene.runtime.exchange;
 
 import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.message.Message;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
@@ -16,7 +18,7 @@ public final class Namespace {
 
   private final Exchange exchange;
   private final Roster roster;
-  private final boolean keepsGoing;
+
   private final Supervisor supervisor;
   private final Member[] members;
   private final RankSet everyone;
@@ -26,6 +28,7 @@ public final class Namespace {
   private final Gets gets;
   private final Mirror mirror;
   private final RollCall rollCall = new RollCall(this);
+  private final Events events = new Events(this);
   private final Board jobBoard;
   private final Board hostBoard;
 
@@ -33,10 +36,10 @@ public final class Namespace {
   private final BitSet ended = new BitSet();
   private final BitSet joined = new BitSet();
 
-  Namespace(Exchange exchange, Roster roster, boolean keepsGoing, Waits waits) {
+  Namespace(Exchange exchange, Roster roster, Waits waits) {
     this.exchange = exchange;
     this.roster = roster;
-    this.keepsGoing = keepsGoing;
+
     this.waits = waits;
     supervisor = waits.supervisor();
     int[] ranks = roster.localRanks();
@@ -48,6 +51,7 @@ public final class Namespace {
     mirror = new Mirror(this);
     jobBoard = new Board(this);
     hostBoard = new Board(this);
+    roster.launch().parent().ifPresent(parent -> jobBoard.merge(parent.board()));
   }
 
   public Roster roster() {
@@ -86,6 +90,21 @@ public final class Namespace {
     ranks.addTo(ended);
     whoJoined.addTo(joined);
     exchange.fences().review(this);
+  }
+
+  public void notice(String text) {
+    supervisor.notice(text);
+  }
+
+  public void tell(Message.Tell event) {
+    if (members.length > 0) {
+      events.tell(event);
+    }
+  }
+
+  /** Another job that this Node knows. */
+  public Optional<Namespace> neighbour(String name) {
+    return exchange.job(name);
   }
 
   /** Drops the job and its connections. */
@@ -148,7 +167,7 @@ public final class Namespace {
   }
 
   boolean keepsGoing() {
-    return keepsGoing;
+    return roster.launch().spec().has(Feature.KEEP_GOING);
   }
 
   Exchange exchange() {
@@ -177,5 +196,9 @@ public final class Namespace {
 
   RollCall rollCall() {
     return rollCall;
+  }
+
+  Events events() {
+    return events;
   }
 }

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The bound on the memory that one job's values take on a host. */
-final class Quota {
+public final class Quota {
   private static final long LIMIT = 256L << 20;
   private static final int OBJECT = 48;
 
@@ -33,7 +33,7 @@ final class Quota {
   }
 
   /** How much more a store takes once these entries have been put over it. */
-  static long growth(Map<String, Value> store, Map<String, Value> entries) {
+  public static long growth(Map<String, Value> store, Map<String, Value> entries) {
     long growth = 0;
     for (Map.Entry<String, Value> entry : entries.entrySet()) {
       Value old = store.get(entry.getKey());
@@ -46,7 +46,7 @@ final class Quota {
     return OBJECT + (long) text.length();
   }
 
-  private static long weight(Value value) {
+  static long weight(Value value) {
     return switch (value) {
       case Value.Text text -> weight(text.asString());
       case Value.Bytes bytes -> OBJECT + (long) bytes.size();

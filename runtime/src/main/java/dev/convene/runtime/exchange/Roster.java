@@ -3,6 +3,7 @@ package dev.convene.runtime.exchange;
 import dev.convene.pmix.data.Value;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.message.Message;
 import dev.convene.runtime.platform.Topology;
 import java.util.List;
 import java.util.Map;
@@ -12,7 +13,7 @@ import java.util.Map;
  *
  * @param host this host's index in the placement, or -1 if the job has no rank here
  */
-public record Roster(String name, Placement placement, int host, Premises premises) {
+public record Roster(Message.Launch launch, int host, Premises premises) {
   /**
    * What a job has on this host.
    *
@@ -28,15 +29,23 @@ public record Roster(String name, Placement placement, int host, Premises premis
       List<CpuSet> cpus,
       Map<String, Value> keys) {}
 
+  public String name() {
+    return launch.name();
+  }
+
+  public Placement placement() {
+    return launch.placement();
+  }
+
   public boolean isHere(int rank) {
-    return placement.hostOf(rank) == host;
+    return placement().hostOf(rank) == host;
   }
 
   public int[] localRanks() {
-    return host < 0 ? new int[0] : placement.ranksOn(host);
+    return host < 0 ? new int[0] : placement().ranksOn(host);
   }
 
   public CpuSet cpusOf(int rank) {
-    return isHere(rank) ? premises.cpus().get(placement.localRankOf(rank)) : CpuSet.NONE;
+    return isHere(rank) ? premises.cpus().get(placement().localRankOf(rank)) : CpuSet.NONE;
   }
 }

@@ -30,6 +30,10 @@ final class Wait {
     undo.add(clock.after(delay, work)::cancel);
   }
 
+  void atEnd(Runnable work) {
+    undo.add(work);
+  }
+
   /** Keeps an entry in a collection for as long as the wait lasts. */
   <T> void list(T entry, Collection<T> in) {
     in.add(entry);

@@ -61,12 +61,17 @@ final class Conversation implements Session.Line {
     }
   }
 
+  /** Whether so much is unread that nothing should be sent unasked. */
+  boolean isSwamped() {
+    return connection.unsent() > 16L * MAX_UNSENT;
+  }
+
   void drop(String reason) {
-    trouble.accept(
-        "closed a connection"
-            + (session == null ? "" : " from rank " + session.rank())
-            + ": "
-            + reason);
+    if (session == null) {
+      trouble.accept("closed a connection: " + reason);
+    } else {
+      session.job().notice("closed a connection from rank " + session.rank() + ": " + reason);
+    }
     hangUp();
   }
 

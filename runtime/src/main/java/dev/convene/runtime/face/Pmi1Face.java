@@ -2,14 +2,12 @@ package dev.convene.runtime.face;
 
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.pmix.data.Status;
 import dev.convene.runtime.exchange.Exchange;
 import dev.convene.runtime.exchange.Member;
 import dev.convene.runtime.exchange.Roster;
 import dev.convene.runtime.exchange.Session;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -26,8 +24,7 @@ final class Pmi1Face implements Face {
   private @Nullable Member member;
   private @Nullable Session session;
 
-  /** The counts that a spawn request has given so far, while its lines go by. */
-  private @Nullable Map<String, String> spawn;
+  private @Nullable Pmi1Spawn spawn;
 
   Pmi1Face(Conversation conversation, Exchange exchange) {
     this.conversation = conversation;
@@ -42,7 +39,7 @@ final class Pmi1Face implements Face {
     } else if (session == null) {
       introduce(PmiMessage.ofLine(line));
     } else if (spawn != null || line.startsWith("mcmd=")) {
-      declineSpawn(line);
+      spawn(session, line);
     } else {
       handle(session, PmiMessage.ofLine(line));
     }
@@ -89,9 +86,26 @@ final class Pmi1Face implements Face {
       case "barrier_in" ->
           session.fence(
               List.of(),
-              false,
-              Optional.empty(),
-              status -> send(status.isSuccess() ? "barrier_out" : "barrier_out rc=-1"));
+              Session.Terms.PLAIN,
+              passage -> send(passage.status().isSuccess() ? "barrier_out" : "barrier_out rc=-1"));
+      case "publish_name" ->
+          PmiNames.publish(
+              session,
+              request.text("service"),
+              request.text("port"),
+              status -> conclude("publish", status));
+      case "unpublish_name" ->
+          PmiNames.unpublish(
+              session, request.text("service"), status -> conclude("unpublish", status));
+      case "lookup_name" ->
+          PmiNames.lookup(
+              session,
+              request.text("service"),
+              port ->
+                  send(
+                      port.filter(text -> text.matches("\\S+"))
+                          .map(text -> "lookup_result port=" + text + " info=ok rc=0")
+                          .orElse("lookup_result rc=1 msg=not_found")));
       case "finalize" -> {
         session.finish();
         send("finalize_ack");
@@ -102,8 +116,7 @@ final class Pmi1Face implements Face {
         // There is no answer, and some clients wait for one before they exit.
         conversation.hangUp();
       }
-      default ->
-          send(request.text("cmd").replaceFirst("_name$", "") + "_result rc=-1 msg=not_supported");
+      default -> send(request.text("cmd") + "_result rc=-1 msg=not_supported");
     }
   }
 
@@ -135,18 +148,27 @@ final class Pmi1Face implements Face {
     return request.text("kvsname").equals(session.job().roster().name());
   }
 
-  /** A spawn comes as a block of lines for each program, and is answered after the last block. */
-  private void declineSpawn(String line) {
-    Map<String, String> counts = spawn == null ? new HashMap<>() : spawn;
-    spawn = counts;
-    if (line.startsWith("totspawns=") || line.startsWith("spawnssofar=")) {
-      counts.putAll(PmiMessage.ofLine(line).fields());
-    } else if (line.equals("endcmd")) {
-      spawn = null;
-      if (Objects.equals(counts.get("totspawns"), counts.get("spawnssofar"))) {
-        send("spawn_result rc=-1 msg=not_supported");
-      }
+  private void spawn(Session session, String line) {
+    Pmi1Spawn lines = spawn == null ? new Pmi1Spawn() : spawn;
+    spawn = lines.add(line) ? null : lines;
+    if (spawn == null) {
+      lines.ask(
+          session,
+          status ->
+              send(
+                  status.isSuccess()
+                      ? "spawn_result rc=0"
+                      : "spawn_result rc=-1 msg=spawn_failed"));
     }
+  }
+
+  private void conclude(String command, Status status) {
+    send(
+        command
+            + "_result "
+            + (status.isSuccess()
+                ? "info=ok rc=0"
+                : "rc=1 msg=" + status.toString().replace(' ', '_')));
   }
 
   private void send(String answer) {

@@ -3,6 +3,7 @@ package dev.convene.runtime.face;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.pmix.data.Status;
 import dev.convene.runtime.exchange.Board;
 import dev.convene.runtime.exchange.Exchange;
 import dev.convene.runtime.exchange.Member;
@@ -83,13 +84,25 @@ final class Pmi2Face implements Face {
       case "kvs-put" -> conclude(request, PmiKeys.put(job.jobBoard(), session, request));
       case "kvs-fence" ->
           session.fence(
-              List.of(),
-              false,
-              Optional.empty(),
-              status ->
-                  conclude(
-                      request,
-                      status.isSuccess() ? Optional.empty() : Optional.of(status.toString())));
+              List.of(), Session.Terms.PLAIN, passage -> conclude(request, passage.status()));
+      case "name-publish" ->
+          PmiNames.publish(
+              session,
+              request.text("name"),
+              request.text("port"),
+              status -> conclude(request, status));
+      case "name-unpublish" ->
+          PmiNames.unpublish(session, request.text("name"), status -> conclude(request, status));
+      case "name-lookup" ->
+          PmiNames.lookup(
+              session,
+              request.text("name"),
+              port ->
+                  port.ifPresentOrElse(
+                      text ->
+                          succeed(
+                              request, "found=TRUE;" + field("value", text) + field("port", text)),
+                      () -> conclude(request, Status.NOT_FOUND)));
       case "kvs-get" -> found(request, get(job, request));
       case "info-getjobattr" -> found(request, jobAttribute(job, request.text("key")));
       case "info-putnodeattr" -> conclude(request, PmiKeys.put(job.hostBoard(), session, request));
@@ -135,6 +148,10 @@ final class Pmi2Face implements Face {
 
   private void conclude(PmiMessage request, Optional<String> error) {
     send(request, error.isPresent() ? "rc=-1;" + field("errmsg", error.get()) : "rc=0;");
+  }
+
+  private void conclude(PmiMessage request, Status status) {
+    conclude(request, status.isSuccess() ? Optional.empty() : Optional.of(status.toString()));
   }
 
   private void succeed(PmiMessage request, String fields) {

@@ -47,7 +47,8 @@ final class PmixFace implements Face {
     }
     Encoding encoding = Encoding.named(hello.encoding()).orElseThrow();
     conversation.become(
-        new PmixRequests(conversation, conversation.join(member), encoding, descriptions));
+        new PmixRequests(
+            conversation, conversation.join(member), encoding, hello.version(), descriptions));
     conversation.send(Handshake.answer(Status.SUCCESS, member.rank()));
     return true;
   }

@@ -1,20 +1,32 @@
 package dev.convene.runtime.face;
 
 import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Info;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Published;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.Header;
 import dev.convene.pmix.wire.Packer;
 import dev.convene.pmix.wire.ProcData;
+import dev.convene.pmix.wire.Replies;
 import dev.convene.pmix.wire.Request;
 import dev.convene.pmix.wire.Unpacker;
+import dev.convene.runtime.exchange.Namespace;
 import dev.convene.runtime.exchange.Session;
+import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.message.Plea;
 import dev.convene.runtime.platform.Storage;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** The requests of a PMIx client that has joined. Each gets an answer, if only "not supported". */
 final class PmixRequests implements Face {
@@ -23,10 +35,18 @@ final class PmixRequests implements Face {
   private final Conversation conversation;
   private final Session session;
   private final Encoding encoding;
+  private final String release;
   private final Descriptions descriptions;
+  private final Groups groups;
 
   PmixRequests(
-      Conversation conversation, Session session, Encoding encoding, Descriptions descriptions) {
+      Conversation conversation,
+      Session session,
+      Encoding encoding,
+      String release,
+      Descriptions descriptions) {
+    this.release = release;
+    groups = new Groups(session);
     this.conversation = conversation;
     this.session = session;
     this.encoding = encoding;
@@ -51,18 +71,52 @@ final class PmixRequests implements Face {
     switch (request) {
       case Request.Describe _ -> send(tag, descriptions.of(session.job(), encoding));
       case Request.Commit commit -> answer(tag, session.commit(commit.local(), commit.remote()));
-      case Request.Fence fence ->
-          session.fence(
-              fence.participants(),
-              fence.directives().isSet(Directives.COLLECT),
-              fence.directives().timeLimit(),
-              status -> answer(tag, status));
+      case Request.Fence fence -> fence(tag, "", fence.participants(), fence.directives());
+      case Request.Connect connect -> connect(tag, connect);
+      case Request.Disconnect disconnect ->
+          fence(tag, "disconnect", disconnect.participants(), disconnect.directives());
+      case Request.Construct construct ->
+          groups.construct(
+              construct,
+              passage ->
+                  answer(
+                      tag,
+                      passage.status(),
+                      out -> Replies.grouped(out, release, construct.members(), passage.number())));
+      case Request.Destruct destruct ->
+          groups.destruct(destruct.group(), status -> answer(tag, status));
+      case Request.Spawn spawn ->
+          Spawns.ask(session, spawn, Map.of(), (status, child) -> spawned(tag, status, child));
+      case Request.Publish publish ->
+          plead(tag, Pleas.publish(publish.entries()), (out, found) -> out);
+      case Request.Lookup lookup -> plead(tag, Pleas.lookup(lookup), Replies::found);
+      case Request.Unpublish unpublish ->
+          plead(tag, new Plea.Unpublish(unpublish.names()), (out, found) -> out);
+      case Request.Notify notify ->
+          plead(tag, Pleas.notify(notify, session.proc()), (out, found) -> out);
+      case Request.Query query -> plead(tag, Pleas.query(query), PmixRequests::infos);
+      case Request.ResolvePeers peers ->
+          plead(
+              tag,
+              Pleas.resolve(Plea.Question.PEERS, peers.job(), peers.host()),
+              (out, found) -> out.list(DataType.PROC, found.getFirst().value().asList()));
+      case Request.ResolveHosts hosts ->
+          plead(
+              tag,
+              Pleas.resolve(Plea.Question.HOSTS, hosts.job(), ""),
+              (out, found) -> Replies.hosts(out, List.of(found.getFirst().value().asString())));
+      case Request.Log log -> answer(tag, log(log.entries()));
       case Request.Get get -> get(tag, get);
       case Request.Refresh refresh ->
           session.refresh(
               refresh.owner(),
               found -> send(tag, reply(Status.SUCCESS).entries(found.values()).toArray()));
-      case Request.JobControl control -> control(tag, control.directives());
+      case Request.JobControl control ->
+          Pleas.signal(control.directives())
+              .ifPresentOrElse(
+                  signal ->
+                      plead(tag, new Plea.Kill(control.targets(), signal), PmixRequests::infos),
+                  () -> cleanUp(tag, control.directives()));
       case Request.Abort abort -> {
         session.abort(abort.code(), abort.message());
         answer(tag, Status.SUCCESS);
@@ -71,11 +125,71 @@ final class PmixRequests implements Face {
         session.finish();
         answer(tag, Status.SUCCESS);
       }
-      // The only event would be a rank's failure, and that ends the job.
-      case Request.RegisterEvents _ -> answer(tag, Status.SUCCESS);
-      case Request.DeregisterEvents _ -> {}
-      default -> answer(tag, Status.NOT_SUPPORTED);
+      case Request.RegisterEvents register -> {
+        // First, or the client would have no handler yet for the events that were kept.
+        answer(tag, Status.SUCCESS);
+        session.subscribe(register.codes(), this::push);
+      }
+      case Request.DeregisterEvents deregister ->
+          session.unsubscribe(
+              deregister.codes(), deregister.codes().contains(Request.DeregisterEvents.ALL));
+      case Request.Other _ -> answer(tag, Status.NOT_SUPPORTED);
     }
+  }
+
+  private void fence(int tag, String purpose, List<Proc> participants, Directives directives) {
+    session.fence(
+        participants,
+        new Session.Terms(purpose, directives.isSet(Directives.COLLECT), directives.timeLimit()),
+        passage -> answer(tag, passage.status()));
+  }
+
+  private void connect(int tag, Request.Connect connect) {
+    session.fence(
+        connect.participants(),
+        new Session.Terms("connect", false, connect.directives().timeLimit()),
+        passage -> {
+          Stream<String> others =
+              connect.participants().stream()
+                  .map(Proc::job)
+                  .distinct()
+                  .filter(job -> !job.equals(session.job().name()));
+          List<byte[]> described =
+              others
+                  .flatMap(job -> session.job().neighbour(job).stream())
+                  .map(job -> descriptions.of(job, encoding))
+                  .toList();
+          answer(tag, passage.status(), out -> Replies.connected(out, described));
+        });
+  }
+
+  private void spawned(int tag, Status status, Optional<Namespace> child) {
+    // The client reads a name whatever the status.
+    send(
+        tag,
+        (child.isPresent()
+                ? Replies.spawned(reply(status), descriptions.of(child.get(), encoding))
+                : Replies.hosts(reply(status), List.of()))
+            .toArray());
+  }
+
+  private void plead(int tag, Plea plea, BiFunction<Packer, List<Published>, Packer> rest) {
+    session.plead(
+        plea, reply -> answer(tag, reply.status(), out -> rest.apply(out, reply.values())));
+  }
+
+  private static Packer infos(Packer out, List<Published> found) {
+    return out.list(
+        DataType.INFO, found.stream().map(each -> new Info(each.name(), each.value())).toList());
+  }
+
+  private Status log(Directives entries) {
+    Status status = Status.NOT_SUPPORTED;
+    for (StreamName stream : StreamName.values()) {
+      Optional<String> text = entries.text("pmix.log." + stream);
+      status = text.isPresent() ? session.log(stream, text.get()) : status;
+    }
+    return status;
   }
 
   private void get(int tag, Request.Get get) {
@@ -83,18 +197,18 @@ final class PmixRequests implements Face {
         get.directives().isSet(Directives.IMMEDIATE) ? AT_ONCE : get.directives().timeLimit();
     session.get(
         get.owner(),
-        get.key(),
+        Groups.storedKey(get),
         limit,
         found -> {
           Packer reply = reply(found.status());
           if (found.status().isSuccess()) {
-            new ProcData(found.owner(), found.values()).write(reply);
+            new ProcData(found.owner(), Groups.answer(get, found.values())).write(reply);
           }
           send(tag, reply.toArray());
         });
   }
 
-  private void control(int tag, Directives directives) {
+  private void cleanUp(int tag, Directives directives) {
     List<Storage.Litter> litter = new ArrayList<>();
     for (String file : directives.words("pmix.reg.cleanup")) {
       litter.add(new Storage.Litter(file, false, false, false, List.of()));
@@ -125,6 +239,19 @@ final class PmixRequests implements Face {
 
   private void answer(int tag, Status status) {
     send(tag, reply(status).toArray());
+  }
+
+  /** More follows only a success. */
+  private void answer(int tag, Status status, UnaryOperator<Packer> rest) {
+    send(tag, (status.isSuccess() ? rest.apply(reply(status)) : reply(status)).toArray());
+  }
+
+  private void push(Event event) {
+    if (conversation.isSwamped()) {
+      session.complain("reads no events, so one for it was dropped");
+    } else {
+      send(Replies.EVENT_TAG, Replies.event(encoding, event));
+    }
   }
 
   private void send(int tag, byte[] body) {

@@ -2,12 +2,15 @@ package dev.convene.runtime.head;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
-import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Patience;
+import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.PoolStatus;
+import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.StreamName;
@@ -23,26 +26,41 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One job at the Head, from its launch to its result. The first failure ends it and is its verdict.
+ * One job at the Head, from its launch to its result. Its first failure ends it and is its verdict.
  */
-public final class JobRun {
+final class JobRun {
   private static final Duration SHORTEST_READER_WAIT = Duration.ofSeconds(1);
 
-  private final int id;
-  private final JobSpec spec;
+  /** Who is told how a job fares. */
+  interface Owner {
+    /** All its ranks run. This is said of spawned jobs alone. */
+    void started(JobRun run);
+
+    /** It has a failure, for which its ranks are being stopped if that is {@code fatal}. */
+    void failed(JobRun run, Failure failure, boolean fatal);
+
+    void exited(JobRun run, RankSet ranks);
+
+    /** None of its processes is left, though some output may be. */
+    void vacated(JobRun run);
+
+    void ended(JobRun run, JobResult result);
+  }
+
+  private final Message.Launch launch;
+  private final long began;
   private final Patience patience;
   private final Clock clock;
-  private final Consumer<Message.Down> node;
+  private final Consumer<Message> root;
   private final JobObserver observer;
-  private final Consumer<JobResult> done;
+  private final Owner owner;
   private final Map<StreamName, Delivery> deliveries = new EnumMap<>(StreamName.class);
-
-  private final Clock.Timer deadline;
   private Clock.Timer readerWatch = Clock.Timer.NONE;
   private @Nullable Failure failure;
   private List<String> lastWords = List.of();
   private Consumer<Boolean> fed = wantsMore -> {};
-  private boolean launched;
+  private @Nullable Failure firstCasualty;
+  private boolean anySurvived;
   private boolean stopping;
 
   /** Whether the job was ended from outside before any rank had failed. */
@@ -50,93 +68,89 @@ public final class JobRun {
 
   private boolean cancelled;
   private boolean toldOfReader;
-  private boolean nodeFinished;
+  private boolean vacated;
   private boolean over;
 
   JobRun(
-      int id,
-      JobSpec spec,
+      Message.Launch launch,
       Clock clock,
-      Consumer<Message.Down> node,
+      Consumer<Message> root,
       JobObserver observer,
-      Consumer<JobResult> done) {
-    this.id = id;
-    this.spec = spec;
-    this.patience = spec.patience();
+      Owner owner) {
+    this.launch = launch;
+    began = clock.micros();
+    this.patience = launch.spec().patience();
     this.clock = clock;
-    this.node = node;
+    this.root = root;
     this.observer = observer;
-    this.done = done;
+    this.owner = owner;
     for (StreamName stream : StreamName.values()) {
       deliveries.put(stream, new Delivery(clock, observer, bytes -> credit(stream, bytes)));
     }
-    Duration timeout = patience.timeout().orElse(null);
-    deadline =
-        timeout == null
-            ? Clock.Timer.NONE
-            : clock.after(timeout, () -> cancel(new Failure.TimedOut(timeout), Signal.TERM));
   }
 
-  /** Passes a signal on to every rank. */
-  public void forward(Signal signal) {
-    node.accept(new Message.Forward(id, signal));
-  }
-
-  /** Ends the job from outside. From now on, a reader that has stalled is not waited for. */
-  public void cancel(Failure cause, Signal signal) {
-    if (!launched) {
-      refuse(cause);
-    } else if (!over) {
-      cancelled = true;
-      imposed |= failure == null;
-      failure = failure == null ? cause : failure;
-      stop(signal);
-    }
+  Message.Launch launch() {
+    return launch;
   }
 
   int id() {
-    return id;
+    return launch.job();
   }
 
-  JobSpec spec() {
-    return spec;
+  PoolStatus.JobStatus status(int family) {
+    Placement placement = launch.placement();
+    return new PoolStatus.JobStatus(
+        id(),
+        family,
+        stopping || vacated ? PoolStatus.State.ENDING : PoolStatus.State.RUNNING,
+        launch.spec().apps().getFirst().command(),
+        placement.size(),
+        placement.hostCount(),
+        Duration.ofMillis((clock.micros() - began) / 1000));
   }
 
-  boolean isLaunched() {
-    return launched;
+  boolean isRunning() {
+    return !vacated;
   }
 
-  void launch(Message.Launch launch) {
-    launched = true;
+  void start() {
     observer.placed(launch.placement());
-    node.accept(launch);
+    root.accept(launch);
     Stdin stdin = launch.spec().streams().stdin();
     if (!stdin.shared() && stdin.rank() != Stdin.NONE.rank()) {
       observer.input((bytes, taken) -> clock.soon(() -> feed(bytes, taken)));
     }
   }
 
-  /** Ends a job that has not been launched. */
-  void refuse(Failure cause) {
-    failure = cause;
-    nodeFinished = true;
-    finishIfDone();
+  void forward(Signal signal, RankSet ranks) {
+    root.accept(new Message.Forward(id(), signal, ranks));
   }
 
-  void notice(String text) {
-    observer.notice(text);
+  /**
+   * Ends the job from outside. If it is {@code impatient}, a reader that has stalled is no longer
+   * waited for.
+   */
+  void end(Failure cause, Signal signal, boolean impatient) {
+    if (!over) {
+      cancelled |= impatient;
+      imposed |= failure == null;
+      failure = failure == null ? cause : failure;
+      stop(signal);
+    }
   }
 
   // No switch on types: linking one takes milliseconds, and every job passes here.
   void receive(Message.Report report) {
     if (report instanceof Message.Wrote wrote) {
       requireNonNull(deliveries.get(wrote.output().stream())).deliver(wrote.output());
+    } else if (report instanceof Message.Started) {
+      owner.started(this);
     } else if (report instanceof Message.Exited exited) {
-      exited.exits().forEach((exit, ranks) -> ranks.forEach(rank -> observer.exited(rank, exit)));
+      exited.exits().forEach(this::exited);
     } else if (report instanceof Message.Failed failed) {
       failed(failed.verdict().failure());
     } else if (report instanceof Message.Notice notice) {
-      say(notice);
+      notice.tone().tell(observer, notice.text());
     } else if (report instanceof Message.Fed taken) {
       fed.accept(taken.wantsMore());
     } else if (report instanceof Message.Finished finished) {
@@ -144,17 +158,19 @@ public final class JobRun {
     }
   }
 
-  private void say(Message.Notice notice) {
-    switch (notice.tone()) {
-      case NEWS -> observer.notice(notice.text());
-      case ANSWER -> observer.answer(notice.text());
-      case DETAIL -> observer.detail(notice.text());
-    }
-  }
-
   private void feed(byte[] bytes, Consumer<Boolean> taken) {
     fed = taken;
-    node.accept(new Message.Input(id, bytes));
+    root.accept(new Message.Input(id(), bytes));
+  }
+
+  private void exited(Exit exit, RankSet ranks) {
+    ranks.forEach(rank -> observer.exited(rank, exit));
+    anySurvived |= exit.status() == 0;
+    if (exit.status() != 0 && firstCasualty == null) {
+      int rank = ranks.stream().findFirst().orElseThrow();
+      firstCasualty = new Failure.Exited(rank, launch.placement().hostNameOf(rank), exit);
+    }
+    owner.exited(this, ranks);
   }
 
   private void failed(Failure cause) {
@@ -162,9 +178,11 @@ public final class JobRun {
       observer.notice(cause.message());
     }
     failure = failure == null ? cause : failure;
-    if (!cause.isSurvivable() || !spec.has(Feature.KEEP_GOING)) {
+    boolean fatal = !cause.isSurvivable() || !launch.spec().has(Feature.KEEP_GOING);
+    if (fatal) {
       stop(Signal.TERM);
     }
+    owner.failed(this, cause, fatal);
   }
 
   /** By now the Nodes have weighed all failures, of which only the first to arrive was told. */
@@ -172,9 +190,13 @@ public final class JobRun {
     if (verdict != null && !imposed) {
       failure = verdict.failure();
       lastWords = verdict.lastWords();
+    } else if (failure == null && !anySurvived) {
+      // A fault-tolerant job is judged by its survivors, if it has any.
+      failure = firstCasualty;
     }
-    nodeFinished = true;
-    node.accept(new Message.Close(id));
+    vacated = true;
+    root.accept(new Message.Close(id()));
+    owner.vacated(this);
     finishIfDone();
   }
 
@@ -183,11 +205,11 @@ public final class JobRun {
       stopping = true;
       watchReader();
     }
-    node.accept(new Message.Stop(id, signal));
+    root.accept(new Message.Stop(id(), signal));
   }
 
   private void credit(StreamName stream, int bytes) {
-    node.accept(new Message.Credit(id, stream, bytes));
+    root.accept(new Message.Credit(id(), stream, bytes));
     finishIfDone();
   }
 
@@ -233,12 +255,10 @@ public final class JobRun {
       }
       abandoned |= delivery.isAbandoned();
     }
-    if (nodeFinished && !over) {
+    if (vacated && !over) {
       over = true;
-      deadline.cancel();
       readerWatch.cancel();
-
-      done.accept(new JobResult(Optional.ofNullable(failure), lastWords, abandoned));
+      owner.ended(this, new JobResult(Optional.ofNullable(failure), lastWords, abandoned));
     }
   }
 }

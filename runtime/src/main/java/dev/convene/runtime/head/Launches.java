@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.LongSupplier;
 
 /** Turns the job that a user asked for into the order that starts it. */
@@ -60,7 +61,9 @@ public record Launches(String pool, Plugins plugins, LongSupplier random) {
         pool + "@" + job,
         spec,
         placement,
-        plugins.prepare(apps.getFirst().environment().variables(), random));
+        plugins.prepare(apps.getFirst().environment().variables(), random),
+        Map.of(),
+        Optional.empty());
   }
 
   private static Stdin stdin(Stdin asked, Placement placement) throws JobException {

@@ -35,6 +35,11 @@ public record TextFile(String name, List<Line> lines) {
   }
 
   public static TextFile of(String name, byte[] bytes) throws JobException {
+    return of(name, bytes, 1);
+  }
+
+  /** A part of a file, which starts at the line of this number. */
+  public static TextFile of(String name, byte[] bytes, int first) throws JobException {
     if (bytes.length > MAX_SIZE) {
       throw new JobException(
           RawText.quoted(name) + " is larger than the limit of " + (MAX_SIZE >> 20) + " MiB");
@@ -42,7 +47,7 @@ public record TextFile(String name, List<Line> lines) {
     List<Line> lines = new ArrayList<>();
     // Blanks after a closing backslash cannot be seen, and were not meant.
     Iterator<String> text = decode(bytes).lines().map(String::stripTrailing).iterator();
-    for (int number = 1; text.hasNext(); number++) {
+    for (int number = first; text.hasNext(); number++) {
       Line line = new Line(name, number, new ArrayList<>(3));
       String whole = text.next();
       if (isContinued(whole)) {

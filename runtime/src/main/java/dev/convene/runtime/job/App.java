@@ -1,7 +1,7 @@
 package dev.convene.runtime.job;
 
-import dev.convene.buffer.bytes.RawText;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
@@ -13,6 +13,7 @@ import java.util.OptionalInt;
  * @param directory where they start, as an absolute path
  * @param searchPath folders in which to look for the program before those of PATH
  * @param hosts where they may run; if empty, on any host of the pool
+ * @param set the name of the process set that they form
  */
 public record App(
     List<String> command,
@@ -20,7 +21,8 @@ public record App(
     Environment environment,
     String directory,
     List<String> searchPath,
-    List<HostEntry> hosts) {
+    List<HostEntry> hosts,
+    Optional<String> set) {
   public App {
     command = List.copyOf(command);
     searchPath = List.copyOf(searchPath);
@@ -41,18 +43,19 @@ public record App(
         Environment.inheriting(System.getenv()),
         System.getProperty("user.dir"),
         List.of(),
-        List.of());
+        List.of(),
+        Optional.empty());
   }
 
   public App ranks(int count) {
-    return new App(command, OptionalInt.of(count), environment, directory, searchPath, hosts);
+    return new App(command, OptionalInt.of(count), environment, directory, searchPath, hosts, set);
   }
 
   public App environment(Environment variables) {
-    return new App(command, ranks, variables, directory, searchPath, hosts);
+    return new App(command, ranks, variables, directory, searchPath, hosts, set);
   }
 
   public App hosts(List<HostEntry> entries) {
-    return new App(command, ranks, environment, directory, searchPath, entries);
+    return new App(command, ranks, environment, directory, searchPath, entries, set);
   }
 }

@@ -26,6 +26,13 @@ public record Environment(
     return new Environment(variables, Map.of(), Map.of());
   }
 
+  /** The same, with one more that is chosen. */
+  public Environment with(String name, String value) {
+    Map<String, String> more = new LinkedHashMap<>(chosen);
+    more.put(name, value);
+    return new Environment(inherited, more, withheld);
+  }
+
   /** What a rank on the caller's host gets. */
   public Map<String, String> variables() {
     Map<String, String> all = new LinkedHashMap<>(inherited);

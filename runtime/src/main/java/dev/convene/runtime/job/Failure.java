@@ -123,6 +123,19 @@ public sealed interface Failure {
     }
   }
 
+  /** That of a job which a rank had spawned. */
+  record OfSpawned(int job, Failure cause) implements Failure {
+    @Override
+    public int status() {
+      return cause.status();
+    }
+
+    @Override
+    public String message() {
+      return "in spawned job " + job + ": " + cause.message();
+    }
+  }
+
   /** A host did not start, or is gone. */
   record HostLost(String message) implements Failure {
     @Override

@@ -13,8 +13,16 @@ public interface JobObserver {
     void offer(byte[] bytes, Consumer<Boolean> taken);
   }
 
+  /** Called first, with the job's number in its pool, unless the pool refuses it. */
+  default void accepted(int job) {}
+
   /** Called once, before any rank starts. */
   default void placed(Placement placement) {}
+
+  /** Who hears of a job that this one, or one of its offspring, spawns. */
+  default JobObserver spawned(int job) {
+    return this;
+  }
 
   /** Called once, if ranks are to read input that they cannot inherit. */
   default void input(Intake intake) {

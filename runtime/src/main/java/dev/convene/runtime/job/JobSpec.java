@@ -1,8 +1,11 @@
 package dev.convene.runtime.job;
 
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 
@@ -36,6 +39,35 @@ public record JobSpec(
   /** So many ranks of each program. */
   public JobSpec ranks(int count) {
     return eachApp(app -> app.ranks(count));
+  }
+
+  /** Runs even in a pool that has fewer slots than it has ranks. */
+  public JobSpec oversubscribe() {
+    return layout(layout.oversubscribed());
+  }
+
+  /** Sets a variable for each program. */
+  public JobSpec variable(String name, String value) {
+    return eachApp(app -> app.environment(app.environment().with(name, value)));
+  }
+
+  /** Starts each program in this directory. */
+  public JobSpec directory(Path path) {
+    return eachApp(
+        app ->
+            new App(
+                app.command(),
+                app.ranks(),
+                app.environment(),
+                path.toAbsolutePath().toString(),
+                app.searchPath(),
+                app.hosts(),
+                app.set()));
+  }
+
+  /** Ends the job, with status 124, when it has run for so long. */
+  public JobSpec timeout(Duration limit) {
+    return patience(new Patience(Optional.of(limit), patience.grace(), patience.stallAfter()));
   }
 
   public JobSpec eachApp(UnaryOperator<App> change) {

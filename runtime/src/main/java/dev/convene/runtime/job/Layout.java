@@ -40,4 +40,33 @@ public record Layout(
   public Level unit() {
     return hwthreads ? Level.HWTHREAD : Level.CORE;
   }
+
+  /** Whether ranks may be bound to CPUs. */
+  public boolean binds() {
+    boolean implied = mapping.cpusPerRank() > 0 || mapping.level().orElse(Level.NODE) != Level.NODE;
+    return namesCpus()
+        || (binding instanceof Binding.Implied ? implied : !(binding instanceof Binding.Unbound));
+  }
+
+  /** Whether it says which CPUs, and not only how many. */
+  public boolean namesCpus() {
+    return !cpus.isEmpty() || !seats.isEmpty() || binding instanceof Binding.Listed;
+  }
+
+  /** The same, but never with more ranks than slots. */
+  public Layout strict() {
+    return new Layout(
+        mapping, ranking, binding, cpus, hwthreads, Oversubscription.FORBIDDEN, seats, universe);
+  }
+
+  /** The same, but with more ranks than slots where it needs them. */
+  public Layout oversubscribed() {
+    return new Layout(
+        mapping, ranking, binding, cpus, hwthreads, Oversubscription.ALLOWED, seats, universe);
+  }
+
+  public Layout universe(int size) {
+    return new Layout(
+        mapping, ranking, binding, cpus, hwthreads, oversubscription, seats, OptionalInt.of(size));
+  }
 }

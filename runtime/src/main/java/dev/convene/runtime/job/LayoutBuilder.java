@@ -28,6 +28,9 @@ public final class LayoutBuilder {
   private List<Seat> seats = List.of();
   private OptionalInt universe = OptionalInt.empty();
 
+  /** Starts from the default: hosts are filled in order, and nothing is bound. */
+  public LayoutBuilder() {}
+
   /** Takes the value of {@code --map-by}, such as {@code ppr:2:package:PE=4}. */
   public LayoutBuilder mapBy(String text) throws JobException {
     Deque<String> words = new ArrayDeque<>(List.of(text.toLowerCase(Locale.ROOT).split(":", -1)));

@@ -16,11 +16,13 @@ import java.util.Optional;
 public record Contact(String version, String host, long id, int port, List<String> addresses) {
   private static final String MARK = "convene-node ";
 
+  public static String release() {
+    return requireNonNullElse(Contact.class.getPackage().getImplementationVersion(), "unreleased");
+  }
+
   /** The release, and the spelling of its messages. */
   public static String ownVersion() {
-    String release =
-        requireNonNullElse(Contact.class.getPackage().getImplementationVersion(), "unreleased");
-    return release + "+" + Integer.toHexString(Codec.fingerprint(Message.class, Greeting.class));
+    return release() + "+" + Integer.toHexString(Codec.fingerprint(Message.class, Greeting.class));
   }
 
   /**

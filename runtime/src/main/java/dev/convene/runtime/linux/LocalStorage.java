@@ -17,19 +17,36 @@ final class LocalStorage implements Storage {
   private static final int ATTEMPTS = 3;
 
   private final Clock clock;
-  private final List<String> roots = new ArrayList<>(List.of("/tmp", "/dev/shm"));
-  private final int user = Libc.GETEUID.must();
-  private final String prefix;
+  private final Places places;
   private final Set<String> swept = new HashSet<>();
+
+  /** Where this user's folders may be, the best first, and how their names start. */
+  record Places(List<String> roots, int user, String prefix) {
+    static Places on(String host) {
+      List<String> roots = new ArrayList<>(List.of("/tmp", "/dev/shm"));
+      String preferred = System.getenv("TMPDIR");
+      if (preferred != null && preferred.startsWith("/")) {
+        roots.addFirst(preferred);
+      }
+      int user = Libc.GETEUID.must();
+      // With the host's name, since a lock on a shared file system may not be seen by other hosts.
+      return new Places(
+          roots,
+          user,
+          "convene." + host.split("\\.", 2)[0] + "." + Integer.toUnsignedString(user) + ".");
+    }
+
+    JobException unwritable() {
+      return new JobException(
+          "cannot make a temporary folder in "
+              + String.join(" or ", roots)
+              + "; set TMPDIR to one that can be written");
+    }
+  }
 
   LocalStorage(Clock clock, String host) {
     this.clock = clock;
-    // With the host's name, since a lock on a shared file system may not be seen by other hosts.
-    prefix = "convene." + host.split("\\.", 2)[0] + "." + Integer.toUnsignedString(user) + ".";
-    String preferred = System.getenv("TMPDIR");
-    if (preferred != null && preferred.startsWith("/")) {
-      roots.addFirst(preferred);
-    }
+    places = Places.on(host);
   }
 
   @Override
@@ -39,10 +56,11 @@ final class LocalStorage implements Storage {
 
   @Override
   public Scratch createScratch() throws JobException {
-    for (String root : roots) {
+    for (String root : places.roots()) {
       for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         var made =
-            ScratchFolder.create(root + "/" + prefix + Integer.toHexString((int) Linux.random()));
+            ScratchFolder.create(
+                root + "/" + places.prefix() + Integer.toHexString((int) Linux.random()));
         if (made.isPresent()) {
           if (swept.add(root)) {
             // Later, so that the ranks do not wait for it.
@@ -52,16 +70,13 @@ final class LocalStorage implements Storage {
         }
       }
     }
-    throw new JobException(
-        "cannot make a temporary folder in "
-            + String.join(" or ", roots)
-            + "; set TMPDIR to one that can be written");
+    throw places.unwritable();
   }
 
   private void sweep(String root) {
     for (String name : Folders.list(root)) {
-      if (name.startsWith(prefix)) {
-        ScratchFolder.sweep(root + "/" + name, user);
+      if (name.startsWith(places.prefix())) {
+        ScratchFolder.sweep(root + "/" + name, places.user());
       }
     }
   }

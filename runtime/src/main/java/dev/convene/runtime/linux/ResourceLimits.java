@@ -25,6 +25,22 @@ final class ResourceLimits {
   /** The JVM's own, the loop's, and room for connections that have not said who they are. */
   private static final int BASE = 48;
 
+  /**
+   * The limits that could end this very process if it took them on, by their options of prlimit.
+   */
+  private static final Map<Limits.Resource, String> HAZARDS =
+      Map.of(
+          Limits.Resource.CPU_TIME,
+          "--cpu=",
+          Limits.Resource.FILE_SIZE,
+          "--fsize=",
+          Limits.Resource.DATA,
+          "--data=",
+          Limits.Resource.PROCESSES,
+          "--nproc=",
+          Limits.Resource.ADDRESS_SPACE,
+          "--as=");
+
   private record Limit(long soft, long hard) {}
 
   private final Map<Limits.Resource, Limit> own = new EnumMap<>(Limits.Resource.class);
@@ -78,8 +94,8 @@ final class ResourceLimits {
                   .soft()
                   .getOrDefault(
                       resource, resource == Limits.Resource.FILES ? usersFiles : limit.soft());
-          if (wanted != limit.soft()) {
-            set(resource, Long.compareUnsigned(wanted, limit.hard()) > 0 ? limit.hard() : wanted);
+          if (wanted != limit.soft() && !HAZARDS.containsKey(resource)) {
+            set(resource, within(resource, wanted));
             changed.add(resource);
           }
         });
@@ -92,6 +108,31 @@ final class ResourceLimits {
         Libc.UMASK.call(umask);
       }
     }
+  }
+
+  /**
+   * What must stand before a program for it to have those limits. That is nothing, unless a pool's
+   * caller has others than the pool.
+   */
+  List<String> wrapper(Limits limits) {
+    List<String> words = new ArrayList<>();
+    HAZARDS.forEach(
+        (resource, option) -> {
+          long wanted =
+              within(resource, limits.soft().getOrDefault(resource, own(resource).soft()));
+          if (wanted != own(resource).soft()) {
+            words.add(option + (wanted == -1 ? "unlimited" : wanted) + ":");
+          }
+        });
+    if (!words.isEmpty()) {
+      words.addFirst("prlimit");
+      words.add("--");
+    }
+    return words;
+  }
+
+  private long within(Limits.Resource resource, long wanted) {
+    return Long.compareUnsigned(wanted, own(resource).hard()) > 0 ? own(resource).hard() : wanted;
   }
 
   private Limit own(Limits.Resource resource) {
@@ -112,9 +153,15 @@ final class ResourceLimits {
 
   private static int number(Limits.Resource resource) {
     return switch (resource) {
+      case CPU_TIME -> 0;
+      case FILE_SIZE -> 1;
+      case DATA -> 2;
       case STACK -> 3;
       case CORE -> 4;
+      case PROCESSES -> 6;
       case FILES -> 7;
+      case LOCKED_MEMORY -> 8;
+      case ADDRESS_SPACE -> 9;
     };
   }
 }

@@ -50,11 +50,7 @@ final class ScratchFolder implements Storage.Scratch {
 
   /** Removes the folder at this path if it is this user's and its owner is dead. */
   static void sweep(String path, int user) {
-    boolean ours =
-        FileStatus.ofLink(path)
-            .filter(file -> file.isDirectory() && file.owner() == user)
-            .isPresent();
-    int lock = ours ? Descriptors.open(path, Descriptors.O_RDONLY, 0) : -1;
+    int lock = isOwn(path, user) ? Descriptors.open(path, Descriptors.O_RDONLY, 0) : -1;
     if (lock >= 0 && Libc.FLOCK.call(lock, LOCK_EXCLUSIVE | LOCK_NOW) == 0) {
       ScratchFolder orphan = new ScratchFolder(path, lock);
       orphan.readJournal();
@@ -62,6 +58,17 @@ final class ScratchFolder implements Storage.Scratch {
     } else if (lock >= 0) {
       Descriptors.close(lock);
     }
+  }
+
+  /** Whether this is a folder of the user's that nobody else can enter. */
+  static boolean isOwn(String path, int user) {
+    return FileStatus.ofLink(path)
+        .filter(file -> file.isDirectory() && file.owner() == user && (file.mode() & 077) == 0)
+        .isPresent();
+  }
+
+  int descriptor() {
+    return lock;
   }
 
   @Override

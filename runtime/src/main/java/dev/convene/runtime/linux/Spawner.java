@@ -1,13 +1,16 @@
 package dev.convene.runtime.linux;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.pmix.wire.Program;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.platform.Processes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 
 /**
@@ -55,7 +58,18 @@ final class Spawner implements Processes {
           "the working directory '" + RawText.printable(directory) + "' does not exist");
     }
     List<String> words = JvmProgram.expand(recipe.command(), directory);
-    return new Prepared(Executable.find(words.getFirst(), recipe), words, recipe);
+    Executable executable = Executable.find(words.getFirst(), recipe);
+    List<String> wrapped = limits.wrapper(recipe.limits());
+    if (wrapped.isEmpty()) {
+      return new Prepared(executable, words, recipe);
+    }
+    wrapped.add(executable.path());
+    wrapped.addAll(words.subList(1, words.size()));
+    return new Prepared(
+        Executable.find(
+            wrapped.getFirst(), new Recipe(wrapped, Map.of(), "/", List.of(), Limits.NONE)),
+        wrapped,
+        recipe);
   }
 
   void close() {

@@ -1,6 +1,10 @@
 package dev.convene.runtime.message;
 
+import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Proc;
+import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.Placement;
@@ -27,6 +31,11 @@ public sealed interface Message {
     int job();
   }
 
+  /** From the Head to one Node. */
+  sealed interface Directed extends Message {
+    int node();
+  }
+
   /** From one Node's Exchange to another's. */
   record Routed(int from, int to, Note note) implements Message {}
 
@@ -34,12 +43,51 @@ public sealed interface Message {
    * Start a job, under a name that is unique to it.
    *
    * @param blobs what each launch plugin has made for it
+   * @param reserved by Node, the CPUs that its binding must leave to other jobs
    */
-  record Launch(int job, String name, JobSpec spec, Placement placement, Map<String, byte[]> blobs)
-      implements Down {}
+  record Launch(
+      int job,
+      String name,
+      JobSpec spec,
+      Placement placement,
+      Map<String, byte[]> blobs,
+      Map<Integer, CpuSet> reserved,
+      Optional<Parent> parent)
+      implements Down {
+    public Launch reserving(Map<Integer, CpuSet> cpus) {
+      return new Launch(job, name, spec, placement, blobs, cpus, parent);
+    }
 
-  /** Pass a signal on to the ranks. */
-  record Forward(int job, Signal signal) implements Down {}
+    /** It shares its parent's blobs, so that the two can meet on a fabric. */
+    public Launch spawnedBy(Parent origin, Map<String, byte[]> inherited) {
+      return new Launch(job, name, spec, placement, inherited, reserved, Optional.of(origin));
+    }
+
+    public CpuSet reservedOn(int node) {
+      return reserved.getOrDefault(node, CpuSet.NONE);
+    }
+  }
+
+  /** The rank that spawned a job, and what it has left for the job to find under PMI. */
+  record Parent(Proc proc, Map<String, String> board) {}
+
+  /** Let this Node, and those on the way, know of a job that may have no rank there. */
+  record Introduce(int node, Launch launch) implements Directed {}
+
+  /** A rank asks something of the Head. */
+  record Petition(int node, int ticket, Proc asker, Plea plea) implements Up {}
+
+  /** The Head's answer. */
+  record Answer(int node, int ticket, Plea.Reply reply) implements Directed {}
+
+  /** An event for some ranks, which may be {@code kept} for those that do not listen yet. */
+  record Tell(int job, Event event, RankSet ranks, boolean kept) implements Down {}
+
+  /** All ranks of a spawned job at and under this Node have been started. */
+  record Started(int job) implements Report {}
+
+  /** Pass a signal on to these ranks. */
+  record Forward(int job, Signal signal, RankSet ranks) implements Down {}
 
   /** End the ranks: with this signal, and after the job's grace with SIGKILL. */
   record Stop(int job, Signal signal) implements Down {}
@@ -94,6 +142,14 @@ public sealed interface Message {
     /** A user who asked for just this. */
     ANSWER,
     /** A user who asks what Convene does. */
-    DETAIL
+    DETAIL;
+
+    public void tell(JobObserver observer, String text) {
+      switch (this) {
+        case NEWS -> observer.notice(text);
+        case ANSWER -> observer.answer(text);
+        case DETAIL -> observer.detail(text);
+      }
+    }
   }
 }

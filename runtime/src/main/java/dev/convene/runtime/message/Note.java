@@ -44,9 +44,14 @@ public sealed interface Note {
    * @param values by rank, in a fence of one job
    * @param board what has been put through PMI, in a fence of a whole job
    * @param weight roughly how much memory those take
+   * @param number on the way down, one that no other fence of the pool has
    */
   record Cargo(
-      Status status, Map<Integer, Snapshot> values, Map<String, String> board, long weight) {}
+      Status status,
+      Map<Integer, Snapshot> values,
+      Map<String, String> board,
+      long weight,
+      long number) {}
 
   /**
    * A rank as other hosts may see it.

@@ -34,6 +34,8 @@ final class Branch {
   private final Namespace namespace;
   private final Set<Integer> sources = new LinkedHashSet<>();
   private final Set<Integer> readers = new LinkedHashSet<>();
+  private final Set<Integer> acquaintances = new LinkedHashSet<>();
+  private final Set<Integer> unstarted = new HashSet<>();
   private final Set<Integer> unfinished = new HashSet<>();
   private final Map<StreamName, Funnel> funnels = new EnumMap<>(StreamName.class);
   private @Nullable LocalJob local;
@@ -58,13 +60,16 @@ final class Branch {
     int host = findSources(launch.placement(), spec.streams().stdin());
     sources.stream().filter(source -> source != self).forEach(child -> send(child, launch));
     unfinished.addAll(sources);
+    unstarted.addAll(sources);
+    // One that was only introduced has nothing to report.
+    finished = sources.isEmpty();
 
     Launching launching = host < 0 ? null : prepare(launch, host);
     Roster roster =
         launching == null
             ? Launching.elsewhere(launch, node.platform().host())
             : launching.roster();
-    namespace = node.exchange().open(roster, spec, reports);
+    namespace = node.exchange().open(roster, reports);
     if (launching != null) {
       local =
           new LocalJob(
@@ -91,7 +96,10 @@ final class Branch {
         reports.stopping();
       }
       sources.forEach(source -> send(source, order));
-      if (order instanceof Message.Close) {
+      if (order instanceof Message.Tell event) {
+        namespace.tell(event);
+      } else if (order instanceof Message.Close) {
+        acquaintances.forEach(child -> send(child, order));
         namespace.close();
         reports.close();
       }
@@ -102,11 +110,23 @@ final class Branch {
   void receive(int source, Message.Report report) {
     switch (report) {
       case Message.Wrote wrote -> funnel(wrote.output().stream()).add(source, wrote.output());
+      case Message.Started started -> {
+        if (unstarted.remove(source) && unstarted.isEmpty()) {
+          node.parent().accept(started);
+        }
+      }
       case Message.Exited exited -> exited(exited);
       case Message.Failed failed -> reports.failed(failed.verdict());
       case Message.Notice notice -> reports.say(notice.tone(), notice.text());
       case Message.Fed fed -> fed(fed.wantsMore());
       case Message.Finished end -> finished(source, end.verdict());
+    }
+  }
+
+  /** The job has been introduced through this child, which must hear of its end. */
+  void knownTo(int child) {
+    if (child != self && !sources.contains(child)) {
+      acquaintances.add(child);
     }
   }
 
@@ -131,12 +151,16 @@ final class Branch {
   }
 
   void fail(Failure failure) {
-    reports.failed(failure);
+    if (!sources.isEmpty()) {
+      reports.failed(failure);
+    }
   }
 
-  void notice(String text) {
-    if (unfinished.contains(self)) {
+  void notice(String text, boolean urgent) {
+    if (unfinished.contains(self) && urgent) {
       reports.notice(text);
+    } else if (unfinished.contains(self)) {
+      reports.say(Message.Tone.DETAIL, text);
     }
   }
 

@@ -2,8 +2,10 @@ package dev.convene.runtime.node;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.exchange.Member;
 import dev.convene.runtime.exchange.Roster;
+import dev.convene.runtime.exchange.Warden;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Exit;
@@ -37,6 +39,7 @@ import java.util.function.Consumer;
 final class Launching {
   private final Message.Launch launch;
   private final int node;
+  private final Storage storage;
   private final Roster roster;
   private final Storage.Scratch scratch;
   private final RankVariables variables;
@@ -47,19 +50,26 @@ final class Launching {
     this.launch = launch;
     node = around.station().number();
     Platform platform = around.platform();
+    storage = platform.storage();
     Topology topology = platform.host().topology();
     Placement placement = launch.placement();
-    List<CpuSet> cpus = CpuDealer.deal(spec(), placement, host, topology);
+    List<CpuSet> cpus =
+        CpuDealer.deal(
+            spec(), placement, host, topology.without(launch.reservedOn(node)).orElse(topology));
     Plugins.Gifts gifts = around.station().plugins().apply(launch.blobs());
     platform.processes().reserve(placement.sizeOn(host));
     scratch = platform.storage().createScratch();
     roster =
         new Roster(
-            launch.name(),
-            placement,
+            launch,
             host,
             new Roster.Premises(
-                scratch.path(), isCrowded(cpus, topology), topology, cpus, gifts.keys()));
+                scratch.path(),
+                isCrowded(cpus, topology)
+                    || around.exchange().population() + cpus.size() > topology.quota(),
+                topology,
+                cpus,
+                gifts.keys()));
     variables = new RankVariables(roster, spec(), String.valueOf(around.port()));
     Tuning tuning =
         new Tuning(
@@ -85,7 +95,7 @@ final class Launching {
                   variables.shared(users),
                   app.directory(),
                   app.searchPath(),
-                  spec().limits());
+                  node == Tree.ROOT ? spec().limits() : spec().limits().portable());
           programs.put(placement.appOf(rank), platform.processes().prepare(recipe));
         }
       }
@@ -101,10 +111,7 @@ final class Launching {
   /** The roster of a job that has no rank here. */
   static Roster elsewhere(Message.Launch launch, Host host) {
     return new Roster(
-        launch.name(),
-        launch.placement(),
-        -1,
-        new Roster.Premises("", false, host.topology(), List.of(), Map.of()));
+        launch, -1, new Roster.Premises("", false, host.topology(), List.of(), Map.of()));
   }
 
   /** Whether ranks must share CPUs, and so should not spin while they wait. */
@@ -143,6 +150,15 @@ final class Launching {
     return scratch;
   }
 
+  /** A file as a rank would see it from where it started. */
+  byte[] read(int rank, String name) throws JobException {
+    String directory = spec().apps().get(roster.placement().appOf(rank)).directory();
+    return RawText.encode(
+        storage
+            .read(name.startsWith("/") ? name : directory + "/" + name)
+            .orElseThrow(() -> new JobException("cannot read " + RawText.quoted(name))));
+  }
+
   Processes.Input input(int rank) {
     Stdin stdin = spec().streams().stdin();
     return !stdin.reaches(rank)
@@ -150,13 +166,13 @@ final class Launching {
         : stdin.shared() ? Processes.Input.INHERITED : Processes.Input.PIPE;
   }
 
-  Processes.Child start(Member member, Consumer<Exit> exited) throws JobException {
+  Processes.Child start(Member member, Warden warden, Consumer<Exit> exited) throws JobException {
     int rank = member.rank();
     Streams streams = spec().streams();
     var start =
         new Processes.Start(
             rank,
-            variables.own(rank, String.valueOf(member.admit(scratch))),
+            variables.own(rank, String.valueOf(member.admit(warden))),
             input(rank),
             streams.pty(),
             streams.merged(),

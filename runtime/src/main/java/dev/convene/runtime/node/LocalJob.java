@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.exchange.Member;
 import dev.convene.runtime.exchange.Namespace;
+import dev.convene.runtime.exchange.Warden;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Output;
@@ -14,6 +16,7 @@ import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.message.Message;
 import dev.convene.runtime.platform.Clock;
 import dev.convene.runtime.platform.Processes;
+import dev.convene.runtime.platform.Storage;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -86,7 +89,9 @@ final class LocalJob {
     } else if (order instanceof Message.Input input) {
       feed.offer(input.bytes());
     } else if (order instanceof Message.Forward forward && !finished) {
-      ranks.values().forEach(rank -> rank.child.signal(forward.signal()));
+      ranks.values().stream()
+          .filter(rank -> forward.ranks().contains(rank.number()))
+          .forEach(rank -> rank.child.signal(forward.signal()));
     } else if (order instanceof Message.Stop stop && !finished) {
       unstarted.clear();
       teardown.stop(stop.signal());
@@ -106,6 +111,10 @@ final class LocalJob {
     }
     if (unstarted.isEmpty()) {
       feed.open();
+      if (namespace.roster().launch().parent().isPresent()
+          && ranks.size() == namespace.roster().localRanks().length) {
+        branch.accept(new Message.Started(job));
+      }
     } else {
       clock.after(Duration.ZERO, this::startSome);
     }
@@ -116,7 +125,10 @@ final class LocalJob {
     Rank rank =
         new Rank(
             member,
-            launching.start(member, exit -> exited(requireNonNull(ranks.get(number)), exit)));
+            launching.start(
+                member,
+                new Keeper(number),
+                exit -> exited(requireNonNull(ranks.get(number)), exit)));
     ranks.put(number, rank);
     running++;
     stdout.add(number, rank.child.output(StreamName.STDOUT), bytes -> {});
@@ -143,7 +155,7 @@ final class LocalJob {
             : rank.member.isUnfinalized() ? new Failure.Unfinalized(number, host) : null;
     // Before the fences hear of it, or they would call it a deserter.
     if (failure != null) {
-      reports.failed(failure);
+      judge(rank, exit, failure);
     }
     rank.member.end();
     RankSet alone = RankSet.of(number);
@@ -151,6 +163,18 @@ final class LocalJob {
         new Message.Exited(
             job, Map.of(exit, alone), rank.member.hasJoined() ? alone : RankSet.NONE));
     checkAllEnded();
+  }
+
+  private void judge(Rank rank, Exit exit, Failure failure) {
+    boolean casualty = !rank.member.hasJoined() || rank.member.isUnfinalized();
+    if (launching.spec().has(Feature.FAULT_TOLERANT) && casualty) {
+      reports.survived(failure);
+    } else {
+      reports.failed(failure);
+    }
+    if (launching.spec().has(Feature.KEEP_GOING)) {
+      rank.member.mourn(exit);
+    }
   }
 
   private void checkAllEnded() {
@@ -167,5 +191,29 @@ final class LocalJob {
             job,
             reports.verdict(
                 rank -> ranks.containsKey(rank) ? ranks.get(rank).lastWords.lines() : List.of())));
+  }
+
+  private final class Keeper implements Warden {
+    private final int rank;
+
+    Keeper(int rank) {
+      this.rank = rank;
+    }
+
+    @Override
+    public void removeAtEnd(Storage.Litter litter) {
+      launching.scratch().adopt(litter);
+    }
+
+    @Override
+    public boolean print(StreamName stream, byte[] lines) {
+      return (stream == StreamName.STDOUT || launching.spec().streams().merged() ? stdout : stderr)
+          .insert(rank, lines);
+    }
+
+    @Override
+    public byte[] read(String name) throws JobException {
+      return launching.read(rank, name);
+    }
   }
 }

@@ -1,5 +1,7 @@
 package dev.convene.runtime.node;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.convene.runtime.exchange.Exchange;
 import dev.convene.runtime.exchange.Post;
 import dev.convene.runtime.face.Reception;
@@ -31,6 +33,7 @@ public final class Node {
   private final Map<Integer, String> lostChildren = new HashMap<>();
   private @Nullable Runnable retired;
   private int unready;
+  private long opened;
 
   /**
    * Starts the Nodes under it, and tells its parent when all are up. The root's parent is the Head.
@@ -43,7 +46,7 @@ public final class Node {
         new Exchange(
             platform.clock(),
             platform.random(),
-            new Post(station.tree(), station.number(), this::post));
+            new Post(station.tree(), station.number(), this::post, parent));
     port = platform.sockets().listen(new Reception(exchange, this::tellAll)::accept, this::tellAll);
     for (int child : station.tree().children(station.number())) {
       children.put(child, network.open(child, new Child(child)));
@@ -57,12 +60,9 @@ public final class Node {
     if (message instanceof Message.Routed routed) {
       route(routed);
     } else if (message instanceof Message.Launch launch) {
-      Branch branch =
-          new Branch(
-              launch, new Surroundings(platform, station, exchange, port, parent, this::toChild));
-      jobs.put(launch.job(), branch);
-      // The Head may have placed it before it heard of them.
-      lostChildren.forEach(branch::lost);
+      open(launch);
+    } else if (message instanceof Message.Directed directed) {
+      deliver(directed);
     } else if (message instanceof Message.Down down && jobs.containsKey(down.job())) {
       (down instanceof Message.Close ? jobs.remove(down.job()) : jobs.get(down.job()))
           .receive(down);
@@ -83,6 +83,31 @@ public final class Node {
     retired = then;
     jobs.values().forEach(job -> job.fail(new Failure.HostLost(reason)));
     leaveIfRetired();
+  }
+
+  private void open(Message.Launch launch) {
+    Branch branch =
+        new Branch(
+            launch, new Surroundings(platform, station, exchange, port, parent, this::toChild));
+    jobs.put(launch.job(), branch);
+    opened++;
+    // The Head may have placed it before it heard of them.
+    lostChildren.forEach(branch::lost);
+  }
+
+  private void deliver(Message.Directed message) {
+    int next = station.tree().toward(station.number(), message.node());
+    if (message instanceof Message.Introduce(int _, Message.Launch launch)) {
+      if (!jobs.containsKey(launch.job())) {
+        open(launch);
+      }
+      requireNonNull(jobs.get(launch.job())).knownTo(next);
+    }
+    if (next != station.number()) {
+      toChild(next, message);
+    } else if (message instanceof Message.Answer answer) {
+      exchange.receive(answer);
+    }
   }
 
   private void leaveIfRetired() {
@@ -128,9 +153,12 @@ public final class Node {
     }
   }
 
-  /** A connection's trouble cannot always be laid at one job's door. */
+  /**
+   * Tells of a stranger. Where there have been several jobs, it is most often a rank that one of
+   * them has just killed.
+   */
   private void tellAll(String text) {
-    jobs.values().forEach(job -> job.notice(text));
+    jobs.values().forEach(job -> job.notice(text, opened == 1));
   }
 
   private final class Child implements Network.Listener {
@@ -145,12 +173,12 @@ public final class Node {
       switch (message) {
         case Message.Routed routed -> route(routed);
         case Message.Ready ready -> ready(ready.hosts());
-        case Message.Lost _, Message.Remark _ -> parent.accept(message);
+        case Message.Lost _, Message.Remark _, Message.Petition _ -> parent.accept(message);
         case Message.Report report when jobs.containsKey(report.job()) ->
             jobs.get(report.job()).receive(number, report);
         // It crossed the job's end on its way here.
         case Message.Report _ -> {}
-        case Message.Down _ ->
+        case Message.Down _, Message.Directed _ ->
             throw new IllegalStateException("a child sent " + message.getClass());
       }
     }

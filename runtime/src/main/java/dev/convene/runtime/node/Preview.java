@@ -13,6 +13,7 @@ import dev.convene.runtime.platform.Topology;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /** What a Node would give a job's ranks, found out with nothing started. */
@@ -32,7 +33,18 @@ public final class Preview {
     var premises =
         new Roster.Premises(
             "<folder>", Launching.isCrowded(cpus, topology), topology, cpus, Map.of());
-    Roster roster = new Roster("<job>", launch.placement(), host, premises);
+    Roster roster =
+        new Roster(
+            new Message.Launch(
+                launch.job(),
+                "<job>",
+                spec,
+                launch.placement(),
+                Map.of(),
+                Map.of(),
+                Optional.empty()),
+            host,
+            premises);
     App app = spec.apps().get(launch.placement().appOf(rank));
     Map<String, String> users = app.environment().variables();
 

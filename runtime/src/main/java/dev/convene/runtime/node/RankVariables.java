@@ -64,6 +64,13 @@ final class RankVariables {
 
     // Otherwise MPICH 5 aborts on seeing both protocols.
     all.putIfAbsent("MPIR_CVAR_PMI_VERSION", "1");
+    if (roster.launch().parent().isPresent()) {
+      all.put("PMI_SPAWNED", "1");
+    }
+    if (roster.launch().spec().has(Feature.FAULT_TOLERANT)) {
+      all.put("OMPI_MCA_mpi_ft_enable", "1");
+    }
+
     all.put("CONVENE_JOB", roster.name());
     set(all, placement.size(), "CONVENE_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE");
     set(

@@ -78,6 +78,23 @@ final class Relay {
     while (pipe != null && !pipe.isPaused && pipe.read()) {}
   }
 
+  /**
+   * Sends lines for a rank, which cannot be made to wait: so they may overdraw the window, but only
+   * so far.
+   */
+  boolean insert(int rank, byte[] lines) {
+    if (credit < -Funnel.WINDOW) {
+      return false;
+    }
+    emit(new Output(rank, stream, lines));
+    return true;
+  }
+
+  private void emit(Output output) {
+    credit -= output.weight();
+    head.accept(output);
+  }
+
   void ranksEnded() {
     lingerAllowance = MAX_HELD;
   }
@@ -215,9 +232,7 @@ final class Relay {
         line = null;
         prompt.cancel();
       }
-      Output output = new Output(rank, stream, frame);
-      credit -= output.weight();
-      head.accept(output);
+      emit(new Output(rank, stream, frame));
     }
 
     private void close() {

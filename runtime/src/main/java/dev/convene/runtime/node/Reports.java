@@ -68,10 +68,14 @@ final class Reports implements Supervisor {
   public void failed(Failure failure) {
     if (!stopping || failure instanceof Failure.HostLost) {
       if (keepsGoing && failure.isSurvivable()) {
-        notice(failure.message() + "; the other ranks go on");
+        survived(failure);
       }
       failed(new Verdict(failure, clock.micros(), List.of()));
     }
+  }
+
+  void survived(Failure failure) {
+    notice(failure.message() + "; the other ranks go on");
   }
 
   void failed(Verdict news) {

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.StringJoiner;
 
 /**
@@ -65,6 +66,16 @@ public record Topology(Map<Level, List<CpuSet>> parts, int quota) {
           parts.put(level, List.copyOf(byFirst.values()));
         });
     return new Topology(parts, Math.min(quota, cpus.size()));
+  }
+
+  /** What is left without these CPUs, if anything is. */
+  public Optional<Topology> without(CpuSet cpus) {
+    if (cpus.isEmpty()) {
+      return Optional.of(this);
+    }
+    BitSet rest = all().bits();
+    rest.andNot(cpus.bits());
+    return rest.isEmpty() ? Optional.empty() : Optional.of(of(parts, new CpuSet(rest), quota));
   }
 
   public List<CpuSet> parts(Level level) {

@@ -43,6 +43,7 @@ final class SimCluster {
   final Traffic traffic = new Traffic();
   Tree tree = new Tree(1, 1);
   boolean fabric;
+  boolean shared;
   boolean decodes = true;
 
   private final SimClock clock;
@@ -67,8 +68,7 @@ final class SimCluster {
     head =
         new Head(
             clock,
-            tree,
-            entries,
+            new Head.Charter(tree, entries, shared, remark -> {}, failure -> {}),
             Launches.of(Plugins.standard(), clock.random()::nextLong),
             message -> clock.soon(() -> root.receive(message)));
     return head;

@@ -2,6 +2,9 @@ package dev.convene.runtime.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.convene.pmix.wire.Program;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.platform.Connection;
 import dev.convene.runtime.platform.Host;
 import dev.convene.runtime.platform.Platform;
@@ -57,7 +60,10 @@ final class SimHost implements Processes, Sockets, Storage {
   public void reserve(int ranks) {}
 
   @Override
-  public Program prepare(Recipe recipe) {
+  public Program prepare(Recipe recipe) throws JobException {
+    if (recipe.command().getFirst().equals("missing-on-" + host.name())) {
+      throw new JobException(Failure.NOT_FOUND, "no such program");
+    }
     return (start, exited) -> {
       Map<String, String> all = new LinkedHashMap<>(recipe.environment());
       start

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
@@ -11,7 +12,9 @@ import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.Handshake;
 import dev.convene.pmix.wire.Header;
+import dev.convene.pmix.wire.JobInfo;
 import dev.convene.pmix.wire.ProcData;
+import dev.convene.pmix.wire.Program;
 import dev.convene.pmix.wire.Request;
 import dev.convene.pmix.wire.Unpacker;
 import java.util.HashMap;
@@ -73,6 +76,29 @@ public final class SimPmix {
       replies.put(header.tag(), new Unpacker(socket.read(header.length()), encoding));
     }
     return replies.remove(tag);
+  }
+
+  /** The new job's name, or else the status. */
+  public String spawn(String program, int ranks, Info... keys) {
+    Unpacker reply =
+        await(
+            send(
+                new Request.Spawn(
+                    Directives.NONE,
+                    List.of(
+                        new Program(
+                            program,
+                            List.of(program),
+                            List.of("CHILD=1"),
+                            "",
+                            ranks,
+                            new Directives(List.of(keys)))))));
+    Status status = reply.status();
+    return status.isSuccess() ? JobInfo.read(reply).job() : status.toString();
+  }
+
+  public Proc parent() {
+    return (Proc) JobInfo.read(await(send(new Request.Describe()))).facts().get("pmix.parent");
   }
 
   public Status call(Request request) {

@@ -2,6 +2,7 @@ package dev.convene.runtime.sim;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
@@ -35,6 +36,7 @@ public final class SimProcess implements Processes.Child {
   private final Map<String, String> environment;
   private final Consumer<Exit> exited;
   private final SimStdin stdin;
+  private final CpuSet cpus;
   private final Map<StreamName, SimPipe> pipes = new EnumMap<>(StreamName.class);
   private final Map<StreamName, StringBuilder> written = new EnumMap<>(StreamName.class);
   private final List<SimSocket> sockets = new ArrayList<>();
@@ -57,6 +59,7 @@ public final class SimProcess implements Processes.Child {
       Consumer<Exit> exited) {
     this.host = host;
     this.rank = start.rank();
+    cpus = start.cpus();
     stdin = new SimStdin(this, start.input() == Processes.Input.PIPE);
     this.environment = environment;
     this.exited = exited;
@@ -70,6 +73,19 @@ public final class SimProcess implements Processes.Child {
 
   public int rank() {
     return rank;
+  }
+
+  /** Its job's number in the pool. */
+  public int job() {
+    return Integer.parseInt(environment.get("CONVENE_JOB").split("@", 2)[1]);
+  }
+
+  public String hostName() {
+    return environment.get("PMIX_HOSTNAME");
+  }
+
+  public CpuSet cpus() {
+    return cpus;
   }
 
   public Map<String, String> environment() {

@@ -3,7 +3,8 @@ package dev.convene.runtime.sim;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.convene.runtime.head.JobRun;
+import dev.convene.runtime.head.Family;
+import dev.convene.runtime.head.Head;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.Exit;
@@ -22,7 +23,9 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -34,17 +37,21 @@ import java.util.stream.Stream;
  * do, it checks that the job ends, that each rank is reported once, that no output is lost or
  * reordered or piles up, and that nothing is left behind.
  */
-public final class Simulation implements JobObserver {
+public final class Simulation {
   /** The window, and the unfinished line and last read that may overshoot it. */
   private static final int MAX_UNCONSUMED = (1 << 20) + (17 << 20);
 
   private final SimClock clock;
 
-  private final Map<Integer, Exit> exits = new HashMap<>();
-  private final Map<StreamName, Map<Integer, StringBuilder>> text = new EnumMap<>(StreamName.class);
+  private record Name(int job, int rank) {}
+
+  private final Map<Name, Exit> exits = new HashMap<>();
+  private final Map<Duration, List<JobSpec>> later = new TreeMap<>();
+  private final List<JobResult> laterResults = new ArrayList<>();
+  private final Map<StreamName, Map<Name, StringBuilder>> text = new EnumMap<>(StreamName.class);
   private final List<String> frames = new ArrayList<>();
   private final List<String> notices = new ArrayList<>();
-  private final List<Consumer<JobRun>> interventions = new ArrayList<>();
+  private final List<Consumer<Family>> interventions = new ArrayList<>();
   private JobSpec spec =
       JobSpec.of("app")
           .apps(
@@ -55,7 +62,8 @@ public final class Simulation implements JobObserver {
                       Environment.inheriting(Map.of()),
                       "/work",
                       List.of(),
-                      List.of())));
+                      List.of(),
+                      Optional.empty())));
   private final SimCluster cluster;
   private List<String> input = List.of();
   private Consumer<Runnable> reader = Runnable::run;
@@ -119,6 +127,18 @@ public final class Simulation implements JobObserver {
     return this;
   }
 
+  /** Makes the pool one for many jobs, and submits another. Its ranks run the same program. */
+  public Simulation also(Duration time, JobSpec other) {
+    cluster.shared = true;
+    later.computeIfAbsent(time, key -> new ArrayList<>()).add(other);
+    return this;
+  }
+
+  /** Those of the jobs of {@link #also}, in the order of their ends. */
+  public List<JobResult> otherResults() {
+    return laterResults;
+  }
+
   public Traffic traffic() {
     return cluster.traffic;
   }
@@ -144,7 +164,7 @@ public final class Simulation implements JobObserver {
     return this;
   }
 
-  public Simulation at(Duration time, Consumer<JobRun> action) {
+  public Simulation at(Duration time, Consumer<Family> action) {
     interventions.add(run -> clock.after(time, () -> action.accept(run)));
     return this;
   }
@@ -161,12 +181,13 @@ public final class Simulation implements JobObserver {
     assertThat(exits.size()).isLessThanOrEqualTo(cluster.processes().size());
     for (SimProcess process : cluster.processes()) {
       boolean cutOff = cluster.isCutOff(process);
-      if (!cutOff || exits.containsKey(process.rank())) {
-        assertThat(exits.get(process.rank())).isEqualTo(process.exit());
+      Name name = new Name(process.job(), process.rank());
+      if (!cutOff || exits.containsKey(name)) {
+        assertThat(exits.get(name)).isEqualTo(process.exit());
       }
       text.forEach(
           (stream, byRank) -> {
-            String seen = byRank.getOrDefault(process.rank(), new StringBuilder()).toString();
+            String seen = byRank.getOrDefault(name, new StringBuilder()).toString();
             String written = process.written(stream);
             assertThat(
                     (result.outputAbandoned() || cutOff)
@@ -196,52 +217,84 @@ public final class Simulation implements JobObserver {
     return duration;
   }
 
-  @Override
-  public void output(Output output, Runnable consumed) {
-    assertThat(result).as("a result before the last output").isNull();
-    String frame = new String(output.bytes(), UTF_8);
-    frames.add(frame);
-    text.get(output.stream())
-        .computeIfAbsent(output.rank(), rank -> new StringBuilder())
-        .append(frame);
-    unconsumed += frame.length();
-    mostUnconsumed = Math.max(mostUnconsumed, unconsumed);
-    reader.accept(
-        () -> {
-          unconsumed -= frame.length();
-          consumed.run();
-        });
-  }
+  private final class Watcher implements JobObserver {
+    private int job;
 
-  @Override
-  public void input(Intake intake) {
-    offer(intake, 0);
-  }
+    @Override
+    public void accepted(int id) {
+      job = id;
+    }
 
-  private void offer(Intake intake, int piece) {
-    intake.offer(
-        (piece < input.size() ? input.get(piece) : "").getBytes(UTF_8),
-        wantsMore -> {
-          if (wantsMore) {
-            offer(intake, piece + 1);
-          }
-        });
-  }
+    @Override
+    public JobObserver spawned(int id) {
+      Watcher child = new Watcher();
+      child.job = id;
+      return child;
+    }
 
-  @Override
-  public void exited(int rank, Exit exit) {
-    assertThat(exits.put(rank, exit)).as("an earlier report of rank %d", rank).isNull();
-  }
+    @Override
+    public void output(Output output, Runnable consumed) {
+      assertThat(result == null || !later.isEmpty())
+          .as("no result before the last output")
+          .isTrue();
+      String frame = new String(output.bytes(), UTF_8);
+      frames.add(frame);
+      text.get(output.stream())
+          .computeIfAbsent(new Name(job, output.rank()), rank -> new StringBuilder())
+          .append(frame);
+      unconsumed += frame.length();
+      mostUnconsumed = Math.max(mostUnconsumed, unconsumed);
+      reader.accept(
+          () -> {
+            unconsumed -= frame.length();
+            consumed.run();
+          });
+    }
 
-  @Override
-  public void notice(String notice) {
-    notices.add(notice);
+    @Override
+    public void input(Intake intake) {
+      offer(intake, 0);
+    }
+
+    private void offer(Intake intake, int piece) {
+      intake.offer(
+          (piece < input.size() ? input.get(piece) : "").getBytes(UTF_8),
+          wantsMore -> {
+            if (wantsMore) {
+              offer(intake, piece + 1);
+            }
+          });
+    }
+
+    @Override
+    public void exited(int rank, Exit exit) {
+      assertThat(exits.put(new Name(job, rank), exit))
+          .as("an earlier report of rank %d", rank)
+          .isNull();
+    }
+
+    @Override
+    public void notice(String notice) {
+      notices.add(notice);
+    }
   }
 
   private void runJob(SimProcess.Program program, int ranks) {
-    JobRun run = cluster.start(program).submit(spec.ranks(ranks), this, this::finished);
+    Head head = cluster.start(program);
+    Family run = head.submit(spec.ranks(ranks), new Watcher(), this::finished);
+    later.forEach(
+        (time, specs) ->
+            clock.after(
+                time,
+                () ->
+                    specs.forEach(other -> head.submit(other, new Watcher(), laterResults::add))));
     interventions.forEach(intervention -> intervention.accept(run));
     clock.run(Duration.ofHours(1));
+    assertThat(laterResults).hasSize(later.values().stream().mapToInt(List::size).sum());
+    assertThat(head.status().jobs()).isEmpty();
+    assertThat(head.status().hosts())
+        .as("slots that were given back")
+        .allMatch(host -> host.busy() == 0);
   }
 
   private void finished(JobResult outcome) {

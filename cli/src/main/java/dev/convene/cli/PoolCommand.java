@@ -1,0 +1,90 @@
+package dev.convene.cli;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.launch.Request;
+import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Option;
+import dev.convene.cli.show.PoolReport;
+import dev.convene.cli.show.Table;
+import dev.convene.runtime.Caller;
+import dev.convene.runtime.Daemon;
+import dev.convene.runtime.console.Desk;
+import dev.convene.runtime.control.Client;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.PoolStatus;
+import dev.convene.runtime.pool.Pool;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** {@code convene pool start|stop|status [NAME]}. */
+final class PoolCommand {
+  private static final String DEFAULT = "default";
+
+  private PoolCommand() {}
+
+  static int run(CommandLine line) throws JobException {
+    List<String> operands = line.operands();
+    if (operands.isEmpty() || operands.size() > 2) {
+      throw new JobException("usage: convene pool start|stop|status [NAME]");
+    }
+    Optional<String> name = operands.stream().skip(1).findFirst();
+    switch (operands.getFirst()) {
+      case "start" ->
+          start(
+              line.only("pool start", option -> option.shapesPool() || option == Option.QUIET),
+              name.orElse(DEFAULT));
+      case "stop" -> {
+        line.only("pool stop", option -> option == Option.QUIET);
+        stop(name);
+      }
+      case "status" -> status(line.only("pool status", option -> option == Option.JSON), name);
+      default ->
+          throw new JobException(
+              "a pool can start, stop or give its status, not "
+                  + RawText.quoted(operands.getFirst()));
+    }
+    return 0;
+  }
+
+  private static void start(CommandLine line, String name) throws JobException {
+    Caller caller = line.caller();
+    Consumer<String> say = line.all().has(Option.QUIET) ? text -> {} : Main::say;
+    Daemon.start(
+        Request.launcher(caller),
+        new Daemon.Charter(name, Request.cluster(line), caller.environment(), caller.directory()),
+        say);
+    PoolStatus status = statusOf(name);
+    say.accept(
+        "the pool "
+            + RawText.quoted(name)
+            + " is ready, with "
+            + Table.count(status.slots(), "slot")
+            + " on "
+            + Table.count(status.hosts().size(), "host"));
+  }
+
+  /** With no name: the only pool, or else the default one. */
+  private static void stop(Optional<String> name) throws JobException {
+    List<String> running = Client.pools();
+    try (Client pool =
+        Client.connect(name.orElse(running.size() == 1 ? running.getFirst() : DEFAULT))) {
+      pool.stop();
+    }
+  }
+
+  /** With no name: all of them. */
+  private static void status(CommandLine line, Optional<String> name) throws JobException {
+    List<String> running = name.isPresent() ? List.of() : Client.pools();
+    for (String each : running.isEmpty() ? List.of(name.orElse(DEFAULT)) : running) {
+      PoolReport report = new PoolReport(each, statusOf(each));
+      Desk.print(line.all().has(Option.JSON) ? report.json() : report.text());
+    }
+  }
+
+  private static PoolStatus statusOf(String name) throws JobException {
+    try (Pool pool = Pool.connect(name)) {
+      return pool.status();
+    }
+  }
+}

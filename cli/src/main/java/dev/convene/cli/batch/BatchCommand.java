@@ -1,0 +1,136 @@
+package dev.convene.cli.batch;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.convene.cli.launch.Request;
+import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Option;
+import dev.convene.cli.options.Setting;
+import dev.convene.cli.options.Settings;
+import dev.convene.cli.show.Table;
+import dev.convene.runtime.Interrupts;
+import dev.convene.runtime.console.Desk;
+import dev.convene.runtime.hosts.TextFile;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.pool.Pool;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** {@code convene batch FILE}. */
+public final class BatchCommand {
+  private static final int MAX_ERRORS_SHOWN = 10;
+
+  private BatchCommand() {}
+
+  /**
+   * Returns 0 if all jobs passed and 1 if any failed. Where the batch stopped short, the status
+   * says why.
+   */
+  public static int run(CommandLine given, Consumer<String> warn) throws JobException {
+    CommandLine line =
+        given.only(
+            "batch", option -> option.isForBatch() || (option.isForJob() && !option.isForOneJob()));
+    Settings all = line.all();
+    if (line.operands().size() != 1) {
+      throw new JobException("usage: convene batch [OPTIONS] FILE, where - is stdin");
+    } else if (all.has(Option.RESUME) && !all.has(Option.LOG)) {
+      throw new JobException("--resume needs the --log FILE of the earlier run");
+    }
+    String name = line.operands().getFirst();
+    TextFile file = name.equals("-") ? null : line.caller().files().text(name);
+    if (file != null) {
+      check(line, file, warn);
+    }
+    int retries = retries(all);
+    Optional<String> folder = path(all, Option.OUTPUT_DIRECTORY);
+    Optional<String> logName = path(all, Option.LOG);
+    try (BatchLog log = logName.isPresent() ? BatchLog.open(logName.get()) : null) {
+      Sweep.Terms terms =
+          new Sweep.Terms(line, retries, folder, Optional.ofNullable(log), all.has(Option.RESUME));
+      return run(
+          terms,
+          file == null ? Tasks.ofStdin() : Tasks.of(file),
+          new Tally(file == null ? OptionalInt.empty() : OptionalInt.of(file.lines().size())));
+    }
+  }
+
+  private static int run(Sweep.Terms terms, Tasks tasks, Tally tally) throws JobException {
+    Desk desk = new Desk();
+    Interrupts interrupts;
+    Optional<Failure> halted;
+    try (Pool pool = pool(terms.options(), desk)) {
+      Sweep sweep = new Sweep(terms, pool, desk, tally);
+      interrupts = new Interrupts(sweep::halt);
+      interrupts.take();
+      halted = sweep.run(tasks);
+    } catch (InterruptedException e) {
+      throw new IllegalStateException(e);
+    }
+    boolean quiet =
+        (terms.options().all().has(Option.QUIET) && tally.allPassed() && halted.isEmpty())
+            || halted.filter(Failure::isClosedOutput).isPresent();
+    List<String> lines = new ArrayList<>();
+    halted.ifPresent(
+        cause -> lines.addAll(("the batch stopped short: " + cause.message()).lines().toList()));
+    lines.addAll(tally.summary());
+    CompletableFuture<Boolean> said = new CompletableFuture<>();
+    desk.say(quiet ? List.of() : lines, () -> said.complete(true));
+    (interrupts.came() ? said.completeOnTimeout(false, 1, TimeUnit.SECONDS) : said).join();
+    interrupts.succumb();
+    return halted.map(Failure::status).orElse(tally.allPassed() ? 0 : 1);
+  }
+
+  private static Pool pool(CommandLine line, Desk desk) throws JobException {
+    Optional<Setting> lasting = line.all().last(Option.POOL);
+    return lasting.isPresent()
+        ? Pool.connect(lasting.get().text())
+        : Pool.open(
+            Request.cluster(line),
+            line.caller().environment(),
+            remark -> desk.say(remark.lines().toList(), () -> {}));
+  }
+
+  private static void check(CommandLine options, TextFile file, Consumer<String> warn)
+      throws JobException {
+    List<String> errors = new ArrayList<>();
+    Set<String> warnings = new LinkedHashSet<>();
+    Set<List<String>> good = new HashSet<>();
+    for (TextFile.Line line : file.lines()) {
+      try {
+        if (!good.contains(line.words())) {
+          Sweep.parse(options, line, warnings::add);
+          good.add(line.words());
+        }
+      } catch (JobException e) {
+        errors.add(e.failure().message());
+      }
+    }
+    if (!errors.isEmpty()) {
+      throw new JobException(
+          errors.stream().limit(MAX_ERRORS_SHOWN).collect(joining("\n"))
+              + "\nno job was run, since "
+              + Table.count(errors.size(), "line")
+              + " cannot be understood");
+    }
+    warnings.stream().limit(MAX_ERRORS_SHOWN).forEach(warn);
+  }
+
+  private static int retries(Settings all) throws JobException {
+    Setting retries = all.last(Option.RETRIES).orElse(null);
+    return retries == null || retries.text().equals("0") ? 0 : retries.count();
+  }
+
+  private static Optional<String> path(Settings all, Option option) throws JobException {
+    Optional<Setting> setting = all.last(option);
+    return setting.isPresent() ? Optional.of(setting.get().path()) : Optional.empty();
+  }
+}

@@ -1,0 +1,266 @@
+package dev.convene.cli.batch;
+
+import dev.convene.cli.launch.Request;
+import dev.convene.cli.options.CommandLine;
+import dev.convene.runtime.console.Console;
+import dev.convene.runtime.console.Desk;
+import dev.convene.runtime.hosts.TextFile;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.Job;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobObserver;
+import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.Relayed;
+import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.Stdin;
+import dev.convene.runtime.job.Streams;
+import dev.convene.runtime.pool.Pool;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a batch. One thread reads and parses jobs, a little ahead of the pool's slots; all else
+ * happens on the thread that calls {@link #run}, as events.
+ */
+final class Sweep {
+  private static final long REDRAW_NANOS = 200_000_000;
+
+  /** What the user asked of the batch as a whole. */
+  record Terms(
+      CommandLine options,
+      int retries,
+      Optional<String> folder,
+      Optional<BatchLog> log,
+      boolean resumes) {}
+
+  private final Terms terms;
+  private final Pool pool;
+  private final Desk desk;
+  private final Tally tally;
+  private final BlockingQueue<Runnable> events = new LinkedBlockingQueue<>();
+  private final Semaphore room = new Semaphore(0);
+  private final Set<Attempt> running = new HashSet<>();
+  private @Nullable Failure halted;
+  private boolean fed;
+
+  Sweep(Terms terms, Pool pool, Desk desk, Tally tally) {
+    this.terms = terms;
+    this.pool = pool;
+    this.desk = desk;
+    this.tally = tally;
+  }
+
+  /** A line as a job: with the batch's own options before its words, and with no stdin. */
+  static Request parse(CommandLine options, TextFile.Line line, Consumer<String> warn)
+      throws JobException {
+    try {
+      Request request = Request.of(options.forJob(line.words()), warn);
+      return new Request(
+          request.spec().streams(request.spec().streams().stdin(Stdin.NONE)),
+          request.cluster(),
+          request.style());
+    } catch (JobException e) {
+      throw line.error(e.failure().message());
+    }
+  }
+
+  /** Starts no more jobs, and ends those that run. Any thread may call it. */
+  void halt(Failure cause, Signal signal) {
+    events.add(
+        () -> {
+          halted = halted == null ? cause : halted;
+          running.forEach(attempt -> attempt.cancel(cause, signal));
+        });
+  }
+
+  /** Returns why the batch stopped short, if it did. */
+  Optional<Failure> run(Tasks tasks) throws InterruptedException {
+    Thread.ofPlatform().name("convene-batch").daemon().start(() -> feed(tasks));
+    long drawn = 0;
+    while (!running.isEmpty() || !(fed || halted != null)) {
+      Runnable event = events.poll(REDRAW_NANOS, TimeUnit.NANOSECONDS);
+      if (event != null) {
+        event.run();
+      }
+      if (desk.isWatched() && System.nanoTime() - drawn > REDRAW_NANOS) {
+        drawn = System.nanoTime();
+        desk.status(tally.progress());
+      }
+    }
+    if (desk.isWatched()) {
+      desk.status("");
+    }
+    return Optional.ofNullable(halted);
+  }
+
+  private void feed(Tasks tasks) {
+    try {
+      // Enough to keep the slots busy, and for small jobs to be found that fill a gap.
+      room.release(2 * pool.status().slots() + 32);
+      while (feedOne(tasks)) {}
+      events.add(() -> fed = true);
+    } catch (JobException e) {
+      halt(e.failure(), Signal.TERM);
+    } catch (UncheckedIOException e) {
+      halt(new Failure.Unable("cannot read stdin: " + e.getMessage()), Signal.TERM);
+    }
+  }
+
+  private boolean feedOne(Tasks tasks) {
+    try {
+      Task task = tasks.next();
+      if (task != null && terms.resumes() && terms.log().orElseThrow().hasPassed(task)) {
+        events.add(tally::skip);
+      } else if (task != null) {
+        Request request = parse(terms.options(), task.line(), warning -> {});
+        room.acquireUninterruptibly();
+        events.add(() -> start(task, request, 1));
+      }
+      return task != null;
+    } catch (JobException badLine) {
+      desk.say(List.of(badLine.failure().message()), () -> {});
+      events.add(() -> tally.refuse(badLine.failure().message()));
+      return true;
+    }
+  }
+
+  private void start(Task task, Request request, int number) {
+    if (halted == null) {
+      running.add(new Attempt(task, request, number));
+    }
+  }
+
+  private void ended(Attempt attempt, JobResult result) {
+    running.remove(attempt);
+    Failure failure = result.failure().orElse(null);
+    if (failure != null && (halted != null || haltsAll(failure))) {
+      return;
+    }
+    try {
+      if (terms.log().isPresent()) {
+        terms
+            .log()
+            .get()
+            .add(
+                new BatchLog.Entry(
+                    attempt.task, attempt.number, result, attempt.time(), attempt.stem));
+      }
+    } catch (JobException e) {
+      halted = e.failure();
+      halt(e.failure(), Signal.TERM);
+    }
+    if (failure != null && attempt.number <= terms.retries()) {
+      start(attempt.task, attempt.request, attempt.number + 1);
+      return;
+    } else if (failure != null) {
+      tally.fail(
+          attempt.task.line().number(),
+          attempt.task
+              + ": status "
+              + failure.status()
+              + ", "
+              + failure.message().lines().findFirst().orElse(""));
+    } else {
+      tally.pass();
+    }
+    room.release();
+  }
+
+  /** Whether a job's failure is really the end of the batch's reader or of its pool. */
+  private boolean haltsAll(Failure failure) {
+    try {
+      if (failure.isClosedOutput()) {
+        throw new JobException(failure);
+      } else if (failure.status() == Failure.CANNOT) {
+        pool.status();
+      }
+      return false;
+    } catch (JobException e) {
+      halted = e.failure();
+      halt(e.failure(), Signal.TERM);
+      return true;
+    }
+  }
+
+  private final class Attempt implements Relayed {
+    private final Task task;
+    private final Request request;
+    private final int number;
+    private final Optional<String> stem;
+    private final JobObserver view;
+    private final Job job;
+    private volatile long placedAt;
+    private volatile boolean silenced;
+
+    Attempt(Task task, Request request, int number) {
+      this.task = task;
+      this.request = request;
+      this.number = number;
+      stem = terms.folder().map(folder -> folder + "/" + task.stem(number));
+      Console console =
+          new Console(
+              desk,
+              request.style(),
+              stem,
+              failure -> events.add(() -> cancel(failure, Signal.TERM)));
+      view = console.observer();
+      // Even a job of one rank shares stdout with others.
+      Streams streams = console.streams(request.spec());
+      job =
+          pool.submit(
+              request.spec().streams(stem.isPresent() ? streams : streams.inWholeLines()), this);
+      var _ =
+          job.result()
+              .thenCompose(
+                  result ->
+                      silenced && result.failure().isPresent() && placedAt == 0
+                          ? CompletableFuture.completedFuture(result)
+                          : console.conclude(result, this::heading))
+              .thenAccept(result -> events.add(() -> ended(this, result)));
+    }
+
+    @Override
+    public JobObserver next() {
+      return view;
+    }
+
+    @Override
+    public void placed(Placement placement) {
+      placedAt = System.nanoTime();
+      view.placed(placement);
+    }
+
+    /** A wait for slots is no news in a batch. */
+    @Override
+    public void notice(String text) {
+      if (placedAt != 0) {
+        view.notice(heading(text));
+      }
+    }
+
+    void cancel(Failure cause, Signal signal) {
+      silenced = halted != null;
+      job.cancel(cause, signal);
+    }
+
+    Duration time() {
+      return Duration.ofNanos(placedAt == 0 ? 0 : System.nanoTime() - placedAt);
+    }
+
+    private String heading(String text) {
+      return "line " + task.line().number() + (number == 1 ? "" : ", try " + number) + ": " + text;
+    }
+  }
+}

@@ -1,0 +1,38 @@
+package dev.convene.runtime.control;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.convene.runtime.job.Job;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobObserver;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.PoolStatus;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+
+/** What runs jobs: a pool in this process, or the way to one in another. Any thread may use it. */
+public interface Engine extends AutoCloseable {
+  /** Starts a job as soon as it has slots. If it cannot be started, its result says why. */
+  Job submit(JobSpec spec, JobObserver observer);
+
+  /**
+   * Completes once the pool is up, or with a {@link JobException} if it never will be, or is gone.
+   */
+  CompletableFuture<PoolStatus> status();
+
+  /** Runs work that stops this process, once all that was asked before is on its way. */
+  void suspend(Runnable stop);
+
+  /** Ends the jobs that were submitted through this, and waits until nothing of them is left. */
+  @Override
+  void close();
+
+  /** Waits for a future that can fail only with a {@link JobException}. */
+  static <T> T await(CompletableFuture<T> future) throws JobException {
+    try {
+      return future.join();
+    } catch (CompletionException e) {
+      throw (JobException) requireNonNull(e.getCause());
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package dev.convene.runtime.control;
+
+import dev.convene.buffer.bytes.ByteReader;
+import dev.convene.buffer.bytes.MalformedException;
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.link.Codec;
+import dev.convene.runtime.link.Contact;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Consumer;
+
+/**
+ * One end of a connection between a caller and a pool. Each first says its version. Sending never
+ * blocks, so a peer that has stalled holds up nobody else; what waits for it is bounded by its
+ * jobs' windows.
+ */
+final class Line<I, O> {
+  private static final String VERSION =
+      Contact.release() + "+" + Integer.toHexString(Codec.fingerprint(Call.class, News.class));
+  private static final int MAX_FRAME = 128 << 20;
+
+  private interface Parcel {
+    void writeTo(DataOutputStream out) throws IOException;
+  }
+
+  private final SocketChannel socket;
+  private final Class<I> incoming;
+  private final Class<O> outgoing;
+  private final DataInputStream in;
+  private final BlockingQueue<Parcel> queue = new LinkedBlockingQueue<>();
+  private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+
+  Line(SocketChannel socket, Class<I> incoming, Class<O> outgoing) {
+    this.socket = socket;
+    this.incoming = incoming;
+    this.outgoing = outgoing;
+    in = new DataInputStream(new BufferedInputStream(Channels.newInputStream(socket), 1 << 16));
+    queue.add(out -> out.writeUTF(VERSION));
+    Thread.ofPlatform().name("convene-line-out").daemon().start(this::write);
+  }
+
+  /** Reads until the connection ends, and says why it did. */
+  String read(Consumer<I> received) {
+    try {
+      String theirs = in.readUTF();
+      if (!theirs.equals(VERSION)) {
+        flushed().join();
+        return "it runs Convene " + RawText.printable(theirs) + ", but this is " + VERSION;
+      }
+      while (true) {
+        int length = in.readInt();
+        if (length < 0 || length > MAX_FRAME) {
+          return "a message is over the limit of " + (MAX_FRAME >> 20) + " MiB";
+        }
+        received.accept(Codec.decode(incoming, new ByteReader(in.readNBytes(length))));
+      }
+    } catch (IOException | MalformedException e) {
+      return "its process has ended";
+    } finally {
+      close();
+    }
+  }
+
+  void send(O message) {
+    if (!closed.isDone()) {
+      queue.add(
+          out -> {
+            byte[] bytes = Codec.encode(outgoing, message);
+            out.writeInt(bytes.length);
+            out.write(bytes);
+          });
+    }
+  }
+
+  /** Completes when all that was sent has been written, or never can be. */
+  CompletableFuture<Object> flushed() {
+    CompletableFuture<Boolean> done = new CompletableFuture<>();
+    queue.add(
+        out -> {
+          out.flush();
+          done.complete(true);
+        });
+    return CompletableFuture.anyOf(done, closed);
+  }
+
+  void close() {
+    closed.complete(true);
+    queue.add(DataOutputStream::flush);
+    try {
+      socket.close();
+    } catch (IOException expected) {
+      // The descriptor is free all the same.
+    }
+  }
+
+  private void write() {
+    DataOutputStream out =
+        new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(socket), 1 << 16));
+    try {
+      while (!closed.isDone()) {
+        queue.take().writeTo(out);
+        if (queue.isEmpty()) {
+          out.flush();
+        }
+      }
+    } catch (IOException | InterruptedException e) {
+      // The reader finds the same, after all that came before it.
+      closed.complete(true);
+    }
+  }
+}

@@ -1,0 +1,167 @@
+package dev.convene.runtime.control;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.console.Console;
+import dev.convene.runtime.console.Desk;
+import dev.convene.runtime.console.OutputStyle;
+import dev.convene.runtime.job.Job;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobObserver;
+import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.job.Relayed;
+import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.linux.Lodge;
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.UserPrincipal;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** Serves a pool to the processes of its own user, on a socket in its private folder. */
+public final class Server implements AutoCloseable {
+  static final String SOCKET = "/control";
+
+  private static final Duration FAREWELL = Duration.ofSeconds(2);
+  private static final Duration RETRY = Duration.ofMillis(100);
+
+  private final Engine engine;
+  private final Runnable stop;
+  private final ServerSocketChannel listener;
+  private final UserPrincipal user;
+  private final Desk desk = new Desk();
+  private final Set<Visitor> visitors = ConcurrentHashMap.newKeySet();
+  private final Map<Job, CompletableFuture<JobResult>> detached = new ConcurrentHashMap<>();
+
+  /** {@code stop} is run, on any thread, when a caller asks the pool to end. */
+  public Server(Engine engine, Lodge lodge, Runnable stop) throws JobException {
+    this.engine = engine;
+    this.stop = stop;
+    try {
+      listener =
+          ServerSocketChannel.open(StandardProtocolFamily.UNIX)
+              .bind(UnixDomainSocketAddress.of(lodge.shortPath() + SOCKET), 1024);
+      user = Files.getOwner(Path.of(lodge.shortPath() + SOCKET));
+    } catch (IOException e) {
+      throw new JobException(
+          "cannot listen in " + RawText.quoted(lodge.path()) + ": " + e.getMessage());
+    }
+    Thread.ofPlatform().name("convene-server").daemon().start(this::accept);
+  }
+
+  /** Takes no more callers, and gives the last news a moment to reach those that it has. */
+  @Override
+  public void close() {
+    try {
+      listener.close();
+    } catch (IOException expected) {
+      // The descriptor is free all the same.
+    }
+    CompletableFuture<?>[] pending =
+        Stream.concat(visitors.stream().map(Visitor::flushed), detached.values().stream())
+            .toArray(CompletableFuture<?>[]::new);
+    if (pending.length > 0) {
+      CompletableFuture.allOf(pending)
+          .thenApply(all -> true)
+          .completeOnTimeout(false, FAREWELL.toMillis(), TimeUnit.MILLISECONDS)
+          .join();
+    }
+    visitors.forEach(Visitor::hangUp);
+  }
+
+  Engine engine() {
+    return engine;
+  }
+
+  void stop() {
+    stop.run();
+  }
+
+  /**
+   * Runs a job whose output goes to files, and tells its caller only whether the pool has taken it.
+   */
+  void detach(Call.Detach call, Consumer<News> caller) {
+    CompletableFuture<Job> job = new CompletableFuture<>();
+    CompletableFuture<Console> console = new CompletableFuture<>();
+    OutputStyle style =
+        new OutputStyle(
+            call.lineTag(),
+            call.stamped(),
+            false,
+            Optional.empty(),
+            call.files(),
+            false,
+            OutputStyle.Voice.NORMAL);
+    JobObserver observer =
+        new Relayed() {
+          private JobObserver next = new JobObserver() {};
+
+          @Override
+          public JobObserver next() {
+            return next;
+          }
+
+          @Override
+          public void accepted(int id) {
+            console.complete(
+                new Console(
+                    desk,
+                    style,
+                    Optional.of(call.stem() + id),
+                    failure -> job.join().cancel(failure, Signal.TERM)));
+            next = console.join().observer();
+            caller.accept(new News.Accepted(call.tag(), id));
+          }
+        };
+    job.complete(engine.submit(call.spec(), observer));
+    CompletableFuture<JobResult> kept =
+        job.join()
+            .result()
+            .thenCompose(
+                result ->
+                    console.isDone()
+                        ? console.join().conclude(result, text -> text)
+                        : CompletableFuture.completedFuture(result));
+    detached.put(job.join(), kept);
+    var _ =
+        kept.thenAccept(
+            result -> {
+              detached.remove(job.join());
+              caller.accept(new News.Ended(call.tag(), result));
+            });
+  }
+
+  private void accept() {
+    while (listener.isOpen()) {
+      try {
+        SocketChannel socket = listener.accept();
+        if (socket.getOption(jdk.net.ExtendedSocketOptions.SO_PEERCRED).user().equals(user)) {
+          Thread.ofPlatform().name("convene-line-in").daemon().start(() -> serve(socket));
+        } else {
+          socket.close();
+        }
+      } catch (IOException outOfDescriptorsOrClosed) {
+        LockSupport.parkNanos(RETRY.toNanos());
+      }
+    }
+  }
+
+  private void serve(SocketChannel socket) {
+    Visitor visitor = new Visitor(this, new Line<>(socket, Call.class, News.class));
+    visitors.add(visitor);
+    visitor.serve();
+    visitors.remove(visitor);
+  }
+}

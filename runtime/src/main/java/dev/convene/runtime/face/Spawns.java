@@ -1,0 +1,160 @@
+package dev.convene.runtime.face;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Info;
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.data.Value;
+import dev.convene.pmix.wire.Directives;
+import dev.convene.pmix.wire.Program;
+import dev.convene.pmix.wire.Request;
+import dev.convene.runtime.exchange.Namespace;
+import dev.convene.runtime.exchange.Session;
+import dev.convene.runtime.hosts.Hostfile;
+import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.message.Plea;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+
+/** Reads the keys of a spawn, which PMIx and PMI spell differently, into one plea. */
+final class Spawns {
+  /** PMIx's keys, and what MPI's users call the same. */
+  private static final Map<String, String> NAMES =
+      Map.ofEntries(
+          Map.entry("pmix.host", "host"),
+          Map.entry("hosts", "host"),
+          Map.entry("pmix.hostfile", "hostfile"),
+          Map.entry("pmix.wdir", "wdir"),
+          Map.entry("pmix.prefix", "path"),
+          Map.entry("pmix.pset.nm", "pset"),
+          Map.entry("pmix.addhost", "add-host"),
+          Map.entry("pmix.addhostfile", "add-hostfile"),
+          Map.entry("pmix.mapby", "map-by"),
+          Map.entry("pmix.rankby", "rank-by"),
+          Map.entry("pmix.bindto", "bind-to"),
+          Map.entry("pmix.ppr", "ppr"),
+          Map.entry("pmix.cpulist", "cpu-set"),
+          Map.entry("pmix.noover", "no-oversubscribe"));
+
+  private static final Map<String, Plea.Edit.Kind> EDITS =
+      Map.of(
+          "pmix.envar.set",
+          Plea.Edit.Kind.SET,
+          "pmix.envar.add",
+          Plea.Edit.Kind.ADD,
+          "pmix.envar.unset",
+          Plea.Edit.Kind.UNSET,
+          "pmix.envar.prepnd",
+          Plea.Edit.Kind.PREPEND,
+          "pmix.envar.appnd",
+          Plea.Edit.Kind.APPEND);
+
+  private static final int REQUIRED = 1;
+
+  private final Session session;
+  private final List<Plea.Program> programs = new ArrayList<>();
+  private final Map<String, String> layout = new LinkedHashMap<>();
+
+  private Spawns(Session session) {
+    this.session = session;
+  }
+
+  /** Asks for the spawn, and answers with the new job or with why there is none. */
+  static void ask(
+      Session session,
+      Request.Spawn request,
+      Map<String, String> board,
+      BiConsumer<Status, Optional<Namespace>> answer) {
+    Spawns spawns = new Spawns(session);
+    try {
+      for (Program program : request.programs()) {
+        spawns.add(program, request.directives());
+      }
+    } catch (JobException e) {
+      session.complain("cannot spawn: " + e.getMessage());
+      answer.accept(Status.NOT_SUPPORTED, Optional.empty());
+      return;
+    }
+    session.plead(
+        new Plea.Spawn(spawns.programs, spawns.layout, board),
+        reply ->
+            answer.accept(
+                reply.status(),
+                reply.values().stream()
+                    .findFirst()
+                    .flatMap(child -> session.job().neighbour(child.name()))));
+  }
+
+  /** A program's own keys outrank those of the whole spawn. */
+  private void add(Program program, Directives shared) throws JobException {
+    List<String> command =
+        new ArrayList<>(program.arguments().isEmpty() ? List.of("") : program.arguments());
+    command.set(0, program.command().isEmpty() ? command.getFirst() : program.command());
+    List<Plea.Edit> edits = new ArrayList<>();
+    program.environment().forEach(assignment -> assign(assignment, edits));
+    String directory = program.directory();
+    List<String> searchPath = List.of();
+    List<HostEntry> hosts = List.of();
+    Optional<String> set = Optional.empty();
+
+    for (Info info :
+        Stream.concat(shared.entries().stream(), program.directives().entries().stream())
+            .toList()) {
+      String key = NAMES.getOrDefault(info.key(), info.key().replace('_', '-'));
+      String text = info.value() instanceof Value.Text value ? value.asString() : "";
+      switch (key) {
+        case "host" -> hosts = Hostfile.list(text);
+        case "hostfile" -> hosts = Hostfile.read(session.files().text(text));
+        case "wdir" -> directory = text;
+        case "path" -> searchPath = List.of(text.split(":", -1));
+        case "pset" -> set = Optional.of(text);
+        case "env" -> text.lines().forEach(assignment -> assign(assignment, edits));
+        case "map-by", "rank-by", "bind-to", "cpu-set" -> layout.put(key, text);
+        case "ppr" -> layout.put("map-by", "ppr:" + text);
+        case "no-oversubscribe" ->
+            layout.put(key, String.valueOf(!info.value().equals(Value.of(false))));
+        case "add-host", "add-hostfile" ->
+            throw new JobException(
+                "the key "
+                    + key
+                    + " is not supported, since a pool does not grow; start Convene with all hosts");
+        default -> other(info, edits);
+      }
+    }
+    programs.add(
+        new Plea.Program(command, program.ranks(), edits, directory, searchPath, hosts, set));
+  }
+
+  private static void other(Info info, List<Plea.Edit> edits) throws JobException {
+    Plea.Edit.Kind kind = EDITS.get(info.key());
+    if (kind != null
+        && info.value() instanceof Value.Struct(DataType type, List<Value> fields)
+        && type == DataType.ENVAR) {
+      int separator = fields.get(2).asInt();
+      edits.add(
+          new Plea.Edit(
+              kind,
+              fields.get(0).asString(),
+              fields.get(1).asString(),
+              separator == 0 ? ":" : Character.toString(separator)));
+    } else if (kind == Plea.Edit.Kind.UNSET && info.value() instanceof Value.Text name) {
+      edits.add(new Plea.Edit(kind, name.asString(), "", ""));
+    } else if ((info.flags() & REQUIRED) != 0) {
+      throw new JobException(
+          "the key " + RawText.quoted(info.key()) + " is marked as required, and is not supported");
+    }
+  }
+
+  private static void assign(String assignment, List<Plea.Edit> edits) {
+    String[] pair = assignment.split("=", 2);
+    if (pair.length == 2) {
+      edits.add(new Plea.Edit(Plea.Edit.Kind.SET, pair[0], pair[1], ""));
+    }
+  }
+}

@@ -1,0 +1,134 @@
+package dev.convene.runtime.head;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.hosts.Hosts;
+import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.Environment;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Layout;
+import dev.convene.runtime.job.LayoutBuilder;
+import dev.convene.runtime.message.Message;
+import dev.convene.runtime.message.Plea;
+import dev.convene.runtime.placement.Site;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Works out the job that a spawn asks for: the parent's, with other programs. */
+final class Spawning {
+  private Spawning() {}
+
+  static JobSpec spec(Message.Launch parent, int rank, Plea.Spawn spawn, List<Site> sites)
+      throws JobException {
+    JobSpec own = parent.spec();
+    App model = own.apps().get(parent.placement().appOf(rank));
+    List<App> apps = new ArrayList<>();
+    for (Plea.Program program : spawn.programs()) {
+      if (program.ranks() < 1) {
+        throw new JobException("a program needs at least one rank, not " + program.ranks());
+      }
+      String directory =
+          program.directory().startsWith("/")
+              ? program.directory()
+              : model.directory()
+                  + (program.directory().isEmpty() ? "" : "/" + program.directory());
+      List<String> searchPath =
+          Stream.concat(program.searchPath().stream(), model.searchPath().stream()).toList();
+      apps.add(
+          new App(
+              program.command(),
+              OptionalInt.of(program.ranks()),
+              edited(model.environment(), program.edits(), directory),
+              directory,
+              searchPath,
+              program.hosts(),
+              program.set()));
+    }
+    if (apps.isEmpty()) {
+      throw new JobException("it names no program");
+    }
+    JobSpec child =
+        own.apps(apps)
+            .streams(own.streams().ofSpawned())
+            .layout(layout(own.layout(), spawn.layout(), parent.placement().universe()));
+    return onPool(child, sites, parent.placement().hostNameOf(rank));
+  }
+
+  /** The job with its hosts under the pool's names for them. {@code localhost} is {@code here}. */
+  static JobSpec onPool(JobSpec spec, List<Site> sites, String here) throws JobException {
+    List<App> apps = new ArrayList<>();
+    for (App app : spec.apps()) {
+      apps.add(
+          app.hosts().isEmpty()
+              ? app
+              : app.hosts(
+                  new Hosts(sites.stream().map(Site::entry).toList(), here, "the pool")
+                      .select(app.hosts())));
+    }
+    return spec.apps(apps);
+  }
+
+  /**
+   * What the parent said of its own ranks, such as a rankfile or a count for each host, does not
+   * suit others.
+   */
+  private static Layout layout(Layout parent, Map<String, String> keys, int universe)
+      throws JobException {
+    LayoutBuilder builder = new LayoutBuilder();
+    for (Map.Entry<String, String> key : new TreeMap<>(keys).entrySet()) {
+      switch (key.getKey()) {
+        case "map-by" -> builder.mapBy(key.getValue());
+        case "rank-by" -> builder.rankBy(key.getValue());
+        case "bind-to" -> builder.bindTo(key.getValue());
+        case "cpu-set" -> builder.cpus(key.getValue());
+        default -> builder.oversubscribe(!Boolean.parseBoolean(key.getValue()));
+      }
+    }
+    Layout asked = builder.build();
+    Layout mapped = keys.containsKey("map-by") || parent.mapping().perPart() > 0 ? asked : parent;
+    boolean strict =
+        parent.oversubscription() == Layout.Oversubscription.FORBIDDEN
+            || asked.oversubscription() == Layout.Oversubscription.FORBIDDEN;
+    return new Layout(
+        mapped.mapping(),
+        (keys.containsKey("rank-by") ? asked : mapped).ranking(),
+        (keys.containsKey("bind-to") ? asked : parent).binding(),
+        (asked.cpus().isEmpty() ? parent : asked).cpus(),
+        parent.hwthreads() || asked.hwthreads(),
+        strict ? Layout.Oversubscription.FORBIDDEN : Layout.Oversubscription.ALLOWED,
+        List.of(),
+        OptionalInt.of(universe));
+  }
+
+  private static Environment edited(Environment parent, List<Plea.Edit> edits, String directory)
+      throws JobException {
+    Map<String, String> inherited = new LinkedHashMap<>(parent.inherited());
+    Map<String, String> chosen = new LinkedHashMap<>(parent.chosen());
+    chosen.put("PWD", directory);
+    for (Plea.Edit edit : edits) {
+      String name = edit.name();
+      if (name.isEmpty() || name.indexOf('=') >= 0) {
+        throw new JobException(RawText.quoted(name) + " is not the name of a variable");
+      }
+      String old = chosen.getOrDefault(name, inherited.get(name));
+      String value =
+          switch (edit.kind()) {
+            case SET -> edit.value();
+            case ADD -> requireNonNullElse(old, edit.value());
+            case UNSET -> null;
+            case PREPEND -> edit.value() + (old == null ? "" : edit.separator() + old);
+            case APPEND -> (old == null ? "" : old + edit.separator()) + edit.value();
+          };
+      inherited.remove(name);
+      chosen.compute(name, (key, before) -> value);
+    }
+    return new Environment(inherited, chosen, Map.of());
+  }
+}

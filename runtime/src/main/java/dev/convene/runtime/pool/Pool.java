@@ -1,0 +1,98 @@
+package dev.convene.runtime.pool;
+
+import dev.convene.runtime.Hub;
+import dev.convene.runtime.control.Client;
+import dev.convene.runtime.control.Engine;
+import dev.convene.runtime.job.Cluster;
+import dev.convene.runtime.job.Job;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobObserver;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.PoolStatus;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * Hosts that run jobs, each as soon as there are free slots for it.
+ *
+ * <pre>{@code
+ * try (Pool pool = Pool.local()) {
+ *   JobResult result = pool.submit(JobSpec.of("./solver", "in.dat").ranks(4)).await();
+ * }
+ * }</pre>
+ *
+ * <p>Any thread may use it. It leaves the program's signals, streams and other children alone. The
+ * JVM needs {@code --enable-native-access}, for this module or for {@code ALL-UNNAMED}.
+ */
+public final class Pool implements AutoCloseable {
+  private final Engine engine;
+
+  private Pool(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** A pool of this host alone, with a slot for each core. It lives in this JVM. */
+  public static Pool local() {
+    try {
+      return open(Cluster.LOCAL, System.getenv(), remark -> {});
+    } catch (JobException e) {
+      throw new IllegalStateException(e.getMessage(), e);
+    }
+  }
+
+  /**
+   * A pool of these hosts, whose Head lives in this JVM.
+   *
+   * @param environment the variables for ssh or srun
+   * @param remarks hears of hosts that are late or lost; it must not block
+   */
+  public static Pool open(
+      Cluster cluster, Map<String, String> environment, Consumer<String> remarks)
+      throws JobException {
+    return new Pool(Hub.open(cluster, true, environment, System.getProperty("user.dir"), remarks));
+  }
+
+  /**
+   * The pool that {@code convene pool start NAME} has started on this host. Closing this leaves it
+   * running.
+   */
+  public static Pool connect(String name) throws JobException {
+    return new Pool(Client.connect(name));
+  }
+
+  /** Submits a job whose output is dropped. If it cannot be started, its result says why. */
+  public Job submit(JobSpec spec) {
+    return submit(spec, output -> {});
+  }
+
+  /**
+   * Submits a job, and hands its output over in order. The callback may block, which slows the job
+   * and no other; if it throws, the job is ended. It and whatever follows the result run on threads
+   * of their own.
+   */
+  public Job submit(JobSpec spec, Consumer<Output> output) {
+    return new Attended(output, observer -> engine.submit(spec, observer));
+  }
+
+  /**
+   * Submits a job whose observer, and whatever follows its result, run on the pool's thread. They
+   * must neither block nor throw.
+   */
+  public Job submit(JobSpec spec, JobObserver observer) {
+    return engine.submit(spec, observer);
+  }
+
+  /** Waits until all hosts are up, and tells of them and of the jobs. */
+  public PoolStatus status() throws JobException {
+    return Engine.await(engine.status());
+  }
+
+  /**
+   * Ends the jobs that were submitted here and still run, and waits until nothing of them is left.
+   */
+  @Override
+  public void close() {
+    engine.close();
+  }
+}
