@@ -100,7 +100,7 @@ public record Request(JobSpec spec, Cluster cluster, OutputStyle style) {
     }
     boolean single = ranks.isEmpty() && line.hydra() && hosts.isImplicit();
     return new App(
-        program.command(),
+        program.own().has(Option.CLASS_PATH) ? onJvm(program.command()) : program.command(),
         single ? OptionalInt.of(1) : ranks,
         environment,
         directory.orElse(caller.directory()),
@@ -113,6 +113,17 @@ public record Request(JobSpec spec, Cluster cluster, OutputStyle style) {
   private static Optional<Setting> path(CommandLine line, CommandLine.Program program) {
     Optional<Setting> own = program.own().last(Option.PATH);
     return own.isEmpty() && line.hydra() ? line.programs().getFirst().own().last(Option.PATH) : own;
+  }
+
+  /** The runtime knows a main class by its ending. */
+  private static List<String> onJvm(List<String> command) throws JobException {
+    String main = command.getFirst();
+    if (main.endsWith(".jar")) {
+      throw new JobException("with -cp, put the jar on the class path and name its main class");
+    }
+    List<String> words = new ArrayList<>(command);
+    words.set(0, main.endsWith(".java") || main.endsWith(".class") ? main : main + ".class");
+    return words;
   }
 
   private static Set<Feature> features(Settings all) throws JobException {

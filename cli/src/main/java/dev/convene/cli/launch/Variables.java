@@ -55,6 +55,10 @@ final class Variables {
     Draft draft = new Draft();
     harvest(program, draft);
     directory.ifPresent(path -> draft.chosen.put("PWD", path));
+    program
+        .own()
+        .last(Option.CLASS_PATH)
+        .ifPresent(path -> draft.chosen.put("CLASSPATH", path.text()));
     Optional<Setting> prefix =
         program
             .own()

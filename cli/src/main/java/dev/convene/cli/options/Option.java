@@ -12,6 +12,8 @@ public enum Option {
   RANKS(Topic.PROGRAM, "n np c", "N", "start N ranks (default: one in each slot)"),
   DIRECTORY(Topic.PROGRAM, "wdir wd", "DIR", "start them in DIR"),
   PATH(Topic.PROGRAM, "path", "DIRS", "look for the program in DIRS before PATH"),
+  CLASS_PATH(
+      Topic.PROGRAM, "cp classpath class-path", "PATH", "the program is a Java class on this path"),
   HOSTS(
       Topic.PROGRAM,
       "H host !hosts !hostlist",
