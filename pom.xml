@@ -14,6 +14,7 @@
     <module>buffer</module>
     <module>pmix</module>
     <module>ranklog</module>
+    <module>comm</module>
     <module>runtime</module>
     <module>cli</module>
     <module>interop</module>

@@ -19,7 +19,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.convene</groupId>
-      <artifactId>convene-pmix</artifactId>
+      <artifactId>convene-comm</artifactId>
       <version>${project.version}</version>
     </dependency>
   </dependencies>

@@ -1,31 +1,39 @@
 package dev.convene.runtime.linux;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.pmix.data.Proc;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import java.net.URI;
+import java.net.URL;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
 
 /**
  * Runs a {@code .java} or {@code .jar} file on this JVM's own {@code java}, with Convene's
- * libraries.
+ * libraries. {@code NAME.class} is the class of that name on the ranks' {@code CLASSPATH}.
  */
 final class JvmProgram {
+  /** A class of each library. A program that embeds the runtime may have left out the last two. */
+  private static final List<String> LIBRARIES =
+      List.of("buffer/Buffer", "pmix/Pmix", "ranklog/Identity", "comm/Communicator");
+
+  /** Of a host's memory, for all its heaps. The rest is for what a JVM needs beside its heap. */
+  private static final double HEAP_PERCENT = 75;
+
   private JvmProgram() {}
 
-  /** The command that runs such a file; any other command as it is. */
-  static List<String> expand(List<String> command, String directory) throws JobException {
+  /** The command that runs such a program; any other command as it is. */
+  static List<String> expand(List<String> command, String directory, Map<String, String> variables)
+      throws JobException {
     String file = command.getFirst();
-    if (!file.endsWith(".java") && !file.endsWith(".jar")) {
+    boolean named = file.endsWith(".class");
+    if (!named && !file.endsWith(".java") && !file.endsWith(".jar")) {
       return command;
     }
-    if (FileStatus.of(file.startsWith("/") ? file : directory + "/" + file).isEmpty()) {
+    if (!named && FileStatus.of(file.startsWith("/") ? file : directory + "/" + file).isEmpty()) {
       throw new JobException(
           Failure.NOT_FOUND, "cannot run '" + RawText.printable(file) + "': no such file");
     }
@@ -36,24 +44,48 @@ final class JvmProgram {
                 System.getProperty("java.home") + "/bin/java",
                 "-XX:-UsePerfData",
                 "--module-path",
-                home(ByteReader.class) + ":" + home(Proc.class),
+                libraries(),
                 "--add-modules",
                 "ALL-MODULE-PATH"));
+    addShares(words, variables);
     if (file.endsWith(".jar")) {
       words.add("-jar");
     }
-    words.addAll(command);
+    words.add(named ? file.substring(0, file.length() - ".class".length()) : file);
+    words.addAll(command.subList(1, command.size()));
     return words;
   }
 
+  /** Left alone, each JVM would plan for a quarter of the memory and for all of the cores. */
+  private static void addShares(List<String> words, Map<String, String> variables) {
+    int ranks = Integer.parseInt(variables.getOrDefault("CONVENE_LOCAL_SIZE", "1"));
+    String users =
+        variables.getOrDefault("JDK_JAVA_OPTIONS", "")
+            + variables.getOrDefault("JAVA_TOOL_OPTIONS", "");
+    // The user's -Xmx wins by itself.
+    if (!users.contains("MaxRAMPercentage")) {
+      words.add("-XX:MaxRAMPercentage=" + HEAP_PERCENT / ranks);
+    }
+    if (ranks > 1 && !users.contains("GCThreads")) {
+      int cores = Runtime.getRuntime().availableProcessors();
+      words.add("-XX:ParallelGCThreads=" + Math.max(1, cores / ranks));
+    }
+  }
+
   /**
-   * The jar or folder of a class. Its code source would be simpler, but is empty under the start-up
-   * cache.
+   * Their jars or folders. A code source would be simpler, but is empty under the start-up cache.
    */
-  private static Path home(Class<?> member) {
-    String file = "/" + member.getName().replace('.', '/') + ".class";
-    String url = requireNonNull(member.getResource(file)).toString();
-    return Path.of(
-        URI.create(url.substring(0, url.length() - file.length()).replaceAll("^jar:|!$", "")));
+  private static String libraries() {
+    StringJoiner path = new StringJoiner(":");
+    for (String library : LIBRARIES) {
+      String file = "/dev/convene/" + library + ".class";
+      URL found = JvmProgram.class.getClassLoader().getResource(file.substring(1));
+      if (found != null) {
+        String url = found.toString();
+        String home = url.substring(0, url.length() - file.length()).replaceAll("^jar:|!$", "");
+        path.add(Path.of(URI.create(home)).toString());
+      }
+    }
+    return path.toString();
   }
 }

@@ -57,7 +57,7 @@ final class Spawner implements Processes {
       throw new JobException(
           "the working directory '" + RawText.printable(directory) + "' does not exist");
     }
-    List<String> words = JvmProgram.expand(recipe.command(), directory);
+    List<String> words = JvmProgram.expand(recipe.command(), directory, recipe.environment());
     Executable executable = Executable.find(words.getFirst(), recipe);
     List<String> wrapped = limits.wrapper(recipe.limits());
     if (wrapped.isEmpty()) {

@@ -25,6 +25,7 @@ record Tuning(
   /** Where each library is told which interface to use for TCP. */
   private static final List<String> INTERFACE_VARIABLES =
       List.of(
+          "CONVENE_IFACE",
           "FI_TCP_IFACE",
           "FI_SOCKETS_IFACE",
           "MPIR_CVAR_NEMESIS_TCP_NETWORK_IFACE",

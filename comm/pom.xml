@@ -1,0 +1,26 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.convene</groupId>
+    <artifactId>convene</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>convene-comm</artifactId>
+  <description>Message passing for JVM ranks, with no native code.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.convene</groupId>
+      <artifactId>convene-pmix</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.convene</groupId>
+      <artifactId>convene-ranklog</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
+</project>

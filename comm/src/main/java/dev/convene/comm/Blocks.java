@@ -1,0 +1,85 @@
+package dev.convene.comm;
+
+import dev.convene.comm.memory.Span;
+
+/** How data is cut into one block for each rank, with no gaps. It is filled anew for each call. */
+final class Blocks {
+  private final int ranks;
+  private long[] starts = {};
+
+  Blocks(int ranks) {
+    this.ranks = ranks;
+  }
+
+  Blocks each(long count) {
+    for (int rank = 0; rank <= ranks; rank++) {
+      table()[rank] = rank * count;
+    }
+    return this;
+  }
+
+  /** Nearly equal shares of a total. */
+  Blocks sharing(long total) {
+    for (int rank = 0; rank <= ranks; rank++) {
+      table()[rank] = total / ranks * rank + Math.min(rank, total % ranks);
+    }
+    return this;
+  }
+
+  /** Everything for one rank. */
+  Blocks only(int owner, long total) {
+    for (int rank = 0; rank <= ranks; rank++) {
+      table()[rank] = rank > owner ? total : 0;
+    }
+    return this;
+  }
+
+  Blocks of(int[] counts) {
+    if (counts.length != ranks) {
+      throw new IllegalArgumentException(
+          "there must be a count for each of " + ranks + " ranks, not " + counts.length);
+    }
+    for (int rank = 0; rank < ranks; rank++) {
+      if (counts[rank] < 0) {
+        throw new IllegalArgumentException("the count for rank " + rank + " is " + counts[rank]);
+      }
+      table()[rank + 1] = starts[rank] + counts[rank];
+    }
+    return this;
+  }
+
+  /** Checks that the blocks are the whole of this data. */
+  Blocks filling(Span whole) {
+    if (whole.count() != start(ranks)) {
+      throw new IllegalArgumentException(
+          "the blocks of %d ranks have %s in all, but the data has %d"
+              .formatted(ranks, whole.element().amount(start(ranks)), whole.count()));
+    }
+    return this;
+  }
+
+  /** Checks that this data is the size of a rank's block. */
+  Blocks having(int rank, Span block) {
+    if (block.count() != count(rank)) {
+      throw new IllegalArgumentException(
+          "the block of rank %d has %s, but its data has %d"
+              .formatted(rank, block.element().amount(count(rank)), block.count()));
+    }
+    return this;
+  }
+
+  long start(int rank) {
+    return starts[rank];
+  }
+
+  long count(int rank) {
+    return starts[rank + 1] - starts[rank];
+  }
+
+  private long[] table() {
+    if (starts.length == 0) {
+      starts = new long[ranks + 1];
+    }
+    return starts;
+  }
+}

@@ -1,0 +1,59 @@
+package dev.convene.comm;
+
+import org.jspecify.annotations.Nullable;
+
+/** A queue whose items are its links, so that it never allocates. An item is in one at a time. */
+final class Chain<T extends Chain.Item<T>> {
+  /** What can be in a chain. */
+  abstract static class Item<T extends Item<T>> {
+    @Nullable T next;
+  }
+
+  private @Nullable T first;
+  private @Nullable T last;
+
+  @Nullable T first() {
+    return first;
+  }
+
+  boolean isEmpty() {
+    return first == null;
+  }
+
+  void add(T item) {
+    if (last == null) {
+      first = item;
+    } else {
+      last.next = item;
+    }
+    last = item;
+  }
+
+  @Nullable T poll() {
+    T item = first;
+    if (item != null) {
+      remove(item);
+    }
+    return item;
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  boolean remove(T item) {
+    T before = null;
+    for (T each = first; each != null; before = each, each = each.next) {
+      if (each == item) {
+        if (before == null) {
+          first = item.next;
+        } else {
+          before.next = item.next;
+        }
+        if (item.next == null) {
+          last = before;
+        }
+        item.next = null;
+        return true;
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,94 @@
+package dev.convene.comm;
+
+import dev.convene.comm.memory.Element;
+import dev.convene.comm.memory.Span;
+import java.lang.foreign.MemorySegment;
+import java.lang.reflect.Array;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Combines another rank's elements with this rank's, straight from a link as they arrive.
+ *
+ * <p>Both operands pass through small arrays that stay in the first-level cache. That lets one loop
+ * serve every kind of memory, and with both at the same index the compiler can vectorize it.
+ */
+final class Fold {
+  private static final int BENCH_BYTES = 8 << 10;
+
+  private final Object[][] benches = new Object[Element.values().length][];
+  private final Span left = new Span();
+  private final Span right = new Span();
+  private Object[] bench = {};
+  private Op op = Op.SUM;
+  private Span theirs = left;
+  private Span ours = right;
+
+  /** Their bytes on the bench, which wait for the rest of it or of the message. */
+  private long waiting;
+
+  private @Nullable Throwable failure;
+
+  void prepare(Op operation, Element element) {
+    op = operation;
+    int length = BENCH_BYTES >> element.shift;
+    if (op.width > 1) {
+      length = Math.max(op.width, length - length % op.width);
+    }
+    bench = benches[element.code()];
+    if (bench == null || Array.getLength(bench[0]) < length) {
+      bench =
+          new Object[] {
+            Array.newInstance(element.type, length), Array.newInstance(element.type, length)
+          };
+      benches[element.code()] = bench;
+    }
+    left.aimAtArray(bench[0], element, 0, length);
+    right.aimAtArray(bench[1], element, 0, length);
+  }
+
+  /** Says whether their elements are the left operand. */
+  Fold order(boolean theirsFirst) {
+    theirs = theirsFirst ? left : right;
+    ours = theirsFirst ? right : left;
+    return this;
+  }
+
+  /** Takes the part of a message that starts at its byte {@code to}. */
+  void accept(Span target, long to, MemorySegment source, long at, long bytes) {
+    int shift = target.element().shift;
+    for (long taken = 0; taken < bytes; ) {
+      long step = Math.min(bytes - taken, theirs.bytes() - waiting);
+      theirs.copyFrom(waiting, source, at + taken, step);
+      waiting += step;
+      taken += step;
+      if (waiting == theirs.bytes() || to + taken == target.bytes()) {
+        apply(target, (to + taken - waiting) >> shift, waiting >> shift);
+        waiting = 0;
+      }
+    }
+  }
+
+  /** Takes all of their elements from memory. */
+  void accept(Span target, Span source) {
+    for (long from = 0; from < target.count(); from += theirs.count()) {
+      long count = Math.min(theirs.count(), target.count() - from);
+      Span.copy(source, from, theirs, 0, count);
+      apply(target, from, count);
+    }
+  }
+
+  /** What the user's operation threw, which must not unwind the engine. */
+  @Nullable Throwable failure() {
+    return failure;
+  }
+
+  private void apply(Span target, long from, long count) {
+    Span.copy(target, from, ours, 0, count);
+    try {
+      op.combine(target.element(), bench[0], bench[1], (int) count);
+    } catch (RuntimeException | Error e) {
+      failure = e;
+    }
+    Span.copy(right, 0, target, from, count);
+  }
+}

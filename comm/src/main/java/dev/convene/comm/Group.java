@@ -1,0 +1,79 @@
+package dev.convene.comm;
+
+import dev.convene.comm.CommException.Reason;
+import dev.convene.ranklog.Member;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Processes in rank order. A peer is made only when it is first used. */
+final class Group {
+  final List<Member> members;
+
+  private final Session session;
+  private final @Nullable Peer[] peers;
+  private final Map<Member, Integer> ranks = new HashMap<>();
+  private final BitSet mourned = new BitSet();
+
+  Group(Session session, List<Member> members) {
+    this.session = session;
+    this.members = members;
+    peers = new Peer[members.size()];
+  }
+
+  int size() {
+    return peers.length;
+  }
+
+  int checked(int rank, String role) {
+    if (rank < 0 || rank >= peers.length) {
+      throw new IllegalArgumentException(
+          "the " + role + " must be a rank from 0 to " + (peers.length - 1) + ", not " + rank);
+    }
+    return rank;
+  }
+
+  Peer peer(int rank) {
+    Peer peer = peers[rank];
+    if (peer == null) {
+      peer = session.peer(members.get(rank));
+      peers[rank] = peer;
+    }
+    return peer;
+  }
+
+  /** -1 for one that is no member. */
+  int rankOf(Peer peer) {
+    for (int rank = ranks.size(); rank < peers.length; rank++) {
+      ranks.put(members.get(rank), rank);
+    }
+    Integer rank = ranks.get(peer.member);
+    return rank == null ? -1 : rank;
+  }
+
+  /**
+   * Why a receive from any source should wait no longer: a member has died, which is said once, or
+   * all others have gone. Only a link shows either, so this links with all.
+   */
+  @Nullable Fault review() {
+    Fault last = null;
+    boolean anyLeft = false;
+    for (int rank = 0; rank < peers.length; rank++) {
+      Peer peer = peer(rank);
+      if (peer.died && !mourned.get(rank)) {
+        mourned.set(rank);
+        return peer.loss;
+      } else if (peer.loss != null) {
+        last = peer.loss;
+      } else if (peer != session.engine.self()) {
+        anyLeft = true;
+        peer.dial();
+      }
+    }
+    return anyLeft || last == null
+        ? null
+        : new Fault(Reason.PEER_LOST, "no rank is left to receive from: " + last.message());
+  }
+}

@@ -1,0 +1,63 @@
+package dev.convene.comm;
+
+import dev.convene.ranklog.CommTable;
+import dev.convene.ranklog.Identity.Kind;
+import dev.convene.ranklog.Member;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Two groups with no rank in common. A source or a destination is a rank of the other side. */
+public final class InterCommunicator extends PointToPoint {
+  InterCommunicator(Session session, CommTable.Entry entry) {
+    super(
+        session,
+        entry,
+        session.table.sideOf(entry.id(), Kind.LOCAL).members(),
+        session.table.sideOf(entry.id(), Kind.REMOTE).members());
+  }
+
+  /** The number of ranks on the other side. */
+  public int remoteSize() {
+    return peers.size();
+  }
+
+  /** The same two sides, with messages of their own. All must call it, but none waits. */
+  public InterCommunicator duplicate() {
+    InterCommunicator duplicate;
+    begin(Operation.DUPLICATE);
+    try {
+      duplicate =
+          new InterCommunicator(session, session.table.deriveInter(id(), local(), peers.members));
+    } finally {
+      end();
+    }
+    return bequeath(duplicate);
+  }
+
+  /**
+   * Makes one communicator of both sides.
+   *
+   * @param high whether this side's ranks come last; if the sides say the same, either may
+   */
+  public Communicator merge(boolean high) {
+    beginCollective(Operation.MERGE);
+    try {
+      team.open(Operation.MERGE, Signature.NONE);
+      long[] highs = movements.allGather(high ? 1 : 0);
+      boolean leads = team.rank == rank();
+      List<Member> first = leads ? local() : peers.members;
+      List<Member> second = leads ? peers.members : local();
+      boolean swapped = highs[0] > highs[first.size()];
+      List<Member> members =
+          Stream.concat((swapped ? second : first).stream(), (swapped ? first : second).stream())
+              .toList();
+      return new Communicator(session, session.table.derive(id(), members));
+    } finally {
+      endCollective();
+    }
+  }
+
+  private List<Member> local() {
+    return session.table.sideOf(id(), Kind.LOCAL).members();
+  }
+}

@@ -1,0 +1,68 @@
+package dev.convene.comm;
+
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * The public calls that use the engine. The collective ones come first, so that 5 bits name them.
+ */
+enum Operation {
+  BARRIER,
+  BROADCAST,
+  REDUCE,
+  ALL_REDUCE,
+  REDUCE_SCATTER,
+  SCAN,
+  EXCLUSIVE_SCAN,
+  GATHER,
+  GATHER_V,
+  ALL_GATHER,
+  ALL_GATHER_V,
+  SCATTER,
+  SCATTER_V,
+  ALL_TO_ALL,
+  ALL_TO_ALL_V,
+  SPLIT,
+  SPLIT_BY_HOST,
+  CONNECT,
+  SPAWN,
+  MERGE,
+  CENSUS,
+  SEND,
+  RECEIVE,
+  SEND_RECEIVE,
+  SEND_ASYNC,
+  RECEIVE_ASYNC,
+  PROBE,
+  TRY_PROBE,
+  AWAIT,
+  AWAIT_ALL,
+  AWAIT_ANY,
+  IS_DONE,
+  CANCEL,
+  DUPLICATE,
+  CREATE,
+  NAME,
+  CLOSE;
+
+  private static final List<Operation> ALL = List.of(values());
+
+  static Operation ofCode(int code) {
+    return ALL.get(code);
+  }
+
+  @SuppressWarnings("EnumOrdinal")
+  int code() {
+    return ordinal();
+  }
+
+  /** The name of its method. */
+  String method() {
+    StringBuilder method = new StringBuilder();
+    for (String word : name().split("_", -1)) {
+      int kept = method.isEmpty() ? 0 : 1;
+      method.append(word, 0, kept).append(word.substring(kept).toLowerCase(Locale.ROOT));
+    }
+    return method.toString();
+  }
+}

@@ -1,0 +1,108 @@
+package dev.convene.comm;
+
+import dev.convene.buffer.Buffer;
+import dev.convene.comm.memory.Element;
+import dev.convene.comm.memory.Span;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
+import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.CharBuffer;
+import java.nio.DoubleBuffer;
+import java.nio.FloatBuffer;
+import java.nio.IntBuffer;
+import java.nio.LongBuffer;
+import java.nio.ShortBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Aims spans at whatever the program passes as data. */
+final class Views {
+  private static final int REMEMBERED = 16;
+
+  private record Direct(java.nio.Buffer buffer, MemorySegment segment) {}
+
+  /** The segments of the last direct buffers, since making one allocates. */
+  private final List<WeakReference<Direct>> recent = new ArrayList<>();
+
+  Span toRead(Span span, Object data) {
+    return data instanceof Buffer typed ? aim(span, typed.toByteArray()) : aim(span, data);
+  }
+
+  Span toWrite(Span span, Object data) {
+    if ((data instanceof Slice slice && slice.readOnly)
+        || (data instanceof MemorySegment segment && segment.isReadOnly())
+        || (data instanceof java.nio.Buffer buffer && buffer.isReadOnly())) {
+      throw new IllegalArgumentException("cannot receive into read-only memory");
+    }
+    return aim(span, data);
+  }
+
+  Span aim(Span span, Object data) {
+    Element element = Element.ofArray(data);
+    if (element != null) {
+      return span.aimAtArray(data, element, 0, Array.getLength(data));
+    } else if (data instanceof Slice slice) {
+      span.aimAt(slice.span, 0, slice.span.count());
+    } else if (data instanceof MemorySegment segment) {
+      span.aimAtSegment(segment, Element.BYTE, 0, segment.byteSize());
+    } else if (data instanceof java.nio.Buffer buffer) {
+      aimAtBuffer(span, buffer);
+    } else if (data instanceof Buffer) {
+      throw new IllegalArgumentException("a typed buffer can only be sent, received or broadcast");
+    } else {
+      throw new IllegalArgumentException(
+          "data must be a primitive array, a Slice, a MemorySegment or a buffer, not "
+              + data.getClass().getTypeName());
+    }
+    span.checkAccess();
+    return span;
+  }
+
+  private void aimAtBuffer(Span span, java.nio.Buffer buffer) {
+    Element element = buffer instanceof ByteBuffer ? Element.BYTE : elementOf(buffer);
+    if (buffer.hasArray()) {
+      span.aimAtArray(
+          buffer.array(), element, buffer.arrayOffset() + buffer.position(), buffer.remaining());
+    } else {
+      span.aimAtSegment(segmentOf(buffer), element, buffer.position(), buffer.remaining());
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private MemorySegment segmentOf(java.nio.Buffer buffer) {
+    for (int i = recent.size() - 1; i >= 0; i--) {
+      Direct known = recent.get(i).get();
+      if (known != null && known.buffer() == buffer) {
+        return known.segment();
+      }
+    }
+    if (recent.size() == REMEMBERED) {
+      recent.removeFirst();
+    }
+    MemorySegment segment = MemorySegment.ofBuffer(buffer.duplicate().clear());
+    recent.add(new WeakReference<>(new Direct(buffer, segment)));
+    return segment;
+  }
+
+  private static Element elementOf(java.nio.Buffer buffer) {
+    return switch (buffer) {
+      case DoubleBuffer view -> inOrder(Element.DOUBLE, view.order());
+      case FloatBuffer view -> inOrder(Element.FLOAT, view.order());
+      case LongBuffer view -> inOrder(Element.LONG, view.order());
+      case IntBuffer view -> inOrder(Element.INT, view.order());
+      case ShortBuffer view -> inOrder(Element.SHORT, view.order());
+      case CharBuffer view -> inOrder(Element.CHAR, view.order());
+      case ByteBuffer _ -> Element.BYTE;
+    };
+  }
+
+  private static Element inOrder(Element element, ByteOrder order) {
+    if (!order.equals(ByteOrder.nativeOrder())) {
+      throw new IllegalArgumentException(
+          "a buffer of " + element + "s must have ByteOrder.nativeOrder()");
+    }
+    return element;
+  }
+}

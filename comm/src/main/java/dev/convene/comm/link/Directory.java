@@ -1,0 +1,86 @@
+package dev.convene.comm.link;
+
+import dev.convene.buffer.bytes.ByteReader;
+import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.pmix.Pmix;
+import dev.convene.pmix.PmixException;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Scope;
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.data.Value;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What ranks publish through PMIx, each value fetched only when a peer first needs it. */
+record Directory(Pmix pmix) {
+  private static final String CARD = "convene.comm.card";
+  private static final String ADDRESSES = "convene.comm.addresses";
+  private static final String LEFT = "convene.comm.left";
+  private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+  /** How to reach a rank from its own host. */
+  @SuppressWarnings("ArrayRecordComponent")
+  record Card(String host, int port, byte[] secret) {}
+
+  void publish(Card card) {
+    put(CARD, new ByteWriter().terminatedText(card.host()).i32(card.port()).bytes(card.secret()));
+  }
+
+  /** How to reach this rank from other hosts. */
+  void publish(List<InetAddress> addresses, int port) {
+    ByteWriter out = new ByteWriter().i32(port);
+    addresses.forEach(address -> out.u8(address.getAddress().length).bytes(address.getAddress()));
+    put(ADDRESSES, out);
+  }
+
+  void publishLeaving() {
+    put(LEFT, new ByteWriter().u8(1));
+  }
+
+  /**
+   * Slurm passes only a rank's first commit to other hosts, so that must hold all that they need.
+   */
+  void commit() {
+    pmix.commit();
+  }
+
+  Card card(Proc rank) {
+    ByteReader in = get(rank, CARD);
+    return new Card(in.terminatedText(), in.i32(), in.bytes(Handshake.SECRET));
+  }
+
+  List<InetSocketAddress> addresses(Proc rank) throws IOException {
+    ByteReader in = get(rank, ADDRESSES);
+    int port = in.i32();
+    List<InetSocketAddress> addresses = new ArrayList<>();
+    while (in.remaining() > 0) {
+      addresses.add(new InetSocketAddress(InetAddress.getByAddress(in.bytes(in.u8())), port));
+    }
+    return addresses;
+  }
+
+  /**
+   * Whether a rank that does not answer is known to have ended without closing. A server that only
+   * lets the time run out may hold stale values, so that proves nothing.
+   */
+  boolean hasDied(Proc rank) {
+    try {
+      pmix.get(rank, LEFT, Duration.ofSeconds(2));
+      return false;
+    } catch (PmixException e) {
+      return !e.status().equals(Status.TIMEOUT) && System.getenv("CONVENE_JOB") != null;
+    }
+  }
+
+  private void put(String key, ByteWriter value) {
+    pmix.put(Scope.GLOBAL, key, Value.of(value.toArray()));
+  }
+
+  private ByteReader get(Proc rank, String key) {
+    return new ByteReader(pmix.get(rank, key, PATIENCE).asBytes());
+  }
+}

@@ -1,0 +1,146 @@
+package dev.convene.comm.link;
+
+import dev.convene.buffer.bytes.ByteReader;
+import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.buffer.bytes.MalformedException;
+import dev.convene.pmix.data.Proc;
+import java.io.DataInputStream;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.SocketChannel;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+
+/**
+ * The start of a connection, in which both ends prove that they know the callee's secret, without
+ * sending it. Only the job's PMIx server hands that secret out.
+ *
+ * <pre>
+ * callee: version, nonce
+ * caller: nonce, name, offer of shared memory, proof
+ * callee: verdict, proof
+ * </pre>
+ *
+ * <p>A proof is a hash of all that was said so far and then the secret.
+ */
+final class Handshake {
+  static final int SECRET = 32;
+
+  /** The version of the frames, and their byte order. */
+  private static final int VERSION =
+      ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN) ? 0x43564c01 : 0x43564201;
+
+  private static final int NONCE = 16;
+  private static final int PROOF = 32;
+  private static final int LONGEST = 1024;
+  private static final int PATIENCE_MILLIS = 60_000;
+
+  enum Verdict {
+    SOCKET,
+    RINGS,
+    /** The callee's own call has made the link. */
+    CROSSED
+  }
+
+  record Hello(Proc caller, SharedFile.Offer offer) {}
+
+  private final SocketChannel channel;
+  private final DataInputStream in;
+  private final byte[] secret;
+  private final ByteWriter transcript = new ByteWriter();
+
+  Handshake(SocketChannel channel, byte[] secret) throws IOException {
+    this.channel = channel;
+    this.secret = secret;
+    channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+    channel.setOption(StandardSocketOptions.SO_KEEPALIVE, true);
+    channel.socket().setSoTimeout(PATIENCE_MILLIS);
+    in = new DataInputStream(channel.socket().getInputStream());
+  }
+
+  /** SecureRandom would read the same file, after tens of milliseconds of set-up. */
+  static byte[] random(int length) {
+    try (InputStream source = new FileInputStream("/dev/urandom")) {
+      return source.readNBytes(length);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** The caller's whole part. */
+  Verdict call(Hello hello) throws IOException {
+    ByteReader greeting = hear();
+    if (greeting.remaining() != Integer.BYTES + NONCE || greeting.i32() != VERSION) {
+      throw new IOException("it is not a rank of this version of Convene and this byte order");
+    }
+    SharedFile.Offer offer = hello.offer();
+    ByteWriter out = new ByteWriter().bytes(random(NONCE));
+    out.terminatedText(hello.caller().job()).i32(hello.caller().rank());
+    say(out.terminatedText(offer.path()).terminatedText(offer.name()).i32(offer.bulk()), true);
+    ByteReader answer = hear();
+    checkProof();
+    return Verdict.valueOf(answer.terminatedText());
+  }
+
+  /** The callee's part, up to its {@link #answer}. */
+  Hello greet() throws IOException {
+    say(new ByteWriter().i32(VERSION).bytes(random(NONCE)), false);
+    ByteReader hello = hear();
+    checkProof();
+    try {
+      hello.bytes(NONCE);
+      return new Hello(
+          new Proc(hello.terminatedText(), hello.i32()),
+          new SharedFile.Offer(hello.terminatedText(), hello.terminatedText(), hello.i32()));
+    } catch (MalformedException e) {
+      throw new IOException(e);
+    }
+  }
+
+  void answer(Verdict verdict) throws IOException {
+    say(new ByteWriter().terminatedText(verdict.name()), true);
+  }
+
+  private void say(ByteWriter words, boolean proven) throws IOException {
+    ByteWriter out = new ByteWriter().i32(words.size()).bytes(words.toArray());
+    transcript.bytes(out.toArray());
+    if (proven) {
+      out.bytes(proof());
+    }
+    for (ByteBuffer bytes = out.view(); bytes.hasRemaining(); ) {
+      channel.write(bytes);
+    }
+  }
+
+  private ByteReader hear() throws IOException {
+    int length = in.readInt();
+    if (length < 0 || length > LONGEST) {
+      throw new IOException("it does not speak Convene's protocol");
+    }
+    byte[] words = new byte[length];
+    in.readFully(words);
+    transcript.i32(length).bytes(words);
+    return new ByteReader(words);
+  }
+
+  private void checkProof() throws IOException {
+    if (!MessageDigest.isEqual(in.readNBytes(PROOF), proof())) {
+      throw new IOException("it does not know the job's secret");
+    }
+  }
+
+  private byte[] proof() {
+    try {
+      MessageDigest digest = MessageDigest.getInstance("SHA-256");
+      digest.update(transcript.view());
+      return digest.digest(secret);
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("every JDK has SHA-256", e);
+    }
+  }
+}

@@ -1,0 +1,65 @@
+package dev.convene.comm.link;
+
+import java.io.IOException;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.InterfaceAddress;
+import java.net.NetworkInterface;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** This host's addresses, and which of another host's to try first. */
+record Interfaces(List<InterfaceAddress> own) {
+  private static final String VARIABLE = "CONVENE_IFACE";
+
+  /** Those of the interface that the user chose, or else of all but the loopback. */
+  static Interfaces find() throws IOException {
+    String chosen = System.getenv(VARIABLE);
+    List<InterfaceAddress> own = new ArrayList<>();
+    for (NetworkInterface face : NetworkInterface.networkInterfaces().toList()) {
+      if (face.isUp() && (chosen == null ? !face.isLoopback() : face.getName().equals(chosen))) {
+        own.addAll(face.getInterfaceAddresses());
+      }
+    }
+    own.removeIf(
+        entry ->
+            !(entry.getAddress() instanceof Inet4Address)
+                && entry.getAddress().isLinkLocalAddress());
+    if (chosen != null && own.isEmpty()) {
+      throw new IOException(VARIABLE + " names '" + chosen + "', which has no address here");
+    }
+    return new Interfaces(own);
+  }
+
+  /** A host with no network can only be a peer's own machine under another name. */
+  List<InetAddress> addresses() {
+    return own.isEmpty()
+        ? List.of(InetAddress.getLoopbackAddress())
+        : own.stream().map(InterfaceAddress::getAddress).toList();
+  }
+
+  /** A shared subnet comes first. An address that this host has too, as Docker's do, comes last. */
+  List<InetSocketAddress> bestFirst(List<InetSocketAddress> theirs) {
+    return theirs.stream().sorted(Comparator.comparingInt(a -> cost(a.getAddress()))).toList();
+  }
+
+  private int cost(InetAddress address) {
+    if (addresses().contains(address)) {
+      return 4;
+    }
+    boolean near = own.stream().anyMatch(entry -> covers(entry, address));
+    return (near ? 0 : 2) + (address instanceof Inet4Address ? 0 : 1);
+  }
+
+  private static boolean covers(InterfaceAddress subnet, InetAddress address) {
+    byte[] ours = subnet.getAddress().getAddress();
+    byte[] theirs = address.getAddress();
+    boolean same = ours.length == theirs.length;
+    for (int bit = 0; same && bit < subnet.getNetworkPrefixLength(); bit++) {
+      same = ((ours[bit / 8] ^ theirs[bit / 8]) & (0x80 >> (bit % 8))) == 0;
+    }
+    return same;
+  }
+}

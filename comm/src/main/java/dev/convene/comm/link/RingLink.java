@@ -1,0 +1,90 @@
+package dev.convene.comm.link;
+
+import dev.convene.comm.memory.Span;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A ring each way between two processes of one host. The socket is only a doorbell.
+ *
+ * <p>No fence stands between a write and the look at the peer's flag, so a peer that falls asleep
+ * in that instant is not woken. Its first sleep is short for that reason.
+ */
+final class RingLink extends Link {
+  private static final int LOOPBACK_BULK = 128 << 10;
+
+  private final Ring out;
+  private final Ring in;
+  private final ByteBuffer bell = ByteBuffer.allocateDirect(64);
+
+  private RingLink(
+      MemorySegment memory, long outAt, long inAt, int bulk, @Nullable SocketChannel socket) {
+    super(Ring.fragment(bulk), memory, socket);
+    out = new Ring(memory, outAt, bulk);
+    in = new Ring(memory, inAt, bulk);
+  }
+
+  static RingLink between(MemorySegment memory, int bulk, boolean caller, SocketChannel socket) {
+    long second = Ring.footprint(bulk);
+    return new RingLink(memory, caller ? 0 : second, caller ? second : 0, bulk, socket);
+  }
+
+  static RingLink toSelf() {
+    MemorySegment memory = Arena.ofAuto().allocate(Ring.footprint(LOOPBACK_BULK), 128);
+    return new RingLink(memory, 0, 0, LOOPBACK_BULK, null);
+  }
+
+  @Override
+  public boolean write(Frame frame, Span data, long from) {
+    if (!out.write(frame, data, from)) {
+      return false;
+    }
+    wakePeer();
+    return true;
+  }
+
+  @Override
+  public boolean flush() {
+    return true;
+  }
+
+  @Override
+  public boolean peek(Frame frame) {
+    return in.peek(frame);
+  }
+
+  @Override
+  public void consume(Frame frame) {
+    in.consume(frame);
+    // It may be waiting for room.
+    wakePeer();
+  }
+
+  @Override
+  public void fill() {
+    try {
+      ended |= socket != null && socket.read(bell.clear()) < 0;
+    } catch (IOException reset) {
+      ended = true;
+    }
+  }
+
+  @Override
+  public void alarm(boolean on) {
+    in.readerSleeps(on);
+  }
+
+  private void wakePeer() {
+    if (out.rouseReader() && socket != null) {
+      try {
+        socket.write(bell.clear().limit(1));
+      } catch (IOException expected) {
+        // The peer has ended, which the next read shows.
+      }
+    }
+  }
+}

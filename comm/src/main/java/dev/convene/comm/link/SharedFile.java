@@ -1,0 +1,112 @@
+package dev.convene.comm.link;
+
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.HexFormat;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * The memory of one pair of rings. The file loses its name as it is opened, so no kind of end can
+ * leave it behind; the peer reaches it through {@code /proc}, which only the same user may.
+ */
+record SharedFile(FileChannel channel, Offer offer) implements AutoCloseable {
+  private static final Path FOLDER = Path.of("/dev/shm");
+  private static final int SMALLEST_BULK = 32 << 10;
+  private static final int LARGEST_BULK = 512 << 10;
+  private static final long HOST_BUDGET = 1L << 30;
+
+  /** What the peer needs to map it. The name tells it from a stranger's file at the same path. */
+  record Offer(String path, String name, int bulk) {
+    static final Offer NONE = new Offer("", "", 0);
+
+    /** Empty if the file is out of reach, as from another container. */
+    Optional<MemorySegment> map() {
+      if (bulk == 0 || !isOpenAt(Path.of(path), name)) {
+        return Optional.empty();
+      }
+      try (FileChannel file = FileChannel.open(Path.of(path), READ, WRITE)) {
+        return Optional.of(SharedFile.map(file, bulk));
+      } catch (IOException unreachable) {
+        return Optional.empty();
+      }
+    }
+  }
+
+  /** Empty if there is no room, so that the pair must use TCP. */
+  static Optional<SharedFile> create(int ranksOnHost) {
+    String name = "convene-" + HexFormat.of().formatHex(Handshake.random(12));
+    FileChannel file = null;
+    try {
+      int bulk = bulk(FOLDER.toFile().getTotalSpace(), ranksOnHost);
+      file =
+          FileChannel.open(
+              FOLDER.resolve(name),
+              Set.of(CREATE_NEW, READ, WRITE, DELETE_ON_CLOSE),
+              PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+      // Without its pages, a full file system would show later, as SIGBUS.
+      ByteBuffer zeros = ByteBuffer.allocate(Math.toIntExact(2 * Ring.footprint(bulk)));
+      while (zeros.hasRemaining()) {
+        file.write(zeros);
+      }
+      return Optional.of(new SharedFile(file, new Offer(pathInProc(name), name, bulk)));
+    } catch (IOException noRoom) {
+      if (file != null) {
+        Switchboard.discard(file);
+      }
+      return Optional.empty();
+    }
+  }
+
+  /** The size at which rings between all of a host's ranks take about half of the file system. */
+  static int bulk(long space, int ranks) {
+    long rings = Math.max(2, (long) ranks * (ranks - 1));
+    long each = Math.min(space / 2, HOST_BUDGET) / rings;
+    return Math.clamp(Long.highestOneBit(each), SMALLEST_BULK, LARGEST_BULK);
+  }
+
+  MemorySegment map() throws IOException {
+    return map(channel, offer.bulk());
+  }
+
+  @Override
+  public void close() {
+    Switchboard.discard(channel);
+  }
+
+  private static MemorySegment map(FileChannel file, int bulk) throws IOException {
+    return file.map(FileChannel.MapMode.READ_WRITE, 0, 2 * Ring.footprint(bulk), Arena.ofAuto());
+  }
+
+  private static String pathInProc(String name) throws IOException {
+    try (DirectoryStream<Path> descriptors =
+        Files.newDirectoryStream(Path.of("/proc/self/fd").toRealPath())) {
+      for (Path descriptor : descriptors) {
+        if (isOpenAt(descriptor, name)) {
+          return descriptor.toString();
+        }
+      }
+    }
+    throw new IOException("/proc does not show " + name);
+  }
+
+  private static boolean isOpenAt(Path descriptor, String name) {
+    try {
+      return Files.readSymbolicLink(descriptor).toString().endsWith("/" + name + " (deleted)");
+    } catch (IOException closedOrNotOurs) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,173 @@
+package dev.convene.comm.memory;
+
+import static java.lang.foreign.ValueLayout.JAVA_BOOLEAN;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_CHAR_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.reflect.Array;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A run of elements in an array or a segment. It is mutable, and an array is never wrapped in a
+ * segment, so that no call depends on escape analysis to allocate nothing.
+ */
+public final class Span {
+  private @Nullable Object array;
+  private MemorySegment segment = MemorySegment.NULL;
+  private Element element = Element.BYTE;
+  private long offset;
+  private long bytes;
+
+  /** The whole of a primitive array. */
+  public static Span of(Object array) {
+    Element element = Element.of(array.getClass().componentType());
+    return new Span().aimAtArray(array, element, 0, Array.getLength(array));
+  }
+
+  public Span aimAtArray(Object values, Element type, long first, long count) {
+    array = values;
+    return bound(type, first << type.shift, count << type.shift);
+  }
+
+  public Span aimAtSegment(MemorySegment memory, Element type, long first, long count) {
+    array = null;
+    segment = memory;
+    return bound(type, first << type.shift, count << type.shift);
+  }
+
+  /** Aims at {@code count} elements of another span. */
+  public Span aimAt(Span whole, long first, long count) {
+    array = whole.array;
+    if (array == null) {
+      segment = whole.segment;
+    }
+    int shift = whole.element.shift;
+    return bound(whole.element, whole.offset + (first << shift), count << shift);
+  }
+
+  /** Aims at memory of its own, which is kept for the next time. Its content is undefined. */
+  public Span reserve(Element type, long count) {
+    long needed = count << type.shift;
+    if (segment.byteSize() < needed) {
+      segment = Arena.ofAuto().allocate(Long.highestOneBit(2 * needed - 1), 64);
+    }
+    return bound(type, 0, needed);
+  }
+
+  /** Lets go of the program's memory. */
+  public void clear() {
+    array = null;
+    segment = MemorySegment.NULL;
+    bytes = 0;
+  }
+
+  public Element element() {
+    return element;
+  }
+
+  public long bytes() {
+    return bytes;
+  }
+
+  public long count() {
+    return bytes >> element.shift;
+  }
+
+  /** False for a segment that is confined to another thread. */
+  public boolean isReachable() {
+    return array != null || segment.isAccessibleBy(Thread.currentThread());
+  }
+
+  /** Throws now what a copy would throw later, in the middle of a message. */
+  public void checkAccess() {
+    if (!isReachable()) {
+      throw new WrongThreadException("the memory is confined to another thread");
+    } else if (array == null && !segment.scope().isAlive()) {
+      throw new IllegalStateException("the memory's arena is closed");
+    }
+  }
+
+  /** Copies bytes out. Both {@code from} and {@code length} are multiples of the element's size. */
+  public void copyTo(long from, MemorySegment target, long at, long length) {
+    Object values = array;
+    if (values == null) {
+      MemorySegment.copy(segment, offset + from, target, at, length);
+      return;
+    }
+    int index = (int) ((offset + from) >> element.shift);
+    int count = (int) (length >> element.shift);
+    // A call for each type, so that the compiler sees a constant layout.
+    switch (element) {
+      case BYTE -> MemorySegment.copy(values, index, target, JAVA_BYTE, at, count);
+      case CHAR -> MemorySegment.copy(values, index, target, JAVA_CHAR_UNALIGNED, at, count);
+      case SHORT -> MemorySegment.copy(values, index, target, JAVA_SHORT_UNALIGNED, at, count);
+      case INT -> MemorySegment.copy(values, index, target, JAVA_INT_UNALIGNED, at, count);
+      case FLOAT -> MemorySegment.copy(values, index, target, JAVA_FLOAT_UNALIGNED, at, count);
+      case LONG -> MemorySegment.copy(values, index, target, JAVA_LONG_UNALIGNED, at, count);
+      case DOUBLE -> MemorySegment.copy(values, index, target, JAVA_DOUBLE_UNALIGNED, at, count);
+      case BOOLEAN -> {
+        for (int i = 0; i < count; i++) {
+          target.set(JAVA_BOOLEAN, at + i, ((boolean[]) values)[index + i]);
+        }
+      }
+    }
+  }
+
+  /** Copies bytes in, as {@link #copyTo} copies them out. */
+  public void copyFrom(long to, MemorySegment source, long at, long length) {
+    Object values = array;
+    if (values == null) {
+      MemorySegment.copy(source, at, segment, offset + to, length);
+      return;
+    }
+    int index = (int) ((offset + to) >> element.shift);
+    int count = (int) (length >> element.shift);
+    switch (element) {
+      case BYTE -> MemorySegment.copy(source, JAVA_BYTE, at, values, index, count);
+      case CHAR -> MemorySegment.copy(source, JAVA_CHAR_UNALIGNED, at, values, index, count);
+      case SHORT -> MemorySegment.copy(source, JAVA_SHORT_UNALIGNED, at, values, index, count);
+      case INT -> MemorySegment.copy(source, JAVA_INT_UNALIGNED, at, values, index, count);
+      case FLOAT -> MemorySegment.copy(source, JAVA_FLOAT_UNALIGNED, at, values, index, count);
+      case LONG -> MemorySegment.copy(source, JAVA_LONG_UNALIGNED, at, values, index, count);
+      case DOUBLE -> MemorySegment.copy(source, JAVA_DOUBLE_UNALIGNED, at, values, index, count);
+      case BOOLEAN -> {
+        for (int i = 0; i < count; i++) {
+          ((boolean[]) values)[index + i] = source.get(JAVA_BOOLEAN, at + i);
+        }
+      }
+    }
+  }
+
+  /** Copies elements between two spans of one type. */
+  public static void copy(Span source, long from, Span target, long to, long count) {
+    int shift = source.element.shift;
+    Object sourceArray = source.array;
+    Object targetArray = target.array;
+    if (sourceArray == null) {
+      target.copyFrom(to << shift, source.segment, source.offset + (from << shift), count << shift);
+    } else if (targetArray == null) {
+      source.copyTo(from << shift, target.segment, target.offset + (to << shift), count << shift);
+    } else {
+      System.arraycopy(
+          sourceArray,
+          (int) ((source.offset >> shift) + from),
+          targetArray,
+          (int) ((target.offset >> shift) + to),
+          (int) count);
+    }
+  }
+
+  private Span bound(Element type, long firstByte, long length) {
+    element = type;
+    offset = firstByte;
+    bytes = length;
+    return this;
+  }
+}

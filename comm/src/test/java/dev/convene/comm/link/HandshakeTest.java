@@ -1,0 +1,84 @@
+package dev.convene.comm.link;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.convene.comm.link.Handshake.Hello;
+import dev.convene.comm.link.Handshake.Verdict;
+import dev.convene.comm.link.SharedFile.Offer;
+import dev.convene.pmix.data.Proc;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(90)
+class HandshakeTest {
+  private final byte[] secret = Handshake.random(Handshake.SECRET);
+  private final Hello hello = new Hello(new Proc("job", 3), new Offer("/proc/1/fd/9", "name", 4));
+
+  @AutoClose private SocketChannel caller;
+  @AutoClose private SocketChannel callee;
+
+  @BeforeEach
+  void connect() throws IOException {
+    try (ServerSocketChannel listener = ServerSocketChannel.open()) {
+      listener.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+      caller = SocketChannel.open(listener.getLocalAddress());
+      callee = listener.accept();
+    }
+  }
+
+  @Test
+  void ranksThatShareTheSecretMeet() throws Exception {
+    Future<Verdict> call = call(secret);
+    Handshake handshake = new Handshake(callee, secret);
+    assertThat(handshake.greet()).isEqualTo(hello);
+    handshake.answer(Verdict.RINGS);
+    assertThat(call.get()).isEqualTo(Verdict.RINGS);
+  }
+
+  @Test
+  void neitherEndBelievesOneWithAnotherSecret() throws IOException {
+    Future<Verdict> call = call(new byte[Handshake.SECRET]);
+    Handshake handshake = new Handshake(callee, secret);
+    assertThatThrownBy(handshake::greet).hasMessageContaining("does not know the job's secret");
+    handshake.answer(Verdict.SOCKET);
+    assertThatThrownBy(call::get).hasMessageContaining("does not know the job's secret");
+  }
+
+  @Test
+  void anotherProtocolIsRefusedAtOnce() throws IOException {
+    caller.write(ByteBuffer.wrap("GET / HTTP/1.1\r\n".getBytes(US_ASCII)));
+    assertThatThrownBy(new Handshake(callee, secret)::greet).hasMessageContaining("protocol");
+  }
+
+  @Test
+  void onlyTheOwnerCanOpenSharedMemoryAndOnlyUnderItsName() throws IOException {
+    try (SharedFile file = SharedFile.create(2).orElseThrow()) {
+      Offer offer = file.offer();
+      assertThat(Files.getPosixFilePermissions(Path.of(offer.path())))
+          .isEqualTo(PosixFilePermissions.fromString("rw-------"));
+      assertThat(offer.map()).isPresent();
+      assertThat(new Offer(offer.path(), "another", offer.bulk()).map()).isEmpty();
+    }
+  }
+
+  private Future<Verdict> call(byte[] known) {
+    FutureTask<Verdict> call = new FutureTask<>(() -> new Handshake(caller, known).call(hello));
+    Thread.ofPlatform().daemon().start(call);
+    return call;
+  }
+}

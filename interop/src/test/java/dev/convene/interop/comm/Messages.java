@@ -1,0 +1,274 @@
+package dev.convene.interop.comm;
+
+import static dev.convene.comm.PointToPoint.ANY_SOURCE;
+import static dev.convene.comm.PointToPoint.ANY_TAG;
+import static dev.convene.comm.PointToPoint.NO_RANK;
+import static dev.convene.interop.comm.Checks.check;
+import static dev.convene.interop.comm.Checks.failing;
+import static dev.convene.interop.comm.Checks.same;
+import static dev.convene.interop.comm.Checks.throwing;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
+import dev.convene.buffer.Buffer;
+import dev.convene.buffer.Format;
+import dev.convene.buffer.Types;
+import dev.convene.comm.CommException.Reason;
+import dev.convene.comm.Communicator;
+import dev.convene.comm.Op;
+import dev.convene.comm.Request;
+import dev.convene.comm.Slice;
+import dev.convene.comm.Status;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.IntBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+
+/** Point to point, among three ranks. */
+public final class Messages {
+  private final Communicator world;
+  private final int rank;
+  private final int next;
+  private final int previous;
+
+  private Messages(Communicator world) {
+    this.world = world;
+    rank = world.rank();
+    next = (rank + 1) % 3;
+    previous = (rank + 2) % 3;
+  }
+
+  public static void main(String[] arguments) {
+    try (Communicator world = Communicator.world()) {
+      Messages test = new Messages(world);
+      List<Runnable> parts =
+          List.of(
+              () -> test.kindsOfMemory(5),
+              () -> test.kindsOfMemory(100_000),
+              test::order,
+              test::wildcards,
+              test::misfits,
+              test::bound,
+              test::requests,
+              test::mistakes,
+              test::stress,
+              test::threads);
+      for (Runnable part : parts) {
+        part.run();
+        world.barrier();
+      }
+      Checks.passed(world);
+    }
+  }
+
+  private void kindsOfMemory(int count) {
+    int[] ours = numbers(rank, count);
+    int[] theirs = numbers(previous, count);
+
+    int[] padded = new int[count + 4];
+    same(pass(Slice.of(ours, 1, count - 1), Slice.of(padded, 2, count)), count - 1L, "count");
+    same(Arrays.copyOfRange(padded, 2, count + 1), Arrays.copyOfRange(theirs, 1, count), "range");
+    check(padded[1] == 0 && padded[count + 1] == 0, "nothing beside a range is touched");
+
+    try (Arena arena = Arena.ofConfined()) {
+      MemorySegment segment = arena.allocate(JAVA_INT, count);
+      same(pass(ours, segment), 4L * count, "a segment counts bytes");
+      same(segment.toArray(JAVA_INT), theirs, "segment");
+    }
+    ByteBuffer direct = ByteBuffer.allocateDirect(4 * count + 3).order(ByteOrder.nativeOrder());
+    pass(IntBuffer.wrap(ours).asReadOnlyBuffer(), direct.position(3));
+    same(direct.getInt(direct.limit() - 4), theirs[count - 1], "direct buffer");
+    ByteBuffer heap = ByteBuffer.allocate(4 * count + 9).position(4).slice().position(5);
+    pass(direct, heap);
+    same(heap.order(ByteOrder.nativeOrder()).getInt(), numbers(next, 1)[0], "heap buffer");
+
+    Buffer typed = new Buffer(Format.DESCRIBED);
+    pass(new Buffer(Format.DESCRIBED).pack(Types.STRING, "x").packArray(Types.INT32, ours), typed);
+    same(typed.unpack(Types.STRING), "x", "typed buffer");
+    same(typed.unpackArray(Types.INT32), theirs, "typed buffer");
+
+    int[] back = new int[count];
+    Communicator.self().sendReceive(ours, 0, 0, back, 0, 0);
+    same(back, ours, "to itself");
+  }
+
+  /** Short and long messages keep their order, and one communicator's stay out of another. */
+  private void order() {
+    try (Communicator other = world.duplicate()) {
+      Request stray = other.sendAsync(new int[3], next, 1);
+      Request[] sends =
+          IntStream.range(0, 6)
+              .mapToObj(i -> world.sendAsync(new int[i % 2 * 50_000 + i], next, i / 2))
+              .toArray(Request[]::new);
+      int[] room = new int[60_000];
+      same(world.receive(room, previous, 2).count(), 4L, "the first with its tag");
+      same(world.probe(previous, 1), new Status(previous, 1, 2), "probe");
+      for (int i : new int[] {0, 1, 2, 3, 5}) {
+        Status wanted = new Status(previous, i / 2, i % 2 * 50_000L + i);
+        same(world.receive(room, ANY_SOURCE, ANY_TAG), wanted, "order");
+      }
+      same(other.receive(room, ANY_SOURCE, ANY_TAG).count(), 3L, "the other communicator");
+      Request.awaitAll(sends);
+      stray.await();
+    }
+  }
+
+  /**
+   * Receives are served in the order in which they were posted, whether they name a source or not.
+   */
+  private void wildcards() {
+    int[][] got = new int[3][1];
+    Request[] receives = {
+      world.receiveAsync(got[0], ANY_SOURCE, 7),
+      world.receiveAsync(got[1], previous, ANY_TAG),
+      world.receiveAsync(got[2], ANY_SOURCE, ANY_TAG)
+    };
+    world.barrier();
+    IntStream.range(0, 3).forEach(i -> world.send(new int[] {i + 1}, next, 7));
+    same(Request.awaitAll(receives).getLast(), new Status(previous, 7, 1), "status");
+    same(got, new int[][] {{1}, {2}, {3}}, "posting order");
+    same(world.tryProbe(ANY_SOURCE, ANY_TAG), Optional.empty(), "nothing is left");
+    same(world.sendReceive(got[0], NO_RANK, 0, got[1], NO_RANK, 0).count(), 0L, "no rank");
+  }
+
+  private void misfits() {
+    for (int count : new int[] {2, 100_000}) {
+      int[] small = new int[count - 1];
+      String text = "rank %d sent %d ints with tag 0, but rank %d".formatted(previous, count, rank);
+      failing(Reason.TOO_LONG, text, () -> pass(numbers(1, count), small));
+      same(small, new int[count - 1], "nothing is stored");
+      failing(Reason.MISMATCH, "floats", () -> pass(new int[count], new float[count]));
+    }
+    failing(Reason.MISMATCH, "3 bytes", () -> pass(new byte[3], new int[1]));
+    same(pass(new int[1], new int[1]), 1L, "the next message is whole");
+  }
+
+  /** A sender that floods comes to wait, though its receiver is polling all the while. */
+  private void bound() {
+    Request[] flood = new Request[2000];
+    if (rank == 0) {
+      Arrays.setAll(flood, i -> world.sendAsync(numbers(i, 1000), 1, 0));
+    }
+    world.barrier();
+    if (rank == 0) {
+      long done = Arrays.stream(flood).filter(Request::isDone).count();
+      check(done > 0 && done * 4000 <= 256 << 10, done + " sends ended with no receive");
+    }
+    world.barrier();
+    if (rank == 0) {
+      Request.awaitAll(flood);
+    }
+    for (int i = 0; i < flood.length && rank == 1; i++) {
+      int[] got = new int[1000];
+      world.receive(got, 0, 0);
+      same(got, numbers(i, 1000), "after the flood");
+    }
+  }
+
+  private void requests() {
+    int[] room = new int[1];
+    Request never = world.receiveAsync(room, previous, 1);
+    Request soon = world.receiveAsync(room, previous, 2);
+    world.send(new int[1], next, 2);
+    same(Request.awaitAny(never, soon), 1, "awaitAny");
+    same(never.await(Duration.ofMillis(5)), Optional.empty(), "a time limit");
+    check(never.cancel() && !soon.cancel(), "only what has not met can be cancelled");
+    failing(Reason.CANCELLED, "cancelled", never::await);
+    Thread.currentThread().interrupt();
+    failing(Reason.CANCELLED, "interrupted", () -> world.receive(room, previous, 1));
+    check(Thread.interrupted(), "the interrupt stays pending");
+    world.barrier();
+    world.send(new int[] {5}, next, 1);
+    world.receive(room, previous, 1);
+    same(room[0], 5, "a withdrawn receive takes nothing");
+  }
+
+  private void mistakes() {
+    Class<IllegalArgumentException> bad = IllegalArgumentException.class;
+    int[] one = new int[1];
+    throwing(bad, "from 0 to 2, not 3", () -> world.send(one, 3, 0));
+    throwing(bad, "tag must not be negative", () -> world.send(one, 0, -1));
+    throwing(bad, "not java.lang.String[]", () -> world.send(new String[1], 0, 0));
+    throwing(bad, "read-only", () -> pass(one, MemorySegment.ofArray(one).asReadOnly()));
+    throwing(bad, "nativeOrder", () -> world.send(ByteBuffer.allocate(8).asIntBuffer(), 0, 0));
+    throwing(bad, "BIT_OR cannot combine doubles", () -> world.allReduce(1.0, Op.BIT_OR));
+    throwing(bad, "needs a type", () -> world.allReduce(MemorySegment.ofArray(one), Op.SUM));
+    throwing(bad, "3 ints in all, but the data has 2", () -> world.allGather(one, new int[2]));
+    Communicator closed = world.duplicate();
+    closed.close();
+    throwing(IllegalStateException.class, "is closed", closed::barrier);
+  }
+
+  /** Two senders race at one receiver, with sizes on both sides of every limit. */
+  private void stress() {
+    int messages = 4000;
+    SplittableRandom[] sizes = {null, new SplittableRandom(1), new SplittableRandom(2)};
+    int[] seen = new int[3];
+    int[] room = new int[1 << 16];
+    for (int i = 0; i < (rank == 0 ? 2 * messages : messages); i++) {
+      if (rank != 0) {
+        world.send(numbers(i, randomSize(sizes[rank])), 0, i);
+        continue;
+      }
+      Status status = world.receive(room, ANY_SOURCE, ANY_TAG);
+      int count = randomSize(sizes[status.source()]);
+      same(status, new Status(status.source(), seen[status.source()]++, count), "envelope");
+      same(Arrays.copyOf(room, count), numbers(status.tag(), count), "content");
+    }
+  }
+
+  /** Each thread has its own confined memory, tag and communicator. */
+  private void threads() {
+    List<Thread> threads = new ArrayList<>();
+    for (int tag = 0; tag < 3; tag++) {
+      int own = tag;
+      Communicator comm = world.duplicate();
+      threads.add(
+          (tag == 0 ? Thread.ofVirtual() : Thread.ofPlatform()).start(() -> work(comm, own)));
+    }
+    for (Thread thread : threads) {
+      try {
+        thread.join();
+      } catch (InterruptedException e) {
+        throw new AssertionError(e);
+      }
+    }
+  }
+
+  private void work(Communicator comm, int tag) {
+    try (Arena arena = Arena.ofConfined()) {
+      for (int i = 0; i < 60; i++) {
+        long bytes = i % 10 == 0 ? 300_000 : 8;
+        MemorySegment in = arena.allocate(bytes);
+        world.sendReceive(
+            arena.allocate(bytes).fill((byte) (i + tag)), next, tag, in, previous, tag);
+        same(in.get(JAVA_BYTE, bytes - 1), (byte) (i + tag), "a thread's message");
+        same(comm.allReduce(i + tag, Op.SUM), 3L * (i + tag), "a thread's collective");
+      }
+    }
+  }
+
+  private long pass(Object out, Object in) {
+    return world.sendReceive(out, next, 0, in, previous, 0).count();
+  }
+
+  private static int randomSize(SplittableRandom random) {
+    return random.nextInt(1 << random.nextInt(17));
+  }
+
+  private static int[] numbers(int seed, int count) {
+    int[] numbers = new int[count];
+    for (int i = 0; i < count; i++) {
+      numbers[i] = seed * 1_000_003 + i + 1;
+    }
+    return numbers;
+  }
+}

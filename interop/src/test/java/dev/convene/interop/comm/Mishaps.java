@@ -1,0 +1,98 @@
+package dev.convene.interop.comm;
+
+import static dev.convene.interop.comm.Checks.failing;
+
+import dev.convene.comm.CommException;
+import dev.convene.comm.CommException.Reason;
+import dev.convene.comm.Communicator;
+import dev.convene.comm.Op;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** Goes wrong in the way that its argument names. */
+public final class Mishaps {
+  private Mishaps() {}
+
+  public static void main(String[] arguments) throws InterruptedException {
+    try (Communicator world = Communicator.world()) {
+      switch (arguments[0]) {
+        case "throw" -> {
+          world.barrier();
+          if (world.rank() == 1) {
+            throw new IllegalStateException("planted");
+          }
+          world.barrier();
+        }
+        case "thread" -> {
+          if (world.rank() == 1) {
+            Thread.ofPlatform().start(() -> List.of().getFirst());
+          }
+          Thread.currentThread().join();
+        }
+        case "hold" -> {
+          world.barrier();
+          Checks.passed(world);
+          Thread.currentThread().join();
+        }
+        case "die" -> die(world);
+        default -> mismatch(world);
+      }
+    }
+  }
+
+  /** Rank 0 dies. Rank 1 has a link with it; ranks 2 to 4 have none, and 4 waits only for 3. */
+  private static void die(Communicator world) {
+    int[] data = new int[100_000];
+    switch (world.rank()) {
+      case 0 -> {
+        world.receive(data, 1, 0);
+        Runtime.getRuntime().halt(9);
+      }
+      case 1 -> {
+        world.send(data, 0, 0);
+        failing(Reason.PEER_LOST, "rank 0 has ended", () -> world.send(data, 0, 0));
+      }
+      case 2 ->
+          failing(
+              Reason.PEER_LOST,
+              "rank 0 has ended",
+              () -> world.receive(data, Communicator.ANY_SOURCE, 0));
+      default ->
+          failing(
+              Reason.PEER_LOST, "rank 0 has ended", () -> world.create(0, 3, 4).scan(data, Op.SUM));
+    }
+    // So that only the dead rank can be what a wait ends on.
+    world.create(1, 2, 3, 4).barrier();
+    if (world.rank() == 1) {
+      failing(Reason.PEER_LOST, "rank 2 has closed its world", () -> world.probe(2, 0));
+    }
+    Checks.passed(world);
+  }
+
+  /** Each of two ranks prints how each of these failed. */
+  private static void mismatch(Communicator world) {
+    int rank = world.rank();
+    List<Consumer<Communicator>> mistakes =
+        List.of(
+            comm -> comm.allReduce(new int[rank + 1], Op.SUM),
+            comm -> comm.allReduce(new int[100_000], rank == 0 ? Op.SUM : Op.MAX),
+            comm -> comm.broadcast(new int[1], rank),
+            comm -> comm.broadcast(new int[1], 1 - rank),
+            comm -> {
+              if (rank == 0) {
+                comm.gather(new int[1], new int[2], 0);
+              }
+            },
+            comm -> comm.gather(new int[1], new int[3], new int[] {1, 2}, 0),
+            comm -> comm.allReduce(1, Op.ofLongs((a, b) -> a / (a - b))));
+    for (int i = 0; i < mistakes.size(); i++) {
+      try (Communicator comm = world.duplicate()) {
+        comm.setName("c" + i);
+        mistakes.get(i).accept(comm);
+        comm.barrier();
+      } catch (CommException e) {
+        System.out.println(e.reason() + " " + e.getMessage());
+      }
+    }
+  }
+}
