@@ -160,7 +160,7 @@ final class Engine {
         || (transfer.peer != null && transfer.peer.withdraw(transfer));
   }
 
-  /** Fails a transfer. If it has begun, the protocol runs on, but nothing more is stored. */
+  /** Fails a transfer. If it has begun, the protocol runs on, but leaves its memory alone. */
   void abandon(Transfer transfer, Fault fault) {
     if (!transfer.done) {
       withdraw(transfer);

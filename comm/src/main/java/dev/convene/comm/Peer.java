@@ -223,13 +223,15 @@ final class Peer {
       case Shape.CREDIT -> credit += Shape.bytes(in.shape);
       case Shape.QUERY ->
           engine.team(in.context).ifPresent(t -> t.answer(this, in.label, in.total));
-      case Shape.FAULT ->
-          engine
-              .team(in.context)
-              .ifPresent(t -> t.hear(in.label, from.memory.asSlice(in.payload, in.size)));
+      case Shape.FAULT -> engine.team(in.context).ifPresent(t -> t.hear(faultIn(from)));
+      case Shape.RETRACT -> requireNonNull(filling.poll()).fail(faultIn(from));
       case Shape.GOODBYE -> lose("has closed its world", false);
       default -> lose("sent a frame of the unknown kind " + kind, true);
     }
+  }
+
+  private Fault faultIn(Link from) {
+    return Fault.fromBytes(from.memory.asSlice(in.payload, in.size));
   }
 
   private void accepted(long offer, long bytes) {
@@ -296,6 +298,9 @@ final class Peer {
   }
 
   private boolean stream(Link to, Transfer send) {
+    if (send.fault != null) {
+      return retract(to, send, send.fault.toBytes());
+    }
     out.shape = Shape.of(Shape.DATA, Element.BYTE, 0);
     out.size = (int) Math.min(to.fragment, send.data.bytes() - send.moved);
     if (!isReachable(send) || !to.write(out, send.data, send.moved)) {
@@ -307,6 +312,13 @@ final class Peer {
       written(to, send);
     }
     return true;
+  }
+
+  /** The call that began the send has thrown, so its memory is the program's again. */
+  private boolean retract(Link to, Transfer send, byte[] why) {
+    out.shape = Shape.of(Shape.RETRACT, Element.BYTE, why.length);
+    out.size = why.length;
+    return to.write(out, Span.of(why), 0) && streaming.remove(send);
   }
 
   /** A send is done only when its bytes will arrive with no further help from this process. */

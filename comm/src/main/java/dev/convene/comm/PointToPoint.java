@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p><b>Threads.</b> Any thread may call any method at any time, but a communicator runs one
  * collective at a time. Memory of a confined arena moves only while its thread is in a call. An
- * interrupt ends a blocking call with a {@link CommException}; a message that had begun is lost to
- * its receiver, or still read from its sender's memory.
+ * interrupt ends a blocking call with a {@link CommException}; a message that had begun is lost,
+ * and if its sender was interrupted, its receive fails too.
  */
 public abstract sealed class PointToPoint implements AutoCloseable
     permits Communicator, InterCommunicator {

@@ -28,6 +28,9 @@ final class Shape {
   /** The sender has closed its world. */
   static final int GOODBYE = 7;
 
+  /** Says, in place of more data, why the sender has given up. */
+  static final int RETRACT = 8;
+
   private Shape() {}
 
   static long of(int kind, Element element, long bytes) {

@@ -1,15 +1,11 @@
 package dev.convene.comm;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.comm.CommException.Reason;
 import dev.convene.comm.memory.Element;
 import dev.convene.comm.memory.Span;
-import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -23,8 +19,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Team {
   private static final int REMEMBERED = 16;
-  private static final int LONGEST_TEXT = 2000;
-  private static final List<Reason> REASONS = List.of(Reason.values());
 
   final int rank;
   final int size;
@@ -166,21 +160,14 @@ final class Team {
       mismatch(waiter, theirs, theirTotal);
     }
     if (broken != null) {
-      byte[] text = broken.message().getBytes(UTF_8);
-      long reason = REASONS.indexOf(broken.reason());
-      waiter.tell(
-          Shape.FAULT,
-          context,
-          reason,
-          0,
-          Arrays.copyOf(text, Math.min(text.length, LONGEST_TEXT)));
+      waiter.tell(Shape.FAULT, context, 0, 0, broken.toBytes());
     }
   }
 
   /** A peer has answered with its fault. */
-  void hear(long reason, MemorySegment text) {
+  void hear(Fault fault) {
     if (broken == null) {
-      broken = new Fault(REASONS.get((int) reason), new String(text.toArray(JAVA_BYTE), UTF_8));
+      broken = fault;
       engine.wakeWaiters();
     }
   }

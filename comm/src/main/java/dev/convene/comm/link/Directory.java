@@ -64,15 +64,18 @@ record Directory(Pmix pmix) {
   }
 
   /**
-   * Whether a rank that does not answer is known to have ended without closing. A server that only
-   * lets the time run out may hold stale values, so that proves nothing.
+   * Whether a rank that does not answer is known to have ended without closing. Only Convene is
+   * sure to keep a rank's last values, and only while its job runs.
    */
   boolean hasDied(Proc rank) {
+    if (!rank.job().equals(System.getenv("CONVENE_JOB"))) {
+      return false;
+    }
     try {
       pmix.get(rank, LEFT, Duration.ofSeconds(2));
       return false;
     } catch (PmixException e) {
-      return !e.status().equals(Status.TIMEOUT) && System.getenv("CONVENE_JOB") != null;
+      return !e.status().equals(Status.TIMEOUT);
     }
   }
 

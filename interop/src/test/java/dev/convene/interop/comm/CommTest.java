@@ -122,6 +122,11 @@ class CommTest {
   }
 
   @Test
+  void aReceiveFromAnySourceWaitsUntilAllHaveLeft(Sandbox sandbox) {
+    assertPassed(run(sandbox.convene("-n 3"), Mishaps.class, "leave"), 3, Host.NAME);
+  }
+
+  @Test
   void anExceptionOnItsWayThroughCloseEndsTheJob(Sandbox sandbox) {
     Outcome job = run(sandbox.convene("-n 3"), Mishaps.class, "throw").expect(1);
 

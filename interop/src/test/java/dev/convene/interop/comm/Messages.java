@@ -189,6 +189,15 @@ public final class Messages {
     world.send(new int[] {5}, next, 1);
     world.receive(room, previous, 1);
     same(room[0], 5, "a withdrawn receive takes nothing");
+
+    try (Arena arena = Arena.ofConfined()) {
+      Thread.currentThread().interrupt();
+      failing(Reason.CANCELLED, "interrupted", () -> world.send(arena.allocate(1 << 20), next, 3));
+      check(Thread.interrupted(), "the interrupt stays pending");
+    }
+    world.barrier();
+    String text = "rank " + previous + " was interrupted";
+    failing(Reason.CANCELLED, text, () -> world.receive(new byte[1 << 20], previous, 3));
   }
 
   private void mistakes() {

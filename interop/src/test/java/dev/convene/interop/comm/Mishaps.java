@@ -6,6 +6,8 @@ import dev.convene.comm.CommException;
 import dev.convene.comm.CommException.Reason;
 import dev.convene.comm.Communicator;
 import dev.convene.comm.Op;
+import dev.convene.comm.Request;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -35,6 +37,7 @@ public final class Mishaps {
           Thread.currentThread().join();
         }
         case "die" -> die(world);
+        case "leave" -> leave(world);
         default -> mismatch(world);
       }
     }
@@ -65,6 +68,21 @@ public final class Mishaps {
     world.create(1, 2, 3, 4).barrier();
     if (world.rank() == 1) {
       failing(Reason.PEER_LOST, "rank 2 has closed its world", () -> world.probe(2, 0));
+    }
+    Checks.passed(world);
+  }
+
+  /** Rank 1 leaves in good order, and has never had a link. */
+  private static void leave(Communicator world) {
+    int[] data = new int[1];
+    if (world.rank() == 0) {
+      Request any = world.receiveAsync(data, Communicator.ANY_SOURCE, 0);
+      failing(Reason.PEER_LOST, "rank 1 has", () -> world.probe(1, 0));
+      Checks.check(any.await(Duration.ofMillis(1200)).isEmpty(), "it goes on waiting for rank 2");
+      world.send(data, 2, 0);
+      failing(Reason.PEER_LOST, "no rank is left", any::await);
+    } else if (world.rank() == 2) {
+      world.receive(data, 0, 0);
     }
     Checks.passed(world);
   }
