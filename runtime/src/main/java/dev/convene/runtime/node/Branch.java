@@ -108,18 +108,21 @@ final class Branch {
 
   /** Takes the report of a child, or of this Node's own ranks. */
   void receive(int source, Message.Report report) {
-    switch (report) {
-      case Message.Wrote wrote -> funnel(wrote.output().stream()).add(source, wrote.output());
-      case Message.Started started -> {
-        if (unstarted.remove(source) && unstarted.isEmpty()) {
-          node.parent().accept(started);
-        }
-      }
-      case Message.Exited exited -> exited(exited);
-      case Message.Failed failed -> reports.failed(failed.verdict());
-      case Message.Notice notice -> reports.say(notice.tone(), notice.text());
-      case Message.Fed fed -> fed(fed.wantsMore());
-      case Message.Finished end -> finished(source, end.verdict());
+    // No switch on types: linking one takes milliseconds, and every job passes here.
+    if (report instanceof Message.Wrote wrote) {
+      funnel(wrote.output().stream()).add(source, wrote.output());
+    } else if (report instanceof Message.Started && unstarted.remove(source) && unstarted.isEmpty()) {
+      node.parent().accept(report);
+    } else if (report instanceof Message.Exited exited) {
+      exited(exited);
+    } else if (report instanceof Message.Failed failed) {
+      reports.failed(failed.verdict());
+    } else if (report instanceof Message.Notice notice) {
+      reports.say(notice.tone(), notice.text());
+    } else if (report instanceof Message.Fed fed) {
+      fed(fed.wantsMore());
+    } else if (report instanceof Message.Finished end) {
+      finished(source, end.verdict());
     }
   }
 

@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# Tables of launchers' times, for the benchmarks that set Convene beside others.
+
+# heading PEERS LAUNCHER...: the machine, the peers' versions and the columns. Convene's comes first.
+heading() {
+  columns=("${@:2}")
+  echo "$(sed -n 's/^model name\s*: //p;T;q' /proc/cpuinfo), $(nproc) cores;" \
+    "Hydra $("$1/mpich5/bin/mpiexec" --version | awk '/Version:/ { print $2 }');" \
+    "$("$1/openmpi5/bin/mpirun" --version | sed -n 1p). In brackets: their time over Convene's."
+  printf '\n| job |%s\n|---|%s\n' "$(printf ' %s |' "${columns[@]}")" "$(printf -- '---|%.0s' "${columns[@]}")"
+}
+
+# row RUNS TITLE 'LAUNCHER...' WORKLOAD ARGUMENT...: the launchers take turns, and each gets its median.
+# The workload is given the launcher first, and must fail unless the job was whole.
+row() {
+  local launcher run start median ours=
+  local -A times=()
+  for ((run = 0; run < $1; run++)); do
+    for launcher in $3; do
+      start=${EPOCHREALTIME//[!0-9]/}
+      "$4" "$launcher" "${@:5}" || { echo "$launcher failed at: $2" >&2; exit 1; }
+      times[$launcher]+="$((${EPOCHREALTIME//[!0-9]/} - start))"$'\n'
+    done
+  done
+  printf '| %s |' "$2"
+  for launcher in "${columns[@]}"; do
+    median=$(printf %s "${times[$launcher]-}" | sort -n | sed -n "$((($1 + 1) / 2))p")
+    ours=${ours:-$median}
+    awk -v us="$median" -v ours="$ours" 'BEGIN {
+      printf(us == "" ? " |" : us == ours ? " %.3f s |" : " %.3f s (%.2fx) |", us / 1e6, us / ours) }'
+  done
+  echo
+}
