@@ -13,6 +13,10 @@ module dev.convene.runtime {
       dev.convene.cli;
   exports dev.convene.runtime.job;
   exports dev.convene.runtime.pool;
+  exports dev.convene.runtime.inspect to
+      dev.convene.cli;
+  exports dev.convene.runtime.linux to
+      dev.convene.cli;
   exports dev.convene.runtime.control to
       dev.convene.cli;
   exports dev.convene.runtime.console to

@@ -4,6 +4,7 @@ import dev.convene.cli.batch.BatchCommand;
 import dev.convene.cli.buffer.BufferCommand;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
+import dev.convene.cli.watch.WatchCommands;
 import dev.convene.runtime.Caller;
 import dev.convene.runtime.Daemon;
 import dev.convene.runtime.Outpost;
@@ -31,6 +32,8 @@ public final class Main {
         case Daemon.FLAG -> Daemon.serve();
         case "pool" -> loosely(caller, rest, PoolCommand::run);
         case "batch" -> loosely(caller, rest, line -> BatchCommand.run(line, Main::say));
+        case "ps", "top", "why", "attach", "release", "kill" ->
+            loosely(caller, rest, line -> WatchCommands.run(words.getFirst(), line, Main::say));
         case "run" -> Run.run(caller, rest);
         default -> Run.run(caller, words);
       };

@@ -15,6 +15,8 @@ import dev.convene.runtime.Foreground;
 import dev.convene.runtime.Plan;
 import dev.convene.runtime.console.Desk;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Stdin;
 import java.util.List;
 import java.util.Optional;
 
@@ -60,15 +62,18 @@ final class Run {
     String pool = line.all().last(Option.POOL).orElseThrow().text();
     if (!line.all().has(Option.DETACH)) {
       return Foreground.run(request.spec(), request.style(), pool);
-    } else if (request.style().document().isPresent() || line.all().has(Option.STDIN)) {
+    } else if (request.style().document().isPresent()) {
       throw new JobException(
-          "a detached job has no stdin, and writes plain text; leave out --stdin, --xml and --json");
+          "a detached job writes plain text; 'convene attach' can give XML or JSON");
     }
+    JobSpec spec = request.spec();
+    // Nobody would ever end a stdin that the user did not ask for.
+    spec = line.all().has(Option.STDIN) ? spec : spec.streams(spec.streams().stdin(Stdin.NONE));
     return print(
         RawText.encode(
             pool
                 + "."
-                + Daemon.detach(pool, request.spec(), request.style(), line.caller().directory())
+                + Daemon.detach(pool, spec, request.style(), line.caller().directory())
                 + "\n"));
   }
 

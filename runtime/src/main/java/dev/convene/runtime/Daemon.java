@@ -91,7 +91,8 @@ public final class Daemon {
       throws JobException {
     Map<StreamName, Template> files = new EnumMap<>(StreamName.class);
     style.files().forEach((stream, name) -> files.put(stream, name.under(directory)));
-    JobSpec unattended = spec.streams(spec.streams().stdin(Stdin.NONE));
+    JobSpec unattended =
+        spec.streams(spec.streams().stdin(new Stdin(spec.streams().stdin().rank(), false)));
     try (Client client = Client.connect(pool)) {
       return client.detach(
           tag ->

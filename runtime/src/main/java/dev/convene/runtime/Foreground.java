@@ -8,11 +8,13 @@ import dev.convene.runtime.control.Engine;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.Job;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.Relayed;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.linux.Inlet;
@@ -42,6 +44,8 @@ public final class Foreground implements Relayed, Terminal.Events {
   private final Interrupts interrupts = new Interrupts(this::interrupted);
   private final Console console;
   private final JobObserver view;
+  private CompletableFuture<String> poolName = new CompletableFuture<>();
+  private boolean held;
   private Optional<Terminal> terminal = Optional.empty();
   private volatile @Nullable Inlet inlet;
   private volatile @Nullable JobResult outcome;
@@ -67,6 +71,7 @@ public final class Foreground implements Relayed, Terminal.Events {
                 style.voice() == OutputStyle.Voice.QUIET ? List.of() : List.of(text), () -> {});
     Hub hub = Hub.open(cluster, false, caller.environment(), caller.directory(), remarks);
     Foreground foreground = new Foreground(hub, desk, style);
+    foreground.poolName = hub.receiveVisitors();
     foreground.terminal = hub.linux().terminal(foreground);
     hub.linux().loop().soon(() -> foreground.terminal.ifPresent(Terminal::watch));
     return foreground.supervise(spec);
@@ -74,12 +79,27 @@ public final class Foreground implements Relayed, Terminal.Events {
 
   /** The same in a lasting pool. */
   public static int run(JobSpec spec, OutputStyle style, String pool) throws JobException {
-    return new Foreground(Client.connect(pool), new Desk(), style).supervise(spec);
+    Foreground foreground = new Foreground(Client.connect(pool), new Desk(), style);
+    foreground.poolName.complete(pool);
+    return foreground.supervise(spec);
   }
 
   @Override
   public JobObserver next() {
     return view;
+  }
+
+  @Override
+  public void accepted(int id) {
+    if (held) {
+      var _ =
+          poolName.thenAccept(
+              pool ->
+                  answer(
+                      "the ranks are held until 'convene release "
+                          + PoolStatus.jobId(pool, id)
+                          + "'"));
+    }
   }
 
   @Override
@@ -114,6 +134,7 @@ public final class Foreground implements Relayed, Terminal.Events {
   }
 
   private int supervise(JobSpec spec) {
+    held = spec.has(Feature.HOLD_AT_EXEC) || spec.has(Feature.HOLD_IN_INIT);
     int status;
     try (engine) {
       interrupts.take();

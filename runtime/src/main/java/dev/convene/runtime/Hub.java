@@ -7,6 +7,8 @@ import dev.convene.runtime.control.Engine;
 import dev.convene.runtime.head.Family;
 import dev.convene.runtime.head.Head;
 import dev.convene.runtime.head.Launches;
+import dev.convene.runtime.inspect.Errand;
+import dev.convene.runtime.inspect.Survey;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Job;
@@ -15,6 +17,7 @@ import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.PoolStatus;
+import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.link.Greeting;
 import dev.convene.runtime.linux.EventLoop;
@@ -33,6 +36,7 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -50,6 +54,8 @@ public final class Hub implements Engine {
   private final Node node;
   private final Head head;
   private final CompletableFuture<Failure> broken = new CompletableFuture<>();
+
+  private volatile @Nullable Porch porch;
 
   // Guarded by itself.
   private final Set<OwnJob> unfinished = new HashSet<>();
@@ -140,6 +146,64 @@ public final class Hub implements Engine {
   }
 
   @Override
+  public CompletableFuture<Survey> survey(int job, Errand errand) {
+    return ask(answer -> head.onlookers(job).send(errand, answer::complete));
+  }
+
+  @Override
+  public CompletableFuture<Survey> kill(int job, Signal signal, Optional<RankSet> ranks) {
+    return ask(
+        answer -> {
+          if (ranks.isPresent()) {
+            head.onlookers(job).signal(signal, ranks.get());
+          } else {
+            head.family(job).cancel(new Failure.Cancelled(signal), signal);
+          }
+          answer.complete(Survey.EMPTY);
+        });
+  }
+
+  @Override
+  public Job follow(int job, JobObserver observer) {
+    CompletableFuture<JobResult> result = new CompletableFuture<>();
+    CompletableFuture<Runnable> leave =
+        ask(answer -> answer.complete(head.onlookers(job).follow(observer, result::complete)));
+    var _ =
+        leave.whenComplete(
+            (way, error) ->
+                Optional.ofNullable((JobException) error)
+                    .ifPresent(refusal -> result.complete(JobResult.of(refusal.failure()))));
+    return new Job() {
+      @Override
+      public CompletableFuture<JobResult> result() {
+        return result.copy();
+      }
+
+      @Override
+      public void cancel(Failure cause, Signal signal) {
+        var _ = leave.thenAccept(loop::soon);
+        result.complete(JobResult.of(cause));
+      }
+
+      @Override
+      public void signal(Signal signal) {
+        loop.soon(() -> observer.notice("a follower cannot signal a job"));
+      }
+    };
+  }
+
+  /**
+   * Lets {@code convene ps} and its like find a pool that has no name, and returns what they call
+   * it.
+   */
+  public CompletableFuture<String> receiveVisitors() {
+    Porch opened = new Porch(this);
+    porch = opened;
+    loop.soon(() -> opened.openSoon(loop));
+    return opened.name();
+  }
+
+  @Override
   public void suspend(Runnable stop) {
     // A timer runs after the messages that are under way.
     loop.soon(
@@ -169,6 +233,26 @@ public final class Hub implements Engine {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+    if (porch != null) {
+      porch.close();
+    }
+  }
+
+  private interface Question<T> {
+    void put(CompletableFuture<T> answer) throws JobException;
+  }
+
+  private <T> CompletableFuture<T> ask(Question<T> question) {
+    CompletableFuture<T> answer = new CompletableFuture<>();
+    loop.soon(
+        () -> {
+          try {
+            question.put(answer);
+          } catch (JobException e) {
+            answer.completeExceptionally(e);
+          }
+        });
+    return answer;
   }
 
   /** Completes if the pool can run no more jobs. */

@@ -7,6 +7,9 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.pool.Pool;
 import java.io.File;
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.nio.channels.ServerSocketChannel;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
@@ -16,7 +19,9 @@ import org.junit.jupiter.api.Timeout;
 @Timeout(60)
 class PoolTest {
   @Test
-  void twoPoolsShareAJvmAndLeaveNoDescriptor() {
+  void twoPoolsShareAJvmAndLeaveNoDescriptor() throws IOException {
+    // The JDK keeps descriptors of its own from its first socket on.
+    ServerSocketChannel.open(StandardProtocolFamily.UNIX).close();
     Pool.local().close();
     int before = new File("/proc/self/fd").list().length;
     try (Pool one = Pool.local();

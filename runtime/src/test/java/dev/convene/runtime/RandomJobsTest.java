@@ -111,7 +111,14 @@ class RandomJobsTest {
             .isEqualTo("lost host " + Simulation.hostName(lost));
       } else if (fault == Fault.HANG) {
         assertThat(simulation.notices())
-            .filteredOn(notice -> notice.contains("in a fence"))
+            .anyMatch(
+                notice ->
+                    notice.startsWith(
+                        "time is up, and this is where the ranks are:\n  rank "
+                            + victim
+                            + " is running (on "));
+        assertThat(simulation.notices())
+            .filteredOn(notice -> notice.contains("waited"))
             .singleElement()
             .asString()
             .contains("in a fence for rank " + victim + " on ");

@@ -132,6 +132,10 @@ public record Request(JobSpec spec, Cluster cluster, OutputStyle style) {
         throw display.needs("map or bind");
       }
     }
+    Setting hold = all.last(Option.HOLD).orElse(null);
+    if (hold != null && !List.of("exec", "init").contains(hold.text())) {
+      throw hold.needs("exec or init");
+    }
     Setting tolerance = all.last(Option.FAULT_TOLERANCE).orElse(null);
     if (tolerance != null && !List.of("ulfm", "mpi", "no").contains(tolerance.text())) {
       throw tolerance.needs("ulfm or no");
@@ -144,6 +148,9 @@ public record Request(JobSpec spec, Cluster cluster, OutputStyle style) {
             case HINTS -> !all.has(Option.NO_HINTS);
             case KEEP_GOING -> all.has(Option.KEEP_GOING) || tolerant;
             case FAULT_TOLERANT -> tolerant;
+            case HOLD_AT_EXEC -> hold != null && hold.text().equals("exec");
+            case HOLD_IN_INIT -> hold != null && hold.text().equals("init");
+            case STATS -> all.has(Option.STATS);
             case TORCH_ENV -> all.has(Option.TORCH_ENV);
             case REPORT_BINDINGS -> all.has(Option.REPORT_BINDINGS) || all.has(Option.DISPLAY);
           };

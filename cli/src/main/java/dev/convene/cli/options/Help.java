@@ -18,6 +18,7 @@ public final class Help {
             Usage: convene [run] [OPTIONS] PROGRAM [ARGS] [: OPTIONS PROGRAM [ARGS]]...
                    convene pool start|stop|status [NAME]
                    convene batch [OPTIONS] FILE
+                   convene ps|top|why|attach|release|kill [JOB]
                    convene buffer FILE
 
             Runs PROGRAM as the ranks of one parallel job. It may be built with any MPI,

@@ -194,6 +194,16 @@ public enum Option {
       "",
       "let the other ranks finish after one fails"),
 
+  STATS(
+      Topic.SUPERVISION,
+      "stats",
+      "",
+      "at the end, tell of time and memory, and of the ranks that stand out"),
+  HOLD(
+      Topic.SUPERVISION,
+      "hold",
+      "exec|init",
+      "hold ranks for a debugger, before their program or in MPI_Init"),
   FAULT_TOLERANCE(
       Topic.SUPERVISION,
       "with-ft",
@@ -244,6 +254,10 @@ public enum Option {
   LOG(Topic.BATCH, "log", "FILE", "add a line of JSON to FILE for each attempt"),
   RESUME(Topic.BATCH, "resume", "", "skip the jobs that the log shows as passed"),
 
+  ONCE(Topic.WATCH, "once", "", "top: print one reading"),
+  SOME_RANKS(Topic.WATCH, "rank ranks", "RANKS", "attach, kill: only these ranks, such as 0,2-3"),
+  SIGNAL(Topic.WATCH, "signal", "SIGNAL", "kill: send this signal in place of ending the job"),
+
   DIALECT(Topic.OTHER, "dialect", "openmpi|hydra", "whose meaning holds where the two differ"),
   ALWAYS(
       Topic.OTHER,
@@ -265,6 +279,7 @@ public enum Option {
     HOSTS("Other hosts"),
     POOLS("Pools"),
     BATCH("For convene batch"),
+    WATCH("For convene top, attach and kill"),
     OTHER("Other");
 
     final String title;
@@ -302,7 +317,13 @@ public enum Option {
 
   /** Whether it says something of a job, as most do. */
   public boolean isForJob() {
-    return topic != Topic.BATCH;
+    return topic != Topic.BATCH && topic != Topic.WATCH;
+  }
+
+  public boolean isForAttach() {
+    return (topic == Topic.STREAMS && this != PTY && this != MERGE)
+        || this == SOME_RANKS
+        || this == QUIET;
   }
 
   public boolean isForBatch() {

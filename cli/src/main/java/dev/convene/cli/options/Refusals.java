@@ -14,7 +14,7 @@ final class Refusals {
           "add-host add-hostfile: name all hosts with -H or --hostfile",
           "preload-binary preload-files hybrid-hosts set-cwd-to-session-dir: copy the files to each host first",
           "xterm gui enable-x: run 'xterm -e PROGRAM' as the program",
-          "debug debugger tv tvsu gdb ddt output-proctable stop-on-exec stop-in-init stop-in-app: run the debugger as the program",
+          "debug debugger tv tvsu gdb ddt output-proctable stop-on-exec stop-in-init stop-in-app: use --hold exec or --hold init, or run the debugger as the program",
           "d debug-devel debug-daemons debug-daemons-file leave-session-attached: --verbose says what Convene does",
           "launch-agent: --remote-convene names the program that serves other hosts",
           "tmpdir: set TMPDIR",

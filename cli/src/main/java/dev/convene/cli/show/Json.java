@@ -40,6 +40,22 @@ public final class Json {
     return FACTORY.createParser(text);
   }
 
+  /** The fields of one object of a list. */
+  public interface Each<T> {
+    void write(T item) throws IOException;
+  }
+
+  public static <T> void objects(JsonGenerator json, String name, List<T> items, Each<T> fields)
+      throws IOException {
+    json.writeArrayFieldStart(name);
+    for (T item : items) {
+      json.writeStartObject();
+      fields.write(item);
+      json.writeEndObject();
+    }
+    json.writeEndArray();
+  }
+
   public static void strings(JsonGenerator json, String name, List<String> values)
       throws IOException {
     json.writeFieldName(name);

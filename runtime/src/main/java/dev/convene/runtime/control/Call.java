@@ -1,11 +1,14 @@
 package dev.convene.runtime.control;
 
 import dev.convene.runtime.console.Template;
+import dev.convene.runtime.inspect.Errand;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * What a caller says to a pool. Its {@code tag} is the caller's own number for a job or a question.
@@ -38,6 +41,13 @@ public sealed interface Call {
   record Consumed(int tag, long serial) implements Call {}
 
   record Input(int tag, byte[] bytes) implements Call {}
+
+  record Look(int tag, int job, Errand errand) implements Call {}
+
+  record Kill(int tag, int job, Signal signal, Optional<RankSet> ranks) implements Call {}
+
+  /** Send a job's output and end, as for one that was submitted. */
+  record Follow(int tag, int job) implements Call {}
 
   record Status(int tag) implements Call {}
 

@@ -2,6 +2,8 @@ package dev.convene.runtime.control;
 
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.inspect.Errand;
+import dev.convene.runtime.inspect.Survey;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Job;
 import dev.convene.runtime.job.JobException;
@@ -9,12 +11,14 @@ import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.PoolStatus;
+import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.linux.Lodge;
 import java.io.IOException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,6 +35,9 @@ import org.jspecify.annotations.Nullable;
 public final class Client implements Engine {
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_-]{0,63}");
   private static final String PREFIX = "pool-";
+
+  /** How the lodge of a pool with no name starts. Its process's id follows. */
+  public static final String UNNAMED = "process-";
 
   private final String name;
   private final Line<News, Call> line;
@@ -57,6 +64,18 @@ public final class Client implements Engine {
   /** The names of this user's lasting pools on this host. */
   public static List<String> pools() {
     return Lodge.names(PREFIX).stream().map(lodge -> lodge.substring(PREFIX.length())).toList();
+  }
+
+  /** Connects to every pool of this user on this host, by its name or else its process's id. */
+  public static Map<String, Client> all() {
+    Map<String, Client> all = new LinkedHashMap<>();
+    for (String prefix : List.of(UNNAMED, PREFIX)) {
+      for (String lodge : Lodge.names(prefix)) {
+        visit(lodge, "the job's launcher")
+            .ifPresent(client -> all.put(lodge.substring(prefix.length()), client));
+      }
+    }
+    return all;
   }
 
   /** Connects to a lasting pool. */
@@ -89,10 +108,24 @@ public final class Client implements Engine {
 
   @Override
   public Job submit(JobSpec spec, JobObserver observer) {
-    RemoteJob job = new RemoteJob(tags.incrementAndGet(), observer);
-    jobs.add(job);
-    call(new Call.Submit(job.tag, spec), job::hear);
-    return job;
+    return track(tag -> new Call.Submit(tag, spec), observer);
+  }
+
+  @Override
+  public Job follow(int job, JobObserver observer) {
+    return track(tag -> new Call.Follow(tag, job), observer);
+  }
+
+  @Override
+  public CompletableFuture<Survey> survey(int job, Errand errand) {
+    return ask(tag -> new Call.Look(tag, job, errand), News.Found.class)
+        .thenApply(News.Found::survey);
+  }
+
+  @Override
+  public CompletableFuture<Survey> kill(int job, Signal signal, Optional<RankSet> ranks) {
+    return ask(tag -> new Call.Kill(tag, job, signal, ranks), News.Found.class)
+        .thenApply(News.Found::survey);
   }
 
   /** Leaves a job with the pool, and returns its number. Files are named by absolute paths. */
@@ -125,6 +158,13 @@ public final class Client implements Engine {
     left.forEach(Job::cancel);
     left.forEach(Job::await);
     line.close();
+  }
+
+  private Job track(IntFunction<Call> opening, JobObserver observer) {
+    RemoteJob job = new RemoteJob(tags.incrementAndGet(), observer);
+    jobs.add(job);
+    call(opening.apply(job.tag), job::hear);
+    return job;
   }
 
   /** Sends a call that has one answer. */
@@ -206,7 +246,7 @@ public final class Client implements Engine {
           jobs.remove(this);
           result.complete(ended.result());
         }
-        case News.Status _ ->
+        case News.Status _, News.Found _ ->
             throw new MalformedException("a job got an answer that is not about jobs");
       }
     }

@@ -2,11 +2,16 @@ package dev.convene.runtime.control;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.runtime.inspect.Errand;
+import dev.convene.runtime.inspect.Survey;
 import dev.convene.runtime.job.Job;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.PoolStatus;
+import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.job.Signal;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
@@ -19,6 +24,23 @@ public interface Engine extends AutoCloseable {
    * Completes once the pool is up, or with a {@link JobException} if it never will be, or is gone.
    */
   CompletableFuture<PoolStatus> status();
+
+  /**
+   * Sends an errand to the Nodes of any job of the pool. It fails with a {@link JobException} if
+   * that has no ranks.
+   */
+  CompletableFuture<Survey> survey(int job, Errand errand);
+
+  /**
+   * Signals some ranks of any job, or if none are named, ends it and its family with that signal.
+   */
+  CompletableFuture<Survey> kill(int job, Signal signal, Optional<RankSet> ranks);
+
+  /**
+   * Gives an observer the output and exits of any job from now on. To cancel what is returned only
+   * stops that.
+   */
+  Job follow(int job, JobObserver observer);
 
   /** Runs work that stops this process, once all that was asked before is on its way. */
   void suspend(Runnable stop);

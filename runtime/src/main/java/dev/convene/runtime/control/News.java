@@ -1,5 +1,6 @@
 package dev.convene.runtime.control;
 
+import dev.convene.runtime.inspect.Survey;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Output;
@@ -28,6 +29,8 @@ public sealed interface News {
   record Hungry(int tag, boolean wanted) implements News {}
 
   record Ended(int tag, JobResult result) implements News {}
+
+  record Found(int tag, Survey survey) implements News {}
 
   record Status(int tag, PoolStatus status) implements News {}
 }

@@ -113,6 +113,10 @@ public final class Server implements AutoCloseable {
             return next;
           }
 
+          // Its stdin stays open, for whoever attaches.
+          @Override
+          public void input(Intake intake) {}
+
           @Override
           public void accepted(int id) {
             console.complete(

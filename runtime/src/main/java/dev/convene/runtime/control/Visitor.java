@@ -70,6 +70,18 @@ final class Visitor {
                           input.bytes(), wanted -> line.send(new News.Hungry(tag, wanted))));
       case Call.Status _ ->
           answer(tag, server.engine().status(), status -> new News.Status(tag, status));
+      case Call.Look look ->
+          answer(
+              tag,
+              server.engine().survey(look.job(), look.errand()),
+              survey -> new News.Found(tag, survey));
+      case Call.Kill kill ->
+          answer(
+              tag,
+              server.engine().kill(kill.job(), kill.signal(), kill.ranks()),
+              survey -> new News.Found(tag, survey));
+      case Call.Follow follow ->
+          track(tag, server.engine().follow(follow.job(), new Messenger(tag, 0)));
       case Call.Stop _ -> server.stop();
     }
   }
@@ -82,6 +94,10 @@ final class Visitor {
             .submit(
                 spec.streams(spec.streams().stdin(new Stdin(spec.streams().stdin().rank(), false))),
                 new Messenger(tag, 0));
+    track(tag, job);
+  }
+
+  private void track(int tag, Job job) {
     jobs.put(tag, job);
     answer(
         tag,

@@ -49,7 +49,7 @@ public final class Board {
       answer.accept(get(key));
       return;
     }
-    Wait wait = job.waits().start(session);
+    Wait wait = job.waits().start(session, "for a rank of its host to put " + RawText.quoted(key));
     wait.list(new Reader(wait, key, answer), readers);
     wait.after(
         job.waits().stallAfter(),

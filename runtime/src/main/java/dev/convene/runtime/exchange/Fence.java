@@ -2,6 +2,7 @@ package dev.convene.runtime.exchange;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.Status;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.message.Note;
@@ -68,7 +69,12 @@ final class Fence {
     if (answers.isEmpty()) {
       stall = waits.afterStall(() -> post.send(top, new Note.Stalled(party)));
     }
-    Wait wait = waits.start(session);
+    Wait wait =
+        waits.start(
+            session,
+            party.purpose().isEmpty()
+                ? "in a fence"
+                : "in a fence, to " + RawText.printable(party.purpose()));
     answers.put(wait, answer);
     terms.limit().ifPresent(time -> wait.after(time, () -> withdraw(session.member(), wait)));
     collect |= terms.collect();

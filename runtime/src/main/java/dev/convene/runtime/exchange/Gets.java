@@ -168,7 +168,14 @@ final class Gets {
       this.owner = owner;
       this.key = key;
       this.answer = answer;
-      wait = job.waits().start(asker);
+      wait =
+          job.waits()
+              .start(
+                  asker,
+                  "for "
+                      + (owner.rank() == Proc.ANY ? "any rank" : "rank " + owner.rank())
+                      + " to commit "
+                      + (key.isEmpty() ? "its values" : RawText.quoted(key)));
       siblings = held.computeIfAbsent(owner.rank(), rank -> new LinkedHashSet<>());
       wait.list(this, siblings);
     }

@@ -105,6 +105,15 @@ public final class Member implements Owner {
     job.exchange().petitions().tell(proc(), new Plea.Notify(event, Range.SESSION, List.of(), true));
   }
 
+  /** What it has waited for longest, such as "in a fence"; empty if for nothing. */
+  public String waitsFor() {
+    return sessions.stream()
+        .flatMap(session -> session.waits().stream())
+        .map(Wait::reason)
+        .findFirst()
+        .orElse("");
+  }
+
   /** Whether it is about to exit by itself. */
   public boolean hasAborted() {
     return aborted;

@@ -19,7 +19,7 @@ final class RollCall {
 
   void attend(Session session) {
     if (present < job.members().size() && !session.isWaiting()) {
-      Wait wait = job.waits().start(session);
+      Wait wait = job.waits().start(session, "for the ranks of its host to join");
       wait.list(wait, waits);
       if (waits.size() == 1) {
         wait.after(job.waits().stallAfter(), this::report);

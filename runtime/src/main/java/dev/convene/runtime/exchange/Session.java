@@ -106,12 +106,30 @@ public final class Session {
     withGets(owner, answer, gets -> gets.refresh(this, owner, answer));
   }
 
+  /** Whether it is held for a debugger, and is not to be served until {@code resume} is run. */
+  public boolean isHeld(Runnable resume) {
+    return member.warden().holds(resume);
+  }
+
   /** Asks the Head. */
   public void plead(Plea plea, Consumer<Plea.Reply> answer) {
     if (waits.size() >= MAX_WAITS) {
       answer.accept(Plea.Reply.of(Status.OUT_OF_RESOURCE));
     } else {
-      job().exchange().petitions().ask(job().waits().start(this), proc(), plea, answer);
+      job()
+          .exchange()
+          .petitions()
+          .ask(
+              job()
+                  .waits()
+                  .start(
+                      this,
+                      plea instanceof Plea.Lookup
+                          ? "for a name to be published"
+                          : plea instanceof Plea.Spawn ? "for a spawn" : "for the pool's answer"),
+              proc(),
+              plea,
+              answer);
     }
   }
 

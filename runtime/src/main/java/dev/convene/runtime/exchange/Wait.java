@@ -15,10 +15,17 @@ final class Wait {
   private final Clock clock;
   private final List<Runnable> undo = new ArrayList<>();
 
-  Wait(Session session, Clock clock) {
+  private final String reason;
+
+  Wait(Session session, Clock clock, String reason) {
+    this.reason = reason;
     this.session = session;
     this.clock = clock;
     session.waits().add(this);
+  }
+
+  String reason() {
+    return reason;
   }
 
   int rank() {

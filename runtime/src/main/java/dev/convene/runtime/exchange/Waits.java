@@ -8,8 +8,9 @@ import java.util.BitSet;
 
 /** Starts a job's waits, and speaks up about those that last. */
 record Waits(Clock clock, Duration stallAfter, Supervisor supervisor) {
-  Wait start(Session session) {
-    return new Wait(session, clock);
+  /** {@code reason} goes on from "it waits". */
+  Wait start(Session session, String reason) {
+    return new Wait(session, clock, reason);
   }
 
   Clock.Timer afterStall(Runnable work) {

@@ -13,4 +13,7 @@ public interface Warden extends TextFile.Reader {
 
   /** Adds whole lines to the rank's output, unless too much of that is unread. */
   boolean print(StreamName stream, byte[] lines);
+
+  /** Whether the rank, which has just joined, is not to be served until {@code resume} is run. */
+  boolean holds(Runnable resume);
 }

@@ -26,6 +26,7 @@ final class Conversation implements Session.Line {
   private Face face = in -> false;
   private @Nullable Session session;
   private boolean open = true;
+  private boolean held;
 
   /** {@code known} is told when the peer is no longer a stranger: it has joined, or it has gone. */
   Conversation(Connection connection, Consumer<String> trouble, Consumer<Conversation> known) {
@@ -52,6 +53,7 @@ final class Conversation implements Session.Line {
                 () ->
                     new MalformedException("rank " + member.rank() + " has too many connections"));
     known.accept(this);
+    held = session.isHeld(this::resume);
     return session;
   }
 
@@ -78,7 +80,7 @@ final class Conversation implements Session.Line {
   @Override
   public void catchUp() {
     int reads = 0;
-    while (open && reads < CATCH_UP_READS && !isCongested() && read()) {
+    while (open && !held && reads < CATCH_UP_READS && !isCongested() && read()) {
       reads++;
     }
   }
@@ -109,19 +111,25 @@ final class Conversation implements Session.Line {
   private void handleInbox() {
     try {
       boolean more = true;
-      while (open && more && !isCongested()) {
+      while (open && !held && more && !isCongested()) {
         more = face.step(inbox);
       }
     } catch (MalformedException e) {
       drop(requireNonNull(e.getMessage()));
     }
-    if (open && isCongested()) {
+    if (open && (held || isCongested())) {
       connection.pause();
-      connection.whenSent(
-          () -> {
-            connection.watch(this::read);
-            handleInbox();
-          });
+    }
+    if (open && isCongested()) {
+      connection.whenSent(this::resume);
+    }
+  }
+
+  private void resume() {
+    held = false;
+    if (open) {
+      connection.watch(this::read);
+      handleInbox();
     }
   }
 

@@ -33,6 +33,8 @@ import java.util.stream.Stream;
  * and fall together, and have one result.
  */
 public final class Family implements JobRun.Owner {
+  private static final Duration STACK_LIMIT = Duration.ofSeconds(5);
+
   /** A spawn whose caller has not been answered yet. */
   private record Birth(Proc parent, Consumer<Plea.Reply> answer) {}
 
@@ -126,9 +128,28 @@ public final class Family implements JobRun.Owner {
         .filter(limit -> deadline.equals(Clock.Timer.NONE))
         .ifPresent(
             limit ->
-                deadline =
-                    head.clock()
-                        .after(limit, () -> cancel(new Failure.TimedOut(limit), Signal.TERM)));
+                deadline = head.clock().after(limit, () -> timeOut(new Failure.TimedOut(limit))));
+  }
+
+  private void timeOut(Failure cause) {
+    if (!launched || ending) {
+      cancel(cause, Signal.TERM);
+      return;
+    }
+    blame(-1, cause);
+    // A host that does not answer must not keep the job alive.
+    deadline = head.clock().after(STACK_LIMIT.plusSeconds(1), () -> cancel(cause, Signal.TERM));
+    int[] left = {members.size()};
+    for (JobRun run : List.copyOf(members.values())) {
+      run.diagnose(
+          STACK_LIMIT,
+          () -> {
+            if (--left[0] == 0) {
+              deadline.cancel();
+              cancel(cause, Signal.TERM);
+            }
+          });
+    }
   }
 
   void launch(Message.Launch launch) {

@@ -107,6 +107,27 @@ public final class Head {
     return new PoolStatus(hosts, families.values().stream().flatMap(Family::status).toList());
   }
 
+  /** The way into a job that has been launched. */
+  public Onlookers onlookers(int job) throws JobException {
+    Entry entry = jobs.get(job);
+    if (entry == null) {
+      throw new JobException(
+          families.containsKey(job)
+              ? "the job has no ranks now: it waits for slots, or for the jobs that it spawned"
+              : "the job has ended");
+    }
+    return entry.run().onlookers();
+  }
+
+  /** The family of a job, which may still wait for slots. */
+  public Family family(int job) throws JobException {
+    Family family = jobs.containsKey(job) ? jobs.get(job).family() : families.get(job);
+    if (family == null) {
+      throw new JobException("the job has ended");
+    }
+    return family;
+  }
+
   /** Tells, once, that all hosts are up or why they never will be. */
   public void whenReady(Consumer<Optional<Failure>> watcher) {
     if (ready || broken != null) {

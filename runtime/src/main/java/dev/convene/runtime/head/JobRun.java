@@ -2,6 +2,9 @@ package dev.convene.runtime.head;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.runtime.inspect.Diagnosis;
+import dev.convene.runtime.inspect.Errand;
+import dev.convene.runtime.inspect.Usage;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Feature;
@@ -19,6 +22,7 @@ import dev.convene.runtime.message.Verdict;
 import dev.convene.runtime.platform.Clock;
 import java.time.Duration;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -54,6 +58,8 @@ final class JobRun {
   private final Consumer<Message> root;
   private final JobObserver observer;
   private final Owner owner;
+  private final Onlookers onlookers;
+  private final Map<Integer, Usage> usage = new HashMap<>();
   private final Map<StreamName, Delivery> deliveries = new EnumMap<>(StreamName.class);
   private Clock.Timer readerWatch = Clock.Timer.NONE;
   private @Nullable Failure failure;
@@ -84,6 +90,7 @@ final class JobRun {
     this.root = root;
     this.observer = observer;
     this.owner = owner;
+    onlookers = new Onlookers(launch, clock, root);
     for (StreamName stream : StreamName.values()) {
       deliveries.put(stream, new Delivery(clock, observer, bytes -> credit(stream, bytes)));
     }
@@ -109,6 +116,10 @@ final class JobRun {
         Duration.ofMillis((clock.micros() - began) / 1000));
   }
 
+  Onlookers onlookers() {
+    return onlookers;
+  }
+
   boolean isRunning() {
     return !vacated;
   }
@@ -120,6 +131,20 @@ final class JobRun {
     if (!stdin.shared() && stdin.rank() != Stdin.NONE.rank()) {
       observer.input((bytes, taken) -> clock.soon(() -> feed(bytes, taken)));
     }
+  }
+
+  /** Says where the ranks are, and then runs work. */
+  void diagnose(Duration limit, Runnable then) {
+    onlookers.send(
+        new Errand.Stacks(limit),
+        survey -> {
+          if (!survey.ranks().isEmpty() && !stopping) {
+            observer.notice(
+                "time is up, and this is where the ranks are:\n  "
+                    + String.join("\n  ", Diagnosis.of(survey).lines()));
+          }
+          then.run();
+        });
   }
 
   void forward(Signal signal, RankSet ranks) {
@@ -143,6 +168,11 @@ final class JobRun {
   void receive(Message.Report report) {
     if (report instanceof Message.Wrote wrote) {
       requireNonNull(deliveries.get(wrote.output().stream())).deliver(wrote.output());
+      onlookers.wrote(wrote.output());
+    } else if (report instanceof Message.Found found) {
+      onlookers.found(found);
+    } else if (report instanceof Message.Used used) {
+      usage.putAll(used.ranks());
     } else if (report instanceof Message.Started) {
       owner.started(this);
     } else if (report instanceof Message.Exited exited) {
@@ -164,7 +194,11 @@ final class JobRun {
   }
 
   private void exited(Exit exit, RankSet ranks) {
-    ranks.forEach(rank -> observer.exited(rank, exit));
+    ranks.forEach(
+        rank -> {
+          observer.exited(rank, exit);
+          onlookers.exited(rank, exit);
+        });
     anySurvived |= exit.status() == 0;
     if (exit.status() != 0 && firstCasualty == null) {
       int rank = ranks.stream().findFirst().orElseThrow();
@@ -196,6 +230,10 @@ final class JobRun {
     }
     vacated = true;
     root.accept(new Message.Close(id()));
+    onlookers.vacated();
+    if (!usage.isEmpty()) {
+      observer.answer(Usage.report(Duration.ofNanos(1000 * (clock.micros() - began)), usage));
+    }
     owner.vacated(this);
     finishIfDone();
   }
@@ -258,7 +296,9 @@ final class JobRun {
     if (vacated && !over) {
       over = true;
       readerWatch.cancel();
-      owner.ended(this, new JobResult(Optional.ofNullable(failure), lastWords, abandoned));
+      JobResult result = new JobResult(Optional.ofNullable(failure), lastWords, abandoned);
+      onlookers.ended(result);
+      owner.ended(this, result);
     }
   }
 }

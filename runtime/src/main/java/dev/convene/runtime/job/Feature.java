@@ -13,6 +13,12 @@ public enum Feature {
   FAULT_TOLERANT,
   /** Ranks get the variables that {@code torchrun} sets. */
   TORCH_ENV,
+  /** Ranks are stopped before their first instruction, until they are released. */
+  HOLD_AT_EXEC,
+  /** Ranks wait in MPI_Init until they are released. */
+  HOLD_IN_INIT,
+  /** The job's time and memory are told at its end. */
+  STATS,
   /** Each host says which CPUs its ranks got. */
   REPORT_BINDINGS
 }

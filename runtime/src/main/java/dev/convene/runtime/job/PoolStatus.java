@@ -30,6 +30,14 @@ public record PoolStatus(List<HostStatus> hosts, List<JobStatus> jobs) {
     jobs = List.copyOf(jobs);
   }
 
+  /**
+   * What the command calls a job. A pool with no name goes by its process's id, and so does its
+   * first job.
+   */
+  public static String jobId(String pool, int job) {
+    return job == 1 && Ranges.number(pool) > 0 ? pool : pool + "." + job;
+  }
+
   /** How many slots all hosts have together. */
   public int slots() {
     return hosts.stream().mapToInt(HostStatus::slots).sum();

@@ -147,6 +147,14 @@ public final class Codec {
       return integer(value -> (Boolean) value ? 1 : 0, bits -> bits != 0);
     } else if (type == double.class) {
       return integer(value -> Double.doubleToRawLongBits((Double) value), Double::longBitsToDouble);
+    } else if (type == float.class) {
+      return integer(
+          value -> Float.floatToRawIntBits((Float) value),
+          bits -> Float.intBitsToFloat((int) bits));
+    } else if (type == short.class) {
+      return integer(value -> (Short) value, bits -> (short) bits);
+    } else if (type == char.class) {
+      return integer(value -> (Character) value, bits -> (char) bits);
     } else if (type == Duration.class) {
       return integer(value -> TimeUnit.NANOSECONDS.convert((Duration) value), Duration::ofNanos);
     } else if (type == OptionalInt.class) {

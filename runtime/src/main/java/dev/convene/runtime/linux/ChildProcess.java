@@ -2,14 +2,19 @@ package dev.convene.runtime.linux;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.runtime.inspect.Usage;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.linux.probe.ProcFiles;
 import dev.convene.runtime.platform.Processes;
 import dev.convene.runtime.platform.Sink;
 import dev.convene.runtime.platform.Source;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,9 +28,12 @@ final class ChildProcess implements Processes.Child {
   private static final int F_GETOWN = 9;
   private static final int F_SETSIG = 10;
   private static final int SYS_PIDFD_OPEN = 434;
-  private static final int P_PID = 1;
-  private static final int WEXITED = 4;
-  private static final int CLD_EXITED = 1;
+  private static final Duration FIRST_SAMPLE = Duration.ofMillis(5);
+  private static final Duration LONGEST_PAUSE = Duration.ofMillis(250);
+
+  // Offsets in struct rusage, which follows the status in the scratch.
+  private static final int USAGE = 8;
+  private static final int PEAK = USAGE + 32;
 
   private final EventLoop loop;
   private final Children children;
@@ -33,6 +41,9 @@ final class ChildProcess implements Processes.Child {
   private final int pid;
   private final Plumbing plumbing;
   private final @Nullable Sink input;
+  private long cpuMicros;
+  private long reportedPeak;
+  private long sampledPeak;
   private boolean reaped;
   private boolean released;
 
@@ -72,8 +83,47 @@ final class ChildProcess implements Processes.Child {
     return rank;
   }
 
-  int pid() {
+  @Override
+  public int pid() {
     return pid;
+  }
+
+  @Override
+  public int programPid() {
+    return ProcFiles.program(pid);
+  }
+
+  /**
+   * Linux's own figure is never below the peak of the JVM that spawned it, so a smaller one must be
+   * sampled.
+   */
+  @Override
+  public Supplier<Usage> measure() {
+    long floor = ProcFiles.peakKilobytes((int) ProcessHandle.current().pid());
+    sample(FIRST_SAMPLE);
+    return () ->
+        new Usage(cpuMicros, Math.max(reportedPeak > floor ? reportedPeak : 0, sampledPeak));
+  }
+
+  @Override
+  public Optional<Sink> sideInput() {
+    String path = "/proc/" + programPid() + "/fd/0";
+    int descriptor =
+        FileStatus.of(path).filter(FileStatus::isPipe).isPresent()
+            ? Descriptors.open(path, Descriptors.O_WRONLY | Descriptors.O_NONBLOCK, 0)
+            : -1;
+    return descriptor < 0 ? Optional.empty() : Optional.of(new PipeSink(loop, descriptor));
+  }
+
+  private void sample(Duration pause) {
+    if (!reaped) {
+      int program = programPid();
+      sampledPeak = Math.max(sampledPeak, ProcFiles.peakKilobytes(program));
+      // A wrapper that is killed never learns what its program used.
+      cpuMicros = program == pid ? cpuMicros : Math.max(cpuMicros, ProcFiles.cpuMicros(program));
+      loop.after(
+          pause, () -> sample(pause.compareTo(LONGEST_PAUSE) < 0 ? pause.multipliedBy(2) : pause));
+    }
   }
 
   @Override
@@ -127,14 +177,17 @@ final class ChildProcess implements Processes.Child {
   }
 
   private void reap(int pidfd, Consumer<Exit> exited) {
-    Memory info = Memory.scratch().putInt(Children.SI_PID, 0);
-    Libc.WAITID.must(P_PID, pid, info.address(), WEXITED | Children.WNOHANG);
-    if (info.getInt(Children.SI_PID) == 0) {
+    Memory info = Memory.scratch();
+    if (Libc.WAIT4.must(pid, info.address(), Children.WNOHANG, info.address(USAGE)) <= 0) {
       return;
     }
-    int status = info.getInt(Children.SI_STATUS);
-    Exit exit =
-        info.getInt(Children.SI_CODE) == CLD_EXITED ? Exit.withCode(status) : Exit.bySignal(status);
+    int signal = info.getInt(0) & 0x7f;
+    Exit exit = signal == 0 ? Exit.withCode(info.getInt(0) >> 8 & 0xff) : Exit.bySignal(signal);
+    long seconds = info.getLong(USAGE) + info.getLong(USAGE + 16);
+    cpuMicros =
+        Math.max(
+            cpuMicros, 1_000_000 * seconds + info.getLong(USAGE + 8) + info.getLong(USAGE + 24));
+    reportedPeak = info.getLong(PEAK);
     loop.unwatch(pidfd);
     Descriptors.close(pidfd);
     reaped = true;

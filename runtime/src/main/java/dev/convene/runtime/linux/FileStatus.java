@@ -28,6 +28,10 @@ record FileStatus(int mode, int owner, long device, long inode) {
     return (mode & 0xf000) == 0x4000;
   }
 
+  boolean isPipe() {
+    return (mode & 0xf000) == 0x1000;
+  }
+
   boolean isSameFile(FileStatus other) {
     return device == other.device && inode == other.inode;
   }

@@ -2,10 +2,14 @@ package dev.convene.runtime.linux;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.wire.Program;
+import dev.convene.runtime.inspect.Errand;
+import dev.convene.runtime.inspect.Survey;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
+import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.linux.probe.Probe;
 import dev.convene.runtime.platform.Processes;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -72,6 +76,12 @@ final class Spawner implements Processes {
         recipe);
   }
 
+  @Override
+  public void examine(List<Survey.Rank> ranks, Errand errand, Consumer<Survey> done) {
+    new Probe(process -> Libc.KILL.call(process, Signal.QUIT.number()))
+        .examine(ranks, errand, survey -> loop.soon(() -> done.accept(survey)));
+  }
+
   void close() {
     children.killAll();
     Descriptors.close(nothing);
@@ -119,7 +129,10 @@ final class Spawner implements Processes {
       Plumbing plumbing = Plumbing.open(start.pty(), start.input() == Input.PIPE);
       long variables = environment.with(CStrings.assignments(start.variables()));
       describeDescriptors(start, plumbing);
-      int errno = spawn(executable.path(), arguments, variables);
+      int errno =
+          start.held()
+              ? spawn("/bin/bash", new CStrings(ExecStop.wrap(executable.path(), words)), variables)
+              : spawn(executable.path(), arguments, variables);
       if (errno == Errno.ENOEXEC && executable.isText()) {
         List<String> script = new ArrayList<>(List.of("sh", executable.path()));
         script.addAll(words.subList(1, words.size()));
@@ -129,6 +142,18 @@ final class Spawner implements Processes {
       if (errno != 0) {
         plumbing.close();
         throw executable.explain(errno);
+      }
+      int refusal = start.held() ? ExecStop.hold(pid.getInt(0)) : 0;
+      if (refusal < 0) {
+        Libc.KILL.call(pid.getInt(0), Signal.KILL.number());
+        Libc.WAIT4.call(pid.getInt(0));
+        plumbing.close();
+        throw new JobException(
+            "cannot hold rank "
+                + start.rank()
+                + ", since ptrace says: "
+                + Errno.describe(refusal)
+                + "; --hold init needs none");
       }
       return new ChildProcess(loop, children, start.rank(), pid.getInt(0), plumbing, exited);
     }

@@ -2,6 +2,9 @@ package dev.convene.runtime.message;
 
 import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Proc;
+import dev.convene.runtime.inspect.Errand;
+import dev.convene.runtime.inspect.Survey;
+import dev.convene.runtime.inspect.Usage;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobObserver;
@@ -82,6 +85,15 @@ public sealed interface Message {
 
   /** An event for some ranks, which may be {@code kept} for those that do not listen yet. */
   record Tell(int job, Event event, RankSet ranks, boolean kept) implements Down {}
+
+  /** Do an errand for somebody who looks into the job. */
+  record Look(int job, int ticket, Errand errand) implements Down {}
+
+  /** What was found at and under this Node. */
+  record Found(int job, int ticket, Survey survey) implements Report {}
+
+  /** What one host's ranks have used, in a job that asked. */
+  record Used(int job, Map<Integer, Usage> ranks) implements Report {}
 
   /** All ranks of a spawned job at and under this Node have been started. */
   record Started(int job) implements Report {}

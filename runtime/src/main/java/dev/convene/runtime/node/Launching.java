@@ -39,7 +39,7 @@ import java.util.function.Consumer;
 final class Launching {
   private final Message.Launch launch;
   private final int node;
-  private final Storage storage;
+  private final Platform platform;
   private final Roster roster;
   private final Storage.Scratch scratch;
   private final RankVariables variables;
@@ -49,8 +49,7 @@ final class Launching {
       throws JobException {
     this.launch = launch;
     node = around.station().number();
-    Platform platform = around.platform();
-    storage = platform.storage();
+    platform = around.platform();
     Topology topology = platform.host().topology();
     Placement placement = launch.placement();
     List<CpuSet> cpus =
@@ -134,6 +133,10 @@ final class Launching {
     return failure(cause, roster.placement(), roster.host(), node);
   }
 
+  Processes processes() {
+    return platform.processes();
+  }
+
   int job() {
     return launch.job();
   }
@@ -154,7 +157,8 @@ final class Launching {
   byte[] read(int rank, String name) throws JobException {
     String directory = spec().apps().get(roster.placement().appOf(rank)).directory();
     return RawText.encode(
-        storage
+        platform
+            .storage()
             .read(name.startsWith("/") ? name : directory + "/" + name)
             .orElseThrow(() -> new JobException("cannot read " + RawText.quoted(name))));
   }
@@ -166,7 +170,8 @@ final class Launching {
         : stdin.shared() ? Processes.Input.INHERITED : Processes.Input.PIPE;
   }
 
-  Processes.Child start(Member member, Warden warden, Consumer<Exit> exited) throws JobException {
+  Processes.Child start(Member member, Warden warden, boolean held, Consumer<Exit> exited)
+      throws JobException {
     int rank = member.rank();
     Streams streams = spec().streams();
     var start =
@@ -176,7 +181,8 @@ final class Launching {
             input(rank),
             streams.pty(),
             streams.merged(),
-            roster.cpusOf(rank));
+            roster.cpusOf(rank),
+            held);
     return requireNonNull(programs.get(roster.placement().appOf(rank))).start(start, exited);
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.convene.runtime.exchange.Member;
 import dev.convene.runtime.exchange.Namespace;
 import dev.convene.runtime.exchange.Warden;
+import dev.convene.runtime.inspect.Usage;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Feature;
@@ -20,10 +21,12 @@ import dev.convene.runtime.platform.Storage;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
  * One job's share of a host: it starts the ranks, judges how each ends, and is finished when every
@@ -48,6 +51,8 @@ final class LocalJob {
   private final Relay stderr;
   private final Feed feed;
   private final Teardown teardown;
+  private final Examiner examiner;
+  private final Map<Integer, Supplier<Usage>> usage = new HashMap<>();
   private int running;
   private boolean finished;
 
@@ -64,6 +69,7 @@ final class LocalJob {
     this.reports = reports;
     this.branch = branch;
     JobSpec spec = launching.spec();
+    examiner = new Examiner(namespace, ranks, launching.processes(), reports);
     Consumer<Output> wrote = output -> branch.accept(new Message.Wrote(job, output));
     stdout = new Relay(StreamName.STDOUT, spec.streams(), clock, wrote);
     stderr = new Relay(StreamName.STDERR, spec.streams(), clock, wrote);
@@ -86,6 +92,9 @@ final class LocalJob {
   void receive(Message.Down order) {
     if (order instanceof Message.Credit credit) {
       (credit.stream() == StreamName.STDOUT ? stdout : stderr).credit(credit.bytes());
+    } else if (order instanceof Message.Look look) {
+      examiner.run(
+          look.errand(), survey -> branch.accept(new Message.Found(job, look.ticket(), survey)));
     } else if (order instanceof Message.Input input) {
       feed.offer(input.bytes());
     } else if (order instanceof Message.Forward forward && !finished) {
@@ -128,9 +137,16 @@ final class LocalJob {
             launching.start(
                 member,
                 new Keeper(number),
+                examiner.holdsAtExec(),
                 exit -> exited(requireNonNull(ranks.get(number)), exit)));
     ranks.put(number, rank);
     running++;
+    if (examiner.holdsAtExec()) {
+      examiner.heldAtExec(rank);
+    }
+    if (launching.spec().has(Feature.STATS)) {
+      usage.put(number, rank.child.measure());
+    }
     stdout.add(number, rank.child.output(StreamName.STDOUT), bytes -> {});
     stderr.add(number, rank.child.output(StreamName.STDERR), rank.lastWords::add);
     if (launching.input(number) == Processes.Input.PIPE) {
@@ -185,6 +201,11 @@ final class LocalJob {
 
   private void finish() {
     finished = true;
+    if (!usage.isEmpty()) {
+      Map<Integer, Usage> used = new HashMap<>();
+      usage.forEach((rank, measured) -> used.put(rank, measured.get()));
+      branch.accept(new Message.Used(job, used));
+    }
     launching.scratch().remove();
     branch.accept(
         new Message.Finished(
@@ -209,6 +230,11 @@ final class LocalJob {
     public boolean print(StreamName stream, byte[] lines) {
       return (stream == StreamName.STDOUT || launching.spec().streams().merged() ? stdout : stderr)
           .insert(rank, lines);
+    }
+
+    @Override
+    public boolean holds(Runnable resume) {
+      return examiner.park(rank, resume);
     }
 
     @Override

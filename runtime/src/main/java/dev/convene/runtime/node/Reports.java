@@ -41,6 +41,7 @@ final class Reports implements Supervisor {
   private @Nullable Verdict verdict;
   private boolean doomed;
   private boolean stopping;
+  private boolean hushed;
 
   Reports(int job, JobSpec spec, Clock clock, Consumer<Message> parent) {
     this.job = job;
@@ -72,6 +73,11 @@ final class Reports implements Supervisor {
       }
       failed(new Verdict(failure, clock.micros(), List.of()));
     }
+  }
+
+  /** While ranks are held for a debugger, waits are no news. */
+  void hush(boolean on) {
+    hushed = on;
   }
 
   void survived(Failure failure) {
@@ -115,7 +121,7 @@ final class Reports implements Supervisor {
   /** Once the job must end, news of its waits and connections is only noise. */
   @Override
   public void notice(String text) {
-    if (!doomed && !stopping) {
+    if (!doomed && !stopping && !hushed) {
       say(Message.Tone.NEWS, text);
     }
   }

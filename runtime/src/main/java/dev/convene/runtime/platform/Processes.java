@@ -1,5 +1,8 @@
 package dev.convene.runtime.platform;
 
+import dev.convene.runtime.inspect.Errand;
+import dev.convene.runtime.inspect.Survey;
+import dev.convene.runtime.inspect.Usage;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobException;
@@ -8,7 +11,9 @@ import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** Starts ranks, and the commands that start other Nodes. */
 public interface Processes {
@@ -17,6 +22,12 @@ public interface Processes {
 
   /** Finds a program, and does once what all of its ranks share. */
   Program prepare(Recipe recipe) throws JobException;
+
+  /**
+   * Adds what the machine knows of these ranks, as far as the errand asks. That takes time, and
+   * other work goes on.
+   */
+  void examine(List<Survey.Rank> ranks, Errand errand, Consumer<Survey> done);
 
   /** What all the ranks of a program share. */
   record Recipe(
@@ -46,6 +57,7 @@ public interface Processes {
    * @param variables more for the environment, with names that it does not have yet
    * @param merged whether its stderr goes where its stdout does
    * @param cpus those to bind it to; if none, it is not bound
+   * @param held whether it is left stopped before its program's first instruction
    */
   record Start(
       int rank,
@@ -53,10 +65,25 @@ public interface Processes {
       Input input,
       boolean pty,
       boolean merged,
-      CpuSet cpus) {}
+      CpuSet cpus,
+      boolean held) {}
 
   /** A started process and its group. */
   interface Child {
+    int pid();
+
+    /** That of the process which does its work, if it is only a wrapper. */
+    int programPid();
+
+    /**
+     * Starts to keep track of its memory, and returns how to learn what it has used once it has
+     * ended.
+     */
+    Supplier<Usage> measure();
+
+    /** Another way into its stdin, if that is a pipe, whoever made it. */
+    Optional<Sink> sideInput();
+
     Source output(StreamName stream);
 
     /** Its stdin, if that is a pipe. */

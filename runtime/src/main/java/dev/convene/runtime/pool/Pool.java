@@ -50,7 +50,9 @@ public final class Pool implements AutoCloseable {
   public static Pool open(
       Cluster cluster, Map<String, String> environment, Consumer<String> remarks)
       throws JobException {
-    return new Pool(Hub.open(cluster, true, environment, System.getProperty("user.dir"), remarks));
+    Hub hub = Hub.open(cluster, true, environment, System.getProperty("user.dir"), remarks);
+    var _ = hub.receiveVisitors();
+    return new Pool(hub);
   }
 
   /**

@@ -40,7 +40,8 @@ final class Agent {
       BiConsumer<Agent, Exit> exited)
       throws JobException {
     this.announced = announced;
-    var start = new Processes.Start(-1, Map.of(), Processes.Input.PIPE, false, false, CpuSet.NONE);
+    var start =
+        new Processes.Start(-1, Map.of(), Processes.Input.PIPE, false, false, CpuSet.NONE, false);
     child =
         program.start(
             start,

@@ -3,6 +3,8 @@ package dev.convene.runtime.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.pmix.wire.Program;
+import dev.convene.runtime.inspect.Errand;
+import dev.convene.runtime.inspect.Survey;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.platform.Connection;
@@ -75,6 +77,12 @@ final class SimHost implements Processes, Sockets, Storage {
       processes.add(process);
       return process;
     };
+  }
+
+  /** A simulated machine knows nothing that its Node does not. */
+  @Override
+  public void examine(List<Survey.Rank> ranks, Errand errand, Consumer<Survey> done) {
+    clock.shortly(() -> done.accept(new Survey(ranks, Map.of(), List.of())));
   }
 
   @Override

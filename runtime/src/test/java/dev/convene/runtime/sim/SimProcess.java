@@ -2,6 +2,7 @@ package dev.convene.runtime.sim;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.convene.runtime.inspect.Usage;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Signal;
@@ -15,9 +16,11 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
  * A rank's process. Its program is plain blocking code on a thread of its own, but that thread and
@@ -153,6 +156,26 @@ public final class SimProcess implements Processes.Child {
   @Override
   public Source output(StreamName stream) {
     return pipes.get(stream);
+  }
+
+  @Override
+  public int pid() {
+    return 1000 + rank;
+  }
+
+  @Override
+  public int programPid() {
+    return pid();
+  }
+
+  @Override
+  public Supplier<Usage> measure() {
+    return () -> new Usage(0, 0);
+  }
+
+  @Override
+  public Optional<Sink> sideInput() {
+    return Optional.empty();
   }
 
   @Override

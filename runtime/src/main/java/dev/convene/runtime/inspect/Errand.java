@@ -1,0 +1,22 @@
+package dev.convene.runtime.inspect;
+
+import java.time.Duration;
+
+/** What somebody outside a job asks of its Nodes. Each is answered with a {@link Survey}. */
+@SuppressWarnings("ArrayRecordComponent")
+public sealed interface Errand {
+  /** Each rank's state, and what it waits for. */
+  record States() implements Errand {}
+
+  /** That, with a sample of each rank's process and of each host. */
+  record Samples() implements Errand {}
+
+  /** That, with as many stacks as can be had in this time. */
+  record Stacks(Duration limit) implements Errand {}
+
+  /** Add to a rank's stdin. */
+  record Feed(int rank, byte[] bytes) implements Errand {}
+
+  /** Let ranks that are held go. The survey has those that were. */
+  record Release() implements Errand {}
+}
