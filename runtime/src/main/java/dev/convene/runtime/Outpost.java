@@ -44,6 +44,7 @@ public final class Outpost {
 
   /** Returns the exit status. */
   public static int serve(Caller caller) throws JobException {
+    Link.prepare();
     try {
       return new Outpost(caller).serve();
     } catch (SystemException | IOException e) {
@@ -84,7 +85,7 @@ public final class Outpost {
 
   private void run(Origin origin, Link parent) {
     Offspring offspring = new Offspring(origin);
-    String name = origin.greeting().hosts().get(origin.greeting().node()).name();
+    String name = origin.host();
     try {
       Node node = new Node(origin.platform(), Stations.of(origin), offspring, parent::send);
       Runnable leave = () -> leave(node, offspring);
@@ -99,6 +100,9 @@ public final class Outpost {
                             "lost host " + name + ": Convene's process there got " + signal,
                             leave)));
       }
+      // Slurm suspends a job with this, and SIGSTOP a little later.
+      Signals.handle(Signal.TSTP, () -> loop.soon(() -> pause(parent, offspring)));
+      Signals.handle(Signal.CONT, () -> loop.soon(() -> resume(parent, offspring)));
       // A scheduler sends these to every process of a job, for the ranks to act on.
       Signals.ignore(Signal.USR1);
       Signals.ignore(Signal.USR2);
@@ -108,6 +112,16 @@ public final class Outpost {
       parent.listen(message -> {}, reason -> loop.soon(loop::stop));
     }
     loop.run();
+  }
+
+  private static void pause(Link parent, Offspring offspring) {
+    offspring.pause();
+    parent.pause().join();
+  }
+
+  private static void resume(Link parent, Offspring offspring) {
+    offspring.resume();
+    parent.resume();
   }
 
   private void leave(Node node, Offspring offspring) {

@@ -31,6 +31,9 @@ final class Reach {
       agent = words(chosen.get());
       if (agent.isEmpty()) {
         throw chosen.get().needs("a command");
+      } else if (agent.getFirst().contains("/")) {
+        // Other hosts run it too, from their home directories.
+        agent.set(0, caller.resolve(agent.getFirst()));
       }
     } else if (all.last(Option.STARTER)
         .filter(starter -> starter.hydras() && starter.text().equals("rsh"))
@@ -66,7 +69,9 @@ final class Reach {
     String home = System.getProperty("convene.home");
     return home == null
         ? Access.DEFAULT.convene()
-        : caller.resolve(home).replace("/./", "/") + "/bin/convene";
+        : (caller.resolve(home) + "/bin/convene")
+            .replace("/./", "/")
+            .replace("/bin/../bin/", "/bin/");
   }
 
   private static Access.Engine engine(CommandLine line, List<HostEntry> hosts) throws JobException {

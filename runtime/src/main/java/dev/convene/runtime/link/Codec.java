@@ -143,9 +143,9 @@ public final class Codec {
       return integer(value -> (Integer) value, Math::toIntExact);
     } else if (type == long.class || type == Long.class) {
       return integer(value -> (Long) value, bits -> bits);
-    } else if (type == boolean.class) {
+    } else if (type == boolean.class || type == Boolean.class) {
       return integer(value -> (Boolean) value ? 1 : 0, bits -> bits != 0);
-    } else if (type == double.class) {
+    } else if (type == double.class || type == Double.class) {
       return integer(value -> Double.doubleToRawLongBits((Double) value), Double::longBitsToDouble);
     } else if (type == float.class) {
       return integer(

@@ -93,6 +93,6 @@ public final class Dial {
         new Wire(socket, secret, new ByteWriter().bytes(hello).bytes(nonce).toArray(), true);
     wire.write(Link.GREETING, Codec.encode(Greeting.class, greeting));
     wire.flush();
-    return new Link(wire, greeting.access().hostTimeout());
+    return new Link(wire, greeting.access().hostTimeout(), /* toHead= */ false);
   }
 }

@@ -4,6 +4,7 @@ import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.message.Tree;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -116,17 +117,16 @@ public final class Door {
       random.nextBytes(nonce);
       ByteWriter nonces = new ByteWriter().integer(id, Long.BYTES).bytes(nonce);
       socket.getOutputStream().write(nonces.toArray());
-      Wire wire =
-          new Wire(
-              socket,
-              invitation.secret(),
-              nonces.bytes(socket.getInputStream().readNBytes(NONCE_SIZE)).toArray(),
-              false);
-      Greeting greeting = Codec.decode(Greeting.class, new ByteReader(wire.read().body()));
+      nonces.bytes(socket.getInputStream().readNBytes(NONCE_SIZE));
+      Wire wire = new Wire(socket, invitation.secret(), nonces.toArray(), false);
+      Greeting greeting =
+          Codec.decode(Greeting.class, new ByteReader(wire.take(wire.next().length())));
       synchronized (strangers) {
         strangers.remove(socket);
       }
-      if (visit.complete(new Visit(greeting, new Link(wire, greeting.access().hostTimeout())))) {
+      boolean toHead = greeting.tree().parent(greeting.node()) == Tree.ROOT;
+      Link link = new Link(wire, greeting.access().hostTimeout(), toHead);
+      if (visit.complete(new Visit(greeting, link))) {
         return;
       }
     } catch (IOException | MalformedException expected) {

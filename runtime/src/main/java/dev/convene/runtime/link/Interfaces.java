@@ -29,12 +29,17 @@ public final class Interfaces {
     return outer.isEmpty() ? all : outer;
   }
 
-  /** The address of an interface of this name, or one in a subnet such as {@code 10.1.0.0/16}. */
+  /**
+   * The address of an interface of this name, or one in a subnet such as {@code 10.1.0.0/16}. Of a
+   * list with commas, the first that this host has counts.
+   */
   public static Address find(String wanted) throws JobException {
     List<Address> all = all();
-    for (Address each : all) {
-      if (each.iface().equals(wanted) || isIn(each.address(), wanted)) {
-        return each;
+    for (String choice : wanted.split(",", -1)) {
+      for (Address each : all) {
+        if (each.iface().equals(choice) || isIn(each.address(), choice)) {
+          return each;
+        }
       }
     }
     throw new JobException(

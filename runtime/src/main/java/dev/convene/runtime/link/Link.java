@@ -43,17 +43,28 @@ public final class Link {
   private final Wire wire;
   private final Duration timeout;
   private final Duration tick;
+  private final boolean toHead;
   private final BlockingQueue<Parcel> queue = new LinkedBlockingQueue<>();
   private final AtomicBoolean ended = new AtomicBoolean();
 
   /** Whether the peer has said that it is about to be stopped. It belongs to the reading thread. */
   private boolean peerPaused;
 
-  Link(Wire wire, Duration timeout) {
+  /**
+   * {@code toHead} says that the peer is the user's own process, which a debugger or a scheduler
+   * may stop with no warning. Its silence is borne for as long as its host answers.
+   */
+  Link(Wire wire, Duration timeout, boolean toHead) {
     this.wire = wire;
+    this.toHead = toHead;
     this.timeout = timeout;
     tick = Duration.ofMillis(Math.clamp(timeout.toMillis() / FEWEST_TICKS, 1, 1000));
     Thread.ofPlatform().name("convene-link-out").daemon().start(this::write);
+  }
+
+  /** Starts on what the first link of a process needs, while there is other work to wait for. */
+  public static void prepare() {
+    Thread.ofPlatform().name("convene-prepare").daemon().start(Seal::rehearse);
   }
 
   /**
@@ -68,13 +79,13 @@ public final class Link {
     if (ended.get()) {
       return;
     } else if (message instanceof Message.Wrote(int job, Output output)) {
-      byte[] trailer =
+      byte[] header =
           new ByteWriter()
               .i32(job)
               .i32(output.rank())
               .u8(output.stream() == StreamName.STDOUT ? 1 : 2)
               .toArray();
-      queue.add(out -> out.write(OUTPUT, output.bytes(), trailer));
+      queue.add(out -> out.write(OUTPUT, header, output.bytes()));
     } else {
       queue.add(out -> out.write(MESSAGE_V1, Codec.encode(Message.class, message)));
     }
@@ -128,9 +139,10 @@ public final class Link {
     String reason;
     try {
       long ticks = Math.ceilDiv(timeout.toMillis(), tick.toMillis());
-      wire.bePatient(tick, silent -> peerPaused || silent < ticks);
+      wire.bePatient(
+          tick, silent -> silent < ticks || peerPaused || (toHead && wire.isAcknowledged()));
       while (true) {
-        handle(wire.read(), received);
+        handle(wire.next(), received);
       }
     } catch (SocketTimeoutException e) {
       reason =
@@ -146,16 +158,17 @@ public final class Link {
     }
   }
 
-  private void handle(Wire.Frame frame, Consumer<Message> received) {
+  private void handle(Wire.Header frame, Consumer<Message> received) throws IOException {
     switch (frame.kind()) {
-      case MESSAGE_V1 -> received.accept(Codec.decode(Message.class, new ByteReader(frame.body())));
+      case MESSAGE_V1 ->
+          received.accept(Codec.decode(Message.class, new ByteReader(wire.take(frame.length()))));
       case OUTPUT -> {
-        ByteReader in = new ByteReader(frame.body());
-        byte[] bytes = in.bytes(in.remaining() - OUTPUT_HEADER);
-        received.accept(
-            new Message.Wrote(
-                in.i32(),
-                new Output(in.i32(), in.u8() == 1 ? StreamName.STDOUT : StreamName.STDERR, bytes)));
+        ByteReader in = new ByteReader(wire.take(Math.min(frame.length(), OUTPUT_HEADER)));
+        int job = in.i32();
+        int rank = in.i32();
+        StreamName stream = in.u8() == 1 ? StreamName.STDOUT : StreamName.STDERR;
+        byte[] bytes = wire.take(frame.length() - OUTPUT_HEADER);
+        received.accept(new Message.Wrote(job, new Output(rank, stream, bytes)));
       }
       case PAUSE, RESUME -> peerPaused = frame.kind() == PAUSE;
       case HEARTBEAT -> {}

@@ -21,10 +21,13 @@ final class Seal {
   /** Far below the amount that one key of GCM can safely carry. */
   private static final long RECORDS_PER_KEY = 1 << 20;
 
+  /** By name, or the JDK would load every provider that it has. */
+  private static final String PROVIDER = "SunJCE";
+
   private final byte[] secret;
   private final byte[] nonces;
   private final String direction;
-  private final Cipher cipher = Cipher.getInstance("AES/GCM/NoPadding");
+  private final Cipher cipher = Cipher.getInstance("AES/GCM/NoPadding", PROVIDER);
   private SecretKey key;
   private long records;
 
@@ -35,22 +38,41 @@ final class Seal {
     key = derive();
   }
 
-  /** Seals or opens the next record, and returns the length of the result. */
-  int apply(int mode, byte[] from, int length, byte[] to, int at) throws GeneralSecurityException {
+  /** Has the JDK set up its ciphers, which the first seal would otherwise wait for. */
+  static void rehearse() {
+    try {
+      byte[] record = new byte[2 * TAG_SIZE];
+      new Seal(record, record, "rehearsal")
+          .apply(Cipher.ENCRYPT_MODE, ByteBuffer.allocate(TAG_SIZE), ByteBuffer.wrap(record));
+    } catch (GeneralSecurityException expected) {
+      // The first link meets the same fault, and has somebody to tell.
+    }
+  }
+
+  /** Seals or opens all that remains of {@code from} as the next record. */
+  void apply(int mode, ByteBuffer from, ByteBuffer to) throws GeneralSecurityException {
     cipher.init(
         mode,
         key,
         new GCMParameterSpec(8 * TAG_SIZE, ByteBuffer.allocate(12).putLong(4, records).array()));
-    int result = cipher.doFinal(from, 0, length, to, at);
+    // The JDK's fastest code for GCM takes arrays.
+    int length =
+        cipher.doFinal(
+            from.array(),
+            from.arrayOffset() + from.position(),
+            from.remaining(),
+            to.array(),
+            to.arrayOffset() + to.position());
+    from.position(from.limit());
+    to.position(to.position() + length);
     if (++records % RECORDS_PER_KEY == 0) {
       key = derive();
     }
-    return result;
   }
 
   private SecretKey derive() throws GeneralSecurityException {
     byte[] purpose = ("convene link " + direction + " " + records).getBytes(UTF_8);
-    return KDF.getInstance("HKDF-SHA256")
+    return KDF.getInstance("HKDF-SHA256", PROVIDER)
         .deriveKey(
             "AES",
             HKDFParameterSpec.ofExtract().addIKM(secret).addSalt(nonces).thenExpand(purpose, 32));

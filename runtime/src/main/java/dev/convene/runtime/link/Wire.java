@@ -1,6 +1,6 @@
 package dev.convene.runtime.link;
 
-import java.io.BufferedInputStream;
+import dev.convene.runtime.linux.TcpTable;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
@@ -19,12 +19,15 @@ final class Wire implements Closeable {
   /** Above the largest fence. */
   static final int MAX_FRAME = 256 << 20;
 
-  private static final int RECORD = 32 << 10;
-  private static final int LENGTH_SIZE = 2;
+  /** The most that is sealed at once: a full pipe of output fits. */
+  static final int RECORD = 80 << 10;
 
-  /** A kind of frame, and its bytes. */
-  @SuppressWarnings("ArrayRecordComponent")
-  record Frame(int kind, byte[] body) {}
+  private static final int HEADER_SIZE = 5;
+  private static final int MAX_SEALED = Integer.BYTES + RECORD + Seal.TAG_SIZE;
+  private static final String FORGED = "bytes came that were not sealed with the pool's secret";
+
+  /** The kind of a frame, and how many bytes follow. */
+  record Header(int kind, int length) {}
 
   private final Socket socket;
   private final InputStream in;
@@ -33,14 +36,14 @@ final class Wire implements Closeable {
   private final Seal receiving;
   private final ByteBuffer unsent = ByteBuffer.allocate(RECORD);
   private final ByteBuffer unread = ByteBuffer.allocate(RECORD).limit(0);
-  private final byte[] sealedOut = new byte[LENGTH_SIZE + RECORD + Seal.TAG_SIZE];
-  private final byte[] sealedIn = new byte[RECORD + Seal.TAG_SIZE];
+  private final ByteBuffer sealedOut = ByteBuffer.allocate(MAX_SEALED);
+  private final ByteBuffer sealedIn = ByteBuffer.allocate(MAX_SEALED).limit(0);
   private IntPredicate patience = timeouts -> false;
 
   Wire(Socket socket, byte[] secret, byte[] nonces, boolean isParent) throws IOException {
     this.socket = socket;
     socket.setTcpNoDelay(true);
-    in = new BufferedInputStream(socket.getInputStream(), 4 * RECORD);
+    in = socket.getInputStream();
     out = socket.getOutputStream();
     try {
       sending = new Seal(secret, nonces, isParent ? "down" : "up");
@@ -65,7 +68,7 @@ final class Wire implements Closeable {
     for (byte[] part : parts) {
       length += part.length;
     }
-    put(ByteBuffer.allocate(5).put((byte) kind).putInt(length).array());
+    put(ByteBuffer.allocate(HEADER_SIZE).put((byte) kind).putInt(length).array());
     for (byte[] part : parts) {
       put(part);
     }
@@ -73,27 +76,26 @@ final class Wire implements Closeable {
 
   void flush() throws IOException {
     if (unsent.position() > 0) {
-      int length =
-          crypt(
-              sending,
-              Cipher.ENCRYPT_MODE,
-              unsent.array(),
-              unsent.position(),
-              sealedOut,
-              LENGTH_SIZE);
-      ByteBuffer.wrap(sealedOut).putShort((short) length);
-      out.write(sealedOut, 0, LENGTH_SIZE + length);
+      sealedOut.clear().putInt(unsent.position() + Seal.TAG_SIZE);
+      crypt(sending, Cipher.ENCRYPT_MODE, unsent.flip(), sealedOut);
+      out.write(sealedOut.array(), 0, sealedOut.position());
       unsent.clear();
     }
   }
 
-  Frame read() throws IOException {
-    ByteBuffer header = ByteBuffer.wrap(take(5));
+  /** Starts on the next frame, whose bytes must then be taken. */
+  Header next() throws IOException {
+    ByteBuffer header = ByteBuffer.wrap(take(HEADER_SIZE));
     int length = header.getInt(1);
     if (length < 0 || length > MAX_FRAME) {
       throw new IOException("a frame is over the limit of " + (MAX_FRAME >> 20) + " MiB");
     }
-    return new Frame(header.get(0), take(length));
+    return new Header(header.get(0), length);
+  }
+
+  /** Whether the peer's host still takes what is sent, whatever its process does. */
+  boolean isAcknowledged() {
+    return TcpTable.isAcknowledged(socket.getLocalPort(), socket.getPort());
   }
 
   @Override
@@ -120,7 +122,7 @@ final class Wire implements Closeable {
     }
   }
 
-  private byte[] take(int length) throws IOException {
+  byte[] take(int length) throws IOException {
     byte[] bytes = new byte[length];
     for (int done = 0; done < length; ) {
       if (!unread.hasRemaining()) {
@@ -134,25 +136,35 @@ final class Wire implements Closeable {
   }
 
   private void openRecord() throws IOException {
-    fill(LENGTH_SIZE);
-    int length = Short.toUnsignedInt(ByteBuffer.wrap(sealedIn).getShort());
-    if (length < Seal.TAG_SIZE || length > sealedIn.length) {
-      throw new IOException("bytes came that were not sealed with the pool's secret");
+    fill(Integer.BYTES);
+    int length = sealedIn.getInt();
+    if (length < Seal.TAG_SIZE || length > RECORD + Seal.TAG_SIZE) {
+      throw new IOException(FORGED);
     }
     fill(length);
-    unread
-        .clear()
-        .limit(crypt(receiving, Cipher.DECRYPT_MODE, sealedIn, length, unread.array(), 0));
+    int end = sealedIn.limit();
+    crypt(
+        receiving,
+        Cipher.DECRYPT_MODE,
+        sealedIn.limit(sealedIn.position() + length),
+        unread.clear());
+    sealedIn.limit(end);
+    unread.flip();
   }
 
+  /** Reads until so many sealed bytes are at hand. */
   private void fill(int length) throws IOException {
-    for (int done = 0, timeouts = 0; done < length; ) {
+    if (sealedIn.remaining() >= length) {
+      return;
+    }
+    sealedIn.compact();
+    for (int timeouts = 0; sealedIn.position() < length; ) {
       try {
-        int count = in.read(sealedIn, done, length - done);
+        int count = in.read(sealedIn.array(), sealedIn.position(), sealedIn.remaining());
         if (count < 0) {
           throw new EOFException("the connection was closed");
         }
-        done += count;
+        sealedIn.position(sealedIn.position() + count);
         timeouts = 0;
       } catch (SocketTimeoutException e) {
         if (!patience.test(++timeouts)) {
@@ -160,14 +172,15 @@ final class Wire implements Closeable {
         }
       }
     }
+    sealedIn.flip();
   }
 
-  private static int crypt(Seal seal, int mode, byte[] from, int length, byte[] to, int at)
+  private static void crypt(Seal seal, int mode, ByteBuffer from, ByteBuffer to)
       throws IOException {
     try {
-      return seal.apply(mode, from, length, to, at);
+      seal.apply(mode, from, to);
     } catch (GeneralSecurityException e) {
-      throw new IOException("bytes came that were not sealed with the pool's secret", e);
+      throw new IOException(FORGED, e);
     }
   }
 }

@@ -6,9 +6,9 @@ import java.util.List;
 import java.util.Map;
 
 /** Fits the caller's variables to another host, where some of them would be lies. */
-final class Login {
+public final class Login {
   /** These describe one host or one login. A rank gets its own host's, or none. */
-  private static final List<String> LOCAL =
+  public static final List<String> SESSION =
       List.of(
           "HOSTNAME",
           "HOST",
@@ -19,11 +19,15 @@ final class Login {
           "XDG_RUNTIME_DIR",
           "XDG_SESSION_*",
           "DBUS_SESSION_BUS_ADDRESS",
-          "KRB5CCNAME",
           "GPG_TTY",
           "TMUX",
           "TMUX_PANE",
-          "STY",
+          "STY");
+
+  /** So do these, but srun needs to see them, and puts them right where they must be. */
+  private static final List<String> SCHEDULED =
+      List.of(
+          "KRB5CCNAME",
           "SLURMD_NODENAME",
           "SLURM_NODEID",
           "SLURM_PROCID",
@@ -51,10 +55,10 @@ final class Login {
         all.containsKey("USER")
             && own.containsKey("USER")
             && !own.get("USER").equals(all.get("USER"));
-    all.keySet().removeIf(name -> Environment.matches(name, LOCAL));
+    all.keySet().removeIf(Login::isLocal);
     own.forEach(
         (name, value) -> {
-          if (Environment.matches(name, LOCAL)
+          if (isLocal(name)
               || Environment.matches(name, ALLOTTED)
               || (otherUser && ACCOUNT.contains(name))) {
             all.put(name, value);
@@ -62,5 +66,9 @@ final class Login {
         });
     all.putAll(environment.chosen());
     return all;
+  }
+
+  private static boolean isLocal(String name) {
+    return Environment.matches(name, SESSION) || Environment.matches(name, SCHEDULED);
   }
 }

@@ -11,11 +11,13 @@ import java.net.URLClassLoader;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
+import java.util.Set;
 import java.util.function.LongSupplier;
 
 /** The launch plugins of one process. */
@@ -75,6 +77,12 @@ public record Plugins(List<LaunchPlugin> all) {
                 + RawText.printable(e.toString()));
       }
     }
+    Set<String> names = new HashSet<>();
+    for (LaunchPlugin plugin : all) {
+      if (!names.add(plugin.name())) {
+        throw new JobException("two launch plugins have the name " + RawText.quoted(plugin.name()));
+      }
+    }
     return new Plugins(all);
   }
 
@@ -115,13 +123,21 @@ public record Plugins(List<LaunchPlugin> all) {
 
   public Gifts apply(Map<String, byte[]> blobs) throws JobException {
     Gifts gifts = new Gifts(new LinkedHashMap<>(), new LinkedHashMap<>());
-    for (LaunchPlugin plugin : all) {
-      byte[] blob = blobs.get(plugin.name());
-      if (blob != null) {
-        call(plugin, () -> plugin.apply(blob.clone(), gifts));
-      }
+    for (Map.Entry<String, byte[]> blob : blobs.entrySet()) {
+      LaunchPlugin plugin = named(blob.getKey());
+      call(plugin, () -> plugin.apply(blob.getValue().clone(), gifts));
     }
     return gifts;
+  }
+
+  private LaunchPlugin named(String name) throws JobException {
+    for (LaunchPlugin plugin : all) {
+      if (plugin.name().equals(name)) {
+        return plugin;
+      }
+    }
+    throw new JobException(
+        "there is no launch plugin " + RawText.quoted(name) + "; every host needs the same jars");
   }
 
   private static byte[] checked(byte[] blob) {
@@ -134,7 +150,7 @@ public record Plugins(List<LaunchPlugin> all) {
   private static void call(LaunchPlugin plugin, Runnable work) throws JobException {
     try {
       work.run();
-    } catch (RuntimeException | LinkageError | AssertionError e) {
+    } catch (Exception | LinkageError | AssertionError | StackOverflowError e) {
       throw new JobException(
           "the launch plugin "
               + RawText.quoted(plugin.name())

@@ -28,18 +28,22 @@ final class Agent {
 
   private final Processes.Child child;
   private final Consumer<Contact> announced;
+  private final Consumer<List<String>> complained;
   private final Map<StreamName, Source> open = new EnumMap<>(StreamName.class);
   private final LastWords lastWords = new LastWords();
   private String line = "";
   private boolean running = true;
 
+  /** {@code complained} takes its last words, whenever it has added to them. */
   Agent(
       Processes.Program program,
       Invitation invitation,
       Consumer<Contact> announced,
+      Consumer<List<String>> complained,
       BiConsumer<Agent, Exit> exited)
       throws JobException {
     this.announced = announced;
+    this.complained = complained;
     var start =
         new Processes.Start(-1, Map.of(), Processes.Input.PIPE, false, false, CpuSet.NONE, false);
     child =
@@ -95,6 +99,7 @@ final class Agent {
       source.close();
     } else if (bytes != null && stream == StreamName.STDERR) {
       lastWords.add(bytes);
+      complained.accept(lastWords());
     } else if (bytes != null) {
       String[] lines = (line + RawText.decode(bytes)).split("\n", -1);
       line = lines[lines.length - 1].length() > MAX_LINE ? "" : lines[lines.length - 1];

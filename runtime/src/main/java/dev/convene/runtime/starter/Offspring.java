@@ -45,6 +45,9 @@ public final class Offspring implements Network {
 
   @Override
   public Consumer<Message> open(int number, Listener listener) {
+    if (children.isEmpty() && origin.isRoot()) {
+      Link.prepare();
+    }
     Starter starter = Starter.of(origin.access());
     Child child = new Child(number, listener);
     children.put(number, child);
@@ -235,7 +238,7 @@ public final class Offspring implements Network {
               : "Convene started on host "
                   + name
                   + ", but no link to it could be made from "
-                  + origin.platform().host().name()
+                  + origin.host()
                   + ": "
                   + dial.progress()
                   + "; check the firewall, or see --iface and --ports");

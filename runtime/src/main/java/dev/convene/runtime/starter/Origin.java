@@ -4,6 +4,7 @@ import dev.convene.runtime.job.Access;
 import dev.convene.runtime.link.Contact;
 import dev.convene.runtime.link.Greeting;
 import dev.convene.runtime.link.Invitation;
+import dev.convene.runtime.message.Tree;
 import dev.convene.runtime.platform.Platform;
 import java.util.Map;
 
@@ -30,6 +31,15 @@ public record Origin(
 
   Access access() {
     return greeting.access();
+  }
+
+  boolean isRoot() {
+    return greeting.node() == Tree.ROOT;
+  }
+
+  /** This host, as the user names it. */
+  public String host() {
+    return greeting.hosts().get(greeting.node()).name();
   }
 
   String version() {

@@ -27,6 +27,11 @@ interface Starter {
     return callers;
   }
 
+  /** Whether a command that runs on has said that it ended on one of its hosts. */
+  default boolean endedSomewhere(List<String> lastWords) {
+    return false;
+  }
+
   /** Whether a command that ended so, having started nothing, may do better soon. */
   default boolean mayRetry(Exit exit, List<String> lastWords) {
     return false;

@@ -126,7 +126,12 @@ final class Startup {
               List.of(),
               Limits.NONE);
       agent =
-          new Agent(processes.prepare(recipe), origin.invitation(), this::announced, this::exited);
+          new Agent(
+              processes.prepare(recipe),
+              origin.invitation(),
+              this::announced,
+              this::complained,
+              this::exited);
     } catch (JobException e) {
       fail("cannot start " + names() + ": " + e.getMessage());
     }
@@ -178,27 +183,26 @@ final class Startup {
       }
       retried = true;
       retry = origin.platform().clock().after(RETRY, this::attempt);
-    } else if (exit.code() == Failure.NOT_FOUND
-        || String.join("", earlierWords).contains("execve()")) {
-      fail(
-          "cannot start "
-              + names()
-              + ": there is no Convene at "
-              + RawText.quoted(origin.access().convene())
-              + "; install it at that path, or name another with --remote-convene"
-              + quote(earlierWords));
     } else {
-      fail(
-          "cannot start "
-              + names()
-              + ": "
-              + agentName()
-              + " "
-              + exit
-              + " before Convene answered from there"
-              + quote(earlierWords));
+      endedEarly(exit.code() == Failure.NOT_FOUND, agentName() + " " + exit, earlierWords);
     }
     outcome.ended();
+  }
+
+  private void complained(List<String> words) {
+    if (!settled && starter.endedSomewhere(words)) {
+      endedEarly(false, "a task of " + agentName() + " ended", words);
+    }
+  }
+
+  private void endedEarly(boolean notFound, String how, List<String> words) {
+    String cause =
+        notFound || String.join("", words).contains("execve()")
+            ? "there is no Convene at "
+                + RawText.quoted(origin.access().convene())
+                + "; install it at that path, or name another with --remote-convene"
+            : how + " before Convene answered from there";
+    fail("cannot start " + names() + ": " + cause + quote(words));
   }
 
   private void fail(String reason) {
@@ -216,9 +220,19 @@ final class Startup {
     return (awaited.size() == 1 ? "host " : "hosts ") + Hosts.names(List.copyOf(awaited.values()));
   }
 
+  /** What follows a failure's first line. */
   private String quote(List<String> words) {
-    return words.isEmpty()
-        ? ""
-        : "\nthe last words of " + agentName() + ":\n  | " + String.join("\n  | ", words);
+    String said =
+        words.isEmpty()
+            ? ""
+            : "\nthe last words of " + agentName() + ":\n  | " + String.join("\n  | ", words);
+    return origin.isRoot() || awaited.isEmpty()
+        ? said
+        : said
+            + "\n"
+            + agentName()
+            + " ran on "
+            + origin.host()
+            + "; --no-tree runs it on the first host alone";
   }
 }
