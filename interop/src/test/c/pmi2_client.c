@@ -30,12 +30,14 @@ int main(int argc, char **argv) {
   CHECK(PMI2_KVS_Get(job, PMI2_ID_NULL, "never-put", value, sizeof value, &length) != PMI2_SUCCESS);
 
   sprintf(wanted, "(vector,(0,1,%d))", size);
+  const char *mapping = getenv("WANTED_MAPPING");
   OK(PMI2_Info_GetJobAttr("PMI_process_mapping", value, sizeof value, &found));
-  CHECK(found && strcmp(value, wanted) == 0);
+  CHECK(found && strcmp(value, mapping ? mapping : wanted) == 0);
 
-  /* The others wait for the last rank's attribute, with no fence between. */
+  /* The others on a host wait for its last rank's attribute, with no fence between. */
   gethostname(host, sizeof host);
-  if (rank == size - 1) OK(PMI2_Info_PutNodeAttr("host", host));
+  int last = atoi(getenv("MPI_LOCALRANKID")) == atoi(getenv("MPI_LOCALNRANKS")) - 1;
+  if (last) OK(PMI2_Info_PutNodeAttr("host", host));
   OK(PMI2_Info_GetNodeAttr("host", value, sizeof value, &found, 1));
   CHECK(found);
 

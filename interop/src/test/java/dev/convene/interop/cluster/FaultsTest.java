@@ -1,0 +1,126 @@
+package dev.convene.interop.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.convene.interop.fixture.Await;
+import dev.convene.interop.fixture.Cluster;
+import dev.convene.interop.fixture.ProcFs;
+import dev.convene.interop.fixture.Running;
+import dev.convene.interop.fixture.Sandbox;
+import dev.convene.interop.fixture.Sandboxed;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** When a part of a running job is lost, the rest ends and says so, and nothing is left. */
+@Sandboxed
+class FaultsTest {
+  @ParameterizedTest
+  @EnumSource
+  void killedNodeEndsTheJob(Way way, Sandbox sandbox) {
+    Scene scene = Scene.shared(sandbox);
+    Running running = start(way, sandbox);
+
+    scene.conveneOn("host2").destroyForcibly();
+
+    assertThat(running.finish().expect(125).notices().getFirst()).contains("lost host host2");
+    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+  }
+
+  @Test
+  void killedNodeTakesThoseUnderItAlong(Sandbox sandbox) {
+    Scene scene = Scene.shared(sandbox);
+    Running running =
+        scene.convene("-H host2:1,host3:1 --fan-out 1").script(Scene.WAITS).start().awaitLines(2);
+
+    scene.conveneOn("host2").destroyForcibly();
+
+    assertThat(running.finish().expect(125).notices().getFirst()).contains("lost host host2");
+    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    assertThat(scene.cluster().leftovers(sandbox)).allMatch(left -> left.startsWith("host2"));
+  }
+
+  @Test
+  void cutCableEndsTheRanksOnBothSides(Sandbox sandbox) {
+    try (Cluster own = Cluster.separate(3)) {
+      Scene scene = new Scene(own, sandbox);
+      Running running =
+          scene
+              .convene("-H host1,host2,host3 -N 1 " + Scene.HOST_TIMEOUT)
+              .script(Scene.WAITS)
+              .start();
+      running.awaitLines(3);
+
+      scene.drop("host3", "iifname eth0");
+      scene.drop("host1", "ip saddr 10.91.0.3");
+
+      assertThat(running.finish().expect(125).notices().getFirst())
+          .contains("lost host host3", "silent for 3 s");
+      scene.awaitNothingLeft();
+    }
+  }
+
+  @Test
+  void frozenNodeIsALostHostAndCleansUpWhenItThaws(Sandbox sandbox) {
+    Scene scene = Scene.shared(sandbox);
+    Running running =
+        scene.convene("-H host2:1 " + Scene.HOST_TIMEOUT).script(Scene.WAITS).start().awaitLines(1);
+    ProcessHandle node = scene.conveneOn("host2");
+
+    scene.signal("STOP", node);
+
+    assertThat(running.finish().expect(125).notices().getFirst()).contains("lost host host2");
+    scene.signal("CONT", node);
+    scene.awaitNothingLeft();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"SSH", "SALLOC"})
+  void nodesThatLoseTheHeadEndTheirRanksGently(Way way, Sandbox sandbox) {
+    Scene scene = Scene.shared(sandbox);
+    Running running = start(way, sandbox);
+
+    scene.cluster().processes("host1", sandbox, "java").stream()
+        .filter(java -> !ProcFs.read(java, "cmdline").contains("--serve-node"))
+        .forEach(ProcessHandle::destroyForcibly);
+
+    running.finish();
+    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    assertThat(scene.cluster().leftovers(sandbox)).allMatch(left -> left.startsWith("host1"));
+    assertThat(List.of(sandbox.file("ended.2"), sandbox.file("ended.3"))).allMatch(Files::exists);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"SALLOC", "SBATCH"})
+  void slurmAccountsForTheJobAndScancelEndsIt(Way way, Sandbox sandbox) {
+    Scene scene = Scene.shared(sandbox);
+    Running running = start(way, sandbox);
+    assertThat(scene.run("host1", "squeue -h --steps -o '%j %N' -j $(<job)").lines())
+        .contains("convene host[1-3]");
+
+    scene.run("host1", "scancel $(<job)");
+
+    // The batch script is ended too, and so leaves no status.
+    scene.run("host1", "while [[ $(squeue -h -j $(<job)) ]]; do sleep 0.1; done; echo 143 >status");
+    assertThat(running.finish().status()).isNotZero();
+    scene.awaitNothingLeft();
+  }
+
+  /** Four ranks that wait, and leave a file if they get SIGTERM. */
+  private static Running start(Way way, Sandbox sandbox) {
+    return way.convene(sandbox)
+        .script(
+            """
+            trap 'touch ended.$PMIX_RANK; exit' TERM
+            ((PMIX_RANK)) || echo $SLURM_JOB_ID >job
+            touch up.$PMIX_RANK; await never 2>/dev/null & wait
+            """)
+        .start()
+        .await(
+            "four ranks",
+            () -> IntStream.range(0, 4).allMatch(rank -> Files.exists(sandbox.file("up." + rank))));
+  }
+}

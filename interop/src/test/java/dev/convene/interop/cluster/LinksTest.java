@@ -1,0 +1,162 @@
+package dev.convene.interop.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.convene.interop.fixture.Checkout;
+import dev.convene.interop.fixture.Cluster;
+import dev.convene.interop.fixture.Mpi;
+import dev.convene.interop.fixture.Outcome;
+import dev.convene.interop.fixture.ProcFs;
+import dev.convene.interop.fixture.Running;
+import dev.convene.interop.fixture.Sandbox;
+import dev.convene.interop.fixture.Sandboxed;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.HexFormat;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Links find a way between hosts, and open to nobody else. */
+@Sandboxed
+class LinksTest {
+  /**
+   * Each host gets a private bridge with the same address as the others', and a second network. The
+   * first then carries nothing but ssh.
+   */
+  private static void rewire(Scene scene) {
+    for (String host : List.of("host1", "host2", "host3")) {
+      scene.run(
+          host,
+          """
+          ip link add docker0 up type bridge
+          ip link add port up master docker0 type veth peer name container
+          ip link set container up
+          ip address add 172.17.0.1/16 dev docker0
+          ip link add fast0 up link eth0 type macvlan
+          ip address add 10.92.0.${HOSTNAME#host}/24 dev fast0
+          """);
+      scene.drop(host, "iifname != lo ip daddr 10.91.0.0/24 tcp sport > 22 tcp dport > 22");
+    }
+  }
+
+  @Test
+  void theRouteThatWorksIsFound(Sandbox sandbox) {
+    try (Cluster own = Cluster.separate(3)) {
+      Scene scene = new Scene(own, sandbox);
+      rewire(scene);
+
+      // With one port for all, host2 meets its own door at the bridge's address.
+      Outcome job =
+          scene.convene("-H host2:1,host3:1 --fan-out 1 --ports 5000 hostname").run().expect(0);
+
+      assertThat(job.lines()).containsExactlyInAnyOrder("host2", "host3");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"OPEN_MPI_4, fast0", "OPEN_MPI_5, 10.92.0.0/24", "MPICH_5, 'ib7,fast0'"})
+  void ifaceSteersTheMpiToo(Mpi mpi, String iface, Sandbox sandbox) {
+    try (Cluster own = Cluster.separate(3)) {
+      Scene scene = new Scene(own, sandbox);
+      rewire(scene);
+
+      Outcome job =
+          scene
+              .convene("-H host1,host2,host3 -N 1 --iface " + iface)
+              .with(mpi.compile("hello"))
+              .run()
+              .expect(0);
+
+      Cluster.assertHellos(job, "host1", "host2", "host3");
+    }
+  }
+
+  @Test
+  void firewallIsNamedAndPortsGetThroughIt(Sandbox sandbox) {
+    try (Cluster own = Cluster.separate(2)) {
+      Scene scene = new Scene(own, sandbox);
+      scene.drop("host2", "iifname eth0 tcp dport != { 22, 5000-5001 }");
+
+      Outcome shut = scene.convene("-H host2:1 --start-timeout 8s hostname").run().expect(125);
+      scene.awaitNothingLeft();
+      Outcome open = scene.convene("-H host2:1 --ports 5000-5001 hostname").run().expect(0);
+
+      assertThat(shut.notices().getFirst())
+          .contains("started on host host2, but no link", "10.91.0.2 (no answer)", "--ports");
+      assertThat(open.lines()).containsExactly("host2");
+    }
+  }
+
+  @Test
+  void interfaceThatAnotherHostLacksIsNamed(Sandbox sandbox) {
+    Outcome job = Scene.shared(sandbox).convene("-H host2 --iface 10.91.0.1 true").run();
+
+    assertThat(job.expect(125).stderr())
+        .contains("cannot start host host2", "fits no interface", "eth0 (10.91.0.2)");
+  }
+
+  @Test
+  void strangersAtTheDoorChangeNothing(Sandbox sandbox) {
+    Scene scene = Scene.shared(sandbox);
+    scene.script(
+        "login",
+        "ssh \"$@\" | { read -r line; echo $line >c; mv c contact; await go; cat contact -; }");
+    Running running = scene.convene("-H host2:1 --ssh-agent ./login hostname").start();
+
+    scene.run(
+        "host3",
+        """
+        await contact; read -r _ _ _ _ port _ <contact; door=/dev/tcp/host2/$port
+        printf 'GET / HTTP/1.0\\r\\n\\r\\n' >$door
+        head -c 1000000 /dev/urandom >$door 2>/dev/null || :
+        for _ in {1..100}; do exec {idle}<>$door; head -c 24 <&$idle >/dev/null; done
+        touch go; cat <&$idle
+        """);
+
+    Outcome job = running.finish().expect(0);
+    assertThat(job.stdout() + job.stderr()).isEqualTo("host2\n");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"SSH", "SALLOC"})
+  void secretIsInNoCommandLineOrEnvironmentAndNoPortStaysOpen(Way way, Sandbox sandbox)
+      throws IOException {
+    Scene scene = Scene.shared(sandbox);
+    Path spy =
+        scene.script(
+            "spy",
+            """
+            read -r line; echo "$line" >%s.$HOSTNAME
+            exec %s "$@" < <(echo "$line"; cat)
+            """
+                .formatted(sandbox.file("invitation"), Checkout.INSTALLED.resolve("bin/convene")));
+    Running running =
+        way.convene(sandbox).with("--remote-convene", spy).script(Scene.WAITS).start();
+    running.awaitLines(4);
+
+    String invitation = Files.readString(sandbox.file("invitation.host2")).strip();
+    byte[] secret = Arrays.copyOfRange(Base64.getDecoder().decode(invitation), 1, 33);
+    assertThat(sandbox.processes())
+        .hasSizeGreaterThan(7)
+        .allSatisfy(
+            process ->
+                assertThat(ProcFs.read(process, "cmdline") + ProcFs.read(process, "environ"))
+                    .doesNotContain(invitation.substring(0, 40))
+                    .doesNotContain(Base64.getEncoder().encodeToString(secret))
+                    .doesNotContainIgnoringCase(HexFormat.of().formatHex(secret)));
+    String node = ProcFs.field(scene.conveneOn("host2"), "status", "NSpid").replaceAll(".*\\s", "");
+    assertThat(scene.run("host2", "ss -Hltnp | grep pid=" + node + ",").lines())
+        .singleElement()
+        .asString()
+        .contains("127.0.0.1:");
+
+    sandbox.touch("go");
+    running.finish().expect(0);
+  }
+}

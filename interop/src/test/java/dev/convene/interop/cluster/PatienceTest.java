@@ -1,0 +1,110 @@
+package dev.convene.interop.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.convene.interop.fixture.Outcome;
+import dev.convene.interop.fixture.ProcFs;
+import dev.convene.interop.fixture.Running;
+import dev.convene.interop.fixture.Sandbox;
+import dev.convene.interop.fixture.Sandboxed;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What holds a job up for longer than the host time-out, and yet is no lost host. */
+@Sandboxed
+class PatienceTest {
+  private static final String CHAIN = "-H host2:1,host3:1 --fan-out 1 " + Scene.HOST_TIMEOUT;
+
+  @Test
+  void ctrlZStopsTheRanksOfEveryHost(Sandbox sandbox) {
+    Scene scene = Scene.shared(sandbox);
+    // Linux stops a process by SIGTSTP only under a shell with job control.
+    Running running =
+        scene
+            .cluster()
+            .on("host1", sandbox)
+            .script("set -m; convene " + CHAIN + " \"$@\" & set +m; wait $!")
+            .script("echo up; exec await go")
+            .start()
+            .awaitLines(2);
+    ProcessHandle head = scene.conveneOn("host1");
+
+    scene.signal("TSTP", head);
+    running.await(
+        "a stop",
+        () ->
+            ProcFs.isStopped(head)
+                && sandbox.processes("await").stream().filter(ProcFs::isStopped).count() == 2);
+    scene.outlastHostTimeout();
+    scene.signal("CONT", head);
+
+    finish(running, scene);
+  }
+
+  @Test
+  void headThatIsStoppedWithoutWarningIsWaitedFor(Sandbox sandbox) {
+    Scene scene = Scene.shared(sandbox);
+    Running running =
+        scene.convene(CHAIN).script(Scene.WAITS + "; seq 300000").start().awaitLines(2);
+
+    running.signal("STOP");
+    sandbox.touch("go");
+    scene.outlastHostTimeout();
+    running.signal("CONT");
+
+    assertThat(finish(running, scene).lines()).hasSize(600_002);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"SALLOC", "SBATCH"})
+  void jobThatSlurmSuspendsGoesOnAfterwards(Way way, Sandbox sandbox) {
+    Scene scene = Scene.shared(sandbox);
+    Running running =
+        way.convene(sandbox)
+            .with((Object[]) Scene.HOST_TIMEOUT.split(" ", -1))
+            .script("echo $SLURM_JOB_ID >job.$PMIX_RANK; await go")
+            .start();
+
+    scene.run("host1", "await job.{0..3}; scontrol suspend $(sort -u job.?)");
+    ProcessHandle node = scene.conveneOn("host2");
+    running.await("a stop", () -> ProcFs.isStopped(node));
+    scene.outlastHostTimeout();
+    scene.run("host1", "scontrol resume $(sort -u job.?)");
+
+    finish(running, scene);
+  }
+
+  @Test
+  void slowReaderHoldsTheRanksBackAndLosesNothing(Sandbox sandbox) {
+    Scene scene = Scene.shared(sandbox);
+    Running running =
+        scene
+            .cluster()
+            .on("host1", sandbox)
+            .script(
+                """
+                set -o pipefail
+                convene %s -l bash -c 'seq 3000000; touch wrote-all' | {
+                  read -r first; echo up; await go
+                  { echo "$first"; cat; } | awk '$2 != ++seen[$1] { bad++ } END { print NR, bad + 0 }'
+                }
+                """
+                    .formatted(CHAIN))
+            .start()
+            .awaitLines(1);
+
+    scene.outlastHostTimeout();
+
+    assertThat(sandbox.file("wrote-all")).doesNotExist();
+    assertThat(finish(running, scene).lines()).containsExactly("up", "6000000 0");
+  }
+
+  private static Outcome finish(Running running, Scene scene) {
+    scene.sandbox().touch("go");
+    Outcome job = running.finish().expect(0);
+    assertThat(job.notices()).isEmpty();
+    scene.awaitNothingLeft();
+    return job;
+  }
+}

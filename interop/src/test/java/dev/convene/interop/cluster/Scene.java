@@ -1,0 +1,74 @@
+package dev.convene.interop.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.convene.interop.fixture.Cluster;
+import dev.convene.interop.fixture.Command;
+import dev.convene.interop.fixture.Sandbox;
+import java.nio.file.Path;
+import java.util.List;
+
+/** One test's job on some hosts, as seen from outside them. */
+record Scene(Cluster cluster, Sandbox sandbox) {
+  /** A rank that says it is up, and then waits for the file {@code go}. */
+  static final String WAITS = "echo up; await go";
+
+  /** Short, so that a test can outlast it. */
+  static final String HOST_TIMEOUT = "--host-timeout 3s";
+
+  static Scene shared(Sandbox sandbox) {
+    return new Scene(Cluster.shared(), sandbox);
+  }
+
+  Command convene(String words) {
+    return cluster.convene(sandbox, words);
+  }
+
+  /** Runs a Bash script on a host, and gives its output. */
+  String run(String host, String script) {
+    return cluster
+        .on(host, sandbox)
+        .script("set -e; PATH+=:/usr/sbin\n" + script)
+        .run()
+        .expect(0)
+        .stdout()
+        .strip();
+  }
+
+  /** Has a host's firewall drop the packets that come in and match a rule of nftables. */
+  void drop(String host, String rule) {
+    run(
+        host,
+        "nft 'add table inet test; add chain inet test in { type filter hook input priority 0; };"
+            + " add rule inet test in "
+            + rule
+            + " drop'");
+  }
+
+  /** Convene's only process on a host. */
+  ProcessHandle conveneOn(String host) {
+    List<ProcessHandle> found = cluster.processes(host, sandbox, "java");
+    assertThat(found).hasSize(1);
+    return found.getFirst();
+  }
+
+  void signal(String name, ProcessHandle process) {
+    sandbox.shell("kill -s $1 $2").with(name, process.pid()).run().expect(0);
+  }
+
+  /** The time that passes is what is tested here. */
+  void outlastHostTimeout() {
+    sandbox.command("sleep", 6).run().expect(0);
+  }
+
+  /** Writes a script that can be run, and gives its path. */
+  Path script(String name, String text) {
+    Path file = sandbox.write(name, "#!/bin/bash\n" + text);
+    assertThat(file.toFile().setExecutable(true)).isTrue();
+    return file;
+  }
+
+  void awaitNothingLeft() {
+    cluster.awaitNothingLeft(sandbox);
+  }
+}
