@@ -131,9 +131,11 @@ public final class Hub implements Engine {
   @Override
   public CompletableFuture<PoolStatus> status() {
     CompletableFuture<PoolStatus> status = new CompletableFuture<>();
-    if (broken.isDone() || !thread.isAlive()) {
-      status.completeExceptionally(
-          new JobException(broken.getNow(new Failure.Unable("the pool is closed"))));
+    synchronized (unfinished) {
+      Failure end = closed == null ? broken.getNow(null) : closed;
+      if (end != null) {
+        return CompletableFuture.failedFuture(new JobException(end));
+      }
     }
     loop.soon(
         () ->

@@ -1,34 +1,33 @@
 package dev.convene.cli.batch;
 
-import static java.util.stream.Collectors.joining;
-
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.launch.Request;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
-import dev.convene.cli.show.Table;
 import dev.convene.runtime.Interrupts;
 import dev.convene.runtime.console.Desk;
 import dev.convene.runtime.hosts.TextFile;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.pool.Pool;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /** {@code convene batch FILE}. */
 public final class BatchCommand {
-  private static final int MAX_ERRORS_SHOWN = 10;
-
   private BatchCommand() {}
 
   /**
@@ -45,21 +44,33 @@ public final class BatchCommand {
     } else if (all.has(Option.RESUME) && !all.has(Option.LOG)) {
       throw new JobException("--resume needs the --log FILE of the earlier run");
     }
-    String name = line.operands().getFirst();
-    TextFile file = name.equals("-") ? null : line.caller().files().text(name);
-    if (file != null) {
-      check(line, file, warn);
+    if (all.has(Option.POOL)) {
+      line.only("a batch in a pool, whose hosts are up already", option -> !option.concernsLinks());
     }
     int retries = retries(all);
     Optional<String> folder = path(all, Option.OUTPUT_DIRECTORY);
     Optional<String> logName = path(all, Option.LOG);
+    // A mistake in the batch's own options is not one of each line.
+    Request.of(line.forJob(List.of("true")), warning -> {});
+
+    String name = line.operands().getFirst();
+    boolean counted = folder.isPresent() || logName.isPresent();
+    OptionalInt total = OptionalInt.empty();
+    Tasks tasks = new Tasks("stdin", System.in, counted);
+    if (!name.equals("-")) {
+      byte[] file = line.caller().files().read(name);
+      TextFile.checkSize(name, file);
+      Tasks draft = new Tasks(name, new ByteArrayInputStream(file), true);
+      total = OptionalInt.of(new Proofreader(line).check(draft, warn));
+      tasks = new Tasks(name, new ByteArrayInputStream(file), counted);
+    }
+    if (folder.isPresent()) {
+      makeFolder(folder.get());
+    }
     try (BatchLog log = logName.isPresent() ? BatchLog.open(logName.get()) : null) {
       Sweep.Terms terms =
           new Sweep.Terms(line, retries, folder, Optional.ofNullable(log), all.has(Option.RESUME));
-      return run(
-          terms,
-          file == null ? Tasks.ofStdin() : Tasks.of(file),
-          new Tally(file == null ? OptionalInt.empty() : OptionalInt.of(file.lines().size())));
+      return run(terms, tasks, new Tally(total));
     }
   }
 
@@ -99,29 +110,16 @@ public final class BatchCommand {
             remark -> desk.say(remark.lines().toList(), () -> {}));
   }
 
-  private static void check(CommandLine options, TextFile file, Consumer<String> warn)
-      throws JobException {
-    List<String> errors = new ArrayList<>();
-    Set<String> warnings = new LinkedHashSet<>();
-    Set<List<String>> good = new HashSet<>();
-    for (TextFile.Line line : file.lines()) {
-      try {
-        if (!good.contains(line.words())) {
-          Sweep.parse(options, line, warnings::add);
-          good.add(line.words());
-        }
-      } catch (JobException e) {
-        errors.add(e.failure().message());
+  /** Now, or every job would fail for the want of it. */
+  private static void makeFolder(String name) throws JobException {
+    try {
+      if (!Files.isWritable(Files.createDirectories(Path.of(name)))) {
+        throw new AccessDeniedException(name);
       }
-    }
-    if (!errors.isEmpty()) {
+    } catch (IOException | InvalidPathException e) {
       throw new JobException(
-          errors.stream().limit(MAX_ERRORS_SHOWN).collect(joining("\n"))
-              + "\nno job was run, since "
-              + Table.count(errors.size(), "line")
-              + " cannot be understood");
+          "cannot keep output in " + RawText.quoted(name) + ": " + BatchLog.reason(e));
     }
-    warnings.stream().limit(MAX_ERRORS_SHOWN).forEach(warn);
   }
 
   private static int retries(Settings all) throws JobException {

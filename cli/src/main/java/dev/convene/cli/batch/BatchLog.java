@@ -18,6 +18,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -174,13 +175,14 @@ final class BatchLog implements AutoCloseable {
               + numbers.get("version")
               + " of the log");
     } else if (numbers.containsKey("version") && numbers.getOrDefault("status", -1) == 0) {
-      passed.add(new Task.Key(words, numbers.getOrDefault("occurrence", 1)));
+      passed.add(new Task.Key(Task.join(words), numbers.getOrDefault("occurrence", 1)));
     }
   }
 
-  private static String reason(Exception e) {
+  static String reason(Exception e) {
     return switch (e) {
       case NoSuchFileException _ -> "its folder does not exist";
+      case FileAlreadyExistsException _ -> "it is not a folder";
       case AccessDeniedException _ -> "permission denied";
       case FileSystemException known -> String.valueOf(known.getReason()).toLowerCase(Locale.ROOT);
       default -> String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT);

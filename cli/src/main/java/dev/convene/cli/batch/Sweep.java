@@ -1,5 +1,6 @@
 package dev.convene.cli.batch;
 
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.launch.Request;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.runtime.console.Console;
@@ -23,7 +24,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -36,6 +36,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Sweep {
   private static final long REDRAW_NANOS = 200_000_000;
+
+  /** A pool takes little more than this many jobs at a time. */
+  private static final int MAX_SUBMITTED = 60_000;
 
   /** What the user asked of the batch as a whole. */
   record Terms(
@@ -81,7 +84,7 @@ final class Sweep {
     events.add(
         () -> {
           halted = halted == null ? cause : halted;
-          running.forEach(attempt -> attempt.cancel(cause, signal));
+          running.forEach(attempt -> attempt.job.cancel(cause, signal));
         });
   }
 
@@ -108,13 +111,15 @@ final class Sweep {
   private void feed(Tasks tasks) {
     try {
       // Enough to keep the slots busy, and for small jobs to be found that fill a gap.
-      room.release(2 * pool.status().slots() + 32);
+      room.release(Math.min(2 * pool.status().slots() + 32, MAX_SUBMITTED));
       while (feedOne(tasks)) {}
       events.add(() -> fed = true);
     } catch (JobException e) {
       halt(e.failure(), Signal.TERM);
     } catch (UncheckedIOException e) {
       halt(new Failure.Unable("cannot read stdin: " + e.getMessage()), Signal.TERM);
+    } catch (RuntimeException | OutOfMemoryError e) {
+      halt(new Failure.Unable("cannot read more jobs: " + e), Signal.TERM);
     }
   }
 
@@ -142,10 +147,22 @@ final class Sweep {
     }
   }
 
+  /** A job that went down with the whole batch has no verdict of its own, and is not logged. */
+  private void failed(Attempt attempt, JobResult result) {
+    checkFatal(result.failure().orElseThrow());
+    if (halted == null) {
+      attempt.conclude(result, concluded -> ended(attempt, concluded));
+    } else {
+      attempt.conclude(
+          new JobResult(Optional.empty(), List.of(), false), unsaid -> running.remove(attempt));
+    }
+  }
+
   private void ended(Attempt attempt, JobResult result) {
     running.remove(attempt);
     Failure failure = result.failure().orElse(null);
-    if (failure != null && (halted != null || haltsAll(failure))) {
+    if (failure != null && failure.isClosedOutput()) {
+      haltNow(failure);
       return;
     }
     try {
@@ -158,8 +175,7 @@ final class Sweep {
                     attempt.task, attempt.number, result, attempt.time(), attempt.stem));
       }
     } catch (JobException e) {
-      halted = e.failure();
-      halt(e.failure(), Signal.TERM);
+      haltNow(e.failure());
     }
     if (failure != null && attempt.number <= terms.retries()) {
       start(attempt.task, attempt.request, attempt.number + 1);
@@ -171,26 +187,31 @@ final class Sweep {
               + ": status "
               + failure.status()
               + ", "
-              + failure.message().lines().findFirst().orElse(""));
+              + failure.message().lines().findFirst().orElse("")
+              + attempt.stem.map(stem -> "; see " + RawText.printable(stem) + ".err").orElse(""));
     } else {
       tally.pass();
     }
     room.release();
   }
 
-  /** Whether a job's failure is really the end of the batch's reader or of its pool. */
-  private boolean haltsAll(Failure failure) {
+  /** Halts if a job's failure is really the end of the batch's reader or of its pool. */
+  private void checkFatal(Failure failure) {
     try {
       if (failure.isClosedOutput()) {
-        throw new JobException(failure);
-      } else if (failure.status() == Failure.CANNOT) {
+        haltNow(failure);
+      } else if (halted == null && failure.status() == Failure.CANNOT) {
         pool.status();
       }
-      return false;
     } catch (JobException e) {
-      halted = e.failure();
-      halt(e.failure(), Signal.TERM);
-      return true;
+      haltNow(e.failure());
+    }
+  }
+
+  private void haltNow(Failure cause) {
+    if (halted == null) {
+      halted = cause;
+      halt(cause, Signal.TERM);
     }
   }
 
@@ -199,36 +220,26 @@ final class Sweep {
     private final Request request;
     private final int number;
     private final Optional<String> stem;
+    private final Console console;
     private final JobObserver view;
     private final Job job;
     private volatile long placedAt;
-    private volatile boolean silenced;
+    private volatile long endedAt;
 
     Attempt(Task task, Request request, int number) {
       this.task = task;
       this.request = request;
       this.number = number;
       stem = terms.folder().map(folder -> folder + "/" + task.stem(number));
-      Console console =
-          new Console(
-              desk,
-              request.style(),
-              stem,
-              failure -> events.add(() -> cancel(failure, Signal.TERM)));
+      console =
+          new Console(desk, request.style(), stem, failure -> events.add(() -> cancel(failure)));
       view = console.observer();
       // Even a job of one rank shares stdout with others.
       Streams streams = console.streams(request.spec());
       job =
           pool.submit(
               request.spec().streams(stem.isPresent() ? streams : streams.inWholeLines()), this);
-      var _ =
-          job.result()
-              .thenCompose(
-                  result ->
-                      silenced && result.failure().isPresent() && placedAt == 0
-                          ? CompletableFuture.completedFuture(result)
-                          : console.conclude(result, this::heading))
-              .thenAccept(result -> events.add(() -> ended(this, result)));
+      var _ = job.result().thenAccept(this::over);
     }
 
     @Override
@@ -250,13 +261,29 @@ final class Sweep {
       }
     }
 
-    void cancel(Failure cause, Signal signal) {
-      silenced = halted != null;
-      job.cancel(cause, signal);
+    /** Finishes its output, and hands the last result on as an event. */
+    void conclude(JobResult result, Consumer<JobResult> then) {
+      var _ =
+          console
+              .conclude(result, this::heading)
+              .thenAccept(last -> events.add(() -> then.accept(last)));
+    }
+
+    private void over(JobResult result) {
+      endedAt = System.nanoTime();
+      if (result.failure().isPresent()) {
+        events.add(() -> failed(this, result));
+      } else {
+        conclude(result, last -> ended(this, last));
+      }
+    }
+
+    private void cancel(Failure cause) {
+      job.cancel(cause, Signal.TERM);
     }
 
     Duration time() {
-      return Duration.ofNanos(placedAt == 0 ? 0 : System.nanoTime() - placedAt);
+      return Duration.ofNanos(placedAt == 0 ? 0 : endedAt - placedAt);
     }
 
     private String heading(String text) {

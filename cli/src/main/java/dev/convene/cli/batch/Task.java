@@ -14,10 +14,15 @@ import java.util.zip.CRC32;
  */
 record Task(TextFile.Line line, int occurrence) {
   /** What tells it from every other, in this run and the next. */
-  record Key(List<String> words, int occurrence) {}
+  record Key(String words, int occurrence) {}
+
+  /** Words as one string, which takes a fraction of a list's memory. */
+  static String join(List<String> words) {
+    return String.join("\0", words);
+  }
 
   Key key() {
-    return new Key(line.words(), occurrence);
+    return new Key(join(line.words()), occurrence);
   }
 
   /**
@@ -25,7 +30,7 @@ record Task(TextFile.Line line, int occurrence) {
    */
   String stem(int attempt) {
     CRC32 hash = new CRC32();
-    hash.update(RawText.encode(String.join("\0", line.words()) + "\0" + occurrence));
+    hash.update(RawText.encode(join(line.words()) + "\0" + occurrence));
     return line.number()
         + "-"
         + HexFormat.of().toHexDigits((int) hash.getValue())

@@ -1,79 +1,99 @@
 package dev.convene.cli.batch;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.hosts.TextFile;
 import dev.convene.runtime.job.JobException;
-import java.io.ByteArrayOutputStream;
+import java.io.BufferedInputStream;
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.Reader;
 import java.io.UncheckedIOException;
+import java.nio.charset.Charset;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The jobs of a batch, one after the other: from a file that has been read whole, or from stdin as
- * they come.
- */
+/** The jobs of a batch, one after the other, each as soon as its line has come. */
 final class Tasks {
-  private static final String STDIN = "stdin";
   private static final int MAX_LINE = 4 << 20;
 
-  private final Map<List<String>, Integer> seen = new HashMap<>();
-  private final InputStream stream;
-  private Iterator<TextFile.Line> ready;
+  private final String name;
+  private final InputStream bytes;
+  private final boolean counted;
+  private final Map<String, Integer> seen = new HashMap<>();
+  private Iterator<TextFile.Line> ready = Collections.emptyIterator();
+  private @Nullable Reader text;
+  private Charset charset = ISO_8859_1;
   private int linesRead;
+  private boolean afterReturn;
 
-  private Tasks(List<TextFile.Line> lines, InputStream stream) {
-    this.ready = lines.iterator();
-    this.stream = stream;
-  }
-
-  static Tasks of(TextFile file) {
-    return new Tasks(file.lines(), InputStream.nullInputStream());
-  }
-
-  static Tasks ofStdin() {
-    return new Tasks(List.of(), System.in);
+  /** Unless lines of the same words are {@code counted}, an endless stream takes no memory. */
+  Tasks(String name, InputStream bytes, boolean counted) {
+    this.name = name;
+    this.bytes = new BufferedInputStream(bytes);
+    this.counted = counted;
   }
 
   /** The next, or null at the end. After an error, it goes on with the line after. */
   @Nullable Task next() throws JobException {
     while (!ready.hasNext()) {
       int first = linesRead + 1;
-      byte[] bytes = readLine();
-      if (bytes.length == 0) {
+      String line = readLine();
+      if (line.isEmpty()) {
         return null;
+      } else if (line.length() > MAX_LINE) {
+        throw new TextFile.Line(name, first, List.of())
+            .error("it is longer than the limit of " + (MAX_LINE >> 20) + " MiB");
       }
-      ready = TextFile.of(STDIN, bytes, first).lines().iterator();
+      // Latin-1 has carried the bytes of any encoding but UTF-16 unchanged.
+      String decoded = charset.equals(ISO_8859_1) ? RawText.decode(line.getBytes(charset)) : line;
+      ready = TextFile.of(name, decoded, first).lines().iterator();
     }
     TextFile.Line line = ready.next();
-    return new Task(line, seen.merge(line.words(), 1, Integer::sum));
+    return new Task(line, counted ? seen.merge(Task.join(line.words()), 1, Integer::sum) : 1);
   }
 
-  /** With its newline, and with the lines that a backslash joins to it. */
-  private byte[] readLine() throws JobException {
-    ByteArrayOutputStream line = new ByteArrayOutputStream();
+  /** With its newline, and with the lines that a backslash may join to it. */
+  private String readLine() {
+    StringBuilder line = new StringBuilder();
     try {
-      boolean escaped = false;
-      for (int next = stream.read(); next >= 0; next = stream.read()) {
-        if (line.size() <= MAX_LINE) {
-          line.write(next);
+      Reader in = text();
+      boolean continued = false;
+      for (int next = in.read(); next >= 0; next = in.read()) {
+        boolean restOfEnd = afterReturn && next == '\n';
+        afterReturn = next == '\r';
+        boolean end = afterReturn || next == '\n';
+        if (restOfEnd) {
+          continue;
+        } else if (line.length() <= MAX_LINE) {
+          line.append(end ? '\n' : (char) next);
         }
-        linesRead += next == '\n' ? 1 : 0;
-        if (next == '\n' && !escaped) {
+        linesRead += end ? 1 : 0;
+        if (end && !continued) {
           break;
         }
-        escaped = next == '\r' ? escaped : next == '\\' && !escaped;
+        continued = !end && (next == '\\' || (continued && Character.isWhitespace(next)));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    if (line.size() > MAX_LINE) {
-      throw new JobException(
-          STDIN + ", line " + linesRead + ": it is longer than " + (MAX_LINE >> 20) + " MiB");
+    return line.toString();
+  }
+
+  private Reader text() throws IOException {
+    if (text == null) {
+      bytes.mark(2);
+      charset = TextFile.wideCharset(bytes.readNBytes(2)).orElse(ISO_8859_1);
+      bytes.reset();
+      text = new BufferedReader(new InputStreamReader(bytes, charset));
     }
-    return line.toByteArray();
+    return text;
   }
 }

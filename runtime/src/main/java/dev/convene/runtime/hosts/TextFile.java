@@ -5,9 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_16LE;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
+import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * A file of lines of words, as people really save one: in UTF-8 or UTF-16, with a byte order mark
@@ -35,18 +37,23 @@ public record TextFile(String name, List<Line> lines) {
   }
 
   public static TextFile of(String name, byte[] bytes) throws JobException {
-    return of(name, bytes, 1);
+    checkSize(name, bytes);
+    Optional<Charset> wide = wideCharset(bytes);
+    return of(name, wide.isPresent() ? new String(bytes, wide.get()) : RawText.decode(bytes), 1);
   }
 
-  /** A part of a file, which starts at the line of this number. */
-  public static TextFile of(String name, byte[] bytes, int first) throws JobException {
+  public static void checkSize(String name, byte[] bytes) throws JobException {
     if (bytes.length > MAX_SIZE) {
       throw new JobException(
           RawText.quoted(name) + " is larger than the limit of " + (MAX_SIZE >> 20) + " MiB");
     }
+  }
+
+  /** A part of a file, which starts at the line of this number. */
+  public static TextFile of(String name, String part, int first) throws JobException {
     List<Line> lines = new ArrayList<>();
     // Blanks after a closing backslash cannot be seen, and were not meant.
-    Iterator<String> text = decode(bytes).lines().map(String::stripTrailing).iterator();
+    Iterator<String> text = part.lines().map(String::stripTrailing).iterator();
     for (int number = first; text.hasNext(); number++) {
       Line line = new Line(name, number, new ArrayList<>(3));
       String whole = text.next();
@@ -136,14 +143,15 @@ public record TextFile(String name, List<Line> lines) {
         : c > 127 && (Character.isSpaceChar(c) || c == 0xfeff || c == 0x200b || c == 0xdca0);
   }
 
-  private static String decode(byte[] bytes) {
+  /** Which UTF-16 a file is in, if any, by its first two bytes. */
+  public static Optional<Charset> wideCharset(byte[] bytes) {
     int first = bytes.length < 2 ? 1 : bytes[0] & 0xff;
     int second = bytes.length < 2 ? 1 : bytes[1] & 0xff;
     if ((first == 0xff && second == 0xfe) || (first != 0 && second == 0)) {
-      return new String(bytes, UTF_16LE);
+      return Optional.of(UTF_16LE);
     } else if ((first == 0xfe && second == 0xff) || (first == 0 && second != 0)) {
-      return new String(bytes, UTF_16BE);
+      return Optional.of(UTF_16BE);
     }
-    return RawText.decode(bytes);
+    return Optional.empty();
   }
 }
