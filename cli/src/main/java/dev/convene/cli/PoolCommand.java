@@ -66,7 +66,10 @@ final class PoolCommand {
 
   /** With no name: the only pool, or else the default one. */
   private static void stop(Optional<String> name) throws JobException {
-    List<String> running = Client.pools();
+    List<String> running = name.isPresent() ? List.of() : Client.pools();
+    if (running.size() > 1 && !running.contains(DEFAULT)) {
+      throw new JobException("say which pool to stop: " + String.join(", ", running));
+    }
     try (Client pool =
         Client.connect(name.orElse(running.size() == 1 ? running.getFirst() : DEFAULT))) {
       pool.stop();

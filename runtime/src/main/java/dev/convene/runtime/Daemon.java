@@ -26,6 +26,8 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -91,6 +93,12 @@ public final class Daemon {
       throws JobException {
     Map<StreamName, Template> files = new EnumMap<>(StreamName.class);
     style.files().forEach((stream, name) -> files.put(stream, name.under(directory)));
+    if (!Files.isWritable(Path.of("."))) {
+      throw new JobException(
+          "a detached job's output goes to "
+              + RawText.quoted(directory)
+              + ", which cannot be written");
+    }
     JobSpec unattended =
         spec.streams(spec.streams().stdin(new Stdin(spec.streams().stdin().rank(), false)));
     try (Client client = Client.connect(pool)) {

@@ -17,6 +17,7 @@ final class Archive {
   private static final int MAX_OPEN = 8;
 
   private final Scribe scribe;
+  private final int mode;
   private final Scribe.Receipt unheeded;
   private final Map<String, Page> pages = new ConcurrentHashMap<>();
 
@@ -24,8 +25,9 @@ final class Archive {
   private final SequencedMap<String, Outlet> open = new LinkedHashMap<>(16, 0.75f, true);
   private final Set<String> made = new HashSet<>();
 
-  Archive(Scribe scribe, Scribe.Receipt unheeded) {
+  Archive(Scribe scribe, int mode, Scribe.Receipt unheeded) {
     this.scribe = scribe;
+    this.mode = mode;
     this.unheeded = unheeded;
   }
 
@@ -53,7 +55,7 @@ final class Archive {
     Outlet outlet = open.get(path);
     if (outlet == null) {
       closeDownTo(MAX_OPEN - 1);
-      outlet = Outlet.open(path, made.add(path));
+      outlet = Outlet.open(path, made.add(path), mode);
       open.put(path, outlet);
     }
     return outlet;

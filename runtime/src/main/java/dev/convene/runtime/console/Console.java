@@ -55,7 +55,7 @@ public final class Console {
           }
         };
     unheeded = new Scribe.Receipt(broken, () -> {});
-    archive = new Archive(desk.files, unheeded);
+    archive = new Archive(desk.files, desk.fileMode, unheeded);
     stdout = stem.isPresent() ? archive.page(stem.get() + ".out") : desk.stdout;
     stderr = stem.isPresent() ? archive.page(stem.get() + ".err") : desk.stderr;
     document = style.document().orElse(null);

@@ -17,9 +17,16 @@ public final class Desk {
   final Page stdout;
   final Page stderr;
   final Scribe files = new Scribe();
+  final int fileMode;
   final AtomicInteger authors = new AtomicInteger();
 
   public Desk() {
+    this(0);
+  }
+
+  /** For another process, whose umask holds for new files as well as this one's. */
+  public Desk(int umask) {
+    fileMode = 0666 & ~umask;
     Outlet out = Outlet.of(StreamName.STDOUT);
     Outlet err = Outlet.of(StreamName.STDERR);
     stdout = new Page(new Scribe(), out::write, out.isTerminal());

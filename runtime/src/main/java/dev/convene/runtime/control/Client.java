@@ -86,7 +86,7 @@ public final class Client implements Engine {
                 new JobException(
                     "there is no pool "
                         + RawText.quoted(pool)
-                        + " of yours on this host; start it with 'convene pool start "
+                        + " of yours on this host, with this TMPDIR; start it with 'convene pool start "
                         + pool
                         + "'"));
   }
@@ -140,10 +140,11 @@ public final class Client implements Engine {
 
   /** Ends the pool and all its jobs, and returns when nothing of them is left. */
   public void stop() throws JobException {
-    // Only a pool that answers has understood.
-    Engine.await(status());
     line.send(new Call.Stop(0));
-    lost.join();
+    Failure end = lost.join();
+    if (line.isForeign()) {
+      throw new JobException(end.message() + "; stop it with that one, or with SIGTERM");
+    }
   }
 
   @Override
@@ -192,9 +193,13 @@ public final class Client implements Engine {
   }
 
   private void read() {
-    String reason = line.read(news -> listeners.getOrDefault(news.tag(), late -> {}).accept(news));
-    lost.complete(new Failure.Unable("lost " + name + ": " + reason));
-    List.copyOf(listeners.keySet()).forEach(this::disappoint);
+    String reason = "an observer threw an exception";
+    try {
+      reason = line.read(news -> listeners.getOrDefault(news.tag(), late -> {}).accept(news));
+    } finally {
+      lost.complete(new Failure.Unable("lost " + name + ": " + reason));
+      List.copyOf(listeners.keySet()).forEach(this::disappoint);
+    }
   }
 
   private void disappoint(int tag) {

@@ -37,6 +37,7 @@ final class Line<I, O> {
   private final DataInputStream in;
   private final BlockingQueue<Parcel> queue = new LinkedBlockingQueue<>();
   private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+  private volatile boolean foreign;
 
   Line(SocketChannel socket, Class<I> incoming, Class<O> outgoing) {
     this.socket = socket;
@@ -52,6 +53,7 @@ final class Line<I, O> {
     try {
       String theirs = in.readUTF();
       if (!theirs.equals(VERSION)) {
+        foreign = true;
         flushed().join();
         return "it runs Convene " + RawText.printable(theirs) + ", but this is " + VERSION;
       }
@@ -67,6 +69,11 @@ final class Line<I, O> {
     } finally {
       close();
     }
+  }
+
+  /** Whether the other end has turned out to be of another version, and so has heard nothing. */
+  boolean isForeign() {
+    return foreign;
   }
 
   void send(O message) {

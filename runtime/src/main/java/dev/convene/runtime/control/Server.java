@@ -41,7 +41,6 @@ public final class Server implements AutoCloseable {
   private final Runnable stop;
   private final ServerSocketChannel listener;
   private final UserPrincipal user;
-  private final Desk desk = new Desk();
   private final Set<Visitor> visitors = ConcurrentHashMap.newKeySet();
   private final Map<Job, CompletableFuture<JobResult>> detached = new ConcurrentHashMap<>();
 
@@ -95,6 +94,8 @@ public final class Server implements AutoCloseable {
   void detach(Call.Detach call, Consumer<News> caller) {
     CompletableFuture<Job> job = new CompletableFuture<>();
     CompletableFuture<Console> console = new CompletableFuture<>();
+    // Its own, so that a file which blocks holds up no other job.
+    Desk desk = new Desk(call.spec().limits().umask().orElse(0));
     OutputStyle style =
         new OutputStyle(
             call.lineTag(),

@@ -30,6 +30,7 @@ final class Visitor {
   private final Map<Long, Runnable> unconsumed = new ConcurrentHashMap<>();
   private final AtomicLong serials = new AtomicLong();
   private volatile boolean gone;
+  private volatile boolean awaitsExit;
 
   Visitor(Server server, Line<Call, News> line) {
     this.server = server;
@@ -38,19 +39,25 @@ final class Visitor {
 
   /** Returns when the caller has gone. */
   void serve() {
-    line.read(this::handle);
-    gone = true;
-    jobs.values()
-        .forEach(job -> job.cancel(new Failure.Unable("its caller has gone"), Signal.TERM));
-    List.copyOf(unconsumed.keySet()).forEach(this::consumed);
+    try {
+      line.read(this::handle);
+    } finally {
+      gone = true;
+      jobs.values()
+          .forEach(job -> job.cancel(new Failure.Unable("its caller has gone"), Signal.TERM));
+      List.copyOf(unconsumed.keySet()).forEach(this::consumed);
+    }
   }
 
   CompletableFuture<Object> flushed() {
     return line.flushed();
   }
 
+  /** One that has stopped the pool is left to see the end of this process. */
   void hangUp() {
-    line.close();
+    if (!awaitsExit) {
+      line.close();
+    }
   }
 
   private void handle(Call call) {
@@ -82,7 +89,10 @@ final class Visitor {
               survey -> new News.Found(tag, survey));
       case Call.Follow follow ->
           track(tag, server.engine().follow(follow.job(), new Messenger(tag, 0)));
-      case Call.Stop _ -> server.stop();
+      case Call.Stop _ -> {
+        awaitsExit = true;
+        server.stop();
+      }
     }
   }
 

@@ -36,6 +36,15 @@ final class LocalStorage implements Storage {
           "convene." + host.split("\\.", 2)[0] + "." + Integer.toUnsignedString(user) + ".");
     }
 
+    /** Clears the folders there whose owners are dead. */
+    void sweep(String root) {
+      for (String name : Folders.list(root)) {
+        if (name.startsWith(prefix)) {
+          ScratchFolder.sweep(root + "/" + name, user);
+        }
+      }
+    }
+
     JobException unwritable() {
       return new JobException(
           "cannot make a temporary folder in "
@@ -64,20 +73,12 @@ final class LocalStorage implements Storage {
         if (made.isPresent()) {
           if (swept.add(root)) {
             // Later, so that the ranks do not wait for it.
-            clock.after(Duration.ZERO, () -> sweep(root));
+            clock.after(Duration.ZERO, () -> places.sweep(root));
           }
           return made.get();
         }
       }
     }
     throw places.unwritable();
-  }
-
-  private void sweep(String root) {
-    for (String name : Folders.list(root)) {
-      if (name.startsWith(places.prefix())) {
-        ScratchFolder.sweep(root + "/" + name, places.user());
-      }
-    }
   }
 }

@@ -83,9 +83,13 @@ public final class Lodge implements AutoCloseable {
     LocalStorage.Places places = LocalStorage.Places.on(Invocation.hostName());
     for (String root : places.roots()) {
       String path = root + "/" + places.prefix() + name;
-      ScratchFolder.sweep(path, places.user());
       if (ScratchFolder.isOwn(path, places.user())) {
-        return Optional.of(path);
+        ScratchFolder.sweep(path, places.user());
+        if (ScratchFolder.isOwn(path, places.user())) {
+          return Optional.of(path);
+        }
+        // Its owner was killed, and has left the folders of its jobs too.
+        places.sweep(root);
       }
     }
     return Optional.empty();

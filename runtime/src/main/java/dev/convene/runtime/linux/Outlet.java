@@ -31,16 +31,16 @@ public final class Outlet {
   /**
    * Opens a file to add to it. A {@code fresh} one is emptied, or made with the folders above it.
    */
-  public static Outlet open(String path, boolean fresh) throws JobException {
+  public static Outlet open(String path, boolean fresh, int mode) throws JobException {
     int flags =
         Descriptors.O_WRONLY
             | Descriptors.O_APPEND
             | Descriptors.O_CREAT
             | (fresh ? Descriptors.O_TRUNC : 0);
-    int descriptor = Descriptors.open(path, flags, 0666);
+    int descriptor = Descriptors.open(path, flags, mode);
     if (descriptor == -Errno.ENOENT) {
       int made = Folders.makeParents(path);
-      descriptor = made < 0 ? made : Descriptors.open(path, flags, 0666);
+      descriptor = made < 0 ? made : Descriptors.open(path, flags, mode);
     }
     if (descriptor < 0) {
       throw new JobException(cannotWrite(RawText.quoted(path), descriptor));
