@@ -22,6 +22,11 @@
       <artifactId>convene-comm</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>dev.convene</groupId>
+      <artifactId>convene-runtime</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 
   <build>

@@ -10,6 +10,7 @@ import java.util.OptionalInt;
  * @param command the program and its arguments, which may carry any bytes but NUL, as {@link
  *     RawText} describes
  * @param ranks how many to start; empty for one in each free slot
+ * @param environment their variables
  * @param directory where they start, as an absolute path
  * @param searchPath folders in which to look for the program before those of PATH
  * @param hosts where they may run; if empty, on any host of the pool
@@ -47,14 +48,17 @@ public record App(
         Optional.empty());
   }
 
+  /** With so many ranks. */
   public App ranks(int count) {
     return new App(command, OptionalInt.of(count), environment, directory, searchPath, hosts, set);
   }
 
+  /** With these variables in place of its own. */
   public App environment(Environment variables) {
     return new App(command, ranks, variables, directory, searchPath, hosts, set);
   }
 
+  /** Kept to these hosts of the pool. */
   public App hosts(List<HostEntry> entries) {
     return new App(command, ranks, environment, directory, searchPath, entries, set);
   }

@@ -6,6 +6,7 @@ import java.util.Optional;
 /**
  * How a job ended.
  *
+ * @param failure why it failed; empty if it passed
  * @param lastWords the last lines of stderr of the rank that failed, if one did
  * @param outputAbandoned whether output was dropped, because the job had to end and nobody read it
  */
@@ -15,6 +16,7 @@ public record JobResult(
     lastWords = List.copyOf(lastWords);
   }
 
+  /** That of a job which has nothing to show but its failure. */
   public static JobResult of(Failure failure) {
     return new JobResult(Optional.of(failure), List.of(), false);
   }

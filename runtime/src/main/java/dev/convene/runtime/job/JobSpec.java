@@ -9,7 +9,17 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 
-/** A job to run. Each method that takes a part gives a copy with that part changed. */
+/**
+ * A job to run. Start with {@link #of}; each method that takes a part gives a copy with that part
+ * changed.
+ *
+ * @param apps its programs, whose ranks form one world in this order
+ * @param layout how ranks are dealt to hosts and bound to CPUs
+ * @param patience its time limits
+ * @param streams how the ranks' stdin, stdout and stderr are connected
+ * @param limits the ranks' resource limits and umask
+ * @param features what is switched on for it
+ */
 public record JobSpec(
     List<App> apps,
     Layout layout,
@@ -70,28 +80,34 @@ public record JobSpec(
     return patience(new Patience(Optional.of(limit), patience.grace(), patience.stallAfter()));
   }
 
+  /** Changes each program in the same way. */
   public JobSpec eachApp(UnaryOperator<App> change) {
     List<App> changed = new ArrayList<>(apps);
     changed.replaceAll(change);
     return apps(changed);
   }
 
+  /** With these programs in place of its own. */
   public JobSpec apps(List<App> programs) {
     return new JobSpec(programs, layout, patience, streams, limits, features);
   }
 
+  /** With its ranks placed and bound in this way. */
   public JobSpec layout(Layout arrangement) {
     return new JobSpec(apps, arrangement, patience, streams, limits, features);
   }
 
+  /** With these time limits. */
   public JobSpec patience(Patience times) {
     return new JobSpec(apps, layout, times, streams, limits, features);
   }
 
+  /** With its streams connected in this way. */
   public JobSpec streams(Streams connected) {
     return new JobSpec(apps, layout, patience, connected, limits, features);
   }
 
+  /** With a feature switched on or off. */
   public JobSpec feature(Feature feature, boolean on) {
     Set<Feature> changed = new HashSet<>(features);
     if (on) {
@@ -102,6 +118,7 @@ public record JobSpec(
     return new JobSpec(apps, layout, patience, streams, limits, changed);
   }
 
+  /** Whether a feature is on. */
   public boolean has(Feature feature) {
     return features.contains(feature);
   }

@@ -18,7 +18,12 @@ import java.util.StringJoiner;
 final class JvmProgram {
   /** A class of each library. A program that embeds the runtime may have left out the last two. */
   private static final List<String> LIBRARIES =
-      List.of("buffer/Buffer", "pmix/Pmix", "ranklog/Identity", "comm/Communicator");
+      List.of(
+          "buffer/Buffer",
+          "pmix/Pmix",
+          "runtime/pool/Pool",
+          "ranklog/Identity",
+          "comm/Communicator");
 
   /** Of a host's memory, for all its heaps. The rest is for what a JVM needs beside its heap. */
   private static final double HEAP_PERCENT = 75;
@@ -46,7 +51,8 @@ final class JvmProgram {
                 "--module-path",
                 libraries(),
                 "--add-modules",
-                "ALL-MODULE-PATH"));
+                "ALL-MODULE-PATH",
+                "--enable-native-access=dev.convene.runtime"));
     addShares(words, variables);
     if (file.endsWith(".jar")) {
       words.add("-jar");

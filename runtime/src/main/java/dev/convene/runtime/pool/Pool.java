@@ -58,6 +58,8 @@ public final class Pool implements AutoCloseable {
   /**
    * The pool that {@code convene pool start NAME} has started on this host. Closing this leaves it
    * running.
+   *
+   * @throws JobException if this user has no such pool
    */
   public static Pool connect(String name) throws JobException {
     return new Pool(Client.connect(name));
@@ -85,7 +87,11 @@ public final class Pool implements AutoCloseable {
     return engine.submit(spec, observer);
   }
 
-  /** Waits until all hosts are up, and tells of them and of the jobs. */
+  /**
+   * Waits until all hosts are up, and tells of them and of the jobs.
+   *
+   * @throws JobException if the pool did not come up, or is gone
+   */
   public PoolStatus status() throws JobException {
     return Engine.await(engine.status());
   }
