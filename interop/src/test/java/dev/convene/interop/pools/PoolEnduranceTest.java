@@ -1,0 +1,68 @@
+package dev.convene.interop.pools;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.convene.interop.fixture.Outcome;
+import dev.convene.interop.fixture.ProcFs;
+import dev.convene.interop.fixture.Sandbox;
+import dev.convene.interop.fixture.Sandboxed;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** 100,000 jobs through one pool, or as many as {@code -Dendurance.jobs} says. */
+@Sandboxed
+@Tag("long")
+class PoolEnduranceTest {
+  private static final int JOBS = Integer.getInteger("endurance.jobs", 100_000);
+  private static final int ROUNDS = 10;
+
+  /** The pool after a round. Its CPU time stands for the rate, which other work would sway. */
+  private record Reading(
+      long heapBytes, long residentKilobytes, int descriptors, int threads, Duration cpu) {}
+
+  @Test
+  void heapDescriptorsAndRateStayLevel(Sandbox sandbox) {
+    ProcessHandle pool = Pools.start(sandbox, 4);
+    int each = JOBS / ROUNDS;
+    sandbox.write("jobs", "-n 1 true\n-n 2 echo hello\n".repeat(each / 2));
+    List<Reading> readings = new ArrayList<>();
+    for (int round = 0; round < ROUNDS; round++) {
+      Outcome batch =
+          sandbox.convene("batch --pool p jobs").limit(Duration.ofMinutes(10)).run().expect(0);
+      assertThat(batch.stderr()).contains(each + " passed, 0 failed");
+      assertThat(batch.lines()).hasSize(each);
+      readings.add(read(pool, sandbox));
+      System.out.println(readings.getLast() + " " + batch.stderr().strip());
+    }
+
+    Reading warm = readings.get(1);
+    Reading last = readings.getLast();
+    assertThat(last.heapBytes()).isLessThan(warm.heapBytes() + (1 << 20));
+    assertThat(last.residentKilobytes()).isLessThan(warm.residentKilobytes() * 3 / 2);
+    assertThat(last.descriptors()).isLessThanOrEqualTo(warm.descriptors() + 2);
+    assertThat(last.threads()).isLessThanOrEqualTo(warm.threads() + 2);
+    assertThat(last.cpu().minus(readings.get(ROUNDS - 3).cpu()))
+        .isLessThan(readings.get(3).cpu().minus(warm.cpu()).multipliedBy(2));
+    Pools.stop(sandbox);
+  }
+
+  private static Reading read(ProcessHandle pool, Sandbox sandbox) {
+    // This counts what is live after a full collection.
+    List<String> histogram =
+        sandbox
+            .command(
+                System.getProperty("java.home") + "/bin/jcmd", pool.pid(), "GC.class_histogram")
+            .run()
+            .expect(0)
+            .lines();
+    return new Reading(
+        Long.parseLong(histogram.getLast().replaceAll("Total +\\d+ +", "")),
+        Long.parseLong(ProcFs.field(pool, "status", "VmRSS").replace(" kB", "")),
+        sandbox.command("ls", "/proc/" + pool.pid() + "/fd").run().lines().size(),
+        Integer.parseInt(ProcFs.field(pool, "status", "Threads")),
+        pool.info().totalCpuDuration().orElseThrow());
+  }
+}
