@@ -3,6 +3,7 @@ package dev.convene.interop.comm;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.interop.fixture.Checkout;
+import dev.convene.interop.fixture.Cluster;
 import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Mpi;
 import dev.convene.interop.fixture.Programs;
@@ -64,6 +65,13 @@ class ExamplesTest {
             Mpi.OPEN_MPI_5.tool("prterun"), "--allow-run-as-root", "--map-by", ":oversubscribe");
 
     assertThat(heat(prterun.with("-n", 4), 4)).isEqualTo(heat(sandbox.command(), 1));
+  }
+
+  @Test
+  void heatGivesThatFieldUnderSrun(Sandbox sandbox) {
+    Command srun = Cluster.shared().on("host1", sandbox, "srun", "--mpi=pmix", "-N3", "-n4");
+
+    assertThat(heat(srun, 4)).isEqualTo(heat(sandbox.command(), 1));
   }
 
   @Test

@@ -1,0 +1,137 @@
+package dev.convene.interop.watch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.convene.interop.fixture.Await;
+import dev.convene.interop.fixture.Cluster;
+import dev.convene.interop.fixture.Command;
+import dev.convene.interop.fixture.Host;
+import dev.convene.interop.fixture.Mpi;
+import dev.convene.interop.fixture.Running;
+import dev.convene.interop.fixture.Sandbox;
+import dev.convene.interop.fixture.Sandboxed;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Finding a job, following it, feeding it and signalling it. */
+@Sandboxed
+class ControlTest {
+  private static void awaitListed(Sandbox sandbox, int jobs) {
+    Await.until(
+        jobs + " jobs in ps",
+        () -> sandbox.convene("ps").run().expect(0).lines().size() == jobs + 1);
+  }
+
+  @Test
+  void psListsJobsOfBothKindsAndWhatRanksWaitFor(Sandbox sandbox) {
+    assertThat(sandbox.convene("why").run().expect(125).stderr()).contains("you have no job");
+    Running alone =
+        sandbox
+            .convene("-n 2")
+            .script("((CONVENE_RANK == 1)) && await go; exec \"$1\"")
+            .with(Mpi.OPEN_MPI_5.compile("hello"))
+            .start();
+    sandbox.convene("pool start p -H localhost:1").run().expect(0);
+    for (String id : List.of("p.1", "p.2")) {
+      assertThat(sandbox.convene("--pool p --detach -n 1 sleep 600").run().expect(0).lines())
+          .containsExactly(id);
+    }
+    awaitListed(sandbox, 3);
+    assertThat(sandbox.convene("ps --json").run().stdout())
+        .contains(
+            "{\"job\":\"" + alone.pid() + "\",\"state\":\"running\",\"ranks\":2,\"hosts\":1,",
+            "{\"job\":\"p.1\",\"state\":\"running\"",
+            "{\"job\":\"p.2\",\"state\":\"waiting\"");
+    assertThat(sandbox.convene("top").run().expect(125).stderr())
+        .contains("say which job: " + alone.pid() + ", p.1, p.2");
+    Await.until(
+        "rank 0 in a fence",
+        () ->
+            sandbox
+                .convene("ps " + alone.pid())
+                .run()
+                .expect(0)
+                .stdout()
+                .matches("(?s).*\n0 .* joined +in a fence\n1 .* started +-\n"));
+
+    sandbox.convene("kill p.2").run().expect(0);
+    sandbox.touch("go");
+    Host.assertHellos(alone.finish(), 2);
+    awaitListed(sandbox, 1);
+    sandbox.convene("pool stop p").run().expect(0);
+  }
+
+  @Test
+  void attachFollowsSomeRanksFeedsOneAndLeavesWithoutHarm(Sandbox sandbox) {
+    Running job =
+        Cluster.shared()
+            .convene(sandbox, "-H host1:1,host2:1 --stdin all")
+            .script(
+                "echo up; while read -r line; do echo \"$CONVENE_RANK got $line\"; done; exit 3")
+            .start()
+            .awaitLines(2);
+    Running first =
+        Cluster.shared().convene(sandbox, "attach --stdin 1 --rank 1 --tag-output").start();
+    first.type("one\n").awaitStdout("[1] 1 got one\n");
+    job.type("two\n").awaitStdout("0 got two");
+    assertThat(first.awaitStdout("two").signal("TERM").finish().expect(143).lines())
+        .containsExactly("[1] 1 got one", "[1] 1 got two");
+
+    Running second = Cluster.shared().convene(sandbox, "attach --stdin 0 --json").start();
+    second.type("three\n").awaitStdout("\"text\":\"0 got three\\n\"");
+    assertThat(job.finish().expect(3).lines())
+        .contains("1 got one", "1 got two", "0 got three")
+        .doesNotContain("0 got one");
+    assertThat(second.finish().expect(3).lines().getLast())
+        .startsWith("{\"type\":\"end\",\"status\":3");
+  }
+
+  @Test
+  void aDetachedJobIsFedOnlyIfItAskedForStdin(Sandbox sandbox) {
+    sandbox.convene("pool start p").run().expect(0);
+    sandbox.convene("--pool p --detach -n 1 sleep 600").run().expect(0);
+    assertThat(sandbox.shell("echo x | convene attach p.1 --stdin 0").run().expect(125).stderr())
+        .contains("rank 0 has no pipe for stdin");
+    sandbox.convene("kill p.1").run().expect(0);
+    sandbox.convene("--pool p --detach --stdin 0 -n 1 head -1").run().expect(0);
+    Await.until("its start", () -> !sandbox.processes("head").isEmpty());
+    assertThat(sandbox.shell("echo x | convene attach p.2 --stdin 0").run().expect(0).lines())
+        .containsExactly("x");
+    sandbox.convene("pool stop p").run().expect(0);
+  }
+
+  @Test
+  void killSignalsJustTheRanksNamed(Sandbox sandbox) {
+    Running job =
+        sandbox
+            .convene("-n 3")
+            .script(
+                "trap 'echo got $CONVENE_RANK' USR1; echo up; until [ -e go ]; do await go & wait || :; done")
+            .start()
+            .awaitLines(3);
+    awaitListed(sandbox, 1);
+    assertThat(sandbox.convene("kill --rank 3").run().expect(125).stderr())
+        .contains("--rank needs ranks from 0 to 2");
+    assertThat(sandbox.convene("kill --signal NOPE").run().expect(125).stderr())
+        .contains("--signal needs a signal");
+    sandbox.convene("kill --signal sigusr1 --rank 0,2").run().expect(0);
+    job.awaitLines(5);
+    sandbox.touch("go");
+    assertThat(job.finish().expect(0).lines())
+        .containsExactlyInAnyOrder("up", "up", "up", "got 0", "got 2");
+  }
+
+  @Test
+  void anotherUserNeitherSeesNorTouchesAJob(Sandbox sandbox) {
+    Command stranger = Host.asNobody(sandbox);
+    Running job = sandbox.convene("-n 1 await go").start();
+    awaitListed(sandbox, 1);
+    assertThat(stranger.with("convene", "ps").run().expect(0).lines()).hasSize(1);
+    assertThat(stranger.with("convene", "kill", job.pid()).run().expect(125).stderr())
+        .contains("you have no job");
+    assertThat(stranger.script("ls \"$TMPDIR\"/convene.*process-*/").run().stderr())
+        .contains("Permission denied");
+    sandbox.touch("go");
+    job.finish().expect(0);
+  }
+}
