@@ -124,7 +124,7 @@ final class Fence {
       job.mirror().collect(cargo.values());
       job.jobBoard().merge(cargo.board());
     }
-    if (top == post.self() && cargo.status().equals(Status.OUT_OF_RESOURCE)) {
+    if (top == post.self() && cargo.status().code() == Status.OUT_OF_RESOURCE.code()) {
       job.supervisor().notice(Hold.REFUSAL);
     }
     end(new Session.Passage(cargo.status(), cargo.number()));

@@ -46,16 +46,21 @@ public final class Quota {
     return OBJECT + (long) text.length();
   }
 
+  @SuppressWarnings(
+      "IfChainToSwitch") // Linking one takes milliseconds, and every MPI job passes here.
   static long weight(Value value) {
-    return switch (value) {
-      case Value.Text text -> weight(text.asString());
-      case Value.Bytes bytes -> OBJECT + (long) bytes.size();
-      case Value.Array array -> weight(array.elements());
-      case Value.Struct struct -> weight(struct.fields());
-      case Info info -> weight(info.key()) + weight(info.value());
-      case Proc proc -> weight(proc.job());
-      case Value.None _, Value.Bool _, Value.Int _, Value.Real _ -> OBJECT;
-    };
+    if (value instanceof Value.Text text) {
+      return weight(text.asString());
+    } else if (value instanceof Value.Bytes bytes) {
+      return OBJECT + (long) bytes.size();
+    } else if (value instanceof Value.Array array) {
+      return weight(array.elements());
+    } else if (value instanceof Value.Struct struct) {
+      return weight(struct.fields());
+    } else if (value instanceof Info info) {
+      return weight(info.key()) + weight(info.value());
+    }
+    return value instanceof Proc proc ? weight(proc.job()) : OBJECT;
   }
 
   private static long weight(List<Value> values) {

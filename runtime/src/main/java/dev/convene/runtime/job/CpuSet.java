@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Some of a host's hardware threads, by the numbers that Linux gives them. */
 public record CpuSet(BitSet bits) {
@@ -54,6 +55,17 @@ public record CpuSet(BitSet bits) {
       cpus.add(cpu);
     }
     return cpus;
+  }
+
+  // Written out, since a record's own take milliseconds to link and every job needs these.
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof CpuSet that && bits.equals(that.bits);
+  }
+
+  @Override
+  public int hashCode() {
+    return bits.hashCode();
   }
 
   @Override

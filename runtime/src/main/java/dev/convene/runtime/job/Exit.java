@@ -1,5 +1,7 @@
 package dev.convene.runtime.job;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * How a process ended.
  *
@@ -17,6 +19,17 @@ public record Exit(int code, int signal) {
   /** The status as a shell reports it. */
   public int status() {
     return signal == 0 ? code : 128 + signal;
+  }
+
+  // Written out, since a record's own take milliseconds to link and every job needs these.
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Exit that && code == that.code && signal == that.signal;
+  }
+
+  @Override
+  public int hashCode() {
+    return status();
   }
 
   @Override

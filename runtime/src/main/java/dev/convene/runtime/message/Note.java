@@ -5,6 +5,7 @@ import dev.convene.pmix.data.Value;
 import dev.convene.runtime.job.RankSet;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** What the Exchanges of two Nodes say to each other. */
 public sealed interface Note {
@@ -36,7 +37,20 @@ public sealed interface Note {
    * @param purpose tells apart fences of the same ranks that must not be taken for each other
    * @param ranks by the name of their job
    */
-  record Party(String purpose, Map<String, RankSet> ranks) {}
+  record Party(String purpose, Map<String, RankSet> ranks) {
+    // Written out, since a record's own take milliseconds to link and every MPI job needs these.
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Party that
+          && purpose.equals(that.purpose)
+          && ranks.equals(that.ranks);
+    }
+
+    @Override
+    public int hashCode() {
+      return 31 * purpose.hashCode() + ranks.hashCode();
+    }
+  }
 
   /**
    * What a fence carries between hosts.

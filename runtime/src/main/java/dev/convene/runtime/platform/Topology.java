@@ -7,7 +7,6 @@ import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Ranges;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -53,7 +52,9 @@ public record Topology(Map<Level, List<CpuSet>> parts, int quota) {
     }
     for (Level level : OUTSIDE_IN.reversed()) {
       Map<Integer, CpuSet> owner = requireNonNull(owners.get(level));
-      cpus.sort(Comparator.comparingInt(cpu -> requireNonNull(owner.get(cpu)).first()));
+      // Comparator's own lambdas are serializable, which the start-up cache cannot hold.
+      cpus.sort(
+          (a, b) -> requireNonNull(owner.get(a)).first() - requireNonNull(owner.get(b)).first());
     }
     Map<Level, List<CpuSet>> parts = new EnumMap<>(Level.class);
     owners.forEach(
