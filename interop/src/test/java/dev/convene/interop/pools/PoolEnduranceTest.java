@@ -2,6 +2,7 @@ package dev.convene.interop.pools;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.convene.interop.fixture.Checkout;
 import dev.convene.interop.fixture.Outcome;
 import dev.convene.interop.fixture.ProcFs;
 import dev.convene.interop.fixture.Sandbox;
@@ -19,13 +20,22 @@ class PoolEnduranceTest {
   private static final int JOBS = Integer.getInteger("endurance.jobs", 100_000);
   private static final int ROUNDS = 10;
 
+  /** A copy of the command whose heap would not hold 200 bytes of each job. */
+  private static final String START_CRAMPED =
+      """
+      mkdir bin; ln -s "$1/lib" "$1/runtime" .
+      sed 's/-Xmx768m/-Xmx24m/' "$1/bin/convene" >bin/convene
+      chmod +x bin/convene; bin/convene pool start p -H localhost:4
+      """;
+
   /** The pool after a round. Its CPU time stands for the rate, which other work would sway. */
-  private record Reading(
-      long heapBytes, long residentKilobytes, int descriptors, int threads, Duration cpu) {}
+  private record Reading(long residentKilobytes, int descriptors, int threads, Duration cpu) {}
 
   @Test
   void heapDescriptorsAndRateStayLevel(Sandbox sandbox) {
-    ProcessHandle pool = Pools.start(sandbox, 4);
+    sandbox.shell(START_CRAMPED).with(Checkout.INSTALLED).run().expect(0);
+    ProcessHandle pool = sandbox.processes("java").getFirst();
+    assertThat(ProcFs.read(pool, "cmdline")).contains("-Xmx24m");
     int each = JOBS / ROUNDS;
     sandbox.write("jobs", "-n 1 true\n-n 2 echo hello\n".repeat(each / 2));
     List<Reading> readings = new ArrayList<>();
@@ -40,7 +50,6 @@ class PoolEnduranceTest {
 
     Reading warm = readings.get(1);
     Reading last = readings.getLast();
-    assertThat(last.heapBytes()).isLessThan(warm.heapBytes() + (1 << 20));
     assertThat(last.residentKilobytes()).isLessThan(warm.residentKilobytes() * 3 / 2);
     assertThat(last.descriptors()).isLessThanOrEqualTo(warm.descriptors() + 2);
     assertThat(last.threads()).isLessThanOrEqualTo(warm.threads() + 2);
@@ -50,16 +59,7 @@ class PoolEnduranceTest {
   }
 
   private static Reading read(ProcessHandle pool, Sandbox sandbox) {
-    // This counts what is live after a full collection.
-    List<String> histogram =
-        sandbox
-            .command(
-                System.getProperty("java.home") + "/bin/jcmd", pool.pid(), "GC.class_histogram")
-            .run()
-            .expect(0)
-            .lines();
     return new Reading(
-        Long.parseLong(histogram.getLast().replaceAll("Total +\\d+ +", "")),
         Long.parseLong(ProcFs.field(pool, "status", "VmRSS").replace(" kB", "")),
         sandbox.command("ls", "/proc/" + pool.pid() + "/fd").run().lines().size(),
         Integer.parseInt(ProcFs.field(pool, "status", "Threads")),
