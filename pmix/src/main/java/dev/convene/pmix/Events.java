@@ -45,12 +45,19 @@ public final class Events {
   /** Starts a {@link #register}. */
   public synchronized CompletableFuture<Registration> registerAsync(
       Consumer<Event> handler, int... codes) {
-    Handlers.Entry entry = handlers.add(handler, IntStream.of(codes).distinct().boxed().toList());
+    Handlers.Entry entry =
+        new Handlers.Entry(handler, IntStream.of(codes).distinct().boxed().toList());
+    Registration registration = () -> remove(entry);
+    // OpenPMIx sends its kept events again for each registration, so a code is named only once.
+    List<Integer> news = handlers.add(entry);
+    if (news.isEmpty()) {
+      return CompletableFuture.completedFuture(registration);
+    }
+    Request request = new Request.RegisterEvents(codes.length == 0 ? List.of() : news);
     return Call.prompt("register for events")
-        .<Registration>send(
-            channel, new Request.RegisterEvents(entry.codes()), reply -> () -> remove(entry))
+        .send(channel, request, reply -> registration)
         .whenComplete(
-            (registration, failure) -> {
+            (done, failure) -> {
               if (failure != null) {
                 remove(entry);
               }

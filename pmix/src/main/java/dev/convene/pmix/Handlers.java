@@ -25,13 +25,9 @@ final class Handlers implements AutoCloseable {
     private final List<Integer> codes;
     private volatile boolean live = true;
 
-    private Entry(Consumer<Event> handler, List<Integer> codes) {
+    Entry(Consumer<Event> handler, List<Integer> codes) {
       this.handler = handler;
       this.codes = codes;
-    }
-
-    List<Integer> codes() {
-      return codes;
     }
 
     private List<Integer> claims() {
@@ -45,19 +41,18 @@ final class Handlers implements AutoCloseable {
       new ThreadPoolExecutor(
           1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(MAX_WAITING), Channel::daemon);
 
-  synchronized Entry add(Consumer<Event> handler, List<Integer> codes) {
-    Entry entry = new Entry(handler, codes);
+  /** Returns the codes that no handler wanted before. */
+  synchronized List<Integer> add(Entry entry) {
+    List<Integer> news = unshared(entry);
     kept.forEach(event -> offer(entry, event));
     entries.add(entry);
-    return entry;
+    return news;
   }
 
   /** Returns the codes that no handler wants any more. */
   synchronized List<Integer> remove(Entry entry) {
     entry.live = false;
-    List<Integer> unwanted = new ArrayList<>(entries.remove(entry) ? entry.claims() : List.of());
-    entries.forEach(other -> unwanted.removeAll(other.claims()));
-    return unwanted;
+    return entries.remove(entry) ? unshared(entry) : List.of();
   }
 
   synchronized void tell(Event event) {
@@ -74,6 +69,12 @@ final class Handlers implements AutoCloseable {
     entries.clear();
     kept.clear();
     thread.shutdown();
+  }
+
+  private List<Integer> unshared(Entry entry) {
+    List<Integer> codes = new ArrayList<>(entry.claims());
+    entries.forEach(other -> codes.removeAll(other.claims()));
+    return codes;
   }
 
   // The reader of the socket cannot wait for room, since a handler may be waiting for a reply.

@@ -57,10 +57,12 @@ final class Survey {
     Call call = Call.prompt("get the values of " + owner);
     Request get = new Request.Get(owner, "", Directives.NONE.with(Directives.IMMEDIATE));
     var all =
-        Call.recover(
-            call.send(channel, new Request.Refresh(owner), Replies::refreshed),
-            Status.NOT_SUPPORTED,
-            () -> call.send(channel, get, reply -> valuesOf(owner, reply)));
+        call.outcome(channel.send(new Request.Refresh(owner)).thenApply(Replies::refreshed))
+            .thenCompose(
+                fresh ->
+                    fresh.isEmpty()
+                        ? call.send(channel, get, reply -> valuesOf(owner, reply))
+                        : CompletableFuture.completedFuture(fresh));
     return Call.recover(all, Status.NOT_FOUND, () -> CompletableFuture.completedFuture(Map.of()));
   }
 

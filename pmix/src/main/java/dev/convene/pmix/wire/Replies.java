@@ -85,7 +85,11 @@ public final class Replies {
     return in.integer(DataType.SIZE);
   }
 
+  /**
+   * Takes the whole reply, and passes over its status: OpenPMIx 5.0 sends one that it never set.
+   */
   public static Map<String, Value> refreshed(Unpacker in) {
+    in.status();
     return in.entries();
   }
 
