@@ -8,6 +8,7 @@ import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Placement;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.StringJoiner;
 
 /** What the launcher knows of a job, under the PMIx standard's keys and with its types. */
@@ -64,6 +65,7 @@ public final class Facts {
     facts.put(Keys.APP_NUMBER.name(), uint32(app));
     facts.put("pmix.app.size", uint32(placement.sizeOf(app)));
     facts.put("pmix.aldr", rank(placement.firstRankOf(app)));
+    addSet(app, facts);
     return facts;
   }
 
@@ -79,13 +81,7 @@ public final class Facts {
     facts.put(Keys.HOST_NAME.name(), Value.of(placement.hostNameOf(rank)));
     facts.put("pmix.nodeid", uint32(placement.hostOf(rank)));
     roster.launch().parent().ifPresent(parent -> facts.put("pmix.parent", parent.proc()));
-    roster
-        .launch()
-        .spec()
-        .apps()
-        .get(app)
-        .set()
-        .ifPresent(name -> facts.put("pmix.pset.nm", Value.of(name)));
+    addSet(app, facts);
     CpuSet cpus = roster.cpusOf(rank);
     if (!cpus.isEmpty()) {
       facts.put("pmix.cpuset", Value.of(cpus.toString()));
@@ -104,6 +100,12 @@ public final class Facts {
       before += other.intersects(home) ? 1 : 0;
     }
     return before;
+  }
+
+  /** libpmix 4 looks for this among a rank's facts, and later releases among its program's. */
+  private void addSet(int app, Map<String, Value> facts) {
+    Optional<String> set = roster.launch().spec().apps().get(app).set();
+    set.ifPresent(name -> facts.put("pmix.pset.nm", Value.of(name)));
   }
 
   private void addPeers(int host, Map<String, Value> facts) {
