@@ -8,14 +8,14 @@ typedef struct {
   pmix_value_t value;
 } sample_t;
 
-static pmix_data_array_t *array_of(pmix_data_type_t type, size_t count, const void *from, size_t bytes) {
+static inline pmix_data_array_t *array_of(pmix_data_type_t type, size_t count, const void *from, size_t bytes) {
   pmix_data_array_t *array = malloc(sizeof *array);
   *array = (pmix_data_array_t){type, count, memcpy(malloc(bytes), from, bytes)};
   return array;
 }
 
 /* The list ends with a null key. */
-static sample_t *samples_of(const pmix_proc_t *owner) {
+static inline sample_t *samples_of(const pmix_proc_t *owner) {
   int r = owner->rank;
   char *name, *text = calloc(LONG_TEXT + 1, 1), *bytes = malloc(MANY_BYTES);
   CHECK(asprintf(&name, "größe %d", r) > 0);
@@ -62,7 +62,7 @@ static sample_t *samples_of(const pmix_proc_t *owner) {
   return memcpy(malloc(sizeof samples), samples, sizeof samples);
 }
 
-static bool same_value(const pmix_value_t *got, const pmix_value_t *wanted);
+static inline bool same_value(const pmix_value_t *got, const pmix_value_t *wanted);
 
 static bool same_array(const pmix_data_array_t *a, const pmix_data_array_t *b) {
   bool same = a->type == b->type && a->size == b->size;
@@ -79,7 +79,7 @@ static bool same_array(const pmix_data_array_t *a, const pmix_data_array_t *b) {
   return same;
 }
 
-static bool same_value(const pmix_value_t *got, const pmix_value_t *wanted) {
+static inline bool same_value(const pmix_value_t *got, const pmix_value_t *wanted) {
 #define SAME(field) (got->data.field == wanted->data.field)
   if (got->type != wanted->type) return false;
   switch (got->type) {
