@@ -52,7 +52,12 @@ final class PoolCommand {
     Consumer<String> say = line.all().has(Option.QUIET) ? text -> {} : Main::say;
     Daemon.start(
         Request.launcher(caller),
-        new Daemon.Charter(name, Request.cluster(line), caller.environment(), caller.directory()),
+        new Daemon.Charter(
+            name,
+            Request.cluster(line),
+            caller.environment(),
+            caller.directory(),
+            line.all().has(Option.ALLOW_TOOLS)),
         say);
     PoolStatus status = statusOf(name);
     say.accept(

@@ -51,7 +51,8 @@ final class Run {
           all.last(Option.TOPOLOGY).orElseThrow().flag()
               + " needs --dry-run: a real job has its hosts' own topology");
     }
-    return Foreground.run(request.spec(), request.style(), request.cluster(), caller);
+    return Foreground.run(
+        request.spec(), request.style(), request.cluster(), caller, all.has(Option.ALLOW_TOOLS));
   }
 
   static int help() throws JobException {
@@ -60,6 +61,10 @@ final class Run {
 
   private static int inPool(CommandLine line, Request request) throws JobException {
     String pool = line.all().last(Option.POOL).orElseThrow().text();
+    if (line.caller().environment().containsKey("PMIX_LAUNCHER_RNDZ_URI")) {
+      throw new JobException(
+          "a tool cannot start a job in a pool through this command; start the pool with --allow-tools, and let the tool spawn there");
+    }
     if (!line.all().has(Option.DETACH)) {
       return Foreground.run(request.spec(), request.style(), pool);
     } else if (request.style().document().isPresent()) {

@@ -21,6 +21,7 @@ import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.link.Codec;
 import dev.convene.runtime.linux.Lodge;
 import dev.convene.runtime.linux.Streamless;
+import dev.convene.runtime.tool.Tools;
 import java.io.BufferedReader;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -28,6 +29,7 @@ import java.io.InputStream;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -47,7 +49,11 @@ public final class Daemon {
 
   /** What the new process reads on its stdin. */
   public record Charter(
-      String name, Cluster cluster, Map<String, String> environment, String directory) {}
+      String name,
+      Cluster cluster,
+      Map<String, String> environment,
+      String directory,
+      boolean allowTools) {}
 
   private Daemon() {}
 
@@ -139,6 +145,7 @@ public final class Daemon {
                     new JobException(
                         "the pool " + RawText.quoted(charter.name()) + " is running already"));
     Server server = null;
+    Tools tools = null;
     try (lodge;
         Hub hub =
             Hub.open(
@@ -157,9 +164,21 @@ public final class Daemon {
               .applyToEither(
                   end.thenCompose(cause -> CompletableFuture.failedFuture(new JobException(cause))),
                   status -> status));
+      if (charter.allowTools()) {
+        tools =
+            new Tools(
+                hub,
+                charter.environment(),
+                charter.directory(),
+                text -> System.out.println(REMARK + text));
+        tools.listen();
+      }
       System.out.println(READY);
       hub.close(end.applyToEither(hub.broken(), cause -> cause).join());
     } finally {
+      if (tools != null) {
+        tools.close(Duration.ZERO);
+      }
       // Last, since its callers take the end of their connections as word that nothing is left.
       if (server != null) {
         server.close();

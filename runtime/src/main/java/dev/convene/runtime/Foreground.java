@@ -20,6 +20,7 @@ import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.linux.Inlet;
 import dev.convene.runtime.linux.Signals;
 import dev.convene.runtime.linux.Terminal;
+import dev.convene.runtime.tool.Tools;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -38,6 +39,9 @@ public final class Foreground implements Relayed, Terminal.Events {
   /** For the last words to be written, where their reader may have stalled. */
   private static final Duration FAREWELL = Duration.ofSeconds(1);
 
+  /** For a debugger's daemons to finish after a job that has ended well. */
+  private static final Duration DAEMONS_GRACE = Duration.ofSeconds(5);
+
   private final Engine engine;
   private final CompletableFuture<Job> job = new CompletableFuture<>();
   private final CompletableFuture<JobResult> impatience = new CompletableFuture<>();
@@ -46,6 +50,8 @@ public final class Foreground implements Relayed, Terminal.Events {
   private final JobObserver view;
   private CompletableFuture<String> poolName = new CompletableFuture<>();
   private boolean held;
+
+  private @Nullable Tools tools;
   private Optional<Terminal> terminal = Optional.empty();
   private volatile @Nullable Inlet inlet;
   private volatile @Nullable JobResult outcome;
@@ -62,7 +68,8 @@ public final class Foreground implements Relayed, Terminal.Events {
    * Runs the job in a pool of its own. Returns its status, unless this process must die of a
    * signal.
    */
-  public static int run(JobSpec spec, OutputStyle style, Cluster cluster, Caller caller)
+  public static int run(
+      JobSpec spec, OutputStyle style, Cluster cluster, Caller caller, boolean allowTools)
       throws JobException {
     Desk desk = new Desk();
     Consumer<String> remarks =
@@ -71,10 +78,15 @@ public final class Foreground implements Relayed, Terminal.Events {
                 style.voice() == OutputStyle.Voice.QUIET ? List.of() : List.of(text), () -> {});
     Hub hub = Hub.open(cluster, false, caller.environment(), caller.directory(), remarks);
     Foreground foreground = new Foreground(hub, desk, style);
+    JobSpec directed =
+        allowTools || caller.environment().containsKey(Tools.PARENT)
+            ? foreground.admit(
+                new Tools(hub, caller.environment(), caller.directory(), remarks), allowTools, spec)
+            : spec;
     foreground.poolName = hub.receiveVisitors();
     foreground.terminal = hub.linux().terminal(foreground);
     hub.linux().loop().soon(() -> foreground.terminal.ifPresent(Terminal::watch));
-    return foreground.supervise(spec);
+    return foreground.supervise(directed);
   }
 
   /** The same in a lasting pool. */
@@ -91,6 +103,9 @@ public final class Foreground implements Relayed, Terminal.Events {
 
   @Override
   public void accepted(int id) {
+    if (tools != null) {
+      tools.launched(id);
+    }
     if (held) {
       var _ =
           poolName.thenAccept(
@@ -133,6 +148,27 @@ public final class Foreground implements Relayed, Terminal.Events {
             + " waits for the terminal; bring the job to the foreground with fg");
   }
 
+  /**
+   * Opens the pool to tools. Returns the job as the tool that has started this command wants it.
+   */
+  private JobSpec admit(Tools opened, boolean listening, JobSpec spec) throws JobException {
+    tools = opened;
+    try {
+      if (listening) {
+        opened.listen();
+      }
+      var _ =
+          opened
+              .orphaned()
+              .thenAcceptBoth(job, (cause, running) -> running.cancel(cause, Signal.TERM));
+      return opened.directed(spec);
+    } catch (JobException e) {
+      opened.close(Duration.ZERO);
+      engine.close();
+      throw e;
+    }
+  }
+
   private int supervise(JobSpec spec) {
     held = spec.has(Feature.HOLD_AT_EXEC) || spec.has(Feature.HOLD_IN_INIT);
     int status;
@@ -142,6 +178,9 @@ public final class Foreground implements Relayed, Terminal.Events {
       Signals.handle(Signal.TSTP, this::suspend);
       job.complete(engine.submit(spec.streams(console.streams(spec)), this));
       status = report(job.join().await());
+      if (tools != null) {
+        tools.close(status == 0 ? DAEMONS_GRACE : FAREWELL);
+      }
     }
     interrupts.succumb();
     return status;

@@ -3,7 +3,6 @@ package dev.convene.runtime;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.buffer.bytes.ByteWriter;
-import dev.convene.runtime.control.Engine;
 import dev.convene.runtime.head.Family;
 import dev.convene.runtime.head.Head;
 import dev.convene.runtime.head.Launches;
@@ -30,6 +29,7 @@ import dev.convene.runtime.node.Station;
 import dev.convene.runtime.platform.Platform;
 import dev.convene.runtime.starter.Offspring;
 import dev.convene.runtime.starter.Origin;
+import dev.convene.runtime.tool.Venue;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.time.Duration;
@@ -43,7 +43,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A pool in this process. The Head and the root Node live on a thread of its own. */
-public final class Hub implements Engine {
+public final class Hub implements Venue {
   private static final int SECRET_SIZE = 32;
 
   private final Linux linux = new Linux();
@@ -203,6 +203,21 @@ public final class Hub implements Engine {
     porch = opened;
     loop.soon(() -> opened.openSoon(loop));
     return opened.name();
+  }
+
+  @Override
+  public String nameOf(int job) {
+    return head.nameOf(job);
+  }
+
+  @Override
+  public CompletableFuture<List<Message.Launch>> launches() {
+    return ask(answer -> answer.complete(head.launched()));
+  }
+
+  @Override
+  public void whenClosed(int descriptor, Runnable action) {
+    loop.soon(() -> linux.whenClosed(descriptor, action));
   }
 
   @Override

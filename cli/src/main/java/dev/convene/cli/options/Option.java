@@ -204,6 +204,8 @@ public enum Option {
       "hold",
       "exec|init",
       "hold ranks for a debugger, before their program or in MPI_Init"),
+  ALLOW_TOOLS(
+      Topic.SUPERVISION, "allow-tools", "", "let your PMIx tools, such as debuggers, connect"),
   FAULT_TOLERANCE(
       Topic.SUPERVISION,
       "with-ft",
@@ -332,7 +334,8 @@ public enum Option {
 
   /** Whether it cannot hold for many jobs at once, nor for one that runs unattended. */
   public boolean isForOneJob() {
-    return List.of(APP_FILE, DRY_RUN, TOPOLOGY, DETACH, STDIN, XML, JSON, HELP, VERSION)
+    return List.of(
+            APP_FILE, DRY_RUN, TOPOLOGY, DETACH, STDIN, XML, JSON, HELP, VERSION, ALLOW_TOOLS)
         .contains(this);
   }
 
@@ -345,7 +348,7 @@ public enum Option {
 
   /** Whether it is settled when a pool starts. */
   public boolean concernsLinks() {
-    return topic == Topic.HOSTS;
+    return topic == Topic.HOSTS || this == ALLOW_TOOLS;
   }
 
   int arity() {

@@ -16,6 +16,12 @@ public record Event(int code, Proc source, List<Info> details) {
   /** The source ended in any other bad way, and its job goes on. */
   public static final int DIED = -200;
 
+  /** A debugger lets the processes that are held for it go. */
+  public static final int RELEASE = -3;
+
+  /** The job that the details name has ended. */
+  public static final int JOB_END = -145;
+
   /** Copies the details. */
   public Event {
     details = List.copyOf(details);

@@ -99,7 +99,7 @@ public record Handshake(
     return (status.isSuccess() ? out.i32(index) : out).toArray();
   }
 
-  private static byte[] hostOrder(int... values) {
+  static byte[] hostOrder(int... values) {
     ByteBuffer out =
         ByteBuffer.allocate(values.length * Integer.BYTES).order(ByteOrder.nativeOrder());
     out.asIntBuffer().put(values);

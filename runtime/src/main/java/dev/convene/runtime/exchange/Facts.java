@@ -2,8 +2,10 @@ package dev.convene.runtime.exchange;
 
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Keys;
+import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Value;
 import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Placement;
 import java.util.LinkedHashMap;
@@ -48,6 +50,9 @@ public final class Facts {
         .ifPresent(
             parent ->
                 facts.putAll(Map.of("pmix.spawned", Value.of(true), "pmix.parent", parent.proc())));
+    if (roster.launch().spec().has(Feature.DAEMONS)) {
+      facts.put("pmix.dbg.tgt", Proc.all(roster.launch().spec().debugTarget().orElse("")));
+    }
     roster.premises().keys().forEach(facts::putIfAbsent);
     return facts;
   }

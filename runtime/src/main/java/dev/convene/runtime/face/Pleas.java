@@ -19,7 +19,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** PMIx's requests that concern other jobs, as the Head takes them. */
-final class Pleas {
+public final class Pleas {
   private static final String RANGE = "pmix.range";
 
   private Pleas() {}
@@ -47,17 +47,22 @@ final class Pleas {
         directives.timeLimit());
   }
 
-  static Plea notify(Request.Notify notify, Proc source) {
+  /** Those whom an event names as its range. */
+  public static List<Proc> listed(Request.Notify notify) {
     List<Value> listed =
         notify
             .details()
             .find("pmix.evrange")
             .map(value -> value instanceof Value.Array array ? array.elements() : List.of(value))
             .orElse(List.of());
+    return listed.stream().filter(Proc.class::isInstance).map(Proc.class::cast).toList();
+  }
+
+  static Plea notify(Request.Notify notify, Proc source) {
     return new Plea.Notify(
         new Event(notify.code(), source, notify.details().entries()),
         notify.range(),
-        listed.stream().filter(Proc.class::isInstance).map(Proc.class::cast).toList(),
+        listed(notify),
         !notify.details().isSet("pmix.evnocache"));
   }
 
@@ -81,7 +86,7 @@ final class Pleas {
   }
 
   /** The signal that a request for job control comes to, if it does to one. */
-  static Optional<Signal> signal(Directives directives) {
+  public static Optional<Signal> signal(Directives directives) {
     Map<String, Signal> flags =
         Map.of(
             "pmix.jctrl.kill",

@@ -2,10 +2,12 @@ package dev.convene.runtime.face;
 
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.Handshake;
 import dev.convene.pmix.wire.Header;
+import dev.convene.pmix.wire.ToolHandshake;
 import dev.convene.runtime.exchange.Exchange;
 import dev.convene.runtime.exchange.Member;
 import java.util.Optional;
@@ -31,9 +33,11 @@ final class PmixFace implements Face {
     if (body == null) {
       return false;
     }
-    Handshake hello =
-        Handshake.read(body)
-            .orElseThrow(() -> refusal(Status.NOT_SUPPORTED, "PMIx tools are not served"));
+    Handshake hello = Handshake.read(body).orElse(null);
+    if (hello == null) {
+      admitDaemon(body);
+      return true;
+    }
     Member member =
         exchange
             .member(hello.proc())
@@ -51,6 +55,30 @@ final class PmixFace implements Face {
             conversation, conversation.join(member), encoding, hello.version(), descriptions));
     conversation.send(Handshake.answer(Status.SUCCESS, member.rank()));
     return true;
+  }
+
+  /** A debugger's daemon is a rank that greets as a tool. */
+  private void admitDaemon(byte[] body) {
+    ToolHandshake hello =
+        ToolHandshake.read(body)
+            .filter(ToolHandshake::launched)
+            .orElseThrow(
+                () ->
+                    refusal(
+                        Status.NOT_SUPPORTED, "PMIx tools are not served here; see --allow-tools"));
+    Proc name = hello.name().orElseThrow();
+    Member member =
+        exchange
+            .member(name)
+            .orElseThrow(() -> refusal(Status.NOT_FOUND, "it names no rank that runs here"));
+    conversation.become(
+        new PmixRequests(
+            conversation,
+            conversation.join(member),
+            hello.encoding(),
+            hello.version(),
+            descriptions));
+    conversation.send(hello.answer(name, new Proc("convene", 0)));
   }
 
   private static Optional<String> objection(Handshake hello) {

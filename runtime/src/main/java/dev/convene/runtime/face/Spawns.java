@@ -11,6 +11,7 @@ import dev.convene.pmix.wire.Request;
 import dev.convene.runtime.exchange.Namespace;
 import dev.convene.runtime.exchange.Session;
 import dev.convene.runtime.hosts.Hostfile;
+import dev.convene.runtime.hosts.TextFile;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.message.Plea;
@@ -19,11 +20,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
 /** Reads the keys of a spawn, which PMIx and PMI spell differently, into one plea. */
-final class Spawns {
+public final class Spawns {
   /** PMIx's keys, and what MPI's users call the same. */
   private static final Map<String, String> NAMES =
       Map.ofEntries(
@@ -57,12 +59,28 @@ final class Spawns {
 
   private static final int REQUIRED = 1;
 
-  private final Session session;
+  private final TextFile.Reader files;
+  private final Set<String> honoured;
   private final List<Plea.Program> programs = new ArrayList<>();
   private final Map<String, String> layout = new LinkedHashMap<>();
 
-  private Spawns(Session session) {
-    this.session = session;
+  private Spawns(TextFile.Reader files, Set<String> honoured) {
+    this.files = files;
+    this.honoured = honoured;
+  }
+
+  /**
+   * Reads a spawn. The caller has {@code honoured} some keys itself, so those may be marked as
+   * required.
+   */
+  public static Plea.Spawn read(
+      Request.Spawn request, Map<String, String> board, TextFile.Reader files, Set<String> honoured)
+      throws JobException {
+    Spawns spawns = new Spawns(files, honoured);
+    for (Program program : request.programs()) {
+      spawns.add(program, request.directives());
+    }
+    return new Plea.Spawn(spawns.programs, spawns.layout, board);
   }
 
   /** Asks for the spawn, and answers with the new job or with why there is none. */
@@ -71,18 +89,16 @@ final class Spawns {
       Request.Spawn request,
       Map<String, String> board,
       BiConsumer<Status, Optional<Namespace>> answer) {
-    Spawns spawns = new Spawns(session);
+    Plea.Spawn plea;
     try {
-      for (Program program : request.programs()) {
-        spawns.add(program, request.directives());
-      }
+      plea = read(request, board, session.files(), Set.of());
     } catch (JobException e) {
       session.complain("cannot spawn: " + e.getMessage());
       answer.accept(Status.NOT_SUPPORTED, Optional.empty());
       return;
     }
     session.plead(
-        new Plea.Spawn(spawns.programs, spawns.layout, board),
+        plea,
         reply ->
             answer.accept(
                 reply.status(),
@@ -110,7 +126,7 @@ final class Spawns {
       String text = info.value() instanceof Value.Text value ? value.asString() : "";
       switch (key) {
         case "host" -> hosts = Hostfile.list(text);
-        case "hostfile" -> hosts = Hostfile.read(session.files().text(text));
+        case "hostfile" -> hosts = Hostfile.read(files.text(text));
         case "wdir" -> directory = text;
         case "path" -> searchPath = List.of(text.split(":", -1));
         case "pset" -> set = Optional.of(text);
@@ -131,7 +147,7 @@ final class Spawns {
         new Plea.Program(command, program.ranks(), edits, directory, searchPath, hosts, set));
   }
 
-  private static void other(Info info, List<Plea.Edit> edits) throws JobException {
+  private void other(Info info, List<Plea.Edit> edits) throws JobException {
     Plea.Edit.Kind kind = EDITS.get(info.key());
     if (kind != null
         && info.value() instanceof Value.Struct(DataType type, List<Value> fields)
@@ -145,7 +161,7 @@ final class Spawns {
               separator == 0 ? ":" : Character.toString(separator)));
     } else if (kind == Plea.Edit.Kind.UNSET && info.value() instanceof Value.Text name) {
       edits.add(new Plea.Edit(kind, name.asString(), "", ""));
-    } else if ((info.flags() & REQUIRED) != 0) {
+    } else if ((info.flags() & REQUIRED) != 0 && !honoured.contains(info.key())) {
       throw new JobException(
           "the key " + RawText.quoted(info.key()) + " is marked as required, and is not supported");
     }

@@ -1,7 +1,12 @@
 package dev.convene.runtime.head;
 
+import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Published;
 import dev.convene.pmix.data.Status;
+import dev.convene.pmix.data.Value;
+import dev.convene.runtime.inspect.Errand;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
@@ -9,6 +14,7 @@ import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.message.Message;
 import dev.convene.runtime.message.Plea;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
@@ -46,6 +52,8 @@ final class Court {
           answer.accept(Plea.Reply.of(names.unpublish(asker, unpublish.names())));
       case Plea.Notify notify -> answer.accept(Plea.Reply.of(notify(run, petition.node(), notify)));
       case Plea.Kill kill -> answer.accept(Plea.Reply.of(kill(run, kill)));
+      case Plea.Query query when ProcessTable.isAskedBy(query) ->
+          list(query.questions().getFirst(), petition, answer);
       case Plea.Query query ->
           answer.accept(new Queries(head.jobs().toList(), family, petition.asker()).answer(query));
     }
@@ -57,6 +65,21 @@ final class Court {
 
   void vacated(JobRun run) {
     names.vacated(run.launch().name());
+    // A debugger's daemons stay until they hear this.
+    Proc ended = Proc.all(run.launch().name());
+    head.jobs()
+        .filter(
+            job ->
+                job.isRunning()
+                    && job.launch().spec().debugTarget().equals(Optional.of(ended.job())))
+        .forEach(
+            job ->
+                head.send(
+                    new Message.Tell(
+                        job.id(),
+                        new Event(Event.JOB_END, ended, List.of(new Info("pmix.evproc", ended))),
+                        RankSet.upTo(job.launch().placement().size()),
+                        true)));
   }
 
   void ended(Family family) {
@@ -93,6 +116,25 @@ final class Court {
     }
   }
 
+  private void list(
+      Plea.Question question, Message.Petition petition, Consumer<Plea.Reply> answer) {
+    JobRun job = head.job(question.qualifiers().getOrDefault("pmix.nspace", "")).orElse(null);
+    if (job == null) {
+      answer.accept(Plea.Reply.of(Status.NOT_FOUND));
+      return;
+    }
+    job.onlookers()
+        .send(
+            new Errand.States(),
+            survey -> {
+              Value table = ProcessTable.of(question.key(), petition.node(), job.launch(), survey);
+              answer.accept(
+                  new Plea.Reply(
+                      Status.SUCCESS,
+                      List.of(new Published(petition.asker(), question.key(), table))));
+            });
+  }
+
   private Status notify(JobRun source, int node, Plea.Notify notify) {
     List<JobRun> jobs =
         switch (notify.range()) {
@@ -114,6 +156,9 @@ final class Court {
           };
       if (!ranks.isEmpty()) {
         head.send(new Message.Tell(job.id(), notify.event(), ranks, notify.kept()));
+        if (notify.event().code() == Event.RELEASE) {
+          job.onlookers().send(new Errand.Release(), released -> {});
+        }
       }
     }
     return Status.SUCCESS;

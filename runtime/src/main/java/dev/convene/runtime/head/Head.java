@@ -3,6 +3,7 @@ package dev.convene.runtime.head;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
@@ -107,6 +108,16 @@ public final class Head {
     return new PoolStatus(hosts, families.values().stream().flatMap(Family::status).toList());
   }
 
+  /** The orders of the jobs that have been launched and have not ended. */
+  public List<Message.Launch> launched() {
+    return jobs().map(JobRun::launch).toList();
+  }
+
+  /** What PMIx calls a job. Any thread may ask. */
+  public String nameOf(int job) {
+    return launches.nameOf(job);
+  }
+
   /** The way into a job that has been launched. */
   public Onlookers onlookers(int job) throws JobException {
     Entry entry = jobs.get(job);
@@ -203,6 +214,7 @@ public final class Head {
 
   void launched(Family family, JobRun run) {
     jobs.put(run.id(), new Entry(family, run));
+    court = court == null && run.launch().spec().has(Feature.DAEMONS) ? new Court(this) : court;
     ledger.hold(run.launch());
   }
 
@@ -279,7 +291,7 @@ public final class Head {
         throw tooMany();
       } else if (!ready) {
         early.add(family);
-      } else if (isShared()) {
+      } else if (isShared() && !family.spec().has(Feature.DAEMONS)) {
         backlog.add(
             family,
             Spawning.onPool(family.spec(), ledger.sites(), ledger.sites().getFirst().name()));

@@ -55,15 +55,20 @@ public record Launches(String pool, Plugins plugins, LongSupplier random) {
             .apps(apps)
             .streams(asked.streams().stdin(stdin(asked.streams().stdin(), placement)))
             .feature(Feature.HINTS, asked.has(Feature.HINTS) && poolSize == 1);
-    // Open MPI 5 takes what follows the @ as the job's number.
+
     return new Message.Launch(
         job,
-        pool + "@" + job,
+        nameOf(job),
         spec,
         placement,
         plugins.prepare(apps.getFirst().environment().variables(), random),
         Map.of(),
         Optional.empty());
+  }
+
+  /** Open MPI 5 takes what follows the @ as the job's number. */
+  String nameOf(int job) {
+    return pool + "@" + job;
   }
 
   private static Stdin stdin(Stdin asked, Placement placement) throws JobException {

@@ -6,6 +6,7 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.hosts.Hosts;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Environment;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
@@ -22,13 +23,22 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** Works out the job that a spawn asks for: the parent's, with other programs. */
-final class Spawning {
+public final class Spawning {
   private Spawning() {}
 
   static JobSpec spec(Message.Launch parent, int rank, Plea.Spawn spawn, List<Site> sites)
       throws JobException {
-    JobSpec own = parent.spec();
-    App model = own.apps().get(parent.placement().appOf(rank));
+    App model = parent.spec().apps().get(parent.placement().appOf(rank));
+    JobSpec child =
+        like(parent.spec(), model, spawn, OptionalInt.of(parent.placement().universe()));
+    return onPool(child, sites, parent.placement().hostNameOf(rank));
+  }
+
+  /**
+   * A job like {@code own}, whose programs have from {@code model} what the spawn leaves unsaid.
+   */
+  public static JobSpec like(JobSpec own, App model, Plea.Spawn spawn, OptionalInt universe)
+      throws JobException {
     List<App> apps = new ArrayList<>();
     for (Plea.Program program : spawn.programs()) {
       if (program.ranks() < 1) {
@@ -54,23 +64,25 @@ final class Spawning {
     if (apps.isEmpty()) {
       throw new JobException("it names no program");
     }
-    JobSpec child =
-        own.apps(apps)
-            .streams(own.streams().ofSpawned())
-            .layout(layout(own.layout(), spawn.layout(), parent.placement().universe()));
-    return onPool(child, sites, parent.placement().hostNameOf(rank));
+    return own.apps(apps)
+        .streams(own.streams().ofSpawned())
+        .layout(layout(own.layout(), spawn.layout(), universe));
   }
 
   /** The job with its hosts under the pool's names for them. {@code localhost} is {@code here}. */
   static JobSpec onPool(JobSpec spec, List<Site> sites, String here) throws JobException {
+    return onHosts(spec, sites.stream().map(Site::entry).toList(), here);
+  }
+
+  /** The same, for one who knows only the entries of the pool's hosts. */
+  public static JobSpec onHosts(JobSpec spec, List<HostEntry> hosts, String here)
+      throws JobException {
     List<App> apps = new ArrayList<>();
     for (App app : spec.apps()) {
       apps.add(
           app.hosts().isEmpty()
               ? app
-              : app.hosts(
-                  new Hosts(sites.stream().map(Site::entry).toList(), here, "the pool")
-                      .select(app.hosts())));
+              : app.hosts(new Hosts(hosts, here, "the pool").select(app.hosts())));
     }
     return spec.apps(apps);
   }
@@ -79,7 +91,7 @@ final class Spawning {
    * What the parent said of its own ranks, such as a rankfile or a count for each host, does not
    * suit others.
    */
-  private static Layout layout(Layout parent, Map<String, String> keys, int universe)
+  private static Layout layout(Layout parent, Map<String, String> keys, OptionalInt universe)
       throws JobException {
     LayoutBuilder builder = new LayoutBuilder();
     for (Map.Entry<String, String> key : new TreeMap<>(keys).entrySet()) {
@@ -104,10 +116,11 @@ final class Spawning {
         parent.hwthreads() || asked.hwthreads(),
         strict ? Layout.Oversubscription.FORBIDDEN : Layout.Oversubscription.ALLOWED,
         List.of(),
-        OptionalInt.of(universe));
+        universe);
   }
 
-  private static Environment edited(Environment parent, List<Plea.Edit> edits, String directory)
+  /** The variables of a program that starts in this directory, after these changes. */
+  public static Environment edited(Environment parent, List<Plea.Edit> edits, String directory)
       throws JobException {
     Map<String, String> inherited = new LinkedHashMap<>(parent.inherited());
     Map<String, String> chosen = new LinkedHashMap<>(parent.chosen());

@@ -20,5 +20,12 @@ public enum Feature {
   /** The job's time and memory are told at its end. */
   STATS,
   /** Each host says which CPUs its ranks got. */
-  REPORT_BINDINGS
+  REPORT_BINDINGS,
+  /**
+   * The ranks are a debugger's daemons. They never wait for slots, since their target holds those.
+   */
+  DAEMONS;
+
+  /** The variable that gives such daemons the name of their target. */
+  public static final String DEBUG_TARGET = "CONVENE_DEBUG_TARGET";
 }

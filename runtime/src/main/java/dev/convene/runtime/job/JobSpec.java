@@ -118,6 +118,13 @@ public record JobSpec(
     return new JobSpec(apps, layout, patience, streams, limits, changed);
   }
 
+  /** The name of the job that these ranks debug, if they are a debugger's daemons. */
+  public Optional<String> debugTarget() {
+    return has(Feature.DAEMONS)
+        ? Optional.ofNullable(apps.getFirst().environment().chosen().get(Feature.DEBUG_TARGET))
+        : Optional.empty();
+  }
+
   /** Whether a feature is on. */
   public boolean has(Feature feature) {
     return features.contains(feature);

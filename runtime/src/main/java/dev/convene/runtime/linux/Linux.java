@@ -42,6 +42,22 @@ public final class Linux {
     return Terminal.open(loop, spawner.children(), events);
   }
 
+  /** Runs an action when the other end of a pipe is closed, or at once if this is no pipe. */
+  public void whenClosed(int descriptor, Runnable action) {
+    try {
+      // Either end will do: epoll reports a hang-up or an error unasked.
+      loop.watch(
+          descriptor,
+          0,
+          () -> {
+            loop.unwatch(descriptor);
+            action.run();
+          });
+    } catch (SystemException e) {
+      action.run();
+    }
+  }
+
   /** Kills whatever still runs, and frees the descriptors. Call it when the loop has stopped. */
   public void close() {
     spawner.close();

@@ -1,5 +1,8 @@
 package dev.convene.runtime.linux;
 
+import java.net.InetAddress;
+import java.net.Socket;
+import java.nio.ByteBuffer;
 import java.util.OptionalInt;
 import java.util.Set;
 
@@ -8,7 +11,7 @@ import java.util.Set;
  * its user is only a claim, TCP has no {@code SO_PEERCRED}, and {@code /proc/net/tcp} is 300 times
  * slower.
  */
-final class SocketOwners {
+public final class SocketOwners {
   private static final int AF_NETLINK = 16;
   private static final int SOCK_DGRAM = 2;
   private static final int NETLINK_SOCK_DIAG = 4;
@@ -26,6 +29,32 @@ final class SocketOwners {
           AF_NETLINK,
           SOCK_DGRAM | Descriptors.O_CLOEXEC | Descriptors.O_NONBLOCK,
           NETLINK_SOCK_DIAG);
+
+  /** Whether the other end of a connection over IPv4's loopback is this user's. */
+  public static boolean isOwn(Socket socket) {
+    SocketOwners owners = new SocketOwners();
+    try {
+      return owners
+          .of(
+              address(socket.getInetAddress(), socket.getPort()),
+              address(socket.getLocalAddress(), socket.getLocalPort()))
+          .equals(OptionalInt.of(user()));
+    } finally {
+      owners.close();
+    }
+  }
+
+  public static int user() {
+    return Libc.GETEUID.must();
+  }
+
+  public static int group() {
+    return Libc.GETEGID.must();
+  }
+
+  private static byte[] address(InetAddress host, int port) {
+    return ByteBuffer.allocate(8).putShort(2, (short) port).put(4, host.getAddress(), 0, 4).array();
+  }
 
   /** Takes both ends as {@code sockaddr_in}. */
   OptionalInt of(byte[] peer, byte[] own) {

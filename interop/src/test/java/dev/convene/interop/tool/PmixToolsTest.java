@@ -1,0 +1,191 @@
+package dev.convene.interop.tool;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.convene.interop.fixture.Await;
+import dev.convene.interop.fixture.Cluster;
+import dev.convene.interop.fixture.Host;
+import dev.convene.interop.fixture.Libpmix;
+import dev.convene.interop.fixture.Mpi;
+import dev.convene.interop.fixture.Outcome;
+import dev.convene.interop.fixture.Running;
+import dev.convene.interop.fixture.Sandbox;
+import dev.convene.interop.fixture.Sandboxed;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** A debugger's three ways to a job, taken by tool.c. */
+@Sandboxed
+class PmixToolsTest {
+  private static final String INVITATION = "PMIx tools can connect to pid ";
+
+  @ParameterizedTest
+  @EnumSource(names = {"V5", "V6"})
+  void attach(Libpmix library, Sandbox sandbox) {
+    Path tool = library.compile("tool");
+    Running job =
+        sandbox
+            .convene("--allow-tools -n 2")
+            .script(
+                "echo ready; ((PMIX_RANK == 0)) || exec sleep 600; read -r line; echo \"got $line\"; echo oops >&2; exit 3")
+            .start()
+            .awaitLines(2)
+            .await("sleep", () -> sandbox.processes("sleep").size() == 1);
+
+    Outcome seen = sandbox.command(tool, "attach", job.pid()).run().expect(0);
+
+    assertThat(seen.lines())
+        .contains(
+            sight("tool", 0, "bash is bash"),
+            sight("tool", 1, "bash is sleep"),
+            "pulled stdout of rank 0: got from the tool",
+            "pulled stderr of rank 0: oops")
+        .endsWith("job ended with -187");
+    assertThat(job.finish().expect(3).lines()).contains("got from the tool");
+    sandbox.assertNothingLeft();
+  }
+
+  /** The job fills the pool, and the daemon must not wait for its slots. */
+  @ParameterizedTest
+  @EnumSource(names = {"V5", "V6"})
+  void directLaunch(Libpmix library, Sandbox sandbox) {
+    Path tool = library.compile("tool");
+    String pid =
+        sandbox
+            .convene("pool start --allow-tools -H localhost:2")
+            .env(Map.of("T_SET", "old", "T_KEPT", "old", "T_UNSET", "old", "T_LIST", "old"))
+            .run()
+            .expect(0)
+            .stderr()
+            .replaceFirst("(?s).*" + INVITATION + "(\\d+).*", "$1");
+
+    Outcome seen =
+        sandbox
+            .command(tool, "direct", pid)
+            .script(
+                "echo $PMIX_RANK of $PMI_SIZE: $T_SET $T_KEPT $T_ADDED ${T_UNSET-unset} $T_LIST")
+            .run()
+            .expect(0);
+
+    assertThat(seen.lines())
+        .containsExactlyInAnyOrder(
+            sight("tool", 0, "bash is bash, stopped"),
+            sight("tool", 1, "bash is bash, stopped"),
+            sight("daemon", 0, "bash is bash, stopped"),
+            sight("daemon", 1, "bash is bash, stopped"),
+            "0 of 2: new old new unset first:old,last",
+            "1 of 2: new old new unset first:old,last",
+            "daemon 0 is done",
+            "daemons ended with 0",
+            "job ended with 0");
+    assertThat(sandbox.command(tool, "direct", pid, "./absent").run().expect(1).stdout())
+        .contains("PMIX_ERR_JOB_FAILED_TO_LAUNCH");
+    sandbox.convene("pool stop").run().expect(0);
+    awaitNothingLeft(sandbox);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"V5", "V6"})
+  void indirectLaunch(Libpmix library, Sandbox sandbox) {
+    Path tool = library.compile("tool");
+
+    Outcome seen =
+        sandbox.command(tool, "indirect", "convene", "-n", 2, tool, "rank").run().expect(0);
+
+    assertThat(seen.lines())
+        .containsSubsequence(
+            "releasing the launcher",
+            sight("tool", 1, "tool is tool"),
+            "rank 0 is past init with T_SET=new")
+        .contains(
+            sight("daemon", 0, "tool is tool"),
+            "rank 1 is past init with T_SET=new",
+            "daemon 0 is done",
+            "daemon 1 is done",
+            "daemons ended with 0",
+            "job ended with 0");
+    awaitNothingLeft(sandbox);
+  }
+
+  @Test
+  void daemonsRunBesideAnMpiJobOnTwoHosts(Sandbox sandbox) {
+    Cluster cluster = Cluster.shared();
+    Path tool = Libpmix.V5.compile("tool");
+    Path hello = Mpi.OPEN_MPI_4.compile("hello");
+
+    Outcome seen =
+        cluster
+            .on("host1", sandbox, tool, "indirect", "convene", "-H", "host2:1,host3:1", hello)
+            .run()
+            .expect(0);
+
+    assertThat(seen.lines())
+        .containsOnlyOnce(
+            "daemon sees rank 0 on host2: hello is hello",
+            "daemon sees rank 1 on host3: hello is hello",
+            "rank 0 of 2 on host2: sum 3",
+            "rank 1 of 2 on host3: sum 3",
+            "daemons ended with 0",
+            "job ended with 0");
+  }
+
+  @Test
+  void theLauncherEndsWithItsTool(Sandbox sandbox) {
+    Path tool = Libpmix.V5.compile("tool");
+
+    Outcome seen =
+        sandbox.command(tool, "desert", "convene", "-n", 2, tool, "rank").run().expect(0);
+
+    assertThat(seen.lines()).contains(sight("tool", 1, "tool is tool"));
+    Await.until("the end of the held job", () -> sandbox.processes().isEmpty());
+  }
+
+  @Test
+  void toolsAreOffUnlessAllowed(Sandbox sandbox) {
+    Running job = sandbox.convene("-n 1").script("echo ready; read -r").start().awaitLines(1);
+
+    Outcome seen = sandbox.command(Libpmix.V5.compile("tool"), "attach", job.pid()).run().expect(1);
+
+    assertThat(seen.stdout()).contains("PMIx_tool_init");
+    job.type("\n").finish().expect(0);
+  }
+
+  @Test
+  void anotherUserIsTurnedAway(Sandbox sandbox) {
+    Running job =
+        sandbox.convene("--allow-tools -n 1").script("echo ready; read -r").start().awaitLines(1);
+    String file = sandbox.shell("echo \"$TMPDIR\"/*/pmix.*.tool.*").run().stdout().strip();
+    String uri = sandbox.command("head", "-1", file).run().expect(0).stdout().strip();
+
+    assertThat(Host.asNobody(sandbox).with("cat", file).run().expect(1).stderr())
+        .contains("Permission denied");
+    Host.asNobody(sandbox)
+        .script("cat </dev/tcp/127.0.0.1/$1")
+        .with(uri.substring(uri.lastIndexOf(':') + 1))
+        .run();
+
+    job.awaitStderr("refused a PMIx tool that is not this user's").type("\n").finish().expect(0);
+  }
+
+  @Test
+  void aBadRendezvousIsNamed(Sandbox sandbox) {
+    Outcome job = sandbox.convene("-n 1 echo ran").env("PMIX_LAUNCHER_RNDZ_URI", "nonsense").run();
+
+    assertThat(job.status()).isNotZero();
+    assertThat(job.stdout()).isEmpty();
+    assertThat(job.stderr()).contains("PMIX_LAUNCHER_RNDZ_URI must be like", "'nonsense'");
+    sandbox.assertNothingLeft();
+  }
+
+  private static String sight(String who, int rank, String what) {
+    return who + " sees " + Host.rank(rank) + ": " + what;
+  }
+
+  private static void awaitNothingLeft(Sandbox sandbox) {
+    Await.until("the end of all processes", () -> sandbox.processes().isEmpty());
+    sandbox.assertNothingLeft();
+  }
+}

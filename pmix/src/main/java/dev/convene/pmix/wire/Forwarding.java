@@ -1,0 +1,66 @@
+package dev.convene.pmix.wire;
+
+import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Value;
+import java.util.List;
+
+/**
+ * The messages by which a tool takes output and gives input. A request is first read as a {@link
+ * Request.Other}, and its arguments then here.
+ */
+public final class Forwarding {
+  public static final int PULL = 22;
+  public static final int PUSH = 23;
+  public static final int DEREGISTER = 29;
+
+  /** The tag under which output is pushed. */
+  public static final int OUTPUT_TAG = 2;
+
+  // The bits of a set of channels.
+  public static final int STDOUT = 2;
+  public static final int STDERR = 4;
+
+  /** Asks for output, to be marked with the tool's {@code id}. Under 0, libpmix prints it. */
+  public record Pull(List<Proc> sources, int channels, long id) {}
+
+  /** Gives input, of which {@code last} marks the end. */
+  @SuppressWarnings("ArrayRecordComponent")
+  public record Push(List<Proc> targets, byte[] bytes, boolean last) {}
+
+  private Forwarding() {}
+
+  public static Pull pull(Unpacker in) {
+    List<Proc> sources = in.list(DataType.PROC, Proc.class);
+    Directives.read(in);
+    return new Pull(sources, (int) in.integer(DataType.IOF_CHANNEL), in.integer(DataType.SIZE));
+  }
+
+  /** What follows the status in the reply: the id by which the tool can deregister. */
+  public static Packer pulling(Packer out, long id) {
+    return out.integer(DataType.SIZE, id);
+  }
+
+  /** The id of the pull that is to end. */
+  public static long deregister(Unpacker in) {
+    Directives.read(in);
+    return in.integer(DataType.SIZE);
+  }
+
+  public static Push push(Unpacker in) {
+    List<Proc> targets = in.list(DataType.PROC, Proc.class);
+    boolean complete = Directives.read(in).isSet("pmix.iof.cmp");
+    byte[] bytes = in.hasMore() ? in.single(DataType.BYTES).asBytes() : new byte[0];
+    return new Push(targets, bytes, complete || bytes.length == 0);
+  }
+
+  public static byte[] output(Encoding encoding, Proc source, int channel, long id, byte[] bytes) {
+    return new Packer(encoding)
+        .proc(source)
+        .integer(DataType.IOF_CHANNEL, channel)
+        .integer(DataType.SIZE, id)
+        .list(DataType.INFO, List.of())
+        .item(DataType.BYTES, List.of(Value.of(bytes)))
+        .toArray();
+  }
+}

@@ -1,0 +1,18 @@
+package dev.convene.runtime.tool;
+
+import dev.convene.runtime.control.Engine;
+import dev.convene.runtime.message.Message;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** A pool, as tools need it. Any thread may use it. */
+public interface Venue extends Engine {
+  /** What PMIx calls the job with this number. Number 0 stands for the server. */
+  String nameOf(int job);
+
+  /** The jobs that have ranks. */
+  CompletableFuture<List<Message.Launch>> launches();
+
+  /** Runs an action when the other end of a pipe that this process has inherited is closed. */
+  void whenClosed(int descriptor, Runnable action);
+}

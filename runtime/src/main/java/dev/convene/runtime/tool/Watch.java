@@ -1,0 +1,196 @@
+package dev.convene.runtime.tool;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Info;
+import dev.convene.pmix.data.Value;
+import dev.convene.runtime.inspect.Errand;
+import dev.convene.runtime.inspect.Survey;
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.Feature;
+import dev.convene.runtime.job.Job;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobObserver;
+import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.Placement;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+
+/** One job, as one tool hears of it. */
+final class Watch implements JobObserver {
+  private static final int READY_FOR_DEBUG = -58;
+
+  private static final int LAUNCH_COMPLETE = -174;
+  private static final int JOB_START = -191;
+  private static final int CANCELED = -180;
+  private static final int NON_ZERO_END = -187;
+  private static final long FIRST_PAUSE_MILLIS = 10;
+  private static final long LONGEST_PAUSE_MILLIS = 500;
+
+  /** The job's number. It fails, as the next does, if the job ends first. */
+  final CompletableFuture<Integer> number = new CompletableFuture<>();
+
+  /** Completes, with their count, once all ranks have been started. */
+  final CompletableFuture<Integer> started = new CompletableFuture<>();
+
+  /** Completes once the job's end is on its way to the tool. */
+  final CompletableFuture<JobResult> ended = new CompletableFuture<>();
+
+  private final Venue venue;
+  private final Feedback feedback;
+  private final int forwarded;
+  private final boolean held;
+  private final boolean spawned;
+  private final Set<Integer> exited = ConcurrentHashMap.newKeySet();
+  private final CompletableFuture<Intake> intake = new CompletableFuture<>();
+  private final CompletableFuture<Job> job = new CompletableFuture<>();
+
+  private Watch(Venue venue, Feedback feedback, JobSpec spec, int forwarded, boolean spawned) {
+    this.venue = venue;
+    this.feedback = feedback;
+    this.forwarded = forwarded;
+    this.spawned = spawned;
+    held = spec.has(Feature.HOLD_AT_EXEC) || spec.has(Feature.HOLD_IN_INIT);
+  }
+
+  /** Starts a job for the tool, which prints the channels that are {@code forwarded}. */
+  static Watch spawn(Venue venue, Feedback feedback, JobSpec spec, int forwarded) {
+    Watch watch = new Watch(venue, feedback, spec, forwarded, true);
+    watch.begin(venue.submit(spec, watch));
+    return watch;
+  }
+
+  /** Follows a job that is not the tool's own. */
+  static Watch follow(Venue venue, Feedback feedback, int job, JobSpec spec) {
+    Watch watch = new Watch(venue, feedback, spec, 0, false);
+    watch.accepted(job);
+    watch.begin(venue.follow(job, watch));
+    return watch;
+  }
+
+  String name() {
+    return venue.nameOf(number.join());
+  }
+
+  /** Ends a job of the tool's own, and stops following any other. */
+  void leave() {
+    job.join().cancel();
+  }
+
+  /** Closes the stdin of a job of the tool's own. Any other's is its launcher's to close. */
+  void endInput() {
+    var _ = intake.thenAccept(input -> input.offer(new byte[0], wantsMore -> {}));
+  }
+
+  @Override
+  public void accepted(int id) {
+    number.complete(id);
+  }
+
+  @Override
+  public void placed(Placement placement) {
+    feedback.event(JOB_START, name());
+    poll(placement.size(), FIRST_PAUSE_MILLIS);
+  }
+
+  /** The offspring of the tool's job are heard as its own ranks are, but raise no events. */
+  @Override
+  public JobObserver spawned(int child) {
+    return new JobObserver() {
+      @Override
+      public void output(Output output, Runnable consumed) {
+        feedback.output(venue.nameOf(child), output, forwarded, consumed);
+      }
+    };
+  }
+
+  @Override
+  public void input(Intake input) {
+    intake.complete(input);
+  }
+
+  @Override
+  public void output(Output output, Runnable consumed) {
+    feedback.output(name(), output, forwarded, consumed);
+  }
+
+  @Override
+  public void exited(int rank, Exit exit) {
+    exited.add(rank);
+  }
+
+  @Override
+  public void notice(String text) {
+    feedback.say(text);
+  }
+
+  private void begin(Job running) {
+    job.complete(running);
+    var _ = running.result().thenAccept(this::end);
+  }
+
+  private void end(JobResult result) {
+    Failure failure = result.failure().orElse(null);
+    boolean ran =
+        started.isDone() || !spawned || !(failure instanceof Failure.Unable || exited.isEmpty());
+    if (ran) {
+      launched(exited.size());
+      int status =
+          failure == null ? 0 : failure instanceof Failure.Cancelled ? CANCELED : NON_ZERO_END;
+      feedback.event(
+          Event.JOB_END,
+          name(),
+          new Info("pmix.job.term.status", new Value.Int(DataType.STATUS, status)),
+          new Info("pmix.exit.code", new Value.Int(DataType.INT, result.status())));
+    } else {
+      JobException refusal = new JobException(requireNonNull(failure));
+      number.completeExceptionally(refusal);
+      started.completeExceptionally(refusal);
+    }
+    ended.complete(result);
+  }
+
+  private void launched(int size) {
+    if (started.complete(size)) {
+      feedback.event(LAUNCH_COMPLETE, name());
+    }
+  }
+
+  /** Nodes report no rank's progress unasked, so that a job without tools pays nothing for them. */
+  private void poll(int size, long pause) {
+    var _ =
+        venue
+            .survey(number.join(), new Errand.States())
+            .thenAccept(
+                survey -> {
+                  if (!ended.isDone() && !isSettled(survey.ranks(), size)) {
+                    CompletableFuture.delayedExecutor(pause, TimeUnit.MILLISECONDS)
+                        .execute(() -> poll(size, Math.min(2 * pause, LONGEST_PAUSE_MILLIS)));
+                  }
+                });
+  }
+
+  /** Tells of what the ranks have reached, and returns whether there is no more to wait for. */
+  private boolean isSettled(List<Survey.Rank> ranks, int size) {
+    if (ranks.stream().filter(rank -> rank.isAlive() || exited.contains(rank.rank())).count()
+        < size) {
+      return false;
+    }
+    launched(size);
+    List<Survey.State> states = ranks.stream().map(Survey.Rank::state).toList();
+    if (held && states.contains(Survey.State.STARTED)) {
+      return false;
+    } else if (states.contains(Survey.State.HELD)) {
+      feedback.event(READY_FOR_DEBUG, name());
+    }
+    return true;
+  }
+}
