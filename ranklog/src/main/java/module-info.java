@@ -9,4 +9,7 @@ module dev.convene.ranklog {
   exports dev.convene.ranklog to
       dev.convene.comm,
       dev.convene.trace;
+  exports dev.convene.ranklog.log to
+      dev.convene.comm,
+      dev.convene.trace;
 }

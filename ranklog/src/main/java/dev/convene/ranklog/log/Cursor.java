@@ -1,0 +1,87 @@
+package dev.convene.ranklog.log;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/** Walks through records. It holds one block in memory and no file open, however long the log. */
+public final class Cursor {
+  /** Fills a buffer from a place in the log, with zeros past its end. */
+  interface Source {
+    void read(long position, byte[] into) throws IOException;
+  }
+
+  private final Source source;
+  private final long[] blocks;
+  private final ByteBuffer block;
+  private int nextBlock;
+  private int at;
+
+  /** Each block's first record is its heading, and is left out. */
+  Cursor(Source source, long[] blocks) {
+    this.source = source;
+    this.blocks = blocks;
+    block = ByteBuffer.allocate(Layout.BLOCK_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    at = Layout.BLOCK_BYTES;
+  }
+
+  /** Goes to the next record, and says whether there is one. */
+  public boolean advance() throws IOException {
+    at += Layout.RECORD_BYTES;
+    while (at >= Layout.BLOCK_BYTES || kind() == Kind.NONE) {
+      if (nextBlock == blocks.length) {
+        return false;
+      }
+      source.read(blocks[nextBlock++], block.array());
+      at = Layout.RECORD_BYTES;
+    }
+    return true;
+  }
+
+  public Kind kind() {
+    return Kind.of(block.get(at + Layout.KIND));
+  }
+
+  /** Whether it tells of one more thing that the call before it did. Such a record has no times. */
+  public boolean isPart() {
+    return block.get(at + Layout.PART) != 0;
+  }
+
+  public long start() {
+    return block.getLong(at + Layout.START);
+  }
+
+  /** 0 if the call never returned. */
+  public long end() {
+    return block.getLong(at + Layout.END);
+  }
+
+  public long bytes() {
+    return block.getLong(at + Layout.BYTES);
+  }
+
+  /** A rank of the communicator, or of its remote side; negative if there is none. */
+  public int peer() {
+    return block.getInt(at + Layout.PEER);
+  }
+
+  public int tag() {
+    return block.getInt(at + Layout.TAG);
+  }
+
+  /** The rank's own number for the communicator, or 0. */
+  public int comm() {
+    return block.getInt(at + Layout.COMM);
+  }
+
+  /** An index of the log's names. */
+  public int name() {
+    return block.getChar(at + Layout.NAME);
+  }
+
+  byte[] label() {
+    byte[] text = new byte[Layout.LABEL_BYTES];
+    block.get(at, text);
+    return text;
+  }
+}

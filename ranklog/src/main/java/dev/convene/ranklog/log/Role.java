@@ -1,0 +1,26 @@
+package dev.convene.ranklog.log;
+
+import java.util.List;
+
+/** The family of a named call. A log holds the position in this list. */
+public enum Role {
+  NONE,
+  LIFECYCLE,
+  POINT_TO_POINT,
+  WAIT,
+  COLLECTIVE,
+  COMMUNICATOR,
+  FILE,
+  ONE_SIDED,
+  REGION;
+
+  private static final List<Role> ALL = List.of(values());
+
+  static Role of(int code) {
+    return code >= 0 && code < ALL.size() ? ALL.get(code) : NONE;
+  }
+
+  byte code() {
+    return (byte) ALL.indexOf(this);
+  }
+}
