@@ -15,6 +15,7 @@
     <module>pmix</module>
     <module>ranklog</module>
     <module>comm</module>
+    <module>trace</module>
     <module>runtime</module>
     <module>cli</module>
     <module>interop</module>

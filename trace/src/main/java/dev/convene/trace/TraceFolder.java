@@ -1,0 +1,107 @@
+package dev.convene.trace;
+
+import dev.convene.ranklog.log.LogWriter;
+import dev.convene.trace.model.Manifest;
+import dev.convene.trace.model.Trace;
+import dev.convene.trace.report.Analysis;
+import dev.convene.trace.report.Findings;
+import dev.convene.trace.report.Window;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** A trace on disk: the ranks' logs in {@code logs}, and beside that the results made from them. */
+public record TraceFolder(Path path) {
+  /** The variables that tell a rank where to write its log, and how many bytes it may have. */
+  public static final String FOLDER_VARIABLE = LogWriter.FOLDER_VARIABLE;
+
+  public static final String LIMIT_VARIABLE = LogWriter.LIMIT_VARIABLE;
+
+  /** The interposer's file, among Convene's libraries. */
+  public static final String INTERPOSER = "libconvene-trace.so";
+
+  private static final String LOG = ".log";
+  private static final List<String> RESULTS =
+      List.of(Analysis.EVENTS, Analysis.SUMMARY, Analysis.PAGE);
+
+  /**
+   * What to tell the user.
+   *
+   * @param headlines where the time went, whom the others wait for, and where the page is
+   * @param notes what the trace lacks, and how an unfinished job stood
+   */
+  public record Verdict(List<String> headlines, List<String> notes) {}
+
+  public Path logs() {
+    return path.resolve("logs");
+  }
+
+  /** Whether a new trace would replace anything. */
+  public boolean isTaken() throws IOException {
+    return !contents().isEmpty();
+  }
+
+  /** Removes a trace's own files, and nothing else. */
+  public void clear() throws IOException {
+    for (Path file : contents()) {
+      Files.delete(file);
+    }
+  }
+
+  /** Makes the folder ready for a job. Of two jobs that try at once, one fails. */
+  public void begin() throws IOException {
+    Files.createDirectories(logs());
+    Files.createFile(manifest());
+  }
+
+  /** Notes what runs, and if it has {@code ended} just now, why it failed or else nothing. */
+  public void describe(String command, boolean ended, String failure) throws IOException {
+    long now = ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now());
+    Manifest.write(manifest(), command, ended ? now : 0, failure);
+  }
+
+  /** Whether any rank left a log. */
+  public boolean hasLogs() throws IOException {
+    return !files(LOG).isEmpty();
+  }
+
+  /**
+   * Makes the results from the logs. Their timelines show only the time between the two moments.
+   */
+  public Verdict analyze(Duration from, Duration to) throws IOException {
+    Trace trace = Trace.open(files(LOG), Manifest.read(manifest(), files(Manifest.CLOCK)));
+    Findings findings = Analysis.write(trace, new Window(from.toNanos(), to.toNanos()), path);
+    return new Verdict(
+        List.of(
+            findings.time(), findings.waiting(), "the report is " + path.resolve(Analysis.PAGE)),
+        findings.notes());
+  }
+
+  private Path manifest() {
+    return logs().resolve("job.properties");
+  }
+
+  private List<Path> files(String ending) throws IOException {
+    if (!Files.isDirectory(logs())) {
+      return List.of();
+    }
+    try (Stream<Path> files = Files.list(logs())) {
+      return files.filter(file -> file.toString().endsWith(ending)).sorted().toList();
+    }
+  }
+
+  private List<Path> contents() throws IOException {
+    List<Path> files = new ArrayList<>(files(LOG));
+    files.addAll(files(Manifest.CLOCK));
+    Stream.concat(Stream.of(manifest()), RESULTS.stream().map(path::resolve))
+        .filter(Files::exists)
+        .forEach(files::add);
+    return files;
+  }
+}

@@ -1,0 +1,71 @@
+package dev.convene.trace.interposer;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * The table of traced calls, whose own first lines say how it is written.
+ *
+ * @param types the type of each parameter that has one, by its name
+ */
+record CallTable(List<Row> rows, Map<String, String> types) {
+  private static final Pattern TYPE = Pattern.compile("(\\w+) = (.*)");
+  private static final Pattern ROLE = Pattern.compile("\\[(\\w+)]");
+  private static final Pattern ROW = Pattern.compile("(\\w+)\\(([\\w ]*)\\)(.*)\\|(.*)");
+
+  record Row(String name, String role, List<String> parameters, String before, String after) {
+    Row nonBlocking() {
+      return new Row(
+          "I" + name.toLowerCase(Locale.ROOT),
+          role,
+          Stream.concat(parameters.stream(), Stream.of("request")).toList(),
+          before,
+          (after.isEmpty() ? "" : after + "; ") + "begun(request, FINISH)");
+    }
+  }
+
+  static CallTable parse(String text) {
+    List<Row> rows = new ArrayList<>();
+    Map<String, String> types = new HashMap<>();
+    String role = "";
+    for (String line : text.replaceAll("\n +", " ").lines().toList()) {
+      Matcher type = TYPE.matcher(line);
+      Matcher heading = ROLE.matcher(line);
+      Matcher row = ROW.matcher(line);
+      if (type.matches()) {
+        words(type.group(2)).forEach(name -> types.put(name, type.group(1)));
+      } else if (heading.matches()) {
+        role = heading.group(1);
+      } else if (row.matches()) {
+        rows.add(
+            new Row(
+                row.group(1),
+                role,
+                words(row.group(2)),
+                row.group(3).strip(),
+                row.group(4).strip()));
+        if (role.equals("COLLECTIVE")) {
+          rows.add(rows.getLast().nonBlocking());
+        }
+      } else if (!line.isEmpty() && !line.startsWith("#")) {
+        throw new IllegalArgumentException("not a row of the table of calls: " + line);
+      }
+    }
+    return new CallTable(rows, types);
+  }
+
+  /** A parameter's type, or "" for one that is never read. */
+  String typeOf(String parameter) {
+    return types.getOrDefault(parameter, "");
+  }
+
+  private static List<String> words(String text) {
+    return text.isEmpty() ? List.of() : List.of(text.split(" ", -1));
+  }
+}

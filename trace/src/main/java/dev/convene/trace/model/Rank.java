@@ -1,0 +1,65 @@
+package dev.convene.trace.model;
+
+import dev.convene.ranklog.log.Header;
+import dev.convene.ranklog.log.LogFile;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A rank that left a log, and what the numbers in that log mean. */
+public final class Rank {
+  /** A communicator, and the ranks that this one can send to in it. */
+  @SuppressWarnings("ArrayRecordComponent")
+  record View(Comm comm, int[] peers) {}
+
+  private final int number;
+  private final LogFile log;
+  private final Header header;
+  private final Name[] names;
+  private final long offset;
+  private final View[] views;
+
+  /** {@code offset} turns its host's time of day into the trace's time. */
+  Rank(int number, LogFile log, List<Name> names, long offset, List<View> views) {
+    this.number = number;
+    this.log = log;
+    this.header = log.header();
+    this.names = names.toArray(Name[]::new);
+    this.offset = offset;
+    this.views = views.toArray(View[]::new);
+  }
+
+  /** Its world rank. The ranks of spawned jobs are numbered on from those of the first. */
+  public int number() {
+    return number;
+  }
+
+  public LogFile log() {
+    return log;
+  }
+
+  public Header header() {
+    return header;
+  }
+
+  /** A moment of its log, in nanoseconds since the trace began. */
+  public long time(long ticks) {
+    return header.time(ticks) + offset;
+  }
+
+  public Name name(int index) {
+    return names[index < names.length ? index : 0];
+  }
+
+  public @Nullable Comm comm(int id) {
+    return id > 0 && id <= views.length ? views[id - 1].comm : null;
+  }
+
+  /** The world rank of a rank of one of its communicators, or -1. */
+  public int peer(int comm, int rank) {
+    if (comm <= 0 || comm > views.length) {
+      return -1;
+    }
+    int[] peers = views[comm - 1].peers;
+    return rank >= 0 && rank < peers.length ? peers[rank] : -1;
+  }
+}

@@ -1,0 +1,168 @@
+package dev.convene.trace.replay;
+
+import dev.convene.ranklog.log.Header;
+import dev.convene.ranklog.log.LogFile;
+import dev.convene.ranklog.log.Role;
+import dev.convene.trace.model.Comm;
+import dev.convene.trace.model.Name;
+import dev.convene.trace.model.Rank;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One rank's totals. Times are in nanoseconds, as its own clock measured them. */
+public final class Account {
+  /** Of calls, or of messages. */
+  public static final class Total {
+    public long count;
+    public long time;
+    public long bytes;
+
+    public void add(long moreCount, long moreTime, long moreBytes) {
+      count += moreCount;
+      time += moreTime;
+      bytes += moreBytes;
+    }
+  }
+
+  /** A call that never returned. {@code peer} may be -1. */
+  public record OpenCall(int thread, Name name, Optional<Comm> comm, int peer, long since) {}
+
+  private final Rank rank;
+  private final long end;
+  private final List<Name> names;
+  private final @Nullable Total[] calls;
+  private final Map<Integer, Total> sent = new HashMap<>();
+  private final List<OpenCall> openCalls = new ArrayList<>();
+  private long[] causedIn = {};
+
+  /** The time in which at least one of its threads was in a call, apart from its first and last. */
+  long inCalls;
+
+  long waited;
+
+  /** The part of {@link #waited} that it spent in its last call. */
+  long waitedAtEnd;
+
+  Account(Rank rank, long end, List<Name> names) {
+    this.rank = rank;
+    this.end = end;
+    this.names = names;
+    calls = new Total[names.size()];
+    Header header = rank.header();
+    List<LogFile.Name> late = rank.log().names();
+    for (int i = 0; i < late.size(); i++) {
+      LogFile.Name total = late.get(i);
+      if (total.count() != 0 || total.bytes() != 0) {
+        addLate(rank.name(i), total.count(), header.nanoseconds(total.ticks()), total.bytes());
+      }
+    }
+    for (LogFile.LateCall call : rank.log().lateCalls()) {
+      long since = rank.time(call.start());
+      Name name = rank.name(call.name());
+      addLate(name, 1, end - since, 0);
+      leftOpen(
+          call.thread(), name, rank.comm(call.comm()), rank.peer(call.comm(), call.peer()), since);
+    }
+  }
+
+  public Rank rank() {
+    return rank;
+  }
+
+  /** The totals of each call and region that it used, the longest first. */
+  public List<Map.Entry<Name, Total>> calls() {
+    return names.stream()
+        .filter(name -> calls[name.number()] != null)
+        .map(name -> Map.entry(name, total(name)))
+        .sorted(Comparator.comparingLong(entry -> -entry.getValue().time))
+        .toList();
+  }
+
+  /** The messages in its timeline, by the rank that they were for. */
+  public Map<Integer, Total> sent() {
+    return sent;
+  }
+
+  public List<OpenCall> openCalls() {
+    return openCalls;
+  }
+
+  /** Its time from the start of MPI_Init to the end of MPI_Finalize. */
+  public long lifetime() {
+    return Math.max(0, end - rank.time(rank.header().origin()));
+  }
+
+  /** The time that starting and ending MPI took, without the wait for others to end. */
+  public long setup() {
+    long time =
+        calls().stream()
+            .filter(call -> call.getKey().role() == Role.LIFECYCLE)
+            .mapToLong(call -> call.getValue().time)
+            .sum();
+    return Math.clamp(time - waitedAtEnd, 0, lifetime());
+  }
+
+  /** The rest of its lifetime. */
+  public long runtime() {
+    return lifetime() - setup();
+  }
+
+  public long inMpi() {
+    return Math.clamp(inCalls + waitedAtEnd, 0, runtime());
+  }
+
+  /** The part of {@link #inMpi} in which it waited for a rank that was late. */
+  public long waiting() {
+    return Math.clamp(waited, 0, inMpi());
+  }
+
+  /** How long other ranks waited for it, all added up. */
+  public long caused() {
+    return Arrays.stream(causedIn).sum();
+  }
+
+  /** The call in which they did most of that. */
+  public Name causedMostIn() {
+    return names.stream()
+        .limit(causedIn.length)
+        .max(Comparator.comparingLong(name -> causedIn[name.number()]))
+        .orElse(names.getFirst());
+  }
+
+  Total total(Name name) {
+    Total total = calls[name.number()];
+    if (total == null) {
+      total = new Total();
+      calls[name.number()] = total;
+    }
+    return total;
+  }
+
+  void sent(int to, long bytes) {
+    sent.computeIfAbsent(to, _ -> new Total()).add(1, 0, bytes);
+  }
+
+  void caused(Name in, long time) {
+    if (causedIn.length == 0) {
+      causedIn = new long[names.size()];
+    }
+    causedIn[in.number()] += time;
+  }
+
+  void leftOpen(int thread, Name name, @Nullable Comm comm, int peer, long since) {
+    openCalls.add(new OpenCall(thread, name, Optional.ofNullable(comm), peer, since));
+  }
+
+  private void addLate(Name name, long count, long time, long bytes) {
+    total(name).add(count, time, bytes);
+    if (name.role() != Role.LIFECYCLE && name.role() != Role.REGION) {
+      inCalls += time;
+    }
+  }
+}

@@ -1,0 +1,116 @@
+package dev.convene.trace.report;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.convene.ranklog.log.Header;
+import dev.convene.trace.model.Comm;
+import dev.convene.trace.model.Name;
+import dev.convene.trace.model.Rank;
+import dev.convene.trace.model.Trace;
+import dev.convene.trace.model.Words;
+import dev.convene.trace.replay.Account;
+import dev.convene.trace.replay.Replay;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+
+/** report.html: a template with its style, its script and the trace's figures put into it. */
+record Page(
+    Trace trace,
+    Replay replay,
+    Findings findings,
+    List<Comm> comms,
+    Timeline timeline,
+    Window window) {
+  private static final int MOST_COMMUNICATORS = 1000;
+  private static final int MOST_CELLS = 96;
+
+  void write(Json json) throws IOException {
+    String[] halves =
+        resource("report.html")
+            .replace("/*STYLE*/", resource("report.css"))
+            .replace("/*SCRIPT*/", resource("report.js") + resource("timeline.js"))
+            .split("DATA", 2);
+    json.raw(halves[0].getBytes(UTF_8)).open('{');
+    heading(json);
+    ranks(json);
+    calls(json);
+    traffic(json);
+    communicators(json);
+    timeline.write(json);
+    json.close('}').raw(halves[1].getBytes(UTF_8));
+  }
+
+  private void heading(Json json) throws IOException {
+    Header first = trace.ranks().getFirst().header();
+    json.key("command").string(trace.manifest().command()).key("program").string(first.program());
+    json.key("library").string(first.library()).key("failure").string(trace.manifest().failure());
+    json.key("time").string(findings.time()).key("waiting").string(findings.waiting());
+    json.key("culprit").number(findings.culprit().map(slow -> slow.rank().number()).orElse(-1));
+    json.key("notes").strings(findings.notes()).key("size").number(trace.size());
+    json.key("from").number(window.from()).key("to").number(Math.min(window.to(), trace.end()));
+  }
+
+  private void ranks(Json json) throws IOException {
+    json.key("ranks").open('[');
+    for (Account account : replay.accounts()) {
+      Rank rank = account.rank();
+      Header header = rank.header();
+      json.open('[').number(rank.number()).string(header.host());
+      json.numbers(account.runtime(), account.inMpi(), account.waiting(), account.caused());
+      json.numbers(rank.time(header.origin()), trace.endOf(rank));
+      json.number(header.stopped() == 0 ? -1 : rank.time(header.stopped()));
+      json.string(header.finalized() == 0 ? Findings.state(account) : "").close(']');
+    }
+    json.close(']');
+  }
+
+  private void calls(Json json) throws IOException {
+    json.key("names").open('[');
+    for (Name name : trace.names()) {
+      json.strings(List.of(name.text(), name.role().name()));
+    }
+    json.close(']').key("calls").open('[');
+    for (var call : findings.calls()) {
+      Account.Total total = call.getValue();
+      json.open('[')
+          .numbers(call.getKey().number(), total.count, total.time, total.bytes)
+          .close(']');
+    }
+    json.close(']');
+  }
+
+  /** In a large job, a cell stands for a few neighbouring ranks. */
+  private void traffic(Json json) throws IOException {
+    int group = Math.ceilDiv(trace.size(), MOST_CELLS);
+    int side = Math.ceilDiv(trace.size(), group);
+    long[] cells = new long[2 * side * side];
+    for (Account account : replay.accounts()) {
+      for (var sent : account.sent().entrySet()) {
+        int cell = 2 * (account.rank().number() / group * side + sent.getKey() / group);
+        cells[cell] += sent.getValue().count;
+        cells[cell + 1] += sent.getValue().bytes;
+      }
+    }
+    json.key("group").number(group).key("traffic").open('[').numbers(cells).close(']');
+  }
+
+  private void communicators(Json json) throws IOException {
+    json.key("commCount").number(comms.size()).key("comms").open('[');
+    for (Comm comm : comms.subList(0, Math.min(comms.size(), MOST_COMMUNICATORS))) {
+      Account.Total total = replay.totalOf(comm);
+      json.open('[').numbers(comm.number(), comm.parent().map(Comm::number).orElse(-1));
+      json.string(comm.hexId()).string(comm.name()).string(comm.madeBy());
+      json.strings(comm.groups().stream().map(Words::ranges).toList());
+      json.numbers(total.count, total.time).close(']');
+    }
+    json.close(']');
+  }
+
+  private static String resource(String name) throws IOException {
+    try (InputStream in = requireNonNull(Page.class.getResourceAsStream(name), name)) {
+      return new String(in.readAllBytes(), UTF_8);
+    }
+  }
+}

@@ -1,0 +1,11 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Turns ranks' logs into a timeline and a report. None of it is public API. */
+@NullMarked
+module dev.convene.trace {
+  requires static org.jspecify;
+  requires dev.convene.ranklog;
+
+  exports dev.convene.trace to
+      dev.convene.cli;
+}
