@@ -17,6 +17,11 @@
       <artifactId>convene-runtime</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>dev.convene</groupId>
+      <artifactId>convene-trace</artifactId>
+      <version>${project.version}</version>
+    </dependency>
     <!-- These two take long to load, so a plain launch must touch neither. -->
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>

@@ -7,6 +7,7 @@ module dev.convene.cli {
   requires com.fasterxml.jackson.core;
   requires dev.convene.buffer;
   requires dev.convene.runtime;
+  requires dev.convene.trace;
   requires info.picocli;
   requires java.xml;
 }

@@ -4,6 +4,7 @@ import dev.convene.cli.batch.BatchCommand;
 import dev.convene.cli.buffer.BufferCommand;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
+import dev.convene.cli.trace.TraceCommand;
 import dev.convene.cli.watch.WatchCommands;
 import dev.convene.runtime.Caller;
 import dev.convene.runtime.Daemon;
@@ -34,6 +35,7 @@ public final class Main {
         case "batch" -> loosely(caller, rest, line -> BatchCommand.run(line, Main::say));
         case "ps", "top", "why", "attach", "release", "kill" ->
             loosely(caller, rest, line -> WatchCommands.run(words.getFirst(), line, Main::say));
+        case "trace" -> TraceCommand.run(rest, Main::say);
         case "run" -> Run.run(caller, rest);
         default -> Run.run(caller, words);
       };

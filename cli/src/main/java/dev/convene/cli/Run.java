@@ -9,16 +9,19 @@ import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
 import dev.convene.cli.show.PlanReport;
+import dev.convene.cli.trace.Tracing;
 import dev.convene.runtime.Caller;
 import dev.convene.runtime.Daemon;
 import dev.convene.runtime.Foreground;
 import dev.convene.runtime.Plan;
 import dev.convene.runtime.console.Desk;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Stdin;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** {@code convene run}: one job, or its plan. */
 final class Run {
@@ -51,8 +54,37 @@ final class Run {
           all.last(Option.TOPOLOGY).orElseThrow().flag()
               + " needs --dry-run: a real job has its hosts' own topology");
     }
-    return Foreground.run(
-        request.spec(), request.style(), request.cluster(), caller, all.has(Option.ALLOW_TOOLS));
+    return start(
+        line,
+        request.spec(),
+        (spec, epilogue) ->
+            Foreground.run(
+                spec,
+                request.style(),
+                request.cluster(),
+                caller,
+                all.has(Option.ALLOW_TOOLS),
+                epilogue));
+  }
+
+  /**
+   * One of the ways to run a job. It gives the job's result to the epilogue, if it waits for it.
+   */
+  private interface Way {
+    int run(JobSpec spec, Consumer<JobResult> epilogue) throws JobException;
+  }
+
+  private static int start(CommandLine line, JobSpec spec, Way way) throws JobException {
+    if (line.all().last(Option.TRACE, Option.TRACE_LIMIT, Option.TRACE_OVERWRITE).isEmpty()) {
+      return way.run(spec, result -> {});
+    }
+    Tracing tracing = new Tracing(line, spec, Main::say);
+    try {
+      return way.run(tracing.spec(), tracing::end);
+    } catch (JobException e) {
+      tracing.withdraw();
+      throw e;
+    }
   }
 
   static int help() throws JobException {
@@ -66,7 +98,10 @@ final class Run {
           "a tool cannot start a job in a pool through this command; start the pool with --allow-tools, and let the tool spawn there");
     }
     if (!line.all().has(Option.DETACH)) {
-      return Foreground.run(request.spec(), request.style(), pool);
+      return start(
+          line,
+          request.spec(),
+          (spec, epilogue) -> Foreground.run(spec, request.style(), pool, epilogue));
     } else if (request.style().document().isPresent()) {
       throw new JobException(
           "a detached job writes plain text; 'convene attach' can give XML or JSON");
@@ -74,12 +109,14 @@ final class Run {
     JobSpec spec = request.spec();
     // Nobody would ever end a stdin that the user did not ask for.
     spec = line.all().has(Option.STDIN) ? spec : spec.streams(spec.streams().stdin(Stdin.NONE));
-    return print(
-        RawText.encode(
-            pool
-                + "."
-                + Daemon.detach(pool, spec, request.style(), line.caller().directory())
-                + "\n"));
+    String directory = line.caller().directory();
+    return start(
+        line,
+        spec,
+        (job, _) ->
+            print(
+                RawText.encode(
+                    pool + "." + Daemon.detach(pool, job, request.style(), directory) + "\n")));
   }
 
   private static int plan(CommandLine line, Request request) throws JobException {

@@ -69,7 +69,12 @@ public final class Foreground implements Relayed, Terminal.Events {
    * signal.
    */
   public static int run(
-      JobSpec spec, OutputStyle style, Cluster cluster, Caller caller, boolean allowTools)
+      JobSpec spec,
+      OutputStyle style,
+      Cluster cluster,
+      Caller caller,
+      boolean allowTools,
+      Consumer<JobResult> epilogue)
       throws JobException {
     Desk desk = new Desk();
     Consumer<String> remarks =
@@ -86,14 +91,15 @@ public final class Foreground implements Relayed, Terminal.Events {
     foreground.poolName = hub.receiveVisitors();
     foreground.terminal = hub.linux().terminal(foreground);
     hub.linux().loop().soon(() -> foreground.terminal.ifPresent(Terminal::watch));
-    return foreground.supervise(directed);
+    return foreground.supervise(directed, epilogue);
   }
 
   /** The same in a lasting pool. */
-  public static int run(JobSpec spec, OutputStyle style, String pool) throws JobException {
+  public static int run(JobSpec spec, OutputStyle style, String pool, Consumer<JobResult> epilogue)
+      throws JobException {
     Foreground foreground = new Foreground(Client.connect(pool), new Desk(), style);
     foreground.poolName.complete(pool);
-    return foreground.supervise(spec);
+    return foreground.supervise(spec, epilogue);
   }
 
   @Override
@@ -169,7 +175,7 @@ public final class Foreground implements Relayed, Terminal.Events {
     }
   }
 
-  private int supervise(JobSpec spec) {
+  private int supervise(JobSpec spec, Consumer<JobResult> epilogue) {
     held = spec.has(Feature.HOLD_AT_EXEC) || spec.has(Feature.HOLD_IN_INIT);
     int status;
     try (engine) {
@@ -182,6 +188,8 @@ public final class Foreground implements Relayed, Terminal.Events {
         tools.close(status == 0 ? DAEMONS_GRACE : FAREWELL);
       }
     }
+    interrupts.release();
+    epilogue.accept(job.join().await());
     interrupts.succumb();
     return status;
   }

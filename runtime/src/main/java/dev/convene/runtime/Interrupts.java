@@ -16,6 +16,7 @@ public final class Interrupts {
 
   private final BiConsumer<Failure, Signal> cancel;
   private volatile @Nullable Signal endedBy;
+  private volatile boolean released;
 
   /**
    * {@code cancel} is told, on any thread, of each one, and which signal the jobs should get for
@@ -36,6 +37,11 @@ public final class Interrupts {
     Signals.reset(Signal.CHLD);
   }
 
+  /** There is no job left to end, so from now on each ends the command at once. */
+  public void release() {
+    released = true;
+  }
+
   public boolean came() {
     return endedBy != null;
   }
@@ -52,6 +58,9 @@ public final class Interrupts {
   }
 
   synchronized void raise(Signal signal) {
+    if (released) {
+      Signals.suffer(signal);
+    }
     // A second Ctrl-C does not wait out the grace. Other signals often come twice by accident.
     boolean insists = signal == Signal.INT && endedBy == Signal.INT;
     endedBy = endedBy == null ? signal : endedBy;

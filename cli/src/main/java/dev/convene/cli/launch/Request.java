@@ -66,7 +66,8 @@ public record Request(JobSpec spec, Cluster cluster, OutputStyle style) {
             patience,
             outputs.streams(),
             line.caller().limits(),
-            features(all));
+            features(all),
+            Optional.empty());
     return new Request(
         spec, all.has(Option.POOL) ? Cluster.LOCAL : cluster(line, hosts), outputs.style());
   }

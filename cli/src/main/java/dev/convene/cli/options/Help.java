@@ -19,6 +19,7 @@ public final class Help {
                    convene pool start|stop|status [NAME]
                    convene batch [OPTIONS] FILE
                    convene ps|top|why|attach|release|kill [JOB]
+                   convene trace DIR
                    convene buffer FILE
 
             Runs PROGRAM as the ranks of one parallel job. It may be built with any MPI,

@@ -212,6 +212,14 @@ public enum Option {
       "ulfm",
       "keep going with Open MPI's fault tolerance; the status is the survivors'"),
 
+  TRACE(Topic.TRACING, "trace", "DIR", "record each rank's MPI calls, and write a report to DIR"),
+  TRACE_LIMIT(
+      Topic.TRACING,
+      "trace-limit",
+      "SIZE",
+      "the most that one rank's log may take (default: 256M)"),
+  TRACE_OVERWRITE(Topic.TRACING, "trace-overwrite", "", "replace an earlier trace in DIR"),
+
   STARTER(
       Topic.HOSTS,
       "starter !launcher !bootstrap",
@@ -278,6 +286,7 @@ public enum Option {
     ENVIRONMENT("Environment"),
     STREAMS("Input and output"),
     SUPERVISION("Supervision"),
+    TRACING("Tracing"),
     HOSTS("Other hosts"),
     POOLS("Pools"),
     BATCH("For convene batch"),
@@ -334,9 +343,10 @@ public enum Option {
 
   /** Whether it cannot hold for many jobs at once, nor for one that runs unattended. */
   public boolean isForOneJob() {
-    return List.of(
-            APP_FILE, DRY_RUN, TOPOLOGY, DETACH, STDIN, XML, JSON, HELP, VERSION, ALLOW_TOOLS)
-        .contains(this);
+    return topic == Topic.TRACING
+        || List.of(
+                APP_FILE, DRY_RUN, TOPOLOGY, DETACH, STDIN, XML, JSON, HELP, VERSION, ALLOW_TOOLS)
+            .contains(this);
   }
 
   /** Whether it says which hosts a pool has, or how they are reached. */

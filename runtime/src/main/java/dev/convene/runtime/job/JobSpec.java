@@ -26,7 +26,8 @@ public record JobSpec(
     Patience patience,
     Streams streams,
     Limits limits,
-    Set<Feature> features) {
+    Set<Feature> features,
+    Optional<Harvest> harvest) {
   public JobSpec {
     apps = List.copyOf(apps);
     features = Set.copyOf(features);
@@ -43,7 +44,8 @@ public record JobSpec(
         Patience.DEFAULT,
         Streams.DETACHED,
         Limits.NONE,
-        Set.of(Feature.HINTS));
+        Set.of(Feature.HINTS),
+        Optional.empty());
   }
 
   /** So many ranks of each program. */
@@ -89,22 +91,26 @@ public record JobSpec(
 
   /** With these programs in place of its own. */
   public JobSpec apps(List<App> programs) {
-    return new JobSpec(programs, layout, patience, streams, limits, features);
+    return new JobSpec(programs, layout, patience, streams, limits, features, harvest);
   }
 
   /** With its ranks placed and bound in this way. */
   public JobSpec layout(Layout arrangement) {
-    return new JobSpec(apps, arrangement, patience, streams, limits, features);
+    return new JobSpec(apps, arrangement, patience, streams, limits, features, harvest);
   }
 
   /** With these time limits. */
   public JobSpec patience(Patience times) {
-    return new JobSpec(apps, layout, times, streams, limits, features);
+    return new JobSpec(apps, layout, times, streams, limits, features, harvest);
   }
 
   /** With its streams connected in this way. */
   public JobSpec streams(Streams connected) {
-    return new JobSpec(apps, layout, patience, connected, limits, features);
+    return new JobSpec(apps, layout, patience, connected, limits, features, harvest);
+  }
+
+  public JobSpec harvest(Harvest files) {
+    return new JobSpec(apps, layout, patience, streams, limits, features, Optional.of(files));
   }
 
   /** With a feature switched on or off. */
@@ -115,7 +121,7 @@ public record JobSpec(
     } else {
       changed.remove(feature);
     }
-    return new JobSpec(apps, layout, patience, streams, limits, changed);
+    return new JobSpec(apps, layout, patience, streams, limits, changed, harvest);
   }
 
   /** The name of the job that these ranks debug, if they are a debugger's daemons. */

@@ -4,8 +4,11 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.platform.Clock;
 import dev.convene.runtime.platform.Storage;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -15,6 +18,7 @@ import java.util.Set;
 final class LocalStorage implements Storage {
   private static final int MAX_TEXT = 1 << 20;
   private static final int ATTEMPTS = 3;
+  private static final int SEEK_SET = 0;
 
   private final Clock clock;
   private final Places places;
@@ -61,6 +65,55 @@ final class LocalStorage implements Storage {
   @Override
   public Optional<String> read(String path) {
     return Descriptors.readFile(path, MAX_TEXT).map(RawText::decode);
+  }
+
+  @Override
+  public List<String> list(String folder) {
+    return Folders.list(folder);
+  }
+
+  @Override
+  public byte[] read(String path, long offset, int length) {
+    int file = Descriptors.open(path, Descriptors.O_RDONLY | Descriptors.O_NONBLOCK, 0);
+    if (file < 0) {
+      return new byte[0];
+    }
+    Libc.LSEEK.pointer(file, offset, SEEK_SET);
+    byte[] bytes = Descriptors.readAll(file, length - 1);
+    Descriptors.close(file);
+    return Arrays.copyOf(bytes, Math.min(length, bytes.length));
+  }
+
+  @Override
+  public void write(String path, boolean append, byte[] bytes) throws JobException {
+    int how = append ? Descriptors.O_APPEND : Descriptors.O_TRUNC;
+    int file = Descriptors.open(path, Descriptors.O_WRONLY | Descriptors.O_CREAT | how, 0666);
+    int result = file;
+    if (file >= 0) {
+      result = Descriptors.writeAll(file, ByteBuffer.wrap(bytes), Memory.scratch());
+      Descriptors.close(file);
+    }
+    if (result < 0) {
+      throw new JobException(
+          "cannot write " + RawText.quoted(path) + ": " + Errno.describe(-result));
+    }
+  }
+
+  /** LD_PRELOAD cannot quote its separators, so a path that has one is reached through a link. */
+  @Override
+  public Optional<String> library(String name, Scratch scratch) {
+    String path =
+        Path.of(System.getProperty("convene.home", ""), "lib", name).toAbsolutePath().toString();
+    if (FileStatus.of(path).isEmpty()) {
+      return Optional.empty();
+    } else if (!path.contains(" ") && !path.contains(":")) {
+      return Optional.of(path);
+    }
+    String link = scratch.path() + "/" + name;
+    byte[] target = RawText.encode(path + "\0");
+    Memory.scratch().put(0, target, 0, target.length);
+    Libc.SYMLINK.call(Memory.scratch().address(), Memory.path(link));
+    return Optional.of(link);
   }
 
   @Override

@@ -113,6 +113,22 @@ public sealed interface Message {
    */
   record Input(int job, byte[] bytes) implements Down {}
 
+  /** Asks one Node for a piece of the nth file of its harvest, or for its clock alone. */
+  record Pick(int job, int node, int file, long offset) implements Down {
+    public static final int CLOCK = -1;
+  }
+
+  /** The answer, with the Node's time of day. Past the last file, the name is empty. */
+  record Picked(int job, int node, long micros, String name, byte[] bytes) implements Report {
+    public static Picked ofLostHost(Pick pick) {
+      return new Picked(pick.job(), pick.node(), -1, "", new byte[0]);
+    }
+
+    public boolean isOfLostHost() {
+      return micros < 0;
+    }
+  }
+
   /** The job has ended everywhere, so nobody will ask for its values again. */
   record Close(int job) implements Down {}
 

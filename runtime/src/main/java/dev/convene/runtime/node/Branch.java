@@ -39,6 +39,7 @@ final class Branch {
   private final Set<Integer> unstarted = new HashSet<>();
   private final Set<Integer> unfinished = new HashSet<>();
   private final Map<StreamName, Funnel> funnels = new EnumMap<>(StreamName.class);
+  private final @Nullable Harvesting harvesting;
   private @Nullable LocalJob local;
   private @Nullable Runnable orphaned;
   private int unfed;
@@ -65,6 +66,7 @@ final class Branch {
     unstarted.addAll(sources);
     // One that was only introduced has nothing to report.
     finished = sources.isEmpty();
+    harvesting = spec.harvest().isEmpty() ? null : new Harvesting(launch, node, sources);
 
     Launching launching = host < 0 ? null : prepare(launch, host);
     Roster roster =
@@ -86,6 +88,9 @@ final class Branch {
   }
 
   void receive(Message.Down order) {
+    if (harvesting != null && harvesting.takes(order)) {
+      return;
+    }
     if (order instanceof Message.Credit credit) {
       funnel(credit.stream()).credit(credit.bytes());
       finishIfDone();
@@ -133,6 +138,8 @@ final class Branch {
       canvass.add(source, found.ticket(), found.survey());
     } else if (report instanceof Message.Used) {
       node.parent().accept(report);
+    } else if (report instanceof Message.Picked piece) {
+      requireNonNull(harvesting).receive(piece);
     } else if (report instanceof Message.Fed fed) {
       fed(fed.wantsMore());
     } else if (report instanceof Message.Finished end) {
@@ -157,7 +164,8 @@ final class Branch {
   }
 
   /** Ends this host's ranks with nobody left to tell. The children see their own links close. */
-  void orphan(Runnable then) {
+  void orphan(Runnable after) {
+    Runnable then = harvesting == null ? after : harvesting.discarding(after);
     funnels.values().forEach(Funnel::discard);
     reports.stopping();
     if (unfinished.contains(self)) {
@@ -201,7 +209,8 @@ final class Branch {
 
   private @Nullable Launching prepare(Message.Launch launch, int host) {
     try {
-      return new Launching(launch, host, node, reports);
+      return new Launching(
+          launch, host, node, reports, harvesting == null ? null : harvesting.crop());
     } catch (JobException e) {
       reports.failed(Launching.failure(e, launch.placement(), host, self));
       return null;
@@ -245,7 +254,8 @@ final class Branch {
     if (!finished
         && unfinished.isEmpty()
         && funnel(StreamName.STDOUT).isEmpty()
-        && funnel(StreamName.STDERR).isEmpty()) {
+        && funnel(StreamName.STDERR).isEmpty()
+        && (harvesting == null || harvesting.isOver(reports, this::finishIfDone))) {
       finished = true;
       reports.finished();
     }

@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that is needed to start a job's ranks on this host. All that can be checked is checked
@@ -45,7 +46,8 @@ final class Launching {
   private final RankVariables variables;
   private final Map<Integer, Processes.Program> programs = new HashMap<>();
 
-  Launching(Message.Launch launch, int host, Surroundings around, Reports reports)
+  Launching(
+      Message.Launch launch, int host, Surroundings around, Reports reports, @Nullable Crop crop)
       throws JobException {
     this.launch = launch;
     node = around.station().number();
@@ -88,6 +90,9 @@ final class Launching {
           users.putAll(
               tuning.variables(
                   users, app.directory(), text -> reports.say(Message.Tone.DETAIL, text)));
+          if (crop != null) {
+            crop.announce(users, scratch);
+          }
           var recipe =
               new Processes.Recipe(
                   app.command(),

@@ -9,6 +9,18 @@ public interface Storage {
   /** The text of a small file, if it can be read. */
   Optional<String> read(String path);
 
+  /** The names in a folder; none if it cannot be read. */
+  List<String> list(String folder);
+
+  /** A piece of a file, which is short only at the file's end or if it cannot be read. */
+  byte[] read(String path, long offset, int length);
+
+  /** Adds to a file, or else replaces it. */
+  void write(String path, boolean append, byte[] bytes) throws JobException;
+
+  /** A path that LD_PRELOAD can hold for one of Convene's libraries, if this host has it. */
+  Optional<String> library(String name, Scratch scratch);
+
   /** Makes a private folder for a job. */
   Scratch createScratch() throws JobException;
 

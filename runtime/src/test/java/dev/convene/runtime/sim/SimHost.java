@@ -1,5 +1,6 @@
 package dev.convene.runtime.sim;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.pmix.wire.Program;
@@ -7,12 +8,14 @@ import dev.convene.runtime.inspect.Errand;
 import dev.convene.runtime.inspect.Survey;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.platform.Clock;
 import dev.convene.runtime.platform.Connection;
 import dev.convene.runtime.platform.Host;
 import dev.convene.runtime.platform.Platform;
 import dev.convene.runtime.platform.Processes;
 import dev.convene.runtime.platform.Sockets;
 import dev.convene.runtime.platform.Storage;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,8 +40,27 @@ final class SimHost implements Processes, Sockets, Storage {
     this.files = files;
   }
 
+  /** A file {@code HOST:skew} puts the host's time of day ahead by so many microseconds. */
   Platform platform() {
-    return new Platform(host, clock, this, this, this, clock.random()::nextLong);
+    long skew = Long.parseLong(files.getOrDefault(host.name() + ":skew", "0"));
+    Clock own =
+        new Clock() {
+          @Override
+          public Timer after(Duration delay, Runnable work) {
+            return clock.after(delay, work);
+          }
+
+          @Override
+          public void soon(Runnable work) {
+            clock.soon(work);
+          }
+
+          @Override
+          public long micros() {
+            return clock.micros() + skew;
+          }
+        };
+    return new Platform(host, own, this, this, this, clock.random()::nextLong);
   }
 
   SimClock clock() {
@@ -94,6 +116,39 @@ final class SimHost implements Processes, Sockets, Storage {
   @Override
   public Optional<String> read(String path) {
     return Optional.ofNullable(files.get(path));
+  }
+
+  /** A host's own files are those whose paths start with its name and a colon. */
+  @Override
+  public List<String> list(String folder) {
+    String prefix = host.name() + ":" + folder + "/";
+    return files.keySet().stream()
+        .filter(path -> path.startsWith(prefix))
+        .map(path -> path.substring(prefix.length()))
+        .toList();
+  }
+
+  @Override
+  public byte[] read(String path, long offset, int length) {
+    String text = files.get(host.name() + ":" + path);
+    return text.substring((int) offset, (int) Math.min(text.length(), offset + length))
+        .getBytes(UTF_8);
+  }
+
+  @Override
+  public void write(String path, boolean append, byte[] bytes) throws JobException {
+    if (path.startsWith("/full/")) {
+      throw new JobException("no space left");
+    }
+    files.merge(
+        host.name() + ":" + path,
+        new String(bytes, UTF_8),
+        (old, more) -> append ? old + more : more);
+  }
+
+  @Override
+  public Optional<String> library(String name, Scratch scratch) {
+    return Optional.of("/lib/" + name);
   }
 
   @Override

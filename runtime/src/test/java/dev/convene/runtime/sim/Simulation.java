@@ -148,6 +148,10 @@ public final class Simulation {
     return this;
   }
 
+  public Map<String, String> files() {
+    return cluster.files;
+  }
+
   public Simulation withFabric() {
     cluster.fabric = true;
     return this;

@@ -1,0 +1,90 @@
+package dev.convene.cli.trace;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.JobException;
+import dev.convene.trace.TraceFolder;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.Consumer;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Model.PositionalParamSpec;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+
+/** The words of {@code convene trace}. */
+public final class TraceCommand {
+  private static final String FROM = "--from";
+  private static final String TO = "--to";
+
+  private TraceCommand() {}
+
+  /** Runs it with the words that follow {@code trace}, and gives the exit status. */
+  public static int run(List<String> arguments, Consumer<String> say) throws JobException {
+    CommandLine grammar = grammar();
+    ParseResult words;
+    try {
+      words = grammar.parseArgs(arguments.toArray(String[]::new));
+    } catch (ParameterException e) {
+      throw new JobException(
+          RawText.printable(String.valueOf(e.getMessage())) + "; see convene trace --help");
+    }
+    if (words.isUsageHelpRequested()) {
+      grammar.usage(System.out);
+      return 0;
+    }
+    Duration from = moment(words, FROM, Duration.ZERO);
+    Duration to = moment(words, TO, Reporting.THE_END);
+    if (to.compareTo(from) <= 0) {
+      throw new JobException(TO + " must be later than " + FROM);
+    }
+    String name = words.matchedPositionalValue(0, "");
+    TraceFolder folder = Reporting.folder(name);
+    if (!Files.isDirectory(folder.logs())) {
+      throw new JobException(
+          RawText.quoted(name) + " holds no trace; make one with convene --trace DIR PROGRAM");
+    }
+    TraceFolder.Verdict verdict = Reporting.analyze(folder, from, to);
+    verdict.notes().forEach(note -> say.accept(RawText.printable(note)));
+    verdict.headlines().forEach(line -> System.out.println(RawText.printable(line)));
+    return 0;
+  }
+
+  private static Duration moment(ParseResult words, String flag, Duration otherwise)
+      throws JobException {
+    String text = words.matchedOptionValue(flag, null);
+    if (text != null && !text.matches("\\d{1,9}(\\.\\d*)?|\\.\\d+")) {
+      throw new JobException(flag + " needs seconds, such as 1.25, not " + RawText.quoted(text));
+    }
+    return text == null ? otherwise : Duration.ofNanos(Math.round(Double.parseDouble(text) * 1e9));
+  }
+
+  private static CommandLine grammar() {
+    CommandSpec spec = CommandSpec.create().name("convene trace");
+    spec.usageMessage()
+        .description("Makes report.html, trace.json and summary.json from a job's logs.", "");
+    spec.addPositional(
+        PositionalParamSpec.builder()
+            .paramLabel("DIR")
+            .index("0")
+            .required(true)
+            .type(String.class)
+            .description("what was given to --trace")
+            .build());
+    spec.addOption(seconds(FROM, "begin the timelines so long after the first rank began"));
+    spec.addOption(seconds(TO, "end them then; the totals are always of the whole job"));
+    spec.addOption(
+        OptionSpec.builder("-h", "--help").usageHelp(true).description("show this text").build());
+    return new CommandLine(spec).setExpandAtFiles(false);
+  }
+
+  private static OptionSpec seconds(String flag, String help) {
+    return OptionSpec.builder(flag)
+        .paramLabel("SECONDS")
+        .type(String.class)
+        .description(help)
+        .build();
+  }
+}
