@@ -85,6 +85,9 @@ public final class Communicator extends PointToPoint {
         team.open(Operation.BROADCAST, root);
         byte[] bytes = movements.broadcast(isRoot ? typed.toByteArray() : new byte[0], root);
         typed.load(isRoot ? new byte[0] : bytes);
+        if (Recorder.ON) {
+          Recorder.get().moved(bytes.length);
+        }
       } else {
         Span span = isRoot ? source(data) : target(data);
         team.open(Operation.BROADCAST, null, span.element(), span.count(), root);
@@ -316,6 +319,9 @@ public final class Communicator extends PointToPoint {
 
   @Override
   void endCollective() {
+    if (Recorder.ON) {
+      Recorder.get().collected(out, in);
+    }
     out.clear();
     in.clear();
     super.endCollective();
@@ -433,6 +439,9 @@ public final class Communicator extends PointToPoint {
   }
 
   private boolean isRoot(int root) {
+    if (Recorder.ON) {
+      Recorder.get().rooted(root);
+    }
     return peers.checked(root, "root") == rank();
   }
 

@@ -91,9 +91,15 @@ final class Engine {
       throw new IllegalStateException(
           "cannot call " + operation.method() + ": the world is closed");
     }
+    if (Recorder.ON) {
+      Recorder.get().enter(operation);
+    }
   }
 
   void leave() {
+    if (Recorder.ON) {
+      Recorder.get().leave();
+    }
     lock.unlock();
   }
 

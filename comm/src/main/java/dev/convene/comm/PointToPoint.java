@@ -46,6 +46,9 @@ public abstract sealed class PointToPoint implements AutoCloseable
   /** Those whom ranks in calls refer to. */
   final Group peers;
 
+  /** Null in a job that is not traced. */
+  final Tape.@Nullable Scope scope;
+
   private final long id;
   private final int handle;
   private final int rank;
@@ -70,6 +73,7 @@ public abstract sealed class PointToPoint implements AutoCloseable
         new Team(engine, all.equals(addressed) ? peers : new Group(session, all), id, toString());
     movements = new Movements(team);
     session.table.bind(handle, id);
+    scope = Recorder.ON ? Recorder.get().define(entry.identity(), local, addressed) : null;
   }
 
   /** This process's rank, from 0. In an inter-communicator, that on its own side. */
@@ -198,6 +202,9 @@ public abstract sealed class PointToPoint implements AutoCloseable
       name = newName;
       team.name = toString();
       session.table.rename(id, newName);
+      if (Recorder.ON) {
+        Recorder.get().named(newName);
+      }
     } finally {
       end();
     }
@@ -222,18 +229,28 @@ public abstract sealed class PointToPoint implements AutoCloseable
     if (engine.isClosed() || this == session.self) {
       return;
     }
+    boolean last = this == session.world;
+    if (Recorder.ON && last) {
+      Recorder.get().enterLifecycle(false);
+    }
     engine.enter(Operation.CLOSE);
     try {
+      if (Recorder.ON) {
+        Recorder.get().on(this);
+      }
       if (!closed) {
         closed = true;
         team.close();
         session.table.free(handle);
-        if (this == session.world) {
+        if (last) {
           session.close();
         }
       }
     } finally {
       engine.leave();
+      if (Recorder.ON && last) {
+        Recorder.get().leaveLifecycle(false);
+      }
     }
   }
 
@@ -244,6 +261,9 @@ public abstract sealed class PointToPoint implements AutoCloseable
 
   final void begin(Operation operation) {
     engine.enter(operation);
+    if (Recorder.ON) {
+      Recorder.get().on(this);
+    }
     if (closed) {
       engine.leave();
       throw new IllegalStateException(
@@ -263,6 +283,9 @@ public abstract sealed class PointToPoint implements AutoCloseable
           "cannot call " + operation.method() + ": another thread is in a collective on " + this);
     }
     collecting = true;
+    if (Recorder.ON) {
+      Recorder.get().together();
+    }
   }
 
   void endCollective() {
@@ -278,6 +301,9 @@ public abstract sealed class PointToPoint implements AutoCloseable
   }
 
   final Status sent(Transfer send) {
+    if (Recorder.ON) {
+      Recorder.get().sent(this, rankOf(send));
+    }
     return new Status(rank, (int) send.label, send.data.count());
   }
 
@@ -285,7 +311,17 @@ public abstract sealed class PointToPoint implements AutoCloseable
     if (typed != null && receive.whole != null) {
       typed.load(receive.whole);
     }
-    return status(receive, Shape.bytes(receive.shape) >> receive.data.element().shift);
+    long bytes = Shape.bytes(receive.shape);
+    Status status = status(receive, bytes >> receive.data.element().shift);
+    if (Recorder.ON) {
+      Recorder.get().received(this, status, bytes);
+    }
+    return status;
+  }
+
+  /** The rank at a transfer's other end, or -1 if it has none yet. */
+  final int rankOf(Transfer transfer) {
+    return transfer.peer == null ? -1 : peers.rankOf(transfer.peer);
   }
 
   @SuppressWarnings("ReferenceEquality")
@@ -308,8 +344,11 @@ public abstract sealed class PointToPoint implements AutoCloseable
     return send;
   }
 
-  private static Transfer start(Transfer send) {
+  private Transfer start(Transfer send) {
     if (send.peer != null) {
+      if (Recorder.ON) {
+        Recorder.get().sending(rankOf(send), send);
+      }
       send.peer.send(send);
     }
     return send;
@@ -326,6 +365,9 @@ public abstract sealed class PointToPoint implements AutoCloseable
   }
 
   private Transfer expect(int source, int tag) {
+    if (Recorder.ON) {
+      Recorder.get().expecting(source);
+    }
     Transfer receive = engine.borrow();
     receive.context = id;
     receive.label = tag == ANY_TAG ? ANY_TAG : checked(tag);
@@ -364,6 +406,9 @@ public abstract sealed class PointToPoint implements AutoCloseable
 
   private Status probed(Transfer probe) {
     Status status = status(probe, Shape.count(probe.shape));
+    if (Recorder.ON) {
+      Recorder.get().found(status);
+    }
     engine.giveBack(probe);
     return status;
   }

@@ -38,7 +38,7 @@ public final class Request {
       return List.of();
     }
     Engine engine = requests[0].engine;
-    engine.enter(Operation.AWAIT_ALL);
+    requests[0].enter(Operation.AWAIT_ALL);
     try {
       Status[] statuses = new Status[requests.length];
       for (int i = 0; i < requests.length; i++) {
@@ -64,7 +64,7 @@ public final class Request {
       throw new IllegalArgumentException("there is no request to wait for");
     }
     Engine engine = requests[0].engine;
-    engine.enter(Operation.AWAIT_ANY);
+    requests[0].enter(Operation.AWAIT_ANY);
     try {
       awaitOrThrow(engine, new AnyOf(requests));
       int index = 0;
@@ -80,7 +80,7 @@ public final class Request {
 
   /** Waits until it is done. An interrupt ends the wait, but not the request. */
   public Status await() {
-    engine.enter(Operation.AWAIT);
+    enter(Operation.AWAIT);
     try {
       awaitOrThrow(engine, transfer);
       return outcome();
@@ -91,7 +91,7 @@ public final class Request {
 
   /** As {@link #await()}, but empty if the time runs out. The request goes on. */
   public Optional<Status> await(Duration limit) {
-    engine.enter(Operation.AWAIT);
+    enter(Operation.AWAIT);
     try {
       if (engine.await(transfer, Math.max(0, NANOSECONDS.convert(limit)))) {
         return Optional.of(outcome());
@@ -105,7 +105,7 @@ public final class Request {
 
   /** Moves messages on, and says whether {@link #await} would return at once. */
   public boolean isDone() {
-    engine.enter(Operation.IS_DONE);
+    enter(Operation.IS_DONE);
     try {
       boolean done = engine.await(transfer, 0);
       settle();
@@ -117,7 +117,7 @@ public final class Request {
 
   /** Takes back a receive that has met no message, or a send that has not begun, and says if so. */
   public boolean cancel() {
-    engine.enter(Operation.CANCEL);
+    enter(Operation.CANCEL);
     try {
       boolean withdrawn = !transfer.done && engine.withdraw(transfer);
       if (withdrawn) {
@@ -126,6 +126,14 @@ public final class Request {
       return withdrawn;
     } finally {
       engine.leave();
+    }
+  }
+
+  private void enter(Operation operation) {
+    engine.enter(operation);
+    if (Recorder.ON) {
+      Recorder.get().on(owner);
+      Recorder.get().expecting(owner.rankOf(transfer));
     }
   }
 

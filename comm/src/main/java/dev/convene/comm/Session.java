@@ -60,10 +60,17 @@ final class Session {
 
   static synchronized Session get() {
     if (current == null) {
+      if (Recorder.ON) {
+        Recorder.get().enterLifecycle(true);
+      }
       try {
         current = new Session(isLaunched() ? Pmix.connect() : null);
       } catch (IOException | PmixException e) {
         throw failure("join the job", e);
+      } finally {
+        if (Recorder.ON) {
+          Recorder.get().leaveLifecycle(true);
+        }
       }
       current.watch();
     }

@@ -1,0 +1,197 @@
+package dev.convene.comm;
+
+import dev.convene.ranklog.Identity;
+import dev.convene.ranklog.Member;
+import dev.convene.ranklog.log.Definition;
+import dev.convene.ranklog.log.Definition.Origin;
+import dev.convene.ranklog.log.LogWriter;
+import dev.convene.ranklog.log.Role;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The log of a traced rank, with its calls under MPI's names and its communicators. */
+final class Tape {
+  /** A communicator as the log knows it. Its members are the local ones, and then any remote. */
+  static final class Scope {
+    final int id;
+    final List<Member> members;
+    int collectives;
+
+    private Scope(int id, List<Member> members) {
+      this.id = id;
+      this.members = members;
+    }
+  }
+
+  final LogWriter log;
+  final int init;
+  final int finalize;
+
+  private final int[] names = new int[Operation.values().length];
+  private List<Member> world = List.of();
+  private int lastId;
+
+  private Tape(LogWriter log) {
+    this.log = log;
+    init = log.name("MPI_Init", Role.LIFECYCLE);
+    finalize = log.name("MPI_Finalize", Role.LIFECYCLE);
+    for (Operation operation : Operation.values()) {
+      names[operation.code()] = log.name("MPI_" + mpiName(operation), role(operation));
+    }
+  }
+
+  /** Null unless {@code --trace} has asked for it and there is room, which the report will tell. */
+  static @Nullable Tape open() {
+    String folder = System.getenv(LogWriter.FOLDER_VARIABLE);
+    if (folder == null) {
+      return null;
+    }
+    Map<String, String> variables = System.getenv();
+    String program = System.getProperty("sun.java.command", "java").replaceAll("^\\S*/| .*", "");
+    long base = System.nanoTime() - 1;
+    try {
+      var owner =
+          new LogWriter.Owner(
+              variables.getOrDefault("CONVENE_JOB", ""),
+              Integer.parseInt(variables.get("CONVENE_RANK")),
+              Integer.parseInt(variables.get("CONVENE_SIZE")),
+              variables.getOrDefault("PMIX_HOSTNAME", ""),
+              program,
+              "Java " + Runtime.version().feature());
+      long limit = Long.parseLong(variables.get(LogWriter.LIMIT_VARIABLE));
+      return new Tape(
+          new LogWriter(
+              Path.of(folder), limit, owner, () -> System.nanoTime() - base, timeAt(base)));
+    } catch (IOException | IllegalArgumentException e) {
+      return null;
+    }
+  }
+
+  int nameOf(Operation operation) {
+    return names[operation.code()];
+  }
+
+  /**
+   * Notes a new communicator. The first two are the world and self, which every log has.
+   *
+   * @param operation what made it; null while the rank joins its job
+   */
+  synchronized Scope define(
+      Identity made,
+      List<Member> local,
+      List<Member> addressed,
+      @Nullable Scope parent,
+      @Nullable Operation operation) {
+    boolean inter = made.kind() == Identity.Kind.INTER;
+    Scope scope =
+        new Scope(
+            ++lastId, inter ? Stream.concat(local.stream(), addressed.stream()).toList() : local);
+    if (scope.id == Definition.WORLD) {
+      world = local;
+    } else if (scope.id != Definition.SELF) {
+      Scope all = new Scope(Definition.WORLD, world);
+      Scope from = parent == null ? all : parent;
+      Origin origin = inter ? originOfInter(operation) : Origin.AS_INTRA;
+      List<Definition.Run> runs = new ArrayList<>(runs(false, local, from));
+      if (inter) {
+        runs.addAll(runs(true, addressed, origin == Origin.AS_INTER ? from : all));
+      }
+      int name = operation == null ? init : nameOf(operation);
+      log.define(new Definition(scope.id, from.id, origin, log.ticks(), name, runs));
+    }
+    return scope;
+  }
+
+  private static Origin originOfInter(@Nullable Operation operation) {
+    return switch (operation) {
+      case null -> Origin.BY_BEING_SPAWNED;
+      case SPAWN -> Origin.BY_SPAWNING;
+      case CONNECT -> Origin.BY_BRIDGE;
+      default -> Origin.AS_INTER;
+    };
+  }
+
+  private static List<Definition.Run> runs(boolean remote, List<Member> members, Scope base) {
+    Map<Member, Integer> indices = new HashMap<>();
+    base.members.forEach(member -> indices.put(member, indices.size()));
+    int[] found = members.stream().mapToInt(member -> indices.getOrDefault(member, -1)).toArray();
+    return Definition.Run.of(remote, base.id, found);
+  }
+
+  /**
+   * The time of day at a moment of the other clock: the best of a few tries, as any may be slow.
+   */
+  private static long timeAt(long moment) {
+    long time = 0;
+    long narrowest = Long.MAX_VALUE;
+    for (int i = 0; i < 8; i++) {
+      long before = System.nanoTime();
+      Instant now = Instant.now();
+      long width = System.nanoTime() - before;
+      if (width < narrowest) {
+        narrowest = width;
+        time = ChronoUnit.NANOS.between(Instant.EPOCH, now) - (before + width / 2 - moment);
+      }
+    }
+    return time;
+  }
+
+  private static String mpiName(Operation operation) {
+    return switch (operation) {
+      case BARRIER -> "Barrier";
+      case BROADCAST -> "Bcast";
+      case REDUCE -> "Reduce";
+      case ALL_REDUCE -> "Allreduce";
+      case REDUCE_SCATTER -> "Reduce_scatter";
+      case SCAN -> "Scan";
+      case EXCLUSIVE_SCAN -> "Exscan";
+      case GATHER -> "Gather";
+      case GATHER_V -> "Gatherv";
+      case ALL_GATHER -> "Allgather";
+      case ALL_GATHER_V -> "Allgatherv";
+      case SCATTER -> "Scatter";
+      case SCATTER_V -> "Scatterv";
+      case ALL_TO_ALL -> "Alltoall";
+      case ALL_TO_ALL_V -> "Alltoallv";
+      case SPLIT -> "Comm_split";
+      case SPLIT_BY_HOST -> "Comm_split_type";
+      case CONNECT -> "Intercomm_create";
+      case SPAWN -> "Comm_spawn";
+      case MERGE -> "Intercomm_merge";
+      case CENSUS -> "Comm_census";
+      case SEND -> "Send";
+      case RECEIVE -> "Recv";
+      case SEND_RECEIVE -> "Sendrecv";
+      case SEND_ASYNC -> "Isend";
+      case RECEIVE_ASYNC -> "Irecv";
+      case PROBE -> "Probe";
+      case TRY_PROBE -> "Iprobe";
+      case AWAIT -> "Wait";
+      case AWAIT_ALL -> "Waitall";
+      case AWAIT_ANY -> "Waitany";
+      case IS_DONE -> "Test";
+      case CANCEL -> "Cancel";
+      case DUPLICATE -> "Comm_dup";
+      case CREATE -> "Comm_create_group";
+      case NAME -> "Comm_set_name";
+      case CLOSE -> "Comm_free";
+    };
+  }
+
+  private static Role role(Operation operation) {
+    return switch (operation) {
+      case SEND, RECEIVE, SEND_RECEIVE, SEND_ASYNC, RECEIVE_ASYNC, PROBE, TRY_PROBE ->
+          Role.POINT_TO_POINT;
+      case AWAIT, AWAIT_ALL, AWAIT_ANY, IS_DONE, CANCEL -> Role.WAIT;
+      default -> mpiName(operation).contains("omm_") ? Role.COMMUNICATOR : Role.COLLECTIVE;
+    };
+  }
+}
