@@ -40,14 +40,17 @@ final class UserType<T extends @Nullable Object> extends CodecType<T> {
     in.descend();
     try {
       return super.read(in);
-    } catch (IllegalArgumentException e) {
+    } catch (BufferException e) {
+      throw e;
+    } catch (RuntimeException e) {
+      // Bad bytes can trip a codec in any way, as with an index that is out of bounds.
       throw causedBy(e, in.error(Reason.INVALID, start, refusal(e)));
     } finally {
       in.ascend();
     }
   }
 
-  private String refusal(IllegalArgumentException e) {
+  private String refusal(RuntimeException e) {
     return e.getMessage() == null ? "the codec of " + this + " refused the value" : e.getMessage();
   }
 

@@ -24,6 +24,7 @@ public final class Main {
 
   private static int run(String[] arguments) {
     try {
+      new Housekeeping().start();
       Caller caller = Caller.of(arguments);
       List<String> words = caller.arguments();
       List<String> rest = words.subList(Math.min(1, words.size()), words.size());

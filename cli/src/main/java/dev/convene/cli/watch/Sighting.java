@@ -41,7 +41,10 @@ record Sighting(String id, Client pool, PoolStatus.JobStatus status) {
    * answer.
    */
   static List<Sighting> all(Consumer<String> warn) {
-    Map<String, Client> pools = Client.all();
+    return in(Client.all(""), warn);
+  }
+
+  private static List<Sighting> in(Map<String, Client> pools, Consumer<String> warn) {
     Map<String, CompletableFuture<PoolStatus>> asked = new LinkedHashMap<>();
     pools.forEach(
         (name, pool) ->
@@ -72,8 +75,11 @@ record Sighting(String id, Client pool, PoolStatus.JobStatus status) {
       throw new JobException(
           "only one job can be named, so " + RawText.quoted(operands.get(1)) + " is too much");
     }
-    List<Sighting> all = all(warn);
     String word = operands.isEmpty() ? "" : operands.getFirst();
+    // Where the word names a pool, no other can hold the answer up.
+    String owner = word.split("\\.", 2)[0];
+    Client named = owner.isEmpty() ? null : Client.all(owner).get(owner);
+    List<Sighting> all = named == null ? all(warn) : in(Map.of(owner, named), warn);
     List<Sighting> meant =
         all.stream().filter(job -> job.id.equals(word) || (job.id + ".1").equals(word)).toList();
     if (meant.isEmpty()) {

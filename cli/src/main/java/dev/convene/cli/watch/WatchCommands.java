@@ -175,6 +175,13 @@ public final class WatchCommands {
                 job.status().id(),
                 named == null ? Signal.TERM : signal(named),
                 whole ? Optional.empty() : Optional.of(job.ranks(line.all()))));
+    if (line.operands().isEmpty()) {
+      warn.accept(
+          (whole ? "ending " : "signalled ")
+              + job.id()
+              + ", which runs "
+              + RawText.quoted(String.join(" ", job.status().command())));
+    }
   }
 
   private int attach(Sighting job) throws JobException {

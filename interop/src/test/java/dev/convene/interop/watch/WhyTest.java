@@ -51,7 +51,7 @@ class WhyTest {
     Running job =
         sandbox
             .convene("-n 4")
-            .script("\"$1\"; exit")
+            .script("\"$1\" | tee log.$CONVENE_RANK")
             .with(mpi.compile("missed"))
             .start()
             .awaitLines(4);
@@ -102,6 +102,21 @@ class WhyTest {
     assertThat(job.signal("TERM").finish().expect(143).lines())
         .as("no thread dump in the output")
         .hasSize(3);
+  }
+
+  @Test
+  void aRankWhoseCallWouldFailIsNotStopped(Sandbox sandbox) {
+    Running job =
+        sandbox.convene("-n 1").with(Programs.c("fragile", List.of())).start().awaitLines(1);
+    Await.until(
+        "its wait",
+        () -> ProcFs.read(sandbox.processes("fragile").getFirst(), "wchan").contains("poll"));
+    awaitAnswer(
+        sandbox.convene("why " + job.pid()),
+        lines ->
+            lines.contains(
+                "no stack: the rank is in a system call that would fail if it were stopped"));
+    job.signal("TERM").finish().expect(143);
   }
 
   @Test

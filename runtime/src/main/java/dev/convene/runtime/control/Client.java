@@ -66,11 +66,14 @@ public final class Client implements Engine {
     return Lodge.names(PREFIX).stream().map(lodge -> lodge.substring(PREFIX.length())).toList();
   }
 
-  /** Connects to every pool of this user on this host, by its name or else its process's id. */
-  public static Map<String, Client> all() {
+  /**
+   * Connects to every pool of this user on this host, by its name or else its process's id, as far
+   * as those start so.
+   */
+  public static Map<String, Client> all(String start) {
     Map<String, Client> all = new LinkedHashMap<>();
     for (String prefix : List.of(UNNAMED, PREFIX)) {
-      for (String lodge : Lodge.names(prefix)) {
+      for (String lodge : Lodge.names(prefix + start)) {
         visit(lodge, "the job's launcher")
             .ifPresent(client -> all.put(lodge.substring(prefix.length()), client));
       }

@@ -41,6 +41,7 @@ public final class Server implements AutoCloseable {
   private final Runnable stop;
   private final ServerSocketChannel listener;
   private final UserPrincipal user;
+  private final Thread acceptor;
   private final Set<Visitor> visitors = ConcurrentHashMap.newKeySet();
   private final Map<Job, CompletableFuture<JobResult>> detached = new ConcurrentHashMap<>();
 
@@ -57,7 +58,7 @@ public final class Server implements AutoCloseable {
       throw new JobException(
           "cannot listen in " + RawText.quoted(lodge.path()) + ": " + e.getMessage());
     }
-    Thread.ofPlatform().name("convene-server").daemon().start(this::accept);
+    acceptor = Thread.ofPlatform().name("convene-server").daemon().start(this::accept);
   }
 
   /** Takes no more callers, and gives the last news a moment to reach those that it has. */
@@ -65,8 +66,13 @@ public final class Server implements AutoCloseable {
   public void close() {
     try {
       listener.close();
+      // The descriptor is only free once the thread that waits on it has left.
+      LockSupport.unpark(acceptor);
+      acceptor.join();
     } catch (IOException expected) {
-      // The descriptor is free all the same.
+      // It is free all the same.
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
     }
     CompletableFuture<?>[] pending =
         Stream.concat(visitors.stream().map(Visitor::flushed), detached.values().stream())

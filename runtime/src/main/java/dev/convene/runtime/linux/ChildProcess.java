@@ -107,7 +107,7 @@ final class ChildProcess implements Processes.Child {
 
   @Override
   public Optional<Sink> sideInput() {
-    String path = "/proc/" + programPid() + "/fd/0";
+    String path = "/proc/" + pid + "/fd/0";
     int descriptor =
         FileStatus.of(path).filter(FileStatus::isPipe).isPresent()
             ? Descriptors.open(path, Descriptors.O_WRONLY | Descriptors.O_NONBLOCK, 0)

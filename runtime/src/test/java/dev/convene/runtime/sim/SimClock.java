@@ -3,7 +3,6 @@ package dev.convene.runtime.sim;
 import dev.convene.runtime.platform.Clock;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.SplittableRandom;
 import java.util.Timer;
@@ -20,7 +19,8 @@ final class SimClock implements Clock {
   private record Event(long due, long serial, Runnable work) {}
 
   private final TreeSet<Event> events =
-      new TreeSet<>(Comparator.comparingLong(Event::due).thenComparingLong(Event::serial));
+      new TreeSet<>(
+          (a, b) -> a.due != b.due ? Long.compare(a.due, b.due) : Long.compare(a.serial, b.serial));
   private final Deque<Runnable> ready = new ArrayDeque<>();
   private final SplittableRandom random;
   private long now;

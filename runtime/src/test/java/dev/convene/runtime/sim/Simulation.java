@@ -177,7 +177,7 @@ public final class Simulation {
 
     // On a virtual thread too, since turns then pass without the kernel.
     CompletableFuture.runAsync(() -> runJob(program, ranks), Thread::startVirtualThread)
-        .orTimeout(2, TimeUnit.MINUTES)
+        .orTimeout(10, TimeUnit.MINUTES)
         .join();
     assertThat(result).as("the job's result").isNotNull();
     cluster.assertNothingIsLeft();

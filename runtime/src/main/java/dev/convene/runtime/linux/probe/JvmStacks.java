@@ -48,8 +48,18 @@ record JvmStacks(long deadline, IntConsumer quit) {
       dump = dump(socket);
     }
     List<Frame> frames = new ArrayList<>();
+    // Once main has returned, what keeps the JVM alive is a thread that is no daemon.
+    String thread =
+        dump.lines()
+            .filter(
+                line ->
+                    line.matches("\".*\" #\\d+ .*")
+                        && !line.contains(" daemon ")
+                        && !line.startsWith("\"DestroyJavaVM\""))
+            .findFirst()
+            .orElse("\"main\"");
     dump.lines()
-        .dropWhile(line -> !line.startsWith("\"main\""))
+        .dropWhile(line -> !line.startsWith(thread))
         .takeWhile(line -> !line.isEmpty())
         .map(FRAME::matcher)
         .filter(Matcher::matches)

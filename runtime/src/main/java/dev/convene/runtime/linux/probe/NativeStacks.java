@@ -30,6 +30,9 @@ final class NativeStacks {
       Pattern.compile(
           ".*(/ld-|vdso|/mca_|/lib(c|m|dl|rt|pthread|stdc\\+\\+|gcc_s|gfortran|gomp|omp|iomp5|event[-_\\w]*|mpi\\w*|pmi\\w*|open-\\w+|uc[mpst]\\w*|fabric|\\w+-fi|hwloc)[-.]).*");
 
+  /** These give EINTR after any stop. MPIs wait in them too, and try again. */
+  private static final Pattern FRAGILE_WAIT = Pattern.compile("ep_?poll|sigtimedwait|semtimedop");
+
   /** A frame's place in its file, which is the same in every process. */
   private record Spot(String module, String offset) {}
 
@@ -48,6 +51,9 @@ final class NativeStacks {
       throw new IOException("neither elfutils' eu-stack nor gdb is installed");
     } else if (!ProcFiles.field(ProcFiles.read(pid + "/status"), "TracerPid").equals("0")) {
       throw new IOException("a debugger is attached, or the rank has just ended");
+    } else if (FRAGILE_WAIT.matcher(ProcFiles.read(pid + "/wchan")).find()
+        && !ProcFiles.hasMapped(pid, "/libmpi")) {
+      throw new IOException("the rank is in a system call that would fail if it were stopped");
     }
     List<String> lines =
         elfutils
@@ -108,7 +114,13 @@ final class NativeStacks {
             own
                 ? source(new Spot(module, next.substring(next.lastIndexOf('+'))), pid, address)
                 : "";
-        frames.add(new Frame(function.isEmpty() ? lastName(module) : function, source, own));
+        frames.add(
+            new Frame(
+                function.isEmpty()
+                    ? lastName(module) + next.substring(next.lastIndexOf('+'))
+                    : function,
+                source,
+                own));
       }
     }
     return frames;

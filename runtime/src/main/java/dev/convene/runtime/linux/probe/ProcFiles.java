@@ -24,26 +24,34 @@ public final class ProcFiles {
   private static final int TICKS = 100;
 
   private static final int LONGEST_NAME = 31;
-  private static final int MAX_WRAPPERS = 16;
+  private static final int MAX_SEARCHED = 32;
 
   private ProcFiles() {}
 
   /**
    * The process that does a rank's work: under any wrappers, the first with a parallel library, or
-   * else the last.
+   * else the head of the pipeline that they wait for.
    */
   public static int program(int rank) {
-    int pid = rank;
-    for (int depth = 0; depth < MAX_WRAPPERS; depth++) {
-      String[] children = words(read(pid + "/task/" + pid + "/children"));
-      if (children[0].isEmpty()
-          || hasMapped(pid, "/libmpi", "/libpmi", "/libjvm.so")
-          || !isWrapper(pid)) {
-        break;
+    List<Integer> family = new ArrayList<>(List.of(rank));
+    for (int next = 0; next < family.size() && next < MAX_SEARCHED; next++) {
+      family.addAll(children(family.get(next)));
+      if (family.size() > 1 && hasMapped(family.get(next), "/libmpi", "/libpmi", "/libjvm.so")) {
+        return family.get(next);
       }
-      pid = Integer.parseInt(children[children.length - 1]);
+    }
+    int pid = rank;
+    for (List<Integer> below = children(pid);
+        family.size() > 1 && !below.isEmpty() && isWrapper(pid);
+        below = children(pid)) {
+      pid = below.getFirst();
     }
     return pid;
+  }
+
+  private static List<Integer> children(int pid) {
+    String list = read(pid + "/task/" + pid + "/children").strip();
+    return list.isEmpty() ? List.of() : Stream.of(words(list)).map(Integer::valueOf).toList();
   }
 
   /** The most resident memory that a process has had since it began its program. */
