@@ -2,6 +2,9 @@ package dev.convene.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.convene.pmix.data.Info;
+import dev.convene.pmix.data.Value;
+import dev.convene.runtime.sim.SimPmix;
 import dev.convene.runtime.sim.Simulation;
 import java.util.HashMap;
 import java.util.Map;
@@ -77,5 +80,24 @@ class HintsTest {
         .containsEntry("PMI_RANK", "0")
         .containsEntry("PMIX_MCA_gds", "hash")
         .containsEntry("OMPI_MCA_btl", "self");
+  }
+
+  @Test
+  void aSpawnedJobGetsThemAllThoughItsParentPassesSomeOn() {
+    Map<String, String> seen = new HashMap<>();
+    Info passedOn =
+        new Info("env", Value.of("OMPI_MCA_pml=ob1\nOMPI_MCA_btl=^ofi,uct,usnic,openib"));
+    simulation.run(
+        1,
+        process -> {
+          SimPmix pmix = new SimPmix(process);
+          if (process.job() == 1) {
+            pmix.spawn("app", 1, passedOn);
+          } else {
+            seen.putAll(process.environment());
+          }
+          return pmix.finish();
+        });
+    assertThat(seen).containsEntry("OMPI_MCA_pml", "ob1").containsEntry("UCX_MEM_EVENTS", "no");
   }
 }

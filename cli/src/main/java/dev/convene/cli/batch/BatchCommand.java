@@ -11,6 +11,7 @@ import dev.convene.runtime.console.Desk;
 import dev.convene.runtime.hosts.TextFile;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.pool.Pool;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -91,7 +92,14 @@ public final class BatchCommand {
             || halted.filter(Failure::isClosedOutput).isPresent();
     List<String> lines = new ArrayList<>();
     halted.ifPresent(
-        cause -> lines.addAll(("the batch stopped short: " + cause.message()).lines().toList()));
+        cause ->
+            lines.addAll(
+                ("the batch stopped short: "
+                        + (cause instanceof Failure.Cancelled(Signal signal)
+                            ? "it got " + signal
+                            : cause.message()))
+                    .lines()
+                    .toList()));
     lines.addAll(tally.summary());
     CompletableFuture<Boolean> said = new CompletableFuture<>();
     desk.say(quiet ? List.of() : lines, () -> said.complete(true));

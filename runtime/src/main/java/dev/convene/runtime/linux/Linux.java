@@ -20,13 +20,13 @@ public final class Linux {
   private final EventLoop loop = new EventLoop();
   private final Spawner spawner = new Spawner(loop);
   private final LoopbackSockets sockets = new LoopbackSockets(loop);
+  private final LocalStorage storage;
   private final Platform platform;
 
   public Linux() {
     Host host = new Host(Invocation.hostName(), Cpus.topology(), hasFabric());
-    platform =
-        new Platform(
-            host, loop, spawner, sockets, new LocalStorage(loop, host.name()), Linux::random);
+    storage = new LocalStorage(loop, host.name());
+    platform = new Platform(host, loop, spawner, sockets, storage, Linux::random);
   }
 
   public EventLoop loop() {
@@ -61,6 +61,7 @@ public final class Linux {
   /** Kills whatever still runs, and frees the descriptors. Call it when the loop has stopped. */
   public void close() {
     spawner.close();
+    storage.dropSpares();
     sockets.close();
     loop.close();
   }

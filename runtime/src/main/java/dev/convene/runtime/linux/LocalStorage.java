@@ -7,8 +7,10 @@ import dev.convene.runtime.platform.Storage;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -20,6 +22,13 @@ final class LocalStorage implements Storage {
   private static final int ATTEMPTS = 3;
   private static final int SEEK_SET = 0;
 
+  // To make and remove a folder costs half as much as to start a process. So while jobs come faster
+  // than so many in this time, one that a job has left unused goes to the next.
+  private static final int BUSY = 4;
+  private static final Duration REUSE = Duration.ofMillis(100);
+
+  private final Deque<ScratchFolder> spares = new ArrayDeque<>();
+  private int recentJobs;
   private final Clock clock;
   private final Places places;
   private final Set<String> swept = new HashSet<>();
@@ -118,6 +127,39 @@ final class LocalStorage implements Storage {
 
   @Override
   public Scratch createScratch() throws JobException {
+    if (recentJobs++ == 0) {
+      clock.after(REUSE, this::dropSpares);
+    }
+    ScratchFolder folder = spares.isEmpty() ? create() : spares.pop();
+    return new Scratch() {
+      @Override
+      public String path() {
+        return folder.path();
+      }
+
+      @Override
+      public void adopt(Litter litter) {
+        folder.adopt(litter);
+      }
+
+      @Override
+      public void remove() {
+        if (recentJobs > BUSY && folder.empty()) {
+          spares.push(folder);
+        } else {
+          folder.remove();
+        }
+      }
+    };
+  }
+
+  void dropSpares() {
+    recentJobs = 0;
+    spares.forEach(ScratchFolder::remove);
+    spares.clear();
+  }
+
+  private ScratchFolder create() throws JobException {
     for (String root : places.roots()) {
       for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         var made =

@@ -105,6 +105,17 @@ final class ScratchFolder implements Storage.Scratch {
     Descriptors.close(lock);
   }
 
+  /** Removes all that it has and has adopted, and says whether it is then as good as new. */
+  boolean empty() {
+    adopted.forEach(Folders::remove);
+    adopted.clear();
+    if (!Folders.list(path).isEmpty()) {
+      Folders.remove(new Storage.Litter(path, true, true, true, List.of()));
+      return false;
+    }
+    return FileStatus.ofLink(path).filter(folder -> (folder.mode() & 0777) == 0700).isPresent();
+  }
+
   private void readJournal() {
     ByteReader in =
         new ByteReader(Descriptors.readFile(path + JOURNAL, 64 << 20).orElse(new byte[0]));

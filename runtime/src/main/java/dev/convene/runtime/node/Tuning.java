@@ -48,7 +48,11 @@ record Tuning(
       detail.accept(
           "no start-up hints, since " + platform.host().name() + " has a fabric or a GPU");
     } else if (hints) {
-      Hints.unlessSet(settings)
+      boolean spawned = roster.launch().parent().isPresent();
+      Hints.unlessSet(
+              spawned
+                  ? new UserSettings(Hints.without(users), directory, platform.storage())
+                  : settings)
           .forEach(
               (name, value) -> {
                 if (added.putIfAbsent(name, value) == null) {
