@@ -31,7 +31,8 @@ final class NativeStacks {
           ".*(/ld-|vdso|/mca_|/lib(c|m|dl|rt|pthread|stdc\\+\\+|gcc_s|gfortran|gomp|omp|iomp5|event[-_\\w]*|mpi\\w*|pmi\\w*|open-\\w+|uc[mpst]\\w*|fabric|\\w+-fi|hwloc)[-.]).*");
 
   /** These give EINTR after any stop. MPIs wait in them too, and try again. */
-  private static final Pattern FRAGILE_WAIT = Pattern.compile("ep_?poll|sigtimedwait|semtimedop");
+  private static final Pattern FRAGILE_WAIT =
+      Pattern.compile("ep_poll|epoll|sigtimedwait|semtimedop");
 
   /** A frame's place in its file, which is the same in every process. */
   private record Spot(String module, String offset) {}
