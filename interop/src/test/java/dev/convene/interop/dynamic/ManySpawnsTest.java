@@ -36,6 +36,8 @@ class ManySpawnsTest {
     Outcome run =
         sandbox
             .command(System.getProperty("java.home") + "/bin/java", "-XX:+UseSerialGC")
+            // Otherwise room that holds no live object counts as used.
+            .with("-XX:-UseTLAB", "-XX:MarkSweepDeadRatio=0")
             .with("--enable-native-access=ALL-UNNAMED", "-cp", Checkout.INSTALLED + "/lib/*")
             .with(FOOTPRINT)
             .with(parent)
