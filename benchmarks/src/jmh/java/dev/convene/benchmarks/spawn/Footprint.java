@@ -25,6 +25,9 @@ public final class Footprint implements JobObserver {
   private Footprint() {}
 
   public static void main(String[] command) {
+    // The formatter's tables would otherwise be loaded after the first figure, and look like
+    // growth.
+    System.err.printf("a figure for each %d spawns%n", STRIDE);
     try (Pool pool = Pool.local()) {
       JobResult result = pool.submit(JobSpec.of(command).ranks(1), new Footprint()).await();
       if (result.failure().isPresent()) {

@@ -24,7 +24,7 @@ class PoolEnduranceTest {
   private static final String START_CRAMPED =
       """
       mkdir bin; ln -s "$1/lib" "$1/runtime" .
-      sed 's/-Xmx768m/-Xmx24m/' "$1/bin/convene" >bin/convene
+      sed 's/-Xmx768m/-Xms24m -Xmn8m -Xmx24m/' "$1/bin/convene" >bin/convene
       chmod +x bin/convene; bin/convene pool start p -H localhost:4
       """;
 
