@@ -65,6 +65,7 @@ int main(int argc, char **argv) {
   for (int i = 1; i + 1 < argc; i += 2) {
     int size = atoi(argv[i + 1]);
     double value = !strcmp(argv[i], "first")      ? (arrived - atof(getenv("LAUNCHED"))) * 1e6
+                   : !strcmp(argv[i], "cold")     ? batch(ping_pong, &(double){0}, 8, size) * 1e6 / size / 2
                    : !strcmp(argv[i], "pingpong") ? micros(ping_pong, size, size) / 2
                                                   : micros(all_reduce, size, size * sizeof(double));
     if (rank == 0) printf("%d %s %d %f\n", strcmp(host, other) ? 2 : 1, argv[i], size, value);

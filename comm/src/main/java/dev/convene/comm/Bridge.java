@@ -26,6 +26,9 @@ record Bridge(Session session, Communicator local) {
    */
   private static final String PARENT = "CONVENE_COMM_PARENT";
 
+  /** In place of a reason: the leader's arguments, which no other rank can check, are wrong. */
+  private static final String BAD_ARGUMENT = "BAD_ARGUMENT";
+
   /** Where a leader finds the other. */
   record Meeting(Peer leader, long context, int tag) {}
 
@@ -54,6 +57,9 @@ record Bridge(Session session, Communicator local) {
         Operation.SPAWN,
         0,
         () -> {
+          if (apps.length == 0) {
+            throw new IllegalArgumentException("there is no program to spawn");
+          }
           String job =
               pmix.jobs()
                   .spawn(
@@ -74,9 +80,11 @@ record Bridge(Session session, Communicator local) {
       try {
         told = swap(meeting.get(), ours);
       } catch (PmixException e) {
-        told = refusal(Reason.LAUNCHER, String.valueOf(e.getMessage()));
+        told = refusal(Reason.LAUNCHER.name(), e);
       } catch (CommException e) {
-        told = refusal(e.reason(), String.valueOf(e.getMessage()));
+        told = refusal(e.reason().name(), e);
+      } catch (IllegalArgumentException e) {
+        told = refusal(BAD_ARGUMENT, e);
       }
     }
     Identity theirs = decode(local.movements.broadcast(told, leader));
@@ -94,12 +102,8 @@ record Bridge(Session session, Communicator local) {
     Transfer receive = start(meeting);
     receive.elastic = true;
     engine.matcher.post(receive, false);
-    for (Transfer transfer : new Transfer[] {receive, send}) {
-      engine.finish(transfer);
-      if (transfer.fault != null) {
-        throw engine.raise(transfer.fault);
-      }
-    }
+    engine.finishOrThrow(receive);
+    engine.finishOrThrow(send);
     return requireNonNull(receive.whole);
   }
 
@@ -127,7 +131,9 @@ record Bridge(Session session, Communicator local) {
     String reason = in.terminatedText();
     if (!reason.isEmpty()) {
       String message = new String(in.bytes(in.remaining()), UTF_8);
-      throw new CommException(Reason.valueOf(reason), message, null);
+      throw reason.equals(BAD_ARGUMENT)
+          ? new IllegalArgumentException(message)
+          : new CommException(Reason.valueOf(reason), message, null);
     }
     Identity side = Identity.read(in);
     while (in.remaining() > 0) {
@@ -138,8 +144,9 @@ record Bridge(Session session, Communicator local) {
     return side;
   }
 
-  private static byte[] refusal(Reason reason, String message) {
-    return new ByteWriter().terminatedText(reason.name()).bytes(message.getBytes(UTF_8)).toArray();
+  private static byte[] refusal(String reason, RuntimeException failure) {
+    byte[] message = String.valueOf(failure.getMessage()).getBytes(UTF_8);
+    return new ByteWriter().terminatedText(reason).bytes(message).toArray();
   }
 
   /** In a context that no communicator has. */

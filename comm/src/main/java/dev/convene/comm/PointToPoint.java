@@ -95,7 +95,7 @@ public abstract sealed class PointToPoint implements AutoCloseable
   public final void send(Object data, int destination, int tag) {
     begin(Operation.SEND);
     try {
-      engine.giveBack(finish(start(prepareSend(data, destination, tag))));
+      engine.giveBack(engine.finishOrThrow(start(prepareSend(data, destination, tag))));
     } finally {
       end();
     }
@@ -123,7 +123,7 @@ public abstract sealed class PointToPoint implements AutoCloseable
       if (send.fault != null) {
         engine.abandon(receive, send.fault);
       }
-      engine.giveBack(finish(send));
+      engine.giveBack(engine.finishOrThrow(send));
       return finishReceive(receive, in);
     } finally {
       end();
@@ -154,7 +154,7 @@ public abstract sealed class PointToPoint implements AutoCloseable
   public final Status probe(int source, int tag) {
     begin(Operation.PROBE);
     try {
-      return probed(finish(post(expect(source, tag), true)));
+      return probed(engine.finishOrThrow(post(expect(source, tag), true)));
     } finally {
       end();
     }
@@ -165,8 +165,8 @@ public abstract sealed class PointToPoint implements AutoCloseable
     begin(Operation.TRY_PROBE);
     try {
       Transfer probe = post(expect(source, tag), true);
-      if (engine.await(probe, 0)) {
-        return Optional.of(probed(finish(probe)));
+      if (engine.progress.await(probe, 0)) {
+        return Optional.of(probed(engine.finishOrThrow(probe)));
       }
       engine.withdraw(probe);
       engine.giveBack(probe);
@@ -226,14 +226,14 @@ public abstract sealed class PointToPoint implements AutoCloseable
    */
   @Override
   public final void close() {
-    if (engine.isClosed() || this == session.self) {
+    if (engine.progress.isClosed() || this == session.self) {
       return;
     }
     boolean last = this == session.world;
     if (Recorder.ON && last) {
       Recorder.get().enterLifecycle(false);
     }
-    engine.enter(Operation.CLOSE);
+    engine.progress.enter(Operation.CLOSE);
     try {
       if (Recorder.ON) {
         Recorder.get().on(this);
@@ -247,7 +247,7 @@ public abstract sealed class PointToPoint implements AutoCloseable
         }
       }
     } finally {
-      engine.leave();
+      engine.progress.leave();
       if (Recorder.ON && last) {
         Recorder.get().leaveLifecycle(false);
       }
@@ -260,19 +260,19 @@ public abstract sealed class PointToPoint implements AutoCloseable
   }
 
   final void begin(Operation operation) {
-    engine.enter(operation);
+    engine.progress.enter(operation);
     if (Recorder.ON) {
       Recorder.get().on(this);
     }
     if (closed) {
-      engine.leave();
+      engine.progress.leave();
       throw new IllegalStateException(
           "cannot call " + operation.method() + ": " + this + " is closed");
     }
   }
 
   final void end() {
-    engine.leave();
+    engine.progress.leave();
   }
 
   final void beginCollective(Operation operation) {
@@ -390,16 +390,8 @@ public abstract sealed class PointToPoint implements AutoCloseable
     return receive;
   }
 
-  private Transfer finish(Transfer transfer) {
-    engine.finish(transfer);
-    if (transfer.fault != null) {
-      throw engine.raise(transfer.fault);
-    }
-    return transfer;
-  }
-
   private Status finishReceive(Transfer receive, Object data) {
-    Status status = received(finish(receive), typed(data));
+    Status status = received(engine.finishOrThrow(receive), typed(data));
     engine.giveBack(receive);
     return status;
   }

@@ -19,10 +19,14 @@ public final class Request {
 
   private final PointToPoint owner;
   private final Engine engine;
+  private final Progress progress;
   private final Transfer transfer;
   private final boolean sends;
   private final @Nullable Buffer typed;
   private @Nullable Status status;
+
+  /** Whether {@link #awaitAny} has given its index. */
+  private boolean picked;
 
   Request(PointToPoint owner, Transfer transfer, boolean sends, @Nullable Buffer typed) {
     this.owner = owner;
@@ -30,6 +34,7 @@ public final class Request {
     this.sends = sends;
     this.typed = typed;
     engine = owner.engine;
+    progress = engine.progress;
   }
 
   /** Waits for all of them, and gives their statuses in the same order. */
@@ -37,14 +42,12 @@ public final class Request {
     if (requests.length == 0) {
       return List.of();
     }
-    Engine engine = requests[0].engine;
     requests[0].enter(Operation.AWAIT_ALL);
     try {
       Status[] statuses = new Status[requests.length];
       for (int i = 0; i < requests.length; i++) {
         // A later one that has failed must not stay hidden behind one that never ends.
-        while (!engine.await(requests[i].transfer, PATIENCE_NANOS)) {
-          throwIfInterrupted(engine);
+        while (!requests[i].waitFor(requests[i].transfer, PATIENCE_NANOS)) {
           for (Request request : requests) {
             request.transfer.review(System.nanoTime());
             request.throwIfFailed();
@@ -54,38 +57,53 @@ public final class Request {
       }
       return List.of(statuses);
     } finally {
-      engine.leave();
+      requests[0].progress.leave();
     }
   }
 
-  /** Waits until one is done, and gives its index. {@link #await} then tells how it ended. */
+  /** As {@link #awaitAll(Request...)}. */
+  public static List<Status> awaitAll(List<Request> requests) {
+    return awaitAll(requests.toArray(new Request[0]));
+  }
+
+  /**
+   * Waits until one is done that no earlier call of this method has given. {@link #await} then
+   * tells how it ended.
+   *
+   * @return its index, or -1 if all have been given
+   */
   public static int awaitAny(Request... requests) {
     if (requests.length == 0) {
-      throw new IllegalArgumentException("there is no request to wait for");
+      return -1;
     }
-    Engine engine = requests[0].engine;
     requests[0].enter(Operation.AWAIT_ANY);
     try {
-      awaitOrThrow(engine, new AnyOf(requests));
-      int index = 0;
-      while (!requests[index].transfer.done) {
-        index++;
+      AnyOf any = new AnyOf(requests);
+      requests[0].waitFor(any, Progress.FOREVER);
+      int index = any.firstDone();
+      if (index >= 0) {
+        requests[index].picked = true;
+        requests[index].settle();
       }
-      requests[index].settle();
       return index;
     } finally {
-      engine.leave();
+      requests[0].progress.leave();
     }
+  }
+
+  /** As {@link #awaitAny(Request...)}. */
+  public static int awaitAny(List<Request> requests) {
+    return awaitAny(requests.toArray(new Request[0]));
   }
 
   /** Waits until it is done. An interrupt ends the wait, but not the request. */
   public Status await() {
     enter(Operation.AWAIT);
     try {
-      awaitOrThrow(engine, transfer);
+      waitFor(transfer, Progress.FOREVER);
       return outcome();
     } finally {
-      engine.leave();
+      progress.leave();
     }
   }
 
@@ -93,13 +111,10 @@ public final class Request {
   public Optional<Status> await(Duration limit) {
     enter(Operation.AWAIT);
     try {
-      if (engine.await(transfer, Math.max(0, NANOSECONDS.convert(limit)))) {
-        return Optional.of(outcome());
-      }
-      throwIfInterrupted(engine);
-      return Optional.empty();
+      boolean done = waitFor(transfer, Math.max(0, NANOSECONDS.convert(limit)));
+      return done ? Optional.of(outcome()) : Optional.empty();
     } finally {
-      engine.leave();
+      progress.leave();
     }
   }
 
@@ -107,11 +122,11 @@ public final class Request {
   public boolean isDone() {
     enter(Operation.IS_DONE);
     try {
-      boolean done = engine.await(transfer, 0);
+      boolean done = progress.await(transfer, 0);
       settle();
       return done;
     } finally {
-      engine.leave();
+      progress.leave();
     }
   }
 
@@ -125,16 +140,25 @@ public final class Request {
       }
       return withdrawn;
     } finally {
-      engine.leave();
+      progress.leave();
     }
   }
 
   private void enter(Operation operation) {
-    engine.enter(operation);
+    progress.enter(operation);
     if (Recorder.ON) {
       Recorder.get().on(owner);
       Recorder.get().expecting(owner.rankOf(transfer));
     }
+  }
+
+  /** False only if the time ran out. */
+  private boolean waitFor(Goal goal, long limitNanos) {
+    boolean met = progress.await(goal, limitNanos);
+    if (!met && (Thread.currentThread().isInterrupted() || progress.isClosed())) {
+      throw engine.interruption().toException();
+    }
+    return met;
   }
 
   private @Nullable Status settle() {
@@ -155,28 +179,24 @@ public final class Request {
     }
   }
 
-  private static void awaitOrThrow(Engine engine, Goal goal) {
-    if (!engine.await(goal, Engine.FOREVER)) {
-      throw engine.interruption().toException();
-    }
-  }
-
-  private static void throwIfInterrupted(Engine engine) {
-    if (Thread.currentThread().isInterrupted() || engine.isClosed()) {
-      throw engine.interruption().toException();
-    }
-  }
-
   @SuppressWarnings("ArrayRecordComponent")
   private record AnyOf(Request[] requests) implements Goal {
-    @Override
-    public boolean isMet() {
-      for (Request request : requests) {
-        if (request.transfer.done) {
-          return true;
+    int firstDone() {
+      for (int i = 0; i < requests.length; i++) {
+        if (requests[i].transfer.done && !requests[i].picked) {
+          return i;
         }
       }
-      return false;
+      return -1;
+    }
+
+    @Override
+    public boolean isMet() {
+      boolean allPicked = true;
+      for (Request request : requests) {
+        allPicked &= request.picked;
+      }
+      return allPicked || firstDone() >= 0;
     }
 
     @Override

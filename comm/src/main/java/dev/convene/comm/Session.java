@@ -51,7 +51,7 @@ final class Session {
       switchboard = null;
     } else {
       boolean wide = pmix.get(Keys.LOCAL_SIZE) < size || spawner.isPresent();
-      switchboard = new Switchboard(pmix, wide, engine::arrive);
+      switchboard = new Switchboard(pmix, wide, engine.wires::arrive);
       // Some servers do not wait for a value that has yet to be committed.
       pmix.fence();
     }
@@ -74,7 +74,7 @@ final class Session {
       }
       current.watch();
     }
-    if (current.engine.isClosed()) {
+    if (current.engine.progress.isClosed()) {
       throw new IllegalStateException("the world is closed, and cannot be opened again");
     }
     return current;
@@ -133,7 +133,7 @@ final class Session {
    */
   void abort(int code, String message) {
     try {
-      if (pmix != null && !engine.isClosed()) {
+      if (pmix != null && !engine.progress.isClosed()) {
         pmix.abort(code, message);
       }
     } catch (PmixException expected) {
@@ -147,7 +147,7 @@ final class Session {
   }
 
   private void watch() {
-    Thread.ofPlatform().daemon().name("convene-progress").start(engine::tend);
+    Thread.ofPlatform().daemon().name("convene-progress").start(engine.progress::tend);
     if (pmix == null) {
       return;
     }

@@ -43,13 +43,13 @@ final class Team {
     context = ~id;
     rank = group.members.indexOf(engine.self().member);
     size = group.size();
-    engine.teams().put(context, this);
+    engine.teams.put(context, this);
   }
 
   /** A broken team stays, to tell the ranks that still wait for it. */
   void close() {
     if (broken == null) {
-      engine.teams().remove(context);
+      engine.teams.remove(context);
     }
   }
 
@@ -147,7 +147,7 @@ final class Team {
     for (int i = 0; i < started.size() && broken == null; i++) {
       broken = started.get(i).fault;
     }
-    if (ask && broken == null && awaited.isDrained()) {
+    if (ask && broken == null && awaited.outbox.isDrained()) {
       awaited.tell(Shape.QUERY, context, signature, total, new byte[0]);
     }
     return broken;
@@ -168,7 +168,7 @@ final class Team {
   void hear(Fault fault) {
     if (broken == null) {
       broken = fault;
-      engine.wakeWaiters();
+      engine.progress.wakeWaiters();
     }
   }
 

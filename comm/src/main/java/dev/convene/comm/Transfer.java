@@ -78,7 +78,7 @@ final class Transfer extends Chain.Item<Transfer> implements Goal {
       whole = new byte[(int) bytes];
       data.aimAtArray(whole, Element.BYTE, 0, bytes);
     }
-    if (bytes > data.bytes() || Shape.element(shape) != data.element()) {
+    if (bytes > data.bytes() || (bytes > 0 && Shape.element(shape) != data.element())) {
       fault = misfit(sender);
     }
   }
@@ -97,7 +97,7 @@ final class Transfer extends Chain.Item<Transfer> implements Goal {
 
   void finish() {
     done = true;
-    engine.wakeWaiters();
+    engine.progress.wakeWaiters();
   }
 
   void fail(Fault why) {
@@ -105,6 +105,12 @@ final class Transfer extends Chain.Item<Transfer> implements Goal {
       fault = why;
     }
     finish();
+  }
+
+  static void failAll(Chain<Transfer> transfers, Fault why) {
+    for (Transfer transfer = transfers.poll(); transfer != null; transfer = transfers.poll()) {
+      transfer.fail(why);
+    }
   }
 
   /** Makes one that ended well ready for another use. */

@@ -2,24 +2,32 @@ package dev.convene.comm;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.comm.link.Arrival;
 import dev.convene.comm.link.Link;
+import dev.convene.pmix.data.Proc;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Function;
 
 /** The peers that have a link, and the selector over their sockets. */
 final class Wires {
   private final Selector selector;
+  private final Function<Proc, Peer> named;
+  private final Queue<Arrival> arrivals = new ConcurrentLinkedQueue<>();
 
   /** Replaced, not changed, since a peer can be lost in the middle of a pass. */
   private Peer[] peers = {};
 
   private int remote;
 
-  Wires() throws IOException {
+  Wires(Function<Proc, Peer> named) throws IOException {
+    this.named = named;
     selector = Selector.open();
   }
 
@@ -33,6 +41,12 @@ final class Wires {
 
   List<Peer> peers() {
     return List.of(peers);
+  }
+
+  /** Any thread may call this, without the lock. */
+  void arrive(Arrival arrival) {
+    arrivals.add(arrival);
+    wake();
   }
 
   void add(Peer peer, Link link) {
@@ -57,9 +71,20 @@ final class Wires {
     }
   }
 
-  /** Moves what can be moved without reading a socket. */
-  boolean pump() {
+  /**
+   * Takes on new links, gives each peer a turn, and says whether anything moved.
+   *
+   * @param sockets whether to spend a system call on looking at them
+   */
+  boolean sweep(boolean sockets) {
+    if (sockets) {
+      select(0);
+    }
     boolean moved = false;
+    for (Arrival arrival = arrivals.poll(); arrival != null; arrival = arrivals.poll()) {
+      adopt(named.apply(arrival.peer()), arrival);
+      moved = true;
+    }
     for (Peer peer : peers) {
       moved |= peer.pump(false);
     }
@@ -88,6 +113,19 @@ final class Wires {
   /** Cuts a {@link #select} short. Any thread may call this. */
   void wake() {
     selector.wakeup();
+  }
+
+  private void adopt(Peer peer, Arrival arrival) {
+    boolean awaited = peer.link == null && peer.loss == null;
+    if (arrival instanceof Arrival.Linked linked) {
+      if (awaited) {
+        add(peer, linked.link());
+      } else {
+        linked.link().close();
+      }
+    } else if (awaited && arrival instanceof Arrival.Failed failed) {
+      peer.lose("has ended or cannot be reached (" + failed.reason() + ")", failed.died());
+    }
   }
 
   private static void fill(SelectionKey key) {

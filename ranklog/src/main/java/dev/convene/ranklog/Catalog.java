@@ -3,10 +3,8 @@ package dev.convene.ranklog;
 import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -16,14 +14,10 @@ import org.jspecify.annotations.Nullable;
  * in the order of their global ids.
  */
 public final class Catalog {
-  public static final Catalog EMPTY = of(List.of());
-
   private final List<Identity> identities;
-  private final long[] ids;
 
   private Catalog(Collection<Identity> sorted) {
     identities = List.copyOf(sorted);
-    ids = identities.stream().mapToLong(Identity::id).toArray();
   }
 
   /** These communicators, of which those with one id become one. */
@@ -53,16 +47,6 @@ public final class Catalog {
     return identities;
   }
 
-  /** The dense number of the communicator with this global id, or -1. */
-  public int number(long id) {
-    return Math.max(-1, Arrays.binarySearch(ids, id));
-  }
-
-  public Optional<Identity> byId(long id) {
-    int number = number(id);
-    return number < 0 ? Optional.empty() : Optional.of(identities.get(number));
-  }
-
   public byte[] toBytes() {
     ByteWriter out = new ByteWriter();
     identities.forEach(identity -> identity.write(out));
@@ -76,7 +60,7 @@ public final class Catalog {
 
   @Override
   public int hashCode() {
-    return Arrays.hashCode(ids);
+    return identities.hashCode();
   }
 
   @Override

@@ -72,7 +72,7 @@ class IdentityTest {
         table.rename(table.derive(world, members).id(), "ab".substring(random.nextInt(3)));
       }
     }
-    Catalog whole = ranks.stream().map(CommTable::catalog).reduce(Catalog.EMPTY, Catalog::merge);
+    Catalog whole = ranks.stream().map(CommTable::catalog).reduce(Catalog::merge).orElseThrow();
     assertThat(whole.identities()).hasSize(1 + 6 + 40);
     for (int round = 0; round < 50; round++) {
       List<Catalog> parts = new ArrayList<>(ranks.stream().map(CommTable::catalog).toList());
@@ -82,7 +82,7 @@ class IdentityTest {
       }
       assertThat(parts).containsExactly(whole);
     }
-    assertThat(whole.identities().get(whole.number(world)).name()).isEqualTo("world");
+    assertThat(whole.identities()).contains(ranks.getFirst().world().identity());
     assertThat(Catalog.fromBytes(whole.toBytes())).isEqualTo(whole);
   }
 

@@ -46,6 +46,9 @@ public final class Ranks {
     if (work.equals("first")) {
       double launched = Double.parseDouble(System.getenv("LAUNCHED"));
       print(work, size, (arrived.getEpochSecond() - launched) * 1e6 + arrived.getNano() / 1e3);
+    } else if (work.equals("cold")) {
+      byte[] data = new byte[8];
+      print(work, size, batch(() -> pingPong(data), size) * 1e6 / size / 2);
     } else if (work.equals("pingpong")) {
       byte[] data = new byte[size];
       print(work, size, micros(() -> pingPong(data), size) / 2);

@@ -67,14 +67,15 @@ public final class Report {
           "at most 1.2");
     }
     row("from the command to the first message, ms", "near", "first", 8, (_, us) -> us / 1e3, "");
+    row("the next 1,000 ping-pongs of 8 bytes, µs", "near", "cold", 1000, Report::micros, "");
     double garbage =
         results.stream()
             .filter(result -> result.work().equals("garbage"))
-            .mapToDouble(result -> median("convene", result.place(), "garbage", result.size()))
+            .mapToDouble(Result::value)
             .max()
             .orElseThrow();
     System.out.printf(
-        Locale.ROOT, "%nBytes allocated in a call, at the worst size: %.3f%n", garbage);
+        Locale.ROOT, "%nBytes allocated in a call, in the worst run: %.3f%n", garbage);
   }
 
   private void row(

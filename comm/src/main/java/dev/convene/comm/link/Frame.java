@@ -24,7 +24,7 @@ public final class Frame {
   /** The bytes of payload. */
   public int size;
 
-  /** Where a received payload starts in its link's {@link Link#memory}. */
+  /** Where a received payload starts in its link's {@link Link#memory()}. */
   public long payload;
 
   void store(MemorySegment memory, long at) {

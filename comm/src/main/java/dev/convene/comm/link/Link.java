@@ -17,10 +17,8 @@ public abstract sealed class Link permits RingLink, SocketLink {
   /** The most payload that a frame may have: a multiple of every element's size. */
   public final int fragment;
 
-  /** Where received payloads lie. */
-  public final MemorySegment memory;
-
   final @Nullable SocketChannel socket;
+  MemorySegment memory;
   @Nullable SelectionKey key;
   boolean ended;
 
@@ -45,6 +43,11 @@ public abstract sealed class Link permits RingLink, SocketLink {
 
   /** Shows the next frame if all of it is here. This makes no system call. */
   public abstract boolean peek(Frame frame);
+
+  /** Where the payload lies of the frame that {@link #peek} showed. */
+  public final MemorySegment memory() {
+    return memory;
+  }
 
   /** Drops the frame that {@link #peek} showed. */
   public abstract void consume(Frame frame);

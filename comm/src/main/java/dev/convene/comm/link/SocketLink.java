@@ -10,35 +10,43 @@ import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 
-/** Frames over TCP, each with one system call where the socket has room. */
+/**
+ * Frames over TCP, each with one system call where the socket has room. The buffers grow with the
+ * frames, as a rank may have thousands of peers with whom it swaps only a few bytes.
+ */
 final class SocketLink extends Link {
   private static final int FRAGMENT = 128 << 10;
-  private static final int LARGEST_FRAME = Frame.HEADER + FRAGMENT;
+
+  /** A buffer's room beyond a payload. It is also the most that is moved between long frames. */
+  private static final int SLACK = 4 << 10;
 
   private final SocketChannel channel;
-  private final ByteBuffer out = ByteBuffer.allocateDirect(LARGEST_FRAME);
-  private final MemorySegment outMemory = MemorySegment.ofBuffer(out);
+  private ByteBuffer out = bufferFor(0).limit(0);
+  private MemorySegment outMemory = whole(out);
 
   /** Unread bytes lie between {@link #head} and its position. */
-  private final ByteBuffer in;
+  private ByteBuffer in;
 
   private int head;
 
   SocketLink(SocketChannel channel) {
-    this(channel, ByteBuffer.allocateDirect(2 * LARGEST_FRAME));
+    this(channel, bufferFor(0));
   }
 
   private SocketLink(SocketChannel channel, ByteBuffer in) {
-    super(FRAGMENT, MemorySegment.ofBuffer(in), channel);
+    super(FRAGMENT, whole(in), channel);
     this.channel = channel;
     this.in = in;
-    out.limit(0);
   }
 
   @Override
   public boolean write(Frame frame, Span data, long from) {
     if (!flush()) {
       return false;
+    }
+    if (Frame.HEADER + frame.size > out.capacity()) {
+      out = bufferFor(frame.size);
+      outMemory = whole(out);
     }
     frame.store(outMemory, 0);
     if (frame.size > 0) {
@@ -81,7 +89,12 @@ final class SocketLink extends Link {
 
   @Override
   public void fill() {
-    if (head + nextLength() > in.capacity()) {
+    int length = nextLength();
+    if (length > in.capacity()) {
+      in = bufferFor(length - Frame.HEADER).put(in.flip().position(head));
+      memory = whole(in);
+      head = 0;
+    } else if (head + length > in.capacity()) {
       in.flip().position(head).compact();
       head = 0;
     }
@@ -102,5 +115,13 @@ final class SocketLink extends Link {
   private int nextLength() {
     boolean sized = in.position() - head >= Frame.HEADER;
     return Frame.HEADER + (sized ? memory.get(JAVA_INT_UNALIGNED, head + Frame.SIZE_AT) : 0);
+  }
+
+  private static ByteBuffer bufferFor(int payload) {
+    return ByteBuffer.allocateDirect(Integer.highestOneBit(2 * Math.max(1, payload) - 1) + SLACK);
+  }
+
+  private static MemorySegment whole(ByteBuffer buffer) {
+    return MemorySegment.ofBuffer(buffer.duplicate().clear());
   }
 }

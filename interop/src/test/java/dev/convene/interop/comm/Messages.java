@@ -21,6 +21,8 @@ import dev.convene.comm.Slice;
 import dev.convene.comm.Status;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.IntBuffer;
@@ -58,6 +60,7 @@ public final class Messages {
               test::misfits,
               test::bound,
               test::requests,
+              test::idleness,
               test::mistakes,
               test::stress,
               test::threads);
@@ -149,6 +152,7 @@ public final class Messages {
     }
     failing(Reason.MISMATCH, "3 bytes", () -> pass(new byte[3], new int[1]));
     same(pass(new int[1], new int[1]), 1L, "the next message is whole");
+    same(pass(new int[0], new double[1]), 0L, "an empty message has no type");
   }
 
   /** A sender that floods comes to wait, though its receiver is polling all the while. */
@@ -178,10 +182,12 @@ public final class Messages {
     Request never = world.receiveAsync(room, previous, 1);
     Request soon = world.receiveAsync(room, previous, 2);
     world.send(new int[1], next, 2);
-    same(Request.awaitAny(never, soon), 1, "awaitAny");
+    same(Request.awaitAny(soon, never), 0, "awaitAny");
     same(never.await(Duration.ofMillis(5)), Optional.empty(), "a time limit");
     check(never.cancel() && !soon.cancel(), "only what has not met can be cancelled");
     failing(Reason.CANCELLED, "cancelled", never::await);
+    same(Request.awaitAny(List.of(soon, never)), 1, "awaitAny gives each request once");
+    same(Request.awaitAny(soon, never), -1, "awaitAny has no more to give");
     Thread.currentThread().interrupt();
     failing(Reason.CANCELLED, "interrupted", () -> world.receive(room, previous, 1));
     check(Thread.interrupted(), "the interrupt stays pending");
@@ -200,6 +206,18 @@ public final class Messages {
     failing(Reason.CANCELLED, text, () -> world.receive(new byte[1 << 20], previous, 3));
   }
 
+  /** A long wait leaves the core to others. A busy machine can only make this easier to pass. */
+  private void idleness() {
+    ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+    Duration wait = Duration.ofMillis(200);
+    Request never = world.receiveAsync(new int[1], previous, 1);
+    long before = threads.getCurrentThreadCpuTime();
+    same(never.await(wait), Optional.empty(), "nothing comes");
+    long used = threads.getCurrentThreadCpuTime() - before;
+    check(used < wait.toNanos() / 4, "a wait of " + wait + " took " + used + " ns of CPU");
+    never.cancel();
+  }
+
   private void mistakes() {
     Class<IllegalArgumentException> bad = IllegalArgumentException.class;
     int[] one = new int[1];
@@ -211,6 +229,8 @@ public final class Messages {
     throwing(bad, "BIT_OR cannot combine doubles", () -> world.allReduce(1.0, Op.BIT_OR));
     throwing(bad, "needs a type", () -> world.allReduce(MemorySegment.ofArray(one), Op.SUM));
     throwing(bad, "3 ints in all, but the data has 2", () -> world.allGather(one, new int[2]));
+    throwing(bad, "remote leader must be a rank", () -> world.connect(1, world, 7, 0));
+    throwing(bad, "no program to spawn", world::spawn);
     Communicator closed = world.duplicate();
     closed.close();
     throwing(IllegalStateException.class, "is closed", closed::barrier);

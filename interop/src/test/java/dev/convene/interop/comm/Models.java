@@ -1,11 +1,13 @@
 package dev.convene.interop.comm;
 
+import static dev.convene.interop.comm.Checks.check;
 import static dev.convene.interop.comm.Checks.same;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.convene.buffer.Buffer;
 import dev.convene.buffer.Format;
 import dev.convene.buffer.Types;
+import dev.convene.comm.Census;
 import dev.convene.comm.Communicator;
 import dev.convene.comm.Op;
 import dev.convene.comm.Slice;
@@ -68,11 +70,31 @@ public final class Models {
       blocks(IntStream.range(0, size).map(_ -> block).toArray(), true, shared.nextInt(size));
       blocks(counts(block), false, shared.nextInt(size));
       allToAll(block);
-      comm.barrier();
+      barrier();
     }
+    census();
     reductions(PAST_ONE_PIECE, shared.nextInt(size));
     operations();
     bits();
+  }
+
+  /** All test hosts share one clock, by which no rank may leave before the last has entered. */
+  private void barrier() {
+    long entered = System.nanoTime();
+    comm.barrier();
+    long left = System.nanoTime();
+    check(comm.allReduce(entered, Op.MAX) <= left, what("barrier", 0));
+  }
+
+  /** The world, each rank's self, and this communicator, in the order of their ids. */
+  private void census() {
+    long[] ids = new long[3 * size];
+    comm.allGather(
+        new long[] {Communicator.world().id(), Communicator.self().id(), comm.id()}, ids);
+    same(
+        comm.census().entries().stream().mapToLong(Census.Entry::id).toArray(),
+        Arrays.stream(ids).distinct().sorted().toArray(),
+        what("census", 0));
   }
 
   private void broadcast(int count, int root) {
