@@ -13,9 +13,9 @@ static int rank, size, count, out[1000], in[1000];
 
 /* A pipeline whose stage 1 is slow, so that rank 3 waits for rank 2, which is not to blame. */
 static void slow(void) {
-  for (int i = 0; i < 10; i++) {
+  for (int i = 0; i < 3; i++) {
     if (rank > 0) MPI_Recv(in, 1, MPI_INT, rank - 1, 0, WORLD, IGNORE);
-    if (rank == 1) usleep(100000);
+    if (rank == 1) usleep(400000);
     if (rank < size - 1) MPI_Send(out, 1, MPI_INT, rank + 1, 0, WORLD);
     MPI_Barrier(WORLD);
   }
@@ -28,6 +28,10 @@ static void many(void) {
     MPI_Send(out, 2, MPI_INT, 0, 0, MPI_COMM_SELF);
     MPI_Wait(&request, IGNORE);
   }
+}
+
+static void polls(void) {
+  for (int i = 0, found; i < count; i++) MPI_Iprobe(0, 5, WORLD, &found, IGNORE);
 }
 
 /* Rank 0 waits for rank 2, which is outside MPI, and rank 1 for all. */
@@ -122,6 +126,18 @@ static void collectives(void) {
   MPI_Neighbor_alltoall(out, 4, MPI_INT, in, 4, MPI_INT, copy);
 }
 
+/* Rank 1 alone is a member of the first, and both are of the second, the other way round. */
+static void groups(void) {
+  int members[] = {1, 0};
+  MPI_Group all, some;
+  MPI_Comm made;
+  MPI_Comm_group(WORLD, &all);
+  MPI_Group_incl(all, 1, members, &some);
+  MPI_Comm_create(WORLD, some, &made);
+  MPI_Group_incl(all, 2, members, &some);
+  MPI_Comm_create_group(WORLD, some, 0, &made);
+}
+
 static void files_and_windows(int other) {
   MPI_File file;
   MPI_Win window;
@@ -145,6 +161,7 @@ int main(int argc, char **argv) {
   count = argc > 2 ? atoi(argv[2]) : 0;
   if (strcmp(argv[1], "slow") == 0) slow();
   if (strcmp(argv[1], "many") == 0) many();
+  if (strcmp(argv[1], "polls") == 0) polls();
   if (strcmp(argv[1], "stuck") == 0) stuck();
   if (strcmp(argv[1], "spawn") == 0) spawn(argv[0]);
   if (threaded) EXPECT(MPI_THREAD_MULTIPLE, provided);
@@ -152,6 +169,7 @@ int main(int argc, char **argv) {
   if (strcmp(argv[1], "variety") == 0) {
     requests(1 - rank);
     collectives();
+    groups();
     files_and_windows(1 - rank);
   }
   printf("done %d of %d\n", rank, size);

@@ -20,7 +20,7 @@
 
 enum { VERSION = 1, NAMES = 512, OPEN_CALLS = 256, BLOCK_RECORDS = 512, DEFINITIONS = -1 };
 enum { BLOCK_BYTES = BLOCK_RECORDS * sizeof(struct record), PRELUDE_BYTES = 4 * BLOCK_BYTES };
-enum { FIRST_SIZE = 128 << 10, LARGEST_STEP = 2 << 20, LEFT_TO_THE_JOB = 16 << 20 };
+enum { FIRST_SIZE = 128 << 10, STEP = 512 << 10, LEFT_TO_THE_JOB = 16 << 20 };
 enum stop { AT_LIMIT = 1, DISK_FULL };
 
 struct prelude {
@@ -30,7 +30,8 @@ struct prelude {
   double nanoseconds_per_tick;
   int64_t finalized, stopped;
   int32_t stop, gaps;
-  char unused[184], job[256], host[256], program[256], library[3072];
+  int64_t length;
+  char unused[176], job[256], host[256], program[256], library[3072];
   struct {
     int64_t count, ticks, bytes;
     uint8_t role;
@@ -100,23 +101,27 @@ static bool reserve(int64_t bytes) {
   return true;
 }
 
-/* Doubles the file, and later adds equal steps. Only the latest of those stay in the rank's memory. */
+/*
+ * Adds a step to the file, and maps it in. Pages that a write has made cost the kernel less than half as much as
+ * those that a fault has. Only the latest steps stay in the rank's memory.
+ */
 static bool grow(void) {
-  int64_t from = reserved, step = from < LARGEST_STEP ? from : LARGEST_STEP;
-  if (step > limit - from) step = limit - from;
-  if (!reserve(step)) return false;
+  static char zeros[STEP];
+  int64_t from = reserved, step = limit - from < STEP ? limit - from : STEP;
+  if (!reserve(step) || pwrite(file, zeros, (size_t)step, from) != step) return false;
   madvise((char *)prelude + from, (size_t)step, MADV_POPULATE_WRITE);
-  if (from >= 3 * LARGEST_STEP) madvise((char *)prelude + from - 2 * LARGEST_STEP, LARGEST_STEP, MADV_DONTNEED);
+  if (from >= FIRST_SIZE + 2 * STEP) madvise((char *)prelude + from - 2 * STEP, STEP, MADV_DONTNEED);
   return true;
 }
 
-/* The last eighth is for communicators, whose list should outlast the timeline. */
+/* About the last eighth is for communicators, whose list should outlast the timeline. */
 static enum stop claim_block(struct lane *lane) {
-  if (used + BLOCK_BYTES > (lane == &definitions ? limit : limit - limit / 8)) return AT_LIMIT;
+  if (used + BLOCK_BYTES > (lane == &definitions ? limit : limit - (limit - FIRST_SIZE) / 8)) return AT_LIMIT;
   if (used + BLOCK_BYTES > reserved && !grow()) return DISK_FULL;
   struct record *block = (struct record *)((char *)prelude + used);
   used += BLOCK_BYTES;
   log_store(block, (struct record){.peer = lane->number, .kind = BLOCK});
+  __atomic_store_n(&prelude->length, used, __ATOMIC_RELEASE);
   lane->next = block + 1;
   lane->end = block + BLOCK_RECORDS;
   return 0;

@@ -5,11 +5,11 @@
 #include <stdint.h>
 #include <time.h>
 
-enum kind { CALL = 1, SEND, RECEIVE, PROBE, POLL, COLLECTIVE, BEGIN, FINISH, SENT, BLOCK = 16, DEFINE, MEMBERS, LABEL };
+enum kind { CALL = 1, SEND, RECEIVE, PROBE, POLL, COLLECTIVE, BEGIN, FINISH, SENT, POLLS = 11, BLOCK = 16, DEFINE, MEMBERS, LABEL };
 enum role { ROLE_LIFECYCLE = 1, ROLE_POINT_TO_POINT, ROLE_WAIT, ROLE_COLLECTIVE, ROLE_COMMUNICATOR, ROLE_FILE, ROLE_ONE_SIDED };
 enum origin { AS_INTRA, AS_INTER, BY_BRIDGE, BY_SPAWNING, BY_BEING_SPAWNED, BY_PORT };
 enum gap { NO_F08 = 1, NO_SUCH_ABI = 2, SOME_F08 = 4, NO_ROOM_FOR_COMMUNICATORS = 8 };
-enum { WORLD = 1, SELF = 2, NOBODY = -1, LABEL_BYTES = 32 };
+enum { WORLD = 1, SELF = 2, NOBODY = -1, LABEL_BYTES = 32, LONGEST_POLLS = 1 << 20 };
 
 struct record {
   int64_t start, end, bytes;
@@ -86,8 +86,29 @@ static inline struct record *log_enter(struct lane *lane, int name) {
   return record;
 }
 
-static inline void log_leave(struct lane *lane, const struct record *record) {
-  if (record == lane->overflow) log_add_to_totals(record);
+/* Makes a fruitless test one with those just before it, since a loop of them would fill any log in a moment. */
+static inline void log_fold(struct lane *lane, struct record *poll) {
+  struct record *run = poll - 1;
+  if ((run->kind != POLL && run->kind != POLLS) || run->name != poll->name || run->comm != poll->comm ||
+      poll->end - run->start > LONGEST_POLLS) {
+    return;
+  }
+  struct record before = *run;
+  __atomic_store_n(&poll->kind, 0, __ATOMIC_RELAXED);
+  lane->next = poll;
+  run->tag = before.kind == POLL ? 2 : before.tag + 1;
+  run->peer = before.peer == poll->peer ? before.peer : NOBODY;
+  __atomic_store_n(&run->kind, POLLS, __ATOMIC_RELEASE);
+  run->end = poll->end;
+  run->bytes += poll->start - before.end;
+}
+
+static inline void log_leave(struct lane *lane, struct record *record) {
+  if (record == lane->overflow) {
+    log_add_to_totals(record);
+  } else if (record->kind == POLL) {
+    log_fold(lane, record);
+  }
   if (record->end > __atomic_load_n(&log_next_calibration, __ATOMIC_RELAXED)) log_calibrate();
 }
 

@@ -1,5 +1,6 @@
 package dev.convene.trace;
 
+import dev.convene.ranklog.log.LogFile;
 import dev.convene.ranklog.log.LogWriter;
 import dev.convene.trace.model.Manifest;
 import dev.convene.trace.model.Trace;
@@ -14,6 +15,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** A trace on disk: the ranks' logs in {@code logs}, and beside that the results made from them. */
@@ -26,7 +28,6 @@ public record TraceFolder(Path path) {
   /** The interposer's file, among Convene's libraries. */
   public static final String INTERPOSER = "libconvene-trace.so";
 
-  private static final String LOG = ".log";
   private static final List<String> RESULTS =
       List.of(Analysis.EVENTS, Analysis.SUMMARY, Analysis.PAGE);
 
@@ -68,14 +69,14 @@ public record TraceFolder(Path path) {
 
   /** Whether any rank left a log. */
   public boolean hasLogs() throws IOException {
-    return !files(LOG).isEmpty();
+    return !rankLogs().isEmpty();
   }
 
   /**
    * Makes the results from the logs. Their timelines show only the time between the two moments.
    */
   public Verdict analyze(Duration from, Duration to) throws IOException {
-    Trace trace = Trace.open(files(LOG), Manifest.read(manifest(), files(Manifest.CLOCK)));
+    Trace trace = Trace.open(rankLogs(), Manifest.read(manifest(), clocks()));
     Findings findings = Analysis.write(trace, new Window(from.toNanos(), to.toNanos()), path);
     return new Verdict(
         List.of(
@@ -87,18 +88,31 @@ public record TraceFolder(Path path) {
     return logs().resolve("job.properties");
   }
 
-  private List<Path> files(String ending) throws IOException {
+  private List<Path> rankLogs() throws IOException {
+    return files(LogFile::isNamedAsOne);
+  }
+
+  private List<Path> clocks() throws IOException {
+    return files(file -> file.toString().endsWith(Manifest.CLOCK));
+  }
+
+  private List<Path> files(Predicate<Path> wanted) throws IOException {
     if (!Files.isDirectory(logs())) {
       return List.of();
     }
     try (Stream<Path> files = Files.list(logs())) {
-      return files.filter(file -> file.toString().endsWith(ending)).sorted().toList();
+      return files.filter(wanted).sorted().toList();
     }
   }
 
+  /** A user's folder may well have a {@code logs} of its own, so a name is no proof. */
   private List<Path> contents() throws IOException {
-    List<Path> files = new ArrayList<>(files(LOG));
-    files.addAll(files(Manifest.CLOCK));
+    List<Path> files = new ArrayList<>(clocks());
+    for (Path log : rankLogs()) {
+      if (LogFile.beginsAsOne(log)) {
+        files.add(log);
+      }
+    }
     Stream.concat(Stream.of(manifest()), RESULTS.stream().map(path::resolve))
         .filter(Files::exists)
         .forEach(files::add);

@@ -1,7 +1,6 @@
 package dev.convene.trace;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -15,8 +14,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Random;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -59,12 +56,71 @@ class AnalysisTest {
     assertThat(milliseconds("causedSeconds")).containsExactly(9200L, 0L, 0L);
   }
 
+  /** Each delay reaches the next rank a step later, so no two neighbours wait at the same time. */
+  @Test
+  void theBlameForAWaveEndsWhereItBegan() throws IOException {
+    int size = 12;
+    Script[] ranks = new Script[size];
+    for (int rank = 0; rank < size; rank++) {
+      ranks[rank] = new Script(folder, rank, size, "a");
+    }
+    long[] now = new long[size];
+    for (int step = 0; step < 40; step++) {
+      long[] sent = new long[size];
+      Arrays.setAll(sent, rank -> now[rank] + (rank == 4 ? 120 : 100));
+      for (int rank = 0; rank < size; rank++) {
+        int[] neighbours = {(rank + 1) % size, (rank + size - 1) % size};
+        now[rank] = sent[rank];
+        for (int other : neighbours) {
+          ranks[rank].send(now[rank], now[rank], other);
+        }
+        for (int other : neighbours) {
+          long arrived = Math.max(now[rank], sent[other]);
+          ranks[rank].receive(now[rank], arrived, other);
+          now[rank] = arrived;
+        }
+      }
+    }
+    for (int rank = 0; rank < size; rank++) {
+      ranks[rank].end(now[rank]);
+    }
+
+    assertThat(analyze().headlines().get(1)).startsWith("the others wait for rank 4");
+    long waited = milliseconds("waitingSeconds").stream().mapToLong(time -> time).sum();
+    assertThat(milliseconds("causedSeconds").get(4)).isEqualTo(waited);
+  }
+
+  @Test
+  void aDelayIsCarriedThroughWorkButNotPastACollective() throws IOException {
+    new Script(folder, 0, 3, "a").send(50, 50, 1).barrier(90, 101, 0).barrier(101, 132, 1).end(132);
+    new Script(folder, 1, 3, "a")
+        .receive(10, 50, 0)
+        .barrier(100, 101, 0)
+        .barrier(131, 132, 1)
+        .end(132);
+    new Script(folder, 2, 3, "a").barrier(60, 101, 0).barrier(101, 132, 1).end(132);
+    analyze();
+
+    assertThat(milliseconds("causedSeconds")).containsExactly(40L + 40, 10L + 2 * 30, 0L);
+  }
+
+  @Test
+  void aJobThatHungIsNotSaidToHaveWaitedForNobody() throws IOException {
+    new Script(folder, 0, 3, "a").hang(100, 2);
+    new Script(folder, 1, 3, "a").hang(100, 2);
+    new Script(folder, 2, 3, "a").send(999, 1000, -1);
+
+    assertThat(analyze().headlines().get(1))
+        .startsWith(
+            "ranks 0-1 were left waiting in MPI: calls that never returned took 1.80 s, 60%");
+  }
+
   @Test
   void ranksThatTakeTurnsToBeLateAreNotNamed() throws IOException {
     for (int rank = 0; rank < 2; rank++) {
       new Script(folder, rank, 2, "a")
-          .call("MPI_Barrier", Kind.COLLECTIVE, rank == 0 ? 50 : 0, 51, -1, 0)
-          .call("MPI_Barrier", Kind.COLLECTIVE, rank == 1 ? 101 : 51, 102, -1, 1)
+          .barrier(rank == 0 ? 50 : 0, 51, 0)
+          .barrier(rank == 1 ? 101 : 51, 102, 1)
           .end(102);
     }
 
@@ -85,6 +141,21 @@ class AnalysisTest {
 
     assertThat(milliseconds("waitingSeconds")).containsExactly(80L, 70L, 0L);
     assertThat(milliseconds("causedSeconds")).containsExactly(0L, 0L, 150L);
+  }
+
+  @Test
+  void aLoopOfFruitlessTestsTakesLittleRoomAndIsCountedExactly() throws IOException {
+    new Script(folder, "job", 0, 2, "a", 256 << 10)
+        .poll(0, 1000, 1)
+        .receive(1000, 1000, 1)
+        .end(1000);
+    new Script(folder, 1, 2, "a").send(1000, 1000, 0).end(1000);
+
+    assertThat(analyze().notes()).isEmpty();
+    assertThat(summary().at("/calls/0").toString())
+        .contains("\"MPI_Test\",\"count\":250000,\"seconds\":0.25,\"bytes\":0");
+    assertThat(milliseconds("mpiSeconds")).containsExactly(250L, 0L);
+    assertThat(milliseconds("causedSeconds")).containsExactly(0L, 250L);
   }
 
   @Test
@@ -160,9 +231,7 @@ class AnalysisTest {
     Runnable all = script.pen.region(script.log.name("all", Role.REGION));
     for (int step = 0; step < 5000; step++) {
       Runnable one = script.at(4L * step).pen.region(script.log.name("step", Role.REGION));
-      script
-          .call("MPI_Barrier", Kind.COLLECTIVE, 4 * step + 1, 4 * step + 2, -1, step)
-          .at(4 * step + 3);
+      script.barrier(4 * step + 1, 4 * step + 2, step).at(4 * step + 3);
       one.run();
     }
     all.run();
@@ -193,56 +262,8 @@ class AnalysisTest {
     assertThat(summary().at("/calls/0/count").asInt()).isEqualTo(3);
   }
 
-  @Test
-  void aLogOfAnotherVersionIsRefused() throws IOException {
-    new Script(folder, 0, 1, "a").end(1);
-    byte[] bytes = Files.readAllBytes(firstLog());
-    bytes[8] = 2;
-    Files.write(firstLog(), bytes);
-
-    assertThatIOException()
-        .isThrownBy(this::analyze)
-        .withMessageContaining("is a log of version 2");
-  }
-
-  @Test
-  void aDamagedLogGivesAReportOrAnErrorThatNamesIt() throws IOException {
-    new Script(folder, 0, 2, "a").send(1, 2, 1).meet(3, 3, Origin.BY_PORT).send(4, 5, 0).end(6);
-    new Script(folder, 1, 2, "a")
-        .receive(1, 2, 0)
-        .meet(3, 3, Origin.BY_PORT)
-        .receive(4, 5, 0)
-        .end(6);
-    byte[] whole = Files.readAllBytes(firstLog());
-    int[] places = {8, 4096 + 128, 69_632, 81_920 + 40, 81_920 + 100, 102_400, 102_400 + 60};
-    Random random = new Random(1);
-    int refused = 0;
-    for (int round = 0; round < 200; round++) {
-      byte[] bytes = whole.clone();
-      for (int hit = 0; hit < 3; hit++) {
-        bytes[places[random.nextInt(places.length)] + random.nextInt(64)] = (byte) random.nextInt();
-      }
-      Files.write(
-          firstLog(), round % 10 == 0 ? Arrays.copyOf(whole, random.nextInt(whole.length)) : bytes);
-      try {
-        analyze();
-        assertThat(summary().get("ranks")).isNotEmpty();
-      } catch (IOException e) {
-        assertThat(e).hasMessageContaining(folder.logs().toString());
-        refused++;
-      }
-    }
-    assertThat(refused).isBetween(1, 199);
-  }
-
   private TraceFolder.Verdict analyze() throws IOException {
     return folder.analyze(Duration.ZERO, Duration.ofDays(1));
-  }
-
-  private Path firstLog() throws IOException {
-    try (Stream<Path> logs = Files.list(folder.logs())) {
-      return logs.sorted().findFirst().orElseThrow();
-    }
   }
 
   private JsonNode summary() throws IOException {

@@ -42,12 +42,36 @@ final class Script {
     return call("MPI_Recv", Kind.RECEIVE, start, end, from, 0);
   }
 
+  Script barrier(long start, long end, int number) {
+    return call("MPI_Barrier", Kind.COLLECTIVE, start, end, -1, number);
+  }
+
   Script call(String name, Kind kind, long start, long end, int peer, int tag) {
-    at(start).pen.enter(log.name(name, Role.POINT_TO_POINT));
+    at(start)
+        .pen
+        .enter(log.name(name, kind == Kind.COLLECTIVE ? Role.COLLECTIVE : Role.POINT_TO_POINT));
     pen.about(kind, comm, peer, tag);
-    pen.moved(8);
+    pen.moved(kind == Kind.POLL ? 0 : 8);
     at(end).pen.leave();
     return this;
+  }
+
+  /** Tests in vain for so many milliseconds: one microsecond of every four. */
+  Script poll(long start, long end, int from) {
+    int name = log.name("MPI_Test", Role.WAIT);
+    for (at(start); now < end * MILLISECOND; now += 3000) {
+      pen.enter(name);
+      pen.about(Kind.POLL, comm, from, 0);
+      now += 1000;
+      pen.leave();
+    }
+    return this;
+  }
+
+  /** Begins a receive that never ends. */
+  void hang(long start, int from) {
+    at(start).pen.enter(log.name("MPI_Recv", Role.POINT_TO_POINT));
+    pen.about(Kind.CALL, comm, from, 0);
   }
 
   /** Joins this rank alone to one stranger, and makes its next calls there. */

@@ -37,7 +37,12 @@ class CallsTest {
         .doesNotContainKeys("MPI_Comm_dup", "MPI_Allreduce", "MPI_Bcast", "MPI_Barrier");
     assertThat(results.calls(0)).containsEntry("MPI_Gatherv", "1/8");
     assertThat(results.rows("communicators", "members", "madeBy"))
-        .containsExactly("[0,1]", "[0,1] MPI_Cart_create", "[0,1] MPI_Comm_idup");
+        .containsExactlyInAnyOrder(
+            "[0,1]",
+            "[0,1] MPI_Cart_create",
+            "[0,1] MPI_Comm_idup",
+            "[1] MPI_Comm_create",
+            "[1,0] MPI_Comm_create_group");
     results.assertArrows(6);
   }
 
@@ -52,6 +57,19 @@ class CallsTest {
         .containsEntry("MPI_Irecv", "12000/96000")
         .containsEntry("MPI_Waitall", "12000/0");
     assertThat(results.events("f")).hasSize(12_000);
+  }
+
+  @Test
+  void aLoopOfFruitlessProbesDoesNotFillTheLog(Sandbox sandbox) {
+    sandbox
+        .convene("--trace t --trace-limit 1M -n 1")
+        .with(Mpi.MPICH_4.compile("traced"), "polls", 300_000)
+        .run()
+        .expect(0);
+
+    Results results = Results.in(sandbox);
+    assertThat(results.summary().get("notes")).isEmpty();
+    assertThat(results.calls(0)).containsEntry("MPI_Iprobe", "300000/0");
   }
 
   @Test
@@ -73,23 +91,6 @@ class CallsTest {
             "intra [0,1,2,3,4] MPI_Intercomm_merge");
     assertThat(results.rows("messages", "from", "to", "bytes")).containsExactly("0 4 20");
     results.assertArrows(1);
-  }
-
-  @Test
-  void theSlowStageOfAPipelineIsNamed(Sandbox sandbox) {
-    Outcome job =
-        sandbox
-            .convene("--trace t -n 4")
-            .with(Mpi.OPEN_MPI_4.compile("traced"), "slow")
-            .run()
-            .expect(0);
-
-    assertThat(job.notices())
-        .hasSize(3)
-        .element(1)
-        .asString()
-        .contains("the others wait for rank 1 on");
-    assertThat(Results.in(sandbox).summary().at("/waitedFor/seconds").asDouble()).isGreaterThan(2);
   }
 
   @Test

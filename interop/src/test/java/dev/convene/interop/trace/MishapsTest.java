@@ -125,6 +125,25 @@ class MishapsTest {
   }
 
   @Test
+  void aDiskWithNoRoomForEveryCallStillGetsTheReport(Sandbox sandbox) {
+    assumeTrue(Host.isRoot(), "only root can mount a small disk");
+    Outcome job =
+        sandbox
+            .command("unshare", "--mount")
+            .script(
+                """
+                mkdir t && mount -t tmpfs -o size=40m none t &&
+                  convene --trace t -n 2 "$1" many 50000 >/dev/null && ls -A t
+                """)
+            .with(traced())
+            .run()
+            .expect(0);
+
+    assertThat(job.notices().getFirst()).contains("trace.json could not be written: No space left");
+    assertThat(job.lines()).containsExactly("logs", "report.html", "summary.json");
+  }
+
+  @Test
   void aLimitOnFileSizesDoesNotKillTheRanks(Sandbox sandbox) {
     sandbox
         .convene("--trace t -n 2")

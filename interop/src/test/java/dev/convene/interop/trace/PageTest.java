@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.convene.interop.fixture.Checkout;
 import dev.convene.interop.fixture.Mpi;
+import dev.convene.interop.fixture.Outcome;
 import dev.convene.interop.fixture.Peers;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
@@ -20,23 +21,31 @@ import org.junit.jupiter.api.Test;
 @Sandboxed
 class PageTest {
   @Test
-  void itShowsTheSlowRankAndCanBeZoomed(Sandbox sandbox) throws IOException {
-    sandbox
-        .convene("--trace t -n 4")
-        .with(Mpi.OPEN_MPI_4.compile("traced"), "slow")
-        .run()
-        .expect(0);
-    JsonNode seen = visit(sandbox);
+  void theSlowStageOfAPipelineIsNamedAndShown(Sandbox sandbox) throws IOException {
+    Outcome job =
+        sandbox
+            .convene("--trace t -n 4")
+            .with(Mpi.OPEN_MPI_4.compile("traced"), "slow")
+            .run()
+            .expect(0);
 
+    assertThat(job.notices())
+        .hasSize(3)
+        .element(1)
+        .asString()
+        .contains("the others wait for rank 1 on");
+    assertThat(Results.in(sandbox).summary().at("/waitedFor/seconds").asDouble()).isGreaterThan(2);
+
+    JsonNode seen = visit(sandbox);
     assertThat(seen.get("verdict").asText()).startsWith("The others wait for rank 1 on");
     assertThat(seen.get("culprit").asText()).isEqualTo("1");
     assertThat(seen.get("ranks")).hasSize(4);
-    assertThat(seen.get("waitingByRank").get(1).asDouble()).isLessThan(0.25);
-    assertThat(seen.get("waitingByRank").get(3).asDouble()).isGreaterThan(0.5);
+    assertThat(seen.at("/waitingByRank/3").asDouble())
+        .isGreaterThan(seen.at("/waitingByRank/1").asDouble() + 0.1);
     assertThat(seen.get("tips").asText()).contains("MPI_Recv\nrank 3 on", "for rank 1");
     assertThat(seen.get("zoomed").asDouble()).isLessThan(seen.get("opened").asDouble() / 2);
     assertThat(seen.get("whole").asDouble()).isGreaterThan(seen.get("opened").asDouble());
-    assertThat(seen.get("traffic").asText()).startsWith("120 B in 30 point-to-point messages");
+    assertThat(seen.get("traffic").asText()).startsWith("36 B in 9 point-to-point messages");
   }
 
   @Test

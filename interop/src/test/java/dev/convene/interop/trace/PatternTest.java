@@ -40,7 +40,7 @@ class PatternTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"OPEN_MPI_4", "OPEN_MPI_5", "MPICH_5"})
+  @EnumSource(names = {"OPEN_MPI_5", "MPICH_5"})
   void cOnTwoHosts(Mpi mpi, Sandbox sandbox) {
     onTwoHosts(sandbox, mpi.compile("pattern"));
   }
@@ -100,7 +100,7 @@ class PatternTest {
   }
 
   @Test
-  void messagesGoForwardThoughAClockWasMisread(Sandbox sandbox) throws IOException {
+  void openMpi4OnTwoHostsEvenIfAClockWasMisread(Sandbox sandbox) throws IOException {
     onTwoHosts(sandbox, Mpi.OPEN_MPI_4.compile("pattern"));
     for (String nanoseconds : List.of("-300000000", "300000000")) {
       Files.writeString(sandbox.file("t/logs/host2.clock"), nanoseconds);

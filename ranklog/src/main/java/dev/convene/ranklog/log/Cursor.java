@@ -16,6 +16,7 @@ public final class Cursor {
   private final ByteBuffer block;
   private int nextBlock;
   private int at;
+  private Kind kind = Kind.NONE;
 
   /** Each block's first record is its heading, and is left out. */
   Cursor(Source source, long[] blocks) {
@@ -28,7 +29,7 @@ public final class Cursor {
   /** Goes to the next record, and says whether there is one. */
   public boolean advance() throws IOException {
     at += Layout.RECORD_BYTES;
-    while (at >= Layout.BLOCK_BYTES || kind() == Kind.NONE) {
+    while (at >= Layout.BLOCK_BYTES || (kind = Kind.of(block.get(at + Layout.KIND))) == Kind.NONE) {
       if (nextBlock == blocks.length) {
         return false;
       }
@@ -39,7 +40,7 @@ public final class Cursor {
   }
 
   public Kind kind() {
-    return Kind.of(block.get(at + Layout.KIND));
+    return kind;
   }
 
   /** Whether it tells of one more thing that the call before it did. Such a record has no times. */
@@ -57,7 +58,17 @@ public final class Cursor {
   }
 
   public long bytes() {
-    return block.getLong(at + Layout.BYTES);
+    return kind() == Kind.POLLS ? 0 : block.getLong(at + Layout.BYTES);
+  }
+
+  /** How many calls the record stands for. */
+  public int count() {
+    return kind() == Kind.POLLS ? Math.max(1, tag()) : 1;
+  }
+
+  /** The ticks that passed between those calls. */
+  public long idle() {
+    return kind() == Kind.POLLS ? block.getLong(at + Layout.BYTES) : 0;
   }
 
   /** A rank of the communicator, or of its remote side; negative if there is none. */

@@ -26,6 +26,10 @@ public enum Kind {
   SENT(9),
   /** A part of the program that it has named itself. Calls and other regions lie within it. */
   REGION(10),
+  /**
+   * A quick run of fruitless calls. Its tag counts them, and its bytes are the ticks between them.
+   */
+  POLLS(11),
   BLOCK(16),
   DEFINE(17),
   MEMBERS(18),

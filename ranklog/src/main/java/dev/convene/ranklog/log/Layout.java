@@ -19,6 +19,7 @@ final class Layout {
   static final int STOPPED = 56;
   static final int STOP = 64;
   static final int GAPS = 68;
+  static final int LENGTH = 72;
   static final int JOB = 256;
   static final int HOST = 512;
   static final int PROGRAM = 768;
@@ -53,6 +54,9 @@ final class Layout {
 
   static final int BLOCK_BYTES = 512 * RECORD_BYTES;
   static final int PRELUDE_BYTES = 4 * BLOCK_BYTES;
+
+  /** The ticks that one record of fruitless calls may span. */
+  static final int LONGEST_POLLS = 1 << 20;
 
   /** The lane of the blocks that describe communicators. */
   static final int DEFINITIONS = -1;

@@ -156,7 +156,10 @@ public final class LogWriter {
 
   private ByteBuffer block(int lane) throws IOException {
     ByteBuffer block = room.take(Layout.BLOCK_BYTES).putInt(Layout.PEER, lane);
-    return block.put(Layout.KIND, Kind.BLOCK.code).position(Layout.RECORD_BYTES);
+    block.put(Layout.KIND, Kind.BLOCK.code);
+    VarHandle.storeStoreFence();
+    prelude.putLong(Layout.LENGTH, room.used());
+    return block.position(Layout.RECORD_BYTES);
   }
 
   private void append(ByteBuffer record, Kind kind) {

@@ -18,6 +18,9 @@ public final class Pen {
   private int at;
   private boolean overflowed;
 
+  /** Whether a fruitless test is the last thing that happened. */
+  private boolean polling;
+
   Pen(LogWriter log, int number, ByteBuffer overflow) {
     this.log = log;
     this.number = number;
@@ -68,6 +71,12 @@ public final class Pen {
     if (overflowed) {
       long start = place.getLong(Layout.START);
       log.addToTotals(place.getChar(Layout.NAME), 1, end - start, place.getLong(Layout.BYTES));
+    } else {
+      boolean fruitless = place.get(at + Layout.KIND) == Kind.POLL.code;
+      if (fruitless && polling) {
+        fold(end);
+      }
+      polling = fruitless;
     }
   }
 
@@ -80,7 +89,11 @@ public final class Pen {
     ByteBuffer home = block;
     int record = claim();
     write(home.putLong(record + Layout.START, log.ticks()), record, name, Kind.REGION, 0, -1, 0, 0);
-    return () -> home.putLong(record + Layout.END, log.ticks());
+    polling = false;
+    return () -> {
+      home.putLong(record + Layout.END, log.ticks());
+      polling = false;
+    };
   }
 
   /** Passes to the calling thread, if its own has ended. */
@@ -88,6 +101,30 @@ public final class Pen {
     boolean free = !owner.isAlive();
     owner = free ? Thread.currentThread() : owner;
     return free;
+  }
+
+  /**
+   * Makes a fruitless test one with those just before it, since a loop of them would fill any log.
+   */
+  private void fold(long end) {
+    int run = at - Layout.RECORD_BYTES;
+    Kind kind = Kind.of(block.get(run + Layout.KIND));
+    if ((kind != Kind.POLL && kind != Kind.POLLS)
+        || block.position() != at + Layout.RECORD_BYTES
+        || block.getChar(run + Layout.NAME) != block.getChar(at + Layout.NAME)
+        || block.getInt(run + Layout.COMM) != block.getInt(at + Layout.COMM)
+        || end - block.getLong(run + Layout.START) > Layout.LONGEST_POLLS) {
+      return;
+    }
+    long idle = block.getLong(at + Layout.START) - block.getLong(run + Layout.END);
+    block.put(at + Layout.KIND, Kind.NONE.code).position(at);
+    block.putInt(run + Layout.TAG, kind == Kind.POLL ? 2 : block.getInt(run + Layout.TAG) + 1);
+    if (block.getInt(run + Layout.PEER) != block.getInt(at + Layout.PEER)) {
+      block.putInt(run + Layout.PEER, -1);
+    }
+    VarHandle.storeStoreFence();
+    block.put(run + Layout.KIND, Kind.POLLS.code).putLong(run + Layout.END, end);
+    block.putLong(run + Layout.BYTES, block.getLong(run + Layout.BYTES) + idle);
   }
 
   private boolean hasRoom() {

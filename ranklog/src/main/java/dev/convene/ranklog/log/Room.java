@@ -11,6 +11,7 @@ import java.nio.file.Path;
 /** A log's file, handed out in mapped pieces whose space on the disk is already taken. */
 final class Room {
   private static final int LARGEST_STEP = 100 * Layout.BLOCK_BYTES;
+  private static final long LEAST_LIMIT = 128 << 10;
   private static final long LEFT_TO_THE_JOB = 16 << 20;
   private static final byte[] ZEROS = new byte[Layout.BLOCK_BYTES];
 
@@ -24,9 +25,13 @@ final class Room {
     this.limit = limit;
   }
 
-  /** The last eighth is for communicators, whose list should outlast the timeline. */
+  long used() {
+    return used;
+  }
+
+  /** About the last eighth is for communicators, whose list should outlast the timeline. */
   boolean allowsBlock(boolean ofDefinitions) {
-    return used + Layout.BLOCK_BYTES <= (ofDefinitions ? limit : limit - limit / 8);
+    return used + Layout.BLOCK_BYTES <= (ofDefinitions ? limit : limit - (limit - LEAST_LIMIT) / 8);
   }
 
   /** The next so many bytes, which are a number of blocks. Fails if the disk is nearly full. */

@@ -2,12 +2,14 @@ package dev.convene.trace.model;
 
 import dev.convene.ranklog.GlobalId;
 import dev.convene.ranklog.Member;
+import dev.convene.ranklog.log.DamagedLogException;
 import dev.convene.ranklog.log.Gap;
 import dev.convene.ranklog.log.Header;
 import dev.convene.ranklog.log.LogFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -29,28 +31,29 @@ final class Intake {
   private final SortedMap<Integer, LogFile> usable = new TreeMap<>();
   private final Set<Integer> heardOf = new HashSet<>();
   private final Map<String, List<Integer>> troubles = new LinkedHashMap<>();
+  private final List<DamagedLogException> damage = new ArrayList<>();
   private int unbegun;
   private int size;
 
   Intake(List<Path> files, Manifest manifest) throws IOException {
     List<LogFile> logs = new ArrayList<>();
     for (Path file : files) {
-      LogFile.open(file).ifPresentOrElse(logs::add, () -> unbegun++);
+      try {
+        LogFile.open(file).ifPresentOrElse(logs::add, () -> unbegun++);
+      } catch (DamagedLogException e) {
+        reject(e);
+      }
     }
     logs.sort(Comparator.comparingLong(log -> manifest.beginning(log.header())));
-    Map<String, Integer> sizes = new LinkedHashMap<>();
-    logs.forEach(log -> sizes.merge(log.header().job(), log.header().size(), Math::max));
-    sizes.forEach(
-        (job, ranks) -> {
-          firstRanks.put(GlobalId.ofWorld(job), size);
-          size += ranks;
-        });
-    for (LogFile log : logs) {
-      take(log, sizes.getOrDefault(log.header().job(), 0));
-    }
+    Map<String, List<LogFile>> jobs = new LinkedHashMap<>();
+    logs.forEach(log -> jobs.computeIfAbsent(log.header().job(), _ -> new ArrayList<>()).add(log));
+    jobs.forEach(this::take);
+    boolean explained = unbegun > 0 || !damage.isEmpty();
     for (int rank = 0; rank < size; rank++) {
       if (!heardOf.contains(rank)) {
-        note(rank, "left no log" + (unbegun > 0 ? "" : ": either its host was lost, or " + UNSEEN));
+        note(
+            rank,
+            "left no " + (explained ? "usable log" : "log: either a host was lost, or " + UNSEEN));
       }
     }
   }
@@ -77,13 +80,55 @@ final class Intake {
           Words.count(unbegun, "rank")
               + " could not begin a log: the disk was full, or ulimit -f or -v is too low");
     }
+    if (!damage.isEmpty()) {
+      String others = Words.count(damage.size() - 1, "other log");
+      notes.add(
+          damage.getFirst().getMessage()
+              + (damage.size() == 1 ? "; it is left out" : "; it and " + others + " are left out"));
+    }
     troubles.forEach((trouble, ranks) -> notes.add(Words.ranks(ranks) + " " + trouble));
     return notes;
   }
 
-  private void take(LogFile log, int worldSize) {
+  /** Does without a log from now on. */
+  void reject(DamagedLogException fault) {
+    damage.add(fault);
+    usable.values().removeIf(fault::isAbout);
+  }
+
+  private void take(String job, List<LogFile> logs) {
+    int worldSize = agreedSize(logs);
+    firstRanks.put(GlobalId.ofWorld(job), size);
+    for (LogFile log : logs) {
+      if (log.header().size() == worldSize) {
+        take(log, size + log.header().rank());
+      } else {
+        reject(
+            log.fault(
+                "is of a world of %d, and its job has %s"
+                    .formatted(log.header().size(), Words.count(worldSize, "rank"))));
+      }
+    }
+    size += worldSize;
+  }
+
+  /** The one that most ranks give. A rank may have run another MPI program on its own. */
+  private static int agreedSize(List<LogFile> logs) {
+    Map<Integer, Set<Integer>> ranksBySize = new HashMap<>();
+    for (LogFile log : logs) {
+      ranksBySize
+          .computeIfAbsent(log.header().size(), _ -> new HashSet<>())
+          .add(log.header().rank());
+    }
+    return Collections.max(
+            ranksBySize.entrySet(),
+            Map.Entry.<Integer, Set<Integer>>comparingByValue(Comparator.comparingInt(Set::size))
+                .thenComparing(Map.Entry.comparingByKey()))
+        .getKey();
+  }
+
+  private void take(LogFile log, int rank) {
     Header header = log.header();
-    int rank = numberOf(new Member(GlobalId.ofWorld(header.job()), header.rank()));
     heardOf.add(rank);
     if (header.gaps().contains(Gap.STARTED_BY_F08)) {
       note(rank, "cannot be traced: Fortran's mpi_f08 is not supported, only mpif.h and 'use mpi'");
@@ -92,7 +137,7 @@ final class Intake {
           rank,
           "cannot be traced: %s has neither Open MPI's binary interface nor MPICH's"
               .formatted(header.library()));
-    } else if (header.size() != worldSize || usable.putIfAbsent(rank, log) != null) {
+    } else if (usable.putIfAbsent(rank, log) != null) {
       note(rank, "started MPI in more than one process, of which only the first is shown");
     } else {
       if (header.gaps().contains(Gap.SOME_F08)) {
@@ -102,7 +147,7 @@ final class Intake {
         note(rank, "made more communicators than the log had room for");
       }
       if (log.isCut()) {
-        note(rank, "left a log that has since been cut short, so calls are missing");
+        note(rank, "left a log that has since been cut short, so later calls are missing");
       }
     }
   }

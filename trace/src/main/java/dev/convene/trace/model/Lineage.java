@@ -5,6 +5,7 @@ import dev.convene.ranklog.Identity;
 import dev.convene.ranklog.Member;
 import dev.convene.ranklog.log.Definition;
 import dev.convene.ranklog.log.Definition.Origin;
+import dev.convene.ranklog.log.Definitions;
 import dev.convene.ranklog.log.LogFile;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -43,7 +44,7 @@ final class Lineage {
 
   private final LogFile log;
   private final long clock;
-  private final LogFile.Definitions definitions;
+  private final Definitions definitions;
   private final CommTable table;
   private final List<Held> held = new ArrayList<>();
   private int next;
@@ -52,7 +53,7 @@ final class Lineage {
   Lineage(LogFile log, long clock) throws IOException {
     this.log = log;
     this.clock = clock;
-    definitions = log.definitions(MOST_COMMUNICATORS);
+    definitions = Definitions.of(log, MOST_COMMUNICATORS);
     table = new CommTable(log.header().job(), log.header().size(), log.header().rank());
     hold(table.world(), Optional.empty(), "", table.world().identity().members(), List.of());
     hold(

@@ -2,6 +2,7 @@ package dev.convene.trace.model;
 
 import dev.convene.ranklog.log.Header;
 import dev.convene.ranklog.log.LogFile;
+import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,15 +18,18 @@ public final class Rank {
   private final Name[] names;
   private final long offset;
   private final View[] views;
+  private final long lastSign;
 
   /** {@code offset} turns its host's time of day into the trace's time. */
-  Rank(int number, LogFile log, List<Name> names, long offset, List<View> views) {
+  Rank(int number, LogFile log, List<Name> names, long offset, List<View> views)
+      throws IOException {
     this.number = number;
     this.log = log;
     this.header = log.header();
     this.names = names.toArray(Name[]::new);
     this.offset = offset;
     this.views = views.toArray(View[]::new);
+    lastSign = time(log.lastSign());
   }
 
   /** Its world rank. The ranks of spawned jobs are numbered on from those of the first. */
@@ -44,6 +48,15 @@ public final class Rank {
   /** A moment of its log, in nanoseconds since the trace began. */
   public long time(long ticks) {
     return header.time(ticks) + offset;
+  }
+
+  /** Whether it is known not to have finalized. */
+  public boolean isUnfinished() {
+    return header.finalized() == 0 && !log.isCut();
+  }
+
+  long lastSign() {
+    return lastSign;
   }
 
   public Name name(int index) {

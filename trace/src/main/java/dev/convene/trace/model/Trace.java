@@ -1,5 +1,6 @@
 package dev.convene.trace.model;
 
+import dev.convene.ranklog.log.DamagedLogException;
 import dev.convene.ranklog.log.LogFile;
 import dev.convene.ranklog.log.Role;
 import java.io.IOException;
@@ -29,10 +30,18 @@ public record Trace(
   /** Fails, with the reasons, if no rank could be traced. */
   public static Trace open(List<Path> files, Manifest manifest) throws IOException {
     Intake intake = new Intake(files, manifest);
-    List<LogFile> logs = List.copyOf(intake.logs().values());
-    if (logs.isEmpty()) {
-      throw new IOException(files.isEmpty() ? Intake.UNSEEN : String.join("\n", intake.notes()));
+    while (!intake.logs().isEmpty()) {
+      try {
+        return of(intake, manifest);
+      } catch (DamagedLogException e) {
+        intake.reject(e);
+      }
     }
+    throw new IOException(files.isEmpty() ? Intake.UNSEEN : String.join("\n", intake.notes()));
+  }
+
+  private static Trace of(Intake intake, Manifest manifest) throws IOException {
+    List<LogFile> logs = List.copyOf(intake.logs().values());
     Communicators communicators = new Communicators(logs, manifest, intake::numberOf);
     long origin = logs.stream().mapToLong(log -> manifest.beginning(log.header())).min().orElse(0);
     Map<Name, Name> names = new LinkedHashMap<>();
@@ -49,8 +58,8 @@ public record Trace(
       }
       List<Name> own = log.names().stream().map(name -> number(name, names)).toList();
       ranks.add(new Rank(entry.getKey(), log, own, manifest.clockOf(log.header()) - origin, views));
-      end = Math.max(end, ranks.getLast().time(log.lastSign()));
-      if (log.header().finalized() == 0 && manifest.ended() != 0) {
+      end = Math.max(end, ranks.getLast().lastSign());
+      if (ranks.getLast().isUnfinished() && manifest.ended() != 0) {
         end = Math.max(end, manifest.ended() - origin);
       }
     }
@@ -66,7 +75,7 @@ public record Trace(
 
   /** When a rank ended. One that did not finalize is taken to have lived as long as its job. */
   public long endOf(Rank rank) {
-    return rank.header().finalized() == 0 ? end : rank.time(rank.header().finalized());
+    return rank.isUnfinished() ? end : rank.lastSign();
   }
 
   private static Name number(LogFile.Name name, Map<Name, Name> known) {

@@ -93,6 +93,11 @@ public final class Account {
     return openCalls;
   }
 
+  /** How long it had been in its latest open call when it ended, or 0. */
+  public long stuck() {
+    return openCalls.stream().mapToLong(call -> Math.max(0, end - call.since())).min().orElse(0);
+  }
+
   /** Its time from the start of MPI_Init to the end of MPI_Finalize. */
   public long lifetime() {
     return Math.max(0, end - rank.time(rank.header().origin()));

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Lays a call's wait at the door of the rank that caused it. A rank that is late because it waited
- * itself passes that much on, so that the blame in a pipeline ends at the slow stage.
+ * itself passes that much on, so that the blame for a wave of delays ends where the wave began.
  */
 final class Blame {
   /** A send that is over sooner than this has waited for nobody. */
@@ -39,10 +39,16 @@ final class Blame {
     long most = 0;
     int culprit = late.rank;
     call.waited = waited;
+    // What the late rank waited before this call began made it late too, unless this one waited
+    // alike.
+    long inStep = lane.player.inStepSince(waited);
+    long earlier = late.delays.overlap(inStep, from) - lane.player.delays.overlap(inStep, from);
     for (int i = 0; i < Stretches.KEPT; i++) {
       int rank = late.delays.rank(i);
-      long passedOn =
-          Math.min(own, share(waited, late.delays.overlap(i, from, until), until - from));
+      long before = rank < 0 ? 0 : Math.clamp(earlier, 0, late.delays.overlap(i, inStep, from));
+      long during = share(waited, late.delays.overlap(i, from, until), until - from);
+      long passedOn = Math.min(own, before + during);
+      earlier -= before;
       if (passedOn > 0 && rank != lane.player.rank) {
         own -= passedOn;
         if (rank < 0) {

@@ -14,6 +14,11 @@ public final class Call {
   public long start;
   public long end;
 
+  /** More than 1 for a quick run of fruitless tests, between which {@link #idle} passed. */
+  public int count;
+
+  public long idle;
+
   /** Whether it never returned, and so is shown until the end of the trace. */
   public boolean open;
 
@@ -37,5 +42,9 @@ public final class Call {
   Call(Track track, Name name) {
     this.track = track;
     this.name = name;
+  }
+
+  public long busy() {
+    return Math.max(0, end - start - idle);
   }
 }

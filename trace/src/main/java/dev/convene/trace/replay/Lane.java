@@ -124,7 +124,7 @@ final class Lane {
   void end() {
     last = call.end;
     pollingSince = polled == 0 ? call.start : pollingSince;
-    polled = fruitless ? polled + call.end - call.start : 0;
+    polled = fruitless ? polled + call.busy() : 0;
   }
 
   private long aligned(long raw) {
@@ -138,7 +138,7 @@ final class Lane {
     call.comm = rank.comm(cursor.comm());
     call.peer = rank.peer(cursor.comm(), cursor.peer());
     call.bytes = 0;
-    fruitless = cursor.kind() == Kind.POLL;
+    fruitless = cursor.kind() == Kind.POLL || cursor.kind() == Kind.POLLS;
     if (call.open) {
       player.account.leftOpen(call.track.thread(), call.name, call.comm, call.peer, rawStart);
     }
@@ -154,7 +154,9 @@ final class Lane {
     into.open = cursor.end() == 0;
     into.start = rank.time(cursor.start());
     into.end = Math.max(into.start, into.open ? traceEnd : rank.time(cursor.end()));
-    player.account.total(into.name).add(1, into.end - into.start, 0);
+    into.count = cursor.count();
+    into.idle = into.count == 1 ? 0 : Math.max(0, rank.header().nanoseconds(cursor.idle()));
+    player.account.total(into.name).add(into.count, into.busy(), 0);
   }
 
   /** A part's bytes are counted for the call that made its request. */
@@ -171,7 +173,7 @@ final class Lane {
     if (kind == Kind.RECEIVE && call.peer < 0) {
       call.peer = peer;
     }
-    if (comm != null && kind != Kind.CALL && kind != Kind.POLL) {
+    if (comm != null && kind != Kind.CALL && !fruitless) {
       if (deedCount == deeds.size()) {
         deeds.add(new Deed());
       }

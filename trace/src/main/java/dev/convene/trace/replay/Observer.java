@@ -4,10 +4,10 @@ import java.io.IOException;
 
 /** Hears of calls, regions and messages as they end. It must keep no {@link Call}. */
 public interface Observer {
-  void call(Call call) throws IOException;
+  default void call(Call call) throws IOException {}
 
-  void region(Call region) throws IOException;
+  default void region(Call region) throws IOException {}
 
   /** A message that left at {@code sent} had arrived by the end of this call. */
-  void message(Call.Track sender, long sent, Call receiver) throws IOException;
+  default void message(Call.Track sender, long sent, Call receiver) throws IOException {}
 }

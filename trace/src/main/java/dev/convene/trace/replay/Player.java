@@ -29,6 +29,7 @@ final class Player {
 
   private int inside;
   private long since;
+  private long leftCollective;
 
   Player(Account account, HostClock clock) {
     this.rank = account.rank().number();
@@ -43,12 +44,24 @@ final class Player {
     }
   }
 
+  /**
+   * When it was last in step with those that it now waits for so long: at a collective, or at the
+   * end of a wait of about that length.
+   */
+  long inStepSince(long wait) {
+    return Math.max(leftCollective, delays.lastEnd(wait / 4));
+  }
+
   void leave(Call call) {
-    if (call.name.role() == Role.LIFECYCLE) {
+    Role role = call.name.role();
+    if (role == Role.COLLECTIVE || role == Role.COMMUNICATOR || role == Role.LIFECYCLE) {
+      leftCollective = call.end;
+    }
+    if (role == Role.LIFECYCLE) {
       delays.add(Math.min(0, call.start), call.end, -1);
       since = call.end;
     } else if (--inside == 0) {
-      account.inCalls += Math.max(0, call.end - since);
+      account.inCalls += Math.max(0, call.end - since - call.idle);
       since = call.end;
     }
   }

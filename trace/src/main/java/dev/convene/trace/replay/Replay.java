@@ -135,7 +135,7 @@ public final class Replay {
     lane.player.leave(call);
     lane.end();
     if (call.comm != null) {
-      totalOf(call.comm).add(1, call.end - call.start, call.bytes);
+      totalOf(call.comm).add(call.count, call.busy(), call.bytes);
     }
     observer.call(call);
     for (Mail.Message message : lane.arrivals) {

@@ -34,6 +34,24 @@ final class Stretches {
     return Math.max(0, Math.min(to[index], end) - Math.max(from[index], start));
   }
 
+  /** Of them all together. */
+  long overlap(long start, long end) {
+    long sum = 0;
+    for (int i = 0; i < KEPT; i++) {
+      sum += overlap(i, start, end);
+    }
+    return sum;
+  }
+
+  /** The end of the latest one that is at least so long, or 0. */
+  long lastEnd(long length) {
+    long last = 0;
+    for (int i = 0; i < KEPT; i++) {
+      last = to[i] - from[i] >= length ? Math.max(last, to[i]) : last;
+    }
+    return last;
+  }
+
   /** The end of the one that took most of a span of time and ended within it, or else its start. */
   long endWithin(long start, long end) {
     long best = start;

@@ -3,15 +3,15 @@ package dev.convene.trace.report;
 import dev.convene.trace.model.Comm;
 import dev.convene.trace.model.Trace;
 import dev.convene.trace.model.Words;
-import dev.convene.trace.replay.Call;
-import dev.convene.trace.replay.Observer;
 import dev.convene.trace.replay.Replay;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.OptionalLong;
 
 /** One pass over a trace, and the three results that come of it. */
 public final class Analysis {
@@ -28,7 +28,8 @@ public final class Analysis {
   private final Window window;
   private final Replay replay;
   private final Timeline timeline;
-  private long cut = -1;
+  private final Arrows arrows = new Arrows();
+  private final List<String> remarks = new ArrayList<>();
 
   private Analysis(Trace trace, Window window, Path folder) throws IOException {
     this.trace = trace;
@@ -43,52 +44,37 @@ public final class Analysis {
     if (window.from() > trace.end()) {
       throw new IOException("the trace is only " + Words.time(trace.end()) + " long");
     }
-    return new Analysis(trace, window, folder).write();
+    Analysis analysis = new Analysis(trace, window, folder);
+    try {
+      analysis.save(EVENTS, analysis::playInto);
+    } catch (IOException e) {
+      // It is by far the largest, so a disk without room for it may have room for the others.
+      analysis = new Analysis(trace, window, folder);
+      analysis.replay.run(window.before(analysis.timeline, analysis.arrows));
+      analysis.remarks.add(EVENTS + " could not be written: " + e.getMessage());
+    }
+    return analysis.conclude();
   }
 
-  private Findings write() throws IOException {
-    save(EVENTS, this::play);
-    Findings findings = new Findings(trace, replay.accounts());
-    if (cut >= 0) {
-      findings.note(
+  private void playInto(Json json) throws IOException {
+    TraceEvents events = new TraceEvents(json, trace, replay.tracks());
+    replay.run(window.before(events, timeline, arrows));
+    OptionalLong cut = events.finish();
+    if (cut.isPresent()) {
+      remarks.add(
           "%s stops at %s, where it reached 2 GB; convene trace --from shows a later part"
-              .formatted(EVENTS, Words.time(cut)));
+              .formatted(EVENTS, Words.time(cut.getAsLong())));
     }
+  }
+
+  private Findings conclude() throws IOException {
+    List<String> notes = new ArrayList<>(new Notes(trace, replay.accounts()).all());
+    notes.addAll(remarks);
+    Findings findings = new Findings(replay.accounts(), notes);
     List<Comm> comms = worthShowing();
     save(SUMMARY, new Summary(trace, replay.accounts(), findings, comms)::write);
-    save(PAGE, new Page(trace, replay, findings, comms, timeline, window)::write);
+    save(PAGE, new Page(trace, replay, findings, comms, timeline, arrows, window)::write);
     return findings;
-  }
-
-  private void play(Json json) throws IOException {
-    TraceEvents events = new TraceEvents(json, trace, replay.tracks());
-    replay.run(
-        new Observer() {
-          @Override
-          public void call(Call call) throws IOException {
-            if (window.shows(call.start, call.end)) {
-              events.call(call);
-              timeline.call(call);
-            }
-          }
-
-          @Override
-          public void region(Call region) throws IOException {
-            if (window.shows(region.start, region.end)) {
-              events.region(region);
-              timeline.region(region);
-            }
-          }
-
-          @Override
-          public void message(Call.Track sender, long sent, Call receiver) throws IOException {
-            if (sent >= window.from() && receiver.end <= window.to()) {
-              events.message(sender, sent, receiver);
-              timeline.message(sender, sent, receiver);
-            }
-          }
-        });
-    cut = events.finish().orElse(-1);
   }
 
   private List<Comm> worthShowing() {
@@ -102,6 +88,7 @@ public final class Analysis {
 
   private void save(String name, Content content) throws IOException {
     Path draft = folder.resolve("." + name + "." + ProcessHandle.current().pid());
+    draft.toFile().deleteOnExit();
     try {
       try (Json json = new Json(Files.newOutputStream(draft))) {
         content.write(json);

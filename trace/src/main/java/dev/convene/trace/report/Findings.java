@@ -1,19 +1,15 @@
 package dev.convene.trace.report;
 
-import dev.convene.ranklog.log.Header;
 import dev.convene.ranklog.log.Role;
 import dev.convene.trace.model.Name;
-import dev.convene.trace.model.Trace;
 import dev.convene.trace.model.Words;
 import dev.convene.trace.replay.Account;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
-import java.util.stream.Collectors;
 
 /** What a trace shows, in plain words. */
 public final class Findings {
@@ -21,17 +17,15 @@ public final class Findings {
   private static final double NOTABLE_SHARE = 0.03;
 
   private static final double NOTABLE_LEAD = 2;
-  private static final int MOST_STATES = 8;
+  private static final double STUCK_SHARE = 0.1;
 
-  private final Trace trace;
   private final List<Account> accounts;
   private final List<String> notes;
   private final Map<Name, Account.Total> calls = new LinkedHashMap<>();
 
-  Findings(Trace trace, List<Account> accounts) {
-    this.trace = trace;
+  Findings(List<Account> accounts, List<String> notes) {
     this.accounts = accounts;
-    notes = new ArrayList<>(trace.notes());
+    this.notes = notes;
     for (Account account : accounts) {
       for (var call : account.calls()) {
         Account.Total own = call.getValue();
@@ -40,9 +34,6 @@ public final class Findings {
             .add(own.count, own.time, own.bytes);
       }
     }
-    noteStop(false, "reached --trace-limit");
-    noteStop(true, "ran out of disk");
-    noteUnfinished();
   }
 
   /** How much of the time went to MPI, and to which call. */
@@ -64,20 +55,25 @@ public final class Findings {
 
   /** Whom the others wait for, and what that costs. */
   public String waiting() {
+    if (isStuck()) {
+      return stuck();
+    }
     long all = sum(Account::runtime);
-    return culprit()
-        .map(
-            slow ->
-                "the others wait for rank %d on %s: they lost %s to it, %s of all ranks' time, most of all in %s"
-                    .formatted(
-                        slow.rank().number(),
-                        slow.rank().header().host(),
-                        Words.time(slow.caused()),
-                        Words.percent(slow.caused(), all),
-                        slow.causedMostIn().text()))
-        .orElse(
-            "no single rank holds the others up: waiting for late ranks took %s of the time"
-                .formatted(Words.percent(sum(Account::waiting), all)));
+    Account worst = byBlame().getFirst();
+    if (culprit().isPresent()) {
+      return "the others wait for rank %d on %s: they lost %s to it, %s of all ranks' time, most of all in %s"
+          .formatted(
+              worst.rank().number(),
+              worst.rank().header().host(),
+              Words.time(worst.caused()),
+              Words.percent(worst.caused(), all),
+              worst.causedMostIn().text());
+    }
+    String most =
+        ", and for rank %d alone %s"
+            .formatted(worst.rank().number(), Words.percent(worst.caused(), all));
+    return "no single rank holds the others up: waiting for late ranks took %s of the time%s"
+        .formatted(Words.percent(sum(Account::waiting), all), isNotable(worst) ? most : "");
   }
 
   /** What is missing from the trace, and how an unfinished job stood. */
@@ -85,19 +81,14 @@ public final class Findings {
     return notes;
   }
 
-  void note(String text) {
-    notes.add(text);
-  }
-
   Optional<Account> culprit() {
-    List<Account> worst =
-        accounts.stream().sorted(Comparator.comparingLong(Account::caused).reversed()).toList();
-    long first = worst.getFirst().caused();
-    boolean notable =
+    List<Account> worst = byBlame();
+    boolean alone =
         worst.size() > 1
-            && first > NOTABLE_SHARE * sum(Account::runtime)
-            && first > NOTABLE_LEAD * worst.get(1).caused();
-    return notable ? Optional.of(worst.getFirst()) : Optional.empty();
+            && !isStuck()
+            && isNotable(worst.getFirst())
+            && worst.getFirst().caused() > NOTABLE_LEAD * worst.get(1).caused();
+    return alone ? Optional.of(worst.getFirst()) : Optional.empty();
   }
 
   /** The totals of all ranks, the longest first. */
@@ -107,63 +98,35 @@ public final class Findings {
         .toList();
   }
 
+  /** Whether calls that never returned took more than all the waiting before them. */
+  private boolean isStuck() {
+    long stuck = sum(Account::stuck);
+    return stuck > sum(Account::waiting) && stuck > STUCK_SHARE * sum(Account::lifetime);
+  }
+
+  private String stuck() {
+    List<Integer> ranks =
+        accounts.stream()
+            .filter(account -> account.stuck() > 0)
+            .map(account -> account.rank().number())
+            .toList();
+    return "%s %s left waiting in MPI: calls that never returned took %s, %s of all ranks' time"
+        .formatted(
+            Words.ranks(ranks),
+            ranks.size() == 1 ? "was" : "were",
+            Words.time(sum(Account::stuck)),
+            Words.percent(sum(Account::stuck), sum(Account::lifetime)));
+  }
+
+  private boolean isNotable(Account account) {
+    return account.caused() > NOTABLE_SHARE * sum(Account::runtime);
+  }
+
+  private List<Account> byBlame() {
+    return accounts.stream().sorted(Comparator.comparingLong(Account::caused).reversed()).toList();
+  }
+
   private long sum(ToLongFunction<Account> time) {
     return accounts.stream().mapToLong(time).sum();
-  }
-
-  private void noteStop(boolean diskFull, String cause) {
-    List<Integer> ranks = new ArrayList<>();
-    long first = Long.MAX_VALUE;
-    for (Account account : accounts) {
-      Header header = account.rank().header();
-      if (header.stopped() != 0 && header.diskFull() == diskFull) {
-        ranks.add(account.rank().number());
-        first = Math.min(first, account.rank().time(header.stopped()));
-      }
-    }
-    if (!ranks.isEmpty()) {
-      note(
-          ("%s %s, so the timeline stops at %s of %s. The totals of calls are exact to the end;"
-                  + " waiting and messages are counted only that far")
-              .formatted(Words.ranks(ranks), cause, Words.time(first), Words.time(trace.end())));
-    }
-  }
-
-  private void noteUnfinished() {
-    Map<String, List<Integer>> states = new LinkedHashMap<>();
-    for (Account account : accounts) {
-      if (account.rank().header().finalized() == 0) {
-        states.computeIfAbsent(state(account), _ -> new ArrayList<>()).add(account.rank().number());
-      }
-    }
-    if (!states.isEmpty()) {
-      note(
-          "when the job ended, "
-              + states.entrySet().stream()
-                  .limit(MOST_STATES)
-                  .map(
-                      state ->
-                          Words.ranks(state.getValue())
-                              + (state.getValue().size() == 1 ? " was " : " were ")
-                              + state.getKey())
-                  .collect(Collectors.joining("; "))
-              + (states.size() > MOST_STATES ? "; summary.json has the rest" : ""));
-    }
-  }
-
-  static String state(Account account) {
-    return account.openCalls().isEmpty()
-        ? "outside MPI"
-        : account.openCalls().stream()
-            .map(Findings::describe)
-            .distinct()
-            .collect(Collectors.joining(" and "));
-  }
-
-  private static String describe(Account.OpenCall call) {
-    boolean rooted = call.name().role() == Role.COLLECTIVE;
-    return "in "
-        + call.name().text()
-        + (call.peer() < 0 ? "" : (rooted ? " with root " : " with rank ") + call.peer());
   }
 }

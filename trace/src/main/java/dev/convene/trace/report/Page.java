@@ -22,6 +22,7 @@ record Page(
     Findings findings,
     List<Comm> comms,
     Timeline timeline,
+    Arrows arrows,
     Window window) {
   private static final int MOST_COMMUNICATORS = 1000;
   private static final int MOST_CELLS = 96;
@@ -30,7 +31,7 @@ record Page(
     String[] halves =
         resource("report.html")
             .replace("/*STYLE*/", resource("report.css"))
-            .replace("/*SCRIPT*/", resource("report.js") + resource("timeline.js"))
+            .replace("/*SCRIPT*/", scripts())
             .split("DATA", 2);
     json.raw(halves[0].getBytes(UTF_8)).open('{');
     heading(json);
@@ -39,6 +40,7 @@ record Page(
     traffic(json);
     communicators(json);
     timeline.write(json);
+    arrows.write(json);
     json.close('}').raw(halves[1].getBytes(UTF_8));
   }
 
@@ -60,8 +62,7 @@ record Page(
       json.open('[').number(rank.number()).string(header.host());
       json.numbers(account.runtime(), account.inMpi(), account.waiting(), account.caused());
       json.numbers(rank.time(header.origin()), trace.endOf(rank));
-      json.number(header.stopped() == 0 ? -1 : rank.time(header.stopped()));
-      json.string(header.finalized() == 0 ? Findings.state(account) : "").close(']');
+      json.number(header.stopped() == 0 ? -1 : rank.time(header.stopped())).close(']');
     }
     json.close(']');
   }
@@ -106,6 +107,13 @@ record Page(
       json.numbers(total.count, total.time).close(']');
     }
     json.close(']');
+  }
+
+  private static String scripts() throws IOException {
+    return resource("parts.js")
+        + resource("tables.js")
+        + resource("traffic.js")
+        + resource("timeline.js");
   }
 
   private static String resource(String name) throws IOException {

@@ -13,7 +13,6 @@ import java.util.List;
  */
 final class Timeline implements Observer {
   private static final int MOST_SPANS = 100_000;
-  private static final int MOST_ARROWS = 30_000;
 
   /** Each track has a row for its calls, and then one for each depth of regions. */
   private static final int ROWS = 5;
@@ -48,16 +47,12 @@ final class Timeline implements Observer {
     }
   }
 
-  private record Arrow(int from, long sent, int to, long arrived, long waited) {}
-
   private final List<Call.Track> tracks;
   private final List<List<Span>> rows = new ArrayList<>();
-  private final List<Arrow> arrows = new ArrayList<>();
   private final int mostSpans;
   private Span spare = new Span();
   private int spans;
   private long grain = -1;
-  private long leastWait;
 
   Timeline(List<Call.Track> tracks) {
     this.tracks = tracks;
@@ -79,21 +74,8 @@ final class Timeline implements Observer {
     }
   }
 
-  /** Where there are too many, it keeps those that were waited for longest. */
-  @Override
-  public void message(Call.Track sender, long sent, Call receiver) {
-    long waited = Math.max(0, sent - receiver.start);
-    if (waited >= leastWait) {
-      arrows.add(new Arrow(sender.number(), sent, receiver.track.number(), receiver.end, waited));
-    }
-    while (arrows.size() > MOST_ARROWS) {
-      leastWait = Math.max(1000, 2 * leastWait);
-      arrows.removeIf(arrow -> arrow.waited() < leastWait);
-    }
-  }
-
   void write(Json json) throws IOException {
-    json.key("grain").number(Math.max(0, grain)).key("leastWait").number(leastWait);
+    json.key("grain").number(Math.max(0, grain));
     json.key("rows").open('[');
     for (int row = 0; row < rows.size(); row++) {
       if (!rows.get(row).isEmpty()) {
@@ -109,10 +91,6 @@ final class Timeline implements Observer {
         json.close(']');
       }
     }
-    json.close(']').key("arrows").open('[');
-    for (Arrow arrow : arrows) {
-      json.numbers(arrow.from(), arrow.to(), arrow.sent(), arrow.arrived() - arrow.sent());
-    }
     json.close(']');
   }
 
@@ -120,8 +98,8 @@ final class Timeline implements Observer {
     Span span = spare;
     span.start = call.start;
     span.end = call.end;
-    span.count = call.open ? 0 : 1;
-    span.busy = call.end - call.start;
+    span.count = call.open ? 0 : call.count;
+    span.busy = call.busy();
     span.longest = span.busy;
     span.waited = call.waited;
     span.bytes = call.bytes;

@@ -21,6 +21,7 @@ final class TraceEvents implements Observer {
   private static final byte[] ARGUMENTS = bytes(",\"args\":{\"bytes\":");
   private static final byte[] PEER = bytes(",\"peer\":");
   private static final byte[] CULPRIT = bytes(",\"waitedFor\":");
+  private static final byte[] COUNT = bytes(",\"calls\":");
   private static final byte[] OPEN = bytes(",\"unfinished\":true");
   private static final byte[] END_OF_ARGUMENTS = bytes("}}");
   private static final byte[] END = bytes("}");
@@ -81,6 +82,9 @@ final class TraceEvents implements Observer {
       }
       if (call.waited > 0) {
         json.raw(CULPRIT).digits(call.culprit, 0);
+      }
+      if (call.count > 1) {
+        json.raw(COUNT).digits(call.count, 0);
       }
       if (call.open) {
         json.raw(OPEN);
