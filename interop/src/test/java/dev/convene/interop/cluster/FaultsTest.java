@@ -109,12 +109,14 @@ class FaultsTest {
     scene.awaitNothingLeft();
   }
 
-  /** Four ranks that wait, and leave a file if they get SIGTERM. */
+  /**
+   * Four ranks that wait, and on SIGTERM leave a file: by a builtin, which Slurm's own cannot end.
+   */
   private static Running start(Way way, Sandbox sandbox) {
     return way.convene(sandbox)
         .script(
             """
-            trap 'touch ended.$PMIX_RANK; exit' TERM
+            trap ': >ended.$PMIX_RANK; exit 143' TERM
             ((PMIX_RANK)) || echo $SLURM_JOB_ID >job
             touch up.$PMIX_RANK; await never 2>/dev/null & wait
             """)

@@ -24,8 +24,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 @ParameterizedClass
 @EnumSource(Hosts.class)
 class MpiDynamicsTest {
-  /** Debian's MPICH 4 is built on UCX, where it can neither spawn nor open a port. */
-  private static final String NO_SPAWN = "MPICH_4";
+  /**
+   * Debian's MPICH 4 is built on UCX, where it can neither spawn nor open a port, and may hang in
+   * MPI_Finalize across hosts. {@link NamesTest} has what it can do.
+   */
+  private static final String UNFIT = "MPICH_4";
 
   /** UCX warns on stdout of requests that MPICH 5 leaves behind after a disconnect. */
   private static final Map<String, String> QUIET = Map.of("UCX_LOG_LEVEL", "error");
@@ -37,19 +40,19 @@ class MpiDynamicsTest {
   }
 
   @ParameterizedTest
-  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = NO_SPAWN)
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = UNFIT)
   void spawnAndMerge(Mpi mpi, Sandbox sandbox) {
     assertMet(play(mpi, "spawn", sandbox), sandbox, "parent", "child", "child");
   }
 
   @ParameterizedTest
-  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = NO_SPAWN)
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = UNFIT)
   void spawnMultiple(Mpi mpi, Sandbox sandbox) {
     assertMet(play(mpi, "spawn-multiple", sandbox), sandbox, "parent", "first", "second");
   }
 
   @ParameterizedTest
-  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = NO_SPAWN)
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = UNFIT)
   void acceptAndConnectByName(Mpi mpi, Sandbox sandbox) {
     // An address of UCX, MPICH 5's default, is too long for the name of a port.
     Command ports = play(mpi, "ports", sandbox).env("MPIR_CVAR_CH4_NETMOD", "ofi");
@@ -58,7 +61,7 @@ class MpiDynamicsTest {
   }
 
   @ParameterizedTest
-  @EnumSource
+  @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = UNFIT)
   void publishLookupAndUnpublish(Mpi mpi, Sandbox sandbox) {
     Command names = hosts.convene(sandbox, "-n 2 --map-by node");
 

@@ -18,6 +18,15 @@ import org.junit.jupiter.api.Test;
 @Sandboxed
 class NamesTest {
   @Test
+  void mpich4PublishesLooksUpAndUnpublishes(Sandbox sandbox) {
+    Outcome job = sandbox.convene("-n 2").with(Mpi.MPICH_4.compile("mpi_dynamic"), "names").run();
+
+    assertThat(job.expect(0).lines())
+        .containsExactlyInAnyOrder(
+            "rank 0 of 2 on " + Host.NAME + " met 2", "rank 1 of 2 on " + Host.NAME + " met 2");
+  }
+
+  @Test
   void aValueGoesFromPmixToPmi1ToPmi2AndBack(Sandbox sandbox) {
     Peers.debian("/usr/include/slurm/pmi2.h");
     Path pmi1 = Mpi.MPICH_4.compile("mpi_dynamic");

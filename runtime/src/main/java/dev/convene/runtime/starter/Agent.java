@@ -28,18 +28,18 @@ final class Agent {
 
   private final Processes.Child child;
   private final Consumer<Contact> announced;
-  private final Consumer<List<String>> complained;
+  private final Consumer<Agent> complained;
   private final Map<StreamName, Source> open = new EnumMap<>(StreamName.class);
   private final LastWords lastWords = new LastWords();
   private String line = "";
   private boolean running = true;
 
-  /** {@code complained} takes its last words, whenever it has added to them. */
+  /** {@code complained} is told whenever it has added to its last words. */
   Agent(
       Processes.Program program,
       Invitation invitation,
       Consumer<Contact> announced,
-      Consumer<List<String>> complained,
+      Consumer<Agent> complained,
       BiConsumer<Agent, Exit> exited)
       throws JobException {
     this.announced = announced;
@@ -99,7 +99,7 @@ final class Agent {
       source.close();
     } else if (bytes != null && stream == StreamName.STDERR) {
       lastWords.add(bytes);
-      complained.accept(lastWords());
+      complained.accept(this);
     } else if (bytes != null) {
       String[] lines = (line + RawText.decode(bytes)).split("\n", -1);
       line = lines[lines.length - 1].length() > MAX_LINE ? "" : lines[lines.length - 1];

@@ -30,6 +30,9 @@ final class Startup {
 
   private static final Duration RETRY = Duration.ofSeconds(1);
 
+  /** srun may tell of a task's end before it has passed on the task's own words. */
+  private static final Duration LAST_WORDS = Duration.ofSeconds(1);
+
   /** What becomes of it. */
   interface Outcome {
     /** Every Node listens. */
@@ -52,6 +55,7 @@ final class Startup {
   private @Nullable Agent agent;
   private List<String> earlierWords = List.of();
   private boolean retried;
+  private boolean doomed;
   private boolean settled;
 
   Startup(Origin origin, Starter starter, Map<Integer, HostEntry> hosts, Outcome outcome) {
@@ -189,9 +193,18 @@ final class Startup {
     outcome.ended();
   }
 
-  private void complained(List<String> words) {
-    if (!settled && starter.endedSomewhere(words)) {
-      endedEarly(false, "a task of " + agentName() + " ended", words);
+  private void complained(Agent running) {
+    if (!settled && !doomed && starter.endedSomewhere(running.lastWords())) {
+      doomed = true;
+      retry =
+          origin
+              .platform()
+              .clock()
+              .after(
+                  LAST_WORDS,
+                  () ->
+                      endedEarly(
+                          false, "a task of " + agentName() + " ended", running.lastWords()));
     }
   }
 
