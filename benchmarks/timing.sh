@@ -1,5 +1,16 @@
 # shellcheck shell=bash
-# Tables of launchers' times, for the benchmarks that set Convene beside others.
+# What the benchmarks that set Convene beside other launchers share. They run in the checkout's root.
+
+# compile MPI SOURCE PROGRAM: builds one of the tests' C programs against the MPI in that folder.
+compile() {
+  gcc -O2 -Wall -Werror -o "$3" "interop/src/test/c/$2" -I"$1/include" \
+    -L"$1/lib" -lmpi -Wl,-rpath,"$1/lib" -Wl,--allow-shlib-undefined
+}
+
+# The variables that Convene gives Open MPI on this host, one NAME=VALUE a line.
+start_up_hints() {
+  timeout 60 target/convene/bin/convene --verbose -n 1 true 2>&1 </dev/null | sed -n 's/^convene: hint //p'
+}
 
 # heading PEERS LAUNCHER...: the machine, the peers' versions and the columns. Convene's comes first.
 heading() {
