@@ -10,6 +10,13 @@
   <name>Convene</name>
   <description>One launcher and runtime for parallel jobs.</description>
 
+  <licenses>
+    <license>
+      <name>Apache-2.0</name>
+      <url>https://www.apache.org/licenses/LICENSE-2.0.txt</url>
+    </license>
+  </licenses>
+
   <modules>
     <module>buffer</module>
     <module>pmix</module>
@@ -18,6 +25,7 @@
     <module>trace</module>
     <module>runtime</module>
     <module>cli</module>
+    <module>dist</module>
     <module>interop</module>
     <module>benchmarks</module>
   </modules>
@@ -28,6 +36,8 @@
     <maven.compiler.source>25</maven.compiler.source>
     <maven.compiler.target>25</maven.compiler.target>
     <errorprone>-Xplugin:ErrorProne</errorprone>
+    <!-- A module with a public API turns this off, and gets sources and Javadoc. -->
+    <api.absent>true</api.absent>
   </properties>
 
   <dependencyManagement>
@@ -126,6 +136,51 @@
   </build>
 
   <profiles>
+    <!-- -Dbare builds the jars alone, which is all that ./convene needs. -->
+    <profile>
+      <id>documented</id>
+      <activation>
+        <property>
+          <name>!bare</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <configuration>
+              <skipSource>${api.absent}</skipSource>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.11.2</version>
+            <configuration>
+              <skip>${api.absent}</skip>
+              <doclint>all,-missing</doclint>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <quiet>true</quiet>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <!-- What ./check adds. It builds in a folder of its own, so that no class escapes the linters. -->
     <profile>
       <id>lint</id>

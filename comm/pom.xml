@@ -11,6 +11,10 @@
   <artifactId>convene-comm</artifactId>
   <description>Message passing for JVM ranks, with no native code.</description>
 
+  <properties>
+    <api.absent>false</api.absent>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.convene</groupId>

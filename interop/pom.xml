@@ -12,6 +12,8 @@
   <description>Tests of the built command against real MPIs, PMIx libraries and terminals.</description>
 
   <properties>
+    <interop.skip>true</interop.skip>
+    <maven.install.skip>true</maven.install.skip>
     <!-- An example is one file, in no package. -->
     <errorprone>-Xplugin:ErrorProne -Xep:DefaultPackage:OFF</errorprone>
   </properties>
@@ -44,6 +46,7 @@
         <configuration>
           <!-- This JVM only starts processes and waits, so it leaves the cores to them. -->
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <skipTests>${interop.skip}</skipTests>
           <systemPropertyVariables>
             <convene.checkout>${project.basedir}/..</convene.checkout>
           </systemPropertyVariables>
@@ -51,4 +54,25 @@
       </plugin>
     </plugins>
   </build>
+
+  <!-- These tests need the built command and its peers, so they run only under ./check or by name. -->
+  <profiles>
+    <profile>
+      <id>lint</id>
+      <properties>
+        <interop.skip>false</interop.skip>
+      </properties>
+    </profile>
+    <profile>
+      <id>named</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <properties>
+        <interop.skip>false</interop.skip>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -13,6 +13,7 @@
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
+    <api.absent>false</api.absent>
   </properties>
 
   <dependencies>

@@ -11,6 +11,10 @@
   <artifactId>convene-runtime</artifactId>
   <description>Places, starts, serves and ends jobs.</description>
 
+  <properties>
+    <api.absent>false</api.absent>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.convene</groupId>

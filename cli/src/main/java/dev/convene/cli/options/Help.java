@@ -7,25 +7,28 @@ import java.util.stream.Stream;
 
 /** The table of options, as {@code --help} and as the manual show it. */
 public final class Help {
+  static final List<String> SYNOPSIS =
+      List.of(
+          "convene [run] [OPTIONS] PROGRAM [ARGS] [: OPTIONS PROGRAM [ARGS]]...",
+          "convene pool start|stop|status [NAME]",
+          "convene batch [OPTIONS] FILE",
+          "convene ps|top|why|attach|release|kill [JOB]",
+          "convene trace DIR",
+          "convene buffer FILE");
+  static final String DESCRIPTION =
+      """
+      Runs PROGRAM as the ranks of one parallel job. It may be built with any MPI,
+      or be a .java or .jar file. Options are those of mpirun and mpiexec, with one
+      dash or two. A TIME is in seconds, or ends in ms, s, m or h.
+      """;
+
   private static final int COLUMN = 34;
 
   private Help() {}
 
   public static String text() {
     StringBuilder text =
-        new StringBuilder(
-            """
-            Usage: convene [run] [OPTIONS] PROGRAM [ARGS] [: OPTIONS PROGRAM [ARGS]]...
-                   convene pool start|stop|status [NAME]
-                   convene batch [OPTIONS] FILE
-                   convene ps|top|why|attach|release|kill [JOB]
-                   convene trace DIR
-                   convene buffer FILE
-
-            Runs PROGRAM as the ranks of one parallel job. It may be built with any MPI,
-            or be a .java or .jar file. Options are those of mpirun and mpiexec, with one
-            dash or two. A TIME is in seconds, or ends in ms, s, m or h.
-            """);
+        new StringBuilder("Usage: " + String.join("\n       ", SYNOPSIS) + "\n\n" + DESCRIPTION);
     for (Option.Topic topic : Option.Topic.values()) {
       text.append('\n').append(topic.title).append(":\n");
       for (Option option : of(topic)) {
@@ -56,11 +59,11 @@ public final class Help {
     return text.toString();
   }
 
-  private static List<Option> of(Option.Topic topic) {
+  static List<Option> of(Option.Topic topic) {
     return Stream.of(Option.values()).filter(option -> option.topic == topic).toList();
   }
 
-  private static String usage(Option option, String quote) {
+  static String usage(Option option, String quote) {
     return quote
         + (option.names.stream().map(option::dashed).collect(joining(", ")) + " " + option.values)
             .strip()

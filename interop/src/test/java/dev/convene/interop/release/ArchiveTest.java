@@ -1,0 +1,131 @@
+package dev.convene.interop.release;
+
+import static dev.convene.interop.fixture.Io.unchecked;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.convene.interop.fixture.Checkout;
+import dev.convene.interop.fixture.Cluster;
+import dev.convene.interop.fixture.Command;
+import dev.convene.interop.fixture.Host;
+import dev.convene.interop.fixture.Mpi;
+import dev.convene.interop.fixture.Outcome;
+import dev.convene.interop.fixture.Sandbox;
+import dev.convene.interop.fixture.Sandboxed;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** What {@code mvn install} makes of a fresh clone, in the hands of its users. */
+@Sandboxed
+@Tag("long")
+class ArchiveTest {
+  /** Maven, with a repository that has all that the developer's has, except Convene. */
+  private static final String MAVEN =
+      """
+      . "$1/scripts/toolchain.sh"; require_toolchain
+      mkdir -p "$2"
+      find ~/.m2/repository -mindepth 1 -maxdepth 1 ! -name dev -exec ln -sfn {} "$2" ';'
+      maven --quiet -Dmaven.repo.local="$2" "${@:3}"
+      """;
+
+  @Test
+  void theArchiveRunsAnywhereAndTheLibrariesCanBeBuiltOn(Sandbox sandbox) {
+    sandbox.command("git", "clone", "-q", "file://" + Checkout.ROOT, "clone").run().expect(0);
+    maven(sandbox, "-f", "clone", "-DskipTests", "install");
+    sandbox
+        .shell(
+            """
+            mkdir 'a place'
+            tar -C 'a place' --strip-components=1 -xf clone/target/convene-*-linux-"$(uname -m)".tar.gz
+            ln -s 'a place/bin/convene' link
+            """)
+        .run()
+        .expect(0);
+
+    librariesAreInstalled(sandbox);
+    anotherProjectBuildsAndRuns(sandbox);
+    sandbox.command("rm", "-r", "clone").run().expect(0);
+    itRunsOverSsh(sandbox);
+    itRunsForAnotherUser(sandbox);
+    itsCacheSurvivesTheMove(sandbox);
+    assertThat(sandbox.command("man", "--warnings", "-l", "a place/share/man/man1/convene.1").run())
+        .satisfies(page -> assertThat(page.stderr()).isEmpty())
+        .satisfies(page -> assertThat(page.stdout()).contains("--tag-output", "EXIT STATUS"));
+  }
+
+  private static void librariesAreInstalled(Sandbox sandbox) {
+    for (String module : List.of("buffer", "pmix", "comm", "runtime")) {
+      Outcome listed =
+          sandbox
+              .shell(
+                  "for jar in repository/dev/convene/convene-$1/*/*-{sources,javadoc}.jar; do grep -ac \"dev/convene/$1/\" \"$jar\"; done")
+              .with(module)
+              .run();
+      assertThat(listed.expect(0).lines()).hasSize(2);
+    }
+  }
+
+  /** It is the one that the manual shows. */
+  private static void anotherProjectBuildsAndRuns(Sandbox sandbox) {
+    String manual = unchecked(() -> Files.readString(Checkout.ROOT.resolve("docs/java.md")));
+    sandbox.write("app/pom.xml", firstBlock(manual, "xml"));
+    sandbox.write("app/src/main/java/Main.java", firstBlock(manual, "java", "class Main"));
+    maven(sandbox, "-f", "app", "package");
+
+    assertThat(sandbox.command("./link", "-n", 2, "app/target/app.jar").run().expect(0).lines())
+        .hasSize(2)
+        .allMatch(line -> line.contains("of 2"));
+  }
+
+  private static void itRunsOverSsh(Sandbox sandbox) {
+    Command job = Cluster.shared().on("host1", sandbox, "./link", "-H", "host2,host3");
+    Cluster.assertHellos(job.with(Mpi.MPICH_5.compile("hello")).run().expect(0), "host2", "host3");
+    assertThat(job.with("a place/share/doc/convene/examples/Pi.java").run().expect(0).stdout())
+        .contains("3.14159");
+  }
+
+  /** One who can write neither to it nor to a home, and finds no Java. */
+  private static void itRunsForAnotherUser(Sandbox sandbox) {
+    sandbox.command("cp", Mpi.OPEN_MPI_4.compile("hello"), ".").run().expect(0);
+    Command convene =
+        Host.asNobody(sandbox).with("env", "HOME=/nonexistent", "PATH=/nonexistent", "./link");
+
+    Host.assertHellos(convene.with("-n", 2, "./hello").run().expect(0), 2);
+    Outcome java = convene.with("-n", 2, "a place/share/doc/convene/examples/Pi.java").run();
+    assertThat(java.expect(0).stdout()).contains("3.14159");
+    assertThat(java.stderr()).isEmpty();
+  }
+
+  /** The JVM drops a cache that does not fit in silence, unless it is told to insist. */
+  private static void itsCacheSurvivesTheMove(Sandbox sandbox) {
+    sandbox
+        .shell("sed -i 's/-Xlog:disable/-XX:AOTMode=on/' 'a place/bin/convene'; ./link -n 1 true")
+        .run()
+        .expect(0);
+  }
+
+  private static String firstBlock(String markdown, String language, String... words) {
+    return Pattern.compile("(?s)```" + language + "\n(.*?)```")
+        .matcher(markdown)
+        .results()
+        .map(block -> block.group(1))
+        .filter(block -> Stream.of(words).allMatch(block::contains))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  private static void maven(Sandbox sandbox, Object... arguments) {
+    sandbox
+        .shell(MAVEN)
+        .with(Checkout.ROOT, sandbox.file("repository"))
+        .with(arguments)
+        .env(System.getenv())
+        .limit(Duration.ofMinutes(10))
+        .run()
+        .expect(0);
+  }
+}

@@ -1,0 +1,188 @@
+package dev.convene.interop.soak;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.convene.interop.fixture.Await;
+import dev.convene.interop.fixture.Cluster;
+import dev.convene.interop.fixture.Command;
+import dev.convene.interop.fixture.Mpi;
+import dev.convene.interop.fixture.Outcome;
+import dev.convene.interop.fixture.ProcFs;
+import dev.convene.interop.fixture.Running;
+import dev.convene.interop.fixture.Sandbox;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** One job of the soak, what befalls it, and what must hold afterwards. */
+final class Round implements AutoCloseable {
+  private static final List<String> HOSTS = List.of("host1", "host2", "host3");
+
+  /** Each rank counts, says that it has, and when told to go on becomes an MPI's hello. */
+  private static final String RANK =
+      """
+      seq -f "$CONVENE_RANK %.0f" "$1"
+      : >"counted.$CONVENE_RANK"
+      await go
+      exec "$2"
+      """;
+
+  /** Leaves neither a byte nor a name free in this host's TMPDIR. */
+  private static final String FILL = "mount -t tmpfs -o size=4k,nr_inodes=1 full \"$TMPDIR\"";
+
+  /** What is killed, and the status that the job must then have. */
+  enum Fault {
+    NONE(0),
+    RANK_KILLED(137),
+    CALLER_TERMINATED(143),
+    CALLER_KILLED(137),
+    NODE_KILLED(125);
+
+    final int status;
+
+    Fault(int status) {
+      this.status = status;
+    }
+  }
+
+  final Fault fault;
+  private final long seed;
+  private final Random random;
+  private final Cluster cluster;
+  private final Sandbox sandbox = new Sandbox();
+  private final Mpi mpi;
+  private final boolean inPool;
+  private final boolean fewDescriptors;
+  private final Optional<String> fullHost;
+  private final int perHost;
+  private final int lines;
+
+  Round(long seed, Cluster cluster) {
+    this.seed = seed;
+    this.cluster = cluster;
+    // Neighbouring seeds would give nearly the same first draws.
+    random = new Random(new SplittableRandom(seed).nextLong());
+    fault = any(List.of(Fault.values()));
+    mpi = any(List.of(Mpi.OPEN_MPI_5, Mpi.MPICH_5));
+    inPool = random.nextInt(3) == 0;
+    fewDescriptors = random.nextInt(3) == 0;
+    fullHost = random.nextInt(3) == 0 ? Optional.of(any(HOSTS)) : Optional.empty();
+    perHost = 1 + random.nextInt(2);
+    lines = any(List.of(1, 1000, 100_000));
+  }
+
+  void run() {
+    String hosts = HOSTS.stream().map(host -> host + ":" + perHost).collect(joining(","));
+    fullHost.ifPresent(host -> shell(host, FILL));
+    if (inPool) {
+      convene("pool", "start", "p", "-H", hosts).run().expect(0);
+    }
+    Running job =
+        (inPool ? convene("--pool", "p") : convene("-H", hosts))
+            .script(RANK)
+            .with(lines, mpi.compile("hello"))
+            .start();
+
+    strike(job);
+    judge(job.finish());
+
+    if (inPool) {
+      convene("pool", "stop", "p").run().expect(0);
+    }
+    Await.until(
+        () -> "the end of " + cluster.leftovers(sandbox), () -> sandbox.processes().isEmpty());
+    // What a SIGKILL has left on a disk is cleared by the next run.
+    assertThat(convene("-H", "host1:1,host2:1,host3:1", "hostname").run().expect(0).lines())
+        .containsExactlyInAnyOrderElementsOf(HOSTS);
+    cluster.awaitNothingLeft(sandbox);
+    fullHost.ifPresent(host -> shell(host, "umount \"$TMPDIR\""));
+  }
+
+  @Override
+  public void close() {
+    sandbox.close();
+  }
+
+  @Override
+  public String toString() {
+    return "-Dsoak.seed=%d: %s, %d ranks of %s, %d lines, in a pool: %b, few descriptors: %b, full: %s"
+        .formatted(
+            seed, fault, size(), mpi, lines, inPool, fewDescriptors, fullHost.orElse("none"));
+  }
+
+  /** At any moment from the start of a remote rank on. No rank can end before it. */
+  private void strike(Running job) {
+    String host = any(HOSTS.subList(1, 3));
+    job.await("a rank on " + host, () -> rankOn(host).isPresent());
+    LockSupport.parkNanos(random.nextLong(Duration.ofMillis(any(List.of(5, 100, 1000))).toNanos()));
+    switch (fault) {
+      case NONE -> sandbox.touch("go");
+      case RANK_KILLED -> rankOn(host).orElseThrow().destroyForcibly();
+      case CALLER_TERMINATED -> job.signal("TERM");
+      case CALLER_KILLED -> job.signal("KILL");
+      case NODE_KILLED -> cluster.processes(host, sandbox, "java").getFirst().destroyForcibly();
+    }
+  }
+
+  private void judge(Outcome job) {
+    job.expect(fault.status);
+    Map<Boolean, List<String>> isHello =
+        job.lines().stream().collect(Collectors.partitioningBy(line -> line.startsWith("rank ")));
+    if (fault == Fault.NONE) {
+      String[] hostOfRank = new String[size()];
+      Arrays.setAll(hostOfRank, rank -> HOSTS.get(rank / perHost));
+      Cluster.assertHellos(
+          new Outcome(job.command(), 0, String.join("\n", isHello.get(true)), job.stderr()),
+          hostOfRank);
+    }
+    for (int rank = 0; rank < size(); rank++) {
+      String mark = rank + " ";
+      List<String> own = isHello.get(false).stream().filter(line -> line.startsWith(mark)).toList();
+      // What was in the hands of a killed Convene is lost, but never from the middle.
+      boolean whole =
+          fault != Fault.CALLER_KILLED
+              && fault != Fault.NODE_KILLED
+              && Files.exists(sandbox.file("counted." + rank));
+      // A rank that is ended may be cut off within its last line.
+      int sure = whole ? lines : Math.max(0, own.size() - 1);
+      assertThat(whole ? own : own.subList(0, sure))
+          .as("the lines of rank %d", rank)
+          .isEqualTo(IntStream.rangeClosed(1, sure).mapToObj(line -> mark + line).toList());
+    }
+  }
+
+  private Optional<ProcessHandle> rankOn(String host) {
+    return cluster.processes(host, sandbox, "bash").stream()
+        .filter(process -> process.parent().map(ProcFs::name).equals(Optional.of("java")))
+        .filter(process -> ProcFs.read(process, "environ").contains("CONVENE_RANK="))
+        .findFirst();
+  }
+
+  private Command convene(Object... words) {
+    Command host = cluster.on("host1", sandbox);
+    return (fewDescriptors ? host.with("prlimit", "--nofile=80") : host)
+        .with("convene")
+        .with(words);
+  }
+
+  private void shell(String host, String script) {
+    cluster.on(host, sandbox).script(script).run().expect(0);
+  }
+
+  private int size() {
+    return perHost * HOSTS.size();
+  }
+
+  private <T> T any(List<T> choices) {
+    return choices.get(random.nextInt(choices.size()));
+  }
+}

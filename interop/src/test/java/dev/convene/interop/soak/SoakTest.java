@@ -1,0 +1,52 @@
+package dev.convene.interop.soak;
+
+import dev.convene.interop.fixture.Cluster;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Runs rounds for {@code -Dsoak.minutes}, two at a time. A failure gives the seed of its round,
+ * which {@code -Dsoak.seed} starts from; only the timing differs then.
+ */
+@Tag("long")
+class SoakTest {
+  private static final Duration LENGTH = Duration.ofMinutes(Long.getLong("soak.minutes", 3));
+
+  private final AtomicLong seeds = new AtomicLong(Long.getLong("soak.seed", System.nanoTime()));
+  private final Map<Round.Fault, Integer> rounds = new ConcurrentSkipListMap<>();
+  private volatile boolean failed;
+
+  @Test
+  void noJobHangsLiesLosesALineOrLeavesAnything() {
+    try (Cluster cluster = Cluster.separate(3);
+        ExecutorService workers = Executors.newFixedThreadPool(2)) {
+      Stream.generate(() -> CompletableFuture.runAsync(() -> runRounds(cluster), workers))
+          .limit(2)
+          .toList()
+          .forEach(CompletableFuture::join);
+    }
+    System.out.println("rounds in " + LENGTH.toMinutes() + " minutes, by their fault: " + rounds);
+  }
+
+  private void runRounds(Cluster cluster) {
+    long start = System.nanoTime();
+    do {
+      Round round = new Round(seeds.getAndIncrement(), cluster);
+      try (round) {
+        round.run();
+        rounds.merge(round.fault, 1, Integer::sum);
+      } catch (AssertionError | RuntimeException e) {
+        failed = true;
+        throw new AssertionError(round.toString(), e);
+      }
+    } while (!failed && System.nanoTime() - start < LENGTH.toNanos());
+  }
+}
