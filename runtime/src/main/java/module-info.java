@@ -23,6 +23,8 @@ module dev.convene.runtime {
       dev.convene.cli;
   exports dev.convene.runtime.hosts to
       dev.convene.cli;
+  exports dev.convene.runtime.text to
+      dev.convene.cli;
   exports dev.convene.runtime.spi;
 
   uses dev.convene.runtime.spi.LaunchPlugin;

@@ -3,6 +3,7 @@ package dev.convene.runtime;
 import dev.convene.runtime.console.Console;
 import dev.convene.runtime.console.Desk;
 import dev.convene.runtime.console.OutputStyle;
+import dev.convene.runtime.console.Relayed;
 import dev.convene.runtime.control.Client;
 import dev.convene.runtime.control.Engine;
 import dev.convene.runtime.job.Cluster;
@@ -15,7 +16,6 @@ import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.PoolStatus;
-import dev.convene.runtime.job.Relayed;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.linux.Inlet;
 import dev.convene.runtime.linux.Signals;
@@ -181,7 +181,7 @@ public final class Foreground implements Relayed, Terminal.Events {
     try (engine) {
       interrupts.take();
       FORWARDED.forEach(signal -> Signals.handle(signal, () -> job.join().signal(signal)));
-      Signals.handle(Signal.TSTP, this::suspend);
+      Suspension.take(signal -> job.join().signal(signal), this::suspend);
       job.complete(engine.submit(spec.streams(console.streams(spec)), this));
       status = report(job.join().await());
       if (tools != null) {
@@ -202,14 +202,11 @@ public final class Foreground implements Relayed, Terminal.Events {
     }
   }
 
-  private void suspend() {
-    job.join().signal(Signal.STOP);
+  private void suspend(Runnable stop) {
     engine.suspend(
         () -> {
           terminal.ifPresent(Terminal::reclaim);
-          Signals.suffer(Signal.TSTP);
-          Signals.handle(Signal.TSTP, this::suspend);
-          job.join().signal(Signal.CONT);
+          stop.run();
         });
   }
 

@@ -7,6 +7,7 @@ import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
 import dev.convene.runtime.Interrupts;
+import dev.convene.runtime.Suspension;
 import dev.convene.runtime.console.Desk;
 import dev.convene.runtime.hosts.TextFile;
 import dev.convene.runtime.job.Failure;
@@ -83,6 +84,7 @@ public final class BatchCommand {
       Sweep sweep = new Sweep(terms, pool, desk, tally);
       interrupts = new Interrupts(sweep::halt);
       interrupts.take();
+      Suspension.take(sweep::signal, pool::suspend);
       halted = sweep.run(tasks);
     } catch (InterruptedException e) {
       throw new IllegalStateException(e);

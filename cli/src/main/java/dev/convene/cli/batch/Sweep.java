@@ -5,6 +5,7 @@ import dev.convene.cli.launch.Request;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.runtime.console.Console;
 import dev.convene.runtime.console.Desk;
+import dev.convene.runtime.console.Relayed;
 import dev.convene.runtime.hosts.TextFile;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Job;
@@ -12,18 +13,17 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Placement;
-import dev.convene.runtime.job.Relayed;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.Streams;
 import dev.convene.runtime.pool.Pool;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -54,7 +54,7 @@ final class Sweep {
   private final Tally tally;
   private final BlockingQueue<Runnable> events = new LinkedBlockingQueue<>();
   private final Semaphore room = new Semaphore(0);
-  private final Set<Attempt> running = new HashSet<>();
+  private final Set<Attempt> running = ConcurrentHashMap.newKeySet();
   private @Nullable Failure halted;
   private boolean fed;
 
@@ -86,6 +86,11 @@ final class Sweep {
           halted = halted == null ? cause : halted;
           running.forEach(attempt -> attempt.job.cancel(cause, signal));
         });
+  }
+
+  /** Passes a signal on to the ranks that run. Any thread may call it. */
+  void signal(Signal signal) {
+    running.forEach(attempt -> attempt.job.signal(signal));
   }
 
   /** Returns why the batch stopped short, if it did. */

@@ -10,7 +10,7 @@ import dev.convene.runtime.hosts.TextFile;
 import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.job.Ranges;
+import dev.convene.runtime.text.Ranges;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

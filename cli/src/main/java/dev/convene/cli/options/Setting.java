@@ -2,7 +2,7 @@ package dev.convene.cli.options;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.job.Ranges;
+import dev.convene.runtime.text.Ranges;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

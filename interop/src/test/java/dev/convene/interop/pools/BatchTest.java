@@ -2,8 +2,10 @@ package dev.convene.interop.pools;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.convene.interop.fixture.Await;
 import dev.convene.interop.fixture.Outcome;
 import dev.convene.interop.fixture.Peers;
+import dev.convene.interop.fixture.ProcFs;
 import dev.convene.interop.fixture.Running;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
@@ -169,17 +171,25 @@ class BatchTest {
   }
 
   @Test
-  void aTerminalShowsProgressUntilCtrlC(Sandbox sandbox) {
+  void aTerminalShowsProgressAndItsKeysReachTheRanks(Sandbox sandbox) {
     sandbox.write("jobs", "echo one\nfalse\nsh -c 'await go; echo three'\nsleep 600\nsleep 600\n");
     Terminal terminal = sandbox.terminal().enter("convene batch -H localhost:1 -n 1 jobs");
 
     terminal.awaitLine("\\[#{9}-{15}] 2/5, 1 failed, [\\d.]+ jobs/s, .* left");
     sandbox.touch("go");
-    terminal.awaitLine("\\[#+-+] 3/5.*").press("C-c").awaitPrompt().assertStatus(130);
+    terminal.awaitLine("\\[#+-+] 3/5.*");
+    Pools.awaitSleepers(sandbox, 1);
+    ProcessHandle rank = sandbox.processes("sleep").getFirst();
+    terminal.press("C-z");
+    Await.until("the rank to stop", () -> ProcFs.isStopped(rank));
+    terminal.awaitPrompt().assertStatus(148).enter("fg");
+    Await.until("the rank to go on", () -> ProcFs.isAsleep(rank));
+    terminal.press("C-c").awaitPrompt().assertStatus(130);
 
+    // Only the bar that Ctrl-Z cut off stays on the screen.
+    assertThat(terminal.screen()).filteredOn(line -> line.contains("jobs/s")).hasSize(1);
     assertThat(terminal.screen())
         .contains("one", "three")
-        .noneMatch(line -> line.contains("jobs/s"))
         .anyMatch(line -> line.contains("2 passed, 1 failed, 2 not run to the end"));
     assertThat(sandbox.processes("sleep")).isEmpty();
     assertThat(sandbox.tmp()).isEmptyDirectory();

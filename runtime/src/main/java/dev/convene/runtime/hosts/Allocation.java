@@ -3,7 +3,7 @@ package dev.convene.runtime.hosts;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.job.Ranges;
+import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

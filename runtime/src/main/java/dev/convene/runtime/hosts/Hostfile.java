@@ -4,7 +4,7 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.Binding;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.job.Ranges;
+import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -1,6 +1,8 @@
 package dev.convene.runtime.job;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.text.Abbreviation;
+import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

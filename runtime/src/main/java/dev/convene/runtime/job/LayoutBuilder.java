@@ -3,6 +3,8 @@ package dev.convene.runtime.job;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.text.Abbreviation;
+import dev.convene.runtime.text.Ranges;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashSet;

@@ -1,5 +1,6 @@
 package dev.convene.runtime.job;
 
+import dev.convene.runtime.text.Abbreviation;
 import java.util.Locale;
 import java.util.Optional;
 

@@ -1,5 +1,6 @@
 package dev.convene.runtime.job;
 
+import dev.convene.runtime.text.Ranges;
 import java.time.Duration;
 import java.util.List;
 

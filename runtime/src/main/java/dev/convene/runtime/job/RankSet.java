@@ -1,5 +1,6 @@
 package dev.convene.runtime.job;
 
+import dev.convene.runtime.text.Ranges;
 import java.util.BitSet;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;

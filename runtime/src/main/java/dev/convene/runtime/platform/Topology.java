@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Level;
-import dev.convene.runtime.job.Ranges;
+import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.EnumMap;

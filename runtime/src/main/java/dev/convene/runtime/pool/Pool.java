@@ -97,6 +97,15 @@ public final class Pool implements AutoCloseable {
   }
 
   /**
+   * For a program that stops itself, as on Ctrl-Z. Runs the work that does so, on any thread, once
+   * the signals that jobs were given are on their way, and other hosts know not to take the silence
+   * for a loss.
+   */
+  public void suspend(Runnable stop) {
+    engine.suspend(stop);
+  }
+
+  /**
    * Ends the jobs that were submitted here and still run, and waits until nothing of them is left.
    */
   @Override

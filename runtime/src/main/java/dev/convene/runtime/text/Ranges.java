@@ -1,4 +1,4 @@
-package dev.convene.runtime.job;
+package dev.convene.runtime.text;
 
 import java.util.ArrayList;
 import java.util.BitSet;

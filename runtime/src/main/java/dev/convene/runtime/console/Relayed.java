@@ -1,4 +1,9 @@
-package dev.convene.runtime.job;
+package dev.convene.runtime.console;
+
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.JobObserver;
+import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.Placement;
 
 /** An observer that passes everything on to another, for those that change a little of it. */
 public interface Relayed extends JobObserver {

@@ -1,4 +1,4 @@
-package dev.convene.runtime.job;
+package dev.convene.runtime.text;
 
 /** Open MPI lets the words of a policy be cut short, as far as they stay distinct. */
 public final class Abbreviation {
