@@ -1,5 +1,6 @@
 package dev.convene.buffer.bytes;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
@@ -36,6 +37,11 @@ public final class RawText {
   }
 
   public static byte[] encode(String text) {
+    byte[] plain = text.getBytes(UTF_8);
+    if (new String(plain, ISO_8859_1).equals(text)) {
+      // It is ASCII, which the JDK has found out faster than the loop below could.
+      return plain;
+    }
     ByteWriter out = null;
     int plainFrom = 0;
     for (int i = 0; i < text.length(); i++) {

@@ -9,6 +9,7 @@ import dev.convene.runtime.console.Stamps;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Output;
+import dev.convene.runtime.text.Newlines;
 import java.io.IOException;
 import java.time.OffsetDateTime;
 import java.util.Arrays;
@@ -23,7 +24,7 @@ public final class JsonOutput implements Format {
   public void output(Byline byline, Output output, ByteWriter out) {
     byte[] bytes = output.bytes();
     for (int from = 0, to; from < bytes.length; from = to) {
-      to = Format.lineEnd(bytes, from);
+      to = Newlines.lineEnd(bytes, from);
       byte[] line = Arrays.copyOfRange(bytes, from, to);
       out.bytes(Json.line(json -> write(byline, output, line, json)));
     }

@@ -9,6 +9,7 @@ import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Output;
+import dev.convene.runtime.text.Newlines;
 import java.util.Arrays;
 import java.util.Base64;
 
@@ -31,7 +32,7 @@ public final class XmlOutput implements Format {
             + who(byline.job(), output.rank())
             + byline.stamp().map(time -> " time=\"" + Stamps.spell(time) + "\"").orElse("");
     for (int from = 0, to; from < bytes.length; from = to) {
-      to = Format.lineEnd(bytes, from);
+      to = Newlines.lineEnd(bytes, from);
       String text = RawText.decode(bytes, from, to);
       out.text(start);
       if (text.codePoints().allMatch(XmlOutput::isAllowed)) {

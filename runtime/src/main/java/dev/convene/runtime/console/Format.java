@@ -16,14 +16,4 @@ public interface Format {
 
   /** Called however the job ends. */
   default void end(JobResult result, ByteWriter out) {}
-
-  /** Where the line that starts at {@code start} ends, after its newline if it has one. */
-  static int lineEnd(byte[] bytes, int start) {
-    for (int i = start; i < bytes.length; i++) {
-      if (bytes[i] == '\n') {
-        return i + 1;
-      }
-    }
-    return bytes.length;
-  }
 }

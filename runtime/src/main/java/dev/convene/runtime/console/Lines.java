@@ -3,6 +3,7 @@ package dev.convene.runtime.console;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.Output;
+import dev.convene.runtime.text.Newlines;
 
 /** Interleaves ranks' output in one file, so that no line holds the text of two. */
 final class Lines implements Format {
@@ -39,7 +40,7 @@ final class Lines implements Format {
 
   private void tag(byte[] bytes, byte[] tag, ByteWriter out) {
     for (int start = 0; start < bytes.length; ) {
-      int end = Format.lineEnd(bytes, start);
+      int end = Newlines.lineEnd(bytes, start);
       if (start > 0 || open == NOBODY) {
         out.bytes(tag);
       }

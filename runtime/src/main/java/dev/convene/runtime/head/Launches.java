@@ -46,9 +46,7 @@ public record Launches(String pool, Plugins plugins, LongSupplier random) {
     List<App> apps = new ArrayList<>();
     for (App app : asked.apps()) {
       Environment harvested = plugins.harvest(app.environment());
-      Map<String, String> inherited = new LinkedHashMap<>(meeting);
-      inherited.putAll(harvested.inherited());
-      apps.add(app.environment(new Environment(inherited, harvested.chosen(), Map.of())));
+      apps.add(app.environment(meeting.isEmpty() ? harvested : under(meeting, harvested)));
     }
     JobSpec spec =
         asked
@@ -69,6 +67,12 @@ public record Launches(String pool, Plugins plugins, LongSupplier random) {
   /** Open MPI 5 takes what follows the @ as the job's number. */
   String nameOf(int job) {
     return pool + "@" + job;
+  }
+
+  private static Environment under(Map<String, String> defaults, Environment environment) {
+    Map<String, String> inherited = new LinkedHashMap<>(defaults);
+    inherited.putAll(environment.inherited());
+    return new Environment(inherited, environment.chosen(), environment.withheld());
   }
 
   private static Stdin stdin(Stdin asked, Placement placement) throws JobException {

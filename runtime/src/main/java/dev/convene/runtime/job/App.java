@@ -8,7 +8,7 @@ import java.util.OptionalInt;
  * One program of a job.
  *
  * @param command the program and its arguments, which may carry any bytes but NUL, as {@link
- *     RawText} describes
+ *     Environment} describes
  * @param ranks how many to start; empty for one in each free slot
  * @param environment their variables
  * @param directory where they start, as an absolute path

@@ -1,14 +1,13 @@
 package dev.convene.runtime.job;
 
-import dev.convene.buffer.bytes.RawText;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * A program's variables, before Convene adds its own. Their text may carry any bytes but NUL, as
- * {@link RawText} describes.
+ * A program's variables, before Convene adds its own. Their text may carry any bytes but NUL: a
+ * byte that is not valid UTF-8 is written as the lone surrogate U+DC00 plus its value.
  *
  * @param inherited the caller's. On another host, those that describe a host or a login give way
  * @param chosen those that were set on purpose, which hold everywhere and outrank the inherited

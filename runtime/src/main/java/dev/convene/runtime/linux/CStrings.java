@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A null-terminated array of C strings. Its first part is packed once, and the rest before each
@@ -15,7 +16,7 @@ final class CStrings {
 
   private final Memory shared;
   private final int count;
-  private Memory extras = new Memory(1024);
+  private @Nullable Memory extras;
 
   CStrings(List<String> strings) {
     count = strings.size();
@@ -46,7 +47,9 @@ final class CStrings {
     Objects.checkIndex(strings.size(), MAX_EXTRAS + 1);
     ByteWriter text = new ByteWriter();
     int[] offsets = pack(strings, text);
-    extras = text.size() > extras.size() ? new Memory(2 * text.size()) : extras;
+    if (extras == null || text.size() > extras.size()) {
+      extras = new Memory(2 * text.size());
+    }
     extras.put(0, text.toArray(), 0, text.size());
     for (int i = 0; i <= offsets.length; i++) {
       shared.putLong((count + i) * Long.BYTES, i < offsets.length ? extras.address(offsets[i]) : 0);

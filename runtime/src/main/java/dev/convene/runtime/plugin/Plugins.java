@@ -88,6 +88,9 @@ public record Plugins(List<LaunchPlugin> all) {
 
   /** The environment with those withheld variables that a plugin asks for, and without the rest. */
   public Environment harvest(Environment environment) throws JobException {
+    if (environment.withheld().isEmpty()) {
+      return environment;
+    }
     Map<String, String> inherited = new LinkedHashMap<>(environment.inherited());
     for (LaunchPlugin plugin : all) {
       call(

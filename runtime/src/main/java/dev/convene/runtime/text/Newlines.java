@@ -1,0 +1,29 @@
+package dev.convene.runtime.text;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+
+/** Finds the ends of lines, eight bytes at a time: the first compiler has no vector loops. */
+public final class Newlines {
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final long ONES = 0x0101010101010101L;
+
+  private Newlines() {}
+
+  /** Where the line that starts at {@code start} ends, after its newline if it has one. */
+  public static int lineEnd(byte[] bytes, int start) {
+    int at = start;
+    for (; at <= bytes.length - Long.BYTES; at += Long.BYTES) {
+      // Newlines become zeros, and the first of those is the first byte to borrow.
+      long word = (long) WORDS.get(bytes, at) ^ (ONES * '\n');
+      long borrows = (word - ONES) & ~word & (ONES << 7);
+      if (borrows != 0) {
+        return at + Long.numberOfTrailingZeros(borrows) / Byte.SIZE + 1;
+      }
+    }
+    while (at < bytes.length && bytes[at++] != '\n') {}
+    return at;
+  }
+}
