@@ -5,9 +5,11 @@
 #include <string.h>
 #include <time.h>
 
-enum { BATCHES = 21 };
-static const double WARM_UP_SECONDS = 0.3, BATCH_SECONDS = 0.02;
+enum { LARGEST = 16 << 20 };
+static const double BATCH_SECONDS = 0.008;
 static int rank;
+
+typedef void work_t(void *data, int size);
 
 static double seconds_on(clockid_t clock) {
   struct timespec now;
@@ -25,7 +27,7 @@ static void all_reduce(void *data, int size) {
   MPI_Allreduce(MPI_IN_PLACE, data, size, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 }
 
-static double batch(void (*work)(void *, int), void *data, int size, int calls) {
+static double batch(work_t *work, void *data, int size, int calls) {
   double start = seconds_on(CLOCK_MONOTONIC);
   for (int i = 0; i < calls; i++) work(data, size);
   double seconds = seconds_on(CLOCK_MONOTONIC) - start;
@@ -33,23 +35,11 @@ static double batch(void (*work)(void *, int), void *data, int size, int calls) 
   return seconds;
 }
 
-static int ascending(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double micros(void (*work)(void *, int), int size, size_t bytes) {
-  void *data = calloc(1, bytes);
+static double micros(work_t *work, void *data, int size) {
+  batch(work, data, size, 1);
   int calls = 1;
-  for (double spent = 0; spent < WARM_UP_SECONDS;) {
-    double seconds = batch(work, data, size, calls);
-    spent += seconds;
-    if (seconds < BATCH_SECONDS / 2) calls *= 2;
-  }
-  double times[BATCHES];
-  for (int i = 0; i < BATCHES; i++) times[i] = batch(work, data, size, calls) * 1e6 / calls;
-  qsort(times, BATCHES, sizeof *times, ascending);
-  free(data);
-  return times[BATCHES / 2];
+  for (double spent = 0; spent < BATCH_SECONDS; calls *= 2) spent += batch(work, data, size, calls);
+  return batch(work, data, size, calls) * 1e6 / calls;
 }
 
 int main(int argc, char **argv) {
@@ -62,13 +52,18 @@ int main(int argc, char **argv) {
   if (rank == 0) MPI_Recv(other, sizeof other - 1, MPI_BYTE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   double arrived = seconds_on(CLOCK_REALTIME);
 
-  for (int i = 1; i + 1 < argc; i += 2) {
-    int size = atoi(argv[i + 1]);
-    double value = !strcmp(argv[i], "first")      ? (arrived - atof(getenv("LAUNCHED"))) * 1e6
-                   : !strcmp(argv[i], "cold")     ? batch(ping_pong, &(double){0}, 8, size) * 1e6 / size / 2
-                   : !strcmp(argv[i], "pingpong") ? micros(ping_pong, size, size) / 2
-                                                  : micros(all_reduce, size, size * sizeof(double));
-    if (rank == 0) printf("%d %s %d %f\n", strcmp(host, other) ? 2 : 1, argv[i], size, value);
+  char path[4096], work[16];
+  snprintf(path, sizeof path, "%s.%d", argv[1], rank);
+  FILE *orders = fopen(path, "r");
+  void *bytes = calloc(1, LARGEST), *doubles = calloc(1, LARGEST);
+  if (!orders || !bytes || !doubles) MPI_Abort(MPI_COMM_WORLD, 2);
+  for (int size; fscanf(orders, "%15s %d", work, &size) == 2 && strcmp(work, "end");) {
+    double value = !strcmp(work, "first")      ? (arrived - atof(getenv("LAUNCHED"))) * 1e6
+                   : !strcmp(work, "cold")     ? batch(ping_pong, bytes, 8, size) * 1e6 / size / 2
+                   : !strcmp(work, "pingpong") ? micros(ping_pong, bytes, size) / 2
+                                               : micros(all_reduce, doubles, size);
+    if (rank == 0) printf("%d %s %d %f 0\n", strcmp(host, other) ? 2 : 1, work, size, value);
+    fflush(stdout);
   }
   MPI_Finalize();
 }

@@ -27,6 +27,7 @@ final class Engine {
   final Statuses statuses = new Statuses();
   final Wires wires = new Wires(this::peer);
   final Progress progress;
+  final Shortcut shortcut;
 
   /** By their contexts, for the peers that ask after a collective. */
   final Map<Long, Team> teams = new HashMap<>();
@@ -41,6 +42,7 @@ final class Engine {
   Engine(Proc name, boolean crowded, Consumer<Proc> dialer) throws IOException {
     this.dialer = dialer;
     progress = new Progress(wires, crowded);
+    shortcut = new Shortcut(progress, matcher);
     self = peer(name);
   }
 

@@ -55,6 +55,10 @@ final class Fold {
 
   /** Takes the part of a message that starts at its byte {@code to}. */
   void accept(Span target, long to, MemorySegment source, long at, long bytes) {
+    // A sum is the same in either order, and is the long reduction that programs wait for.
+    if (op == Op.SUM && target.addFrom(to, source, at, bytes)) {
+      return;
+    }
     int shift = target.element().shift;
     for (long taken = 0; taken < bytes; ) {
       long step = Math.min(bytes - taken, theirs.bytes() - waiting);

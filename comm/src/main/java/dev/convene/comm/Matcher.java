@@ -42,6 +42,11 @@ final class Matcher {
     }
   }
 
+  /** Whether no message of this peer's waits for a receive, and no receive for one. */
+  boolean hasNothingFor(Peer source) {
+    return source.strays.isEmpty() && source.posted.isEmpty() && wildcards.isEmpty();
+  }
+
   /** The receive that this message is for. It stays posted until it is {@link #withdraw}n. */
   @Nullable Transfer receiveFor(Peer source, Frame frame) {
     Transfer named = firstMatch(source.posted, frame);

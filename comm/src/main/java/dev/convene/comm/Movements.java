@@ -28,8 +28,7 @@ final class Movements {
   void barrier() {
     for (int distance = 1; distance < team.size; distance *= 2) {
       team.send(nothing, 0, 0, team.ahead(distance));
-      team.receive(nothing, 0, 0, team.ahead(-distance));
-      team.await();
+      team.receiveAndAwait(nothing, team.ahead(-distance));
     }
   }
 
@@ -47,8 +46,7 @@ final class Movements {
     }
     int reach = reach(root);
     if (team.rank != root) {
-      team.receive(data, 0, data.count(), parent(root));
-      team.await();
+      team.receiveAndAwait(data, parent(root));
     }
     for (int distance = Integer.highestOneBit(reach - 1); distance > 0; distance /= 2) {
       team.send(data, 0, data.count(), team.ahead(distance));

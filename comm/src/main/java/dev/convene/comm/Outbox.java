@@ -60,6 +60,14 @@ final class Outbox {
     }
   }
 
+  /** Writes a whole message if it is its turn, and there are credit and room for it. */
+  boolean sendAtOnce(Link to, Span data, long context, long label, long total) {
+    long shape = Shape.of(Shape.EAGER, data.element(), data.bytes());
+    return unsent.isEmpty()
+        && isEager(to, data.bytes())
+        && writeFirst(to, shape, data, context, label, total);
+  }
+
   /** False if it has begun, or was never queued. */
   boolean withdraw(Transfer send) {
     return unsent.remove(send);
@@ -86,9 +94,11 @@ final class Outbox {
     accepting.add(receive);
   }
 
-  /** Whether the peer may be waiting for credit or for an acceptance. */
-  boolean hasAnswers() {
-    return owed >= WINDOW / 4 || !accepting.isEmpty();
+  /** Writes credit or an acceptance, if the peer may be waiting for one. */
+  void answer(Link to) {
+    if (owed >= WINDOW / 4 || !accepting.isEmpty()) {
+      write(to);
+    }
   }
 
   void failAll(Fault fault) {
@@ -137,20 +147,29 @@ final class Outbox {
   /** Writes a send's first frame, and turns it into an offer if that is what was written. */
   private boolean begin(Link to, Transfer send) {
     long bytes = send.data.bytes();
-    boolean message = Shape.kind(send.shape) == Shape.EAGER;
-    boolean offer =
-        message && (bytes > Math.min(LONGEST_EAGER, to.fragment) || credit < cost(bytes));
-    out.context = send.context;
-    out.label = send.label;
-    out.total = send.total;
-    out.shape = offer ? Shape.of(Shape.OFFER, send.data.element(), bytes) : send.shape;
-    out.size = offer ? 0 : (int) bytes;
-    if (!isReachable(send) || !to.write(out, send.data, 0)) {
+    boolean offer = Shape.kind(send.shape) == Shape.EAGER && !isEager(to, bytes);
+    long shape = offer ? Shape.of(Shape.OFFER, send.data.element(), bytes) : send.shape;
+    if (!isReachable(send)
+        || !writeFirst(to, shape, send.data, send.context, send.label, send.total)) {
       return false;
     }
-    send.shape = out.shape;
-    credit -= message && !offer ? cost(bytes) : 0;
+    send.shape = shape;
     return true;
+  }
+
+  private boolean isEager(Link to, long bytes) {
+    return bytes <= Math.min(LONGEST_EAGER, to.fragment) && credit >= cost(bytes);
+  }
+
+  private boolean writeFirst(Link to, long shape, Span data, long context, long label, long total) {
+    out.context = context;
+    out.label = label;
+    out.total = total;
+    out.shape = shape;
+    out.size = Shape.kind(shape) == Shape.OFFER ? 0 : (int) data.bytes();
+    boolean written = to.write(out, data, 0);
+    credit -= written && Shape.kind(shape) == Shape.EAGER ? cost(out.size) : 0;
+    return written;
   }
 
   private void begun(Link to, Transfer send) {
@@ -167,7 +186,7 @@ final class Outbox {
       return retract(to, send, send.fault.toBytes());
     }
     out.shape = Shape.of(Shape.DATA, Element.BYTE, 0);
-    out.size = (int) Math.min(to.fragment, send.data.bytes() - send.moved);
+    out.size = (int) Math.min(to.fragmentOf(send.data.bytes()), send.data.bytes() - send.moved);
     if (!isReachable(send) || !to.write(out, send.data, send.moved)) {
       return false;
     }

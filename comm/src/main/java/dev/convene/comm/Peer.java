@@ -108,8 +108,8 @@ final class Peer {
     } else {
       outbox.accept(receive, offer);
     }
-    if (link != null && outbox.hasAnswers()) {
-      outbox.write(link);
+    if (link != null) {
+      outbox.answer(link);
     }
   }
 

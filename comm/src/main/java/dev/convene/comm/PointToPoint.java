@@ -95,7 +95,9 @@ public abstract sealed class PointToPoint implements AutoCloseable
   public final void send(Object data, int destination, int tag) {
     begin(Operation.SEND);
     try {
-      engine.giveBack(engine.finishOrThrow(start(prepareSend(data, destination, tag))));
+      if (!sendByShortcut(data, destination, tag)) {
+        engine.giveBack(engine.finishOrThrow(start(prepareSend(data, destination, tag))));
+      }
     } finally {
       end();
     }
@@ -105,7 +107,10 @@ public abstract sealed class PointToPoint implements AutoCloseable
   public final Status receive(Object data, int source, int tag) {
     begin(Operation.RECEIVE);
     try {
-      return finishReceive(post(prepareReceive(data, source, tag), false), data);
+      Status status = receiveByShortcut(data, source, tag);
+      return status != null
+          ? status
+          : finishReceive(post(prepareReceive(data, source, tag), false), data);
     } finally {
       end();
     }
@@ -329,6 +334,32 @@ public abstract sealed class PointToPoint implements AutoCloseable
     if (out == in && !(out instanceof Buffer)) {
       throw new IllegalArgumentException("the data to send and to receive must not be the same");
     }
+  }
+
+  private boolean sendByShortcut(Object data, int destination, int tag) {
+    if (!suitsShortcut(data, destination, tag)) {
+      return false;
+    }
+    engine.views.aim(engine.shortcut.data, data);
+    return engine.shortcut.send(peers.peer(destination), id, tag, 0);
+  }
+
+  private @Nullable Status receiveByShortcut(Object data, int source, int tag) {
+    if (!suitsShortcut(data, source, tag)) {
+      return null;
+    }
+    engine.views.toWrite(engine.shortcut.data, data);
+    long count = engine.shortcut.receive(peers.peer(source), id, tag, 0);
+    return count == Shortcut.MISSED ? null : engine.statuses.of(source, tag, count);
+  }
+
+  /** False for a call that is traced, or has a wildcard, a bad rank or tag, or a typed buffer. */
+  private boolean suitsShortcut(Object data, int other, int tag) {
+    return !Recorder.ON
+        && other >= 0
+        && other < peers.size()
+        && tag >= 0
+        && !(data instanceof Buffer);
   }
 
   private Transfer prepareSend(Object data, int destination, int tag) {

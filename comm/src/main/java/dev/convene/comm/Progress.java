@@ -4,6 +4,8 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.convene.comm.link.Frame;
+import dev.convene.comm.link.Link;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.LockSupport;
@@ -19,6 +21,7 @@ import java.util.concurrent.locks.ReentrantLock;
 final class Progress {
   static final long FOREVER = Long.MAX_VALUE;
 
+  private static final int LONGEST_GLANCE = 128;
   private static final long LONGEST_NAP_MILLIS = 50;
   private static final long SHORTEST_NAP_NANOS = MICROSECONDS.toNanos(50);
 
@@ -85,6 +88,19 @@ final class Progress {
     return goal.isMet() || (!driven && limitNanos > 0 && spin(goal)) || linger(goal, limitNanos);
   }
 
+  /** Polls one link for a moment, unless it is the others' turn. True if it shows a frame. */
+  boolean glance(Link link, Frame frame) {
+    if (!driven && --untilSweep >= 0) {
+      for (int left = Math.min(spins, LONGEST_GLANCE); left > 0; left--) {
+        if (link.peek(frame)) {
+          return true;
+        }
+        Thread.onSpinWait();
+      }
+    }
+    return false;
+  }
+
   void wakeWaiters() {
     if (followers > 0) {
       changed.signalAll();
@@ -133,7 +149,7 @@ final class Progress {
     for (int left = spins; left > 0 && !goal.isMet(); left--) {
       boolean moved = focus != null && focus.pump(true);
       if (focus == null || --untilSweep < 0) {
-        untilSweep = 16 + wires.size();
+        untilSweep = 32 + wires.size();
         moved |= wires.sweep(wires.hasRemote() && (focus == null || (++turns & 7) == 0));
       }
       if (!moved) {

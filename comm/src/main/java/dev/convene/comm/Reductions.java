@@ -107,9 +107,10 @@ final class Reductions {
       team.send(data, 0, data.count(), to);
     }
     if (source >= 0) {
-      team.receive(scratch.reserve(data.element(), data.count()), 0, data.count(), source);
+      team.receiveAndAwait(scratch.reserve(data.element(), data.count()), source);
+    } else {
+      team.await();
     }
-    team.await();
     return source >= 0;
   }
 

@@ -131,9 +131,12 @@ final class Session {
   /**
    * Ends the job. This process exits on a thread of its own, as the caller may be a shutdown hook.
    */
+  @SuppressWarnings("SystemOut")
   void abort(int code, String message) {
     try {
-      if (pmix != null && !engine.progress.isClosed()) {
+      if (pmix == null) {
+        System.err.println(message);
+      } else if (!engine.progress.isClosed()) {
         pmix.abort(code, message);
       }
     } catch (PmixException expected) {

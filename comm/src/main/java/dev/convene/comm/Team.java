@@ -78,12 +78,28 @@ final class Team {
   }
 
   void send(Span data, long from, long count, int to) {
-    Transfer send = start(data, from, count, to);
-    requireNonNull(send.peer).send(send);
+    Peer peer = group.peer(to);
+    engine.shortcut.data.aimAt(data, from, count);
+    if (!engine.shortcut.send(peer, context, signature, total)) {
+      peer.send(start(data, from, count, to));
+    }
   }
 
   void receive(Span data, long from, long count, int source) {
     engine.matcher.post(start(data, from, count, source), false);
+  }
+
+  /** Receives all of the data, and waits for that and for all else that was started. */
+  void receiveAndAwait(Span data, int source) {
+    if (started.isEmpty()) {
+      engine.shortcut.data.aimAt(data, 0, data.count());
+      if (engine.shortcut.receive(group.peer(source), context, signature, total)
+          != Shortcut.MISSED) {
+        return;
+      }
+    }
+    receive(data, 0, data.count(), source);
+    await();
   }
 
   /** Combines what it receives with what is there. Only one such may be under way. */

@@ -123,6 +123,7 @@ final class Transfer extends Chain.Item<Transfer> implements Goal {
     whole = null;
     elastic = false;
     done = false;
+    total = 0;
     moved = 0;
     nextReview = 0;
   }

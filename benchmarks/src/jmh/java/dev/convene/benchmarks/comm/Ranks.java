@@ -5,57 +5,76 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.management.ThreadMXBean;
 import dev.convene.comm.Communicator;
 import dev.convene.comm.Op;
+import java.io.BufferedReader;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Instant;
-import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 
-/** Two ranks do each "WORK SIZE" of the arguments, and print "HOSTS WORK SIZE MICROSECONDS". */
+/**
+ * Each of two ranks sleeps on the pipe ARGUMENT.RANK until it is given a line "WORK SIZE". Rank 0
+ * then prints "HOSTS WORK SIZE MICROSECONDS BYTES", of which the last is what a call allocated.
+ */
 public final class Ranks {
-  private static final int BATCHES = 21;
-  private static final double WARM_UP_SECONDS = 1.5;
-  private static final double BATCH_SECONDS = 0.02;
+  private static final double BATCH_SECONDS = 0.008;
 
   private final Communicator world;
+  private final Instant arrived;
   private final int hosts;
+  private final ThreadMXBean threads;
+  private final Map<Integer, byte[]> messages = new HashMap<>();
+  private final Map<Integer, double[]> vectors = new HashMap<>();
   private final double[] seconds = new double[1];
+  private double garbage;
 
-  private Ranks(Communicator world, int hosts) {
+  private Ranks(Communicator world) {
     this.world = world;
-    this.hosts = hosts;
+    byte[] other = new byte[256];
+    int length = 0;
+    if (world.rank() == 1) {
+      world.send(world.host().getBytes(UTF_8), 0, 0);
+    } else {
+      length = (int) world.receive(other, 1, 0).count();
+    }
+    arrived = Instant.now();
+    hosts = new String(other, 0, length, UTF_8).equals(world.host()) ? 1 : 2;
+    threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
   }
 
-  public static void main(String[] arguments) {
+  public static void main(String[] arguments) throws IOException {
     try (Communicator world = Communicator.world()) {
-      byte[] other = new byte[256];
-      int length = 0;
-      if (world.rank() == 1) {
-        world.send(world.host().getBytes(UTF_8), 0, 0);
-      } else {
-        length = (int) world.receive(other, 1, 0).count();
-      }
-      Instant arrived = Instant.now();
-      Ranks ranks =
-          new Ranks(world, new String(other, 0, length, UTF_8).equals(world.host()) ? 1 : 2);
-      for (int i = 0; i + 1 < arguments.length; i += 2) {
-        ranks.run(arguments[i], Integer.parseInt(arguments[i + 1]), arrived);
+      new Ranks(world).obey(arguments[0]);
+    }
+  }
+
+  private void obey(String pipes) throws IOException {
+    try (BufferedReader orders = Files.newBufferedReader(Path.of(pipes + "." + world.rank()))) {
+      for (String line; (line = orders.readLine()) != null && !line.startsWith("end"); ) {
+        String[] words = line.split(" ", 2);
+        double micros = run(words[0], Integer.parseInt(words[1]));
+        if (world.rank() == 0) {
+          System.out.println(hosts + " " + line + " " + micros + " " + garbage);
+        }
       }
     }
   }
 
-  private void run(String work, int size, Instant arrived) {
+  private double run(String work, int size) {
     if (work.equals("first")) {
       double launched = Double.parseDouble(System.getenv("LAUNCHED"));
-      print(work, size, (arrived.getEpochSecond() - launched) * 1e6 + arrived.getNano() / 1e3);
+      return (arrived.getEpochSecond() - launched) * 1e6 + arrived.getNano() / 1e3;
     } else if (work.equals("cold")) {
       byte[] data = new byte[8];
-      print(work, size, batch(() -> pingPong(data), size) * 1e6 / size / 2);
+      return batch(() -> pingPong(data), size) * 1e6 / size / 2;
     } else if (work.equals("pingpong")) {
-      byte[] data = new byte[size];
-      print(work, size, micros(() -> pingPong(data), size) / 2);
-    } else {
-      double[] data = new double[size];
-      print(work, size, micros(() -> world.allReduce(data, Op.SUM), size));
+      byte[] data = messages.computeIfAbsent(size, byte[]::new);
+      return micros(() -> pingPong(data)) / 2;
     }
+    double[] data = vectors.computeIfAbsent(size, double[]::new);
+    return micros(() -> world.allReduce(data, Op.SUM));
   }
 
   private void pingPong(byte[] data) {
@@ -68,26 +87,20 @@ public final class Ranks {
     }
   }
 
-  /** It also prints the bytes that a call allocated, over all the timed ones. */
-  private double micros(Runnable work, int size) {
-    ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+  /** The first call waits for both ranks to wake, and the batches after it fill the caches. */
+  private double micros(Runnable work) {
+    batch(work, 1);
     int calls = 1;
-    for (double spent = 0; spent < WARM_UP_SECONDS; spent += seconds[0]) {
-      calls *= batch(work, calls) < BATCH_SECONDS / 2 ? 2 : 1;
+    for (double spent = 0; spent < BATCH_SECONDS; calls *= 2) {
+      spent += batch(work, calls);
     }
-    double[] times = new double[BATCHES];
     long before = threads.getCurrentThreadAllocatedBytes();
-    for (int i = 0; i < BATCHES; i++) {
-      times[i] = batch(work, calls) * 1e6 / calls;
-    }
-    print(
-        "garbage",
-        size,
-        (threads.getCurrentThreadAllocatedBytes() - before) / (double) BATCHES / calls);
-    Arrays.sort(times);
-    return times[BATCHES / 2];
+    double micros = batch(work, calls) * 1e6 / calls;
+    garbage = (threads.getCurrentThreadAllocatedBytes() - before) / (double) calls;
+    return micros;
   }
 
+  /** The seconds that rank 0 saw, which both ranks get so that they decide alike. */
   private double batch(Runnable work, int calls) {
     long start = System.nanoTime();
     for (int i = 0; i < calls; i++) {
@@ -96,11 +109,5 @@ public final class Ranks {
     seconds[0] = (System.nanoTime() - start) / 1e9;
     world.broadcast(seconds, 0);
     return seconds[0];
-  }
-
-  private void print(String work, int size, double value) {
-    if (world.rank() == 0) {
-      System.out.println(hosts + " " + work + " " + size + " " + value);
-    }
   }
 }

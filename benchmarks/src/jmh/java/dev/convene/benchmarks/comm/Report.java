@@ -5,9 +5,12 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.DoubleBinaryOperator;
+import java.util.stream.IntStream;
 
 /**
  * Turns the lines of results into a table and two plots. Its arguments are their file and folder.
@@ -17,14 +20,20 @@ public final class Report {
   private static final List<String> NAMES = List.of("Convene", "Open MPI 5", "MPICH 5");
   private static final int MEGABYTES_4 = 4 << 20;
 
-  private record Result(String library, String place, String work, int size, double value) {
+  private record Result(
+      String library, String place, String work, int size, double micros, double garbage) {
     static Result parse(String line) {
       String[] words = line.split(" ", -1);
-      if (words.length != 6 || !words[2].equals(words[1].equals("far") ? "2" : "1")) {
+      if (words.length != 7 || !words[2].equals(words[1].equals("far") ? "2" : "1")) {
         throw new IllegalArgumentException("not a result from the hosts that were meant: " + line);
       }
       return new Result(
-          words[0], words[1], words[3], Integer.parseInt(words[4]), Double.parseDouble(words[5]));
+          words[0],
+          words[1],
+          words[3],
+          Integer.parseInt(words[4]),
+          Double.parseDouble(words[5]),
+          Double.parseDouble(words[6]));
     }
   }
 
@@ -44,8 +53,9 @@ public final class Report {
   }
 
   private void printTable() {
-    System.out.println("\n| work | " + String.join(" | ", NAMES) + " | to the faster | target |");
-    System.out.println("|---|---:|---:|---:|---:|---|");
+    System.out.println(
+        "\n| work | " + String.join(" | ", NAMES) + " | to the faster | its quartiles | target |");
+    System.out.println("|---|---:|---:|---:|---:|---:|---|");
     row("8-byte ping-pong, µs", "near", "pingpong", 8, Report::micros, "at most 0.8");
     row("4 MB ping-pong, GB/s", "near", "pingpong", MEGABYTES_4, Report::gigabytes, "at least 1.2");
     row("all-reduce of 1 double, µs", "near", "allreduce", 1, Report::micros, "at most 1");
@@ -68,27 +78,43 @@ public final class Report {
     }
     row("from the command to the first message, ms", "near", "first", 8, (_, us) -> us / 1e3, "");
     row("the next 1,000 ping-pongs of 8 bytes, µs", "near", "cold", 1000, Report::micros, "");
-    double garbage =
+    List<Double> garbage =
         results.stream()
-            .filter(result -> result.work().equals("garbage"))
-            .mapToDouble(Result::value)
-            .max()
-            .orElseThrow();
+            .filter(r -> r.library().equals("convene") && r.work().matches("pingpong|allreduce"))
+            .map(Result::garbage)
+            .toList();
     System.out.printf(
-        Locale.ROOT, "%nBytes allocated in a call, in the worst run: %.3f%n", garbage);
+        Locale.ROOT,
+        "%nConvene allocated in %d of its %d turns, at most %.3f bytes a call.%n",
+        garbage.stream().filter(bytes -> bytes > 0).count(),
+        garbage.size(),
+        Collections.max(garbage));
   }
 
+  /** A ratio is of two turns of one round, which had the machine in the same state. */
   private void row(
       String title, String place, String work, int size, DoubleBinaryOperator unit, String target) {
-    double[] micros = LIBRARIES.stream().mapToDouble(l -> median(l, place, work, size)).toArray();
+    List<double[]> times = LIBRARIES.stream().map(l -> times(l, place, work, size)).toList();
     StringBuilder line = new StringBuilder("| " + title);
-    for (double each : micros) {
-      BigDecimal shown = new BigDecimal(unit.applyAsDouble(size, each), new MathContext(3));
+    for (double[] each : times) {
+      BigDecimal shown = new BigDecimal(unit.applyAsDouble(size, median(each)), new MathContext(3));
       line.append(" | ").append(shown.toPlainString());
     }
-    double faster = Math.min(micros[1], micros[2]);
-    double ratio = unit.applyAsDouble(size, micros[0]) / unit.applyAsDouble(size, faster);
-    System.out.printf(Locale.ROOT, "%s | %.2f | %s |%n", line, ratio, target);
+    double[] ours = times.getFirst();
+    double[] faster = times.get(median(times.get(1)) < median(times.get(2)) ? 1 : 2);
+    double[] ratios =
+        IntStream.range(0, ours.length)
+            .mapToDouble(
+                i -> unit.applyAsDouble(size, ours[i]) / unit.applyAsDouble(size, faster[i]))
+            .toArray();
+    System.out.printf(
+        Locale.ROOT,
+        "%s | %.2f | %.2f to %.2f | %s |%n",
+        line,
+        median(ratios),
+        quantile(ratios, 0.25),
+        quantile(ratios, 0.75),
+        target);
   }
 
   private void plot(Path file, String title, boolean logarithmic, DoubleBinaryOperator unit)
@@ -107,7 +133,8 @@ public final class Report {
                     sizes.stream()
                         .map(
                             size ->
-                                unit.applyAsDouble(size, median(library, "near", "pingpong", size)))
+                                unit.applyAsDouble(
+                                    size, median(times(library, "near", "pingpong", size))))
                         .toList())
             .toList();
     Files.writeString(
@@ -123,13 +150,19 @@ public final class Report {
     return bytes / micros / 1e3;
   }
 
-  private double median(String library, String place, String work, int size) {
-    double[] values =
-        results.stream()
-            .filter(r -> r.equals(new Result(library, place, work, size, r.value())))
-            .mapToDouble(Result::value)
-            .sorted()
-            .toArray();
-    return (values[values.length / 2] + values[(values.length - 1) / 2]) / 2;
+  /** In the order of the rounds. */
+  private double[] times(String library, String place, String work, int size) {
+    return results.stream()
+        .filter(r -> r.equals(new Result(library, place, work, size, r.micros(), r.garbage())))
+        .mapToDouble(Result::micros)
+        .toArray();
+  }
+
+  private static double median(double[] values) {
+    return quantile(values, 0.5);
+  }
+
+  private static double quantile(double[] values, double part) {
+    return Arrays.stream(values).sorted().toArray()[(int) Math.round(part * (values.length - 1))];
   }
 }

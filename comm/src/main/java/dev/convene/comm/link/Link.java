@@ -33,6 +33,9 @@ public abstract sealed class Link permits RingLink, SocketLink {
     return RingLink.toSelf();
   }
 
+  /** The best payload for the frames of a message this long. */
+  public abstract int fragmentOf(long bytes);
+
   /**
    * Writes a frame whose payload starts at this byte of the data, or nothing if there is no room.
    */

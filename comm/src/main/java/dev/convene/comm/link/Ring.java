@@ -24,7 +24,7 @@ final class Ring {
   private static final int SLOT = 256;
   private static final int INLINE = SLOT - Frame.HEADER;
   private static final int CONTROL = 4096;
-  private static final int LARGEST_FRAGMENT = 32 << 10;
+  private static final int LARGEST_FRAGMENT = 256 << 10;
 
   private final MemorySegment memory;
   private final long readCountAt;
@@ -62,7 +62,7 @@ final class Ring {
     return CONTROL + (long) slots(bulk) * SLOT + bulk;
   }
 
-  /** Small enough that the two ends copy at the same time. */
+  /** The most payload of a frame. */
   static int fragment(int bulk) {
     return Math.min(bulk / 4, LARGEST_FRAGMENT);
   }

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RingLink extends Link {
   private static final int LOOPBACK_BULK = 128 << 10;
+  private static final int SHORTEST_FRAGMENT = 32 << 10;
 
   private final Ring out;
   private final Ring in;
@@ -36,6 +37,12 @@ final class RingLink extends Link {
   static RingLink toSelf() {
     MemorySegment memory = Arena.ofAuto().allocate(Ring.footprint(LOOPBACK_BULK), 128);
     return new RingLink(memory, 0, 0, LOOPBACK_BULK, null);
+  }
+
+  /** Long frames copy faster, but the two ends copy at the same time only if there are several. */
+  @Override
+  public int fragmentOf(long bytes) {
+    return (int) Math.min(fragment, Math.max(SHORTEST_FRAGMENT, Long.highestOneBit(bytes / 16)));
   }
 
   @Override

@@ -25,8 +25,15 @@ import java.util.Set;
 record SharedFile(FileChannel channel, Offer offer) implements AutoCloseable {
   private static final Path FOLDER = Path.of("/dev/shm");
   private static final int SMALLEST_BULK = 32 << 10;
-  private static final int LARGEST_BULK = 512 << 10;
   private static final long HOST_BUDGET = 1L << 30;
+
+  /**
+   * Shared among a host's ranks, as its last cache is. A ring should be larger than a core's own
+   * cache, since lines that the other core has let go are the quickest to get.
+   */
+  private static final int CACHE_BUDGET = 8 << 20;
+
+  private static final int ROOMY_BULK = 512 << 10;
 
   /** What the peer needs to map it. The name tells it from a stranger's file at the same path. */
   record Offer(String path, String name, int bulk) {
@@ -57,9 +64,9 @@ record SharedFile(FileChannel channel, Offer offer) implements AutoCloseable {
               Set.of(CREATE_NEW, READ, WRITE, DELETE_ON_CLOSE),
               PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
       // Without its pages, a full file system would show later, as SIGBUS.
-      ByteBuffer zeros = ByteBuffer.allocate(Math.toIntExact(2 * Ring.footprint(bulk)));
-      while (zeros.hasRemaining()) {
-        file.write(zeros);
+      ByteBuffer zeros = ByteBuffer.allocate(4 * SMALLEST_BULK);
+      for (long left = 2 * Ring.footprint(bulk); left > 0; ) {
+        left -= file.write(zeros.clear().limit((int) Math.min(left, zeros.capacity())));
       }
       return Optional.of(new SharedFile(file, new Offer(pathInProc(name), name, bulk)));
     } catch (IOException noRoom) {
@@ -70,11 +77,12 @@ record SharedFile(FileChannel channel, Offer offer) implements AutoCloseable {
     }
   }
 
-  /** The size at which rings between all of a host's ranks take about half of the file system. */
+  /** A size at which rings between all of a host's ranks take about half of the file system. */
   static int bulk(long space, int ranks) {
     long rings = Math.max(2, (long) ranks * (ranks - 1));
     long each = Math.min(space / 2, HOST_BUDGET) / rings;
-    return Math.clamp(Long.highestOneBit(each), SMALLEST_BULK, LARGEST_BULK);
+    long wanted = Math.max(ROOMY_BULK, CACHE_BUDGET / Math.max(2, ranks));
+    return (int) Long.highestOneBit(Math.clamp(each, SMALLEST_BULK, wanted));
   }
 
   MemorySegment map() throws IOException {

@@ -40,6 +40,11 @@ final class SocketLink extends Link {
   }
 
   @Override
+  public int fragmentOf(long bytes) {
+    return fragment;
+  }
+
+  @Override
   public boolean write(Frame frame, Span data, long from) {
     if (!flush()) {
       return false;

@@ -145,6 +145,24 @@ public final class Span {
     }
   }
 
+  /** As {@link #copyFrom}, but adds. False, with nothing done, but for arrays of floating point. */
+  public boolean addFrom(long to, MemorySegment source, long at, long length) {
+    int index = (int) ((offset + to) >> element.shift);
+    int count = (int) (length >> element.shift);
+    if (array instanceof double[] values) {
+      for (int i = 0; i < count; i++) {
+        values[index + i] += source.get(JAVA_DOUBLE_UNALIGNED, at + (long) i * Double.BYTES);
+      }
+    } else if (array instanceof float[] values) {
+      for (int i = 0; i < count; i++) {
+        values[index + i] += source.get(JAVA_FLOAT_UNALIGNED, at + (long) i * Float.BYTES);
+      }
+    } else {
+      return false;
+    }
+    return true;
+  }
+
   /** Copies elements between two spans of one type. */
   public static void copy(Span source, long from, Span target, long to, long count) {
     int shift = source.element.shift;

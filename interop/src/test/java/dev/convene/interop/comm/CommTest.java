@@ -18,8 +18,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 @Sandboxed
 class CommTest {
@@ -58,7 +56,7 @@ class CommTest {
         sandbox
             .command("unshare", "--mount")
             .script("mount -t tmpfs -o size=200k none /dev/shm && exec convene -n 3 \"$@\"");
-    assertPassed(run(convene, Messages.class), 3, Host.NAME);
+    assertPassed(run(convene, Messages.class, 4), 3, Host.NAME);
   }
 
   @Test
@@ -73,12 +71,11 @@ class CommTest {
     job.signal("TERM").finish().expect(143);
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"garbage", "huge"})
-  void extremes(String which, Sandbox sandbox) {
-    Outcome job =
-        sandbox.convene("-n 2").with(Programs.jar(Extremes.class), which).limit(LONG).run();
-    assertPassed(job, 2, Host.NAME);
+  /** Huge pages save a million page faults. */
+  @Test
+  void callsAllocateNothingAndAMessageMayPassTwoGigabytes(Sandbox sandbox) {
+    Command convene = sandbox.convene("-n 2 -x GLIBC_TUNABLES=glibc.malloc.hugetlb=1");
+    assertPassed(convene.with(Programs.jar(Extremes.class)).limit(LONG).run(), 2, Host.NAME);
   }
 
   @Test

@@ -46,10 +46,15 @@ class ExamplesTest {
   }
 
   @Test
-  void heatGivesOneFieldOnAnyNumberOfRanks(Sandbox sandbox) throws IOException {
-    String alone = heat(sandbox.command(), 1);
+  void anAbortWithNoLauncherStillSaysWhy(Sandbox sandbox) {
+    assertThat(sandbox.command().with(Programs.java("PingPong")).with(8).run().expect(2).stderr())
+        .contains("PingPong needs 2 ranks");
+  }
 
-    assertThat(heat(sandbox.convene("-n 1"), 1)).isEqualTo(alone);
+  @Test
+  void heatGivesOneFieldOnAnyNumberOfRanks(Sandbox sandbox) throws IOException {
+    String alone = heat(sandbox.convene("-n 1"), 1);
+
     assertThat(heat(sandbox.convene("-n 4"), 4)).isEqualTo(alone);
     assertThat(heat(sandbox.convene("-n 6"), 6)).isEqualTo(alone);
     BufferedImage picture = ImageIO.read(sandbox.file("heat.png").toFile());

@@ -12,17 +12,14 @@ import java.lang.foreign.MemorySegment;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 
-/** Two ranks check that calls allocate nothing, or that a message may pass 2 GB. */
+/** Two ranks check that calls allocate nothing, and that a message may pass 2 GB. */
 public final class Extremes {
   private Extremes() {}
 
   public static void main(String[] arguments) {
     try (Communicator world = Communicator.world()) {
-      if (arguments[0].equals("huge")) {
-        huge(world);
-      } else {
-        garbage(world);
-      }
+      garbage(world);
+      huge(world);
       Checks.passed(world);
     }
   }

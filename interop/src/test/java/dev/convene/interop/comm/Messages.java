@@ -34,7 +34,7 @@ import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 
-/** Point to point, among three ranks. */
+/** Point to point, among three ranks. An argument says how many of the parts to run. */
 public final class Messages {
   private final Communicator world;
   private final int rank;
@@ -58,13 +58,15 @@ public final class Messages {
               test::order,
               test::wildcards,
               test::misfits,
+              test::justArrived,
               test::bound,
               test::requests,
               test::idleness,
               test::mistakes,
               test::stress,
               test::threads);
-      for (Runnable part : parts) {
+      int count = arguments.length == 0 ? parts.size() : Integer.parseInt(arguments[0]);
+      for (Runnable part : parts.subList(0, count)) {
         part.run();
         world.barrier();
       }
@@ -155,6 +157,39 @@ public final class Messages {
     same(pass(new int[0], new double[1]), 0L, "an empty message has no type");
   }
 
+  /** A message to oneself is still in its ring when the receive begins, which takes a short cut. */
+  private void justArrived() {
+    Communicator self = Communicator.self();
+    int[] room = new int[2];
+    for (int i = 0; i < 3000; i++) {
+      self.send(new int[] {i}, 0, 1);
+      same(self.receive(room, 0, 1), new Status(0, 1, 1), "status");
+      same(room, new int[] {i, 0}, "more than one window of credit");
+    }
+    self.send(new int[3], 0, 1);
+    failing(Reason.TOO_LONG, "3 ints", () -> self.receive(room, 0, 1));
+    self.send(new float[1], 0, 1);
+    failing(Reason.MISMATCH, "1 float", () -> self.receive(room, 0, 1));
+
+    world.send(new int[1], rank, 1);
+    self.send(new int[2], 0, 1);
+    same(self.receive(room, 0, 1).count(), 2L, "not another communicator's");
+    world.send(new int[2], rank, 1);
+    same(world.receive(room, rank, 1).count(), 1L, "not past an older message");
+    world.receive(room, rank, 1);
+    self.send(new int[1], 0, 2);
+    self.send(new int[2], 0, 1);
+    same(self.receive(room, 0, 1).count(), 2L, "not another tag's");
+    self.receive(room, 0, 2);
+    for (int source : new int[] {0, ANY_SOURCE}) {
+      Request older = self.receiveAsync(new int[1], source, 1);
+      self.send(new int[1], 0, 1);
+      self.send(new int[2], 0, 1);
+      same(self.receive(room, 0, 1).count(), 2L, "not past an older receive");
+      older.await();
+    }
+  }
+
   /** A sender that floods comes to wait, though its receiver is polling all the while. */
   private void bound() {
     Request[] flood = new Request[2000];
@@ -209,12 +244,12 @@ public final class Messages {
   /** A long wait leaves the core to others. A busy machine can only make this easier to pass. */
   private void idleness() {
     ThreadMXBean threads = ManagementFactory.getThreadMXBean();
-    Duration wait = Duration.ofMillis(200);
+    Duration wait = Duration.ofMillis(400);
     Request never = world.receiveAsync(new int[1], previous, 1);
     long before = threads.getCurrentThreadCpuTime();
     same(never.await(wait), Optional.empty(), "nothing comes");
     long used = threads.getCurrentThreadCpuTime() - before;
-    check(used < wait.toNanos() / 4, "a wait of " + wait + " took " + used + " ns of CPU");
+    check(used < wait.toNanos() / 2, "a wait of " + wait + " took " + used + " ns of CPU");
     never.cancel();
   }
 

@@ -75,6 +75,7 @@ public final class Models {
     census();
     reductions(PAST_ONE_PIECE, shared.nextInt(size));
     operations();
+    sums();
     bits();
   }
 
@@ -225,6 +226,22 @@ public final class Models {
       }
     }
     same(comm.allReduce(rank + 1, Op.ofLongs((_, b) -> b)), (long) size, "the last rank's long");
+  }
+
+  /** Long sums of floating point have a way of their own. Whole numbers keep them exact. */
+  private void sums() {
+    int count = 40_000;
+    double[] doubles = new double[count];
+    float[] floats = new float[count];
+    for (int i = 0; i < count; i++) {
+      doubles[i] = floats[i] = i + rank;
+    }
+    comm.allReduce(Slice.of(doubles, 1, count - 1), Op.SUM);
+    comm.allReduce(Slice.of(floats, 1, count - 1), Op.SUM);
+    for (int i = 0; i < count; i++) {
+      int sum = i == 0 ? rank : i * size + size * (size - 1) / 2;
+      check(doubles[i] == sum && floats[i] == sum, "a long sum");
+    }
   }
 
   /** Rounding shows the grouping, which must be the same for every rank, size and call. */
