@@ -1,10 +1,17 @@
-/* Waits in a call that any stop makes fail, and then gives up. */
+/* Waits where a stop would do harm: in a call that it makes fail or, given an argument, in one that
+ * no signal interrupts, until the file "go" appears. */
 #include <stdio.h>
 #include <sys/epoll.h>
+#include <unistd.h>
 
-int main(void) {
+int main(int argc, char **argv) {
   struct epoll_event event;
-  puts("ready");
+  puts(argv[0]);
   fflush(stdout);
-  return epoll_wait(epoll_create1(0), &event, 1, -1) < 0;
+  if (argc == 1) return epoll_wait(epoll_create1(0), &event, 1, -1) < 0;
+  if (vfork() == 0) {
+    while (access("go", F_OK) != 0) usleep(10000);
+    _exit(0);
+  }
+  return 0;
 }

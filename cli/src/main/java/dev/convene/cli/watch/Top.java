@@ -9,74 +9,104 @@ import dev.convene.runtime.console.Desk;
 import dev.convene.runtime.inspect.Errand;
 import dev.convene.runtime.inspect.Survey;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.linux.Screen;
+import dev.convene.runtime.linux.Signals;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
-/** {@code convene top}: a job's readings, once or live. */
+/** A job's readings, live in a terminal. It never waits for the job, which may not answer. */
 final class Top {
-  private static final Duration FIRST_INTERVAL = Duration.ofMillis(500);
-  private static final Duration INTERVAL = Duration.ofSeconds(2);
+  private static final Executor LATER = CompletableFuture.delayedExecutor(2, TimeUnit.SECONDS);
 
-  /** How soon a key, a signal or a new size is noticed. */
+  /** How soon a key, a signal, a sample or a new size is noticed. */
   private static final Duration TICK = Duration.ofMillis(100);
 
-  private Top() {}
+  private static final Screen.Size UNDRAWN = new Screen.Size(0, 0);
 
-  static void run(Sighting job, boolean json, boolean once) throws JobException {
-    Survey first = job.survey(new Errand.Samples());
-    LockSupport.parkNanos(FIRST_INTERVAL.toNanos());
-    Readings readings = new Readings(job.id(), first, job.survey(new Errand.Samples()));
-    if (json || once || !Screen.isAvailable()) {
-      Desk.print(
-          json ? readings.json() : RawText.encode(String.join("\n", readings.lines()) + "\n"));
-      return;
+  private enum Leave {
+    QUIT,
+    SUSPENDED,
+    JOB_ENDED
+  }
+
+  private final Sighting job;
+  private final Interrupts interrupts = new Interrupts((cause, signal) -> {});
+  private volatile boolean suspended;
+  private Survey before;
+  private Survey after;
+
+  private Top(Sighting job, Survey before, Survey after) {
+    this.job = job;
+    this.before = before;
+    this.after = after;
+  }
+
+  /** Goes on from two samples, and returns whether it was the job's end that stopped it. */
+  static boolean follow(Sighting job, Survey first, Survey second) throws JobException {
+    Top top = new Top(job, first, second);
+    top.interrupts.take();
+    Leave leave = top.fillScreen();
+    for (; leave == Leave.SUSPENDED; leave = top.fillScreen()) {
+      Signals.suffer(Signal.TSTP);
     }
-    Interrupts interrupts = new Interrupts((cause, signal) -> {});
-    interrupts.take();
+    top.interrupts.succumb();
+    return leave == Leave.JOB_ENDED;
+  }
+
+  private Leave fillScreen() throws JobException {
+    suspended = false;
+    Signals.handle(Signal.TSTP, () -> suspended = true);
     try (Screen screen = new Screen()) {
       // The other screen, with no cursor and no wrapping.
       Desk.print(RawText.encode("\033[?1049h\033[?25l\033[?7l"));
       try {
-        follow(job, readings, screen, interrupts);
+        return refresh(screen);
       } finally {
         Desk.print(RawText.encode("\033[?7h\033[?25h\033[?1049l"));
       }
     }
-    interrupts.succumb();
   }
 
-  private static void follow(Sighting job, Readings first, Screen screen, Interrupts interrupts)
-      throws JobException {
-    for (Readings readings = first;
-        !readings.after().ranks().isEmpty();
-        readings = new Readings(job.id(), readings.after(), next(job))) {
-      List<String> lines = readings.lines();
-      Screen.Size drawn = null;
-      for (long tick = 0; tick < INTERVAL.dividedBy(TICK); tick++) {
-        if (!screen.size().equals(drawn)) {
-          drawn = screen.size();
-          draw(lines, drawn);
-        }
-        if (screen.key(TICK) == 'q' || interrupts.came()) {
-          return;
-        }
+  private Leave refresh(Screen screen) throws JobException {
+    CompletableFuture<Survey> next = sampleLater();
+    Screen.Size drawn = UNDRAWN;
+    while (!after.ranks().isEmpty()) {
+      if (!screen.size().equals(drawn)) {
+        drawn = screen.size();
+        draw(drawn);
+      }
+      if (screen.key(TICK) == 'q' || interrupts.came()) {
+        return Leave.QUIT;
+      } else if (suspended) {
+        return Leave.SUSPENDED;
+      } else if (next.isDone()) {
+        before = after;
+        after = next.join();
+        next = sampleLater();
+        drawn = UNDRAWN;
       }
     }
+    return Leave.JOB_ENDED;
   }
 
-  /** A job that has ended has nothing to show, which is no error here. */
-  private static Survey next(Sighting job) {
-    try {
-      return job.survey(new Errand.Samples());
-    } catch (JobException ended) {
-      return Survey.EMPTY;
-    }
+  private CompletableFuture<Survey> sampleLater() {
+    return CompletableFuture.supplyAsync(Errand.Samples::new, LATER)
+        .thenCompose(job::ask)
+        .exceptionally(ended -> Survey.EMPTY);
   }
 
-  private static void draw(List<String> lines, Screen.Size size) throws JobException {
+  private void draw(Screen.Size size) throws JobException {
+    List<String> lines =
+        Stream.concat(
+                after.problems().stream(),
+                TextListing.page(job.id(), Readings.between(before, after)).lines())
+            .toList();
     List<String> shown = new ArrayList<>(lines.subList(0, Math.min(lines.size(), size.rows() - 1)));
     shown.add(
         (shown.size() < lines.size()

@@ -5,8 +5,6 @@ import dev.convene.cli.launch.Outputs;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
-import dev.convene.cli.show.Json;
-import dev.convene.cli.show.Table;
 import dev.convene.runtime.Attachment;
 import dev.convene.runtime.console.Desk;
 import dev.convene.runtime.control.Engine;
@@ -15,27 +13,28 @@ import dev.convene.runtime.inspect.Errand;
 import dev.convene.runtime.inspect.Survey;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.linux.Screen;
 import dev.convene.runtime.text.Ranges;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** The commands that ask a job one thing, or tell it one. */
 public final class WatchCommands {
   private static final Duration STACK_LIMIT = Duration.ofSeconds(20);
+  private static final Duration FIRST_INTERVAL = Duration.ofMillis(500);
 
   private final CommandLine line;
   private final Consumer<String> warn;
-  private final boolean json;
 
   private WatchCommands(CommandLine line, Consumer<String> warn) {
     this.line = line;
     this.warn = warn;
-    json = line.all().has(Option.JSON);
   }
 
   public static int run(String name, CommandLine line, Consumer<String> warn) throws JobException {
@@ -52,115 +51,54 @@ public final class WatchCommands {
                 name,
                 option -> name.equals("attach") ? option.isForAttach() : suitable.contains(option)),
             warn);
+    boolean json = line.all().has(Option.JSON);
+    Listing listing = json ? new JsonListing() : new TextListing();
     if (name.equals("ps") && line.operands().isEmpty()) {
-      Desk.print(commands.jobs(Sighting.all(warn)));
+      Search search = Search.everywhere();
+      search.silences().forEach(warn);
+      Desk.print(listing.jobs(search.jobs()));
       return 0;
     }
-    Sighting job = Sighting.find(line.operands(), warn);
+    Sighting job = Search.find(line.operands());
     switch (name) {
-      case "ps" -> Desk.print(commands.ranks(job));
-      case "why" -> Desk.print(commands.why(job));
-      case "top" -> Top.run(job, commands.json, line.all().has(Option.ONCE));
-      case "release" -> commands.release(job);
+      case "ps" ->
+          Desk.print(listing.ranks(job.id(), commands.survey(job, new Errand.States()).ranks()));
+      case "why" ->
+          Desk.print(
+              listing.diagnosis(
+                  job.id(), Diagnosis.of(commands.survey(job, new Errand.Stacks(STACK_LIMIT)))));
+      case "top" -> commands.top(job, listing, json || line.all().has(Option.ONCE));
+      case "release" -> commands.release(job.launched());
       case "kill" -> commands.kill(job);
       default -> {
-        return commands.attach(job);
+        return commands.attach(job.launched());
       }
     }
     return 0;
   }
 
-  private byte[] jobs(List<Sighting> jobs) {
-    Table table = new Table("JOB", "STATE", "RANKS", "HOSTS", "TIME", "COMMAND");
-    jobs.forEach(
-        job ->
-            table.add(
-                job.id(),
-                lower(job.status().state()),
-                job.status().ranks(),
-                job.status().hosts(),
-                Table.time(job.status().age()),
-                String.join(" ", job.status().command())));
-    return !json
-        ? RawText.encode(table.toString())
-        : Json.line(
-            out ->
-                Json.objects(
-                    out,
-                    "jobs",
-                    jobs,
-                    job -> {
-                      out.writeStringField("job", job.id());
-                      out.writeStringField("state", lower(job.status().state()));
-                      out.writeNumberField("ranks", job.status().ranks());
-                      out.writeNumberField("hosts", job.status().hosts());
-                      out.writeNumberField("seconds", job.status().age().toSeconds());
-                      Json.strings(out, "command", job.status().command());
-                    }));
-  }
-
-  private byte[] ranks(Sighting job) throws JobException {
-    Survey survey = job.survey(new Errand.States());
+  private Survey survey(Sighting job, Errand errand) throws JobException {
+    Survey survey = job.launched().survey(errand);
     survey.problems().forEach(warn);
-    Table table = new Table("RANK", "HOST", "PID", "STATE", "WAITS");
-    survey
-        .ranks()
-        .forEach(
-            rank ->
-                table.add(
-                    rank.rank(),
-                    rank.host(),
-                    rank.pid(),
-                    rank.state(),
-                    rank.waitsFor().isEmpty() ? "-" : rank.waitsFor()));
-    return !json
-        ? RawText.encode(table.toString())
-        : Json.line(
-            out -> {
-              out.writeStringField("job", job.id());
-              Json.objects(
-                  out,
-                  "ranks",
-                  survey.ranks(),
-                  rank -> {
-                    out.writeNumberField("rank", rank.rank());
-                    out.writeStringField("host", rank.host());
-                    out.writeNumberField("pid", rank.pid());
-                    out.writeStringField("state", rank.state().toString());
-                    out.writeStringField("waits", rank.waitsFor());
-                  });
-            });
+    return survey;
   }
 
-  private byte[] why(Sighting job) throws JobException {
-    Diagnosis diagnosis = Diagnosis.of(job.survey(new Errand.Stacks(STACK_LIMIT)));
-    if (diagnosis.groups().isEmpty()) {
-      throw new JobException("the ranks of " + job.id() + " have all ended");
+  private void top(Sighting job, Listing listing, boolean once) throws JobException {
+    Survey first = job.launched().survey(new Errand.Samples());
+    LockSupport.parkNanos(FIRST_INTERVAL.toNanos());
+    Survey second = survey(job, new Errand.Samples());
+    if (once || !Screen.isAvailable()) {
+      Desk.print(listing.readings(job.id(), Readings.between(first, second)));
+    } else if (Top.follow(job, first, second)) {
+      warn.accept(job.id() + " has ended");
     }
-    return !json
-        ? RawText.encode(String.join("\n", diagnosis.lines()) + "\n")
-        : Json.line(
-            out -> {
-              out.writeStringField("job", job.id());
-              Json.objects(
-                  out,
-                  "groups",
-                  diagnosis.groups(),
-                  group -> {
-                    Survey.Place place = group.place().orElse(new Survey.Place("", List.of(), ""));
-                    Json.numbers(out, "ranks", group.ranks().stream().boxed().toList());
-                    Json.strings(out, "hosts", group.hosts());
-                    out.writeStringField("state", group.state().toString());
-                    out.writeStringField("waits", group.waitsFor());
-                    out.writeStringField("call", place.call());
-                    Json.strings(out, "callers", place.callers());
-                    out.writeStringField("problem", place.problem());
-                  });
-            });
   }
 
   private void release(Sighting job) throws JobException {
-    if (job.survey(new Errand.Release()).ranks().isEmpty()) {
+    Survey freed = Engine.await(job.ask(new Errand.Release()));
+    if (!freed.problems().isEmpty()) {
+      throw new JobException(freed.problems().getFirst());
+    } else if (freed.ranks().isEmpty()) {
       warn.accept(job.id() + " was not held");
     }
   }
@@ -174,7 +112,7 @@ public final class WatchCommands {
             .kill(
                 job.status().id(),
                 named == null ? Signal.TERM : signal(named),
-                whole ? Optional.empty() : Optional.of(job.ranks(line.all()))));
+                whole ? Optional.empty() : Optional.of(job.launched().ranks(line.all()))));
     if (line.operands().isEmpty()) {
       warn.accept(
           (whole ? "ending " : "signalled ")
@@ -203,9 +141,5 @@ public final class WatchCommands {
                     .contains(word))
         .findFirst()
         .orElseThrow(() -> setting.needs("a signal, such as TERM, SIGUSR1 or 9"));
-  }
-
-  private static String lower(Enum<?> constant) {
-    return constant.name().toLowerCase(Locale.ROOT);
   }
 }

@@ -16,11 +16,6 @@ import org.junit.jupiter.api.Test;
 /** Finding a job, following it, feeding it and signalling it. */
 @Sandboxed
 class ControlTest {
-  private static void awaitListed(Sandbox sandbox, int jobs) {
-    Await.until(
-        jobs + " jobs in ps",
-        () -> sandbox.convene("ps").run().expect(0).lines().size() == jobs + 1);
-  }
 
   @Test
   void psListsJobsOfBothKindsAndWhatRanksWaitFor(Sandbox sandbox) {
@@ -36,12 +31,14 @@ class ControlTest {
       assertThat(sandbox.convene("--pool p --detach -n 1 sleep 600").run().expect(0).lines())
           .containsExactly(id);
     }
-    awaitListed(sandbox, 3);
+    Listed.job(sandbox);
     assertThat(sandbox.convene("ps --json").run().stdout())
         .contains(
-            "{\"job\":\"" + alone.pid() + "\",\"state\":\"running\",\"ranks\":2,\"hosts\":1,",
-            "{\"job\":\"p.1\",\"state\":\"running\"",
-            "{\"job\":\"p.2\",\"state\":\"waiting\"");
+            "{\"jobId\":\""
+                + alone.pid()
+                + "\",\"state\":\"running\",\"rankCount\":2,\"hostCount\":1,",
+            "{\"jobId\":\"p.1\",\"state\":\"running\"",
+            "{\"jobId\":\"p.2\",\"state\":\"waiting\"");
     assertThat(sandbox.convene("top").run().expect(125).stderr())
         .contains("say which job: " + alone.pid() + ", p.1, p.2");
     Await.until(
@@ -54,10 +51,17 @@ class ControlTest {
                 .stdout()
                 .matches("(?s).*\n0 .* joined +in a fence\n1 .* started +-\n"));
 
+    assertThat(sandbox.convene("attach p.2 --rank 0").run().expect(125).stderr())
+        .contains("p.2 has no ranks yet: it waits for slots");
+    assertThat(sandbox.convene("kill 1").run().expect(125).stderr())
+        .as("a number is the pid of a launcher, which may have ended")
+        .contains("you have no job '1'");
     sandbox.convene("kill p.2").run().expect(0);
     sandbox.touch("go");
     Host.assertHellos(alone.finish(), 2);
-    awaitListed(sandbox, 1);
+    assertThat(sandbox.convene("ps").run().expect(0).stdout())
+        .containsPattern("\np.1 +running +1 +1 +\\S+ +sleep 600\n")
+        .doesNotContain("p.2", "\n" + alone.pid());
     sandbox.convene("pool stop p").run().expect(0);
   }
 
@@ -70,6 +74,7 @@ class ControlTest {
                 "echo up; while read -r line; do echo \"$CONVENE_RANK got $line\"; done; exit 3")
             .start()
             .awaitLines(2);
+    Listed.job(Cluster.shared(), sandbox);
     Running first =
         Cluster.shared().convene(sandbox, "attach --stdin 1 --rank 1 --tag-output").start();
     first.type("one\n").awaitStdout("[1] 1 got one\n");
@@ -90,6 +95,7 @@ class ControlTest {
   void aDetachedJobIsFedOnlyIfItAskedForStdin(Sandbox sandbox) {
     sandbox.convene("pool start p").run().expect(0);
     sandbox.convene("--pool p --detach -n 1 sleep 600").run().expect(0);
+    Await.until("its start", () -> !sandbox.processes("sleep").isEmpty());
     assertThat(sandbox.shell("echo x | convene attach p.1 --stdin 0").run().expect(125).stderr())
         .contains("rank 0 has no pipe for stdin");
     sandbox.convene("kill p.1").run().expect(0);
@@ -109,12 +115,12 @@ class ControlTest {
                 "trap 'echo got $CONVENE_RANK' USR1; echo up; until [ -e go ]; do await go & wait || :; done")
             .start()
             .awaitLines(3);
-    awaitListed(sandbox, 1);
-    assertThat(sandbox.convene("kill --rank 3").run().expect(125).stderr())
+    Command kill = sandbox.convene("kill " + Listed.job(sandbox));
+    assertThat(kill.with("--rank", 3).run().expect(125).stderr())
         .contains("--rank needs ranks from 0 to 2");
-    assertThat(sandbox.convene("kill --signal NOPE").run().expect(125).stderr())
+    assertThat(kill.with("--signal", "NOPE").run().expect(125).stderr())
         .contains("--signal needs a signal");
-    sandbox.convene("kill --signal sigusr1 --rank 0,2").run().expect(0);
+    kill.with("--signal", "sigusr1", "--rank", "0,2").run().expect(0);
     job.awaitLines(5);
     sandbox.touch("go");
     assertThat(job.finish().expect(0).lines())
@@ -122,10 +128,28 @@ class ControlTest {
   }
 
   @Test
+  void aSuspendedJobIsNotOverlookedWhenNoneIsNamed(Sandbox sandbox) {
+    Running suspended = sandbox.convene("-n 1 await go").start();
+    Running other = sandbox.convene("-n 1 await go").start();
+    Listed.jobs(sandbox, 2);
+    suspended.signal("STOP");
+    Running why = sandbox.convene("why " + suspended.pid()).start();
+    assertThat(sandbox.convene("kill").run().expect(125).stderr())
+        .contains("say which job: " + suspended.pid() + " (no answer), " + other.pid());
+    assertThat(why.finish().expect(125).notices())
+        .singleElement()
+        .asString()
+        .contains("does not answer; it may be stopped");
+    sandbox.touch("go");
+    other.finish().expect(0);
+    suspended.signal("CONT").finish().expect(0);
+  }
+
+  @Test
   void anotherUserNeitherSeesNorTouchesAJob(Sandbox sandbox) {
     Command stranger = Host.asNobody(sandbox);
     Running job = sandbox.convene("-n 1 await go").start();
-    awaitListed(sandbox, 1);
+    Listed.job(sandbox);
     assertThat(stranger.with("convene", "ps").run().expect(0).lines()).hasSize(1);
     assertThat(stranger.with("convene", "kill", job.pid()).run().expect(125).stderr())
         .contains("you have no job");

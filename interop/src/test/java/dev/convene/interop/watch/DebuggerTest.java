@@ -52,6 +52,26 @@ class DebuggerTest {
             "constructor", "constructor", "ready " + pid(job, 0), "ready " + pid(job, 1));
   }
 
+  @Test
+  void aRankThatSomebodyContinuesIsNoLongerHeld(Sandbox sandbox) {
+    // With no #! line, which a shell would run in its own process.
+    assertThat(sandbox.write("plain", "echo running\nawait go\n").toFile().setExecutable(true))
+        .isTrue();
+    Running job =
+        sandbox
+            .convene("-n 2 --hold exec ./plain")
+            .start()
+            .awaitStderr("rank 1 on")
+            .awaitStderr("convene release");
+    sandbox.shell("kill -CONT " + pid(job, 0)).run().expect(0);
+    job.awaitLines(1);
+    assertThat(sandbox.convene("ps " + job.pid()).run().expect(0).stdout())
+        .containsPattern("\n0 .* started .*\n1 .* held ");
+    sandbox.convene("release " + job.pid()).run().expect(0);
+    sandbox.touch("go");
+    assertThat(job.finish().expect(0).lines()).containsExactly("running", "running");
+  }
+
   @ParameterizedTest
   @CsvSource({"OPEN_MPI_5, init", "MPICH_5, init", "MPICH_5, exec"})
   void gdbStopsARankAtABreakpointAndLetsItFinish(Mpi mpi, String where, Sandbox sandbox) {
@@ -93,7 +113,7 @@ class DebuggerTest {
             .start()
             .await("its breakpoint", () -> Files.exists(sandbox.file("attached")));
     assertThat(job.stderr()).as("a held job is no stall").doesNotContain("waited");
-    sandbox.convene("release").run().expect(0);
+    sandbox.convene("release " + job.pid()).run().expect(0);
     sandbox.touch("released");
     assertThat(gdb.finish().stdout())
         .containsPattern("Breakpoint [12]")

@@ -42,13 +42,14 @@ class StatisticsTest {
             .awaitStdout("ready");
     ProcessHandle rank = sandbox.processes("a (b) c)").getFirst();
     double before = cpuSeconds(rank);
-    String top = sandbox.convene("top --json").run().expect(0).stdout();
+    String top = sandbox.convene("top --json " + Listed.job(sandbox)).run().expect(0).stdout();
 
     assertThat(top)
         .contains(
-            "\"pid\":" + rank.pid() + ",\"command\":\"a (b) c)\",\"state\":\"R\"",
+            "\"pid\":" + rank.pid() + ",\"state\":\"started\"",
+            "\"processName\":\"a (b) c)\",\"processState\":\"R\"",
             "\"threads\":1,",
-            "\"name\":\"lo\"");
+            "\"interface\":\"lo\"");
     assertThat(number(top, "cpuSeconds")).isBetween(before, cpuSeconds(rank));
     assertThat(number(top, "cpuPercent")).isStrictlyBetween(0.0, 110.0);
     assertThat(number(top, "rssMiB")).isBetween(200.0, mebibytes(rank, "VmRSS") + 0.01);
@@ -57,7 +58,7 @@ class StatisticsTest {
     assertThat(number(top, "peakVirtualMiB") - mebibytes(rank, "VmPeak")).isBetween(-0.01, 0.01);
     assertThat(ProcFs.field(rank, "../meminfo", "MemTotal"))
         .isEqualTo(Math.round(number(top, "memoryMiB") * 1024) + " kB");
-    assertThat(sandbox.convene("top --once").run().expect(0).lines().getLast())
+    assertThat(sandbox.convene("top --once " + job.pid()).run().expect(0).lines().getLast())
         .startsWith("0 ")
         .endsWith("a (b) c)");
     sandbox.touch("go");
@@ -87,14 +88,21 @@ class StatisticsTest {
   void topFitsItsTerminalAsThatIsResized(Sandbox sandbox) {
     Running job = sandbox.convene("-n 20").script("echo; exec sleep 600").start().awaitLines(20);
     Terminal terminal =
-        sandbox.terminal().enter("convene top").awaitLine("19 .* sleep").awaitLine("q quits");
+        sandbox
+            .terminal()
+            .enter("convene top " + Listed.job(sandbox))
+            .awaitLine("19 .* sleep")
+            .awaitLine("q quits");
     terminal.resize(40, 12).awaitLine("15 more lines, which --once prints.*");
     terminal.resize(120, 40).awaitLine("19 .* sleep");
+    terminal.press("C-z").awaitLine(".*Stopped .*convene top.*").enter("fg").awaitLine("q quits");
+    // It must hear the key even so.
+    job.signal("STOP");
     terminal
         .press("q")
         .awaitPrompt()
         .enter("stty -a | grep -ow -- '-\\?icanon'")
         .awaitLine("icanon");
-    job.signal("TERM").finish().expect(143);
+    job.signal("CONT").signal("TERM").finish().expect(143);
   }
 }

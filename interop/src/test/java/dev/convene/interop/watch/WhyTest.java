@@ -55,22 +55,80 @@ class WhyTest {
             .with(mpi.compile("missed"))
             .start()
             .awaitLines(4);
-    awaitAnswer(sandbox.convene("why"), missed(Host.NAME, Host.NAME)::equals);
+    awaitAnswer(sandbox.convene("why " + job.pid()), missed(Host.NAME, Host.NAME)::equals);
     assertThat(sandbox.convene("why --json " + job.pid()).run().expect(0).stdout())
         .contains("\"ranks\":[0,2,3]", "\"call\":\"MPI_Barrier\",\"callers\":[\"missed.c:16\"]");
     assertThat(sandbox.processes("missed")).hasSize(4).noneMatch(ProcFs::isStopped);
-    sandbox.convene("kill").run().expect(0);
+    sandbox.convene("kill " + job.pid()).run().expect(0);
     job.finish().expect(143);
   }
 
-  @ParameterizedTest
-  @EnumSource(names = {"OPEN_MPI_4", "MPICH_5"})
-  void aTimeoutSaysTheSameAcrossHosts(Mpi mpi, Sandbox sandbox) {
+  @Test
+  void acrossHostsAStoppedRankAndAFrozenHostAreNamed(Sandbox sandbox) {
+    Peers.debian("/usr/bin/eu-stack");
+    Cluster cluster = Cluster.shared();
+    Running job =
+        cluster
+            .convene(sandbox, "-H host1:1,host2:3 --host-timeout 600")
+            .with(Mpi.MPICH_5.compile("missed"))
+            .start()
+            .awaitLines(4);
+    awaitAnswer(cluster.convene(sandbox, "why"), missed("host2", "host1, host2")::equals);
+
+    cluster.convene(sandbox, "kill --signal STOP").run().expect(0);
+    awaitAnswer(
+        cluster.convene(sandbox, "why"),
+        lines ->
+            lines.contains(
+                "rank 1 is in sleep, from missed.c:14, stopped by a signal or a debugger (on host2)"));
+
+    String id = Listed.job(cluster, sandbox);
+    long node = cluster.processes("host2", sandbox, "java").getFirst().pid();
+    sandbox.shell("kill -STOP " + node).run().expect(0);
+    Outcome listed = cluster.convene(sandbox, "ps " + id).run();
+    sandbox.shell("kill -CONT " + node).run().expect(0);
+    assertThat(listed.expect(0).stderr()).contains("host2 does not answer");
+    assertThat(listed.stdout())
+        .containsPattern("\n0 +host1 +\\d+ +stopped .*\n1 +host2 +- +unknown");
+    job.signal("TERM").finish().expect(143);
+  }
+
+  @Test
+  void pythonRanksAreNotToldApartByTheInterpretersFrames(Sandbox sandbox) {
+    Peers.debian("/usr/bin/eu-stack");
+    Running job =
+        sandbox
+            .convene("-n 3")
+            .with(
+                Mpi.MPICH_5.tool("python"),
+                "-uc",
+                """
+  import time
+  from mpi4py import MPI
+  world = MPI.COMM_WORLD
+  print()
+  if world.rank == 1: time.sleep(600)
+  if world.rank == 2: list(map(lambda _: world.Barrier(), [0]))
+  world.Barrier()
+  """)
+            .start()
+            .awaitLines(3);
+    awaitAnswer(
+        sandbox.convene("why " + job.pid()),
+        List.of(
+                "rank 1 is in clock_nanosleep (on " + Host.NAME + ")",
+                "ranks 0,2 are in MPI_Barrier (on " + Host.NAME + ")")
+            ::equals);
+    job.signal("TERM").finish().expect(143);
+  }
+
+  @Test
+  void aTimeoutSaysTheSameAcrossHosts(Sandbox sandbox) {
     Peers.debian("/usr/bin/eu-stack");
     Outcome job =
         Cluster.shared()
             .convene(sandbox, "-H host1:1,host2:3 --timeout 12")
-            .with(mpi.compile("missed"))
+            .with(Mpi.OPEN_MPI_4.compile("missed"))
             .run()
             .expect(124);
     assertThat(job.notices())
@@ -105,33 +163,62 @@ class WhyTest {
   }
 
   @Test
-  void aRankWhoseCallWouldFailIsNotStopped(Sandbox sandbox) {
+  void ranksThatAStopWouldHarmAreNotStopped(Sandbox sandbox) {
+    Path fragile = Programs.c("fragile", List.of());
     Running job =
-        sandbox.convene("-n 1").with(Programs.c("fragile", List.of())).start().awaitLines(1);
+        sandbox
+            .convene("-n 1")
+            .with(fragile, ":", "-n", 1, fragile, "uninterruptible")
+            .start()
+            .awaitLines(2);
     Await.until(
-        "its wait",
-        () -> ProcFs.read(sandbox.processes("fragile").getFirst(), "wchan").contains("poll"));
+        "their waits",
+        () ->
+            sandbox.processes("fragile").stream()
+                    .filter(
+                        rank ->
+                            ProcFs.read(rank, "wchan").contains("poll")
+                                || ProcFs.field(rank, "status", "State").startsWith("D"))
+                    .count()
+                == 2);
     awaitAnswer(
         sandbox.convene("why " + job.pid()),
         lines ->
-            lines.contains(
-                "no stack: the rank is in a system call that would fail if it were stopped"));
+            lines.containsAll(
+                List.of(
+                    "no stack: the rank is in a system call that would fail if it were stopped",
+                    "no stack: the rank waits in the kernel, as for a file system, and cannot be stopped there")));
+    sandbox.touch("go");
+    Await.until("the end of rank 1", () -> sandbox.processes("fragile").size() == 1);
     job.signal("TERM").finish().expect(143);
   }
 
   @Test
-  void aJvmThatWouldDieOfTheSignalIsNotSentIt(Sandbox sandbox) {
+  void aJvmThatWouldDieOfTheSignalOrPrintItsThreadsIsNotSentIt(Sandbox sandbox) {
+    sandbox.write("my arguments", "-XX:Flags=flags");
+    sandbox.write("flags", "+DisableAttachMechanism");
     Running job =
         sandbox
-            .convene("-n 2 -x JDK_JAVA_OPTIONS=-Xrs")
-            .with(Programs.jar(MissedBarrier.class))
+            .convene("-n 4")
+            .script(
+                """
+  options=('-Xrs -XX:+DisableAttachMechanism' '"@my arguments"' -Xss1m -Xrs)
+  JDK_JAVA_OPTIONS=${options[CONVENE_RANK]} exec "$@"
+  """)
+            .with(Programs.java(MissedBarrier.class.getName()))
             .start()
-            .awaitLines(2);
-    sandbox.convene("why").run().expect(0);
-    assertThat(sandbox.convene("ps " + job.pid()).run().expect(0).stdout())
-        .doesNotContain("ended")
-        .contains("joined");
-    job.signal("TERM").finish().expect(143);
+            .awaitLines(4);
+    // At once, since the second signal to a JVM that can be asked would have it print them too.
+    Command asking = sandbox.convene("why --json " + Listed.job(sandbox));
+    Running rival = asking.start();
+    for (Outcome why : List.of(asking.run(), rival.finish())) {
+      assertThat(why.expect(0).stdout())
+          .containsPattern("\"ranks\":\\[0][^}]*does not catch SIGQUIT")
+          .containsPattern("\"ranks\":\\[1][^}]*started with -XX:\\+DisableAttachMechanism")
+          .containsPattern("\"ranks\":\\[2[^}]*MissedBarrier.java")
+          .containsPattern("3],\"hosts\"[^}]*MissedBarrier.java");
+    }
+    assertThat(job.signal("TERM").finish().expect(143).lines()).hasSize(4);
   }
 
   @Test
@@ -151,7 +238,7 @@ class WhyTest {
                 Mpi.MPICH_5.compile("missed"))
             .start()
             .awaitLines(4);
-    awaitAnswer(sandbox.convene("why"), missed(Host.NAME, Host.NAME)::equals);
+    awaitAnswer(sandbox.convene("why " + job.pid()), missed(Host.NAME, Host.NAME)::equals);
     job.signal("TERM").finish().expect(143);
 
     job =
@@ -168,7 +255,7 @@ class WhyTest {
             .start()
             .awaitLines(2);
     awaitAnswer(
-        sandbox.convene("why"),
+        sandbox.convene("why " + job.pid()),
         lines ->
             lines.size() == 2
                 && lines.getFirst().startsWith("ranks 0-1 are sleeping")

@@ -137,15 +137,12 @@ public final class Family implements JobRun.Owner {
       return;
     }
     blame(-1, cause);
-    // A host that does not answer must not keep the job alive.
-    deadline = head.clock().after(STACK_LIMIT.plusSeconds(1), () -> cancel(cause, Signal.TERM));
     int[] left = {members.size()};
     for (JobRun run : List.copyOf(members.values())) {
       run.diagnose(
           STACK_LIMIT,
           () -> {
             if (--left[0] == 0) {
-              deadline.cancel();
               cancel(cause, Signal.TERM);
             }
           });

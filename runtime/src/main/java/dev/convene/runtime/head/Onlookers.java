@@ -6,7 +6,6 @@ import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Output;
-import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.message.Message;
@@ -29,7 +28,7 @@ public final class Onlookers {
   private final Message.Launch launch;
   private final Clock clock;
   private final Consumer<Message> root;
-  private final Map<Integer, Consumer<Survey>> errands = new HashMap<>();
+  private final Map<Integer, Canvass> errands = new HashMap<>();
   private final Set<Follower> followers = new LinkedHashSet<>();
   private int lastTicket;
   private boolean vacated;
@@ -40,17 +39,23 @@ public final class Onlookers {
     this.root = root;
   }
 
-  public Placement placement() {
-    return launch.placement();
-  }
-
   /** Sends an errand to the job's Nodes. If the job ends first, the survey is empty. */
   public void send(Errand errand, Consumer<Survey> done) {
     if (vacated) {
       done.accept(Survey.EMPTY);
     } else {
-      errands.put(++lastTicket, done);
-      root.accept(new Message.Look(launch.job(), lastTicket, errand));
+      int ticket = ++lastTicket;
+      errands.put(
+          ticket,
+          new Canvass(
+              errand,
+              launch.placement(),
+              clock,
+              survey -> {
+                errands.remove(ticket);
+                done.accept(survey);
+              }));
+      root.accept(new Message.Look(launch.job(), ticket, errand));
     }
   }
 
@@ -67,8 +72,8 @@ public final class Onlookers {
   }
 
   void found(Message.Found found) {
-    Optional.ofNullable(errands.remove(found.ticket()))
-        .ifPresent(done -> done.accept(found.survey()));
+    Optional.ofNullable(errands.get(found.ticket()))
+        .ifPresent(canvass -> canvass.add(found.host(), found.survey()));
   }
 
   void wrote(Output output) {
@@ -85,10 +90,9 @@ public final class Onlookers {
 
   void vacated() {
     vacated = true;
-    for (Consumer<Survey> done : List.copyOf(errands.values())) {
-      done.accept(Survey.EMPTY);
+    for (Canvass canvass : List.copyOf(errands.values())) {
+      canvass.finish(Survey.EMPTY);
     }
-    errands.clear();
   }
 
   void ended(JobResult result) {

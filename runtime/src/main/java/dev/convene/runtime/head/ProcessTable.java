@@ -15,6 +15,7 @@ public final class ProcessTable {
   public static final String ALL = "pmix.qry.ptable";
   public static final String LOCAL = "pmix.qry.lptable";
 
+  private static final int UNDEFINED = 0;
   private static final int LAUNCH_UNDERWAY = 2;
   private static final int RUNNING = 5;
   private static final int CONNECTED = 6;
@@ -41,7 +42,8 @@ public final class ProcessTable {
     int state =
         switch (rank.state()) {
           case PENDING -> LAUNCH_UNDERWAY;
-          case HELD, STARTED, FINALIZED -> RUNNING;
+          case UNKNOWN -> UNDEFINED;
+          case HELD, STARTED, FINALIZED, STOPPED -> RUNNING;
           case JOINED -> CONNECTED;
           case ENDED -> TERMINATED;
         };

@@ -7,17 +7,18 @@ import dev.convene.runtime.job.RankSet;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.regex.Pattern;
 
 /** A survey of stacks, as groups of ranks that are in the same place. The odd ones come first. */
-public record Diagnosis(List<Group> groups, List<String> problems) {
+public record Diagnosis(List<Group> groups) {
   private static final int MAX_GROUPS = 18;
   private static final int MAX_PROBLEMS = 3;
   private static final int CALLERS_SHOWN = 3;
+  private static final Pattern COMMUNICATION =
+      Pattern.compile("MPI_|(Communicator|InterCommunicator|PointToPoint|Request)\\.");
 
   /** Ranks of which the same can be said. */
   public record Group(
@@ -31,16 +32,11 @@ public record Diagnosis(List<Group> groups, List<String> problems) {
 
   public static Diagnosis of(Survey survey) {
     Map<Key, List<Survey.Rank>> alike = new LinkedHashMap<>();
-    Set<String> problems = new LinkedHashSet<>(survey.problems());
     for (Survey.Rank rank : survey.ranks()) {
       alike
           .computeIfAbsent(
               new Key(rank.state(), rank.waitsFor(), rank.place()), key -> new ArrayList<>())
           .add(rank);
-      rank.place()
-          .map(Survey.Place::problem)
-          .filter(problem -> !problem.isEmpty())
-          .ifPresent(problems::add);
     }
     List<Group> groups = new ArrayList<>();
     alike.forEach(
@@ -56,7 +52,7 @@ public record Diagnosis(List<Group> groups, List<String> problems) {
     groups.sort(
         Comparator.comparingInt((Group group) -> group.ranks().size())
             .thenComparing(Diagnosis::waits));
-    return new Diagnosis(groups, List.copyOf(problems));
+    return new Diagnosis(groups);
   }
 
   public List<String> lines() {
@@ -72,7 +68,11 @@ public record Diagnosis(List<Group> groups, List<String> problems) {
               + " more groups, which 'convene why --json' lists; the largest:");
       lines.add(line(groups.getLast()));
     }
-    problems.stream()
+    groups.stream()
+        .flatMap(group -> group.place().stream())
+        .map(Survey.Place::problem)
+        .filter(problem -> !problem.isEmpty())
+        .distinct()
         .limit(MAX_PROBLEMS)
         .map(problem -> "no stack: " + problem)
         .forEach(lines::add);
@@ -83,9 +83,7 @@ public record Diagnosis(List<Group> groups, List<String> problems) {
     return !group.waitsFor().isEmpty()
         || group
             .place()
-            .filter(
-                place ->
-                    place.call().startsWith("MPI_") || place.call().startsWith("Communicator."))
+            .filter(place -> COMMUNICATION.matcher(place.call()).lookingAt())
             .isPresent();
   }
 
@@ -97,17 +95,20 @@ public record Diagnosis(List<Group> groups, List<String> problems) {
                 ? group.hosts().size() + " hosts"
                 : String.join(", ", group.hosts()))
             + ")";
-    if (group.state() == Survey.State.ENDED || group.state() == Survey.State.PENDING) {
-      return ranks.subject("has", "have")
-          + (group.state() == Survey.State.ENDED ? " ended" : " not been started")
-          + hosts;
-    }
-    String where = group.place().map(Diagnosis::where).orElse("running");
-    String more =
-        group.state() == Survey.State.HELD
-            ? ", held for a debugger"
-            : group.waitsFor().isEmpty() ? "" : ", waiting " + group.waitsFor();
-    return ranks.subject("is", "are") + " " + where + more + hosts;
+    String is =
+        ranks.subject("is", "are") + " " + group.place().map(Diagnosis::where).orElse("running");
+    String said =
+        switch (group.state()) {
+          case PENDING -> ranks.subject("has", "have") + " not been started";
+          case ENDED -> ranks.subject("has", "have") + " ended";
+          case UNKNOWN ->
+              ranks.subject("is", "are") + " out of reach: Convene does not answer there";
+          case HELD -> is + ", held for a debugger";
+          case STOPPED -> is + ", stopped by a signal or a debugger";
+          case STARTED, JOINED, FINALIZED ->
+              group.waitsFor().isEmpty() ? is : is + ", waiting " + group.waitsFor();
+        };
+    return said + hosts;
   }
 
   private static String where(Survey.Place place) {

@@ -14,9 +14,9 @@ public sealed interface Errand {
   /** That, with as many stacks as can be had in this time. */
   record Stacks(Duration limit) implements Errand {}
 
-  /** Add to a rank's stdin. */
+  /** Add to a rank's stdin. Its host alone answers. */
   record Feed(int rank, byte[] bytes) implements Errand {}
 
-  /** Let ranks that are held go. The survey has those that were. */
+  /** Let ranks that are held go. If none were, the survey has no ranks. */
   record Release() implements Errand {}
 }

@@ -28,7 +28,11 @@ public record Survey(List<Rank> ranks, Map<String, NodeStats> hosts, List<String
     STARTED,
     JOINED,
     FINALIZED,
-    ENDED;
+    /** A signal or a debugger has stopped it. */
+    STOPPED,
+    ENDED,
+    /** Its host does not answer. */
+    UNKNOWN;
 
     @Override
     public String toString() {
@@ -51,11 +55,19 @@ public record Survey(List<Rank> ranks, Map<String, NodeStats> hosts, List<String
       Optional<ProcessStats> sample,
       Optional<Place> place) {
     public boolean isAlive() {
-      return state != State.PENDING && state != State.ENDED;
+      return state != State.PENDING && state != State.ENDED && state != State.UNKNOWN;
     }
 
-    public Rank with(int programsPid, Optional<ProcessStats> stats, Optional<Place> where) {
-      return new Rank(rank, host, programsPid, state, waitsFor, stats, where);
+    public Rank with(int programsPid, State now) {
+      return new Rank(rank, host, programsPid, now, waitsFor, sample, place);
+    }
+
+    public Rank sampled(Optional<ProcessStats> stats) {
+      return new Rank(rank, host, pid, state, waitsFor, stats, place);
+    }
+
+    public Rank at(Place where) {
+      return new Rank(rank, host, pid, state, waitsFor, sample, Optional.of(where));
     }
   }
 

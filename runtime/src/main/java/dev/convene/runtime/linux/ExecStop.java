@@ -25,16 +25,14 @@ final class ExecStop {
   private ExecStop() {}
 
   /** The command that stands in for a program. With {@code -p}, Bash runs no start-up file. */
-  static List<String> wrap(String path, List<String> words) {
+  static List<String> wrap(Executable program, List<String> words) {
     List<String> wrapped =
-        new ArrayList<>(
-            List.of(
-                "bash",
-                "-p",
-                "-c",
-                "kill -STOP $$; exec -a \"$0\" \"$@\"",
-                words.getFirst(),
-                path));
+        new ArrayList<>(List.of("bash", "-p", "-c", "kill -STOP $$; exec -a \"$0\" \"$@\""));
+    // Bash would run a script that has no #! line itself, with no exec to stop at.
+    wrapped.addAll(
+        program.isText() && !program.namesInterpreter()
+            ? List.of("sh", "/bin/sh", program.path())
+            : List.of(words.getFirst(), program.path()));
     wrapped.addAll(words.subList(1, words.size()));
     return wrapped;
   }
@@ -42,8 +40,10 @@ final class ExecStop {
   /**
    * Takes that command on to its program, and leaves it stopped there. Returns 0 or a negated
    * errno.
+   *
+   * @param execs 1, or more if the command reaches its program through others
    */
-  static int hold(int pid) {
+  static int hold(int pid, int execs) {
     if (peek(pid) < 0) {
       return 0;
     }
@@ -52,10 +52,14 @@ final class ExecStop {
       return seized;
     }
     Libc.KILL.call(pid, Signal.CONT.number());
+    int left = execs;
     for (int stop = peek(pid); stop >= 0; stop = peek(pid)) {
-      if (stop == EXEC_STOP) {
+      if (stop == EXEC_STOP && --left == 0) {
         Libc.KILL.call(pid, Signal.STOP.number());
-        return Libc.PTRACE.call(PTRACE_DETACH, pid, 0, 0);
+        int detached = Libc.PTRACE.call(PTRACE_DETACH, pid, 0, 0);
+        // It is said to be held only once it has taken that signal.
+        peek(pid);
+        return detached;
       }
       Libc.PTRACE.call(PTRACE_CONT, pid, 0, 0);
     }

@@ -57,6 +57,10 @@ record Executable(String path, String name) {
     return !firstLine().isEmpty() && firstLine().indexOf(0) < 0;
   }
 
+  boolean namesInterpreter() {
+    return firstLine().startsWith("#!");
+  }
+
   /** Says why Linux would not start it. */
   JobException explain(int errno) {
     return switch (errno) {
@@ -64,7 +68,7 @@ record Executable(String path, String name) {
           refusal(
               name,
               Failure.CANNOT_EXECUTE,
-              firstLine().startsWith("#!")
+              namesInterpreter()
                   ? "its interpreter '"
                       + RawText.printable(firstLine().substring(2)).strip()
                       + "' was not found"

@@ -16,6 +16,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Starts processes with {@code posix_spawn}, free of all that a JVM would pass on: each has only
@@ -34,6 +35,7 @@ final class Spawner implements Processes {
   private final Memory actions = new Memory(256);
   private final Memory pid = new Memory(Integer.BYTES);
   private final int nothing = Descriptors.open("/dev/null", Descriptors.O_RDONLY, 0);
+  private @Nullable Probe probe;
 
   Spawner(EventLoop loop) {
     this.loop = loop;
@@ -65,7 +67,7 @@ final class Spawner implements Processes {
     Executable executable = Executable.find(words.getFirst(), recipe);
     List<String> wrapped = limits.wrapper(recipe.limits());
     if (wrapped.isEmpty()) {
-      return new Prepared(executable, words, recipe);
+      return new Prepared(executable, words, recipe, 1);
     }
     wrapped.add(executable.path());
     wrapped.addAll(words.subList(1, words.size()));
@@ -73,13 +75,16 @@ final class Spawner implements Processes {
         Executable.find(
             wrapped.getFirst(), new Recipe(wrapped, Map.of(), "/", List.of(), Limits.NONE)),
         wrapped,
-        recipe);
+        recipe,
+        2);
   }
 
   @Override
   public void examine(List<Survey.Rank> ranks, Errand errand, Consumer<Survey> done) {
-    new Probe(process -> Libc.KILL.call(process, Signal.QUIT.number()))
-        .examine(ranks, errand, survey -> loop.soon(() -> done.accept(survey)));
+    if (probe == null) {
+      probe = new Probe((signal, process) -> Libc.KILL.call(process, signal.number()));
+    }
+    probe.examine(ranks, errand, survey -> loop.soon(() -> done.accept(survey)));
   }
 
   void close() {
@@ -94,7 +99,11 @@ final class Spawner implements Processes {
     private final CStrings environment;
     private final Recipe recipe;
 
-    Prepared(Executable executable, List<String> words, Recipe recipe) {
+    /** How many it takes to reach the program itself. */
+    private final int execs;
+
+    Prepared(Executable executable, List<String> words, Recipe recipe, int execs) {
+      this.execs = execs;
       this.executable = executable;
       this.words = words;
       this.arguments = new CStrings(words);
@@ -131,7 +140,7 @@ final class Spawner implements Processes {
       describeDescriptors(start, plumbing);
       int errno =
           start.held()
-              ? spawn("/bin/bash", new CStrings(ExecStop.wrap(executable.path(), words)), variables)
+              ? spawn("/bin/bash", new CStrings(ExecStop.wrap(executable, words)), variables)
               : spawn(executable.path(), arguments, variables);
       if (errno == Errno.ENOEXEC && executable.isText()) {
         List<String> script = new ArrayList<>(List.of("sh", executable.path()));
@@ -143,7 +152,7 @@ final class Spawner implements Processes {
         plumbing.close();
         throw executable.explain(errno);
       }
-      int refusal = start.held() ? ExecStop.hold(pid.getInt(0)) : 0;
+      int refusal = start.held() ? ExecStop.hold(pid.getInt(0), execs) : 0;
       if (refusal < 0) {
         Libc.KILL.call(pid.getInt(0), Signal.KILL.number());
         Libc.WAIT4.call(pid.getInt(0));

@@ -89,8 +89,8 @@ public sealed interface Message {
   /** Do an errand for somebody who looks into the job. */
   record Look(int job, int ticket, Errand errand) implements Down {}
 
-  /** What was found at and under this Node. */
-  record Found(int job, int ticket, Survey survey) implements Report {}
+  /** What was found on one host of the placement. */
+  record Found(int job, int ticket, int host, Survey survey) implements Report {}
 
   /** What one host's ranks have used, in a job that asked. */
   record Used(int job, Map<Integer, Usage> ranks) implements Report {}

@@ -31,7 +31,6 @@ final class Branch {
   private final int self;
   private final Surroundings node;
   private final Reports reports;
-  private final Canvass canvass;
   private final Namespace namespace;
   private final Set<Integer> sources = new LinkedHashSet<>();
   private final Set<Integer> readers = new LinkedHashSet<>();
@@ -51,7 +50,6 @@ final class Branch {
     job = launch.job();
     self = node.station().number();
     JobSpec spec = launch.spec();
-    canvass = new Canvass(job, node.parent());
     reports = new Reports(job, spec, node.platform().clock(), node.parent());
     for (StreamName stream : StreamName.values()) {
       funnels.put(
@@ -94,12 +92,6 @@ final class Branch {
     if (order instanceof Message.Credit credit) {
       funnel(credit.stream()).credit(credit.bytes());
       finishIfDone();
-    } else if (order instanceof Message.Look look) {
-      // Ranks that could not be launched here have nobody to answer for them.
-      Set<Integer> asked = new HashSet<>(sources);
-      asked.removeIf(source -> source == self && local == null);
-      canvass.begin(look.ticket(), asked);
-      asked.forEach(source -> send(source, order));
     } else if (order instanceof Message.Input) {
       unfed = readers.size();
       wantsMore = false;
@@ -134,9 +126,7 @@ final class Branch {
       reports.failed(failed.verdict());
     } else if (report instanceof Message.Notice notice) {
       reports.say(notice.tone(), notice.text());
-    } else if (report instanceof Message.Found found) {
-      canvass.add(source, found.ticket(), found.survey());
-    } else if (report instanceof Message.Used) {
+    } else if (report instanceof Message.Found || report instanceof Message.Used) {
       node.parent().accept(report);
     } else if (report instanceof Message.Picked piece) {
       requireNonNull(harvesting).receive(piece);
@@ -157,7 +147,6 @@ final class Branch {
   void lost(int child, String reason) {
     if (sources.remove(child)) {
       readers.remove(child);
-      canvass.lost(child, reason);
       reports.failed(new Failure.HostLost(reason));
       finished(child, Optional.empty());
     }

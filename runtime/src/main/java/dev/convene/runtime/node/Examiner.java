@@ -13,7 +13,7 @@ import dev.convene.runtime.message.Tree;
 import dev.convene.runtime.platform.Processes;
 import dev.convene.runtime.platform.Sink;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,7 +29,7 @@ final class Examiner {
   private final Reports reports;
   private final boolean remote;
   private final List<Runnable> parked = new ArrayList<>();
-  private final Set<Integer> held = new LinkedHashSet<>();
+  private final Set<Integer> held = new HashSet<>();
   private boolean holding;
 
   Examiner(Namespace namespace, Map<Integer, Rank> ranks, Processes processes, Reports reports) {
@@ -56,6 +56,7 @@ final class Examiner {
   /** Keeps a rank that has just joined from being served, if the job is held in MPI_Init. */
   boolean park(int rank, Runnable resume) {
     if (!holding || holdsAtExec()) {
+      held.remove(rank);
       return false;
     }
     announce(requireNonNull(ranks.get(rank)), "in MPI_Init");
@@ -64,11 +65,31 @@ final class Examiner {
 
   void run(Errand errand, Consumer<Survey> done) {
     switch (errand) {
-      case Errand.Feed feed -> feed(feed, done);
+      case Errand.Feed feed -> {
+        if (namespace.roster().isHere(feed.rank())) {
+          feed(feed, done);
+        }
+      }
       case Errand.Release _ -> done.accept(release());
       case Errand.States _, Errand.Samples _, Errand.Stacks _ ->
-          processes.examine(states(), errand, done);
+          processes.examine(states(), errand, survey -> done.accept(withHolds(survey)));
     }
+  }
+
+  /** Anybody can continue a rank that was held at its exec, so that is held only while stopped. */
+  private Survey withHolds(Survey survey) {
+    return new Survey(
+        survey.ranks().stream()
+            .map(rank -> isStillHeld(rank) ? rank.with(rank.pid(), Survey.State.HELD) : rank)
+            .toList(),
+        survey.hosts(),
+        survey.problems());
+  }
+
+  private boolean isStillHeld(Survey.Rank rank) {
+    return held.contains(rank.rank())
+        && rank.isAlive()
+        && (!holdsAtExec() || rank.state() == Survey.State.STOPPED);
   }
 
   private void announce(Rank rank, String where) {
@@ -106,9 +127,7 @@ final class Examiner {
   private void feed(Errand.Feed feed, Consumer<Survey> done) {
     Rank rank = ranks.get(feed.rank());
     Sink stdin = rank == null || !rank.running ? null : rank.child.sideInput().orElse(null);
-    if (!namespace.roster().isHere(feed.rank())) {
-      done.accept(Survey.EMPTY);
-    } else if (stdin == null) {
+    if (stdin == null) {
       done.accept(
           Survey.problem(
               "rank "
@@ -152,8 +171,6 @@ final class Examiner {
   private Survey.State state(@Nullable Rank rank) {
     if (rank == null || !rank.running) {
       return rank == null ? Survey.State.PENDING : Survey.State.ENDED;
-    } else if (held.contains(rank.number())) {
-      return Survey.State.HELD;
     }
     return !rank.member.hasJoined()
         ? Survey.State.STARTED

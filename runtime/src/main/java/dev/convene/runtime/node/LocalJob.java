@@ -93,8 +93,10 @@ final class LocalJob {
     if (order instanceof Message.Credit credit) {
       (credit.stream() == StreamName.STDOUT ? stdout : stderr).credit(credit.bytes());
     } else if (order instanceof Message.Look look) {
+      int host = namespace.roster().host();
       examiner.run(
-          look.errand(), survey -> branch.accept(new Message.Found(job, look.ticket(), survey)));
+          look.errand(),
+          survey -> branch.accept(new Message.Found(job, look.ticket(), host, survey)));
     } else if (order instanceof Message.Input input) {
       feed.offer(input.bytes());
     } else if (order instanceof Message.Forward forward && !finished) {

@@ -4,22 +4,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.inspect.Frame;
+import dev.convene.runtime.job.Signal;
 import java.io.IOException;
 import java.net.SocketException;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
-import java.nio.channels.ClosedByInterruptException;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.IntConsumer;
+import java.util.function.ObjIntConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -28,24 +28,28 @@ import java.util.regex.Pattern;
  * is sent only to a JVM that is seen to catch it. jcmd would do the same, at the cost of a JVM for
  * each rank.
  */
-record JvmStacks(long deadline, IntConsumer quit) {
+record JvmStacks(long deadline, ObjIntConsumer<Signal> kill) {
   private static final Pattern FRAME = Pattern.compile("\\s+at (\\S+?)\\((?:.*/)?(.*)\\)");
   private static final Pattern RUNTIME =
       Pattern.compile(
           "(java|javax|jdk|sun|com\\.sun|dev\\.convene\\.(comm|pmix|ranklog|buffer))\\..*");
+  private static final String LATE = "the JVM did not answer in time";
   private static final long SIGQUIT_BIT = 1 << 2;
   private static final long POLL_NANOS = 5_000_000;
 
   /** From the inside out. The message of a failure is fit for users. */
   List<Frame> of(int pid) throws IOException {
+    if (Stat.of(pid).filter(Stat::isStopped).isPresent()) {
+      throw new IOException("the JVM is stopped");
+    }
     Path socket = Path.of("/proc/" + pid + "/root/tmp/.java_pid" + pid);
     String dump;
     try {
-      dump = dump(socket);
+      dump = dump(pid, socket);
     } catch (SocketException notListening) {
       Files.deleteIfExists(socket);
       summon(pid, socket);
-      dump = dump(socket);
+      dump = dump(pid, socket);
     }
     List<Frame> frames = new ArrayList<>();
     // Once main has returned, what keeps the JVM alive is a thread that is no daemon.
@@ -80,48 +84,48 @@ record JvmStacks(long deadline, IntConsumer quit) {
   }
 
   private void summon(int pid, Path socket) throws IOException {
-    String status = ProcFiles.read(pid + "/status");
-    String caught = ProcFiles.field(status, "SigCgt");
+    String caught = ProcFiles.field(ProcFiles.read(pid + "/status"), "SigCgt");
     if (caught.isEmpty() || (Long.parseUnsignedLong(caught, 16) & SIGQUIT_BIT) == 0) {
-      throw new IOException("the JVM does not catch SIGQUIT, as under -Xrs, so it cannot be asked");
-    } else if (ProcFiles.field(status, "State").startsWith("T")) {
-      throw new IOException("the JVM is stopped");
-    } else if ((ProcFiles.read(pid + "/cmdline") + ProcFiles.read(pid + "/environ"))
-        .contains("+DisableAttachMechanism")) {
+      throw new IOException("the JVM does not catch SIGQUIT, so it cannot be asked");
+    } else if (JvmOptions.of(pid).contains("+DisableAttachMechanism")) {
       throw new IOException("the JVM was started with -XX:+DisableAttachMechanism");
     }
-    Path request = socket.resolveSibling(".attach_pid" + pid);
-    Files.write(request, new byte[0]);
-    try {
-      quit.accept(pid);
-      while (!Files.exists(socket)) {
-        if (System.nanoTime() - deadline > 0) {
-          throw new IOException("the JVM did not answer in time");
-        }
-        LockSupport.parkNanos(POLL_NANOS);
-      }
-    } finally {
-      Files.deleteIfExists(request);
+    checkTime();
+    // Without this file the signal has the JVM print its threads, so it stays until it is answered.
+    Path request = Files.write(socket.resolveSibling(".attach_pid" + pid), new byte[0]);
+    kill.accept(Signal.QUIT, pid);
+    while (!Files.exists(socket)) {
+      checkTime();
+      LockSupport.parkNanos(POLL_NANOS);
+    }
+    Files.deleteIfExists(request);
+  }
+
+  private void checkTime() throws IOException {
+    if (System.nanoTime() - deadline > 0) {
+      throw new IOException(LATE);
     }
   }
 
-  private String dump(Path socket) throws IOException {
+  private String dump(int pid, Path socket) throws IOException {
     try (SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(socket))) {
-      Thread reader = Thread.currentThread();
-      CompletableFuture<Boolean> done =
-          new CompletableFuture<Boolean>()
-              .completeOnTimeout(false, deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
-      var _ =
-          done.thenAccept(
-              inTime -> Optional.of(reader).filter(late -> !inTime).ifPresent(Thread::interrupt));
-      try {
-        channel.write(ByteBuffer.wrap("1\0threaddump\0\0\0\0".getBytes(UTF_8)));
-        return RawText.decode(Channels.newInputStream(channel).readAllBytes());
-      } catch (ClosedByInterruptException e) {
-        throw new IOException("the JVM did not answer in time", e);
-      } finally {
-        done.complete(true);
+      if (!Files.getOwner(socket).equals(Files.getOwner(Path.of("/proc/" + pid)))) {
+        throw new IOException("another user has taken the name of the JVM's socket in /tmp");
       }
+      CompletableFuture.delayedExecutor(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)
+          .execute(() -> hangUp(channel));
+      channel.write(ByteBuffer.wrap("1\0threaddump\0\0\0\0".getBytes(UTF_8)));
+      return RawText.decode(Channels.newInputStream(channel).readAllBytes());
+    } catch (ClosedChannelException e) {
+      throw new IOException(LATE, e);
+    }
+  }
+
+  private static void hangUp(SocketChannel channel) {
+    try {
+      channel.close();
+    } catch (IOException expected) {
+      // The descriptor is free all the same.
     }
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.inspect.Frame;
+import dev.convene.runtime.job.Signal;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -13,6 +14,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.ObjIntConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -26,23 +29,32 @@ final class NativeStacks {
       Pattern.compile("#\\d+\\s+0x(\\p{XDigit}+)\\s*(.*?)(?: - (.*))?");
   private static final Pattern GDB_FRAME =
       Pattern.compile("#\\d+\\s+(?:0x\\p{XDigit}+ in )?(.*?) \\(.*\\)(?: at (\\S+)| from (.*))?");
+  private static final Pattern SOURCE = Pattern.compile("(?m)(.*?:[1-9]\\d*)(:\\d+)?$");
   private static final Pattern RUNTIME =
       Pattern.compile(
-          ".*(/ld-|vdso|/mca_|/lib(c|m|dl|rt|pthread|stdc\\+\\+|gcc_s|gfortran|gomp|omp|iomp5|event[-_\\w]*|mpi\\w*|pmi\\w*|open-\\w+|uc[mpst]\\w*|fabric|\\w+-fi|hwloc)[-.]).*");
+          ".*(/ld-|vdso|/mca_|/lib(c|m|dl|rt|pthread|stdc\\+\\+|gcc_s|gfortran|gomp|omp|iomp5|event[-_\\w]*|mpi\\w*|pmi\\w*|open-\\w+|uc[mpst]\\w*|fabric|\\w+-fi|hwloc)[-.]"
+              + "|/(lib)?python[.\\d]*(so[.\\d]*)?$|/mpi4py/|/lib-dynload/).*");
 
   /** These give EINTR after any stop. MPIs wait in them too, and try again. */
   private static final Pattern FRAGILE_WAIT =
       Pattern.compile("ep_poll|epoll|sigtimedwait|semtimedop");
 
+  /** A read from a disk that is well takes no longer. */
+  private static final int AWAKE_TRIES = 50;
+
+  private static final long AWAKE_PAUSE_NANOS = 10_000_000;
+
   /** A frame's place in its file, which is the same in every process. */
   private record Spot(String module, String offset) {}
 
   private final long deadline;
+  private final ObjIntConsumer<Signal> kill;
   private final Map<Spot, String> sources = new HashMap<>();
   private final boolean elfutils = isInstalled("eu-stack") && isInstalled("eu-addr2line");
 
   /** {@code deadline} is a value of {@link System#nanoTime}. */
-  NativeStacks(long deadline) {
+  NativeStacks(long deadline, ObjIntConsumer<Signal> kill) {
+    this.kill = kill;
     this.deadline = deadline;
   }
 
@@ -55,24 +67,11 @@ final class NativeStacks {
     } else if (FRAGILE_WAIT.matcher(ProcFiles.read(pid + "/wchan")).find()
         && !ProcFiles.hasMapped(pid, "/libmpi")) {
       throw new IOException("the rank is in a system call that would fail if it were stopped");
+    } else if (!wakes(pid)) {
+      throw new IOException(
+          "the rank waits in the kernel, as for a file system, and cannot be stopped there");
     }
-    List<String> lines =
-        elfutils
-            ? run("eu-stack", "-1", "-m", "-b", "-p", String.valueOf(pid))
-            : run(
-                "gdb",
-                "-batch",
-                "-nx",
-                "-iex",
-                "set print frame-arguments none",
-                "-iex",
-                "set width 0",
-                "-iex",
-                "set auto-load off",
-                "-p",
-                String.valueOf(pid),
-                "-ex",
-                "bt 256");
+    List<String> lines = trace(pid);
     List<Frame> frames =
         elfutils
             ? elfutils(pid, lines)
@@ -95,7 +94,44 @@ final class NativeStacks {
     return frames;
   }
 
-  private List<Frame> elfutils(int pid, List<String> lines) throws IOException {
+  /**
+   * In an uninterruptible wait, a process would take the debugger's stop long after that has left.
+   */
+  private static boolean wakes(int pid) {
+    for (int tries = 0; tries < AWAKE_TRIES; tries++) {
+      if (Stat.of(pid).filter(Stat::isUninterruptible).isEmpty()) {
+        return true;
+      }
+      LockSupport.parkNanos(AWAKE_PAUSE_NANOS);
+    }
+    return false;
+  }
+
+  private List<String> trace(int pid) throws IOException {
+    boolean stopped = Stat.of(pid).filter(Stat::isStopped).isPresent();
+    try {
+      return elfutils
+          ? run("eu-stack", "-1", "-m", "-b", "-p", String.valueOf(pid))
+          : run(
+              "gdb",
+              "-batch",
+              "-nx",
+              "-iex=set print frame-arguments none",
+              "-iex=set width 0",
+              "-iex=set auto-load off",
+              "-ex=bt 256",
+              "-p",
+              String.valueOf(pid));
+    } catch (IOException cutShort) {
+      if (!stopped) {
+        // Its stop may still be on its way.
+        kill.accept(Signal.CONT, pid);
+      }
+      throw cutShort;
+    }
+  }
+
+  private List<Frame> elfutils(int pid, List<String> lines) {
     List<Frame> frames = new ArrayList<>();
     for (int i = 0; i < lines.size(); i++) {
       Matcher frame = ELFUTILS_FRAME.matcher(lines.get(i));
@@ -128,18 +164,25 @@ final class NativeStacks {
   }
 
   /** Reading line tables is the slow part, so it is done once for all the ranks of a host. */
-  private synchronized String source(Spot spot, int pid, long address) throws IOException {
-    String source = sources.get(spot);
-    if (source == null) {
-      String line =
-          run("eu-addr2line", "-p", String.valueOf(pid), "0x" + Long.toHexString(address)).stream()
-              .findFirst()
-              .orElse("");
-      Matcher place = Pattern.compile("(.*?:[1-9]\\d*)(:\\d+)?").matcher(line);
-      source = place.matches() ? lastName(place.group(1)) : "";
-      sources.put(spot, source);
-    }
-    return source;
+  private synchronized String source(Spot spot, int pid, long address) {
+    return sources.computeIfAbsent(
+        spot,
+        _ -> {
+          try {
+            Matcher place =
+                SOURCE.matcher(
+                    String.join(
+                        "\n",
+                        run(
+                            "eu-addr2line",
+                            "-p",
+                            String.valueOf(pid),
+                            "0x" + Long.toHexString(address))));
+            return place.lookingAt() ? lastName(place.group(1)) : "";
+          } catch (IOException outOfTime) {
+            return "";
+          }
+        });
   }
 
   /** gdb names a frame's library only where it has no line for it. */

@@ -1,18 +1,12 @@
 package dev.convene.runtime.linux.probe;
 
-import dev.convene.buffer.NodeStats;
-import dev.convene.buffer.ProcessStats;
-import dev.convene.buffer.Timeval;
 import dev.convene.buffer.bytes.RawText;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -20,11 +14,8 @@ import java.util.stream.Stream;
  * or 0.
  */
 public final class ProcFiles {
-  /** The unit of times in {@code /proc}, whatever the kernel's own tick. */
-  private static final int TICKS = 100;
-
-  private static final int LONGEST_NAME = 31;
   private static final int MAX_SEARCHED = 32;
+  private static final Pattern SHELL = Pattern.compile("(a|ba|da|k|z|c|tc|fi)?sh");
 
   private ProcFiles() {}
 
@@ -50,8 +41,9 @@ public final class ProcFiles {
   }
 
   private static List<Integer> children(int pid) {
-    String list = read(pid + "/task/" + pid + "/children").strip();
-    return list.isEmpty() ? List.of() : Stream.of(words(list)).map(Integer::valueOf).toList();
+    return Stream.of(words(read(pid + "/task/" + pid + "/children")))
+        .map(Integer::valueOf)
+        .toList();
   }
 
   /** The most resident memory that a process has had since it began its program. */
@@ -61,88 +53,12 @@ public final class ProcFiles {
 
   /** The CPU time that a process has used so far. */
   public static long cpuMicros(int pid) {
-    return sample("", 0, pid)
-        .map(stats -> stats.time().seconds() * 1_000_000 + stats.time().microseconds())
-        .orElse(0L);
+    return Stat.of(pid).map(Stat::cpuMicros).orElse(0L);
   }
 
   static boolean hasMapped(int pid, String... names) {
     String maps = read(pid + "/maps");
     return Stream.of(names).anyMatch(maps::contains);
-  }
-
-  static Optional<ProcessStats> sample(String host, int rank, int pid) {
-    String stat = read(pid + "/stat");
-    // The name may hold anything, brackets too. After it, the third field comes first.
-    int close = stat.lastIndexOf(')');
-    String[] fields = words(stat.substring(close + 1));
-    if (fields.length < 37) {
-      return Optional.empty();
-    }
-    String status = read(pid + "/status");
-    long ticks = Long.parseLong(fields[11]) + Long.parseLong(fields[12]);
-    return Optional.of(
-        new ProcessStats(
-            host.substring(0, Math.min(host.length(), LONGEST_NAME)),
-            rank,
-            pid,
-            stat.substring(stat.indexOf('(') + 1, close),
-            fields[0].charAt(0),
-            new Timeval(ticks / TICKS, ticks % TICKS * (1_000_000 / TICKS)),
-            Integer.parseInt(fields[15]),
-            (short) Math.min(Integer.parseInt(fields[17]), Short.MAX_VALUE),
-            megabytes(read(pid + "/smaps_rollup"), "Pss"),
-            megabytes(status, "VmSize"),
-            megabytes(status, "VmRSS"),
-            megabytes(status, "VmPeak"),
-            Short.parseShort(fields[36]),
-            now()));
-  }
-
-  static NodeStats host() {
-    String[] load = words(read("loadavg") + " 0 0 0");
-    String memory = read("meminfo");
-    List<NodeStats.Disk> disks = new ArrayList<>();
-    for (String line : read("diskstats").lines().toList()) {
-      String[] f = words(line);
-      long[] n = numbers(f, 3);
-      // Whole disks that have been used, and not their partitions.
-      if (n.length >= 11
-          && n[0] + n[4] > 0
-          && Files.exists(Path.of("/sys/block", f[2].replace('/', '!')))) {
-        disks.add(
-            new NodeStats.Disk(
-                f[2], n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7], n[8], n[9], n[10]));
-      }
-    }
-    List<NodeStats.Interface> interfaces = new ArrayList<>();
-    for (String line : read("net/dev").lines().filter(each -> each.contains(":")).toList()) {
-      long[] n = numbers(words(line.substring(line.lastIndexOf(':') + 1)), 0);
-      interfaces.add(
-          new NodeStats.Interface(
-              line.substring(0, line.lastIndexOf(':')).strip(),
-              n[0],
-              n[1],
-              n[2],
-              n[8],
-              n[9],
-              n[10]));
-    }
-    return new NodeStats(
-        Float.parseFloat(load[0]),
-        Float.parseFloat(load[1]),
-        Float.parseFloat(load[2]),
-        megabytes(memory, "MemTotal"),
-        megabytes(memory, "MemFree"),
-        megabytes(memory, "Buffers"),
-        megabytes(memory, "Cached"),
-        megabytes(memory, "SwapCached"),
-        megabytes(memory, "SwapTotal"),
-        megabytes(memory, "SwapFree"),
-        megabytes(memory, "Mapped"),
-        now(),
-        disks,
-        interfaces);
   }
 
   /** What Linux alone can say of where a process is, such as {@code sleeping in pipe_read}. */
@@ -172,32 +88,20 @@ public final class ProcFiles {
   /** One that does nothing but wait for its child. */
   private static boolean isWrapper(int pid) {
     String channel = read(pid + "/wchan");
-    return channel.contains("wait")
+    return channel.startsWith("do_wait")
+        || channel.startsWith("kernel_wait")
         || channel.contains("sigsuspend")
-        || read(pid + "/comm").strip().endsWith("sh");
+        || SHELL.matcher(read(pid + "/comm").strip()).matches();
   }
 
-  private static long number(String text, String name) {
+  static long number(String text, String name) {
     String value = field(text, name);
     return value.isEmpty() ? 0 : Long.parseLong(value.substring(0, (value + " ").indexOf(' ')));
   }
 
-  private static float megabytes(String text, String name) {
-    return number(text, name) / 1024f;
-  }
-
-  private static long[] numbers(String[] words, int first) {
-    return Stream.of(words).skip(first).mapToLong(Long::parseUnsignedLong).toArray();
-  }
-
-  private static String[] words(String text) {
-    List<String> words = new ArrayList<>(List.of(text.strip().split(" ", -1)));
-    words.subList(1, words.size()).removeIf(String::isEmpty);
-    return words.stream().map(String::strip).toArray(String[]::new);
-  }
-
-  private static Timeval now() {
-    Instant now = Instant.now();
-    return new Timeval(now.getEpochSecond(), now.getNano() / 1000);
+  static String[] words(String text) {
+    return Stream.of(text.strip().split(" ", -1))
+        .filter(word -> !word.isEmpty())
+        .toArray(String[]::new);
   }
 }

@@ -1,0 +1,46 @@
+package dev.convene.interop.watch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.convene.interop.fixture.Await;
+import dev.convene.interop.fixture.Cluster;
+import dev.convene.interop.fixture.Command;
+import dev.convene.interop.fixture.Sandbox;
+import java.io.File;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** A sandbox's one-off jobs, which can be asked only from a moment after their launch. */
+final class Listed {
+  private Listed() {}
+
+  /** The id of the only one. */
+  static String job(Sandbox sandbox) {
+    return jobs(sandbox, 1).getFirst();
+  }
+
+  /** The same on the cluster's first host, where a pid is not the one that is seen from outside. */
+  static String job(Cluster cluster, Sandbox sandbox) {
+    Command ps = cluster.convene(sandbox, "ps");
+    List<String> lines = new ArrayList<>();
+    Await.until(
+        "a job in ps", () -> lines.addAll(ps.run().expect(0).lines().stream().skip(1).toList()));
+    assertThat(lines).hasSize(1);
+    return lines.getFirst().split(" ", 2)[0];
+  }
+
+  /** Waits until there are that many. Their sockets tell, at less cost than {@code convene ps}. */
+  static List<String> jobs(Sandbox sandbox, int count) {
+    Await.until(count + " jobs that can be asked", () -> ids(sandbox).size() == count);
+    return ids(sandbox);
+  }
+
+  private static List<String> ids(Sandbox sandbox) {
+    return Stream.of(sandbox.tmp().toFile().listFiles())
+        .filter(folder -> folder.getName().contains(".process-"))
+        .filter(folder -> new File(folder, "control").exists())
+        .map(folder -> folder.getName().replaceFirst(".*-", ""))
+        .toList();
+  }
+}
