@@ -4,6 +4,8 @@
  *   tool direct PID PROGRAM    spawn two held ranks and a daemon on their host
  *   tool indirect COMMAND...   start a launcher, and a daemon beside each of its held ranks
  *   tool desert COMMAND...     the same, but leave while the ranks are held
+ *   tool steer PID PROGRAM     spawn two ranks, feed and signal them; flood a third; desert a fourth
+ *   tool stall PID             follow the job's output, and stop without reading it
  *   tool daemon                list the target's ranks on this host, release them, see them end
  *   tool rank                  pass PMIx_Init, and say so
  */
@@ -12,6 +14,7 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #include <pmix_tool.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +22,7 @@
 
 #define MUST(call) must(call, #call)
 #define SAY(...) (printf(__VA_ARGS__), fflush(stdout))
-#define MOST 32
+#define MOST 64
 
 typedef struct {
   pmix_info_t at[MOST];
@@ -28,6 +31,7 @@ typedef struct {
 
 typedef struct {
   pmix_status_t code, status;
+  int exit_code;
   pmix_nspace_t job;
 } event;
 
@@ -56,6 +60,9 @@ static pmix_proc_t proc(const char *job, pmix_rank_t rank) {
   PMIX_LOAD_PROCID(&name, job, rank);
   return name;
 }
+
+/* The answers to requests are awaited as events are. */
+enum { PULL_ANSWERED = PMIX_EXTERNAL_ERR_BASE, PUSH_ANSWERED = PMIX_EXTERNAL_ERR_BASE - 1 };
 
 static void note(event news) {
   pthread_mutex_lock(&lock);
@@ -87,6 +94,8 @@ static void on_event(size_t id, pmix_status_t code, const pmix_proc_t *source, p
       PMIX_LOAD_NSPACE(news.job, info[i].value.data.string);
     } else if (PMIX_CHECK_KEY(&info[i], PMIX_JOB_TERM_STATUS)) {
       news.status = info[i].value.data.status;
+    } else if (PMIX_CHECK_KEY(&info[i], PMIX_EXIT_CODE)) {
+      news.exit_code = info[i].value.data.integer;
     }
   }
   note(news);
@@ -94,9 +103,9 @@ static void on_event(size_t id, pmix_status_t code, const pmix_proc_t *source, p
 }
 
 static void listen_for_jobs(void) {
-  pmix_status_t codes[] = {PMIX_LAUNCH_COMPLETE, PMIX_READY_FOR_DEBUG, PMIX_EVENT_JOB_END,
-                           PMIX_ERR_LOST_CONNECTION};
-  pmix_status_t id = PMIx_Register_event_handler(codes, 4, NULL, 0, on_event, NULL, NULL);
+  pmix_status_t codes[] = {PMIX_EVENT_JOB_START, PMIX_LAUNCH_COMPLETE, PMIX_READY_FOR_DEBUG,
+                           PMIX_EVENT_JOB_END, PMIX_ERR_LOST_CONNECTION};
+  pmix_status_t id = PMIx_Register_event_handler(codes, 5, NULL, 0, on_event, NULL, NULL);
   MUST(id < 0 ? id : PMIX_SUCCESS);
 }
 
@@ -110,11 +119,15 @@ static void on_output(size_t id, pmix_iof_channel_t channel, pmix_proc_t *source
 
 static void on_pulling(pmix_status_t status, size_t id, void *data) {
   MUST(status);
-  note((event){.code = PMIX_EXTERNAL_ERR_BASE});
+  note((event){.code = PULL_ANSWERED});
 }
 
 /* libpmix 6.1.0 reports a failure here whatever the server has answered. */
-static void on_pushed(pmix_status_t status, void *data) {}
+static void on_pushed(pmix_status_t status, void *job) {
+  event news = {.code = PUSH_ANSWERED};
+  PMIX_LOAD_NSPACE(news.job, job);
+  note(news);
+}
 
 static pmix_value_t *query(char *key, const char *job) {
   infos qualifiers = {0};
@@ -181,19 +194,85 @@ static void connect_to(const char *pid_text) {
   listen_for_jobs();
 }
 
+static void pull(const char *job) {
+  pmix_proc_t all = proc(job, PMIX_RANK_WILDCARD);
+  MUST(PMIx_IOF_pull(&all, 1, NULL, 0, PMIX_FWD_STDOUT_CHANNEL | PMIX_FWD_STDERR_CHANNEL, on_output,
+                     on_pulling, NULL));
+  await(PULL_ANSWERED, NULL);
+}
+
+/* With no text, it ends the input. libpmix 5.0.8 hangs in the blocking form of this call. */
+static void push(const char *job, pmix_rank_t rank, char *text) {
+  /* libpmix reads all of these later. */
+  struct {
+    pmix_proc_t target;
+    pmix_byte_object_t bytes;
+    infos directives;
+  } *kept = calloc(1, sizeof *kept);
+  kept->target = proc(job, rank);
+  kept->bytes = (pmix_byte_object_t){text, strlen(text)};
+  if (*text == 0) flag(&kept->directives, PMIX_IOF_COMPLETE);
+  MUST(PMIx_IOF_push(&kept->target, 1, &kept->bytes, *text == 0 ? kept->directives.at : NULL,
+                     kept->directives.count, on_pushed, kept->target.nspace));
+}
+
+/* The key is a flag, unless a signal is given. */
+static pmix_status_t control(const char *job, pmix_rank_t rank, const char *key, int signal) {
+  infos directives = {0};
+  pmix_proc_t target = proc(job, rank);
+  add(&directives, key, signal == 0 ? NULL : &signal, signal == 0 ? PMIX_BOOL : PMIX_INT);
+  pmix_info_t *results;
+  size_t count;
+  return PMIx_Job_control(&target, 1, directives.at, directives.count, &results, &count);
+}
+
 static void attach(const char *pid) {
   connect_to(pid);
   char *job = query(PMIX_QUERY_NAMESPACES, NULL)->data.string;
   SAY("jobs: %s\n", job);
   list("tool", PMIX_QUERY_PROC_TABLE, job);
-  pmix_proc_t all = proc(job, PMIX_RANK_WILDCARD), first = proc(job, 0);
-  MUST(PMIx_IOF_pull(&all, 1, NULL, 0, PMIX_FWD_STDOUT_CHANNEL | PMIX_FWD_STDERR_CHANNEL, on_output,
-                     on_pulling, NULL));
-  await(PMIX_EXTERNAL_ERR_BASE, NULL);
-  /* libpmix 5.0.8 hangs in the blocking form of this call. */
-  pmix_byte_object_t line = {"from the tool\n", 14};
-  MUST(PMIx_IOF_push(&first, 1, &line, NULL, 0, on_pushed, NULL));
+  pull(job);
+  push(job, 0, "from the tool\n");
   SAY("job ended with %d\n", await(PMIX_EVENT_JOB_END, job).status);
+}
+
+static void stall(const char *pid) {
+  connect_to(pid);
+  pull(query(PMIX_QUERY_NAMESPACES, NULL)->data.string);
+  raise(SIGSTOP);
+}
+
+static void steer(const char *pid, char **words) {
+  connect_to(pid);
+  infos directives = {0};
+  watched(&directives);
+  add(&directives, PMIX_FWD_STDIN, &(pmix_rank_t){0}, PMIX_PROC_RANK);
+  pmix_nspace_t job;
+  spawn(&directives, words, 2, NULL, job);
+  await(PMIX_EVENT_JOB_START, job);
+  await(PMIX_LAUNCH_COMPLETE, job);
+  push(job, 0, "one\n");
+  push(job, PMIX_RANK_WILDCARD, "two\n");
+  push(job, 0, "");
+  MUST(system("await fed; await trapped"));
+  SAY("rank 2: %s\n", PMIx_Error_string(control(job, 2, PMIX_JOB_CTRL_KILL, 0)));
+  MUST(control(job, 1, PMIX_JOB_CTRL_PAUSE, 0));
+  MUST(system("until convene ps default | grep -q '^1 .* stopped'; do :; done"));
+  MUST(control(job, 1, PMIX_JOB_CTRL_RESUME, 0));
+  MUST(control(job, 1, PMIX_JOB_CTRL_SIGNAL, SIGUSR1));
+  SAY("signalled job exited with %d\n", await(PMIX_EVENT_JOB_END, job).exit_code);
+
+  char *sleeper[] = {"sleep", "600", NULL};
+  spawn(&directives, sleeper, 1, NULL, job);
+  char *mebibyte = memset(calloc(1, (1 << 20) + 1), 'x', 1 << 20);
+  for (int i = 0; i < 20; i++) push(job, 0, mebibyte);
+  /* Nobody reads, so only a refusal is answered. In libpmix 6 the kill could overtake them all. */
+  await(PUSH_ANSWERED, job);
+  MUST(control(job, PMIX_RANK_WILDCARD, PMIX_JOB_CTRL_KILL, 0));
+  SAY("flooded job exited with %d\n", await(PMIX_EVENT_JOB_END, job).exit_code);
+
+  spawn(&directives, sleeper, 1, NULL, job);
+  raise(SIGKILL);
 }
 
 static void direct(const char *pid, char **words) {
@@ -275,6 +354,10 @@ int main(int argc, char **argv) {
     be_daemon();
   } else if (strcmp(argv[1], "attach") == 0) {
     attach(argv[2]);
+  } else if (strcmp(argv[1], "stall") == 0) {
+    stall(argv[2]);
+  } else if (strcmp(argv[1], "steer") == 0) {
+    steer(argv[2], argv + 3);
   } else if (strcmp(argv[1], "direct") == 0) {
     direct(argv[2], argv + 3);
   } else {

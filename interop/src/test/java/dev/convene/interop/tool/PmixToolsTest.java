@@ -8,6 +8,7 @@ import dev.convene.interop.fixture.Host;
 import dev.convene.interop.fixture.Libpmix;
 import dev.convene.interop.fixture.Mpi;
 import dev.convene.interop.fixture.Outcome;
+import dev.convene.interop.fixture.ProcFs;
 import dev.convene.interop.fixture.Running;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
@@ -54,13 +55,8 @@ class PmixToolsTest {
   void directLaunch(Libpmix library, Sandbox sandbox) {
     Path tool = library.compile("tool");
     String pid =
-        sandbox
-            .convene("pool start --allow-tools -H localhost:2")
-            .env(Map.of("T_SET", "old", "T_KEPT", "old", "T_UNSET", "old", "T_LIST", "old"))
-            .run()
-            .expect(0)
-            .stderr()
-            .replaceFirst("(?s).*" + INVITATION + "(\\d+).*", "$1");
+        startPool(
+            sandbox, Map.of("T_SET", "old", "T_KEPT", "old", "T_UNSET", "old", "T_LIST", "old"));
 
     Outcome seen =
         sandbox
@@ -85,6 +81,55 @@ class PmixToolsTest {
         .contains("PMIX_ERR_JOB_FAILED_TO_LAUNCH");
     sandbox.convene("pool stop").run().expect(0);
     awaitNothingLeft(sandbox);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"V5", "V6"})
+  void aToolFeedsAndSignalsItsJobsWhichEndWithIt(Libpmix library, Sandbox sandbox) {
+    Outcome seen =
+        sandbox
+            .command(library.compile("tool"), "steer", startPool(sandbox, Map.of()))
+            .script(
+                """
+  ((PMIX_RANK == 1)) || { tac; touch fed; exit; }
+  trap 'echo got USR1; exit 7' USR1
+  touch trapped
+  while :; do sleep 600 & wait; done
+  """)
+            .run()
+            .expect(137);
+
+    assertThat(seen.lines())
+        .containsSubsequence("two", "one")
+        .contains(
+            "rank 2: PMIX_ERR_NOT_FOUND",
+            "got USR1",
+            "signalled job exited with 7",
+            "flooded job exited with 137");
+    assertThat(seen.stderr())
+        .contains("input is refused while the ranks have 16 MiB of it to read");
+    Await.until("the end of the deserted job", () -> sandbox.processes("sleep").isEmpty());
+    sandbox.convene("pool stop").run().expect(0);
+    awaitNothingLeft(sandbox);
+  }
+
+  @Test
+  void aToolThatStallsHoldsUpNeitherTheJobNorItsEnd(Sandbox sandbox) {
+    Running job =
+        sandbox
+            .shell(
+                "exec convene --allow-tools -n 1 sh -c 'echo ready >&2; await go; seq 6000000' >out")
+            .start()
+            .awaitStderr("ready");
+    sandbox
+        .command(Libpmix.V5.compile("tool"), "stall", job.pid())
+        .start()
+        .await("its stop", () -> sandbox.processes("tool").stream().anyMatch(ProcFs::isStopped));
+
+    sandbox.touch("go");
+
+    job.finish().expect(0);
+    sandbox.shell("seq 6000000 | cmp - out").run().expect(0);
   }
 
   @ParameterizedTest
@@ -178,6 +223,17 @@ class PmixToolsTest {
     assertThat(job.stdout()).isEmpty();
     assertThat(job.stderr()).contains("PMIX_LAUNCHER_RNDZ_URI must be like", "'nonsense'");
     sandbox.assertNothingLeft();
+  }
+
+  /** Returns the pid by which tools find it. */
+  private static String startPool(Sandbox sandbox, Map<String, String> variables) {
+    return sandbox
+        .convene("pool start --allow-tools -H localhost:2")
+        .env(variables)
+        .run()
+        .expect(0)
+        .stderr()
+        .replaceFirst("(?s).*" + INVITATION + "(\\d+).*", "$1");
   }
 
   private static String sight(String who, int rank, String what) {

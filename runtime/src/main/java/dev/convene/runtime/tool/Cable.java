@@ -8,14 +8,17 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.net.Socket;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** The connection to one tool. One thread reads it; any may send, and none waits for the tool. */
 final class Cable {
   private static final int HANDSHAKE_MILLIS = 60_000;
+  private static final int MAX_UNSENT = 1 << 20;
   private static final Duration FAREWELL = Duration.ofSeconds(2);
 
   /** A message. */
@@ -24,6 +27,7 @@ final class Cable {
 
   private final Socket socket;
   private final DataInputStream in;
+  private final AtomicLong unsent = new AtomicLong();
   private final ExecutorService writer =
       Executors.newSingleThreadExecutor(
           Thread.ofPlatform().name("convene-tool-writer").daemon().factory());
@@ -48,7 +52,13 @@ final class Cable {
     return bytes;
   }
 
+  /** A tool that does not take its answers is asked for no more questions. */
   Letter receive() throws IOException {
+    if (unsent.get() > MAX_UNSENT) {
+      CompletableFuture<Boolean> drained = new CompletableFuture<>();
+      whenSent(() -> drained.complete(true));
+      drained.join();
+    }
     Header header = Header.read(read(Header.SIZE));
     return new Letter(header.tag(), read(header.length()));
   }
@@ -58,6 +68,7 @@ final class Cable {
   }
 
   void write(byte[] bytes) {
+    unsent.addAndGet(bytes.length);
     whenSent(
         () -> {
           try {
@@ -65,6 +76,7 @@ final class Cable {
           } catch (IOException e) {
             cut();
           }
+          unsent.addAndGet(-bytes.length);
         });
   }
 

@@ -5,6 +5,7 @@ import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.Forwarding;
@@ -23,6 +24,7 @@ import java.util.Set;
 /** What one tool is sent unasked: the events and the output that it has signed up for. */
 final class Feedback {
   private static final int MAX_KEPT = 1024;
+  private static final int MAX_PULLS = 4096;
 
   private final Cable cable;
   private final Encoding encoding;
@@ -41,7 +43,10 @@ final class Feedback {
 
   /** With no codes, for all events. */
   synchronized void register(List<Integer> wanted) {
-    codes.addAll(wanted.isEmpty() ? List.of(Request.DeregisterEvents.ALL) : wanted);
+    codes.addAll(
+        wanted.isEmpty()
+            ? List.of(Request.DeregisterEvents.ALL)
+            : wanted.stream().filter(Watch.EVENTS::contains).toList());
     List<Event> earlier = List.copyOf(kept);
     kept.clear();
     earlier.forEach(this::offer);
@@ -51,8 +56,14 @@ final class Feedback {
     unwanted.forEach(codes::remove);
   }
 
-  synchronized void pull(Forwarding.Pull pull) {
-    pulls.add(pull);
+  /** No output comes before the reply, and none is missed after it. */
+  synchronized void pull(Forwarding.Pull pull, Reply reply) {
+    if (pulls.size() == MAX_PULLS) {
+      reply.refuse(Status.OUT_OF_RESOURCE, "a tool can have at most " + MAX_PULLS + " pulls");
+    } else {
+      pulls.add(pull);
+      reply.success(out -> Forwarding.pulling(out, pull.id()));
+    }
   }
 
   synchronized boolean stopPulling(long id) {
@@ -82,14 +93,18 @@ final class Feedback {
                 pull -> pull.sources().contains(source) || pull.sources().contains(Proc.all(job)))
             .map(Forwarding.Pull::id)
             .toList();
-    for (long id : ids.isEmpty() && (forwarded & channel) != 0 ? List.of(0L) : ids) {
+    if (ids.isEmpty() && (forwarded & channel) == 0) {
+      consumed.run();
+      return;
+    }
+    for (long id : ids.isEmpty() ? List.of(0L) : ids) {
       cable.send(
           Forwarding.OUTPUT_TAG, Forwarding.output(encoding, source, channel, id, output.bytes()));
     }
     cable.whenSent(consumed);
   }
 
-  /** Has the tool print a line, since a status alone does not say what went wrong. */
+  /** Has the tool print a line. */
   void say(String text) {
     byte[] line = RawText.encode("convene: " + text + "\n");
     cable.send(

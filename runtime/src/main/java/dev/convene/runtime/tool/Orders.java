@@ -1,6 +1,5 @@
 package dev.convene.runtime.tool;
 
-import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Value;
@@ -107,13 +106,7 @@ record Orders(Venue venue, App model) {
   private JobSpec daemons(Plea.Spawn asked, Value target, Directives directives)
       throws JobException {
     String name = target instanceof Proc proc ? proc.job() : directives.text(TARGET).orElse("");
-    Placement beside =
-        Engine.await(venue.launches()).stream()
-            .filter(launch -> launch.name().equals(name))
-            .findFirst()
-            .orElseThrow(
-                () -> new JobException("there is no job " + RawText.quoted(name) + " to debug"))
-            .placement();
+    Placement beside = venue.job(name).placement();
     OptionalLong perRank = directives.number(PER_RANK);
     long density = perRank.orElse(directives.number(PER_HOST).orElse(1));
     if (asked.programs().size() != 1 || density < 1 || density > 64) {

@@ -35,6 +35,8 @@ record Parent(Cable cable, Proc name, Directives directives, List<Cable.Letter> 
   /** Far from the tags of the tool's own requests. */
   private static final int DESCRIBE_TAG = 1 << 30;
 
+  private static final int MAX_EARLY = 64;
+
   static Parent call(String uri, Proc self) throws JobException {
     Matcher parts = URI.matcher(uri);
     if (!parts.matches() || Integer.parseInt(parts.group(4)) > 0xffff) {
@@ -59,6 +61,9 @@ record Parent(Cable cable, Proc name, Directives directives, List<Cable.Letter> 
       List<Cable.Letter> early = new ArrayList<>();
       Cable.Letter letter = cable.receive();
       for (; letter.tag() != DESCRIBE_TAG; letter = cable.receive()) {
+        if (early.size() == MAX_EARLY) {
+          throw new IOException("it does not describe the launch");
+        }
         early.add(letter);
       }
       Value directives =

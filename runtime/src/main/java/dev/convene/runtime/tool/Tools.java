@@ -16,6 +16,7 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.linux.Invocation;
 import dev.convene.runtime.linux.Lodge;
 import dev.convene.runtime.linux.SocketOwners;
+import dev.convene.runtime.linux.SystemException;
 import dev.convene.runtime.text.Ranges;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -33,8 +34,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +50,8 @@ public final class Tools {
   public static final String PARENT = "PMIX_LAUNCHER_RNDZ_URI";
 
   private static final String KEEPALIVE = "PMIX_KEEPALIVE_PIPE";
+  private static final int MAX_TOOLS = 64;
+  private static final Duration RETRY = Duration.ofMillis(100);
 
   private final Venue venue;
   private final Orders orders;
@@ -54,6 +59,11 @@ public final class Tools {
   private final Consumer<String> remarks;
   private final Proc server;
   private final Set<Audience> audiences = ConcurrentHashMap.newKeySet();
+  private final Semaphore seats = new Semaphore(MAX_TOOLS);
+
+  /** Each is said once, or anybody on this host could flood the user. */
+  private final Set<String> refusals = ConcurrentHashMap.newKeySet();
+
   private final AtomicInteger named = new AtomicInteger();
   private final CompletableFuture<Failure> orphaned = new CompletableFuture<>();
   private @Nullable Lodge lodge;
@@ -130,7 +140,6 @@ public final class Tools {
     }
     Parent tool = Parent.call(uri, server);
     Audience audience = new Audience(tool.cable(), Encoding.VARIABLE, tool.name(), server, orders);
-
     int pipe = Ranges.number(environment.getOrDefault(KEEPALIVE, ""));
     if (pipe > 2) {
       venue.whenClosed(
@@ -178,20 +187,36 @@ public final class Tools {
   }
 
   private void accept(ServerSocketChannel channel) {
+    while (channel.isOpen()) {
+      try {
+        admit(channel.accept().socket());
+      } catch (IOException | SystemException outOfDescriptorsOrClosed) {
+        LockSupport.parkNanos(RETRY.toNanos());
+      }
+    }
+  }
+
+  private void admit(Socket socket) throws IOException {
+    boolean admitted = false;
     try {
-      while (true) {
-        Socket socket = channel.accept().socket();
-        if (SocketOwners.isOwn(socket)) {
-          start(() -> greet(socket));
-        } else {
-          socket.close();
-          remarks.accept("refused a PMIx tool that is not this user's");
-        }
+      if (!SocketOwners.isOwn(socket)) {
+        refuse("that is not this user's");
+      } else if (!seats.tryAcquire()) {
+        refuse("since " + MAX_TOOLS + " are connected, which is the limit");
+      } else {
+        start(() -> greet(socket));
+        admitted = true;
       }
-    } catch (IOException e) {
-      if (channel.isOpen()) {
-        remarks.accept("no more tools can connect: " + e.getMessage());
+    } finally {
+      if (!admitted) {
+        socket.close();
       }
+    }
+  }
+
+  private void refuse(String why) {
+    if (refusals.add(why)) {
+      remarks.accept("refused a PMIx tool " + why);
     }
   }
 
@@ -214,6 +239,8 @@ public final class Tools {
       serve(new Audience(cable, hello.encoding(), tool, server, orders), List.of());
     } catch (IOException | MalformedException e) {
       remarks.accept("refused a PMIx tool: " + e.getMessage());
+    } finally {
+      seats.release();
     }
   }
 

@@ -1,6 +1,8 @@
 package dev.convene.runtime.tool;
 
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.control.Engine;
+import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.message.Message;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -12,6 +14,18 @@ public interface Venue extends Engine {
 
   /** The jobs that have ranks. */
   CompletableFuture<List<Message.Launch>> launches();
+
+  default List<Message.Launch> jobs() throws JobException {
+    return Engine.await(launches());
+  }
+
+  /** The one that PMIx calls so. */
+  default Message.Launch job(String name) throws JobException {
+    return jobs().stream()
+        .filter(job -> job.name().equals(name))
+        .findFirst()
+        .orElseThrow(() -> new JobException("there is no job " + RawText.quoted(name)));
+  }
 
   /** Runs an action when the other end of a pipe that this process has inherited is closed. */
   void whenClosed(int descriptor, Runnable action);

@@ -21,13 +21,11 @@ import dev.convene.runtime.job.Placement;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
 /** One job, as one tool hears of it. */
 final class Watch implements JobObserver {
   private static final int READY_FOR_DEBUG = -58;
-
   private static final int LAUNCH_COMPLETE = -174;
   private static final int JOB_START = -191;
   private static final int CANCELED = -180;
@@ -35,10 +33,11 @@ final class Watch implements JobObserver {
   private static final long FIRST_PAUSE_MILLIS = 10;
   private static final long LONGEST_PAUSE_MILLIS = 500;
 
-  /** The job's number. It fails, as the next does, if the job ends first. */
-  final CompletableFuture<Integer> number = new CompletableFuture<>();
+  /** The codes of all the events that a tool can get. */
+  static final Set<Integer> EVENTS =
+      Set.of(JOB_START, LAUNCH_COMPLETE, READY_FOR_DEBUG, Event.JOB_END);
 
-  /** Completes, with their count, once all ranks have been started. */
+  /** Completes, with their count, once all ranks have been started. It fails if they never are. */
   final CompletableFuture<Integer> started = new CompletableFuture<>();
 
   /** Completes once the job's end is on its way to the tool. */
@@ -47,21 +46,25 @@ final class Watch implements JobObserver {
   private final Venue venue;
   private final Feedback feedback;
   private final int forwarded;
-  private final boolean held;
+  private final boolean heldInInit;
   private final boolean spawned;
-  private final Set<Integer> exited = ConcurrentHashMap.newKeySet();
   private final CompletableFuture<Intake> intake = new CompletableFuture<>();
   private final CompletableFuture<Job> job = new CompletableFuture<>();
+  private volatile int number;
+
+  /** 0 until the job is placed. */
+  private volatile int size;
+
+  private volatile boolean anyExited;
 
   private Watch(Venue venue, Feedback feedback, JobSpec spec, int forwarded, boolean spawned) {
     this.venue = venue;
     this.feedback = feedback;
     this.forwarded = forwarded;
     this.spawned = spawned;
-    held = spec.has(Feature.HOLD_AT_EXEC) || spec.has(Feature.HOLD_IN_INIT);
+    heldInInit = spec.has(Feature.HOLD_IN_INIT);
   }
 
-  /** Starts a job for the tool, which prints the channels that are {@code forwarded}. */
   static Watch spawn(Venue venue, Feedback feedback, JobSpec spec, int forwarded) {
     Watch watch = new Watch(venue, feedback, spec, forwarded, true);
     watch.begin(venue.submit(spec, watch));
@@ -76,8 +79,12 @@ final class Watch implements JobObserver {
     return watch;
   }
 
+  boolean isOn(int id) {
+    return number == id;
+  }
+
   String name() {
-    return venue.nameOf(number.join());
+    return venue.nameOf(number);
   }
 
   /** Ends a job of the tool's own, and stops following any other. */
@@ -92,13 +99,14 @@ final class Watch implements JobObserver {
 
   @Override
   public void accepted(int id) {
-    number.complete(id);
+    number = id;
   }
 
   @Override
   public void placed(Placement placement) {
+    size = placement.size();
     feedback.event(JOB_START, name());
-    poll(placement.size(), FIRST_PAUSE_MILLIS);
+    poll(FIRST_PAUSE_MILLIS);
   }
 
   /** The offspring of the tool's job are heard as its own ranks are, but raise no events. */
@@ -124,7 +132,7 @@ final class Watch implements JobObserver {
 
   @Override
   public void exited(int rank, Exit exit) {
-    exited.add(rank);
+    anyExited = true;
   }
 
   @Override
@@ -139,10 +147,13 @@ final class Watch implements JobObserver {
 
   private void end(JobResult result) {
     Failure failure = result.failure().orElse(null);
-    boolean ran =
-        started.isDone() || !spawned || !(failure instanceof Failure.Unable || exited.isEmpty());
-    if (ran) {
-      launched(exited.size());
+    boolean stillborn =
+        spawned && !started.isDone() && (failure instanceof Failure.Unable || !anyExited);
+    if (stillborn) {
+      started.completeExceptionally(new JobException(requireNonNull(failure)));
+    } else if (size > 0) {
+      // Without a size, it had ended before it could be followed, and nobody knows how.
+      launched();
       int status =
           failure == null ? 0 : failure instanceof Failure.Cancelled ? CANCELED : NON_ZERO_END;
       feedback.event(
@@ -150,43 +161,40 @@ final class Watch implements JobObserver {
           name(),
           new Info("pmix.job.term.status", new Value.Int(DataType.STATUS, status)),
           new Info("pmix.exit.code", new Value.Int(DataType.INT, result.status())));
-    } else {
-      JobException refusal = new JobException(requireNonNull(failure));
-      number.completeExceptionally(refusal);
-      started.completeExceptionally(refusal);
     }
     ended.complete(result);
   }
 
-  private void launched(int size) {
+  private void launched() {
     if (started.complete(size)) {
       feedback.event(LAUNCH_COMPLETE, name());
     }
   }
 
   /** Nodes report no rank's progress unasked, so that a job without tools pays nothing for them. */
-  private void poll(int size, long pause) {
+  private void poll(long pause) {
     var _ =
         venue
-            .survey(number.join(), new Errand.States())
+            .survey(number, new Errand.States())
             .thenAccept(
                 survey -> {
-                  if (!ended.isDone() && !isSettled(survey.ranks(), size)) {
+                  if (!ended.isDone() && !isSettled(survey)) {
                     CompletableFuture.delayedExecutor(pause, TimeUnit.MILLISECONDS)
-                        .execute(() -> poll(size, Math.min(2 * pause, LONGEST_PAUSE_MILLIS)));
+                        .execute(() -> poll(Math.min(2 * pause, LONGEST_PAUSE_MILLIS)));
                   }
                 });
   }
 
   /** Tells of what the ranks have reached, and returns whether there is no more to wait for. */
-  private boolean isSettled(List<Survey.Rank> ranks, int size) {
-    if (ranks.stream().filter(rank -> rank.isAlive() || exited.contains(rank.rank())).count()
-        < size) {
+  private boolean isSettled(Survey survey) {
+    List<Survey.State> states = survey.ranks().stream().map(Survey.Rank::state).toList();
+    if (states.size() < size
+        || states.contains(Survey.State.PENDING)
+        || states.contains(Survey.State.UNKNOWN)) {
       return false;
     }
-    launched(size);
-    List<Survey.State> states = ranks.stream().map(Survey.Rank::state).toList();
-    if (held && states.contains(Survey.State.STARTED)) {
+    launched();
+    if (heldInInit && states.contains(Survey.State.STARTED)) {
       return false;
     } else if (states.contains(Survey.State.HELD)) {
       feedback.event(READY_FOR_DEBUG, name());
