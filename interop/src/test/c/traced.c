@@ -79,6 +79,20 @@ static void spawn(char *program) {
   MPI_Comm_disconnect(&other);
 }
 
+/* Rank 0 accepts the others, and sends to the last through a part of what joins them. */
+static void port(void) {
+  char name[MPI_MAX_PORT_NAME];
+  MPI_Comm side, joined, part;
+  MPI_Comm_split(WORLD, rank > 0, 0, &side);
+  if (rank == 0) MPI_Open_port(MPI_INFO_NULL, name);
+  MPI_Bcast(name, sizeof name, MPI_CHAR, 0, WORLD);
+  (rank == 0 ? MPI_Comm_accept : MPI_Comm_connect)(name, MPI_INFO_NULL, 0, side, &joined);
+  MPI_Comm_split(joined, rank == 1 ? MPI_UNDEFINED : 0, 0, &part);
+  if (rank == 0) MPI_Send(out, 1, MPI_INT, 0, 0, part);
+  if (rank == 2) MPI_Recv(in, 1, MPI_INT, 0, 0, part, IGNORE);
+  MPI_Barrier(WORLD);
+}
+
 static void requests(int other) {
   MPI_Request pair[2];
   MPI_Status statuses[2];
@@ -164,6 +178,7 @@ int main(int argc, char **argv) {
   if (strcmp(argv[1], "polls") == 0) polls();
   if (strcmp(argv[1], "stuck") == 0) stuck();
   if (strcmp(argv[1], "spawn") == 0) spawn(argv[0]);
+  if (strcmp(argv[1], "port") == 0) port();
   if (threaded) EXPECT(MPI_THREAD_MULTIPLE, provided);
   if (threaded) threads();
   if (strcmp(argv[1], "variety") == 0) {

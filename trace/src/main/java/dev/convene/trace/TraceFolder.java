@@ -67,6 +67,11 @@ public record TraceFolder(Path path) {
     Manifest.write(manifest(), command, ended ? now : 0, failure);
   }
 
+  /** Whether a job has been given this folder, or a rank's log has been put there. */
+  public boolean isBegun() throws IOException {
+    return Files.exists(manifest()) || hasLogs();
+  }
+
   /** Whether any rank left a log. */
   public boolean hasLogs() throws IOException {
     return !rankLogs().isEmpty();

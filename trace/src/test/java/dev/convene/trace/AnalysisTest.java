@@ -106,13 +106,15 @@ class AnalysisTest {
 
   @Test
   void aJobThatHungIsNotSaidToHaveWaitedForNobody() throws IOException {
-    new Script(folder, 0, 3, "a").hang(100, 2);
-    new Script(folder, 1, 3, "a").hang(100, 2);
-    new Script(folder, 2, 3, "a").send(999, 1000, -1);
+    new Script(folder, 0, 4, "a").hang(100, 2);
+    new Script(folder, 1, 4, "a").hang(100, 2);
+    Script aborting = new Script(folder, 2, 4, "a").at(900);
+    aborting.pen.enter(aborting.log.name("MPI_Abort", Role.LIFECYCLE));
+    new Script(folder, 3, 4, "a").send(999, 1000, -1);
 
     assertThat(analyze().headlines().get(1))
         .startsWith(
-            "ranks 0-1 were left waiting in MPI: calls that never returned took 1.80 s, 60%");
+            "ranks 0-1 were left waiting in MPI: calls that never returned took 1.80 s in all");
   }
 
   @Test

@@ -3,7 +3,7 @@ package dev.convene.cli.trace;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
 import dev.convene.trace.TraceFolder;
-import java.nio.file.Files;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
@@ -41,15 +41,23 @@ public final class TraceCommand {
       throw new JobException(TO + " must be later than " + FROM);
     }
     String name = words.matchedPositionalValue(0, "");
-    TraceFolder folder = Reporting.folder(name);
-    if (!Files.isDirectory(folder.logs())) {
-      throw new JobException(
-          RawText.quoted(name) + " holds no trace; make one with convene --trace DIR PROGRAM");
-    }
-    TraceFolder.Verdict verdict = Reporting.analyze(folder, from, to);
+    TraceFolder.Verdict verdict = Reporting.analyze(begun(name), from, to);
     verdict.notes().forEach(note -> say.accept(RawText.printable(note)));
     verdict.headlines().forEach(line -> System.out.println(RawText.printable(line)));
     return 0;
+  }
+
+  private static TraceFolder begun(String name) throws JobException {
+    TraceFolder folder = Reporting.folder(name);
+    try {
+      if (folder.isBegun()) {
+        return folder;
+      }
+    } catch (IOException e) {
+      throw new JobException(Reporting.reason(e));
+    }
+    throw new JobException(
+        RawText.quoted(name) + " holds no trace; make one with convene --trace DIR PROGRAM");
   }
 
   private static Duration moment(ParseResult words, String flag, Duration otherwise)

@@ -94,6 +94,26 @@ class CallsTest {
   }
 
   @Test
+  void bothSidesOfAPortShareTheirCommunicators(Sandbox sandbox) {
+    sandbox
+        .convene("--trace t -n 3")
+        .with(Mpi.OPEN_MPI_4.compile("traced"), "port")
+        .run()
+        .expect(0);
+
+    Results results = Results.in(sandbox);
+    assertThat(results.rows("communicators", "kind", "members", "groups"))
+        .containsExactlyInAnyOrder(
+            "intra [0,1,2]",
+            "intra [0]",
+            "intra [1,2]",
+            "inter [0,1,2] [[0],[1,2]]",
+            "inter [0,2] [[0],[2]]");
+    assertThat(results.rows("messages", "from", "to")).containsExactly("0 2");
+    results.assertArrows(1);
+  }
+
+  @Test
   void intelBenchmarks(Sandbox sandbox) {
     Outcome job =
         sandbox

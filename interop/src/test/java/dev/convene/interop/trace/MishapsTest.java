@@ -259,6 +259,7 @@ class MishapsTest {
   @Test
   void aJobThatNeverBeganLeavesTheFolderFree(Sandbox sandbox) {
     assertThat(sandbox.convene("--trace t -n 1 ./absent").run().expect(127).notices()).hasSize(1);
+    assertThat(sandbox.convene("trace t").run().expect(125).stderr()).contains("holds no trace");
     assertThat(sandbox.file("t/logs")).isEmptyDirectory();
   }
 

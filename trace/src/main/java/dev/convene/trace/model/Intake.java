@@ -25,7 +25,7 @@ final class Intake {
   static final String UNSEEN =
       "no call of MPI_Init went through the dynamic linker. A program cannot be traced if it uses no"
           + " MPI, has its MPI linked in statically, looks MPI's functions up by itself, uses only"
-          + " MPI sessions, or is started without LD_PRELOAD";
+          + " MPI sessions, or is started without LD_PRELOAD. A JVM rank must use a Communicator";
 
   private final Map<Long, Integer> firstRanks = new HashMap<>();
   private final SortedMap<Integer, LogFile> usable = new TreeMap<>();

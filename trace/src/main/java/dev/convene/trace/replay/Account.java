@@ -93,9 +93,15 @@ public final class Account {
     return openCalls;
   }
 
-  /** How long it had been in its latest open call when it ended, or 0. */
+  /**
+   * How long it had been in its latest open call when it ended, or 0. An abort waits for nobody.
+   */
   public long stuck() {
-    return openCalls.stream().mapToLong(call -> Math.max(0, end - call.since())).min().orElse(0);
+    return openCalls.stream()
+        .filter(call -> !call.name().text().equals("MPI_Abort"))
+        .mapToLong(call -> Math.max(0, end - call.since()))
+        .min()
+        .orElse(0);
   }
 
   /** Its time from the start of MPI_Init to the end of MPI_Finalize. */
@@ -104,7 +110,7 @@ public final class Account {
   }
 
   /** The time that starting and ending MPI took, without the wait for others to end. */
-  public long setup() {
+  private long setup() {
     long time =
         calls().stream()
             .filter(call -> call.getKey().role() == Role.LIFECYCLE)

@@ -1,6 +1,7 @@
 package dev.convene.trace.replay;
 
 import dev.convene.ranklog.log.Kind;
+import dev.convene.ranklog.log.Role;
 import dev.convene.trace.model.Comm;
 import dev.convene.trace.model.Rank;
 import dev.convene.trace.model.Trace;
@@ -68,7 +69,7 @@ public final class Replay {
     return accounts;
   }
 
-  /** The calls in the timeline that took place in a communicator. */
+  /** The calls in the timeline that took place in a communicator, without MPI's start and end. */
   public Account.Total totalOf(Comm comm) {
     return byComm[comm.number()];
   }
@@ -134,7 +135,7 @@ public final class Replay {
     Blame.assign(lane, players);
     lane.player.leave(call);
     lane.end();
-    if (call.comm != null) {
+    if (call.comm != null && call.name.role() != Role.LIFECYCLE) {
       totalOf(call.comm).add(call.count, call.busy(), call.bytes);
     }
     observer.call(call);

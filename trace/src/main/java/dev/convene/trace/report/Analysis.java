@@ -62,8 +62,8 @@ public final class Analysis {
     OptionalLong cut = events.finish();
     if (cut.isPresent()) {
       remarks.add(
-          "%s stops at %s, where it reached 2 GB; convene trace --from shows a later part"
-              .formatted(EVENTS, Words.time(cut.getAsLong())));
+          "%s stops at %s, where it reached %d GB; convene trace --from shows a later part"
+              .formatted(EVENTS, Words.time(cut.getAsLong()), TraceEvents.MOST_GIGABYTES));
     }
   }
 

@@ -57,6 +57,8 @@ public final class Findings {
   public String waiting() {
     if (isStuck()) {
       return stuck();
+    } else if (accounts.size() == 1) {
+      return "only one rank was traced: there is no wait for another to tell of";
     }
     long all = sum(Account::runtime);
     Account worst = byBlame().getFirst();
@@ -110,12 +112,11 @@ public final class Findings {
             .filter(account -> account.stuck() > 0)
             .map(account -> account.rank().number())
             .toList();
-    return "%s %s left waiting in MPI: calls that never returned took %s, %s of all ranks' time"
+    return "%s %s left waiting in MPI: calls that never returned took %s in all"
         .formatted(
             Words.ranks(ranks),
             ranks.size() == 1 ? "was" : "were",
-            Words.time(sum(Account::stuck)),
-            Words.percent(sum(Account::stuck), sum(Account::lifetime)));
+            Words.time(sum(Account::stuck)));
   }
 
   private boolean isNotable(Account account) {

@@ -13,8 +13,8 @@ import java.util.OptionalLong;
 
 /** trace.json, in the Trace Event format: a process for each rank, and a flow for each message. */
 final class TraceEvents implements Observer {
-  /** About as much as a viewer in a browser can load. */
-  static final long MOST_BYTES = 2_000_000_000L;
+  /** Some 17 million calls with their arrows. The logs of a large job could make terabytes. */
+  static final long MOST_GIGABYTES = 4;
 
   private static final int MICROSECONDS = 3;
   private static final byte[] DURATION = bytes(",\"dur\":");
@@ -121,7 +121,7 @@ final class TraceEvents implements Observer {
   }
 
   private boolean slice(Call call) throws IOException {
-    if (cut.isEmpty() && json.size() > MOST_BYTES) {
+    if (cut.isEmpty() && json.size() > MOST_GIGABYTES * 1_000_000_000) {
       cut = OptionalLong.of(call.end);
     }
     if (cut.isEmpty()) {

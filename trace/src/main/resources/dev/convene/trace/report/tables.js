@@ -9,7 +9,7 @@ function showHeading() {
   $("command").textContent = $("command").title = data.command || data.program;
   $("setting").textContent = [`${plural(data.size, "rank")} on ${plural(hosts.size, "host")}`, library].filter(Boolean).join(" · ");
   $("verdict").textContent = capital(verdict);
-  $("detail").textContent = `${capital(reason.join(": "))}. ${capital(data.time)}.`;
+  $("detail").textContent = `${capital(reason.join(": "))}.\n${capital(data.time)}.`;
   const notes = data.failure ? ["the job failed: " + data.failure, ...data.notes] : data.notes;
   $("notes").append(...notes.map(note => element("li", capital(note) + ".")));
 }
@@ -31,6 +31,9 @@ function showRanks() {
     const share = Math.round(100 * rank.inMpi / (rank.runtime || 1)) + "%";
     return row([String(rank.number), bar, share, time(rank.caused)], rank.number === data.culprit ? "culprit" : "");
   }));
+  $("ranks").classList.toggle("many", shown.length > 8);
+  const box = $("ranks").parentElement, culprit = box.querySelector(".culprit");
+  if (culprit) box.scrollTop = culprit.offsetTop - box.clientHeight / 2;
   if (shown !== all) $("ranks-hint").textContent = `The ${MOST} ranks that were waited for longest; summary.json has all.`;
 }
 
