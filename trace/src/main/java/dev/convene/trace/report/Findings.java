@@ -58,7 +58,7 @@ public final class Findings {
     if (isStuck()) {
       return stuck();
     } else if (accounts.size() == 1) {
-      return "only one rank was traced: there is no wait for another to tell of";
+      return "only one rank was traced: there is no other for it to wait for";
     }
     long all = sum(Account::runtime);
     Account worst = byBlame().getFirst();
