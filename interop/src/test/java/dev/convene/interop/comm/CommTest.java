@@ -166,8 +166,11 @@ class CommTest {
         .allSatisfy(line -> assertThat(line).contains(parts));
   }
 
+  /** A small heap is used again and again, where a large one would be fresh pages all along. */
   private static Command ranks(Command launcher, Class<?> program, Object... arguments) {
-    return launcher.with(Programs.java(program.getName())).with(arguments).limit(LONG);
+    List<Object> java = new ArrayList<>(List.of(Programs.java(program.getName())));
+    java.addAll(1, List.of("-XX:+UseSerialGC", "-Xmn16m"));
+    return launcher.with(java.toArray()).with(arguments).limit(LONG);
   }
 
   private static Outcome run(Command launcher, Class<?> program, Object... arguments) {

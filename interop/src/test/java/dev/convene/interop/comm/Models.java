@@ -14,6 +14,7 @@ import dev.convene.comm.Slice;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.Array;
+import java.nio.LongBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -238,10 +239,12 @@ public final class Models {
     }
     comm.allReduce(Slice.of(doubles, 1, count - 1), Op.SUM);
     comm.allReduce(Slice.of(floats, 1, count - 1), Op.SUM);
+    boolean right = true;
     for (int i = 0; i < count; i++) {
       int sum = i == 0 ? rank : i * size + size * (size - 1) / 2;
-      check(doubles[i] == sum && floats[i] == sum, "a long sum");
+      right &= doubles[i] == sum && floats[i] == sum;
     }
+    check(right, what("a sum", count));
   }
 
   /** Rounding shows the grouping, which must be the same for every rank, size and call. */
@@ -257,7 +260,7 @@ public final class Models {
     double[] totals = new double[size];
     comm.allGather(new double[] {total}, totals);
     for (double[] each : List.of(copies, totals, rank == 0 ? reduced : copies)) {
-      same(Arrays.stream(each).distinct().toArray(), new double[] {total}, what("bits", 1));
+      check(Arrays.stream(each).allMatch(one -> one == total), what("bits", each.length));
     }
   }
 
@@ -290,16 +293,20 @@ public final class Models {
   }
 
   private long[] data(int owner, int count) {
-    SplittableRandom random = new SplittableRandom(round + owner);
+    long state = new SplittableRandom(round + owner).nextLong();
     long[] data = new long[count];
     for (int i = 0; i < count; i++) {
-      data[i] = random.nextLong() | 1;
+      state = state * 6364136223846793005L + 1;
+      data[i] = state | 1;
     }
     return data;
   }
 
   private long[] join(IntFunction<long[]> blocks) {
-    return IntStream.range(0, size).mapToObj(blocks).flatMapToLong(Arrays::stream).toArray();
+    List<long[]> parts = IntStream.range(0, size).mapToObj(blocks).toList();
+    LongBuffer whole = LongBuffer.allocate(parts.stream().mapToInt(part -> part.length).sum());
+    parts.forEach(whole::put);
+    return whole.array();
   }
 
   private String what(String call, int count) {
