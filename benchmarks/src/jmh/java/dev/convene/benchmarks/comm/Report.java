@@ -91,17 +91,18 @@ public final class Report {
         Collections.max(garbage));
   }
 
-  /** A ratio is of two turns of one round, which had the machine in the same state. */
+  /** A ratio is to the faster peer of the same round, which had the machine in the same state. */
   private void row(
       String title, String place, String work, int size, DoubleBinaryOperator unit, String target) {
     List<double[]> times = LIBRARIES.stream().map(l -> times(l, place, work, size)).toList();
     StringBuilder line = new StringBuilder("| " + title);
     for (double[] each : times) {
-      BigDecimal shown = new BigDecimal(unit.applyAsDouble(size, median(each)), new MathContext(3));
+      BigDecimal shown = new BigDecimal(unit.applyAsDouble(size, typical(each)), new MathContext(3));
       line.append(" | ").append(shown.toPlainString());
     }
     double[] ours = times.getFirst();
-    double[] faster = times.get(median(times.get(1)) < median(times.get(2)) ? 1 : 2);
+    double[] faster = new double[ours.length];
+    Arrays.setAll(faster, round -> Math.min(times.get(1)[round], times.get(2)[round]));
     double[] ratios =
         IntStream.range(0, ours.length)
             .mapToDouble(
@@ -111,7 +112,7 @@ public final class Report {
         Locale.ROOT,
         "%s | %.2f | %.2f to %.2f | %s |%n",
         line,
-        median(ratios),
+        quantile(ratios, 0.5),
         quantile(ratios, 0.25),
         quantile(ratios, 0.75),
         target);
@@ -134,7 +135,7 @@ public final class Report {
                         .map(
                             size ->
                                 unit.applyAsDouble(
-                                    size, median(times(library, "near", "pingpong", size))))
+                                    size, typical(times(library, "near", "pingpong", size))))
                         .toList())
             .toList();
     Files.writeString(
@@ -158,8 +159,9 @@ public final class Report {
         .toArray();
   }
 
-  private static double median(double[] values) {
-    return quantile(values, 0.5);
+  /** A median would jump between a machine's fast and slow states, for each library differently. */
+  private static double typical(double[] times) {
+    return quantile(times, 0.25);
   }
 
   private static double quantile(double[] values, double part) {

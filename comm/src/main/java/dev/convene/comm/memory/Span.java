@@ -11,7 +11,10 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.lang.reflect.Array;
+import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * segment, so that no call depends on escape analysis to allocate nothing.
  */
 public final class Span {
+  private static final VarHandle WORD_OF_BYTES =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
+
   private @Nullable Object array;
   private MemorySegment segment = MemorySegment.NULL;
   private Element element = Element.BYTE;
@@ -96,52 +102,23 @@ public final class Span {
 
   /** Copies bytes out. Both {@code from} and {@code length} are multiples of the element's size. */
   public void copyTo(long from, MemorySegment target, long at, long length) {
-    Object values = array;
-    if (values == null) {
-      MemorySegment.copy(segment, offset + from, target, at, length);
+    if (!goesByWords(length)) {
+      copyRunTo(from, target, at, length);
       return;
     }
-    int index = (int) ((offset + from) >> element.shift);
-    int count = (int) (length >> element.shift);
-    // A call for each type, so that the compiler sees a constant layout.
-    switch (element) {
-      case BYTE -> MemorySegment.copy(values, index, target, JAVA_BYTE, at, count);
-      case CHAR -> MemorySegment.copy(values, index, target, JAVA_CHAR_UNALIGNED, at, count);
-      case SHORT -> MemorySegment.copy(values, index, target, JAVA_SHORT_UNALIGNED, at, count);
-      case INT -> MemorySegment.copy(values, index, target, JAVA_INT_UNALIGNED, at, count);
-      case FLOAT -> MemorySegment.copy(values, index, target, JAVA_FLOAT_UNALIGNED, at, count);
-      case LONG -> MemorySegment.copy(values, index, target, JAVA_LONG_UNALIGNED, at, count);
-      case DOUBLE -> MemorySegment.copy(values, index, target, JAVA_DOUBLE_UNALIGNED, at, count);
-      case BOOLEAN -> {
-        for (int i = 0; i < count; i++) {
-          target.set(JAVA_BOOLEAN, at + i, ((boolean[]) values)[index + i]);
-        }
-      }
+    for (long done = 0; done != length; done += Long.BYTES) {
+      target.set(JAVA_LONG_UNALIGNED, at + done, word(offset + from + done));
     }
   }
 
   /** Copies bytes in, as {@link #copyTo} copies them out. */
   public void copyFrom(long to, MemorySegment source, long at, long length) {
-    Object values = array;
-    if (values == null) {
-      MemorySegment.copy(source, at, segment, offset + to, length);
+    if (!goesByWords(length)) {
+      copyRunFrom(to, source, at, length);
       return;
     }
-    int index = (int) ((offset + to) >> element.shift);
-    int count = (int) (length >> element.shift);
-    switch (element) {
-      case BYTE -> MemorySegment.copy(source, JAVA_BYTE, at, values, index, count);
-      case CHAR -> MemorySegment.copy(source, JAVA_CHAR_UNALIGNED, at, values, index, count);
-      case SHORT -> MemorySegment.copy(source, JAVA_SHORT_UNALIGNED, at, values, index, count);
-      case INT -> MemorySegment.copy(source, JAVA_INT_UNALIGNED, at, values, index, count);
-      case FLOAT -> MemorySegment.copy(source, JAVA_FLOAT_UNALIGNED, at, values, index, count);
-      case LONG -> MemorySegment.copy(source, JAVA_LONG_UNALIGNED, at, values, index, count);
-      case DOUBLE -> MemorySegment.copy(source, JAVA_DOUBLE_UNALIGNED, at, values, index, count);
-      case BOOLEAN -> {
-        for (int i = 0; i < count; i++) {
-          ((boolean[]) values)[index + i] = source.get(JAVA_BOOLEAN, at + i);
-        }
-      }
+    for (long done = 0; done != length; done += Long.BYTES) {
+      setWord(offset + to + done, source.get(JAVA_LONG_UNALIGNED, at + done));
     }
   }
 
@@ -179,6 +156,81 @@ public final class Span {
           targetArray,
           (int) ((target.offset >> shift) + to),
           (int) count);
+    }
+  }
+
+  /** For a few words, the set-up of a bulk copy would be a seventh of a message's time. */
+  private boolean goesByWords(long length) {
+    return length <= 3 * Long.BYTES
+        && length % Long.BYTES == 0
+        && (array instanceof byte[] || array instanceof double[] || array instanceof long[]);
+  }
+
+  private long word(long at) {
+    if (array instanceof double[] values) {
+      return Double.doubleToRawLongBits(values[(int) (at >> 3)]);
+    } else if (array instanceof long[] values) {
+      return values[(int) (at >> 3)];
+    }
+    return (long) WORD_OF_BYTES.get((byte[]) array, (int) at);
+  }
+
+  private void setWord(long at, long word) {
+    if (array instanceof double[] values) {
+      values[(int) (at >> 3)] = Double.longBitsToDouble(word);
+    } else if (array instanceof long[] values) {
+      values[(int) (at >> 3)] = word;
+    } else {
+      WORD_OF_BYTES.set((byte[]) array, (int) at, word);
+    }
+  }
+
+  private void copyRunTo(long from, MemorySegment target, long at, long length) {
+    Object values = array;
+    if (values == null) {
+      MemorySegment.copy(segment, offset + from, target, at, length);
+      return;
+    }
+    int index = (int) ((offset + from) >> element.shift);
+    int count = (int) (length >> element.shift);
+    // A call for each type, so that the compiler sees a constant layout.
+    switch (element) {
+      case BYTE -> MemorySegment.copy(values, index, target, JAVA_BYTE, at, count);
+      case CHAR -> MemorySegment.copy(values, index, target, JAVA_CHAR_UNALIGNED, at, count);
+      case SHORT -> MemorySegment.copy(values, index, target, JAVA_SHORT_UNALIGNED, at, count);
+      case INT -> MemorySegment.copy(values, index, target, JAVA_INT_UNALIGNED, at, count);
+      case FLOAT -> MemorySegment.copy(values, index, target, JAVA_FLOAT_UNALIGNED, at, count);
+      case LONG -> MemorySegment.copy(values, index, target, JAVA_LONG_UNALIGNED, at, count);
+      case DOUBLE -> MemorySegment.copy(values, index, target, JAVA_DOUBLE_UNALIGNED, at, count);
+      case BOOLEAN -> {
+        for (int i = 0; i < count; i++) {
+          target.set(JAVA_BOOLEAN, at + i, ((boolean[]) values)[index + i]);
+        }
+      }
+    }
+  }
+
+  private void copyRunFrom(long to, MemorySegment source, long at, long length) {
+    Object values = array;
+    if (values == null) {
+      MemorySegment.copy(source, at, segment, offset + to, length);
+      return;
+    }
+    int index = (int) ((offset + to) >> element.shift);
+    int count = (int) (length >> element.shift);
+    switch (element) {
+      case BYTE -> MemorySegment.copy(source, JAVA_BYTE, at, values, index, count);
+      case CHAR -> MemorySegment.copy(source, JAVA_CHAR_UNALIGNED, at, values, index, count);
+      case SHORT -> MemorySegment.copy(source, JAVA_SHORT_UNALIGNED, at, values, index, count);
+      case INT -> MemorySegment.copy(source, JAVA_INT_UNALIGNED, at, values, index, count);
+      case FLOAT -> MemorySegment.copy(source, JAVA_FLOAT_UNALIGNED, at, values, index, count);
+      case LONG -> MemorySegment.copy(source, JAVA_LONG_UNALIGNED, at, values, index, count);
+      case DOUBLE -> MemorySegment.copy(source, JAVA_DOUBLE_UNALIGNED, at, values, index, count);
+      case BOOLEAN -> {
+        for (int i = 0; i < count; i++) {
+          ((boolean[]) values)[index + i] = source.get(JAVA_BOOLEAN, at + i);
+        }
+      }
     }
   }
 

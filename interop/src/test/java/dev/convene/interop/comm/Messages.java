@@ -100,6 +100,15 @@ public final class Messages {
     same(typed.unpack(Types.STRING), "x", "typed buffer");
     same(typed.unpackArray(Types.INT32), theirs, "typed buffer");
 
+    double[] doubles = new double[3];
+    byte[] bytes = new byte[19];
+    long[] longs = new long[4];
+    pass(Slice.of(new double[] {9, 1.5, -2}, 1, 2), Slice.of(bytes, 3, 16));
+    pass(Slice.of(bytes, 3, 16), Slice.of(doubles, 1, 2));
+    pass(Slice.of(bytes, 11, 8), Slice.of(longs, 2, 2));
+    same(doubles, new double[] {0, 1.5, -2}, "a few words");
+    same(longs, new long[] {0, 0, Double.doubleToLongBits(-2), 0}, "one word");
+
     int[] back = new int[count];
     Communicator.self().sendReceive(ours, 0, 0, back, 0, 0);
     same(back, ours, "to itself");
