@@ -97,7 +97,8 @@ public final class Report {
     List<double[]> times = LIBRARIES.stream().map(l -> times(l, place, work, size)).toList();
     StringBuilder line = new StringBuilder("| " + title);
     for (double[] each : times) {
-      BigDecimal shown = new BigDecimal(unit.applyAsDouble(size, typical(each)), new MathContext(3));
+      BigDecimal shown =
+          new BigDecimal(unit.applyAsDouble(size, typical(each)), new MathContext(3));
       line.append(" | ").append(shown.toPlainString());
     }
     double[] ours = times.getFirst();
