@@ -66,7 +66,14 @@ class StoredLogsTest {
     JsonNode expected = read(job + "/expected.json");
     assertThat(expected.get("calls")).isNotEmpty();
     for (String key :
-        List.of("command", "size", "calls", "regions", "openCalls", "messages", "communicators")) {
+        List.of(
+            "commandLine",
+            "rankCount",
+            "calls",
+            "regions",
+            "openCalls",
+            "messages",
+            "communicators")) {
       assertThat(read(job + "/summary.json").get(key)).as(key).isEqualTo(expected.get(key));
     }
     assertThat(read(job + "/trace.json").findValuesAsText("ph"))
@@ -107,7 +114,7 @@ class StoredLogsTest {
             length < DEFINITIONS
                 ? "rank 1 left no usable log"
                 : "rank 1 left a log that has since been cut");
-    assertThat(read("pattern/summary.json").get("size").asInt()).isEqualTo(4);
+    assertThat(read("pattern/summary.json").get("rankCount").asInt()).isEqualTo(4);
   }
 
   @Test

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.show.Json;
+import dev.convene.runtime.console.Stamps;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
 import java.io.BufferedReader;
@@ -26,8 +27,8 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -43,6 +44,9 @@ import java.util.Set;
  */
 final class BatchLog implements AutoCloseable {
   private static final int VERSION = 1;
+
+  /** How {@link #write} begins each entry. */
+  private static final String START = "{\"version\":" + VERSION + ",\"line\":";
 
   /** One attempt. {@code stem} names its output, if that was kept. */
   record Entry(Task task, int attempt, JobResult result, Duration time, Optional<String> stem) {}
@@ -67,9 +71,14 @@ final class BatchLog implements AutoCloseable {
                   StandardOpenOption.CREATE,
                   StandardOpenOption.READ,
                   StandardOpenOption.WRITE));
-      if (Files.isRegularFile(Path.of(name))) {
-        log.lock();
-        log.read();
+      try {
+        if (Files.isRegularFile(Path.of(name))) {
+          log.lock();
+          log.read();
+        }
+      } catch (IOException | JobException e) {
+        log.close();
+        throw e;
       }
       return log;
     } catch (IOException | InvalidPathException e) {
@@ -113,7 +122,7 @@ final class BatchLog implements AutoCloseable {
     json.writeNumberField("attempt", entry.attempt());
     json.writeNumberField("status", entry.result().status());
     json.writeNumberField("seconds", BigDecimal.valueOf(entry.time().toMillis(), 3));
-    json.writeStringField("time", Instant.now().truncatedTo(ChronoUnit.MILLIS).toString());
+    json.writeStringField("time", Stamps.spell(OffsetDateTime.now(ZoneOffset.UTC)));
     if (entry.result().failure().isPresent()) {
       json.writeStringField("message", entry.result().failure().get().message());
     }
@@ -137,20 +146,23 @@ final class BatchLog implements AutoCloseable {
     BufferedReader lines =
         new BufferedReader(new InputStreamReader(Channels.newInputStream(file), UTF_8));
     int number = 1;
+    boolean known = false;
     for (String line = lines.readLine(); line != null; line = lines.readLine(), number++) {
       // A machine that crashes may leave zeros, and an editor a byte order mark.
       String text = line.replace("\0", "").replace("\uFEFF", "").strip();
-      if (number == 1 && !text.startsWith("{") && !text.isEmpty()) {
+      known |= take(text, number);
+      // Only torn entries can stand before the first whole one.
+      if (!known && !START.startsWith(text) && !text.startsWith(START)) {
         throw new JobException(
             RawText.quoted(name) + " is not a batch's log, so nothing is added to it");
       }
-      take(text, number);
     }
     ByteBuffer last = ByteBuffer.allocate(1);
     torn = file.size() > 0 && file.read(last, file.size() - 1) == 1 && last.get(0) != '\n';
   }
 
-  private void take(String line, int number) throws JobException {
+  /** Returns whether the line is a whole entry. */
+  private boolean take(String line, int number) throws JobException {
     Map<String, Integer> numbers = new HashMap<>();
     List<String> words = new ArrayList<>();
     try (JsonParser json = Json.parser(line)) {
@@ -164,7 +176,7 @@ final class BatchLog implements AutoCloseable {
         }
       }
     } catch (IOException tornLine) {
-      return;
+      return false;
     }
     if (numbers.getOrDefault("version", VERSION) > VERSION) {
       throw new JobException(
@@ -174,9 +186,12 @@ final class BatchLog implements AutoCloseable {
               + ": a later Convene wrote this, in version "
               + numbers.get("version")
               + " of the log");
-    } else if (numbers.containsKey("version") && numbers.getOrDefault("status", -1) == 0) {
+    }
+    boolean entry = numbers.containsKey("version") && !words.isEmpty();
+    if (entry && numbers.getOrDefault("status", -1) == 0) {
       passed.add(new Task.Key(Task.join(words), numbers.getOrDefault("occurrence", 1)));
     }
+    return entry;
   }
 
   static String reason(Exception e) {

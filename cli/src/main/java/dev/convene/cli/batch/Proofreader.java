@@ -12,13 +12,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 
 /** Reads a whole batch file before any of it runs. */
 final class Proofreader {
   private static final int MAX_JOBS = 1_000_000;
   private static final int MAX_SHOWN = 10;
-  private static final Set<String> SHELL_WORDS =
-      Set.of(">", ">>", "<", "2>", "2>&1", "&>", "|", "||", "&", "&&");
+  private static final Pattern SHELL_WORD = Pattern.compile("[12&]?(>>?|<)[^\\s<>=]*|\\|\\|?|&&?");
+  private static final Pattern ASSIGNMENT = Pattern.compile("[A-Za-z_]\\w*=");
   private static final Set<String> LAUNCHERS = Set.of("convene", "mpirun", "mpiexec", "srun");
 
   private final CommandLine options;
@@ -79,9 +80,13 @@ final class Proofreader {
     String program = app.command().getFirst();
     if (LAUNCHERS.contains(program)) {
       warn.accept("each rank will run " + program + "; a line needs only the words that follow it");
+    } else if (ASSIGNMENT.matcher(program).lookingAt()) {
+      warn.accept(
+          RawText.quoted(program)
+              + " is taken as the program; to set a variable, put -x before it");
     }
     for (String word : app.command()) {
-      if (SHELL_WORDS.contains(word)) {
+      if (SHELL_WORD.matcher(word).matches()) {
         warn.accept(
             RawText.quoted(word)
                 + " goes to the program as an argument; for a shell, write sh -c '...'");

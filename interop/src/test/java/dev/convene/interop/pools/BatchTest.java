@@ -115,12 +115,16 @@ class BatchTest {
 
   @Test
   void whatWasMeantForAShellEarnsAWarning(Sandbox sandbox) {
-    sandbox.write("jobs", "-n 1 echo a > b\n-n 1 echo c > d\n");
+    sandbox.write("jobs", "echo a > b\necho c > d\necho 2>err '<p>' '>=1'\nA=1 true\n");
 
-    Outcome batch = sandbox.convene("batch jobs").run().expect(0);
+    Outcome batch = sandbox.convene("batch -n 1 jobs").run().expect(1);
 
-    assertThat(batch.lines()).containsExactlyInAnyOrder("a > b", "c > d");
-    assertThat(batch.notices()).hasSize(2).first().asString().contains("line 1", "sh -c");
+    assertThat(batch.lines()).containsExactlyInAnyOrder("a > b", "c > d", "2>err <p> >=1");
+    assertThat(batch.notices().subList(0, 3))
+        .satisfiesExactly(
+            first -> assertThat(first).contains("line 1", "'>'", "sh -c"),
+            second -> assertThat(second).contains("line 3", "'2>err'"),
+            third -> assertThat(third).contains("line 4", "'A=1'", "-x"));
   }
 
   @ParameterizedTest

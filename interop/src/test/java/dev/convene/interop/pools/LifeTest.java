@@ -27,7 +27,14 @@ class LifeTest {
     assertThat(refusal(sandbox, "pool start p")).contains("running already");
     assertThat(sandbox.convene("pool start q -H localhost:5").run().expect(0).stderr())
         .contains("5 slots on 1 host");
-    assertThat(sandbox.convene("pool status --json").run().expect(0).lines()).hasSize(2);
+    assertThat(sandbox.convene("pool status --json").run().expect(0).lines())
+        .hasSize(2)
+        .last()
+        .asString()
+        .isEqualTo(
+            "{\"pool\":\"q\",\"slots\":5,\"running\":0,\"waiting\":0,\"hosts\":[{\"host\":\""
+                + Host.NAME
+                + "\",\"slots\":5,\"busy\":0,\"state\":\"up\"}]}");
     assertThat(refusal(sandbox, "pool stop")).contains("p, q");
     sandbox.convene("pool stop q").run().expect(0);
     Pools.stop(sandbox);

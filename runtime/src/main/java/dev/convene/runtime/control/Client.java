@@ -89,9 +89,9 @@ public final class Client implements Engine {
                 new JobException(
                     "there is no pool "
                         + RawText.quoted(pool)
-                        + " of yours on this host, with this TMPDIR; start it with 'convene pool start "
+                        + " of yours on this host, with this TMPDIR; 'convene pool start "
                         + pool
-                        + "'"));
+                        + "' starts one"));
   }
 
   /** Connects to whoever lives in a lodge, if anybody does. {@code name} is what errors call it. */

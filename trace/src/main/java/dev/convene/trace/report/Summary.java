@@ -16,8 +16,12 @@ record Summary(Trace trace, List<Account> accounts, Findings findings, List<Comm
   private static final int VERSION = 1;
 
   void write(Json json) throws IOException {
-    json.open('{').key("version").number(VERSION).key("command").string(trace.manifest().command());
-    json.key("size").number(trace.size()).key("seconds").seconds(trace.end());
+    json.open('{')
+        .key("version")
+        .number(VERSION)
+        .key("commandLine")
+        .string(trace.manifest().command());
+    json.key("rankCount").number(trace.size()).key("seconds").seconds(trace.end());
     Optional<Account> culprit = findings.culprit();
     if (culprit.isPresent()) {
       json.line().key("waitedFor").open('{').key("rank").number(culprit.get().rank().number());
@@ -53,7 +57,7 @@ record Summary(Trace trace, List<Account> accounts, Findings findings, List<Comm
   private static void rank(Json json, Account account) throws IOException {
     Rank rank = account.rank();
     Header header = rank.header();
-    row(json, account).key("host").string(header.host()).key("job").string(header.job());
+    row(json, account).key("host").string(header.host()).key("namespace").string(header.job());
     json.key("rankInJob").number(header.rank()).key("seconds").seconds(account.runtime());
     json.key("mpiSeconds").seconds(account.inMpi());
     json.key("waitingSeconds").seconds(account.waiting());
