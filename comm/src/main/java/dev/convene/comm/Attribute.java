@@ -6,26 +6,26 @@ import org.jspecify.annotations.Nullable;
 
 /** A key under which a value can be kept on a communicator. Each key is equal only to itself. */
 public final class Attribute<T> {
-  private final Class<T> type;
   private final @Nullable UnaryOperator<T> copy;
 
-  private Attribute(Class<T> type, @Nullable UnaryOperator<T> copy) {
-    this.type = type;
+  private Attribute(@Nullable UnaryOperator<T> copy) {
     this.copy = copy;
   }
 
   /** A key whose value a duplicate does not get. */
-  public static <T> Attribute<T> of(Class<T> type) {
-    return new Attribute<>(type, null);
+  public static <T> Attribute<T> uninherited() {
+    return new Attribute<>(null);
   }
 
   /** A key whose value a duplicate gets, as this function copies it. */
-  public static <T> Attribute<T> inherited(Class<T> type, UnaryOperator<T> copy) {
-    return new Attribute<>(type, copy);
+  public static <T> Attribute<T> inherited(UnaryOperator<T> copy) {
+    return new Attribute<>(copy);
   }
 
+  /** {@link PointToPoint#setAttribute} keeps nothing but a T under this key. */
+  @SuppressWarnings("unchecked")
   T cast(Object value) {
-    return type.cast(value);
+    return (T) value;
   }
 
   Optional<T> inherit(Object value) {

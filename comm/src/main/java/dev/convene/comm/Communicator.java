@@ -29,7 +29,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>All ranks must call the same collectives in the same order, with the same root, operation and
  * type. Data is as {@link PointToPoint} describes it, and its length is its count. Where there is a
- * block for each rank, the blocks lie in rank order with no gaps.
+ * block for each rank, the blocks lie in rank order with no gaps. The block of a gather or a
+ * scatter may be a part of {@code all}; otherwise what is sent and what is received must not
+ * overlap.
  */
 public final class Communicator extends PointToPoint {
   private final Reductions reductions = new Reductions(team);
@@ -335,7 +337,7 @@ public final class Communicator extends PointToPoint {
   private void reduceAndScatter(Object data, Object block, Op op, int @Nullable [] counts) {
     beginCollective(Operation.REDUCE_SCATTER);
     try {
-      aim(data, block);
+      aimApart(data, block);
       blocks(counts, in).filling(out);
       openReduction(Operation.REDUCE_SCATTER, data, out, op, Signature.NONE);
       reductions.reduce(out, op.width, inBlocks, in);
@@ -461,8 +463,8 @@ public final class Communicator extends PointToPoint {
   }
 
   private void aimApart(Object outgoing, Object incoming) {
-    checkApart(outgoing, incoming);
     aim(outgoing, incoming);
+    checkApart(out, in);
   }
 
   private static <T> T atRoot(@Nullable T argument) {

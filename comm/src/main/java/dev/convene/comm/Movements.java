@@ -93,11 +93,12 @@ final class Movements {
         team.send(scratch, 0, reach * count, parent(root));
       }
     } else if (team.rank == root) {
+      // First, as it may lie where another block is to go.
+      Span.copy(own, 0, all, blocks.start(root), count);
       for (int step = 1; step < team.size; step++) {
         int source = team.ahead(step);
         team.receive(all, blocks.start(source), blocks.count(source), source);
       }
-      Span.copy(own, 0, all, blocks.start(root), count);
     } else {
       team.send(own, 0, count, root);
     }
@@ -123,6 +124,7 @@ final class Movements {
       Span.copy(scratch, 0, own, 0, count);
     } else if (team.rank == root) {
       sendBlocks(all, blocks);
+      team.await();
       Span.copy(all, blocks.start(root), own, 0, count);
     } else {
       team.receive(own, 0, count, root);

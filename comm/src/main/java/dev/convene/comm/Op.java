@@ -98,6 +98,8 @@ public final class Op {
   public static <A> Op of(Class<A> arrayType, int width, Combiner<A> combiner) {
     if (width < 1) {
       throw new IllegalArgumentException("a record must have at least 1 element, not " + width);
+    } else if (!arrayType.isArray()) {
+      throw new IllegalArgumentException("the type must be that of an array, not " + arrayType);
     }
     return new Op(
         Element.of(arrayType.componentType()),

@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Another process: what comes from it, and its loss. What goes to it is in its {@link Outbox}. */
 final class Peer {
+  static final String CLOSED = "has closed its world";
+
   final Proc name;
   final Member member;
   final Outbox outbox;
@@ -186,7 +188,7 @@ final class Peer {
       case Shape.QUERY -> team().ifPresent(t -> t.answer(this, in.label, in.total));
       case Shape.FAULT -> team().ifPresent(t -> t.hear(faultIn(from)));
       case Shape.RETRACT -> requireNonNull(filling.poll()).fail(faultIn(from));
-      case Shape.GOODBYE -> lose("has closed its world", false);
+      case Shape.GOODBYE -> lose(CLOSED, false);
       default -> lose("sent a frame of the unknown kind " + kind, true);
     }
   }

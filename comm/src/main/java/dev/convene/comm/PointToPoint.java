@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.convene.buffer.Buffer;
 import dev.convene.comm.memory.Element;
+import dev.convene.comm.memory.Span;
 import dev.convene.ranklog.CommTable;
 import dev.convene.ranklog.Member;
 import java.util.List;
@@ -116,20 +117,24 @@ public abstract sealed class PointToPoint implements AutoCloseable
     }
   }
 
-  /** Sends and receives at once, so that ranks in a ring cannot block each other. */
+  /**
+   * Sends and receives at once, so that ranks in a ring cannot block each other. The two data must
+   * not overlap.
+   */
   public final Status sendReceive(
-      Object out, int destination, int sendTag, Object in, int source, int receiveTag) {
+      Object outgoing, int destination, int sendTag, Object incoming, int source, int receiveTag) {
     begin(Operation.SEND_RECEIVE);
     try {
-      checkApart(out, in);
-      Transfer send = prepareSend(out, destination, sendTag);
-      Transfer receive = post(prepareReceive(in, source, receiveTag), false);
+      Transfer send = prepareSend(outgoing, destination, sendTag);
+      Transfer receive = prepareReceive(incoming, source, receiveTag);
+      checkApart(send.data, receive.data);
+      post(receive, false);
       engine.finish(start(send));
       if (send.fault != null) {
         engine.abandon(receive, send.fault);
       }
       engine.giveBack(engine.finishOrThrow(send));
-      return finishReceive(receive, in);
+      return finishReceive(receive, incoming);
     } finally {
       end();
     }
@@ -227,7 +232,7 @@ public abstract sealed class PointToPoint implements AutoCloseable
 
   /**
    * Frees it, without waiting for other ranks. Requests under way go on. Closing the world leaves
-   * the job, which every rank must do before it ends.
+   * the job, which every rank must do before it ends, and after it has awaited its requests.
    */
   @Override
   public final void close() {
@@ -329,10 +334,10 @@ public abstract sealed class PointToPoint implements AutoCloseable
     return transfer.peer == null ? -1 : peers.rankOf(transfer.peer);
   }
 
-  @SuppressWarnings("ReferenceEquality")
-  static void checkApart(Object out, Object in) {
-    if (out == in && !(out instanceof Buffer)) {
-      throw new IllegalArgumentException("the data to send and to receive must not be the same");
+  /** What arrives first would otherwise replace what has yet to leave. */
+  static void checkApart(Span outgoing, Span incoming) {
+    if (outgoing.overlaps(incoming)) {
+      throw new IllegalArgumentException("the data to send and to receive must not overlap");
     }
   }
 

@@ -124,7 +124,11 @@ final class Wires {
         linked.link().close();
       }
     } else if (awaited && arrival instanceof Arrival.Failed failed) {
-      peer.lose("has ended or cannot be reached (" + failed.reason() + ")", failed.died());
+      peer.lose(
+          failed.fate() == Arrival.Fate.LEFT
+              ? Peer.CLOSED
+              : "has ended or cannot be reached (" + failed.reason() + ")",
+          failed.fate() == Arrival.Fate.DIED);
     }
   }
 

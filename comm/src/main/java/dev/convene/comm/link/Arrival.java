@@ -9,10 +9,13 @@ public sealed interface Arrival {
   /** The link is ready. */
   record Linked(Proc peer, Link link) implements Arrival {}
 
-  /**
-   * The peer cannot be reached.
-   *
-   * @param died whether it is known not to have left in good order
-   */
-  record Failed(Proc peer, String reason, boolean died) implements Arrival {}
+  /** The peer cannot be reached. */
+  record Failed(Proc peer, String reason, Fate fate) implements Arrival {}
+
+  /** What the launcher knows of a peer that does not answer. */
+  enum Fate {
+    LEFT,
+    DIED,
+    UNKNOWN
+  }
 }

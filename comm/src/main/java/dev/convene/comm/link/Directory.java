@@ -2,6 +2,7 @@ package dev.convene.comm.link;
 
 import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.comm.link.Arrival.Fate;
 import dev.convene.pmix.Pmix;
 import dev.convene.pmix.PmixException;
 import dev.convene.pmix.data.Proc;
@@ -64,18 +65,18 @@ record Directory(Pmix pmix) {
   }
 
   /**
-   * Whether a rank that does not answer is known to have ended without closing. Only Convene is
-   * sure to keep a rank's last values, and only while its job runs.
+   * Whether a rank that does not answer has closed its world. Only Convene is sure to keep a rank's
+   * last values, and only while its job runs.
    */
-  boolean hasDied(Proc rank) {
+  Fate fateOf(Proc rank) {
     if (!rank.job().equals(System.getenv("CONVENE_JOB"))) {
-      return false;
+      return Fate.UNKNOWN;
     }
     try {
       pmix.get(rank, LEFT, Duration.ofSeconds(2));
-      return false;
+      return Fate.LEFT;
     } catch (PmixException e) {
-      return !e.status().equals(Status.TIMEOUT);
+      return e.status().equals(Status.TIMEOUT) ? Fate.UNKNOWN : Fate.DIED;
     }
   }
 

@@ -207,7 +207,7 @@ public final class Switchboard {
     }
     // Its call may have made the link, after which it was free to end.
     if (!hasAnswered(peer)) {
-      arrivals.accept(new Arrival.Failed(peer, failures.toString(), directory.hasDied(peer)));
+      arrivals.accept(new Arrival.Failed(peer, failures.toString(), directory.fateOf(peer)));
     }
     return false;
   }

@@ -32,7 +32,7 @@ public enum Element {
     return ALL.get(code);
   }
 
-  public static Element of(@Nullable Class<?> type) {
+  public static Element of(Class<?> type) {
     for (Element element : ALL) {
       if (element.type == type) {
         return element;

@@ -100,6 +100,20 @@ public final class Span {
     }
   }
 
+  /** Whether they share a byte. Different views of one array, if any is a segment, go unseen. */
+  @SuppressWarnings("ReferenceEquality")
+  public boolean overlaps(Span other) {
+    long ahead = other.offset - offset;
+    if (array != other.array) {
+      return false;
+    } else if (array == null && segment.isNative() && other.segment.isNative()) {
+      ahead += other.segment.address() - segment.address();
+    } else if (array == null && !segment.equals(other.segment)) {
+      return false;
+    }
+    return Math.max(0, ahead) < Math.min(bytes, ahead + other.bytes);
+  }
+
   /** Copies bytes out. Both {@code from} and {@code length} are multiples of the element's size. */
   public void copyTo(long from, MemorySegment target, long at, long length) {
     if (!goesByWords(length)) {

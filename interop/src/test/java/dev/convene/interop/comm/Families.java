@@ -87,8 +87,8 @@ public final class Families {
   }
 
   private static void attributes(Communicator world) {
-    Attribute<String> kept = Attribute.of(String.class);
-    Attribute<Integer> depth = Attribute.inherited(Integer.class, d -> d + 1);
+    Attribute<String> kept = Attribute.uninherited();
+    Attribute<Integer> depth = Attribute.inherited(d -> d + 1);
     world.setAttribute(kept, "here");
     world.setAttribute(depth, 1);
     Communicator copy = world.duplicate();

@@ -63,6 +63,7 @@ public final class Messages {
               test::requests,
               test::idleness,
               test::mistakes,
+              test::overlaps,
               test::stress,
               test::threads);
       int count = arguments.length == 0 ? parts.size() : Integer.parseInt(arguments[0]);
@@ -275,9 +276,31 @@ public final class Messages {
     throwing(bad, "3 ints in all, but the data has 2", () -> world.allGather(one, new int[2]));
     throwing(bad, "remote leader must be a rank", () -> world.connect(1, world, 7, 0));
     throwing(bad, "no program to spawn", world::spawn);
+    throwing(bad, "that of an array, not int", () -> Op.of(int.class, 1, (_, _, _) -> {}));
     Communicator closed = world.duplicate();
     closed.close();
     throwing(IllegalStateException.class, "is closed", closed::barrier);
+  }
+
+  private void overlaps() {
+    Class<IllegalArgumentException> bad = IllegalArgumentException.class;
+    int[] six = new int[6];
+    MemorySegment memory = Arena.global().allocate(6);
+    throwing(bad, "overlap", () -> pass(Slice.of(six, 0, 3), Slice.of(six, 2, 3)));
+    throwing(bad, "overlap", () -> pass(memory.asSlice(2, 3), memory.asSlice(0, 3).asByteBuffer()));
+    throwing(bad, "overlap", () -> world.allToAll(Slice.of(six, 1, 3), Slice.of(six, 0, 3)));
+    throwing(bad, "overlap", () -> world.reduceScatter(six, Slice.of(six, 4, 2), Op.SUM));
+    same(pass(Slice.of(six, 0, 3), Slice.of(six, 3, 3)), 3L, "neighbouring ranges");
+    same(pass(memory.asSlice(3), memory.asSlice(0, 3)), 3L, "neighbouring segments");
+
+    // The root's block lies where rank 1's goes. It is long, so that it is not sent at once.
+    int count = 20_000;
+    int[] all = new int[3 * count];
+    Slice block = Slice.of(all, count, count);
+    System.arraycopy(numbers(rank, count), 0, all, count, count);
+    world.gather(block, all, 0);
+    world.scatter(all, block, 0);
+    same(Arrays.copyOfRange(all, count, 2 * count), numbers(rank, count), "a block within all");
   }
 
   /** Two senders race at one receiver, with sizes on both sides of every limit. */

@@ -77,7 +77,7 @@ public final class Mishaps {
     int[] data = new int[1];
     if (world.rank() == 0) {
       Request any = world.receiveAsync(data, Communicator.ANY_SOURCE, 0);
-      failing(Reason.PEER_LOST, "rank 1 has", () -> world.probe(1, 0));
+      failing(Reason.PEER_LOST, "rank 1 has closed its world", () -> world.probe(1, 0));
       Checks.check(any.await(Duration.ofMillis(1200)).isEmpty(), "it goes on waiting for rank 2");
       world.send(data, 2, 0);
       failing(Reason.PEER_LOST, "no rank is left", any::await);
