@@ -9,11 +9,13 @@ import dev.convene.cli.options.Settings;
 import dev.convene.runtime.Interrupts;
 import dev.convene.runtime.Suspension;
 import dev.convene.runtime.console.Desk;
+import dev.convene.runtime.console.OutputStyle;
 import dev.convene.runtime.hosts.TextFile;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.pool.Pool;
+import dev.convene.runtime.text.Ranges;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
@@ -53,7 +55,12 @@ public final class BatchCommand {
     Optional<String> folder = path(all, Option.OUTPUT_DIRECTORY);
     Optional<String> logName = path(all, Option.LOG);
     // A mistake in the batch's own options is not one of each line.
-    Request.of(line.forJob(List.of("true")), warning -> {});
+    OutputStyle style = Request.of(line.forJob(List.of("true")), warning -> {}).style();
+    if (!style.files().isEmpty()
+        || style.document().flatMap(OutputStyle.Document::file).isPresent()) {
+      throw new JobException(
+          "every job would write over the same output files; use --output-dir DIR, or name the files on each line");
+    }
 
     String name = line.operands().getFirst();
     boolean counted = folder.isPresent() || logName.isPresent();
@@ -134,7 +141,11 @@ public final class BatchCommand {
 
   private static int retries(Settings all) throws JobException {
     Setting retries = all.last(Option.RETRIES).orElse(null);
-    return retries == null || retries.text().equals("0") ? 0 : retries.count();
+    int count = retries == null ? 0 : Ranges.number(retries.text());
+    if (retries != null && count < 0) {
+      throw retries.needs("a whole number from 0 to 999999999");
+    }
+    return count;
   }
 
   private static Optional<String> path(Settings all, Option option) throws JobException {

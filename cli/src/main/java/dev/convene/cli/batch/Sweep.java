@@ -266,6 +266,11 @@ final class Sweep {
       }
     }
 
+    @Override
+    public void answer(String text) {
+      view.answer(heading(text));
+    }
+
     /** Finishes its output, and hands the last result on as an event. */
     void conclude(JobResult result, Consumer<JobResult> then) {
       var _ =

@@ -103,6 +103,8 @@ class BatchTest {
       batch --log jobs jobs          | not a batch's log
       batch --log later jobs         | version 2
       batch --output-dir jobs jobs   | not a folder
+      batch --output dir=out jobs    | same output files
+      batch --retries -1 jobs        | from 0
       batch --timeout soon -         | --timeout
       """)
   void mistakes(String words, String cause, Sandbox sandbox) {
@@ -153,6 +155,16 @@ class BatchTest {
     assertThat(Pools.lines(sandbox, "log"))
         .map(line -> line.replaceAll(".*\"line\":(\\d+).*", "$1"))
         .containsExactlyInAnyOrder("2", "4", "6");
+  }
+
+  @Test
+  void statisticsNameTheirLine(Sandbox sandbox) {
+    sandbox.write("jobs", "true\n--stats true\n");
+
+    assertThat(sandbox.convene("batch -q -n 1 jobs").run().expect(0).notices())
+        .singleElement()
+        .asString()
+        .startsWith("convene: line 2: wall time");
   }
 
   @Test

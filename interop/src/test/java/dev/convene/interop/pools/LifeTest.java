@@ -20,6 +20,7 @@ class LifeTest {
   void namesAndMistakes(Sandbox sandbox) {
     assertThat(refusal(sandbox, "--pool p true")).contains("convene pool start p");
     assertThat(refusal(sandbox, "pool start ../p")).contains("cannot name a pool");
+    assertThat(refusal(sandbox, "pool start 123")).contains("put a letter before it");
     assertThat(refusal(sandbox, "pool start p -n 2")).contains("-n is not for pool start");
     assertThat(refusal(sandbox, "pool restart")).contains("'restart'");
 

@@ -57,6 +57,10 @@ public final class Client implements Engine {
     if (!NAME.matcher(pool).matches()) {
       throw new JobException(
           RawText.quoted(pool) + " cannot name a pool; use up to 64 letters, digits, - and _");
+    } else if (pool.matches("\\d+(-\\d+)?")) {
+      throw new JobException(
+          RawText.quoted(pool)
+              + " cannot name a pool, since jobs go by such numbers; put a letter before it");
     }
     return PREFIX + pool;
   }
