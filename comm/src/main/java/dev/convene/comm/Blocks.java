@@ -68,6 +68,18 @@ final class Blocks {
     return this;
   }
 
+  /** A hash of the counts for a {@link Signature}, or its NONE if they are all the same. */
+  int digest() {
+    long hash = 0;
+    boolean equal = true;
+    for (int rank = 0; rank < ranks; rank++) {
+      hash = (hash + count(rank)) * 0x9e3779b97f4a7c15L;
+      hash ^= hash >>> 32;
+      equal &= count(rank) == count(0);
+    }
+    return equal ? Signature.NONE : (int) (hash >>> 37);
+  }
+
   long start(int rank) {
     return starts[rank];
   }

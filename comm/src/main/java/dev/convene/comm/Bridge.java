@@ -95,6 +95,10 @@ record Bridge(Session session, Communicator local) {
   }
 
   private byte[] swap(Meeting meeting, Identity ours) {
+    if (ours.members().contains(meeting.leader().member)) {
+      throw new IllegalArgumentException(
+          "the remote leader must be of the other side, but " + meeting.leader() + " is of this");
+    }
     Engine engine = session.engine;
     Transfer send = start(meeting);
     engine.views.toRead(send.data, encode(ours));

@@ -339,7 +339,7 @@ public final class Communicator extends PointToPoint {
     try {
       aimApart(data, block);
       blocks(counts, in).filling(out);
-      openReduction(Operation.REDUCE_SCATTER, data, out, op, Signature.NONE);
+      openReduction(Operation.REDUCE_SCATTER, data, out, op, inBlocks.digest());
       reductions.reduce(out, op.width, inBlocks, in);
     } finally {
       endCollective();
@@ -397,7 +397,7 @@ public final class Communicator extends PointToPoint {
     try {
       aim(block, all);
       blocks(counts, out).filling(in);
-      team.open(operation, null, in.element(), in.count(), Signature.NONE);
+      team.open(operation, null, in.element(), in.count(), inBlocks.digest());
       movements.allGather(out, in, inBlocks);
     } finally {
       endCollective();

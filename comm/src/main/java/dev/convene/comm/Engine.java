@@ -32,6 +32,9 @@ final class Engine {
   /** By their contexts, for the peers that ask after a collective. */
   final Map<Long, Team> teams = new HashMap<>();
 
+  /** The last teams to be closed, oldest first, which still answer. */
+  final ArrayDeque<Team> retired = new ArrayDeque<>();
+
   private final Map<Proc, Peer> peers = new HashMap<>();
   private final ArrayDeque<Transfer> spares = new ArrayDeque<>();
   private final Consumer<Proc> dialer;

@@ -114,17 +114,25 @@ final class Session {
    * otherwise never be seen.
    */
   void close() {
+    // A pending interrupt, as after a cancelled call, would cut short each call to PMIx.
+    boolean interrupted = false;
     try (Pmix _ = pmix) {
       engine.drain();
+      interrupted = Thread.interrupted();
       try {
         if (switchboard != null) {
           switchboard.close();
         }
       } finally {
         engine.close();
+        interrupted |= Thread.interrupted();
       }
     } catch (PmixException e) {
       throw failure("leave the job", e);
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
     }
   }
 

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Team {
   private static final int REMEMBERED = 16;
+  private static final int MOST_RETIRED = 64;
 
   final int rank;
   final int size;
@@ -34,6 +35,7 @@ final class Team {
   private int turn;
   private long signature;
   private long total;
+  private boolean closed;
   private @Nullable Fault broken;
 
   Team(Engine engine, Group group, long id, String name) {
@@ -46,10 +48,15 @@ final class Team {
     engine.teams.put(context, this);
   }
 
-  /** A broken team stays, to tell the ranks that still wait for it. */
+  /** It stays a while, or if broken for good, to tell the ranks that still wait for it. */
   void close() {
-    if (broken == null) {
-      engine.teams.remove(context);
+    closed = true;
+    engine.retired.addLast(this);
+    if (engine.retired.size() > MOST_RETIRED) {
+      Team oldest = engine.retired.removeFirst();
+      if (oldest.broken == null) {
+        engine.teams.remove(oldest.context);
+      }
     }
   }
 
@@ -174,6 +181,14 @@ final class Team {
     int slot = slotOf(theirs);
     if (slot >= 0 && (signatures[slot] != theirs || totals[slot] != theirTotal)) {
       mismatch(waiter, theirs, theirTotal);
+    } else if (closed && Signature.isLater(theirs, signature)) {
+      mismatch(
+          "%s made call %d, %s, but %s has closed the communicator"
+              .formatted(
+                  waiter,
+                  Signature.turn(theirs),
+                  Signature.describe(theirs, theirTotal),
+                  engine.self()));
     }
     if (broken != null) {
       waiter.tell(Shape.FAULT, context, 0, 0, broken.toBytes());

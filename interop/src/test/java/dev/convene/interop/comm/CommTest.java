@@ -152,6 +152,21 @@ class CommTest {
   }
 
   @Test
+  void countsThatDifferAreReportedThoughEveryMessageFits(Sandbox sandbox) {
+    assertPassed(run(sandbox.convene("-n 3"), Mishaps.class, "counts"), 3, Host.NAME);
+  }
+
+  @Test
+  void aRankThatClosesInPlaceOfACollectiveIsNamed(Sandbox sandbox) {
+    assertPassed(run(sandbox.convene("-n 3"), Mishaps.class, "skip"), 3, Host.NAME);
+  }
+
+  @Test
+  void anInterruptedThreadCanCloseTheWorld(Sandbox sandbox) {
+    assertPassed(run(sandbox.convene("-n 2"), Mishaps.class, "interrupt"), 2, Host.NAME);
+  }
+
+  @Test
   void aLauncherWithoutPmixIsRefused(Sandbox sandbox) {
     Outcome job = run(Mpi.MPICH_4.launcher(sandbox, 2), Families.class);
 

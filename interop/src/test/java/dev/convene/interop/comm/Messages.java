@@ -275,6 +275,7 @@ public final class Messages {
     throwing(bad, "needs a type", () -> world.allReduce(MemorySegment.ofArray(one), Op.SUM));
     throwing(bad, "3 ints in all, but the data has 2", () -> world.allGather(one, new int[2]));
     throwing(bad, "remote leader must be a rank", () -> world.connect(1, world, 7, 0));
+    throwing(bad, "rank 2 is of this", () -> world.connect(1, world, 2, 0));
     throwing(bad, "no program to spawn", world::spawn);
     throwing(bad, "that of an array, not int", () -> Op.of(int.class, 1, (_, _, _) -> {}));
     Communicator closed = world.duplicate();

@@ -38,6 +38,9 @@ public final class Mishaps {
         }
         case "die" -> die(world);
         case "leave" -> leave(world);
+        case "counts" -> counts(world);
+        case "skip" -> skip(world);
+        case "interrupt" -> interrupt(world);
         default -> mismatch(world);
       }
     }
@@ -84,6 +87,48 @@ public final class Mishaps {
     } else if (world.rank() == 2) {
       world.receive(data, 0, 0);
     }
+    Checks.passed(world);
+  }
+
+  /** Three ranks' counts have one sum, and give every message the length that is expected. */
+  private static void counts(Communicator world) {
+    int[] counts = world.rank() == 1 ? new int[] {2, 2, 2} : new int[] {1, 2, 3};
+    int[] block = new int[counts[world.rank()]];
+    List<Consumer<Communicator>> mistakes =
+        List.of(
+            comm -> comm.reduceScatter(new int[6], counts, block, Op.SUM),
+            comm -> comm.allGather(block, new int[6], counts));
+    for (Consumer<Communicator> mistake : mistakes) {
+      Communicator comm = world.duplicate();
+      failing(
+          Reason.MISMATCH,
+          "with counts that hash to",
+          () -> {
+            mistake.accept(comm);
+            comm.barrier();
+          });
+    }
+    world.barrier();
+    Checks.passed(world);
+  }
+
+  /** Rank 1 closes a communicator in place of its second collective, and stays in the job. */
+  private static void skip(Communicator world) {
+    try (Communicator comm = world.duplicate()) {
+      comm.barrier();
+      if (world.rank() != 1) {
+        failing(Reason.MISMATCH, "call 2, barrier, but rank 1 has closed", comm::barrier);
+      }
+    }
+    world.barrier();
+    Checks.passed(world);
+  }
+
+  private static void interrupt(Communicator world) {
+    world.barrier();
+    Thread.currentThread().interrupt();
+    world.close();
+    Checks.check(Thread.interrupted(), "the interrupt stays pending");
     Checks.passed(world);
   }
 
