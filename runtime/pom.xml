@@ -38,6 +38,21 @@
           </compilerArgs>
         </configuration>
       </plugin>
+      <!-- The simulator, for the fuzzer. -->
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <!-- Maven wants it even in a build that compiles no tests. -->
+              <skip>false</skip>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
 </project>

@@ -7,8 +7,10 @@ import dev.convene.cli.options.Option;
 import dev.convene.cli.trace.TraceCommand;
 import dev.convene.cli.watch.WatchCommands;
 import dev.convene.runtime.Caller;
+import dev.convene.runtime.Crash;
 import dev.convene.runtime.Daemon;
 import dev.convene.runtime.Outpost;
+import dev.convene.runtime.console.Console;
 import dev.convene.runtime.job.JobException;
 import java.util.List;
 
@@ -41,10 +43,17 @@ public final class Main {
         default -> Run.run(caller, words);
       };
     } catch (JobException e) {
-      if (!e.failure().isClosedOutput()) {
+      if (!Console.isClosedOutput(e.failure())) {
         say(e.failure().message());
       }
       return e.failure().status();
+    } catch (RuntimeException | Error e) {
+      Crash crash = new Crash(e);
+      say(crash.failure().message());
+      if (List.of(arguments).contains("--verbose")) {
+        say(crash.trace());
+      }
+      return crash.failure().status();
     }
   }
 

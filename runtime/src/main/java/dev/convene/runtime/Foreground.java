@@ -15,11 +15,11 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
-import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.linux.Inlet;
 import dev.convene.runtime.linux.Signals;
 import dev.convene.runtime.linux.Terminal;
+import dev.convene.runtime.text.JobIds;
 import dev.convene.runtime.tool.Tools;
 import java.time.Duration;
 import java.util.List;
@@ -116,10 +116,7 @@ public final class Foreground implements Relayed, Terminal.Events {
       var _ =
           poolName.thenAccept(
               pool ->
-                  answer(
-                      "the ranks are held until 'convene release "
-                          + PoolStatus.jobId(pool, id)
-                          + "'"));
+                  answer("the ranks are held until 'convene release " + JobIds.of(pool, id) + "'"));
     }
   }
 

@@ -30,8 +30,6 @@ import dev.convene.runtime.platform.Platform;
 import dev.convene.runtime.starter.Offspring;
 import dev.convene.runtime.starter.Origin;
 import dev.convene.runtime.tool.Venue;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -291,15 +289,10 @@ public final class Hub implements Venue {
       linux.close();
     } catch (RuntimeException | Error e) {
       linux.close();
-      StringWriter trace = new StringWriter();
-      e.printStackTrace(new PrintWriter(trace));
-      Failure failure =
-          new Failure.Unable(
-              e instanceof SystemException
-                  ? String.valueOf(e.getMessage())
-                  : "internal error: " + e + "; --verbose shows where");
+      Crash crash = new Crash(e);
+      Failure failure = crash.failure();
       for (OwnJob job : shut(failure)) {
-        job.observer.detail(trace.toString().stripTrailing());
+        job.observer.detail(crash.trace());
         job.finish(JobResult.of(failure));
       }
       broken.complete(failure);

@@ -5,6 +5,7 @@ import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.message.Tree;
+import dev.convene.runtime.text.HostNames;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -35,6 +36,6 @@ record Roll(List<HostEntry> nodes, Map<Integer, HostEntry> workers) {
   }
 
   private static HostEntry self(String own) {
-    return HostEntry.of(HostEntry.isName(own) ? own : "localhost");
+    return HostEntry.of(HostNames.isName(own) ? own : "localhost");
   }
 }

@@ -8,14 +8,10 @@ import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.JobInfo;
 import dev.convene.pmix.wire.Request;
-import dev.convene.runtime.job.JobResult;
-import dev.convene.runtime.sim.SimPmix;
-import dev.convene.runtime.sim.SimProcess;
 import dev.convene.runtime.sim.Simulation;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import org.junit.jupiter.api.Test;
 
 /** Gets and fences, as a PMIx client sees them. */
@@ -24,21 +20,9 @@ class ExchangeTest {
 
   private final Simulation simulation = new Simulation();
 
-  private void succeeds(int ranks, BiConsumer<SimProcess, SimPmix> program) {
-    JobResult result =
-        simulation.run(
-            ranks,
-            process -> {
-              SimPmix pmix = new SimPmix(process);
-              program.accept(process, pmix);
-              return pmix.finish();
-            });
-    assertThat(result.failure()).isEmpty();
-  }
-
   @Test
   void aGetWaitsForASlowOwnerAndSaysSoOnce() {
-    succeeds(
+    simulation.succeeds(
         3,
         (process, pmix) -> {
           if (process.rank() == 1) {
@@ -55,7 +39,7 @@ class ExchangeTest {
 
   @Test
   void getsThatCanNeverSucceedFailAtOnce() {
-    succeeds(
+    simulation.succeeds(
         3,
         (process, pmix) -> {
           if (process.rank() == 0) {
@@ -81,7 +65,7 @@ class ExchangeTest {
 
   @Test
   void probingForKeysThatNobodyPutsIsNoDeadlock() {
-    succeeds(
+    simulation.succeeds(
         2,
         (process, pmix) -> {
           pmix.commit("k", "v");
@@ -93,7 +77,7 @@ class ExchangeTest {
 
   @Test
   void aGetOfAnyRankFindsTheOwner() {
-    succeeds(
+    simulation.succeeds(
         3,
         (process, pmix) -> {
           if (process.rank() == 2) {
@@ -106,7 +90,7 @@ class ExchangeTest {
 
   @Test
   void timeLimitsAreKeptAndAFenceThatTimedOutCanBeEnteredAgain() {
-    succeeds(
+    simulation.succeeds(
         2,
         (process, pmix) -> {
           if (process.rank() == 0) {
@@ -124,7 +108,7 @@ class ExchangeTest {
 
   @Test
   void participantsAreMatchedAsASet() {
-    succeeds(
+    simulation.succeeds(
         3,
         (process, pmix) -> {
           switch (process.rank()) {
@@ -143,7 +127,7 @@ class ExchangeTest {
 
   @Test
   void fencesThatOverlapEndInTurn() {
-    succeeds(
+    simulation.succeeds(
         2,
         (process, pmix) -> {
           if (process.rank() == 0) {
@@ -163,7 +147,7 @@ class ExchangeTest {
 
   @Test
   void theJobIsDescribedAndUnknownCommandsAreAnswered() {
-    succeeds(
+    simulation.succeeds(
         5,
         (process, pmix) -> {
           JobInfo info = JobInfo.read(pmix.await(pmix.send(new Request.Describe())));

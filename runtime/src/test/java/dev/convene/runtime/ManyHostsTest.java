@@ -12,14 +12,12 @@ import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.message.Note;
 import dev.convene.runtime.sim.SimPmix;
-import dev.convene.runtime.sim.SimProcess;
 import dev.convene.runtime.sim.Simulation;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -30,21 +28,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ManyHostsTest {
   private final Simulation simulation = new Simulation().hosts(7, 2).mapBy("node");
 
-  private void succeeds(int ranks, BiConsumer<SimProcess, SimPmix> program) {
-    JobResult result =
-        simulation.run(
-            ranks,
-            process -> {
-              SimPmix pmix = new SimPmix(process);
-              program.accept(process, pmix);
-              return pmix.finish();
-            });
-    assertThat(result.failure()).isEmpty();
-  }
-
   @Test
   void aFenceTakesOneMessageALinkEachWayAndCollectsOnce() {
-    succeeds(
+    simulation.succeeds(
         21,
         (process, pmix) -> {
           pmix.commit("k", "v" + process.rank());
@@ -59,7 +45,7 @@ class ManyHostsTest {
 
   @Test
   void aFenceAmongNeighboursNeverReachesTheRoot() {
-    succeeds(
+    simulation.succeeds(
         7,
         (process, pmix) -> {
           if (process.rank() == 3 || process.rank() == 4) {
@@ -72,7 +58,7 @@ class ManyHostsTest {
   @Test
   void getsOfOneRankWaitAreMergedAndAreCached() {
     simulation.hosts(2, 2);
-    succeeds(
+    simulation.succeeds(
         8,
         (process, pmix) -> {
           if (process.rank() == 1) {
@@ -89,7 +75,7 @@ class ManyHostsTest {
 
   @Test
   void scopesHoldAndValuesOutliveTheirHostsRanks() {
-    succeeds(
+    simulation.succeeds(
         14,
         (process, pmix) -> {
           if (process.rank() == 6) {
@@ -109,7 +95,7 @@ class ManyHostsTest {
 
   @Test
   void aFenceBringsCachedValuesUpToDate() {
-    succeeds(
+    simulation.succeeds(
         7,
         (process, pmix) -> {
           for (String value : List.of("old", "new")) {
@@ -123,7 +109,7 @@ class ManyHostsTest {
 
   @Test
   void probingAnotherHostForAKeyThatNobodyPutsIsNoDeadlock() {
-    succeeds(
+    simulation.succeeds(
         2,
         (process, pmix) -> {
           pmix.commit("k", "v");
@@ -222,7 +208,7 @@ class ManyHostsTest {
   @Test
   void everyHostHasTheSameTransportKeyAndNoHints() {
     Set<String> keys = new HashSet<>();
-    succeeds(
+    simulation.succeeds(
         7,
         (process, pmix) -> {
           keys.add(process.environment().get("OMPI_MCA_orte_precondition_transports"));

@@ -8,6 +8,7 @@ import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
 import dev.convene.runtime.Interrupts;
 import dev.convene.runtime.Suspension;
+import dev.convene.runtime.console.Console;
 import dev.convene.runtime.console.Desk;
 import dev.convene.runtime.console.OutputStyle;
 import dev.convene.runtime.hosts.TextFile;
@@ -98,7 +99,7 @@ public final class BatchCommand {
     }
     boolean quiet =
         (terms.options().all().has(Option.QUIET) && tally.allPassed() && halted.isEmpty())
-            || halted.filter(Failure::isClosedOutput).isPresent();
+            || halted.filter(Console::isClosedOutput).isPresent();
     List<String> lines = new ArrayList<>();
     halted.ifPresent(
         cause ->

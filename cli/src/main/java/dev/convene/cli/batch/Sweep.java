@@ -166,7 +166,7 @@ final class Sweep {
   private void ended(Attempt attempt, JobResult result) {
     running.remove(attempt);
     Failure failure = result.failure().orElse(null);
-    if (failure != null && failure.isClosedOutput()) {
+    if (failure != null && Console.isClosedOutput(failure)) {
       haltNow(failure);
       return;
     }
@@ -203,7 +203,7 @@ final class Sweep {
   /** Halts if a job's failure is really the end of the batch's reader or of its pool. */
   private void checkFatal(Failure failure) {
     try {
-      if (failure.isClosedOutput()) {
+      if (Console.isClosedOutput(failure)) {
         haltNow(failure);
       } else if (halted == null && failure.status() == Failure.CANNOT) {
         pool.status();
@@ -243,7 +243,7 @@ final class Sweep {
       Streams streams = console.streams(request.spec());
       job =
           pool.submit(
-              request.spec().streams(stem.isPresent() ? streams : streams.inWholeLines()), this);
+              request.spec().streams(stem.isPresent() ? streams : inWholeLines(streams)), this);
       var _ = job.result().thenAccept(this::over);
     }
 
@@ -299,5 +299,10 @@ final class Sweep {
     private String heading(String text) {
       return "line " + task.line().number() + (number == 1 ? "" : ", try " + number) + ": " + text;
     }
+  }
+
+  private static Streams inWholeLines(Streams own) {
+    return new Streams(
+        own.stdin(), own.pty(), own.merged(), Streams.Unfinished.HOLD, Streams.Unfinished.HOLD);
   }
 }

@@ -3,6 +3,7 @@ package dev.convene.cli.buffer;
 import dev.convene.buffer.Registry;
 import dev.convene.buffer.Type;
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.options.Grammar;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
@@ -14,11 +15,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Model.PositionalParamSpec;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 
 /** The words of {@code convene buffer}. */
@@ -29,23 +28,15 @@ public final class BufferCommand {
 
   /** Runs it with the words that follow {@code buffer}, and gives the exit status. */
   public static int run(List<String> arguments) throws JobException {
-    CommandLine grammar = grammar();
-    ParseResult words;
-    try {
-      words = grammar.parseArgs(arguments.toArray(String[]::new));
-    } catch (ParameterException e) {
-      throw new JobException(
-          RawText.printable(String.valueOf(e.getMessage())) + "; see convene buffer --help");
-    }
-    if (words.isUsageHelpRequested()) {
-      grammar.usage(System.out);
+    ParseResult words = Grammar.parse(grammar(), arguments).orElse(null);
+    if (words == null) {
       return 0;
     }
     String names = words.matchedOptionValue(TYPES, null);
     return print(words.matchedPositionalValue(0, ""), names == null ? null : types(names));
   }
 
-  private static CommandLine grammar() {
+  private static CommandSpec grammar() {
     CommandSpec spec = CommandSpec.create().name("convene buffer");
     spec.usageMessage()
         .description("Prints a buffer in Open MPI's DSS format as JSON Lines, an item a line.", "")
@@ -64,9 +55,7 @@ public final class BufferCommand {
             .type(String.class)
             .description("the type of each item of a non-described buffer")
             .build());
-    spec.addOption(
-        OptionSpec.builder("-h", "--help").usageHelp(true).description("show this text").build());
-    return new CommandLine(spec).setExpandAtFiles(false);
+    return spec;
   }
 
   private static int print(String file, @Nullable List<Type<?>> types) throws JobException {

@@ -6,6 +6,7 @@ import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.text.Globs;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -123,8 +124,8 @@ final class Variables {
 
     callers.forEach(
         (name, value) -> {
-          if (!Environment.matches(name, excluded)) {
-            (all || Environment.matches(name, included) ? draft.inherited : draft.withheld)
+          if (!Globs.matches(name, excluded)) {
+            (all || Globs.matches(name, included) ? draft.inherited : draft.withheld)
                 .put(name, value);
           }
         });
@@ -144,8 +145,7 @@ final class Variables {
       case EXPORT -> export(setting, draft);
       case UNSET ->
           List.of(draft.inherited, draft.chosen, draft.withheld)
-              .forEach(
-                  map -> map.keySet().removeIf(name -> Environment.matches(name, List.of(text))));
+              .forEach(map -> map.keySet().removeIf(name -> Globs.matches(name, List.of(text))));
       case PREPEND, APPEND -> {
         int bracket = text.endsWith("]") ? text.indexOf('[') : -1;
         String separator = bracket < 0 ? ":" : text.substring(bracket + 1, text.length() - 1);
@@ -167,7 +167,7 @@ final class Variables {
       return;
     }
     Map<String, String> found = new LinkedHashMap<>(callers);
-    found.keySet().removeIf(name -> !Environment.matches(name, List.of(pattern)));
+    found.keySet().removeIf(name -> !Globs.matches(name, List.of(pattern)));
     // A variable that an earlier option has set is passed on as that left it.
     found.forEach(draft.chosen::putIfAbsent);
     if (found.isEmpty()

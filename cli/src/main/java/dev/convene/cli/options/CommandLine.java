@@ -2,6 +2,7 @@ package dev.convene.cli.options;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.Caller;
+import dev.convene.runtime.hosts.Bounds;
 import dev.convene.runtime.hosts.TextFile;
 import dev.convene.runtime.job.JobException;
 import java.util.ArrayDeque;
@@ -108,6 +109,7 @@ public record CommandLine(
 
   private static CommandLine of(Caller caller, Settings implied, List<Program> programs)
       throws JobException {
+    Bounds.checkPrograms(programs.size());
     List<Setting> all = new ArrayList<>(implied.list());
     programs.forEach(program -> all.addAll(program.own().list()));
     return new CommandLine(
@@ -158,6 +160,7 @@ public record CommandLine(
             }
             programs.add(new Program(new Settings(List.copyOf(waiting)), program.command()));
             waiting.clear();
+            Bounds.checkPrograms(programs.size());
           }
         }
       } catch (JobException e) {

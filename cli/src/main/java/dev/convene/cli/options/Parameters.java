@@ -1,8 +1,8 @@
 package dev.convene.cli.options;
 
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.text.Globs;
 import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
 import java.util.List;
@@ -86,7 +86,7 @@ final class Parameters {
       // Any of those that it lists will do.
       return valued(Option.IFACE, flag, setting.second().split(",", 2)[0]);
     } else if (setting.option() == Option.LAUNCHER_MCA
-        || (Environment.matches(name, LAUNCHERS) && !Environment.matches(name, RANKS))) {
+        || (Globs.matches(name, LAUNCHERS) && !Globs.matches(name, RANKS))) {
       throw new JobException(
           flag
               + " is not supported: it sets Open MPI's own launcher, and Convene has nothing like it");

@@ -1,17 +1,16 @@
 package dev.convene.cli.trace;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.options.Grammar;
 import dev.convene.runtime.job.JobException;
 import dev.convene.trace.TraceFolder;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
-import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Model.PositionalParamSpec;
-import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 
 /** The words of {@code convene trace}. */
@@ -23,16 +22,8 @@ public final class TraceCommand {
 
   /** Runs it with the words that follow {@code trace}, and gives the exit status. */
   public static int run(List<String> arguments, Consumer<String> say) throws JobException {
-    CommandLine grammar = grammar();
-    ParseResult words;
-    try {
-      words = grammar.parseArgs(arguments.toArray(String[]::new));
-    } catch (ParameterException e) {
-      throw new JobException(
-          RawText.printable(String.valueOf(e.getMessage())) + "; see convene trace --help");
-    }
-    if (words.isUsageHelpRequested()) {
-      grammar.usage(System.out);
+    ParseResult words = Grammar.parse(grammar(), arguments).orElse(null);
+    if (words == null) {
       return 0;
     }
     Duration from = moment(words, FROM, Duration.ZERO);
@@ -69,7 +60,7 @@ public final class TraceCommand {
     return text == null ? otherwise : Duration.ofNanos(Math.round(Double.parseDouble(text) * 1e9));
   }
 
-  private static CommandLine grammar() {
+  private static CommandSpec grammar() {
     CommandSpec spec = CommandSpec.create().name("convene trace");
     spec.usageMessage()
         .description("Makes report.html, trace.json and summary.json from a job's logs.", "");
@@ -83,9 +74,7 @@ public final class TraceCommand {
             .build());
     spec.addOption(seconds(FROM, "begin the timelines so long after the first rank began"));
     spec.addOption(seconds(TO, "end them then; the totals are always of the whole job"));
-    spec.addOption(
-        OptionSpec.builder("-h", "--help").usageHelp(true).description("show this text").build());
-    return new CommandLine(spec).setExpandAtFiles(false);
+    return spec;
   }
 
   private static OptionSpec seconds(String flag, String help) {

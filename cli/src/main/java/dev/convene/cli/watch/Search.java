@@ -7,6 +7,7 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.control.Client;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.PoolStatus;
+import dev.convene.runtime.text.JobIds;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -67,7 +68,7 @@ record Search(List<Sighting> jobs, List<String> silent) {
         (name, pool) -> {
           try {
             for (PoolStatus.JobStatus job : requireNonNull(asked.get(name)).join().jobs()) {
-              search.jobs.add(new Sighting(PoolStatus.jobId(name, job.id()), pool, job));
+              search.jobs.add(new Sighting(JobIds.of(name, job.id()), pool, job));
             }
           } catch (CompletionException e) {
             if (e.getCause() instanceof TimeoutException) {

@@ -216,6 +216,24 @@ class PmixToolsTest {
   }
 
   @Test
+  void theToolPastTheLimitIsTurnedAway(Sandbox sandbox) {
+    Running job =
+        sandbox.convene("--allow-tools -n 1").script("echo ready; read -r").start().awaitLines(1);
+
+    sandbox
+        .shell(
+            """
+            port=$(sed -n '1s/.*://p' "$TMPDIR"/*/pmix.*.tool.*)
+            for _ in {0..64}; do exec {last}</dev/tcp/127.0.0.1/"$port"; done
+            cat <&"$last"
+            """)
+        .run()
+        .expect(0);
+
+    job.awaitStderr("since 64 are connected, which is the limit").type("\n").finish().expect(0);
+  }
+
+  @Test
   void aBadRendezvousIsNamed(Sandbox sandbox) {
     Outcome job = sandbox.convene("-n 1 echo ran").env("PMIX_LAUNCHER_RNDZ_URI", "nonsense").run();
 

@@ -9,6 +9,7 @@ import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.job.Streams;
 import java.time.OffsetDateTime;
@@ -123,7 +124,7 @@ public final class Console {
 
   private static List<String> verdict(JobResult result, UnaryOperator<String> heading) {
     List<String> lines = new ArrayList<>();
-    if (result.failure().isPresent() && !result.failure().get().isClosedOutput()) {
+    if (result.failure().isPresent() && !isClosedOutput(result.failure().get())) {
       lines.addAll(heading.apply(result.failure().get().message()).lines().toList());
     }
     if (!result.lastWords().isEmpty()) {
@@ -250,5 +251,10 @@ public final class Console {
         page.print(byline, output, receipt);
       }
     }
+  }
+
+  /** Whether a reader has merely seen enough. Like any tool, Convene then says nothing. */
+  public static boolean isClosedOutput(Failure failure) {
+    return failure instanceof Failure.Cancelled(Signal signal) && signal == Signal.PIPE;
   }
 }

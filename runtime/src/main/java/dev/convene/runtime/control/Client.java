@@ -193,9 +193,10 @@ public final class Client implements Engine {
 
   private void call(Call call, Consumer<News> listener) {
     listeners.put(call.tag(), listener);
-    line.send(call);
+    line.send(
+        call, why -> disappoint(call.tag(), new Failure.Unable("cannot ask " + name + ": " + why)));
     if (lost.isDone()) {
-      disappoint(call.tag());
+      disappoint(call.tag(), lost.join());
     }
   }
 
@@ -205,14 +206,14 @@ public final class Client implements Engine {
       reason = line.read(news -> listeners.getOrDefault(news.tag(), late -> {}).accept(news));
     } finally {
       lost.complete(new Failure.Unable("lost " + name + ": " + reason));
-      List.copyOf(listeners.keySet()).forEach(this::disappoint);
+      List.copyOf(listeners.keySet()).forEach(tag -> disappoint(tag, lost.join()));
     }
   }
 
-  private void disappoint(int tag) {
+  private void disappoint(int tag, Failure cause) {
     Consumer<News> listener = listeners.remove(tag);
     if (listener != null) {
-      listener.accept(new News.Ended(tag, JobResult.of(lost.join())));
+      listener.accept(new News.Ended(tag, JobResult.of(cause)));
     }
   }
 

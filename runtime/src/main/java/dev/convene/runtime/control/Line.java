@@ -26,6 +26,8 @@ final class Line<I, O> {
   private static final String VERSION =
       Contact.release() + "+" + Integer.toHexString(Codec.fingerprint(Call.class, News.class));
   private static final int MAX_FRAME = 128 << 20;
+  private static final String TOO_LONG =
+      "a message is over the limit of " + (MAX_FRAME >> 20) + " MiB";
 
   private interface Parcel {
     void writeTo(DataOutputStream out) throws IOException;
@@ -60,7 +62,7 @@ final class Line<I, O> {
       while (true) {
         int length = in.readInt();
         if (length < 0 || length > MAX_FRAME) {
-          return "a message is over the limit of " + (MAX_FRAME >> 20) + " MiB";
+          return TOO_LONG;
         }
         received.accept(Codec.decode(incoming, new ByteReader(in.readNBytes(length))));
       }
@@ -76,15 +78,22 @@ final class Line<I, O> {
     return foreign;
   }
 
+  /** If the message is too long, the other end says so and hangs up. */
   void send(O message) {
-    if (!closed.isDone()) {
-      queue.add(
-          out -> {
-            byte[] bytes = Codec.encode(outgoing, message);
-            out.writeInt(bytes.length);
-            out.write(bytes);
-          });
-    }
+    post(out -> frame(out, Codec.encode(outgoing, message)));
+  }
+
+  /** If the message is too long, {@code refused} hears so in its place, and the line stays open. */
+  void send(O message, Consumer<String> refused) {
+    post(
+        out -> {
+          byte[] bytes = Codec.encode(outgoing, message);
+          if (bytes.length > MAX_FRAME) {
+            refused.accept(TOO_LONG);
+          } else {
+            frame(out, bytes);
+          }
+        });
   }
 
   /** Completes when all that was sent has been written, or never can be. */
@@ -106,6 +115,17 @@ final class Line<I, O> {
     } catch (IOException expected) {
       // The descriptor is free all the same.
     }
+  }
+
+  private void post(Parcel parcel) {
+    if (!closed.isDone()) {
+      queue.add(parcel);
+    }
+  }
+
+  private static void frame(DataOutputStream out, byte[] bytes) throws IOException {
+    out.writeInt(bytes.length);
+    out.write(bytes);
   }
 
   private void write() {

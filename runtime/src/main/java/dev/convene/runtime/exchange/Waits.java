@@ -1,8 +1,8 @@
 package dev.convene.runtime.exchange;
 
-import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.platform.Clock;
+import dev.convene.runtime.text.Times;
 import java.time.Duration;
 import java.util.BitSet;
 
@@ -18,7 +18,7 @@ record Waits(Clock clock, Duration stallAfter, Supervisor supervisor) {
   }
 
   String stallTime() {
-    return Patience.spell(stallAfter);
+    return Times.spell(stallAfter);
   }
 
   /** Says that these ranks wait, where {@code what} goes on from "rank 0 has waited 30 s". */

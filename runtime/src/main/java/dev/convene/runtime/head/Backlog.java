@@ -4,9 +4,9 @@ import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
-import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.platform.Clock;
+import dev.convene.runtime.text.Times;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -71,7 +71,7 @@ final class Backlog {
                     .observer()
                     .notice(
                         "the job has waited "
-                            + Patience.spell(patience)
+                            + Times.spell(patience)
                             + " for free slots; convene ps shows the jobs that hold them"));
     queue.put(
         family,

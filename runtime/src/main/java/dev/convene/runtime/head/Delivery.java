@@ -2,6 +2,7 @@ package dev.convene.runtime.head;
 
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.Output;
+import dev.convene.runtime.message.Window;
 import dev.convene.runtime.platform.Clock;
 import java.util.function.IntConsumer;
 
@@ -23,7 +24,7 @@ final class Delivery {
   }
 
   void deliver(Output output) {
-    int size = output.weight();
+    int size = Window.weight(output);
     if (abandoned) {
       credit.accept(size);
     } else {

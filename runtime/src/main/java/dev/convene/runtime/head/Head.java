@@ -17,7 +17,6 @@ import dev.convene.runtime.placement.Site;
 import dev.convene.runtime.platform.Clock;
 import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,12 +28,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A pool's hosts and jobs. */
 public final class Head {
-  /**
-   * Open MPI 5 keeps this much of a job's number, and gives the highest values meanings of their
-   * own.
-   */
-  private static final int SHORT_IDS = 1 << 16;
-
   /**
    * What a pool is.
    *
@@ -62,12 +55,11 @@ public final class Head {
   private final Map<Integer, Family> families = new LinkedHashMap<>();
   private final List<Family> early = new ArrayList<>();
   private final Map<Integer, Entry> jobs = new LinkedHashMap<>();
-  private final BitSet shortIds = new BitSet();
+  private final JobNumbers numbers = new JobNumbers();
   private final List<Consumer<Optional<Failure>>> readyWatchers = new ArrayList<>();
   private @Nullable Court court;
   private @Nullable Failure broken;
   private boolean ready;
-  private int lastJob;
 
   public Head(Clock clock, Charter charter, Launches launches, Consumer<Message> root) {
     this.clock = clock;
@@ -79,7 +71,7 @@ public final class Head {
 
   /** Starts a job as soon as it can. Its result comes exactly once, when nothing of it is left. */
   public Family submit(JobSpec spec, JobObserver observer, Consumer<JobResult> done) {
-    int id = newId();
+    int id = numbers.take();
     Family family = new Family(id, spec, this, observer, done);
     families.put(id, family);
     if (!isShared()) {
@@ -203,11 +195,11 @@ public final class Head {
 
   /** The order that starts a job under a new number. */
   Message.Launch order(JobSpec spec, Ledger.Berth berth) throws JobException {
-    int id = newId();
+    int id = numbers.take();
     try {
       return order(id, spec, berth);
     } catch (JobException e) {
-      shortIds.clear(id % SHORT_IDS);
+      numbers.release(id);
       throw e;
     }
   }
@@ -234,12 +226,14 @@ public final class Head {
 
   void ended(JobRun run) {
     jobs.remove(run.id());
-    shortIds.set(run.id() % SHORT_IDS, families.containsKey(run.id()));
+    if (!families.containsKey(run.id())) {
+      numbers.release(run.id());
+    }
   }
 
   void ended(Family family) {
     families.remove(family.id());
-    shortIds.clear(family.id() % SHORT_IDS);
+    numbers.release(family.id());
     early.remove(family);
     backlog.remove(family);
     if (court != null) {
@@ -247,19 +241,6 @@ public final class Head {
     }
     // It may have been holding up the queue.
     clock.soon(backlog::advance);
-  }
-
-  /** Returns 0 if every number is taken. */
-  private int newId() {
-    for (int tried = 0; tried < SHORT_IDS; tried++) {
-      lastJob = lastJob == 999_999_999 ? 1 : lastJob + 1;
-      int low = lastJob % SHORT_IDS;
-      if (low != 0 && low < SHORT_IDS - 2 && !shortIds.get(low)) {
-        shortIds.set(low);
-        return lastJob;
-      }
-    }
-    return 0;
   }
 
   /** The jobs that had ranks there hear of it from the Node above. */
@@ -287,8 +268,8 @@ public final class Head {
     try {
       if (broken != null) {
         throw new JobException(broken);
-      } else if (family.id() == 0) {
-        throw tooMany();
+      } else if (family.id() == JobNumbers.NONE) {
+        throw JobNumbers.exhausted();
       } else if (!ready) {
         early.add(family);
       } else if (isShared() && !family.spec().has(Feature.DAEMONS)) {
@@ -305,11 +286,6 @@ public final class Head {
     }
   }
 
-  private static JobException tooMany() {
-    return new JobException(
-        "the pool has " + (SHORT_IDS - 3) + " jobs running or waiting, which is its limit");
-  }
-
   private void launch(Family family, JobSpec spec, Ledger.Berth berth) {
     try {
       family.launch(order(family.id(), spec, berth));
@@ -319,8 +295,8 @@ public final class Head {
   }
 
   private Message.Launch order(int id, JobSpec spec, Ledger.Berth berth) throws JobException {
-    if (id == 0) {
-      throw tooMany();
+    if (id == JobNumbers.NONE) {
+      throw JobNumbers.exhausted();
     }
     return launches
         .order(id, spec, berth.placement(), charter.hosts().size())

@@ -10,10 +10,10 @@ import dev.convene.pmix.data.Range;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.runtime.exchange.Quota;
-import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.message.Plea;
 import dev.convene.runtime.platform.Clock;
+import dev.convene.runtime.text.Times;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -266,7 +266,7 @@ final class Names {
             "rank "
                 + seeker.asker().proc().rank()
                 + " has waited "
-                + Patience.spell(waited)
+                + Times.spell(waited)
                 + " for "
                 + spell(seeker.lookup().names())
                 + " to be published"

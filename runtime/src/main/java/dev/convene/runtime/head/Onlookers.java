@@ -9,6 +9,7 @@ import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.message.Message;
+import dev.convene.runtime.message.Window;
 import dev.convene.runtime.platform.Clock;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -119,8 +120,8 @@ public final class Onlookers {
       }
       missing = behind > (missing ? 0 : MAX_BEHIND);
       if (!missing) {
-        behind += output.weight();
-        observer.output(output, () -> clock.soon(() -> behind -= output.weight()));
+        behind += Window.weight(output);
+        observer.output(output, () -> clock.soon(() -> behind -= Window.weight(output)));
       }
     }
   }

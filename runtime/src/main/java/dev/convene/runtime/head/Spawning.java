@@ -3,6 +3,7 @@ package dev.convene.runtime.head;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.hosts.Bounds;
 import dev.convene.runtime.hosts.Hosts;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Environment;
@@ -11,6 +12,9 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.LayoutBuilder;
+import dev.convene.runtime.job.Stdin;
+import dev.convene.runtime.job.Streams;
+import dev.convene.runtime.job.Streams.Unfinished;
 import dev.convene.runtime.message.Message;
 import dev.convene.runtime.message.Plea;
 import dev.convene.runtime.placement.Site;
@@ -39,6 +43,7 @@ public final class Spawning {
    */
   public static JobSpec like(JobSpec own, App model, Plea.Spawn spawn, OptionalInt universe)
       throws JobException {
+    Bounds.checkPrograms(spawn.programs().size());
     List<App> apps = new ArrayList<>();
     for (Plea.Program program : spawn.programs()) {
       if (program.ranks() < 1) {
@@ -65,7 +70,7 @@ public final class Spawning {
       throw new JobException("it names no program");
     }
     return own.apps(apps)
-        .streams(own.streams().ofSpawned())
+        .streams(shared(own.streams()))
         .layout(layout(own.layout(), spawn.layout(), universe));
   }
 
@@ -143,5 +148,15 @@ public final class Spawning {
       chosen.compute(name, (key, before) -> value);
     }
     return new Environment(inherited, chosen, Map.of());
+  }
+
+  /** A child has no input, and is never alone in a file. */
+  private static Streams shared(Streams own) {
+    return new Streams(
+        Stdin.NONE, own.pty(), own.merged(), shared(own.stdout()), shared(own.stderr()));
+  }
+
+  private static Unfinished shared(Unfinished mode) {
+    return mode == Unfinished.PASS ? Unfinished.SHOW : mode;
   }
 }

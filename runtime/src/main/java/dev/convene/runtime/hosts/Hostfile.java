@@ -4,6 +4,8 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.Binding;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.LayoutBuilder;
+import dev.convene.runtime.text.HostNames;
 import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -23,6 +25,7 @@ public final class Hostfile {
   public static List<HostEntry> read(TextFile file) throws JobException {
     List<HostEntry> entries = new ArrayList<>();
     Set<String> excluded = new HashSet<>();
+    CpuCount cpus = new CpuCount();
     for (TextFile.Line line : file.lines()) {
       List<String> words = fields(line.words());
       try {
@@ -31,7 +34,7 @@ public final class Hostfile {
         } else {
           HostEntry entry = entry(words.getFirst());
           for (String word : words.subList(1, words.size())) {
-            entry = amend(entry, word);
+            entry = amend(entry, word, cpus);
           }
           entries.add(checked(entry));
         }
@@ -73,24 +76,29 @@ public final class Hostfile {
    */
   static List<String> fields(List<String> words) {
     List<String> fields = new ArrayList<>();
+    StringBuilder last = new StringBuilder();
     for (String word : words) {
       int comment = word.indexOf('#');
       String field = comment < 0 ? word : word.substring(0, comment);
-      String last = fields.isEmpty() ? "" : fields.getLast();
-      if (!last.isEmpty()
-          && (field.startsWith("=")
-              || field.startsWith(":")
-              || last.endsWith("=")
-              || last.endsWith(":"))) {
-        fields.set(fields.size() - 1, last + field);
-      } else {
-        fields.add(field);
+      boolean joined =
+          last.isEmpty()
+              || joins(last.charAt(last.length() - 1))
+              || (!field.isEmpty() && joins(field.charAt(0)));
+      if (!joined) {
+        fields.add(last.toString());
+        last.setLength(0);
       }
+      last.append(field);
       if (comment >= 0) {
         break;
       }
     }
+    fields.add(last.toString());
     return fields;
+  }
+
+  private static boolean joins(char sign) {
+    return sign == '=' || sign == ':';
   }
 
   static HostEntry entry(String word) throws JobException {
@@ -104,7 +112,7 @@ public final class Hostfile {
       name = name.substring(0, colon);
     }
     name = name.startsWith("[") && name.endsWith("]") ? name.substring(1, name.length() - 1) : name;
-    if (!HostEntry.isName(name)
+    if (!HostNames.isName(name)
         || (name.indexOf(':') >= 0 && !name.matches("(?=.*::|(.*:){7})[\\p{XDigit}:.]+"))) {
       throw new JobException(
           RawText.quoted(word) + " is not a host, such as node1, node1:4 or user@node1");
@@ -114,7 +122,7 @@ public final class Hostfile {
     return at < 0 ? entry : user(entry, word.substring(0, at));
   }
 
-  private static HostEntry amend(HostEntry entry, String word) throws JobException {
+  private static HostEntry amend(HostEntry entry, String word, CpuCount cpus) throws JobException {
     int equals = word.indexOf('=');
     String value = word.substring(equals + 1);
     return switch (word.substring(0, Math.max(0, equals)).toLowerCase(Locale.ROOT)) {
@@ -127,13 +135,12 @@ public final class Hostfile {
               OptionalInt.of(count(word, value)),
               entry.binding());
       case "user", "username" -> user(entry, value);
-      case "binding" ->
-          new HostEntry(
-              entry.name(),
-              entry.user(),
-              entry.slots(),
-              entry.maxSlots(),
-              Optional.of(Binding.parse(value)));
+      case "binding" -> {
+        Binding binding = new LayoutBuilder().bindTo(value).build().binding();
+        cpus.add(binding);
+        yield new HostEntry(
+            entry.name(), entry.user(), entry.slots(), entry.maxSlots(), Optional.of(binding));
+      }
       default ->
           throw new JobException(
               RawText.quoted(word) + " is not slots=N, max-slots=N, user=NAME or binding=HOW");
@@ -141,7 +148,7 @@ public final class Hostfile {
   }
 
   private static HostEntry user(HostEntry entry, String user) throws JobException {
-    if (!HostEntry.isName(user.replace('@', '.'))) {
+    if (!HostNames.isName(user.replace('@', '.'))) {
       throw new JobException(RawText.quoted(user) + " is not the name of a user");
     }
     return new HostEntry(

@@ -20,9 +20,10 @@ public final class Rankfile {
   /** The seat of each rank, in order. {@code +n2} names the third of {@code hosts}. */
   public static List<Seat> read(TextFile file, List<HostEntry> hosts) throws JobException {
     SortedMap<Integer, Seat> seats = new TreeMap<>();
+    CpuCount cpus = new CpuCount();
     for (TextFile.Line line : file.lines()) {
       try {
-        add(Hostfile.fields(line.words()), hosts, seats);
+        add(Hostfile.fields(line.words()), hosts, seats, cpus);
       } catch (JobException e) {
         throw line.error(e.failure().message());
       }
@@ -38,7 +39,8 @@ public final class Rankfile {
     return List.copyOf(seats.values());
   }
 
-  private static void add(List<String> words, List<HostEntry> hosts, Map<Integer, Seat> seats)
+  private static void add(
+      List<String> words, List<HostEntry> hosts, Map<Integer, Seat> seats, CpuCount cpus)
       throws JobException {
     if (!words.getFirst().equalsIgnoreCase("rank") || words.size() < 2) {
       throw unexpected(words.getFirst());
@@ -49,7 +51,8 @@ public final class Rankfile {
       throw unexpected(words.get(1));
     }
     String slot = String.join("", words.subList(2, words.size()));
-    if (seats.put(rank, new Seat(host(pair[1], hosts), slot.isEmpty() ? List.of() : spots(slot)))
+    if (seats.put(
+            rank, new Seat(host(pair[1], hosts), slot.isEmpty() ? List.of() : spots(slot, cpus)))
         != null) {
       throw new JobException("rank " + rank + " has a place already");
     }
@@ -70,7 +73,7 @@ public final class Rankfile {
     return hosts.get(index).name();
   }
 
-  private static List<Seat.Spot> spots(String word) throws JobException {
+  private static List<Seat.Spot> spots(String word, CpuCount cpus) throws JobException {
     String[] pair = word.split("=", 2);
     if (pair.length < 2 || !pair[0].toLowerCase(Locale.ROOT).matches("slots?")) {
       throw unexpected(word);
@@ -83,9 +86,11 @@ public final class Rankfile {
       List<Integer> cores =
           list.equals("*") ? List.of() : Ranges.parse(list).orElseThrow(() -> unexpected(word));
       if (parts.length == 1) {
+        cpus.add(Math.max(1, cores.size()));
         spots.add(new Seat.Spot(OptionalInt.empty(), cores));
       } else {
         for (int inPackage : Ranges.parse(parts[0]).orElseThrow(() -> unexpected(word))) {
+          cpus.add(Math.max(1, cores.size()));
           spots.add(new Seat.Spot(OptionalInt.of(inPackage), cores));
         }
       }

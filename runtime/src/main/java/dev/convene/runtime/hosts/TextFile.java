@@ -19,6 +19,10 @@ import java.util.Optional;
 public record TextFile(String name, List<Line> lines) {
   public static final int MAX_SIZE = 64 << 20;
 
+  // A short line or word takes a hundred times its size in memory.
+  private static final int MAX_LINES = 1_000_000;
+  private static final int MAX_WORDS = 4_000_000;
+
   /** Where files come from. */
   public interface Reader {
     /** Gives no more than a little over {@link #MAX_SIZE}. */
@@ -54,6 +58,7 @@ public record TextFile(String name, List<Line> lines) {
     List<Line> lines = new ArrayList<>();
     // Blanks after a closing backslash cannot be seen, and were not meant.
     Iterator<String> text = part.lines().map(String::stripTrailing).iterator();
+    int room = MAX_WORDS;
     for (int number = first; text.hasNext(); number++) {
       Line line = new Line(name, number, new ArrayList<>(3));
       String whole = text.next();
@@ -65,12 +70,16 @@ public record TextFile(String name, List<Line> lines) {
         whole = joined + whole;
       }
       try {
-        split(whole, line.words());
+        split(whole, line.words(), room);
+        room -= line.words().size();
       } catch (JobException e) {
         throw line.error(e.failure().message());
       }
       if (!line.words().isEmpty()) {
         lines.add(line);
+      }
+      if (lines.size() > MAX_LINES) {
+        throw line.error("a file may have " + MAX_LINES + " lines at most");
       }
     }
     return new TextFile(name, lines);
@@ -79,11 +88,11 @@ public record TextFile(String name, List<Line> lines) {
   /** The words of one line. */
   public static List<String> words(String line) throws JobException {
     List<String> words = new ArrayList<>();
-    split(line, words);
+    split(line, words, MAX_WORDS);
     return words;
   }
 
-  private static void split(String line, List<String> words) throws JobException {
+  private static void split(String line, List<String> words, int room) throws JobException {
     char[] text = line.toCharArray();
     for (int start = 0; start < text.length && text[start] != '#'; ) {
       // Nearly all words are plain, and need not be built letter by letter.
@@ -95,6 +104,9 @@ public record TextFile(String name, List<Line> lines) {
         end = word(text, start, words);
       } else if (end > start) {
         words.add(line.substring(start, end));
+      }
+      if (words.size() > room) {
+        throw new JobException("a file may have " + MAX_WORDS + " words at most");
       }
       start = end + 1;
     }

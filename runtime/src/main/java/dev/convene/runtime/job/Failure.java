@@ -1,5 +1,6 @@
 package dev.convene.runtime.job;
 
+import dev.convene.runtime.text.Times;
 import java.time.Duration;
 
 /** Why a job did not succeed. A job keeps only its first, since the rest follow from it. */
@@ -19,11 +20,6 @@ public sealed interface Failure {
   /** Whether the other ranks of a job that keeps going may outlive it. */
   default boolean isSurvivable() {
     return this instanceof Exited || this instanceof Unfinalized;
-  }
-
-  /** Whether a reader has merely seen enough. Like any tool, Convene then says nothing. */
-  default boolean isClosedOutput() {
-    return this instanceof Cancelled(Signal signal) && signal == Signal.PIPE;
   }
 
   /** One that a rank is to blame for. */
@@ -106,7 +102,7 @@ public sealed interface Failure {
 
     @Override
     public String message() {
-      return "the job ran out of time after " + Patience.spell(limit);
+      return "the job ran out of time after " + Times.spell(limit);
     }
   }
 

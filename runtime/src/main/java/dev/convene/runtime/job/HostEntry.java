@@ -1,6 +1,7 @@
 package dev.convene.runtime.job;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.text.HostNames;
 import java.util.Optional;
 import java.util.OptionalInt;
 
@@ -20,7 +21,8 @@ public record HostEntry(
     Optional<Binding> binding) {
   public HostEntry {
     // These become arguments of ssh, which must not take them for options.
-    if (!isName(name) || (user.isPresent() && !isName(user.get().replace('@', '.')))) {
+    if (!HostNames.isName(name)
+        || (user.isPresent() && !HostNames.isName(user.get().replace('@', '.')))) {
       throw new IllegalArgumentException(
           "not a host: " + RawText.quoted(user.map(login -> login + "@").orElse("") + name));
     }
@@ -37,22 +39,5 @@ public record HostEntry(
 
   public HostEntry name(String other) {
     return other.equals(name) ? this : new HostEntry(other, user, slots, maxSlots, binding);
-  }
-
-  /** Whether this can be the name or address of a host. */
-  public static boolean isName(String text) {
-    boolean fits = !text.isEmpty() && text.length() <= 255 && "-.".indexOf(text.charAt(0)) < 0;
-    for (int i = 0; i < text.length() && fits; i++) {
-      char c = text.charAt(i);
-      fits =
-          (c >= 'a' && c <= 'z')
-              || (c >= '0' && c <= '9')
-              || (c >= 'A' && c <= 'Z')
-              || c == '.'
-              || c == '-'
-              || c == '_'
-              || c == ':';
-    }
-    return fits;
   }
 }

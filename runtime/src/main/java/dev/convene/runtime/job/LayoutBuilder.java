@@ -78,7 +78,7 @@ public final class LayoutBuilder {
 
   /** Takes the value of {@code --bind-to}. */
   public LayoutBuilder bindTo(String text) throws JobException {
-    binding = Binding.parse(text.replace(":ordered", ""));
+    binding = BindTo.parse(text.replace(":ordered", ""));
     return this;
   }
 

@@ -1,7 +1,5 @@
 package dev.convene.runtime.job;
 
-import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 
@@ -28,15 +26,5 @@ public record Limits(Map<Resource, Long> soft, OptionalInt umask) {
 
   public Limits {
     soft = Map.copyOf(soft);
-  }
-
-  /**
-   * Those that hold on other hosts too. The rest are a login node's, and would cripple a compute
-   * node.
-   */
-  public Limits portable() {
-    Map<Resource, Long> some = new HashMap<>(soft);
-    some.keySet().retainAll(List.of(Resource.STACK, Resource.CORE, Resource.FILES));
-    return new Limits(some, umask);
   }
 }

@@ -12,9 +12,4 @@ public record Output(int rank, StreamName stream, byte[] bytes) {
   public String text() {
     return new String(bytes, UTF_8);
   }
-
-  /** How much of a window it takes up. A small piece costs more memory than its bytes. */
-  public int weight() {
-    return bytes.length + 64;
-  }
 }

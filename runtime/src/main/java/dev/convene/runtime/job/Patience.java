@@ -1,6 +1,5 @@
 package dev.convene.runtime.job;
 
-import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -14,9 +13,4 @@ import java.util.Optional;
 public record Patience(Optional<Duration> timeout, Duration grace, Duration stallAfter) {
   public static final Patience DEFAULT =
       new Patience(Optional.empty(), Duration.ofSeconds(5), Duration.ofSeconds(30));
-
-  /** A time as messages give it, such as {@code 1.5 s}. */
-  public static String spell(Duration time) {
-    return BigDecimal.valueOf(time.toMillis(), 3).stripTrailingZeros().toPlainString() + " s";
-  }
 }

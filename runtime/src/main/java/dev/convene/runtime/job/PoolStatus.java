@@ -1,6 +1,5 @@
 package dev.convene.runtime.job;
 
-import dev.convene.runtime.text.Ranges;
 import java.time.Duration;
 import java.util.List;
 
@@ -29,14 +28,6 @@ public record PoolStatus(List<HostStatus> hosts, List<JobStatus> jobs) {
   public PoolStatus {
     hosts = List.copyOf(hosts);
     jobs = List.copyOf(jobs);
-  }
-
-  /**
-   * What the command calls a job. A pool with no name goes by its process's id, and so does its
-   * first job.
-   */
-  public static String jobId(String pool, int job) {
-    return job == 1 && Ranges.number(pool) > 0 ? pool : pool + "." + job;
   }
 
   /** How many slots all hosts have together. */

@@ -40,7 +40,7 @@ public enum Signal {
   }
 
   /** A name for any signal's number, such as {@code SIGSEGV}. */
-  public static String nameOf(int number) {
+  static String nameOf(int number) {
     Signal[] all = values();
     return number >= 1 && number <= all.length ? all[number - 1].toString() : "signal " + number;
   }

@@ -1,7 +1,5 @@
 package dev.convene.runtime.job;
 
-import java.util.function.UnaryOperator;
-
 /**
  * How the ranks' standard streams are connected.
  *
@@ -30,15 +28,5 @@ public record Streams(
 
   public Streams stdin(Stdin readers) {
     return new Streams(readers, pty, merged, stdout, stderr);
-  }
-
-  public Streams inWholeLines() {
-    return new Streams(stdin, pty, merged, Unfinished.HOLD, Unfinished.HOLD);
-  }
-
-  /** Those of a job that this one spawns: no input, and never alone in a file. */
-  public Streams ofSpawned() {
-    UnaryOperator<Unfinished> shared = mode -> mode == Unfinished.PASS ? Unfinished.SHOW : mode;
-    return new Streams(Stdin.NONE, pty, merged, shared.apply(stdout), shared.apply(stderr));
   }
 }

@@ -4,9 +4,9 @@ import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.runtime.job.Output;
-import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.message.Message;
+import dev.convene.runtime.text.Times;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
@@ -146,7 +146,7 @@ public final class Link {
       }
     } catch (SocketTimeoutException e) {
       reason =
-          "it has been silent for " + Patience.spell(timeout) + "; --host-timeout sets that limit";
+          "it has been silent for " + Times.spell(timeout) + "; --host-timeout sets that limit";
     } catch (EOFException e) {
       reason = "Convene's process there has ended";
     } catch (IOException | MalformedException e) {

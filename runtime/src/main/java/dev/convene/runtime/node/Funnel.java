@@ -1,6 +1,7 @@
 package dev.convene.runtime.node;
 
 import dev.convene.runtime.job.Output;
+import dev.convene.runtime.message.Window;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -14,15 +15,13 @@ import java.util.function.Consumer;
  * holds a window for each child at most, and the links stay free for other messages.
  */
 final class Funnel {
-  static final int WINDOW = 1 << 20;
-
   private record Waiting(int source, Output output) {}
 
   private final Consumer<Output> parent;
   private final BiConsumer<Integer, Integer> creditor;
   private final Deque<Waiting> queue = new ArrayDeque<>();
   private final Map<Integer, Integer> earned = new HashMap<>();
-  private long credit = WINDOW;
+  private long credit = Window.SIZE;
 
   /** {@code creditor} takes a source, and the bytes to credit it with. */
   Funnel(Consumer<Output> parent, BiConsumer<Integer, Integer> creditor) {
@@ -53,10 +52,11 @@ final class Funnel {
   private void flow() {
     while (credit > 0 && !queue.isEmpty()) {
       Waiting next = queue.remove();
-      credit -= next.output().weight();
+      credit -= Window.weight(next.output());
       parent.accept(next.output());
       // In lumps, which a source with a whole window never waits for.
-      if (earned.merge(next.source(), next.output().weight(), Integer::sum) >= WINDOW / 4) {
+      if (earned.merge(next.source(), Window.weight(next.output()), Integer::sum)
+          >= Window.SIZE / 4) {
         creditor.accept(next.source(), earned.remove(next.source()));
       }
     }

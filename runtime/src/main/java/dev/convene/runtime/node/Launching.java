@@ -14,6 +14,8 @@ import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Level;
+import dev.convene.runtime.job.Limits;
+import dev.convene.runtime.job.Limits.Resource;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.Streams;
@@ -99,7 +101,7 @@ final class Launching {
                   variables.shared(users),
                   app.directory(),
                   app.searchPath(),
-                  node == Tree.ROOT ? spec().limits() : spec().limits().portable());
+                  node == Tree.ROOT ? spec().limits() : portable(spec().limits()));
           programs.put(placement.appOf(rank), platform.processes().prepare(recipe));
         }
       }
@@ -212,5 +214,15 @@ final class Launching {
                       + ")"));
     }
     return lines.toString();
+  }
+
+  /**
+   * The limits that hold on other hosts too. The rest are a login node's, and would cripple a
+   * compute node.
+   */
+  private static Limits portable(Limits all) {
+    Map<Resource, Long> some = new HashMap<>(all.soft());
+    some.keySet().retainAll(List.of(Resource.STACK, Resource.CORE, Resource.FILES));
+    return new Limits(some, all.umask());
   }
 }

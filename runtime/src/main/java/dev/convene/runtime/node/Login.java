@@ -1,6 +1,7 @@
 package dev.convene.runtime.node;
 
 import dev.convene.runtime.job.Environment;
+import dev.convene.runtime.text.Globs;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -59,7 +60,7 @@ public final class Login {
     own.forEach(
         (name, value) -> {
           if (isLocal(name)
-              || Environment.matches(name, ALLOTTED)
+              || Globs.matches(name, ALLOTTED)
               || (otherUser && ACCOUNT.contains(name))) {
             all.put(name, value);
           }
@@ -69,6 +70,6 @@ public final class Login {
   }
 
   private static boolean isLocal(String name) {
-    return Environment.matches(name, SESSION) || Environment.matches(name, SCHEDULED);
+    return Globs.matches(name, SESSION) || Globs.matches(name, SCHEDULED);
   }
 }

@@ -4,6 +4,7 @@ import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.job.Streams;
+import dev.convene.runtime.message.Window;
 import dev.convene.runtime.platform.Clock;
 import dev.convene.runtime.platform.Source;
 import java.time.Duration;
@@ -42,7 +43,7 @@ final class Relay {
   private final Consumer<Output> head;
   private final Map<Integer, Pipe> open = new LinkedHashMap<>();
   private final Deque<Pipe> paused = new ArrayDeque<>();
-  private int credit = Funnel.WINDOW;
+  private int credit = Window.SIZE;
   private int held;
   private long lingerAllowance = Long.MAX_VALUE;
   private @Nullable Runnable drained;
@@ -83,7 +84,7 @@ final class Relay {
    * so far.
    */
   boolean insert(int rank, byte[] lines) {
-    if (credit < -Funnel.WINDOW) {
+    if (credit < -Window.SIZE) {
       return false;
     }
     emit(new Output(rank, stream, lines));
@@ -91,7 +92,7 @@ final class Relay {
   }
 
   private void emit(Output output) {
-    credit -= output.weight();
+    credit -= Window.weight(output);
     head.accept(output);
   }
 

@@ -1,10 +1,10 @@
 package dev.convene.runtime.node;
 
-import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.message.Message;
 import dev.convene.runtime.platform.Clock;
+import dev.convene.runtime.text.Times;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -93,7 +93,7 @@ final class Teardown {
           "killing "
               + RankSet.of(alive).named()
               + ", still running after "
-              + Patience.spell(grace)
+              + Times.spell(grace)
               + "; --grace gives more time");
     }
     kill();

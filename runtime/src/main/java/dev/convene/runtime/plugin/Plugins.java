@@ -5,6 +5,7 @@ import dev.convene.pmix.data.Value;
 import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.spi.LaunchPlugin;
+import dev.convene.runtime.text.Globs;
 import java.net.MalformedURLException;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -100,8 +101,8 @@ public record Plugins(List<LaunchPlugin> all) {
                   .withheld()
                   .forEach(
                       (name, value) -> {
-                        if (Environment.matches(name, plugin.includes())
-                            && !Environment.matches(name, plugin.excludes())) {
+                        if (Globs.matches(name, plugin.includes())
+                            && !Globs.matches(name, plugin.excludes())) {
                           inherited.put(name, value);
                         }
                       }));

@@ -2,9 +2,9 @@ package dev.convene.runtime.starter;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.node.Login;
+import dev.convene.runtime.text.Globs;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -72,9 +72,9 @@ record Srun(List<String> agent) implements Starter {
   @Override
   public Map<String, String> environment(Map<String, String> callers) {
     Map<String, String> variables = new LinkedHashMap<>(callers);
-    variables.keySet().removeIf(name -> Environment.matches(name, FOR_RANKS));
+    variables.keySet().removeIf(name -> Globs.matches(name, FOR_RANKS));
     // srun would hand them to each Node, as if they were its own.
-    variables.keySet().removeIf(name -> Environment.matches(name, Login.SESSION));
+    variables.keySet().removeIf(name -> Globs.matches(name, Login.SESSION));
     // The same as --external-launcher, which Slurm before 23.11 would refuse.
     variables.put("SLURM_EXTERNAL_LAUNCHER", "1");
     return variables;

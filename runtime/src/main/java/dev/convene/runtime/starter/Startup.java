@@ -9,11 +9,11 @@ import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
-import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.link.Contact;
 import dev.convene.runtime.platform.Clock;
 import dev.convene.runtime.platform.Processes;
+import dev.convene.runtime.text.Times;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -72,7 +72,7 @@ final class Startup {
         agent == null || agent.lastWords().isEmpty() ? earlierWords : agent.lastWords();
     return names()
         + " did not start within "
-        + Patience.spell(origin.access().startTimeout())
+        + Times.spell(origin.access().startTimeout())
         + ": "
         + (retried
             ? agentName() + " kept failing"
@@ -183,7 +183,7 @@ final class Startup {
                 + " yet"
                 + (earlierWords.isEmpty() ? "" : " (" + earlierWords.getLast() + ")")
                 + "; trying again for up to "
-                + Patience.spell(origin.access().startTimeout()));
+                + Times.spell(origin.access().startTimeout()));
       }
       retried = true;
       retry = origin.platform().clock().after(RETRY, this::attempt);

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
+import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -81,6 +82,29 @@ class WireTest {
     assertRefused(new Wire(new Tape(sent, 100), SECRET, NONCES, true));
   }
 
+  @Test
+  void frameOverTheLimitIsRefusedByItsHeader() throws IOException {
+    byte[][] parts = new byte[257][];
+    Arrays.fill(parts, new byte[1 << 20]);
+    Tape tape =
+        new Tape(new byte[0], 1) {
+          @Override
+          public OutputStream getOutputStream() {
+            return new FilterOutputStream(written) {
+              @Override
+              public void write(byte[] record, int at, int length) throws IOException {
+                written.write(record, at, length);
+                throw new EOFException("one record is enough");
+              }
+            };
+          }
+        };
+    assertThatThrownBy(() -> new Wire(tape, SECRET, NONCES, true).write(1, parts))
+        .isInstanceOf(EOFException.class);
+    assertThatThrownBy(child(tape.written.toByteArray())::next)
+        .hasMessage("a frame is over the limit of 256 MiB");
+  }
+
   private static void assertRefused(Wire wire) {
     assertThatThrownBy(wire::next).hasMessageContaining("not sealed with the pool's secret");
   }
@@ -105,7 +129,7 @@ class WireTest {
   }
 
   /** A socket that plays bytes back, so many at a time, and records what is written. */
-  private static final class Tape extends Socket {
+  private static class Tape extends Socket {
     final ByteArrayOutputStream written = new ByteArrayOutputStream();
     private final InputStream played;
 

@@ -13,6 +13,7 @@ import dev.convene.runtime.message.Message;
 import dev.convene.runtime.message.Network;
 import dev.convene.runtime.message.Note;
 import dev.convene.runtime.message.Tree;
+import dev.convene.runtime.message.Window;
 import dev.convene.runtime.node.Node;
 import dev.convene.runtime.node.Station;
 import dev.convene.runtime.platform.Host;
@@ -185,7 +186,8 @@ final class SimCluster {
     private void checkWindow(Message message) {
       if (message instanceof Message.Wrote(int job, Output output) && !broken) {
         assertThat(
-                uncredited.merge(List.of(job, output.stream()), (long) output.weight(), Long::sum))
+                uncredited.merge(
+                    List.of(job, output.stream()), (long) Window.weight(output), Long::sum))
             .as("output beyond its window")
             .isLessThan(MAX_UNCREDITED);
       } else if (message instanceof Message.Credit credit) {

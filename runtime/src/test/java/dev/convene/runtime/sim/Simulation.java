@@ -28,6 +28,7 @@ import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -67,6 +68,7 @@ public final class Simulation {
   private final SimCluster cluster;
   private List<String> input = List.of();
   private Consumer<Runnable> reader = Runnable::run;
+  private boolean logs;
   private long unconsumed;
   private long mostUnconsumed;
   private JobResult result;
@@ -152,6 +154,12 @@ public final class Simulation {
     return cluster.files;
   }
 
+  /** Lets ranks have the server write for them, which adds to their output. */
+  public Simulation withLogs() {
+    logs = true;
+    return this;
+  }
+
   public Simulation withFabric() {
     cluster.fabric = true;
     return this;
@@ -196,12 +204,23 @@ public final class Simulation {
             assertThat(
                     (result.outputAbandoned() || cutOff)
                         ? written.startsWith(seen)
-                        : written.equals(seen))
+                        : logs ? seen.contains(written) : written.equals(seen))
                 .as("the %s of rank %d is whole", stream, process.rank())
                 .isTrue();
           });
     }
     return result;
+  }
+
+  /** Runs ranks that join by PMIx, do this and finalize. */
+  public void succeeds(int ranks, BiConsumer<SimProcess, SimPmix> program) {
+    SimProcess.Program whole =
+        process -> {
+          SimPmix pmix = new SimPmix(process);
+          program.accept(process, pmix);
+          return pmix.finish();
+        };
+    assertThat(run(ranks, whole).failure()).isEmpty();
   }
 
   public List<String> notices() {

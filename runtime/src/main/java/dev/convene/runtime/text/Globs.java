@@ -1,0 +1,40 @@
+package dev.convene.runtime.text;
+
+import java.util.Collection;
+
+/** Patterns in which {@code *} is any text and {@code ?} any letter. */
+public final class Globs {
+  private Globs() {}
+
+  /** Whether a name fits any of them. */
+  public static boolean matches(String name, Collection<String> patterns) {
+    for (String pattern : patterns) {
+      if (matches(name, pattern)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean matches(String name, String pattern) {
+    int at = 0;
+    int afterStar = -1;
+    int starTook = 0;
+    for (int i = 0; i < name.length(); ) {
+      char wanted = at < pattern.length() ? pattern.charAt(at) : 0;
+      if (wanted == '*') {
+        afterStar = ++at;
+        starTook = i;
+      } else if (wanted == '?' || wanted == name.charAt(i)) {
+        at++;
+        i++;
+      } else if (afterStar >= 0) {
+        at = afterStar;
+        i = ++starTook;
+      } else {
+        return false;
+      }
+    }
+    return pattern.substring(at).replace("*", "").isEmpty();
+  }
+}

@@ -1,0 +1,23 @@
+package dev.convene.runtime.text;
+
+/** What may be handed to ssh as a host. */
+public final class HostNames {
+  private HostNames() {}
+
+  /** Whether this can be the name or address of a host. */
+  public static boolean isName(String text) {
+    boolean fits = !text.isEmpty() && text.length() <= 255 && "-.".indexOf(text.charAt(0)) < 0;
+    for (int i = 0; i < text.length() && fits; i++) {
+      char c = text.charAt(i);
+      fits =
+          (c >= 'a' && c <= 'z')
+              || (c >= '0' && c <= '9')
+              || (c >= 'A' && c <= 'Z')
+              || c == '.'
+              || c == '-'
+              || c == '_'
+              || c == ':';
+    }
+    return fits;
+  }
+}
