@@ -26,6 +26,7 @@
     <module>runtime</module>
     <module>cli</module>
     <module>dist</module>
+    <module>fuzz</module>
     <module>interop</module>
     <module>benchmarks</module>
   </modules>
@@ -99,6 +100,8 @@
           <compilerArgs>
             <!-- Linking each concatenation at run time costs the launcher milliseconds. -->
             <arg>-XDstringConcat=inline</arg>
+            <!-- A module exports to others that are built after it. -->
+            <arg>-Xlint:-module</arg>
           </compilerArgs>
         </configuration>
       </plugin>
@@ -204,7 +207,7 @@
                 </path>
               </annotationProcessorPaths>
               <compilerArgs combine.children="append">
-                <arg>-Xlint:all,-module,-processing,-exports,-serial,-classfile</arg>
+                <arg>-Xlint:all,-module,-path,-processing,-exports,-serial,-classfile</arg>
                 <arg>-Werror</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>

@@ -1,0 +1,36 @@
+package dev.convene.cli.batch;
+
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.convene.cli.options.CommandLine;
+import dev.convene.fuzz.Target;
+import dev.convene.runtime.Caller;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Limits;
+import java.io.ByteArrayInputStream;
+import java.util.List;
+import java.util.Map;
+
+/** A batch file, as far as it is read before its first job. */
+public final class BatchFiles implements Target {
+  private static final String SAMPLE =
+      "# a sweep\r\n-n 2 ./x 'a b' \"c\\\"\" # two\n\n-n 1 -x A=1 \\\n  y : -n 1 z\nmpirun x > out\n";
+
+  @Override
+  public List<byte[]> seeds() {
+    return List.of(SAMPLE.getBytes(UTF_8), SAMPLE.getBytes(UTF_16));
+  }
+
+  @Override
+  public boolean read(byte[] input) {
+    Caller caller = new Caller(List.of(), Map.of(), "/nowhere", "own", Limits.NONE, name -> input);
+    try {
+      Tasks tasks = new Tasks("f", new ByteArrayInputStream(input), true);
+      new Proofreader(CommandLine.parseLoosely(caller, List.of("f"))).check(tasks, warning -> {});
+      return true;
+    } catch (JobException refusal) {
+      return false;
+    }
+  }
+}

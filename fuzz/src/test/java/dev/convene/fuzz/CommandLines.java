@@ -1,0 +1,109 @@
+package dev.convene.fuzz;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.launch.HwlocXml;
+import dev.convene.cli.launch.Request;
+import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Option;
+import dev.convene.runtime.Caller;
+import dev.convene.runtime.Plan;
+import dev.convene.runtime.hosts.TextFile;
+import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Level;
+import dev.convene.runtime.job.Limits;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+
+/**
+ * A command line, as far as its plan. The input's first line has variables and words as in a shell,
+ * and the rest is in every file that they name.
+ */
+record CommandLines(List<String> samples) implements Target {
+  private static final Plan.Machine MACHINE =
+      new Plan.Machine(Map.of(Level.CORE, parts(2), Level.PACKAGE, parts(4)), parts(8).getFirst());
+
+  /** A plan of more is no fault, only slow. */
+  private static final int MOST_PLANNED = 10_000;
+
+  static CommandLines options() {
+    return new CommandLines(
+        List.of(
+            "-n 2 -H a:2,u@b:* --map-by ppr:1:package:PE=2 --rank-by span --bind-to core:overload-allowed x y",
+            "-np 3 --oversubscribe --cpu-set 0,2-3 --map-by l3cache:span -x A=1 -x 'B*' x : -n 1 -wdir /w y",
+            "-ppn 2 -hosts a,b -genv A 1 -envlist B -bind-to user:0+1,2 -l -outfile-pattern o.%r x",
+            "--mca rmaps_base_mapping_policy node --mca btl self --prefix /p --append-env 'A[,]' b x",
+            "--timeout 1.5m --grace 2s --stdin 0 --output tag,timestamp,dir=d:nocopy --json x",
+            "-H a,b --ssh-agent 'ssh -p 1' --ports 5000-5002 --iface lo --fan-out 2 -usize 9 x",
+            "SLURM_JOB_NODELIST='r[1-2]n[08-09],c' SLURM_TASKS_PER_NODE='2(x4),1' SLURM_JOB_ID=1 x",
+            "LSB_MCPU_HOSTS='a 2 b 1' MPIEXEC_TIMEOUT=5 OMPI_MCA_hwloc_base_binding_policy=none x"));
+  }
+
+  static CommandLines files() {
+    return new CommandLines(
+        List.of(
+            "--hostfile f x\n# hosts\na slots=2 max-slots=4\r\nu@b slots = 1 # b\n^c\n[::1]:2\n",
+            "-f f -n 3 x\na:2 binding=user:0,1 user=u\nb \\\n slots=1\n",
+            "--rankfile f -H a,b x\nrank 0=a slot=0-1\nrank 1=+n1 slot=1:0;0:*\n",
+            "--app f\n-n 1 -x 'A=\"1' x \"a b\"\n-n 1 y : -n 1 z\n",
+            "PBS_NODEFILE=f x\na\na\nb\n",
+            "PE_HOSTFILE=f x\na 2 q UNDEFINED\nb 1 q\n",
+            """
+            --topology f -n 2 --bind-to core x
+            <topology><object type="Package" cpuset="0x3"><object type="NUMANode" cpuset="0x3"/>
+            <object type="Core" cpuset="0x1"><object type="PU" cpuset="0x1"/></object>
+            <object type="Core" cpuset="0x2"><object type="PU" cpuset="0x0,0x2"/></object></object></topology>
+            """));
+  }
+
+  @Override
+  public List<byte[]> seeds() {
+    return samples.stream().map(RawText::encode).toList();
+  }
+
+  @Override
+  public boolean read(byte[] input) {
+    int end =
+        IntStream.range(0, input.length)
+            .filter(at -> input[at] == '\n')
+            .findFirst()
+            .orElse(input.length);
+    byte[] file = Arrays.copyOfRange(input, Math.min(end + 1, input.length), input.length);
+    try {
+      List<String> words = new ArrayList<>(TextFile.words(RawText.decode(input, 0, end)));
+      Map<String, String> variables = new TreeMap<>();
+      while (!words.isEmpty() && words.getFirst().matches("\\w+=.*")) {
+        String[] pair = words.removeFirst().split("=", 2);
+        variables.put(pair[0], pair[1]);
+      }
+      Caller caller = new Caller(words, variables, "/nowhere", "own", Limits.NONE, name -> file);
+      CommandLine line = CommandLine.parse(caller, words).only("a job", Option::isForJob);
+      Request request = Request.of(line, warning -> {});
+      Plan.Machine machine = line.all().has(Option.TOPOLOGY) ? HwlocXml.read("f", file) : MACHINE;
+      if (request.cluster().access().plugins().isEmpty() && isSmall(request)) {
+        Plan.of(request.spec(), request.cluster(), Optional.of(machine));
+      }
+      return true;
+    } catch (JobException refusal) {
+      return false;
+    }
+  }
+
+  private static boolean isSmall(Request request) {
+    return request.spec().apps().stream().allMatch(app -> app.ranks().orElse(0) <= MOST_PLANNED)
+        && request.cluster().hosts().stream().mapToLong(host -> host.slots().orElse(1)).sum()
+            <= MOST_PLANNED;
+  }
+
+  private static List<CpuSet> parts(int size) {
+    return IntStream.range(0, 8 / size)
+        .mapToObj(
+            part -> CpuSet.of(IntStream.range(part * size, (part + 1) * size).boxed().toList()))
+        .toList();
+  }
+}

@@ -1,0 +1,93 @@
+package dev.convene.fuzz;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Lets Jazzer search each parser for {@code -Dfuzz.seconds}, or those that {@code -Dfuzz.only}
+ * lists. It writes an input that shows a fault among the findings, where {@link ReplayTest} then
+ * fails on it. What it has learnt stays in {@code target/corpus} for the next run.
+ */
+@Tag("long")
+public class JazzerTest {
+  private static final long SECONDS = Long.getLong("fuzz.seconds", 15);
+
+  static Stream<Parser> parsers() {
+    String only = System.getProperty("fuzz.only");
+    return only == null
+        ? Stream.of(Parser.values())
+        : Stream.of(only.split(",", -1)).map(Parser::valueOf);
+  }
+
+  @ParameterizedTest
+  @MethodSource("parsers")
+  void findsNoFault(Parser parser, @TempDir Path temporary) throws Exception {
+    Path corpus = Files.createDirectories(Path.of("target/corpus", parser.name()));
+    for (byte[] seed : parser.target().seeds()) {
+      Files.write(corpus.resolve("seed" + Arrays.hashCode(seed)), seed);
+    }
+    Path log = corpus.resolveSibling(parser + ".log");
+    Process jazzer =
+        new ProcessBuilder(
+                System.getProperty("java.home") + "/bin/java",
+                // The launcher's own.
+                "-Xmx768m",
+                "-XX:+UseSerialGC",
+                "-XX:+EnableDynamicAgentLoading",
+                "--enable-native-access=ALL-UNNAMED",
+                "-Djdk.virtualThreadScheduler.parallelism=1",
+                "-Djava.io.tmpdir=" + temporary,
+                "-cp",
+                System.getProperty("java.class.path"),
+                "com.code_intelligence.jazzer.Jazzer",
+                "--target_class=" + Entry.class.getName(),
+                "--target_args=" + parser,
+                "--instrumentation_includes=dev.convene.**",
+                "--reproducer_path=" + temporary,
+                "-artifact_prefix=" + Files.createDirectories(parser.findings()) + "/",
+                "-max_total_time=" + SECONDS,
+                "-timeout=30",
+                "-report_slow_units=30",
+                corpus.toString())
+            .redirectErrorStream(true)
+            .redirectOutput(log.toFile())
+            .start();
+    try {
+      assertThat(jazzer.waitFor(SECONDS + 300, TimeUnit.SECONDS)).as("ended in time").isTrue();
+    } finally {
+      jazzer.destroyForcibly();
+    }
+
+    List<String> said = Files.readAllLines(log, StandardCharsets.ISO_8859_1);
+    List<String> last = said.subList(Math.max(0, said.size() - 60), said.size());
+    assertThat(jazzer.exitValue()).as(String.join("\n", last)).isZero();
+    assertThat(last).anyMatch(line -> line.matches("Done \\d+ runs.*"));
+  }
+
+  /** What Jazzer calls. */
+  public static final class Entry {
+    private static Target target;
+
+    private Entry() {}
+
+    public static void fuzzerInitialize(String[] arguments) {
+      target = Parser.valueOf(arguments[0]).target();
+    }
+
+    public static void fuzzerTestOneInput(byte[] input) throws IOException {
+      target.read(input);
+    }
+  }
+}

@@ -1,0 +1,86 @@
+package dev.convene.fuzz;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.convene.buffer.bytes.ByteReader;
+import dev.convene.runtime.control.Call;
+import dev.convene.runtime.control.News;
+import dev.convene.runtime.job.Access;
+import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.Environment;
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.link.Codec;
+import dev.convene.runtime.link.Contact;
+import dev.convene.runtime.link.Greeting;
+import dev.convene.runtime.link.Invitation;
+import dev.convene.runtime.message.Message;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/** What Nodes say to each other, and callers to pools, once it is unsealed. */
+final class Links implements Target {
+  private final List<Choice> choices;
+
+  Links() {
+    Environment variables = Environment.inheriting(Map.of("A", "1"));
+    App app =
+        new App(
+            List.of("x"),
+            OptionalInt.of(2),
+            variables,
+            "/",
+            List.of(),
+            List.of(),
+            Optional.empty());
+    JobSpec spec = JobSpec.of("x").apps(List.of(app));
+    Placement placement =
+        new Placement(List.of(new Placement.Stop("a", 0)), new int[2], new int[] {2}, 2);
+    Contact contact = new Contact("1", "a", 2, 3, List.of("127.0.0.1"));
+    Invitation invitation =
+        new Invitation(new byte[4], Optional.of("lo"), List.of(1), Duration.ZERO);
+    choices =
+        List.of(
+            of(
+                Message.class,
+                new Message.Launch(
+                    1, "job", spec, placement, Map.of(), Map.of(), Optional.empty())),
+            of(
+                Message.class,
+                new Message.Exited(1, Map.of(Exit.withCode(1), RankSet.of(3)), RankSet.NONE)),
+            of(
+                Greeting.class,
+                new Greeting(1, List.of(HostEntry.of("a")), Access.DEFAULT, Map.of(1, contact))),
+            of(Call.class, new Call.Submit(1, spec)),
+            of(News.class, new News.Placed(1, 1, placement)),
+            new Choice(
+                contact.toString().getBytes(ISO_8859_1),
+                line -> Contact.in(new String(line, ISO_8859_1))),
+            new Choice(
+                invitation.toLine().getBytes(ISO_8859_1),
+                line -> Invitation.parse(new String(line, ISO_8859_1))));
+  }
+
+  @Override
+  public List<byte[]> seeds() {
+    return Choice.seeds(choices);
+  }
+
+  @Override
+  public boolean read(byte[] input) {
+    return Choice.read(choices, input);
+  }
+
+  /** A Node passes on what it has read, so that must be fit to be written again. */
+  private static <T> Choice of(Class<T> type, T sample) {
+    return new Choice(
+        Codec.encode(type, sample),
+        bytes -> Codec.encode(type, Codec.decode(type, new ByteReader(bytes))));
+  }
+}

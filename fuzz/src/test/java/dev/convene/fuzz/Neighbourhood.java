@@ -1,0 +1,42 @@
+package dev.convene.fuzz;
+
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.sim.SimPmix;
+import dev.convene.runtime.sim.SimProcess;
+import dev.convene.runtime.sim.Simulation;
+import java.time.Duration;
+import java.util.function.Consumer;
+
+/**
+ * A simulated job on two hosts, whose rank 0 says what it likes. The simulator checks that the job
+ * ends and leaves nothing behind.
+ */
+final class Neighbourhood {
+  private Neighbourhood() {}
+
+  /** Returns whether the server kept listening to it. */
+  static boolean host(Consumer<SimProcess> rankZero) {
+    Simulation simulation =
+        new Simulation().hosts(2, 2).mapBy("node").withLogs().spec(Neighbourhood::bounded);
+    simulation.run(
+        2,
+        process -> {
+          if (process.job() > 1) {
+            return 0;
+          } else if (process.rank() == 0) {
+            rankZero.accept(process);
+          } else {
+            new SimPmix(process).commit("key", "value");
+          }
+          process.sleep(Duration.ofSeconds(3));
+          return 0;
+        });
+    return simulation.notices().stream()
+        .noneMatch(notice -> notice.contains("closed a connection"));
+  }
+
+  /** A spawn of thousands would be no fault, only slow. */
+  private static JobSpec bounded(JobSpec spec) {
+    return spec.layout(spec.layout().strict());
+  }
+}

@@ -1,0 +1,55 @@
+package dev.convene.fuzz;
+
+import dev.convene.cli.batch.BatchFiles;
+import dev.convene.cli.batch.BatchLogs;
+import dev.convene.pmix.Exports;
+import dev.convene.pmix.wire.PmixMessages;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** All that is fuzzed. */
+enum Parser {
+  PMIX_REQUESTS(PmixRequests::new),
+  PMIX_MESSAGES(PmixMessages::new),
+  PMI(PmiRequests::new),
+  EXPORTS(Exports::new),
+  BUFFERS(Buffers::new),
+  LINKS(Links::new),
+  COMMAND_LINES(CommandLines::options),
+  HOST_FILES(CommandLines::files),
+  BATCH_FILES(BatchFiles::new),
+  BATCH_LOGS(BatchLogs::new),
+  TRACES(Traces::new);
+
+  @SuppressWarnings("ImmutableEnumChecker")
+  private final Supplier<Target> target;
+
+  Parser(Supplier<Target> target) {
+    this.target = target;
+  }
+
+  Target target() {
+    return target.get();
+  }
+
+  /** Where the inputs are kept that once showed a fault. */
+  Path findings() {
+    return Path.of("src/test/findings", name().toLowerCase(Locale.ROOT));
+  }
+
+  List<byte[]> found() throws IOException {
+    List<byte[]> inputs = new ArrayList<>();
+    try (Stream<Path> files = Files.exists(findings()) ? Files.list(findings()) : Stream.empty()) {
+      for (Path file : files.sorted().toList()) {
+        inputs.add(Files.readAllBytes(file));
+      }
+    }
+    return inputs;
+  }
+}

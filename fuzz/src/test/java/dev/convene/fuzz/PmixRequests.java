@@ -1,0 +1,111 @@
+package dev.convene.fuzz;
+
+import dev.convene.buffer.bytes.ByteReader;
+import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Range;
+import dev.convene.pmix.data.Value;
+import dev.convene.pmix.wire.Directives;
+import dev.convene.pmix.wire.Encoding;
+import dev.convene.pmix.wire.Program;
+import dev.convene.pmix.wire.Request;
+import dev.convene.runtime.sim.SimPmix;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+
+/**
+ * A rank's requests to a real server. A byte chooses the encoding, and two give each one's size.
+ */
+final class PmixRequests implements Target {
+  @Override
+  public List<byte[]> seeds() {
+    AtomicReference<String> job = new AtomicReference<>();
+    Neighbourhood.host(process -> job.set(SimPmix.self(process).job()));
+    List<byte[]> seeds = new ArrayList<>();
+    for (Encoding encoding : Encoding.values()) {
+      for (List<Request> requests : conversations(job.get())) {
+        ByteWriter seed = new ByteWriter().u8(encoding == Encoding.FIXED ? 1 : 0);
+        for (Request request : requests) {
+          byte[] body = request.toArray(encoding);
+          seed.integer(body.length, Short.BYTES).bytes(body);
+        }
+        seeds.add(seed.toArray());
+      }
+    }
+    return seeds;
+  }
+
+  @Override
+  public boolean read(byte[] input) {
+    ByteReader in = new ByteReader(input);
+    String encoding = input.length > 0 && in.u8() % 2 == 1 ? "v3" : "v41";
+    return Neighbourhood.host(
+        process -> {
+          SimPmix pmix = new SimPmix(process, encoding);
+          while (in.remaining() > Short.BYTES) {
+            pmix.send(in.bytes(Math.min(in.unsigned(Short.BYTES), in.remaining())));
+          }
+        });
+  }
+
+  private static List<List<Request>> conversations(String job) {
+    Proc self = new Proc(job, 0);
+    List<Proc> alone = List.of(self);
+    Map<String, Value> values = Map.of("text", Value.of("a"), "who", self, "yes", Value.of(true));
+    Directives none = Directives.NONE;
+    Directives waits =
+        none.with(Directives.COLLECT).with("pmix.wait").within(Duration.ofSeconds(1));
+    Directives placed =
+        with(
+            "pmix.host=b",
+            "pmix.wdir=/tmp",
+            "pmix.mapby=slot:PE=1",
+            "pmix.bindto=core",
+            "pmix.hostfile=f");
+    Program child =
+        new Program("x", List.of("x", "y"), List.of("A=1"), "", 1, with("pmix.host=a:1"));
+    List<String> questions =
+        List.of("pmix.qry.ns", "pmix.qry.ptable", "pmix.qry.psets", "pmix.qry.pmems");
+    return List.of(
+        List.of(new Request.Describe(), new Request.Commit(values, values), new Request.Finalize()),
+        List.of(new Request.Fence(alone, waits), new Request.Fence(List.of(Proc.all(job)), waits)),
+        List.of(
+            new Request.Get(new Proc(job, 1), "key", waits), new Request.Refresh(new Proc(job, 1))),
+        List.of(
+            new Request.Publish(
+                0,
+                with("port=1").with("pmix.persist", Value.of(1)).with("pmix.range", Value.of(4))),
+            new Request.Lookup(0, List.of("port", "other"), waits),
+            new Request.Unpublish(0, List.of("port"), none)),
+        List.of(new Request.Spawn(none, List.of(child)), new Request.Spawn(placed, List.of(child))),
+        List.of(new Request.Connect(alone, waits), new Request.Disconnect(alone, waits)),
+        List.of(new Request.Construct("g", alone, waits), new Request.Destruct("g", alone)),
+        List.of(
+            new Request.RegisterEvents(List.of(7)),
+            new Request.Notify(
+                7, Range.GLOBAL, none.with("pmix.evproc", self).with("pmix.evrange", self)),
+            new Request.DeregisterEvents(List.of(7))),
+        List.of(
+            new Request.Query(
+                List.of(new Request.Query.Question(questions, with("pmix.nspace=" + job)))),
+            new Request.ResolveHosts(job),
+            new Request.ResolvePeers("a", job)),
+        List.of(new Request.Log(0, with("pmix.log.stdout=a", "pmix.log.stderr=b"))),
+        List.of(
+            new Request.JobControl(
+                alone, with("pmix.reg.cleanup=/tmp/a", "pmix.reg.cleanupdir=/tmp/b")),
+            new Request.JobControl(alone, none.with("pmix.jctrl.sig", Value.of(10)))),
+        List.of(new Request.Abort(3, "why")));
+  }
+
+  private static Directives with(String... pairs) {
+    Directives directives = Directives.NONE;
+    for (String pair : pairs) {
+      directives = directives.with(pair.split("=", 2)[0], Value.of(pair.split("=", 2)[1]));
+    }
+    return directives;
+  }
+}
