@@ -1,0 +1,117 @@
+package dev.convene.interop.release;
+
+import static dev.convene.interop.fixture.Io.unchecked;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.convene.interop.fixture.Checkout;
+import dev.convene.interop.fixture.Cluster;
+import dev.convene.interop.fixture.Mpi;
+import dev.convene.interop.fixture.Outcome;
+import dev.convene.interop.fixture.Sandbox;
+import dev.convene.interop.fixture.Sandboxed;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The commands and links that the manual shows. */
+@Sandboxed
+class ManualTest {
+  private static final Pattern COMMAND =
+      Pattern.compile("(?m)^(?: {4}|\\$ )?(?:\\./)?(convene .*)");
+
+  /**
+   * A synopsis, a look into a job that hangs, and the examples and jars that have their own tests.
+   */
+  private static final Pattern LEFT_OUT =
+      Pattern.compile(
+          "\\b(FILE|PROGRAM|DIR|JOB)\\b|^convene (why|ps|top|attach|release|kill)|--hold|examples/|\\.jar");
+
+  static Stream<Path> pages() throws IOException {
+    try (Stream<Path> docs = Files.list(Checkout.ROOT.resolve("docs"))) {
+      Stream<Path> top = Stream.of("README.md", "CONTRIBUTING.md").map(Checkout.ROOT::resolve);
+      return Stream.concat(top, docs.filter(file -> file.toString().endsWith(".md")))
+          .toList()
+          .stream();
+    }
+  }
+
+  static Stream<Path> pagesWithCommands() throws IOException {
+    return pages().filter(page -> !commands(page).isEmpty());
+  }
+
+  /** They run in their order on the test hosts, and each program is one that says who it is. */
+  @ParameterizedTest
+  @MethodSource("pagesWithCommands")
+  void commandsRun(Path page, Sandbox sandbox) {
+    Cluster cluster = Cluster.shared();
+    sandbox.write("hosts", "host1 slots=4\nhost2 slots=4\n");
+    sandbox.write("sweep", "-n 2 ./solver 1.in\n");
+    sandbox.write("app", "#!/bin/sh\necho rank $CONVENE_RANK of $CONVENE_SIZE\n");
+    sandbox
+        .shell(
+            "chmod +x app; cp app solver; cp $1 uneven; cp $1 hello-mpich5; cp $2 hello-openmpi5")
+        .with(Mpi.MPICH_5.compile("hello"), Mpi.OPEN_MPI_5.compile("hello"))
+        .run()
+        .expect(0);
+    for (String command : commands(page)) {
+      String here =
+          command.replaceAll("\\b(a|node1):", "host1:").replaceAll("\\b(b|node2):", "host2:");
+      Outcome outcome = cluster.on("host1", sandbox).script(here).run().expect(0);
+      List<String> sizes =
+          Pattern.compile("rank \\d+ of (\\d+)")
+              .matcher(outcome.stdout())
+              .results()
+              .map(line -> line.group(1))
+              .toList();
+      if (command.contains("./") && !command.matches(".*--(dry-run|detach).*")) {
+        assertThat(sizes).as(command).isNotEmpty().containsOnly(String.valueOf(sizes.size()));
+      }
+      if (command.matches("convene pool start -.*")) {
+        cluster.convene(sandbox, "pool stop").run().expect(0);
+      }
+    }
+  }
+
+  @Test
+  void linksLeadSomewhere() throws IOException {
+    Pattern link = Pattern.compile("]\\(([^)#:]*)(?:#([^)]*))?\\)");
+    for (Path page : pages().toList()) {
+      for (var found : link.matcher(read(page)).results().toList()) {
+        Path target = found.group(1).isEmpty() ? page : page.resolveSibling(found.group(1));
+        assertThat(target).as("a link in " + page).exists();
+        if (found.group(2) != null) {
+          assertThat(anchors(target)).as("a link in " + page).contains(found.group(2));
+        }
+      }
+    }
+  }
+
+  private static List<String> commands(Path page) {
+    return COMMAND
+        .matcher(read(page))
+        .results()
+        .map(line -> line.group(1))
+        .filter(command -> !LEFT_OUT.matcher(command).find())
+        .toList();
+  }
+
+  private static Stream<String> anchors(Path page) {
+    return read(page)
+        .lines()
+        .filter(line -> line.startsWith("#"))
+        .map(
+            line ->
+                line.toLowerCase(Locale.ROOT).replaceAll("^#+ |[^\\w -]", "").replace(' ', '-'));
+  }
+
+  private static String read(Path page) {
+    return unchecked(() -> Files.readString(page));
+  }
+}
