@@ -167,6 +167,14 @@ class CommTest {
   }
 
   @Test
+  void anInterfaceThatIsNotThereIsNamed(Sandbox sandbox) {
+    Command convene = Cluster.shared().convene(sandbox, "-n 2 -x CONVENE_IFACE=ib7 " + THREE_HOSTS);
+
+    assertThat(run(convene, Families.class).expect(1).stderr())
+        .contains("CONVENE_IFACE names 'ib7', which has no address here");
+  }
+
+  @Test
   void aLauncherWithoutPmixIsRefused(Sandbox sandbox) {
     Outcome job = run(Mpi.MPICH_4.launcher(sandbox, 2), Families.class);
 

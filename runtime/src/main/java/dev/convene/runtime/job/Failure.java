@@ -72,7 +72,7 @@ public sealed interface Failure {
     @Override
     public String message() {
       return who(rank, host)
-          + " exited with code 0 without finalizing; a rank that calls MPI_Init must call MPI_Finalize";
+          + " exited with code 0 without finalizing; a rank must call MPI_Finalize, or in Java close its world or client";
     }
   }
 
