@@ -63,7 +63,9 @@ public final class Daemon {
     Client.lodgeOf(charter.name());
     List<String> words = new ArrayList<>();
     try {
-      Process process = new ProcessBuilder(launcher, FLAG).redirectErrorStream(true).start();
+      // The launcher sets the JVM up for links if it sees an option that names hosts.
+      String reach = charter.cluster().hosts().isEmpty() ? "--alone" : "--hosts";
+      Process process = new ProcessBuilder(launcher, FLAG, reach).redirectErrorStream(true).start();
       // Its stdin stays open, so that it can tell if this process goes before it is ready.
       byte[] bytes = Codec.encode(Charter.class, charter);
       process.getOutputStream().write(new ByteWriter().i32(bytes.length).bytes(bytes).toArray());
