@@ -63,6 +63,17 @@ class WhyTest {
     job.finish().expect(143);
   }
 
+  @ParameterizedTest
+  @EnumSource(names = {"OPEN_MPI_4", "MPICH_5"})
+  void theFramesOfTracingAreFoldedAway(Mpi mpi, Sandbox sandbox) {
+    Peers.debian("/usr/bin/eu-stack");
+    Running job =
+        sandbox.convene("-n 4 --trace t").with(mpi.compile("missed")).start().awaitLines(4);
+    awaitAnswer(sandbox.convene("why " + job.pid()), missed(Host.NAME, Host.NAME)::equals);
+    assertThat(job.signal("TERM").finish().expect(143).stderr())
+        .contains("ranks 0,2-3 were in MPI_Barrier");
+  }
+
   @Test
   void acrossHostsAStoppedRankAndAFrozenHostAreNamed(Sandbox sandbox) {
     Peers.debian("/usr/bin/eu-stack");

@@ -10,15 +10,19 @@ public final class Words {
 
   private Words() {}
 
-  /** "rank 3", or "ranks 0-2, 5". */
+  /** "rank 3", or "ranks 0-2,5", as the other commands write and read them. */
   public static String ranks(Collection<Integer> ranks) {
     int[] sorted = ranks.stream().mapToInt(rank -> rank).distinct().sorted().toArray();
-    return (sorted.length == 1 ? "rank " : "ranks ") + ranges(sorted);
+    return (sorted.length == 1 ? "rank " : "ranks ") + ranges(sorted, ",");
   }
 
   /** "0-2, 5", in the order given, and cut short if it is long. A negative number is a "?". */
   public static String ranges(int[] numbers) {
-    StringJoiner text = new StringJoiner(", ");
+    return ranges(numbers, ", ");
+  }
+
+  private static String ranges(int[] numbers, String comma) {
+    StringJoiner text = new StringJoiner(comma);
     int from = 0;
     for (int ranges = 0; from < numbers.length && ranges < MOST_RANGES; ranges++) {
       int to = from;

@@ -32,7 +32,7 @@ final class NativeStacks {
   private static final Pattern SOURCE = Pattern.compile("(?m)(.*?:[1-9]\\d*)(:\\d+)?$");
   private static final Pattern RUNTIME =
       Pattern.compile(
-          ".*(/ld-|vdso|/mca_|/lib(c|m|dl|rt|pthread|stdc\\+\\+|gcc_s|gfortran|gomp|omp|iomp5|event[-_\\w]*|mpi\\w*|pmi\\w*|open-\\w+|uc[mpst]\\w*|fabric|\\w+-fi|hwloc)[-.]"
+          ".*(/ld-|vdso|/mca_|/lib(c|m|dl|rt|pthread|stdc\\+\\+|gcc_s|gfortran|gomp|omp|iomp5|event[-_\\w]*|mpi\\w*|pmi\\w*|open-\\w+|uc[mpst]\\w*|fabric|\\w+-fi|hwloc|convene-trace)[-.]"
               + "|/(lib)?python[.\\d]*(so[.\\d]*)?$|/mpi4py/|/lib-dynload/).*");
 
   /** These give EINTR after any stop. MPIs wait in them too, and try again. */
