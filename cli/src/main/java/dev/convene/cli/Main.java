@@ -39,6 +39,7 @@ public final class Main {
         case "ps", "top", "why", "attach", "release", "kill" ->
             loosely(caller, rest, line -> WatchCommands.run(words.getFirst(), line, Main::say));
         case "trace" -> TraceCommand.run(rest, Main::say);
+        case "help" -> Run.help();
         case "run" -> Run.run(caller, rest);
         default -> Run.run(caller, words);
       };

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.convene.interop.fixture.Outcome;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -23,6 +24,9 @@ class MistakesTest {
           --grace soon touch ran    | --grace needs a time
           -n                        | -n needs a value
           -n 2                      | no program
+          -n 2 --trace ./app        | since './app' is the value of --trace
+          -n 2 --hold ./app         | since './app' is the value of --hold
+          --xml-file -l touch ran   | --xml-file needs a name, but the option -l follows it
           -n 2000000000 touch ran   | 2000000000
           """)
   void badUsage(String words, String complaint, Sandbox sandbox) {
@@ -54,6 +58,11 @@ class MistakesTest {
 
     assertOneLine(sandbox.convene("-n 4").with(program).run().expect(status), program, reason);
     sandbox.assertNothingLeft();
+  }
+
+  @Test
+  void helpIsNotTakenForAProgram(Sandbox sandbox) {
+    assertThat(sandbox.convene("help").run().expect(0).stdout()).startsWith("Usage: convene");
   }
 
   private static void assertOneLine(Outcome job, String... parts) {

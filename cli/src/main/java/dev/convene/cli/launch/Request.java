@@ -1,5 +1,6 @@
 package dev.convene.cli.launch;
 
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
@@ -76,6 +77,16 @@ public record Request(JobSpec spec, Cluster cluster, OutputStyle style) {
       throws JobException {
     CommandLine.Program program = line.programs().get(index);
     if (program.command().isEmpty()) {
+      // These look like switches, so the program is often written where their value belongs.
+      Optional<Setting> greedy = program.own().last(Option.TRACE, Option.HOLD);
+      if (greedy.isPresent() && greedy.get().equals(program.own().list().getLast())) {
+        throw new JobException(
+            "no program to run, since "
+                + RawText.quoted(greedy.get().text())
+                + " is the value of "
+                + greedy.get().flag()
+                + "; see convene --help");
+      }
       throw new JobException(
           line.programs().size() > 1
               ? "each ':' must stand between two programs"

@@ -57,7 +57,11 @@ public enum Option {
       "use only these cores of each host, such as 0,2-5"),
   HWTHREADS(Topic.PLACEMENT, "use-hwthread-cpus", "", "count hardware threads in place of cores"),
   RANKFILE(Topic.PLACEMENT, "rankfile rf", "FILE", "take each rank's host and cores from FILE"),
-  OVERSUBSCRIBE(Topic.PLACEMENT, "oversubscribe", "", "allow more ranks than slots (default)"),
+  OVERSUBSCRIBE(
+      Topic.PLACEMENT,
+      "oversubscribe",
+      "",
+      "allow more ranks than slots (default, except in a pool or batch)"),
   NO_OVERSUBSCRIBE(
       Topic.PLACEMENT, "no-oversubscribe nooversubscribe", "", "refuse more ranks than slots"),
   NO_LOCAL(Topic.PLACEMENT, "nolocal !skip-launch-node", "", "put no rank on this host"),

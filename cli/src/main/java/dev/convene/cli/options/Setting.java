@@ -60,8 +60,16 @@ public record Setting(Option option, String flag, List<String> values, boolean h
   public String path() throws JobException {
     if (text().isEmpty()) {
       throw needs("a name");
+    } else if (text().startsWith("-") && isOption(text())) {
+      // The name was left out, and '--log --resume' would rerun a whole batch.
+      throw new JobException(
+          flag + " needs a name, but the option " + text().split("=", 2)[0] + " follows it");
     }
     return text();
+  }
+
+  private static boolean isOption(String word) {
+    return Option.named(word.split("=", 2)[0].substring(word.startsWith("--") ? 2 : 1)).isPresent();
   }
 
   public JobException needs(String what) {

@@ -100,6 +100,7 @@ class BatchTest {
       batch /bin/sh                  | cannot be understood
       batch /dev/zero                | limit of 64 MiB
       batch --resume jobs            | needs the --log
+      batch --log --resume jobs      | --log needs a name
       batch --log jobs jobs          | not a batch's log
       batch --log later jobs         | version 2
       batch --output-dir jobs jobs   | not a folder

@@ -246,6 +246,7 @@ class MishapsTest {
         "--trace t --trace-limit 1k true | --trace-limit needs a size from 128K to 1T",
         "--trace t --trace-limit much true | --trace-limit needs a size from 128K to 1T",
         "--trace /dev/null/t true | cannot keep a trace in '/dev/null/t'",
+        "--trace -n 2 true | --trace needs a name, but the option -n follows it",
         "trace | see convene trace --help",
         "trace . | '.' holds no trace",
         "trace . --from soon | --from needs seconds",
