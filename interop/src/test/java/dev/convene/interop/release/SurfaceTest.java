@@ -2,13 +2,24 @@ package dev.convene.interop.release;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.convene.interop.fixture.Await;
 import dev.convene.interop.fixture.Checkout;
+import dev.convene.interop.fixture.Command;
+import dev.convene.interop.fixture.Mpi;
+import dev.convene.interop.fixture.Peers;
+import dev.convene.interop.fixture.Running;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.MatchResult;
@@ -25,6 +36,9 @@ import org.junit.jupiter.params.provider.FieldSource;
 @Sandboxed
 class SurfaceTest {
   static final List<String> MODULES = List.of("buffer", "pmix", "comm", "runtime");
+
+  /** JSON whose shape depends on the machine or on timing. */
+  private static final Pattern VARYING = Pattern.compile(".*\\.(variables|disks|notes|waitedFor)");
 
   @ParameterizedTest
   @FieldSource("MODULES")
@@ -62,6 +76,75 @@ class SurfaceTest {
                         .results()
                         .flatMap(line -> Stream.of(line.group(1).split(", ", -1)))
                         .map(flag -> command + " " + flag)));
+  }
+
+  /** Each field with its type. The trace is of a job that hangs, so that it has open calls. */
+  @Test
+  void jsonFields(Sandbox sandbox) throws IOException {
+    Peers.debian("/usr/bin/eu-stack");
+    Map<String, String> texts = new HashMap<>();
+    texts.put(
+        "plan",
+        sandbox
+            .convene("--dry-run --json --bind-to core -x A=1 -n 1 true")
+            .run()
+            .expect(0)
+            .stdout());
+    texts.put(
+        "run",
+        sandbox
+            .convene("--json --timestamp-output -n 1")
+            .script("echo a; printf '\\377'; exit 3")
+            .run()
+            .expect(3)
+            .stdout());
+    sandbox.write("jobs", "-n 1 false\n");
+    sandbox.convene("batch --log log --output-dir out jobs").run().expect(1);
+    texts.put("batch", Files.readString(sandbox.file("log")));
+
+    sandbox.convene("pool start p -H localhost:2").run().expect(0);
+    Running job =
+        sandbox
+            .convene("--pool p --trace t -n 2")
+            .with(Mpi.MPICH_5.compile("missed"))
+            .start()
+            .awaitLines(2);
+    Command why = sandbox.convene("why p");
+    Await.until("a rank in the last barrier", () -> why.run().stdout().contains("missed.c:16"));
+    for (String command : List.of("ps", "ps p", "why", "top", "pool status")) {
+      texts.put(
+          command.replace(" p", " JOB"),
+          sandbox.convene(command + " --json").run().expect(0).stdout());
+    }
+    job.signal("TERM").finish().expect(143);
+    sandbox.convene("pool stop p").run().expect(0);
+    texts.put("summary", Files.readString(sandbox.file("t/summary.json")));
+
+    List<String> fields = new ArrayList<>();
+    for (var text : texts.entrySet()) {
+      for (JsonNode value :
+          new ObjectMapper()
+              .readerFor(JsonNode.class)
+              .<JsonNode>readValues(text.getValue())
+              .readAll()) {
+        addFields(text.getKey() + " ", value, fields);
+      }
+    }
+    assertRecorded("json", fields.stream());
+  }
+
+  private static void addFields(String path, JsonNode value, List<String> fields) {
+    if (VARYING.matcher(path).matches()) {
+      return;
+    } else if (value.isValueNode()) {
+      fields.add(path + " " + value.getNodeType().name().toLowerCase(Locale.ROOT));
+    } else if (value.isArray()) {
+      value.forEach(item -> addFields(path + "[]", item, fields));
+    } else {
+      value
+          .properties()
+          .forEach(field -> addFields(path + "." + field.getKey(), field.getValue(), fields));
+    }
   }
 
   private static void assertRecorded(String name, Stream<String> lines) throws IOException {
