@@ -82,12 +82,14 @@ final class Round implements AutoCloseable {
 
   void run() {
     String hosts = HOSTS.stream().map(host -> host + ":" + perHost).collect(joining(","));
+    // Past a full TMPDIR, rounds that run at once meet in /tmp.
+    String pool = "p" + seed;
     fullHost.ifPresent(host -> shell(host, FILL));
     if (inPool) {
-      convene("pool", "start", "p", "-H", hosts).run().expect(0);
+      convene("pool", "start", pool, "-H", hosts).run().expect(0);
     }
     Running job =
-        (inPool ? convene("--pool", "p") : convene("-H", hosts))
+        (inPool ? convene("--pool", pool) : convene("-H", hosts))
             .script(RANK)
             .with(lines, mpi.compile("hello"))
             .start();
@@ -96,7 +98,7 @@ final class Round implements AutoCloseable {
     judge(job.finish());
 
     if (inPool) {
-      convene("pool", "stop", "p").run().expect(0);
+      convene("pool", "stop", pool).run().expect(0);
     }
     Await.until(
         () -> "the end of " + cluster.leftovers(sandbox), () -> sandbox.processes().isEmpty());

@@ -1,6 +1,9 @@
 package dev.convene.interop.soak;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.convene.interop.fixture.Cluster;
+import java.io.File;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -33,6 +36,9 @@ class SoakTest {
           .toList()
           .forEach(CompletableFuture::join);
     }
+    assertThat(new File("/tmp").list())
+        .as("where Convene turns from a full TMPDIR")
+        .noneMatch(name -> name.matches("convene\\.host[123]\\..*"));
     System.out.println("rounds in " + LENGTH.toMinutes() + " minutes, by their fault: " + rounds);
   }
 
