@@ -21,6 +21,7 @@ class MistakesTest {
           --timeuot 5 touch ran     | did you mean --timeout?
           -n 0 touch ran            | -n needs a whole number
           -n four touch ran         | four
+          kill -9                   | with --signal
           --grace soon touch ran    | --grace needs a time
           -n                        | -n needs a value
           -n 2                      | no program

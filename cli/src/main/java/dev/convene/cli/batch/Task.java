@@ -2,6 +2,7 @@ package dev.convene.cli.batch;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.hosts.TextFile;
+import dev.convene.runtime.text.Commands;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.zip.CRC32;
@@ -39,6 +40,6 @@ record Task(TextFile.Line line, int occurrence) {
 
   @Override
   public String toString() {
-    return "line " + line.number() + " " + RawText.quoted(String.join(" ", line.words()));
+    return "line " + line.number() + " " + RawText.quoted(Commands.spell(line.words()));
   }
 }

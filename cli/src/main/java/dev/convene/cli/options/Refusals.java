@@ -45,6 +45,12 @@ final class Refusals {
         return new JobException(flag + " is not supported; " + parts[1]);
       }
     }
+    if (name.matches("\\d+")) {
+      return new JobException(
+          "unknown option "
+              + RawText.quoted(flag)
+              + "; ranks are given with -n, and the signal of 'convene kill' with --signal");
+    }
     List<String> names =
         Arrays.stream(Option.values()).flatMap(each -> each.names.stream()).toList();
     String advice =

@@ -3,11 +3,11 @@ package dev.convene.cli.options;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.text.Ranges;
+import dev.convene.runtime.text.Times;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * An option as it was given.
@@ -34,18 +34,9 @@ public record Setting(Option option, String flag, List<String> values, boolean h
   }
 
   public Duration time() throws JobException {
-    Matcher time = Pattern.compile("(\\d{1,9}(?:\\.\\d*)?|\\.\\d+)(ms|s|m|h|)").matcher(text());
-    if (!time.matches()) {
-      throw needs("a time such as 30, 1.5s, 200ms, 10m or 2h");
-    }
-    int unit =
-        switch (time.group(2)) {
-          case "ms" -> 1;
-          case "m" -> 60_000;
-          case "h" -> 3_600_000;
-          default -> 1000;
-        };
-    return Duration.ofMillis((long) Math.ceil(Double.parseDouble(time.group(1)) * unit));
+    Duration time = Times.parse(text()).orElseThrow(() -> needs(Times.WANTED));
+    // Timers count milliseconds, and to some of them 0 is no limit.
+    return time.plusNanos(999_999).truncatedTo(ChronoUnit.MILLIS);
   }
 
   /** The items of a list with commas or semicolons. */

@@ -9,6 +9,7 @@ import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.text.Commands;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -31,8 +32,7 @@ public record PlanReport(JobSpec spec, Plan plan, String assumption) {
   public void text(Printer out) throws JobException {
     Placement placement = plan.placement();
     Table table = new Table("RANK", "HOST", "CPUS", "PROGRAM");
-    List<String> commands =
-        spec.apps().stream().map(app -> String.join(" ", app.command())).toList();
+    List<String> commands = spec.apps().stream().map(app -> Commands.spell(app.command())).toList();
     Map<CpuSet, String> spelled = new HashMap<>(Map.of(CpuSet.NONE, "any"));
     plan.cpus().forEach(cpus -> spelled.computeIfAbsent(cpus, CpuSet::toString));
     spelled.values().forEach(cpus -> table.fit("", "", cpus));

@@ -3,6 +3,7 @@ package dev.convene.cli.trace;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.options.Grammar;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.text.Times;
 import dev.convene.trace.TraceFolder;
 import java.io.IOException;
 import java.time.Duration;
@@ -54,10 +55,16 @@ public final class TraceCommand {
   private static Duration moment(ParseResult words, String flag, Duration otherwise)
       throws JobException {
     String text = words.matchedOptionValue(flag, null);
-    if (text != null && !text.matches("\\d{1,9}(\\.\\d*)?|\\.\\d+")) {
-      throw new JobException(flag + " needs seconds, such as 1.25, not " + RawText.quoted(text));
+    if (text == null) {
+      return otherwise;
     }
-    return text == null ? otherwise : Duration.ofNanos(Math.round(Double.parseDouble(text) * 1e9));
+    Duration time =
+        Times.parse(text)
+            .orElseThrow(
+                () ->
+                    new JobException(
+                        flag + " needs " + Times.WANTED + ", not " + RawText.quoted(text)));
+    return time.compareTo(Reporting.THE_END) < 0 ? time : Reporting.THE_END;
   }
 
   private static CommandSpec grammar() {
@@ -72,16 +79,12 @@ public final class TraceCommand {
             .type(String.class)
             .description("what was given to --trace")
             .build());
-    spec.addOption(seconds(FROM, "begin the timelines so long after the first rank began"));
-    spec.addOption(seconds(TO, "end them then; the totals are always of the whole job"));
+    spec.addOption(time(FROM, "begin the timelines so long after the first rank began"));
+    spec.addOption(time(TO, "end them then; the totals are always of the whole job"));
     return spec;
   }
 
-  private static OptionSpec seconds(String flag, String help) {
-    return OptionSpec.builder(flag)
-        .paramLabel("SECONDS")
-        .type(String.class)
-        .description(help)
-        .build();
+  private static OptionSpec time(String flag, String help) {
+    return OptionSpec.builder(flag).paramLabel("TIME").type(String.class).description(help).build();
   }
 }

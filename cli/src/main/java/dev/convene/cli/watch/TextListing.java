@@ -7,6 +7,7 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.show.Table;
 import dev.convene.runtime.inspect.Diagnosis;
 import dev.convene.runtime.inspect.Survey;
+import dev.convene.runtime.text.Commands;
 import java.time.Duration;
 import java.util.List;
 
@@ -24,7 +25,7 @@ final class TextListing implements Listing {
           job.status().ranks(),
           job.status().hosts(),
           Table.time(job.status().age()),
-          String.join(" ", job.status().command()));
+          Commands.spell(job.status().command()));
     }
     return RawText.encode(table.toString());
   }

@@ -14,6 +14,7 @@ import dev.convene.runtime.inspect.Survey;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.linux.Screen;
+import dev.convene.runtime.text.Commands;
 import dev.convene.runtime.text.Ranges;
 import java.time.Duration;
 import java.util.List;
@@ -118,7 +119,7 @@ public final class WatchCommands {
           (whole ? "ending " : "signalled ")
               + job.id()
               + ", which runs "
-              + RawText.quoted(String.join(" ", job.status().command())));
+              + RawText.quoted(Commands.spell(job.status().command())));
     }
   }
 

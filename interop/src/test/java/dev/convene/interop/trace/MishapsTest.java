@@ -249,8 +249,9 @@ class MishapsTest {
         "--trace -n 2 true | --trace needs a name, but the option -n follows it",
         "trace | see convene trace --help",
         "trace . | '.' holds no trace",
-        "trace . --from soon | --from needs seconds",
-        "trace . --from 2 --to 1 | --to must be later than --from"
+        "trace . --from soon | --from needs a time",
+        "trace . --from 999999999h | --to must be later than --from",
+        "trace . --from 2 --to 1500ms | --to must be later than --from"
       })
   void mistakes(String words, String error, Sandbox sandbox) {
     assertThat(sandbox.convene(words).run().expect(125).stderr()).contains(error).hasLineCount(1);

@@ -2,6 +2,7 @@ package dev.convene.runtime.starter;
 
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.text.Commands;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -35,9 +36,7 @@ record Ssh(List<String> agent) implements Starter {
     HostEntry host = hosts.getFirst();
     List<String> words = new ArrayList<>(agent);
     words.add(host.user().map(user -> user + "@").orElse("") + host.name());
-    remote.forEach(
-        word ->
-            words.add(word.matches("[\\w./+-]+") ? word : "'" + word.replace("'", "'\\''") + "'"));
+    remote.forEach(word -> words.add(Commands.quote(word)));
     return words;
   }
 
