@@ -149,7 +149,7 @@ class BufferCommandTest {
           --types INT8,INT8,INT8 plain | 2 | item 3: cannot unpack INT8 at byte 10
           --types INT33 plain      | 0 | unknown type 'INT33'
           absent                   | 0 | cannot read absent: No such file or directory
-          --bogus plain            | 0 | Unknown option: '--bogus'
+          --bogus plain            | 0 | unknown option '--bogus'; see convene buffer --help
           --types INT8,INT8 plain >/dev/full | 0 | cannot write to stdout: No space left on device
           $'caf\\xe9'              | 0 | whose name is not UTF-8
           """)
