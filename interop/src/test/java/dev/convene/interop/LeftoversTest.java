@@ -16,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** However a job ends, no process and no temporary file outlives it. */
 @Sandboxed
@@ -33,6 +34,44 @@ class LeftoversTest {
 
     assertThat(job.lines()).containsOnly("ready");
     Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+  }
+
+  /** Rank 20 strikes, and Convene is then nearly always within the spawn of a later one. */
+  @ParameterizedTest
+  @ValueSource(strings = {"$PPID", "-$PPID"})
+  void deathOfConveneInMidLaunchTakesTheRankThatItWasStarting(String target, Sandbox sandbox) {
+    for (int attempt = 0; attempt < 3; attempt++) {
+      sandbox
+          .convene("-n 500 --oversubscribe")
+          .script("((CONVENE_RANK != 20)) || kill -KILL -- " + target + "; sleep 600 & wait")
+          .run()
+          .expect(137);
+
+      Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    }
+  }
+
+  @Test
+  void deathOfConveneInMidLaunchSparesOtherJobsAndSessions(Sandbox sandbox) {
+    Outcome survivors =
+        sandbox
+            .shell(
+                """
+                convene -n 1 bash -c ': >other; await go; echo other job' &
+                await other
+                convene -n 1 bash -c '
+                  kill -STOP $PPID
+                  echo "backstop CONVENE_MARK=$CONVENE_MARK" >pattern
+                  setsid bash -c ": >daemon; await go; : >spared" &
+                  await daemon
+                  kill -KILL $PPID' || :
+                while pgrep -f "$(<pattern)" >/dev/null; do sleep 0.05; done
+                : >go; wait; await spared; echo daemon
+                """)
+            .run()
+            .expect(0);
+
+    assertThat(survivors.lines()).containsExactly("other job", "daemon");
   }
 
   @Test

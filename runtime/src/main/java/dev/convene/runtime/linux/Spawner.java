@@ -35,6 +35,7 @@ final class Spawner implements Processes {
   private final Memory actions = new Memory(256);
   private final Memory pid = new Memory(Integer.BYTES);
   private final int nothing = Descriptors.open("/dev/null", Descriptors.O_RDONLY, 0);
+  private final Backstop backstop;
   private @Nullable Probe probe;
 
   Spawner(EventLoop loop) {
@@ -45,6 +46,7 @@ final class Spawner implements Processes {
     Libc.POSIX_SPAWNATTR_SETSIGDEFAULT.must(
         attributes.address(), Memory.scratch().put(0, everySignal, 0, SIGSET_SIZE).address());
     Libc.POSIX_SPAWNATTR_SETFLAGS.must(attributes.address(), SETPGROUP | SETSIGDEF | SETSIGMASK);
+    backstop = new Backstop(loop, attributes);
   }
 
   Children children() {
@@ -89,6 +91,7 @@ final class Spawner implements Processes {
 
   void close() {
     children.killAll();
+    backstop.dismiss();
     Descriptors.close(nothing);
   }
 
@@ -107,12 +110,13 @@ final class Spawner implements Processes {
       this.executable = executable;
       this.words = words;
       this.arguments = new CStrings(words);
-      this.environment = new CStrings(CStrings.assignments(recipe.environment()));
+      this.environment = new CStrings(backstop.marked(recipe.environment()));
       this.recipe = recipe;
     }
 
     @Override
     public Child start(Start start, Consumer<Exit> exited) throws JobException {
+      backstop.post();
       if (start.cpus().isEmpty()) {
         return spawn(start, exited);
       }
