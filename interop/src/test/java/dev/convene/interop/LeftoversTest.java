@@ -51,6 +51,31 @@ class LeftoversTest {
     }
   }
 
+  /** A lease on the program's file holds up its exec for two seconds, as a slow disk would. */
+  @Test
+  void deathOfConveneTakesARankWhoseExecIsSlow(Sandbox sandbox) {
+    sandbox.shell("cp /bin/sleep slow").run().expect(0);
+    Running disk =
+        sandbox
+            .command(
+                "perl",
+                "-e",
+                """
+                $| = 1; $SIG{IO} = sub { print "asked\\n" };
+                open(FILE, "<slow") and fcntl(FILE, 1024, 1) or die "no lease: $!";
+                print "leased\\n"; <STDIN>; sleep 2
+                """)
+            .start()
+            .awaitStdout("leased");
+    Running job = sandbox.convene("-n 1 ./slow 600").start();
+    disk.awaitStdout("asked");
+
+    job.signal("KILL").finish().expect(137);
+    disk.finish().expect(0);
+
+    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+  }
+
   @Test
   void deathOfConveneInMidLaunchSparesOtherJobsAndSessions(Sandbox sandbox) {
     Outcome survivors =

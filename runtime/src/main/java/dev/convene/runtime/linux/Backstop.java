@@ -23,12 +23,11 @@ final class Backstop {
   private static final String SCRIPT =
       """
       read -r nothing
-      for pause in 0.01 0.1 0.4; do
+      for pause in 0 0.1 0.4; do
         sleep $pause
-        for stat in $(grep -lE "[)] . [0-9]+ [0-9]+ $2 " /proc/[0-9]*/stat); do
-          pid=${stat#/proc/}; pid=${pid%/stat}
-          grep -qxzF "$1" /proc/$pid/environ && kill -s KILL -- -$pid $pid
-        done
+        grep -lE "[)] [^Z] [0-9]+ [0-9]+ $2 " /proc/[0-9]*/stat | sed s/stat/environ/ |
+          xargs grep -lxzF "$1" | cut -d/ -f3 |
+          while read -r pid; do kill -s KILL -- -$pid $pid; done
       done
       """;
 
@@ -74,6 +73,24 @@ final class Backstop {
     }
     shell = new Shell(pid, pipe.write());
     loop.after(SHIFT, this::dismiss);
+  }
+
+  /**
+   * Adds the actions that close all but a rank's three streams. It holds the shell's pipe until its
+   * exec, which on a slow disk may come long after Convene's death, and only then bears the mark.
+   */
+  void addClosing(long list) {
+    int first = 3;
+    if (shell != null) {
+      // A descriptor that is duplicated would stay open past the exec.
+      Libc.POSIX_SPAWN_FILE_ACTIONS_ADDOPEN.must(
+          list,
+          first++,
+          Memory.path("/proc/self/fd/" + shell.pipe()),
+          Descriptors.O_WRONLY | Descriptors.O_CLOEXEC,
+          0);
+    }
+    Libc.POSIX_SPAWN_FILE_ACTIONS_ADDCLOSEFROM_NP.must(list, first);
   }
 
   void dismiss() {

@@ -181,7 +181,7 @@ final class Spawner implements Processes {
       Libc.POSIX_SPAWN_FILE_ACTIONS_ADDDUP2.must(list, plumbing.stdout().write(), 1);
       Libc.POSIX_SPAWN_FILE_ACTIONS_ADDDUP2.must(
           list, (start.merged() ? plumbing.stdout() : plumbing.stderr()).write(), 2);
-      Libc.POSIX_SPAWN_FILE_ACTIONS_ADDCLOSEFROM_NP.must(list, 3);
+      backstop.addClosing(list);
       Libc.POSIX_SPAWN_FILE_ACTIONS_ADDCHDIR_NP.must(list, Memory.path(recipe.directory()));
     }
 
