@@ -150,6 +150,12 @@ class WhyTest {
   @Test
   void jvmRanksOnTwoHosts(Sandbox sandbox) {
     Cluster cluster = Cluster.shared();
+    // Unlike real hosts these share /tmp, where a JVM is asked by its pid alone.
+    cluster
+        .on("host1", sandbox)
+        .script("ssh host2 \"echo $((($$ + 10000) % 30000)) >/proc/sys/kernel/ns_last_pid\"")
+        .run()
+        .expect(0);
     Running job =
         cluster
             .convene(sandbox, "-H host1:1,host2:2")
