@@ -25,6 +25,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -89,6 +90,22 @@ class GuardsTest {
             .expect(1);
 
     assertThat(job.stderr()).contains("names no rank that runs here", "PMIx_Init");
+  }
+
+  /** Many at once, so that some are slow to send their first request. */
+  @ParameterizedTest
+  @EnumSource
+  void refusedClientsNeverHang(Libpmix library, Sandbox sandbox) {
+    Outcome job =
+        sandbox
+            .convene("-n 8")
+            .script("for _ in {1..10}; do PMIX_NAMESPACE=another-job \"$1\" facts; echo $?; done")
+            .with(library.compile("pmix_client"))
+            .run()
+            .expect(0);
+
+    assertThat(job.lines()).hasSize(80).containsOnly("1");
+    assertThat(job.stderr().lines().filter(line -> line.contains("PMIx_Init"))).hasSize(80);
   }
 
   @Test

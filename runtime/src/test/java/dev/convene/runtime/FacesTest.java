@@ -11,7 +11,9 @@ import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.Handshake;
+import dev.convene.pmix.wire.Header;
 import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.ToolHandshake;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.sim.SimPmi;
 import dev.convene.runtime.sim.SimPmix;
@@ -103,12 +105,10 @@ class FacesTest {
                       "cmd=initack pmiid=0\n".getBytes(UTF_8),
                       "cmd=barrier_in\n".getBytes(UTF_8),
                       "c".repeat(70_000).getBytes(UTF_8),
-                      Handshake.of(new Proc(self.job(), 1), "v41").toArray(0, 0))) {
+                      ToolHandshake.call(self, 0, 0))) {
                 SimSocket socket = process.connect();
                 socket.write(bytes);
-                assertThat(socket.read(5).length)
-                    .as("bytes before the server hangs up")
-                    .isLessThan(5);
+                assertThat(socket.read(1)).as("bytes before the server hangs up").isEmpty();
               }
               return new SimPmix(process).finish();
             });
@@ -119,7 +119,27 @@ class FacesTest {
             "closed a connection: its PMI_ID names no rank that runs here",
             "closed a connection: a PMI client made a request before it said who it is",
             "closed a connection: a line is longer than 65536 bytes",
-            "closed a connection: it names no rank that runs here");
+            "closed a connection: PMIx tools are not served here; see --allow-tools");
+  }
+
+  @Test
+  void refusedClientIsCutOffOnlyAtItsFirstRequest() {
+    JobResult result =
+        simulation.run(
+            1,
+            process -> {
+              Proc nobody = new Proc(SimPmix.self(process).job(), 1);
+              SimSocket socket = process.connect();
+              socket.write(Handshake.of(nobody, "v41").toArray(0, 0));
+              assertThat(socket.read(4)).isEqualTo(Handshake.answer(Status.NOT_FOUND, 0));
+              assertThat(socket.isClosed()).isFalse();
+              socket.write(new byte[Header.SIZE]);
+              assertThat(socket.read(1)).isEmpty();
+              return new SimPmix(process).finish();
+            });
+    assertThat(result.status()).isZero();
+    assertThat(simulation.notices())
+        .containsExactly("closed a connection: it names no rank that runs here");
   }
 
   @Test

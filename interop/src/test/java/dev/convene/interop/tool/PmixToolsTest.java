@@ -49,6 +49,28 @@ class PmixToolsTest {
     sandbox.assertNothingLeft();
   }
 
+  @ParameterizedTest
+  @EnumSource(names = {"V5", "V6"})
+  void refusedToolFailsToConnect(Libpmix library, Sandbox sandbox) {
+    Path tool = library.compile("tool");
+    Running job =
+        sandbox.convene("--allow-tools -n 1").script("echo ready; read -r").start().awaitLines(1);
+
+    Outcome seen =
+        sandbox
+            .command(
+                "env",
+                "PMIX_BFROP_BUFFER_TYPE=PMIX_BFROP_BUFFER_FULLY_DESC",
+                tool,
+                "attach",
+                job.pid())
+            .run()
+            .expect(1);
+
+    assertThat(seen.stdout() + seen.stderr()).contains("PMIx_tool_init");
+    job.awaitStderr("refused a PMIx tool: ").type("\n").finish().expect(0);
+  }
+
   /** The job fills the pool, and the daemon must not wait for its slots. */
   @ParameterizedTest
   @EnumSource(names = {"V5", "V6"})

@@ -89,7 +89,7 @@ public final class Member implements Owner {
     return Optional.of(session);
   }
 
-  /** Its library cannot be served. It must be ended, because a refused libpmix hangs. */
+  /** Its library cannot be served. The job fails, whatever the rank makes of the refusal. */
   public void refuse(String reason) {
     job.supervisor()
         .failed(new Failure.Unable("cannot serve rank " + rank + " on " + host() + ": " + reason));

@@ -69,12 +69,17 @@ final class Conversation implements Session.Line {
   }
 
   void drop(String reason) {
+    complain(reason);
+    hangUp();
+  }
+
+  /** Tells the user why this connection is ending. */
+  void complain(String reason) {
     if (session == null) {
       trouble.accept("closed a connection: " + reason);
     } else {
       session.job().notice("closed a connection from rank " + session.rank() + ": " + reason);
     }
-    hangUp();
   }
 
   @Override

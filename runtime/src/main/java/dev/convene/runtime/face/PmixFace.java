@@ -14,6 +14,8 @@ import java.util.Optional;
 
 /** PMIx until the client has said who it is. Then {@link PmixRequests} takes over. */
 final class PmixFace implements Face {
+  private static final String NO_SUCH_RANK = "it names no rank that runs here";
+
   private final Conversation conversation;
   private final Exchange exchange;
   private final Descriptions descriptions;
@@ -38,16 +40,17 @@ final class PmixFace implements Face {
       admitDaemon(body);
       return true;
     }
-    Member member =
-        exchange
-            .member(hello.proc())
-            .orElseThrow(() -> refusal(Status.NOT_FOUND, "it names no rank that runs here"));
+    Member member = exchange.member(hello.proc()).orElse(null);
+    if (member == null) {
+      conversation.complain(NO_SUCH_RANK);
+      refuse(Status.NOT_FOUND);
+      return true;
+    }
     Optional<String> objection = objection(hello);
     if (objection.isPresent()) {
       member.refuse(objection.get());
-      conversation.send(Handshake.answer(Status.NOT_SUPPORTED, 0));
-      conversation.hangUp();
-      return false;
+      refuse(Status.NOT_SUPPORTED);
+      return true;
     }
     Encoding encoding = Encoding.named(hello.encoding()).orElseThrow();
     conversation.become(
@@ -57,20 +60,17 @@ final class PmixFace implements Face {
     return true;
   }
 
-  /** A debugger's daemon is a rank that greets as a tool. */
+  /**
+   * A debugger's daemon is a rank that greets as a tool. Like any tool, it is refused in silence.
+   */
   private void admitDaemon(byte[] body) {
     ToolHandshake hello =
         ToolHandshake.read(body)
             .filter(ToolHandshake::launched)
             .orElseThrow(
-                () ->
-                    refusal(
-                        Status.NOT_SUPPORTED, "PMIx tools are not served here; see --allow-tools"));
+                () -> new MalformedException("PMIx tools are not served here; see --allow-tools"));
     Proc name = hello.name().orElseThrow();
-    Member member =
-        exchange
-            .member(name)
-            .orElseThrow(() -> refusal(Status.NOT_FOUND, "it names no rank that runs here"));
+    Member member = exchange.member(name).orElseThrow(() -> new MalformedException(NO_SUCH_RANK));
     conversation.become(
         new PmixRequests(
             conversation,
@@ -105,8 +105,18 @@ final class PmixFace implements Face {
             + setting);
   }
 
-  private MalformedException refusal(Status status, String reason) {
+  /**
+   * Hangs up only when the client speaks again. libpmix 4 and 5 overlook a refusal, and wait for
+   * ever if the connection ends before their first request.
+   */
+  private void refuse(Status status) {
     conversation.send(Handshake.answer(status, 0));
-    return new MalformedException(reason);
+    conversation.become(
+        in -> {
+          if (in.size() > 0) {
+            conversation.hangUp();
+          }
+          return false;
+        });
   }
 }

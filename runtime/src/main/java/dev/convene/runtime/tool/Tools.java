@@ -2,7 +2,6 @@ package dev.convene.runtime.tool;
 
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.pmix.data.Proc;
-import dev.convene.pmix.data.Status;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.Handshake;
 import dev.convene.pmix.wire.Header;
@@ -226,7 +225,7 @@ public final class Tools {
       ToolHandshake hello =
           ToolHandshake.read(cable.read(Handshake.length(cable.read(Header.SIZE)))).orElse(null);
       if (hello == null) {
-        cable.write(Handshake.answer(Status.NOT_SUPPORTED, 0));
+        // No status is sent, because a tool on libpmix 4 or 5 takes any for a welcome.
         cable.close();
         throw new MalformedException(
             "it is no tool, or its security module or encoding is not supported");

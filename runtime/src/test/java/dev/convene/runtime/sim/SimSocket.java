@@ -59,7 +59,7 @@ public final class SimSocket implements Connection {
     toServer.end();
   }
 
-  boolean isClosed() {
+  public boolean isClosed() {
     return toServer.isClosed();
   }
 
