@@ -68,7 +68,22 @@ class PmixToolsTest {
             .expect(1);
 
     assertThat(seen.stdout() + seen.stderr()).contains("PMIx_tool_init");
-    job.awaitStderr("refused a PMIx tool: ").type("\n").finish().expect(0);
+    job.awaitStderr("buffer type is not supported").type("\n").finish().expect(0);
+  }
+
+  @Test
+  void refusedDaemonIsToldTheCause(Sandbox sandbox) {
+    Outcome job =
+        sandbox
+            .convene("--allow-tools -n 1 env PMIX_BFROP_BUFFER_TYPE=PMIX_BFROP_BUFFER_FULLY_DESC")
+            .with(Libpmix.V5.compile("tool"), "daemon")
+            .run()
+            .expect(1);
+
+    assertThat(job.stdout()).contains("PMIx_tool_init");
+    assertThat(job.stderr())
+        .contains("buffer type is not supported")
+        .doesNotContain("--allow-tools");
   }
 
   /** The job fills the pool, and the daemon must not wait for its slots. */

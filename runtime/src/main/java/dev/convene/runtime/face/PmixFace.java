@@ -61,14 +61,19 @@ final class PmixFace implements Face {
   }
 
   /**
-   * A debugger's daemon is a rank that greets as a tool. Like any tool, it is refused in silence.
+   * A debugger's daemon is a rank that greets as a tool. Like any tool, it is refused with no
+   * status.
    */
   private void admitDaemon(byte[] body) {
     ToolHandshake hello =
         ToolHandshake.read(body)
-            .filter(ToolHandshake::launched)
             .orElseThrow(
-                () -> new MalformedException("PMIx tools are not served here; see --allow-tools"));
+                () ->
+                    new MalformedException(
+                        "its role, security module, encoding or buffer type is not supported"));
+    if (!hello.launched()) {
+      throw new MalformedException("PMIx tools are not served here; see --allow-tools");
+    }
     Proc name = hello.name().orElseThrow();
     Member member = exchange.member(name).orElseThrow(() -> new MalformedException(NO_SUCH_RANK));
     conversation.become(

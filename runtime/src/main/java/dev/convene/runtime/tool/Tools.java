@@ -228,7 +228,7 @@ public final class Tools {
         // No status is sent, because a tool on libpmix 4 or 5 takes any for a welcome.
         cable.close();
         throw new MalformedException(
-            "it is no tool, or its security module or encoding is not supported");
+            "it is no tool, or its security module, encoding or buffer type is not supported");
       }
       Proc tool =
           hello
