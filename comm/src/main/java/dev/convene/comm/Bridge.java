@@ -10,8 +10,8 @@ import dev.convene.pmix.App;
 import dev.convene.pmix.Pmix;
 import dev.convene.pmix.PmixException;
 import dev.convene.pmix.data.Proc;
+import dev.convene.ranklog.CommIdentity;
 import dev.convene.ranklog.GlobalId;
-import dev.convene.ranklog.Identity;
 import dev.convene.ranklog.Member;
 import java.util.Arrays;
 import java.util.Collections;
@@ -74,7 +74,7 @@ record Bridge(Session session, Communicator local) {
   InterCommunicator connect(Operation operation, int leader, Supplier<Meeting> meeting) {
     Team team = local.team;
     team.open(operation, leader);
-    Identity ours = session.table.side(local.id());
+    CommIdentity ours = session.table.side(local.id());
     byte[] told = {};
     if (team.rank == leader) {
       try {
@@ -87,14 +87,14 @@ record Bridge(Session session, Communicator local) {
         told = refusal(BAD_ARGUMENT, e);
       }
     }
-    Identity theirs = decode(local.movements.broadcast(told, leader));
+    CommIdentity theirs = decode(local.movements.broadcast(told, leader));
     if (!Collections.disjoint(new HashSet<>(ours.members()), theirs.members())) {
       throw new IllegalArgumentException("the sides of an inter-communicator must share no rank");
     }
     return new InterCommunicator(session, session.table.join(ours, theirs));
   }
 
-  private byte[] swap(Meeting meeting, Identity ours) {
+  private byte[] swap(Meeting meeting, CommIdentity ours) {
     if (ours.members().contains(meeting.leader().member)) {
       throw new IllegalArgumentException(
           "the remote leader must be of the other side, but " + meeting.leader() + " is of this");
@@ -120,7 +120,7 @@ record Bridge(Session session, Communicator local) {
   }
 
   /** An empty reason, the side, and the names of its members' jobs. */
-  private byte[] encode(Identity side) {
+  private byte[] encode(CommIdentity side) {
     ByteWriter out = new ByteWriter().terminatedText("");
     side.write(out);
     side.members().stream()
@@ -130,7 +130,7 @@ record Bridge(Session session, Communicator local) {
     return out.toArray();
   }
 
-  private Identity decode(byte[] bytes) {
+  private CommIdentity decode(byte[] bytes) {
     ByteReader in = new ByteReader(bytes);
     String reason = in.terminatedText();
     if (!reason.isEmpty()) {
@@ -139,7 +139,7 @@ record Bridge(Session session, Communicator local) {
           ? new IllegalArgumentException(message)
           : new CommException(Reason.valueOf(reason), message, null);
     }
-    Identity side = Identity.read(in);
+    CommIdentity side = CommIdentity.read(in);
     while (in.remaining() > 0) {
       if (session.meet(in.terminatedText())) {
         session.widen();

@@ -1,6 +1,6 @@
 package dev.convene.comm;
 
-import dev.convene.ranklog.Catalog;
+import dev.convene.ranklog.CommCatalog;
 import java.util.List;
 
 /**
@@ -29,11 +29,11 @@ public record Census(List<Entry> entries) {
   }
 
   /** By recursive doubling. A table merged twice does no harm, so any number of ranks will do. */
-  static Census take(Team team, Movements movements, Catalog own) {
-    Catalog known = own;
+  static Census take(Team team, Movements movements, CommCatalog own) {
+    CommCatalog known = own;
     for (int distance = 1; distance < team.size; distance *= 2) {
       byte[] theirs = movements.swap(known.toBytes(), team.ahead(distance), team.ahead(-distance));
-      known = known.merge(Catalog.fromBytes(theirs));
+      known = known.merge(CommCatalog.fromBytes(theirs));
     }
     return new Census(
         known.identities().stream()

@@ -1,7 +1,7 @@
 package dev.convene.comm;
 
+import dev.convene.ranklog.CommIdentity.Kind;
 import dev.convene.ranklog.CommTable;
-import dev.convene.ranklog.Identity.Kind;
 import dev.convene.ranklog.Member;
 import java.util.List;
 import java.util.stream.Stream;

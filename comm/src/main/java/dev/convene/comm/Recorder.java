@@ -3,11 +3,11 @@ package dev.convene.comm;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.comm.memory.Span;
-import dev.convene.ranklog.Identity;
+import dev.convene.ranklog.CommIdentity;
 import dev.convene.ranklog.Member;
-import dev.convene.ranklog.log.Kind;
-import dev.convene.ranklog.log.Pen;
-import dev.convene.ranklog.log.Role;
+import dev.convene.ranklog.log.CallCategory;
+import dev.convene.ranklog.log.RecordKind;
+import dev.convene.ranklog.log.ThreadWriter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +22,7 @@ final class Recorder {
   private static final ThreadLocal<Recorder> OWN = new ThreadLocal<>();
 
   private final Tape tape = requireNonNull(TAPE);
-  private final Pen pen = tape.log.pen();
+  private final ThreadWriter writer = tape.log.threadWriter();
 
   /** Null in the first call and the last, within which no other is recorded. */
   private @Nullable Operation operation;
@@ -43,17 +43,17 @@ final class Recorder {
   }
 
   Runnable region(String name) {
-    return pen.region(tape.log.name(name, Role.REGION));
+    return writer.beginRegion(tape.log.name(name, CallCategory.REGION));
   }
 
   void enterLifecycle(boolean first) {
-    pen.enter(first ? tape.init : tape.finalize);
+    writer.enter(first ? tape.init : tape.finalize);
     inLifecycle = true;
   }
 
   void leaveLifecycle(boolean first) {
     inLifecycle = false;
-    pen.leave();
+    writer.leave();
     if (!first) {
       tape.log.finalized();
     }
@@ -62,7 +62,7 @@ final class Recorder {
   void enter(Operation call) {
     if (!inLifecycle) {
       operation = call;
-      pen.enter(tape.nameOf(call));
+      writer.enter(tape.nameOf(call));
     }
   }
 
@@ -70,18 +70,18 @@ final class Recorder {
     if (operation != null) {
       operation = null;
       scope = null;
-      pen.leave();
+      writer.leave();
     }
   }
 
   void on(PointToPoint communicator) {
     if (operation != null) {
       scope = communicator.scope;
-      about(Kind.CALL, -1, 0);
+      about(RecordKind.CALL, -1, 0);
     }
   }
 
-  Tape.Scope define(Identity made, List<Member> local, List<Member> addressed) {
+  Tape.Scope define(CommIdentity made, List<Member> local, List<Member> addressed) {
     return tape.define(made, local, addressed, scope, operation);
   }
 
@@ -95,7 +95,7 @@ final class Recorder {
   }
 
   void rooted(int root) {
-    about(Kind.COLLECTIVE, root, turn);
+    about(RecordKind.COLLECTIVE, root, turn);
   }
 
   /** A collective's bytes are this rank's own share of its data. */
@@ -109,50 +109,51 @@ final class Recorder {
 
   void moved(long bytes) {
     if (bytes > 0 && operation != null) {
-      pen.moved(bytes);
+      writer.setBytes(bytes);
     }
   }
 
   void sending(int destination, Transfer send) {
-    about(Kind.SEND, destination, (int) send.label);
+    about(RecordKind.SEND, destination, (int) send.label);
     moved(send.data.bytes());
   }
 
   /** Until it is {@link #found}, a call that does not wait has been in vain. */
   void expecting(int source) {
     boolean polls = operation == Operation.TRY_PROBE || operation == Operation.IS_DONE;
-    about(polls ? Kind.POLL : Kind.CALL, source, 0);
+    about(polls ? RecordKind.POLL : RecordKind.CALL, source, 0);
   }
 
   void found(Status probed) {
-    about(Kind.PROBE, probed.source(), probed.tag());
+    about(RecordKind.PROBE, probed.source(), probed.tag());
   }
 
   void received(PointToPoint communicator, Status status, long bytes) {
     if (operation == Operation.RECEIVE) {
-      about(Kind.RECEIVE, status.source(), status.tag());
+      about(RecordKind.RECEIVE, status.source(), status.tag());
       moved(bytes);
     } else {
       Operation origin = operation == Operation.SEND_RECEIVE ? operation : Operation.RECEIVE_ASYNC;
-      part(origin, Kind.RECEIVE, communicator, status.source(), status.tag(), bytes);
+      part(origin, RecordKind.RECEIVE, communicator, status.source(), status.tag(), bytes);
     }
   }
 
   void sent(PointToPoint communicator, int destination) {
-    part(Operation.SEND_ASYNC, Kind.SENT, communicator, destination, 0, 0);
+    part(Operation.SEND_ASYNC, RecordKind.SENT, communicator, destination, 0, 0);
   }
 
   private void part(
-      Operation origin, Kind kind, PointToPoint communicator, int peer, int tag, long bytes) {
+      Operation origin, RecordKind kind, PointToPoint communicator, int peer, int tag, long bytes) {
     if (operation == Operation.IS_DONE) {
-      pen.is(Kind.CALL);
+      writer.setKind(RecordKind.CALL);
     }
-    pen.part(tape.nameOf(origin), kind, requireNonNull(communicator.scope).id, peer, tag, bytes);
+    writer.addPart(
+        tape.nameOf(origin), kind, requireNonNull(communicator.scope).id, peer, tag, bytes);
   }
 
-  private void about(Kind kind, int peer, int tag) {
+  private void about(RecordKind kind, int peer, int tag) {
     if (scope != null) {
-      pen.about(kind, scope.id, peer, tag);
+      writer.describe(kind, scope.id, peer, tag);
     }
   }
 }

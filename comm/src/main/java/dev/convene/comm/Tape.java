@@ -1,11 +1,11 @@
 package dev.convene.comm;
 
-import dev.convene.ranklog.Identity;
+import dev.convene.ranklog.CommIdentity;
 import dev.convene.ranklog.Member;
-import dev.convene.ranklog.log.Definition;
-import dev.convene.ranklog.log.Definition.Origin;
+import dev.convene.ranklog.log.CallCategory;
+import dev.convene.ranklog.log.CommDefinition;
+import dev.convene.ranklog.log.CommDefinition.Origin;
 import dev.convene.ranklog.log.LogWriter;
-import dev.convene.ranklog.log.Role;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -41,8 +41,8 @@ final class Tape {
 
   private Tape(LogWriter log) {
     this.log = log;
-    init = log.name("MPI_Init", Role.LIFECYCLE);
-    finalize = log.name("MPI_Finalize", Role.LIFECYCLE);
+    init = log.name("MPI_Init", CallCategory.LIFECYCLE);
+    finalize = log.name("MPI_Finalize", CallCategory.LIFECYCLE);
     for (Operation operation : Operation.values()) {
       names[operation.code()] = log.name("MPI_" + mpiName(operation), role(operation));
     }
@@ -58,8 +58,8 @@ final class Tape {
     String program = System.getProperty("sun.java.command", "java").replaceAll("^\\S*/| .*", "");
     long base = System.nanoTime() - 1;
     try {
-      var owner =
-          new LogWriter.Owner(
+      var info =
+          new LogWriter.RankInfo(
               variables.getOrDefault("CONVENE_JOB", ""),
               Integer.parseInt(variables.get("CONVENE_RANK")),
               Integer.parseInt(variables.get("CONVENE_SIZE")),
@@ -69,7 +69,7 @@ final class Tape {
       long limit = Long.parseLong(variables.get(LogWriter.LIMIT_VARIABLE));
       return new Tape(
           new LogWriter(
-              Path.of(folder), limit, owner, () -> System.nanoTime() - base, timeAt(base)));
+              Path.of(folder), limit, info, () -> System.nanoTime() - base, timeAt(base)));
     } catch (IOException | IllegalArgumentException e) {
       return null;
     }
@@ -85,27 +85,27 @@ final class Tape {
    * @param operation what made it; null while the rank joins its job
    */
   synchronized Scope define(
-      Identity made,
+      CommIdentity made,
       List<Member> local,
       List<Member> addressed,
       @Nullable Scope parent,
       @Nullable Operation operation) {
-    boolean inter = made.kind() == Identity.Kind.INTER;
+    boolean inter = made.kind() == CommIdentity.Kind.INTER;
     Scope scope =
         new Scope(
             ++lastId, inter ? Stream.concat(local.stream(), addressed.stream()).toList() : local);
-    if (scope.id == Definition.WORLD) {
+    if (scope.id == CommDefinition.WORLD) {
       world = local;
-    } else if (scope.id != Definition.SELF) {
-      Scope all = new Scope(Definition.WORLD, world);
+    } else if (scope.id != CommDefinition.SELF) {
+      Scope all = new Scope(CommDefinition.WORLD, world);
       Scope from = parent == null ? all : parent;
       Origin origin = inter ? originOfInter(operation) : Origin.AS_INTRA;
-      List<Definition.Run> runs = new ArrayList<>(runs(false, local, from));
+      List<CommDefinition.MemberRange> ranges = new ArrayList<>(runs(false, local, from));
       if (inter) {
-        runs.addAll(runs(true, addressed, origin == Origin.AS_INTER ? from : all));
+        ranges.addAll(runs(true, addressed, origin == Origin.AS_INTER ? from : all));
       }
       int name = operation == null ? init : nameOf(operation);
-      log.define(new Definition(scope.id, from.id, origin, log.ticks(), name, runs));
+      log.define(new CommDefinition(scope.id, from.id, origin, log.ticks(), name, ranges));
     }
     return scope;
   }
@@ -119,11 +119,12 @@ final class Tape {
     };
   }
 
-  private static List<Definition.Run> runs(boolean remote, List<Member> members, Scope base) {
+  private static List<CommDefinition.MemberRange> runs(
+      boolean remote, List<Member> members, Scope base) {
     Map<Member, Integer> indices = new HashMap<>();
     base.members.forEach(member -> indices.put(member, indices.size()));
     int[] found = members.stream().mapToInt(member -> indices.getOrDefault(member, -1)).toArray();
-    return Definition.Run.of(remote, base.id, found);
+    return CommDefinition.MemberRange.of(remote, base.id, found);
   }
 
   /**
@@ -186,12 +187,13 @@ final class Tape {
     };
   }
 
-  private static Role role(Operation operation) {
+  private static CallCategory role(Operation operation) {
     return switch (operation) {
       case SEND, RECEIVE, SEND_RECEIVE, SEND_ASYNC, RECEIVE_ASYNC, PROBE, TRY_PROBE ->
-          Role.POINT_TO_POINT;
-      case AWAIT, AWAIT_ALL, AWAIT_ANY, IS_DONE, CANCEL -> Role.WAIT;
-      default -> mpiName(operation).contains("omm_") ? Role.COMMUNICATOR : Role.COLLECTIVE;
+          CallCategory.POINT_TO_POINT;
+      case AWAIT, AWAIT_ALL, AWAIT_ANY, IS_DONE, CANCEL -> CallCategory.WAIT;
+      default ->
+          mpiName(operation).contains("omm_") ? CallCategory.COMMUNICATOR : CallCategory.COLLECTIVE;
     };
   }
 }

@@ -1,6 +1,6 @@
 package dev.convene.ranklog;
 
-import dev.convene.ranklog.Identity.Kind;
+import dev.convene.ranklog.CommIdentity.Kind;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +20,7 @@ public final class CommTable {
    *
    * @param localId counts from 0 in the order of creation, and is never used twice
    */
-  public record Entry(int localId, Identity identity) {
+  public record Entry(int localId, CommIdentity identity) {
     /** The global id. */
     public long id() {
       return identity.id();
@@ -40,7 +40,8 @@ public final class CommTable {
   /** The table of a rank that has just started, which holds its world and its self. */
   public CommTable(String job, int size, int rank) {
     List<Member> members = Member.ofJob(job, size);
-    world = add(new Identity(GlobalId.ofWorld(job), Kind.INTRA, List.of(), members, "world")).id();
+    world =
+        add(new CommIdentity(GlobalId.ofWorld(job), Kind.INTRA, List.of(), members, "world")).id();
     self = derive(world, List.of(members.get(rank))).id();
     rename(self, "self");
   }
@@ -61,18 +62,18 @@ public final class CommTable {
   /**
    * This rank's side of an inter-communicator to be, which the two leaders swap for {@link #join}.
    */
-  public Identity side(long parent) {
+  public CommIdentity side(long parent) {
     return child(Kind.LOCAL, parent, get(parent).identity().members());
   }
 
   /** Adds an inter-communicator and its sides, each as {@link #side} gave it to its members. */
-  public Entry join(Identity local, Identity remote) {
-    add(local.as(Kind.LOCAL));
-    add(remote.as(Kind.REMOTE));
-    Identity first = local.id() < remote.id() ? local : remote;
-    Identity second = local.id() < remote.id() ? remote : local;
+  public Entry join(CommIdentity local, CommIdentity remote) {
+    add(local.withKind(Kind.LOCAL));
+    add(remote.withKind(Kind.REMOTE));
+    CommIdentity first = local.id() < remote.id() ? local : remote;
+    CommIdentity second = local.id() < remote.id() ? remote : local;
     return add(
-        new Identity(
+        new CommIdentity(
             GlobalId.ofInter(local.id(), remote.id()),
             Kind.INTER,
             List.of(first.id(), second.id()),
@@ -89,7 +90,7 @@ public final class CommTable {
   }
 
   /** The local or the remote side of an inter-communicator. */
-  public Identity sideOf(long inter, Kind kind) {
+  public CommIdentity sideOf(long inter, Kind kind) {
     return get(inter).identity().parents().stream()
         .map(side -> get(side).identity())
         .filter(side -> side.kind() == kind)
@@ -104,7 +105,7 @@ public final class CommTable {
 
   public void rename(long id, String name) {
     Entry entry = get(id);
-    entries.put(id, new Entry(entry.localId(), entry.identity().named(name)));
+    entries.put(id, new Entry(entry.localId(), entry.identity().withName(name)));
   }
 
   /** Forgets a handle and its communicator, so that a long run's table does not grow. */
@@ -127,16 +128,16 @@ public final class CommTable {
   }
 
   /** What the table holds now, in the form that merges. */
-  public Catalog catalog() {
-    return Catalog.of(entries.values().stream().map(Entry::identity).toList());
+  public CommCatalog catalog() {
+    return CommCatalog.of(entries.values().stream().map(Entry::identity).toList());
   }
 
-  private Identity child(Kind kind, long parent, List<Member> members) {
+  private CommIdentity child(Kind kind, long parent, List<Member> members) {
     return child(kind, parent, count(parent, GlobalId.ofChild(parent, 0, members)), members);
   }
 
-  private static Identity child(Kind kind, long parent, long count, List<Member> members) {
-    return new Identity(
+  private static CommIdentity child(Kind kind, long parent, long count, List<Member> members) {
+    return new CommIdentity(
         GlobalId.ofChild(parent, count, members), kind, List.of(parent), members, "");
   }
 
@@ -144,7 +145,7 @@ public final class CommTable {
     return counts.computeIfAbsent(parent, _ -> new HashMap<>()).merge(family, 1L, Long::sum) - 1;
   }
 
-  private Entry add(Identity identity) {
+  private Entry add(CommIdentity identity) {
     Entry entry = new Entry(created++, identity);
     entries.put(identity.id(), entry);
     return entry;

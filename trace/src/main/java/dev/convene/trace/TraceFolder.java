@@ -37,20 +37,20 @@ public record TraceFolder(Path path) {
    * @param headlines where the time went, whom the others wait for, and where the page is
    * @param notes what the trace lacks, and how an unfinished job stood
    */
-  public record Verdict(List<String> headlines, List<String> notes) {}
+  public record Conclusions(List<String> headlines, List<String> notes) {}
 
   public Path logs() {
     return path.resolve("logs");
   }
 
   /** Whether a new trace would replace anything. */
-  public boolean isTaken() throws IOException {
-    return !contents().isEmpty();
+  public boolean holdsTrace() throws IOException {
+    return !traceFiles().isEmpty();
   }
 
   /** Removes a trace's own files, and nothing else. */
   public void clear() throws IOException {
-    for (Path file : contents()) {
+    for (Path file : traceFiles()) {
       Files.delete(file);
     }
   }
@@ -62,7 +62,7 @@ public record TraceFolder(Path path) {
   }
 
   /** Notes what runs, and if it has {@code ended} just now, why it failed or else nothing. */
-  public void describe(String command, boolean ended, String failure) throws IOException {
+  public void writeManifest(String command, boolean ended, String failure) throws IOException {
     long now = ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now());
     Manifest.write(manifest(), command, ended ? now : 0, failure);
   }
@@ -80,10 +80,10 @@ public record TraceFolder(Path path) {
   /**
    * Makes the results from the logs. Their timelines show only the time between the two moments.
    */
-  public Verdict analyze(Duration from, Duration to) throws IOException {
+  public Conclusions analyze(Duration from, Duration to) throws IOException {
     Trace trace = Trace.open(rankLogs(), Manifest.read(manifest(), clocks()));
     Findings findings = Analysis.write(trace, new Window(from.toNanos(), to.toNanos()), path);
-    return new Verdict(
+    return new Conclusions(
         List.of(
             findings.time(), findings.waiting(), "the report is " + path.resolve(Analysis.PAGE)),
         findings.notes());
@@ -94,7 +94,7 @@ public record TraceFolder(Path path) {
   }
 
   private List<Path> rankLogs() throws IOException {
-    return files(LogFile::isNamedAsOne);
+    return files(LogFile::hasLogName);
   }
 
   private List<Path> clocks() throws IOException {
@@ -111,10 +111,10 @@ public record TraceFolder(Path path) {
   }
 
   /** A user's folder may well have a {@code logs} of its own, so a name is no proof. */
-  private List<Path> contents() throws IOException {
+  private List<Path> traceFiles() throws IOException {
     List<Path> files = new ArrayList<>(clocks());
     for (Path log : rankLogs()) {
-      if (LogFile.beginsAsOne(log)) {
+      if (LogFile.hasLogMagic(log)) {
         files.add(log);
       }
     }

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.within;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.convene.ranklog.log.Definition.Origin;
-import dev.convene.ranklog.log.Kind;
-import dev.convene.ranklog.log.Role;
+import dev.convene.ranklog.log.CallCategory;
+import dev.convene.ranklog.log.CommDefinition.Origin;
+import dev.convene.ranklog.log.RecordKind;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -109,7 +109,7 @@ class AnalysisTest {
     new Script(folder, 0, 4, "a").hang(100, 2);
     new Script(folder, 1, 4, "a").hang(100, 2);
     Script aborting = new Script(folder, 2, 4, "a").at(900);
-    aborting.pen.enter(aborting.log.name("MPI_Abort", Role.LIFECYCLE));
+    aborting.writer.enter(aborting.log.name("MPI_Abort", CallCategory.LIFECYCLE));
     new Script(folder, 3, 4, "a").send(999, 1000, -1);
 
     assertThat(analyze().headlines().get(1))
@@ -134,8 +134,8 @@ class AnalysisTest {
   void aLateReceiverAndFruitlessTestsCountAsWaiting() throws IOException {
     new Script(folder, 0, 3, "a").send(0, 81, 2).end(100);
     new Script(folder, 1, 3, "a")
-        .call("MPI_Test", Kind.POLL, 0, 30, 2, 0)
-        .call("MPI_Test", Kind.POLL, 40, 80, 2, 0)
+        .call("MPI_Test", RecordKind.POLL, 0, 30, 2, 0)
+        .call("MPI_Test", RecordKind.POLL, 40, 80, 2, 0)
         .receive(90, 91, 2)
         .end(100);
     new Script(folder, 2, 3, "a").receive(80, 81, 0).send(90, 91, 1).end(100);
@@ -230,9 +230,10 @@ class AnalysisTest {
   @Test
   void regionsNestAndTheirTotalsOutlastTheLimit() throws IOException {
     Script script = new Script(folder, "job", 0, 1, "a", 256 << 10);
-    Runnable all = script.pen.region(script.log.name("all", Role.REGION));
+    Runnable all = script.writer.beginRegion(script.log.name("all", CallCategory.REGION));
     for (int step = 0; step < 5000; step++) {
-      Runnable one = script.at(4L * step).pen.region(script.log.name("step", Role.REGION));
+      Runnable one =
+          script.at(4L * step).writer.beginRegion(script.log.name("step", CallCategory.REGION));
       script.barrier(4 * step + 1, 4 * step + 2, step).at(4 * step + 3);
       one.run();
     }
@@ -264,7 +265,7 @@ class AnalysisTest {
     assertThat(summary().at("/calls/0/count").asInt()).isEqualTo(3);
   }
 
-  private TraceFolder.Verdict analyze() throws IOException {
+  private TraceFolder.Conclusions analyze() throws IOException {
     return folder.analyze(Duration.ZERO, Duration.ofDays(1));
   }
 

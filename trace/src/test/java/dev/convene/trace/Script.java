@@ -1,10 +1,10 @@
 package dev.convene.trace;
 
-import dev.convene.ranklog.log.Definition;
-import dev.convene.ranklog.log.Kind;
+import dev.convene.ranklog.log.CallCategory;
+import dev.convene.ranklog.log.CommDefinition;
 import dev.convene.ranklog.log.LogWriter;
-import dev.convene.ranklog.log.Pen;
-import dev.convene.ranklog.log.Role;
+import dev.convene.ranklog.log.RecordKind;
+import dev.convene.ranklog.log.ThreadWriter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -14,15 +14,15 @@ final class Script {
   static final long MILLISECOND = 1_000_000;
 
   final LogWriter log;
-  final Pen pen;
+  final ThreadWriter writer;
   private long now;
-  private int comm = Definition.WORLD;
+  private int comm = CommDefinition.WORLD;
 
   Script(TraceFolder folder, String job, int rank, int size, String host, long limit)
       throws IOException {
-    var owner = new LogWriter.Owner(job, rank, size, host, "app", "");
-    log = new LogWriter(Files.createDirectories(folder.logs()), limit, owner, () -> now + 1, 0);
-    pen = log.pen();
+    var info = new LogWriter.RankInfo(job, rank, size, host, "app", "");
+    log = new LogWriter(Files.createDirectories(folder.logs()), limit, info, () -> now + 1, 0);
+    writer = log.threadWriter();
   }
 
   Script(TraceFolder folder, int rank, int size, String host) throws IOException {
@@ -35,52 +35,58 @@ final class Script {
   }
 
   Script send(long start, long end, int to) {
-    return call("MPI_Send", Kind.SEND, start, end, to, 0);
+    return call("MPI_Send", RecordKind.SEND, start, end, to, 0);
   }
 
   Script receive(long start, long end, int from) {
-    return call("MPI_Recv", Kind.RECEIVE, start, end, from, 0);
+    return call("MPI_Recv", RecordKind.RECEIVE, start, end, from, 0);
   }
 
   Script barrier(long start, long end, int number) {
-    return call("MPI_Barrier", Kind.COLLECTIVE, start, end, -1, number);
+    return call("MPI_Barrier", RecordKind.COLLECTIVE, start, end, -1, number);
   }
 
-  Script call(String name, Kind kind, long start, long end, int peer, int tag) {
+  Script call(String name, RecordKind kind, long start, long end, int peer, int tag) {
     at(start)
-        .pen
-        .enter(log.name(name, kind == Kind.COLLECTIVE ? Role.COLLECTIVE : Role.POINT_TO_POINT));
-    pen.about(kind, comm, peer, tag);
-    pen.moved(kind == Kind.POLL ? 0 : 8);
-    at(end).pen.leave();
+        .writer
+        .enter(
+            log.name(
+                name,
+                kind == RecordKind.COLLECTIVE
+                    ? CallCategory.COLLECTIVE
+                    : CallCategory.POINT_TO_POINT));
+    writer.describe(kind, comm, peer, tag);
+    writer.setBytes(kind == RecordKind.POLL ? 0 : 8);
+    at(end).writer.leave();
     return this;
   }
 
   /** Tests in vain for so many milliseconds: one microsecond of every four. */
   Script poll(long start, long end, int from) {
-    int name = log.name("MPI_Test", Role.WAIT);
+    int name = log.name("MPI_Test", CallCategory.WAIT);
     for (at(start); now < end * MILLISECOND; now += 3000) {
-      pen.enter(name);
-      pen.about(Kind.POLL, comm, from, 0);
+      writer.enter(name);
+      writer.describe(RecordKind.POLL, comm, from, 0);
       now += 1000;
-      pen.leave();
+      writer.leave();
     }
     return this;
   }
 
   /** Begins a receive that never ends. */
   void hang(long start, int from) {
-    at(start).pen.enter(log.name("MPI_Recv", Role.POINT_TO_POINT));
-    pen.about(Kind.CALL, comm, from, 0);
+    at(start).writer.enter(log.name("MPI_Recv", CallCategory.POINT_TO_POINT));
+    writer.describe(RecordKind.CALL, comm, from, 0);
   }
 
   /** Joins this rank alone to one stranger, and makes its next calls there. */
-  Script meet(long time, int id, Definition.Origin origin) {
-    List<Definition.Run> runs =
+  Script meet(long time, int id, CommDefinition.Origin origin) {
+    List<CommDefinition.MemberRange> ranges =
         List.of(
-            new Definition.Run(false, Definition.SELF, 0, 0, 1),
-            new Definition.Run(true, 0, -1, 0, 1));
-    log.define(new Definition(id, Definition.SELF, origin, at(time).log.ticks(), 0, runs));
+            new CommDefinition.MemberRange(false, CommDefinition.SELF, 0, 0, 1),
+            new CommDefinition.MemberRange(true, 0, -1, 0, 1));
+    log.define(
+        new CommDefinition(id, CommDefinition.SELF, origin, at(time).log.ticks(), 0, ranges));
     comm = id;
     return this;
   }

@@ -158,12 +158,12 @@ class StoredLogsTest {
 
     Files.writeString(folder.logs().resolve("train.2031.05.log"), "mine");
     folder.clear();
-    assertThat(folder.isTaken()).isFalse();
+    assertThat(folder.holdsTrace()).isFalse();
     assertThat(folder.logs().toFile().list())
         .containsExactlyInAnyOrder("train.log", "errors.log", "train.2031.05.log");
   }
 
-  private TraceFolder.Verdict analyze(String job) throws IOException {
+  private TraceFolder.Conclusions analyze(String job) throws IOException {
     return new TraceFolder(root.resolve(job)).analyze(Duration.ZERO, Duration.ofDays(1));
   }
 

@@ -24,7 +24,7 @@ final class Reporting {
     return new TraceFolder(Path.of(name));
   }
 
-  static TraceFolder.Verdict analyze(TraceFolder folder, Duration from, Duration to)
+  static TraceFolder.Conclusions analyze(TraceFolder folder, Duration from, Duration to)
       throws JobException {
     try {
       return folder.analyze(from, to);

@@ -33,9 +33,9 @@ public final class TraceCommand {
       throw new JobException(TO + " must be later than " + FROM);
     }
     String name = words.matchedPositionalValue(0, "");
-    TraceFolder.Verdict verdict = Reporting.analyze(begun(name), from, to);
-    verdict.notes().forEach(note -> say.accept(RawText.printable(note)));
-    verdict.headlines().forEach(line -> System.out.println(RawText.printable(line)));
+    TraceFolder.Conclusions conclusions = Reporting.analyze(begun(name), from, to);
+    conclusions.notes().forEach(note -> say.accept(RawText.printable(note)));
+    conclusions.headlines().forEach(line -> System.out.println(RawText.printable(line)));
     return 0;
   }
 

@@ -11,7 +11,7 @@ import dev.convene.runtime.job.Harvest;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
-import dev.convene.trace.Programs;
+import dev.convene.trace.ElfProgram;
 import dev.convene.trace.TraceFolder;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -59,7 +59,7 @@ public final class Tracing {
       check(app);
     }
     try {
-      if (folder.isTaken() && !all.has(Option.TRACE_OVERWRITE)) {
+      if (folder.holdsTrace() && !all.has(Option.TRACE_OVERWRITE)) {
         throw new JobException(
             RawText.quoted(name)
                 + " holds an earlier trace; name another folder, or add --trace-overwrite");
@@ -84,10 +84,11 @@ public final class Tracing {
       return;
     }
     try {
-      TraceFolder.Verdict verdict = Reporting.analyze(folder, Duration.ZERO, Reporting.THE_END);
-      verdict.notes().forEach(note -> say.accept(RawText.printable(note)));
+      TraceFolder.Conclusions conclusions =
+          Reporting.analyze(folder, Duration.ZERO, Reporting.THE_END);
+      conclusions.notes().forEach(note -> say.accept(RawText.printable(note)));
       if (!quiet) {
-        verdict.headlines().forEach(line -> say.accept(RawText.printable(line)));
+        conclusions.headlines().forEach(line -> say.accept(RawText.printable(line)));
       }
     } catch (JobException e) {
       say.accept(e.failure().message());
@@ -109,7 +110,7 @@ public final class Tracing {
 
   private void describe(boolean ended, String failure) {
     try {
-      folder.describe(command, ended, failure);
+      folder.writeManifest(command, ended, failure);
     } catch (IOException expected) {
       // The disk is full, which the logs will say. They make a trace without this.
     }
@@ -125,7 +126,7 @@ public final class Tracing {
               .formatted(RawText.quoted(program)));
     }
     String path = app.environment().variables().getOrDefault("PATH", "");
-    if (!jvm && Programs.isStatic(program, path, app.directory())) {
+    if (!jvm && ElfProgram.isStatic(program, path, app.directory())) {
       say.accept(
           RawText.quoted(program)
               + " is linked statically, so its own calls cannot be traced; link it with a shared MPI");

@@ -26,16 +26,16 @@ public final class LogWriter {
   private static final String OTHERS = "other regions";
 
   /** Whose log it is. */
-  public record Owner(
+  public record RankInfo(
       String job, int rank, int size, String host, String program, String library) {}
 
   /** Gives nanoseconds, which are never 0. */
   private final LongSupplier clock;
 
-  private final Room room;
-  private final ByteBuffer prelude;
-  private final Map<Map.Entry<String, Role>, Integer> names = new HashMap<>();
-  private final List<Pen> pens = new ArrayList<>();
+  private final BlockAllocator allocator;
+  private final ByteBuffer preamble;
+  private final Map<Map.Entry<String, CallCategory>, Integer> names = new HashMap<>();
+  private final List<ThreadWriter> threadWriters = new ArrayList<>();
   private ByteBuffer definitions;
   private boolean stopped;
 
@@ -44,77 +44,86 @@ public final class LogWriter {
    *
    * @param timeOfDay the nanoseconds since 1970, less what the clock gives at the same moment
    */
-  public LogWriter(Path folder, long limit, Owner owner, LongSupplier clock, long timeOfDay)
+  public LogWriter(Path folder, long limit, RankInfo info, LongSupplier clock, long timeOfDay)
       throws IOException {
     this.clock = clock;
     long pid = ProcessHandle.current().pid();
-    Path file = folder.resolve(owner.job() + "." + owner.rank() + "." + pid + ".log");
-    room = new Room(Files.createFile(file), limit);
-    prelude = room.take(Layout.PRELUDE_BYTES);
-    definitions = block(Layout.DEFINITIONS);
+    Path file = folder.resolve(info.job() + "." + info.rank() + "." + pid + ".log");
+    allocator = new BlockAllocator(Files.createFile(file), limit);
+    preamble = allocator.allocate(LogFormat.PREAMBLE_BYTES);
+    definitions = newBlock(LogFormat.DEFINITIONS);
     long origin = clock.getAsLong();
-    prelude.putInt(Layout.VERSION, Layout.CURRENT_VERSION).putInt(Layout.PID, (int) pid);
-    prelude.putInt(Layout.RANK, owner.rank()).putInt(Layout.SIZE, owner.size());
-    prelude.putLong(Layout.ORIGIN, origin).putLong(Layout.ORIGIN_TIME, origin + timeOfDay);
-    prelude.putDouble(Layout.NANOSECONDS_PER_TICK, 1);
-    prelude.put(Layout.JOB, text(owner.job(), Layout.TEXT_BYTES));
-    prelude.put(Layout.HOST, text(owner.host(), Layout.TEXT_BYTES));
-    prelude.put(Layout.PROGRAM, text(owner.program(), Layout.TEXT_BYTES));
-    prelude.put(Layout.LIBRARY, text(owner.library(), Layout.TEXT_BYTES));
-    prelude.putLong(0, Layout.MAGIC);
+    preamble.putInt(LogFormat.VERSION, LogFormat.CURRENT_VERSION).putInt(LogFormat.PID, (int) pid);
+    preamble.putInt(LogFormat.RANK, info.rank()).putInt(LogFormat.SIZE, info.size());
+    preamble.putLong(LogFormat.ORIGIN, origin).putLong(LogFormat.ORIGIN_TIME, origin + timeOfDay);
+    preamble.putDouble(LogFormat.NANOSECONDS_PER_TICK, 1);
+    preamble.put(LogFormat.JOB, text(info.job(), LogFormat.TEXT_BYTES));
+    preamble.put(LogFormat.HOST, text(info.host(), LogFormat.TEXT_BYTES));
+    preamble.put(LogFormat.PROGRAM, text(info.program(), LogFormat.TEXT_BYTES));
+    preamble.put(LogFormat.LIBRARY, text(info.library(), LogFormat.TEXT_BYTES));
+    preamble.putLong(0, LogFormat.MAGIC);
   }
 
   /** The index of a call or a region. Once the table is nearly full, new regions share one. */
-  public synchronized int name(String text, Role role) {
-    Integer known = names.get(Map.entry(text, role));
+  public synchronized int name(String text, CallCategory category) {
+    Integer known = names.get(Map.entry(text, category));
     if (known != null) {
       return known;
-    } else if (names.size() >= Layout.NAME_COUNT - 2
-        && !(text.equals(OTHERS) && role == Role.REGION)) {
-      return name(OTHERS, Role.REGION);
+    } else if (names.size() >= LogFormat.NAME_COUNT - 2
+        && !(text.equals(OTHERS) && category == CallCategory.REGION)) {
+      return name(OTHERS, CallCategory.REGION);
     }
     int index = names.size() + 1;
-    int at = Layout.NAMES + index * Layout.NAME_BYTES;
-    prelude.put(at + Layout.TEXT, text(text, Layout.NAME_BYTES - Layout.TEXT));
-    prelude.put(at + Layout.ROLE, role.code());
-    names.put(Map.entry(text, role), index);
+    int at = LogFormat.NAMES + index * LogFormat.NAME_BYTES;
+    preamble.put(at + LogFormat.TEXT, text(text, LogFormat.NAME_BYTES - LogFormat.TEXT));
+    preamble.put(at + LogFormat.CATEGORY, category.code());
+    names.put(Map.entry(text, category), index);
     return index;
   }
 
   /** A pen for the calling thread alone: a new one, or that of a thread which has ended. */
-  public synchronized Pen pen() {
-    for (Pen pen : pens) {
-      if (pen.adopt()) {
-        return pen;
+  public synchronized ThreadWriter threadWriter() {
+    for (ThreadWriter writer : threadWriters) {
+      if (writer.tryReuse()) {
+        return writer;
       }
     }
-    int number = pens.size();
+    int number = threadWriters.size();
     ByteBuffer overflow =
-        number < Layout.OPEN_CALL_COUNT
-            ? prelude.slice(Layout.OPEN_CALLS + number * Layout.RECORD_BYTES, Layout.RECORD_BYTES)
-            : ByteBuffer.allocate(Layout.RECORD_BYTES);
-    pens.add(new Pen(this, number, overflow.order(ByteOrder.LITTLE_ENDIAN)));
-    return pens.getLast();
+        number < LogFormat.OVERFLOW_CALL_COUNT
+            ? preamble.slice(
+                LogFormat.OVERFLOW_CALLS + number * LogFormat.RECORD_BYTES, LogFormat.RECORD_BYTES)
+            : ByteBuffer.allocate(LogFormat.RECORD_BYTES);
+    threadWriters.add(new ThreadWriter(this, number, overflow.order(ByteOrder.LITTLE_ENDIAN)));
+    return threadWriters.getLast();
   }
 
-  public synchronized void define(Definition made) {
-    for (Definition.Run run : made.runs()) {
+  public synchronized void define(CommDefinition definition) {
+    for (CommDefinition.MemberRange range : definition.ranges()) {
       ByteBuffer record =
-          record().putLong(Layout.START, run.first()).putLong(Layout.END, run.stride());
-      record.putLong(Layout.BYTES, run.count()).putInt(Layout.TAG, run.remote() ? 1 : 0);
-      append(record.putInt(Layout.COMM, run.base()), Kind.MEMBERS);
+          record().putLong(LogFormat.START, range.first()).putLong(LogFormat.END, range.stride());
+      record.putLong(LogFormat.BYTES, range.count()).putInt(LogFormat.TAG, range.remote() ? 1 : 0);
+      appendDefinition(record.putInt(LogFormat.COMM, range.base()), RecordKind.MEMBERS);
     }
-    ByteBuffer record = record().putLong(Layout.START, made.ticks()).putInt(Layout.COMM, made.id());
-    record.putInt(Layout.PEER, made.parent()).putChar(Layout.NAME, (char) made.name());
-    append(record.putInt(Layout.TAG, Definition.Origin.ALL.indexOf(made.origin())), Kind.DEFINE);
+    ByteBuffer record =
+        record()
+            .putLong(LogFormat.START, definition.ticks())
+            .putInt(LogFormat.COMM, definition.id());
+    record
+        .putInt(LogFormat.PEER, definition.parent())
+        .putChar(LogFormat.NAME, (char) definition.name());
+    appendDefinition(
+        record.putInt(LogFormat.TAG, CommDefinition.Origin.ALL.indexOf(definition.origin())),
+        RecordKind.DEFINE);
   }
 
   public synchronized void label(int comm, String name) {
-    byte[] text = text(name, Layout.TEXT_BYTES);
-    for (int at = 0; at == 0 || at < text.length; at += Layout.LABEL_BYTES) {
-      ByteBuffer record = record().put(0, Arrays.copyOfRange(text, at, at + Layout.LABEL_BYTES));
-      append(
-          record.putInt(Layout.COMM, comm).put(Layout.PART, (byte) (at > 0 ? 1 : 0)), Kind.LABEL);
+    byte[] text = text(name, LogFormat.TEXT_BYTES);
+    for (int at = 0; at == 0 || at < text.length; at += LogFormat.LABEL_BYTES) {
+      ByteBuffer record = record().put(0, Arrays.copyOfRange(text, at, at + LogFormat.LABEL_BYTES));
+      appendDefinition(
+          record.putInt(LogFormat.COMM, comm).put(LogFormat.PART, (byte) (at > 0 ? 1 : 0)),
+          RecordKind.LABEL);
     }
   }
 
@@ -123,61 +132,61 @@ public final class LogWriter {
   }
 
   public void finalized() {
-    prelude.putLong(Layout.FINALIZED, ticks());
+    preamble.putLong(LogFormat.FINALIZED, ticks());
   }
 
   /** A block for a thread's calls, positioned after its heading, or null if the log is full. */
   synchronized @Nullable ByteBuffer blockFor(int thread) {
-    int stop = Layout.AT_LIMIT;
+    int stop = LogFormat.AT_LIMIT;
     try {
-      if (!stopped && room.allowsBlock(false)) {
-        return block(thread);
+      if (!stopped && allocator.allowsBlock(false)) {
+        return newBlock(thread);
       }
     } catch (IOException e) {
-      stop = Layout.DISK_FULL;
+      stop = LogFormat.DISK_FULL;
     }
     if (!stopped) {
       stopped = true;
-      prelude.putLong(Layout.STOPPED, ticks()).putInt(Layout.STOP, stop);
+      preamble.putLong(LogFormat.STOPPED, ticks()).putInt(LogFormat.STOP_REASON, stop);
     }
     return null;
   }
 
   synchronized void addToTotals(int name, long count, long ticks, long bytes) {
-    int at = Layout.NAMES + name * Layout.NAME_BYTES;
-    add(at + Layout.TOTAL_COUNT, count);
-    add(at + Layout.TOTAL_TICKS, ticks);
-    add(at + Layout.TOTAL_BYTES, bytes);
+    int at = LogFormat.NAMES + name * LogFormat.NAME_BYTES;
+    add(at + LogFormat.TOTAL_COUNT, count);
+    add(at + LogFormat.TOTAL_TICKS, ticks);
+    add(at + LogFormat.TOTAL_BYTES, bytes);
   }
 
   private void add(int at, long amount) {
-    prelude.putLong(at, prelude.getLong(at) + amount);
+    preamble.putLong(at, preamble.getLong(at) + amount);
   }
 
-  private ByteBuffer block(int lane) throws IOException {
-    ByteBuffer block = room.take(Layout.BLOCK_BYTES).putInt(Layout.PEER, lane);
-    block.put(Layout.KIND, Kind.BLOCK.code);
+  private ByteBuffer newBlock(int thread) throws IOException {
+    ByteBuffer block = allocator.allocate(LogFormat.BLOCK_BYTES).putInt(LogFormat.PEER, thread);
+    block.put(LogFormat.KIND, RecordKind.BLOCK.code);
     VarHandle.storeStoreFence();
-    prelude.putLong(Layout.LENGTH, room.used());
-    return block.position(Layout.RECORD_BYTES);
+    preamble.putLong(LogFormat.LENGTH, allocator.used());
+    return block.position(LogFormat.RECORD_BYTES);
   }
 
-  private void append(ByteBuffer record, Kind kind) {
-    int gaps = prelude.getInt(Layout.GAPS);
-    if ((gaps & Gap.COMMUNICATORS.bit) == 0
+  private void appendDefinition(ByteBuffer record, RecordKind kind) {
+    int missing = preamble.getInt(LogFormat.MISSING_DATA);
+    if ((missing & MissingData.COMMUNICATORS.bit) == 0
         && (definitions.hasRemaining() || extendDefinitions())) {
       int at = definitions.position();
       definitions.put(record);
       VarHandle.storeStoreFence();
-      definitions.put(at + Layout.KIND, kind.code);
+      definitions.put(at + LogFormat.KIND, kind.code);
     } else {
-      prelude.putInt(Layout.GAPS, gaps | Gap.COMMUNICATORS.bit);
+      preamble.putInt(LogFormat.MISSING_DATA, missing | MissingData.COMMUNICATORS.bit);
     }
   }
 
   private boolean extendDefinitions() {
     try {
-      definitions = room.allowsBlock(true) ? block(Layout.DEFINITIONS) : definitions;
+      definitions = allocator.allowsBlock(true) ? newBlock(LogFormat.DEFINITIONS) : definitions;
       return definitions.hasRemaining();
     } catch (IOException diskFull) {
       return false;
@@ -185,12 +194,12 @@ public final class LogWriter {
   }
 
   private static ByteBuffer record() {
-    return ByteBuffer.allocate(Layout.RECORD_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    return ByteBuffer.allocate(LogFormat.RECORD_BYTES).order(ByteOrder.LITTLE_ENDIAN);
   }
 
   /** As much as fits before a NUL. */
-  private static byte[] text(String text, int room) {
+  private static byte[] text(String text, int capacity) {
     byte[] bytes = text.getBytes(UTF_8);
-    return Arrays.copyOf(bytes, Math.min(bytes.length, room - 1));
+    return Arrays.copyOf(bytes, Math.min(bytes.length, capacity - 1));
   }
 }

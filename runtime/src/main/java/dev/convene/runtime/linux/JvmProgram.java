@@ -22,7 +22,7 @@ final class JvmProgram {
           "buffer/Buffer",
           "pmix/Pmix",
           "runtime/pool/Pool",
-          "ranklog/Identity",
+          "ranklog/CommIdentity",
           "comm/Communicator");
 
   /** Of a host's memory, for all its heaps. The rest is for what a JVM needs beside its heap. */

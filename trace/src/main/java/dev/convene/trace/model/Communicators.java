@@ -2,8 +2,8 @@ package dev.convene.trace.model;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.convene.ranklog.Catalog;
-import dev.convene.ranklog.Identity;
+import dev.convene.ranklog.CommCatalog;
+import dev.convene.ranklog.CommIdentity;
 import dev.convene.ranklog.Member;
 import dev.convene.ranklog.log.LogFile;
 import dev.convene.trace.model.Lineage.Held;
@@ -26,7 +26,7 @@ final class Communicators {
   private record Waiting(LogFile log, Lineage lineage, Offer offer) {}
 
   private final Map<Long, Held> found = new LinkedHashMap<>();
-  private final Map<Long, Identity> identities = new HashMap<>();
+  private final Map<Long, CommIdentity> identities = new HashMap<>();
   private final Map<LogFile, List<Use>> uses = new HashMap<>();
   private final Map<Long, Comm> merged = new HashMap<>();
   private final List<Comm> list = new ArrayList<>();
@@ -64,7 +64,7 @@ final class Communicators {
 
   private void follow(LogFile log, Lineage lineage, Optional<Offer> first) throws IOException {
     for (Optional<Offer> offer = first; offer.isPresent(); offer = lineage.advance()) {
-      Optional<Identity> partner = matchmaker.partnerOf(offer.get());
+      Optional<CommIdentity> partner = matchmaker.partnerOf(offer.get());
       if (partner.isEmpty()) {
         waiting.add(new Waiting(log, lineage, offer.get()));
         return;
@@ -82,7 +82,9 @@ final class Communicators {
   private Use merge(Held held) {
     long id = held.identity().id();
     identities.merge(
-        id, held.identity(), (one, other) -> Catalog.of(List.of(one, other)).identities().get(0));
+        id,
+        held.identity(),
+        (one, other) -> CommCatalog.of(List.of(one, other)).identities().get(0));
     Held first = found.computeIfAbsent(id, _ -> held);
     if (first.parent().isEmpty() && held.parent().isPresent()) {
       // The spawned know nothing of where they were spawned from.

@@ -3,9 +3,9 @@ package dev.convene.trace.model;
 import dev.convene.ranklog.GlobalId;
 import dev.convene.ranklog.Member;
 import dev.convene.ranklog.log.DamagedLogException;
-import dev.convene.ranklog.log.Gap;
-import dev.convene.ranklog.log.Header;
 import dev.convene.ranklog.log.LogFile;
+import dev.convene.ranklog.log.LogHeader;
+import dev.convene.ranklog.log.MissingData;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -104,7 +104,7 @@ final class Intake {
         take(log, size + log.header().rank());
       } else {
         reject(
-            log.fault(
+            log.unusable(
                 "is of a world of %d, and its job has %s"
                     .formatted(log.header().size(), Words.count(worldSize, "rank"))));
       }
@@ -128,11 +128,11 @@ final class Intake {
   }
 
   private void take(LogFile log, int rank) {
-    Header header = log.header();
+    LogHeader header = log.header();
     heardOf.add(rank);
-    if (header.gaps().contains(Gap.STARTED_BY_F08)) {
+    if (header.missing().contains(MissingData.STARTED_BY_F08)) {
       note(rank, "cannot be traced: Fortran's mpi_f08 is not supported, only mpif.h and 'use mpi'");
-    } else if (header.gaps().contains(Gap.UNKNOWN_ABI)) {
+    } else if (header.missing().contains(MissingData.UNKNOWN_ABI)) {
       note(
           rank,
           "cannot be traced: %s has neither Open MPI's binary interface nor MPICH's"
@@ -140,13 +140,13 @@ final class Intake {
     } else if (usable.putIfAbsent(rank, log) != null) {
       note(rank, "started MPI in more than one process, of which only the first is shown");
     } else {
-      if (header.gaps().contains(Gap.SOME_F08)) {
+      if (header.missing().contains(MissingData.SOME_F08)) {
         note(rank, "may have made calls through Fortran's mpi_f08, which are not all shown");
       }
-      if (header.gaps().contains(Gap.COMMUNICATORS)) {
+      if (header.missing().contains(MissingData.COMMUNICATORS)) {
         note(rank, "made more communicators than the log had room for");
       }
-      if (log.isCut()) {
+      if (log.isTruncated()) {
         note(rank, "left a log that has since been cut short, so later calls are missing");
       }
     }

@@ -1,11 +1,11 @@
 package dev.convene.trace.model;
 
+import dev.convene.ranklog.CommIdentity;
 import dev.convene.ranklog.CommTable;
-import dev.convene.ranklog.Identity;
 import dev.convene.ranklog.Member;
-import dev.convene.ranklog.log.Definition;
-import dev.convene.ranklog.log.Definition.Origin;
-import dev.convene.ranklog.log.Definitions;
+import dev.convene.ranklog.log.CommDefinition;
+import dev.convene.ranklog.log.CommDefinition.Origin;
+import dev.convene.ranklog.log.CommDefinitions;
 import dev.convene.ranklog.log.LogFile;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -28,7 +28,7 @@ final class Lineage {
    * @param parent the global id of the one that it was made from, if any
    */
   record Held(
-      Identity identity,
+      CommIdentity identity,
       Optional<Long> parent,
       String madeBy,
       List<Member> local,
@@ -40,11 +40,11 @@ final class Lineage {
    * @param expected the other side's members, as far as the rank knew them
    * @param time when the call returned
    */
-  record Offer(Identity side, List<Member> expected, Origin origin, long time) {}
+  record Offer(CommIdentity side, List<Member> expected, Origin origin, long time) {}
 
   private final LogFile log;
   private final long clock;
-  private final Definitions definitions;
+  private final CommDefinitions definitions;
   private final CommTable table;
   private final List<Held> held = new ArrayList<>();
   private int next;
@@ -53,7 +53,7 @@ final class Lineage {
   Lineage(LogFile log, long clock) throws IOException {
     this.log = log;
     this.clock = clock;
-    definitions = Definitions.of(log, MOST_COMMUNICATORS);
+    definitions = CommDefinitions.read(log, MOST_COMMUNICATORS);
     table = new CommTable(log.header().job(), log.header().size(), log.header().rank());
     hold(table.world(), Optional.empty(), "", table.world().identity().members(), List.of());
     hold(
@@ -72,7 +72,7 @@ final class Lineage {
   /** Goes on to the end, or until it needs the other side of an inter-communicator. */
   Optional<Offer> advance() throws IOException {
     for (; next < definitions.list().size(); next++) {
-      Definition made = definitions.list().get(next);
+      CommDefinition made = definitions.list().get(next);
       if (made.id() != held.size() + 1) {
         throw log.damaged("its communicator " + made.id() + " is out of order");
       }
@@ -92,11 +92,12 @@ final class Lineage {
   }
 
   /** Answers the offer that {@link #advance} gave. */
-  void join(Identity own, Identity other) throws IOException {
+  void join(CommIdentity own, CommIdentity other) throws IOException {
     hold(table.join(own, other), definitions.list().get(next++), own.members(), other.members());
   }
 
-  private void hold(CommTable.Entry entry, Definition made, List<Member> local, List<Member> remote)
+  private void hold(
+      CommTable.Entry entry, CommDefinition made, List<Member> local, List<Member> remote)
       throws IOException {
     boolean spawned = made.origin() == Origin.BY_BEING_SPAWNED;
     String call = made.name() < log.names().size() ? log.names().get(made.name()).text() : "";
@@ -118,19 +119,19 @@ final class Lineage {
     if (label != null) {
       table.rename(entry.id(), label);
     }
-    Identity identity = table.byId(entry.id()).orElseThrow().identity();
+    CommIdentity identity = table.byId(entry.id()).orElseThrow().identity();
     held.add(new Held(identity, parent, madeBy, local, remote));
   }
 
-  private List<Member> members(Definition made, boolean remote) throws IOException {
+  private List<Member> members(CommDefinition made, boolean remote) throws IOException {
     List<Member> members = new ArrayList<>();
-    for (Definition.Run run : made.runs()) {
-      if (run.count() < 0 || run.count() > MOST_MEMBERS - members.size()) {
-        throw log.damaged("a communicator has " + run.count() + " members");
-      } else if (run.remote() == remote) {
-        List<Member> base = run.base() == 0 ? List.of() : all(get(run.base()));
-        for (long i = 0; i < run.count(); i++) {
-          long index = run.first() + i * run.stride();
+    for (CommDefinition.MemberRange range : made.ranges()) {
+      if (range.count() < 0 || range.count() > MOST_MEMBERS - members.size()) {
+        throw log.damaged("a communicator has " + range.count() + " members");
+      } else if (range.remote() == remote) {
+        List<Member> base = range.base() == 0 ? List.of() : all(get(range.base()));
+        for (long i = 0; i < range.count(); i++) {
+          long index = range.first() + i * range.stride();
           members.add(index >= 0 && index < base.size() ? base.get((int) index) : STRANGER);
         }
       }

@@ -2,7 +2,7 @@ package dev.convene.trace.model;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.convene.ranklog.log.Header;
+import dev.convene.ranklog.log.LogHeader;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.StringWriter;
@@ -58,12 +58,12 @@ public record Manifest(String command, long ended, String failure, Map<String, L
   }
 
   /** What to add to the times in a log to get the launcher's. */
-  long clockOf(Header log) {
+  long clockOf(LogHeader log) {
     return clocks.getOrDefault(log.host(), 0L);
   }
 
   /** When a log began, by the launcher's clock. */
-  long beginning(Header log) {
+  long beginning(LogHeader log) {
     return log.originTime() + clockOf(log);
   }
 

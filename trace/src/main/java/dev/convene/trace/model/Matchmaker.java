@@ -1,8 +1,8 @@
 package dev.convene.trace.model;
 
-import dev.convene.ranklog.Identity;
+import dev.convene.ranklog.CommIdentity;
 import dev.convene.ranklog.Member;
-import dev.convene.ranklog.log.Definition.Origin;
+import dev.convene.ranklog.log.CommDefinition.Origin;
 import dev.convene.trace.model.Lineage.Offer;
 import java.util.Collection;
 import java.util.Collections;
@@ -29,9 +29,9 @@ final class Matchmaker {
     }
   }
 
-  private final Map<Long, Identity> partners = new HashMap<>();
+  private final Map<Long, CommIdentity> partners = new HashMap<>();
 
-  Optional<Identity> partnerOf(Offer offer) {
+  Optional<CommIdentity> partnerOf(Offer offer) {
     return Optional.ofNullable(partners.get(offer.side().id()));
   }
 
@@ -48,11 +48,12 @@ final class Matchmaker {
     if (pairs.isEmpty()) {
       Offer first = Collections.min(sides.values(), Comparator.comparingLong(Offer::time));
       long id = first.side().id();
-      partners.put(id, new Identity(~id, Identity.Kind.REMOTE, List.of(), first.expected(), ""));
+      partners.put(
+          id, new CommIdentity(~id, CommIdentity.Kind.REMOTE, List.of(), first.expected(), ""));
     }
     for (Pair pair : pairs) {
-      Identity one = pair.one().side();
-      Identity other = pair.other().side();
+      CommIdentity one = pair.one().side();
+      CommIdentity other = pair.other().side();
       // A guess may be bettered by a side that is offered only once another has been settled.
       boolean safe = pair.isCertain() || pair.equals(pairs.getFirst());
       if (safe && !partners.containsKey(one.id()) && !partners.containsKey(other.id())) {

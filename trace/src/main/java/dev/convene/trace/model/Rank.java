@@ -1,7 +1,7 @@
 package dev.convene.trace.model;
 
-import dev.convene.ranklog.log.Header;
 import dev.convene.ranklog.log.LogFile;
+import dev.convene.ranklog.log.LogHeader;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +14,7 @@ public final class Rank {
 
   private final int number;
   private final LogFile log;
-  private final Header header;
+  private final LogHeader header;
   private final Name[] names;
   private final long offset;
   private final View[] views;
@@ -29,7 +29,7 @@ public final class Rank {
     this.names = names.toArray(Name[]::new);
     this.offset = offset;
     this.views = views.toArray(View[]::new);
-    lastSign = time(log.lastSign());
+    lastSign = time(log.lastTicks());
   }
 
   /** Its world rank. The ranks of spawned jobs are numbered on from those of the first. */
@@ -41,7 +41,7 @@ public final class Rank {
     return log;
   }
 
-  public Header header() {
+  public LogHeader header() {
     return header;
   }
 
@@ -52,7 +52,7 @@ public final class Rank {
 
   /** Whether it is known not to have finalized. */
   public boolean isUnfinished() {
-    return header.finalized() == 0 && !log.isCut();
+    return header.finalized() == 0 && !log.isTruncated();
   }
 
   long lastSign() {

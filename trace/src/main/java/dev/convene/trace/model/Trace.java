@@ -1,8 +1,8 @@
 package dev.convene.trace.model;
 
+import dev.convene.ranklog.log.CallCategory;
 import dev.convene.ranklog.log.DamagedLogException;
 import dev.convene.ranklog.log.LogFile;
-import dev.convene.ranklog.log.Role;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -78,9 +78,9 @@ public record Trace(
     return rank.isUnfinished() ? end : rank.lastSign();
   }
 
-  private static Name number(LogFile.Name name, Map<Name, Name> known) {
-    String text = name.role() == Role.NONE ? "unknown" : name.text();
+  private static Name number(LogFile.NameEntry name, Map<Name, Name> known) {
+    String text = name.category() == CallCategory.NONE ? "unknown" : name.text();
     return known.computeIfAbsent(
-        new Name(0, text, name.role()), _ -> new Name(known.size(), text, name.role()));
+        new Name(0, text, name.category()), _ -> new Name(known.size(), text, name.category()));
   }
 }

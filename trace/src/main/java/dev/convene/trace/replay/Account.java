@@ -1,8 +1,8 @@
 package dev.convene.trace.replay;
 
-import dev.convene.ranklog.log.Header;
+import dev.convene.ranklog.log.CallCategory;
 import dev.convene.ranklog.log.LogFile;
-import dev.convene.ranklog.log.Role;
+import dev.convene.ranklog.log.LogHeader;
 import dev.convene.trace.model.Comm;
 import dev.convene.trace.model.Name;
 import dev.convene.trace.model.Rank;
@@ -54,15 +54,15 @@ public final class Account {
     this.end = end;
     this.names = names;
     calls = new Total[names.size()];
-    Header header = rank.header();
-    List<LogFile.Name> late = rank.log().names();
+    LogHeader header = rank.header();
+    List<LogFile.NameEntry> late = rank.log().names();
     for (int i = 0; i < late.size(); i++) {
-      LogFile.Name total = late.get(i);
+      LogFile.NameEntry total = late.get(i);
       if (total.count() != 0 || total.bytes() != 0) {
         addLate(rank.name(i), total.count(), header.nanoseconds(total.ticks()), total.bytes());
       }
     }
-    for (LogFile.LateCall call : rank.log().lateCalls()) {
+    for (LogFile.OverflowCall call : rank.log().overflowCalls()) {
       long since = rank.time(call.start());
       Name name = rank.name(call.name());
       addLate(name, 1, end - since, 0);
@@ -113,7 +113,7 @@ public final class Account {
   private long setup() {
     long time =
         calls().stream()
-            .filter(call -> call.getKey().role() == Role.LIFECYCLE)
+            .filter(call -> call.getKey().category() == CallCategory.LIFECYCLE)
             .mapToLong(call -> call.getValue().time)
             .sum();
     return Math.clamp(time - waitedAtEnd, 0, lifetime());
@@ -172,7 +172,7 @@ public final class Account {
 
   private void addLate(Name name, long count, long time, long bytes) {
     total(name).add(count, time, bytes);
-    if (name.role() != Role.LIFECYCLE && name.role() != Role.REGION) {
+    if (name.category() != CallCategory.LIFECYCLE && name.category() != CallCategory.REGION) {
       inCalls += time;
     }
   }

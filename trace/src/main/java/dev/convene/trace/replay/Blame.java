@@ -2,7 +2,7 @@ package dev.convene.trace.replay;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.convene.ranklog.log.Role;
+import dev.convene.ranklog.log.CallCategory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,7 +65,7 @@ final class Blame {
     lane.player.delays.add(from, until, culprit);
     call.culprit = culprit < 0 ? late.rank : culprit;
     lane.player.account.waited += call.waited;
-    if (call.name.role() == Role.LIFECYCLE) {
+    if (call.name.category() == CallCategory.LIFECYCLE) {
       lane.player.account.waitedAtEnd += call.waited;
     }
   }

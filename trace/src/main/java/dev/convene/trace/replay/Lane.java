@@ -1,7 +1,7 @@
 package dev.convene.trace.replay;
 
-import dev.convene.ranklog.log.Cursor;
-import dev.convene.ranklog.log.Kind;
+import dev.convene.ranklog.log.RecordCursor;
+import dev.convene.ranklog.log.RecordKind;
 import dev.convene.trace.model.Comm;
 import dev.convene.trace.model.Name;
 import dev.convene.trace.model.Rank;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Lane {
   /** One thing that the current call did with another rank, or with all of a communicator. */
   static final class Deed {
-    Kind kind = Kind.NONE;
+    RecordKind kind = RecordKind.NONE;
     int comm;
     int peer;
     int tag;
@@ -47,7 +47,7 @@ final class Lane {
   long pollingSince;
 
   private final Rank rank;
-  private final Cursor cursor;
+  private final RecordCursor cursor;
   private final long traceEnd;
   private final List<Deed> deeds = new ArrayList<>();
   private final Deque<Call> regions = new ArrayDeque<>();
@@ -77,7 +77,9 @@ final class Lane {
 
   /** Reads the next call, and tells of the regions that end before it. False at the end. */
   boolean next(Observer observer) throws IOException {
-    for (; more && (cursor.kind() == Kind.REGION || cursor.isPart()); more = cursor.advance()) {
+    for (;
+        more && (cursor.kind() == RecordKind.REGION || cursor.isPart());
+        more = cursor.advance()) {
       if (!cursor.isPart()) {
         openRegion(observer);
       }
@@ -138,7 +140,7 @@ final class Lane {
     call.comm = rank.comm(cursor.comm());
     call.peer = rank.peer(cursor.comm(), cursor.peer());
     call.bytes = 0;
-    fruitless = cursor.kind() == Kind.POLL || cursor.kind() == Kind.POLLS;
+    fruitless = cursor.kind() == RecordKind.POLL || cursor.kind() == RecordKind.POLLS;
     if (call.open) {
       player.account.leftOpen(call.track.thread(), call.name, call.comm, call.peer, rawStart);
     }
@@ -161,19 +163,19 @@ final class Lane {
 
   /** A part's bytes are counted for the call that made its request. */
   private void readDeed() {
-    Kind kind = cursor.kind();
+    RecordKind kind = cursor.kind();
     Name name = rank.name(cursor.name());
     Comm comm = rank.comm(cursor.comm());
     int peer = rank.peer(cursor.comm(), cursor.peer());
     player.account.total(name).bytes += cursor.bytes();
     call.bytes += cursor.bytes();
-    if (kind == Kind.SEND && peer >= 0) {
+    if (kind == RecordKind.SEND && peer >= 0) {
       player.account.sent(peer, cursor.bytes());
     }
-    if (kind == Kind.RECEIVE && call.peer < 0) {
+    if (kind == RecordKind.RECEIVE && call.peer < 0) {
       call.peer = peer;
     }
-    if (comm != null && kind != Kind.CALL && !fruitless) {
+    if (comm != null && kind != RecordKind.CALL && !fruitless) {
       if (deedCount == deeds.size()) {
         deeds.add(new Deed());
       }

@@ -1,6 +1,6 @@
 package dev.convene.trace.replay;
 
-import dev.convene.ranklog.log.Role;
+import dev.convene.ranklog.log.CallCategory;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -38,7 +38,7 @@ final class Player {
   }
 
   void enter(Call call) {
-    if (call.name.role() != Role.LIFECYCLE && inside++ == 0) {
+    if (call.name.category() != CallCategory.LIFECYCLE && inside++ == 0) {
       work.add(since, call.start, rank);
       since = call.start;
     }
@@ -53,11 +53,13 @@ final class Player {
   }
 
   void leave(Call call) {
-    Role role = call.name.role();
-    if (role == Role.COLLECTIVE || role == Role.COMMUNICATOR || role == Role.LIFECYCLE) {
+    CallCategory category = call.name.category();
+    if (category == CallCategory.COLLECTIVE
+        || category == CallCategory.COMMUNICATOR
+        || category == CallCategory.LIFECYCLE) {
       leftCollective = call.end;
     }
-    if (role == Role.LIFECYCLE) {
+    if (category == CallCategory.LIFECYCLE) {
       delays.add(Math.min(0, call.start), call.end, -1);
       since = call.end;
     } else if (--inside == 0) {

@@ -1,7 +1,7 @@
 package dev.convene.trace.replay;
 
-import dev.convene.ranklog.log.Kind;
-import dev.convene.ranklog.log.Role;
+import dev.convene.ranklog.log.CallCategory;
+import dev.convene.ranklog.log.RecordKind;
 import dev.convene.trace.model.Comm;
 import dev.convene.trace.model.Rank;
 import dev.convene.trace.model.Trace;
@@ -106,10 +106,10 @@ public final class Replay {
     for (int i = 0; i < lane.deeds(); i++) {
       Lane.Deed deed = lane.deed(i);
       Player peer = peer(deed);
-      if (deed.kind == Kind.SEND && peer != null && peer.lanes > 0) {
+      if (deed.kind == RecordKind.SEND && peer != null && peer.lanes > 0) {
         mail.post(lane.call.track, deed, lane.call.start);
         wake(peer, lane.player.rank);
-      } else if (deed.kind == Kind.COLLECTIVE || deed.kind == Kind.BEGIN) {
+      } else if (deed.kind == RecordKind.COLLECTIVE || deed.kind == RecordKind.BEGIN) {
         meetings.arrive(lane, deed);
       }
     }
@@ -122,11 +122,11 @@ public final class Replay {
     for (; !call.open && lane.settled < lane.deeds(); lane.settled++) {
       Lane.Deed deed = lane.deed(lane.settled);
       Player peer = peer(deed);
-      if (deed.kind == Kind.COLLECTIVE || deed.kind == Kind.FINISH) {
+      if (deed.kind == RecordKind.COLLECTIVE || deed.kind == RecordKind.FINISH) {
         meetings.leave(lane, deed);
-      } else if (peer != null && (deed.kind == Kind.SEND || deed.kind == Kind.SENT)) {
+      } else if (peer != null && (deed.kind == RecordKind.SEND || deed.kind == RecordKind.SENT)) {
         Blame.lateReceiver(lane, peer);
-      } else if (peer != null && deed.kind != Kind.BEGIN && !receive(lane, deed, peer)) {
+      } else if (peer != null && deed.kind != RecordKind.BEGIN && !receive(lane, deed, peer)) {
         lane.player.parked.add(lane);
         return false;
       }
@@ -135,7 +135,7 @@ public final class Replay {
     Blame.assign(lane, players);
     lane.player.leave(call);
     lane.end();
-    if (call.comm != null && call.name.role() != Role.LIFECYCLE) {
+    if (call.comm != null && call.name.category() != CallCategory.LIFECYCLE) {
       totalOf(call.comm).add(call.count, call.busy(), call.bytes);
     }
     observer.call(call);
@@ -162,7 +162,7 @@ public final class Replay {
     }
     lane.holdTo(message.sent);
     lane.heldUp(message.sent, sender);
-    if (deed.kind == Kind.RECEIVE) {
+    if (deed.kind == RecordKind.RECEIVE) {
       mail.take(receiver.rank, deed, message);
       lane.arrivals.add(message);
     }

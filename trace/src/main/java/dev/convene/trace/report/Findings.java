@@ -1,6 +1,6 @@
 package dev.convene.trace.report;
 
-import dev.convene.ranklog.log.Role;
+import dev.convene.ranklog.log.CallCategory;
 import dev.convene.trace.model.Name;
 import dev.convene.trace.model.Words;
 import dev.convene.trace.replay.Account;
@@ -40,8 +40,8 @@ public final class Findings {
   public String time() {
     String most =
         calls().stream()
-            .filter(call -> call.getKey().role() != Role.REGION)
-            .filter(call -> call.getKey().role() != Role.LIFECYCLE)
+            .filter(call -> call.getKey().category() != CallCategory.REGION)
+            .filter(call -> call.getKey().category() != CallCategory.LIFECYCLE)
             .findFirst()
             .map(call -> ", most of all in " + call.getKey().text())
             .orElse("");

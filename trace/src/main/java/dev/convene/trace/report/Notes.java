@@ -1,7 +1,7 @@
 package dev.convene.trace.report;
 
-import dev.convene.ranklog.log.Header;
-import dev.convene.ranklog.log.Role;
+import dev.convene.ranklog.log.CallCategory;
+import dev.convene.ranklog.log.LogHeader;
 import dev.convene.trace.model.Trace;
 import dev.convene.trace.model.Words;
 import dev.convene.trace.replay.Account;
@@ -28,7 +28,7 @@ record Notes(Trace trace, List<Account> accounts) {
     List<Integer> ranks = new ArrayList<>();
     long first = Long.MAX_VALUE;
     for (Account account : accounts) {
-      Header header = account.rank().header();
+      LogHeader header = account.rank().header();
       if (header.stopped() != 0 && header.diskFull() == diskFull) {
         ranks.add(account.rank().number());
         first = Math.min(first, account.rank().time(header.stopped()));
@@ -76,7 +76,7 @@ record Notes(Trace trace, List<Account> accounts) {
   }
 
   private static String describe(Account.OpenCall call) {
-    boolean rooted = call.name().role() == Role.COLLECTIVE;
+    boolean rooted = call.name().category() == CallCategory.COLLECTIVE;
     return "in "
         + call.name().text()
         + (call.peer() < 0 ? "" : (rooted ? " with root " : " with rank ") + call.peer());

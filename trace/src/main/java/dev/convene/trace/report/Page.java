@@ -3,7 +3,7 @@ package dev.convene.trace.report;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.convene.ranklog.log.Header;
+import dev.convene.ranklog.log.LogHeader;
 import dev.convene.trace.model.Comm;
 import dev.convene.trace.model.Name;
 import dev.convene.trace.model.Rank;
@@ -45,7 +45,7 @@ record Page(
   }
 
   private void heading(Json json) throws IOException {
-    Header first = trace.ranks().getFirst().header();
+    LogHeader first = trace.ranks().getFirst().header();
     json.key("command").string(trace.manifest().command()).key("program").string(first.program());
     json.key("library").string(first.library()).key("failure").string(trace.manifest().failure());
     json.key("time").string(findings.time()).key("waiting").string(findings.waiting());
@@ -58,7 +58,7 @@ record Page(
     json.key("ranks").open('[');
     for (Account account : replay.accounts()) {
       Rank rank = account.rank();
-      Header header = rank.header();
+      LogHeader header = rank.header();
       json.open('[').number(rank.number()).string(header.host());
       json.numbers(account.runtime(), account.inMpi(), account.waiting(), account.caused());
       json.numbers(rank.time(header.origin()), trace.endOf(rank));
@@ -70,7 +70,7 @@ record Page(
   private void calls(Json json) throws IOException {
     json.key("names").open('[');
     for (Name name : trace.names()) {
-      json.strings(List.of(name.text(), name.role().name()));
+      json.strings(List.of(name.text(), name.category().name()));
     }
     json.close(']').key("calls").open('[');
     for (var call : findings.calls()) {

@@ -1,7 +1,7 @@
 package dev.convene.trace.report;
 
-import dev.convene.ranklog.log.Header;
-import dev.convene.ranklog.log.Role;
+import dev.convene.ranklog.log.CallCategory;
+import dev.convene.ranklog.log.LogHeader;
 import dev.convene.trace.model.Comm;
 import dev.convene.trace.model.Rank;
 import dev.convene.trace.model.Trace;
@@ -56,7 +56,7 @@ record Summary(Trace trace, List<Account> accounts, Findings findings, List<Comm
 
   private static void rank(Json json, Account account) throws IOException {
     Rank rank = account.rank();
-    Header header = rank.header();
+    LogHeader header = rank.header();
     row(json, account).key("host").string(header.host()).key("namespace").string(header.job());
     json.key("rankInJob").number(header.rank()).key("seconds").seconds(account.runtime());
     json.key("mpiSeconds").seconds(account.inMpi());
@@ -70,7 +70,7 @@ record Summary(Trace trace, List<Account> accounts, Findings findings, List<Comm
 
   private static void calls(Json json, Account account, boolean regions) throws IOException {
     for (var call : account.calls()) {
-      if ((call.getKey().role() == Role.REGION) == regions) {
+      if ((call.getKey().category() == CallCategory.REGION) == regions) {
         Account.Total total = call.getValue();
         row(json, account).key("name").string(call.getKey().text());
         json.key("count").number(total.count).key("seconds").seconds(total.time);

@@ -46,7 +46,7 @@ final class TraceEvents implements Observer {
                     ",\n{\"ph\":\"X\",\"name\":%s,\"cat\":\"%s\""
                         .formatted(
                             new String(Json.quoted(name.text()), UTF_8),
-                            name.role().name().toLowerCase(Locale.ROOT)))
+                            name.category().name().toLowerCase(Locale.ROOT)))
             .map(TraceEvents::bytes)
             .toArray(byte[][]::new);
     places =

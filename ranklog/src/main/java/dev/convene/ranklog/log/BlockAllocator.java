@@ -9,18 +9,18 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 
 /** A log's file, handed out in mapped pieces whose space on the disk is already taken. */
-final class Room {
-  private static final int LARGEST_STEP = 100 * Layout.BLOCK_BYTES;
-  private static final long LEAST_LIMIT = 128 << 10;
-  private static final long LEFT_TO_THE_JOB = 16 << 20;
-  private static final byte[] ZEROS = new byte[Layout.BLOCK_BYTES];
+final class BlockAllocator {
+  private static final int MAX_STEP = 100 * LogFormat.BLOCK_BYTES;
+  private static final long MIN_LIMIT = 128 << 10;
+  private static final long MIN_FREE_DISK = 16 << 20;
+  private static final byte[] ZEROS = new byte[LogFormat.BLOCK_BYTES];
 
   private final Path path;
   private final long limit;
   private ByteBuffer mapped = ByteBuffer.allocate(0);
   private long used;
 
-  Room(Path path, long limit) {
+  BlockAllocator(Path path, long limit) {
     this.path = path;
     this.limit = limit;
   }
@@ -31,14 +31,15 @@ final class Room {
 
   /** About the last eighth is for communicators, whose list should outlast the timeline. */
   boolean allowsBlock(boolean ofDefinitions) {
-    return used + Layout.BLOCK_BYTES <= (ofDefinitions ? limit : limit - (limit - LEAST_LIMIT) / 8);
+    return used + LogFormat.BLOCK_BYTES
+        <= (ofDefinitions ? limit : limit - (limit - MIN_LIMIT) / 8);
   }
 
   /** The next so many bytes, which are a number of blocks. Fails if the disk is nearly full. */
-  ByteBuffer take(int bytes) throws IOException {
+  ByteBuffer allocate(int bytes) throws IOException {
     if (mapped.remaining() < bytes) {
-      long step = Math.min(Math.min(used / 2, LARGEST_STEP), limit - used);
-      mapped = map(Math.max(bytes, step - step % Layout.BLOCK_BYTES));
+      long step = Math.min(Math.min(used / 2, MAX_STEP), limit - used);
+      mapped = map(Math.max(bytes, step - step % LogFormat.BLOCK_BYTES));
     }
     ByteBuffer piece = mapped.slice(mapped.position(), bytes).order(ByteOrder.LITTLE_ENDIAN);
     mapped.position(mapped.position() + bytes);
@@ -48,7 +49,7 @@ final class Room {
 
   /** The interrupt of a thread that happens to log is the program's, and must fail nothing here. */
   private ByteBuffer map(long bytes) throws IOException {
-    if (path.toFile().getUsableSpace() < bytes + LEFT_TO_THE_JOB) {
+    if (path.toFile().getUsableSpace() < bytes + MIN_FREE_DISK) {
       throw new IOException("the disk is nearly full");
     }
     boolean interrupted = false;

@@ -13,37 +13,37 @@ import org.jspecify.annotations.Nullable;
  * The tables of any number of ranks, merged. It is immutable, and numbers its communicators from 0
  * in the order of their global ids.
  */
-public final class Catalog {
-  private final List<Identity> identities;
+public final class CommCatalog {
+  private final List<CommIdentity> identities;
 
-  private Catalog(Collection<Identity> sorted) {
+  private CommCatalog(Collection<CommIdentity> sorted) {
     identities = List.copyOf(sorted);
   }
 
   /** These communicators, of which those with one id become one. */
-  public static Catalog of(Collection<Identity> identities) {
-    TreeMap<Long, Identity> byId = new TreeMap<>();
-    identities.forEach(identity -> byId.merge(identity.id(), identity, Identity::merge));
-    return new Catalog(byId.values());
+  public static CommCatalog of(Collection<CommIdentity> identities) {
+    TreeMap<Long, CommIdentity> byId = new TreeMap<>();
+    identities.forEach(identity -> byId.merge(identity.id(), identity, CommIdentity::merge));
+    return new CommCatalog(byId.values());
   }
 
   /** Reads what {@link #toBytes} gave. */
-  public static Catalog fromBytes(byte[] bytes) {
+  public static CommCatalog fromBytes(byte[] bytes) {
     ByteReader in = new ByteReader(bytes);
-    List<Identity> identities = new ArrayList<>();
+    List<CommIdentity> identities = new ArrayList<>();
     while (in.remaining() > 0) {
-      identities.add(Identity.read(in));
+      identities.add(CommIdentity.read(in));
     }
     return of(identities);
   }
 
   /** Everything in either. This is associative, commutative and idempotent. */
-  public Catalog merge(Catalog other) {
+  public CommCatalog merge(CommCatalog other) {
     return of(Stream.concat(identities.stream(), other.identities.stream()).toList());
   }
 
   /** The communicators, each at the index of its dense number. */
-  public List<Identity> identities() {
+  public List<CommIdentity> identities() {
     return identities;
   }
 
@@ -55,7 +55,7 @@ public final class Catalog {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Catalog that && identities.equals(that.identities);
+    return other instanceof CommCatalog that && identities.equals(that.identities);
   }
 
   @Override

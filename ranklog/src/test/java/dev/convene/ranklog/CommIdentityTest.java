@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.convene.buffer.bytes.MalformedException;
-import dev.convene.ranklog.Identity.Kind;
+import dev.convene.ranklog.CommIdentity.Kind;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -13,7 +13,7 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-class IdentityTest {
+class CommIdentityTest {
   private final List<Member> all = Member.ofJob("job", 6);
   private final long world = GlobalId.ofWorld("job");
   private final List<CommTable> ranks =
@@ -47,16 +47,16 @@ class IdentityTest {
   void bothSidesGiveAnInterCommunicatorAndItsDuplicateOneId() {
     CommTable parent = ranks.getFirst();
     CommTable child = new CommTable("spawned", 1, 0);
-    Identity here = parent.side(parent.self().id());
-    Identity there = child.side(child.world().id());
-    Identity inter = parent.join(here, there).identity();
+    CommIdentity here = parent.side(parent.self().id());
+    CommIdentity there = child.side(child.world().id());
+    CommIdentity inter = parent.join(here, there).identity();
     assertThat(child.join(there, here).identity()).isEqualTo(inter);
     assertThat(parent.sideOf(inter.id(), Kind.REMOTE).id()).isEqualTo(there.id());
     assertThat(parent.deriveInter(inter.id(), here.members(), there.members()).id())
         .isEqualTo(child.deriveInter(inter.id(), there.members(), here.members()).id())
         .isNotEqualTo(inter.id());
     assertThat(parent.catalog().merge(child.catalog()).identities())
-        .extracting(Identity::kind)
+        .extracting(CommIdentity::kind)
         .containsOnly(Kind.INTRA, Kind.INTER, Kind.LOCAL);
   }
 
@@ -72,10 +72,11 @@ class IdentityTest {
         table.rename(table.derive(world, members).id(), "ab".substring(random.nextInt(3)));
       }
     }
-    Catalog whole = ranks.stream().map(CommTable::catalog).reduce(Catalog::merge).orElseThrow();
+    CommCatalog whole =
+        ranks.stream().map(CommTable::catalog).reduce(CommCatalog::merge).orElseThrow();
     assertThat(whole.identities()).hasSize(1 + 6 + 40);
     for (int round = 0; round < 50; round++) {
-      List<Catalog> parts = new ArrayList<>(ranks.stream().map(CommTable::catalog).toList());
+      List<CommCatalog> parts = new ArrayList<>(ranks.stream().map(CommTable::catalog).toList());
       while (parts.size() > 1) {
         Collections.shuffle(parts, random);
         parts.add(parts.removeLast().merge(parts.removeLast()));
@@ -83,13 +84,13 @@ class IdentityTest {
       assertThat(parts).containsExactly(whole);
     }
     assertThat(whole.identities()).contains(ranks.getFirst().world().identity());
-    assertThat(Catalog.fromBytes(whole.toBytes())).isEqualTo(whole);
+    assertThat(CommCatalog.fromBytes(whole.toBytes())).isEqualTo(whole);
   }
 
   @Test
   void aCutCatalogIsRefused() {
     byte[] bytes = ranks.getFirst().catalog().toBytes();
-    assertThatThrownBy(() -> Catalog.fromBytes(Arrays.copyOf(bytes, bytes.length - 1)))
+    assertThatThrownBy(() -> CommCatalog.fromBytes(Arrays.copyOf(bytes, bytes.length - 1)))
         .isInstanceOf(MalformedException.class);
   }
 }

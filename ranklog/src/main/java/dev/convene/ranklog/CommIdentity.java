@@ -13,7 +13,8 @@ import java.util.List;
  * @param members in rank order; for an inter-communicator, those of its sides in their order
  * @param name what the program calls it, or empty
  */
-public record Identity(long id, Kind kind, List<Long> parents, List<Member> members, String name) {
+public record CommIdentity(
+    long id, Kind kind, List<Long> parents, List<Member> members, String name) {
   /** A side is local to its members, and remote to those of the other side. */
   public enum Kind {
     INTRA,
@@ -24,13 +25,13 @@ public record Identity(long id, Kind kind, List<Long> parents, List<Member> memb
 
   private static final List<Kind> KINDS = List.of(Kind.values());
 
-  public Identity {
+  public CommIdentity {
     parents = List.copyOf(parents);
     members = List.copyOf(members);
   }
 
   /** Reads what {@link #write} wrote. */
-  public static Identity read(ByteReader in) {
+  public static CommIdentity read(ByteReader in) {
     long id = in.unsigned(Long.BYTES);
     Kind kind = kind(in);
     List<Long> parents = new ArrayList<>();
@@ -41,7 +42,7 @@ public record Identity(long id, Kind kind, List<Long> parents, List<Member> memb
     for (int left = in.i32(); left > 0; left--) {
       members.add(new Member(in.unsigned(Long.BYTES), in.i32()));
     }
-    return new Identity(id, kind, parents, members, in.terminatedText());
+    return new CommIdentity(id, kind, parents, members, in.terminatedText());
   }
 
   public void write(ByteWriter out) {
@@ -52,25 +53,25 @@ public record Identity(long id, Kind kind, List<Long> parents, List<Member> memb
     out.terminatedText(name);
   }
 
-  Identity named(String newName) {
-    return new Identity(id, kind, parents, members, newName);
+  CommIdentity withName(String newName) {
+    return new CommIdentity(id, kind, parents, members, newName);
   }
 
-  Identity as(Kind newKind) {
-    return new Identity(id, newKind, parents, members, name);
+  CommIdentity withKind(Kind newKind) {
+    return new CommIdentity(id, newKind, parents, members, name);
   }
 
   /**
    * Two ranks' views of one communicator, as one. Each choice is a minimum, so that the order of
    * merges cannot matter: local before remote, and any name before none.
    */
-  Identity merge(Identity other) {
+  CommIdentity merge(CommIdentity other) {
     if (!parents.equals(other.parents) || !members.equals(other.members)) {
       throw new IllegalArgumentException("two communicators have the id " + Long.toHexString(id));
     }
     boolean keepsName = other.name.isEmpty() || (!name.isEmpty() && name.compareTo(other.name) < 0);
     Kind first = kind.compareTo(other.kind) < 0 ? kind : other.kind;
-    return new Identity(id, first, parents, members, keepsName ? name : other.name);
+    return new CommIdentity(id, first, parents, members, keepsName ? name : other.name);
   }
 
   private static Kind kind(ByteReader in) {

@@ -1,7 +1,7 @@
 package dev.convene.ranklog.log;
 
 /** Something that a log lacks, and its writer knew it. */
-public enum Gap {
+public enum MissingData {
   /** Everything: MPI was started through Fortran's mpi_f08. */
   STARTED_BY_F08(1),
   /** Everything: the MPI has another binary interface. */
@@ -13,7 +13,7 @@ public enum Gap {
 
   final int bit;
 
-  Gap(int bit) {
+  MissingData(int bit) {
     this.bit = bit;
   }
 }

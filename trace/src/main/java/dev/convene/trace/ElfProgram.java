@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** What can be told of a program before it runs. */
-public final class Programs {
+public final class ElfProgram {
   /** "\177ELF", 64 bits, little-endian. */
   private static final long ELF = 0x0102464c457fL;
 
@@ -20,7 +20,7 @@ public final class Programs {
   private static final int ENTRIES = 56;
   private static final int INTERPRETER = 3;
 
-  private Programs() {}
+  private ElfProgram() {}
 
   /** Whether it is found here, and starts without the dynamic linker, which does the preloading. */
   public static boolean isStatic(String program, String searchPath, String directory) {

@@ -3,7 +3,7 @@ package dev.convene.ranklog.log;
 import java.util.List;
 
 /** The family of a named call. A log holds the position in this list. */
-public enum Role {
+public enum CallCategory {
   NONE,
   LIFECYCLE,
   POINT_TO_POINT,
@@ -14,9 +14,9 @@ public enum Role {
   ONE_SIDED,
   REGION;
 
-  private static final List<Role> ALL = List.of(values());
+  private static final List<CallCategory> ALL = List.of(values());
 
-  static Role of(int code) {
+  static CallCategory of(int code) {
     return code >= 0 && code < ALL.size() ? ALL.get(code) : NONE;
   }
 

@@ -3,7 +3,7 @@ package dev.convene.ranklog.log;
 import java.util.Arrays;
 
 /** What a record says. */
-public enum Kind {
+public enum RecordKind {
   /** The place was never written, or by a writer that this reader does not know. */
   NONE(0),
   /** A call that concerns no other rank. */
@@ -35,22 +35,22 @@ public enum Kind {
   MEMBERS(18),
   LABEL(19);
 
-  private static final Kind[] BY_CODE = new Kind[256];
+  private static final RecordKind[] BY_CODE = new RecordKind[256];
 
   static {
     Arrays.fill(BY_CODE, NONE);
-    for (Kind kind : values()) {
+    for (RecordKind kind : values()) {
       BY_CODE[kind.code] = kind;
     }
   }
 
   final byte code;
 
-  Kind(int code) {
+  RecordKind(int code) {
     this.code = (byte) code;
   }
 
-  static Kind of(byte code) {
+  static RecordKind of(byte code) {
     return BY_CODE[code & 0xff];
   }
 }

@@ -10,7 +10,8 @@ import java.util.List;
  * @param ticks when it was made
  * @param name the call that made it, as an index of the log's names
  */
-public record Definition(int id, int parent, Origin origin, long ticks, int name, List<Run> runs) {
+public record CommDefinition(
+    int id, int parent, Origin origin, long ticks, int name, List<MemberRange> ranges) {
   public static final int WORLD = 1;
   public static final int SELF = 2;
 
@@ -34,10 +35,10 @@ public record Definition(int id, int parent, Origin origin, long ticks, int name
    *
    * @param base that communicator, or 0 if the rank cannot tell who they are
    */
-  public record Run(boolean remote, int base, long first, long stride, long count) {
+  public record MemberRange(boolean remote, int base, long first, long stride, long count) {
     /** The runs of these indices of the base's members, of which -1 is one that is not there. */
-    public static List<Run> of(boolean remote, int base, int... indices) {
-      List<Run> runs = new ArrayList<>();
+    public static List<MemberRange> of(boolean remote, int base, int... indices) {
+      List<MemberRange> ranges = new ArrayList<>();
       for (int from = 0, to; from < indices.length; from = to) {
         boolean known = indices[from] >= 0;
         int stride = from + 1 < indices.length ? indices[from + 1] - indices[from] : 0;
@@ -47,9 +48,9 @@ public record Definition(int id, int parent, Origin origin, long ticks, int name
             && indices[to] - indices[to - 1] == stride) {
           to++;
         }
-        runs.add(new Run(remote, known ? base : 0, indices[from], stride, to - from));
+        ranges.add(new MemberRange(remote, known ? base : 0, indices[from], stride, to - from));
       }
-      return runs;
+      return ranges;
     }
   }
 }

@@ -11,7 +11,7 @@ import java.util.Set;
  * @param stopped when the log had no more room for calls
  * @param diskFull whether that was for want of disk, and not because of its limit
  */
-public record Header(
+public record LogHeader(
     String job,
     int rank,
     int size,
@@ -24,7 +24,7 @@ public record Header(
     long finalized,
     long stopped,
     boolean diskFull,
-    Set<Gap> gaps) {
+    Set<MissingData> missing) {
 
   /** A length of time, in nanoseconds. */
   public long nanoseconds(long ticks) {

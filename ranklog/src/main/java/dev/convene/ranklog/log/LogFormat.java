@@ -1,7 +1,7 @@
 package dev.convene.ranklog.log;
 
 /** Where things are in a log, in bytes. All numbers are little-endian. */
-final class Layout {
+final class LogFormat {
   /** "CONVLOG\n". */
   static final long MAGIC = 0x0a474f4c564e4f43L;
 
@@ -17,8 +17,8 @@ final class Layout {
   static final int NANOSECONDS_PER_TICK = 40;
   static final int FINALIZED = 48;
   static final int STOPPED = 56;
-  static final int STOP = 64;
-  static final int GAPS = 68;
+  static final int STOP_REASON = 64;
+  static final int MISSING_DATA = 68;
   static final int LENGTH = 72;
   static final int JOB = 256;
   static final int HOST = 512;
@@ -33,11 +33,11 @@ final class Layout {
   static final int TOTAL_COUNT = 0;
   static final int TOTAL_TICKS = 8;
   static final int TOTAL_BYTES = 16;
-  static final int ROLE = 24;
+  static final int CATEGORY = 24;
   static final int TEXT = 25;
 
-  static final int OPEN_CALLS = NAMES + NAME_COUNT * NAME_BYTES;
-  static final int OPEN_CALL_COUNT = 256;
+  static final int OVERFLOW_CALLS = NAMES + NAME_COUNT * NAME_BYTES;
+  static final int OVERFLOW_CALL_COUNT = 256;
 
   // A record.
   static final int START = 0;
@@ -53,10 +53,10 @@ final class Layout {
   static final int LABEL_BYTES = 32;
 
   static final int BLOCK_BYTES = 512 * RECORD_BYTES;
-  static final int PRELUDE_BYTES = 4 * BLOCK_BYTES;
+  static final int PREAMBLE_BYTES = 4 * BLOCK_BYTES;
 
   /** The ticks that one record of fruitless calls may span. */
-  static final int LONGEST_POLLS = 1 << 20;
+  static final int MAX_POLLS_TICKS = 1 << 20;
 
   /** The lane of the blocks that describe communicators. */
   static final int DEFINITIONS = -1;
@@ -65,5 +65,5 @@ final class Layout {
   static final int AT_LIMIT = 1;
   static final int DISK_FULL = 2;
 
-  private Layout() {}
+  private LogFormat() {}
 }

@@ -1,0 +1,60 @@
+package dev.convene.ranklog.log;
+
+import dev.convene.ranklog.log.CommDefinition.Origin;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** What a rank noted of its communicators, in order, and the last name that it gave to each. */
+public record CommDefinitions(List<CommDefinition> list, Map<Integer, String> labels) {
+  /** Reads at most so many definitions. */
+  public static CommDefinitions read(LogFile log, int limit) throws IOException {
+    List<CommDefinition> list = new ArrayList<>();
+    Map<Integer, String> labels = new HashMap<>();
+    List<CommDefinition.MemberRange> ranges = new ArrayList<>();
+    ByteArrayOutputStream label = new ByteArrayOutputStream();
+    for (RecordCursor cursor = log.calls(LogFormat.DEFINITIONS);
+        list.size() < limit && cursor.advance(); ) {
+      switch (cursor.kind()) {
+        case MEMBERS ->
+            ranges.add(
+                new CommDefinition.MemberRange(
+                    cursor.tag() != 0,
+                    cursor.comm(),
+                    cursor.start(),
+                    cursor.end(),
+                    cursor.bytes()));
+        case DEFINE -> {
+          if (cursor.tag() < 0 || cursor.tag() >= Origin.ALL.size()) {
+            throw log.damaged("a communicator has the origin " + cursor.tag());
+          }
+          Origin origin = Origin.ALL.get(cursor.tag());
+          list.add(
+              new CommDefinition(
+                  cursor.comm(),
+                  cursor.peer(),
+                  origin,
+                  cursor.start(),
+                  cursor.name(),
+                  List.copyOf(ranges)));
+          ranges.clear();
+        }
+        case LABEL -> {
+          if (!cursor.isPart() || label.size() > LogFormat.TEXT_BYTES) {
+            label.reset();
+          }
+          label.writeBytes(cursor.label());
+          labels.put(
+              cursor.comm(),
+              PreambleReader.text(ByteBuffer.wrap(label.toByteArray()), 0, label.size()));
+        }
+        default -> throw log.damaged("a call is among the communicators");
+      }
+    }
+    return new CommDefinitions(list, labels);
+  }
+}

@@ -1,0 +1,164 @@
+package dev.convene.ranklog.log;
+
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+
+/** Writes one thread's calls. Each is in the file from its start, so that a kill leaves it open. */
+public final class ThreadWriter {
+  private final LogWriter log;
+  private final int thread;
+  private final ByteBuffer overflow;
+  private Thread owner = Thread.currentThread();
+  private ByteBuffer block = ByteBuffer.allocate(0);
+  private boolean full;
+
+  /** Where the current call is. */
+  private ByteBuffer current;
+
+  private int at;
+  private boolean overflowed;
+
+  /** Whether a fruitless test is the last thing that happened. */
+  private boolean polling;
+
+  ThreadWriter(LogWriter log, int thread, ByteBuffer overflow) {
+    this.log = log;
+    this.thread = thread;
+    this.overflow = overflow;
+    current = overflow;
+  }
+
+  public void enter(int name) {
+    overflowed = !hasRoom();
+    current = overflowed ? overflow : block;
+    at = overflowed ? 0 : nextRecord();
+    current.put(at + LogFormat.KIND, RecordKind.NONE.code).putLong(at + LogFormat.END, 0);
+    current.putLong(at + LogFormat.START, log.ticks());
+    write(current, at, name, RecordKind.CALL, 0, -1, 0, 0);
+  }
+
+  /** Says what the current call does. This may be said again, when more is known. */
+  public void describe(RecordKind kind, int comm, int peer, int tag) {
+    current
+        .putInt(at + LogFormat.COMM, comm)
+        .putInt(at + LogFormat.PEER, peer)
+        .putInt(at + LogFormat.TAG, tag);
+    setKind(kind);
+  }
+
+  public void setKind(RecordKind kind) {
+    VarHandle.storeStoreFence();
+    current.put(at + LogFormat.KIND, kind.code);
+  }
+
+  public void setBytes(long bytes) {
+    current.putLong(at + LogFormat.BYTES, bytes);
+  }
+
+  /** Adds one more thing that the current call did, whose bytes count for the call {@code name}. */
+  public void addPart(int name, RecordKind kind, int comm, int peer, int tag, long bytes) {
+    if (hasRoom()) {
+      int part = nextRecord();
+      write(block.put(part + LogFormat.PART, (byte) 1), part, name, kind, comm, peer, tag, bytes);
+    } else {
+      log.addToTotals(name, 0, 0, bytes);
+    }
+  }
+
+  public void leave() {
+    long end = log.ticks();
+    current.putLong(at + LogFormat.END, end);
+    if (overflowed) {
+      long start = current.getLong(LogFormat.START);
+      log.addToTotals(
+          current.getChar(LogFormat.NAME), 1, end - start, current.getLong(LogFormat.BYTES));
+    } else {
+      boolean failedPoll = current.get(at + LogFormat.KIND) == RecordKind.POLL.code;
+      if (failedPoll && polling) {
+        mergePoll(end);
+      }
+      polling = failedPoll;
+    }
+  }
+
+  /** Begins a region, and gives what ends it. */
+  public Runnable beginRegion(int name) {
+    if (!hasRoom()) {
+      long start = log.ticks();
+      return () -> log.addToTotals(name, 1, log.ticks() - start, 0);
+    }
+    ByteBuffer regionBlock = block;
+    int record = nextRecord();
+    write(
+        regionBlock.putLong(record + LogFormat.START, log.ticks()),
+        record,
+        name,
+        RecordKind.REGION,
+        0,
+        -1,
+        0,
+        0);
+    polling = false;
+    return () -> {
+      regionBlock.putLong(record + LogFormat.END, log.ticks());
+      polling = false;
+    };
+  }
+
+  /** Passes to the calling thread, if its own has ended. */
+  boolean tryReuse() {
+    boolean free = !owner.isAlive();
+    owner = free ? Thread.currentThread() : owner;
+    return free;
+  }
+
+  /**
+   * Makes a fruitless test one with those just before it, since a loop of them would fill any log.
+   */
+  private void mergePoll(long end) {
+    int run = at - LogFormat.RECORD_BYTES;
+    RecordKind kind = RecordKind.of(block.get(run + LogFormat.KIND));
+    if ((kind != RecordKind.POLL && kind != RecordKind.POLLS)
+        || block.position() != at + LogFormat.RECORD_BYTES
+        || block.getChar(run + LogFormat.NAME) != block.getChar(at + LogFormat.NAME)
+        || block.getInt(run + LogFormat.COMM) != block.getInt(at + LogFormat.COMM)
+        || end - block.getLong(run + LogFormat.START) > LogFormat.MAX_POLLS_TICKS) {
+      return;
+    }
+    long idle = block.getLong(at + LogFormat.START) - block.getLong(run + LogFormat.END);
+    block.put(at + LogFormat.KIND, RecordKind.NONE.code).position(at);
+    block.putInt(
+        run + LogFormat.TAG, kind == RecordKind.POLL ? 2 : block.getInt(run + LogFormat.TAG) + 1);
+    if (block.getInt(run + LogFormat.PEER) != block.getInt(at + LogFormat.PEER)) {
+      block.putInt(run + LogFormat.PEER, -1);
+    }
+    VarHandle.storeStoreFence();
+    block.put(run + LogFormat.KIND, RecordKind.POLLS.code).putLong(run + LogFormat.END, end);
+    block.putLong(run + LogFormat.BYTES, block.getLong(run + LogFormat.BYTES) + idle);
+  }
+
+  private boolean hasRoom() {
+    if (!block.hasRemaining() && !full) {
+      ByteBuffer next = log.blockFor(thread);
+      full = next == null;
+      block = next == null ? block : next;
+    }
+    return !full;
+  }
+
+  private int nextRecord() {
+    int record = block.position();
+    block.position(record + LogFormat.RECORD_BYTES);
+    return record;
+  }
+
+  private static void write(
+      ByteBuffer to, int at, int name, RecordKind kind, int comm, int peer, int tag, long bytes) {
+    to.putLong(at + LogFormat.BYTES, bytes)
+        .putInt(at + LogFormat.PEER, peer)
+        .putInt(at + LogFormat.TAG, tag);
+    to.putInt(at + LogFormat.COMM, comm).putChar(at + LogFormat.NAME, (char) name);
+    VarHandle.storeStoreFence();
+    to.put(at + LogFormat.KIND, kind.code);
+  }
+}
