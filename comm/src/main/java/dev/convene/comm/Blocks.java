@@ -11,7 +11,7 @@ final class Blocks {
     this.ranks = ranks;
   }
 
-  Blocks each(long count) {
+  Blocks setEqual(long count) {
     for (int rank = 0; rank <= ranks; rank++) {
       table()[rank] = rank * count;
     }
@@ -19,7 +19,7 @@ final class Blocks {
   }
 
   /** Nearly equal shares of a total. */
-  Blocks sharing(long total) {
+  Blocks setShares(long total) {
     for (int rank = 0; rank <= ranks; rank++) {
       table()[rank] = total / ranks * rank + Math.min(rank, total % ranks);
     }
@@ -27,14 +27,14 @@ final class Blocks {
   }
 
   /** Everything for one rank. */
-  Blocks only(int owner, long total) {
+  Blocks setSingle(int owner, long total) {
     for (int rank = 0; rank <= ranks; rank++) {
       table()[rank] = rank > owner ? total : 0;
     }
     return this;
   }
 
-  Blocks of(int[] counts) {
+  Blocks setCounts(int[] counts) {
     if (counts.length != ranks) {
       throw new IllegalArgumentException(
           "there must be a count for each of " + ranks + " ranks, not " + counts.length);
@@ -49,7 +49,7 @@ final class Blocks {
   }
 
   /** Checks that the blocks are the whole of this data. */
-  Blocks filling(Span whole) {
+  Blocks checkCovers(Span whole) {
     if (whole.count() != start(ranks)) {
       throw new IllegalArgumentException(
           "the blocks of %d ranks have %s in all, but the data has %d"
@@ -59,7 +59,7 @@ final class Blocks {
   }
 
   /** Checks that this data is the size of a rank's block. */
-  Blocks having(int rank, Span block) {
+  Blocks checkBlock(int rank, Span block) {
     if (block.count() != count(rank)) {
       throw new IllegalArgumentException(
           "the block of rank %d has %s, but its data has %d"
@@ -68,7 +68,9 @@ final class Blocks {
     return this;
   }
 
-  /** A hash of the counts for a {@link Signature}, or its NONE if they are all the same. */
+  /**
+   * A hash of the counts for a {@link CollectiveSignature}, or its NONE if they are all the same.
+   */
   int digest() {
     long hash = 0;
     boolean equal = true;
@@ -77,7 +79,7 @@ final class Blocks {
       hash ^= hash >>> 32;
       equal &= count(rank) == count(0);
     }
-    return equal ? Signature.NONE : (int) (hash >>> 37);
+    return equal ? CollectiveSignature.NONE : (int) (hash >>> 37);
   }
 
   long start(int rank) {

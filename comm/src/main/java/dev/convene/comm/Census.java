@@ -29,10 +29,11 @@ public record Census(List<Entry> entries) {
   }
 
   /** By recursive doubling. A table merged twice does no harm, so any number of ranks will do. */
-  static Census take(Team team, Movements movements, CommCatalog own) {
+  static Census take(CollectiveContext context, DataMovement movement, CommCatalog own) {
     CommCatalog known = own;
-    for (int distance = 1; distance < team.size; distance *= 2) {
-      byte[] theirs = movements.swap(known.toBytes(), team.ahead(distance), team.ahead(-distance));
+    for (int distance = 1; distance < context.size; distance *= 2) {
+      byte[] theirs =
+          movement.exchange(known.toBytes(), context.ahead(distance), context.ahead(-distance));
       known = known.merge(CommCatalog.fromBytes(theirs));
     }
     return new Census(

@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * overlap.
  */
 public final class Communicator extends PointToPoint {
-  private final Reductions reductions = new Reductions(team);
+  private final Reductions reductions = new Reductions(collectives);
   private final Span out = new Span();
   private final Span in = new Span();
   private final Blocks outBlocks = new Blocks(size());
@@ -80,20 +80,20 @@ public final class Communicator extends PointToPoint {
 
   /** Gives every rank the root's data. A typed buffer's unread items are added to the others'. */
   public void broadcast(Object data, int root) {
-    beginCollective(Operation.BROADCAST);
+    beginCollective(ApiCall.BROADCAST);
     try {
       boolean isRoot = isRoot(root);
       if (data instanceof Buffer typed) {
-        team.open(Operation.BROADCAST, root);
-        byte[] bytes = movements.broadcast(isRoot ? typed.toByteArray() : new byte[0], root);
+        collectives.begin(ApiCall.BROADCAST, root);
+        byte[] bytes = movement.broadcast(isRoot ? typed.toByteArray() : new byte[0], root);
         typed.load(isRoot ? new byte[0] : bytes);
-        if (Recorder.ON) {
-          Recorder.get().moved(bytes.length);
+        if (CallTracer.ON) {
+          CallTracer.get().addBytes(bytes.length);
         }
       } else {
-        Span span = isRoot ? source(data) : target(data);
-        team.open(Operation.BROADCAST, null, span.element(), span.count(), root);
-        movements.broadcast(span, root);
+        Span span = isRoot ? resolveOut(data) : resolveIn(data);
+        collectives.begin(ApiCall.BROADCAST, null, span.element(), span.count(), root);
+        movement.broadcast(span, root);
       }
     } finally {
       endCollective();
@@ -102,11 +102,11 @@ public final class Communicator extends PointToPoint {
 
   /** Replaces the root's data with the combination of all ranks'. The others' stays as it is. */
   public void reduce(Object data, Op op, int root) {
-    beginCollective(Operation.REDUCE);
+    beginCollective(ApiCall.REDUCE);
     try {
-      Span span = isRoot(root) ? target(data) : source(data);
-      openReduction(Operation.REDUCE, data, span, op, root);
-      reductions.reduce(span, op.width, inBlocks.only(root, span.count()), span);
+      Span span = isRoot(root) ? resolveIn(data) : resolveOut(data);
+      beginReduction(ApiCall.REDUCE, data, span, op, root);
+      reductions.reduce(span, op.width, inBlocks.setSingle(root, span.count()), span);
     } finally {
       endCollective();
     }
@@ -114,7 +114,7 @@ public final class Communicator extends PointToPoint {
 
   /** Replaces every rank's data with the combination of all. */
   public void allReduce(Object data, Op op) {
-    beginCollective(Operation.ALL_REDUCE);
+    beginCollective(ApiCall.ALL_REDUCE);
     try {
       allReduceInPlace(data, op);
     } finally {
@@ -124,7 +124,7 @@ public final class Communicator extends PointToPoint {
 
   /** The combination of one value from each rank. */
   public double allReduce(double value, Op op) {
-    beginCollective(Operation.ALL_REDUCE);
+    beginCollective(ApiCall.ALL_REDUCE);
     try {
       oneDouble[0] = value;
       allReduceInPlace(oneDouble, op);
@@ -136,7 +136,7 @@ public final class Communicator extends PointToPoint {
 
   /** The combination of one value from each rank. */
   public long allReduce(long value, Op op) {
-    beginCollective(Operation.ALL_REDUCE);
+    beginCollective(ApiCall.ALL_REDUCE);
     try {
       oneLong[0] = value;
       allReduceInPlace(oneLong, op);
@@ -158,53 +158,54 @@ public final class Communicator extends PointToPoint {
 
   /** Replaces each rank's data with the combination of its own and all lower ranks'. */
   public void scan(Object data, Op op) {
-    scan(Operation.SCAN, data, op);
+    scan(ApiCall.SCAN, data, op);
   }
 
   /** As {@link #scan}, without the rank's own. Rank 0's data stays as it is. */
   public void exclusiveScan(Object data, Op op) {
-    scan(Operation.EXCLUSIVE_SCAN, data, op);
+    scan(ApiCall.EXCLUSIVE_SCAN, data, op);
   }
 
   /** Collects equal blocks at the root. Only the root's {@code all} is used. */
   public void gather(Object block, @Nullable Object all, int root) {
-    gather(Operation.GATHER, block, all, null, root);
+    gather(ApiCall.GATHER, block, all, null, root);
   }
 
   /** Collects blocks with these counts. Only the root's {@code all} and counts are used. */
   public void gather(Object block, @Nullable Object all, int @Nullable [] counts, int root) {
-    gather(Operation.GATHER_V, block, all, counts, root);
+    gather(ApiCall.GATHER_V, block, all, counts, root);
   }
 
   /** Deals out equal blocks from the root. Only the root's {@code all} is used. */
   public void scatter(@Nullable Object all, Object block, int root) {
-    scatter(Operation.SCATTER, all, null, block, root);
+    scatter(ApiCall.SCATTER, all, null, block, root);
   }
 
   /** Deals out blocks with these counts. Only the root's {@code all} and counts are used. */
   public void scatter(@Nullable Object all, int @Nullable [] counts, Object block, int root) {
-    scatter(Operation.SCATTER_V, all, counts, block, root);
+    scatter(ApiCall.SCATTER_V, all, counts, block, root);
   }
 
   /** Collects equal blocks on every rank. */
   public void allGather(Object block, Object all) {
-    allGather(Operation.ALL_GATHER, block, all, null);
+    allGather(ApiCall.ALL_GATHER, block, all, null);
   }
 
   /** Collects blocks with these counts on every rank. */
   public void allGather(Object block, Object all, int[] counts) {
-    allGather(Operation.ALL_GATHER_V, block, all, counts);
+    allGather(ApiCall.ALL_GATHER_V, block, all, counts);
   }
 
   /** Sends one of the equal blocks of {@code outgoing} to each rank, and receives one from each. */
   public void allToAll(Object outgoing, Object incoming) {
-    beginCollective(Operation.ALL_TO_ALL);
+    beginCollective(ApiCall.ALL_TO_ALL);
     try {
-      aimApart(outgoing, incoming);
+      resolveDisjoint(outgoing, incoming);
       long count = out.count() / size();
-      outBlocks.each(count).filling(out).filling(in);
-      team.open(Operation.ALL_TO_ALL, null, out.element(), out.count(), Signature.NONE);
-      movements.allToAll(out, outBlocks, in, outBlocks, true);
+      outBlocks.setEqual(count).checkCovers(out).checkCovers(in);
+      collectives.begin(
+          ApiCall.ALL_TO_ALL, null, out.element(), out.count(), CollectiveSignature.NONE);
+      movement.allToAll(out, outBlocks, in, outBlocks, true);
     } finally {
       endCollective();
     }
@@ -212,16 +213,21 @@ public final class Communicator extends PointToPoint {
 
   /** As {@link #allToAll(Object, Object)}, with a count for each block. */
   public void allToAll(Object outgoing, int[] outCounts, Object incoming, int[] inCounts) {
-    beginCollective(Operation.ALL_TO_ALL_V);
+    beginCollective(ApiCall.ALL_TO_ALL_V);
     try {
-      aimApart(outgoing, incoming);
-      outBlocks.of(outCounts).filling(out);
-      inBlocks.of(inCounts).filling(in);
+      resolveDisjoint(outgoing, incoming);
+      outBlocks.setCounts(outCounts).checkCovers(out);
+      inBlocks.setCounts(inCounts).checkCovers(in);
       if (outCounts[rank()] != inCounts[rank()]) {
         throw new IllegalArgumentException("this rank's two counts for itself differ");
       }
-      team.open(Operation.ALL_TO_ALL_V, null, out.element(), Signature.NONE, Signature.NONE);
-      movements.allToAll(out, outBlocks, in, inBlocks, false);
+      collectives.begin(
+          ApiCall.ALL_TO_ALL_V,
+          null,
+          out.element(),
+          CollectiveSignature.NONE,
+          CollectiveSignature.NONE);
+      movement.allToAll(out, outBlocks, in, inBlocks, false);
     } finally {
       endCollective();
     }
@@ -230,36 +236,36 @@ public final class Communicator extends PointToPoint {
   /** The same ranks, with messages of their own. All must call it, but none waits. */
   public Communicator duplicate() {
     Communicator duplicate;
-    begin(Operation.DUPLICATE);
+    begin(ApiCall.DUPLICATE);
     try {
       duplicate = derive(peers.members);
     } finally {
       end();
     }
-    return bequeath(duplicate);
+    return copyAttributesTo(duplicate);
   }
 
   /** The ranks that give the same color, in the order of their keys and then of their ranks. */
   public Communicator split(int color, int key) {
-    return split(Operation.SPLIT, color, key);
+    return split(ApiCall.SPLIT, color, key);
   }
 
   /** The ranks on this rank's host. */
   public Communicator splitByHost() {
-    return split(Operation.SPLIT_BY_HOST, GlobalId.ofWorld(host()), 0);
+    return split(ApiCall.SPLIT_BY_HOST, GlobalId.ofWorld(host()), 0);
   }
 
   /** These ranks, in this order. They all must call it, and no others; none waits. */
   public Communicator create(int... ranks) {
-    begin(Operation.CREATE);
+    begin(ApiCall.CREATE);
     try {
       List<Member> members =
           Arrays.stream(ranks)
-              .mapToObj(r -> peers.members.get(peers.checked(r, "member")))
+              .mapToObj(r -> peers.members.get(peers.checkRank(r, "member")))
               .toList();
       if (Arrays.stream(ranks).distinct().count() < ranks.length) {
         throw new IllegalArgumentException("a rank is named twice in " + Arrays.toString(ranks));
-      } else if (!members.contains(engine.self().member)) {
+      } else if (!members.contains(endpoint.self().member)) {
         throw new IllegalArgumentException(
             "rank " + rank() + " is not among " + Arrays.toString(ranks));
       }
@@ -278,18 +284,18 @@ public final class Communicator extends PointToPoint {
    * @param tag for the leaders' messages on the bridge
    */
   public InterCommunicator connect(int leader, PointToPoint bridge, int remoteLeader, int tag) {
-    beginCollective(Operation.CONNECT);
+    beginCollective(ApiCall.CONNECT);
     try {
-      peers.checked(leader, "leader");
-      return new Bridge(session, this)
+      peers.checkRank(leader, "leader");
+      return new InterCommunicatorFactory(session, this)
           .connect(
-              Operation.CONNECT,
+              ApiCall.CONNECT,
               leader,
               () ->
-                  new Bridge.Meeting(
-                      bridge.peers.peer(bridge.peers.checked(remoteLeader, "remote leader")),
+                  new InterCommunicatorFactory.RemoteLeader(
+                      bridge.peers.peer(bridge.peers.checkRank(remoteLeader, "remote leader")),
                       bridge.id(),
-                      checked(tag)));
+                      checkTag(tag)));
     } finally {
       endCollective();
     }
@@ -300,9 +306,9 @@ public final class Communicator extends PointToPoint {
    * {@link #parent}. All ranks must call it; only rank 0's programs are used.
    */
   public InterCommunicator spawn(App... apps) {
-    beginCollective(Operation.SPAWN);
+    beginCollective(ApiCall.SPAWN);
     try {
-      return new Bridge(session, this).spawn(apps);
+      return new InterCommunicatorFactory(session, this).spawn(apps);
     } finally {
       endCollective();
     }
@@ -310,10 +316,10 @@ public final class Communicator extends PointToPoint {
 
   /** Merges all ranks' tables of their open communicators, in a logarithmic number of rounds. */
   public Census census() {
-    beginCollective(Operation.CENSUS);
+    beginCollective(ApiCall.CENSUS);
     try {
-      team.open(Operation.CENSUS, Signature.NONE);
-      return Census.take(team, movements, session.table.catalog());
+      collectives.begin(ApiCall.CENSUS, CollectiveSignature.NONE);
+      return Census.take(collectives, movement, session.table.catalog());
     } finally {
       endCollective();
     }
@@ -321,8 +327,8 @@ public final class Communicator extends PointToPoint {
 
   @Override
   void endCollective() {
-    if (Recorder.ON) {
-      Recorder.get().collected(out, in);
+    if (CallTracer.ON) {
+      CallTracer.get().endCollective(out, in);
     }
     out.clear();
     in.clear();
@@ -330,85 +336,87 @@ public final class Communicator extends PointToPoint {
   }
 
   private void allReduceInPlace(Object data, Op op) {
-    openReduction(Operation.ALL_REDUCE, data, target(data), op, Signature.NONE);
+    beginReduction(ApiCall.ALL_REDUCE, data, resolveIn(data), op, CollectiveSignature.NONE);
     reductions.allReduce(in, op.width);
   }
 
   private void reduceAndScatter(Object data, Object block, Op op, int @Nullable [] counts) {
-    beginCollective(Operation.REDUCE_SCATTER);
+    beginCollective(ApiCall.REDUCE_SCATTER);
     try {
-      aimApart(data, block);
-      blocks(counts, in).filling(out);
-      openReduction(Operation.REDUCE_SCATTER, data, out, op, inBlocks.digest());
+      resolveDisjoint(data, block);
+      blocks(counts, in).checkCovers(out);
+      beginReduction(ApiCall.REDUCE_SCATTER, data, out, op, inBlocks.digest());
       reductions.reduce(out, op.width, inBlocks, in);
     } finally {
       endCollective();
     }
   }
 
-  private void scan(Operation operation, Object data, Op op) {
-    beginCollective(operation);
+  private void scan(ApiCall call, Object data, Op op) {
+    beginCollective(call);
     try {
-      openReduction(operation, data, target(data), op, Signature.NONE);
-      reductions.scan(in, op.width, operation == Operation.EXCLUSIVE_SCAN);
+      beginReduction(call, data, resolveIn(data), op, CollectiveSignature.NONE);
+      reductions.scan(in, op.width, call == ApiCall.EXCLUSIVE_SCAN);
     } finally {
       endCollective();
     }
   }
 
   private void gather(
-      Operation operation, Object block, @Nullable Object all, int @Nullable [] counts, int root) {
-    beginCollective(operation);
+      ApiCall call, Object block, @Nullable Object all, int @Nullable [] counts, int root) {
+    beginCollective(call);
     try {
-      boolean equal = operation == Operation.GATHER;
+      boolean equal = call == ApiCall.GATHER;
       if (isRoot(root)) {
-        aim(block, atRoot(all));
-        blocks(equal ? null : atRoot(counts), out).filling(in);
+        resolve(block, atRoot(all));
+        blocks(equal ? null : atRoot(counts), out).checkCovers(in);
       } else {
-        source(block);
+        resolveOut(block);
       }
-      team.open(operation, null, out.element(), equal ? out.count() : Signature.NONE, root);
-      movements.gather(out, in, inBlocks, equal, root);
+      collectives.begin(
+          call, null, out.element(), equal ? out.count() : CollectiveSignature.NONE, root);
+      movement.gather(out, in, inBlocks, equal, root);
     } finally {
       endCollective();
     }
   }
 
   private void scatter(
-      Operation operation, @Nullable Object all, int @Nullable [] counts, Object block, int root) {
-    beginCollective(operation);
+      ApiCall call, @Nullable Object all, int @Nullable [] counts, Object block, int root) {
+    beginCollective(call);
     try {
-      boolean equal = operation == Operation.SCATTER;
+      boolean equal = call == ApiCall.SCATTER;
       if (isRoot(root)) {
-        aim(atRoot(all), block);
-        blocks(equal ? null : atRoot(counts), in).filling(out);
+        resolve(atRoot(all), block);
+        blocks(equal ? null : atRoot(counts), in).checkCovers(out);
       } else {
-        target(block);
+        resolveIn(block);
       }
-      team.open(operation, null, in.element(), equal ? in.count() : Signature.NONE, root);
-      movements.scatter(out, inBlocks, in, equal, root);
+      collectives.begin(
+          call, null, in.element(), equal ? in.count() : CollectiveSignature.NONE, root);
+      movement.scatter(out, inBlocks, in, equal, root);
     } finally {
       endCollective();
     }
   }
 
-  private void allGather(Operation operation, Object block, Object all, int @Nullable [] counts) {
-    beginCollective(operation);
+  private void allGather(ApiCall call, Object block, Object all, int @Nullable [] counts) {
+    beginCollective(call);
     try {
-      aim(block, all);
-      blocks(counts, out).filling(in);
-      team.open(operation, null, in.element(), in.count(), inBlocks.digest());
-      movements.allGather(out, in, inBlocks);
+      resolve(block, all);
+      blocks(counts, out).checkCovers(in);
+      collectives.begin(call, null, in.element(), in.count(), inBlocks.digest());
+      movement.allGather(out, in, inBlocks);
     } finally {
       endCollective();
     }
   }
 
-  private Communicator split(Operation operation, long color, int key) {
-    beginCollective(operation);
+  private Communicator split(ApiCall call, long color, int key) {
+    beginCollective(call);
     try {
-      team.open(operation, Signature.NONE);
-      long[] all = movements.allGather(color, key);
+      collectives.begin(call, CollectiveSignature.NONE);
+      long[] all = movement.allGather(color, key);
       return derive(
           IntStream.range(0, size())
               .filter(rank -> all[2 * rank] == color)
@@ -425,46 +433,48 @@ public final class Communicator extends PointToPoint {
     return new Communicator(session, session.table.derive(id(), members));
   }
 
-  private void openReduction(Operation operation, Object data, Span span, Op op, int root) {
+  private void beginReduction(ApiCall call, Object data, Span span, Op op, int root) {
     if (span.element() == Element.BYTE
         && (data instanceof MemorySegment || data instanceof ByteBuffer)) {
       throw new IllegalArgumentException(
           "a reduction needs a type: use Slice.of(segment, layout), or a view such as asIntBuffer()");
     }
     op.check(span.element(), span.count());
-    team.open(operation, op, span.element(), span.count(), root);
+    collectives.begin(call, op, span.element(), span.count(), root);
   }
 
   /** Blocks with these counts, or else all the size of this rank's own. */
   private Blocks blocks(int @Nullable [] counts, Span own) {
-    return counts == null ? inBlocks.each(own.count()) : inBlocks.of(counts).having(rank(), own);
+    return counts == null
+        ? inBlocks.setEqual(own.count())
+        : inBlocks.setCounts(counts).checkBlock(rank(), own);
   }
 
   private boolean isRoot(int root) {
-    if (Recorder.ON) {
-      Recorder.get().rooted(root);
+    if (CallTracer.ON) {
+      CallTracer.get().setRoot(root);
     }
-    return peers.checked(root, "root") == rank();
+    return peers.checkRank(root, "root") == rank();
   }
 
-  private Span source(Object data) {
-    return engine.views.aim(out, data);
+  private Span resolveOut(Object data) {
+    return endpoint.resolver.resolve(out, data);
   }
 
-  private Span target(Object data) {
-    return engine.views.toWrite(in, data);
+  private Span resolveIn(Object data) {
+    return endpoint.resolver.resolveForReceive(in, data);
   }
 
-  private void aim(Object outgoing, Object incoming) {
-    if (source(outgoing).element() != target(incoming).element()) {
+  private void resolve(Object outgoing, Object incoming) {
+    if (resolveOut(outgoing).element() != resolveIn(incoming).element()) {
       throw new IllegalArgumentException(
           "cannot send " + out.element() + "s and receive " + in.element() + "s in one collective");
     }
   }
 
-  private void aimApart(Object outgoing, Object incoming) {
-    aim(outgoing, incoming);
-    checkApart(out, in);
+  private void resolveDisjoint(Object outgoing, Object incoming) {
+    resolve(outgoing, incoming);
+    checkNoOverlap(out, in);
   }
 
   private static <T> T atRoot(@Nullable T argument) {

@@ -15,7 +15,7 @@ final class Group {
   private final Session session;
   private final @Nullable Peer[] peers;
   private final Map<Member, Integer> ranks = new HashMap<>();
-  private final BitSet mourned = new BitSet();
+  private final BitSet reportedDead = new BitSet();
 
   Group(Session session, List<Member> members) {
     this.session = session;
@@ -27,7 +27,7 @@ final class Group {
     return peers.length;
   }
 
-  int checked(int rank, String role) {
+  int checkRank(int rank, String role) {
     if (rank < 0 || rank >= peers.length) {
       throw new IllegalArgumentException(
           "the " + role + " must be a rank from 0 to " + (peers.length - 1) + ", not " + rank);
@@ -57,23 +57,23 @@ final class Group {
    * Why a receive from any source should wait no longer: a member has died, which is said once, or
    * all others have gone. Only a link shows either, so this links with all.
    */
-  @Nullable Fault review() {
-    Fault last = null;
+  @Nullable CommFailure anySourceFailure() {
+    CommFailure last = null;
     boolean anyLeft = false;
     for (int rank = 0; rank < peers.length; rank++) {
       Peer peer = peer(rank);
-      if (peer.died && !mourned.get(rank)) {
-        mourned.set(rank);
+      if (peer.died && !reportedDead.get(rank)) {
+        reportedDead.set(rank);
         return peer.loss;
       } else if (peer.loss != null) {
         last = peer.loss;
-      } else if (peer != session.engine.self()) {
+      } else if (peer != session.endpoint.self()) {
         anyLeft = true;
-        peer.dial();
+        peer.connect();
       }
     }
     return anyLeft || last == null
         ? null
-        : new Fault(Reason.PEER_LOST, "no rank is left to receive from: " + last.message());
+        : new CommFailure(Reason.PEER_LOST, "no rank is left to receive from: " + last.message());
   }
 }

@@ -24,14 +24,14 @@ public final class InterCommunicator extends PointToPoint {
   /** The same two sides, with messages of their own. All must call it, but none waits. */
   public InterCommunicator duplicate() {
     InterCommunicator duplicate;
-    begin(Operation.DUPLICATE);
+    begin(ApiCall.DUPLICATE);
     try {
       duplicate =
           new InterCommunicator(session, session.table.deriveInter(id(), local(), peers.members));
     } finally {
       end();
     }
-    return bequeath(duplicate);
+    return copyAttributesTo(duplicate);
   }
 
   /**
@@ -40,11 +40,11 @@ public final class InterCommunicator extends PointToPoint {
    * @param high whether this side's ranks come last; if the sides say the same, either may
    */
   public Communicator merge(boolean high) {
-    beginCollective(Operation.MERGE);
+    beginCollective(ApiCall.MERGE);
     try {
-      team.open(Operation.MERGE, Signature.NONE);
-      long[] highs = movements.allGather(high ? 1 : 0);
-      boolean leads = team.rank == rank();
+      collectives.begin(ApiCall.MERGE, CollectiveSignature.NONE);
+      long[] highs = movement.allGather(high ? 1 : 0);
+      boolean leads = collectives.rank == rank();
       List<Member> first = leads ? local() : peers.members;
       List<Member> second = leads ? peers.members : local();
       boolean swapped = highs[0] > highs[first.size()];

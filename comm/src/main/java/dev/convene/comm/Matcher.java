@@ -14,79 +14,81 @@ import org.jspecify.annotations.Nullable;
  * backlog does not slow down the others.
  */
 final class Matcher {
-  private final Chain<Transfer> wildcards = new Chain<>();
-  private final Chain<Transfer> probes = new Chain<>();
-  private final List<Peer> peersWithStrays = new ArrayList<>();
-  private final List<ArrayDeque<Stray>> spares =
-      Stream.generate(ArrayDeque<Stray>::new).limit(Integer.SIZE).toList();
-  private long clock;
+  private final IntrusiveQueue<Transfer> postedAnySource = new IntrusiveQueue<>();
+  private final IntrusiveQueue<Transfer> probes = new IntrusiveQueue<>();
+  private final List<Peer> peersWithUnexpected = new ArrayList<>();
+  private final List<ArrayDeque<UnexpectedMessage>> unexpectedPool =
+      Stream.generate(ArrayDeque<UnexpectedMessage>::new).limit(Integer.SIZE).toList();
+  private long nextSequence;
 
   /** Starts a receive or a probe. */
   void post(Transfer receive, boolean probe) {
     Peer source = receive.peer != null ? receive.peer : oldestSource(receive);
-    Stray stray = source == null ? null : strayFor(receive, source);
-    if (source != null && stray != null) {
+    UnexpectedMessage message = source == null ? null : findUnexpected(receive, source);
+    if (source != null && message != null) {
       if (probe) {
-        show(receive, source, stray);
+        completeProbe(receive, source, message);
       } else {
-        take(receive, source, stray);
+        receiveUnexpected(receive, source, message);
       }
     } else if (source != null && source.loss != null) {
       receive.fail(source.loss);
     } else {
-      receive.number = clock++;
-      (probe ? probes : source == null ? wildcards : source.posted).add(receive);
+      receive.number = nextSequence++;
+      (probe ? probes : source == null ? postedAnySource : source.posted).add(receive);
       if (source != null) {
-        source.dial();
+        source.connect();
       }
     }
   }
 
   /** Whether no message of this peer's waits for a receive, and no receive for one. */
-  boolean hasNothingFor(Peer source) {
-    return source.strays.isEmpty() && source.posted.isEmpty() && wildcards.isEmpty();
+  boolean hasEmptyQueues(Peer source) {
+    return source.unexpected.isEmpty() && source.posted.isEmpty() && postedAnySource.isEmpty();
   }
 
   /** The receive that this message is for. It stays posted until it is {@link #withdraw}n. */
-  @Nullable Transfer receiveFor(Peer source, Frame frame) {
+  @Nullable Transfer findPosted(Peer source, Frame frame) {
     Transfer named = firstMatch(source.posted, frame);
-    Transfer wild = firstMatch(wildcards, frame);
-    return named == null || (wild != null && wild.number < named.number) ? wild : named;
+    Transfer anySource = firstMatch(postedAnySource, frame);
+    return named == null || (anySource != null && anySource.number < named.number)
+        ? anySource
+        : named;
   }
 
   /** False if it has been matched, or was never posted. */
   boolean withdraw(Transfer receive) {
-    return (receive.peer == null ? wildcards : receive.peer.posted).remove(receive)
+    return (receive.peer == null ? postedAnySource : receive.peer.posted).remove(receive)
         || probes.remove(receive);
   }
 
   /** Keeps a message that no receive wants yet. */
-  void keep(Peer source, Frame frame, MemorySegment memory, long offer) {
-    int sizeClass = Stray.sizeClassOf(frame.size);
-    Stray spare = spares.get(sizeClass).pollLast();
-    Stray stray = spare == null ? new Stray(sizeClass) : spare;
-    stray.context = frame.context;
-    stray.label = frame.label;
-    stray.shape = frame.shape;
-    stray.total = frame.total;
-    stray.offer = offer;
-    stray.arrival = clock++;
-    MemorySegment.copy(memory, frame.payload, stray.memory, 0, frame.size);
-    if (source.strays.isEmpty()) {
-      peersWithStrays.add(source);
+  void addUnexpected(Peer source, Frame frame, MemorySegment memory, long rendezvousId) {
+    int sizeClass = UnexpectedMessage.sizeClassOf(frame.size);
+    UnexpectedMessage pooled = unexpectedPool.get(sizeClass).pollLast();
+    UnexpectedMessage message = pooled == null ? new UnexpectedMessage(sizeClass) : pooled;
+    message.contextId = frame.contextId;
+    message.tag = frame.tag;
+    message.control = frame.control;
+    message.collectiveCount = frame.collectiveCount;
+    message.rendezvousId = rendezvousId;
+    message.arrival = nextSequence++;
+    MemorySegment.copy(memory, frame.payload, message.memory, 0, frame.size);
+    if (source.unexpected.isEmpty()) {
+      peersWithUnexpected.add(source);
     }
-    source.strays.add(stray);
+    source.unexpected.add(message);
     for (Transfer probe = probes.first(), next; probe != null; probe = next) {
       next = probe.next;
       if ((probe.peer == null || probe.peer == source)
-          && probe.matches(stray.context, stray.label)) {
+          && probe.matches(message.contextId, message.tag)) {
         probes.remove(probe);
-        show(probe, source, stray);
+        completeProbe(probe, source, message);
       }
     }
   }
 
-  void failProbes(Peer source, Fault loss) {
+  void failProbes(Peer source, CommFailure loss) {
     for (Transfer probe = probes.first(), next; probe != null; probe = next) {
       next = probe.next;
       if (probe.peer == source) {
@@ -96,47 +98,47 @@ final class Matcher {
     }
   }
 
-  private void take(Transfer receive, Peer source, Stray stray) {
-    source.strays.remove(stray);
-    if (source.strays.isEmpty()) {
-      peersWithStrays.remove(source);
+  private void receiveUnexpected(Transfer receive, Peer source, UnexpectedMessage message) {
+    source.unexpected.remove(message);
+    if (source.unexpected.isEmpty()) {
+      peersWithUnexpected.remove(source);
     }
-    receive.meet(source, stray.label, stray.shape, stray.total);
-    source.complete(receive, stray.memory, 0, stray.offer);
-    spares.get(stray.sizeClass).addLast(stray);
+    receive.match(source, message.tag, message.control, message.collectiveCount);
+    source.onMatch(receive, message.memory, 0, message.rendezvousId);
+    unexpectedPool.get(message.sizeClass).addLast(message);
   }
 
-  private static void show(Transfer probe, Peer source, Stray stray) {
+  private static void completeProbe(Transfer probe, Peer source, UnexpectedMessage message) {
     probe.peer = source;
-    probe.label = stray.label;
-    probe.shape = stray.shape;
+    probe.tag = message.tag;
+    probe.control = message.control;
     probe.finish();
   }
 
   private @Nullable Peer oldestSource(Transfer receive) {
     Peer oldest = null;
     long arrival = Long.MAX_VALUE;
-    for (int i = 0; i < peersWithStrays.size(); i++) {
-      Stray stray = strayFor(receive, peersWithStrays.get(i));
-      if (stray != null && stray.arrival < arrival) {
-        arrival = stray.arrival;
-        oldest = peersWithStrays.get(i);
+    for (int i = 0; i < peersWithUnexpected.size(); i++) {
+      UnexpectedMessage message = findUnexpected(receive, peersWithUnexpected.get(i));
+      if (message != null && message.arrival < arrival) {
+        arrival = message.arrival;
+        oldest = peersWithUnexpected.get(i);
       }
     }
     return oldest;
   }
 
-  private static @Nullable Stray strayFor(Transfer receive, Peer source) {
-    Stray stray = source.strays.first();
-    while (stray != null && !receive.matches(stray.context, stray.label)) {
-      stray = stray.next;
+  private static @Nullable UnexpectedMessage findUnexpected(Transfer receive, Peer source) {
+    UnexpectedMessage message = source.unexpected.first();
+    while (message != null && !receive.matches(message.contextId, message.tag)) {
+      message = message.next;
     }
-    return stray;
+    return message;
   }
 
-  private static @Nullable Transfer firstMatch(Chain<Transfer> posted, Frame frame) {
+  private static @Nullable Transfer firstMatch(IntrusiveQueue<Transfer> posted, Frame frame) {
     Transfer receive = posted.first();
-    while (receive != null && !receive.matches(frame.context, frame.label)) {
+    while (receive != null && !receive.matches(frame.contextId, frame.tag)) {
       receive = receive.next;
     }
     return receive;

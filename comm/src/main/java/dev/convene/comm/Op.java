@@ -16,16 +16,16 @@ import org.jspecify.annotations.Nullable;
  * {@code float} and {@code double}. To a logical one any number but 0 is true; it gives 1 or 0.
  */
 public final class Op {
-  public static final Op SUM = new Op(Builtin.SUM);
-  public static final Op PRODUCT = new Op(Builtin.PRODUCT);
-  public static final Op MIN = new Op(Builtin.MIN);
-  public static final Op MAX = new Op(Builtin.MAX);
-  public static final Op LOGICAL_AND = new Op(Builtin.LOGICAL_AND);
-  public static final Op LOGICAL_OR = new Op(Builtin.LOGICAL_OR);
-  public static final Op LOGICAL_XOR = new Op(Builtin.LOGICAL_XOR);
-  public static final Op BIT_AND = new Op(Builtin.BIT_AND);
-  public static final Op BIT_OR = new Op(Builtin.BIT_OR);
-  public static final Op BIT_XOR = new Op(Builtin.BIT_XOR);
+  public static final Op SUM = new Op(BuiltinOp.SUM);
+  public static final Op PRODUCT = new Op(BuiltinOp.PRODUCT);
+  public static final Op MIN = new Op(BuiltinOp.MIN);
+  public static final Op MAX = new Op(BuiltinOp.MAX);
+  public static final Op LOGICAL_AND = new Op(BuiltinOp.LOGICAL_AND);
+  public static final Op LOGICAL_OR = new Op(BuiltinOp.LOGICAL_OR);
+  public static final Op LOGICAL_XOR = new Op(BuiltinOp.LOGICAL_XOR);
+  public static final Op BIT_AND = new Op(BuiltinOp.BIT_AND);
+  public static final Op BIT_OR = new Op(BuiltinOp.BIT_OR);
+  public static final Op BIT_XOR = new Op(BuiltinOp.BIT_XOR);
 
   private static final int USERS_CODE = 15;
 
@@ -45,13 +45,13 @@ public final class Op {
   /** The elements that belong together. */
   final int width;
 
-  private final @Nullable Builtin builtin;
+  private final @Nullable BuiltinOp builtinOp;
   private final @Nullable Element only;
   private final @Nullable Combiner<Object> combiner;
 
-  private Op(Builtin builtin) {
-    this.builtin = builtin;
-    code = 1 + List.of(Builtin.values()).indexOf(builtin);
+  private Op(BuiltinOp builtinOp) {
+    this.builtinOp = builtinOp;
+    code = 1 + List.of(BuiltinOp.values()).indexOf(builtinOp);
     width = 1;
     only = null;
     combiner = null;
@@ -62,7 +62,7 @@ public final class Op {
     this.width = width;
     this.combiner = combiner;
     code = USERS_CODE;
-    builtin = null;
+    builtinOp = null;
   }
 
   /** An operation on doubles, one by one. */
@@ -111,11 +111,11 @@ public final class Op {
   static String nameOf(int code) {
     return code == USERS_CODE
         ? "a user's operation"
-        : List.of(Builtin.values()).get(code - 1).name();
+        : List.of(BuiltinOp.values()).get(code - 1).name();
   }
 
   void check(Element element, long count) {
-    if (builtin == null ? element != only : !builtin.accepts(element)) {
+    if (builtinOp == null ? element != only : !builtinOp.accepts(element)) {
       throw new IllegalArgumentException(this + " cannot combine " + element + "s");
     } else if (width > 1 && count % width != 0) {
       throw new IllegalArgumentException(
@@ -124,8 +124,8 @@ public final class Op {
   }
 
   void combine(Element element, Object left, Object right, int count) {
-    if (builtin != null) {
-      builtin.combine(element, left, right, count);
+    if (builtinOp != null) {
+      builtinOp.combine(element, left, right, count);
     } else {
       requireNonNull(combiner).combine(left, right, count);
     }

@@ -18,54 +18,54 @@ import org.jspecify.annotations.Nullable;
  * message ever blocks the link.
  */
 final class Outbox {
-  private static final int LONGEST_EAGER = 64 << 10;
+  private static final int EAGER_LIMIT = 64 << 10;
   private static final int WINDOW = 256 << 10;
   private static final int ENVELOPE_COST = 128;
-  private static final Span NOTHING = new Span();
+  private static final Span NO_PAYLOAD = new Span();
 
-  private final Progress progress;
+  private final ProgressEngine progress;
   private final Frame out = new Frame();
 
   // A send passes through these.
-  private final Chain<Transfer> unsent = new Chain<>();
-  private final Chain<Transfer> offered = new Chain<>();
-  private final Chain<Transfer> streaming = new Chain<>();
-  private final Chain<Transfer> flushing = new Chain<>();
+  private final IntrusiveQueue<Transfer> unsent = new IntrusiveQueue<>();
+  private final IntrusiveQueue<Transfer> awaitingClearance = new IntrusiveQueue<>();
+  private final IntrusiveQueue<Transfer> streaming = new IntrusiveQueue<>();
+  private final IntrusiveQueue<Transfer> flushing = new IntrusiveQueue<>();
 
   // The receive of an offer passes through these.
-  private final Chain<Transfer> accepting = new Chain<>();
-  private final Chain<Transfer> filling;
+  private final IntrusiveQueue<Transfer> toClear = new IntrusiveQueue<>();
+  private final IntrusiveQueue<Transfer> awaitingData;
 
   private long credit = WINDOW;
-  private long owed;
-  private long offersMade;
+  private long creditOwed;
+  private long nextRendezvousId;
 
   /** A receive goes on to {@code filling} once its acceptance has been written. */
-  Outbox(Progress progress, Chain<Transfer> filling) {
+  Outbox(ProgressEngine progress, IntrusiveQueue<Transfer> awaitingData) {
     this.progress = progress;
-    this.filling = filling;
+    this.awaitingData = awaitingData;
   }
 
   /** Whether only the want of credit would keep a message from going at once. */
   boolean needsCredit(long bytes) {
-    return bytes <= LONGEST_EAGER && credit < cost(bytes);
+    return bytes <= EAGER_LIMIT && credit < cost(bytes);
   }
 
   /** Begins a send now if it is its turn and there is room, and otherwise queues it. */
-  void add(@Nullable Link to, Transfer send) {
-    if (to != null && unsent.isEmpty() && begin(to, send)) {
-      begun(to, send);
+  void add(@Nullable Link link, Transfer send) {
+    if (link != null && unsent.isEmpty() && begin(link, send)) {
+      afterFirstFrame(link, send);
     } else {
       unsent.add(send);
     }
   }
 
   /** Writes a whole message if it is its turn, and there are credit and room for it. */
-  boolean sendAtOnce(Link to, Span data, long context, long label, long total) {
-    long shape = Shape.of(Shape.EAGER, data.element(), data.bytes());
+  boolean trySendEager(Link link, Span data, long contextId, long tag, long collectiveCount) {
+    long control = ControlWord.of(ControlWord.EAGER, data.element(), data.bytes());
     return unsent.isEmpty()
-        && isEager(to, data.bytes())
-        && writeFirst(to, shape, data, context, label, total);
+        && isEager(link, data.bytes())
+        && writeFirstFrame(link, control, data, contextId, tag, collectiveCount);
   }
 
   /** False if it has begun, or was never queued. */
@@ -79,41 +79,42 @@ final class Outbox {
   }
 
   /** An eager message of the peer's has been received. */
-  void owe(long bytes) {
-    owed += cost(bytes);
+  void oweCredit(long bytes) {
+    creditOwed += cost(bytes);
   }
 
   /** The peer has paid back what it owed. */
-  void repaid(long amount) {
+  void onCredit(long amount) {
     credit += amount;
   }
 
   /** A receive has met an offer of the peer's. */
-  void accept(Transfer receive, long offer) {
-    receive.number = offer;
-    accepting.add(receive);
+  void clearToSend(Transfer receive, long rendezvousId) {
+    receive.number = rendezvousId;
+    toClear.add(receive);
   }
 
   /** Writes credit or an acceptance, if the peer may be waiting for one. */
-  void answer(Link to) {
-    if (owed >= WINDOW / 4 || !accepting.isEmpty()) {
-      write(to);
+  void writeReplies(Link link) {
+    if (creditOwed >= WINDOW / 4 || !toClear.isEmpty()) {
+      write(link);
     }
   }
 
-  void failAll(Fault fault) {
-    for (Chain<Transfer> stage : List.of(unsent, offered, streaming, flushing, accepting)) {
-      Transfer.failAll(stage, fault);
+  void failAll(CommFailure failure) {
+    for (IntrusiveQueue<Transfer> stage :
+        List.of(unsent, awaitingClearance, streaming, flushing, toClear)) {
+      Transfer.failAll(stage, failure);
     }
   }
 
   /** The peer asks for so many bytes of an offer. */
-  void accepted(long offer, long bytes) {
-    Transfer send = offered.first();
-    while (requireNonNull(send).number != offer) {
+  void onClearToSend(long rendezvousId, long bytes) {
+    Transfer send = awaitingClearance.first();
+    while (requireNonNull(send).number != rendezvousId) {
       send = send.next;
     }
-    offered.remove(send);
+    awaitingClearance.remove(send);
     if (bytes == 0) {
       send.finish();
     } else {
@@ -122,125 +123,131 @@ final class Outbox {
   }
 
   /** Writes at most one frame, and says whether anything moved. */
-  boolean write(Link to) {
-    if (!to.flush()) {
+  boolean write(Link link) {
+    if (!link.flush()) {
       return false;
     }
     Transfer next;
     if ((next = flushing.poll()) != null) {
       next.finish();
       return true;
-    } else if (owed >= WINDOW / 4) {
-      boolean written = signal(to, Shape.CREDIT, 0, owed);
-      owed = written ? 0 : owed;
+    } else if (creditOwed >= WINDOW / 4) {
+      boolean written = writeControl(link, ControlWord.CREDIT, 0, creditOwed);
+      creditOwed = written ? 0 : creditOwed;
       return written;
-    } else if ((next = accepting.first()) != null) {
-      return writeAcceptance(to, next);
-    } else if ((next = unsent.first()) != null && begin(to, next)) {
+    } else if ((next = toClear.first()) != null) {
+      return writeClearToSend(link, next);
+    } else if ((next = unsent.first()) != null && begin(link, next)) {
       unsent.remove(next);
-      begun(to, next);
+      afterFirstFrame(link, next);
       return true;
     }
-    return (next = streaming.first()) != null && stream(to, next);
+    return (next = streaming.first()) != null && writeData(link, next);
   }
 
   /** Writes a send's first frame, and turns it into an offer if that is what was written. */
-  private boolean begin(Link to, Transfer send) {
+  private boolean begin(Link link, Transfer send) {
     long bytes = send.data.bytes();
-    boolean offer = Shape.kind(send.shape) == Shape.EAGER && !isEager(to, bytes);
-    long shape = offer ? Shape.of(Shape.OFFER, send.data.element(), bytes) : send.shape;
-    if (!isReachable(send)
-        || !writeFirst(to, shape, send.data, send.context, send.label, send.total)) {
+    boolean rendezvousId =
+        ControlWord.kind(send.control) == ControlWord.EAGER && !isEager(link, bytes);
+    long control =
+        rendezvousId
+            ? ControlWord.of(ControlWord.REQUEST_TO_SEND, send.data.element(), bytes)
+            : send.control;
+    if (!isAccessible(send)
+        || !writeFirstFrame(
+            link, control, send.data, send.contextId, send.tag, send.collectiveCount)) {
       return false;
     }
-    send.shape = shape;
+    send.control = control;
     return true;
   }
 
-  private boolean isEager(Link to, long bytes) {
-    return bytes <= Math.min(LONGEST_EAGER, to.fragment) && credit >= cost(bytes);
+  private boolean isEager(Link link, long bytes) {
+    return bytes <= Math.min(EAGER_LIMIT, link.maxPayload) && credit >= cost(bytes);
   }
 
-  private boolean writeFirst(Link to, long shape, Span data, long context, long label, long total) {
-    out.context = context;
-    out.label = label;
-    out.total = total;
-    out.shape = shape;
-    out.size = Shape.kind(shape) == Shape.OFFER ? 0 : (int) data.bytes();
-    boolean written = to.write(out, data, 0);
-    credit -= written && Shape.kind(shape) == Shape.EAGER ? cost(out.size) : 0;
+  private boolean writeFirstFrame(
+      Link link, long control, Span data, long contextId, long tag, long collectiveCount) {
+    out.contextId = contextId;
+    out.tag = tag;
+    out.collectiveCount = collectiveCount;
+    out.control = control;
+    out.size = ControlWord.kind(control) == ControlWord.REQUEST_TO_SEND ? 0 : (int) data.bytes();
+    boolean written = link.write(out, data, 0);
+    credit -= written && ControlWord.kind(control) == ControlWord.EAGER ? cost(out.size) : 0;
     return written;
   }
 
-  private void begun(Link to, Transfer send) {
-    if (Shape.kind(send.shape) == Shape.OFFER) {
-      send.number = offersMade++;
-      offered.add(send);
+  private void afterFirstFrame(Link link, Transfer send) {
+    if (ControlWord.kind(send.control) == ControlWord.REQUEST_TO_SEND) {
+      send.number = nextRendezvousId++;
+      awaitingClearance.add(send);
     } else {
-      written(to, send);
+      completeWhenFlushed(link, send);
     }
   }
 
-  private boolean stream(Link to, Transfer send) {
-    if (send.fault != null) {
-      return retract(to, send, send.fault.toBytes());
+  private boolean writeData(Link link, Transfer send) {
+    if (send.failure != null) {
+      return writeAbort(link, send, send.failure.toBytes());
     }
-    out.shape = Shape.of(Shape.DATA, Element.BYTE, 0);
-    out.size = (int) Math.min(to.fragmentOf(send.data.bytes()), send.data.bytes() - send.moved);
-    if (!isReachable(send) || !to.write(out, send.data, send.moved)) {
+    out.control = ControlWord.of(ControlWord.DATA, Element.BYTE, 0);
+    out.size = (int) Math.min(link.payloadFor(send.data.bytes()), send.data.bytes() - send.moved);
+    if (!isAccessible(send) || !link.write(out, send.data, send.moved)) {
       return false;
     }
     send.moved += out.size;
     if (send.moved == send.data.bytes()) {
       streaming.remove(send);
-      written(to, send);
+      completeWhenFlushed(link, send);
     }
     return true;
   }
 
   /** The call that began the send has thrown, so its memory is the program's again. */
-  private boolean retract(Link to, Transfer send, byte[] why) {
-    out.shape = Shape.of(Shape.RETRACT, Element.BYTE, why.length);
-    out.size = why.length;
-    return to.write(out, Span.of(why), 0) && streaming.remove(send);
+  private boolean writeAbort(Link link, Transfer send, byte[] reason) {
+    out.control = ControlWord.of(ControlWord.ABORT_SEND, Element.BYTE, reason.length);
+    out.size = reason.length;
+    return link.write(out, Span.of(reason), 0) && streaming.remove(send);
   }
 
   /** A send is done only when its bytes will arrive with no further help from this process. */
-  private void written(Link to, Transfer send) {
-    if (to.flush()) {
+  private void completeWhenFlushed(Link link, Transfer send) {
+    if (link.flush()) {
       send.finish();
     } else {
       flushing.add(send);
     }
   }
 
-  private boolean writeAcceptance(Link to, Transfer receive) {
-    long bytes = receive.fault == null ? Shape.bytes(receive.shape) : 0;
-    if (!signal(to, Shape.ACCEPT, receive.number, bytes)) {
+  private boolean writeClearToSend(Link link, Transfer receive) {
+    long bytes = receive.failure == null ? ControlWord.bytes(receive.control) : 0;
+    if (!writeControl(link, ControlWord.CLEAR_TO_SEND, receive.number, bytes)) {
       return false;
     }
-    accepting.remove(receive);
+    toClear.remove(receive);
     if (bytes == 0) {
-      written(to, receive);
+      completeWhenFlushed(link, receive);
     } else {
-      filling.add(receive);
+      awaitingData.add(receive);
     }
     return true;
   }
 
-  private boolean signal(Link to, int kind, long label, long amount) {
-    out.label = label;
-    out.shape = Shape.of(kind, Element.BYTE, amount);
+  private boolean writeControl(Link link, int kind, long tag, long amount) {
+    out.tag = tag;
+    out.control = ControlWord.of(kind, Element.BYTE, amount);
     out.size = 0;
-    return to.write(out, NOTHING, 0);
+    return link.write(out, NO_PAYLOAD, 0);
   }
 
-  private boolean isReachable(Transfer send) {
-    boolean reachable = send.data.isReachable();
-    if (!reachable) {
+  private boolean isAccessible(Transfer send) {
+    boolean accessible = send.data.isAccessible();
+    if (!accessible) {
       progress.wakeWaiters();
     }
-    return reachable;
+    return accessible;
   }
 
   private static long cost(long bytes) {

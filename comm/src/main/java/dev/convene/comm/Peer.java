@@ -19,60 +19,60 @@ final class Peer {
   final Proc name;
   final Member member;
   final Outbox outbox;
-  final Chain<Transfer> posted = new Chain<>();
-  final Chain<Stray> strays = new Chain<>();
+  final IntrusiveQueue<Transfer> posted = new IntrusiveQueue<>();
+  final IntrusiveQueue<UnexpectedMessage> unexpected = new IntrusiveQueue<>();
 
   /** Why nothing more will come from it. */
-  @Nullable Fault loss;
+  @Nullable CommFailure loss;
 
   /** Whether it was lost without having closed its world. */
   boolean died;
 
   @Nullable Link link;
 
-  private final Engine engine;
+  private final Endpoint endpoint;
   private final Frame in = new Frame();
 
   /** The receives whose offers have been accepted, in the order in which their data comes. */
-  private final Chain<Transfer> filling = new Chain<>();
+  private final IntrusiveQueue<Transfer> awaitingData = new IntrusiveQueue<>();
 
-  private boolean dialed;
-  private long offersSeen;
+  private boolean connecting;
+  private long nextRendezvousId;
 
-  Peer(Engine engine, Proc name, Member member) {
-    this.engine = engine;
+  Peer(Endpoint endpoint, Proc name, Member member) {
+    this.endpoint = endpoint;
     this.name = name;
     this.member = member;
-    outbox = new Outbox(engine.progress, filling);
+    outbox = new Outbox(endpoint.progress, awaitingData);
   }
 
-  void dial() {
-    if (!dialed && link == null && loss == null) {
-      dialed = true;
-      engine.dial(this);
+  void connect() {
+    if (!connecting && link == null && loss == null) {
+      connecting = true;
+      endpoint.connect(this);
     }
   }
 
   /** Starts a send of the transfer's data. */
   void send(Transfer send) {
     long bytes = send.data.bytes();
-    send.shape = Shape.of(Shape.EAGER, send.data.element(), bytes);
+    send.control = ControlWord.of(ControlWord.EAGER, send.data.element(), bytes);
     // A rank that only sends would otherwise never see its credit come back.
     for (boolean more = true; more && outbox.needsCredit(bytes); ) {
-      more = pump(true);
+      more = poll(true);
     }
     enqueue(send);
   }
 
   /** Sends a frame that is no message, and that nobody waits for. */
-  void tell(int kind, long context, long label, long total, byte[] text) {
-    Transfer note = new Transfer(engine);
-    note.data.aimAtArray(text, Element.BYTE, 0, text.length);
-    note.shape = Shape.of(kind, Element.BYTE, text.length);
-    note.context = context;
-    note.label = label;
-    note.total = total;
-    enqueue(note);
+  void sendControl(int kind, long contextId, long tag, long collectiveCount, byte[] text) {
+    Transfer frame = new Transfer(endpoint);
+    frame.data.wrapArray(text, Element.BYTE, 0, text.length);
+    frame.control = ControlWord.of(kind, Element.BYTE, text.length);
+    frame.contextId = contextId;
+    frame.tag = tag;
+    frame.collectiveCount = collectiveCount;
+    enqueue(frame);
   }
 
   /**
@@ -80,18 +80,18 @@ final class Peer {
    *
    * @param fill whether to spend a system call on looking for one
    */
-  boolean pump(boolean fill) {
+  boolean poll(boolean readSocket) {
     Link open = link;
     if (open == null) {
       return false;
     }
     boolean arrived = open.peek(in);
-    if (!arrived && fill && open.isRemote()) {
-      open.fill();
+    if (!arrived && readSocket && open.isRemote()) {
+      open.readSocket();
       arrived = open.peek(in);
     }
     if (!arrived && open.hasEnded()) {
-      lose("has ended without closing its world", true);
+      markLost("has ended without closing its world", true);
       return true;
     }
     boolean read = arrived && read(open);
@@ -99,35 +99,35 @@ final class Peer {
   }
 
   /** Goes on with a receive that has met its message, whose payload is here if it is eager. */
-  void complete(Transfer receive, MemorySegment memory, long at, long offer) {
-    if (Shape.kind(receive.shape) == Shape.EAGER) {
-      long bytes = Shape.bytes(receive.shape);
+  void onMatch(Transfer receive, MemorySegment memory, long at, long rendezvousId) {
+    if (ControlWord.kind(receive.control) == ControlWord.EAGER) {
+      long bytes = ControlWord.bytes(receive.control);
       receive.deliver(memory, at, bytes);
       receive.finish();
-      outbox.owe(bytes);
+      outbox.oweCredit(bytes);
     } else if (loss != null) {
       receive.fail(loss);
     } else {
-      outbox.accept(receive, offer);
+      outbox.clearToSend(receive, rendezvousId);
     }
     if (link != null) {
-      outbox.answer(link);
+      outbox.writeReplies(link);
     }
   }
 
-  void lose(String how, boolean dead) {
-    Fault fault = new Fault(Reason.PEER_LOST, this + " " + how);
-    loss = fault;
+  void markLost(String how, boolean dead) {
+    CommFailure failure = new CommFailure(Reason.PEER_LOST, this + " " + how);
+    loss = failure;
     died = dead;
-    engine.lost(this, fault);
-    Transfer.failAll(posted, fault);
-    Transfer.failAll(filling, fault);
-    outbox.failAll(fault);
+    endpoint.onPeerLost(this, failure);
+    Transfer.failAll(posted, failure);
+    Transfer.failAll(awaitingData, failure);
+    outbox.failAll(failure);
   }
 
   @Override
   public String toString() {
-    return name.job().equals(engine.self().name.job()) ? "rank " + name.rank() : name.toString();
+    return name.job().equals(endpoint.self().name.job()) ? "rank " + name.rank() : name.toString();
   }
 
   private void enqueue(Transfer send) {
@@ -135,69 +135,73 @@ final class Peer {
       send.fail(loss);
     } else {
       outbox.add(link, send);
-      dial();
+      connect();
     }
   }
 
   private boolean read(Link from) {
-    int kind = Shape.kind(in.shape);
-    if (kind <= Shape.OFFER ? !readMessage(from, kind) : kind == Shape.DATA && !readData(from)) {
+    int kind = ControlWord.kind(in.control);
+    if (kind <= ControlWord.REQUEST_TO_SEND
+        ? !readMessage(from, kind)
+        : kind == ControlWord.DATA && !readData(from)) {
       // The memory is confined to another thread, which must do this itself.
-      engine.progress.wakeWaiters();
+      endpoint.progress.wakeWaiters();
       return false;
-    } else if (kind > Shape.OFFER && kind != Shape.DATA) {
-      readNote(from, kind);
+    } else if (kind > ControlWord.REQUEST_TO_SEND && kind != ControlWord.DATA) {
+      readControl(from, kind);
     }
     from.consume(in);
     return true;
   }
 
   private boolean readMessage(Link from, int kind) {
-    Transfer receive = engine.matcher.receiveFor(this, in);
-    if (receive != null && in.size > 0 && !receive.data.isReachable()) {
+    Transfer receive = endpoint.matcher.findPosted(this, in);
+    if (receive != null && in.size > 0 && !receive.data.isAccessible()) {
       return false;
     }
-    long offer = kind == Shape.OFFER ? offersSeen++ : -1;
+    long rendezvousId = kind == ControlWord.REQUEST_TO_SEND ? nextRendezvousId++ : -1;
     if (receive == null) {
-      engine.matcher.keep(this, in, from.memory(), offer);
+      endpoint.matcher.addUnexpected(this, in, from.memory(), rendezvousId);
     } else {
-      engine.matcher.withdraw(receive);
-      receive.meet(this, in.label, in.shape, in.total);
-      complete(receive, from.memory(), in.payload, offer);
+      endpoint.matcher.withdraw(receive);
+      receive.match(this, in.tag, in.control, in.collectiveCount);
+      onMatch(receive, from.memory(), in.payload, rendezvousId);
     }
     return true;
   }
 
   private boolean readData(Link from) {
-    Transfer receive = requireNonNull(filling.first());
-    if (receive.fault == null && !receive.data.isReachable()) {
+    Transfer receive = requireNonNull(awaitingData.first());
+    if (receive.failure == null && !receive.data.isAccessible()) {
       return false;
     }
     receive.deliver(from.memory(), in.payload, in.size);
-    if (receive.moved == Shape.bytes(receive.shape)) {
-      filling.remove(receive);
+    if (receive.moved == ControlWord.bytes(receive.control)) {
+      awaitingData.remove(receive);
       receive.finish();
     }
     return true;
   }
 
-  private void readNote(Link from, int kind) {
+  private void readControl(Link from, int kind) {
     switch (kind) {
-      case Shape.ACCEPT -> outbox.accepted(in.label, Shape.bytes(in.shape));
-      case Shape.CREDIT -> outbox.repaid(Shape.bytes(in.shape));
-      case Shape.QUERY -> team().ifPresent(t -> t.answer(this, in.label, in.total));
-      case Shape.FAULT -> team().ifPresent(t -> t.hear(faultIn(from)));
-      case Shape.RETRACT -> requireNonNull(filling.poll()).fail(faultIn(from));
-      case Shape.GOODBYE -> lose(CLOSED, false);
-      default -> lose("sent a frame of the unknown kind " + kind, true);
+      case ControlWord.CLEAR_TO_SEND -> outbox.onClearToSend(in.tag, ControlWord.bytes(in.control));
+      case ControlWord.CREDIT -> outbox.onCredit(ControlWord.bytes(in.control));
+      case ControlWord.COLLECTIVE_QUERY ->
+          collectiveContext().ifPresent(t -> t.onQuery(this, in.tag, in.collectiveCount));
+      case ControlWord.COLLECTIVE_FAILURE ->
+          collectiveContext().ifPresent(t -> t.onFailure(readFailure(from)));
+      case ControlWord.ABORT_SEND -> requireNonNull(awaitingData.poll()).fail(readFailure(from));
+      case ControlWord.CLOSE -> markLost(CLOSED, false);
+      default -> markLost("sent a frame of the unknown kind " + kind, true);
     }
   }
 
-  private Optional<Team> team() {
-    return Optional.ofNullable(engine.teams.get(in.context));
+  private Optional<CollectiveContext> collectiveContext() {
+    return Optional.ofNullable(endpoint.collectiveContexts.get(in.contextId));
   }
 
-  private Fault faultIn(Link from) {
-    return Fault.fromBytes(from.memory().asSlice(in.payload, in.size));
+  private CommFailure readFailure(Link from) {
+    return CommFailure.fromBytes(from.memory().asSlice(in.payload, in.size));
   }
 }

@@ -40,15 +40,15 @@ public abstract sealed class PointToPoint implements AutoCloseable
   public static final int NO_RANK = -2;
 
   final Session session;
-  final Engine engine;
-  final Team team;
-  final Movements movements;
+  final Endpoint endpoint;
+  final CollectiveContext collectives;
+  final DataMovement movement;
 
   /** Those whom ranks in calls refer to. */
   final Group peers;
 
   /** Null in a job that is not traced. */
-  final Tape.@Nullable Scope scope;
+  final TraceLog.@Nullable TracedCommunicator traced;
 
   private final long id;
   private final int handle;
@@ -57,24 +57,25 @@ public abstract sealed class PointToPoint implements AutoCloseable
   private final Map<Attribute<?>, Object> attributes = new ConcurrentHashMap<>();
 
   private volatile String name;
-  private boolean collecting;
+  private boolean inCollective;
   private boolean closed;
 
   PointToPoint(Session session, CommTable.Entry entry, List<Member> local, List<Member> addressed) {
     this.session = session;
-    engine = session.engine;
+    endpoint = session.endpoint;
     id = entry.id();
     handle = entry.localId();
     name = entry.identity().name();
-    rank = local.indexOf(engine.self().member);
+    rank = local.indexOf(endpoint.self().member);
     size = local.size();
     peers = new Group(session, addressed);
     List<Member> all = entry.identity().members();
-    team =
-        new Team(engine, all.equals(addressed) ? peers : new Group(session, all), id, toString());
-    movements = new Movements(team);
+    collectives =
+        new CollectiveContext(
+            endpoint, all.equals(addressed) ? peers : new Group(session, all), id, toString());
+    movement = new DataMovement(collectives);
     session.table.bind(handle, id);
-    scope = Recorder.ON ? Recorder.get().define(entry.identity(), local, addressed) : null;
+    traced = CallTracer.ON ? CallTracer.get().define(entry.identity(), local, addressed) : null;
   }
 
   /** This process's rank, from 0. In an inter-communicator, that on its own side. */
@@ -94,10 +95,10 @@ public abstract sealed class PointToPoint implements AutoCloseable
 
   /** Sends, and returns once the data may be changed. That may take until it has been received. */
   public final void send(Object data, int destination, int tag) {
-    begin(Operation.SEND);
+    begin(ApiCall.SEND);
     try {
-      if (!sendByShortcut(data, destination, tag)) {
-        engine.giveBack(engine.finishOrThrow(start(prepareSend(data, destination, tag))));
+      if (!sendByFastPath(data, destination, tag)) {
+        endpoint.release(endpoint.awaitOrThrow(start(prepareSend(data, destination, tag))));
       }
     } finally {
       end();
@@ -106,9 +107,9 @@ public abstract sealed class PointToPoint implements AutoCloseable
 
   /** Receives a message, which may be shorter than the data but not longer. */
   public final Status receive(Object data, int source, int tag) {
-    begin(Operation.RECEIVE);
+    begin(ApiCall.RECEIVE);
     try {
-      Status status = receiveByShortcut(data, source, tag);
+      Status status = receiveByFastPath(data, source, tag);
       return status != null
           ? status
           : finishReceive(post(prepareReceive(data, source, tag), false), data);
@@ -123,17 +124,17 @@ public abstract sealed class PointToPoint implements AutoCloseable
    */
   public final Status sendReceive(
       Object outgoing, int destination, int sendTag, Object incoming, int source, int receiveTag) {
-    begin(Operation.SEND_RECEIVE);
+    begin(ApiCall.SEND_RECEIVE);
     try {
       Transfer send = prepareSend(outgoing, destination, sendTag);
       Transfer receive = prepareReceive(incoming, source, receiveTag);
-      checkApart(send.data, receive.data);
+      checkNoOverlap(send.data, receive.data);
       post(receive, false);
-      engine.finish(start(send));
-      if (send.fault != null) {
-        engine.abandon(receive, send.fault);
+      endpoint.await(start(send));
+      if (send.failure != null) {
+        endpoint.abandon(receive, send.failure);
       }
-      engine.giveBack(engine.finishOrThrow(send));
+      endpoint.release(endpoint.awaitOrThrow(send));
       return finishReceive(receive, incoming);
     } finally {
       end();
@@ -142,7 +143,7 @@ public abstract sealed class PointToPoint implements AutoCloseable
 
   /** Starts a {@link #send}. */
   public final Request sendAsync(Object data, int destination, int tag) {
-    begin(Operation.SEND_ASYNC);
+    begin(ApiCall.SEND_ASYNC);
     try {
       return new Request(this, start(prepareSend(data, destination, tag)), true, null);
     } finally {
@@ -152,7 +153,7 @@ public abstract sealed class PointToPoint implements AutoCloseable
 
   /** Starts a {@link #receive}. */
   public final Request receiveAsync(Object data, int source, int tag) {
-    begin(Operation.RECEIVE_ASYNC);
+    begin(ApiCall.RECEIVE_ASYNC);
     try {
       return new Request(this, post(prepareReceive(data, source, tag), false), false, typed(data));
     } finally {
@@ -162,9 +163,9 @@ public abstract sealed class PointToPoint implements AutoCloseable
 
   /** Waits for a message, and leaves it to be received. */
   public final Status probe(int source, int tag) {
-    begin(Operation.PROBE);
+    begin(ApiCall.PROBE);
     try {
-      return probed(engine.finishOrThrow(post(expect(source, tag), true)));
+      return probeStatus(endpoint.awaitOrThrow(post(newReceive(source, tag), true)));
     } finally {
       end();
     }
@@ -172,14 +173,14 @@ public abstract sealed class PointToPoint implements AutoCloseable
 
   /** As {@link #probe}, but empty if no such message is here now. */
   public final Optional<Status> tryProbe(int source, int tag) {
-    begin(Operation.TRY_PROBE);
+    begin(ApiCall.TRY_PROBE);
     try {
-      Transfer probe = post(expect(source, tag), true);
-      if (engine.progress.await(probe, 0)) {
-        return Optional.of(probed(engine.finishOrThrow(probe)));
+      Transfer probe = post(newReceive(source, tag), true);
+      if (endpoint.progress.await(probe, 0)) {
+        return Optional.of(probeStatus(endpoint.awaitOrThrow(probe)));
       }
-      engine.withdraw(probe);
-      engine.giveBack(probe);
+      endpoint.withdraw(probe);
+      endpoint.release(probe);
       return Optional.empty();
     } finally {
       end();
@@ -188,10 +189,10 @@ public abstract sealed class PointToPoint implements AutoCloseable
 
   /** Returns once every rank has called it; in an inter-communicator, those of both sides. */
   public final void barrier() {
-    beginCollective(Operation.BARRIER);
+    beginCollective(ApiCall.BARRIER);
     try {
-      team.open(Operation.BARRIER, Signature.NONE);
-      movements.barrier();
+      collectives.begin(ApiCall.BARRIER, CollectiveSignature.NONE);
+      movement.barrier();
     } finally {
       endCollective();
     }
@@ -207,13 +208,13 @@ public abstract sealed class PointToPoint implements AutoCloseable
     if (newName.indexOf(0) >= 0) {
       throw new IllegalArgumentException("a name must have no NUL");
     }
-    begin(Operation.NAME);
+    begin(ApiCall.NAME);
     try {
       name = newName;
-      team.name = toString();
+      collectives.name = toString();
       session.table.rename(id, newName);
-      if (Recorder.ON) {
-        Recorder.get().named(newName);
+      if (CallTracer.ON) {
+        CallTracer.get().setName(newName);
       }
     } finally {
       end();
@@ -236,30 +237,30 @@ public abstract sealed class PointToPoint implements AutoCloseable
    */
   @Override
   public final void close() {
-    if (engine.progress.isClosed() || this == session.self) {
+    if (endpoint.progress.isClosed() || this == session.self) {
       return;
     }
     boolean last = this == session.world;
-    if (Recorder.ON && last) {
-      Recorder.get().enterLifecycle(false);
+    if (CallTracer.ON && last) {
+      CallTracer.get().enterLifecycle(false);
     }
-    engine.progress.enter(Operation.CLOSE);
+    endpoint.progress.enter(ApiCall.CLOSE);
     try {
-      if (Recorder.ON) {
-        Recorder.get().on(this);
+      if (CallTracer.ON) {
+        CallTracer.get().setCommunicator(this);
       }
       if (!closed) {
         closed = true;
-        team.close();
+        collectives.close();
         session.table.free(handle);
         if (last) {
           session.close();
         }
       }
     } finally {
-      engine.progress.leave();
-      if (Recorder.ON && last) {
-        Recorder.get().leaveLifecycle(false);
+      endpoint.progress.leave();
+      if (CallTracer.ON && last) {
+        CallTracer.get().leaveLifecycle(false);
       }
     }
   }
@@ -269,62 +270,61 @@ public abstract sealed class PointToPoint implements AutoCloseable
     return name.isEmpty() ? "communicator " + Long.toHexString(id) : "'" + name + "'";
   }
 
-  final void begin(Operation operation) {
-    engine.progress.enter(operation);
-    if (Recorder.ON) {
-      Recorder.get().on(this);
+  final void begin(ApiCall call) {
+    endpoint.progress.enter(call);
+    if (CallTracer.ON) {
+      CallTracer.get().setCommunicator(this);
     }
     if (closed) {
-      engine.progress.leave();
-      throw new IllegalStateException(
-          "cannot call " + operation.method() + ": " + this + " is closed");
+      endpoint.progress.leave();
+      throw new IllegalStateException("cannot call " + call.method() + ": " + this + " is closed");
     }
   }
 
   final void end() {
-    engine.progress.leave();
+    endpoint.progress.leave();
   }
 
-  final void beginCollective(Operation operation) {
-    begin(operation);
-    if (collecting) {
+  final void beginCollective(ApiCall call) {
+    begin(call);
+    if (inCollective) {
       end();
       throw new IllegalStateException(
-          "cannot call " + operation.method() + ": another thread is in a collective on " + this);
+          "cannot call " + call.method() + ": another thread is in a collective on " + this);
     }
-    collecting = true;
-    if (Recorder.ON) {
-      Recorder.get().together();
+    inCollective = true;
+    if (CallTracer.ON) {
+      CallTracer.get().beginCollective();
     }
   }
 
   void endCollective() {
-    collecting = false;
+    inCollective = false;
     end();
   }
 
   /** Gives a duplicate the attributes that it inherits. Their functions may communicate. */
-  final <C extends PointToPoint> C bequeath(C duplicate) {
+  final <C extends PointToPoint> C copyAttributesTo(C duplicate) {
     Map<Attribute<?>, Object> theirs = ((PointToPoint) duplicate).attributes;
     attributes.forEach((key, value) -> key.inherit(value).ifPresent(copy -> theirs.put(key, copy)));
     return duplicate;
   }
 
-  final Status sent(Transfer send) {
-    if (Recorder.ON) {
-      Recorder.get().sent(this, rankOf(send));
+  final Status sendStatus(Transfer send) {
+    if (CallTracer.ON) {
+      CallTracer.get().sent(this, rankOf(send));
     }
-    return new Status(rank, (int) send.label, send.data.count());
+    return new Status(rank, (int) send.tag, send.data.count());
   }
 
-  final Status received(Transfer receive, @Nullable Buffer typed) {
-    if (typed != null && receive.whole != null) {
-      typed.load(receive.whole);
+  final Status receiveStatus(Transfer receive, @Nullable Buffer typed) {
+    if (typed != null && receive.allocated != null) {
+      typed.load(receive.allocated);
     }
-    long bytes = Shape.bytes(receive.shape);
+    long bytes = ControlWord.bytes(receive.control);
     Status status = status(receive, bytes >> receive.data.element().shift);
-    if (Recorder.ON) {
-      Recorder.get().received(this, status, bytes);
+    if (CallTracer.ON) {
+      CallTracer.get().received(this, status, bytes);
     }
     return status;
   }
@@ -335,32 +335,32 @@ public abstract sealed class PointToPoint implements AutoCloseable
   }
 
   /** What arrives first would otherwise replace what has yet to leave. */
-  static void checkApart(Span outgoing, Span incoming) {
+  static void checkNoOverlap(Span outgoing, Span incoming) {
     if (outgoing.overlaps(incoming)) {
       throw new IllegalArgumentException("the data to send and to receive must not overlap");
     }
   }
 
-  private boolean sendByShortcut(Object data, int destination, int tag) {
-    if (!suitsShortcut(data, destination, tag)) {
+  private boolean sendByFastPath(Object data, int destination, int tag) {
+    if (!suitsFastPath(data, destination, tag)) {
       return false;
     }
-    engine.views.aim(engine.shortcut.data, data);
-    return engine.shortcut.send(peers.peer(destination), id, tag, 0);
+    endpoint.resolver.resolve(endpoint.fastPath.data, data);
+    return endpoint.fastPath.send(peers.peer(destination), id, tag, 0);
   }
 
-  private @Nullable Status receiveByShortcut(Object data, int source, int tag) {
-    if (!suitsShortcut(data, source, tag)) {
+  private @Nullable Status receiveByFastPath(Object data, int source, int tag) {
+    if (!suitsFastPath(data, source, tag)) {
       return null;
     }
-    engine.views.toWrite(engine.shortcut.data, data);
-    long count = engine.shortcut.receive(peers.peer(source), id, tag, 0);
-    return count == Shortcut.MISSED ? null : engine.statuses.of(source, tag, count);
+    endpoint.resolver.resolveForReceive(endpoint.fastPath.data, data);
+    long count = endpoint.fastPath.receive(peers.peer(source), id, tag, 0);
+    return count == FastPath.MISSED ? null : endpoint.statusCache.of(source, tag, count);
   }
 
   /** False for a call that is traced, or has a wildcard, a bad rank or tag, or a typed buffer. */
-  private boolean suitsShortcut(Object data, int other, int tag) {
-    return !Recorder.ON
+  private boolean suitsFastPath(Object data, int other, int tag) {
+    return !CallTracer.ON
         && other >= 0
         && other < peers.size()
         && tag >= 0
@@ -368,22 +368,22 @@ public abstract sealed class PointToPoint implements AutoCloseable
   }
 
   private Transfer prepareSend(Object data, int destination, int tag) {
-    Transfer send = engine.borrow();
-    engine.views.toRead(send.data, data);
-    send.context = id;
-    send.label = checked(tag);
+    Transfer send = endpoint.acquire();
+    endpoint.resolver.resolveForSend(send.data, data);
+    send.contextId = id;
+    send.tag = checkTag(tag);
     if (destination == NO_RANK) {
       send.done = true;
     } else {
-      send.peer = peers.peer(peers.checked(destination, "destination"));
+      send.peer = peers.peer(peers.checkRank(destination, "destination"));
     }
     return send;
   }
 
   private Transfer start(Transfer send) {
     if (send.peer != null) {
-      if (Recorder.ON) {
-        Recorder.get().sending(rankOf(send), send);
+      if (CallTracer.ON) {
+        CallTracer.get().sending(rankOf(send), send);
       }
       send.peer.send(send);
     }
@@ -391,67 +391,67 @@ public abstract sealed class PointToPoint implements AutoCloseable
   }
 
   private Transfer prepareReceive(Object data, int source, int tag) {
-    Transfer receive = expect(source, tag);
+    Transfer receive = newReceive(source, tag);
     if (data instanceof Buffer) {
-      receive.elastic = true;
+      receive.anyLength = true;
     } else {
-      engine.views.toWrite(receive.data, data);
+      endpoint.resolver.resolveForReceive(receive.data, data);
     }
     return receive;
   }
 
-  private Transfer expect(int source, int tag) {
-    if (Recorder.ON) {
-      Recorder.get().expecting(source);
+  private Transfer newReceive(int source, int tag) {
+    if (CallTracer.ON) {
+      CallTracer.get().setSource(source);
     }
-    Transfer receive = engine.borrow();
-    receive.context = id;
-    receive.label = tag == ANY_TAG ? ANY_TAG : checked(tag);
+    Transfer receive = endpoint.acquire();
+    receive.contextId = id;
+    receive.tag = tag == ANY_TAG ? ANY_TAG : checkTag(tag);
     receive.source = source;
     if (source == ANY_SOURCE) {
       receive.sources = peers;
     } else if (source == NO_RANK) {
-      receive.shape = Shape.of(Shape.EAGER, Element.BYTE, 0);
+      receive.control = ControlWord.of(ControlWord.EAGER, Element.BYTE, 0);
       receive.done = true;
     } else {
-      receive.peer = peers.peer(peers.checked(source, "source"));
+      receive.peer = peers.peer(peers.checkRank(source, "source"));
     }
     return receive;
   }
 
   private Transfer post(Transfer receive, boolean probe) {
     if (!receive.done) {
-      engine.matcher.post(receive, probe);
+      endpoint.matcher.post(receive, probe);
     }
     return receive;
   }
 
   private Status finishReceive(Transfer receive, Object data) {
-    Status status = received(engine.finishOrThrow(receive), typed(data));
-    engine.giveBack(receive);
+    Status status = receiveStatus(endpoint.awaitOrThrow(receive), typed(data));
+    endpoint.release(receive);
     return status;
   }
 
-  private Status probed(Transfer probe) {
-    Status status = status(probe, Shape.count(probe.shape));
-    if (Recorder.ON) {
-      Recorder.get().found(status);
+  private Status probeStatus(Transfer probe) {
+    Status status = status(probe, ControlWord.count(probe.control));
+    if (CallTracer.ON) {
+      CallTracer.get().probed(status);
     }
-    engine.giveBack(probe);
+    endpoint.release(probe);
     return status;
   }
 
   private Status status(Transfer receive, long count) {
     int source =
         receive.source == ANY_SOURCE ? peers.rankOf(requireNonNull(receive.peer)) : receive.source;
-    return engine.statuses.of(source, (int) receive.label, count);
+    return endpoint.statusCache.of(source, (int) receive.tag, count);
   }
 
   private static @Nullable Buffer typed(Object data) {
     return data instanceof Buffer buffer ? buffer : null;
   }
 
-  static int checked(int tag) {
+  static int checkTag(int tag) {
     if (tag < 0) {
       throw new IllegalArgumentException("a tag must not be negative, but is " + tag);
     }

@@ -25,7 +25,7 @@ public final class Region implements AutoCloseable {
 
   /** Begins a region. All those with one name are added up. */
   public static Region named(String name) {
-    return Recorder.ON ? new Region(Recorder.get().region(name)) : UNTRACED;
+    return CallTracer.ON ? new Region(CallTracer.get().region(name)) : UNTRACED;
   }
 
   @Override

@@ -15,26 +15,26 @@ import org.jspecify.annotations.Nullable;
  * neither changed nor, for a receive, read. If it failed, every wait throws {@link CommException}.
  */
 public final class Request {
-  private static final long PATIENCE_NANOS = 500_000_000;
+  private static final long FAILURE_CHECK_NANOS = 500_000_000;
 
   private final PointToPoint owner;
-  private final Engine engine;
-  private final Progress progress;
+  private final Endpoint endpoint;
+  private final ProgressEngine progress;
   private final Transfer transfer;
   private final boolean sends;
   private final @Nullable Buffer typed;
   private @Nullable Status status;
 
   /** Whether {@link #awaitAny} has given its index. */
-  private boolean picked;
+  private boolean returnedByAwaitAny;
 
   Request(PointToPoint owner, Transfer transfer, boolean sends, @Nullable Buffer typed) {
     this.owner = owner;
     this.transfer = transfer;
     this.sends = sends;
     this.typed = typed;
-    engine = owner.engine;
-    progress = engine.progress;
+    endpoint = owner.endpoint;
+    progress = endpoint.progress;
   }
 
   /** Waits for all of them, and gives their statuses in the same order. */
@@ -42,18 +42,18 @@ public final class Request {
     if (requests.length == 0) {
       return List.of();
     }
-    requests[0].enter(Operation.AWAIT_ALL);
+    requests[0].enter(ApiCall.AWAIT_ALL);
     try {
       Status[] statuses = new Status[requests.length];
       for (int i = 0; i < requests.length; i++) {
         // A later one that has failed must not stay hidden behind one that never ends.
-        while (!requests[i].waitFor(requests[i].transfer, PATIENCE_NANOS)) {
+        while (!requests[i].waitFor(requests[i].transfer, FAILURE_CHECK_NANOS)) {
           for (Request request : requests) {
-            request.transfer.review(System.nanoTime());
+            request.transfer.checkForFailure(System.nanoTime());
             request.throwIfFailed();
           }
         }
-        statuses[i] = requests[i].outcome();
+        statuses[i] = requests[i].statusOrThrow();
       }
       return List.of(statuses);
     } finally {
@@ -76,14 +76,14 @@ public final class Request {
     if (requests.length == 0) {
       return -1;
     }
-    requests[0].enter(Operation.AWAIT_ANY);
+    requests[0].enter(ApiCall.AWAIT_ANY);
     try {
       AnyOf any = new AnyOf(requests);
-      requests[0].waitFor(any, Progress.FOREVER);
+      requests[0].waitFor(any, ProgressEngine.FOREVER);
       int index = any.firstDone();
       if (index >= 0) {
-        requests[index].picked = true;
-        requests[index].settle();
+        requests[index].returnedByAwaitAny = true;
+        requests[index].statusIfDone();
       }
       return index;
     } finally {
@@ -98,10 +98,10 @@ public final class Request {
 
   /** Waits until it is done. An interrupt ends the wait, but not the request. */
   public Status await() {
-    enter(Operation.AWAIT);
+    enter(ApiCall.AWAIT);
     try {
-      waitFor(transfer, Progress.FOREVER);
-      return outcome();
+      waitFor(transfer, ProgressEngine.FOREVER);
+      return statusOrThrow();
     } finally {
       progress.leave();
     }
@@ -109,10 +109,10 @@ public final class Request {
 
   /** As {@link #await()}, but empty if the time runs out. The request goes on. */
   public Optional<Status> await(Duration limit) {
-    enter(Operation.AWAIT);
+    enter(ApiCall.AWAIT);
     try {
       boolean done = waitFor(transfer, Math.max(0, NANOSECONDS.convert(limit)));
-      return done ? Optional.of(outcome()) : Optional.empty();
+      return done ? Optional.of(statusOrThrow()) : Optional.empty();
     } finally {
       progress.leave();
     }
@@ -120,10 +120,10 @@ public final class Request {
 
   /** Moves messages on, and says whether {@link #await} would return at once. */
   public boolean isDone() {
-    enter(Operation.IS_DONE);
+    enter(ApiCall.IS_DONE);
     try {
       boolean done = progress.await(transfer, 0);
-      settle();
+      statusIfDone();
       return done;
     } finally {
       progress.leave();
@@ -132,11 +132,11 @@ public final class Request {
 
   /** Takes back a receive that has met no message, or a send that has not begun, and says if so. */
   public boolean cancel() {
-    enter(Operation.CANCEL);
+    enter(ApiCall.CANCEL);
     try {
-      boolean withdrawn = !transfer.done && engine.withdraw(transfer);
+      boolean withdrawn = !transfer.done && endpoint.withdraw(transfer);
       if (withdrawn) {
-        transfer.fail(new Fault(Reason.CANCELLED, "the request was cancelled"));
+        transfer.fail(new CommFailure(Reason.CANCELLED, "the request was cancelled"));
       }
       return withdrawn;
     } finally {
@@ -144,46 +144,46 @@ public final class Request {
     }
   }
 
-  private void enter(Operation operation) {
-    progress.enter(operation);
-    if (Recorder.ON) {
-      Recorder.get().on(owner);
-      Recorder.get().expecting(owner.rankOf(transfer));
+  private void enter(ApiCall call) {
+    progress.enter(call);
+    if (CallTracer.ON) {
+      CallTracer.get().setCommunicator(owner);
+      CallTracer.get().setSource(owner.rankOf(transfer));
     }
   }
 
   /** False only if the time ran out. */
-  private boolean waitFor(Goal goal, long limitNanos) {
-    boolean met = progress.await(goal, limitNanos);
+  private boolean waitFor(WaitCondition condition, long limitNanos) {
+    boolean met = progress.await(condition, limitNanos);
     if (!met && (Thread.currentThread().isInterrupted() || progress.isClosed())) {
-      throw engine.interruption().toException();
+      throw endpoint.interruption().toException();
     }
     return met;
   }
 
-  private @Nullable Status settle() {
-    if (status == null && transfer.done && transfer.fault == null) {
-      status = sends ? owner.sent(transfer) : owner.received(transfer, typed);
+  private @Nullable Status statusIfDone() {
+    if (status == null && transfer.done && transfer.failure == null) {
+      status = sends ? owner.sendStatus(transfer) : owner.receiveStatus(transfer, typed);
     }
     return status;
   }
 
-  private Status outcome() {
+  private Status statusOrThrow() {
     throwIfFailed();
-    return requireNonNull(settle());
+    return requireNonNull(statusIfDone());
   }
 
   private void throwIfFailed() {
-    if (transfer.done && transfer.fault != null) {
-      throw engine.raise(transfer.fault);
+    if (transfer.done && transfer.failure != null) {
+      throw endpoint.toException(transfer.failure);
     }
   }
 
   @SuppressWarnings("ArrayRecordComponent")
-  private record AnyOf(Request[] requests) implements Goal {
+  private record AnyOf(Request[] requests) implements WaitCondition {
     int firstDone() {
       for (int i = 0; i < requests.length; i++) {
-        if (requests[i].transfer.done && !requests[i].picked) {
+        if (requests[i].transfer.done && !requests[i].returnedByAwaitAny) {
           return i;
         }
       }
@@ -192,17 +192,17 @@ public final class Request {
 
     @Override
     public boolean isMet() {
-      boolean allPicked = true;
+      boolean allReturned = true;
       for (Request request : requests) {
-        allPicked &= request.picked;
+        allReturned &= request.returnedByAwaitAny;
       }
-      return allPicked || firstDone() >= 0;
+      return allReturned || firstDone() >= 0;
     }
 
     @Override
-    public void review(long now) {
+    public void checkForFailure(long now) {
       for (Request request : requests) {
-        request.transfer.review(now);
+        request.transfer.checkForFailure(now);
       }
     }
   }

@@ -3,7 +3,7 @@ package dev.convene.comm;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.comm.CommException.Reason;
-import dev.convene.comm.link.Switchboard;
+import dev.convene.comm.link.ConnectionManager;
 import dev.convene.pmix.Pmix;
 import dev.convene.pmix.PmixException;
 import dev.convene.pmix.data.Keys;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class Session {
   private static @Nullable Session current;
 
-  final Engine engine;
+  final Endpoint endpoint;
   final CommTable table;
   final String host;
   final Communicator world;
@@ -34,47 +34,48 @@ final class Session {
 
   // Both are null in a process that no launcher started.
   private final @Nullable Pmix pmix;
-  private final @Nullable Switchboard switchboard;
+  private final @Nullable ConnectionManager connections;
 
   private Session(@Nullable Pmix pmix) throws IOException {
     this.pmix = pmix;
     Proc name = pmix == null ? new Proc("alone", 0) : pmix.self();
     host = pmix == null ? "localhost" : pmix.get(Keys.HOST_NAME);
     int size = pmix == null ? 1 : pmix.get(Keys.JOB_SIZE);
-    meet(name.job());
-    engine = new Engine(name, pmix != null && isCrowded(pmix), this::dial);
+    addJob(name.job());
+    endpoint = new Endpoint(name, pmix != null && isOversubscribed(pmix), this::connect);
     table = new CommTable(name.job(), size, name.rank());
     world = new Communicator(this, table.world());
     self = new Communicator(this, table.self());
-    Optional<Proc> spawner = pmix == null ? Optional.empty() : Bridge.waitingParent(pmix);
+    Optional<Proc> spawner =
+        pmix == null ? Optional.empty() : InterCommunicatorFactory.waitingParent(pmix);
     if (pmix == null) {
-      switchboard = null;
+      connections = null;
     } else {
-      boolean wide = pmix.get(Keys.LOCAL_SIZE) < size || spawner.isPresent();
-      switchboard = new Switchboard(pmix, wide, engine.wires::arrive);
+      boolean multiHost = pmix.get(Keys.LOCAL_SIZE) < size || spawner.isPresent();
+      connections = new ConnectionManager(pmix, multiHost, endpoint.links::submit);
       // Some servers do not wait for a value that has yet to be committed.
       pmix.fence();
     }
-    parent = spawner.map(new Bridge(this, world)::toParent);
+    parent = spawner.map(new InterCommunicatorFactory(this, world)::connectToParent);
   }
 
   static synchronized Session get() {
     if (current == null) {
-      if (Recorder.ON) {
-        Recorder.get().enterLifecycle(true);
+      if (CallTracer.ON) {
+        CallTracer.get().enterLifecycle(true);
       }
       try {
         current = new Session(isLaunched() ? Pmix.connect() : null);
       } catch (IOException | PmixException e) {
-        throw failure("join the job", e);
+        throw launcherFailure("join the job", e);
       } finally {
-        if (Recorder.ON) {
-          Recorder.get().leaveLifecycle(true);
+        if (CallTracer.ON) {
+          CallTracer.get().leaveLifecycle(true);
         }
       }
-      current.watch();
+      current.startProgressAndHandler();
     }
-    if (current.engine.progress.isClosed()) {
+    if (current.endpoint.progress.isClosed()) {
       throw new IllegalStateException("the world is closed, and cannot be opened again");
     }
     return current;
@@ -88,7 +89,7 @@ final class Session {
   }
 
   Peer peer(Member member) {
-    return engine.peer(new Proc(jobOf(member.world()), member.rank()));
+    return endpoint.peer(new Proc(jobOf(member.world()), member.rank()));
   }
 
   String jobOf(long worldId) {
@@ -96,16 +97,16 @@ final class Session {
   }
 
   /** Notes a job, and says whether it is new. */
-  boolean meet(String job) {
+  boolean addJob(String job) {
     return jobs.put(GlobalId.ofWorld(job), job) == null;
   }
 
   /** Lets other hosts reach this process. */
-  void widen() {
+  void listenOnAllInterfaces() {
     try {
-      requireNonNull(switchboard).widen();
+      requireNonNull(connections).listenOnAllInterfaces();
     } catch (IOException | PmixException e) {
-      throw failure("listen for other hosts", e);
+      throw launcherFailure("listen for other hosts", e);
     }
   }
 
@@ -117,18 +118,18 @@ final class Session {
     // A pending interrupt, as after a cancelled call, would cut short each call to PMIx.
     boolean interrupted = false;
     try (Pmix _ = pmix) {
-      engine.drain();
+      endpoint.drain();
       interrupted = Thread.interrupted();
       try {
-        if (switchboard != null) {
-          switchboard.close();
+        if (connections != null) {
+          connections.close();
         }
       } finally {
-        engine.close();
+        endpoint.close();
         interrupted |= Thread.interrupted();
       }
     } catch (PmixException e) {
-      throw failure("leave the job", e);
+      throw launcherFailure("leave the job", e);
     } finally {
       if (interrupted) {
         Thread.currentThread().interrupt();
@@ -144,7 +145,7 @@ final class Session {
     try {
       if (pmix == null) {
         System.err.println(message);
-      } else if (!engine.progress.isClosed()) {
+      } else if (!endpoint.progress.isClosed()) {
         pmix.abort(code, message);
       }
     } catch (PmixException expected) {
@@ -153,12 +154,12 @@ final class Session {
     Thread.ofPlatform().daemon(false).start(() -> System.exit(code));
   }
 
-  private void dial(Proc peer) {
-    requireNonNull(switchboard).dial(peer);
+  private void connect(Proc peer) {
+    requireNonNull(connections).connect(peer);
   }
 
-  private void watch() {
-    Thread.ofPlatform().daemon().name("convene-progress").start(engine.progress::tend);
+  private void startProgressAndHandler() {
+    Thread.ofPlatform().daemon().name("convene-progress").start(endpoint.progress::runInBackground);
     if (pmix == null) {
       return;
     }
@@ -205,7 +206,7 @@ final class Session {
   /**
    * A rank that is bound sees few processors, so the launcher's word is better, if it gives one.
    */
-  private static boolean isCrowded(Pmix pmix) {
+  private static boolean isOversubscribed(Pmix pmix) {
     if (pmix.get(Keys.LOCAL_SIZE) <= Runtime.getRuntime().availableProcessors()) {
       return false;
     }
@@ -216,7 +217,7 @@ final class Session {
     }
   }
 
-  private static CommException failure(String what, Exception cause) {
+  private static CommException launcherFailure(String what, Exception cause) {
     return new CommException(Reason.LAUNCHER, "cannot " + what + ": " + cause.getMessage(), cause);
   }
 }

@@ -25,7 +25,7 @@ public final class Slice {
     }
     Span whole = Span.of(array);
     Objects.checkFromIndexSize(from, count, whole.count());
-    return new Slice(new Span().aimAt(whole, from, count), false);
+    return new Slice(new Span().wrapRange(whole, from, count), false);
   }
 
   /** A segment as elements of this type, such as {@code ValueLayout.JAVA_DOUBLE}. */
@@ -38,6 +38,6 @@ public final class Slice {
           segment.byteSize() + " bytes are not a whole number of " + element + "s");
     }
     long count = segment.byteSize() / type.byteSize();
-    return new Slice(new Span().aimAtSegment(segment, element, 0, count), segment.isReadOnly());
+    return new Slice(new Span().wrapSegment(segment, element, 0, count), segment.isReadOnly());
   }
 }

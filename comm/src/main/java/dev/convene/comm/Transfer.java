@@ -9,21 +9,21 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** A send, a receive or a probe under way. Blocking calls use the same objects again and again. */
-final class Transfer extends Chain.Item<Transfer> implements Goal {
-  private static final long REVIEW_NANOS = 1_000_000_000;
+final class Transfer extends IntrusiveQueue.Item<Transfer> implements WaitCondition {
+  private static final long CHECK_INTERVAL_NANOS = 1_000_000_000;
   private static final int LARGEST_ARRAY = Integer.MAX_VALUE - 8;
 
   final Span data = new Span();
-  long context;
+  long contextId;
 
-  /** The tag, or a collective's {@link Signature}. */
-  long label;
+  /** The tag, or a collective's {@link CollectiveSignature}. */
+  long tag;
 
   /** A collective's size. */
-  long total;
+  long collectiveCount;
 
   /** For a send, what it is; for a receive, what it has matched. */
-  long shape;
+  long control;
 
   /** Null while a receive is from any source. */
   @Nullable Peer peer;
@@ -34,62 +34,62 @@ final class Transfer extends Chain.Item<Transfer> implements Goal {
   /** Those whom a receive from any source waits for. */
   @Nullable Group sources;
 
-  @Nullable Team team;
-  @Nullable Fold fold;
+  @Nullable CollectiveContext collective;
+  @Nullable Reducer reducer;
 
-  /** Whether a receive takes a message of any length, into {@link #whole}. */
-  boolean elastic;
+  /** Whether a receive takes a message of any length, into {@link #allocated}. */
+  boolean anyLength;
 
-  byte @Nullable [] whole;
+  byte @Nullable [] allocated;
 
   /** The place of a posted receive among all, or the number of an offer. */
   long number;
 
   long moved;
   boolean done;
-  @Nullable Fault fault;
+  @Nullable CommFailure failure;
 
-  private final Engine engine;
-  private long nextReview;
+  private final Endpoint endpoint;
+  private long nextCheck;
 
-  Transfer(Engine engine) {
-    this.engine = engine;
+  Transfer(Endpoint endpoint) {
+    this.endpoint = endpoint;
   }
 
-  boolean matches(long messageContext, long messageLabel) {
+  boolean matches(long messageContext, long messageTag) {
     // A collective takes the next message whatever it is, so that a wrong one is seen.
-    return context == messageContext
-        && (label == messageLabel || label == PointToPoint.ANY_TAG || team != null);
+    return contextId == messageContext
+        && (tag == messageTag || tag == PointToPoint.ANY_TAG || collective != null);
   }
 
   /** Takes on a message's envelope. If the message does not suit, its data will be dropped. */
-  void meet(Peer sender, long messageLabel, long messageShape, long messageTotal) {
+  void match(Peer sender, long messageTag, long messageControl, long messageCount) {
     if (peer == null) {
       peer = sender;
     }
-    shape = messageShape;
-    if (team != null) {
-      fault = team.check(this, messageLabel, messageTotal);
+    control = messageControl;
+    if (collective != null) {
+      failure = collective.checkMatch(this, messageTag, messageCount);
       return;
     }
-    label = messageLabel;
-    long bytes = Shape.bytes(shape);
-    if (elastic && bytes <= LARGEST_ARRAY) {
-      whole = new byte[(int) bytes];
-      data.aimAtArray(whole, Element.BYTE, 0, bytes);
+    tag = messageTag;
+    long bytes = ControlWord.bytes(control);
+    if (anyLength && bytes <= LARGEST_ARRAY) {
+      allocated = new byte[(int) bytes];
+      data.wrapArray(allocated, Element.BYTE, 0, bytes);
     }
-    if (bytes > data.bytes() || (bytes > 0 && Shape.element(shape) != data.element())) {
-      fault = misfit(sender);
+    if (bytes > data.bytes() || (bytes > 0 && ControlWord.element(control) != data.element())) {
+      failure = checkLengthAndType(sender);
     }
   }
 
   /** Takes the next bytes of the message. */
   void deliver(MemorySegment memory, long at, long bytes) {
-    if (fault == null && bytes > 0) {
-      if (fold == null) {
+    if (failure == null && bytes > 0) {
+      if (reducer == null) {
         data.copyFrom(moved, memory, at, bytes);
       } else {
-        fold.accept(data, moved, memory, at, bytes);
+        reducer.accept(data, moved, memory, at, bytes);
       }
     }
     moved += bytes;
@@ -97,19 +97,19 @@ final class Transfer extends Chain.Item<Transfer> implements Goal {
 
   void finish() {
     done = true;
-    engine.progress.wakeWaiters();
+    endpoint.progress.wakeWaiters();
   }
 
-  void fail(Fault why) {
-    if (fault == null) {
-      fault = why;
+  void fail(CommFailure cause) {
+    if (failure == null) {
+      failure = cause;
     }
     finish();
   }
 
-  static void failAll(Chain<Transfer> transfers, Fault why) {
+  static void failAll(IntrusiveQueue<Transfer> transfers, CommFailure cause) {
     for (Transfer transfer = transfers.poll(); transfer != null; transfer = transfers.poll()) {
-      transfer.fail(why);
+      transfer.fail(cause);
     }
   }
 
@@ -118,14 +118,14 @@ final class Transfer extends Chain.Item<Transfer> implements Goal {
     data.clear();
     peer = null;
     sources = null;
-    team = null;
-    fold = null;
-    whole = null;
-    elastic = false;
+    collective = null;
+    reducer = null;
+    allocated = null;
+    anyLength = false;
     done = false;
-    total = 0;
+    collectiveCount = 0;
     moved = 0;
-    nextReview = 0;
+    nextCheck = 0;
   }
 
   @Override
@@ -134,32 +134,32 @@ final class Transfer extends Chain.Item<Transfer> implements Goal {
   }
 
   @Override
-  public @Nullable Peer focus() {
+  public @Nullable Peer awaitedPeer() {
     return peer;
   }
 
   @Override
-  public void review(long now) {
-    boolean due = nextReview != 0 && now - nextReview >= 0;
-    if (due || nextReview == 0) {
-      nextReview = now + REVIEW_NANOS;
+  public void checkForFailure(long now) {
+    boolean due = nextCheck != 0 && now - nextCheck >= 0;
+    if (due || nextCheck == 0) {
+      nextCheck = now + CHECK_INTERVAL_NANOS;
     }
-    Fault hopeless = null;
-    if (team != null) {
-      hopeless = team.review(requireNonNull(peer), due);
+    CommFailure problem = null;
+    if (collective != null) {
+      problem = collective.checkWait(requireNonNull(peer), due);
     } else if (due && peer == null && !done) {
-      hopeless = requireNonNull(sources).review();
+      problem = requireNonNull(sources).anySourceFailure();
     }
-    if (hopeless != null) {
-      engine.abandon(this, hopeless);
+    if (problem != null) {
+      endpoint.abandon(this, problem);
     }
   }
 
   /** Bytes have no type, so they go with any. */
-  private @Nullable Fault misfit(Peer sender) {
-    Element sent = Shape.element(shape);
+  private @Nullable CommFailure checkLengthAndType(Peer sender) {
+    Element sent = ControlWord.element(control);
     Element wanted = data.element();
-    long bytes = Shape.bytes(shape);
+    long bytes = ControlWord.bytes(control);
     Reason reason;
     if (sent != wanted && sent != Element.BYTE && wanted != Element.BYTE) {
       reason = Reason.MISMATCH;
@@ -170,14 +170,14 @@ final class Transfer extends Chain.Item<Transfer> implements Goal {
     } else {
       return null;
     }
-    return new Fault(
+    return new CommFailure(
         reason,
         "%s sent %s with tag %d, but %s has room for %s"
             .formatted(
                 sender,
-                sent.amount(Shape.count(shape)),
-                label,
-                engine.self(),
-                wanted.amount(elastic ? LARGEST_ARRAY : data.count())));
+                sent.amount(ControlWord.count(control)),
+                tag,
+                endpoint.self(),
+                wanted.amount(anyLength ? LARGEST_ARRAY : data.count())));
   }
 }

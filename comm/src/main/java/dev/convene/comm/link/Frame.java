@@ -16,10 +16,10 @@ public final class Frame {
   static final int HEADER = 40;
   static final int SIZE_AT = 4;
 
-  public long context;
-  public long label;
-  public long shape;
-  public long total;
+  public long contextId;
+  public long tag;
+  public long control;
+  public long collectiveCount;
 
   /** The bytes of payload. */
   public int size;
@@ -29,18 +29,18 @@ public final class Frame {
 
   void store(MemorySegment memory, long at) {
     memory.set(JAVA_INT_UNALIGNED, at + SIZE_AT, size);
-    memory.set(JAVA_LONG_UNALIGNED, at + 8, context);
-    memory.set(JAVA_LONG_UNALIGNED, at + 16, label);
-    memory.set(JAVA_LONG_UNALIGNED, at + 24, shape);
-    memory.set(JAVA_LONG_UNALIGNED, at + 32, total);
+    memory.set(JAVA_LONG_UNALIGNED, at + 8, contextId);
+    memory.set(JAVA_LONG_UNALIGNED, at + 16, tag);
+    memory.set(JAVA_LONG_UNALIGNED, at + 24, control);
+    memory.set(JAVA_LONG_UNALIGNED, at + 32, collectiveCount);
   }
 
   void load(MemorySegment memory, long at) {
     size = memory.get(JAVA_INT_UNALIGNED, at + SIZE_AT);
-    context = memory.get(JAVA_LONG_UNALIGNED, at + 8);
-    label = memory.get(JAVA_LONG_UNALIGNED, at + 16);
-    shape = memory.get(JAVA_LONG_UNALIGNED, at + 24);
-    total = memory.get(JAVA_LONG_UNALIGNED, at + 32);
+    contextId = memory.get(JAVA_LONG_UNALIGNED, at + 8);
+    tag = memory.get(JAVA_LONG_UNALIGNED, at + 16);
+    control = memory.get(JAVA_LONG_UNALIGNED, at + 24);
+    collectiveCount = memory.get(JAVA_LONG_UNALIGNED, at + 32);
     payload = at + HEADER;
   }
 }

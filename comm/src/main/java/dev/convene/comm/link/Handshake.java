@@ -37,17 +37,17 @@ final class Handshake {
 
   private static final int NONCE = 16;
   private static final int PROOF = 32;
-  private static final int LONGEST = 1024;
-  private static final int PATIENCE_MILLIS = 60_000;
+  private static final int MAX_MESSAGE = 1024;
+  private static final int TIMEOUT_MILLIS = 60_000;
 
-  enum Verdict {
+  enum Reply {
     SOCKET,
     RINGS,
     /** The callee's own call has made the link. */
     CROSSED
   }
 
-  record Hello(Proc caller, SharedFile.Offer offer) {}
+  record Hello(Proc caller, SharedMemoryFile.Location sharedMemory) {}
 
   private final SocketChannel channel;
   private final DataInputStream in;
@@ -59,7 +59,7 @@ final class Handshake {
     this.secret = secret;
     channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
     channel.setOption(StandardSocketOptions.SO_KEEPALIVE, true);
-    channel.socket().setSoTimeout(PATIENCE_MILLIS);
+    channel.socket().setSoTimeout(TIMEOUT_MILLIS);
     in = new DataInputStream(channel.socket().getInputStream());
   }
 
@@ -73,43 +73,46 @@ final class Handshake {
   }
 
   /** The caller's whole part. */
-  Verdict call(Hello hello) throws IOException {
-    ByteReader greeting = hear();
+  Reply initiate(Hello hello) throws IOException {
+    ByteReader greeting = read();
     if (greeting.remaining() != Integer.BYTES + NONCE || greeting.i32() != VERSION) {
       throw new IOException("it is not a rank of this version of Convene and this byte order");
     }
-    SharedFile.Offer offer = hello.offer();
+    SharedMemoryFile.Location location = hello.sharedMemory();
     ByteWriter out = new ByteWriter().bytes(random(NONCE));
     out.terminatedText(hello.caller().job()).i32(hello.caller().rank());
-    say(out.terminatedText(offer.path()).terminatedText(offer.name()).i32(offer.bulk()), true);
-    ByteReader answer = hear();
+    write(
+        out.terminatedText(location.path()).terminatedText(location.name()).i32(location.bulk()),
+        true);
+    ByteReader reply = read();
     checkProof();
-    return Verdict.valueOf(answer.terminatedText());
+    return Reply.valueOf(reply.terminatedText());
   }
 
-  /** The callee's part, up to its {@link #answer}. */
-  Hello greet() throws IOException {
-    say(new ByteWriter().i32(VERSION).bytes(random(NONCE)), false);
-    ByteReader hello = hear();
+  /** The callee's part, up to its {@link #reply}. */
+  Hello readHello() throws IOException {
+    write(new ByteWriter().i32(VERSION).bytes(random(NONCE)), false);
+    ByteReader hello = read();
     checkProof();
     try {
       hello.bytes(NONCE);
       return new Hello(
           new Proc(hello.terminatedText(), hello.i32()),
-          new SharedFile.Offer(hello.terminatedText(), hello.terminatedText(), hello.i32()));
+          new SharedMemoryFile.Location(
+              hello.terminatedText(), hello.terminatedText(), hello.i32()));
     } catch (MalformedException e) {
       throw new IOException(e);
     }
   }
 
-  void answer(Verdict verdict) throws IOException {
-    say(new ByteWriter().terminatedText(verdict.name()), true);
+  void reply(Reply reply) throws IOException {
+    write(new ByteWriter().terminatedText(reply.name()), true);
   }
 
-  private void say(ByteWriter words, boolean proven) throws IOException {
-    ByteWriter out = new ByteWriter().i32(words.size()).bytes(words.toArray());
+  private void write(ByteWriter message, boolean withProof) throws IOException {
+    ByteWriter out = new ByteWriter().i32(message.size()).bytes(message.toArray());
     transcript.bytes(out.toArray());
-    if (proven) {
+    if (withProof) {
       out.bytes(proof());
     }
     for (ByteBuffer bytes = out.view(); bytes.hasRemaining(); ) {
@@ -117,15 +120,15 @@ final class Handshake {
     }
   }
 
-  private ByteReader hear() throws IOException {
+  private ByteReader read() throws IOException {
     int length = in.readInt();
-    if (length < 0 || length > LONGEST) {
+    if (length < 0 || length > MAX_MESSAGE) {
       throw new IOException("it does not speak Convene's protocol");
     }
-    byte[] words = new byte[length];
-    in.readFully(words);
-    transcript.i32(length).bytes(words);
-    return new ByteReader(words);
+    byte[] message = new byte[length];
+    in.readFully(message);
+    transcript.i32(length).bytes(message);
+    return new ByteReader(message);
   }
 
   private void checkProof() throws IOException {

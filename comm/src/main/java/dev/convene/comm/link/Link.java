@@ -15,15 +15,15 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract sealed class Link permits RingLink, SocketLink {
   /** The most payload that a frame may have: a multiple of every element's size. */
-  public final int fragment;
+  public final int maxPayload;
 
   final @Nullable SocketChannel socket;
   MemorySegment memory;
   @Nullable SelectionKey key;
   boolean ended;
 
-  Link(int fragment, MemorySegment memory, @Nullable SocketChannel socket) {
-    this.fragment = fragment;
+  Link(int maxPayload, MemorySegment memory, @Nullable SocketChannel socket) {
+    this.maxPayload = maxPayload;
     this.memory = memory;
     this.socket = socket;
   }
@@ -34,7 +34,7 @@ public abstract sealed class Link permits RingLink, SocketLink {
   }
 
   /** The best payload for the frames of a message this long. */
-  public abstract int fragmentOf(long bytes);
+  public abstract int payloadFor(long bytes);
 
   /**
    * Writes a frame whose payload starts at this byte of the data, or nothing if there is no room.
@@ -56,12 +56,12 @@ public abstract sealed class Link permits RingLink, SocketLink {
   public abstract void consume(Frame frame);
 
   /** Reads what the socket has. */
-  public abstract void fill();
+  public abstract void readSocket();
 
   /** While on, the selector hears of anything that lets this link move. */
-  public abstract void alarm(boolean on);
+  public abstract void armWakeup(boolean on);
 
-  /** Whether frames travel through the socket, so that only {@link #fill} brings them. */
+  /** Whether frames travel through the socket, so that only {@link #readSocket} brings them. */
   public final boolean isRemote() {
     return this instanceof SocketLink;
   }
@@ -71,7 +71,7 @@ public abstract sealed class Link permits RingLink, SocketLink {
     return ended;
   }
 
-  /** From now on the selector says when to call {@link #fill} on its key's attachment. */
+  /** From now on the selector says when to call {@link #readSocket} on its key's attachment. */
   public final void register(Selector selector) throws IOException {
     if (socket != null) {
       key = socket.configureBlocking(false).register(selector, SelectionKey.OP_READ, this);
@@ -81,7 +81,7 @@ public abstract sealed class Link permits RingLink, SocketLink {
   public final void close() {
     ended = true;
     if (socket != null) {
-      Switchboard.discard(socket);
+      ConnectionManager.closeQuietly(socket);
     }
   }
 }

@@ -20,11 +20,11 @@ import java.lang.invoke.VarHandle;
  */
 final class Ring {
   private static final VarHandle WORD = JAVA_INT.varHandle().withInvokeExactBehavior();
-  private static final int LINES = 128;
+  private static final int LINE_PAIR = 128;
   private static final int SLOT = 256;
   private static final int INLINE = SLOT - Frame.HEADER;
   private static final int CONTROL = 4096;
-  private static final int LARGEST_FRAGMENT = 256 << 10;
+  private static final int MAX_PAYLOAD = 256 << 10;
 
   private final MemorySegment memory;
   private final long readCountAt;
@@ -52,7 +52,7 @@ final class Ring {
     this.bulk = bulk;
     slots = slots(bulk);
     readCountAt = at;
-    sleepsAt = at + LINES;
+    sleepsAt = at + LINE_PAIR;
     slotsAt = at + CONTROL;
     bulkAt = slotsAt + (long) slots * SLOT;
     bulkCounts = new long[slots];
@@ -63,20 +63,20 @@ final class Ring {
   }
 
   /** The most payload of a frame. */
-  static int fragment(int bulk) {
-    return Math.min(bulk / 4, LARGEST_FRAGMENT);
+  static int maxPayload(int bulk) {
+    return Math.min(bulk / 4, MAX_PAYLOAD);
   }
 
   boolean write(Frame frame, Span data, long from) {
     int size = frame.size;
     long start = size > INLINE ? bulkStart(size) : bulkCount;
     long end = size > INLINE ? start + padded(size) : start;
-    if (!hasRoom(end) && !(refresh() && hasRoom(end))) {
+    if (!hasRoom(end) && !(reloadReadCount() && hasRoom(end))) {
       return false;
     }
     long slot = slot();
     if (size > 0) {
-      data.copyTo(from, memory, size > INLINE ? place(start) : slot + Frame.HEADER, size);
+      data.copyTo(from, memory, size > INLINE ? bulkAddress(start) : slot + Frame.HEADER, size);
     }
     frame.store(memory, slot);
     bulkCounts[count & (slots - 1)] = end;
@@ -92,7 +92,7 @@ final class Ring {
     }
     frame.load(memory, slot);
     if (frame.size > INLINE) {
-      frame.payload = place(bulkStart(frame.size));
+      frame.payload = bulkAddress(bulkStart(frame.size));
     }
     return true;
   }
@@ -104,12 +104,12 @@ final class Ring {
     WORD.setRelease(memory, readCountAt, ++count);
   }
 
-  void readerSleeps(boolean sleeps) {
+  void setReaderSleeps(boolean sleeps) {
     WORD.setVolatile(memory, sleepsAt, sleeps ? 1 : 0);
   }
 
   /** Whether the reader sleeps. It is then taken to be awake, so that it is woken only once. */
-  boolean rouseReader() {
+  boolean takeWakeup() {
     return (int) WORD.getOpaque(memory, sleepsAt) != 0
         && (int) WORD.getAndSet(memory, sleepsAt, 0) != 0;
   }
@@ -118,7 +118,7 @@ final class Ring {
     return count - knownRead < slots && bulkEnd - knownBulkRead <= bulk;
   }
 
-  private boolean refresh() {
+  private boolean reloadReadCount() {
     int read = (int) WORD.getAcquire(memory, readCountAt);
     if (read == knownRead) {
       return false;
@@ -138,12 +138,12 @@ final class Ring {
     return size <= left ? bulkCount : bulkCount + left;
   }
 
-  private long place(long start) {
+  private long bulkAddress(long start) {
     return bulkAt + (start & (bulk - 1));
   }
 
   private static int padded(int size) {
-    return (size + LINES - 1) & -LINES;
+    return (size + LINE_PAIR - 1) & -LINE_PAIR;
   }
 
   private static int slots(int bulk) {

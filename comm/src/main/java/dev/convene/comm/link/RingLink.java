@@ -16,15 +16,15 @@ import org.jspecify.annotations.Nullable;
  */
 final class RingLink extends Link {
   private static final int LOOPBACK_BULK = 128 << 10;
-  private static final int SHORTEST_FRAGMENT = 32 << 10;
+  private static final int MIN_DATA_PAYLOAD = 32 << 10;
 
   private final Ring out;
   private final Ring in;
-  private final ByteBuffer bell = ByteBuffer.allocateDirect(64);
+  private final ByteBuffer wakeupByte = ByteBuffer.allocateDirect(64);
 
   private RingLink(
       MemorySegment memory, long outAt, long inAt, int bulk, @Nullable SocketChannel socket) {
-    super(Ring.fragment(bulk), memory, socket);
+    super(Ring.maxPayload(bulk), memory, socket);
     out = new Ring(memory, outAt, bulk);
     in = new Ring(memory, inAt, bulk);
   }
@@ -41,8 +41,8 @@ final class RingLink extends Link {
 
   /** Long frames copy faster, but the two ends copy at the same time only if there are several. */
   @Override
-  public int fragmentOf(long bytes) {
-    return (int) Math.min(fragment, Math.max(SHORTEST_FRAGMENT, Long.highestOneBit(bytes / 16)));
+  public int payloadFor(long bytes) {
+    return (int) Math.min(maxPayload, Math.max(MIN_DATA_PAYLOAD, Long.highestOneBit(bytes / 16)));
   }
 
   @Override
@@ -72,23 +72,23 @@ final class RingLink extends Link {
   }
 
   @Override
-  public void fill() {
+  public void readSocket() {
     try {
-      ended |= socket != null && socket.read(bell.clear()) < 0;
+      ended |= socket != null && socket.read(wakeupByte.clear()) < 0;
     } catch (IOException reset) {
       ended = true;
     }
   }
 
   @Override
-  public void alarm(boolean on) {
-    in.readerSleeps(on);
+  public void armWakeup(boolean on) {
+    in.setReaderSleeps(on);
   }
 
   private void wakePeer() {
-    if (out.rouseReader() && socket != null) {
+    if (out.takeWakeup() && socket != null) {
       try {
-        socket.write(bell.clear().limit(1));
+        socket.write(wakeupByte.clear().limit(1));
       } catch (IOException expected) {
         // The peer has ended, which the next read shows.
       }

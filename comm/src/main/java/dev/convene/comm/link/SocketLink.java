@@ -15,7 +15,7 @@ import java.nio.channels.SocketChannel;
  * frames, as a rank may have thousands of peers with whom it swaps only a few bytes.
  */
 final class SocketLink extends Link {
-  private static final int FRAGMENT = 128 << 10;
+  private static final int MAX_PAYLOAD = 128 << 10;
 
   /** A buffer's room beyond a payload. It is also the most that is moved between long frames. */
   private static final int SLACK = 4 << 10;
@@ -34,14 +34,14 @@ final class SocketLink extends Link {
   }
 
   private SocketLink(SocketChannel channel, ByteBuffer in) {
-    super(FRAGMENT, whole(in), channel);
+    super(MAX_PAYLOAD, whole(in), channel);
     this.channel = channel;
     this.in = in;
   }
 
   @Override
-  public int fragmentOf(long bytes) {
-    return fragment;
+  public int payloadFor(long bytes) {
+    return maxPayload;
   }
 
   @Override
@@ -93,7 +93,7 @@ final class SocketLink extends Link {
   }
 
   @Override
-  public void fill() {
+  public void readSocket() {
     int length = nextLength();
     if (length > in.capacity()) {
       in = bufferFor(length - Frame.HEADER).put(in.flip().position(head));
@@ -111,7 +111,7 @@ final class SocketLink extends Link {
   }
 
   @Override
-  public void alarm(boolean on) {
+  public void armWakeup(boolean on) {
     int writable = on && out.hasRemaining() ? SelectionKey.OP_WRITE : 0;
     requireNonNull(key).interestOps(SelectionKey.OP_READ | writable);
   }

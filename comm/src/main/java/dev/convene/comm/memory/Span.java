@@ -34,28 +34,28 @@ public final class Span {
   /** The whole of a primitive array. */
   public static Span of(Object array) {
     Element element = Element.of(array.getClass().componentType());
-    return new Span().aimAtArray(array, element, 0, Array.getLength(array));
+    return new Span().wrapArray(array, element, 0, Array.getLength(array));
   }
 
-  public Span aimAtArray(Object values, Element type, long first, long count) {
+  public Span wrapArray(Object values, Element type, long first, long count) {
     array = values;
-    return bound(type, first << type.shift, count << type.shift);
+    return setBounds(type, first << type.shift, count << type.shift);
   }
 
-  public Span aimAtSegment(MemorySegment memory, Element type, long first, long count) {
+  public Span wrapSegment(MemorySegment memory, Element type, long first, long count) {
     array = null;
     segment = memory;
-    return bound(type, first << type.shift, count << type.shift);
+    return setBounds(type, first << type.shift, count << type.shift);
   }
 
   /** Aims at {@code count} elements of another span. */
-  public Span aimAt(Span whole, long first, long count) {
+  public Span wrapRange(Span whole, long first, long count) {
     array = whole.array;
     if (array == null) {
       segment = whole.segment;
     }
     int shift = whole.element.shift;
-    return bound(whole.element, whole.offset + (first << shift), count << shift);
+    return setBounds(whole.element, whole.offset + (first << shift), count << shift);
   }
 
   /** Aims at memory of its own, which is kept for the next time. Its content is undefined. */
@@ -64,7 +64,7 @@ public final class Span {
     if (segment.byteSize() < needed) {
       segment = Arena.ofAuto().allocate(Long.highestOneBit(2 * needed - 1), 64);
     }
-    return bound(type, 0, needed);
+    return setBounds(type, 0, needed);
   }
 
   /** Lets go of the program's memory. */
@@ -87,13 +87,13 @@ public final class Span {
   }
 
   /** False for a segment that is confined to another thread. */
-  public boolean isReachable() {
+  public boolean isAccessible() {
     return array != null || segment.isAccessibleBy(Thread.currentThread());
   }
 
   /** Throws now what a copy would throw later, in the middle of a message. */
   public void checkAccess() {
-    if (!isReachable()) {
+    if (!isAccessible()) {
       throw new WrongThreadException("the memory is confined to another thread");
     } else if (array == null && !segment.scope().isAlive()) {
       throw new IllegalStateException("the memory's arena is closed");
@@ -116,8 +116,8 @@ public final class Span {
 
   /** Copies bytes out. Both {@code from} and {@code length} are multiples of the element's size. */
   public void copyTo(long from, MemorySegment target, long at, long length) {
-    if (!goesByWords(length)) {
-      copyRunTo(from, target, at, length);
+    if (!isCopiedByWords(length)) {
+      bulkCopyTo(from, target, at, length);
       return;
     }
     for (long done = 0; done != length; done += Long.BYTES) {
@@ -127,8 +127,8 @@ public final class Span {
 
   /** Copies bytes in, as {@link #copyTo} copies them out. */
   public void copyFrom(long to, MemorySegment source, long at, long length) {
-    if (!goesByWords(length)) {
-      copyRunFrom(to, source, at, length);
+    if (!isCopiedByWords(length)) {
+      bulkCopyFrom(to, source, at, length);
       return;
     }
     for (long done = 0; done != length; done += Long.BYTES) {
@@ -174,7 +174,7 @@ public final class Span {
   }
 
   /** For a few words, the set-up of a bulk copy would be a seventh of a message's time. */
-  private boolean goesByWords(long length) {
+  private boolean isCopiedByWords(long length) {
     return length <= 3 * Long.BYTES
         && length % Long.BYTES == 0
         && (array instanceof byte[] || array instanceof double[] || array instanceof long[]);
@@ -199,7 +199,7 @@ public final class Span {
     }
   }
 
-  private void copyRunTo(long from, MemorySegment target, long at, long length) {
+  private void bulkCopyTo(long from, MemorySegment target, long at, long length) {
     Object values = array;
     if (values == null) {
       MemorySegment.copy(segment, offset + from, target, at, length);
@@ -224,7 +224,7 @@ public final class Span {
     }
   }
 
-  private void copyRunFrom(long to, MemorySegment source, long at, long length) {
+  private void bulkCopyFrom(long to, MemorySegment source, long at, long length) {
     Object values = array;
     if (values == null) {
       MemorySegment.copy(source, at, segment, offset + to, length);
@@ -248,7 +248,7 @@ public final class Span {
     }
   }
 
-  private Span bound(Element type, long firstByte, long length) {
+  private Span setBounds(Element type, long firstByte, long length) {
     element = type;
     offset = firstByte;
     bytes = length;

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.convene.comm.link.Handshake.Hello;
-import dev.convene.comm.link.Handshake.Verdict;
-import dev.convene.comm.link.SharedFile.Offer;
+import dev.convene.comm.link.Handshake.Reply;
+import dev.convene.comm.link.SharedMemoryFile.Location;
 import dev.convene.pmix.data.Proc;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -27,7 +27,8 @@ import org.junit.jupiter.api.Timeout;
 @Timeout(90)
 class HandshakeTest {
   private final byte[] secret = Handshake.random(Handshake.SECRET);
-  private final Hello hello = new Hello(new Proc("job", 3), new Offer("/proc/1/fd/9", "name", 4));
+  private final Hello hello =
+      new Hello(new Proc("job", 3), new Location("/proc/1/fd/9", "name", 4));
 
   @AutoClose private SocketChannel caller;
   @AutoClose private SocketChannel callee;
@@ -42,42 +43,42 @@ class HandshakeTest {
   }
 
   @Test
-  void ranksThatShareTheSecretMeet() throws Exception {
-    Future<Verdict> call = call(secret);
+  void ranksThatShareTheSecretConnect() throws Exception {
+    Future<Reply> call = call(secret);
     Handshake handshake = new Handshake(callee, secret);
-    assertThat(handshake.greet()).isEqualTo(hello);
-    handshake.answer(Verdict.RINGS);
-    assertThat(call.get()).isEqualTo(Verdict.RINGS);
+    assertThat(handshake.readHello()).isEqualTo(hello);
+    handshake.reply(Reply.RINGS);
+    assertThat(call.get()).isEqualTo(Reply.RINGS);
   }
 
   @Test
-  void neitherEndBelievesOneWithAnotherSecret() throws IOException {
-    Future<Verdict> call = call(new byte[Handshake.SECRET]);
+  void bothEndsRefuseAnotherSecret() throws IOException {
+    Future<Reply> call = call(new byte[Handshake.SECRET]);
     Handshake handshake = new Handshake(callee, secret);
-    assertThatThrownBy(handshake::greet).hasMessageContaining("does not know the job's secret");
-    handshake.answer(Verdict.SOCKET);
+    assertThatThrownBy(handshake::readHello).hasMessageContaining("does not know the job's secret");
+    handshake.reply(Reply.SOCKET);
     assertThatThrownBy(call::get).hasMessageContaining("does not know the job's secret");
   }
 
   @Test
   void anotherProtocolIsRefusedAtOnce() throws IOException {
     caller.write(ByteBuffer.wrap("GET / HTTP/1.1\r\n".getBytes(US_ASCII)));
-    assertThatThrownBy(new Handshake(callee, secret)::greet).hasMessageContaining("protocol");
+    assertThatThrownBy(new Handshake(callee, secret)::readHello).hasMessageContaining("protocol");
   }
 
   @Test
   void onlyTheOwnerCanOpenSharedMemoryAndOnlyUnderItsName() throws IOException {
-    try (SharedFile file = SharedFile.create(2).orElseThrow()) {
-      Offer offer = file.offer();
-      assertThat(Files.getPosixFilePermissions(Path.of(offer.path())))
+    try (SharedMemoryFile file = SharedMemoryFile.create(2).orElseThrow()) {
+      Location location = file.location();
+      assertThat(Files.getPosixFilePermissions(Path.of(location.path())))
           .isEqualTo(PosixFilePermissions.fromString("rw-------"));
-      assertThat(offer.map()).isPresent();
-      assertThat(new Offer(offer.path(), "another", offer.bulk()).map()).isEmpty();
+      assertThat(location.map()).isPresent();
+      assertThat(new Location(location.path(), "another", location.bulk()).map()).isEmpty();
     }
   }
 
-  private Future<Verdict> call(byte[] known) {
-    FutureTask<Verdict> call = new FutureTask<>(() -> new Handshake(caller, known).call(hello));
+  private Future<Reply> call(byte[] known) {
+    FutureTask<Reply> call = new FutureTask<>(() -> new Handshake(caller, known).initiate(hello));
     Thread.ofPlatform().daemon().start(call);
     return call;
   }

@@ -27,15 +27,15 @@ class RingTest {
     new Random(1).nextBytes(noise);
     CompletableFuture<Void> writing =
         CompletableFuture.runAsync(
-            () -> write(new Ring(memory, 0, bulk), Span.of(noise), Ring.fragment(bulk)));
+            () -> write(new Ring(memory, 0, bulk), Span.of(noise), Ring.maxPayload(bulk)));
 
     Ring reader = new Ring(memory, 0, bulk);
     SplittableRandom sizes = new SplittableRandom(2);
     Frame frame = new Frame();
     for (int i = 0; i < FRAMES; i++) {
       until(() -> reader.peek(frame));
-      assertThat(new long[] {frame.label, frame.total, frame.size})
-          .isEqualTo(new long[] {i, ~i, size(sizes, Ring.fragment(bulk))});
+      assertThat(new long[] {frame.tag, frame.collectiveCount, frame.size})
+          .isEqualTo(new long[] {i, ~i, size(sizes, Ring.maxPayload(bulk))});
       MemorySegment wanted = MemorySegment.ofArray(noise).asSlice(i % 1021, frame.size);
       assertThat(memory.asSlice(frame.payload, frame.size).mismatch(wanted)).isEqualTo(-1);
       // What is read may be overwritten at once, and must not be mistaken for a frame.
@@ -47,20 +47,20 @@ class RingTest {
   }
 
   @Test
-  void aSleepingReaderIsRousedOnce() {
+  void aSleepingReaderIsWokenOnce() {
     MemorySegment memory = Arena.ofAuto().allocate(Ring.footprint(32 << 10), 128);
     Ring writer = new Ring(memory, 0, 32 << 10);
-    assertThat(writer.rouseReader()).isFalse();
-    new Ring(memory, 0, 32 << 10).readerSleeps(true);
-    assertThat(writer.rouseReader()).isTrue();
-    assertThat(writer.rouseReader()).isFalse();
+    assertThat(writer.takeWakeup()).isFalse();
+    new Ring(memory, 0, 32 << 10).setReaderSleeps(true);
+    assertThat(writer.takeWakeup()).isTrue();
+    assertThat(writer.takeWakeup()).isFalse();
   }
 
   @ParameterizedTest
   @ValueSource(ints = {2, 4, 8, 12, 16, 24, 32})
   void allPairsOfRanksFitInAContainer(int ranks) {
     long space = 64 << 20;
-    assertThat(Ring.footprint(SharedFile.bulk(space, ranks)) * ranks * (ranks - 1))
+    assertThat(Ring.footprint(SharedMemoryFile.bulk(space, ranks)) * ranks * (ranks - 1))
         .isLessThan(space);
   }
 
@@ -68,10 +68,10 @@ class RingTest {
     SplittableRandom sizes = new SplittableRandom(2);
     Frame frame = new Frame();
     for (int i = 0; i < FRAMES; i++) {
-      frame.label = i;
-      frame.total = ~i;
+      frame.tag = i;
+      frame.collectiveCount = ~i;
       frame.size = size(sizes, largest);
-      until(() -> ring.write(frame, noise, frame.label % 1021));
+      until(() -> ring.write(frame, noise, frame.tag % 1021));
     }
   }
 

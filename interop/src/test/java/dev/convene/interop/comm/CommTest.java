@@ -27,25 +27,25 @@ class CommTest {
 
   @Test
   void collectivesMatchTheirModelsOnOneHost(Sandbox sandbox) {
-    assertPassed(run(sandbox.convene("-n 9"), Models.class, 1), 9, Host.NAME);
+    assertPassed(run(sandbox.convene("-n 9"), CollectiveCases.class, 1), 9, Host.NAME);
   }
 
   @Test
   void collectivesMatchTheirModelsOnThreeHosts(Sandbox sandbox) {
     Command convene = Cluster.shared().convene(sandbox, "-n 9 " + THREE_HOSTS);
-    assertPassed(run(convene, Models.class, 2), 9, HOSTS);
+    assertPassed(run(convene, CollectiveCases.class, 2), 9, HOSTS);
   }
 
   @Test
   void messagesThroughSharedMemory(Sandbox sandbox) {
-    assertPassed(run(sandbox.convene("-n 3"), Messages.class), 3, Host.NAME);
+    assertPassed(run(sandbox.convene("-n 3"), PointToPointCases.class), 3, Host.NAME);
     sandbox.assertNothingLeft();
   }
 
   @Test
   void messagesThroughTcp(Sandbox sandbox) {
     Command convene = Cluster.shared().convene(sandbox, "-n 3 " + THREE_HOSTS);
-    assertPassed(run(convene, Messages.class), 3, HOSTS);
+    assertPassed(run(convene, PointToPointCases.class), 3, HOSTS);
   }
 
   /** It has room for some pairs' smallest rings, and the rest must use TCP. */
@@ -56,12 +56,12 @@ class CommTest {
         sandbox
             .command("unshare", "--mount")
             .script("mount -t tmpfs -o size=200k none /dev/shm && exec convene -n 3 \"$@\"");
-    assertPassed(run(convene, Messages.class, 4), 3, Host.NAME);
+    assertPassed(run(convene, PointToPointCases.class, 4), 3, Host.NAME);
   }
 
   @Test
   void sharedMemoryHasNoNameToBeLeftBehind(Sandbox sandbox) {
-    Running job = ranks(sandbox.convene("-n 2"), Mishaps.class, "hold").start().awaitLines(2);
+    Running job = ranks(sandbox.convene("-n 2"), FailureCases.class, "hold").start().awaitLines(2);
 
     List<String> rings = new ArrayList<>();
     for (ProcessHandle process : sandbox.processes("java")) {
@@ -75,19 +75,21 @@ class CommTest {
   @Test
   void callsAllocateNothingAndAMessageMayPassTwoGigabytes(Sandbox sandbox) {
     Command convene = sandbox.convene("-n 2 -x GLIBC_TUNABLES=glibc.malloc.hugetlb=1");
-    assertPassed(convene.with(Programs.jar(Extremes.class)).limit(LONG).run(), 2, Host.NAME);
+    assertPassed(
+        convene.with(Programs.jar(AllocationAndSizeCases.class)).limit(LONG).run(), 2, Host.NAME);
   }
 
   @Test
   void communicatorsOfEveryKind(Sandbox sandbox) {
     Command convene = Cluster.shared().convene(sandbox, "-n 5 " + THREE_HOSTS);
-    assertPassed(run(convene, Families.class), 5, HOSTS);
+    assertPassed(run(convene, CommunicatorCases.class), 5, HOSTS);
   }
 
   @Test
-  void aSpawnedJobMeetsItsParents(Sandbox sandbox) {
+  void aSpawnedJobConnectsToItsParent(Sandbox sandbox) {
     Command convene = Cluster.shared().convene(sandbox, "-n 2 -H host1:2,host2:3");
-    Outcome job = run(convene, Families.class, Programs.jar(Families.class)).expect(0);
+    Outcome job =
+        run(convene, CommunicatorCases.class, Programs.jar(CommunicatorCases.class)).expect(0);
 
     List<String> wanted = new ArrayList<>(lines(2, "host1"));
     wanted.addAll(lines(3, "host2"));
@@ -95,14 +97,14 @@ class CommTest {
   }
 
   @Test
-  void aSpawnedJobMeetsItsParentsUnderPrterun(Sandbox sandbox) {
+  void aSpawnedJobConnectsToItsParentUnderPrterun(Sandbox sandbox) {
     Command prterun =
         sandbox.command(Mpi.OPEN_MPI_5.tool("prterun"), "--allow-run-as-root", "-n", 2);
     Outcome job =
         run(
             prterun.env("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
-            Families.class,
-            Programs.java(Families.class.getName()));
+            CommunicatorCases.class,
+            Programs.java(CommunicatorCases.class.getName()));
 
     List<String> wanted = new ArrayList<>(lines(2, Host.NAME));
     wanted.addAll(lines(3, Host.NAME));
@@ -111,7 +113,7 @@ class CommTest {
 
   @Test
   void aDeadPeerIsNamedToAllWhoWaitForIt(Sandbox sandbox) {
-    Outcome job = run(sandbox.convene("-n 5 --keep-going"), Mishaps.class, "die").expect(9);
+    Outcome job = run(sandbox.convene("-n 5 --keep-going"), FailureCases.class, "die").expect(9);
 
     assertThat(job.lines())
         .as("%s", job)
@@ -120,12 +122,12 @@ class CommTest {
 
   @Test
   void aReceiveFromAnySourceWaitsUntilAllHaveLeft(Sandbox sandbox) {
-    assertPassed(run(sandbox.convene("-n 3"), Mishaps.class, "leave"), 3, Host.NAME);
+    assertPassed(run(sandbox.convene("-n 3"), FailureCases.class, "leave"), 3, Host.NAME);
   }
 
   @Test
   void anExceptionOnItsWayThroughCloseEndsTheJob(Sandbox sandbox) {
-    Outcome job = run(sandbox.convene("-n 3"), Mishaps.class, "throw").expect(1);
+    Outcome job = run(sandbox.convene("-n 3"), FailureCases.class, "throw").expect(1);
 
     assertThat(job.stderr()).contains("IllegalStateException: planted");
     sandbox.assertNothingLeft();
@@ -133,14 +135,15 @@ class CommTest {
 
   @Test
   void anExceptionInAnyThreadEndsTheJob(Sandbox sandbox) {
-    Outcome job = run(sandbox.convene("-n 2"), Mishaps.class, "thread").expect(1);
+    Outcome job = run(sandbox.convene("-n 2"), FailureCases.class, "thread").expect(1);
 
     assertThat(String.join("\n", job.notices())).contains(Host.rank(1), "NoSuchElementException");
   }
 
   @Test
   void collectivesThatDoNotMatchAreReportedWithBothRanks(Sandbox sandbox) {
-    List<String> said = run(sandbox.convene("-n 2"), Mishaps.class, "mismatch").expect(0).lines();
+    List<String> said =
+        run(sandbox.convene("-n 2"), FailureCases.class, "mismatch").expect(0).lines();
 
     assertReported(said, 0, "rank 0 made call 1, allReduce of 1 int by SUM", "allReduce of 2 ints");
     assertReported(said, 1, "by SUM", "rank 1 made call 1, allReduce of 100000 ints by MAX");
@@ -153,30 +156,30 @@ class CommTest {
 
   @Test
   void countsThatDifferAreReportedThoughEveryMessageFits(Sandbox sandbox) {
-    assertPassed(run(sandbox.convene("-n 3"), Mishaps.class, "counts"), 3, Host.NAME);
+    assertPassed(run(sandbox.convene("-n 3"), FailureCases.class, "counts"), 3, Host.NAME);
   }
 
   @Test
   void aRankThatClosesInPlaceOfACollectiveIsNamed(Sandbox sandbox) {
-    assertPassed(run(sandbox.convene("-n 3"), Mishaps.class, "skip"), 3, Host.NAME);
+    assertPassed(run(sandbox.convene("-n 3"), FailureCases.class, "skip"), 3, Host.NAME);
   }
 
   @Test
   void anInterruptedThreadCanCloseTheWorld(Sandbox sandbox) {
-    assertPassed(run(sandbox.convene("-n 2"), Mishaps.class, "interrupt"), 2, Host.NAME);
+    assertPassed(run(sandbox.convene("-n 2"), FailureCases.class, "interrupt"), 2, Host.NAME);
   }
 
   @Test
   void anInterfaceThatIsNotThereIsNamed(Sandbox sandbox) {
     Command convene = Cluster.shared().convene(sandbox, "-n 2 -x CONVENE_IFACE=ib7 " + THREE_HOSTS);
 
-    assertThat(run(convene, Families.class).expect(1).stderr())
+    assertThat(run(convene, CommunicatorCases.class).expect(1).stderr())
         .contains("CONVENE_IFACE names 'ib7', which has no address here");
   }
 
   @Test
   void aLauncherWithoutPmixIsRefused(Sandbox sandbox) {
-    Outcome job = run(Mpi.MPICH_4.launcher(sandbox, 2), Families.class);
+    Outcome job = run(Mpi.MPICH_4.launcher(sandbox, 2), CommunicatorCases.class);
 
     assertThat(job.status()).isNotZero();
     assertThat(job.stderr()).contains("this launcher offers no PMIx");

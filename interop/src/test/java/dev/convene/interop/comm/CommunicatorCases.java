@@ -1,8 +1,8 @@
 package dev.convene.interop.comm;
 
-import static dev.convene.interop.comm.Checks.check;
-import static dev.convene.interop.comm.Checks.failing;
-import static dev.convene.interop.comm.Checks.same;
+import static dev.convene.interop.comm.RankAssertions.check;
+import static dev.convene.interop.comm.RankAssertions.failing;
+import static dev.convene.interop.comm.RankAssertions.same;
 
 import dev.convene.comm.Attribute;
 import dev.convene.comm.Census;
@@ -16,29 +16,29 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Makes communicators in every way. With a command as its arguments, it spawns that. */
-public final class Families {
-  private Families() {}
+public final class CommunicatorCases {
+  private CommunicatorCases() {}
 
   public static void main(String[] arguments) {
     try (Communicator world = Communicator.world()) {
       if (Communicator.parent().isPresent()) {
-        meet(Communicator.parent().get(), true);
+        useInterCommunicator(Communicator.parent().get(), true);
       } else if (arguments.length > 0) {
         App child = App.of(arguments[0], Arrays.copyOfRange(arguments, 1, arguments.length));
-        meet(world.spawn(child.ranks(3)), false);
+        useInterCommunicator(world.spawn(child.ranks(3)), false);
         if (System.getenv("CONVENE_JOB") != null) {
           failing(Reason.LAUNCHER, "cannot spawn", () -> world.spawn(App.of("./absent")));
         }
       } else {
-        divide(world);
+        splitAndConnect(world);
         attributes(world);
       }
-      Checks.passed(world);
+      RankAssertions.passed(world);
     }
   }
 
   /** Needs five ranks. */
-  private static void divide(Communicator world) {
+  private static void splitAndConnect(Communicator world) {
     int rank = world.rank();
     Communicator half = world.split(rank % 2, -rank);
     half.setName(rank % 2 == 0 ? "even" : "odd");
@@ -61,12 +61,12 @@ public final class Families {
     check(
         census.entries().contains(new Census.Entry(inter.id(), Census.Kind.INTER, "", 5)), "inter");
     check(census.entries().stream().anyMatch(e -> e.name().equals("odd") && e.size() == 2), "name");
-    int[] prints = gather(world, census.toString().hashCode());
-    same(Arrays.stream(prints).distinct().count(), 1L, "all ranks number alike");
-    meet(inter, rank % 2 == 0);
+    int[] hashes = gather(world, census.toString().hashCode());
+    same(Arrays.stream(hashes).distinct().count(), 1L, "all ranks number alike");
+    useInterCommunicator(inter, rank % 2 == 0);
   }
 
-  private static void meet(InterCommunicator original, boolean high) {
+  private static void useInterCommunicator(InterCommunicator original, boolean high) {
     try (InterCommunicator inter = original.duplicate()) {
       for (int peer = 0; peer < inter.remoteSize(); peer++) {
         inter.send(new long[] {inter.id(), inter.rank()}, peer, 0);

@@ -1,6 +1,6 @@
 package dev.convene.interop.comm;
 
-import static dev.convene.interop.comm.Checks.same;
+import static dev.convene.interop.comm.RankAssertions.same;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import com.sun.management.ThreadMXBean;
@@ -13,18 +13,18 @@ import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 
 /** Two ranks check that calls allocate nothing, and that a message may pass 2 GB. */
-public final class Extremes {
-  private Extremes() {}
+public final class AllocationAndSizeCases {
+  private AllocationAndSizeCases() {}
 
   public static void main(String[] arguments) {
     try (Communicator world = Communicator.world()) {
-      garbage(world);
-      huge(world);
-      Checks.passed(world);
+      callsAllocateNothing(world);
+      messageOverTwoGigabytes(world);
+      RankAssertions.passed(world);
     }
   }
 
-  private static void huge(Communicator world) {
+  private static void messageOverTwoGigabytes(Communicator world) {
     long bytes = (1L << 31) + (1 << 20);
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment data = arena.allocate(bytes, 8);
@@ -43,7 +43,7 @@ public final class Extremes {
   }
 
   /** The first rounds fill pools and link classes, so it waits for one that allocates nothing. */
-  private static void garbage(Communicator world) {
+  private static void callsAllocateNothing(Communicator world) {
     ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     Object[] messages = {
       new byte[8],

@@ -3,7 +3,7 @@ package dev.convene.comm;
 import dev.convene.comm.memory.Element;
 
 /** The built-in operations. The common ones have plain loops, which the compiler vectorizes. */
-enum Builtin {
+enum BuiltinOp {
   SUM,
   PRODUCT,
   MIN,

@@ -18,14 +18,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The log of a traced rank, with its calls under MPI's names and its communicators. */
-final class Tape {
+final class TraceLog {
   /** A communicator as the log knows it. Its members are the local ones, and then any remote. */
-  static final class Scope {
+  static final class TracedCommunicator {
     final int id;
     final List<Member> members;
     int collectives;
 
-    private Scope(int id, List<Member> members) {
+    private TracedCommunicator(int id, List<Member> members) {
       this.id = id;
       this.members = members;
     }
@@ -35,21 +35,21 @@ final class Tape {
   final int init;
   final int finalize;
 
-  private final int[] names = new int[Operation.values().length];
+  private final int[] names = new int[ApiCall.values().length];
   private List<Member> world = List.of();
   private int lastId;
 
-  private Tape(LogWriter log) {
+  private TraceLog(LogWriter log) {
     this.log = log;
     init = log.name("MPI_Init", CallCategory.LIFECYCLE);
     finalize = log.name("MPI_Finalize", CallCategory.LIFECYCLE);
-    for (Operation operation : Operation.values()) {
-      names[operation.code()] = log.name("MPI_" + mpiName(operation), role(operation));
+    for (ApiCall call : ApiCall.values()) {
+      names[call.code()] = log.name("MPI_" + mpiName(call), role(call));
     }
   }
 
   /** Null unless {@code --trace} has asked for it and there is room, which the report will tell. */
-  static @Nullable Tape open() {
+  static @Nullable TraceLog open() {
     String folder = System.getenv(LogWriter.FOLDER_VARIABLE);
     if (folder == null) {
       return null;
@@ -67,16 +67,16 @@ final class Tape {
               program,
               "Java " + Runtime.version().feature());
       long limit = Long.parseLong(variables.get(LogWriter.LIMIT_VARIABLE));
-      return new Tape(
+      return new TraceLog(
           new LogWriter(
-              Path.of(folder), limit, info, () -> System.nanoTime() - base, timeAt(base)));
+              Path.of(folder), limit, info, () -> System.nanoTime() - base, epochNanosAt(base)));
     } catch (IOException | IllegalArgumentException e) {
       return null;
     }
   }
 
-  int nameOf(Operation operation) {
-    return names[operation.code()];
+  int nameOf(ApiCall call) {
+    return names[call.code()];
   }
 
   /**
@@ -84,34 +84,34 @@ final class Tape {
    *
    * @param operation what made it; null while the rank joins its job
    */
-  synchronized Scope define(
-      CommIdentity made,
+  synchronized TracedCommunicator define(
+      CommIdentity identity,
       List<Member> local,
       List<Member> addressed,
-      @Nullable Scope parent,
-      @Nullable Operation operation) {
-    boolean inter = made.kind() == CommIdentity.Kind.INTER;
-    Scope scope =
-        new Scope(
+      @Nullable TracedCommunicator parent,
+      @Nullable ApiCall call) {
+    boolean inter = identity.kind() == CommIdentity.Kind.INTER;
+    TracedCommunicator traced =
+        new TracedCommunicator(
             ++lastId, inter ? Stream.concat(local.stream(), addressed.stream()).toList() : local);
-    if (scope.id == CommDefinition.WORLD) {
+    if (traced.id == CommDefinition.WORLD) {
       world = local;
-    } else if (scope.id != CommDefinition.SELF) {
-      Scope all = new Scope(CommDefinition.WORLD, world);
-      Scope from = parent == null ? all : parent;
-      Origin origin = inter ? originOfInter(operation) : Origin.AS_INTRA;
+    } else if (traced.id != CommDefinition.SELF) {
+      TracedCommunicator all = new TracedCommunicator(CommDefinition.WORLD, world);
+      TracedCommunicator from = parent == null ? all : parent;
+      Origin origin = inter ? originOfInter(call) : Origin.AS_INTRA;
       List<CommDefinition.MemberRange> ranges = new ArrayList<>(runs(false, local, from));
       if (inter) {
         ranges.addAll(runs(true, addressed, origin == Origin.AS_INTER ? from : all));
       }
-      int name = operation == null ? init : nameOf(operation);
-      log.define(new CommDefinition(scope.id, from.id, origin, log.ticks(), name, ranges));
+      int name = call == null ? init : nameOf(call);
+      log.define(new CommDefinition(traced.id, from.id, origin, log.ticks(), name, ranges));
     }
-    return scope;
+    return traced;
   }
 
-  private static Origin originOfInter(@Nullable Operation operation) {
-    return switch (operation) {
+  private static Origin originOfInter(@Nullable ApiCall call) {
+    return switch (call) {
       case null -> Origin.BY_BEING_SPAWNED;
       case SPAWN -> Origin.BY_SPAWNING;
       case CONNECT -> Origin.BY_BRIDGE;
@@ -120,7 +120,7 @@ final class Tape {
   }
 
   private static List<CommDefinition.MemberRange> runs(
-      boolean remote, List<Member> members, Scope base) {
+      boolean remote, List<Member> members, TracedCommunicator base) {
     Map<Member, Integer> indices = new HashMap<>();
     base.members.forEach(member -> indices.put(member, indices.size()));
     int[] found = members.stream().mapToInt(member -> indices.getOrDefault(member, -1)).toArray();
@@ -130,7 +130,7 @@ final class Tape {
   /**
    * The time of day at a moment of the other clock: the best of a few tries, as any may be slow.
    */
-  private static long timeAt(long moment) {
+  private static long epochNanosAt(long moment) {
     long time = 0;
     long narrowest = Long.MAX_VALUE;
     for (int i = 0; i < 8; i++) {
@@ -145,8 +145,8 @@ final class Tape {
     return time;
   }
 
-  private static String mpiName(Operation operation) {
-    return switch (operation) {
+  private static String mpiName(ApiCall call) {
+    return switch (call) {
       case BARRIER -> "Barrier";
       case BROADCAST -> "Bcast";
       case REDUCE -> "Reduce";
@@ -187,13 +187,13 @@ final class Tape {
     };
   }
 
-  private static CallCategory role(Operation operation) {
-    return switch (operation) {
+  private static CallCategory role(ApiCall call) {
+    return switch (call) {
       case SEND, RECEIVE, SEND_RECEIVE, SEND_ASYNC, RECEIVE_ASYNC, PROBE, TRY_PROBE ->
           CallCategory.POINT_TO_POINT;
       case AWAIT, AWAIT_ALL, AWAIT_ANY, IS_DONE, CANCEL -> CallCategory.WAIT;
       default ->
-          mpiName(operation).contains("omm_") ? CallCategory.COMMUNICATOR : CallCategory.COLLECTIVE;
+          mpiName(call).contains("omm_") ? CallCategory.COMMUNICATOR : CallCategory.COLLECTIVE;
     };
   }
 }

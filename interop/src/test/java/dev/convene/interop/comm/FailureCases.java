@@ -1,6 +1,6 @@
 package dev.convene.interop.comm;
 
-import static dev.convene.interop.comm.Checks.failing;
+import static dev.convene.interop.comm.RankAssertions.failing;
 
 import dev.convene.comm.CommException;
 import dev.convene.comm.CommException.Reason;
@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** Goes wrong in the way that its argument names. */
-public final class Mishaps {
-  private Mishaps() {}
+public final class FailureCases {
+  private FailureCases() {}
 
   public static void main(String[] arguments) throws InterruptedException {
     try (Communicator world = Communicator.world()) {
@@ -33,7 +33,7 @@ public final class Mishaps {
         }
         case "hold" -> {
           world.barrier();
-          Checks.passed(world);
+          RankAssertions.passed(world);
           Thread.currentThread().join();
         }
         case "die" -> die(world);
@@ -72,7 +72,7 @@ public final class Mishaps {
     if (world.rank() == 1) {
       failing(Reason.PEER_LOST, "rank 2 has closed its world", () -> world.probe(2, 0));
     }
-    Checks.passed(world);
+    RankAssertions.passed(world);
   }
 
   /** Rank 1 leaves in good order, and has never had a link. */
@@ -81,13 +81,14 @@ public final class Mishaps {
     if (world.rank() == 0) {
       Request any = world.receiveAsync(data, Communicator.ANY_SOURCE, 0);
       failing(Reason.PEER_LOST, "rank 1 has closed its world", () -> world.probe(1, 0));
-      Checks.check(any.await(Duration.ofMillis(1200)).isEmpty(), "it goes on waiting for rank 2");
+      RankAssertions.check(
+          any.await(Duration.ofMillis(1200)).isEmpty(), "it goes on waiting for rank 2");
       world.send(data, 2, 0);
       failing(Reason.PEER_LOST, "no rank is left", any::await);
     } else if (world.rank() == 2) {
       world.receive(data, 0, 0);
     }
-    Checks.passed(world);
+    RankAssertions.passed(world);
   }
 
   /** Three ranks' counts have one sum, and give every message the length that is expected. */
@@ -109,7 +110,7 @@ public final class Mishaps {
           });
     }
     world.barrier();
-    Checks.passed(world);
+    RankAssertions.passed(world);
   }
 
   /** Rank 1 closes a communicator in place of its second collective, and stays in the job. */
@@ -121,15 +122,15 @@ public final class Mishaps {
       }
     }
     world.barrier();
-    Checks.passed(world);
+    RankAssertions.passed(world);
   }
 
   private static void interrupt(Communicator world) {
     world.barrier();
     Thread.currentThread().interrupt();
     world.close();
-    Checks.check(Thread.interrupted(), "the interrupt stays pending");
-    Checks.passed(world);
+    RankAssertions.check(Thread.interrupted(), "the interrupt stays pending");
+    RankAssertions.passed(world);
   }
 
   /** Each of two ranks prints how each of these failed. */

@@ -2,7 +2,7 @@ package dev.convene.comm.link;
 
 import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
-import dev.convene.comm.link.Arrival.Fate;
+import dev.convene.comm.link.ConnectResult.PeerState;
 import dev.convene.pmix.Pmix;
 import dev.convene.pmix.PmixException;
 import dev.convene.pmix.data.Proc;
@@ -17,29 +17,34 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** What ranks publish through PMIx, each value fetched only when a peer first needs it. */
-record Directory(Pmix pmix) {
-  private static final String CARD = "convene.comm.card";
-  private static final String ADDRESSES = "convene.comm.addresses";
-  private static final String LEFT = "convene.comm.left";
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+record ContactExchange(Pmix pmix) {
+  private static final String CONTACT_KEY = "convene.comm.card";
+  private static final String ADDRESSES_KEY = "convene.comm.addresses";
+  private static final String CLOSED_KEY = "convene.comm.left";
+  private static final Duration GET_TIMEOUT = Duration.ofMinutes(2);
 
   /** How to reach a rank from its own host. */
   @SuppressWarnings("ArrayRecordComponent")
-  record Card(String host, int port, byte[] secret) {}
+  record Contact(String host, int port, byte[] secret) {}
 
-  void publish(Card card) {
-    put(CARD, new ByteWriter().terminatedText(card.host()).i32(card.port()).bytes(card.secret()));
+  void publish(Contact contact) {
+    put(
+        CONTACT_KEY,
+        new ByteWriter()
+            .terminatedText(contact.host())
+            .i32(contact.port())
+            .bytes(contact.secret()));
   }
 
   /** How to reach this rank from other hosts. */
   void publish(List<InetAddress> addresses, int port) {
     ByteWriter out = new ByteWriter().i32(port);
     addresses.forEach(address -> out.u8(address.getAddress().length).bytes(address.getAddress()));
-    put(ADDRESSES, out);
+    put(ADDRESSES_KEY, out);
   }
 
-  void publishLeaving() {
-    put(LEFT, new ByteWriter().u8(1));
+  void publishClosed() {
+    put(CLOSED_KEY, new ByteWriter().u8(1));
   }
 
   /**
@@ -49,13 +54,13 @@ record Directory(Pmix pmix) {
     pmix.commit();
   }
 
-  Card card(Proc rank) {
-    ByteReader in = get(rank, CARD);
-    return new Card(in.terminatedText(), in.i32(), in.bytes(Handshake.SECRET));
+  Contact contact(Proc rank) {
+    ByteReader in = get(rank, CONTACT_KEY);
+    return new Contact(in.terminatedText(), in.i32(), in.bytes(Handshake.SECRET));
   }
 
   List<InetSocketAddress> addresses(Proc rank) throws IOException {
-    ByteReader in = get(rank, ADDRESSES);
+    ByteReader in = get(rank, ADDRESSES_KEY);
     int port = in.i32();
     List<InetSocketAddress> addresses = new ArrayList<>();
     while (in.remaining() > 0) {
@@ -68,15 +73,15 @@ record Directory(Pmix pmix) {
    * Whether a rank that does not answer has closed its world. Only Convene is sure to keep a rank's
    * last values, and only while its job runs.
    */
-  Fate fateOf(Proc rank) {
+  PeerState stateOf(Proc rank) {
     if (!rank.job().equals(System.getenv("CONVENE_JOB"))) {
-      return Fate.UNKNOWN;
+      return PeerState.UNKNOWN;
     }
     try {
-      pmix.get(rank, LEFT, Duration.ofSeconds(2));
-      return Fate.LEFT;
+      pmix.get(rank, CLOSED_KEY, Duration.ofSeconds(2));
+      return PeerState.CLOSED;
     } catch (PmixException e) {
-      return e.status().equals(Status.TIMEOUT) ? Fate.UNKNOWN : Fate.DIED;
+      return e.status().equals(Status.TIMEOUT) ? PeerState.UNKNOWN : PeerState.DIED;
     }
   }
 
@@ -85,6 +90,6 @@ record Directory(Pmix pmix) {
   }
 
   private ByteReader get(Proc rank, String key) {
-    return new ByteReader(pmix.get(rank, key, PATIENCE).asBytes());
+    return new ByteReader(pmix.get(rank, key, GET_TIMEOUT).asBytes());
   }
 }

@@ -6,7 +6,7 @@ import java.util.Locale;
 /**
  * The public calls that use the engine. The collective ones come first, so that 5 bits name them.
  */
-enum Operation {
+enum ApiCall {
   BARRIER,
   BROADCAST,
   REDUCE,
@@ -45,9 +45,9 @@ enum Operation {
   NAME,
   CLOSE;
 
-  private static final List<Operation> ALL = List.of(values());
+  private static final List<ApiCall> ALL = List.of(values());
 
-  static Operation ofCode(int code) {
+  static ApiCall ofCode(int code) {
     return ALL.get(code);
   }
 

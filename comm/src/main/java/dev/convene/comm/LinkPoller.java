@@ -2,7 +2,7 @@ package dev.convene.comm;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.convene.comm.link.Arrival;
+import dev.convene.comm.link.ConnectResult;
 import dev.convene.comm.link.Link;
 import dev.convene.pmix.data.Proc;
 import java.io.IOException;
@@ -16,18 +16,18 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Function;
 
 /** The peers that have a link, and the selector over their sockets. */
-final class Wires {
+final class LinkPoller {
   private final Selector selector;
-  private final Function<Proc, Peer> named;
-  private final Queue<Arrival> arrivals = new ConcurrentLinkedQueue<>();
+  private final Function<Proc, Peer> peerByName;
+  private final Queue<ConnectResult> results = new ConcurrentLinkedQueue<>();
 
   /** Replaced, not changed, since a peer can be lost in the middle of a pass. */
   private Peer[] peers = {};
 
   private int remote;
 
-  Wires(Function<Proc, Peer> named) throws IOException {
-    this.named = named;
+  LinkPoller(Function<Proc, Peer> peerByName) throws IOException {
+    this.peerByName = peerByName;
     selector = Selector.open();
   }
 
@@ -44,8 +44,8 @@ final class Wires {
   }
 
   /** Any thread may call this, without the lock. */
-  void arrive(Arrival arrival) {
-    arrivals.add(arrival);
+  void submit(ConnectResult result) {
+    results.add(result);
     wake();
   }
 
@@ -76,24 +76,24 @@ final class Wires {
    *
    * @param sockets whether to spend a system call on looking at them
    */
-  boolean sweep(boolean sockets) {
+  boolean pollAll(boolean sockets) {
     if (sockets) {
       select(0);
     }
     boolean moved = false;
-    for (Arrival arrival = arrivals.poll(); arrival != null; arrival = arrivals.poll()) {
-      adopt(named.apply(arrival.peer()), arrival);
+    for (ConnectResult result = results.poll(); result != null; result = results.poll()) {
+      apply(peerByName.apply(result.peer()), result);
       moved = true;
     }
     for (Peer peer : peers) {
-      moved |= peer.pump(false);
+      moved |= peer.poll(false);
     }
     return moved;
   }
 
-  void alarm(boolean on) {
+  void armWakeups(boolean on) {
     for (Peer peer : peers) {
-      requireNonNull(peer.link).alarm(on);
+      requireNonNull(peer.link).armWakeup(on);
     }
   }
 
@@ -101,9 +101,9 @@ final class Wires {
   void select(long millis) {
     try {
       if (millis == 0) {
-        selector.selectNow(Wires::fill);
+        selector.selectNow(LinkPoller::fill);
       } else {
-        selector.select(Wires::fill, millis);
+        selector.select(LinkPoller::fill, millis);
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -115,24 +115,24 @@ final class Wires {
     selector.wakeup();
   }
 
-  private void adopt(Peer peer, Arrival arrival) {
+  private void apply(Peer peer, ConnectResult result) {
     boolean awaited = peer.link == null && peer.loss == null;
-    if (arrival instanceof Arrival.Linked linked) {
+    if (result instanceof ConnectResult.Connected connected) {
       if (awaited) {
-        add(peer, linked.link());
+        add(peer, connected.link());
       } else {
-        linked.link().close();
+        connected.link().close();
       }
-    } else if (awaited && arrival instanceof Arrival.Failed failed) {
-      peer.lose(
-          failed.fate() == Arrival.Fate.LEFT
+    } else if (awaited && result instanceof ConnectResult.Failed failed) {
+      peer.markLost(
+          failed.state() == ConnectResult.PeerState.CLOSED
               ? Peer.CLOSED
               : "has ended or cannot be reached (" + failed.reason() + ")",
-          failed.fate() == Arrival.Fate.DIED);
+          failed.state() == ConnectResult.PeerState.DIED);
     }
   }
 
   private static void fill(SelectionKey key) {
-    ((Link) key.attachment()).fill();
+    ((Link) key.attachment()).readSocket();
   }
 }

@@ -3,10 +3,10 @@ package dev.convene.interop.comm;
 import static dev.convene.comm.PointToPoint.ANY_SOURCE;
 import static dev.convene.comm.PointToPoint.ANY_TAG;
 import static dev.convene.comm.PointToPoint.NO_RANK;
-import static dev.convene.interop.comm.Checks.check;
-import static dev.convene.interop.comm.Checks.failing;
-import static dev.convene.interop.comm.Checks.same;
-import static dev.convene.interop.comm.Checks.throwing;
+import static dev.convene.interop.comm.RankAssertions.check;
+import static dev.convene.interop.comm.RankAssertions.failing;
+import static dev.convene.interop.comm.RankAssertions.same;
+import static dev.convene.interop.comm.RankAssertions.throwing;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
@@ -35,13 +35,13 @@ import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 
 /** Point to point, among three ranks. An argument says how many of the parts to run. */
-public final class Messages {
+public final class PointToPointCases {
   private final Communicator world;
   private final int rank;
   private final int next;
   private final int previous;
 
-  private Messages(Communicator world) {
+  private PointToPointCases(Communicator world) {
     this.world = world;
     rank = world.rank();
     next = (rank + 1) % 3;
@@ -50,19 +50,19 @@ public final class Messages {
 
   public static void main(String[] arguments) {
     try (Communicator world = Communicator.world()) {
-      Messages test = new Messages(world);
+      PointToPointCases test = new PointToPointCases(world);
       List<Runnable> parts =
           List.of(
               () -> test.kindsOfMemory(5),
               () -> test.kindsOfMemory(100_000),
               test::order,
               test::wildcards,
-              test::misfits,
-              test::justArrived,
-              test::bound,
+              test::wrongLengthOrType,
+              test::fastPath,
+              test::flowControl,
               test::requests,
-              test::idleness,
-              test::mistakes,
+              test::waitUsesLittleCpu,
+              test::badArguments,
               test::overlaps,
               test::stress,
               test::threads);
@@ -71,7 +71,7 @@ public final class Messages {
         part.run();
         world.barrier();
       }
-      Checks.passed(world);
+      RankAssertions.passed(world);
     }
   }
 
@@ -118,7 +118,7 @@ public final class Messages {
   /** Short and long messages keep their order, and one communicator's stay out of another. */
   private void order() {
     try (Communicator other = world.duplicate()) {
-      Request stray = other.sendAsync(new int[3], next, 1);
+      Request otherSend = other.sendAsync(new int[3], next, 1);
       Request[] sends =
           IntStream.range(0, 6)
               .mapToObj(i -> world.sendAsync(new int[i % 2 * 50_000 + i], next, i / 2))
@@ -132,7 +132,7 @@ public final class Messages {
       }
       same(other.receive(room, ANY_SOURCE, ANY_TAG).count(), 3L, "the other communicator");
       Request.awaitAll(sends);
-      stray.await();
+      otherSend.await();
     }
   }
 
@@ -154,7 +154,7 @@ public final class Messages {
     same(world.sendReceive(got[0], NO_RANK, 0, got[1], NO_RANK, 0).count(), 0L, "no rank");
   }
 
-  private void misfits() {
+  private void wrongLengthOrType() {
     for (int count : new int[] {2, 100_000}) {
       int[] small = new int[count - 1];
       String text = "rank %d sent %d ints with tag 0, but rank %d".formatted(previous, count, rank);
@@ -168,7 +168,7 @@ public final class Messages {
   }
 
   /** A message to oneself is still in its ring when the receive begins, which takes a short cut. */
-  private void justArrived() {
+  private void fastPath() {
     Communicator self = Communicator.self();
     int[] room = new int[2];
     for (int i = 0; i < 3000; i++) {
@@ -201,7 +201,7 @@ public final class Messages {
   }
 
   /** A sender that floods comes to wait, though its receiver is polling all the while. */
-  private void bound() {
+  private void flowControl() {
     Request[] flood = new Request[2000];
     if (rank == 0) {
       Arrays.setAll(flood, i -> world.sendAsync(numbers(i, 1000), 1, 0));
@@ -252,7 +252,7 @@ public final class Messages {
   }
 
   /** A long wait leaves the core to others. A busy machine can only make this easier to pass. */
-  private void idleness() {
+  private void waitUsesLittleCpu() {
     ThreadMXBean threads = ManagementFactory.getThreadMXBean();
     Duration wait = Duration.ofMillis(400);
     Request never = world.receiveAsync(new int[1], previous, 1);
@@ -263,7 +263,7 @@ public final class Messages {
     never.cancel();
   }
 
-  private void mistakes() {
+  private void badArguments() {
     Class<IllegalArgumentException> bad = IllegalArgumentException.class;
     int[] one = new int[1];
     throwing(bad, "from 0 to 2, not 3", () -> world.send(one, 3, 0));

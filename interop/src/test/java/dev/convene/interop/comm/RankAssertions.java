@@ -6,8 +6,8 @@ import java.util.Arrays;
 import java.util.Objects;
 
 /** Assertions for ranks, which have no test library. */
-final class Checks {
-  private Checks() {}
+final class RankAssertions {
+  private RankAssertions() {}
 
   static void same(Object actual, Object wanted, String what) {
     if (!Objects.deepEquals(actual, wanted)) {

@@ -20,31 +20,31 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 /** Makes inter-communicators: two leaders swap their sides, and each tells its own. */
-record Bridge(Session session, Communicator local) {
+record InterCommunicatorFactory(Session session, Communicator local) {
   /**
    * Tells a spawned job that its parent waits to be met, which one of another library would not.
    */
-  private static final String PARENT = "CONVENE_COMM_PARENT";
+  private static final String PARENT_VARIABLE = "CONVENE_COMM_PARENT";
 
   /** In place of a reason: the leader's arguments, which no other rank can check, are wrong. */
   private static final String BAD_ARGUMENT = "BAD_ARGUMENT";
 
   /** Where a leader finds the other. */
-  record Meeting(Peer leader, long context, int tag) {}
+  record RemoteLeader(Peer peer, long contextId, int tag) {}
 
   static Optional<Proc> waitingParent(Pmix pmix) {
-    String marked = System.getenv(PARENT);
-    return marked == null
+    String parentJob = System.getenv(PARENT_VARIABLE);
+    return parentJob == null
         ? Optional.empty()
-        : pmix.jobs().parent().filter(parent -> parent.job().equals(marked));
+        : pmix.jobs().parent().filter(parent -> parent.job().equals(parentJob));
   }
 
-  InterCommunicator toParent(Proc parent) {
-    Engine engine = session.engine;
-    local.beginCollective(Operation.CONNECT);
+  InterCommunicator connectToParent(Proc parent) {
+    Endpoint endpoint = session.endpoint;
+    local.beginCollective(ApiCall.CONNECT);
     try {
       return connect(
-          Operation.CONNECT, 0, () -> meeting(engine.peer(parent), engine.self().name.job()));
+          ApiCall.CONNECT, 0, () -> spawnLeader(endpoint.peer(parent), endpoint.self().name.job()));
     } finally {
       local.endCollective();
     }
@@ -52,9 +52,9 @@ record Bridge(Session session, Communicator local) {
 
   InterCommunicator spawn(App[] apps) {
     Pmix pmix = session.pmix();
-    session.widen();
+    session.listenOnAllInterfaces();
     return connect(
-        Operation.SPAWN,
+        ApiCall.SPAWN,
         0,
         () -> {
           if (apps.length == 0) {
@@ -64,58 +64,60 @@ record Bridge(Session session, Communicator local) {
               pmix.jobs()
                   .spawn(
                       Arrays.stream(apps)
-                          .map(app -> app.env(PARENT, pmix.self().job()))
+                          .map(app -> app.env(PARENT_VARIABLE, pmix.self().job()))
                           .toArray(App[]::new));
-          return meeting(session.engine.peer(new Proc(job, 0)), job);
+          return spawnLeader(session.endpoint.peer(new Proc(job, 0)), job);
         });
   }
 
   /** Only the leader is asked for the meeting. */
-  InterCommunicator connect(Operation operation, int leader, Supplier<Meeting> meeting) {
-    Team team = local.team;
-    team.open(operation, leader);
+  InterCommunicator connect(ApiCall call, int leader, Supplier<RemoteLeader> remoteLeader) {
+    CollectiveContext context = local.collectives;
+    context.begin(call, leader);
     CommIdentity ours = session.table.side(local.id());
-    byte[] told = {};
-    if (team.rank == leader) {
+    byte[] reply = {};
+    if (context.rank == leader) {
       try {
-        told = swap(meeting.get(), ours);
+        reply = exchangeGroups(remoteLeader.get(), ours);
       } catch (PmixException e) {
-        told = refusal(Reason.LAUNCHER.name(), e);
+        reply = encodeFailure(Reason.LAUNCHER.name(), e);
       } catch (CommException e) {
-        told = refusal(e.reason().name(), e);
+        reply = encodeFailure(e.reason().name(), e);
       } catch (IllegalArgumentException e) {
-        told = refusal(BAD_ARGUMENT, e);
+        reply = encodeFailure(BAD_ARGUMENT, e);
       }
     }
-    CommIdentity theirs = decode(local.movements.broadcast(told, leader));
+    CommIdentity theirs = decode(local.movement.broadcast(reply, leader));
     if (!Collections.disjoint(new HashSet<>(ours.members()), theirs.members())) {
       throw new IllegalArgumentException("the sides of an inter-communicator must share no rank");
     }
     return new InterCommunicator(session, session.table.join(ours, theirs));
   }
 
-  private byte[] swap(Meeting meeting, CommIdentity ours) {
-    if (ours.members().contains(meeting.leader().member)) {
+  private byte[] exchangeGroups(RemoteLeader remoteLeader, CommIdentity ours) {
+    if (ours.members().contains(remoteLeader.peer().member)) {
       throw new IllegalArgumentException(
-          "the remote leader must be of the other side, but " + meeting.leader() + " is of this");
+          "the remote leader must be of the other side, but "
+              + remoteLeader.peer()
+              + " is of this");
     }
-    Engine engine = session.engine;
-    Transfer send = start(meeting);
-    engine.views.toRead(send.data, encode(ours));
-    meeting.leader().send(send);
-    Transfer receive = start(meeting);
-    receive.elastic = true;
-    engine.matcher.post(receive, false);
-    engine.finishOrThrow(receive);
-    engine.finishOrThrow(send);
-    return requireNonNull(receive.whole);
+    Endpoint endpoint = session.endpoint;
+    Transfer send = newTransfer(remoteLeader);
+    endpoint.resolver.resolveForSend(send.data, encode(ours));
+    remoteLeader.peer().send(send);
+    Transfer receive = newTransfer(remoteLeader);
+    receive.anyLength = true;
+    endpoint.matcher.post(receive, false);
+    endpoint.awaitOrThrow(receive);
+    endpoint.awaitOrThrow(send);
+    return requireNonNull(receive.allocated);
   }
 
-  private Transfer start(Meeting meeting) {
-    Transfer transfer = session.engine.borrow();
-    transfer.peer = meeting.leader();
-    transfer.context = meeting.context();
-    transfer.label = meeting.tag();
+  private Transfer newTransfer(RemoteLeader remoteLeader) {
+    Transfer transfer = session.endpoint.acquire();
+    transfer.peer = remoteLeader.peer();
+    transfer.contextId = remoteLeader.contextId();
+    transfer.tag = remoteLeader.tag();
     return transfer;
   }
 
@@ -141,20 +143,20 @@ record Bridge(Session session, Communicator local) {
     }
     CommIdentity side = CommIdentity.read(in);
     while (in.remaining() > 0) {
-      if (session.meet(in.terminatedText())) {
-        session.widen();
+      if (session.addJob(in.terminatedText())) {
+        session.listenOnAllInterfaces();
       }
     }
     return side;
   }
 
-  private static byte[] refusal(String reason, RuntimeException failure) {
+  private static byte[] encodeFailure(String reason, RuntimeException failure) {
     byte[] message = String.valueOf(failure.getMessage()).getBytes(UTF_8);
     return new ByteWriter().terminatedText(reason).bytes(message).toArray();
   }
 
   /** In a context that no communicator has. */
-  private static Meeting meeting(Peer leader, String spawnedJob) {
-    return new Meeting(leader, GlobalId.ofWorld("parent of " + spawnedJob), 0);
+  private static RemoteLeader spawnLeader(Peer leader, String spawnedJob) {
+    return new RemoteLeader(leader, GlobalId.ofWorld("parent of " + spawnedJob), 0);
   }
 }

@@ -3,7 +3,7 @@ package dev.convene.comm;
 import org.jspecify.annotations.Nullable;
 
 /** A queue whose items are its links, so that it never allocates. An item is in one at a time. */
-final class Chain<T extends Chain.Item<T>> {
+final class IntrusiveQueue<T extends IntrusiveQueue.Item<T>> {
   /** What can be in a chain. */
   abstract static class Item<T extends Item<T>> {
     @Nullable T next;

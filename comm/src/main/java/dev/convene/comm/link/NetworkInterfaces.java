@@ -11,16 +11,17 @@ import java.util.Comparator;
 import java.util.List;
 
 /** This host's addresses, and which of another host's to try first. */
-record Interfaces(List<InterfaceAddress> own) {
+record NetworkInterfaces(List<InterfaceAddress> own) {
   private static final String VARIABLE = "CONVENE_IFACE";
 
   /** Those of the interface that the user chose, or else of all but the loopback. */
-  static Interfaces find() throws IOException {
+  static NetworkInterfaces find() throws IOException {
     String chosen = System.getenv(VARIABLE);
     List<InterfaceAddress> own = new ArrayList<>();
-    for (NetworkInterface face : NetworkInterface.networkInterfaces().toList()) {
-      if (face.isUp() && (chosen == null ? !face.isLoopback() : face.getName().equals(chosen))) {
-        own.addAll(face.getInterfaceAddresses());
+    for (NetworkInterface candidate : NetworkInterface.networkInterfaces().toList()) {
+      if (candidate.isUp()
+          && (chosen == null ? !candidate.isLoopback() : candidate.getName().equals(chosen))) {
+        own.addAll(candidate.getInterfaceAddresses());
       }
     }
     own.removeIf(
@@ -30,7 +31,7 @@ record Interfaces(List<InterfaceAddress> own) {
     if (chosen != null && own.isEmpty()) {
       throw new IOException(VARIABLE + " names '" + chosen + "', which has no address here");
     }
-    return new Interfaces(own);
+    return new NetworkInterfaces(own);
   }
 
   /** A host with no network can only be a peer's own machine under another name. */

@@ -2,10 +2,10 @@ package dev.convene.comm.link;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.convene.comm.link.Directory.Card;
+import dev.convene.comm.link.ContactExchange.Contact;
 import dev.convene.comm.link.Handshake.Hello;
-import dev.convene.comm.link.Handshake.Verdict;
-import dev.convene.comm.link.SharedFile.Offer;
+import dev.convene.comm.link.Handshake.Reply;
+import dev.convene.comm.link.SharedMemoryFile.Location;
 import dev.convene.pmix.Pmix;
 import dev.convene.pmix.PmixException;
 import dev.convene.pmix.data.Keys;
@@ -38,85 +38,87 @@ import org.jspecify.annotations.Nullable;
  * Makes and takes calls on threads of its own, so that a rank is reached while it computes. Two
  * ranks get one link: if they call each other at once, the call from the lower name wins.
  */
-public final class Switchboard {
+public final class ConnectionManager {
   private static final int CONNECT_MILLIS = 10_000;
   private static final int BACKLOG = 4096;
 
-  private final Directory directory;
+  private final ContactExchange contacts;
   private final Proc self;
   private final String host;
   private final int ranksOnHost;
   private final byte[] secret = Handshake.random(Handshake.SECRET);
-  private final Consumer<Arrival> arrivals;
-  private final ExecutorService threads = Executors.newCachedThreadPool(Switchboard::daemon);
+  private final Consumer<ConnectResult> results;
+  private final ExecutorService threads = Executors.newCachedThreadPool(ConnectionManager::daemon);
 
   // Apart, so that a rank that makes many calls still takes them.
-  private final ExecutorService dialers = Executors.newFixedThreadPool(8, Switchboard::daemon);
-  private final Semaphore lines = new Semaphore(128);
+  private final ExecutorService connectThreads =
+      Executors.newFixedThreadPool(8, ConnectionManager::daemon);
+  private final Semaphore handshakePermits = new Semaphore(128);
 
   private final List<ServerSocketChannel> listeners = new ArrayList<>();
 
   /** This rank's calls, each with whether it made the link. */
-  private final Map<Proc, CompletableFuture<Boolean>> dialed = new HashMap<>();
+  private final Map<Proc, CompletableFuture<Boolean>> outgoing = new HashMap<>();
 
-  private final Set<Proc> answered = new HashSet<>();
-  private volatile @Nullable Interfaces interfaces;
+  private final Set<Proc> accepted = new HashSet<>();
+  private volatile @Nullable NetworkInterfaces interfaces;
   private boolean closed;
 
   /**
    * Starts to take calls. {@code arrivals} is called on any thread.
    *
-   * @param wide whether to {@link #widen} at once
+   * @param wide whether to {@link #listenOnAllInterfaces} at once
    */
-  public Switchboard(Pmix pmix, boolean wide, Consumer<Arrival> arrivals) throws IOException {
-    this.arrivals = arrivals;
-    directory = new Directory(pmix);
+  public ConnectionManager(Pmix pmix, boolean multiHost, Consumer<ConnectResult> results)
+      throws IOException {
+    this.results = results;
+    contacts = new ContactExchange(pmix);
     self = pmix.self();
     host = pmix.get(Keys.HOST_NAME);
     ranksOnHost = pmix.get(Keys.LOCAL_SIZE);
-    directory.publish(new Card(host, listen(near(0)), secret));
-    if (wide) {
-      widen();
+    contacts.publish(new Contact(host, listen(loopback(0)), secret));
+    if (multiHost) {
+      listenOnAllInterfaces();
     } else {
-      directory.commit();
+      contacts.commit();
     }
   }
 
   /** Takes calls from other hosts too. A job that has none keeps its ports on the loopback. */
-  public synchronized void widen() throws IOException {
+  public synchronized void listenOnAllInterfaces() throws IOException {
     if (interfaces == null) {
-      Interfaces found = Interfaces.find();
+      NetworkInterfaces found = NetworkInterfaces.find();
       interfaces = found;
-      directory.publish(found.addresses(), listen(new InetSocketAddress(0)));
-      directory.commit();
+      contacts.publish(found.addresses(), listen(new InetSocketAddress(0)));
+      contacts.commit();
     }
   }
 
   /** Sees to it that there will be one arrival for this peer. */
-  public synchronized void dial(Proc peer) {
-    if (!closed && !answered.contains(peer) && !dialed.containsKey(peer)) {
-      dialed.put(peer, CompletableFuture.supplyAsync(() -> call(peer), dialers));
+  public synchronized void connect(Proc peer) {
+    if (!closed && !accepted.contains(peer) && !outgoing.containsKey(peer)) {
+      outgoing.put(peer, CompletableFuture.supplyAsync(() -> attempt(peer), connectThreads));
     }
   }
 
   /** Takes no more calls, and waits for those that it makes. No arrival follows. */
   public void close() {
     try {
-      directory.publishLeaving();
-      directory.commit();
+      contacts.publishClosed();
+      contacts.commit();
     } finally {
-      List<CompletableFuture<Boolean>> calls;
+      List<CompletableFuture<Boolean>> attempts;
       synchronized (this) {
         closed = true;
-        listeners.forEach(Switchboard::discard);
-        calls = List.copyOf(dialed.values());
+        listeners.forEach(ConnectionManager::closeQuietly);
+        attempts = List.copyOf(outgoing.values());
       }
-      calls.forEach(CompletableFuture::join);
-      dialers.shutdown();
+      attempts.forEach(CompletableFuture::join);
+      connectThreads.shutdown();
     }
   }
 
-  static void discard(Closeable resource) {
+  static void closeQuietly(Closeable resource) {
     try {
       resource.close();
     } catch (IOException expected) {
@@ -133,33 +135,33 @@ public final class Switchboard {
 
   private void accept(ServerSocketChannel listener) {
     while (listener.isOpen()) {
-      lines.acquireUninterruptibly();
+      handshakePermits.acquireUninterruptibly();
       try {
         SocketChannel channel = listener.accept();
-        threads.execute(() -> answer(channel));
+        threads.execute(() -> handleIncoming(channel));
       } catch (IOException closedOrOutOfDescriptors) {
-        lines.release();
+        handshakePermits.release();
         LockSupport.parkNanos(Duration.ofMillis(10).toNanos());
       }
     }
   }
 
-  private void answer(SocketChannel channel) {
+  private void handleIncoming(SocketChannel channel) {
     try {
       Handshake handshake = new Handshake(channel, secret);
-      Hello hello = handshake.greet();
-      CompletableFuture<Boolean> rival = admit(channel, handshake, hello);
-      if (rival != null) {
+      Hello hello = handshake.readHello();
+      CompletableFuture<Boolean> ownAttempt = admit(channel, handshake, hello);
+      if (ownAttempt != null) {
         // If that call fails, the caller must not be left to wait for it.
-        if (rival.join()) {
-          handshake.answer(Verdict.CROSSED);
+        if (ownAttempt.join()) {
+          handshake.reply(Reply.CROSSED);
         }
         channel.close();
       }
-    } catch (IOException strangerOrGone) {
-      discard(channel);
+    } catch (IOException refusedOrGone) {
+      closeQuietly(channel);
     } finally {
-      lines.release();
+      handshakePermits.release();
     }
   }
 
@@ -167,32 +169,33 @@ public final class Switchboard {
   private synchronized @Nullable CompletableFuture<Boolean> admit(
       SocketChannel channel, Handshake handshake, Hello hello) throws IOException {
     Proc caller = hello.caller();
-    CompletableFuture<Boolean> own = dialed.get(caller);
+    CompletableFuture<Boolean> own = outgoing.get(caller);
     if (own != null && precedes(self, caller)) {
       return own;
-    } else if (closed || answered.contains(caller)) {
+    } else if (closed || accepted.contains(caller)) {
       throw new IOException("no link is wanted");
     }
-    Optional<MemorySegment> memory = hello.offer().map();
-    handshake.answer(memory.isPresent() ? Verdict.RINGS : Verdict.SOCKET);
-    answered.add(caller);
-    arrivals.accept(
-        new Arrival.Linked(
+    Optional<MemorySegment> memory = hello.sharedMemory().map();
+    handshake.reply(memory.isPresent() ? Reply.RINGS : Reply.SOCKET);
+    accepted.add(caller);
+    results.accept(
+        new ConnectResult.Connected(
             caller,
             memory.isPresent()
-                ? RingLink.between(memory.get(), hello.offer().bulk(), false, channel)
+                ? RingLink.between(memory.get(), hello.sharedMemory().bulk(), false, channel)
                 : new SocketLink(channel)));
     return null;
   }
 
-  private boolean call(Proc peer) {
+  private boolean attempt(Proc peer) {
     StringJoiner failures = new StringJoiner("; ");
     try {
-      Card card = directory.card(peer);
-      boolean near = card.host().equals(host);
-      for (InetSocketAddress address : near ? List.of(near(card.port())) : far(peer)) {
+      Contact contact = contacts.contact(peer);
+      boolean sameHost = contact.host().equals(host);
+      for (InetSocketAddress address :
+          sameHost ? List.of(loopback(contact.port())) : remoteAddresses(peer)) {
         try {
-          return call(peer, card, address, near);
+          return attempt(peer, contact, address, sameHost);
         } catch (IOException e) {
           failures.add(
               address.getAddress().getHostAddress()
@@ -206,45 +209,46 @@ public final class Switchboard {
       failures.add(reason(e));
     }
     // Its call may have made the link, after which it was free to end.
-    if (!hasAnswered(peer)) {
-      arrivals.accept(new Arrival.Failed(peer, failures.toString(), directory.fateOf(peer)));
+    if (!hasAccepted(peer)) {
+      results.accept(new ConnectResult.Failed(peer, failures.toString(), contacts.stateOf(peer)));
     }
     return false;
   }
 
-  private boolean call(Proc peer, Card card, InetSocketAddress address, boolean near)
+  private boolean attempt(Proc peer, Contact contact, InetSocketAddress address, boolean sameHost)
       throws IOException {
     SocketChannel channel = SocketChannel.open();
-    try (SharedFile file = near ? SharedFile.create(ranksOnHost).orElse(null) : null) {
+    try (SharedMemoryFile file =
+        sameHost ? SharedMemoryFile.create(ranksOnHost).orElse(null) : null) {
       channel.socket().connect(address, CONNECT_MILLIS);
-      Offer offer = file == null ? Offer.NONE : file.offer();
-      Verdict verdict = new Handshake(channel, card.secret()).call(new Hello(self, offer));
-      if (verdict == Verdict.CROSSED) {
+      Location location = file == null ? Location.NONE : file.location();
+      Reply reply = new Handshake(channel, contact.secret()).initiate(new Hello(self, location));
+      if (reply == Reply.CROSSED) {
         channel.close();
         return false;
       }
       Link link =
-          verdict == Verdict.RINGS
-              ? RingLink.between(requireNonNull(file).map(), offer.bulk(), true, channel)
+          reply == Reply.RINGS
+              ? RingLink.between(requireNonNull(file).map(), location.bulk(), true, channel)
               : new SocketLink(channel);
-      arrivals.accept(new Arrival.Linked(peer, link));
+      results.accept(new ConnectResult.Connected(peer, link));
       return true;
     } catch (IOException e) {
-      discard(channel);
+      closeQuietly(channel);
       throw e;
     }
   }
 
-  private synchronized boolean hasAnswered(Proc peer) {
-    return answered.contains(peer);
+  private synchronized boolean hasAccepted(Proc peer) {
+    return accepted.contains(peer);
   }
 
-  private List<InetSocketAddress> far(Proc peer) throws IOException {
-    Interfaces known = interfaces;
-    return (known == null ? Interfaces.find() : known).bestFirst(directory.addresses(peer));
+  private List<InetSocketAddress> remoteAddresses(Proc peer) throws IOException {
+    NetworkInterfaces known = interfaces;
+    return (known == null ? NetworkInterfaces.find() : known).bestFirst(contacts.addresses(peer));
   }
 
-  private static InetSocketAddress near(int port) {
+  private static InetSocketAddress loopback(int port) {
     return new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), port);
   }
 

@@ -3,18 +3,18 @@ package dev.convene.comm.link;
 import dev.convene.pmix.data.Proc;
 
 /** How an attempt to link with a peer ended. */
-public sealed interface Arrival {
+public sealed interface ConnectResult {
   Proc peer();
 
   /** The link is ready. */
-  record Linked(Proc peer, Link link) implements Arrival {}
+  record Connected(Proc peer, Link link) implements ConnectResult {}
 
   /** The peer cannot be reached. */
-  record Failed(Proc peer, String reason, Fate fate) implements Arrival {}
+  record Failed(Proc peer, String reason, PeerState state) implements ConnectResult {}
 
   /** What the launcher knows of a peer that does not answer. */
-  enum Fate {
-    LEFT,
+  enum PeerState {
+    CLOSED,
     DIED,
     UNKNOWN
   }

@@ -1,7 +1,7 @@
 package dev.convene.interop.comm;
 
-import static dev.convene.interop.comm.Checks.check;
-import static dev.convene.interop.comm.Checks.same;
+import static dev.convene.interop.comm.RankAssertions.check;
+import static dev.convene.interop.comm.RankAssertions.same;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.convene.buffer.Buffer;
@@ -28,14 +28,14 @@ import java.util.stream.IntStream;
  * Compares every collective with a sequential model, on the first 1, 2, ... ranks of the world.
  * Every rank can work out every other's data from the seed.
  */
-public final class Models {
+public final class CollectiveCases {
   /** The ranges of sizes, in longs, straddle each choice of algorithm. */
   private static final int[] SIZES = {0, 1, 2, 32, 1000, 12_000, 33_000, 50_000};
 
   private static final int PAST_ONE_PIECE = 150_000;
 
   /** Composes maps x -> ax + b, so any change of order shows. */
-  private static final Op COMPOSE = Op.of(long[].class, 3, Models::compose);
+  private static final Op COMPOSE = Op.of(long[].class, 3, CollectiveCases::compose);
 
   private final Communicator comm;
   private final int rank;
@@ -43,7 +43,7 @@ public final class Models {
   private final SplittableRandom shared;
   private long round;
 
-  private Models(Communicator comm, long seed) {
+  private CollectiveCases(Communicator comm, long seed) {
     this.comm = comm;
     rank = comm.rank();
     size = comm.size();
@@ -54,10 +54,10 @@ public final class Models {
     try (Communicator world = Communicator.world()) {
       for (int size = world.rank() + 1; size <= world.size(); size++) {
         try (Communicator first = world.create(IntStream.range(0, size).toArray())) {
-          new Models(first, Long.parseLong(arguments[0])).run();
+          new CollectiveCases(first, Long.parseLong(arguments[0])).run();
         }
       }
-      Checks.passed(world);
+      RankAssertions.passed(world);
     }
   }
 
@@ -77,7 +77,7 @@ public final class Models {
     reductions(PAST_ONE_PIECE, shared.nextInt(size));
     operations();
     sums();
-    bits();
+    bitwiseReproducibility();
   }
 
   /** All test hosts share one clock, by which no rank may leave before the last has entered. */
@@ -248,7 +248,7 @@ public final class Models {
   }
 
   /** Rounding shows the grouping, which must be the same for every rank, size and call. */
-  private void bits() {
+  private void bitwiseReproducibility() {
     DoubleBinaryOperator sum = Double::sum;
     double value = new SplittableRandom(round + rank).nextGaussian() * Math.pow(10, rank % 4);
     double total = comm.allReduce(value, Op.SUM);

@@ -15,37 +15,37 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /** What all communicators of a process share: its peers, and the transfers between it and them. */
-final class Engine {
+final class Endpoint {
   /**
    * How long the loss of a peer is kept from the program. The launcher is probably ending the job,
    * and should find the cause failing first, not those who merely noticed.
    */
-  private static final long GRACE_NANOS = SECONDS.toNanos(2);
+  private static final long PEER_LOSS_DELAY_NANOS = SECONDS.toNanos(2);
 
   final Matcher matcher = new Matcher();
-  final Views views = new Views();
-  final Statuses statuses = new Statuses();
-  final Wires wires = new Wires(this::peer);
-  final Progress progress;
-  final Shortcut shortcut;
+  final DataResolver resolver = new DataResolver();
+  final StatusCache statusCache = new StatusCache();
+  final LinkPoller links = new LinkPoller(this::peer);
+  final ProgressEngine progress;
+  final FastPath fastPath;
 
   /** By their contexts, for the peers that ask after a collective. */
-  final Map<Long, Team> teams = new HashMap<>();
+  final Map<Long, CollectiveContext> collectiveContexts = new HashMap<>();
 
   /** The last teams to be closed, oldest first, which still answer. */
-  final ArrayDeque<Team> retired = new ArrayDeque<>();
+  final ArrayDeque<CollectiveContext> closedContexts = new ArrayDeque<>();
 
   private final Map<Proc, Peer> peers = new HashMap<>();
-  private final ArrayDeque<Transfer> spares = new ArrayDeque<>();
-  private final Consumer<Proc> dialer;
+  private final ArrayDeque<Transfer> transferPool = new ArrayDeque<>();
+  private final Consumer<Proc> connector;
   private final Peer self;
   private long lastLoss;
 
   /** {@code crowded} says that the host has more ranks than cores. */
-  Engine(Proc name, boolean crowded, Consumer<Proc> dialer) throws IOException {
-    this.dialer = dialer;
-    progress = new Progress(wires, crowded);
-    shortcut = new Shortcut(progress, matcher);
+  Endpoint(Proc name, boolean oversubscribed, Consumer<Proc> connector) throws IOException {
+    this.connector = connector;
+    progress = new ProgressEngine(links, oversubscribed);
+    fastPath = new FastPath(progress, matcher);
     self = peer(name);
   }
 
@@ -62,29 +62,29 @@ final class Engine {
     return peer;
   }
 
-  void dial(Peer peer) {
+  void connect(Peer peer) {
     if (peer == self) {
-      wires.add(self, Link.loopback());
+      links.add(self, Link.loopback());
     } else {
-      dialer.accept(peer.name);
+      connector.accept(peer.name);
     }
   }
 
-  void lost(Peer peer, Fault fault) {
+  void onPeerLost(Peer peer, CommFailure failure) {
     lastLoss = System.nanoTime();
-    wires.remove(peer);
-    matcher.failProbes(peer, fault);
+    links.remove(peer);
+    matcher.failProbes(peer, failure);
   }
 
-  Transfer borrow() {
-    Transfer spare = spares.pollLast();
-    return spare == null ? new Transfer(this) : spare;
+  Transfer acquire() {
+    Transfer pooled = transferPool.pollLast();
+    return pooled == null ? new Transfer(this) : pooled;
   }
 
   /** Takes back a transfer that has ended well. */
-  void giveBack(Transfer transfer) {
+  void release(Transfer transfer) {
     transfer.reset();
-    spares.addLast(transfer);
+    transferPool.addLast(transfer);
   }
 
   /** Whether a transfer could be taken back before the peer knew of it. */
@@ -94,61 +94,63 @@ final class Engine {
   }
 
   /** Fails a transfer. If it has begun, the protocol runs on, but leaves its memory alone. */
-  void abandon(Transfer transfer, Fault fault) {
+  void abandon(Transfer transfer, CommFailure failure) {
     if (!transfer.done) {
       withdraw(transfer);
-      transfer.fail(fault);
+      transfer.fail(failure);
     }
   }
 
   /** Waits for a transfer that nobody else knows of. An interrupt makes it fail. */
-  void finish(Transfer transfer) {
-    if (!progress.await(transfer, Progress.FOREVER)) {
+  void await(Transfer transfer) {
+    if (!progress.await(transfer, ProgressEngine.FOREVER)) {
       abandon(transfer, interruption());
     }
   }
 
-  /** As {@link #finish}, and throws if it has failed. */
-  Transfer finishOrThrow(Transfer transfer) {
-    finish(transfer);
-    if (transfer.fault != null) {
-      throw raise(transfer.fault);
+  /** As {@link #await}, and throws if it has failed. */
+  Transfer awaitOrThrow(Transfer transfer) {
+    await(transfer);
+    if (transfer.failure != null) {
+      throw toException(transfer.failure);
     }
     return transfer;
   }
 
-  /** Why an {@link Progress#await} with no limit has returned false. */
-  Fault interruption() {
-    return new Fault(
+  /** Why an {@link ProgressEngine#await} with no limit has returned false. */
+  CommFailure interruption() {
+    return new CommFailure(
         Reason.CANCELLED,
         self + (progress.isClosed() ? " has closed its world" : " was interrupted"));
   }
 
   /** The exception to throw for a fault. */
-  CommException raise(Fault fault) {
-    if (fault.reason() == Reason.PEER_LOST) {
-      progress.await(() -> false, Math.max(0, lastLoss + GRACE_NANOS - System.nanoTime()));
+  CommException toException(CommFailure failure) {
+    if (failure.reason() == Reason.PEER_LOST) {
+      progress.await(
+          () -> false, Math.max(0, lastLoss + PEER_LOSS_DELAY_NANOS - System.nanoTime()));
     }
-    return fault.toException();
+    return failure.toException();
   }
 
   /** Waits until all that can be sent without a receive's help has been. */
   void drain() {
-    progress.insist(() -> peers.values().stream().allMatch(peer -> peer.outbox.isDrained()));
+    progress.awaitUninterruptibly(
+        () -> peers.values().stream().allMatch(peer -> peer.outbox.isDrained()));
   }
 
   /** Says goodbye, and hangs up once every peer is sure to get all that was sent to it. */
   void close() {
-    wires.sweep(true);
-    wires.peers().forEach(peer -> peer.tell(Shape.GOODBYE, 0, 0, 0, new byte[0]));
+    links.pollAll(true);
+    links.peers().forEach(peer -> peer.sendControl(ControlWord.CLOSE, 0, 0, 0, new byte[0]));
     // Closing a socket first could reset it, and lose what the kernel has yet to send.
-    progress.insist(
+    progress.awaitUninterruptibly(
         () ->
-            wires.peers().stream()
+            links.peers().stream()
                 .allMatch(
                     peer -> peer.outbox.isDrained() && !requireNonNull(peer.link).isRemote()));
-    wires.peers().forEach(wires::remove);
-    wires.select(0);
+    links.peers().forEach(links::remove);
+    links.select(0);
     progress.close();
   }
 }

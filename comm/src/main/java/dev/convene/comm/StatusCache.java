@@ -3,7 +3,7 @@ package dev.convene.comm;
 import org.jspecify.annotations.Nullable;
 
 /** Recent statuses. The same few recur, so a receive need not allocate its result. */
-final class Statuses {
+final class StatusCache {
   private static final int SET_BITS = 8;
   private static final int WAYS = 4;
 

@@ -22,7 +22,7 @@ import java.util.Set;
  * The memory of one pair of rings. The file loses its name as it is opened, so no kind of end can
  * leave it behind; the peer reaches it through {@code /proc}, which only the same user may.
  */
-record SharedFile(FileChannel channel, Offer offer) implements AutoCloseable {
+record SharedMemoryFile(FileChannel channel, Location location) implements AutoCloseable {
   private static final Path FOLDER = Path.of("/dev/shm");
   private static final int SMALLEST_BULK = 32 << 10;
   private static final long HOST_BUDGET = 1L << 30;
@@ -33,11 +33,11 @@ record SharedFile(FileChannel channel, Offer offer) implements AutoCloseable {
    */
   private static final int CACHE_BUDGET = 8 << 20;
 
-  private static final int ROOMY_BULK = 512 << 10;
+  private static final int PREFERRED_BULK = 512 << 10;
 
   /** What the peer needs to map it. The name tells it from a stranger's file at the same path. */
-  record Offer(String path, String name, int bulk) {
-    static final Offer NONE = new Offer("", "", 0);
+  record Location(String path, String name, int bulk) {
+    static final Location NONE = new Location("", "", 0);
 
     /** Empty if the file is out of reach, as from another container. */
     Optional<MemorySegment> map() {
@@ -45,7 +45,7 @@ record SharedFile(FileChannel channel, Offer offer) implements AutoCloseable {
         return Optional.empty();
       }
       try (FileChannel file = FileChannel.open(Path.of(path), READ, WRITE)) {
-        return Optional.of(SharedFile.map(file, bulk));
+        return Optional.of(SharedMemoryFile.map(file, bulk));
       } catch (IOException unreachable) {
         return Optional.empty();
       }
@@ -53,7 +53,7 @@ record SharedFile(FileChannel channel, Offer offer) implements AutoCloseable {
   }
 
   /** Empty if there is no room, so that the pair must use TCP. */
-  static Optional<SharedFile> create(int ranksOnHost) {
+  static Optional<SharedMemoryFile> create(int ranksOnHost) {
     String name = "convene-" + HexFormat.of().formatHex(Handshake.random(12));
     FileChannel file = null;
     try {
@@ -68,10 +68,10 @@ record SharedFile(FileChannel channel, Offer offer) implements AutoCloseable {
       for (long left = 2 * Ring.footprint(bulk); left > 0; ) {
         left -= file.write(zeros.clear().limit((int) Math.min(left, zeros.capacity())));
       }
-      return Optional.of(new SharedFile(file, new Offer(pathInProc(name), name, bulk)));
+      return Optional.of(new SharedMemoryFile(file, new Location(pathInProc(name), name, bulk)));
     } catch (IOException noRoom) {
       if (file != null) {
-        Switchboard.discard(file);
+        ConnectionManager.closeQuietly(file);
       }
       return Optional.empty();
     }
@@ -81,17 +81,17 @@ record SharedFile(FileChannel channel, Offer offer) implements AutoCloseable {
   static int bulk(long space, int ranks) {
     long rings = Math.max(2, (long) ranks * (ranks - 1));
     long each = Math.min(space / 2, HOST_BUDGET) / rings;
-    long wanted = Math.max(ROOMY_BULK, CACHE_BUDGET / Math.max(2, ranks));
+    long wanted = Math.max(PREFERRED_BULK, CACHE_BUDGET / Math.max(2, ranks));
     return (int) Long.highestOneBit(Math.clamp(each, SMALLEST_BULK, wanted));
   }
 
   MemorySegment map() throws IOException {
-    return map(channel, offer.bulk());
+    return map(channel, location.bulk());
   }
 
   @Override
   public void close() {
-    Switchboard.discard(channel);
+    ConnectionManager.closeQuietly(channel);
   }
 
   private static MemorySegment map(FileChannel file, int bulk) throws IOException {

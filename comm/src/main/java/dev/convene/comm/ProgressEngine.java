@@ -18,57 +18,56 @@ import java.util.concurrent.locks.ReentrantLock;
  * then yields, then sleeps in the selector. Of several, one does that for all and lets the lock go
  * whenever it is wanted; the rest wait to be told that something has ended.
  */
-final class Progress {
+final class ProgressEngine {
   static final long FOREVER = Long.MAX_VALUE;
 
-  private static final int LONGEST_GLANCE = 128;
-  private static final long LONGEST_NAP_MILLIS = 50;
-  private static final long SHORTEST_NAP_NANOS = MICROSECONDS.toNanos(50);
+  private static final int MAX_FAST_PATH_SPINS = 128;
+  private static final long MAX_SLEEP_MILLIS = 50;
+  private static final long MIN_SLEEP_NANOS = MICROSECONDS.toNanos(50);
 
-  private final Wires wires;
+  private final LinkPoller links;
   private final ReentrantLock lock = new ReentrantLock(true);
   private final Condition changed = lock.newCondition();
   private final AtomicInteger entering = new AtomicInteger();
   private final int spins;
   private final long yieldNanos;
 
-  private int turns;
-  private int untilSweep;
-  private boolean driven;
+  private int fullPolls;
+  private int untilFullPoll;
+  private boolean hasLeader;
   private int followers;
   private volatile boolean closed;
 
   /** {@code crowded} says that the host has more ranks than cores. */
-  Progress(Wires wires, boolean crowded) {
-    this.wires = wires;
-    spins = crowded ? 16 : 1024;
-    yieldNanos = crowded ? MICROSECONDS.toNanos(100) : MILLISECONDS.toNanos(2);
+  ProgressEngine(LinkPoller links, boolean oversubscribed) {
+    this.links = links;
+    spins = oversubscribed ? 16 : 1024;
+    yieldNanos = oversubscribed ? MICROSECONDS.toNanos(100) : MILLISECONDS.toNanos(2);
   }
 
   /** Every public call that communicates passes through here, and through {@link #leave}. */
-  void enter(Operation operation) {
+  void enter(ApiCall call) {
     if (lock.isHeldByCurrentThread()) {
-      throw new IllegalStateException("an Op must not call " + operation.method());
+      throw new IllegalStateException("an Op must not call " + call.method());
     }
     if (lock.hasQueuedThreads() || !lock.tryLock()) {
       entering.incrementAndGet();
-      wires.wake();
+      links.wake();
       lock.lock();
       entering.decrementAndGet();
     }
     if (closed) {
       lock.unlock();
-      throw new IllegalStateException(
-          "cannot call " + operation.method() + ": the world is closed");
+      throw new IllegalStateException("cannot call " + call.method() + ": the world is closed");
     }
-    if (Recorder.ON) {
-      Recorder.get().enter(operation);
+    if (CallTracer.ON) {
+      CallTracer.get().enter(call);
     }
   }
 
   void leave() {
-    if (Recorder.ON) {
-      Recorder.get().leave();
+    if (CallTracer.ON) {
+      CallTracer.get().leave();
     }
     lock.unlock();
   }
@@ -84,14 +83,16 @@ final class Progress {
   }
 
   /** False if the time ran out, the thread was interrupted or the world was closed. */
-  boolean await(Goal goal, long limitNanos) {
-    return goal.isMet() || (!driven && limitNanos > 0 && spin(goal)) || linger(goal, limitNanos);
+  boolean await(WaitCondition condition, long limitNanos) {
+    return condition.isMet()
+        || (!hasLeader && limitNanos > 0 && spin(condition))
+        || awaitSlowly(condition, limitNanos);
   }
 
   /** Polls one link for a moment, unless it is the others' turn. True if it shows a frame. */
-  boolean glance(Link link, Frame frame) {
-    if (!driven && --untilSweep >= 0) {
-      for (int left = Math.min(spins, LONGEST_GLANCE); left > 0; left--) {
+  boolean spinForFrame(Link link, Frame frame) {
+    if (!hasLeader && --untilFullPoll >= 0) {
+      for (int left = Math.min(spins, MAX_FAST_PATH_SPINS); left > 0; left--) {
         if (link.peek(frame)) {
           return true;
         }
@@ -108,19 +109,19 @@ final class Progress {
   }
 
   /** Keeps messages and answers moving while the program is outside of any call. */
-  void tend() {
-    long longest = MILLISECONDS.toNanos(LONGEST_NAP_MILLIS);
-    for (long nap = longest; !closed; ) {
-      LockSupport.parkNanos(nap);
+  void runInBackground() {
+    long longest = MILLISECONDS.toNanos(MAX_SLEEP_MILLIS);
+    for (long pause = longest; !closed; ) {
+      LockSupport.parkNanos(pause);
       // A run of frames is a stream, which stops only until its other end has caught up.
-      nap = moveUnattended() > 2 ? SHORTEST_NAP_NANOS : Math.min(2 * nap, longest);
+      pause = pollInBackground() > 2 ? MIN_SLEEP_NANOS : Math.min(2 * pause, longest);
     }
   }
 
   /** Waits through any interrupt, and leaves it pending. */
-  void insist(Goal goal) {
+  void awaitUninterruptibly(WaitCondition condition) {
     boolean interrupted = false;
-    while (!closed && !linger(goal, FOREVER)) {
+    while (!closed && !awaitSlowly(condition, FOREVER)) {
       interrupted |= Thread.interrupted();
     }
     if (interrupted) {
@@ -129,52 +130,52 @@ final class Progress {
   }
 
   /** The number of sweeps that moved something. */
-  private int moveUnattended() {
-    int sweeps = 0;
+  private int pollInBackground() {
+    int polls = 0;
     if (lock.tryLock()) {
       try {
-        while (!closed && !isWanted() && wires.sweep(true)) {
-          sweeps++;
+        while (!closed && !isLockContended() && links.pollAll(true)) {
+          polls++;
         }
       } finally {
         lock.unlock();
       }
     }
-    return sweeps;
+    return polls;
   }
 
   /** The wait that matters for speed. It reads no clock, and leaves other peers mostly alone. */
-  private boolean spin(Goal goal) {
-    Peer focus = goal.focus();
-    for (int left = spins; left > 0 && !goal.isMet(); left--) {
-      boolean moved = focus != null && focus.pump(true);
-      if (focus == null || --untilSweep < 0) {
-        untilSweep = 32 + wires.size();
-        moved |= wires.sweep(wires.hasRemote() && (focus == null || (++turns & 7) == 0));
+  private boolean spin(WaitCondition condition) {
+    Peer awaited = condition.awaitedPeer();
+    for (int left = spins; left > 0 && !condition.isMet(); left--) {
+      boolean moved = awaited != null && awaited.poll(true);
+      if (awaited == null || --untilFullPoll < 0) {
+        untilFullPoll = 32 + links.size();
+        moved |= links.pollAll(links.hasRemote() && (awaited == null || (++fullPolls & 7) == 0));
       }
       if (!moved) {
         Thread.onSpinWait();
       }
     }
-    return goal.isMet();
+    return condition.isMet();
   }
 
   @SuppressWarnings("ThreadPriorityCheck")
-  private boolean linger(Goal goal, long limitNanos) {
+  private boolean awaitSlowly(WaitCondition condition, long limitNanos) {
     long start = System.nanoTime();
     long lastMove = start;
-    boolean drives = false;
+    boolean leads = false;
     try {
       while (true) {
-        boolean moved = wires.sweep(true);
-        if (moved && drives == driven) {
-          spin(goal);
+        boolean moved = links.pollAll(true);
+        if (moved && leads == hasLeader) {
+          spin(condition);
         }
         long now = System.nanoTime();
-        if (!goal.isMet()) {
-          goal.review(now);
+        if (!condition.isMet()) {
+          condition.checkForFailure(now);
         }
-        if (goal.isMet()) {
+        if (condition.isMet()) {
           return true;
         }
         long left = limitNanos - (now - start);
@@ -184,11 +185,11 @@ final class Progress {
           return false;
         }
         lastMove = moved ? now : lastMove;
-        drives |= !driven;
-        driven = true;
-        if (!drives) {
-          follow(moved ? 0 : left);
-        } else if (isWanted()) {
+        leads |= !hasLeader;
+        hasLeader = true;
+        if (!leads) {
+          awaitAsFollower(moved ? 0 : left);
+        } else if (isLockContended()) {
           lock.unlock();
           lock.lock();
         } else if (now - lastMove > yieldNanos) {
@@ -198,18 +199,18 @@ final class Progress {
         }
       }
     } finally {
-      if (drives) {
-        driven = false;
+      if (leads) {
+        hasLeader = false;
         wakeWaiters();
       }
     }
   }
 
   @SuppressWarnings("WaitNotInLoop")
-  private void follow(long nanos) {
+  private void awaitAsFollower(long nanos) {
     followers++;
     try {
-      var _ = changed.awaitNanos(Math.min(nanos, MILLISECONDS.toNanos(LONGEST_NAP_MILLIS)));
+      var _ = changed.awaitNanos(Math.min(nanos, MILLISECONDS.toNanos(MAX_SLEEP_MILLIS)));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } finally {
@@ -218,14 +219,14 @@ final class Progress {
   }
 
   private void sleep(long nanos) {
-    wires.alarm(true);
-    if (!wires.sweep(false) && !isWanted()) {
-      wires.select(Math.clamp(NANOSECONDS.toMillis(nanos), 1, LONGEST_NAP_MILLIS));
+    links.armWakeups(true);
+    if (!links.pollAll(false) && !isLockContended()) {
+      links.select(Math.clamp(NANOSECONDS.toMillis(nanos), 1, MAX_SLEEP_MILLIS));
     }
-    wires.alarm(false);
+    links.armWakeups(false);
   }
 
-  private boolean isWanted() {
+  private boolean isLockContended() {
     return entering.get() > 0 || lock.hasQueuedThreads();
   }
 }

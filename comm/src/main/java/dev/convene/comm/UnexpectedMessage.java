@@ -4,23 +4,23 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** A message that came before its receive: all of an eager one, or the envelope of an offer. */
-final class Stray extends Chain.Item<Stray> {
+final class UnexpectedMessage extends IntrusiveQueue.Item<UnexpectedMessage> {
   /** The logarithm of its room. */
   final int sizeClass;
 
   final MemorySegment memory;
-  long context;
-  long label;
-  long shape;
-  long total;
+  long contextId;
+  long tag;
+  long control;
+  long collectiveCount;
 
   /** Its place among all strays. */
   long arrival;
 
   /** Its number among its sender's offers. */
-  long offer;
+  long rendezvousId;
 
-  Stray(int sizeClass) {
+  UnexpectedMessage(int sizeClass) {
     this.sizeClass = sizeClass;
     memory = Arena.ofAuto().allocate(1L << sizeClass);
   }

@@ -12,42 +12,42 @@ import org.jspecify.annotations.Nullable;
  * <p>Both operands pass through small arrays that stay in the first-level cache. That lets one loop
  * serve every kind of memory, and with both at the same index the compiler can vectorize it.
  */
-final class Fold {
-  private static final int BENCH_BYTES = 8 << 10;
+final class Reducer {
+  private static final int CHUNK_BYTES = 8 << 10;
 
-  private final Object[][] benches = new Object[Element.values().length][];
+  private final Object[][] arraysByElement = new Object[Element.values().length][];
   private final Span left = new Span();
   private final Span right = new Span();
-  private Object[] bench = {};
+  private Object[] arrays = {};
   private Op op = Op.SUM;
   private Span theirs = left;
   private Span ours = right;
 
   /** Their bytes on the bench, which wait for the rest of it or of the message. */
-  private long waiting;
+  private long pendingBytes;
 
-  private @Nullable Throwable failure;
+  private @Nullable Throwable thrown;
 
   void prepare(Op operation, Element element) {
     op = operation;
-    int length = BENCH_BYTES >> element.shift;
+    int length = CHUNK_BYTES >> element.shift;
     if (op.width > 1) {
       length = Math.max(op.width, length - length % op.width);
     }
-    bench = benches[element.code()];
-    if (bench == null || Array.getLength(bench[0]) < length) {
-      bench =
+    arrays = arraysByElement[element.code()];
+    if (arrays == null || Array.getLength(arrays[0]) < length) {
+      arrays =
           new Object[] {
             Array.newInstance(element.type, length), Array.newInstance(element.type, length)
           };
-      benches[element.code()] = bench;
+      arraysByElement[element.code()] = arrays;
     }
-    left.aimAtArray(bench[0], element, 0, length);
-    right.aimAtArray(bench[1], element, 0, length);
+    left.wrapArray(arrays[0], element, 0, length);
+    right.wrapArray(arrays[1], element, 0, length);
   }
 
   /** Says whether their elements are the left operand. */
-  Fold order(boolean theirsFirst) {
+  Reducer order(boolean theirsFirst) {
     theirs = theirsFirst ? left : right;
     ours = theirsFirst ? right : left;
     return this;
@@ -61,13 +61,13 @@ final class Fold {
     }
     int shift = target.element().shift;
     for (long taken = 0; taken < bytes; ) {
-      long step = Math.min(bytes - taken, theirs.bytes() - waiting);
-      theirs.copyFrom(waiting, source, at + taken, step);
-      waiting += step;
+      long step = Math.min(bytes - taken, theirs.bytes() - pendingBytes);
+      theirs.copyFrom(pendingBytes, source, at + taken, step);
+      pendingBytes += step;
       taken += step;
-      if (waiting == theirs.bytes() || to + taken == target.bytes()) {
-        apply(target, (to + taken - waiting) >> shift, waiting >> shift);
-        waiting = 0;
+      if (pendingBytes == theirs.bytes() || to + taken == target.bytes()) {
+        apply(target, (to + taken - pendingBytes) >> shift, pendingBytes >> shift);
+        pendingBytes = 0;
       }
     }
   }
@@ -82,16 +82,16 @@ final class Fold {
   }
 
   /** What the user's operation threw, which must not unwind the engine. */
-  @Nullable Throwable failure() {
-    return failure;
+  @Nullable Throwable thrown() {
+    return thrown;
   }
 
   private void apply(Span target, long from, long count) {
     Span.copy(target, from, ours, 0, count);
     try {
-      op.combine(target.element(), bench[0], bench[1], (int) count);
+      op.combine(target.element(), arrays[0], arrays[1], (int) count);
     } catch (RuntimeException | Error e) {
-      failure = e;
+      thrown = e;
     }
     Span.copy(right, 0, target, from, count);
   }

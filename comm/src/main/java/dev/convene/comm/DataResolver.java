@@ -18,37 +18,37 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Aims spans at whatever the program passes as data. */
-final class Views {
-  private static final int REMEMBERED = 16;
+final class DataResolver {
+  private static final int CACHED_BUFFERS = 16;
 
   private record Direct(java.nio.Buffer buffer, MemorySegment segment) {}
 
   /** The segments of the last direct buffers, since making one allocates. */
   private final List<WeakReference<Direct>> recent = new ArrayList<>();
 
-  Span toRead(Span span, Object data) {
-    return data instanceof Buffer typed ? aim(span, typed.toByteArray()) : aim(span, data);
+  Span resolveForSend(Span span, Object data) {
+    return data instanceof Buffer typed ? resolve(span, typed.toByteArray()) : resolve(span, data);
   }
 
-  Span toWrite(Span span, Object data) {
+  Span resolveForReceive(Span span, Object data) {
     if ((data instanceof Slice slice && slice.readOnly)
         || (data instanceof MemorySegment segment && segment.isReadOnly())
         || (data instanceof java.nio.Buffer buffer && buffer.isReadOnly())) {
       throw new IllegalArgumentException("cannot receive into read-only memory");
     }
-    return aim(span, data);
+    return resolve(span, data);
   }
 
-  Span aim(Span span, Object data) {
+  Span resolve(Span span, Object data) {
     Element element = Element.ofArray(data);
     if (element != null) {
-      return span.aimAtArray(data, element, 0, Array.getLength(data));
+      return span.wrapArray(data, element, 0, Array.getLength(data));
     } else if (data instanceof Slice slice) {
-      span.aimAt(slice.span, 0, slice.span.count());
+      span.wrapRange(slice.span, 0, slice.span.count());
     } else if (data instanceof MemorySegment segment) {
-      span.aimAtSegment(segment, Element.BYTE, 0, segment.byteSize());
+      span.wrapSegment(segment, Element.BYTE, 0, segment.byteSize());
     } else if (data instanceof java.nio.Buffer buffer) {
-      aimAtBuffer(span, buffer);
+      resolveBuffer(span, buffer);
     } else if (data instanceof Buffer) {
       throw new IllegalArgumentException("a typed buffer can only be sent, received or broadcast");
     } else {
@@ -60,13 +60,13 @@ final class Views {
     return span;
   }
 
-  private void aimAtBuffer(Span span, java.nio.Buffer buffer) {
+  private void resolveBuffer(Span span, java.nio.Buffer buffer) {
     Element element = buffer instanceof ByteBuffer ? Element.BYTE : elementOf(buffer);
     if (buffer.hasArray()) {
-      span.aimAtArray(
+      span.wrapArray(
           buffer.array(), element, buffer.arrayOffset() + buffer.position(), buffer.remaining());
     } else {
-      span.aimAtSegment(segmentOf(buffer), element, buffer.position(), buffer.remaining());
+      span.wrapSegment(segmentOf(buffer), element, buffer.position(), buffer.remaining());
     }
   }
 
@@ -78,7 +78,7 @@ final class Views {
         return known.segment();
       }
     }
-    if (recent.size() == REMEMBERED) {
+    if (recent.size() == CACHED_BUFFERS) {
       recent.removeFirst();
     }
     MemorySegment segment = MemorySegment.ofBuffer(buffer.duplicate().clear());

@@ -9,23 +9,23 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** A failure, from when the engine finds it until it is thrown in the thread that it concerns. */
-record Fault(Reason reason, String message, @Nullable Throwable cause) {
+record CommFailure(Reason reason, String message, @Nullable Throwable cause) {
   /** So that it fits the smallest frame. */
-  private static final int LONGEST = 2000;
+  private static final int MAX_BYTES = 2000;
 
-  Fault(Reason reason, String message) {
+  CommFailure(Reason reason, String message) {
     this(reason, message, null);
   }
 
-  static Fault fromBytes(MemorySegment bytes) {
+  static CommFailure fromBytes(MemorySegment bytes) {
     String[] parts = new String(bytes.toArray(JAVA_BYTE), UTF_8).split(" ", 2);
-    return new Fault(Reason.valueOf(parts[0]), parts[1]);
+    return new CommFailure(Reason.valueOf(parts[0]), parts[1]);
   }
 
   /** For a peer, which gets no cause. */
   byte[] toBytes() {
     byte[] bytes = (reason + " " + message).getBytes(UTF_8);
-    return Arrays.copyOf(bytes, Math.min(bytes.length, LONGEST));
+    return Arrays.copyOf(bytes, Math.min(bytes.length, MAX_BYTES));
   }
 
   CommException toException() {
