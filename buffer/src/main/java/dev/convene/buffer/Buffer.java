@@ -297,7 +297,7 @@ public final class Buffer {
    * shown in hex. The buffer stays as it is.
    */
   public String dump() {
-    return Dump.of(this);
+    return BufferDump.of(this);
   }
 
   /** {@return the mode, and the number of unread bytes} */

@@ -11,57 +11,57 @@ import org.jspecify.annotations.Nullable;
  * the sender's width.
  */
 final class IntegerType<T, A> extends PrimitiveType<T, A> {
-  private final Lane<T, A> lane;
+  private final IntegralPrimitive<T, A> primitive;
   private final boolean signed;
   private final @Nullable Type<?> carrier;
 
   /** What the C library calls this type on 64-bit Linux; null if the width is fixed. */
-  private final @Nullable Width nativeWidth;
+  private final @Nullable IntegerWidth nativeWidth;
 
   private IntegerType(
       int id,
       String name,
-      Lane<T, A> lane,
+      IntegralPrimitive<T, A> primitive,
       boolean signed,
       @Nullable Type<?> carrier,
-      @Nullable Width nativeWidth) {
+      @Nullable IntegerWidth nativeWidth) {
     super(id, name);
-    this.lane = lane;
+    this.primitive = primitive;
     this.signed = signed;
     this.carrier = carrier;
     this.nativeWidth = nativeWidth;
   }
 
-  static <T, A> IntegerType<T, A> signed(int id, String name, Lane<T, A> lane) {
-    return new IntegerType<>(id, name, lane, true, null, null);
+  static <T, A> IntegerType<T, A> signed(int id, String name, IntegralPrimitive<T, A> primitive) {
+    return new IntegerType<>(id, name, primitive, true, null, null);
   }
 
-  static <T, A> IntegerType<T, A> unsigned(int id, String name, Lane<T, A> lane) {
-    return new IntegerType<>(id, name, lane, false, null, null);
+  static <T, A> IntegerType<T, A> unsigned(int id, String name, IntegralPrimitive<T, A> primitive) {
+    return new IntegerType<>(id, name, primitive, false, null, null);
   }
 
   /** A type whose body is a field of another integer type. */
   static <T, A> IntegerType<T, A> carriedAs(int id, String name, PrimitiveType<T, A> carrier) {
     var like = (IntegerType<T, A>) carrier;
-    return new IntegerType<>(id, name, like.lane, like.signed, carrier, like.nativeWidth);
+    return new IntegerType<>(id, name, like.primitive, like.signed, carrier, like.nativeWidth);
   }
 
   /** This type with the sender's width ahead of its values. */
-  IntegerType<T, A> sentAs(Width width) {
-    return new IntegerType<>(id(), name(), lane, signed, carrier, width);
+  IntegerType<T, A> sentAs(IntegerWidth width) {
+    return new IntegerType<>(id(), name(), primitive, signed, carrier, width);
   }
 
   @Override
   void write(FieldWriter out, T value) {
     writePreamble(out);
-    out.bytes.integer(lane.unbox(value), lane.width);
+    out.bytes.integer(primitive.unbox(value), primitive.width);
   }
 
   @Override
   void writeAll(FieldWriter out, List<? extends T> values) {
     writePreamble(out);
     for (T value : values) {
-      out.bytes.integer(lane.unbox(value), lane.width);
+      out.bytes.integer(primitive.unbox(value), primitive.width);
     }
   }
 
@@ -69,12 +69,12 @@ final class IntegerType<T, A> extends PrimitiveType<T, A> {
   void writeArray(FieldWriter out, A values, int from, int to) {
     writePreamble(out);
     while (from < to) {
-      ByteBuffer run = out.bytes.take(to - from, lane.width);
-      int count = run.remaining() / lane.width;
+      ByteBuffer run = out.bytes.take(to - from, primitive.width);
+      int count = run.remaining() / primitive.width;
       if (count == 0) {
-        out.bytes.integer(lane.get(values, from++), lane.width);
+        out.bytes.integer(primitive.get(values, from++), primitive.width);
       } else {
-        lane.store(run.array(), run.arrayOffset() + run.position(), values, from, count);
+        primitive.store(run.array(), run.arrayOffset() + run.position(), values, from, count);
         from += count;
       }
     }
@@ -82,20 +82,21 @@ final class IntegerType<T, A> extends PrimitiveType<T, A> {
 
   @Override
   T read(FieldReader in) {
-    Width foreign = readPreamble(in);
-    return lane.box(foreign == null ? in.unsigned(lane.width) : convert(in, foreign));
+    IntegerWidth senderWidth = readPreamble(in);
+    return primitive.box(
+        senderWidth == null ? in.unsigned(primitive.width) : convert(in, senderWidth));
   }
 
   @Override
   A readArray(FieldReader in, int count, @Nullable A target, int offset) {
-    Width foreign = readPreamble(in);
-    in.require(count, foreign == null ? lane.width : foreign.bytes);
-    A values = target == null ? lane.newArray(count) : target;
-    if (foreign == null) {
+    IntegerWidth senderWidth = readPreamble(in);
+    in.require(count, senderWidth == null ? primitive.width : senderWidth.bytes);
+    A values = target == null ? primitive.newArray(count) : target;
+    if (senderWidth == null) {
       readInBulk(in, values, offset, offset + count);
     } else {
       for (int i = offset; i < offset + count; i++) {
-        lane.set(values, i, convert(in, foreign));
+        primitive.set(values, i, convert(in, senderWidth));
       }
     }
     return values;
@@ -103,14 +104,14 @@ final class IntegerType<T, A> extends PrimitiveType<T, A> {
 
   @Override
   T get(A values, int index) {
-    return lane.box(lane.get(values, index));
+    return primitive.box(primitive.get(values, index));
   }
 
   @Override
   public int compare(T first, T second) {
     // Extending the sign keeps the unsigned order too.
-    long a = lane.unbox(first);
-    long b = lane.unbox(second);
+    long a = primitive.unbox(first);
+    long b = primitive.unbox(second);
     return signed ? Long.compare(a, b) : Long.compareUnsigned(a, b);
   }
 
@@ -118,7 +119,7 @@ final class IntegerType<T, A> extends PrimitiveType<T, A> {
   public String print(T value) {
     return signed || value instanceof Boolean
         ? value.toString()
-        : Long.toUnsignedString(extend(lane.unbox(value), lane.bits, false));
+        : Long.toUnsignedString(extend(primitive.unbox(value), primitive.bits, false));
   }
 
   private void writePreamble(FieldWriter out) {
@@ -131,7 +132,7 @@ final class IntegerType<T, A> extends PrimitiveType<T, A> {
   }
 
   /** Gives the sender's width if its values must be checked, or null if any bits will do. */
-  private @Nullable Width readPreamble(FieldReader in) {
+  private @Nullable IntegerWidth readPreamble(FieldReader in) {
     if (carrier != null) {
       in.tag(carrier);
     }
@@ -140,10 +141,10 @@ final class IntegerType<T, A> extends PrimitiveType<T, A> {
     }
     int id = in.u8();
     // The C library calls UINT signed and PID unsigned, so its own id says nothing of the sign.
-    if (id == nativeWidth.id && lane.bits == 8 * lane.width) {
+    if (id == nativeWidth.id && primitive.bits == 8 * primitive.width) {
       return null;
     }
-    Width width = Width.of(id);
+    IntegerWidth width = IntegerWidth.of(id);
     if (width == null) {
       throw in.badId(Reason.WRONG_TYPE, "a fixed-width integer type for " + this, this, id);
     }
@@ -152,20 +153,20 @@ final class IntegerType<T, A> extends PrimitiveType<T, A> {
 
   private void readInBulk(FieldReader in, A values, int from, int to) {
     while (from < to) {
-      ByteBuffer run = in.bytes.take(to - from, lane.width);
-      int count = run.remaining() / lane.width;
+      ByteBuffer run = in.bytes.take(to - from, primitive.width);
+      int count = run.remaining() / primitive.width;
       if (count == 0) {
-        lane.set(values, from++, in.unsigned(lane.width));
+        primitive.set(values, from++, in.unsigned(primitive.width));
       } else {
-        lane.load(run.array(), run.arrayOffset() + run.position(), values, from, count);
+        primitive.load(run.array(), run.arrayOffset() + run.position(), values, from, count);
         from += count;
       }
     }
   }
 
-  private long convert(FieldReader in, Width from) {
+  private long convert(FieldReader in, IntegerWidth from) {
     long value = extend(in.unsigned(from.bytes), 8 * from.bytes, from.signed);
-    if (value != extend(value, lane.bits, signed) || (value < 0 && from.signed != signed)) {
+    if (value != extend(value, primitive.bits, signed) || (value < 0 && from.signed != signed)) {
       String number = from.signed ? Long.toString(value) : Long.toUnsignedString(value);
       throw in.error(
           Reason.OUT_OF_RANGE,

@@ -26,7 +26,7 @@ public record KeyedValue<T extends @Nullable Object>(@Nullable String key, Type<
    * @throws IllegalArgumentException if a keyed value cannot hold it
    */
   public KeyedValue {
-    if (Payloads.find(type.id()) == null) {
+    if (PayloadTypes.find(type.id()) == null) {
       throw new IllegalArgumentException("a keyed value cannot hold " + type);
     } else if (!type.equals(Types.STRING) && !type.equals(Types.PTR)) {
       requireNonNull(data, "data");

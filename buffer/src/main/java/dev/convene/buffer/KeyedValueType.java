@@ -25,7 +25,7 @@ final class KeyedValueType extends Type<KeyedValue<?>> {
     String key = STRING.read(in);
     in.tag(UINT8);
     int id = in.u8();
-    Type<?> type = Payloads.find(id);
+    Type<?> type = PayloadTypes.find(id);
     if (type == null) {
       throw in.badId(Reason.WRONG_TYPE, "a type that a keyed value can hold", Types.VALUE, id);
     }
@@ -52,7 +52,7 @@ final class KeyedValueType extends Type<KeyedValue<?>> {
   private static <T extends @Nullable Object> void writePayload(
       FieldWriter out, KeyedValue<T> value) {
     Type<T> type = value.type();
-    if (out.format.described() && Payloads.isTagged(type)) {
+    if (out.format.described() && PayloadTypes.isTagged(type)) {
       out.tag(type);
     }
     type.write(out, value.data());
@@ -60,7 +60,7 @@ final class KeyedValueType extends Type<KeyedValue<?>> {
 
   private static <T extends @Nullable Object> KeyedValue<T> readPayload(
       FieldReader in, @Nullable String key, Type<T> type) {
-    if (in.format.described() && Payloads.isTagged(type)) {
+    if (in.format.described() && PayloadTypes.isTagged(type)) {
       in.tag(type);
     }
     return new KeyedValue<>(key, type, type.read(in));

@@ -14,7 +14,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Eleven floats without tags, a time, and two counted lists of named counters. */
-final class NodeStatsCodec implements Codecs.Immutable<NodeStats> {
+final class NodeStatsCodec implements BuiltInCodecs.Immutable<NodeStats> {
   @Override
   public void write(FieldWriter out, NodeStats stats) {
     float[] gauges = {

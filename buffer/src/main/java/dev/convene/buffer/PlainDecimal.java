@@ -6,10 +6,10 @@ package dev.convene.buffer;
  */
 final class PlainDecimal {
   /** So many digits fit a long, and ten to such a power is exact as a double. */
-  private static final int MOST_DIGITS = 18;
+  private static final int MAX_DIGITS = 18;
 
   /** Far more than the relative error of the correction, which is a few roundings. */
-  private static final double DOUBT = 0x1p-40;
+  private static final double ERROR_BOUND = 0x1p-40;
 
   private PlainDecimal() {}
 
@@ -19,7 +19,7 @@ final class PlainDecimal {
     int first = negative ? 1 : 0;
     int point = text.indexOf('.');
     int end = text.length();
-    if (point <= first || end - first - 1 > MOST_DIGITS) {
+    if (point <= first || end - first - 1 > MAX_DIGITS) {
       return Double.NaN;
     }
     long digits = 0;
@@ -43,7 +43,7 @@ final class PlainDecimal {
     double quotient = high / divisor;
     double rest = Math.fma(-quotient, divisor, high) + (double) (dividend - (long) high);
     double correction = rest / divisor;
-    double value = quotient + correction * (1 - DOUBT);
-    return value == quotient + correction * (1 + DOUBT) ? value : Double.NaN;
+    double value = quotient + correction * (1 - ERROR_BOUND);
+    return value == quotient + correction * (1 + ERROR_BOUND) ? value : Double.NaN;
   }
 }

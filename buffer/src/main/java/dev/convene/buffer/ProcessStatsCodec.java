@@ -11,7 +11,7 @@ import static dev.convene.buffer.Types.TIMEVAL;
 import dev.convene.buffer.BufferException.Reason;
 
 /** The fields of a process's sample in order. Its floats alone have no tags. */
-final class ProcessStatsCodec implements Codecs.Immutable<ProcessStats> {
+final class ProcessStatsCodec implements BuiltInCodecs.Immutable<ProcessStats> {
   @Override
   public void write(FieldWriter out, ProcessStats stats) {
     out.write(STRING, stats.node())

@@ -40,10 +40,10 @@ public final class Registry {
    * @throws IllegalArgumentException if its id or its name is taken, or it is built in
    */
   public Registry with(Type<?> type) {
-    Optional<Type<?>> rival = find(type.id()).or(() -> find(type.name()));
-    if (rival.isPresent()) {
+    Optional<Type<?>> existing = find(type.id()).or(() -> find(type.name()));
+    if (existing.isPresent()) {
       throw new IllegalArgumentException(
-          type.nameAndId() + " clashes with the registered " + rival.get().nameAndId());
+          type.nameAndId() + " clashes with the registered " + existing.get().nameAndId());
     } else if (type.id() < Type.FIRST_USER_ID) {
       throw new IllegalArgumentException(type + " exists only within a keyed value");
     }

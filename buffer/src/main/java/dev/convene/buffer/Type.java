@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param <T> the Java type of a value
  */
 public abstract sealed class Type<T extends @Nullable Object> implements Comparator<T>
-    permits PrimitiveType, StringType, NameType, KeyedValueType, CodecType {
+    permits PrimitiveType, StringType, ProcessNameType, KeyedValueType, CodecType {
   static final int FIRST_USER_ID = 100;
   static final int LAST_USER_ID = 254;
 

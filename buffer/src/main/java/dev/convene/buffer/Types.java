@@ -18,11 +18,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Types {
   /** A byte of data, unsigned. */
-  public static final PrimitiveType<Byte, byte[]> BYTE = unsigned(1, "BYTE", Lane.BYTE);
+  public static final PrimitiveType<Byte, byte[]> BYTE =
+      unsigned(1, "BYTE", IntegralPrimitive.BYTE);
 
   /** C's {@code bool}, of native width. Only 0 and 1 fit it. */
   public static final PrimitiveType<Boolean, boolean[]> BOOL =
-      unsigned(2, "BOOL", Lane.BOOLEAN).sentAs(Width.UINT8);
+      unsigned(2, "BOOL", IntegralPrimitive.BOOLEAN).sentAs(IntegerWidth.UINT8);
 
   /**
    * A C string in UTF-8, or null. It cannot hold a NUL. A byte that is not valid UTF-8 is unpacked
@@ -32,43 +33,50 @@ public final class Types {
 
   /** C's {@code size_t}: unsigned, of native width. */
   public static final PrimitiveType<Long, long[]> SIZE =
-      unsigned(4, "SIZE", Lane.LONG).sentAs(Width.UINT64);
+      unsigned(4, "SIZE", IntegralPrimitive.LONG).sentAs(IntegerWidth.UINT64);
 
   /** C's {@code pid_t}: signed, of native width. */
   public static final PrimitiveType<Integer, int[]> PID =
-      signed(5, "PID", Lane.INT).sentAs(Width.UINT32);
+      signed(5, "PID", IntegralPrimitive.INT).sentAs(IntegerWidth.UINT32);
 
   /** C's {@code int}, of native width. */
   public static final PrimitiveType<Integer, int[]> INT =
-      signed(6, "INT", Lane.INT).sentAs(Width.INT32);
+      signed(6, "INT", IntegralPrimitive.INT).sentAs(IntegerWidth.INT32);
 
   /** A signed integer of 8 bits. */
-  public static final PrimitiveType<Byte, byte[]> INT8 = signed(7, "INT8", Lane.BYTE);
+  public static final PrimitiveType<Byte, byte[]> INT8 = signed(7, "INT8", IntegralPrimitive.BYTE);
 
   /** A signed integer of 16 bits. */
-  public static final PrimitiveType<Short, short[]> INT16 = signed(8, "INT16", Lane.SHORT);
+  public static final PrimitiveType<Short, short[]> INT16 =
+      signed(8, "INT16", IntegralPrimitive.SHORT);
 
   /** A signed integer of 32 bits. */
-  public static final PrimitiveType<Integer, int[]> INT32 = signed(9, "INT32", Lane.INT);
+  public static final PrimitiveType<Integer, int[]> INT32 =
+      signed(9, "INT32", IntegralPrimitive.INT);
 
   /** A signed integer of 64 bits. */
-  public static final PrimitiveType<Long, long[]> INT64 = signed(10, "INT64", Lane.LONG);
+  public static final PrimitiveType<Long, long[]> INT64 =
+      signed(10, "INT64", IntegralPrimitive.LONG);
 
   /** C's {@code unsigned int}, of native width. */
   public static final PrimitiveType<Integer, int[]> UINT =
-      unsigned(11, "UINT", Lane.INT).sentAs(Width.INT32);
+      unsigned(11, "UINT", IntegralPrimitive.INT).sentAs(IntegerWidth.INT32);
 
   /** An unsigned integer of 8 bits. */
-  public static final PrimitiveType<Byte, byte[]> UINT8 = unsigned(12, "UINT8", Lane.BYTE);
+  public static final PrimitiveType<Byte, byte[]> UINT8 =
+      unsigned(12, "UINT8", IntegralPrimitive.BYTE);
 
   /** An unsigned integer of 16 bits. */
-  public static final PrimitiveType<Short, short[]> UINT16 = unsigned(13, "UINT16", Lane.SHORT);
+  public static final PrimitiveType<Short, short[]> UINT16 =
+      unsigned(13, "UINT16", IntegralPrimitive.SHORT);
 
   /** An unsigned integer of 32 bits. */
-  public static final PrimitiveType<Integer, int[]> UINT32 = unsigned(14, "UINT32", Lane.INT);
+  public static final PrimitiveType<Integer, int[]> UINT32 =
+      unsigned(14, "UINT32", IntegralPrimitive.INT);
 
   /** An unsigned integer of 64 bits. */
-  public static final PrimitiveType<Long, long[]> UINT64 = unsigned(15, "UINT64", Lane.LONG);
+  public static final PrimitiveType<Long, long[]> UINT64 =
+      unsigned(15, "UINT64", IntegralPrimitive.LONG);
 
   /** A float, sent as text. Every bit arrives, unless {@link Format#withSixPlaceFloats} is set. */
   public static final PrimitiveType<Float, float[]> FLOAT = new FloatType.OfFloat(16, "FLOAT");
@@ -78,21 +86,21 @@ public final class Types {
 
   /** Seconds and microseconds. */
   public static final Type<Timeval> TIMEVAL =
-      new CodecType<>(18, "TIMEVAL", false, new Codecs.Timevals());
+      new CodecType<>(18, "TIMEVAL", false, new BuiltInCodecs.Timevals());
 
   /** C's {@code time_t}: seconds since 1970. */
-  public static final PrimitiveType<Long, long[]> TIME = signed(19, "TIME", Lane.LONG);
+  public static final PrimitiveType<Long, long[]> TIME = signed(19, "TIME", IntegralPrimitive.LONG);
 
   /** An array of bytes as one value. */
   public static final Type<byte[]> BYTE_OBJECT =
-      new CodecType<>(20, "BYTE_OBJECT", true, new Codecs.ByteObjects());
+      new CodecType<>(20, "BYTE_OBJECT", true, new BuiltInCodecs.ByteObjects());
 
   /** The {@linkplain Type#id id} of a type, unsigned. It need not be registered. */
   public static final PrimitiveType<Byte, byte[]> DATA_TYPE = carriedAs(21, "DATA_TYPE", UINT8);
 
   /** A placeholder, whose only value is null. */
   public static final Type<@Nullable Void> NULL =
-      new CodecType<>(22, "NULL", false, new Codecs.Null());
+      new CodecType<>(22, "NULL", false, new BuiltInCodecs.Null());
 
   /** A sample of a process. Samples compare by their packed bytes. */
   public static final Type<ProcessStats> PSTAT =
@@ -114,10 +122,10 @@ public final class Types {
    * other mode, unload it and load the bytes into a buffer of that mode.
    */
   public static final Type<Buffer> BUFFER =
-      new CodecType<>(27, "BUFFER", true, new Codecs.Buffers());
+      new CodecType<>(27, "BUFFER", true, new BuiltInCodecs.Buffers());
 
   /** The name of a process. */
-  public static final Type<ProcessName> NAME = new NameType(29, "NAME");
+  public static final Type<ProcessName> NAME = new ProcessNameType(29, "NAME");
 
   /** The id of a job, unsigned. */
   public static final PrimitiveType<Integer, int[]> JOBID = carriedAs(30, "JOBID", UINT32);
@@ -130,11 +138,11 @@ public final class Types {
 
   /** An environment variable. */
   public static final Type<EnvironmentVariable> ENVAR =
-      new CodecType<>(39, "ENVAR", false, new Codecs.Variables());
+      new CodecType<>(39, "ENVAR", false, new BuiltInCodecs.Variables());
 
   /** Only within a {@link KeyedValue}: a pointer, which is not sent and so is null. */
   public static final Type<@Nullable Void> PTR =
-      new CodecType<>(28, "PTR", false, new Codecs.Pointer());
+      new CodecType<>(28, "PTR", false, new BuiltInCodecs.Pointer());
 
   /** Only within a {@link KeyedValue}: how long PMIx keeps published data. */
   public static final Type<Byte> PERSIST = carriedAs(33, "PERSIST", UINT8);

@@ -118,6 +118,6 @@ class BufferTest {
         };
     fillAndEmpty.run();
 
-    assertThat(Allocation.of(fillAndEmpty)).isBetween((long) size, size * 5L / 4);
+    assertThat(AllocationMeter.of(fillAndEmpty)).isBetween((long) size, size * 5L / 4);
   }
 }

@@ -16,13 +16,13 @@ import net.jqwik.api.PropertyDefaults;
 
 /** A cut or a changed byte gives a value or a clear error, and never takes much memory. */
 @PropertyDefaults(edgeCases = EdgeCasesMode.NONE)
-class DamageTest extends Samples {
+class DamageTest extends Generators {
   /** Room for a stack trace and for loading classes. A trusted length would take up to 2 GiB. */
   private static final long MEMORY = 1 << 20;
 
   @Property(tries = 300)
   void everyCutIsTruncatedUntilTheRestArrives(
-      @ForAll("formats") Format format, @ForAll("item") Item<?> item) {
+      @ForAll("formats") Format format, @ForAll("item") PackedItem<?> item) {
     byte[] bytes = item.packInto(new Buffer(format)).unload();
     Buffer buffer = new Buffer(format);
     for (int length = 0; length < bytes.length; length++) {
@@ -33,14 +33,16 @@ class DamageTest extends Samples {
       assertThat(buffer.remaining()).isEqualTo(length);
       buffer.load(Arrays.copyOfRange(bytes, length, length + 1));
     }
-    assertThat(Item.unpack(buffer, item.type()).contents()).isEqualTo(item.contents());
+    assertThat(PackedItem.unpack(buffer, item.type()).contents()).isEqualTo(item.contents());
   }
 
   @Property(tries = 150)
   void everyChangedByteOfRandomItems(
-      @ForAll("formats") Format format, @ForAll("items") List<Item<?>> items, @ForAll byte flip) {
+      @ForAll("formats") Format format,
+      @ForAll("items") List<PackedItem<?>> items,
+      @ForAll byte flip) {
     byte[] bytes = packed(format, items).unload();
-    List<Type<?>> types = items.stream().<Type<?>>map(Item::type).toList();
+    List<Type<?>> types = items.stream().<Type<?>>map(PackedItem::type).toList();
     for (int at = 0; at < bytes.length; at++) {
       survive(format, types, changed(bytes, at, flip));
     }
@@ -48,7 +50,7 @@ class DamageTest extends Samples {
 
   @Example
   void everyChangedByteOfTheVectors() throws IOException {
-    for (Vector vector : Vector.all()) {
+    for (DssVector vector : DssVector.all()) {
       byte[] bytes = vector.bytes();
       for (int at = 0; at < bytes.length; at++) {
         for (int flip : new int[] {0x01, 0x08, 0x7f, 0xff}) {
@@ -59,7 +61,8 @@ class DamageTest extends Samples {
   }
 
   @Property(tries = 500)
-  void anyTypeMayBeAskedOfAnyItem(@ForAll("formats") Format format, @ForAll("item") Item<?> item) {
+  void anyTypeMayBeAskedOfAnyItem(
+      @ForAll("formats") Format format, @ForAll("item") PackedItem<?> item) {
     byte[] bytes = item.packInto(new Buffer(format)).unload();
     Registry.BUILT_IN.types().forEach(type -> survive(format, List.of(type), bytes));
   }
@@ -72,11 +75,11 @@ class DamageTest extends Samples {
 
   private static void survive(Format format, List<Type<?>> types, byte[] bytes) {
     Buffer buffer = new Buffer(format).load(bytes);
-    long taken = Allocation.of(() -> unpackOrRefuse(buffer, types, bytes.length));
+    long taken = AllocationMeter.of(() -> unpackOrRefuse(buffer, types, bytes.length));
     if (taken > MEMORY) {
       // Only a first use of some code can explain it.
       Buffer again = new Buffer(format).load(bytes);
-      assertThat(Allocation.of(() -> unpackOrRefuse(again, types, bytes.length)))
+      assertThat(AllocationMeter.of(() -> unpackOrRefuse(again, types, bytes.length)))
           .as(HexFormat.of().formatHex(bytes))
           .isLessThan(MEMORY);
     }

@@ -101,7 +101,7 @@ class RegistryTest {
     // Each level claims 65,536 children, and there are bytes enough for any one such claim.
     buffer.load(HexFormat.of().parseHex("00010000".repeat(100_000)));
     assertThat(failure(() -> buffer.unpackAll(TREE)).reason()).isEqualTo(Reason.TOO_DEEP);
-    assertThat(Allocation.of(() -> failure(() -> buffer.unpackAll(TREE))))
+    assertThat(AllocationMeter.of(() -> failure(() -> buffer.unpackAll(TREE))))
         .isLessThan(buffer.remaining());
   }
 }

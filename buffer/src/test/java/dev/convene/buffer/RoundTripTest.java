@@ -17,20 +17,21 @@ import net.jqwik.api.PropertyDefaults;
 import net.jqwik.api.constraints.IntRange;
 
 @PropertyDefaults(edgeCases = EdgeCasesMode.NONE)
-class RoundTripTest extends Samples {
+class RoundTripTest extends Generators {
   @Property(tries = 2000)
-  void itemsComeBack(@ForAll("formats") Format format, @ForAll("items") List<Item<?>> items) {
+  void itemsComeBack(@ForAll("formats") Format format, @ForAll("items") List<PackedItem<?>> items) {
     assertHolds(new Buffer(format).load(packed(format, items).unload()), items);
   }
 
   @Property(tries = 300)
   void throughStreamsCopiesAndAppends(
-      @ForAll("formats") Format format, @ForAll("items") List<Item<?>> items) throws IOException {
+      @ForAll("formats") Format format, @ForAll("items") List<PackedItem<?>> items)
+      throws IOException {
     ByteArrayOutputStream sink = new ByteArrayOutputStream();
     packed(format, items).unload(sink);
     Buffer loaded = new Buffer(format).load(new ByteArrayInputStream(sink.toByteArray()));
-    Item.unpack(loaded, items.get(0).type());
-    List<Item<?>> rest = items.subList(1, items.size());
+    PackedItem.unpack(loaded, items.get(0).type());
+    List<PackedItem<?>> rest = items.subList(1, items.size());
 
     assertHolds(loaded.copy(), rest);
     assertHolds(new Buffer(format).append(loaded), rest);
@@ -38,12 +39,12 @@ class RoundTripTest extends Samples {
   }
 
   @Property
-  void oneValueIsAListOfOne(@ForAll("formats") Format format, @ForAll("item") Item<?> item) {
+  void oneValueIsAListOfOne(@ForAll("formats") Format format, @ForAll("item") PackedItem<?> item) {
     checkSingles(format, item);
   }
 
   @Property
-  void copiesAreEqualAndOrderAgreesWithEquality(@ForAll("item") Item<?> item) {
+  void copiesAreEqualAndOrderAgreesWithEquality(@ForAll("item") PackedItem<?> item) {
     checkOrder(item);
   }
 
@@ -117,31 +118,32 @@ class RoundTripTest extends Samples {
     }
   }
 
-  private static void assertHolds(Buffer buffer, List<Item<?>> items) {
-    for (Item<?> item : items) {
+  private static void assertHolds(Buffer buffer, List<PackedItem<?>> items) {
+    for (PackedItem<?> item : items) {
       assertThat(buffer.peekCount()).isEqualTo(item.values().size());
       if (buffer.format().described()) {
         assertThat(buffer.peekType()).isSameAs(item.type());
       }
-      assertThat(Item.unpack(buffer, item.type()).contents()).isEqualTo(item.contents());
+      assertThat(PackedItem.unpack(buffer, item.type()).contents()).isEqualTo(item.contents());
     }
     assertThat(buffer.hasRemaining()).isFalse();
   }
 
-  private static <T> void checkSingles(Format format, Item<T> item) {
+  private static <T> void checkSingles(Format format, PackedItem<T> item) {
     for (T value : item.values()) {
       Buffer single = new Buffer(format).pack(item.type(), value);
 
       assertThat(single.toByteArray())
           .isEqualTo(new Buffer(format).packAll(item.type(), Arrays.asList(value)).unload());
-      assertThat(Item.content(single.unpack(item.type()))).isEqualTo(Item.content(value));
+      assertThat(PackedItem.content(single.unpack(item.type())))
+          .isEqualTo(PackedItem.content(value));
     }
   }
 
-  private static <T> void checkOrder(Item<T> item) {
+  private static <T> void checkOrder(PackedItem<T> item) {
     Type<T> type = item.type();
     for (T first : item.values()) {
-      assertThat(Item.content(type.copy(first))).isEqualTo(Item.content(first));
+      assertThat(PackedItem.content(type.copy(first))).isEqualTo(PackedItem.content(first));
       assertThat(type.compare(first, type.copy(first))).isZero();
       assertThat(type.print(first)).hasLineCount(1);
       for (T second : item.values()) {
@@ -149,7 +151,7 @@ class RoundTripTest extends Samples {
         assertThat(order).isEqualTo(-Integer.signum(type.compare(second, first)));
         // NaNs of different bits are equal in Java's order.
         if (order == 0 && !type.print(first).contains("nan")) {
-          assertThat(Item.content(first)).isEqualTo(Item.content(second));
+          assertThat(PackedItem.content(first)).isEqualTo(PackedItem.content(second));
         }
       }
     }

@@ -17,7 +17,7 @@ class VectorsTest {
 
   @Test
   void theyCoverEveryTypeInBothModes() throws IOException {
-    List<Vector> vectors = Vector.all();
+    List<DssVector> vectors = DssVector.all();
 
     assertThat(vectors).hasSize(434);
     assertThat(vectors).allMatch(vector -> vector.name().equals("OPAL_" + vector.type().name()));
@@ -26,7 +26,7 @@ class VectorsTest {
 
   @ParameterizedTest
   @MethodSource(ALL)
-  void encodes(Vector vector) {
+  void encodes(DssVector vector) {
     Buffer buffer = vector.item().packInto(new Buffer(vector.format().withSixPlaceFloats()));
 
     assertThat(HexFormat.of().formatHex(buffer.unload())).isEqualTo(vector.hex());
@@ -34,13 +34,16 @@ class VectorsTest {
 
   @ParameterizedTest
   @MethodSource(ALL)
-  void decodes(Vector vector) {
+  void decodes(DssVector vector) {
     Buffer buffer = new Buffer(vector.format()).load(vector.bytes());
     List<Object> expected =
-        vector.item().values().stream().map(VectorsTest::toSixPlaces).map(Item::content).toList();
+        vector.item().values().stream()
+            .map(VectorsTest::toSixPlaces)
+            .map(PackedItem::content)
+            .toList();
 
     assertThat(buffer.peekCount()).isEqualTo(vector.count());
-    assertThat(Item.unpack(buffer, vector.type()).contents()).isEqualTo(expected);
+    assertThat(PackedItem.unpack(buffer, vector.type()).contents()).isEqualTo(expected);
     assertThat(buffer.remaining()).isZero();
   }
 

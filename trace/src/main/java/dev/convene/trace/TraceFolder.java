@@ -2,11 +2,11 @@ package dev.convene.trace;
 
 import dev.convene.ranklog.log.LogFile;
 import dev.convene.ranklog.log.LogWriter;
-import dev.convene.trace.model.Manifest;
+import dev.convene.trace.model.JobManifest;
 import dev.convene.trace.model.Trace;
 import dev.convene.trace.report.Analysis;
 import dev.convene.trace.report.Findings;
-import dev.convene.trace.report.Window;
+import dev.convene.trace.report.TimeRange;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -64,7 +64,7 @@ public record TraceFolder(Path path) {
   /** Notes what runs, and if it has {@code ended} just now, why it failed or else nothing. */
   public void writeManifest(String command, boolean ended, String failure) throws IOException {
     long now = ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now());
-    Manifest.write(manifest(), command, ended ? now : 0, failure);
+    JobManifest.write(manifest(), command, ended ? now : 0, failure);
   }
 
   /** Whether a job has been given this folder, or a rank's log has been put there. */
@@ -81,8 +81,8 @@ public record TraceFolder(Path path) {
    * Makes the results from the logs. Their timelines show only the time between the two moments.
    */
   public Conclusions analyze(Duration from, Duration to) throws IOException {
-    Trace trace = Trace.open(rankLogs(), Manifest.read(manifest(), clocks()));
-    Findings findings = Analysis.write(trace, new Window(from.toNanos(), to.toNanos()), path);
+    Trace trace = Trace.open(rankLogs(), JobManifest.read(manifest(), clocks()));
+    Findings findings = Analysis.write(trace, new TimeRange(from.toNanos(), to.toNanos()), path);
     return new Conclusions(
         List.of(
             findings.time(), findings.waiting(), "the report is " + path.resolve(Analysis.PAGE)),
@@ -98,7 +98,7 @@ public record TraceFolder(Path path) {
   }
 
   private List<Path> clocks() throws IOException {
-    return files(file -> file.toString().endsWith(Manifest.CLOCK));
+    return files(file -> file.toString().endsWith(JobManifest.CLOCK_SUFFIX));
   }
 
   private List<Path> files(Predicate<Path> wanted) throws IOException {

@@ -31,9 +31,9 @@ class AnalysisTest {
 
   @Test
   void theBlameInAPipelineEndsAtTheSlowStage() throws IOException {
-    new Script(folder, 0, 3, "a").send(100, 101, 1).end(110);
-    new Script(folder, 1, 3, "a").receive(0, 101, 0).send(104, 105, 2).end(110);
-    new Script(folder, 2, 3, "a").receive(0, 105, 1).end(110);
+    new ScriptedRank(folder, 0, 3, "a").send(100, 101, 1).end(110);
+    new ScriptedRank(folder, 1, 3, "a").receive(0, 101, 0).send(104, 105, 2).end(110);
+    new ScriptedRank(folder, 2, 3, "a").receive(0, 105, 1).end(110);
 
     assertThat(analyze().headlines().get(1))
         .startsWith("the others wait for rank 0 on a: they lost 200 ms");
@@ -44,13 +44,13 @@ class AnalysisTest {
 
   @Test
   void aLongWaitAtTheStartDoesNotHideTheLaterOnes() throws IOException {
-    new Script(folder, 0, 3, "a").send(9000, 9000, 1).send(9100, 9100, 1).end(9200);
-    new Script(folder, 1, 3, "a")
+    new ScriptedRank(folder, 0, 3, "a").send(9000, 9000, 1).send(9100, 9100, 1).end(9200);
+    new ScriptedRank(folder, 1, 3, "a")
         .receive(0, 9000, 0)
         .receive(9000, 9100, 0)
         .send(9100, 9100, 2)
         .end(9200);
-    new Script(folder, 2, 3, "a").receive(9000, 9100, 1).end(9200);
+    new ScriptedRank(folder, 2, 3, "a").receive(9000, 9100, 1).end(9200);
     analyze();
 
     assertThat(milliseconds("causedSeconds")).containsExactly(9200L, 0L, 0L);
@@ -60,9 +60,9 @@ class AnalysisTest {
   @Test
   void theBlameForAWaveEndsWhereItBegan() throws IOException {
     int size = 12;
-    Script[] ranks = new Script[size];
+    ScriptedRank[] ranks = new ScriptedRank[size];
     for (int rank = 0; rank < size; rank++) {
-      ranks[rank] = new Script(folder, rank, size, "a");
+      ranks[rank] = new ScriptedRank(folder, rank, size, "a");
     }
     long[] now = new long[size];
     for (int step = 0; step < 40; step++) {
@@ -92,13 +92,17 @@ class AnalysisTest {
 
   @Test
   void aDelayIsCarriedThroughWorkButNotPastACollective() throws IOException {
-    new Script(folder, 0, 3, "a").send(50, 50, 1).barrier(90, 101, 0).barrier(101, 132, 1).end(132);
-    new Script(folder, 1, 3, "a")
+    new ScriptedRank(folder, 0, 3, "a")
+        .send(50, 50, 1)
+        .barrier(90, 101, 0)
+        .barrier(101, 132, 1)
+        .end(132);
+    new ScriptedRank(folder, 1, 3, "a")
         .receive(10, 50, 0)
         .barrier(100, 101, 0)
         .barrier(131, 132, 1)
         .end(132);
-    new Script(folder, 2, 3, "a").barrier(60, 101, 0).barrier(101, 132, 1).end(132);
+    new ScriptedRank(folder, 2, 3, "a").barrier(60, 101, 0).barrier(101, 132, 1).end(132);
     analyze();
 
     assertThat(milliseconds("causedSeconds")).containsExactly(40L + 40, 10L + 2 * 30, 0L);
@@ -106,11 +110,11 @@ class AnalysisTest {
 
   @Test
   void aJobThatHungIsNotSaidToHaveWaitedForNobody() throws IOException {
-    new Script(folder, 0, 4, "a").hang(100, 2);
-    new Script(folder, 1, 4, "a").hang(100, 2);
-    Script aborting = new Script(folder, 2, 4, "a").at(900);
+    new ScriptedRank(folder, 0, 4, "a").hang(100, 2);
+    new ScriptedRank(folder, 1, 4, "a").hang(100, 2);
+    ScriptedRank aborting = new ScriptedRank(folder, 2, 4, "a").at(900);
     aborting.writer.enter(aborting.log.name("MPI_Abort", CallCategory.LIFECYCLE));
-    new Script(folder, 3, 4, "a").send(999, 1000, -1);
+    new ScriptedRank(folder, 3, 4, "a").send(999, 1000, -1);
 
     assertThat(analyze().headlines().get(1))
         .startsWith(
@@ -120,7 +124,7 @@ class AnalysisTest {
   @Test
   void ranksThatTakeTurnsToBeLateAreNotNamed() throws IOException {
     for (int rank = 0; rank < 2; rank++) {
-      new Script(folder, rank, 2, "a")
+      new ScriptedRank(folder, rank, 2, "a")
           .barrier(rank == 0 ? 50 : 0, 51, 0)
           .barrier(rank == 1 ? 101 : 51, 102, 1)
           .end(102);
@@ -132,13 +136,13 @@ class AnalysisTest {
 
   @Test
   void aLateReceiverAndFruitlessTestsCountAsWaiting() throws IOException {
-    new Script(folder, 0, 3, "a").send(0, 81, 2).end(100);
-    new Script(folder, 1, 3, "a")
+    new ScriptedRank(folder, 0, 3, "a").send(0, 81, 2).end(100);
+    new ScriptedRank(folder, 1, 3, "a")
         .call("MPI_Test", RecordKind.POLL, 0, 30, 2, 0)
         .call("MPI_Test", RecordKind.POLL, 40, 80, 2, 0)
         .receive(90, 91, 2)
         .end(100);
-    new Script(folder, 2, 3, "a").receive(80, 81, 0).send(90, 91, 1).end(100);
+    new ScriptedRank(folder, 2, 3, "a").receive(80, 81, 0).send(90, 91, 1).end(100);
     analyze();
 
     assertThat(milliseconds("waitingSeconds")).containsExactly(80L, 70L, 0L);
@@ -147,11 +151,11 @@ class AnalysisTest {
 
   @Test
   void aLoopOfFruitlessTestsTakesLittleRoomAndIsCountedExactly() throws IOException {
-    new Script(folder, "job", 0, 2, "a", 256 << 10)
+    new ScriptedRank(folder, "job", 0, 2, "a", 256 << 10)
         .poll(0, 1000, 1)
         .receive(1000, 1000, 1)
         .end(1000);
-    new Script(folder, 1, 2, "a").send(1000, 1000, 0).end(1000);
+    new ScriptedRank(folder, 1, 2, "a").send(1000, 1000, 0).end(1000);
 
     assertThat(analyze().notes()).isEmpty();
     assertThat(summary().at("/calls/0").toString())
@@ -162,9 +166,9 @@ class AnalysisTest {
 
   @Test
   void aMeasuredOffsetIsApplied() throws IOException {
-    new Script(folder, 0, 2, "a").send(10, 11, 1).end(20);
-    new Script(folder, 1, 2, "b").receive(5008, 5013, 0).end(5020);
-    Files.writeString(folder.logs().resolve("b.clock"), -5000 * Script.MILLISECOND + "\n");
+    new ScriptedRank(folder, 0, 2, "a").send(10, 11, 1).end(20);
+    new ScriptedRank(folder, 1, 2, "b").receive(5008, 5013, 0).end(5020);
+    Files.writeString(folder.logs().resolve("b.clock"), -5000 * ScriptedRank.MILLISECOND + "\n");
     analyze();
 
     assertThat(times("f").getFirst() - times("s").getFirst()).isCloseTo(3000, within(0.01));
@@ -172,8 +176,8 @@ class AnalysisTest {
 
   @Test
   void noMessageArrivesBeforeItLeftThoughClocksDrift() throws IOException {
-    Script fast = new Script(folder, 0, 2, "a");
-    Script slow = new Script(folder, 1, 2, "b");
+    ScriptedRank fast = new ScriptedRank(folder, 0, 2, "a");
+    ScriptedRank slow = new ScriptedRank(folder, 1, 2, "b");
     for (long time = 1000; time < 100_000; time += 100) {
       long behind = 500 + time / 100;
       fast.send(time, time + 1, 1).receive(time + 1, time + 50, 1);
@@ -192,8 +196,8 @@ class AnalysisTest {
 
   @Test
   void receivesWhoseSendsWereNotTracedHoldNothingUp() throws IOException {
-    new Script(folder, 0, 2, "a").receive(0, 1, 1).send(2, 3, 1).end(900);
-    new Script(folder, 1, 2, "a").receive(0, 3, 0).send(800, 801, 0).end(900);
+    new ScriptedRank(folder, 0, 2, "a").receive(0, 1, 1).send(2, 3, 1).end(900);
+    new ScriptedRank(folder, 1, 2, "a").receive(0, 3, 0).send(800, 801, 0).end(900);
     analyze();
 
     assertThat(times("s")).containsExactly(2000.0);
@@ -202,11 +206,17 @@ class AnalysisTest {
 
   @Test
   void jobsThatAreSpawnedAtOnceFindTheirOwnParents() throws IOException {
-    new Script(folder, 0, 2, "a").meet(300, 3, Origin.BY_SPAWNING).send(400, 401, 0).end(500);
-    new Script(folder, 1, 2, "a").meet(200, 3, Origin.BY_SPAWNING).send(400, 401, 0).end(500);
+    new ScriptedRank(folder, 0, 2, "a")
+        .connect(300, 3, Origin.BY_SPAWNING)
+        .send(400, 401, 0)
+        .end(500);
+    new ScriptedRank(folder, 1, 2, "a")
+        .connect(200, 3, Origin.BY_SPAWNING)
+        .send(400, 401, 0)
+        .end(500);
     for (int child = 0; child < 2; child++) {
-      new Script(folder, "kid" + child, 0, 1, "b", 1 << 20)
-          .meet(199 + 100 * child, 3, Origin.BY_BEING_SPAWNED)
+      new ScriptedRank(folder, "kid" + child, 0, 1, "b", 1 << 20)
+          .connect(199 + 100 * child, 3, Origin.BY_BEING_SPAWNED)
           .receive(400, 402, 0)
           .end(500);
     }
@@ -221,7 +231,7 @@ class AnalysisTest {
 
   @Test
   void aPartnerThatLeftNoLogIsAStranger() throws IOException {
-    new Script(folder, 0, 1, "a").meet(1, 3, Origin.BY_PORT).send(2, 3, 0).end(4);
+    new ScriptedRank(folder, 0, 1, "a").connect(1, 3, Origin.BY_PORT).send(2, 3, 0).end(4);
     analyze();
 
     assertThat(summary().get("communicators").findValues("groups")).hasToString("[[[0],[-1]]]");
@@ -229,16 +239,16 @@ class AnalysisTest {
 
   @Test
   void regionsNestAndTheirTotalsOutlastTheLimit() throws IOException {
-    Script script = new Script(folder, "job", 0, 1, "a", 256 << 10);
-    Runnable all = script.writer.beginRegion(script.log.name("all", CallCategory.REGION));
+    ScriptedRank rank = new ScriptedRank(folder, "job", 0, 1, "a", 256 << 10);
+    Runnable all = rank.writer.beginRegion(rank.log.name("all", CallCategory.REGION));
     for (int step = 0; step < 5000; step++) {
       Runnable one =
-          script.at(4L * step).writer.beginRegion(script.log.name("step", CallCategory.REGION));
-      script.barrier(4 * step + 1, 4 * step + 2, step).at(4 * step + 3);
+          rank.at(4L * step).writer.beginRegion(rank.log.name("step", CallCategory.REGION));
+      rank.barrier(4 * step + 1, 4 * step + 2, step).at(4 * step + 3);
       one.run();
     }
     all.run();
-    script.end(20_000);
+    rank.end(20_000);
 
     assertThat(analyze().notes())
         .singleElement()
@@ -258,7 +268,7 @@ class AnalysisTest {
 
   @Test
   void aWindowLimitsTheTimelineAndNotTheTotals() throws IOException {
-    new Script(folder, 0, 1, "a").send(0, 1, -1).send(10, 11, -1).send(20, 21, -1).end(30);
+    new ScriptedRank(folder, 0, 1, "a").send(0, 1, -1).send(10, 11, -1).send(20, 21, -1).end(30);
     folder.analyze(Duration.ofMillis(5), Duration.ofMillis(15));
 
     assertThat(times("X")).containsExactly(10_000.0);

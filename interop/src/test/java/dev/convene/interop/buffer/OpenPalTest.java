@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Random buffers go from Java to Debian's libopen-pal, and come back as it packs them. */
 @Sandboxed
 class OpenPalTest {
-  private static final Registry REGISTRY = Registry.BUILT_IN.with(Draw.PARTICLE);
+  private static final Registry REGISTRY = Registry.BUILT_IN.with(RandomValues.PARTICLE);
 
   @Test
   void bothHaveTheSameTypes(Sandbox sandbox) {
@@ -47,16 +47,16 @@ class OpenPalTest {
     // The C library loses node statistics when it unpacks them.
     types.removeIf(Types.NODE_STAT::equals);
     Collections.shuffle(types, new Random(seed));
-    Draw draw = new Draw(seed);
+    RandomValues random = new RandomValues(seed);
     Buffer exact = new Buffer(format);
     Buffer sixPlaces = new Buffer(format.withSixPlaceFloats());
-    types.forEach(type -> pack(draw, type, exact, sixPlaces));
+    types.forEach(type -> pack(random, type, exact, sixPlaces));
     Files.write(sandbox.file("in"), exact.toByteArray());
 
     Outcome c =
         echo(sandbox).with(mode, "in", "out").with(types.stream().map(Type::id).toArray()).run();
 
-    assertThat(c.expect(0).lines()).as("the fields that C saw").isEqualTo(draw.fields());
+    assertThat(c.expect(0).lines()).as("the fields that C saw").isEqualTo(random.fields());
     byte[] written = Files.readAllBytes(sandbox.file("out"));
     assertThat(written).as("the bytes that C wrote").isEqualTo(sixPlaces.toByteArray());
     Buffer back = new Buffer(format).load(written);
@@ -64,8 +64,8 @@ class OpenPalTest {
     assertThat(back.remaining()).isZero();
   }
 
-  private static <T> void pack(Draw draw, Type<T> type, Buffer first, Buffer second) {
-    List<T> values = draw.values(type);
+  private static <T> void pack(RandomValues random, Type<T> type, Buffer first, Buffer second) {
+    List<T> values = random.values(type);
     first.packAll(type, values);
     second.packAll(type, values);
   }

@@ -20,7 +20,7 @@ class CallsTest {
   void requestsCollectivesFilesAndWindows(Mpi mpi, Sandbox sandbox) {
     sandbox.convene("--trace t -n 2").with(mpi.compile("traced"), "variety").run().expect(0);
 
-    Results results = Results.in(sandbox);
+    TraceResults results = TraceResults.in(sandbox);
     assertThat(results.calls(1))
         .containsAllEntriesOf(Map.of("MPI_Send_init", "1/40", "MPI_Recv_init", "1/40"))
         .containsAllEntriesOf(
@@ -51,7 +51,7 @@ class CallsTest {
   void threads(Mpi mpi, Sandbox sandbox) {
     sandbox.convene("--trace t -n 1").with(mpi.compile("traced"), "threads", 3000).run().expect(0);
 
-    Results results = Results.in(sandbox);
+    TraceResults results = TraceResults.in(sandbox);
     assertThat(results.calls(0))
         .containsEntry("MPI_Isend", "12000/96000")
         .containsEntry("MPI_Irecv", "12000/96000")
@@ -67,7 +67,7 @@ class CallsTest {
         .run()
         .expect(0);
 
-    Results results = Results.in(sandbox);
+    TraceResults results = TraceResults.in(sandbox);
     assertThat(results.summary().get("notes")).isEmpty();
     assertThat(results.calls(0)).containsEntry("MPI_Iprobe", "300000/0");
   }
@@ -80,7 +80,7 @@ class CallsTest {
         .run()
         .expect(0);
 
-    Results results = Results.in(sandbox);
+    TraceResults results = TraceResults.in(sandbox);
     assertThat(results.rows("ranks", "rank", "rankInJob"))
         .containsExactly("0 0", "1 1", "2 0", "3 1", "4 2");
     assertThat(results.rows("communicators", "kind", "members", "madeBy"))
@@ -101,7 +101,7 @@ class CallsTest {
         .run()
         .expect(0);
 
-    Results results = Results.in(sandbox);
+    TraceResults results = TraceResults.in(sandbox);
     assertThat(results.rows("communicators", "kind", "members", "groups"))
         .containsExactlyInAnyOrder(
             "intra [0,1,2]",
@@ -124,7 +124,7 @@ class CallsTest {
             .run()
             .expect(0);
 
-    Results results = Results.in(sandbox);
+    TraceResults results = TraceResults.in(sandbox);
     assertThat(job.lines()).map(String::strip).contains("# #processes = 2");
     assertThat(results.calls(0)).containsKeys("MPI_Allreduce", "MPI_Barrier", "MPI_Finalize");
     assertThat(results.calls(0).get("MPI_Send"))
@@ -147,6 +147,6 @@ class CallsTest {
         sandbox.convene("--trace t -n 1").with(Mpi.OPEN_MPI_5.tool("python"), "-c", script).run();
 
     assertThat(job.expect(0).lines()).containsExactly("[0] 1");
-    assertThat(Results.in(sandbox).calls(0)).containsKey("MPI_Allgatherv");
+    assertThat(TraceResults.in(sandbox).calls(0)).containsKey("MPI_Allgatherv");
   }
 }

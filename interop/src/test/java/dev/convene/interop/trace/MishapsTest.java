@@ -36,7 +36,7 @@ class MishapsTest {
             "open calls",
             () ->
                 sandbox.convene("trace t").run().status() == 0
-                    && Results.in(sandbox)
+                    && TraceResults.in(sandbox)
                         .rows("openCalls", "rank", "name", "peer")
                         .equals(OPEN_CALLS));
   }
@@ -52,7 +52,7 @@ class MishapsTest {
             "convene: when the job ended, rank 0 was in MPI_Recv with rank 2;"
                 + " rank 1 was in MPI_Barrier; rank 2 was outside MPI",
             "convene: the report is t/report.html");
-    assertThat(Results.in(sandbox).calls(2)).containsEntry("MPI_Send", "1000/8000");
+    assertThat(TraceResults.in(sandbox).calls(2)).containsEntry("MPI_Send", "1000/8000");
   }
 
   @Test
@@ -63,7 +63,7 @@ class MishapsTest {
         .expect(137);
 
     assertThat(sandbox.convene("trace t").run().expect(0).lines()).hasSize(3);
-    Results results = Results.in(sandbox);
+    TraceResults results = TraceResults.in(sandbox);
     assertThat(results.rows("openCalls", "rank", "name", "peer")).isEqualTo(OPEN_CALLS);
     assertThat(results.events("f")).hasSize(3000);
     assertThat(results.events("X"))
@@ -84,7 +84,7 @@ class MishapsTest {
     job.finish().expect(137);
 
     for (int rank = 0; rank < 3; rank++) {
-      assertThat(Results.in(sandbox).calls(rank)).containsEntry("MPI_Irecv", "10000/80000");
+      assertThat(TraceResults.in(sandbox).calls(rank)).containsEntry("MPI_Irecv", "10000/80000");
     }
     cluster.awaitNothingLeft(sandbox);
   }
@@ -103,8 +103,8 @@ class MishapsTest {
     assertThat(sandbox.file("t/logs").toFile().listFiles())
         .extracting(File::length)
         .allMatch(size -> size <= 1 << 20);
-    assertExact(Results.in(sandbox), 50_000);
-    assertThat(Results.in(sandbox).rows("ranks", "timelineStops"))
+    assertExact(TraceResults.in(sandbox), 50_000);
+    assertThat(TraceResults.in(sandbox).rows("ranks", "timelineStops"))
         .allMatch(time -> !time.isEmpty());
   }
 
@@ -113,7 +113,7 @@ class MishapsTest {
     Outcome job = onDiskOf("17m", sandbox);
 
     assertThat(job.stderr()).contains("ran out of disk, so the timeline stops at");
-    assertExact(Results.in(sandbox), 50_000);
+    assertExact(TraceResults.in(sandbox), 50_000);
   }
 
   @Test
@@ -152,7 +152,7 @@ class MishapsTest {
         .run()
         .expect(0);
 
-    assertExact(Results.in(sandbox), 200_000);
+    assertExact(TraceResults.in(sandbox), 200_000);
   }
 
   @Test
@@ -163,11 +163,11 @@ class MishapsTest {
     Outcome refused = sandbox.convene("--trace t -n 2").with(traced(), "many", 5).run().expect(125);
     assertThat(refused.stdout()).isEmpty();
     assertThat(refused.stderr()).contains("'t' holds an earlier trace");
-    assertExact(Results.in(sandbox), 3);
+    assertExact(TraceResults.in(sandbox), 3);
 
     sandbox.convene("--trace t --trace-overwrite -n 2").with(traced(), "many", 5).run().expect(0);
-    assertExact(Results.in(sandbox), 5);
-    assertThat(Results.in(sandbox).rows("ranks", "rank")).hasSize(2);
+    assertExact(TraceResults.in(sandbox), 5);
+    assertThat(TraceResults.in(sandbox).rows("ranks", "rank")).hasSize(2);
     assertThat(sandbox.file("t/notes.txt")).hasContent("mine");
   }
 
@@ -221,7 +221,7 @@ class MishapsTest {
             .expect(0);
 
     assertThat(job.notices().getFirst()).startsWith("convene: ranks 1-2 left no log");
-    assertThat(Results.in(sandbox).rows("ranks", "rank")).containsExactly("0");
+    assertThat(TraceResults.in(sandbox).rows("ranks", "rank")).containsExactly("0");
   }
 
   @Test
@@ -229,7 +229,7 @@ class MishapsTest {
     sandbox.command("cp", "-a", Checkout.INSTALLED, "a copy").run().expect(0);
     Path copy = sandbox.file("a copy/bin/convene");
     sandbox.command(copy, "--trace", "t", "-n", 2, traced(), "many", 1).run().expect(0);
-    assertExact(Results.in(sandbox), 1);
+    assertExact(TraceResults.in(sandbox), 1);
 
     sandbox.command("rm", "a copy/lib/libconvene-trace.so").run().expect(0);
     assertThat(sandbox.command(copy, "-n", 1, "true").run().expect(0).stderr()).isEmpty();
@@ -288,7 +288,7 @@ class MishapsTest {
     return job;
   }
 
-  private static void assertExact(Results results, int rounds) {
+  private static void assertExact(TraceResults results, int rounds) {
     for (int rank = 0; rank < 2; rank++) {
       assertThat(results.calls(rank))
           .containsEntry("MPI_Send", rounds + "/" + 8 * rounds)

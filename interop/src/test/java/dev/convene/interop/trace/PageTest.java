@@ -34,7 +34,8 @@ class PageTest {
         .element(1)
         .asString()
         .contains("the others wait for rank 1 on");
-    assertThat(Results.in(sandbox).summary().at("/waitedFor/seconds").asDouble()).isGreaterThan(2);
+    assertThat(TraceResults.in(sandbox).summary().at("/waitedFor/seconds").asDouble())
+        .isGreaterThan(2);
 
     JsonNode seen = visit(sandbox);
     assertThat(seen.get("verdict").asText()).startsWith("The others wait for rank 1 on");

@@ -56,7 +56,7 @@ class PatternTest {
     Outcome end = job.awaitLines(4).signal("TERM").finish().expect(143);
 
     Cluster.assertHellos(end, "host1", "host1", "host2", "host2");
-    assertPattern(Results.in(sandbox), false);
+    assertPattern(TraceResults.in(sandbox), false);
   }
 
   @ParameterizedTest
@@ -86,7 +86,7 @@ class PatternTest {
   void jvmRanksWithTheirRegionsAndTheirOwnIds(Sandbox sandbox) throws IOException {
     onOneHost(sandbox, Programs.jar(PatternRank.class));
 
-    Results results = Results.in(sandbox);
+    TraceResults results = TraceResults.in(sandbox);
     assertThat(results.rows("regions", "rank", "name", "count"))
         .hasSize(8)
         .contains("3 <rings> 1", "3 step 10");
@@ -105,7 +105,7 @@ class PatternTest {
     for (String nanoseconds : List.of("-300000000", "300000000")) {
       Files.writeString(sandbox.file("t/logs/host2.clock"), nanoseconds);
       sandbox.convene("trace t").run().expect(0);
-      assertPattern(Results.in(sandbox));
+      assertPattern(TraceResults.in(sandbox));
     }
   }
 
@@ -125,7 +125,7 @@ class PatternTest {
     Host.assertHellos(job, 4);
     assertThat(job.stderr().lines()).hasSize(3).endsWith("convene: the report is t/report.html");
     assertThat(sandbox.file("t/logs").toFile().list()).hasSize(5);
-    assertPattern(Results.in(sandbox));
+    assertPattern(TraceResults.in(sandbox));
     sandbox.assertNothingLeft();
   }
 
@@ -135,19 +135,19 @@ class PatternTest {
         cluster.convene(sandbox, "--trace t -H host1:2,host2:2").with(program).run().expect(0);
 
     Cluster.assertHellos(job, "host1", "host1", "host2", "host2");
-    Results results = Results.in(sandbox);
+    TraceResults results = TraceResults.in(sandbox);
     assertThat(results.rows("ranks", "host")).containsExactly("host1", "host1", "host2", "host2");
     assertThat(sandbox.file("t/logs/host2.clock")).content().matches("-?\\d{1,9}\n");
     assertPattern(results);
     cluster.awaitNothingLeft(sandbox);
   }
 
-  private static void assertPattern(Results results) {
+  private static void assertPattern(TraceResults results) {
     assertPattern(results, true);
     assertThat(results.summary().get("notes")).isEmpty();
   }
 
-  private static void assertPattern(Results results, boolean finalized) {
+  private static void assertPattern(TraceResults results, boolean finalized) {
     for (int rank = 0; rank < 4; rank++) {
       Map<String, String> calls = results.calls(rank);
       assertThat(calls.remove(calls.containsKey("MPI_Init") ? "MPI_Init" : "MPI_Init_thread"))

@@ -16,14 +16,14 @@ import java.util.stream.Stream;
  */
 record CallTable(List<Row> rows, Map<String, String> types) {
   private static final Pattern TYPE = Pattern.compile("(\\w+) = (.*)");
-  private static final Pattern ROLE = Pattern.compile("\\[(\\w+)]");
+  private static final Pattern CATEGORY = Pattern.compile("\\[(\\w+)]");
   private static final Pattern ROW = Pattern.compile("(\\w+)\\(([\\w ]*)\\)(.*)\\|(.*)");
 
-  record Row(String name, String role, List<String> parameters, String before, String after) {
+  record Row(String name, String category, List<String> parameters, String before, String after) {
     Row nonBlocking() {
       return new Row(
           "I" + name.toLowerCase(Locale.ROOT),
-          role,
+          category,
           Stream.concat(parameters.stream(), Stream.of("request")).toList(),
           before,
           (after.isEmpty() ? "" : after + "; ") + "begun(request, FINISH)");
@@ -33,24 +33,24 @@ record CallTable(List<Row> rows, Map<String, String> types) {
   static CallTable parse(String text) {
     List<Row> rows = new ArrayList<>();
     Map<String, String> types = new HashMap<>();
-    String role = "";
+    String category = "";
     for (String line : text.replaceAll("\n +", " ").lines().toList()) {
       Matcher type = TYPE.matcher(line);
-      Matcher heading = ROLE.matcher(line);
+      Matcher heading = CATEGORY.matcher(line);
       Matcher row = ROW.matcher(line);
       if (type.matches()) {
         words(type.group(2)).forEach(name -> types.put(name, type.group(1)));
       } else if (heading.matches()) {
-        role = heading.group(1);
+        category = heading.group(1);
       } else if (row.matches()) {
         rows.add(
             new Row(
                 row.group(1),
-                role,
+                category,
                 words(row.group(2)),
                 row.group(3).strip(),
                 row.group(4).strip()));
-        if (role.equals("COLLECTIVE")) {
+        if (category.equals("COLLECTIVE")) {
           rows.add(rows.getLast().nonBlocking());
         }
       } else if (!line.isEmpty() && !line.startsWith("#")) {

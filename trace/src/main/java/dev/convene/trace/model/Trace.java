@@ -19,68 +19,72 @@ import java.util.Map;
  * @param notes what is missing, as sentences
  */
 public record Trace(
-    Manifest manifest,
+    JobManifest manifest,
     int size,
-    List<Rank> ranks,
-    List<Name> names,
-    List<Comm> communicators,
+    List<TracedRank> ranks,
+    List<CallName> names,
+    List<TracedComm> communicators,
     long end,
     List<String> notes) {
 
   /** Fails, with the reasons, if no rank could be traced. */
-  public static Trace open(List<Path> files, Manifest manifest) throws IOException {
-    Intake intake = new Intake(files, manifest);
-    while (!intake.logs().isEmpty()) {
+  public static Trace open(List<Path> files, JobManifest manifest) throws IOException {
+    LogSelection selection = new LogSelection(files, manifest);
+    while (!selection.logs().isEmpty()) {
       try {
-        return of(intake, manifest);
+        return of(selection, manifest);
       } catch (DamagedLogException e) {
-        intake.reject(e);
+        selection.reject(e);
       }
     }
-    throw new IOException(files.isEmpty() ? Intake.UNSEEN : String.join("\n", intake.notes()));
+    throw new IOException(
+        files.isEmpty() ? LogSelection.NO_INIT_SEEN : String.join("\n", selection.notes()));
   }
 
-  private static Trace of(Intake intake, Manifest manifest) throws IOException {
-    List<LogFile> logs = List.copyOf(intake.logs().values());
-    Communicators communicators = new Communicators(logs, manifest, intake::numberOf);
-    long origin = logs.stream().mapToLong(log -> manifest.beginning(log.header())).min().orElse(0);
-    Map<Name, Name> names = new LinkedHashMap<>();
-    List<Rank> ranks = new ArrayList<>();
+  private static Trace of(LogSelection selection, JobManifest manifest) throws IOException {
+    List<LogFile> logs = List.copyOf(selection.logs().values());
+    CommMerger merger = new CommMerger(logs, manifest, selection::numberOf);
+    long origin = logs.stream().mapToLong(log -> manifest.startTime(log.header())).min().orElse(0);
+    Map<CallName, CallName> names = new LinkedHashMap<>();
+    List<TracedRank> ranks = new ArrayList<>();
     long end = 0;
-    for (var entry : intake.logs().entrySet()) {
+    for (var entry : selection.logs().entrySet()) {
       LogFile log = entry.getValue();
-      List<Rank.View> views = communicators.viewsOf(log);
-      if (views.size() > Lineage.MOST_COMMUNICATORS) {
-        intake.note(
+      List<TracedRank.CommView> views = merger.viewsOf(log);
+      if (views.size() > CommHistory.MAX_COMMUNICATORS) {
+        selection.note(
             entry.getKey(),
             "made so many communicators that only the first %,d are told apart"
-                .formatted(Lineage.MOST_COMMUNICATORS));
+                .formatted(CommHistory.MAX_COMMUNICATORS));
       }
-      List<Name> own = log.names().stream().map(name -> number(name, names)).toList();
-      ranks.add(new Rank(entry.getKey(), log, own, manifest.clockOf(log.header()) - origin, views));
-      end = Math.max(end, ranks.getLast().lastSign());
+      List<CallName> own = log.names().stream().map(name -> number(name, names)).toList();
+      ranks.add(
+          new TracedRank(
+              entry.getKey(), log, own, manifest.clockOffset(log.header()) - origin, views));
+      end = Math.max(end, ranks.getLast().lastTime());
       if (ranks.getLast().isUnfinished() && manifest.ended() != 0) {
         end = Math.max(end, manifest.ended() - origin);
       }
     }
     return new Trace(
         manifest,
-        intake.size(),
+        selection.size(),
         ranks,
         List.copyOf(names.values()),
-        communicators.list(),
+        merger.list(),
         end,
-        intake.notes());
+        selection.notes());
   }
 
   /** When a rank ended. One that did not finalize is taken to have lived as long as its job. */
-  public long endOf(Rank rank) {
-    return rank.isUnfinished() ? end : rank.lastSign();
+  public long endOf(TracedRank rank) {
+    return rank.isUnfinished() ? end : rank.lastTime();
   }
 
-  private static Name number(LogFile.NameEntry name, Map<Name, Name> known) {
+  private static CallName number(LogFile.NameEntry name, Map<CallName, CallName> known) {
     String text = name.category() == CallCategory.NONE ? "unknown" : name.text();
     return known.computeIfAbsent(
-        new Name(0, text, name.category()), _ -> new Name(known.size(), text, name.category()));
+        new CallName(0, text, name.category()),
+        _ -> new CallName(known.size(), text, name.category()));
   }
 }

@@ -2,9 +2,9 @@ package dev.convene.trace.replay;
 
 import dev.convene.ranklog.log.CallCategory;
 import dev.convene.ranklog.log.RecordKind;
-import dev.convene.trace.model.Comm;
-import dev.convene.trace.model.Rank;
 import dev.convene.trace.model.Trace;
+import dev.convene.trace.model.TracedComm;
+import dev.convene.trace.model.TracedRank;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -28,171 +28,176 @@ public final class Replay {
 
   private static final long SKEW_BETWEEN_HOSTS = 10_000_000_000L;
 
-  private static final Comparator<Lane> SOONEST = (one, other) -> Long.compare(one.due, other.due);
+  private static final Comparator<ThreadReplay> SOONEST =
+      (one, other) -> Long.compare(one.due, other.due);
 
-  private final List<Account> accounts = new ArrayList<>();
-  private final List<Lane> lanes = new ArrayList<>();
-  private final @Nullable Player[] players;
-  private final Account.Total[] byComm;
-  private final PriorityQueue<Lane> ready = new PriorityQueue<>(SOONEST);
-  private final Mail mail = new Mail();
-  private final Meetings meetings = new Meetings();
+  private final List<RankProfile> profiles = new ArrayList<>();
+  private final List<ThreadReplay> threads = new ArrayList<>();
+  private final @Nullable RankState[] states;
+  private final RankProfile.Totals[] byComm;
+  private final PriorityQueue<ThreadReplay> ready = new PriorityQueue<>(SOONEST);
+  private final MessagesInFlight messages = new MessagesInFlight();
+  private final CollectiveArrivals collectives = new CollectiveArrivals();
 
   public Replay(Trace trace) throws IOException {
-    players = new Player[trace.size()];
+    states = new RankState[trace.size()];
     byComm =
-        Stream.generate(Account.Total::new)
+        Stream.generate(RankProfile.Totals::new)
             .limit(trace.communicators().size())
-            .toArray(Account.Total[]::new);
-    Map<String, Player.HostClock> clocks = new HashMap<>();
-    for (Rank rank : trace.ranks()) {
-      accounts.add(new Account(rank, trace.endOf(rank), trace.names()));
-      Player player =
-          new Player(
-              accounts.getLast(),
-              clocks.computeIfAbsent(rank.header().host(), _ -> new Player.HostClock()));
-      players[rank.number()] = player;
-      for (int thread : rank.log().threads()) {
-        lanes.add(
-            new Lane(player, new Call.Track(lanes.size(), rank.number(), thread), trace.end()));
-        player.lanes++;
+            .toArray(RankProfile.Totals[]::new);
+    Map<String, RankState.HostClock> clocks = new HashMap<>();
+    for (TracedRank rank : trace.ranks()) {
+      profiles.add(new RankProfile(rank, trace.endOf(rank), trace.names()));
+      RankState state =
+          new RankState(
+              profiles.getLast(),
+              clocks.computeIfAbsent(rank.header().host(), _ -> new RankState.HostClock()));
+      states[rank.number()] = state;
+      for (int number : rank.log().threads()) {
+        threads.add(
+            new ThreadReplay(
+                state, new TimedCall.Track(threads.size(), rank.number(), number), trace.end()));
+        state.liveThreads++;
       }
     }
   }
 
-  public List<Call.Track> tracks() {
-    return lanes.stream().map(lane -> lane.call.track).toList();
+  public List<TimedCall.Track> tracks() {
+    return threads.stream().map(thread -> thread.call.track).toList();
   }
 
   /** Of the ranks that left a log. They are complete once the replay has run. */
-  public List<Account> accounts() {
-    return accounts;
+  public List<RankProfile> profiles() {
+    return profiles;
   }
 
   /** The calls in the timeline that took place in a communicator, without MPI's start and end. */
-  public Account.Total totalOf(Comm comm) {
+  public RankProfile.Totals totalOf(TracedComm comm) {
     return byComm[comm.number()];
   }
 
-  public void run(Observer observer) throws IOException {
-    for (Lane lane : lanes) {
-      if (load(lane, observer)) {
-        ready.add(lane);
+  public void run(ReplayListener listener) throws IOException {
+    for (ThreadReplay thread : threads) {
+      if (loadNextCall(thread, listener)) {
+        ready.add(thread);
       }
     }
     while (!ready.isEmpty() || breakDeadlock()) {
-      Lane lane = ready.remove();
+      ThreadReplay thread = ready.remove();
       boolean goesOn;
       do {
-        goesOn = lane.inside ? end(lane, observer) && load(lane, observer) : begin(lane);
-      } while (goesOn && (ready.isEmpty() || lane.due <= ready.element().due));
+        goesOn =
+            thread.inCall ? end(thread, listener) && loadNextCall(thread, listener) : begin(thread);
+      } while (goesOn && (ready.isEmpty() || thread.due <= ready.element().due));
       if (goesOn) {
-        ready.add(lane);
+        ready.add(thread);
       }
     }
   }
 
-  private boolean load(Lane lane, Observer observer) throws IOException {
-    boolean more = lane.next(observer);
-    if (!more && --lane.player.lanes == 0) {
-      lanes.stream().map(other -> other.player).forEach(other -> wake(other, lane.player.rank));
+  private boolean loadNextCall(ThreadReplay thread, ReplayListener listener) throws IOException {
+    boolean more = thread.next(listener);
+    if (!more && --thread.state.liveThreads == 0) {
+      threads.stream()
+          .map(other -> other.state)
+          .forEach(other -> unblock(other, thread.state.rank));
     }
     return more;
   }
 
-  private boolean begin(Lane lane) {
-    lane.begin();
-    lane.player.enter(lane.call);
-    for (int i = 0; i < lane.deeds(); i++) {
-      Lane.Deed deed = lane.deed(i);
-      Player peer = peer(deed);
-      if (deed.kind == RecordKind.SEND && peer != null && peer.lanes > 0) {
-        mail.post(lane.call.track, deed, lane.call.start);
-        wake(peer, lane.player.rank);
-      } else if (deed.kind == RecordKind.COLLECTIVE || deed.kind == RecordKind.BEGIN) {
-        meetings.arrive(lane, deed);
+  private boolean begin(ThreadReplay thread) {
+    thread.begin();
+    thread.state.enter(thread.call);
+    for (int i = 0; i < thread.events(); i++) {
+      ThreadReplay.CommEvent event = thread.event(i);
+      RankState peer = peer(event);
+      if (event.kind == RecordKind.SEND && peer != null && peer.liveThreads > 0) {
+        messages.add(thread.call.track, event, thread.call.start);
+        unblock(peer, thread.state.rank);
+      } else if (event.kind == RecordKind.COLLECTIVE || event.kind == RecordKind.BEGIN) {
+        collectives.arrive(thread, event);
       }
     }
     return true;
   }
 
   /** False if the lane has been parked. */
-  private boolean end(Lane lane, Observer observer) throws IOException {
-    Call call = lane.call;
-    for (; !call.open && lane.settled < lane.deeds(); lane.settled++) {
-      Lane.Deed deed = lane.deed(lane.settled);
-      Player peer = peer(deed);
-      if (deed.kind == RecordKind.COLLECTIVE || deed.kind == RecordKind.FINISH) {
-        meetings.leave(lane, deed);
-      } else if (peer != null && (deed.kind == RecordKind.SEND || deed.kind == RecordKind.SENT)) {
-        Blame.lateReceiver(lane, peer);
-      } else if (peer != null && deed.kind != RecordKind.BEGIN && !receive(lane, deed, peer)) {
-        lane.player.parked.add(lane);
+  private boolean end(ThreadReplay thread, ReplayListener listener) throws IOException {
+    TimedCall call = thread.call;
+    for (; !call.open && thread.eventsDone < thread.events(); thread.eventsDone++) {
+      ThreadReplay.CommEvent event = thread.event(thread.eventsDone);
+      RankState peer = peer(event);
+      if (event.kind == RecordKind.COLLECTIVE || event.kind == RecordKind.FINISH) {
+        collectives.leave(thread, event);
+      } else if (peer != null && (event.kind == RecordKind.SEND || event.kind == RecordKind.SENT)) {
+        WaitAttribution.lateReceiver(thread, peer);
+      } else if (peer != null && event.kind != RecordKind.BEGIN && !receive(thread, event, peer)) {
+        thread.state.blocked.add(thread);
         return false;
       }
     }
-    call.end = lane.ending();
-    Blame.assign(lane, players);
-    lane.player.leave(call);
-    lane.end();
+    call.end = thread.endTime();
+    WaitAttribution.attribute(thread, states);
+    thread.state.leave(call);
+    thread.end();
     if (call.comm != null && call.name.category() != CallCategory.LIFECYCLE) {
       totalOf(call.comm).add(call.count, call.busy(), call.bytes);
     }
-    observer.call(call);
-    for (Mail.Message message : lane.arrivals) {
-      observer.message(message.sender, message.sent, call);
+    listener.call(call);
+    for (MessagesInFlight.SentMessage message : thread.received) {
+      listener.message(message.sender, message.sent, call);
     }
-    lane.arrivals.clear();
+    thread.received.clear();
     return true;
   }
 
   /** False if the send may be still to come. */
-  private boolean receive(Lane lane, Lane.Deed deed, Player sender) {
-    Player receiver = lane.player;
-    Mail.Message message = mail.peek(receiver.rank, deed);
+  private boolean receive(ThreadReplay thread, ThreadReplay.CommEvent event, RankState sender) {
+    RankState receiver = thread.state;
+    MessagesInFlight.SentMessage message = messages.peek(receiver.rank, event);
     if (message == null) {
-      return sender.lanes == 0;
+      return sender.liveThreads == 0;
     }
-    long early = message.sent - lane.ending();
+    long early = message.sent - thread.endTime();
     boolean sameHost = sender.clock == receiver.clock;
     if (early > (sameHost ? SKEW_WITHIN_A_HOST : SKEW_BETWEEN_HOSTS)) {
       return true;
     } else if (early > 0 && !sameHost) {
       receiver.clock.shift += early;
     }
-    lane.holdTo(message.sent);
-    lane.heldUp(message.sent, sender);
-    if (deed.kind == RecordKind.RECEIVE) {
-      mail.take(receiver.rank, deed, message);
-      lane.arrivals.add(message);
+    thread.endNoEarlierThan(message.sent);
+    thread.waitedFor(message.sent, sender);
+    if (event.kind == RecordKind.RECEIVE) {
+      messages.remove(receiver.rank, event, message);
+      thread.received.add(message);
     }
     return true;
   }
 
-  private void wake(Player receiver, int sender) {
-    for (int i = receiver.parked.size() - 1; i >= 0; i--) {
-      Lane lane = receiver.parked.get(i);
-      if (lane.deed(lane.settled).peer == sender) {
-        ready.add(receiver.parked.remove(i));
+  private void unblock(RankState receiver, int sender) {
+    for (int i = receiver.blocked.size() - 1; i >= 0; i--) {
+      ThreadReplay thread = receiver.blocked.get(i);
+      if (thread.event(thread.eventsDone).peer == sender) {
+        ready.add(receiver.blocked.remove(i));
       }
     }
   }
 
   /** If all wait for each other, a send was not traced. The earliest receive goes without. */
   private boolean breakDeadlock() {
-    lanes.stream()
-        .filter(lane -> lane.player.parked.contains(lane))
+    threads.stream()
+        .filter(thread -> thread.state.blocked.contains(thread))
         .min(SOONEST)
         .ifPresent(
-            lane -> {
-              lane.player.parked.remove(lane);
-              lane.settled++;
-              ready.add(lane);
+            thread -> {
+              thread.state.blocked.remove(thread);
+              thread.eventsDone++;
+              ready.add(thread);
             });
     return !ready.isEmpty();
   }
 
-  private @Nullable Player peer(Lane.Deed deed) {
-    return deed.peer < 0 ? null : players[deed.peer];
+  private @Nullable RankState peer(ThreadReplay.CommEvent event) {
+    return event.peer < 0 ? null : states[event.peer];
   }
 }

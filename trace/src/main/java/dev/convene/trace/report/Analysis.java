@@ -1,8 +1,8 @@
 package dev.convene.trace.report;
 
-import dev.convene.trace.model.Comm;
+import dev.convene.trace.model.NumberText;
 import dev.convene.trace.model.Trace;
-import dev.convene.trace.model.Words;
+import dev.convene.trace.model.TracedComm;
 import dev.convene.trace.replay.Replay;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,59 +25,59 @@ public final class Analysis {
 
   private final Trace trace;
   private final Path folder;
-  private final Window window;
+  private final TimeRange range;
   private final Replay replay;
-  private final Timeline timeline;
-  private final Arrows arrows = new Arrows();
-  private final List<String> remarks = new ArrayList<>();
+  private final HtmlTimeline timeline;
+  private final HtmlArrows arrows = new HtmlArrows();
+  private final List<String> eventsNotes = new ArrayList<>();
 
-  private Analysis(Trace trace, Window window, Path folder) throws IOException {
+  private Analysis(Trace trace, TimeRange range, Path folder) throws IOException {
     this.trace = trace;
-    this.window = window;
+    this.range = range;
     this.folder = folder;
     replay = new Replay(trace);
-    timeline = new Timeline(replay.tracks());
+    timeline = new HtmlTimeline(replay.tracks());
   }
 
   /** Each result replaces an earlier one only once it is whole. */
-  public static Findings write(Trace trace, Window window, Path folder) throws IOException {
-    if (window.from() > trace.end()) {
-      throw new IOException("the trace is only " + Words.time(trace.end()) + " long");
+  public static Findings write(Trace trace, TimeRange range, Path folder) throws IOException {
+    if (range.from() > trace.end()) {
+      throw new IOException("the trace is only " + NumberText.time(trace.end()) + " long");
     }
-    Analysis analysis = new Analysis(trace, window, folder);
+    Analysis analysis = new Analysis(trace, range, folder);
     try {
-      analysis.save(EVENTS, analysis::playInto);
+      analysis.save(EVENTS, analysis::replayInto);
     } catch (IOException e) {
       // It is by far the largest, so a disk without room for it may have room for the others.
-      analysis = new Analysis(trace, window, folder);
-      analysis.replay.run(window.before(analysis.timeline, analysis.arrows));
-      analysis.remarks.add(EVENTS + " could not be written: " + e.getMessage());
+      analysis = new Analysis(trace, range, folder);
+      analysis.replay.run(range.filter(analysis.timeline, analysis.arrows));
+      analysis.eventsNotes.add(EVENTS + " could not be written: " + e.getMessage());
     }
-    return analysis.conclude();
+    return analysis.writeSummaryAndPage();
   }
 
-  private void playInto(Json json) throws IOException {
-    TraceEvents events = new TraceEvents(json, trace, replay.tracks());
-    replay.run(window.before(events, timeline, arrows));
+  private void replayInto(Json json) throws IOException {
+    TraceEventJson events = new TraceEventJson(json, trace, replay.tracks());
+    replay.run(range.filter(events, timeline, arrows));
     OptionalLong cut = events.finish();
     if (cut.isPresent()) {
-      remarks.add(
+      eventsNotes.add(
           "%s stops at %s, where it reached %d GB; convene trace --from shows a later part"
-              .formatted(EVENTS, Words.time(cut.getAsLong()), TraceEvents.MOST_GIGABYTES));
+              .formatted(EVENTS, NumberText.time(cut.getAsLong()), TraceEventJson.MAX_GIGABYTES));
     }
   }
 
-  private Findings conclude() throws IOException {
-    List<String> notes = new ArrayList<>(new Notes(trace, replay.accounts()).all());
-    notes.addAll(remarks);
-    Findings findings = new Findings(replay.accounts(), notes);
-    List<Comm> comms = worthShowing();
-    save(SUMMARY, new Summary(trace, replay.accounts(), findings, comms)::write);
-    save(PAGE, new Page(trace, replay, findings, comms, timeline, arrows, window)::write);
+  private Findings writeSummaryAndPage() throws IOException {
+    List<String> notes = new ArrayList<>(new TraceNotes(trace, replay.profiles()).all());
+    notes.addAll(eventsNotes);
+    Findings findings = new Findings(replay.profiles(), notes);
+    List<TracedComm> comms = shownComms();
+    save(SUMMARY, new SummaryJson(trace, replay.profiles(), findings, comms)::write);
+    save(PAGE, new HtmlReport(trace, replay, findings, comms, timeline, arrows, range)::write);
     return findings;
   }
 
-  private List<Comm> worthShowing() {
+  private List<TracedComm> shownComms() {
     BitSet parents = new BitSet();
     trace.communicators().forEach(comm -> comm.parent().ifPresent(of -> parents.set(of.number())));
     return trace.communicators().stream()
@@ -87,15 +87,15 @@ public final class Analysis {
   }
 
   private void save(String name, Content content) throws IOException {
-    Path draft = folder.resolve("." + name + "." + ProcessHandle.current().pid());
-    draft.toFile().deleteOnExit();
+    Path temporary = folder.resolve("." + name + "." + ProcessHandle.current().pid());
+    temporary.toFile().deleteOnExit();
     try {
-      try (Json json = new Json(Files.newOutputStream(draft))) {
+      try (Json json = new Json(Files.newOutputStream(temporary))) {
         content.write(json);
       }
-      Files.move(draft, folder.resolve(name), StandardCopyOption.ATOMIC_MOVE);
+      Files.move(temporary, folder.resolve(name), StandardCopyOption.ATOMIC_MOVE);
     } finally {
-      Files.deleteIfExists(draft);
+      Files.deleteIfExists(temporary);
     }
   }
 }

@@ -1,9 +1,9 @@
 package dev.convene.trace.report;
 
 import dev.convene.ranklog.log.CallCategory;
-import dev.convene.trace.model.Name;
-import dev.convene.trace.model.Words;
-import dev.convene.trace.replay.Account;
+import dev.convene.trace.model.CallName;
+import dev.convene.trace.model.NumberText;
+import dev.convene.trace.replay.RankProfile;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,18 +19,18 @@ public final class Findings {
   private static final double NOTABLE_LEAD = 2;
   private static final double STUCK_SHARE = 0.1;
 
-  private final List<Account> accounts;
+  private final List<RankProfile> profiles;
   private final List<String> notes;
-  private final Map<Name, Account.Total> calls = new LinkedHashMap<>();
+  private final Map<CallName, RankProfile.Totals> calls = new LinkedHashMap<>();
 
-  Findings(List<Account> accounts, List<String> notes) {
-    this.accounts = accounts;
+  Findings(List<RankProfile> profiles, List<String> notes) {
+    this.profiles = profiles;
     this.notes = notes;
-    for (Account account : accounts) {
-      for (var call : account.calls()) {
-        Account.Total own = call.getValue();
+    for (RankProfile profile : profiles) {
+      for (var call : profile.calls()) {
+        RankProfile.Totals own = call.getValue();
         calls
-            .computeIfAbsent(call.getKey(), _ -> new Account.Total())
+            .computeIfAbsent(call.getKey(), _ -> new RankProfile.Totals())
             .add(own.count, own.time, own.bytes);
       }
     }
@@ -47,9 +47,9 @@ public final class Findings {
             .orElse("");
     return "%s ran for %s and spent %s of that in MPI%s"
         .formatted(
-            Words.count(accounts.size(), "rank"),
-            Words.time(sum(Account::runtime) / accounts.size()),
-            Words.percent(sum(Account::inMpi), sum(Account::runtime)),
+            NumberText.count(profiles.size(), "rank"),
+            NumberText.time(sum(RankProfile::runtime) / profiles.size()),
+            NumberText.percent(sum(RankProfile::inMpi), sum(RankProfile::runtime)),
             most);
   }
 
@@ -57,25 +57,26 @@ public final class Findings {
   public String waiting() {
     if (isStuck()) {
       return stuck();
-    } else if (accounts.size() == 1) {
+    } else if (profiles.size() == 1) {
       return "only one rank was traced: there is no other for it to wait for";
     }
-    long all = sum(Account::runtime);
-    Account worst = byBlame().getFirst();
-    if (culprit().isPresent()) {
+    long all = sum(RankProfile::runtime);
+    RankProfile worst = byCausedWait().getFirst();
+    if (slowRank().isPresent()) {
       return "the others wait for rank %d on %s: they lost %s to it, %s of all ranks' time, most of all in %s"
           .formatted(
               worst.rank().number(),
               worst.rank().header().host(),
-              Words.time(worst.caused()),
-              Words.percent(worst.caused(), all),
+              NumberText.time(worst.caused()),
+              NumberText.percent(worst.caused(), all),
               worst.causedMostIn().text());
     }
     String most =
         ", and for rank %d alone %s"
-            .formatted(worst.rank().number(), Words.percent(worst.caused(), all));
+            .formatted(worst.rank().number(), NumberText.percent(worst.caused(), all));
     return "no single rank holds the others up: waiting for late ranks took %s of the time%s"
-        .formatted(Words.percent(sum(Account::waiting), all), isNotable(worst) ? most : "");
+        .formatted(
+            NumberText.percent(sum(RankProfile::waiting), all), isNotable(worst) ? most : "");
   }
 
   /** What is missing from the trace, and how an unfinished job stood. */
@@ -83,8 +84,8 @@ public final class Findings {
     return notes;
   }
 
-  Optional<Account> culprit() {
-    List<Account> worst = byBlame();
+  Optional<RankProfile> slowRank() {
+    List<RankProfile> worst = byCausedWait();
     boolean alone =
         worst.size() > 1
             && !isStuck()
@@ -94,7 +95,7 @@ public final class Findings {
   }
 
   /** The totals of all ranks, the longest first. */
-  List<Map.Entry<Name, Account.Total>> calls() {
+  List<Map.Entry<CallName, RankProfile.Totals>> calls() {
     return calls.entrySet().stream()
         .sorted(Comparator.comparingLong(call -> -call.getValue().time))
         .toList();
@@ -102,32 +103,34 @@ public final class Findings {
 
   /** Whether calls that never returned took more than all the waiting before them. */
   private boolean isStuck() {
-    long stuck = sum(Account::stuck);
-    return stuck > sum(Account::waiting) && stuck > STUCK_SHARE * sum(Account::lifetime);
+    long stuck = sum(RankProfile::stuckTime);
+    return stuck > sum(RankProfile::waiting) && stuck > STUCK_SHARE * sum(RankProfile::lifetime);
   }
 
   private String stuck() {
     List<Integer> ranks =
-        accounts.stream()
-            .filter(account -> account.stuck() > 0)
-            .map(account -> account.rank().number())
+        profiles.stream()
+            .filter(profile -> profile.stuckTime() > 0)
+            .map(profile -> profile.rank().number())
             .toList();
     return "%s %s left waiting in MPI: calls that never returned took %s in all"
         .formatted(
-            Words.ranks(ranks),
+            NumberText.ranks(ranks),
             ranks.size() == 1 ? "was" : "were",
-            Words.time(sum(Account::stuck)));
+            NumberText.time(sum(RankProfile::stuckTime)));
   }
 
-  private boolean isNotable(Account account) {
-    return account.caused() > NOTABLE_SHARE * sum(Account::runtime);
+  private boolean isNotable(RankProfile profile) {
+    return profile.caused() > NOTABLE_SHARE * sum(RankProfile::runtime);
   }
 
-  private List<Account> byBlame() {
-    return accounts.stream().sorted(Comparator.comparingLong(Account::caused).reversed()).toList();
+  private List<RankProfile> byCausedWait() {
+    return profiles.stream()
+        .sorted(Comparator.comparingLong(RankProfile::caused).reversed())
+        .toList();
   }
 
-  private long sum(ToLongFunction<Account> time) {
-    return accounts.stream().mapToLong(time).sum();
+  private long sum(ToLongFunction<RankProfile> time) {
+    return profiles.stream().mapToLong(time).sum();
   }
 }

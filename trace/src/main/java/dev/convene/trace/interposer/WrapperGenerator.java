@@ -1,0 +1,186 @@
+package dev.convene.trace.interposer;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.convene.trace.interposer.CallTable.Row;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+
+/**
+ * {@code WrapperGenerator TABLE FOLDER} writes the three files that the interposer's sources
+ * include.
+ */
+public final class WrapperGenerator {
+  private static final Pattern WORD = Pattern.compile("\\b([a-z]\\w*)(\\(\\)?)?");
+
+  /** The types that each language passes in its own way. The rest are pointers in both. */
+  private static final Set<String> BY_LANGUAGE =
+      Set.of("INT", "COUNT", "COUNTS", "TYPE", "COMM", "FILE", "FILE_AT", "WINDOW");
+
+  private enum LanguageBinding {
+    C,
+    LARGE,
+    FORTRAN
+  }
+
+  /** One exported function. */
+  private record EntryPoint(Row row, LanguageBinding binding, List<String> parameters) {
+    String symbol() {
+      return binding + "_" + row.name();
+    }
+
+    /** Of Fortran's spellings only the usual one, since other libraries have an mpi_init too. */
+    String exported() {
+      return switch (binding) {
+        case C -> "MPI_" + row.name();
+        case LARGE -> "MPI_" + row.name() + "_c";
+        case FORTRAN -> "mpi_" + row.name().toLowerCase(Locale.ROOT) + "_";
+      };
+    }
+
+    String declared() {
+      return parameters.isEmpty() ? "void" : "word " + String.join(", word ", parameters);
+    }
+
+    String callOf(String function) {
+      return "((int (*)(%s))%s)(%s)".formatted(declared(), function, String.join(", ", parameters));
+    }
+  }
+
+  private final CallTable table;
+  private final List<EntryPoint> entries = new ArrayList<>();
+
+  private WrapperGenerator(CallTable table) {
+    this.table = table;
+    for (Row row : table.rows()) {
+      entries.add(new EntryPoint(row, LanguageBinding.C, row.parameters()));
+      if (row.parameters().stream().anyMatch(name -> table.typeOf(name).startsWith("COUNT"))) {
+        entries.add(new EntryPoint(row, LanguageBinding.LARGE, row.parameters()));
+      }
+      entries.add(new EntryPoint(row, LanguageBinding.FORTRAN, fortranParameters(row)));
+    }
+  }
+
+  public static void main(String[] arguments) throws IOException {
+    WrapperGenerator generator =
+        new WrapperGenerator(CallTable.parse(Files.readString(Path.of(arguments[0]))));
+    Path folder = Path.of(arguments[1]);
+    Files.writeString(folder.resolve("symbols.inc"), generator.symbols());
+    Files.writeString(folder.resolve("exports.inc"), generator.eachEntry(WrapperGenerator::export));
+    Files.writeString(folder.resolve("wrappers.inc"), generator.wrappers());
+  }
+
+  /** Fortran adds the error code, and after it the length of each string. */
+  private List<String> fortranParameters(Row row) {
+    List<String> names = new ArrayList<>(row.parameters());
+    names.removeIf(name -> table.typeOf(name).equals("C_ONLY"));
+    names.add("error");
+    row.parameters().stream()
+        .filter(name -> table.typeOf(name).equals("STRING"))
+        .forEach(name -> names.add(name + "_length"));
+    return names;
+  }
+
+  private String symbols() {
+    return "enum name {\n  NO_NAME,\n%s};\n\nenum symbol {\n%s  SYMBOLS\n};\n"
+        .formatted(
+            eachRow(row -> "  NAME_" + row.name() + ",\n"),
+            eachEntry(entry -> "  " + entry.symbol() + ",\n"));
+  }
+
+  private static String export(EntryPoint entry) {
+    String target = "target(%s, __func__)".formatted(entry.symbol());
+    return "EXPORT int %s(%s) { return %s; }\n"
+        .formatted(entry.exported(), entry.declared(), entry.callOf(target));
+  }
+
+  private String wrappers() {
+    return """
+    %s
+    const function WRAPPERS[SYMBOLS] = {
+    %s};
+
+    static void name_calls(void) {
+    %s}
+    """
+        .formatted(
+            eachEntry(entry -> whereNeeded(entry, wrapper(entry))),
+            eachEntry(
+                entry ->
+                    whereNeeded(
+                        entry, "  [%1$s] = (function)wrap_%1$s,\n".formatted(entry.symbol()))),
+            eachRow(
+                row ->
+                    "  log_name(NAME_%1$s, \"MPI_%1$s\", ROLE_%2$s);\n"
+                        .formatted(row.name(), row.category())));
+  }
+
+  private static String whereNeeded(EntryPoint entry, String code) {
+    return entry.binding() == LanguageBinding.FORTRAN
+        ? "#ifdef ABI_OPEN_MPI\n" + code + "#endif\n"
+        : code;
+  }
+
+  private String wrapper(EntryPoint entry) {
+    boolean fortran = entry.binding() == LanguageBinding.FORTRAN;
+    return """
+    static int wrap_%1$s(%2$s) {
+      struct call call, *c = &call;
+      if (!enter(c, NAME_%3$s, %4$s)) return %5$s;
+      %6$s;
+      int result = %5$s;
+      if (returned(c, %7$s)) {
+        %8$s;
+      }
+      leave(c);
+      return result;
+    }
+    """
+        .formatted(
+            entry.symbol(),
+            entry.declared(),
+            entry.row().name(),
+            fortran,
+            entry.callOf("real[" + entry.symbol() + "]"),
+            translate(entry.row().before(), entry.binding()),
+            fortran ? "error ? FORTRAN_INT(error) : 0" : "result",
+            translate(entry.row().after(), entry.binding()));
+  }
+
+  /** Gives each hook the call as its first argument, and reads each parameter as its type. */
+  private String translate(String hooks, LanguageBinding binding) {
+    return WORD.matcher(hooks)
+        .replaceAll(
+            word ->
+                switch (word.group(2)) {
+                  case "()" -> "$1(c)";
+                  case "(" -> "$1(c, ";
+                  case null, default -> read(word.group(1), binding);
+                });
+  }
+
+  private String read(String parameter, LanguageBinding binding) {
+    String type = table.typeOf(parameter);
+    if (type.isEmpty()) {
+      return parameter;
+    }
+    LanguageBinding reader =
+        binding == LanguageBinding.LARGE && !type.startsWith("COUNT") ? LanguageBinding.C : binding;
+    return "%s_%s(%s)".formatted(BY_LANGUAGE.contains(type) ? reader : "ANY", type, parameter);
+  }
+
+  private String eachRow(Function<Row, String> code) {
+    return table.rows().stream().map(code).collect(joining());
+  }
+
+  private String eachEntry(Function<EntryPoint, String> code) {
+    return entries.stream().map(code).collect(joining());
+  }
+}

@@ -1,0 +1,41 @@
+package dev.convene.trace.replay;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The latest arrival so far at each recent collective. The table has a fixed size: one that is
+ * overwritten has been open so long that whoever still leaves it has waited for nobody.
+ */
+final class CollectiveArrivals {
+  private static final int SIZE = 1 << 16;
+
+  private final long[] keys = new long[SIZE];
+  private final long[] times = new long[SIZE];
+  private final @Nullable RankState[] latest = new RankState[SIZE];
+
+  void arrive(ThreadReplay thread, ThreadReplay.CommEvent collective) {
+    int slot = slot(collective);
+    if (latest[slot] == null || keys[slot] != key(collective) || times[slot] <= thread.call.start) {
+      keys[slot] = key(collective);
+      times[slot] = thread.call.start;
+      latest[slot] = thread.state;
+    }
+  }
+
+  /** A rank that leaves has waited for the last who came before that, whatever the algorithm. */
+  void leave(ThreadReplay thread, ThreadReplay.CommEvent collective) {
+    int slot = slot(collective);
+    RankState last = latest[slot];
+    if (last != null && keys[slot] == key(collective)) {
+      thread.waitedFor(times[slot], last);
+    }
+  }
+
+  private static long key(ThreadReplay.CommEvent collective) {
+    return (long) collective.comm << Integer.SIZE | Integer.toUnsignedLong(collective.tag);
+  }
+
+  private static int slot(ThreadReplay.CommEvent collective) {
+    return (collective.comm * 0x9e3779b1 + collective.tag) & (SIZE - 1);
+  }
+}

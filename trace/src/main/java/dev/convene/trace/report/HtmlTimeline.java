@@ -1,0 +1,140 @@
+package dev.convene.trace.report;
+
+import dev.convene.trace.replay.ReplayListener;
+import dev.convene.trace.replay.TimedCall;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * The timeline of the page, in a bounded size. It keeps every call for as long as they fit. After
+ * that, neighbours that together are shorter than a grain become one span, and the grain doubles
+ * until they fit again. So a long call is always kept as it was.
+ */
+final class HtmlTimeline implements ReplayListener {
+  private static final int MAX_SPANS = 100_000;
+
+  /** Each track has a row for its calls, and then one for each depth of regions. */
+  private static final int ROWS = 5;
+
+  private static final class MergedCalls {
+    long start;
+    long end;
+    long count;
+    long busy;
+    long waited;
+    long bytes;
+
+    /** Of its longest call. */
+    long longest;
+
+    int name;
+    int peer;
+    int comm;
+    int waitedFor;
+
+    void merge(MergedCalls next) {
+      waitedFor = next.waited > waited ? next.waitedFor : waitedFor;
+      if (next.longest > longest) {
+        longest = next.longest;
+        name = next.name;
+      }
+      end = next.end;
+      count += next.count;
+      busy += next.busy;
+      waited += next.waited;
+      bytes += next.bytes;
+    }
+  }
+
+  private final List<TimedCall.Track> tracks;
+  private final List<List<MergedCalls>> rows = new ArrayList<>();
+  private final int maxSpans;
+  private MergedCalls spare = new MergedCalls();
+  private int spans;
+  private long resolution = -1;
+
+  HtmlTimeline(List<TimedCall.Track> tracks) {
+    this.tracks = tracks;
+    maxSpans = Math.max(MAX_SPANS, 2 * ROWS * tracks.size());
+    while (rows.size() < tracks.size() * ROWS) {
+      rows.add(new ArrayList<>(0));
+    }
+  }
+
+  @Override
+  public void call(TimedCall call) {
+    add(call, 0);
+  }
+
+  @Override
+  public void region(TimedCall region) {
+    if (region.depth + 1 < ROWS) {
+      add(region, region.depth + 1);
+    }
+  }
+
+  void write(Json json) throws IOException {
+    json.key("grain").number(Math.max(0, resolution));
+    json.key("rows").open('[');
+    for (int row = 0; row < rows.size(); row++) {
+      if (!rows.get(row).isEmpty()) {
+        TimedCall.Track track = tracks.get(row / ROWS);
+        json.open('[').numbers(track.number(), track.rank(), track.thread(), row % ROWS);
+        long last = 0;
+        for (MergedCalls span : rows.get(row)) {
+          long length = span.end - span.start;
+          json.numbers(span.start - last, length, length - span.busy, span.name, span.count);
+          json.numbers(span.waited, span.waitedFor, span.bytes, span.peer, span.comm);
+          last = span.end;
+        }
+        json.close(']');
+      }
+    }
+    json.close(']');
+  }
+
+  private void add(TimedCall call, int row) {
+    MergedCalls span = spare;
+    span.start = call.start;
+    span.end = call.end;
+    span.count = call.open ? 0 : call.count;
+    span.busy = call.busy();
+    span.longest = span.busy;
+    span.waited = call.waited;
+    span.bytes = call.bytes;
+    span.name = call.name.number();
+    span.peer = call.peer;
+    span.comm = call.comm == null ? -1 : call.comm.number();
+    span.waitedFor = call.waitedFor;
+    if (append(rows.get(call.track.number() * ROWS + row), span)) {
+      spare = new MergedCalls();
+      if (spans > maxSpans) {
+        coarsen();
+      }
+    }
+  }
+
+  /** Whether the span stays one of its own. An open call, whose count is 0, always does. */
+  private boolean append(List<MergedCalls> row, MergedCalls span) {
+    if (!row.isEmpty() && span.end - row.getLast().start <= resolution && span.count > 0) {
+      row.getLast().merge(span);
+      return false;
+    }
+    spans++;
+    return row.add(span);
+  }
+
+  private void coarsen() {
+    while (spans > maxSpans / 4 * 3 && resolution < Long.MAX_VALUE / 2) {
+      resolution = Math.max(1000, 2 * resolution);
+      spans = 0;
+      rows.replaceAll(
+          old -> {
+            List<MergedCalls> row = new ArrayList<>(0);
+            old.forEach(span -> append(row, span));
+            return row;
+          });
+    }
+  }
+}

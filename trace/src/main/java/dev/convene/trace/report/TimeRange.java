@@ -1,0 +1,45 @@
+package dev.convene.trace.report;
+
+import dev.convene.trace.replay.ReplayListener;
+import dev.convene.trace.replay.TimedCall;
+import java.io.IOException;
+
+/** The part of a trace that the timelines show, in nanoseconds since it began. */
+public record TimeRange(long from, long to) {
+  /** Passes on to each of these what can be seen through it. */
+  ReplayListener filter(ReplayListener... listeners) {
+    return new ReplayListener() {
+      @Override
+      public void call(TimedCall call) throws IOException {
+        if (overlaps(call)) {
+          for (ReplayListener listener : listeners) {
+            listener.call(call);
+          }
+        }
+      }
+
+      @Override
+      public void region(TimedCall region) throws IOException {
+        if (overlaps(region)) {
+          for (ReplayListener listener : listeners) {
+            listener.region(region);
+          }
+        }
+      }
+
+      @Override
+      public void message(TimedCall.Track sender, long sent, TimedCall receiver)
+          throws IOException {
+        if (sent >= from && receiver.end <= to) {
+          for (ReplayListener listener : listeners) {
+            listener.message(sender, sent, receiver);
+          }
+        }
+      }
+    };
+  }
+
+  private boolean overlaps(TimedCall call) {
+    return call.end >= from && call.start <= to;
+  }
+}
