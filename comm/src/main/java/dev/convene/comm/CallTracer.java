@@ -61,7 +61,7 @@ final class CallTracer {
 
   void enter(ApiCall call) {
     if (!inLifecycle) {
-      call = call;
+      this.call = call;
       writer.enter(trace.nameOf(call));
     }
   }
