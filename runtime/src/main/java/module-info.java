@@ -9,19 +9,19 @@ module dev.convene.runtime {
   requires jdk.net;
   requires jdk.unsupported;
 
-  exports dev.convene.runtime to
+  exports dev.convene.runtime.main to
       dev.convene.cli;
   exports dev.convene.runtime.job;
   exports dev.convene.runtime.pool;
-  exports dev.convene.runtime.inspect to
+  exports dev.convene.runtime.core.inspect to
       dev.convene.cli;
-  exports dev.convene.runtime.linux to
+  exports dev.convene.runtime.os to
       dev.convene.cli;
-  exports dev.convene.runtime.control to
+  exports dev.convene.runtime.client.control to
       dev.convene.cli;
-  exports dev.convene.runtime.console to
+  exports dev.convene.runtime.client.console to
       dev.convene.cli;
-  exports dev.convene.runtime.hosts to
+  exports dev.convene.runtime.plan.hosts to
       dev.convene.cli;
   exports dev.convene.runtime.text to
       dev.convene.cli;

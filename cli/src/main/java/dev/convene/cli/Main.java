@@ -6,12 +6,12 @@ import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.trace.TraceCommand;
 import dev.convene.cli.watch.WatchCommands;
-import dev.convene.runtime.Caller;
-import dev.convene.runtime.Crash;
-import dev.convene.runtime.Daemon;
-import dev.convene.runtime.Outpost;
-import dev.convene.runtime.console.Console;
+import dev.convene.runtime.client.console.Console;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.main.Caller;
+import dev.convene.runtime.main.Crash;
+import dev.convene.runtime.main.NodeMain;
+import dev.convene.runtime.main.PoolMain;
 import java.util.List;
 
 /** Where the command starts. */
@@ -31,9 +31,9 @@ public final class Main {
       List<String> words = caller.arguments();
       List<String> rest = words.subList(Math.min(1, words.size()), words.size());
       return switch (words.isEmpty() ? "" : words.getFirst()) {
-        case Outpost.FLAG -> Outpost.serve(caller);
+        case NodeMain.FLAG -> NodeMain.serve(caller);
         case "buffer" -> BufferCommand.run(rest);
-        case Daemon.FLAG -> Daemon.serve();
+        case PoolMain.FLAG -> PoolMain.serve();
         case "pool" -> loosely(caller, rest, PoolCommand::run);
         case "batch" -> loosely(caller, rest, line -> BatchCommand.run(line, Main::say));
         case "ps", "top", "why", "attach", "release", "kill" ->

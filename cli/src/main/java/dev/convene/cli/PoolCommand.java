@@ -6,12 +6,12 @@ import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.show.PoolReport;
 import dev.convene.cli.show.Table;
-import dev.convene.runtime.Caller;
-import dev.convene.runtime.Daemon;
-import dev.convene.runtime.console.Desk;
-import dev.convene.runtime.control.Client;
+import dev.convene.runtime.client.console.StandardStreams;
+import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.PoolStatus;
+import dev.convene.runtime.main.Caller;
+import dev.convene.runtime.main.PoolMain;
 import dev.convene.runtime.pool.Pool;
 import java.util.List;
 import java.util.Optional;
@@ -50,9 +50,9 @@ final class PoolCommand {
   private static void start(CommandLine line, String name) throws JobException {
     Caller caller = line.caller();
     Consumer<String> say = line.all().has(Option.QUIET) ? text -> {} : Main::say;
-    Daemon.start(
+    PoolMain.start(
         Request.launcher(caller),
-        new Daemon.Charter(
+        new PoolMain.Config(
             name,
             Request.cluster(line),
             caller.environment(),
@@ -71,22 +71,22 @@ final class PoolCommand {
 
   /** With no name: the only pool, or else the default one. */
   private static void stop(Optional<String> name) throws JobException {
-    List<String> running = name.isPresent() ? List.of() : Client.pools();
+    List<String> running = name.isPresent() ? List.of() : RemotePool.pools();
     if (running.size() > 1 && !running.contains(DEFAULT)) {
       throw new JobException("say which pool to stop: " + String.join(", ", running));
     }
-    try (Client pool =
-        Client.connect(name.orElse(running.size() == 1 ? running.getFirst() : DEFAULT))) {
+    try (RemotePool pool =
+        RemotePool.connect(name.orElse(running.size() == 1 ? running.getFirst() : DEFAULT))) {
       pool.stop();
     }
   }
 
   /** With no name: all of them. */
   private static void status(CommandLine line, Optional<String> name) throws JobException {
-    List<String> running = name.isPresent() ? List.of() : Client.pools();
+    List<String> running = name.isPresent() ? List.of() : RemotePool.pools();
     for (String each : running.isEmpty() ? List.of(name.orElse(DEFAULT)) : running) {
       PoolReport report = new PoolReport(each, statusOf(each));
-      Desk.print(line.all().has(Option.JSON) ? report.json() : report.text());
+      StandardStreams.print(line.all().has(Option.JSON) ? report.json() : report.text());
     }
   }
 

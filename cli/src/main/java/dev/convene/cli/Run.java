@@ -10,15 +10,15 @@ import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
 import dev.convene.cli.show.PlanReport;
 import dev.convene.cli.trace.Tracing;
-import dev.convene.runtime.Caller;
-import dev.convene.runtime.Daemon;
-import dev.convene.runtime.Foreground;
-import dev.convene.runtime.Plan;
-import dev.convene.runtime.console.Desk;
+import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Stdin;
+import dev.convene.runtime.main.Caller;
+import dev.convene.runtime.main.DryRun;
+import dev.convene.runtime.main.ForegroundJob;
+import dev.convene.runtime.main.PoolMain;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -58,7 +58,7 @@ final class Run {
         line,
         request.spec(),
         (spec, epilogue) ->
-            Foreground.run(
+            ForegroundJob.run(
                 spec,
                 request.style(),
                 request.cluster(),
@@ -101,7 +101,7 @@ final class Run {
       return start(
           line,
           request.spec(),
-          (spec, epilogue) -> Foreground.run(spec, request.style(), pool, epilogue));
+          (spec, epilogue) -> ForegroundJob.run(spec, request.style(), pool, epilogue));
     } else if (request.style().document().isPresent()) {
       throw new JobException(
           "a detached job writes plain text; 'convene attach' can give XML or JSON");
@@ -116,12 +116,12 @@ final class Run {
         (job, _) ->
             print(
                 RawText.encode(
-                    pool + "." + Daemon.detach(pool, job, request.style(), directory) + "\n")));
+                    pool + "." + PoolMain.detach(pool, job, request.style(), directory) + "\n")));
   }
 
   private static int plan(CommandLine line, Request request) throws JobException {
     Optional<String> file = line.all().last(Option.TOPOLOGY).map(Setting::text);
-    Optional<Plan.Machine> machine =
+    Optional<DryRun.Machine> machine =
         file.isPresent()
             ? Optional.of(HwlocXml.read(file.get(), line.caller().files().read(file.get())))
             : Optional.empty();
@@ -131,17 +131,17 @@ final class Run {
             + ".";
     PlanReport report =
         new PlanReport(
-            request.spec(), Plan.of(request.spec(), request.cluster(), machine), assumption);
+            request.spec(), DryRun.of(request.spec(), request.cluster(), machine), assumption);
     if (line.all().has(Option.JSON)) {
-      report.json(Desk::print);
+      report.json(StandardStreams::print);
     } else {
-      report.text(Desk::print);
+      report.text(StandardStreams::print);
     }
     return 0;
   }
 
   private static int print(byte[] bytes) throws JobException {
-    Desk.print(bytes);
+    StandardStreams.print(bytes);
     return 0;
   }
 }

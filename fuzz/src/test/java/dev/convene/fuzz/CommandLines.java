@@ -5,13 +5,13 @@ import dev.convene.cli.launch.HwlocXml;
 import dev.convene.cli.launch.Request;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
-import dev.convene.runtime.Caller;
-import dev.convene.runtime.Plan;
-import dev.convene.runtime.hosts.TextFile;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Limits;
+import dev.convene.runtime.main.Caller;
+import dev.convene.runtime.main.DryRun;
+import dev.convene.runtime.plan.hosts.TextFile;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -25,8 +25,9 @@ import java.util.stream.IntStream;
  * and the rest is in every file that they name.
  */
 record CommandLines(List<String> samples) implements Target {
-  private static final Plan.Machine MACHINE =
-      new Plan.Machine(Map.of(Level.CORE, parts(2), Level.PACKAGE, parts(4)), parts(8).getFirst());
+  private static final DryRun.Machine MACHINE =
+      new DryRun.Machine(
+          Map.of(Level.CORE, parts(2), Level.PACKAGE, parts(4)), parts(8).getFirst());
 
   /** A plan of more is no fault, only slow. */
   private static final int MOST_PLANNED = 10_000;
@@ -84,9 +85,9 @@ record CommandLines(List<String> samples) implements Target {
       Caller caller = new Caller(words, variables, "/nowhere", "own", Limits.NONE, name -> file);
       CommandLine line = CommandLine.parse(caller, words).only("a job", Option::isForJob);
       Request request = Request.of(line, warning -> {});
-      Plan.Machine machine = line.all().has(Option.TOPOLOGY) ? HwlocXml.read("f", file) : MACHINE;
+      DryRun.Machine machine = line.all().has(Option.TOPOLOGY) ? HwlocXml.read("f", file) : MACHINE;
       if (request.cluster().access().plugins().isEmpty() && isSmall(request)) {
-        Plan.of(request.spec(), request.cluster(), Optional.of(machine));
+        DryRun.of(request.spec(), request.cluster(), Optional.of(machine));
       }
       return true;
     } catch (JobException refusal) {

@@ -3,8 +3,9 @@ package dev.convene.fuzz;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.convene.buffer.bytes.ByteReader;
-import dev.convene.runtime.control.Call;
-import dev.convene.runtime.control.News;
+import dev.convene.runtime.client.control.ControlRequest;
+import dev.convene.runtime.client.control.ControlResponse;
+import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Environment;
@@ -13,11 +14,10 @@ import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
-import dev.convene.runtime.link.Codec;
-import dev.convene.runtime.link.Contact;
-import dev.convene.runtime.link.Greeting;
-import dev.convene.runtime.link.Invitation;
-import dev.convene.runtime.message.Message;
+import dev.convene.runtime.launch.link.ListenSettings;
+import dev.convene.runtime.launch.link.NodeAddress;
+import dev.convene.runtime.launch.link.NodeSetup;
+import dev.convene.runtime.launch.link.RecordCodec;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -42,9 +42,9 @@ final class Links implements Target {
     JobSpec spec = JobSpec.of("x").apps(List.of(app));
     Placement placement =
         new Placement(List.of(new Placement.Stop("a", 0)), new int[2], new int[] {2}, 2);
-    Contact contact = new Contact("1", "a", 2, 3, List.of("127.0.0.1"));
-    Invitation invitation =
-        new Invitation(new byte[4], Optional.of("lo"), List.of(1), Duration.ZERO);
+    NodeAddress nodeAddress = new NodeAddress("1", "a", 2, 3, List.of("127.0.0.1"));
+    ListenSettings listenSettings =
+        new ListenSettings(new byte[4], Optional.of("lo"), List.of(1), Duration.ZERO);
     choices =
         List.of(
             of(
@@ -55,16 +55,17 @@ final class Links implements Target {
                 Message.class,
                 new Message.Exited(1, Map.of(Exit.withCode(1), RankSet.of(3)), RankSet.NONE)),
             of(
-                Greeting.class,
-                new Greeting(1, List.of(HostEntry.of("a")), Access.DEFAULT, Map.of(1, contact))),
-            of(Call.class, new Call.Submit(1, spec)),
-            of(News.class, new News.Placed(1, 1, placement)),
+                NodeSetup.class,
+                new NodeSetup(
+                    1, List.of(HostEntry.of("a")), Access.DEFAULT, Map.of(1, nodeAddress))),
+            of(ControlRequest.class, new ControlRequest.Submit(1, spec)),
+            of(ControlResponse.class, new ControlResponse.Placed(1, 1, placement)),
             new Choice(
-                contact.toString().getBytes(ISO_8859_1),
-                line -> Contact.in(new String(line, ISO_8859_1))),
+                nodeAddress.toString().getBytes(ISO_8859_1),
+                line -> NodeAddress.in(new String(line, ISO_8859_1))),
             new Choice(
-                invitation.toLine().getBytes(ISO_8859_1),
-                line -> Invitation.parse(new String(line, ISO_8859_1))));
+                listenSettings.toLine().getBytes(ISO_8859_1),
+                line -> ListenSettings.parse(new String(line, ISO_8859_1))));
   }
 
   @Override
@@ -80,7 +81,7 @@ final class Links implements Target {
   /** A Node passes on what it has read, so that must be fit to be written again. */
   private static <T> Choice of(Class<T> type, T sample) {
     return new Choice(
-        Codec.encode(type, sample),
-        bytes -> Codec.encode(type, Codec.decode(type, new ByteReader(bytes))));
+        RecordCodec.encode(type, sample),
+        bytes -> RecordCodec.encode(type, RecordCodec.decode(type, new ByteReader(bytes))));
   }
 }

@@ -12,14 +12,7 @@ import org.junit.jupiter.api.Test;
 /** The borders that docs/architecture.md describes. */
 class ArchitectureTest {
   private static final String[] CORE = {
-    "..runtime.head..",
-    "..runtime.node..",
-    "..runtime.exchange..",
-    "..runtime.face..",
-    "..runtime.message..",
-    "..runtime.placement..",
-    "..runtime.hosts..",
-    "..runtime.platform.."
+    "..runtime.core..", "..runtime.plan.hosts..", "..runtime.plan.placement.."
   };
 
   private static final JavaClasses CLASSES =
@@ -40,10 +33,9 @@ class ArchitectureTest {
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(
-            "..runtime.linux..",
-            "..runtime.console..",
-            "..runtime.link..",
-            "..runtime.starter..",
+            "..runtime.os..",
+            "..runtime.client..",
+            "..runtime.launch..",
             "java.io..",
             "java.net..",
             "java.nio.file..",
@@ -65,7 +57,7 @@ class ArchitectureTest {
   void onlyLinuxMakesSystemCalls() {
     noClasses()
         .that()
-        .resideOutsideOfPackage("..runtime.linux..")
+        .resideOutsideOfPackage("..runtime.os..")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("java.lang.foreign..", "sun.misc..")
@@ -74,18 +66,18 @@ class ArchitectureTest {
 
   @Test
   void headAndNodeShareOnlyMessages() {
-    keepApart("..runtime.head..", "..runtime.node..");
-    keepApart("..runtime.node..", "..runtime.head..");
+    keepApart("..runtime.core.head..", "..runtime.core.node..");
+    keepApart("..runtime.core.node..", "..runtime.core.head..");
   }
 
   @Test
   void theExchangeKnowsNoWireProtocol() {
     noClasses()
         .that()
-        .resideInAPackage("..runtime.exchange..")
+        .resideInAPackage("..runtime.core.exchange..")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("..pmix.wire..", "..runtime.face..")
+        .resideInAnyPackage("..pmix.wire..", "..runtime.core.pmi..")
         .check(CLASSES);
   }
 

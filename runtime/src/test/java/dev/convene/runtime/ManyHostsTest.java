@@ -6,11 +6,11 @@ import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Request;
+import dev.convene.runtime.core.message.ExchangeMessage;
 import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.StreamName;
-import dev.convene.runtime.message.Note;
 import dev.convene.runtime.sim.SimPmix;
 import dev.convene.runtime.sim.Simulation;
 import java.time.Duration;
@@ -38,9 +38,9 @@ class ManyHostsTest {
           IntStream.range(0, 21)
               .forEach(peer -> assertThat(pmix.get(peer, "k")).isEqualTo("v" + peer));
         });
-    assertThat(simulation.traffic().of(Note.Arrive.class)).isEqualTo(6);
-    assertThat(simulation.traffic().of(Note.Release.class)).isEqualTo(6);
-    assertThat(simulation.traffic().of(Note.Fetch.class)).isZero();
+    assertThat(simulation.traffic().of(ExchangeMessage.Arrive.class)).isEqualTo(6);
+    assertThat(simulation.traffic().of(ExchangeMessage.Release.class)).isEqualTo(6);
+    assertThat(simulation.traffic().of(ExchangeMessage.Fetch.class)).isZero();
   }
 
   @Test
@@ -52,7 +52,7 @@ class ManyHostsTest {
             assertThat(pmix.call(pmix.fenceOf(3, 4))).isEqualTo(Status.SUCCESS);
           }
         });
-    assertThat(simulation.traffic().of(Note.Arrive.class)).isEqualTo(2);
+    assertThat(simulation.traffic().of(ExchangeMessage.Arrive.class)).isEqualTo(2);
   }
 
   @Test
@@ -70,7 +70,7 @@ class ManyHostsTest {
             assertThat(pmix.get(1, "late")).isEqualTo("l");
           }
         });
-    assertThat(simulation.traffic().of(Note.Fetch.class)).isOne();
+    assertThat(simulation.traffic().of(ExchangeMessage.Fetch.class)).isOne();
   }
 
   @Test

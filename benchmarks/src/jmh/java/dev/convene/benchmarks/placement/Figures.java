@@ -3,19 +3,19 @@ package dev.convene.benchmarks.placement;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import dev.convene.runtime.hosts.Hostfile;
-import dev.convene.runtime.hosts.Hosts;
-import dev.convene.runtime.hosts.TextFile;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.LayoutBuilder;
 import dev.convene.runtime.job.Level;
-import dev.convene.runtime.placement.CpuDealer;
-import dev.convene.runtime.placement.HostDealer;
-import dev.convene.runtime.placement.Site;
-import dev.convene.runtime.platform.Topology;
+import dev.convene.runtime.plan.hosts.Hostfile;
+import dev.convene.runtime.plan.hosts.Hosts;
+import dev.convene.runtime.plan.hosts.TextFile;
+import dev.convene.runtime.plan.placement.CpuBinder;
+import dev.convene.runtime.plan.placement.HostMapper;
+import dev.convene.runtime.plan.placement.PoolHost;
+import dev.convene.runtime.plan.placement.Topology;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -62,9 +62,9 @@ public final class Figures {
             Map.of(Level.PACKAGE, List.of(cpus(0, CORES / 2), cpus(CORES / 2, CORES))),
             cpus(0, CORES),
             CORES);
-    List<Site> sites =
+    List<PoolHost> sites =
         IntStream.range(0, ranks / CORES)
-            .mapToObj(host -> new Site(HostEntry.of("node" + host), host, topology))
+            .mapToObj(host -> new PoolHost(HostEntry.of("node" + host), host, topology))
             .toList();
     JobSpec spec =
         JobSpec.of("app")
@@ -73,7 +73,7 @@ public final class Figures {
     return time(
         "%,d ranks by %s, bound to cores".formatted(ranks, mapping),
         ranks,
-        () -> CpuDealer.dealAll(spec, HostDealer.deal(spec, sites), topology).size());
+        () -> CpuBinder.dealAll(spec, HostMapper.deal(spec, sites), topology).size());
   }
 
   private static double time(String what, int wanted, Work work) throws JobException {

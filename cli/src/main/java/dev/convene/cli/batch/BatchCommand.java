@@ -6,15 +6,15 @@ import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
-import dev.convene.runtime.Interrupts;
-import dev.convene.runtime.Suspension;
-import dev.convene.runtime.console.Console;
-import dev.convene.runtime.console.Desk;
-import dev.convene.runtime.console.OutputStyle;
-import dev.convene.runtime.hosts.TextFile;
+import dev.convene.runtime.client.console.Console;
+import dev.convene.runtime.client.console.OutputStyle;
+import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.main.Suspension;
+import dev.convene.runtime.main.TerminationSignals;
+import dev.convene.runtime.plan.hosts.TextFile;
 import dev.convene.runtime.pool.Pool;
 import dev.convene.runtime.text.Ranges;
 import java.io.ByteArrayInputStream;
@@ -85,13 +85,13 @@ public final class BatchCommand {
   }
 
   private static int run(Sweep.Terms terms, Tasks tasks, Tally tally) throws JobException {
-    Desk desk = new Desk();
-    Interrupts interrupts;
+    StandardStreams standardStreams = new StandardStreams();
+    TerminationSignals termination;
     Optional<Failure> halted;
-    try (Pool pool = pool(terms.options(), desk)) {
-      Sweep sweep = new Sweep(terms, pool, desk, tally);
-      interrupts = new Interrupts(sweep::halt);
-      interrupts.take();
+    try (Pool pool = pool(terms.options(), standardStreams)) {
+      Sweep sweep = new Sweep(terms, pool, standardStreams, tally);
+      termination = new TerminationSignals(sweep::halt);
+      termination.take();
       Suspension.take(sweep::signal, pool::suspend);
       halted = sweep.run(tasks);
     } catch (InterruptedException e) {
@@ -112,20 +112,20 @@ public final class BatchCommand {
                     .toList()));
     lines.addAll(tally.summary());
     CompletableFuture<Boolean> said = new CompletableFuture<>();
-    desk.say(quiet ? List.of() : lines, () -> said.complete(true));
-    (interrupts.came() ? said.completeOnTimeout(false, 1, TimeUnit.SECONDS) : said).join();
-    interrupts.succumb();
+    standardStreams.say(quiet ? List.of() : lines, () -> said.complete(true));
+    (termination.came() ? said.completeOnTimeout(false, 1, TimeUnit.SECONDS) : said).join();
+    termination.succumb();
     return halted.map(Failure::status).orElse(tally.allPassed() ? 0 : 1);
   }
 
-  private static Pool pool(CommandLine line, Desk desk) throws JobException {
+  private static Pool pool(CommandLine line, StandardStreams standardStreams) throws JobException {
     Optional<Setting> lasting = line.all().last(Option.POOL);
     return lasting.isPresent()
         ? Pool.connect(lasting.get().text())
         : Pool.open(
             Request.cluster(line),
             line.caller().environment(),
-            remark -> desk.say(remark.lines().toList(), () -> {}));
+            remark -> standardStreams.say(remark.lines().toList(), () -> {}));
   }
 
   /** Now, or every job would fail for the want of it. */

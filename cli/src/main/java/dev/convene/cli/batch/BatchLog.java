@@ -8,7 +8,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.show.Json;
-import dev.convene.runtime.console.Stamps;
+import dev.convene.runtime.client.console.Timestamps;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
 import java.io.BufferedReader;
@@ -122,7 +122,7 @@ final class BatchLog implements AutoCloseable {
     json.writeNumberField("attempt", entry.attempt());
     json.writeNumberField("status", entry.result().status());
     json.writeNumberField("seconds", BigDecimal.valueOf(entry.time().toMillis(), 3));
-    json.writeStringField("time", Stamps.spell(OffsetDateTime.now(ZoneOffset.UTC)));
+    json.writeStringField("time", Timestamps.spell(OffsetDateTime.now(ZoneOffset.UTC)));
     if (entry.result().failure().isPresent()) {
       json.writeStringField("message", entry.result().failure().get().message());
     }

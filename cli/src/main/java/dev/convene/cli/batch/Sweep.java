@@ -3,10 +3,9 @@ package dev.convene.cli.batch;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.launch.Request;
 import dev.convene.cli.options.CommandLine;
-import dev.convene.runtime.console.Console;
-import dev.convene.runtime.console.Desk;
-import dev.convene.runtime.console.Relayed;
-import dev.convene.runtime.hosts.TextFile;
+import dev.convene.runtime.client.console.Console;
+import dev.convene.runtime.client.console.ForwardingObserver;
+import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Job;
 import dev.convene.runtime.job.JobException;
@@ -16,6 +15,7 @@ import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.Streams;
+import dev.convene.runtime.plan.hosts.TextFile;
 import dev.convene.runtime.pool.Pool;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -50,7 +50,7 @@ final class Sweep {
 
   private final Terms terms;
   private final Pool pool;
-  private final Desk desk;
+  private final StandardStreams standardStreams;
   private final Tally tally;
   private final BlockingQueue<Runnable> events = new LinkedBlockingQueue<>();
   private final Semaphore room = new Semaphore(0);
@@ -58,10 +58,10 @@ final class Sweep {
   private @Nullable Failure halted;
   private boolean fed;
 
-  Sweep(Terms terms, Pool pool, Desk desk, Tally tally) {
+  Sweep(Terms terms, Pool pool, StandardStreams standardStreams, Tally tally) {
     this.terms = terms;
     this.pool = pool;
-    this.desk = desk;
+    this.standardStreams = standardStreams;
     this.tally = tally;
   }
 
@@ -102,13 +102,13 @@ final class Sweep {
       if (event != null) {
         event.run();
       }
-      if (desk.isWatched() && System.nanoTime() - drawn > REDRAW_NANOS) {
+      if (standardStreams.isWatched() && System.nanoTime() - drawn > REDRAW_NANOS) {
         drawn = System.nanoTime();
-        desk.status(tally.progress());
+        standardStreams.status(tally.progress());
       }
     }
-    if (desk.isWatched()) {
-      desk.status("");
+    if (standardStreams.isWatched()) {
+      standardStreams.status("");
     }
     return Optional.ofNullable(halted);
   }
@@ -140,7 +140,7 @@ final class Sweep {
       }
       return task != null;
     } catch (JobException badLine) {
-      desk.say(List.of(badLine.failure().message()), () -> {});
+      standardStreams.say(List.of(badLine.failure().message()), () -> {});
       events.add(() -> tally.refuse(badLine.failure().message()));
       return true;
     }
@@ -220,7 +220,7 @@ final class Sweep {
     }
   }
 
-  private final class Attempt implements Relayed {
+  private final class Attempt implements ForwardingObserver {
     private final Task task;
     private final Request request;
     private final int number;
@@ -237,7 +237,8 @@ final class Sweep {
       this.number = number;
       stem = terms.folder().map(folder -> folder + "/" + task.stem(number));
       console =
-          new Console(desk, request.style(), stem, failure -> events.add(() -> cancel(failure)));
+          new Console(
+              standardStreams, request.style(), stem, failure -> events.add(() -> cancel(failure)));
       view = console.observer();
       // Even a job of one rank shares stdout with others.
       Streams streams = console.streams(request.spec());

@@ -1,7 +1,7 @@
 package dev.convene.cli.batch;
 
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.runtime.hosts.TextFile;
+import dev.convene.runtime.plan.hosts.TextFile;
 import dev.convene.runtime.text.Commands;
 import java.util.HexFormat;
 import java.util.List;

@@ -3,8 +3,8 @@ package dev.convene.cli.batch;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.runtime.hosts.TextFile;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.plan.hosts.TextFile;
 import java.io.BufferedInputStream;
 import java.io.BufferedReader;
 import java.io.IOException;

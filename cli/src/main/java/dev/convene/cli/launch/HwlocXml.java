@@ -1,10 +1,10 @@
 package dev.convene.cli.launch;
 
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.runtime.Plan;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Level;
+import dev.convene.runtime.main.DryRun;
 import java.io.ByteArrayInputStream;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -37,7 +37,7 @@ public final class HwlocXml {
 
   private HwlocXml() {}
 
-  public static Plan.Machine read(String name, byte[] bytes) throws JobException {
+  public static DryRun.Machine read(String name, byte[] bytes) throws JobException {
     Map<Level, List<CpuSet>> parts = new EnumMap<>(Level.class);
     XMLInputFactory factory = XMLInputFactory.newDefaultFactory();
     factory.setProperty(XMLInputFactory.SUPPORT_DTD, false);
@@ -63,7 +63,7 @@ public final class HwlocXml {
       throw new JobException(
           RawText.quoted(name) + " describes no CPU; 'lstopo --of xml' writes a file that does");
     }
-    return new Plan.Machine(parts, all);
+    return new DryRun.Machine(parts, all);
   }
 
   /** Words of 32 bits, the highest first. One that is zero may be left empty. */

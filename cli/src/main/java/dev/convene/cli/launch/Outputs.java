@@ -6,9 +6,9 @@ import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.show.JsonOutput;
 import dev.convene.cli.show.XmlOutput;
-import dev.convene.runtime.console.Format;
-import dev.convene.runtime.console.OutputStyle;
-import dev.convene.runtime.console.Template;
+import dev.convene.runtime.client.console.OutputFormat;
+import dev.convene.runtime.client.console.OutputStyle;
+import dev.convene.runtime.client.console.Template;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.StreamName;
@@ -55,8 +55,10 @@ public final class Outputs {
         files,
         copied,
         voice == Option.QUIET
-            ? OutputStyle.Voice.QUIET
-            : voice == Option.VERBOSE ? OutputStyle.Voice.VERBOSE : OutputStyle.Voice.NORMAL);
+            ? OutputStyle.Verbosity.QUIET
+            : voice == Option.VERBOSE
+                ? OutputStyle.Verbosity.VERBOSE
+                : OutputStyle.Verbosity.NORMAL);
   }
 
   Streams streams() throws JobException {
@@ -148,7 +150,8 @@ public final class Outputs {
   }
 
   /** A file that has been named stays. */
-  private void document(Setting setting, Format format, Optional<String> file) throws JobException {
+  private void document(Setting setting, OutputFormat format, Optional<String> file)
+      throws JobException {
     if (document.isPresent() && document.get().format().getClass() != format.getClass()) {
       throw new JobException(setting.flag() + ": output can be XML or JSON, but not both");
     }

@@ -1,10 +1,10 @@
 package dev.convene.cli.options;
 
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.runtime.Caller;
-import dev.convene.runtime.hosts.Bounds;
-import dev.convene.runtime.hosts.TextFile;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.main.Caller;
+import dev.convene.runtime.plan.hosts.ProgramLimit;
+import dev.convene.runtime.plan.hosts.TextFile;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -109,7 +109,7 @@ public record CommandLine(
 
   private static CommandLine of(Caller caller, Settings implied, List<Program> programs)
       throws JobException {
-    Bounds.checkPrograms(programs.size());
+    ProgramLimit.checkPrograms(programs.size());
     List<Setting> all = new ArrayList<>(implied.list());
     programs.forEach(program -> all.addAll(program.own().list()));
     return new CommandLine(
@@ -160,7 +160,7 @@ public record CommandLine(
             }
             programs.add(new Program(new Settings(List.copyOf(waiting)), program.command()));
             waiting.clear();
-            Bounds.checkPrograms(programs.size());
+            ProgramLimit.checkPrograms(programs.size());
           }
         }
       } catch (JobException e) {

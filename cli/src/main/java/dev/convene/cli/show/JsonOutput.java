@@ -3,9 +3,9 @@ package dev.convene.cli.show;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.runtime.console.Byline;
-import dev.convene.runtime.console.Format;
-import dev.convene.runtime.console.Stamps;
+import dev.convene.runtime.client.console.LineTag;
+import dev.convene.runtime.client.console.OutputFormat;
+import dev.convene.runtime.client.console.Timestamps;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Output;
@@ -19,14 +19,14 @@ import java.util.Optional;
  * A job as JSON Lines: its output line by line, each rank's exit, and its end. A line that is not
  * UTF-8 is given in base64.
  */
-public final class JsonOutput implements Format {
+public final class JsonOutput implements OutputFormat {
   @Override
-  public void output(Byline byline, Output output, ByteWriter out) {
+  public void output(LineTag lineTag, Output output, ByteWriter out) {
     byte[] bytes = output.bytes();
     for (int from = 0, to; from < bytes.length; from = to) {
       to = Newlines.lineEnd(bytes, from);
       byte[] line = Arrays.copyOfRange(bytes, from, to);
-      out.bytes(Json.line(json -> write(byline, output, line, json)));
+      out.bytes(Json.line(json -> write(lineTag, output, line, json)));
     }
   }
 
@@ -55,14 +55,14 @@ public final class JsonOutput implements Format {
             }));
   }
 
-  private static void write(Byline byline, Output output, byte[] line, JsonGenerator json)
+  private static void write(LineTag lineTag, Output output, byte[] line, JsonGenerator json)
       throws IOException {
-    Optional<OffsetDateTime> stamp = byline.stamp();
+    Optional<OffsetDateTime> stamp = lineTag.stamp();
     json.writeStringField("type", "output");
-    who(byline.job(), output.rank(), json);
+    who(lineTag.job(), output.rank(), json);
     json.writeStringField("stream", output.stream().toString());
     if (stamp.isPresent()) {
-      json.writeStringField("time", Stamps.spell(stamp.get()));
+      json.writeStringField("time", Timestamps.spell(stamp.get()));
     }
     String text = RawText.decode(line);
     if (text.codePoints().anyMatch(RawText::isStrayByte)) {

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.runtime.Plan;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.main.DryRun;
 import dev.convene.runtime.text.Commands;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -21,7 +21,7 @@ import java.util.Map;
  * A dry run's plan. Of the user's own variables it gives the names alone, since values may be
  * secrets.
  */
-public record PlanReport(JobSpec spec, Plan plan, String assumption) {
+public record PlanReport(JobSpec spec, DryRun dryRun, String assumption) {
   private static final int RANKS_AT_A_TIME = 1024;
 
   /** Where the report goes. It comes in parts, since that of millions of ranks is large. */
@@ -30,18 +30,18 @@ public record PlanReport(JobSpec spec, Plan plan, String assumption) {
   }
 
   public void text(Printer out) throws JobException {
-    Placement placement = plan.placement();
+    Placement placement = dryRun.placement();
     Table table = new Table("RANK", "HOST", "CPUS", "PROGRAM");
     List<String> commands = spec.apps().stream().map(app -> Commands.spell(app.command())).toList();
     Map<CpuSet, String> spelled = new HashMap<>(Map.of(CpuSet.NONE, "any"));
-    plan.cpus().forEach(cpus -> spelled.computeIfAbsent(cpus, CpuSet::toString));
+    dryRun.cpus().forEach(cpus -> spelled.computeIfAbsent(cpus, CpuSet::toString));
     spelled.values().forEach(cpus -> table.fit("", "", cpus));
     placement.hosts().forEach(host -> table.fit(placement.size() - 1, host.name()));
     for (int rank = 0; rank < placement.size(); rank++) {
       table.add(
           rank,
           placement.hostNameOf(rank),
-          requireNonNull(spelled.get(plan.cpus().get(rank))),
+          requireNonNull(spelled.get(dryRun.cpus().get(rank))),
           commands.get(placement.appOf(rank)));
       if (rank % RANKS_AT_A_TIME == RANKS_AT_A_TIME - 1) {
         out.print(RawText.encode(table.drain()));
@@ -52,7 +52,8 @@ public record PlanReport(JobSpec spec, Plan plan, String assumption) {
       text.append("\nVariables that Convene sets, for rank ")
           .append(placement.firstRankOf(app))
           .append(":\n");
-      plan.variables()
+      dryRun
+          .variables()
           .get(app)
           .forEach(
               (name, value) ->
@@ -71,7 +72,7 @@ public record PlanReport(JobSpec spec, Plan plan, String assumption) {
     try (JsonGenerator json = Json.generator(bytes)) {
       json.writeStartObject();
       json.writeArrayFieldStart("ranks");
-      for (int rank = 0; rank < plan.placement().size(); rank++) {
+      for (int rank = 0; rank < dryRun.placement().size(); rank++) {
         rank(rank, json);
         if (rank % RANKS_AT_A_TIME == RANKS_AT_A_TIME - 1) {
           out.print(bytes.toByteArray());
@@ -96,9 +97,9 @@ public record PlanReport(JobSpec spec, Plan plan, String assumption) {
   private void rank(int rank, JsonGenerator json) throws IOException {
     json.writeStartObject();
     json.writeNumberField("rank", rank);
-    json.writeStringField("host", plan.placement().hostNameOf(rank));
-    json.writeNumberField("app", plan.placement().appOf(rank));
-    Json.numbers(json, "cpus", plan.cpus().get(rank).toList());
+    json.writeStringField("host", dryRun.placement().hostNameOf(rank));
+    json.writeNumberField("app", dryRun.placement().appOf(rank));
+    Json.numbers(json, "cpus", dryRun.cpus().get(rank).toList());
     json.writeEndObject();
   }
 
@@ -107,7 +108,7 @@ public record PlanReport(JobSpec spec, Plan plan, String assumption) {
     Json.strings(json, "command", spec.apps().get(app).command());
     json.writeStringField("directory", spec.apps().get(app).directory());
     json.writeObjectFieldStart("variables");
-    for (Map.Entry<String, String> variable : plan.variables().get(app).entrySet()) {
+    for (Map.Entry<String, String> variable : dryRun.variables().get(app).entrySet()) {
       json.writeStringField(variable.getKey(), variable.getValue());
     }
     json.writeEndObject();

@@ -2,9 +2,9 @@ package dev.convene.cli.show;
 
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.runtime.console.Byline;
-import dev.convene.runtime.console.Format;
-import dev.convene.runtime.console.Stamps;
+import dev.convene.runtime.client.console.LineTag;
+import dev.convene.runtime.client.console.OutputFormat;
+import dev.convene.runtime.client.console.Timestamps;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobResult;
@@ -17,20 +17,20 @@ import java.util.Base64;
  * A job as one XML document, with the elements of Open MPI's. A line that XML cannot hold, such as
  * one with a control byte, is given in base64.
  */
-public final class XmlOutput implements Format {
+public final class XmlOutput implements OutputFormat {
   @Override
   public void begin(ByteWriter out) {
     out.text("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<mpirun>\n");
   }
 
   @Override
-  public void output(Byline byline, Output output, ByteWriter out) {
+  public void output(LineTag lineTag, Output output, ByteWriter out) {
     byte[] bytes = output.bytes();
     String start =
         "<"
             + output.stream()
-            + who(byline.job(), output.rank())
-            + byline.stamp().map(time -> " time=\"" + Stamps.spell(time) + "\"").orElse("");
+            + who(lineTag.job(), output.rank())
+            + lineTag.stamp().map(time -> " time=\"" + Timestamps.spell(time) + "\"").orElse("");
     for (int from = 0, to; from < bytes.length; from = to) {
       to = Newlines.lineEnd(bytes, from);
       String text = RawText.decode(bytes, from, to);

@@ -4,8 +4,8 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.buffer.NodeStats;
 import dev.convene.buffer.ProcessStats;
 import dev.convene.cli.show.Json;
-import dev.convene.runtime.inspect.Diagnosis;
-import dev.convene.runtime.inspect.Survey;
+import dev.convene.runtime.core.inspect.Diagnosis;
+import dev.convene.runtime.core.inspect.Inspection;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.List;
@@ -19,7 +19,7 @@ final class JsonListing implements Listing {
   }
 
   @Override
-  public byte[] ranks(String job, List<Survey.Rank> ranks) {
+  public byte[] ranks(String job, List<Inspection.Rank> ranks) {
     return about(job, out -> Json.objects(out, "ranks", ranks, rank -> rank(rank, out)));
   }
 
@@ -56,7 +56,7 @@ final class JsonListing implements Listing {
     Json.strings(out, "command", job.status().command());
   }
 
-  private static void rank(Survey.Rank rank, JsonGenerator out) throws IOException {
+  private static void rank(Inspection.Rank rank, JsonGenerator out) throws IOException {
     out.writeNumberField("rank", rank.rank());
     out.writeStringField("host", rank.host());
     out.writeNumberField("pid", rank.pid());
@@ -65,7 +65,7 @@ final class JsonListing implements Listing {
   }
 
   private static void group(Diagnosis.Group group, JsonGenerator out) throws IOException {
-    Survey.Place place = group.place().orElse(new Survey.Place("", List.of(), ""));
+    Inspection.Place place = group.place().orElse(new Inspection.Place("", List.of(), ""));
     Json.numbers(out, "ranks", group.ranks().stream().boxed().toList());
     Json.strings(out, "hosts", group.hosts());
     out.writeStringField("state", group.state().toString());

@@ -1,14 +1,14 @@
 package dev.convene.cli.watch;
 
-import dev.convene.runtime.inspect.Diagnosis;
-import dev.convene.runtime.inspect.Survey;
+import dev.convene.runtime.core.inspect.Diagnosis;
+import dev.convene.runtime.core.inspect.Inspection;
 import java.util.List;
 
 /** What the commands print, for people or for programs. */
 sealed interface Listing permits TextListing, JsonListing {
   byte[] jobs(List<Sighting> jobs);
 
-  byte[] ranks(String job, List<Survey.Rank> ranks);
+  byte[] ranks(String job, List<Inspection.Rank> ranks);
 
   byte[] diagnosis(String job, Diagnosis diagnosis);
 

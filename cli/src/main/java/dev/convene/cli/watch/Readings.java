@@ -3,7 +3,7 @@ package dev.convene.cli.watch;
 import dev.convene.buffer.NodeStats;
 import dev.convene.buffer.ProcessStats;
 import dev.convene.buffer.Timeval;
-import dev.convene.runtime.inspect.Survey;
+import dev.convene.runtime.core.inspect.Inspection;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -18,7 +18,7 @@ import java.util.Objects;
 record Readings(int size, List<Rank> ranks, List<Host> hosts) {
   private static final int SECTOR = 512;
 
-  record Rank(Survey.Rank rank, ProcessStats stats, double cpuPercent) {
+  record Rank(Inspection.Rank rank, ProcessStats stats, double cpuPercent) {
     double cpuSeconds() {
       return seconds(stats.time());
     }
@@ -65,11 +65,11 @@ record Readings(int size, List<Rank> ranks, List<Host> hosts) {
     }
   }
 
-  static Readings between(Survey before, Survey after) {
+  static Readings between(Inspection before, Inspection after) {
     Map<Integer, ProcessStats> earlier = new HashMap<>();
     before.ranks().forEach(rank -> rank.sample().ifPresent(old -> earlier.put(rank.rank(), old)));
     List<Rank> ranks = new ArrayList<>();
-    for (Survey.Rank rank : after.ranks()) {
+    for (Inspection.Rank rank : after.ranks()) {
       rank.sample()
           .ifPresent(
               now ->

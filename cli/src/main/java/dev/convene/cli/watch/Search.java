@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.runtime.control.Client;
+import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.text.JobIds;
@@ -29,7 +29,7 @@ record Search(List<Sighting> jobs, List<String> silent) {
   private static final int MAX_NAMED = 8;
 
   static Search everywhere() {
-    return in(Client.all(""));
+    return in(RemotePool.all(""));
   }
 
   /** The job with this id, or the only one that runs: in the pool of this name, or anywhere. */
@@ -42,7 +42,7 @@ record Search(List<Sighting> jobs, List<String> silent) {
     }
     String word = operands.getFirst();
     String owner = word.split("\\.", 2)[0];
-    Client pool = Client.all(owner).get(owner);
+    RemotePool pool = RemotePool.all(owner).get(owner);
     Search search = in(pool == null ? Map.of() : Map.of(owner, pool));
     List<Sighting> named =
         search.jobs.stream()
@@ -58,7 +58,7 @@ record Search(List<Sighting> jobs, List<String> silent) {
         .toList();
   }
 
-  private static Search in(Map<String, Client> pools) {
+  private static Search in(Map<String, RemotePool> pools) {
     Map<String, CompletableFuture<PoolStatus>> asked = new HashMap<>();
     pools.forEach(
         (name, pool) ->

@@ -3,10 +3,10 @@ package dev.convene.cli.watch;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
-import dev.convene.runtime.control.Client;
-import dev.convene.runtime.control.Engine;
-import dev.convene.runtime.inspect.Errand;
-import dev.convene.runtime.inspect.Survey;
+import dev.convene.runtime.client.control.PoolBackend;
+import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.core.inspect.InspectRequest;
+import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
@@ -22,7 +22,7 @@ import java.util.concurrent.CompletableFuture;
  * @param id what users call it: its pool's name and its number, or for a job by itself, Convene's
  *     pid
  */
-record Sighting(String id, Client pool, PoolStatus.JobStatus status) {
+record Sighting(String id, RemotePool pool, PoolStatus.JobStatus status) {
 
   /** This job, if it has been given its ranks. */
   Sighting launched() throws JobException {
@@ -34,16 +34,16 @@ record Sighting(String id, Client pool, PoolStatus.JobStatus status) {
   }
 
   /** It fails if the job has ended. */
-  Survey survey(Errand errand) throws JobException {
-    Survey survey = Engine.await(ask(errand));
-    if (survey.ranks().isEmpty()) {
+  Inspection survey(InspectRequest inspectRequest) throws JobException {
+    Inspection inspection = PoolBackend.await(ask(inspectRequest));
+    if (inspection.ranks().isEmpty()) {
       throw new JobException("the ranks of " + id + " have all ended");
     }
-    return survey;
+    return inspection;
   }
 
-  CompletableFuture<Survey> ask(Errand errand) {
-    return pool.survey(status.id(), errand);
+  CompletableFuture<Inspection> ask(InspectRequest inspectRequest) {
+    return pool.survey(status.id(), inspectRequest);
   }
 
   /** The ranks that {@code --rank} names, or all. */

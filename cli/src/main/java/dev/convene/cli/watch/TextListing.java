@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 import dev.convene.buffer.ProcessStats;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.show.Table;
-import dev.convene.runtime.inspect.Diagnosis;
-import dev.convene.runtime.inspect.Survey;
+import dev.convene.runtime.core.inspect.Diagnosis;
+import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.text.Commands;
 import java.time.Duration;
 import java.util.List;
@@ -31,9 +31,9 @@ final class TextListing implements Listing {
   }
 
   @Override
-  public byte[] ranks(String job, List<Survey.Rank> ranks) {
+  public byte[] ranks(String job, List<Inspection.Rank> ranks) {
     Table table = new Table("RANK", "HOST", "PID", "STATE", "WAITS");
-    for (Survey.Rank rank : ranks) {
+    for (Inspection.Rank rank : ranks) {
       table.add(
           rank.rank(),
           rank.host(),

@@ -4,14 +4,14 @@ import static java.util.stream.Collectors.joining;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.show.Table;
-import dev.convene.runtime.Interrupts;
-import dev.convene.runtime.console.Desk;
-import dev.convene.runtime.inspect.Errand;
-import dev.convene.runtime.inspect.Survey;
+import dev.convene.runtime.client.console.StandardStreams;
+import dev.convene.runtime.core.inspect.InspectRequest;
+import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
-import dev.convene.runtime.linux.Screen;
-import dev.convene.runtime.linux.Signals;
+import dev.convene.runtime.main.TerminationSignals;
+import dev.convene.runtime.os.FullScreen;
+import dev.convene.runtime.os.Signals;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,7 +27,7 @@ final class Top {
   /** How soon a key, a signal, a sample or a new size is noticed. */
   private static final Duration TICK = Duration.ofMillis(100);
 
-  private static final Screen.Size UNDRAWN = new Screen.Size(0, 0);
+  private static final FullScreen.Size UNDRAWN = new FullScreen.Size(0, 0);
 
   private enum Leave {
     QUIT,
@@ -36,52 +36,52 @@ final class Top {
   }
 
   private final Sighting job;
-  private final Interrupts interrupts = new Interrupts((cause, signal) -> {});
+  private final TerminationSignals termination = new TerminationSignals((cause, signal) -> {});
   private volatile boolean suspended;
-  private Survey before;
-  private Survey after;
+  private Inspection before;
+  private Inspection after;
 
-  private Top(Sighting job, Survey before, Survey after) {
+  private Top(Sighting job, Inspection before, Inspection after) {
     this.job = job;
     this.before = before;
     this.after = after;
   }
 
   /** Goes on from two samples, and returns whether it was the job's end that stopped it. */
-  static boolean follow(Sighting job, Survey first, Survey second) throws JobException {
+  static boolean follow(Sighting job, Inspection first, Inspection second) throws JobException {
     Top top = new Top(job, first, second);
-    top.interrupts.take();
+    top.termination.take();
     Leave leave = top.fillScreen();
     for (; leave == Leave.SUSPENDED; leave = top.fillScreen()) {
       Signals.suffer(Signal.TSTP);
     }
-    top.interrupts.succumb();
+    top.termination.succumb();
     return leave == Leave.JOB_ENDED;
   }
 
   private Leave fillScreen() throws JobException {
     suspended = false;
     Signals.handle(Signal.TSTP, () -> suspended = true);
-    try (Screen screen = new Screen()) {
+    try (FullScreen screen = new FullScreen()) {
       // The other screen, with no cursor and no wrapping.
-      Desk.print(RawText.encode("\033[?1049h\033[?25l\033[?7l"));
+      StandardStreams.print(RawText.encode("\033[?1049h\033[?25l\033[?7l"));
       try {
         return refresh(screen);
       } finally {
-        Desk.print(RawText.encode("\033[?7h\033[?25h\033[?1049l"));
+        StandardStreams.print(RawText.encode("\033[?7h\033[?25h\033[?1049l"));
       }
     }
   }
 
-  private Leave refresh(Screen screen) throws JobException {
-    CompletableFuture<Survey> next = sampleLater();
-    Screen.Size drawn = UNDRAWN;
+  private Leave refresh(FullScreen screen) throws JobException {
+    CompletableFuture<Inspection> next = sampleLater();
+    FullScreen.Size drawn = UNDRAWN;
     while (!after.ranks().isEmpty()) {
       if (!screen.size().equals(drawn)) {
         drawn = screen.size();
         draw(drawn);
       }
-      if (screen.key(TICK) == 'q' || interrupts.came()) {
+      if (screen.key(TICK) == 'q' || termination.came()) {
         return Leave.QUIT;
       } else if (suspended) {
         return Leave.SUSPENDED;
@@ -95,13 +95,13 @@ final class Top {
     return Leave.JOB_ENDED;
   }
 
-  private CompletableFuture<Survey> sampleLater() {
-    return CompletableFuture.supplyAsync(Errand.Samples::new, LATER)
+  private CompletableFuture<Inspection> sampleLater() {
+    return CompletableFuture.supplyAsync(InspectRequest.Samples::new, LATER)
         .thenCompose(job::ask)
-        .exceptionally(ended -> Survey.EMPTY);
+        .exceptionally(ended -> Inspection.EMPTY);
   }
 
-  private void draw(Screen.Size size) throws JobException {
+  private void draw(FullScreen.Size size) throws JobException {
     List<String> lines =
         Stream.concat(
                 after.problems().stream(),
@@ -117,6 +117,6 @@ final class Top {
         shown.stream()
             .map(line -> "\033[K" + line.substring(0, Math.min(line.length(), size.columns())))
             .collect(joining("\r\n"));
-    Desk.print(RawText.encode("\033[H" + text + "\033[J"));
+    StandardStreams.print(RawText.encode("\033[H" + text + "\033[J"));
   }
 }

@@ -5,15 +5,15 @@ import dev.convene.cli.launch.Outputs;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
-import dev.convene.runtime.Attachment;
-import dev.convene.runtime.console.Desk;
-import dev.convene.runtime.control.Engine;
-import dev.convene.runtime.inspect.Diagnosis;
-import dev.convene.runtime.inspect.Errand;
-import dev.convene.runtime.inspect.Survey;
+import dev.convene.runtime.client.console.StandardStreams;
+import dev.convene.runtime.client.control.PoolBackend;
+import dev.convene.runtime.core.inspect.Diagnosis;
+import dev.convene.runtime.core.inspect.InspectRequest;
+import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
-import dev.convene.runtime.linux.Screen;
+import dev.convene.runtime.main.AttachedJob;
+import dev.convene.runtime.os.FullScreen;
 import dev.convene.runtime.text.Commands;
 import dev.convene.runtime.text.Ranges;
 import java.time.Duration;
@@ -57,17 +57,19 @@ public final class WatchCommands {
     if (name.equals("ps") && line.operands().isEmpty()) {
       Search search = Search.everywhere();
       search.silences().forEach(warn);
-      Desk.print(listing.jobs(search.jobs()));
+      StandardStreams.print(listing.jobs(search.jobs()));
       return 0;
     }
     Sighting job = Search.find(line.operands());
     switch (name) {
       case "ps" ->
-          Desk.print(listing.ranks(job.id(), commands.survey(job, new Errand.States()).ranks()));
+          StandardStreams.print(
+              listing.ranks(job.id(), commands.survey(job, new InspectRequest.States()).ranks()));
       case "why" ->
-          Desk.print(
+          StandardStreams.print(
               listing.diagnosis(
-                  job.id(), Diagnosis.of(commands.survey(job, new Errand.Stacks(STACK_LIMIT)))));
+                  job.id(),
+                  Diagnosis.of(commands.survey(job, new InspectRequest.Stacks(STACK_LIMIT)))));
       case "top" -> commands.top(job, listing, json || line.all().has(Option.ONCE));
       case "release" -> commands.release(job.launched());
       case "kill" -> commands.kill(job);
@@ -78,25 +80,25 @@ public final class WatchCommands {
     return 0;
   }
 
-  private Survey survey(Sighting job, Errand errand) throws JobException {
-    Survey survey = job.launched().survey(errand);
-    survey.problems().forEach(warn);
-    return survey;
+  private Inspection survey(Sighting job, InspectRequest inspectRequest) throws JobException {
+    Inspection inspection = job.launched().survey(inspectRequest);
+    inspection.problems().forEach(warn);
+    return inspection;
   }
 
   private void top(Sighting job, Listing listing, boolean once) throws JobException {
-    Survey first = job.launched().survey(new Errand.Samples());
+    Inspection first = job.launched().survey(new InspectRequest.Samples());
     LockSupport.parkNanos(FIRST_INTERVAL.toNanos());
-    Survey second = survey(job, new Errand.Samples());
-    if (once || !Screen.isAvailable()) {
-      Desk.print(listing.readings(job.id(), Readings.between(first, second)));
+    Inspection second = survey(job, new InspectRequest.Samples());
+    if (once || !FullScreen.isAvailable()) {
+      StandardStreams.print(listing.readings(job.id(), Readings.between(first, second)));
     } else if (Top.follow(job, first, second)) {
       warn.accept(job.id() + " has ended");
     }
   }
 
   private void release(Sighting job) throws JobException {
-    Survey freed = Engine.await(job.ask(new Errand.Release()));
+    Inspection freed = PoolBackend.await(job.ask(new InspectRequest.Release()));
     if (!freed.problems().isEmpty()) {
       throw new JobException(freed.problems().getFirst());
     } else if (freed.ranks().isEmpty()) {
@@ -108,7 +110,7 @@ public final class WatchCommands {
   private void kill(Sighting job) throws JobException {
     Setting named = line.all().last(Option.SIGNAL).orElse(null);
     boolean whole = named == null && !line.all().has(Option.SOME_RANKS);
-    Engine.await(
+    PoolBackend.await(
         job.pool()
             .kill(
                 job.status().id(),
@@ -129,7 +131,7 @@ public final class WatchCommands {
     if (stdin != null && (reader < 0 || reader >= job.status().ranks())) {
       throw stdin.needs("one rank, from 0 to " + (job.status().ranks() - 1));
     }
-    return Attachment.run(
+    return AttachedJob.run(
         job.pool(), job.status().id(), job.ranks(line.all()), reader, new Outputs(line).style());
   }
 

@@ -5,13 +5,13 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.convene.cli.options.CommandLine;
-import dev.convene.runtime.Caller;
-import dev.convene.runtime.Plan;
-import dev.convene.runtime.hosts.TextFile;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Limits;
+import dev.convene.runtime.main.Caller;
+import dev.convene.runtime.main.DryRun;
+import dev.convene.runtime.plan.hosts.TextFile;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -49,15 +49,15 @@ final class Shell {
   /** The host of each rank, with its CPUs after a colon if it is bound. */
   String places(String line) throws JobException {
     Request request = request(line);
-    Plan.Machine machine =
-        new Plan.Machine(
+    DryRun.Machine machine =
+        new DryRun.Machine(
             Map.of(Level.CORE, parts(2), Level.PACKAGE, parts(4)), parts(4 * packages).getFirst());
-    Plan plan = Plan.of(request.spec(), request.cluster(), Optional.of(machine));
-    return IntStream.range(0, plan.placement().size())
+    DryRun dryRun = DryRun.of(request.spec(), request.cluster(), Optional.of(machine));
+    return IntStream.range(0, dryRun.placement().size())
         .mapToObj(
             rank ->
-                (request.cluster().hosts().isEmpty() ? "own" : plan.placement().hostNameOf(rank))
-                    + (plan.cpus().get(rank).isEmpty() ? "" : ":" + plan.cpus().get(rank)))
+                (request.cluster().hosts().isEmpty() ? "own" : dryRun.placement().hostNameOf(rank))
+                    + (dryRun.cpus().get(rank).isEmpty() ? "" : ":" + dryRun.cpus().get(rank)))
         .collect(joining(" "));
   }
 

@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.convene.cli.options.CommandLine;
 import dev.convene.fuzz.Target;
-import dev.convene.runtime.Caller;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
+import dev.convene.runtime.main.Caller;
 import java.io.ByteArrayInputStream;
 import java.util.List;
 import java.util.Map;

@@ -3,9 +3,9 @@ package dev.convene.cli.batch;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.convene.fuzz.Target;
-import dev.convene.runtime.hosts.TextFile;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.plan.hosts.TextFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,8 +1,7 @@
 package dev.convene.runtime.pool;
 
-import dev.convene.runtime.Hub;
-import dev.convene.runtime.control.Client;
-import dev.convene.runtime.control.Engine;
+import dev.convene.runtime.client.control.PoolBackend;
+import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Job;
 import dev.convene.runtime.job.JobException;
@@ -10,6 +9,7 @@ import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.PoolStatus;
+import dev.convene.runtime.main.LocalPool;
 import java.util.Map;
 import java.util.function.Consumer;
 
@@ -26,10 +26,10 @@ import java.util.function.Consumer;
  * JVM needs {@code --enable-native-access}, for this module or for {@code ALL-UNNAMED}.
  */
 public final class Pool implements AutoCloseable {
-  private final Engine engine;
+  private final PoolBackend backend;
 
-  private Pool(Engine engine) {
-    this.engine = engine;
+  private Pool(PoolBackend backend) {
+    this.backend = backend;
   }
 
   /** A pool of this host alone, with a slot for each core. It lives in this JVM. */
@@ -50,9 +50,10 @@ public final class Pool implements AutoCloseable {
   public static Pool open(
       Cluster cluster, Map<String, String> environment, Consumer<String> remarks)
       throws JobException {
-    Hub hub = Hub.open(cluster, true, environment, System.getProperty("user.dir"), remarks);
-    var _ = hub.receiveVisitors();
-    return new Pool(hub);
+    LocalPool localPool =
+        LocalPool.open(cluster, true, environment, System.getProperty("user.dir"), remarks);
+    var _ = localPool.receiveVisitors();
+    return new Pool(localPool);
   }
 
   /**
@@ -62,7 +63,7 @@ public final class Pool implements AutoCloseable {
    * @throws JobException if this user has no such pool
    */
   public static Pool connect(String name) throws JobException {
-    return new Pool(Client.connect(name));
+    return new Pool(RemotePool.connect(name));
   }
 
   /** Submits a job whose output is dropped. If it cannot be started, its result says why. */
@@ -76,7 +77,7 @@ public final class Pool implements AutoCloseable {
    * of their own.
    */
   public Job submit(JobSpec spec, Consumer<Output> output) {
-    return new Attended(output, observer -> engine.submit(spec, observer));
+    return new Attended(output, observer -> backend.submit(spec, observer));
   }
 
   /**
@@ -84,7 +85,7 @@ public final class Pool implements AutoCloseable {
    * must neither block nor throw.
    */
   public Job submit(JobSpec spec, JobObserver observer) {
-    return engine.submit(spec, observer);
+    return backend.submit(spec, observer);
   }
 
   /**
@@ -93,7 +94,7 @@ public final class Pool implements AutoCloseable {
    * @throws JobException if the pool did not come up, or is gone
    */
   public PoolStatus status() throws JobException {
-    return Engine.await(engine.status());
+    return PoolBackend.await(backend.status());
   }
 
   /**
@@ -102,7 +103,7 @@ public final class Pool implements AutoCloseable {
    * for a loss.
    */
   public void suspend(Runnable stop) {
-    engine.suspend(stop);
+    backend.suspend(stop);
   }
 
   /**
@@ -110,6 +111,6 @@ public final class Pool implements AutoCloseable {
    */
   @Override
   public void close() {
-    engine.close();
+    backend.close();
   }
 }

@@ -1,6 +1,6 @@
 package dev.convene.runtime.sim;
 
-import dev.convene.runtime.platform.Clock;
+import dev.convene.runtime.core.platform.Clock;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -3,22 +3,22 @@ package dev.convene.runtime.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.buffer.bytes.ByteReader;
-import dev.convene.runtime.head.Head;
-import dev.convene.runtime.head.Launches;
+import dev.convene.runtime.core.head.Head;
+import dev.convene.runtime.core.head.LaunchFactory;
+import dev.convene.runtime.core.message.ExchangeMessage;
+import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.message.Network;
+import dev.convene.runtime.core.message.OutputWindow;
+import dev.convene.runtime.core.node.Node;
+import dev.convene.runtime.core.node.NodeConfig;
+import dev.convene.runtime.core.platform.Host;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.Output;
-import dev.convene.runtime.link.Codec;
-import dev.convene.runtime.message.Message;
-import dev.convene.runtime.message.Network;
-import dev.convene.runtime.message.Note;
-import dev.convene.runtime.message.Tree;
-import dev.convene.runtime.message.Window;
-import dev.convene.runtime.node.Node;
-import dev.convene.runtime.node.Station;
-import dev.convene.runtime.platform.Host;
-import dev.convene.runtime.platform.Topology;
-import dev.convene.runtime.plugin.Plugins;
+import dev.convene.runtime.launch.link.RecordCodec;
+import dev.convene.runtime.plan.hosts.Tree;
+import dev.convene.runtime.plan.placement.Topology;
+import dev.convene.runtime.plan.plugin.Plugins;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -69,8 +69,8 @@ final class SimCluster {
     head =
         new Head(
             clock,
-            new Head.Charter(tree, entries, shared, remark -> {}, failure -> {}),
-            Launches.of(Plugins.standard(), clock.random()::nextLong),
+            new Head.Config(tree, entries, shared, remark -> {}, failure -> {}),
+            LaunchFactory.of(Plugins.standard(), clock.random()::nextLong),
             message -> clock.soon(() -> root.receive(message)));
     return head;
   }
@@ -99,7 +99,7 @@ final class SimCluster {
     Network network = (child, listener) -> new Cable(child, listener).down;
     return new Node(
         host.platform(),
-        new Station(tree, number, Map.of(), Optional.empty(), Plugins.standard()),
+        new NodeConfig(tree, number, Map.of(), Optional.empty(), Plugins.standard()),
         network,
         parent);
   }
@@ -151,7 +151,8 @@ final class SimCluster {
         Message copy = transmit(message);
         boolean fence =
             message instanceof Message.Routed routed
-                && (routed.note() instanceof Note.Arrive || routed.note() instanceof Note.Release);
+                && (routed.exchangeMessage() instanceof ExchangeMessage.Arrive
+                    || routed.exchangeMessage() instanceof ExchangeMessage.Release);
         int round = fence ? fenceRounds.getOrDefault(from, 0) + 1 : 0;
         traffic.fenceRound(round);
         wire.accept(
@@ -166,20 +167,21 @@ final class SimCluster {
 
     private Message transmit(Message message) {
       if (decodes) {
-        byte[] bytes = Codec.encode(Message.class, message);
+        byte[] bytes = RecordCodec.encode(Message.class, message);
         traffic.count(child, tree, message, bytes.length);
-        return Codec.decode(Message.class, new ByteReader(bytes));
+        return RecordCodec.decode(Message.class, new ByteReader(bytes));
       }
       // What goes to every host is weighed once.
       Object shared =
-          message instanceof Message.Routed routed && routed.note() instanceof Note.Release release
-              ? release.cargo()
+          message instanceof Message.Routed routed
+                  && routed.exchangeMessage() instanceof ExchangeMessage.Release release
+              ? release.data()
               : message;
       traffic.count(
           child,
           tree,
           message,
-          sizes.computeIfAbsent(shared, key -> Codec.encode(Message.class, message).length));
+          sizes.computeIfAbsent(shared, key -> RecordCodec.encode(Message.class, message).length));
       return message;
     }
 
@@ -187,7 +189,7 @@ final class SimCluster {
       if (message instanceof Message.Wrote(int job, Output output) && !broken) {
         assertThat(
                 uncredited.merge(
-                    List.of(job, output.stream()), (long) Window.weight(output), Long::sum))
+                    List.of(job, output.stream()), (long) OutputWindow.weight(output), Long::sum))
             .as("output beyond its window")
             .isLessThan(MAX_UNCREDITED);
       } else if (message instanceof Message.Credit credit) {

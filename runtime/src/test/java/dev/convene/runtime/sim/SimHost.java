@@ -4,17 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.pmix.wire.Program;
-import dev.convene.runtime.inspect.Errand;
-import dev.convene.runtime.inspect.Survey;
+import dev.convene.runtime.core.inspect.InspectRequest;
+import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.Connection;
+import dev.convene.runtime.core.platform.Host;
+import dev.convene.runtime.core.platform.Platform;
+import dev.convene.runtime.core.platform.Processes;
+import dev.convene.runtime.core.platform.Sockets;
+import dev.convene.runtime.core.platform.Storage;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.platform.Clock;
-import dev.convene.runtime.platform.Connection;
-import dev.convene.runtime.platform.Host;
-import dev.convene.runtime.platform.Platform;
-import dev.convene.runtime.platform.Processes;
-import dev.convene.runtime.platform.Sockets;
-import dev.convene.runtime.platform.Storage;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -84,12 +84,12 @@ final class SimHost implements Processes, Sockets, Storage {
   public void reserve(int ranks) {}
 
   @Override
-  public Program prepare(Recipe recipe) throws JobException {
-    if (recipe.command().getFirst().equals("missing-on-" + host.name())) {
+  public Program prepare(ProgramSpec programSpec) throws JobException {
+    if (programSpec.command().getFirst().equals("missing-on-" + host.name())) {
       throw new JobException(Failure.NOT_FOUND, "no such program");
     }
     return (start, exited) -> {
-      Map<String, String> all = new LinkedHashMap<>(recipe.environment());
+      Map<String, String> all = new LinkedHashMap<>(programSpec.environment());
       start
           .variables()
           .forEach(
@@ -103,8 +103,9 @@ final class SimHost implements Processes, Sockets, Storage {
 
   /** A simulated machine knows nothing that its Node does not. */
   @Override
-  public void examine(List<Survey.Rank> ranks, Errand errand, Consumer<Survey> done) {
-    clock.shortly(() -> done.accept(new Survey(ranks, Map.of(), List.of())));
+  public void examine(
+      List<Inspection.Rank> ranks, InspectRequest inspectRequest, Consumer<Inspection> done) {
+    clock.shortly(() -> done.accept(new Inspection(ranks, Map.of(), List.of())));
   }
 
   @Override
@@ -161,7 +162,7 @@ final class SimHost implements Processes, Sockets, Storage {
       }
 
       @Override
-      public void adopt(Litter litter) {}
+      public void adopt(Cleanup cleanup) {}
 
       @Override
       public void remove() {

@@ -2,7 +2,7 @@ package dev.convene.runtime.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.convene.runtime.platform.Source;
+import dev.convene.runtime.core.platform.Source;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;

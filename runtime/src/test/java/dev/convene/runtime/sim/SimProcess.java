@@ -2,15 +2,15 @@ package dev.convene.runtime.sim;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.convene.runtime.inspect.Usage;
+import dev.convene.runtime.core.inspect.ResourceUsage;
+import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.Processes;
+import dev.convene.runtime.core.platform.Sink;
+import dev.convene.runtime.core.platform.Source;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
-import dev.convene.runtime.platform.Clock;
-import dev.convene.runtime.platform.Processes;
-import dev.convene.runtime.platform.Sink;
-import dev.convene.runtime.platform.Source;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -56,7 +56,7 @@ public final class SimProcess implements Processes.Child {
 
   SimProcess(
       SimHost host,
-      Processes.Start start,
+      Processes.StartOptions start,
       Map<String, String> environment,
       Program program,
       Consumer<Exit> exited) {
@@ -169,8 +169,8 @@ public final class SimProcess implements Processes.Child {
   }
 
   @Override
-  public Supplier<Usage> measure() {
-    return () -> new Usage(0, 0);
+  public Supplier<ResourceUsage> measure() {
+    return () -> new ResourceUsage(0, 0);
   }
 
   @Override

@@ -3,7 +3,7 @@ package dev.convene.runtime.sim;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.convene.buffer.bytes.ByteWriter;
-import dev.convene.runtime.platform.Connection;
+import dev.convene.runtime.core.platform.Connection;
 import java.util.ArrayDeque;
 import java.util.Deque;
 

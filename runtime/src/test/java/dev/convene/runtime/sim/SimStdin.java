@@ -3,7 +3,7 @@ package dev.convene.runtime.sim;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.convene.runtime.platform.Sink;
+import dev.convene.runtime.core.platform.Sink;
 import java.util.function.Consumer;
 
 /** A rank's stdin, which holds one piece until the rank reads it. */

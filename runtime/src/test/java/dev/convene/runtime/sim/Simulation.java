@@ -3,8 +3,8 @@ package dev.convene.runtime.sim;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.convene.runtime.head.Family;
-import dev.convene.runtime.head.Head;
+import dev.convene.runtime.core.head.Head;
+import dev.convene.runtime.core.head.JobFamily;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.Exit;
@@ -16,7 +16,7 @@ import dev.convene.runtime.job.LayoutBuilder;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.StreamName;
-import dev.convene.runtime.message.Tree;
+import dev.convene.runtime.plan.hosts.Tree;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -52,7 +52,7 @@ public final class Simulation {
   private final Map<StreamName, Map<Name, StringBuilder>> text = new EnumMap<>(StreamName.class);
   private final List<String> frames = new ArrayList<>();
   private final List<String> notices = new ArrayList<>();
-  private final List<Consumer<Family>> interventions = new ArrayList<>();
+  private final List<Consumer<JobFamily>> interventions = new ArrayList<>();
   private JobSpec spec =
       JobSpec.of("app")
           .apps(
@@ -176,7 +176,7 @@ public final class Simulation {
     return this;
   }
 
-  public Simulation at(Duration time, Consumer<Family> action) {
+  public Simulation at(Duration time, Consumer<JobFamily> action) {
     interventions.add(run -> clock.after(time, () -> action.accept(run)));
     return this;
   }
@@ -304,7 +304,7 @@ public final class Simulation {
 
   private void runJob(SimProcess.Program program, int ranks) {
     Head head = cluster.start(program);
-    Family run = head.submit(spec.ranks(ranks), new Watcher(), this::finished);
+    JobFamily run = head.submit(spec.ranks(ranks), new Watcher(), this::finished);
     later.forEach(
         (time, specs) ->
             clock.after(

@@ -1,7 +1,7 @@
 package dev.convene.runtime.sim;
 
-import dev.convene.runtime.message.Message;
-import dev.convene.runtime.message.Tree;
+import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.plan.hosts.Tree;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -17,7 +17,7 @@ public final class Traffic {
     messages++;
     bytes += size;
     atRoot += tree.parent(child) == Tree.ROOT ? 1 : 0;
-    Object kind = message instanceof Message.Routed routed ? routed.note() : message;
+    Object kind = message instanceof Message.Routed routed ? routed.exchangeMessage() : message;
     kinds.merge(kind.getClass().getSimpleName(), 1, Integer::sum);
   }
 

@@ -1,0 +1,263 @@
+package dev.convene.runtime.client.console;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.JobObserver;
+import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.job.Streams;
+import java.time.OffsetDateTime;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Shows and keeps the output of one job and those that it spawns, in one style. */
+public final class Console {
+  private final StandardStreams standardStreams;
+  private final OutputStyle style;
+  private final long began = System.currentTimeMillis() / 1000;
+  private final Consumer<Failure> broken;
+  private final OutputWriter.Completion unheeded;
+  private final OutputFiles outputFiles;
+  private final OutputFile stdout;
+  private final OutputFile stderr;
+  private final OutputStyle.@Nullable Document document;
+  private final OutputFile documentPage;
+  private volatile @Nullable Failure unwritten;
+
+  /**
+   * @param stem if present, stdout and stderr are the files of this name with {@code .out} and
+   *     {@code .err}
+   * @param firstBreak is told, on any thread, when something can no longer be written
+   */
+  public Console(
+      StandardStreams standardStreams,
+      OutputStyle style,
+      Optional<String> stem,
+      Consumer<Failure> firstBreak) {
+    this.standardStreams = standardStreams;
+    this.style = style;
+    broken =
+        failure -> {
+          if (unwritten == null) {
+            unwritten = failure;
+            firstBreak.accept(failure);
+          }
+        };
+    unheeded = new OutputWriter.Completion(broken, () -> {});
+    outputFiles = new OutputFiles(standardStreams.files, standardStreams.fileMode, unheeded);
+    stdout = stem.isPresent() ? outputFiles.page(stem.get() + ".out") : standardStreams.stdout;
+    stderr = stem.isPresent() ? outputFiles.page(stem.get() + ".err") : standardStreams.stderr;
+    document = style.document().orElse(null);
+    documentPage =
+        document == null || document.file().isEmpty()
+            ? stdout
+            : outputFiles.page(document.file().get());
+    if (document != null) {
+      documentPage.write(document.format()::begin, unheeded);
+    }
+  }
+
+  /** The job's streams, set up to be shown here. */
+  public Streams streams(JobSpec spec) {
+    Streams asked = spec.streams();
+    boolean alone = spec.apps().size() == 1 && spec.apps().getFirst().ranks().orElse(0) == 1;
+    return new Streams(
+        asked.stdin(),
+        asked.pty() || isWatched(StreamName.STDOUT),
+        asked.merged(),
+        unfinished(StreamName.STDOUT, alone),
+        unfinished(StreamName.STDERR, alone));
+  }
+
+  /** The observer of the job that is submitted. */
+  public JobObserver observer() {
+    return new JobOutput(0);
+  }
+
+  /**
+   * Ends the document, tells why the job failed if it did, and closes the files. The result is the
+   * job's own, unless the last of its output could not be written.
+   */
+  public CompletableFuture<JobResult> conclude(JobResult outcome, UnaryOperator<String> heading) {
+    return written(completion -> endDocument(outcome, completion))
+        .thenCompose(done -> written(outputFiles::close))
+        .thenCompose(
+            done -> {
+              Failure late = unwritten;
+              JobResult result =
+                  late != null && outcome.failure().isEmpty() ? JobResult.of(late) : outcome;
+              List<String> lines = verdict(result, heading);
+              return lines.isEmpty()
+                  ? CompletableFuture.completedFuture(result)
+                  : written(completion -> stderr.say(lines, completion))
+                      .thenCompose(said -> written(outputFiles::close))
+                      .thenApply(closed -> result);
+            });
+  }
+
+  private void endDocument(JobResult result, OutputWriter.Completion completion) {
+    OutputStyle.Document wanted = document;
+    if (wanted == null) {
+      completion.written().run();
+    } else {
+      documentPage.write(out -> wanted.format().end(result, out), completion);
+    }
+  }
+
+  private CompletableFuture<Boolean> written(Consumer<OutputWriter.Completion> writing) {
+    CompletableFuture<Boolean> done = new CompletableFuture<>();
+    writing.accept(new OutputWriter.Completion(broken, () -> done.complete(true)));
+    return done;
+  }
+
+  private static List<String> verdict(JobResult result, UnaryOperator<String> heading) {
+    List<String> lines = new ArrayList<>();
+    if (result.failure().isPresent() && !isClosedOutput(result.failure().get())) {
+      lines.addAll(heading.apply(result.failure().get().message()).lines().toList());
+    }
+    if (!result.lastWords().isEmpty()) {
+      lines.add("its last lines on stderr:");
+      result.lastWords().forEach(line -> lines.add("  | " + line));
+    }
+    if (result.outputAbandoned()) {
+      lines.add("dropped the rest of the job's output, which was not being read");
+    }
+    return lines;
+  }
+
+  private OutputFile page(StreamName stream) {
+    return stream == StreamName.STDOUT ? stdout : stderr;
+  }
+
+  /** Whether somebody sees this stream as it is written. */
+  private boolean isWatched(StreamName stream) {
+    return page(stream).isTerminal()
+        && document == null
+        && (style.copied() || !style.files().containsKey(stream));
+  }
+
+  private Streams.Unfinished unfinished(StreamName stream, boolean alone) {
+    if (document != null || style.stamped() || !style.tag().text().isEmpty()) {
+      return isWatched(stream) ? Streams.Unfinished.SHOW : Streams.Unfinished.HOLD;
+    }
+    return alone ? Streams.Unfinished.PASS : Streams.Unfinished.SHOW;
+  }
+
+  /** One job. */
+  private final class JobOutput implements JobObserver {
+    private final int job;
+    private final int author = standardStreams.authors.incrementAndGet();
+    private final Map<StreamName, OutputFile[]> files = new EnumMap<>(StreamName.class);
+    private @Nullable Placement placement;
+
+    JobOutput(int job) {
+      this.job = job;
+    }
+
+    @Override
+    public void placed(Placement ranks) {
+      placement = ranks;
+      style
+          .files()
+          .forEach(
+              (stream, name) -> {
+                OutputFile[] opened = new OutputFile[ranks.size()];
+                Arrays.setAll(opened, rank -> outputFiles.page(name.fill(job, rank, ranks, began)));
+                files.put(stream, opened);
+              });
+    }
+
+    @Override
+    public JobObserver spawned(int child) {
+      return new JobOutput(child);
+    }
+
+    @Override
+    public void output(Output output, Runnable consumed) {
+      Optional<OffsetDateTime> stamp =
+          style.stamped()
+              ? Optional.of(OffsetDateTime.now(ZoneId.systemDefault()))
+              : Optional.empty();
+      String tag =
+          (stamp.isPresent() ? "[" + Timestamps.spell(stamp.get()) + "] " : "")
+              + style.tag().fill(job, output.rank(), requireNonNull(placement), began);
+      LineTag lineTag = new LineTag(author, job, tag, stamp);
+      OutputFile[] kept = files.get(output.stream());
+      if (kept == null) {
+        show(lineTag, output, consumed);
+      } else {
+        kept[output.rank()].print(
+            lineTag,
+            output,
+            new OutputWriter.Completion(
+                broken, style.copied() ? () -> show(lineTag, output, consumed) : consumed));
+      }
+    }
+
+    @Override
+    public void exited(int rank, Exit exit) {
+      OutputStyle.Document wanted = document;
+      if (wanted != null) {
+        documentPage.write(out -> wanted.format().exited(job, rank, exit, out), unheeded);
+      }
+    }
+
+    @Override
+    public void notice(String text) {
+      if (style.verbosity() != OutputStyle.Verbosity.QUIET) {
+        answer(text);
+      }
+    }
+
+    @Override
+    public void answer(String text) {
+      stderr.say(
+          text.lines()
+              .map(line -> job == 0 ? line : "in spawned job " + job + ": " + line)
+              .toList(),
+          unheeded);
+    }
+
+    @Override
+    public void detail(String text) {
+      if (style.verbosity() == OutputStyle.Verbosity.VERBOSE) {
+        answer(text);
+      }
+    }
+
+    private void show(LineTag lineTag, Output output, Runnable consumed) {
+      OutputWriter.Completion completion = new OutputWriter.Completion(broken, consumed);
+      OutputStyle.Document wanted = document;
+      OutputFile file = page(output.stream());
+      if (wanted != null) {
+        documentPage.write(out -> wanted.format().output(lineTag, output, out), completion);
+      } else if (style.coloured() && file.isTerminal() && !lineTag.tag().isEmpty()) {
+        // Green to cyan: red is for errors, and black and white are the backgrounds.
+        String tag = "\033[3" + (2 + (job + output.rank()) % 5) + "m" + lineTag.tag() + "\033[0m";
+        file.print(new LineTag(author, job, tag, lineTag.stamp()), output, completion);
+      } else {
+        file.print(lineTag, output, completion);
+      }
+    }
+  }
+
+  /** Whether a reader has merely seen enough. Like any tool, Convene then says nothing. */
+  public static boolean isClosedOutput(Failure failure) {
+    return failure instanceof Failure.Cancelled(Signal signal) && signal == Signal.PIPE;
+  }
+}

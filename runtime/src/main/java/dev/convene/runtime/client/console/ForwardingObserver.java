@@ -1,0 +1,57 @@
+package dev.convene.runtime.client.console;
+
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.JobObserver;
+import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.Placement;
+
+/** An observer that passes everything on to another, for those that change a little of it. */
+public interface ForwardingObserver extends JobObserver {
+  /** Who is told. */
+  JobObserver next();
+
+  @Override
+  default void accepted(int job) {
+    next().accepted(job);
+  }
+
+  @Override
+  default void placed(Placement placement) {
+    next().placed(placement);
+  }
+
+  @Override
+  default JobObserver spawned(int job) {
+    return next().spawned(job);
+  }
+
+  @Override
+  default void input(Intake intake) {
+    next().input(intake);
+  }
+
+  @Override
+  default void output(Output output, Runnable consumed) {
+    next().output(output, consumed);
+  }
+
+  @Override
+  default void exited(int rank, Exit exit) {
+    next().exited(rank, exit);
+  }
+
+  @Override
+  default void notice(String text) {
+    next().notice(text);
+  }
+
+  @Override
+  default void answer(String text) {
+    next().answer(text);
+  }
+
+  @Override
+  default void detail(String text) {
+    next().detail(text);
+  }
+}

@@ -1,0 +1,51 @@
+package dev.convene.runtime.client.console;
+
+import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.Output;
+import dev.convene.runtime.text.Newlines;
+
+/** Interleaves ranks' output in one file, so that no line holds the text of two. */
+final class LineInterleaver implements OutputFormat {
+  private static final long NOBODY = -1;
+
+  /** The author and rank whose line has been started and not ended. */
+  private long open = NOBODY;
+
+  @Override
+  public void output(LineTag lineTag, Output output, ByteWriter out) {
+    byte[] bytes = output.bytes();
+    long writer = (long) lineTag.author() << Integer.SIZE | output.rank();
+    if (open != writer) {
+      endLine(out);
+    }
+    if (lineTag.tag().isEmpty()) {
+      out.bytes(bytes);
+    } else {
+      tag(bytes, RawText.encode(lineTag.tag()), out);
+    }
+    open = bytes[bytes.length - 1] == '\n' ? NOBODY : writer;
+  }
+
+  void endLine(ByteWriter out) {
+    if (open != NOBODY) {
+      out.u8('\n');
+      open = NOBODY;
+    }
+  }
+
+  boolean isOpen() {
+    return open != NOBODY;
+  }
+
+  private void tag(byte[] bytes, byte[] tag, ByteWriter out) {
+    for (int start = 0; start < bytes.length; ) {
+      int end = Newlines.lineEnd(bytes, start);
+      if (start > 0 || open == NOBODY) {
+        out.bytes(tag);
+      }
+      out.bytes(bytes, start, end);
+      start = end;
+    }
+  }
+}

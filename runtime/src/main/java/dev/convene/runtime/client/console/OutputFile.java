@@ -1,0 +1,70 @@
+package dev.convene.runtime.client.console;
+
+import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.runtime.job.Output;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * One file of lines: who writes it, and where. On a terminal, it may keep a status line under the
+ * rest.
+ */
+final class OutputFile {
+  private static final String ERASE = "\r\033[K";
+
+  private final OutputWriter writer;
+  private final OutputWriter.Target target;
+  private final boolean terminal;
+
+  // These belong to the scribe's thread.
+  private final LineInterleaver interleaver = new LineInterleaver();
+  private String status = "";
+  private boolean statusShown;
+
+  OutputFile(OutputWriter writer, OutputWriter.Target target, boolean terminal) {
+    this.writer = writer;
+    this.target = target;
+    this.terminal = terminal;
+  }
+
+  boolean isTerminal() {
+    return terminal;
+  }
+
+  /** Writes whatever a format gives. */
+  void write(Consumer<ByteWriter> text, OutputWriter.Completion completion) {
+    writer.write(
+        target,
+        out -> {
+          if (statusShown) {
+            out.text(ERASE);
+          }
+          text.accept(out);
+          statusShown = !status.isEmpty() && !interleaver.isOpen();
+          if (statusShown) {
+            out.text(status);
+          }
+        },
+        completion);
+  }
+
+  void print(LineTag lineTag, Output output, OutputWriter.Completion completion) {
+    write(out -> interleaver.output(lineTag, output, out), completion);
+  }
+
+  /** Writes Convene's own words. */
+  void say(List<String> words, OutputWriter.Completion completion) {
+    write(
+        out -> {
+          for (String line : words) {
+            interleaver.endLine(out);
+            out.text("convene: " + line + "\n");
+          }
+        },
+        completion);
+  }
+
+  void status(String text, OutputWriter.Completion completion) {
+    write(out -> status = text, completion);
+  }
+}

@@ -1,0 +1,69 @@
+package dev.convene.runtime.client.console;
+
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.os.BlockingOutput;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * The files that one job's output is kept in. Only a few are open at a time, however many ranks
+ * there are.
+ */
+final class OutputFiles {
+  private static final int MAX_OPEN = 8;
+
+  private final OutputWriter writer;
+  private final int mode;
+  private final OutputWriter.Completion unheeded;
+  private final Map<String, OutputFile> files = new ConcurrentHashMap<>();
+
+  // These belong to the scribe's thread.
+  private final SequencedMap<String, BlockingOutput> open = new LinkedHashMap<>(16, 0.75f, true);
+  private final Set<String> made = new HashSet<>();
+
+  OutputFiles(OutputWriter writer, int mode, OutputWriter.Completion unheeded) {
+    this.writer = writer;
+    this.mode = mode;
+    this.unheeded = unheeded;
+  }
+
+  /** The page of this name. If it is new, its file is made or emptied. */
+  OutputFile page(String path) {
+    return files.computeIfAbsent(
+        path,
+        name -> {
+          OutputFile file = new OutputFile(writer, bytes -> outlet(path).write(bytes), false);
+          file.write(out -> {}, unheeded);
+          return file;
+        });
+  }
+
+  /** Closes the files once all that was given is written. */
+  void close(OutputWriter.Completion completion) {
+    if (files.isEmpty()) {
+      completion.written().run();
+    } else {
+      writer.write(nothing -> closeDownTo(0), out -> {}, completion);
+    }
+  }
+
+  private BlockingOutput outlet(String path) throws JobException {
+    BlockingOutput output = open.get(path);
+    if (output == null) {
+      closeDownTo(MAX_OPEN - 1);
+      output = BlockingOutput.open(path, made.add(path), mode);
+      open.put(path, output);
+    }
+    return output;
+  }
+
+  private void closeDownTo(int count) throws JobException {
+    while (open.size() > count) {
+      open.pollFirstEntry().getValue().close();
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package dev.convene.runtime.client.console;
+
+import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.JobException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes on a thread of its own, because a write to a file or an inherited descriptor may block.
+ * Its queue is bounded by the windows that the jobs' output must fit.
+ */
+final class OutputWriter {
+  /** Where the bytes go. */
+  interface Target {
+    void write(ByteBuffer bytes) throws JobException;
+  }
+
+  /** Hears that a write is over, and first, if it failed, of that. */
+  record Completion(Consumer<Failure> broken, Runnable written) {}
+
+  private record Entry(Target target, Consumer<ByteWriter> text, Completion completion) {}
+
+  private static final int BATCH_BYTES = 1 << 16;
+  private static final long IDLE_MILLIS = 10_000;
+
+  private final Deque<Entry> queue = new ArrayDeque<>();
+  private boolean running;
+
+  /** All three are called on the scribe's thread, in the order of the calls to this. */
+  synchronized void write(Target target, Consumer<ByteWriter> text, Completion completion) {
+    queue.add(new Entry(target, text, completion));
+    notifyAll();
+    if (!running) {
+      running = true;
+      Thread.ofPlatform().name("convene-scribe").daemon().start(this::run);
+    }
+  }
+
+  private void run() {
+    ByteWriter batch = new ByteWriter();
+    List<Completion> completions = new ArrayList<>();
+    for (Target target = awaitWork(); target != null; target = awaitWork()) {
+      Entry entry;
+      while (batch.size() < BATCH_BYTES && (entry = next(target)) != null) {
+        entry.text().accept(batch);
+        completions.add(entry.completion());
+      }
+      try {
+        target.write(batch.view());
+      } catch (JobException e) {
+        completions.forEach(completion -> completion.broken().accept(e.failure()));
+      }
+      batch.clear();
+      completions.forEach(completion -> completion.written().run());
+      completions.clear();
+    }
+  }
+
+  /** With nothing to do for a while, the thread ends. */
+  @SuppressWarnings("WaitNotInLoop")
+  private synchronized @Nullable Target awaitWork() {
+    try {
+      if (queue.isEmpty()) {
+        wait(IDLE_MILLIS);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    running = !queue.isEmpty();
+    return running ? queue.element().target() : null;
+  }
+
+  private synchronized @Nullable Entry next(Target target) {
+    return !queue.isEmpty() && queue.element().target().equals(target) ? queue.remove() : null;
+  }
+}

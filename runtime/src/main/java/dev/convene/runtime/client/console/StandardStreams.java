@@ -1,0 +1,62 @@
+package dev.convene.runtime.client.console;
+
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.os.BlockingOutput;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * This process's stdout and stderr, and the thread that writes files. Any number of jobs may share
+ * them.
+ */
+public final class StandardStreams {
+  private static final OutputWriter.Completion UNHEEDED =
+      new OutputWriter.Completion(failure -> {}, () -> {});
+
+  final OutputFile stdout;
+  final OutputFile stderr;
+  final OutputWriter files = new OutputWriter();
+  final int fileMode;
+  final AtomicInteger authors = new AtomicInteger();
+
+  public StandardStreams() {
+    this(0);
+  }
+
+  /** For another process, whose umask holds for new files as well as this one's. */
+  public StandardStreams(int umask) {
+    fileMode = 0666 & ~umask;
+    BlockingOutput out = BlockingOutput.of(StreamName.STDOUT);
+    BlockingOutput err = BlockingOutput.of(StreamName.STDERR);
+    stdout = new OutputFile(new OutputWriter(), out::write, out.isTerminal());
+    // Two writers to one file would cut into each other's lines.
+    stderr =
+        err.isSameAs(out)
+            ? stdout
+            : new OutputFile(new OutputWriter(), err::write, err.isTerminal());
+  }
+
+  /** Writes to stdout at once, for a command that runs no job. */
+  public static void print(byte[] bytes) throws JobException {
+    BlockingOutput.of(StreamName.STDOUT).write(ByteBuffer.wrap(bytes));
+  }
+
+  /** Says these lines on stderr, and runs work when they are out. */
+  public void say(List<String> lines, Runnable written) {
+    stderr.say(lines, new OutputWriter.Completion(failure -> {}, written));
+  }
+
+  /** Whether stderr is a terminal, and so can have a status line. */
+  public boolean isWatched() {
+    return stderr.isTerminal();
+  }
+
+  /**
+   * Keeps a line under all else on that terminal, or if it is empty, none. It is cut at the edge.
+   */
+  public void status(String text) {
+    stderr.status(text.isEmpty() ? "" : "\033[?7l" + text + "\033[?7h", UNHEEDED);
+  }
+}

@@ -1,0 +1,61 @@
+package dev.convene.runtime.client.console;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Placement;
+
+/**
+ * A tag or a file's name, in which {@code %r} is the rank, {@code %h} its host, and so on, as in
+ * Hydra.
+ */
+public record Template(String text) {
+  /** The template that stands for just this text. */
+  public static String literal(String text) {
+    return text.replace("%", "%%");
+  }
+
+  public static Template parse(String text) throws JobException {
+    for (int at = text.indexOf('%'); at >= 0; at = text.indexOf('%', at + 2)) {
+      if (at + 1 == text.length() || "rRhpgjt%".indexOf(text.charAt(at + 1)) < 0) {
+        throw new JobException(
+            "the pattern "
+                + RawText.quoted(text)
+                + " has a % that is not %r (rank), %R (padded rank), %h (host), %p (its number), %g (job), %t (time) or %%");
+      }
+    }
+    return new Template(text);
+  }
+
+  /** The same file as seen from a directory. */
+  public Template under(String directory) {
+    return text.startsWith("/") ? this : new Template(literal(directory) + "/" + text);
+  }
+
+  /**
+   * {@code job} is that of a spawned job, or 0. {@code seconds} is the time at which the first
+   * began.
+   */
+  String fill(int job, int rank, Placement placement, long seconds) {
+    StringBuilder filled = new StringBuilder();
+    for (int i = 0; i < text.length(); i++) {
+      char c = text.charAt(i);
+      filled.append(
+          switch (c == '%' ? text.charAt(++i) : 0) {
+            case 'r' -> job == 0 ? rank : job + "." + rank;
+            case 'j' -> Math.max(1, job);
+            case 'R' ->
+                "0"
+                        .repeat(
+                            String.valueOf(placement.size()).length()
+                                - String.valueOf(rank).length())
+                    + rank;
+            case 'h' -> placement.hostNameOf(rank);
+            case 'p' -> placement.hostOf(rank);
+            case 'g' -> job;
+            case 't' -> seconds;
+            default -> c;
+          });
+    }
+    return filled.toString();
+  }
+}

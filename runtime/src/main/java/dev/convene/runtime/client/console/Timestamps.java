@@ -1,0 +1,17 @@
+package dev.convene.runtime.client.console;
+
+import java.time.OffsetDateTime;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+
+/** Times as output shows them. */
+public final class Timestamps {
+  private static final DateTimeFormatter ISO =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSXXX", Locale.ROOT);
+
+  private Timestamps() {}
+
+  public static String spell(OffsetDateTime time) {
+    return ISO.format(time);
+  }
+}

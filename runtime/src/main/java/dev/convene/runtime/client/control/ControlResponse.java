@@ -1,0 +1,37 @@
+package dev.convene.runtime.client.control;
+
+import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.PoolStatus;
+
+/**
+ * What a pool says to a caller. A {@code job} is 0 for the one that was submitted, or else one that
+ * it spawned.
+ */
+public sealed interface ControlResponse {
+  int tag();
+
+  record Accepted(int tag, int id) implements ControlResponse {}
+
+  record Placed(int tag, int job, Placement placement) implements ControlResponse {}
+
+  record Wrote(int tag, int job, long serial, Output output) implements ControlResponse {}
+
+  record Exited(int tag, int job, int rank, Exit exit) implements ControlResponse {}
+
+  record Notice(int tag, int job, Message.NoticeLevel level, String text)
+      implements ControlResponse {}
+
+  /** Input may be sent, or if it is not {@code wanted}, should be no longer. */
+  record InputWanted(int tag, boolean wanted) implements ControlResponse {}
+
+  record Ended(int tag, JobResult result) implements ControlResponse {}
+
+  record Inspected(int tag, Inspection inspection) implements ControlResponse {}
+
+  record Status(int tag, PoolStatus status) implements ControlResponse {}
+}

@@ -1,0 +1,60 @@
+package dev.convene.runtime.client.control;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.convene.runtime.core.inspect.InspectRequest;
+import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.job.Job;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobObserver;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.PoolStatus;
+import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.job.Signal;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+
+/** What runs jobs: a pool in this process, or the way to one in another. Any thread may use it. */
+public interface PoolBackend extends AutoCloseable {
+  /** Starts a job as soon as it has slots. If it cannot be started, its result says why. */
+  Job submit(JobSpec spec, JobObserver observer);
+
+  /**
+   * Completes once the pool is up, or with a {@link JobException} if it never will be, or is gone.
+   */
+  CompletableFuture<PoolStatus> status();
+
+  /**
+   * Sends an errand to the Nodes of any job of the pool. It fails with a {@link JobException} if
+   * that has no ranks.
+   */
+  CompletableFuture<Inspection> survey(int job, InspectRequest inspectRequest);
+
+  /**
+   * Signals some ranks of any job, or if none are named, ends it and its family with that signal.
+   */
+  CompletableFuture<Inspection> kill(int job, Signal signal, Optional<RankSet> ranks);
+
+  /**
+   * Gives an observer the output and exits of any job from now on. To cancel what is returned only
+   * stops that.
+   */
+  Job follow(int job, JobObserver observer);
+
+  /** Runs work that stops this process, once all that was asked before is on its way. */
+  void suspend(Runnable stop);
+
+  /** Ends the jobs that were submitted through this, and waits until nothing of them is left. */
+  @Override
+  void close();
+
+  /** Waits for a future that can fail only with a {@link JobException}. */
+  static <T> T await(CompletableFuture<T> future) throws JobException {
+    try {
+      return future.join();
+    } catch (CompletionException e) {
+      throw (JobException) requireNonNull(e.getCause());
+    }
+  }
+}

@@ -1,0 +1,93 @@
+package dev.convene.runtime.core.exchange;
+
+import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Value;
+import dev.convene.runtime.core.message.Message;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** One job's events on this host. The latest are kept for handlers that are registered later. */
+final class Events {
+  private static final int MAX_KEPT = 1024;
+
+  private record Kept(long serial, Message.DeliverEvent telling) {}
+
+  private final Namespace job;
+  private final Deque<Kept> kept = new ArrayDeque<>();
+  private final Map<Session, Subscription> subscriptions = new LinkedHashMap<>();
+  private long serial;
+
+  Events(Namespace job) {
+    this.job = job;
+  }
+
+  void tell(Message.DeliverEvent telling) {
+    Kept event = new Kept(++serial, telling);
+    if (telling.kept() && job.quota().take(weight(event))) {
+      kept.add(event);
+    }
+    if (kept.size() > MAX_KEPT) {
+      Kept oldest = kept.remove();
+      job.quota().take(-weight(oldest));
+      subscriptions.values().forEach(subscription -> subscription.told.remove(oldest.serial()));
+    }
+    subscriptions.forEach((session, subscription) -> subscription.offer(session, event));
+  }
+
+  /** With no codes, for all events. */
+  void subscribe(Session session, List<Integer> codes, Consumer<Event> receiver) {
+    Subscription subscription =
+        subscriptions.computeIfAbsent(session, key -> new Subscription(receiver));
+    subscription.all |= codes.isEmpty();
+    subscription.codes.addAll(codes);
+    kept.forEach(event -> subscription.offer(session, event));
+  }
+
+  void unsubscribe(Session session, List<Integer> codes, boolean all) {
+    Subscription subscription = subscriptions.get(session);
+    if (subscription != null) {
+      subscription.all &= !all;
+      codes.forEach(subscription.codes::remove);
+    }
+  }
+
+  void forget(Session session) {
+    subscriptions.remove(session);
+  }
+
+  private static long weight(Kept event) {
+    return Quota.weight(
+        new Value.Array(DataType.INFO, List.copyOf(event.telling().event().details())));
+  }
+
+  private final class Subscription {
+    private final Consumer<Event> receiver;
+    private final Set<Integer> codes = new HashSet<>();
+    private final Set<Long> told = new HashSet<>();
+    private boolean all;
+
+    Subscription(Consumer<Event> receiver) {
+      this.receiver = receiver;
+    }
+
+    void offer(Session session, Kept offered) {
+      Event event = offered.telling().event();
+      boolean meant =
+          offered.telling().ranks().contains(session.rank())
+              && !event.source().equals(session.proc());
+      if (meant && (all || codes.contains(event.code())) && !told.contains(offered.serial())) {
+        if (!kept.isEmpty() && kept.getLast().serial() >= offered.serial()) {
+          told.add(offered.serial());
+        }
+        receiver.accept(event);
+      }
+    }
+  }
+}

@@ -1,0 +1,135 @@
+package dev.convene.runtime.core.exchange;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Status;
+import dev.convene.runtime.core.message.ExchangeMessage;
+import dev.convene.runtime.job.RankSet;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The fences that are open on this Node. Participants are matched as a set, however each caller
+ * spelled it. Whoever enters the same set again, without waiting, opens the next fence of that set.
+ */
+final class Fences {
+  /** PMIx's names for all the ranks on the caller's host. */
+  private static final Set<Integer> THIS_HOST = Set.of(-3, -5);
+
+  private final Exchange exchange;
+  private final Map<ExchangeMessage.Participants, List<Fence>> open = new LinkedHashMap<>();
+
+  private long completed;
+
+  Fences(Exchange exchange) {
+    this.exchange = exchange;
+  }
+
+  void enter(
+      Session session,
+      List<Proc> procs,
+      Session.FenceOptions options,
+      Consumer<Session.FenceResult> answer) {
+    ExchangeMessage.Participants participants = party(session.job(), options.purpose(), procs);
+    if (participants == null) {
+      answer.accept(Session.FenceResult.of(Status.NOT_FOUND));
+    } else if (!participants
+        .ranks()
+        .getOrDefault(session.job().name(), RankSet.NONE)
+        .contains(session.rank())) {
+      answer.accept(Session.FenceResult.of(Status.BAD_PARAMETER));
+    } else {
+      next(participants, fence -> fence.expects(session)).enter(session, options, answer);
+    }
+  }
+
+  void arrive(int child, ExchangeMessage.Arrive arrival) {
+    // A job that has closed here is about to close there too.
+    if (arrival.participants().ranks().keySet().stream()
+        .allMatch(name -> exchange.job(name).isPresent())) {
+      next(arrival.participants(), fence -> fence.expects(child)).arrive(child, arrival.data());
+    }
+  }
+
+  /** The oldest fence of a party, which is the one that ends first. */
+  Optional<Fence> oldest(ExchangeMessage.Participants participants) {
+    return open.getOrDefault(participants, List.of()).stream().findFirst();
+  }
+
+  /** Looks again at a job's fences, since ranks of it have ended. */
+  void review(Namespace job) {
+    of(job).forEach(Fence::advance);
+  }
+
+  void close(Namespace job) {
+    of(job).forEach(Fence::abandon);
+  }
+
+  /** Each Node counts in steps of the pool's size, from its own number. */
+  long newNumber() {
+    return ++completed * exchange.post().tree().size() + exchange.post().self();
+  }
+
+  void remove(ExchangeMessage.Participants participants, Fence fence) {
+    List<Fence> queue = requireNonNull(open.get(participants));
+    queue.remove(fence);
+    if (queue.isEmpty()) {
+      open.remove(participants);
+    }
+  }
+
+  private List<Fence> of(Namespace job) {
+    List<Fence> fences = new ArrayList<>();
+    open.forEach(
+        (participants, queue) ->
+            fences.addAll(participants.ranks().containsKey(job.name()) ? queue : List.of()));
+    return fences;
+  }
+
+  private Fence next(ExchangeMessage.Participants participants, Predicate<Fence> expects) {
+    List<Fence> queue = open.computeIfAbsent(participants, key -> new ArrayList<>());
+    for (Fence fence : queue) {
+      if (expects.test(fence)) {
+        return fence;
+      }
+    }
+    queue.add(new Fence(exchange, participants));
+    return queue.getLast();
+  }
+
+  /** The ranks that these names stand for, or null if one names nobody. */
+  private ExchangeMessage.@Nullable Participants party(
+      Namespace own, String purpose, List<Proc> procs) {
+    Map<String, RankSet> whole = new HashMap<>();
+    Map<String, BitSet> parts = new HashMap<>();
+    for (Proc proc : procs.isEmpty() ? List.of(Proc.all(own.name())) : procs) {
+      Namespace job = exchange.job(proc.job()).orElse(null);
+      if (job == null
+          || !(job.has(proc.rank())
+              || proc.rank() == Proc.ALL
+              || THIS_HOST.contains(proc.rank()))) {
+        return null;
+      } else if (proc.rank() == Proc.ALL) {
+        whole.put(job.name(), job.everyone());
+      } else {
+        BitSet ranks = parts.computeIfAbsent(job.name(), name -> new BitSet());
+        for (int rank :
+            job.has(proc.rank()) ? new int[] {proc.rank()} : job.roster().localRanks()) {
+          ranks.set(rank);
+        }
+      }
+    }
+    parts.forEach((name, ranks) -> whole.putIfAbsent(name, RankSet.of(ranks)));
+    return new ExchangeMessage.Participants(purpose, whole);
+  }
+}

@@ -1,0 +1,245 @@
+package dev.convene.runtime.core.exchange;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.pmix.data.Keys;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.data.Value;
+import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.job.RankSet;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+
+/**
+ * This host's gets of one job's values. A get is held until its owner commits the key or ends.
+ *
+ * <p>Programs also probe for keys that a peer never puts, and count on the two seconds after which
+ * other servers give up. So a get fails when, at such an interval, its owner has committed without
+ * the key and is itself waiting. An owner that is merely slow is waited for as long as it takes.
+ */
+final class Gets {
+  private static final Duration PROBE = Duration.ofSeconds(2);
+
+  private final Namespace job;
+
+  /** By the owner's rank, which may be {@link Proc#ANY}. */
+  private final Map<Integer, Set<Get>> held = new HashMap<>();
+
+  Gets(Namespace job) {
+    this.job = job;
+  }
+
+  void ask(
+      Session asker,
+      Proc owner,
+      String key,
+      Optional<Duration> limit,
+      Consumer<Session.GetResult> answer) {
+    boolean mayWait = limit.isEmpty() || !limit.get().isZero();
+    if (Keys.isReserved(key) || owner.rank() == Proc.ALL) {
+      answer.accept(fact(owner, key));
+    } else if (owner.rank() != Proc.ANY && !job.has(owner.rank())) {
+      answer.accept(Session.GetResult.nothing(Status.NOT_FOUND, owner));
+    } else if (!mayWait || isSettled(asker, owner, key)) {
+      answer.accept(values(owner, key));
+    } else {
+      new Get(asker, owner, key, answer).hold(limit);
+    }
+  }
+
+  /** Answers with what the owner has committed by now, wherever it is. */
+  void refresh(Session asker, Proc owner, Consumer<Session.GetResult> answer) {
+    if (isDistant(owner.rank())) {
+      new Get(asker, owner, "", answer).takesAnyNews = true;
+      job.mirror().refresh(owner.rank());
+    } else {
+      ask(asker, owner, "", Optional.of(Duration.ZERO), answer);
+    }
+  }
+
+  /** A rank has committed or ended, so gets that wait for it may now have their answer. */
+  void settle(int rank) {
+    for (int owner : new int[] {rank, Proc.ANY}) {
+      for (Get get : heldFor(owner)) {
+        if (isSettled(get.asker, get.owner, get.key)) {
+          get.answer();
+        }
+      }
+    }
+  }
+
+  /** Another host has just said how a rank stands. */
+  void heardOf(int rank) {
+    settle(rank);
+    for (Get get : heldFor(rank)) {
+      if (get.takesAnyNews || (get.probed && job.owner(rank).seemsDone())) {
+        get.answer();
+      } else {
+        job.mirror().await(rank);
+      }
+    }
+  }
+
+  /** Answers the ranks of other jobs that still wait for this one. */
+  void close() {
+    List.copyOf(held.keySet()).forEach(owner -> heldFor(owner).forEach(Get::answer));
+  }
+
+  private List<Get> heldFor(int owner) {
+    return List.copyOf(held.getOrDefault(owner, Set.of()));
+  }
+
+  private boolean isDistant(int rank) {
+    return job.has(rank) && !job.roster().isHere(rank);
+  }
+
+  /** Standard keys are the launcher's to give, so there is nobody to wait for. */
+  private Session.GetResult fact(Proc owner, String key) {
+    Map<String, Value> facts =
+        job.has(owner.rank()) ? job.facts().ofRank(owner.rank()) : job.facts().ofJob();
+    if (job.has(owner.rank()) && job.owner(owner.rank()).hasCommitted(key)) {
+      return values(owner, key);
+    }
+    boolean exists = job.has(owner.rank()) || owner.rank() == Proc.ALL || owner.rank() == Proc.ANY;
+    return exists && (key.isEmpty() || facts.containsKey(key))
+        ? new Session.GetResult(
+            Status.SUCCESS, job.has(owner.rank()) ? owner : Proc.all(owner.job()), facts)
+        : Session.GetResult.nothing(Status.NOT_FOUND, owner);
+  }
+
+  private boolean isSettled(Session asker, Proc owner, String key) {
+    return candidates(owner).anyMatch(rank -> job.owner(rank).hasCommitted(key))
+        || others(asker, owner).allMatch(rank -> job.owner(rank).hasEnded());
+  }
+
+  // libpmix merges its gets of one rank and fails them all together, so a miss is still a success.
+  private Session.GetResult values(Proc owner, String key) {
+    OptionalInt found =
+        candidates(owner)
+            .filter(rank -> job.owner(rank).hasCommitted(owner.rank() == Proc.ANY ? key : ""))
+            .findFirst();
+    return found.isPresent()
+        ? new Session.GetResult(
+            Status.SUCCESS,
+            new Proc(owner.job(), found.getAsInt()),
+            job.owner(found.getAsInt()).visible())
+        : Session.GetResult.nothing(Status.NOT_FOUND, owner);
+  }
+
+  /** No other host is searched for a key of any rank: a fence must have collected it. */
+  private IntStream candidates(Proc owner) {
+    return owner.rank() == Proc.ANY
+        ? IntStream.concat(Arrays.stream(job.roster().localRanks()), job.mirror().known())
+        : IntStream.of(owner.rank());
+  }
+
+  /** Those whom the asker can wait for, which never includes itself. */
+  private IntStream others(Session asker, Proc owner) {
+    return (owner.rank() == Proc.ANY
+            ? Arrays.stream(job.roster().localRanks())
+            : IntStream.of(owner.rank()))
+        .filter(rank -> job != asker.job() || rank != asker.rank());
+  }
+
+  private final class Get {
+    private final Session asker;
+    private final Proc owner;
+    private final String key;
+    private final Consumer<Session.GetResult> answer;
+    private final Wait wait;
+    private final Set<Get> siblings;
+    private Clock.Timer probe = Clock.Timer.NONE;
+    private boolean takesAnyNews;
+    private boolean probed;
+    private boolean reported;
+
+    Get(Session asker, Proc owner, String key, Consumer<Session.GetResult> answer) {
+      this.asker = asker;
+      this.owner = owner;
+      this.key = key;
+      this.answer = answer;
+      wait =
+          job.waits()
+              .start(
+                  asker,
+                  "for "
+                      + (owner.rank() == Proc.ANY ? "any rank" : "rank " + owner.rank())
+                      + " to commit "
+                      + (key.isEmpty() ? "its values" : RawText.quoted(key)));
+      siblings = held.computeIfAbsent(owner.rank(), rank -> new LinkedHashSet<>());
+      wait.list(this, siblings);
+    }
+
+    void hold(Optional<Duration> limit) {
+      wait.after(job.waits().stallAfter(), this::report);
+      if (limit.isPresent()) {
+        wait.after(limit.get(), () -> answer(Session.GetResult.nothing(Status.TIMEOUT, owner)));
+      } else {
+        probe = job.waits().clock().after(PROBE, this::probe);
+      }
+      if (isDistant(owner.rank())) {
+        job.mirror().await(owner.rank());
+      }
+    }
+
+    void answer() {
+      answer(values(owner, key));
+    }
+
+    private void answer(Session.GetResult found) {
+      probe.cancel();
+      wait.answer(() -> answer.accept(found));
+    }
+
+    private void probe() {
+      if (!siblings.contains(this)) {
+        return;
+      }
+      probed = true;
+      probe = job.waits().clock().after(PROBE, this::probe);
+      if (isDistant(owner.rank())) {
+        // The first of those that wait asks for them all.
+        if (siblings.stream().filter(get -> get.probed).findFirst().orElseThrow() == this) {
+          job.mirror().refresh(owner.rank());
+        }
+      } else if (others(asker, owner)
+          .mapToObj(job::owner)
+          .allMatch(other -> other.hasEnded() || other.seemsDone())) {
+        answer();
+      }
+    }
+
+    private void report() {
+      if (reported) {
+        return;
+      }
+      BitSet waiting = new BitSet();
+      for (Get sibling : siblings) {
+        sibling.reported = true;
+        waiting.set(sibling.asker.rank());
+      }
+      RankSet awaited =
+          RankSet.of(others(asker, owner).filter(rank -> !job.owner(rank).hasEnded()));
+      RankSet absent = RankSet.of(awaited.stream().filter(rank -> !job.owner(rank).hasJoined()));
+      asker
+          .job()
+          .waits()
+          .report(
+              waiting,
+              "for "
+                  + job.describe(awaited, absent)
+                  + " to commit "
+                  + (key.isEmpty() ? "its values" : RawText.quoted(key)));
+    }
+  }
+}

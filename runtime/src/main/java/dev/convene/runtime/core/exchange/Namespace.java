@@ -1,0 +1,204 @@
+package dev.convene.runtime.core.exchange;
+
+import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.Feature;
+import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.RankSet;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * One job in the Exchange, whether its ranks are on this host, under it in the tree, or elsewhere.
+ */
+public final class Namespace {
+  private static final int MAX_HOSTS_SHOWN = 4;
+
+  private final Exchange exchange;
+  private final JobOnHost onHost;
+
+  private final JobReporter reporter;
+  private final RankState[] rankStates;
+  private final RankSet everyone;
+  private final ReservedKeys reservedKeys;
+  private final Quota quota = new Quota();
+  private final Waits waits;
+  private final Gets gets;
+  private final RemoteRanks remoteRanks;
+  private final InitBarrier initBarrier = new InitBarrier(this);
+  private final Events events = new Events(this);
+  private final PmiKvs jobBoard;
+  private final PmiKvs hostBoard;
+
+  // Of the ranks at or under this Node: those that have ended, and those of them that had joined.
+  private final BitSet ended = new BitSet();
+  private final BitSet joined = new BitSet();
+
+  Namespace(Exchange exchange, JobOnHost onHost, Waits waits) {
+    this.exchange = exchange;
+    this.onHost = onHost;
+
+    this.waits = waits;
+    reporter = waits.reporter();
+    int[] ranks = onHost.localRanks();
+    rankStates = new RankState[ranks.length];
+    Arrays.setAll(rankStates, local -> new RankState(this, ranks[local]));
+    everyone = RankSet.upTo(size());
+    reservedKeys = new ReservedKeys(onHost);
+    gets = new Gets(this);
+    remoteRanks = new RemoteRanks(this);
+    jobBoard = new PmiKvs(this);
+    hostBoard = new PmiKvs(this);
+    onHost.launch().parent().ifPresent(parent -> jobBoard.merge(parent.board()));
+  }
+
+  public JobOnHost roster() {
+    return onHost;
+  }
+
+  public String name() {
+    return onHost.name();
+  }
+
+  public Placement placement() {
+    return onHost.placement();
+  }
+
+  public ReservedKeys facts() {
+    return reservedKeys;
+  }
+
+  /** The text values that PMI shares across the job. */
+  public PmiKvs jobBoard() {
+    return jobBoard;
+  }
+
+  /** The text values that PMI-2 shares within a host. */
+  public PmiKvs hostBoard() {
+    return hostBoard;
+  }
+
+  /** A rank of this host. */
+  public RankState member(int rank) {
+    return rankStates[placement().localRankOf(rank)];
+  }
+
+  /** Ranks at or under this Node have ended. */
+  public void ended(RankSet ranks, RankSet whoJoined) {
+    ranks.addTo(ended);
+    whoJoined.addTo(joined);
+    exchange.fences().review(this);
+  }
+
+  public void notice(String text) {
+    reporter.notice(text);
+  }
+
+  public void tell(Message.DeliverEvent event) {
+    if (rankStates.length > 0) {
+      events.tell(event);
+    }
+  }
+
+  /** Another job that this Node knows. */
+  public Optional<Namespace> neighbour(String name) {
+    return exchange.job(name);
+  }
+
+  /** Drops the job and its connections. */
+  public void close() {
+    for (RankState rankState : rankStates) {
+      rankState.dismiss();
+    }
+    gets.close();
+    exchange.forget(this);
+  }
+
+  boolean has(int rank) {
+    return rank >= 0 && rank < size();
+  }
+
+  int size() {
+    return placement().size();
+  }
+
+  RankSet everyone() {
+    return everyone;
+  }
+
+  List<RankState> members() {
+    return Arrays.asList(rankStates);
+  }
+
+  RankValues owner(int rank) {
+    return onHost.isHere(rank) ? member(rank) : remoteRanks.owner(rank);
+  }
+
+  Optional<RankState> running(int rank) {
+    return has(rank) && onHost.isHere(rank) && member(rank).isRunning()
+        ? Optional.of(member(rank))
+        : Optional.empty();
+  }
+
+  BitSet endedRanks() {
+    return ended;
+  }
+
+  Failure desertion(int rank, RankSet waiting) {
+    return new Failure.Deserted(rank, placement().hostNameOf(rank), joined.get(rank), waiting);
+  }
+
+  /** Names ranks that others wait for, their hosts, and those of them that have not joined. */
+  String describe(RankSet awaited, RankSet absent) {
+    List<String> hosts =
+        awaited.stream()
+            .map(placement()::hostOf)
+            .distinct()
+            .mapToObj(placement()::hostName)
+            .toList();
+    return awaited.named()
+        + " on "
+        + (hosts.size() > MAX_HOSTS_SHOWN ? hosts.size() + " hosts" : String.join(", ", hosts))
+        + (absent.isEmpty()
+            ? ""
+            : " (" + absent.subject("has", "have") + " not called MPI_Init yet)");
+  }
+
+  boolean keepsGoing() {
+    return onHost.launch().spec().has(Feature.KEEP_GOING);
+  }
+
+  Exchange exchange() {
+    return exchange;
+  }
+
+  JobReporter supervisor() {
+    return reporter;
+  }
+
+  Quota quota() {
+    return quota;
+  }
+
+  Waits waits() {
+    return waits;
+  }
+
+  Gets gets() {
+    return gets;
+  }
+
+  RemoteRanks mirror() {
+    return remoteRanks;
+  }
+
+  InitBarrier rollCall() {
+    return initBarrier;
+  }
+
+  Events events() {
+    return events;
+  }
+}

@@ -1,0 +1,100 @@
+package dev.convene.runtime.core.exchange;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.pmix.data.Value;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/** Text values that belong to no rank in particular, which is how PMI shares them. */
+public final class PmiKvs {
+  private record Reader(Wait pending, String key, Consumer<Optional<String>> answer) {}
+
+  private final Namespace job;
+  private final Map<String, Value> values = new HashMap<>();
+  private final Map<String, String> fresh = new HashMap<>();
+  private final List<Reader> readers = new ArrayList<>();
+
+  PmiKvs(Namespace job) {
+    this.job = job;
+  }
+
+  /** Returns false if the job has stored too much. */
+  public boolean put(Session writer, String key, String value) {
+    Map<String, Value> entry = Map.of(key, Value.of(value));
+    if (!job.quota().take(Quota.growth(values, entry))) {
+      job.supervisor().notice(Quota.refusal(writer.rank()));
+      return false;
+    }
+    values.putAll(entry);
+    if (job.placement().hostCount() > 1) {
+      fresh.put(key, value);
+    }
+    answerReaders(reader -> reader.key().equals(key));
+    return true;
+  }
+
+  public Optional<String> get(String key) {
+    return Optional.ofNullable(values.get(key)).map(Value::asString);
+  }
+
+  /** Answers when a rank of this host puts the key, or when none is left that could. */
+  public void await(Session session, String key, Consumer<Optional<String>> answer) {
+    if (values.containsKey(key) || writers().cardinality() <= 1 || session.isWaiting()) {
+      answer.accept(get(key));
+      return;
+    }
+    Wait wait = job.waits().start(session, "for a rank of its host to put " + RawText.quoted(key));
+    wait.list(new Reader(wait, key, answer), readers);
+    wait.after(
+        job.waits().stallAfter(),
+        () -> {
+          BitSet waiting = new BitSet();
+          waiting.set(session.rank());
+          job.waits()
+              .report(waiting, "for a rank of this host to put '" + RawText.printable(key) + "'");
+        });
+  }
+
+  /** What this host has put since it was last asked. */
+  Map<String, String> takeFresh() {
+    Map<String, String> taken = Map.copyOf(fresh);
+    fresh.clear();
+    return taken;
+  }
+
+  /** Takes what a fence has brought from all hosts. */
+  void merge(Map<String, String> entries) {
+    entries.forEach((key, value) -> values.put(key, Value.of(value)));
+  }
+
+  /** A rank has ended. */
+  void ended() {
+    if (!readers.isEmpty() && writers().isEmpty()) {
+      answerReaders(reader -> true);
+    }
+  }
+
+  /** The ranks of this host that may still put something. */
+  private BitSet writers() {
+    BitSet writers = new BitSet();
+    for (int rank : job.roster().localRanks()) {
+      writers.set(rank, !job.member(rank).hasEnded());
+    }
+    readers.forEach(reader -> writers.clear(reader.pending().rank()));
+    return writers;
+  }
+
+  private void answerReaders(Predicate<Reader> due) {
+    for (Reader reader : List.copyOf(readers)) {
+      if (due.test(reader) && reader.pending().end()) {
+        reader.answer().accept(get(reader.key()));
+      }
+    }
+  }
+}

@@ -1,0 +1,278 @@
+package dev.convene.runtime.core.exchange;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Info;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Range;
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.data.Value;
+import dev.convene.runtime.core.message.ExchangeMessage;
+import dev.convene.runtime.core.message.HeadRequest;
+import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.Failure;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One rank as the Exchange knows it. It may join several times, in turn or at once: a rank can be a
+ * script that runs MPI programs, or a program with two client libraries.
+ */
+public final class RankState implements RankValues {
+  private static final int MAX_SESSIONS = 16;
+
+  private final Namespace job;
+  private final int rank;
+  private final List<Session> sessions = new ArrayList<>();
+  private final Map<String, Value> forThisHost = new LinkedHashMap<>();
+  private final Map<String, Value> forOtherHosts = new LinkedHashMap<>();
+
+  /** The Nodes that wait for its next values. */
+  private final Set<Integer> fetchers = new LinkedHashSet<>();
+
+  private @Nullable RankServices services;
+  private Clock.Timer dropNotice = Clock.Timer.NONE;
+  private int version;
+  private int versionEverywhere;
+  private boolean shared;
+  private boolean aborted;
+  private int ticket;
+  private int unfinalized;
+  private boolean joined;
+  private boolean committed;
+  private boolean ended;
+
+  RankState(Namespace job, int rank) {
+    this.job = job;
+    this.rank = rank;
+  }
+
+  public Namespace job() {
+    return job;
+  }
+
+  public int rank() {
+    return rank;
+  }
+
+  /** Lets the rank connect from now on, and returns the ticket by which a PMI client does. */
+  public int admit(RankServices keeper) {
+    services = keeper;
+    ticket = job.exchange().issueTicket(this);
+    return ticket;
+  }
+
+  /** Starts a session, unless the rank has too many. */
+  public Optional<Session> join(Session.Transport transport) {
+    if (sessions.size() == MAX_SESSIONS) {
+      refuse("it has more than " + MAX_SESSIONS + " connections open");
+      return Optional.empty();
+    }
+    Session session = new Session(this, transport);
+    sessions.add(session);
+    if (!joined) {
+      joined = true;
+      job.rollCall().answered();
+    }
+    unfinalized++;
+    return Optional.of(session);
+  }
+
+  /** Its library cannot be served. The job fails, whatever the rank makes of the refusal. */
+  public void refuse(String reason) {
+    job.supervisor()
+        .failed(new Failure.Unable("cannot serve rank " + rank + " on " + host() + ": " + reason));
+  }
+
+  /** Lets its family know that it has died, in a job that goes on. */
+  public void mourn(Exit exit) {
+    List<Info> details =
+        List.of(
+            new Info("pmix.evproc", proc()),
+            new Info("pmix.exit.code", new Value.Int(DataType.INT, exit.status())));
+    Event event = new Event(exit.signal() == 0 ? Event.DIED : Event.KILLED, proc(), details);
+    job.exchange()
+        .petitions()
+        .tell(proc(), new HeadRequest.Notify(event, Range.SESSION, List.of(), true));
+  }
+
+  /** What it has waited for longest, such as "in a fence"; empty if for nothing. */
+  public String waitsFor() {
+    return sessions.stream()
+        .flatMap(session -> session.waits().stream())
+        .map(Wait::reason)
+        .findFirst()
+        .orElse("");
+  }
+
+  /** Whether it is about to exit by itself. */
+  public boolean hasAborted() {
+    return aborted;
+  }
+
+  /** Hears all that the rank has sent: its abort and its exit race, and the abort was first. */
+  public void catchUp() {
+    for (Session session : List.copyOf(sessions)) {
+      session.line().catchUp();
+    }
+  }
+
+  /** Whether it has joined more often than it has finalized. */
+  public boolean isUnfinalized() {
+    return unfinalized > 0;
+  }
+
+  /** The process has ended. What it committed stays, and whoever waits for more is told. */
+  public void end() {
+    dismiss();
+    changed();
+    job.hostBoard().ended();
+    job.rollCall().check(this);
+  }
+
+  void abort(int code, String reason) {
+    aborted = true;
+    job.supervisor().failed(new Failure.Aborted(rank, host(), code, reason));
+  }
+
+  RankServices warden() {
+    return requireNonNull(services);
+  }
+
+  Proc proc() {
+    return new Proc(job.name(), rank);
+  }
+
+  /** Sends its values to another Node, once they are newer than those that it has. */
+  void serve(int node, int known) {
+    if (version > known) {
+      fetchers.remove(node);
+      job.exchange().post().send(node, new ExchangeMessage.Values(job.name(), rank, share(false)));
+    } else {
+      fetchers.add(node);
+    }
+  }
+
+  /**
+   * Whether a fence should carry its values: since they are wanted, or since a stale copy may be
+   * about.
+   */
+  boolean hasNews(boolean wanted) {
+    return version > versionEverywhere && (wanted || shared);
+  }
+
+  ExchangeMessage.Snapshot share(boolean everywhere) {
+    shared |= committed;
+    versionEverywhere = everywhere ? version : versionEverywhere;
+    Set<String> hidden = new HashSet<>(forThisHost.keySet());
+    hidden.removeAll(forOtherHosts.keySet());
+    return new ExchangeMessage.Snapshot(
+        version,
+        Map.copyOf(forOtherHosts),
+        Set.copyOf(hidden),
+        committed,
+        joined,
+        seemsDone(),
+        ended);
+  }
+
+  private void changed() {
+    version++;
+    job.gets().settle(rank);
+    List.copyOf(fetchers).forEach(node -> serve(node, -1));
+  }
+
+  private String host() {
+    return job.placement().hostNameOf(rank);
+  }
+
+  void dismiss() {
+    ended = true;
+    dropNotice.cancel();
+    job.exchange().revokeTicket(ticket);
+    ticket = 0;
+    for (Session session : List.copyOf(sessions)) {
+      session.line().hangUp();
+    }
+  }
+
+  Status commit(Map<String, Value> local, Map<String, Value> remote) {
+    if (!job.quota().take(Quota.growth(forThisHost, local) + Quota.growth(forOtherHosts, remote))) {
+      job.supervisor().notice(Quota.refusal(rank));
+      return Status.OUT_OF_RESOURCE;
+    }
+    forThisHost.putAll(local);
+    forOtherHosts.putAll(remote);
+    committed = true;
+    changed();
+    return Status.SUCCESS;
+  }
+
+  void finalized() {
+    unfinalized--;
+  }
+
+  void left(Session session, boolean finalized) {
+    sessions.remove(session);
+    if (!finalized && !ended) {
+      // Its exit will fail the job, but a wrapper may hide that while the others spin in MPI.
+      dropNotice.cancel();
+      dropNotice =
+          job.waits()
+              .afterStall(
+                  () ->
+                      job.supervisor()
+                          .notice(
+                              "rank "
+                                  + rank
+                                  + " on "
+                                  + host()
+                                  + " lost its connection "
+                                  + job.waits().stallTime()
+                                  + " ago without finalizing, yet its process still runs; the other ranks may be waiting for it"));
+    }
+  }
+
+  @Override
+  public Map<String, Value> visible() {
+    return Collections.unmodifiableMap(forThisHost);
+  }
+
+  /** */
+  @Override
+  public boolean hasCommitted(String key) {
+    return key.isEmpty()
+        ? committed
+        : forThisHost.containsKey(key) || forOtherHosts.containsKey(key);
+  }
+
+  @Override
+  public boolean seemsDone() {
+    return committed && (unfinalized == 0 || sessions.stream().anyMatch(Session::isWaiting));
+  }
+
+  boolean isRunning() {
+    return ticket != 0;
+  }
+
+  @Override
+  public boolean hasJoined() {
+    return joined;
+  }
+
+  @Override
+  public boolean hasEnded() {
+    return ended;
+  }
+}

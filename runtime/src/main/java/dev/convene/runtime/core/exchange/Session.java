@@ -1,0 +1,260 @@
+package dev.convene.runtime.core.exchange;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.data.Value;
+import dev.convene.runtime.core.message.HeadRequest;
+import dev.convene.runtime.core.platform.Storage;
+import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.plan.hosts.TextFile;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** One client library of one rank, from its joining to the end of its connection. */
+public final class Session {
+  private static final int MAX_WAITS = 100_000;
+  private static final int MAX_REASON = 500;
+
+  /** The connection under a session. */
+  public interface Transport {
+    /** Handles whatever has arrived, now. */
+    void catchUp();
+
+    /** Closes the connection, and so the session. */
+    void hangUp();
+  }
+
+  /**
+   * The answer to a get. On success it has all of the owner's values, since clients cache them; the
+   * key that was asked for is missing from them if it will never come.
+   */
+  public record GetResult(Status status, Proc owner, Map<String, Value> values) {
+    static GetResult nothing(Status status, Proc owner) {
+      return new GetResult(status, owner, Map.of());
+    }
+  }
+
+  /**
+   * How a rank enters a fence.
+   *
+   * @param purpose tells a connect, a group and so on from a plain fence of the same ranks
+   * @param collect whether its values are to be brought to the other hosts
+   */
+  public record FenceOptions(String purpose, boolean collect, Optional<Duration> limit) {
+    public static final FenceOptions PLAIN = new FenceOptions("", false, Optional.empty());
+  }
+
+  /** How a fence ended, and a number that no other fence of the pool has. */
+  public record FenceResult(Status status, long number) {
+    static FenceResult of(Status status) {
+      return new FenceResult(status, 0);
+    }
+  }
+
+  private final RankState rankState;
+  private final Transport transport;
+  private final Set<Wait> waits = new LinkedHashSet<>();
+  private boolean finalized;
+
+  Session(RankState rankState, Transport transport) {
+    this.rankState = rankState;
+    this.transport = transport;
+  }
+
+  public Namespace job() {
+    return rankState.job();
+  }
+
+  public int rank() {
+    return rankState.rank();
+  }
+
+  public Proc proc() {
+    return rankState.proc();
+  }
+
+  /** Publishes values for this host's ranks and for those of other hosts. */
+  public Status commit(Map<String, Value> local, Map<String, Value> remote) {
+    return rankState.commit(local, remote);
+  }
+
+  /**
+   * Answers when all the participants have entered, of whatever jobs. None at all means this whole
+   * job.
+   */
+  public void fence(List<Proc> participants, FenceOptions options, Consumer<FenceResult> answer) {
+    meet(
+        participants,
+        status -> answer.accept(FenceResult.of(status)),
+        () -> job().exchange().fences().enter(this, participants, options, answer));
+  }
+
+  /** Answers when the owner has committed the key, or never can. A limit of zero does not wait. */
+  public void get(Proc owner, String key, Optional<Duration> limit, Consumer<GetResult> answer) {
+    withGets(owner, answer, gets -> gets.ask(this, owner, key, limit, answer));
+  }
+
+  /** Answers with all that the owner has committed by now. */
+  public void refresh(Proc owner, Consumer<GetResult> answer) {
+    withGets(owner, answer, gets -> gets.refresh(this, owner, answer));
+  }
+
+  /** Whether it is held for a debugger, and is not to be served until {@code resume} is run. */
+  public boolean isHeld(Runnable resume) {
+    return rankState.warden().holds(resume);
+  }
+
+  /** Asks the Head. */
+  public void plead(HeadRequest headRequest, Consumer<HeadRequest.Reply> answer) {
+    if (waits.size() >= MAX_WAITS) {
+      answer.accept(HeadRequest.Reply.of(Status.OUT_OF_RESOURCE));
+    } else {
+      job()
+          .exchange()
+          .petitions()
+          .ask(
+              job()
+                  .waits()
+                  .start(
+                      this,
+                      headRequest instanceof HeadRequest.Lookup
+                          ? "for a name to be published"
+                          : headRequest instanceof HeadRequest.Spawn
+                              ? "for a spawn"
+                              : "for the pool's answer"),
+              proc(),
+              headRequest,
+              answer);
+    }
+  }
+
+  /** Hands over events with these codes, or with none, all; first those that have been kept. */
+  public void subscribe(List<Integer> codes, Consumer<Event> receiver) {
+    job().events().subscribe(this, codes, receiver);
+  }
+
+  /** {@code all} takes back a subscription that named no codes. */
+  public void unsubscribe(List<Integer> codes, boolean all) {
+    job().events().unsubscribe(this, codes, all);
+  }
+
+  /** Adds to the rank's output. It fails when too much of that is unread. */
+  public Status log(StreamName stream, String text) {
+    return rankState
+            .warden()
+            .print(stream, RawText.encode(text.endsWith("\n") ? text : text + "\n"))
+        ? Status.SUCCESS
+        : Status.OUT_OF_RESOURCE;
+  }
+
+  /** Tells the user why a request was refused, since a status cannot. */
+  public void complain(String text) {
+    job().supervisor().notice("rank " + rank() + " " + text);
+  }
+
+  /** The rank is about to wait for all ranks of its host to join, by means of its own. */
+  public void awaitNeighbours() {
+    job().rollCall().attend(this);
+  }
+
+  public void abort(int code, String reason) {
+    String brief = reason.length() > MAX_REASON ? reason.substring(0, MAX_REASON) + "..." : reason;
+    rankState.abort(code, RawText.printable(brief.strip()));
+  }
+
+  public Status removeAtEnd(Storage.Cleanup cleanup) {
+    if (!job()
+        .quota()
+        .take(
+            Quota.weight(cleanup.path())
+                + cleanup.spared().stream().mapToLong(Quota::weight).sum())) {
+      return Status.OUT_OF_RESOURCE;
+    }
+    rankState.warden().removeAtEnd(cleanup);
+    return Status.SUCCESS;
+  }
+
+  /** A file that the rank has named. */
+  public TextFile.Reader files() {
+    return rankState.warden();
+  }
+
+  /** The client has finalized, so the rank may end. */
+  public void finish() {
+    if (!finalized) {
+      finalized = true;
+      rankState.finalized();
+    }
+  }
+
+  /** The connection has ended. */
+  public void close() {
+    for (Wait wait : List.copyOf(waits)) {
+      wait.end();
+    }
+    job().events().forget(this);
+    rankState.left(this, finalized);
+  }
+
+  RankState member() {
+    return rankState;
+  }
+
+  Transport line() {
+    return transport;
+  }
+
+  Set<Wait> waits() {
+    return waits;
+  }
+
+  boolean isWaiting() {
+    return !waits.isEmpty();
+  }
+
+  private void withGets(Proc owner, Consumer<GetResult> answer, Consumer<Gets> ask) {
+    meet(
+        List.of(owner),
+        status -> answer.accept(GetResult.nothing(status, owner)),
+        () -> ask.accept(job().exchange().job(owner.job()).orElseThrow().gets()));
+  }
+
+  /**
+   * Goes on when this Node knows the jobs of these processes, for which it may have to ask the
+   * Head.
+   */
+  private void meet(List<Proc> procs, Consumer<Status> failed, Runnable then) {
+    if (waits.size() >= MAX_WAITS) {
+      failed.accept(Status.OUT_OF_RESOURCE);
+    } else if (strangers(procs).isEmpty()) {
+      then.run();
+    } else {
+      plead(
+          new HeadRequest.DescribeJobs(strangers(procs)),
+          reply -> {
+            if (strangers(procs).isEmpty()) {
+              then.run();
+            } else {
+              failed.accept(Status.NOT_FOUND);
+            }
+          });
+    }
+  }
+
+  private List<String> strangers(List<Proc> procs) {
+    Set<String> jobs = new LinkedHashSet<>();
+    for (Proc proc : procs) {
+      if (job().exchange().job(proc.job()).isEmpty()) {
+        jobs.add(proc.job());
+      }
+    }
+    return List.copyOf(jobs);
+  }
+}

@@ -1,0 +1,128 @@
+package dev.convene.runtime.core.head;
+
+import dev.convene.runtime.core.inspect.InspectRequest;
+import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.message.OutputWindow;
+import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.JobObserver;
+import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.job.Signal;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * Those who look into one job from outside. None of them can slow it: one that falls behind its
+ * output misses some, and is told so.
+ */
+public final class JobInspector {
+  private static final int MAX_BEHIND = 16 << 20;
+
+  private final Message.Launch launch;
+  private final Clock clock;
+  private final Consumer<Message> root;
+  private final Map<Integer, PendingInspection> errands = new HashMap<>();
+  private final Set<Follower> followers = new LinkedHashSet<>();
+  private int lastTicket;
+  private boolean vacated;
+
+  JobInspector(Message.Launch launch, Clock clock, Consumer<Message> root) {
+    this.launch = launch;
+    this.clock = clock;
+    this.root = root;
+  }
+
+  /** Sends an errand to the job's Nodes. If the job ends first, the survey is empty. */
+  public void send(InspectRequest inspectRequest, Consumer<Inspection> done) {
+    if (vacated) {
+      done.accept(Inspection.EMPTY);
+    } else {
+      int ticket = ++lastTicket;
+      errands.put(
+          ticket,
+          new PendingInspection(
+              inspectRequest,
+              launch.placement(),
+              clock,
+              inspection -> {
+                errands.remove(ticket);
+                done.accept(inspection);
+              }));
+      root.accept(new Message.Inspect(launch.job(), ticket, inspectRequest));
+    }
+  }
+
+  public void signal(Signal signal, RankSet ranks) {
+    root.accept(new Message.SendSignal(launch.job(), signal, ranks));
+  }
+
+  /** Gives an observer the job's output and exits from now on. Returns how to stop that. */
+  public Runnable follow(JobObserver observer, Consumer<JobResult> ended) {
+    Follower follower = new Follower(observer, ended);
+    followers.add(follower);
+    observer.placed(launch.placement());
+    return () -> followers.remove(follower);
+  }
+
+  void found(Message.Inspected inspected) {
+    Optional.ofNullable(errands.get(inspected.ticket()))
+        .ifPresent(pending -> pending.add(inspected.host(), inspected.inspection()));
+  }
+
+  void wrote(Output output) {
+    for (Follower follower : followers) {
+      follower.offer(output);
+    }
+  }
+
+  void exited(int rank, Exit exit) {
+    for (Follower follower : followers) {
+      follower.observer.exited(rank, exit);
+    }
+  }
+
+  void vacated() {
+    vacated = true;
+    for (PendingInspection pending : List.copyOf(errands.values())) {
+      pending.finish(Inspection.EMPTY);
+    }
+  }
+
+  void ended(JobResult result) {
+    for (Follower follower : followers) {
+      follower.ended.accept(result);
+    }
+  }
+
+  private final class Follower {
+    private final JobObserver observer;
+    private final Consumer<JobResult> ended;
+    private long behind;
+    private boolean missing;
+
+    Follower(JobObserver observer, Consumer<JobResult> ended) {
+      this.observer = observer;
+      this.ended = ended;
+    }
+
+    void offer(Output output) {
+      if (behind > MAX_BEHIND && !missing) {
+        observer.notice(
+            "some output is left out here, since it comes faster than it is read; the job's own copy is whole");
+      }
+      missing = behind > (missing ? 0 : MAX_BEHIND);
+      if (!missing) {
+        behind += OutputWindow.weight(output);
+        observer.output(output, () -> clock.soon(() -> behind -= OutputWindow.weight(output)));
+      }
+    }
+  }
+}

@@ -1,0 +1,131 @@
+package dev.convene.runtime.core.head;
+
+import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Layout;
+import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.text.Times;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.stream.IntStream;
+
+/**
+ * The jobs that wait for slots, in order. Later ones may fill a gap that the first cannot use, but
+ * nobody knows how long they will run, so only up to twice the pool's slots may pass it in all.
+ */
+final class JobQueue {
+  /** So that a long queue costs no more than a short one. */
+  private static final int LOOKAHEAD = 32;
+
+  /**
+   * @param spec with the size of each program settled
+   * @param oversized whether it needs more than its hosts' slots, and so waits to have them to
+   *     itself
+   */
+  private record Waiting(
+      JobFamily family, JobSpec spec, Placement alone, boolean oversized, Clock.Timer notice) {}
+
+  /** Starts a job. */
+  interface Launcher {
+    void launch(JobFamily family, JobSpec spec, SlotLedger.Reservation reservation);
+  }
+
+  private final SlotLedger ledger;
+  private final Clock clock;
+  private final Launcher launcher;
+  private final SequencedMap<JobFamily, Waiting> queue = new LinkedHashMap<>();
+  private long passed;
+
+  JobQueue(SlotLedger ledger, Clock clock, Launcher launcher) {
+    this.ledger = ledger;
+    this.clock = clock;
+    this.launcher = launcher;
+  }
+
+  /** Takes a job, unless it could never run. */
+  void add(JobFamily family, JobSpec asked) throws JobException {
+    boolean allowed = asked.layout().oversubscription() == Layout.Oversubscription.ALLOWED;
+    Placement alone = ledger.alone(allowed ? asked : asked.layout(asked.layout().strict()));
+    boolean oversized = !ledger.isWithinSlots(asked, alone, false);
+    if (oversized && !allowed) {
+      throw new JobException(
+          "the job needs more slots on a host than the pool has there; --oversubscribe lets ranks share slots");
+    }
+    List<App> sized =
+        IntStream.range(0, alone.appCount())
+            .mapToObj(app -> asked.apps().get(app).ranks(alone.sizeOf(app)))
+            .toList();
+    Duration patience = asked.patience().stallAfter();
+    Clock.Timer notice =
+        clock.after(
+            patience,
+            () ->
+                family
+                    .observer()
+                    .notice(
+                        "the job has waited "
+                            + Times.spell(patience)
+                            + " for free slots; convene ps shows the jobs that hold them"));
+    queue.put(
+        family,
+        new Waiting(
+            family,
+            asked.apps(sized).layout(asked.layout().universe(alone.universe())),
+            alone,
+            oversized,
+            notice));
+  }
+
+  void remove(JobFamily family) {
+    passed = !queue.isEmpty() && queue.firstEntry().getKey().equals(family) ? 0 : passed;
+    Waiting gone = queue.remove(family);
+    if (gone != null) {
+      gone.notice().cancel();
+    }
+  }
+
+  /** Takes all jobs out, to be added again to a pool that has changed. */
+  List<JobFamily> clear() {
+    List<JobFamily> all = List.copyOf(queue.keySet());
+    all.forEach(this::remove);
+    return all;
+  }
+
+  /** Starts whatever can start. */
+  void advance() {
+    while (!queue.isEmpty() && (ledger.isIdle() || ledger.hasFreeSlot()) && startOne()) {}
+  }
+
+  private boolean startOne() {
+    long allowance = 2L * ledger.sites().stream().mapToInt(ledger::slots).sum() - passed;
+    int place = 0;
+    for (Iterator<Waiting> each = queue.values().iterator();
+        each.hasNext() && place < LOOKAHEAD;
+        place++) {
+      Waiting job = each.next();
+      Optional<SlotLedger.Reservation> reservation =
+          place == 0 || job.alone().size() <= allowance ? berth(job) : Optional.empty();
+      if (reservation.isPresent()) {
+        remove(job.family());
+        passed += place == 0 ? 0 : job.alone().size();
+        launcher.launch(job.family(), job.spec(), reservation.get());
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private Optional<SlotLedger.Reservation> berth(Waiting job) {
+    if (ledger.isClear(job.alone())) {
+      return Optional.of(new SlotLedger.Reservation(job.alone(), Map.of()));
+    }
+    return job.oversized() ? Optional.empty() : ledger.beside(job.spec());
+  }
+}

@@ -1,0 +1,96 @@
+package dev.convene.runtime.core.head;
+
+import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.Environment;
+import dev.convene.runtime.job.Feature;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.Stdin;
+import dev.convene.runtime.plan.hosts.Tree;
+import dev.convene.runtime.plan.plugin.Plugins;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.LongSupplier;
+
+/** Turns the job that a user asked for into the order that starts it. */
+public record LaunchFactory(String pool, Plugins plugins, LongSupplier random) {
+  /** PMIx numbers a host's ranks in 16 bits. */
+  private static final int MAX_ON_HOST = 0xffff;
+
+  // Below the ports that Linux hands out by itself.
+  private static final int FIRST_PORT = 20_000;
+  private static final int PORTS = 12_768;
+
+  public static LaunchFactory of(Plugins plugins, LongSupplier random) {
+    return new LaunchFactory("convene-" + Long.toHexString(random.getAsLong()), plugins, random);
+  }
+
+  /** {@code poolSize} is the number of hosts that the pool may use. */
+  public Message.Launch order(int job, JobSpec asked, Placement placement, int poolSize)
+      throws JobException {
+    for (int host = 0; host < placement.hostCount(); host++) {
+      if (placement.sizeOn(host) > MAX_ON_HOST) {
+        throw new JobException(
+            placement.sizeOn(host)
+                + " ranks are more than the "
+                + MAX_ON_HOST
+                + " that PMIx can number on one host");
+      }
+    }
+    Map<String, String> meeting = asked.has(Feature.TORCH_ENV) ? meetingPoint(placement) : Map.of();
+    List<App> apps = new ArrayList<>();
+    for (App app : asked.apps()) {
+      Environment harvested = plugins.harvest(app.environment());
+      apps.add(app.environment(meeting.isEmpty() ? harvested : under(meeting, harvested)));
+    }
+    JobSpec spec =
+        asked
+            .apps(apps)
+            .streams(asked.streams().stdin(stdin(asked.streams().stdin(), placement)))
+            .feature(Feature.HINTS, asked.has(Feature.HINTS) && poolSize == 1);
+
+    return new Message.Launch(
+        job,
+        nameOf(job),
+        spec,
+        placement,
+        plugins.prepare(apps.getFirst().environment().variables(), random),
+        Map.of(),
+        Optional.empty());
+  }
+
+  /** Open MPI 5 takes what follows the @ as the job's number. */
+  String nameOf(int job) {
+    return pool + "@" + job;
+  }
+
+  private static Environment under(Map<String, String> defaults, Environment environment) {
+    Map<String, String> inherited = new LinkedHashMap<>(defaults);
+    inherited.putAll(environment.inherited());
+    return new Environment(inherited, environment.chosen(), environment.withheld());
+  }
+
+  private static Stdin stdin(Stdin asked, Placement placement) throws JobException {
+    if (asked.rank() >= placement.size()) {
+      throw new JobException(
+          "stdin cannot go to rank " + asked.rank() + " of a job of " + placement.size());
+    }
+    return new Stdin(
+        asked.rank(),
+        asked.shared() && asked.rank() >= 0 && placement.nodeOf(asked.rank()) == Tree.ROOT);
+  }
+
+  /** Where PyTorch's ranks find rank 0, unless the user has said. */
+  private Map<String, String> meetingPoint(Placement placement) {
+    return Map.of(
+        "MASTER_ADDR",
+        placement.hostCount() == 1 ? "localhost" : placement.hostNameOf(0),
+        "MASTER_PORT",
+        String.valueOf(FIRST_PORT + Math.floorMod(random.getAsLong(), PORTS)));
+  }
+}

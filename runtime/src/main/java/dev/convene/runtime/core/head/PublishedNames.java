@@ -1,0 +1,291 @@
+package dev.convene.runtime.core.head;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.pmix.data.Persistence;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Published;
+import dev.convene.pmix.data.Range;
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.data.Value;
+import dev.convene.runtime.core.exchange.Quota;
+import dev.convene.runtime.core.message.HeadRequest;
+import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.text.Times;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** A pool's published names, for all three protocols, and the lookups that wait for them. */
+final class PublishedNames {
+  private static final long LIMIT = 64L << 20;
+  private static final int MAX_MISSES_TOLD = 3;
+
+  /** A rank, and where it is. */
+  record Requester(Proc proc, int node, JobFamily family) {}
+
+  private static final class Entry {
+    final Proc owner;
+    final int node;
+    final int family;
+    final String name;
+    final Value value;
+    final HeadRequest.Publish terms;
+    boolean orphaned;
+
+    Entry(Requester requester, String name, Value value, HeadRequest.Publish terms) {
+      owner = requester.proc();
+      node = requester.node();
+      family = requester.family().id();
+      this.name = name;
+      this.value = value;
+      this.terms = new HeadRequest.Publish(Map.of(), terms.range(), terms.persistence());
+    }
+
+    /** Each side must be within the other's range. */
+    boolean meets(Requester requester, Range range) {
+      return isWithin(requester, terms.range()) && isWithin(requester, range);
+    }
+
+    private boolean isWithin(Requester requester, Range range) {
+      return switch (range) {
+        case PROCESS -> owner.equals(requester.proc());
+        case HOST -> node == requester.node();
+        case JOB -> owner.job().equals(requester.proc().job());
+        case SESSION, GLOBAL, LISTED, LAUNCHER -> true;
+      };
+    }
+
+    long weight() {
+      return Quota.growth(Map.of(), Map.of(name, value));
+    }
+  }
+
+  private record WaitingLookup(
+      Requester requester,
+      HeadRequest.Lookup lookup,
+      Consumer<HeadRequest.Reply> answer,
+      List<Clock.Timer> timers) {}
+
+  private final Clock clock;
+  private final boolean shared;
+  private final Map<String, List<Entry>> entries = new HashMap<>();
+  private final Map<String, Set<Entry>> byJob = new HashMap<>();
+  private final Map<Integer, Set<Entry>> unread = new HashMap<>();
+  private final List<WaitingLookup> waiters = new ArrayList<>();
+  private final Set<String> missed = new LinkedHashSet<>();
+  private long weight;
+
+  PublishedNames(Clock clock, boolean shared) {
+    this.clock = clock;
+    this.shared = shared;
+  }
+
+  /**
+   * All of the names, or none. Those that are read once queue up, and that of a job which has ended
+   * is replaced.
+   */
+  Status publish(Requester requester, HeadRequest.Publish publish) {
+    List<Entry> rivals =
+        publish.names().keySet().stream()
+            .flatMap(this::under)
+            .filter(
+                entry ->
+                    entry.terms.range() == publish.range()
+                        && entry.meets(requester, publish.range())
+                        && entry.terms.persistence() != Persistence.FIRST_READ)
+            .toList();
+    if (rivals.stream().anyMatch(entry -> !entry.orphaned)) {
+      return Status.DUPLICATE;
+    } else if (weight + Quota.growth(Map.of(), publish.names()) > LIMIT) {
+      requester
+          .family()
+          .observer()
+          .notice(
+              "refused names from rank "
+                  + requester.proc().rank()
+                  + ": a pool keeps "
+                  + (LIMIT >> 20)
+                  + " MiB of them");
+      return Status.OUT_OF_RESOURCE;
+    }
+    rivals.forEach(this::remove);
+    publish.names().forEach((name, value) -> add(new Entry(requester, name, value, publish)));
+    for (WaitingLookup waiter : List.copyOf(waiters)) {
+      if (find(waiter.requester(), waiter.lookup()).size() >= waiter.lookup().awaited()) {
+        dismiss(waiter);
+        waiter.answer().accept(take(waiter.requester(), waiter.lookup()));
+      }
+    }
+    return Status.SUCCESS;
+  }
+
+  void lookup(Requester requester, HeadRequest.Lookup lookup, Consumer<HeadRequest.Reply> answer) {
+    if (find(requester, lookup).size() >= lookup.awaited()) {
+      answer.accept(take(requester, lookup));
+      return;
+    }
+    WaitingLookup waiter = new WaitingLookup(requester, lookup, answer, new ArrayList<>());
+    waiters.add(waiter);
+    Duration patience = requester.family().spec().patience().stallAfter();
+    waiter.timers().add(clock.after(patience, () -> report(waiter, patience)));
+    lookup
+        .limit()
+        .ifPresent(
+            limit ->
+                waiter
+                    .timers()
+                    .add(
+                        clock.after(
+                            limit,
+                            () -> {
+                              dismiss(waiter);
+                              miss(lookup.names());
+                              answer.accept(HeadRequest.Reply.of(Status.TIMEOUT));
+                            })));
+  }
+
+  /** Any rank of the job that published a name may take it back. */
+  Status unpublish(Requester requester, List<String> names) {
+    Stream<Entry> own = ofJob(requester.proc().job()).stream();
+    List<Entry> gone =
+        own.filter(
+                entry ->
+                    names.isEmpty()
+                        ? entry.owner.equals(requester.proc())
+                        : names.contains(entry.name))
+            .toList();
+    gone.forEach(this::remove);
+    return gone.isEmpty() && !names.isEmpty() ? Status.NOT_FOUND : Status.SUCCESS;
+  }
+
+  void exited(String job, RankSet ranks) {
+    Predicate<Proc> ended = proc -> proc.job().equals(job) && ranks.contains(proc.rank());
+    ofJob(job).stream()
+        .filter(
+            entry -> entry.terms.persistence() == Persistence.PROCESS && ended.test(entry.owner))
+        .forEach(this::remove);
+    List.copyOf(waiters).stream()
+        .filter(waiter -> ended.test(waiter.requester().proc()))
+        .forEach(this::dismiss);
+  }
+
+  void vacated(String job) {
+    for (Entry entry : ofJob(job)) {
+      entry.orphaned = true;
+      if (entry.terms.persistence() == Persistence.PROCESS
+          || entry.terms.persistence() == Persistence.JOB) {
+        remove(entry);
+      }
+    }
+    byJob.remove(job);
+    List.copyOf(waiters).stream()
+        .filter(waiter -> waiter.requester().proc().job().equals(job))
+        .forEach(this::dismiss);
+  }
+
+  void ended(JobFamily family) {
+    List.copyOf(unread.getOrDefault(family.id(), Set.of())).forEach(this::remove);
+    unread.remove(family.id());
+    if (!missed.isEmpty()) {
+      family
+          .observer()
+          .notice("nobody published " + spell(missed) + ", which the job looked up" + advice());
+      missed.clear();
+    }
+  }
+
+  private Stream<Entry> under(String name) {
+    return entries.getOrDefault(name, List.of()).stream();
+  }
+
+  private List<Entry> ofJob(String job) {
+    return List.copyOf(byJob.getOrDefault(job, Set.of()));
+  }
+
+  private List<Entry> find(Requester requester, HeadRequest.Lookup lookup) {
+    return lookup.names().stream()
+        .flatMap(
+            name -> under(name).filter(entry -> entry.meets(requester, lookup.range())).limit(1))
+        .toList();
+  }
+
+  private HeadRequest.Reply take(Requester requester, HeadRequest.Lookup lookup) {
+    List<Entry> found = find(requester, lookup);
+    found.stream()
+        .distinct()
+        .filter(entry -> entry.terms.persistence() == Persistence.FIRST_READ)
+        .forEach(this::remove);
+    if (found.isEmpty()) {
+      miss(lookup.names());
+    }
+    return new HeadRequest.Reply(
+        found.isEmpty() ? Status.NOT_FOUND : Status.SUCCESS,
+        found.stream().map(entry -> new Published(entry.owner, entry.name, entry.value)).toList());
+  }
+
+  private void add(Entry entry) {
+    weight += entry.weight();
+    missed.remove(entry.name);
+    entries.computeIfAbsent(entry.name, name -> new ArrayList<>()).add(entry);
+    byJob.computeIfAbsent(entry.owner.job(), job -> new HashSet<>()).add(entry);
+    if (entry.terms.persistence() == Persistence.FIRST_READ) {
+      unread.computeIfAbsent(entry.family, family -> new HashSet<>()).add(entry);
+    }
+  }
+
+  private void remove(Entry entry) {
+    weight -= entry.weight();
+    entries.computeIfPresent(
+        entry.name, (name, list) -> list.remove(entry) && list.isEmpty() ? null : list);
+    byJob.getOrDefault(entry.owner.job(), new HashSet<>()).remove(entry);
+    unread.getOrDefault(entry.family, new HashSet<>()).remove(entry);
+  }
+
+  private void dismiss(WaitingLookup waiter) {
+    waiters.remove(waiter);
+    waiter.timers().forEach(Clock.Timer::cancel);
+  }
+
+  /** In a job's own pool, a name that never turns up is most often another job's. */
+  private void miss(List<String> names) {
+    names.stream().filter(name -> !shared && missed.size() < MAX_MISSES_TOLD).forEach(missed::add);
+  }
+
+  private void report(WaitingLookup waiter, Duration waited) {
+    waiter
+        .requester()
+        .family()
+        .observer()
+        .notice(
+            "rank "
+                + waiter.requester().proc().rank()
+                + " has waited "
+                + Times.spell(waited)
+                + " for "
+                + spell(waiter.lookup().names())
+                + " to be published"
+                + advice());
+  }
+
+  private String advice() {
+    return shared
+        ? ""
+        : "; separate jobs see each other's names only in one pool: 'convene pool start NAME', then run each with --pool NAME";
+  }
+
+  private static String spell(Collection<String> names) {
+    return names.stream().limit(MAX_MISSES_TOLD).map(RawText::quoted).collect(joining(", "));
+  }
+}

@@ -1,0 +1,164 @@
+package dev.convene.runtime.core.head;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.core.message.HeadRequest;
+import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.Environment;
+import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Layout;
+import dev.convene.runtime.job.LayoutBuilder;
+import dev.convene.runtime.job.Stdin;
+import dev.convene.runtime.job.Streams;
+import dev.convene.runtime.job.Streams.Unfinished;
+import dev.convene.runtime.plan.hosts.Hosts;
+import dev.convene.runtime.plan.hosts.ProgramLimit;
+import dev.convene.runtime.plan.placement.PoolHost;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Works out the job that a spawn asks for: the parent's, with other programs. */
+public final class SpawnedSpecs {
+  private SpawnedSpecs() {}
+
+  static JobSpec spec(
+      Message.Launch parent, int rank, HeadRequest.Spawn spawn, List<PoolHost> poolHosts)
+      throws JobException {
+    App model = parent.spec().apps().get(parent.placement().appOf(rank));
+    JobSpec child =
+        like(parent.spec(), model, spawn, OptionalInt.of(parent.placement().universe()));
+    return onPool(child, poolHosts, parent.placement().hostNameOf(rank));
+  }
+
+  /**
+   * A job like {@code own}, whose programs have from {@code model} what the spawn leaves unsaid.
+   */
+  public static JobSpec like(JobSpec own, App model, HeadRequest.Spawn spawn, OptionalInt universe)
+      throws JobException {
+    ProgramLimit.checkPrograms(spawn.programs().size());
+    List<App> apps = new ArrayList<>();
+    for (HeadRequest.Program program : spawn.programs()) {
+      if (program.ranks() < 1) {
+        throw new JobException("a program needs at least one rank, not " + program.ranks());
+      }
+      String directory =
+          program.directory().startsWith("/")
+              ? program.directory()
+              : model.directory()
+                  + (program.directory().isEmpty() ? "" : "/" + program.directory());
+      List<String> searchPath =
+          Stream.concat(program.searchPath().stream(), model.searchPath().stream()).toList();
+      apps.add(
+          new App(
+              program.command(),
+              OptionalInt.of(program.ranks()),
+              edited(model.environment(), program.edits(), directory),
+              directory,
+              searchPath,
+              program.hosts(),
+              program.set()));
+    }
+    if (apps.isEmpty()) {
+      throw new JobException("it names no program");
+    }
+    return own.apps(apps)
+        .streams(shared(own.streams()))
+        .layout(layout(own.layout(), spawn.layout(), universe));
+  }
+
+  /** The job with its hosts under the pool's names for them. {@code localhost} is {@code here}. */
+  static JobSpec onPool(JobSpec spec, List<PoolHost> poolHosts, String here) throws JobException {
+    return onHosts(spec, poolHosts.stream().map(PoolHost::entry).toList(), here);
+  }
+
+  /** The same, for one who knows only the entries of the pool's hosts. */
+  public static JobSpec onHosts(JobSpec spec, List<HostEntry> hosts, String here)
+      throws JobException {
+    List<App> apps = new ArrayList<>();
+    for (App app : spec.apps()) {
+      apps.add(
+          app.hosts().isEmpty()
+              ? app
+              : app.hosts(new Hosts(hosts, here, "the pool").select(app.hosts())));
+    }
+    return spec.apps(apps);
+  }
+
+  /**
+   * What the parent said of its own ranks, such as a rankfile or a count for each host, does not
+   * suit others.
+   */
+  private static Layout layout(Layout parent, Map<String, String> keys, OptionalInt universe)
+      throws JobException {
+    LayoutBuilder builder = new LayoutBuilder();
+    for (Map.Entry<String, String> key : new TreeMap<>(keys).entrySet()) {
+      switch (key.getKey()) {
+        case "map-by" -> builder.mapBy(key.getValue());
+        case "rank-by" -> builder.rankBy(key.getValue());
+        case "bind-to" -> builder.bindTo(key.getValue());
+        case "cpu-set" -> builder.cpus(key.getValue());
+        default -> builder.oversubscribe(!Boolean.parseBoolean(key.getValue()));
+      }
+    }
+    Layout asked = builder.build();
+    Layout mapped = keys.containsKey("map-by") || parent.mapping().perPart() > 0 ? asked : parent;
+    boolean strict =
+        parent.oversubscription() == Layout.Oversubscription.FORBIDDEN
+            || asked.oversubscription() == Layout.Oversubscription.FORBIDDEN;
+    return new Layout(
+        mapped.mapping(),
+        (keys.containsKey("rank-by") ? asked : mapped).ranking(),
+        (keys.containsKey("bind-to") ? asked : parent).binding(),
+        (asked.cpus().isEmpty() ? parent : asked).cpus(),
+        parent.hwthreads() || asked.hwthreads(),
+        strict ? Layout.Oversubscription.FORBIDDEN : Layout.Oversubscription.ALLOWED,
+        List.of(),
+        universe);
+  }
+
+  /** The variables of a program that starts in this directory, after these changes. */
+  public static Environment edited(
+      Environment parent, List<HeadRequest.EnvironmentEdit> edits, String directory)
+      throws JobException {
+    Map<String, String> inherited = new LinkedHashMap<>(parent.inherited());
+    Map<String, String> chosen = new LinkedHashMap<>(parent.chosen());
+    chosen.put("PWD", directory);
+    for (HeadRequest.EnvironmentEdit edit : edits) {
+      String name = edit.name();
+      if (name.isEmpty() || name.indexOf('=') >= 0) {
+        throw new JobException(RawText.quoted(name) + " is not the name of a variable");
+      }
+      String old = chosen.getOrDefault(name, inherited.get(name));
+      String value =
+          switch (edit.kind()) {
+            case SET -> edit.value();
+            case ADD -> requireNonNullElse(old, edit.value());
+            case UNSET -> null;
+            case PREPEND -> edit.value() + (old == null ? "" : edit.separator() + old);
+            case APPEND -> (old == null ? "" : old + edit.separator()) + edit.value();
+          };
+      inherited.remove(name);
+      chosen.compute(name, (key, before) -> value);
+    }
+    return new Environment(inherited, chosen, Map.of());
+  }
+
+  /** A child has no input, and is never alone in a file. */
+  private static Streams shared(Streams own) {
+    return new Streams(
+        Stdin.NONE, own.pty(), own.merged(), shared(own.stdout()), shared(own.stderr()));
+  }
+
+  private static Unfinished shared(Unfinished mode) {
+    return mode == Unfinished.PASS ? Unfinished.SHOW : mode;
+  }
+}

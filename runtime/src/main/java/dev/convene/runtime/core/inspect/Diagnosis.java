@@ -1,0 +1,125 @@
+package dev.convene.runtime.core.inspect;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.RankSet;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** A survey of stacks, as groups of ranks that are in the same place. The odd ones come first. */
+public record Diagnosis(List<Group> groups) {
+  private static final int MAX_GROUPS = 18;
+  private static final int MAX_PROBLEMS = 3;
+  private static final int CALLERS_SHOWN = 3;
+  private static final Pattern COMMUNICATION =
+      Pattern.compile("MPI_|(Communicator|InterCommunicator|PointToPoint|Request)\\.");
+
+  /** Ranks of which the same can be said. */
+  public record Group(
+      RankSet ranks,
+      List<String> hosts,
+      Inspection.State state,
+      String waitsFor,
+      Optional<Inspection.Place> place) {}
+
+  private record Key(Inspection.State state, String waitsFor, Optional<Inspection.Place> place) {}
+
+  public static Diagnosis of(Inspection inspection) {
+    Map<Key, List<Inspection.Rank>> alike = new LinkedHashMap<>();
+    for (Inspection.Rank rank : inspection.ranks()) {
+      alike
+          .computeIfAbsent(
+              new Key(rank.state(), rank.waitsFor(), rank.place()), key -> new ArrayList<>())
+          .add(rank);
+    }
+    List<Group> groups = new ArrayList<>();
+    alike.forEach(
+        (key, ranks) ->
+            groups.add(
+                new Group(
+                    RankSet.of(ranks.stream().mapToInt(Inspection.Rank::rank)),
+                    ranks.stream().map(Inspection.Rank::host).distinct().toList(),
+                    key.state(),
+                    key.waitsFor(),
+                    key.place())));
+    // Of two that are as few, the one that waits for nobody is the one that is waited for.
+    groups.sort(
+        Comparator.comparingInt((Group group) -> group.ranks().size())
+            .thenComparing(Diagnosis::waits));
+    return new Diagnosis(groups);
+  }
+
+  public List<String> lines() {
+    List<String> lines = new ArrayList<>();
+    groups.stream()
+        .limit(groups.size() > MAX_GROUPS ? MAX_GROUPS - 1 : MAX_GROUPS)
+        .map(Diagnosis::line)
+        .forEach(lines::add);
+    if (groups.size() > MAX_GROUPS) {
+      lines.add(
+          "and "
+              + (groups.size() - MAX_GROUPS)
+              + " more groups, which 'convene why --json' lists; the largest:");
+      lines.add(line(groups.getLast()));
+    }
+    groups.stream()
+        .flatMap(group -> group.place().stream())
+        .map(Inspection.Place::problem)
+        .filter(problem -> !problem.isEmpty())
+        .distinct()
+        .limit(MAX_PROBLEMS)
+        .map(problem -> "no stack: " + problem)
+        .forEach(lines::add);
+    return lines.stream().map(RawText::printable).toList();
+  }
+
+  private static boolean waits(Group group) {
+    return !group.waitsFor().isEmpty()
+        || group
+            .place()
+            .filter(place -> COMMUNICATION.matcher(place.call()).lookingAt())
+            .isPresent();
+  }
+
+  private static String line(Group group) {
+    RankSet ranks = group.ranks();
+    String hosts =
+        " (on "
+            + (group.hosts().size() > 3
+                ? group.hosts().size() + " hosts"
+                : String.join(", ", group.hosts()))
+            + ")";
+    String is =
+        ranks.subject("is", "are") + " " + group.place().map(Diagnosis::where).orElse("running");
+    String said =
+        switch (group.state()) {
+          case PENDING -> ranks.subject("has", "have") + " not been started";
+          case ENDED -> ranks.subject("has", "have") + " ended";
+          case UNKNOWN ->
+              ranks.subject("is", "are") + " out of reach: Convene does not answer there";
+          case HELD -> is + ", held for a debugger";
+          case STOPPED -> is + ", stopped by a signal or a debugger";
+          case STARTED, JOINED, FINALIZED ->
+              group.waitsFor().isEmpty() ? is : is + ", waiting " + group.waitsFor();
+        };
+    return said + hosts;
+  }
+
+  private static String where(Inspection.Place place) {
+    if (!place.problem().isEmpty()) {
+      return place.call();
+    }
+    List<String> callers = place.callers();
+    return "in "
+        + place.call()
+        + (callers.isEmpty()
+            ? ""
+            : ", from " + callers.stream().limit(CALLERS_SHOWN).collect(joining(" < ")));
+  }
+}

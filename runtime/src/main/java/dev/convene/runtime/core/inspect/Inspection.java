@@ -1,0 +1,97 @@
+package dev.convene.runtime.core.inspect;
+
+import dev.convene.buffer.NodeStats;
+import dev.convene.buffer.ProcessStats;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/**
+ * What Nodes have found of a job.
+ *
+ * @param problems why an errand could not be done
+ */
+public record Inspection(List<Rank> ranks, Map<String, NodeStats> hosts, List<String> problems) {
+  public static final Inspection EMPTY = new Inspection(List.of(), Map.of(), List.of());
+
+  /** How far a rank has got. */
+  public enum State {
+    /** It has not been started yet. */
+    PENDING,
+    /** It is kept for a debugger. */
+    HELD,
+    /** It runs, and has not joined its job through PMIx or PMI. */
+    STARTED,
+    JOINED,
+    FINALIZED,
+    /** A signal or a debugger has stopped it. */
+    STOPPED,
+    ENDED,
+    /** Its host does not answer. */
+    UNKNOWN;
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  /**
+   * A rank.
+   *
+   * @param pid that of its program, which may run under a wrapper; 0 if it has none
+   * @param waitsFor what it waits on Convene for, such as "in a fence"; or empty
+   */
+  public record Rank(
+      int rank,
+      String host,
+      int pid,
+      State state,
+      String waitsFor,
+      Optional<ProcessStats> sample,
+      Optional<Place> place) {
+    public boolean isAlive() {
+      return state != State.PENDING && state != State.ENDED && state != State.UNKNOWN;
+    }
+
+    public Rank with(int programsPid, State now) {
+      return new Rank(rank, host, programsPid, now, waitsFor, sample, place);
+    }
+
+    public Rank sampled(Optional<ProcessStats> stats) {
+      return new Rank(rank, host, pid, state, waitsFor, stats, place);
+    }
+
+    public Rank at(Place where) {
+      return new Rank(rank, host, pid, state, waitsFor, sample, Optional.of(where));
+    }
+  }
+
+  /**
+   * Where a rank's main thread is, with the frames inside libraries folded away.
+   *
+   * @param call the function that the program's own code is in, or has called
+   * @param callers that code, from the inside out, each as a file and line or else a function
+   * @param problem why there is no stack, in which case {@code call} is what Linux knows
+   */
+  public record Place(String call, List<String> callers, String problem) {}
+
+  public static Inspection problem(String text) {
+    return new Inspection(List.of(), Map.of(), List.of(text));
+  }
+
+  public static Inspection of(List<Inspection> parts) {
+    Inspection whole = new Inspection(new ArrayList<>(), new TreeMap<>(), new ArrayList<>());
+    for (Inspection part : parts) {
+      whole.ranks.addAll(part.ranks);
+      whole.hosts.putAll(part.hosts);
+      whole.problems.addAll(part.problems);
+    }
+    whole.ranks.sort(Comparator.comparingInt(Rank::rank));
+    return whole;
+  }
+}

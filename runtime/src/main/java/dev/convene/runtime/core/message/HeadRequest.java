@@ -1,0 +1,89 @@
+package dev.convene.runtime.core.message;
+
+import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Persistence;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Published;
+import dev.convene.pmix.data.Range;
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.data.Value;
+import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.job.Signal;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** What a rank may ask that only the Head can answer, since it concerns other jobs. */
+public sealed interface HeadRequest {
+  /** Tell the asker's Node of these jobs. */
+  record DescribeJobs(List<String> jobs) implements HeadRequest {}
+
+  /**
+   * Start a job. The answer is its name.
+   *
+   * @param layout the values of {@code map-by}, {@code rank-by}, {@code bind-to} and their like
+   * @param board what its ranks are to find under PMI
+   */
+  record Spawn(List<Program> programs, Map<String, String> layout, Map<String, String> board)
+      implements HeadRequest {}
+
+  /**
+   * One program of a spawn. What it leaves unsaid is as the parent has it.
+   *
+   * @param directory absolute, or from the parent's
+   * @param set the process set that its ranks form
+   */
+  record Program(
+      List<String> command,
+      int ranks,
+      List<EnvironmentEdit> edits,
+      String directory,
+      List<String> searchPath,
+      List<HostEntry> hosts,
+      Optional<String> set) {}
+
+  /** A change to one variable. */
+  record EnvironmentEdit(Kind kind, String name, String value, String separator) {
+    /** {@code ADD} sets a variable that is not set. */
+    public enum Kind {
+      SET,
+      ADD,
+      UNSET,
+      PREPEND,
+      APPEND
+    }
+  }
+
+  record Publish(Map<String, Value> names, Range range, Persistence persistence)
+      implements HeadRequest {}
+
+  /** Answer with what is found, once that is {@code awaited} names or more. */
+  record Lookup(List<String> names, Range range, int awaited, Optional<Duration> limit)
+      implements HeadRequest {}
+
+  /** With no names, all of the asker's. */
+  record Unpublish(List<String> names) implements HeadRequest {}
+
+  /** {@code listed} has the targets of {@link Range#LISTED}. */
+  record Notify(Event event, Range range, List<Proc> listed, boolean kept) implements HeadRequest {}
+
+  record Kill(List<Proc> targets, Signal signal) implements HeadRequest {}
+
+  /** The answer has an entry for each key that is known. */
+  record Query(List<Question> questions) implements HeadRequest {}
+
+  /** One of PMIx's query keys, and the values of its qualifiers. */
+  record Question(String key, Map<String, String> qualifiers) {
+    // Convene's own keys, for the two calls that resolve.
+    public static final String PEERS = "convene.peers";
+    public static final String HOSTS = "convene.hosts";
+  }
+
+  /** The Head's answer. */
+  record Reply(Status status, List<Published> values) {
+    public static Reply of(Status status) {
+      return new Reply(status, List.of());
+    }
+  }
+}

@@ -1,0 +1,155 @@
+package dev.convene.runtime.core.node;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.Platform;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.plan.hosts.Tree;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * Brings the other hosts' {@link HostFiles}s to the root. It asks a few hosts at a time for one
+ * piece each, so the tree never holds more than those. It reads all clocks first, while the links
+ * are idle.
+ */
+final class FileCollector {
+  private static final int AT_ONCE = 8;
+  private static final int CLOCK_READINGS = 16;
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+  private final int job;
+  private final String home;
+  private final Platform platform;
+  private final Consumer<Message.FetchFile> ask;
+  private final Consumer<String> tell;
+  private final Runnable done;
+  private final Deque<Transfer> queue = new ArrayDeque<>();
+  private final Map<Integer, Transfer> underWay = new HashMap<>();
+
+  private static final class Transfer {
+    final Placement.Stop host;
+    Clock.Timer timeout = Clock.Timer.NONE;
+    int readings;
+    long asked;
+    long shortestTrip = Long.MAX_VALUE;
+    long behind;
+    int file = Message.FetchFile.CLOCK;
+    long offset;
+
+    Transfer(Placement.Stop host) {
+      this.host = host;
+    }
+  }
+
+  FileCollector(
+      Message.Launch launch,
+      Platform platform,
+      Consumer<Message.FetchFile> ask,
+      Consumer<String> tell,
+      Runnable done) {
+    job = launch.job();
+    home = launch.spec().harvest().orElseThrow().home();
+    this.platform = platform;
+    this.ask = ask;
+    this.tell = tell;
+    this.done = done;
+    launch.placement().hosts().stream()
+        .filter(host -> host.node() != Tree.ROOT)
+        .forEach(host -> queue.add(new Transfer(host)));
+    platform.clock().soon(this::proceed);
+  }
+
+  void receive(Message.FileChunk piece) {
+    Transfer transfer = underWay.get(piece.node());
+    if (transfer == null) {
+      return;
+    }
+    transfer.timeout.cancel();
+    try {
+      if (piece.isOfLostHost()) {
+        giveUp(transfer, "it was lost");
+      } else if (transfer.file == Message.FetchFile.CLOCK) {
+        readClock(transfer, piece.micros());
+      } else if (piece.name().isEmpty()) {
+        end(transfer);
+      } else {
+        store(transfer, piece);
+      }
+    } catch (JobException e) {
+      giveUp(transfer, e.failure().message());
+    }
+  }
+
+  /** Leaves the rest where it is. */
+  void abandon() {
+    queue.clear();
+    List.copyOf(underWay.values()).forEach(this::end);
+  }
+
+  /** The host read its clock about midway through the trip, so the shortest trip tells best. */
+  private void readClock(Transfer transfer, long theirs) throws JobException {
+    long trip = platform.clock().micros() - transfer.asked;
+    if (trip < transfer.shortestTrip) {
+      transfer.shortestTrip = trip;
+      transfer.behind = transfer.asked + trip / 2 - theirs;
+    }
+    if (++transfer.readings < CLOCK_READINGS) {
+      next(transfer);
+      return;
+    }
+    write(transfer.host.name() + ".clock", 0, (transfer.behind * 1000 + "\n").getBytes(UTF_8));
+    transfer.file = 0;
+    queue.add(transfer);
+    end(transfer);
+  }
+
+  private void store(Transfer transfer, Message.FileChunk piece) throws JobException {
+    write(piece.name(), transfer.offset, piece.bytes());
+    boolean whole = piece.bytes().length < HostFiles.PIECE;
+    transfer.offset = whole ? 0 : transfer.offset + HostFiles.PIECE;
+    transfer.file += whole ? 1 : 0;
+    next(transfer);
+  }
+
+  private void write(String name, long offset, byte[] bytes) throws JobException {
+    platform.storage().write(home + "/" + name.replace('/', '_'), offset > 0, bytes);
+  }
+
+  private void next(Transfer transfer) {
+    transfer.timeout =
+        platform.clock().after(PATIENCE, () -> giveUp(transfer, "it did not answer"));
+    transfer.asked = platform.clock().micros();
+    ask.accept(new Message.FetchFile(job, transfer.host.node(), transfer.file, transfer.offset));
+  }
+
+  private void giveUp(Transfer transfer, String reason) {
+    tell.accept("not all files came from " + transfer.host.name() + ": " + reason);
+    end(transfer);
+  }
+
+  private void end(Transfer transfer) {
+    transfer.timeout.cancel();
+    underWay.remove(transfer.host.node());
+    proceed();
+  }
+
+  private void proceed() {
+    while (underWay.size() < AT_ONCE && !queue.isEmpty()) {
+      Transfer transfer = queue.remove();
+      underWay.put(transfer.host.node(), transfer);
+      next(transfer);
+    }
+    if (underWay.isEmpty()) {
+      done.run();
+    }
+  }
+}

@@ -1,0 +1,161 @@
+package dev.convene.runtime.core.node;
+
+import dev.convene.runtime.core.exchange.JobReporter;
+import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.message.TimedFailure;
+import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.Feature;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.RankSet;
+import java.time.Duration;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a Node tells its parent about one job, other than output. Exits go in batches, only the
+ * failures that can matter go at all, and notices come in small bursts, so that none floods the
+ * user.
+ */
+final class JobReports implements JobReporter {
+  private static final int BURST = 8;
+  private static final Duration BURST_INTERVAL = Duration.ofSeconds(10);
+  private static final Duration BATCH_DELAY = Duration.ofMillis(50);
+
+  private final int job;
+  private final boolean keepsGoing;
+  private final Clock clock;
+  private final Consumer<Message> parent;
+  private final Map<Exit, BitSet> exits = new LinkedHashMap<>();
+  private final BitSet joined = new BitSet();
+  private Clock.Timer batchEnd = Clock.Timer.NONE;
+  private Clock.Timer burstEnd = Clock.Timer.NONE;
+  private int noticesInBurst;
+  private @Nullable TimedFailure timedFailure;
+  private boolean doomed;
+  private boolean stopping;
+  private boolean hushed;
+
+  JobReports(int job, JobSpec spec, Clock clock, Consumer<Message> parent) {
+    this.job = job;
+    this.keepsGoing = spec.has(Feature.KEEP_GOING);
+    this.clock = clock;
+    this.parent = parent;
+  }
+
+  void exited(Message.Exited exited) {
+    if (exits.isEmpty()) {
+      batchEnd = clock.after(BATCH_DELAY, this::endBatch);
+    }
+    exited
+        .exits()
+        .forEach((exit, ranks) -> ranks.addTo(exits.computeIfAbsent(exit, key -> new BitSet())));
+    exited.joined().addTo(joined);
+  }
+
+  /** Whatever befalls ranks from now on is Convene's own doing. */
+  void stopping() {
+    stopping = true;
+  }
+
+  @Override
+  public void failed(Failure failure) {
+    if (!stopping || failure instanceof Failure.HostLost) {
+      if (keepsGoing && failure.isSurvivable()) {
+        survived(failure);
+      }
+      failed(new TimedFailure(failure, clock.micros(), List.of()));
+    }
+  }
+
+  /** While ranks are held for a debugger, waits are no news. */
+  void hush(boolean on) {
+    hushed = on;
+  }
+
+  void survived(Failure failure) {
+    notice(failure.message() + "; the other ranks go on");
+  }
+
+  void failed(TimedFailure news) {
+    boolean fatal = !keepsGoing || !news.failure().isSurvivable();
+    if (timedFailure == null || (fatal && !doomed) || news.failure() instanceof Failure.HostLost) {
+      endBatch();
+      parent.accept(new Message.Failed(job, news));
+    }
+    doomed |= fatal;
+    weigh(news);
+  }
+
+  void weigh(TimedFailure news) {
+    timedFailure = timedFailure == null ? news : timedFailure.orEarlier(news);
+  }
+
+  /** The verdict so far, with the last words of its rank. */
+  Optional<TimedFailure> verdict(IntFunction<List<String>> lastWords) {
+    return timedFailure != null
+            && timedFailure.lastWords().isEmpty()
+            && timedFailure.failure() instanceof Failure.OfRank culprit
+        ? Optional.of(
+            new TimedFailure(culprit, timedFailure.micros(), lastWords.apply(culprit.rank())))
+        : Optional.empty();
+  }
+
+  void finished() {
+    endBatch();
+    endBurst();
+    parent.accept(new Message.Finished(job, Optional.ofNullable(timedFailure)));
+  }
+
+  void close() {
+    batchEnd.cancel();
+    burstEnd.cancel();
+  }
+
+  /** Once the job must end, news of its waits and connections is only noise. */
+  @Override
+  public void notice(String text) {
+    if (!doomed && !stopping && !hushed) {
+      say(Message.NoticeLevel.NORMAL, text);
+    }
+  }
+
+  void say(Message.NoticeLevel level, String text) {
+    if (level == Message.NoticeLevel.NORMAL && noticesInBurst++ == 0) {
+      burstEnd = clock.after(BURST_INTERVAL, this::endBurst);
+    }
+    if (level != Message.NoticeLevel.NORMAL || noticesInBurst <= BURST) {
+      parent.accept(new Message.Notice(job, level, text));
+    }
+  }
+
+  private void endBatch() {
+    batchEnd.cancel();
+    if (!exits.isEmpty()) {
+      Map<Exit, RankSet> batch = new LinkedHashMap<>();
+      exits.forEach((exit, ranks) -> batch.put(exit, RankSet.of(ranks)));
+      parent.accept(new Message.Exited(job, batch, RankSet.of(joined)));
+      exits.clear();
+      joined.clear();
+    }
+  }
+
+  private void endBurst() {
+    burstEnd.cancel();
+    if (noticesInBurst > BURST) {
+      parent.accept(
+          new Message.Notice(
+              job,
+              Message.NoticeLevel.NORMAL,
+              "left out " + (noticesInBurst - BURST) + " more notices"));
+    }
+    noticesInBurst = 0;
+  }
+}

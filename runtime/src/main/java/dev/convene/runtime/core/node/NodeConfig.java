@@ -1,0 +1,16 @@
+package dev.convene.runtime.core.node;
+
+import dev.convene.runtime.plan.hosts.Tree;
+import dev.convene.runtime.plan.plugin.Plugins;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A Node's place in its pool, which is the same for all its jobs.
+ *
+ * @param number that of the Node
+ * @param login the variables that this Node was started with
+ * @param iface the network interface that the user chose, by its name on this host
+ */
+public record NodeConfig(
+    Tree tree, int number, Map<String, String> login, Optional<String> iface, Plugins plugins) {}

@@ -1,0 +1,75 @@
+package dev.convene.runtime.core.node;
+
+import dev.convene.runtime.job.Environment;
+import dev.convene.runtime.text.Globs;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Fits the caller's variables to another host, where some of them would be lies. */
+public final class RemoteEnvironment {
+  /** These describe one host or one login. A rank gets its own host's, or none. */
+  public static final List<String> SESSION =
+      List.of(
+          "HOSTNAME",
+          "HOST",
+          "DISPLAY",
+          "WAYLAND_DISPLAY",
+          "XAUTHORITY",
+          "SSH_*",
+          "XDG_RUNTIME_DIR",
+          "XDG_SESSION_*",
+          "DBUS_SESSION_BUS_ADDRESS",
+          "GPG_TTY",
+          "TMUX",
+          "TMUX_PANE",
+          "STY");
+
+  /** So do these, but srun needs to see them, and puts them right where they must be. */
+  private static final List<String> SCHEDULED =
+      List.of(
+          "KRB5CCNAME",
+          "SLURMD_NODENAME",
+          "SLURM_NODEID",
+          "SLURM_PROCID",
+          "SLURM_LOCALID",
+          "SLURM_GTIDS",
+          "SLURM_TASK_PID",
+          "SLURM_TOPOLOGY_ADDR*",
+          "SLURM_*_ON_NODE",
+          "SLURM_STEP_GPUS",
+          "SLURM_JOB_GPUS",
+          "SLURM_CPU_BIND*");
+
+  /** A scheduler sets these for each host. Where none has, they are the user's. */
+  private static final List<String> ALLOTTED =
+      List.of("*_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK");
+
+  private static final List<String> ACCOUNT = List.of("USER", "LOGNAME", "HOME", "SHELL", "MAIL");
+
+  private RemoteEnvironment() {}
+
+  /** {@code own} has the variables of this host's login. */
+  static Map<String, String> adapt(Environment environment, Map<String, String> own) {
+    Map<String, String> all = new LinkedHashMap<>(environment.inherited());
+    boolean otherUser =
+        all.containsKey("USER")
+            && own.containsKey("USER")
+            && !own.get("USER").equals(all.get("USER"));
+    all.keySet().removeIf(RemoteEnvironment::isLocal);
+    own.forEach(
+        (name, value) -> {
+          if (isLocal(name)
+              || Globs.matches(name, ALLOTTED)
+              || (otherUser && ACCOUNT.contains(name))) {
+            all.put(name, value);
+          }
+        });
+    all.putAll(environment.chosen());
+    return all;
+  }
+
+  private static boolean isLocal(String name) {
+    return Globs.matches(name, SESSION) || Globs.matches(name, SCHEDULED);
+  }
+}

@@ -1,0 +1,146 @@
+package dev.convene.runtime.core.node;
+
+import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.text.Times;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.List;
+
+/**
+ * Ends a job's processes: asks, waits out the grace, kills. The grace is for whole groups, since a
+ * wrapper script dies at once while the program under it saves its state. When the ranks end by
+ * themselves, whatever they leave in their groups is ended in the same way.
+ */
+final class Teardown {
+  /** For an aborting rank to flush its streams and exit by itself. */
+  private static final Duration LAST_BREATH = Duration.ofMillis(250);
+
+  /** For a filter such as {@code tee}, which outlives its rank for a moment, to finish. */
+  private static final Duration LINGER = Duration.ofSeconds(1);
+
+  /** Linux gives no event for a process group's end. */
+  private static final Duration POLL = Duration.ofMillis(10);
+
+  private final Collection<RankProcess> ranks;
+  private final List<OutputReader> readers;
+  private final Duration grace;
+  private final Clock clock;
+  private final JobReports reports;
+  private final Runnable done;
+  private final List<Clock.Timer> timers = new ArrayList<>();
+  private boolean stopping;
+  private boolean killed;
+  private boolean reaped;
+  private int draining;
+
+  Teardown(
+      Collection<RankProcess> ranks,
+      List<OutputReader> readers,
+      Duration grace,
+      Clock clock,
+      JobReports reports,
+      Runnable done) {
+    this.ranks = ranks;
+    this.readers = readers;
+    this.grace = grace;
+    this.clock = clock;
+    this.reports = reports;
+    this.done = done;
+  }
+
+  void stop(Signal signal) {
+    if (signal == Signal.KILL) {
+      kill();
+    } else if (!stopping) {
+      for (RankProcess rank : ranks) {
+        if (rank.rankState.hasAborted()) {
+          timers.add(clock.after(LAST_BREATH, () -> ask(rank, signal)));
+        } else {
+          ask(rank, signal);
+        }
+      }
+      timers.add(clock.after(grace, this::graceOver));
+    }
+    stopping = true;
+  }
+
+  /** Every rank's own process has ended, and no more will start. */
+  void allReaped() {
+    if (!reaped) {
+      reaped = true;
+      readers.forEach(OutputReader::ranksEnded);
+      timers.add(clock.after(LINGER, this::lingerOver));
+      awaitGroups();
+    }
+  }
+
+  private static void ask(RankProcess rank, Signal signal) {
+    rank.child.signal(signal);
+    // A stopped process would not act on it.
+    rank.child.signal(Signal.CONT);
+  }
+
+  private void graceOver() {
+    BitSet alive = aliveGroups();
+    if (!killed && !alive.isEmpty() && !grace.isZero()) {
+      reports.say(
+          Message.NoticeLevel.NORMAL,
+          "killing "
+              + RankSet.of(alive).named()
+              + ", still running after "
+              + Times.spell(grace)
+              + "; --grace gives more time");
+    }
+    kill();
+  }
+
+  private void kill() {
+    killed = true;
+    ranks.forEach(rank -> rank.child.signal(Signal.KILL));
+  }
+
+  private void lingerOver() {
+    if (readers.stream().anyMatch(OutputReader::isHeldBack)) {
+      timers.add(clock.after(LINGER, this::lingerOver));
+      return;
+    }
+    BitSet alive = aliveGroups();
+    if (!stopping && !alive.isEmpty()) {
+      reports.say(
+          Message.NoticeLevel.NORMAL,
+          "ending the processes that " + RankSet.of(alive).named() + " left behind");
+      stop(Signal.TERM);
+    }
+  }
+
+  private void awaitGroups() {
+    for (RankProcess rank : ranks) {
+      if (rank.child.groupAlive()) {
+        clock.after(POLL, this::awaitGroups);
+        return;
+      }
+    }
+    timers.forEach(Clock.Timer::cancel);
+    ranks.forEach(rank -> rank.child.release());
+    draining = readers.size();
+    readers.forEach(reader -> reader.drain(this::drained));
+  }
+
+  private void drained() {
+    if (--draining == 0) {
+      timers.forEach(Clock.Timer::cancel);
+      done.run();
+    }
+  }
+
+  private BitSet aliveGroups() {
+    BitSet alive = new BitSet();
+    ranks.forEach(rank -> alive.set(rank.number(), rank.running || rank.child.groupAlive()));
+    return alive;
+  }
+}

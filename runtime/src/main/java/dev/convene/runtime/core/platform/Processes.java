@@ -1,0 +1,102 @@
+package dev.convene.runtime.core.platform;
+
+import dev.convene.runtime.core.inspect.InspectRequest;
+import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.inspect.ResourceUsage;
+import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Limits;
+import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.StreamName;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** Starts ranks, and the commands that start other Nodes. */
+public interface Processes {
+  /** Makes room for so many more processes, or says which limit is in the way. */
+  void reserve(int count) throws JobException;
+
+  /** Finds a program, and does once what all of its ranks share. */
+  Program prepare(ProgramSpec programSpec) throws JobException;
+
+  /**
+   * Adds what the machine knows of these ranks, as far as the errand asks. That takes time, and
+   * other work goes on.
+   */
+  void examine(
+      List<Inspection.Rank> ranks, InspectRequest inspectRequest, Consumer<Inspection> done);
+
+  /** What all the ranks of a program share. */
+  record ProgramSpec(
+      List<String> command,
+      Map<String, String> environment,
+      String directory,
+      List<String> searchPath,
+      Limits limits) {}
+
+  /** A program that is ready to be started any number of times. */
+  interface Program {
+    /** Starts it in a process group of its own, which cannot outlive this process. */
+    Child start(StartOptions start, Consumer<Exit> exited) throws JobException;
+  }
+
+  /** What a process finds on its descriptor 0. */
+  enum Input {
+    NOTHING,
+    INHERITED,
+    PIPE
+  }
+
+  /**
+   * What differs from rank to rank.
+   *
+   * @param rank its number, or -1 for a process that is no rank
+   * @param variables more for the environment, with names that it does not have yet
+   * @param merged whether its stderr goes where its stdout does
+   * @param cpus those to bind it to; if none, it is not bound
+   * @param held whether it is left stopped before its program's first instruction
+   */
+  record StartOptions(
+      int rank,
+      Map<String, String> variables,
+      Input input,
+      boolean pty,
+      boolean merged,
+      CpuSet cpus,
+      boolean held) {}
+
+  /** A started process and its group. */
+  interface Child {
+    int pid();
+
+    /** That of the process which does its work, if it is only a wrapper. */
+    int programPid();
+
+    /**
+     * Starts to keep track of its memory, and returns how to learn what it has used once it has
+     * ended.
+     */
+    Supplier<ResourceUsage> measure();
+
+    /** Another way into its stdin, if that is a pipe, whoever made it. */
+    Optional<Sink> sideInput();
+
+    Source output(StreamName stream);
+
+    /** Its stdin, if that is a pipe. */
+    Sink input();
+
+    /** Signals the whole group, if any of it is left. */
+    void signal(Signal signal);
+
+    /** Whether any process of the group still runs. */
+    boolean groupAlive();
+
+    /** Kills what is left of the group, and lets go of it. */
+    void release();
+  }
+}

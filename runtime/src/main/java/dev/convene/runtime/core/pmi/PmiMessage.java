@@ -1,0 +1,83 @@
+package dev.convene.runtime.core.pmi;
+
+import dev.convene.buffer.bytes.MalformedException;
+import dev.convene.runtime.core.exchange.Exchange;
+import dev.convene.runtime.core.exchange.RankState;
+import java.util.HashMap;
+import java.util.Map;
+
+/** A request in PMI-1 or PMI-2, which are the same fields in two spellings. */
+record PmiMessage(Map<String, String> fields) {
+  static final int MAX_LENGTH = 64 << 10;
+
+  /**
+   * Reads {@code key=value} fields between blanks. Those that hold free text run to the line's end.
+   */
+  static PmiMessage ofLine(String line) {
+    Map<String, String> fields = new HashMap<>();
+    int start = 0;
+    while (start < line.length()) {
+      boolean freeText = line.startsWith("value=", start) || line.startsWith("message=", start);
+      int blank = freeText ? -1 : line.indexOf(' ', start);
+      int end = blank < 0 ? line.length() : blank;
+      add(line.substring(start, end), fields);
+      start = end + 1;
+    }
+    return new PmiMessage(fields);
+  }
+
+  /** Reads fields that each end in a semicolon. One inside a value is doubled. */
+  static PmiMessage ofPmi2(String body) {
+    Map<String, String> fields = new HashMap<>();
+    StringBuilder field = new StringBuilder();
+    for (int i = 0; i < body.length(); i++) {
+      if (body.charAt(i) != ';') {
+        field.append(body.charAt(i));
+      } else if (body.startsWith(";;", i)) {
+        field.append(body.charAt(i++));
+      } else {
+        add(field.toString(), fields);
+        field.setLength(0);
+      }
+    }
+    return new PmiMessage(fields);
+  }
+
+  private static void add(String field, Map<String, String> fields) {
+    int equals = field.indexOf('=');
+    if (equals > 0) {
+      fields.putIfAbsent(field.substring(0, equals), field.substring(equals + 1));
+    }
+  }
+
+  String text(String key) {
+    String value = fields.get(key);
+    if (value == null) {
+      throw new MalformedException("a PMI request has no field '" + key + "'");
+    }
+    return value;
+  }
+
+  String text(String key, String otherwise) {
+    return fields.getOrDefault(key, otherwise);
+  }
+
+  int number(String key) {
+    try {
+      return Integer.parseInt(text(key).strip());
+    } catch (NumberFormatException e) {
+      throw new MalformedException("the field '" + key + "' of a PMI request is not a number");
+    }
+  }
+
+  boolean has(String key) {
+    return fields.containsKey(key);
+  }
+
+  /** The rank whose ticket is in this field. */
+  RankState member(String key, Exchange exchange) {
+    return exchange
+        .member(number(key))
+        .orElseThrow(() -> new MalformedException("its PMI_ID names no rank that runs here"));
+  }
+}

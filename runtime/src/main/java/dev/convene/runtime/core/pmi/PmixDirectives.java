@@ -1,0 +1,114 @@
+package dev.convene.runtime.core.pmi;
+
+import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Info;
+import dev.convene.pmix.data.Persistence;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Range;
+import dev.convene.pmix.data.Value;
+import dev.convene.pmix.wire.Directives;
+import dev.convene.pmix.wire.Request;
+import dev.convene.runtime.core.message.HeadRequest;
+import dev.convene.runtime.job.Signal;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** PMIx's requests that concern other jobs, as the Head takes them. */
+public final class PmixDirectives {
+  private static final String RANGE = "pmix.range";
+
+  private PmixDirectives() {}
+
+  static HeadRequest publish(Directives entries) {
+    Map<String, Value> names = new LinkedHashMap<>();
+    entries.entries().stream()
+        .filter(info -> !info.key().startsWith("pmix."))
+        .forEach(info -> names.put(info.key(), info.value()));
+    return new HeadRequest.Publish(
+        names,
+        range(entries),
+        Persistence.of(entries.number("pmix.persist").orElse(Persistence.JOB.code())));
+  }
+
+  /** To wait is either a flag, or a count of which 0 means all. */
+  static HeadRequest lookup(Request.Lookup lookup) {
+    Directives directives = lookup.directives();
+    int all = lookup.names().size();
+    long count = directives.number("pmix.wait").orElse(directives.isSet("pmix.wait") ? 0 : -1);
+    return new HeadRequest.Lookup(
+        lookup.names(),
+        range(directives),
+        count == 0 ? all : Math.clamp(count, 0, all),
+        directives.timeLimit());
+  }
+
+  /** Those whom an event names as its range. */
+  public static List<Proc> listed(Request.Notify notify) {
+    List<Value> listed =
+        notify
+            .details()
+            .find("pmix.evrange")
+            .map(value -> value instanceof Value.Array array ? array.elements() : List.of(value))
+            .orElse(List.of());
+    return listed.stream().filter(Proc.class::isInstance).map(Proc.class::cast).toList();
+  }
+
+  static HeadRequest notify(Request.Notify notify, Proc source) {
+    return new HeadRequest.Notify(
+        new Event(notify.code(), source, notify.details().entries()),
+        notify.range(),
+        listed(notify),
+        !notify.details().isSet("pmix.evnocache"));
+  }
+
+  static HeadRequest query(Request.Query query) {
+    List<HeadRequest.Question> questions = new ArrayList<>();
+    for (Request.Query.Question question : query.questions()) {
+      Map<String, String> qualifiers = new HashMap<>();
+      for (Info info : question.qualifiers().entries()) {
+        if (info.value() instanceof Value.Text text) {
+          qualifiers.put(info.key(), text.asString());
+        }
+      }
+      question.keys().forEach(key -> questions.add(new HeadRequest.Question(key, qualifiers)));
+    }
+    return new HeadRequest.Query(questions);
+  }
+
+  static HeadRequest resolve(String key, String job, String host) {
+    return new HeadRequest.Query(
+        List.of(new HeadRequest.Question(key, Map.of("pmix.nspace", job, "pmix.hname", host))));
+  }
+
+  /** The signal that a request for job control comes to, if it does to one. */
+  public static Optional<Signal> signal(Directives directives) {
+    Map<String, Signal> flags =
+        Map.of(
+            "pmix.jctrl.kill",
+            Signal.KILL,
+            "pmix.jctrl.term",
+            Signal.TERM,
+            "pmix.jctrl.pause",
+            Signal.STOP,
+            "pmix.jctrl.resume",
+            Signal.CONT);
+    long number = directives.number("pmix.jctrl.sig").orElse(0);
+    return Stream.of(Signal.values())
+        .filter(
+            signal ->
+                signal.number() == number
+                    || flags.entrySet().stream()
+                        .anyMatch(
+                            flag -> flag.getValue() == signal && directives.isSet(flag.getKey())))
+        .findFirst();
+  }
+
+  private static Range range(Directives directives) {
+    return Range.of(directives.number(RANGE).orElse(Range.SESSION.code()));
+  }
+}

@@ -1,0 +1,106 @@
+package dev.convene.runtime.core.pmi;
+
+import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Info;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.data.Value;
+import dev.convene.pmix.wire.Directives;
+import dev.convene.pmix.wire.Request;
+import dev.convene.runtime.core.exchange.Session;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+
+/**
+ * The groups that one PMIx client is in. What a member says of itself as it joins one is kept with
+ * its values, under a key that has the group's number: Open MPI asks for it by that qualifier.
+ */
+final class PmixGroups {
+  private static final String CONTEXT = "pmix.grp.ctxid";
+  private static final int QUALIFIER = 8;
+  private static final int MAX_GROUPS = 10_000;
+
+  private final Session session;
+  private final Map<String, List<Proc>> members = new HashMap<>();
+
+  PmixGroups(Session session) {
+    this.session = session;
+  }
+
+  void construct(Request.Construct request, Consumer<Session.FenceResult> answer) {
+    if (members.size() >= MAX_GROUPS) {
+      answer.accept(new Session.FenceResult(Status.OUT_OF_RESOURCE, 0));
+      return;
+    }
+    session.fence(
+        request.members(),
+        new Session.FenceOptions(
+            "construct " + request.group(), false, request.directives().timeLimit()),
+        result -> {
+          if (result.status().isSuccess()) {
+            members.put(request.group(), request.members());
+            share(
+                result.number(),
+                request
+                    .directives()
+                    .find("pmix.grp.info")
+                    .map(Directives::of)
+                    .orElse(Directives.NONE));
+          }
+          answer.accept(result);
+        });
+  }
+
+  void destruct(String group, Consumer<Status> answer) {
+    List<Proc> procs = members.remove(group);
+    if (procs == null) {
+      answer.accept(Status.NOT_FOUND);
+    } else {
+      session.fence(
+          procs,
+          new Session.FenceOptions("destruct " + group, false, Optional.empty()),
+          result -> answer.accept(result.status()));
+    }
+  }
+
+  /** The key under which the answer to a get is kept. */
+  static String storedKey(Request.Get get) {
+    OptionalLong context = get.directives().number(CONTEXT);
+    return context.isPresent() ? key(context.getAsLong(), get.key()) : get.key();
+  }
+
+  /** An owner's values as this get wants them: all of them, or the one with its qualifier. */
+  static Map<String, Value> answer(Request.Get get, Map<String, Value> values) {
+    Value value = values.get(storedKey(get));
+    Optional<Value> context = get.directives().find(CONTEXT);
+    return value == null || context.isEmpty()
+        ? values
+        : Map.of(
+            "pmix.qual.val",
+            new Value.Array(
+                DataType.INFO,
+                List.of(new Info(get.key(), value), new Info(CONTEXT, context.get(), QUALIFIER))));
+  }
+
+  private void share(long context, Directives own) {
+    Map<String, Value> values = new LinkedHashMap<>();
+    for (Info info : own.entries()) {
+      // Newer libraries wrap them once more.
+      Directives inner = Directives.of(info.value());
+      (inner.entries().isEmpty() ? List.of(info) : inner.entries())
+          .forEach(each -> values.put(key(context, each.key()), each.value()));
+    }
+    if (!values.isEmpty()) {
+      session.commit(values, values);
+    }
+  }
+
+  private static String key(long context, String key) {
+    return "convene.group." + context + "." + key;
+  }
+}

@@ -1,0 +1,123 @@
+package dev.convene.runtime.core.pmi;
+
+import dev.convene.buffer.bytes.MalformedException;
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.wire.Encoding;
+import dev.convene.pmix.wire.Handshake;
+import dev.convene.pmix.wire.Header;
+import dev.convene.pmix.wire.ToolHandshake;
+import dev.convene.runtime.core.exchange.Exchange;
+import dev.convene.runtime.core.exchange.RankState;
+import java.util.Optional;
+
+/** PMIx until the client has said who it is. Then {@link PmixProtocol} takes over. */
+final class PmixHandshake implements Protocol {
+  private static final String NO_SUCH_RANK = "it names no rank that runs here";
+
+  private final ClientConnection client;
+  private final Exchange exchange;
+  private final JobInfoCache jobInfos;
+
+  PmixHandshake(ClientConnection client, Exchange exchange, JobInfoCache jobInfos) {
+    this.client = client;
+    this.exchange = exchange;
+    this.jobInfos = jobInfos;
+  }
+
+  @Override
+  public boolean step(ReceiveBuffer in) {
+    byte[] body =
+        in.size() < Header.SIZE
+            ? null
+            : in.take(Header.SIZE, Handshake.length(in.peek(Header.SIZE)));
+    if (body == null) {
+      return false;
+    }
+    Handshake hello = Handshake.read(body).orElse(null);
+    if (hello == null) {
+      admitDaemon(body);
+      return true;
+    }
+    RankState rankState = exchange.member(hello.proc()).orElse(null);
+    if (rankState == null) {
+      client.complain(NO_SUCH_RANK);
+      refuse(Status.NOT_FOUND);
+      return true;
+    }
+    Optional<String> objection = objection(hello);
+    if (objection.isPresent()) {
+      rankState.refuse(objection.get());
+      refuse(Status.NOT_SUPPORTED);
+      return true;
+    }
+    Encoding encoding = Encoding.named(hello.encoding()).orElseThrow();
+    client.become(
+        new PmixProtocol(client, client.join(rankState), encoding, hello.version(), jobInfos));
+    client.send(Handshake.answer(Status.SUCCESS, rankState.rank()));
+    return true;
+  }
+
+  /**
+   * A debugger's daemon is a rank that greets as a tool. Like any tool, it is refused with no
+   * status.
+   */
+  private void admitDaemon(byte[] body) {
+    ToolHandshake hello =
+        ToolHandshake.read(body)
+            .orElseThrow(
+                () ->
+                    new MalformedException(
+                        "its role, security module, encoding or buffer type is not supported"));
+    if (!hello.launched()) {
+      throw new MalformedException("PMIx tools are not served here; see --allow-tools");
+    }
+    Proc name = hello.name().orElseThrow();
+    RankState rankState =
+        exchange.member(name).orElseThrow(() -> new MalformedException(NO_SUCH_RANK));
+    client.become(
+        new PmixProtocol(
+            client, client.join(rankState), hello.encoding(), hello.version(), jobInfos));
+    client.send(hello.answer(name, new Proc("convene", 0)));
+  }
+
+  private static Optional<String> objection(Handshake hello) {
+    if (!hello.security().equals(Handshake.NATIVE_SECURITY) && !hello.security().equals("none")) {
+      return unsupported("security module", hello.security(), "PMIX_MCA_psec");
+    } else if (Encoding.named(hello.encoding()).isEmpty()) {
+      return unsupported("encoding", hello.encoding(), "PMIX_MCA_bfrops");
+    } else if (hello.bufferType() != Handshake.PLAIN_BUFFERS) {
+      return unsupported(
+          "buffer type", String.valueOf(hello.bufferType()), "PMIX_BFROP_BUFFER_TYPE");
+    } else if (!hello.store().equals(Handshake.SOCKET_STORE)) {
+      return unsupported("data store", hello.store(), "PMIX_MCA_gds");
+    }
+    return Optional.empty();
+  }
+
+  private static Optional<String> unsupported(String what, String name, String setting) {
+    return Optional.of(
+        "its PMIx library asks for the "
+            + what
+            + " '"
+            + RawText.printable(name)
+            + "', which is not supported; check "
+            + setting);
+  }
+
+  /**
+   * Hangs up only when the client speaks again. libpmix 4 and 5 overlook a refusal, and wait for
+   * ever if the connection ends before their first request.
+   */
+  private void refuse(Status status) {
+    client.send(Handshake.answer(status, 0));
+    client.become(
+        in -> {
+          if (in.size() > 0) {
+            client.hangUp();
+          }
+          return false;
+        });
+  }
+}

@@ -1,0 +1,91 @@
+package dev.convene.runtime.launch.link;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.JobException;
+import java.math.BigInteger;
+import java.net.Inet4Address;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+
+/** This host's network addresses. */
+public final class Interfaces {
+  /** An address, and the name of its interface. */
+  public record Address(String iface, InetAddress address) {}
+
+  private Interfaces() {}
+
+  /** Those that another host might reach, or if there are none, the loopback's. */
+  static List<Address> reachable() throws JobException {
+    List<Address> all = all();
+    List<Address> outer = all.stream().filter(each -> !each.address().isLoopbackAddress()).toList();
+    return outer.isEmpty() ? all : outer;
+  }
+
+  /**
+   * The address of an interface of this name, or one in a subnet such as {@code 10.1.0.0/16}. Of a
+   * list with commas, the first that this host has counts.
+   */
+  public static Address find(String wanted) throws JobException {
+    List<Address> all = all();
+    for (String choice : wanted.split(",", -1)) {
+      for (Address each : all) {
+        if (each.iface().equals(choice) || isIn(each.address(), choice)) {
+          return each;
+        }
+      }
+    }
+    throw new JobException(
+        "--iface "
+            + RawText.quoted(wanted)
+            + " fits no interface that is up here; there are "
+            + all.stream()
+                .map(each -> each.iface() + " (" + spell(each.address()) + ")")
+                .collect(joining(", ")));
+  }
+
+  static String spell(InetAddress address) {
+    return address.getHostAddress().split("%", 2)[0];
+  }
+
+  /**
+   * IPv4 first. A link-local address means nothing without the name of the other host's interface.
+   */
+  private static List<Address> all() throws JobException {
+    List<Address> all = new ArrayList<>();
+    try {
+      for (NetworkInterface each : Collections.list(NetworkInterface.getNetworkInterfaces())) {
+        for (InetAddress address :
+            each.isUp() ? Collections.list(each.getInetAddresses()) : List.<InetAddress>of()) {
+          if (address instanceof Inet4Address || !address.isLinkLocalAddress()) {
+            all.add(new Address(each.getName(), address));
+          }
+        }
+      }
+    } catch (SocketException e) {
+      throw new JobException("cannot list the network interfaces: " + e.getMessage());
+    }
+    all.sort(Comparator.comparing(each -> each.address() instanceof Inet6Address));
+    return all;
+  }
+
+  private static boolean isIn(InetAddress address, String subnet) {
+    String[] parts = subnet.split("/", 2);
+    try {
+      byte[] own = address.getAddress();
+      byte[] base = InetAddress.ofLiteral(parts[0]).getAddress();
+      int spare = parts.length == 1 ? 0 : 8 * base.length - Integer.parseInt(parts[1]);
+      return own.length == base.length
+          && new BigInteger(1, own).xor(new BigInteger(1, base)).bitLength() <= spare;
+    } catch (IllegalArgumentException notASubnet) {
+      return false;
+    }
+  }
+}

@@ -1,0 +1,58 @@
+package dev.convene.runtime.launch.link;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.convene.runtime.core.message.Message;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Where a Node waits for its parent. It prints this as one line, whose first three words keep their
+ * form in every version.
+ *
+ * @param host its name for itself, which under Slurm is Slurm's
+ * @param id tells it from any other listener that an address may lead to
+ */
+public record NodeAddress(String version, String host, long id, int port, List<String> addresses) {
+  private static final String MARK = "convene-node ";
+
+  public static String release() {
+    return requireNonNullElse(
+        NodeAddress.class.getPackage().getImplementationVersion(), "unreleased");
+  }
+
+  /** The release, and the spelling of its messages. */
+  public static String ownVersion() {
+    return release()
+        + "+"
+        + Integer.toHexString(RecordCodec.fingerprint(Message.class, NodeSetup.class));
+  }
+
+  /**
+   * Finds one in a line of a login's output, which may hold anything else. Of another version, only
+   * that and the host are read.
+   */
+  public static Optional<NodeAddress> in(String line) {
+    int mark = line.indexOf(MARK);
+    String[] words = line.substring(mark + 1).strip().split(" ", -1);
+    if (mark < 0 || words.length < 3) {
+      return Optional.empty();
+    }
+    try {
+      return Optional.of(
+          new NodeAddress(
+              words[1],
+              words[2],
+              Long.parseLong(words[3]),
+              Integer.parseInt(words[4]),
+              List.of(words).subList(5, words.length)));
+    } catch (NumberFormatException | IndexOutOfBoundsException e) {
+      return Optional.of(new NodeAddress(words[1], words[2], 0, 0, List.of()));
+    }
+  }
+
+  @Override
+  public String toString() {
+    return MARK + version + " " + host + " " + id + " " + port + " " + String.join(" ", addresses);
+  }
+}

@@ -1,0 +1,82 @@
+package dev.convene.runtime.launch.starter;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.convene.runtime.core.node.RemoteEnvironment;
+import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.text.Globs;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * One step of the caller's allocation, with a task on each host, so that Slurm accounts for all
+ * ranks and can end them.
+ */
+record Srun(List<String> agent) implements Starter {
+  /**
+   * These describe the user's tasks. In srun's hands they would cut the step down, or send its
+   * streams elsewhere.
+   */
+  private static final List<String> FOR_RANKS =
+      List.of(
+          "*_CPUS_PER_TASK",
+          "SLURM_TRES_PER_TASK",
+          "SLURM_GPUS_PER_TASK",
+          "SLURM_NTASKS_PER_*",
+          "SLURM_DISTRIBUTION",
+          "SLURM_HINT",
+          "SLURM_EXACT",
+          "SLURM_EXCLUSIVE",
+          "SLURM_CPU_BIND*",
+          "SLURM_HOSTFILE",
+          "SLURM_STD*MODE",
+          "SRUN_INPUT",
+          "SRUN_OUTPUT",
+          "SRUN_ERROR",
+          "SLURM_UNBUFFEREDIO");
+
+  @Override
+  public boolean startsAll() {
+    return true;
+  }
+
+  @Override
+  public List<String> command(List<HostEntry> hosts, List<String> remote) {
+    List<String> words = new ArrayList<>(agent);
+    words.addAll(
+        List.of(
+            "--mpi=none",
+            "--cpu-bind=none",
+            "--ntasks-per-node=1",
+            "--whole",
+            "--overlap",
+            "--job-name=convene"));
+    // Convene says itself what a lost host means for a job.
+    words.addAll(List.of("--no-kill", "--kill-on-bad-exit=0", "--wait=0", "--input=all"));
+    words.addAll(
+        List.of(
+            "--nodes=" + hosts.size(),
+            "--ntasks=" + hosts.size(),
+            "--nodelist=" + hosts.stream().map(HostEntry::name).collect(joining(","))));
+    words.addAll(remote);
+    return words;
+  }
+
+  @Override
+  public boolean endedSomewhere(List<String> lastWords) {
+    return lastWords.stream().anyMatch(line -> line.matches("srun: error: \\S+: tasks? \\S+: .*"));
+  }
+
+  @Override
+  public Map<String, String> environment(Map<String, String> callers) {
+    Map<String, String> variables = new LinkedHashMap<>(callers);
+    variables.keySet().removeIf(name -> Globs.matches(name, FOR_RANKS));
+    // srun would hand them to each Node, as if they were its own.
+    variables.keySet().removeIf(name -> Globs.matches(name, RemoteEnvironment.SESSION));
+    // The same as --external-launcher, which Slurm before 23.11 would refuse.
+    variables.put("SLURM_EXTERNAL_LAUNCHER", "1");
+    return variables;
+  }
+}

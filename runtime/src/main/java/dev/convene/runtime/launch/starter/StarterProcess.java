@@ -1,0 +1,113 @@
+package dev.convene.runtime.launch.starter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.core.node.StderrTail;
+import dev.convene.runtime.core.platform.Processes;
+import dev.convene.runtime.core.platform.Source;
+import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.launch.link.ListenSettings;
+import dev.convene.runtime.launch.link.NodeAddress;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+
+/**
+ * One run of a starter's command. It is given the invitation, and its output is searched for
+ * contacts.
+ */
+final class StarterProcess {
+  private static final int MAX_LINE = 64 << 10;
+
+  private final Processes.Child child;
+  private final Consumer<NodeAddress> announced;
+  private final Consumer<StarterProcess> complained;
+  private final Map<StreamName, Source> open = new EnumMap<>(StreamName.class);
+  private final StderrTail stderrTail = new StderrTail();
+  private String line = "";
+  private boolean running = true;
+
+  /** {@code complained} is told whenever it has added to its last words. */
+  StarterProcess(
+      Processes.Program program,
+      ListenSettings listenSettings,
+      Consumer<NodeAddress> announced,
+      Consumer<StarterProcess> complained,
+      BiConsumer<StarterProcess, Exit> exited)
+      throws JobException {
+    this.announced = announced;
+    this.complained = complained;
+    var start =
+        new Processes.StartOptions(
+            -1, Map.of(), Processes.Input.PIPE, false, false, CpuSet.NONE, false);
+    child =
+        program.start(
+            start,
+            exit -> {
+              finish();
+              exited.accept(this, exit);
+            });
+    for (StreamName stream : StreamName.values()) {
+      Source source = child.output(stream);
+      open.put(stream, source);
+      source.watch(() -> read(stream));
+    }
+    child.input().write(listenSettings.toLine().getBytes(UTF_8), taken -> {});
+  }
+
+  List<String> lastWords() {
+    return stderrTail.lines();
+  }
+
+  boolean isRunning() {
+    return running;
+  }
+
+  /** A Node that has no parent yet takes the end of its stdin as word that none will come. */
+  void hangUp() {
+    child.input().close();
+  }
+
+  void signal(Signal signal) {
+    child.signal(signal);
+    child.signal(Signal.CONT);
+  }
+
+  private void finish() {
+    running = false;
+    for (StreamName stream : StreamName.values()) {
+      for (int reads = 0; reads < 32 && read(stream); reads++) {}
+    }
+    open.values().forEach(Source::close);
+    open.clear();
+    hangUp();
+    child.release();
+  }
+
+  /** Returns whether there may be more. */
+  private boolean read(StreamName stream) {
+    Source source = open.get(stream);
+    byte[] bytes = source == null ? null : source.read();
+    if (source != null && bytes == null) {
+      open.remove(stream);
+      source.close();
+    } else if (bytes != null && stream == StreamName.STDERR) {
+      stderrTail.add(bytes);
+      complained.accept(this);
+    } else if (bytes != null) {
+      String[] lines = (line + RawText.decode(bytes)).split("\n", -1);
+      line = lines[lines.length - 1].length() > MAX_LINE ? "" : lines[lines.length - 1];
+      for (int i = 0; i < lines.length - 1; i++) {
+        NodeAddress.in(lines[i]).ifPresent(announced);
+      }
+    }
+    return bytes != null && bytes.length > 0;
+  }
+}

@@ -1,0 +1,104 @@
+package dev.convene.runtime.main;
+
+import dev.convene.runtime.client.console.Console;
+import dev.convene.runtime.client.console.ForwardingObserver;
+import dev.convene.runtime.client.console.OutputStyle;
+import dev.convene.runtime.client.console.StandardStreams;
+import dev.convene.runtime.client.control.PoolBackend;
+import dev.convene.runtime.core.inspect.InspectRequest;
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.Job;
+import dev.convene.runtime.job.JobObserver;
+import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.os.StdinReader;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** Follows a running job with this process's streams. However this ends, the job goes on. */
+public final class AttachedJob implements ForwardingObserver {
+  private final JobObserver view;
+  private final RankSet ranks;
+
+  private AttachedJob(JobObserver view, RankSet ranks) {
+    this.view = view;
+    this.ranks = ranks;
+  }
+
+  /**
+   * Returns the job's status when it ends. {@code reader} is the rank to be fed from stdin, or -1.
+   */
+  public static int run(PoolBackend pool, int job, RankSet ranks, int reader, OutputStyle style) {
+    CompletableFuture<JobResult> left = new CompletableFuture<>();
+    Consumer<Failure> leave = failure -> left.complete(JobResult.of(failure));
+    TerminationSignals termination =
+        new TerminationSignals(
+            (cause, signal) ->
+                leave.accept(new Failure.Unable(cause.status(), "left the job, which goes on")));
+    termination.take();
+    Console console = new Console(new StandardStreams(), style, Optional.empty(), leave);
+    Job followed = pool.follow(job, new AttachedJob(console.observer(), ranks));
+    Optional<StdinReader> stdinReader =
+        reader < 0
+            ? Optional.empty()
+            : Optional.of(
+                StdinReader.start(
+                    (bytes, taken) ->
+                        feed(pool, job, new InspectRequest.Feed(reader, bytes), taken, leave)));
+    JobResult result = followed.result().applyToEither(left, first -> first).join();
+    followed.cancel();
+    stdinReader.ifPresent(StdinReader::stop);
+    CompletableFuture<JobResult> concluded = console.conclude(result, text -> text);
+    int status =
+        (left.isDone() ? concluded.completeOnTimeout(result, 1, TimeUnit.SECONDS) : concluded)
+            .join()
+            .status();
+    termination.succumb();
+    return status;
+  }
+
+  @Override
+  public JobObserver next() {
+    return view;
+  }
+
+  @Override
+  public void output(Output output, Runnable consumed) {
+    if (ranks.contains(output.rank())) {
+      view.output(output, consumed);
+    } else {
+      consumed.run();
+    }
+  }
+
+  @Override
+  public void exited(int rank, Exit exit) {
+    if (ranks.contains(rank)) {
+      view.exited(rank, exit);
+    }
+  }
+
+  /** The end of this input is not the end of the rank's. */
+  private static void feed(
+      PoolBackend pool,
+      int job,
+      InspectRequest.Feed feed,
+      Consumer<Boolean> taken,
+      Consumer<Failure> leave) {
+    if (feed.bytes().length > 0) {
+      var _ =
+          pool.survey(job, feed)
+              .whenComplete(
+                  (inspection, ended) -> {
+                    if (ended == null && !inspection.problems().isEmpty()) {
+                      leave.accept(new Failure.Unable(inspection.problems().getFirst()));
+                    }
+                    taken.accept(ended == null && inspection.problems().isEmpty());
+                  });
+    }
+  }
+}

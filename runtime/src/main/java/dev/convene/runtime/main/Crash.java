@@ -1,0 +1,26 @@
+package dev.convene.runtime.main;
+
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.os.SystemException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+
+/** Something thrown that nobody expected, as a user is told of it. */
+public record Crash(Throwable cause) {
+  public Failure failure() {
+    return new Failure.Unable(
+        switch (cause) {
+          case SystemException _ -> String.valueOf(cause.getMessage());
+          case OutOfMemoryError _ ->
+              "ran out of memory (%s); it may use %d MiB"
+                  .formatted(cause.getMessage(), Runtime.getRuntime().maxMemory() >> 20);
+          default -> "internal error: " + cause + "; --verbose shows where";
+        });
+  }
+
+  public String trace() {
+    StringWriter trace = new StringWriter();
+    cause.printStackTrace(new PrintWriter(trace));
+    return trace.toString().stripTrailing();
+  }
+}

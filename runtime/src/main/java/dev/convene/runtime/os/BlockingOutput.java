@@ -1,0 +1,82 @@
+package dev.convene.runtime.os;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.StreamName;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+
+/**
+ * Somewhere to write, with calls that block. The flags of an inherited descriptor are never
+ * changed, because the caller's shell shares them.
+ */
+public final class BlockingOutput {
+  private static final ThreadLocal<NativeMemory> ROOM =
+      ThreadLocal.withInitial(() -> new NativeMemory(1 << 17));
+
+  private final int descriptor;
+  private final String name;
+
+  private BlockingOutput(int descriptor, String name) {
+    this.descriptor = descriptor;
+    this.name = name;
+  }
+
+  public static BlockingOutput of(StreamName stream) {
+    return new BlockingOutput(stream == StreamName.STDOUT ? 1 : 2, stream.toString());
+  }
+
+  /**
+   * Opens a file to add to it. A {@code fresh} one is emptied, or made with the folders above it.
+   */
+  public static BlockingOutput open(String path, boolean fresh, int mode) throws JobException {
+    int flags =
+        Descriptors.O_WRONLY
+            | Descriptors.O_APPEND
+            | Descriptors.O_CREAT
+            | (fresh ? Descriptors.O_TRUNC : 0);
+    int descriptor = Descriptors.open(path, flags, mode);
+    if (descriptor == -Errno.ENOENT) {
+      int made = Folders.makeParents(path);
+      descriptor = made < 0 ? made : Descriptors.open(path, flags, mode);
+    }
+    if (descriptor < 0) {
+      throw new JobException(cannotWrite(RawText.quoted(path), descriptor));
+    }
+    return new BlockingOutput(descriptor, RawText.quoted(path));
+  }
+
+  public boolean isTerminal() {
+    return Libc.ISATTY.call(descriptor) == 1;
+  }
+
+  public boolean isSameAs(BlockingOutput other) {
+    Optional<FileStatus> theirs = FileStatus.of(other.descriptor);
+    return theirs.isPresent()
+        && FileStatus.of(descriptor).filter(theirs.get()::isSameFile).isPresent();
+  }
+
+  /** Writes all the bytes, or says what their loss means for the job. */
+  public void write(ByteBuffer bytes) throws JobException {
+    int errno = -Descriptors.writeAll(descriptor, bytes, ROOM.get());
+    if (errno == Errno.EPIPE || errno == Errno.ECONNRESET) {
+      throw new JobException(new Failure.Cancelled(Signal.PIPE));
+    } else if (errno != 0) {
+      throw new JobException(cannotWrite(name, errno));
+    }
+  }
+
+  /** Closes a file. Only now does a network file system tell of a full disk. */
+  public void close() throws JobException {
+    int result = Libc.CLOSE.call(descriptor);
+    if (result < 0) {
+      throw new JobException(cannotWrite(name, result));
+    }
+  }
+
+  private static String cannotWrite(String name, int errno) {
+    return "cannot write to " + name + ": " + Errno.describe(errno);
+  }
+}

@@ -1,0 +1,73 @@
+package dev.convene.runtime.os;
+
+import dev.convene.runtime.job.JobException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The descriptors that a rank needs. They are made before it starts, so that a shortage leaves no
+ * process.
+ */
+record ChildPipes(
+    Descriptors.Ends stdout,
+    Descriptors.Ends stderr,
+    Descriptors.Ends lifeline,
+    Optional<Descriptors.Ends> stdin) {
+  private static final int TIOCGWINSZ = 0x5413;
+  private static final int TIOCSWINSZ = 0x5414;
+  private static final int TIOCGPTPEER = 0x5441;
+
+  static ChildPipes open(boolean pty, boolean input) throws JobException {
+    List<Descriptors.Ends> made = new ArrayList<>();
+    try {
+      // A machine has only a few thousand terminals; past those, a pipe will do.
+      made.add(
+          (pty ? rawTerminal() : Optional.<Descriptors.Ends>empty()).orElseGet(Descriptors::pipe));
+      made.add(Descriptors.pipe());
+      made.add(Descriptors.pipe());
+      if (input) {
+        made.add(Descriptors.pipe());
+      }
+    } catch (SystemException e) {
+      made.forEach(ChildPipes::close);
+      throw new JobException("cannot make a rank's streams: " + e.getMessage());
+    }
+    return new ChildPipes(
+        made.get(0), made.get(1), made.get(2), input ? Optional.of(made.get(3)) : Optional.empty());
+  }
+
+  void close() {
+    List.of(stdout, stderr, lifeline).forEach(ChildPipes::close);
+    stdin.ifPresent(ChildPipes::close);
+  }
+
+  static void close(Descriptors.Ends ends) {
+    Descriptors.close(ends.read());
+    Descriptors.close(ends.write());
+  }
+
+  /** One that changes no byte, and has the size of Convene's own terminal if there is one. */
+  private static Optional<Descriptors.Ends> rawTerminal() {
+    int master = Descriptors.open("/dev/ptmx", Descriptors.O_RDWR, 0);
+    if (master < 0) {
+      return Optional.empty();
+    }
+    Libc.UNLOCKPT.call(master);
+    int slave =
+        Libc.IOCTL.call(
+            master, TIOCGPTPEER, Descriptors.O_RDWR | Descriptors.O_NOCTTY | Descriptors.O_CLOEXEC);
+    if (slave < 0) {
+      Descriptors.close(master);
+      return Optional.empty();
+    }
+    long settings = NativeMemory.scratch().address();
+    Libc.TCGETATTR.must(slave, settings);
+    Libc.CFMAKERAW.pointer(settings);
+    Libc.TCSETATTR.must(slave, 0, settings);
+    if (Libc.IOCTL.call(1, TIOCGWINSZ, settings) == 0) {
+      Libc.IOCTL.call(slave, TIOCSWINSZ, settings);
+    }
+    return Optional.of(new Descriptors.Ends(master, slave));
+  }
+}

@@ -1,0 +1,83 @@
+package dev.convene.runtime.os;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.Level;
+import dev.convene.runtime.plan.placement.Topology;
+import dev.convene.runtime.text.Ranges;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * This machine's CPUs: which the process may use, how they belong together, and binding to them.
+ */
+final class Cpus {
+  private static final String SYSTEM = "/sys/devices/system/";
+  private static final int MASK_SIZE = 2048;
+
+  private Cpus() {}
+
+  static Topology topology() {
+    CpuSet allowed = affinity();
+    Map<Level, List<CpuSet>> parts = new EnumMap<>(Level.class);
+    List<CpuSet> cores = groups(allowed, "/topology/thread_siblings_list");
+    parts.put(Level.CORE, cores);
+    // Where some cores share these, the last do. Elsewhere a file for each core is spared.
+    String l2 = "/cache/index2/shared_cpu_list";
+    if (!list(SYSTEM + "cpu/cpu" + allowed.toList().getLast() + l2)
+        .bits()
+        .equals(cores.getLast().bits())) {
+      parts.put(Level.L2CACHE, groups(allowed, l2));
+    }
+    parts.put(Level.L3CACHE, groups(allowed, "/cache/index3/shared_cpu_list"));
+    parts.put(Level.PACKAGE, groups(allowed, "/topology/core_siblings_list"));
+    List<CpuSet> numa = new ArrayList<>();
+    for (int node : list(SYSTEM + "node/has_cpu").toList()) {
+      numa.add(list(SYSTEM + "node/node" + node + "/cpulist"));
+    }
+    parts.put(Level.NUMA, numa);
+    // The JVM has read the quota of the control group already.
+    return Topology.of(parts, allowed, Runtime.getRuntime().availableProcessors());
+  }
+
+  /** Those that this thread may run on. */
+  static CpuSet affinity() {
+    NativeMemory mask = NativeMemory.scratch();
+    Libc.SCHED_GETAFFINITY.must(0, MASK_SIZE, mask.address());
+    long[] words = new long[MASK_SIZE / Long.BYTES];
+    for (int word = 0; word < words.length; word++) {
+      words[word] = mask.getLong(word * Long.BYTES);
+    }
+    return new CpuSet(BitSet.valueOf(words));
+  }
+
+  /** Binds this thread, and so what it spawns. Returns 0 or a negated errno. */
+  static int bind(CpuSet cpus) {
+    NativeMemory mask = NativeMemory.scratch();
+    long[] words = cpus.bits().toLongArray();
+    for (int word = 0; word < words.length; word++) {
+      mask.putLong(word * Long.BYTES, words[word]);
+    }
+    return Libc.SCHED_SETAFFINITY.call(0, (long) words.length * Long.BYTES, mask.address());
+  }
+
+  /** Reads one CPU's file for each group, since a large machine has hundreds. */
+  private static List<CpuSet> groups(CpuSet allowed, String file) {
+    List<CpuSet> groups = new ArrayList<>();
+    for (BitSet left = allowed.bits(); !left.isEmpty(); ) {
+      int cpu = left.nextSetBit(0);
+      groups.add(list(SYSTEM + "cpu/cpu" + cpu + file));
+      left.andNot(groups.getLast().bits());
+      left.clear(cpu);
+    }
+    return groups;
+  }
+
+  private static CpuSet list(String path) {
+    String text = RawText.decode(Descriptors.readFile(path, 0).orElse(new byte[0]));
+    return CpuSet.of(Ranges.parse(text.strip()).orElse(List.of()));
+  }
+}

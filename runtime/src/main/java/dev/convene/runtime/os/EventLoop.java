@@ -1,0 +1,198 @@
+package dev.convene.runtime.os;
+
+import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.Source;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Timer;
+import java.util.TreeSet;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The one thread on which a pool lives: epoll for descriptors, then queued work, then timers. */
+public final class EventLoop implements Clock {
+  static final int READABLE = 1;
+  static final int WRITABLE = 4;
+
+  private static final int ADD = 1;
+  private static final int DELETE = 2;
+  private static final int MODIFY = 3;
+  private static final int BATCH = 256;
+
+  /** {@code struct epoll_event} is packed on x86-64 alone. */
+  private static final int EVENT_SIZE = System.getProperty("os.arch", "").equals("amd64") ? 12 : 16;
+
+  private static final int EVENT_DATA = EVENT_SIZE - Long.BYTES;
+
+  private final int epoll = Libc.EPOLL_CREATE1.must(Descriptors.O_CLOEXEC);
+  private final int bell = Libc.EVENTFD.must(0, Descriptors.O_CLOEXEC | Descriptors.O_NONBLOCK);
+  private final NativeMemory events = new NativeMemory(BATCH * EVENT_SIZE);
+  private final NativeMemory room = new NativeMemory(1 << 16);
+  private final Map<Integer, Runnable> watchers = new HashMap<>();
+  private final TreeSet<PendingTimer> timers = new TreeSet<>();
+  private final long origin = System.nanoTime();
+  private long alarmsMade;
+  private boolean stopped;
+
+  // Guarded by this. Other threads ring the bell only while the loop sleeps.
+  private final Deque<Runnable> queue = new ArrayDeque<>();
+  private boolean asleep;
+
+  /** Runs until {@link #stop}. */
+  public void run() {
+    watch(bell, READABLE, () -> Libc.READ.call(bell, NativeMemory.scratch().address(), Long.BYTES));
+    while (!stopped) {
+      handleEvents();
+      runQueue();
+      runAlarms();
+    }
+  }
+
+  /** Call it on the loop. */
+  public void stop() {
+    stopped = true;
+  }
+
+  /** Frees the descriptors of a loop that has stopped. */
+  public synchronized void close() {
+    asleep = false;
+    Descriptors.close(bell);
+    Descriptors.close(epoll);
+  }
+
+  @Override
+  public synchronized void soon(Runnable work) {
+    queue.add(work);
+    if (asleep) {
+      asleep = false;
+      Libc.WRITE.must(bell, NativeMemory.scratch().putLong(0, 1).address(), Long.BYTES);
+    }
+  }
+
+  @Override
+  public Timer after(Duration delay, Runnable work) {
+    long nanos = Math.min(TimeUnit.NANOSECONDS.convert(delay), Long.MAX_VALUE / 2);
+    PendingTimer timer = new PendingTimer(now() + nanos, alarmsMade++, work);
+    timers.add(timer);
+    return timer;
+  }
+
+  @Override
+  public long micros() {
+    Instant now = Instant.now();
+    return now.getEpochSecond() * 1_000_000 + now.getNano() / 1000;
+  }
+
+  /** Sets or changes what a descriptor is watched for. {@code ready} may be called in vain. */
+  void watch(int descriptor, int interest, Runnable ready) {
+    NativeMemory event = NativeMemory.scratch().putInt(0, interest).putLong(EVENT_DATA, descriptor);
+    Libc.EPOLL_CTL.must(
+        epoll, watchers.put(descriptor, ready) == null ? ADD : MODIFY, descriptor, event.address());
+  }
+
+  void unwatch(int descriptor) {
+    if (watchers.remove(descriptor) != null) {
+      Libc.EPOLL_CTL.must(epoll, DELETE, descriptor);
+    }
+  }
+
+  /**
+   * Reads as {@link Source#read} does. Any error is an end: that is how a pty or a reset socket
+   * says so.
+   */
+  byte @Nullable [] read(int descriptor) {
+    int count = Libc.READ.call(descriptor, room.address(), room.size());
+    return count > 0 || count == -Errno.EAGAIN ? room.get(0, Math.max(count, 0)) : null;
+  }
+
+  /** Writes some of the bytes, and moves past those. Returns their number, or a negated errno. */
+  int write(int descriptor, ByteBuffer bytes) {
+    int length = Math.min(bytes.remaining(), room.size());
+    int count =
+        Libc.WRITE.call(
+            descriptor,
+            room.put(0, bytes.array(), bytes.arrayOffset() + bytes.position(), length).address(),
+            length);
+    bytes.position(bytes.position() + Math.max(count, 0));
+    return count;
+  }
+
+  private void handleEvents() {
+    int count = Libc.EPOLL_WAIT.must(epoll, events.address(), BATCH, goToSleep());
+    wakeUp();
+    for (int i = 0; i < count; i++) {
+      Runnable ready = watchers.get((int) events.getLong(i * EVENT_SIZE + EVENT_DATA));
+      if (ready != null) {
+        ready.run();
+      }
+    }
+  }
+
+  /** Returns for how many milliseconds, or -1 for as long as it takes. */
+  private synchronized long goToSleep() {
+    if (!queue.isEmpty()) {
+      return 0;
+    }
+    asleep = true;
+    return timers.isEmpty()
+        ? -1
+        : Math.clamp(Math.ceilDiv(timers.first().due - now(), 1_000_000), 0, Integer.MAX_VALUE);
+  }
+
+  private synchronized void wakeUp() {
+    asleep = false;
+  }
+
+  private synchronized @Nullable Runnable nextWork() {
+    return queue.poll();
+  }
+
+  /**
+   * Bounded, since output and its credit can feed each other for ever and events must get their
+   * turn.
+   */
+  private void runQueue() {
+    Runnable work;
+    for (int done = 0; done < 4 * BATCH && (work = nextWork()) != null; done++) {
+      work.run();
+    }
+  }
+
+  private void runAlarms() {
+    long now = now();
+    while (!timers.isEmpty() && timers.first().due < now) {
+      timers.removeFirst().work.run();
+    }
+  }
+
+  private long now() {
+    return System.nanoTime() - origin;
+  }
+
+  private final class PendingTimer implements Timer, Comparable<PendingTimer> {
+    private final long due;
+    private final long serial;
+    private final Runnable work;
+
+    PendingTimer(long due, long serial, Runnable work) {
+      this.due = due;
+      this.serial = serial;
+      this.work = work;
+    }
+
+    @Override
+    public void cancel() {
+      timers.remove(this);
+    }
+
+    @Override
+    public int compareTo(PendingTimer other) {
+      return due != other.due ? Long.compare(due, other.due) : Long.compare(serial, other.serial);
+    }
+  }
+}

@@ -1,0 +1,95 @@
+package dev.convene.runtime.os;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.core.platform.Processes;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.JobException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** A program's file, found as a shell would find it. */
+record Executable(String path, String name) {
+  private static final int X_OK = 1;
+
+  /**
+   * Looks on the search path, on PATH and then, as {@code mpirun} does, in the ranks' directory.
+   */
+  static Executable find(String name, Processes.ProgramSpec programSpec) throws JobException {
+    String directory = programSpec.directory();
+    boolean search = name.indexOf('/') < 0;
+    List<String> folders = new ArrayList<>();
+    if (search) {
+      folders.addAll(programSpec.searchPath());
+      folders.addAll(
+          List.of(
+              programSpec
+                  .environment()
+                  .getOrDefault("PATH", "/usr/local/bin:/usr/bin:/bin")
+                  .split(":", -1)));
+    }
+    folders.add("");
+    String objection = null;
+    for (String folder : folders) {
+      String relative = folder.isEmpty() ? name : folder + "/" + name;
+      String path = relative.startsWith("/") ? relative : directory + "/" + relative;
+      Optional<FileStatus> file = name.isEmpty() ? Optional.empty() : FileStatus.of(path);
+      if (file.isPresent() && file.get().isDirectory()) {
+        objection = search ? objection : "it is a directory";
+      } else if (file.isPresent() && Libc.ACCESS.call(NativeMemory.path(path), X_OK) == 0) {
+        return new Executable(path, name);
+      } else if (file.isPresent()) {
+        objection = (search ? RawText.printable(path) : "it") + " is not executable (chmod +x)";
+      } else if (!search && Libc.ACCESS.call(NativeMemory.path(path), 0) == -Errno.EACCES) {
+        objection = "permission denied";
+      }
+    }
+    throw objection != null
+        ? refusal(name, Failure.CANNOT_EXECUTE, objection)
+        : refusal(
+            name,
+            Failure.NOT_FOUND,
+            search ? "not found on PATH or in the working directory" : "no such file");
+  }
+
+  /** Whether it looks like a script, which a shell can run even without a {@code #!} line. */
+  boolean isText() {
+    return !firstLine().isEmpty() && firstLine().indexOf(0) < 0;
+  }
+
+  boolean namesInterpreter() {
+    return firstLine().startsWith("#!");
+  }
+
+  /** Says why Linux would not start it. */
+  JobException explain(int errno) {
+    return switch (errno) {
+      case Errno.ENOENT ->
+          refusal(
+              name,
+              Failure.CANNOT_EXECUTE,
+              namesInterpreter()
+                  ? "its interpreter '"
+                      + RawText.printable(firstLine().substring(2)).strip()
+                      + "' was not found"
+                      + (firstLine().endsWith("\r") ? "; the script has Windows line ends" : "")
+                  : "it, or the loader that it was linked for, is missing");
+      case Errno.ENOEXEC ->
+          refusal(name, Failure.CANNOT_EXECUTE, "it is not a program for this machine");
+      case Errno.EAGAIN ->
+          refusal(name, Failure.CANNOT, "the limit on processes is reached (ulimit -u)");
+      case Errno.ENOMEM, Errno.EMFILE, Errno.ENFILE ->
+          refusal(name, Failure.CANNOT, Errno.describe(errno));
+      default -> refusal(name, Failure.CANNOT_EXECUTE, Errno.describe(errno));
+    };
+  }
+
+  private String firstLine() {
+    String start = RawText.decode(Descriptors.readFile(path, 0).orElse(new byte[0]));
+    return start.substring(0, (start + "\n").indexOf('\n', 1));
+  }
+
+  private static JobException refusal(String name, int status, String reason) {
+    return new JobException(status, "cannot run '" + RawText.printable(name) + "': " + reason);
+  }
+}

@@ -1,0 +1,90 @@
+package dev.convene.runtime.os;
+
+import dev.convene.buffer.bytes.ByteReader;
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Limits;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** What this process was started with, as the bytes that they were before the JVM decoded them. */
+public final class Invocation {
+  private static final int MAX_SIZE = 64 << 20;
+
+  private Invocation() {}
+
+  /** The last {@code count} words of the command line. */
+  public static List<String> arguments(int count) {
+    List<String> all =
+        strings(
+            Descriptors.readFile("/proc/self/cmdline", MAX_SIZE)
+                .orElseThrow(() -> new SystemException("cannot read /proc; it must be mounted")));
+    return all.subList(all.size() - count, all.size());
+  }
+
+  /**
+   * The caller's variables. The launcher script hands them over on a descriptor, in base64, since
+   * both the shell and the JVM change those that they are given.
+   */
+  public static Map<String, String> environment() {
+    Integer descriptor = Integer.getInteger("convene.environment");
+    byte[] block =
+        descriptor == null
+            ? Descriptors.readFile("/proc/self/environ", MAX_SIZE).orElse(new byte[0])
+            : Base64.getMimeDecoder().decode(Descriptors.readAll(descriptor, MAX_SIZE));
+    Map<String, String> variables = new LinkedHashMap<>();
+    for (String assignment : strings(block)) {
+      int equals = assignment.indexOf('=');
+      if (equals > 0) {
+        variables.putIfAbsent(assignment.substring(0, equals), assignment.substring(equals + 1));
+      }
+    }
+    return variables;
+  }
+
+  public static String directory() {
+    NativeMemory path = NativeMemory.scratch();
+    if (Libc.GETCWD.pointer(path.address(), path.size()) == 0) {
+      throw new SystemException("the working directory no longer exists");
+    }
+    return path.text(0);
+  }
+
+  public static String hostName() {
+    NativeMemory name = NativeMemory.scratch();
+    Libc.GETHOSTNAME.must(name.address(), name.size());
+    return name.text(0);
+  }
+
+  public static Limits limits() {
+    return ResourceLimits.current();
+  }
+
+  /** A file that the user has named, which may be a pipe, up to a little past the limit. */
+  public static byte[] read(String path, int limit) throws JobException {
+    int descriptor = Descriptors.open(path, Descriptors.O_RDONLY, 0);
+    if (descriptor < 0) {
+      throw new JobException(
+          "cannot read " + RawText.quoted(path) + ": " + Errno.describe(descriptor));
+    }
+    try {
+      if (FileStatus.of(descriptor).filter(FileStatus::isDirectory).isPresent()) {
+        throw new JobException("cannot read " + RawText.quoted(path) + ": it is a directory");
+      }
+      return Descriptors.readAll(descriptor, limit);
+    } finally {
+      Descriptors.close(descriptor);
+    }
+  }
+
+  private static List<String> strings(byte[] block) {
+    List<String> strings = new ArrayList<>();
+    for (ByteReader in = new ByteReader(block); in.remaining() > 0; ) {
+      strings.add(in.terminatedText());
+    }
+    return strings;
+  }
+}

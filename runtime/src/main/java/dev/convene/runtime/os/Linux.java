@@ -1,0 +1,86 @@
+package dev.convene.runtime.os;
+
+import dev.convene.runtime.core.platform.Host;
+import dev.convene.runtime.core.platform.Platform;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * This machine, as the platform of a Node. Apart from its loop's queue, it belongs to the loop's
+ * thread.
+ */
+public final class Linux {
+  /** Where the drivers of fast networks and of GPUs list their devices. */
+  private static final List<String> DEVICE_CLASSES =
+      List.of("/sys/class/infiniband", "/sys/class/cxi", "/sys/class/kgni", "/sys/class/accel");
+
+  private static final List<String> DEVICES =
+      List.of("/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "/dev/dri/renderD128");
+
+  private final EventLoop loop = new EventLoop();
+  private final Spawner spawner = new Spawner(loop);
+  private final LoopbackSockets sockets = new LoopbackSockets(loop);
+  private final LocalStorage storage;
+  private final Platform platform;
+
+  public Linux() {
+    Host host = new Host(Invocation.hostName(), Cpus.topology(), hasFabric());
+    storage = new LocalStorage(loop, host.name());
+    platform = new Platform(host, loop, spawner, sockets, storage, Linux::random);
+  }
+
+  public EventLoop loop() {
+    return loop;
+  }
+
+  public Platform platform() {
+    return platform;
+  }
+
+  /** This process's controlling terminal, if it has one. */
+  public Optional<Terminal> terminal(Terminal.Events events) {
+    return Terminal.open(loop, spawner.children(), events);
+  }
+
+  /** Runs an action when the other end of a pipe is closed, or at once if this is no pipe. */
+  public void whenClosed(int descriptor, Runnable action) {
+    try {
+      // Either end will do: epoll reports a hang-up or an error unasked.
+      loop.watch(
+          descriptor,
+          0,
+          () -> {
+            loop.unwatch(descriptor);
+            action.run();
+          });
+    } catch (SystemException e) {
+      action.run();
+    }
+  }
+
+  /** Kills whatever still runs, and frees the descriptors. Call it when the loop has stopped. */
+  public void close() {
+    spawner.close();
+    storage.dropSpares();
+    sockets.close();
+    loop.close();
+  }
+
+  /** From the kernel: {@code SecureRandom} would add its providers to every start. */
+  static long random() {
+    NativeMemory bits = NativeMemory.scratch();
+    Libc.GETRANDOM.must(bits.address(), Long.BYTES, 0);
+    return bits.getLong(0);
+  }
+
+  private static boolean hasFabric() {
+    boolean found = false;
+    for (String folder : DEVICE_CLASSES) {
+      found |= !Folders.list(folder).isEmpty();
+    }
+    for (String device : DEVICES) {
+      found |= FileStatus.of(device).isPresent();
+    }
+    return found;
+  }
+}

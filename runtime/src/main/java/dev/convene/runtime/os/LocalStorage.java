@@ -1,0 +1,179 @@
+package dev.convene.runtime.os;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.Storage;
+import dev.convene.runtime.job.JobException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** This host's files. */
+final class LocalStorage implements Storage {
+  private static final int MAX_TEXT = 1 << 20;
+  private static final int ATTEMPTS = 3;
+  private static final int SEEK_SET = 0;
+
+  // To make and remove a folder costs half as much as to start a process. So while jobs come faster
+  // than so many in this time, one that a job has left unused goes to the next.
+  private static final int BUSY = 4;
+  private static final Duration REUSE = Duration.ofMillis(100);
+
+  private final Deque<ScratchFolder> spares = new ArrayDeque<>();
+  private int recentJobs;
+  private final Clock clock;
+  private final TempRoots tempRoots;
+  private final Set<String> swept = new HashSet<>();
+
+  /** Where this user's folders may be, the best first, and how their names start. */
+  record TempRoots(List<String> roots, int user, String prefix) {
+    static TempRoots on(String host) {
+      List<String> roots = new ArrayList<>(List.of("/tmp", "/dev/shm"));
+      String preferred = System.getenv("TMPDIR");
+      if (preferred != null && preferred.startsWith("/")) {
+        roots.addFirst(preferred);
+      }
+      int user = Libc.GETEUID.must();
+      // With the host's name, since a lock on a shared file system may not be seen by other hosts.
+      return new TempRoots(
+          roots,
+          user,
+          "convene." + host.split("\\.", 2)[0] + "." + Integer.toUnsignedString(user) + ".");
+    }
+
+    /** Clears the folders there whose owners are dead. */
+    void sweep(String root) {
+      for (String name : Folders.list(root)) {
+        if (name.startsWith(prefix)) {
+          ScratchFolder.sweep(root + "/" + name, user);
+        }
+      }
+    }
+
+    JobException unwritable() {
+      return new JobException(
+          "cannot make a temporary folder in "
+              + String.join(" or ", roots)
+              + "; set TMPDIR to one that can be written");
+    }
+  }
+
+  LocalStorage(Clock clock, String host) {
+    this.clock = clock;
+    tempRoots = TempRoots.on(host);
+  }
+
+  @Override
+  public Optional<String> read(String path) {
+    return Descriptors.readFile(path, MAX_TEXT).map(RawText::decode);
+  }
+
+  @Override
+  public List<String> list(String folder) {
+    return Folders.list(folder);
+  }
+
+  @Override
+  public byte[] read(String path, long offset, int length) {
+    int file = Descriptors.open(path, Descriptors.O_RDONLY | Descriptors.O_NONBLOCK, 0);
+    if (file < 0) {
+      return new byte[0];
+    }
+    Libc.LSEEK.pointer(file, offset, SEEK_SET);
+    byte[] bytes = Descriptors.readAll(file, length - 1);
+    Descriptors.close(file);
+    return Arrays.copyOf(bytes, Math.min(length, bytes.length));
+  }
+
+  @Override
+  public void write(String path, boolean append, byte[] bytes) throws JobException {
+    int how = append ? Descriptors.O_APPEND : Descriptors.O_TRUNC;
+    int file = Descriptors.open(path, Descriptors.O_WRONLY | Descriptors.O_CREAT | how, 0666);
+    int result = file;
+    if (file >= 0) {
+      result = Descriptors.writeAll(file, ByteBuffer.wrap(bytes), NativeMemory.scratch());
+      Descriptors.close(file);
+    }
+    if (result < 0) {
+      throw new JobException(
+          "cannot write " + RawText.quoted(path) + ": " + Errno.describe(-result));
+    }
+  }
+
+  /** LD_PRELOAD cannot quote its separators, so a path that has one is reached through a link. */
+  @Override
+  public Optional<String> library(String name, Scratch scratch) {
+    String path =
+        Path.of(System.getProperty("convene.home", ""), "lib", name).toAbsolutePath().toString();
+    if (FileStatus.of(path).isEmpty()) {
+      return Optional.empty();
+    } else if (!path.contains(" ") && !path.contains(":")) {
+      return Optional.of(path);
+    }
+    String link = scratch.path() + "/" + name;
+    byte[] target = RawText.encode(path + "\0");
+    NativeMemory.scratch().put(0, target, 0, target.length);
+    Libc.SYMLINK.call(NativeMemory.scratch().address(), NativeMemory.path(link));
+    return Optional.of(link);
+  }
+
+  @Override
+  public Scratch createScratch() throws JobException {
+    if (recentJobs++ == 0) {
+      clock.after(REUSE, this::dropSpares);
+    }
+    ScratchFolder folder = spares.isEmpty() ? create() : spares.pop();
+    return new Scratch() {
+      @Override
+      public String path() {
+        return folder.path();
+      }
+
+      @Override
+      public void adopt(Cleanup cleanup) {
+        folder.adopt(cleanup);
+      }
+
+      @Override
+      public void remove() {
+        if (recentJobs > BUSY && folder.empty()) {
+          spares.push(folder);
+        } else {
+          folder.remove();
+        }
+      }
+    };
+  }
+
+  void dropSpares() {
+    recentJobs = 0;
+    spares.forEach(ScratchFolder::remove);
+    spares.clear();
+  }
+
+  private ScratchFolder create() throws JobException {
+    for (String root : tempRoots.roots()) {
+      for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        var made =
+            ScratchFolder.create(
+                root + "/" + tempRoots.prefix() + Integer.toHexString((int) Linux.random()));
+        if (made.isPresent()) {
+          if (swept.add(root)) {
+            // Later, so that the ranks do not wait for it.
+            clock.after(Duration.ZERO, () -> tempRoots.sweep(root));
+          }
+          return made.get();
+        }
+      }
+    }
+    throw tempRoots.unwritable();
+  }
+}

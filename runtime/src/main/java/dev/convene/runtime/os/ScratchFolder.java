@@ -1,0 +1,136 @@
+package dev.convene.runtime.os;
+
+import dev.convene.buffer.bytes.ByteReader;
+import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.buffer.bytes.MalformedException;
+import dev.convene.runtime.core.platform.Storage;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A job's private temporary folder. Its owner holds a lock on it for life and lists the litter that
+ * it has adopted in a file inside, so a later run can tell that the owner was killed, and clean up
+ * after it.
+ */
+final class ScratchFolder implements Storage.Scratch {
+  private static final int LOCK_EXCLUSIVE = 2;
+  private static final int LOCK_NOW = 4;
+  private static final String JOURNAL = "/.litter-1";
+
+  private final String path;
+  private final int lock;
+  private final List<Storage.Cleanup> adopted = new ArrayList<>();
+
+  private ScratchFolder(String path, int lock) {
+    this.path = path;
+    this.lock = lock;
+  }
+
+  /**
+   * Makes one at this path. It is empty if that cannot be done, or if another run has just swept it
+   * up.
+   */
+  static Optional<ScratchFolder> create(String path) {
+    int lock =
+        Libc.MKDIR.call(NativeMemory.path(path), 0700) < 0
+            ? -1
+            : Descriptors.open(path, Descriptors.O_RDONLY, 0);
+    if (lock < 0) {
+      return Optional.empty();
+    }
+    // Where the file system has no locks this fails otherwise, and so does every sweep.
+    if (Libc.FLOCK.call(lock, LOCK_EXCLUSIVE | LOCK_NOW) == -Errno.EAGAIN
+        || FileStatus.of(path).isEmpty()) {
+      Descriptors.close(lock);
+      return Optional.empty();
+    }
+    return Optional.of(new ScratchFolder(path, lock));
+  }
+
+  /** Removes the folder at this path if it is this user's and its owner is dead. */
+  static void sweep(String path, int user) {
+    int lock = isOwn(path, user) ? Descriptors.open(path, Descriptors.O_RDONLY, 0) : -1;
+    if (lock >= 0 && Libc.FLOCK.call(lock, LOCK_EXCLUSIVE | LOCK_NOW) == 0) {
+      ScratchFolder orphan = new ScratchFolder(path, lock);
+      orphan.readJournal();
+      orphan.remove();
+    } else if (lock >= 0) {
+      Descriptors.close(lock);
+    }
+  }
+
+  /** Whether this is a folder of the user's that nobody else can enter. */
+  static boolean isOwn(String path, int user) {
+    return FileStatus.ofLink(path)
+        .filter(file -> file.isDirectory() && file.owner() == user && (file.mode() & 077) == 0)
+        .isPresent();
+  }
+
+  int descriptor() {
+    return lock;
+  }
+
+  @Override
+  public String path() {
+    return path;
+  }
+
+  @Override
+  public void adopt(Storage.Cleanup cleanup) {
+    adopted.add(cleanup);
+    ByteWriter entry = new ByteWriter().terminatedText(cleanup.path());
+    entry
+        .u8(cleanup.folder() ? 1 : 0)
+        .u8(cleanup.recursive() ? 1 : 0)
+        .u8(cleanup.keepTop() ? 1 : 0)
+        .i32(cleanup.spared().size());
+    cleanup.spared().forEach(entry::terminatedText);
+    // The journal matters only after a SIGKILL, so a full disk is no reason to fail the job.
+    int journal =
+        Descriptors.open(
+            path + JOURNAL,
+            Descriptors.O_WRONLY | Descriptors.O_CREAT | Descriptors.O_APPEND,
+            0600);
+    if (journal >= 0) {
+      Descriptors.writeAll(journal, entry.view(), NativeMemory.scratch());
+      Descriptors.close(journal);
+    }
+  }
+
+  @Override
+  public void remove() {
+    adopted.forEach(Folders::remove);
+    Folders.remove(new Storage.Cleanup(path, true, true, false, List.of()));
+    Descriptors.close(lock);
+  }
+
+  /** Removes all that it has and has adopted, and says whether it is then as good as new. */
+  boolean empty() {
+    adopted.forEach(Folders::remove);
+    adopted.clear();
+    if (!Folders.list(path).isEmpty()) {
+      Folders.remove(new Storage.Cleanup(path, true, true, true, List.of()));
+      return false;
+    }
+    return FileStatus.ofLink(path).filter(folder -> (folder.mode() & 0777) == 0700).isPresent();
+  }
+
+  private void readJournal() {
+    ByteReader in =
+        new ByteReader(Descriptors.readFile(path + JOURNAL, 64 << 20).orElse(new byte[0]));
+    try {
+      while (in.remaining() > 0) {
+        var cleanup =
+            new Storage.Cleanup(
+                in.terminatedText(), in.u8() != 0, in.u8() != 0, in.u8() != 0, new ArrayList<>());
+        for (int spared = in.i32(); spared > 0; spared--) {
+          cleanup.spared().add(in.terminatedText());
+        }
+        adopted.add(cleanup);
+      }
+    } catch (MalformedException expected) {
+      // The owner was killed while it wrote its last entry.
+    }
+  }
+}

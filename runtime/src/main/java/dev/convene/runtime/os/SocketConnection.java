@@ -1,0 +1,152 @@
+package dev.convene.runtime.os;
+
+import dev.convene.runtime.core.platform.Connection;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Iterator;
+import org.jspecify.annotations.Nullable;
+
+/** A TCP connection that never blocks the loop. What is sent in one turn leaves in one write. */
+final class SocketConnection implements Connection {
+  private static final int IPPROTO_TCP = 6;
+  private static final int TCP_NODELAY = 1;
+  private static final int TCP_QUICKACK = 12;
+  private static final int MSG_NOSIGNAL = 0x4000;
+
+  private final EventLoop loop;
+  private final int descriptor;
+  private final NativeMemory outgoing;
+  private final Deque<byte[]> queue = new ArrayDeque<>();
+  private int sentOfFirst;
+  private long unsent;
+  private @Nullable Runnable readable;
+  private @Nullable Runnable sent;
+  private int interest;
+  private boolean closed;
+
+  /** {@code outgoing} is room for a write, which all the connections of a loop share. */
+  SocketConnection(EventLoop loop, int descriptor, NativeMemory outgoing) {
+    this.loop = loop;
+    this.descriptor = descriptor;
+    this.outgoing = outgoing;
+    enable(TCP_NODELAY);
+  }
+
+  @Override
+  public void watch(Runnable ready) {
+    readable = ready;
+    updateInterest();
+  }
+
+  @Override
+  public void pause() {
+    readable = null;
+    updateInterest();
+  }
+
+  @Override
+  public byte @Nullable [] read() {
+    byte[] bytes = loop.read(descriptor);
+    // A request that gets no answer would leave the client's next one waiting 40 ms for an ACK.
+    enable(TCP_QUICKACK);
+    return bytes;
+  }
+
+  @Override
+  public void send(byte[] bytes) {
+    if (queue.isEmpty()) {
+      loop.soon(this::flush);
+    }
+    queue.add(bytes);
+    unsent += bytes.length;
+  }
+
+  @Override
+  public long unsent() {
+    return unsent;
+  }
+
+  @Override
+  public void whenSent(Runnable work) {
+    sent = work;
+  }
+
+  @Override
+  public void close() {
+    sent = null;
+    flush();
+    closed = true;
+    loop.unwatch(descriptor);
+    Descriptors.close(descriptor);
+  }
+
+  private void ready() {
+    flush();
+    if (readable != null && !closed) {
+      readable.run();
+    }
+  }
+
+  private void flush() {
+    while (!queue.isEmpty() && !closed) {
+      int count = Libc.SEND.call(descriptor, outgoing.address(), gather(), MSG_NOSIGNAL);
+      if (count == -Errno.EAGAIN) {
+        break;
+      }
+      // If the peer has gone, the next read says so.
+      forget(count < 0 ? unsent : count);
+    }
+    updateInterest();
+    Runnable work = sent;
+    if (queue.isEmpty() && work != null) {
+      sent = null;
+      work.run();
+    }
+  }
+
+  private int gather() {
+    int size = 0;
+    int from = sentOfFirst;
+    for (Iterator<byte[]> each = queue.iterator();
+        each.hasNext() && size < outgoing.size();
+        from = 0) {
+      byte[] bytes = each.next();
+      int length = Math.min(bytes.length - from, outgoing.size() - size);
+      outgoing.put(size, bytes, from, length);
+      size += length;
+    }
+    return size;
+  }
+
+  private void forget(long count) {
+    unsent -= count;
+    long done = sentOfFirst + count;
+    while (!queue.isEmpty() && done >= queue.element().length) {
+      done -= queue.remove().length;
+    }
+    sentOfFirst = (int) done;
+  }
+
+  private void updateInterest() {
+    int wanted =
+        (readable == null ? 0 : EventLoop.READABLE) | (queue.isEmpty() ? 0 : EventLoop.WRITABLE);
+    if (wanted == interest || closed) {
+      return;
+    }
+    interest = wanted;
+    if (wanted == 0) {
+      loop.unwatch(descriptor);
+    } else {
+      loop.watch(descriptor, wanted, this::ready);
+    }
+  }
+
+  private void enable(int option) {
+    Libc.SETSOCKOPT.call(
+        descriptor,
+        IPPROTO_TCP,
+        option,
+        NativeMemory.scratch().putInt(0, 1).address(),
+        Integer.BYTES);
+  }
+}

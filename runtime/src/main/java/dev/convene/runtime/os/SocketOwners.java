@@ -1,0 +1,83 @@
+package dev.convene.runtime.os;
+
+import java.net.InetAddress;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.util.OptionalInt;
+import java.util.Set;
+
+/**
+ * Asks Linux whose socket is at the other end of a loopback connection. What a PMIx client says of
+ * its user is only a claim, TCP has no {@code SO_PEERCRED}, and {@code /proc/net/tcp} is 300 times
+ * slower.
+ */
+public final class SocketOwners {
+  private static final int AF_NETLINK = 16;
+  private static final int SOCK_DGRAM = 2;
+  private static final int NETLINK_SOCK_DIAG = 4;
+  private static final int SOCK_DIAG_BY_FAMILY = 20;
+  private static final int NLM_F_REQUEST = 1;
+  private static final int IPPROTO_TCP = 6;
+  private static final int HEADER = 16;
+  private static final int REQUEST_SIZE = HEADER + 56;
+
+  /** Established, or half closed by a peer that still reads. */
+  private static final Set<Integer> CONNECTED = Set.of(1, 4, 5);
+
+  private final int netlink =
+      Libc.SOCKET.must(
+          AF_NETLINK,
+          SOCK_DGRAM | Descriptors.O_CLOEXEC | Descriptors.O_NONBLOCK,
+          NETLINK_SOCK_DIAG);
+
+  /** Whether the other end of a connection over IPv4's loopback is this user's. */
+  public static boolean isOwn(Socket socket) {
+    SocketOwners owners = new SocketOwners();
+    try {
+      return owners
+          .of(
+              address(socket.getInetAddress(), socket.getPort()),
+              address(socket.getLocalAddress(), socket.getLocalPort()))
+          .equals(OptionalInt.of(user()));
+    } finally {
+      owners.close();
+    }
+  }
+
+  public static int user() {
+    return Libc.GETEUID.must();
+  }
+
+  public static int group() {
+    return Libc.GETEGID.must();
+  }
+
+  private static byte[] address(InetAddress host, int port) {
+    return ByteBuffer.allocate(8).putShort(2, (short) port).put(4, host.getAddress(), 0, 4).array();
+  }
+
+  /** Takes both ends as {@code sockaddr_in}. */
+  OptionalInt of(byte[] peer, byte[] own) {
+    NativeMemory message = NativeMemory.scratch().zero(REQUEST_SIZE);
+    message.putInt(0, REQUEST_SIZE).putShort(4, SOCK_DIAG_BY_FAMILY).putShort(6, NLM_F_REQUEST);
+    // inet_diag_req_v2: any state; the peer's port and ours; the two addresses; no cookie.
+    message
+        .putByte(HEADER, LoopbackSockets.AF_INET)
+        .putByte(HEADER + 1, IPPROTO_TCP)
+        .putInt(HEADER + 4, -1);
+    message.put(HEADER + 8, peer, 2, 2).put(HEADER + 10, own, 2, 2);
+    message.put(HEADER + 12, peer, 4, 4).put(HEADER + 28, own, 4, 4).putLong(HEADER + 48, -1);
+    Libc.WRITE.must(netlink, message.address(), REQUEST_SIZE);
+    Libc.READ.must(netlink, message.address(), message.size());
+    // inet_diag_msg. A socket that has been closed has no inode, and then its user reads as root.
+    boolean found =
+        message.getShort(4) == SOCK_DIAG_BY_FAMILY
+            && CONNECTED.contains(message.getByte(HEADER + 1))
+            && message.getInt(HEADER + 68) != 0;
+    return found ? OptionalInt.of(message.getInt(HEADER + 64)) : OptionalInt.empty();
+  }
+
+  void close() {
+    Descriptors.close(netlink);
+  }
+}

@@ -1,0 +1,58 @@
+package dev.convene.runtime.os;
+
+import dev.convene.runtime.job.JobObserver;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * This process's stdin, read on a thread of its own for ranks that cannot inherit it. Its flags are
+ * the caller's too, so it is never made non-blocking.
+ */
+public final class StdinReader {
+  private static final int PIECE = 256 << 10;
+  private static final int POLLFD_SIZE = 8;
+  private static final int REVENTS = 6;
+  private static final int BACKGROUND_MILLIS = 200;
+
+  private final JobObserver.Intake intake;
+  private final int bell = Libc.EVENTFD.must(0, Descriptors.O_CLOEXEC);
+  private final NativeMemory room = new NativeMemory(PIECE);
+
+  private StdinReader(JobObserver.Intake intake) {
+    this.intake = intake;
+  }
+
+  public static StdinReader start(JobObserver.Intake intake) {
+    StdinReader stdinReader = new StdinReader(intake);
+    Thread.ofPlatform().name("convene-stdin").daemon().start(stdinReader::run);
+    return stdinReader;
+  }
+
+  /** Reads no more. A thread that is left in a native wait would hold up the JVM's exit. */
+  public void stop() {
+    Libc.WRITE.call(bell, NativeMemory.scratch().putLong(0, 1).address(), Long.BYTES);
+  }
+
+  private void run() {
+    boolean wanted = true;
+    while (wanted && await(0, -1)) {
+      int count = Libc.READ.call(0, room.address(), room.size());
+      if (count == -Errno.EAGAIN || (count == -Errno.EIO && Libc.ISATTY.call(0) == 1)) {
+        // What was typed is for the shell, or for whatever else is in the foreground.
+        wanted = await(-1, BACKGROUND_MILLIS);
+      } else {
+        CompletableFuture<Boolean> taken = new CompletableFuture<>();
+        intake.offer(room.get(0, Math.max(count, 0)), taken::complete);
+        wanted = count > 0 && taken.join();
+      }
+    }
+  }
+
+  /** Waits for a descriptor or for the time to pass. Returns false if it was told to stop. */
+  private boolean await(int descriptor, int millis) {
+    NativeMemory list = NativeMemory.scratch().zero(2 * POLLFD_SIZE);
+    list.putInt(0, bell).putShort(4, EventLoop.READABLE);
+    list.putInt(POLLFD_SIZE, descriptor).putShort(POLLFD_SIZE + 4, EventLoop.READABLE);
+    Libc.POLL.call(list.address(), 2, millis);
+    return list.getShort(REVENTS) == 0;
+  }
+}

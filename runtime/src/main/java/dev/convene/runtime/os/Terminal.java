@@ -1,0 +1,116 @@
+package dev.convene.runtime.os;
+
+import dev.convene.runtime.job.Signal;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lends the controlling terminal to the rank that needs it. Ranks run in groups of their own, so
+ * Linux stops one that reads the terminal or changes its modes; that stop is taken as a request.
+ */
+public final class Terminal {
+  /**
+   * Polled, since the JVM starts a thread for each SIGCHLD, and {@code fg} sends no signal to a job
+   * that runs.
+   */
+  private static final Duration POLL = Duration.ofMillis(40);
+
+  private static final int P_ALL = 0;
+  private static final int WSTOPPED = 2;
+
+  /** What the terminal's keys and its lending bring about. */
+  public interface Events {
+    /** Ctrl-Z reached the rank that holds the terminal, and nobody else. */
+    void suspended();
+
+    /** A rank needs the terminal, but Convene is in the background. */
+    void unavailable(int rank);
+  }
+
+  private final EventLoop loop;
+  private final ProcessGroups groups;
+  private final int descriptor;
+  private final Events events;
+  private final int ownGroup = Libc.GETPGRP.must();
+  private final Set<ChildProcess> waiting = new LinkedHashSet<>();
+  private @Nullable ChildProcess holder;
+  private boolean told;
+
+  private Terminal(EventLoop loop, ProcessGroups groups, int descriptor, Events events) {
+    this.loop = loop;
+    this.groups = groups;
+    this.descriptor = descriptor;
+    this.events = events;
+  }
+
+  static Optional<Terminal> open(EventLoop loop, ProcessGroups groups, Events events) {
+    int descriptor = Descriptors.open("/dev/tty", Descriptors.O_RDWR | Descriptors.O_NONBLOCK, 0);
+    return descriptor < 0
+        ? Optional.empty()
+        : Optional.of(new Terminal(loop, groups, descriptor, events));
+  }
+
+  /** Starts to watch for ranks that need it. Call it on the loop. */
+  public void watch() {
+    loop.after(POLL, this::poll);
+  }
+
+  public boolean isLentTo(int rank) {
+    return holder != null && holder.rank() == rank;
+  }
+
+  /** Takes the terminal back, if a rank still has it. */
+  public void reclaim() {
+    if (isLent()) {
+      Libc.TCSETPGRP.call(descriptor, ownGroup);
+    }
+    holder = null;
+  }
+
+  private void poll() {
+    collectStops();
+    waiting.removeIf(child -> !child.groupAlive());
+    // One at a time, so that each gets into its read before the next takes the terminal over.
+    if (!waiting.isEmpty()) {
+      lend(waiting.iterator().next());
+    }
+    watch();
+  }
+
+  private void collectStops() {
+    while (true) {
+      NativeMemory info = NativeMemory.scratch().putInt(ProcessGroups.SI_PID, 0);
+      if (Libc.WAITID.call(P_ALL, 0, info.address(), WSTOPPED | ProcessGroups.WNOHANG) < 0
+          || info.getInt(ProcessGroups.SI_PID) == 0) {
+        return;
+      }
+      int signal = info.getInt(ProcessGroups.SI_STATUS);
+      Optional<ChildProcess> child = groups.find(info.getInt(ProcessGroups.SI_PID));
+      if (signal == Signal.TTIN.number() || signal == Signal.TTOU.number()) {
+        child.ifPresent(waiting::add);
+      } else if (signal == Signal.TSTP.number() && child.isPresent() && child.get() == holder) {
+        events.suspended();
+      }
+    }
+  }
+
+  private void lend(ChildProcess child) {
+    if (isLent() || Libc.TCGETPGRP.call(descriptor) == ownGroup) {
+      Libc.TCSETPGRP.call(descriptor, child.pid());
+      holder = child;
+      waiting.remove(child);
+      told = false;
+      child.signal(Signal.CONT);
+    } else if (!told) {
+      told = true;
+      events.unavailable(child.rank());
+    }
+  }
+
+  private boolean isLent() {
+    return holder != null && Libc.TCGETPGRP.call(descriptor) == holder.pid();
+  }
+}

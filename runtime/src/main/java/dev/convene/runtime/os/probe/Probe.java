@@ -1,0 +1,105 @@
+package dev.convene.runtime.os.probe;
+
+import dev.convene.runtime.core.inspect.InspectRequest;
+import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.inspect.StackFrame;
+import dev.convene.runtime.job.Signal;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.Consumer;
+import java.util.function.ObjIntConsumer;
+
+/** Fills in what only the machine knows of a host's ranks. */
+public final class Probe {
+  /** Enough to get a share of the CPUs from ranks that spin. */
+  private static final int AT_ONCE = 16;
+
+  private final ThreadFactory threads =
+      Thread.ofPlatform().name("convene-probe").daemon().factory();
+  private final ObjIntConsumer<Signal> kill;
+
+  /**
+   * The stacks that are being taken, by pid, which all who ask share. A process can have only one
+   * tracer, and a JVM that got a second SIGQUIT would print its threads.
+   */
+  private final Map<Integer, CompletableFuture<Inspection.Place>> underway =
+      new ConcurrentHashMap<>();
+
+  /** {@code kill} sends a signal to a process. */
+  public Probe(ObjIntConsumer<Signal> kill) {
+    this.kill = kill;
+  }
+
+  /** Returns at once, and calls {@code done} on another thread. */
+  public void examine(
+      List<Inspection.Rank> ranks, InspectRequest inspectRequest, Consumer<Inspection> done) {
+    threads.newThread(() -> done.accept(survey(ranks, inspectRequest))).start();
+  }
+
+  private Inspection survey(List<Inspection.Rank> given, InspectRequest inspectRequest) {
+    try {
+      boolean sampling = inspectRequest instanceof InspectRequest.Samples;
+      List<Inspection.Rank> ranks =
+          given.stream().map(rank -> rank.isAlive() ? observed(rank, sampling) : rank).toList();
+      return new Inspection(
+          inspectRequest instanceof InspectRequest.Stacks(Duration limit)
+              ? withStacks(ranks, System.nanoTime() + limit.toNanos())
+              : ranks,
+          sampling ? Map.of(ranks.getFirst().host(), ProcSamples.host()) : Map.of(),
+          List.of());
+    } catch (RuntimeException e) {
+      return new Inspection(given, Map.of(), List.of("cannot read /proc: " + e));
+    }
+  }
+
+  private static Inspection.Rank observed(Inspection.Rank rank, boolean sampling) {
+    int pid = ProcFiles.program(rank.pid());
+    Optional<ProcStat> stat = ProcStat.of(pid);
+    return rank.with(
+            pid,
+            stat.filter(ProcStat::isStopped).isPresent() ? Inspection.State.STOPPED : rank.state())
+        .sampled(
+            stat.filter(_ -> sampling)
+                .map(now -> ProcSamples.of(rank.host(), rank.rank(), pid, now)));
+  }
+
+  private List<Inspection.Rank> withStacks(List<Inspection.Rank> ranks, long deadline) {
+    NativeStacks natives = new NativeStacks(deadline, kill);
+    JvmStacks jvms = new JvmStacks(deadline, kill);
+    try (ExecutorService pool = Executors.newFixedThreadPool(AT_ONCE, threads)) {
+      List<CompletableFuture<Inspection.Rank>> placed =
+          ranks.stream()
+              .map(
+                  rank ->
+                      rank.isAlive()
+                          ? underway
+                              .computeIfAbsent(
+                                  rank.pid(),
+                                  pid ->
+                                      CompletableFuture.supplyAsync(
+                                          () -> place(pid, natives, jvms), pool))
+                              .whenComplete((_, _) -> underway.remove(rank.pid()))
+                              .thenApply(rank::at)
+                          : CompletableFuture.completedFuture(rank))
+              .toList();
+      return placed.stream().map(CompletableFuture::join).toList();
+    }
+  }
+
+  private static Inspection.Place place(int pid, NativeStacks natives, JvmStacks jvms) {
+    try {
+      return StackFrame.fold(
+          ProcFiles.hasMapped(pid, "/libjvm.so") ? jvms.of(pid) : natives.of(pid));
+    } catch (IOException e) {
+      return new Inspection.Place(ProcFiles.state(pid), List.of(), String.valueOf(e.getMessage()));
+    }
+  }
+}

@@ -1,0 +1,107 @@
+package dev.convene.runtime.os.probe;
+
+import dev.convene.buffer.bytes.RawText;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * What {@code /proc} tells. Whatever cannot be read, as of a process that has just gone, is empty
+ * or 0.
+ */
+public final class ProcFiles {
+  private static final int MAX_SEARCHED = 32;
+  private static final Pattern SHELL = Pattern.compile("(a|ba|da|k|z|c|tc|fi)?sh");
+
+  private ProcFiles() {}
+
+  /**
+   * The process that does a rank's work: under any wrappers, the first with a parallel library, or
+   * else the head of the pipeline that they wait for.
+   */
+  public static int program(int rank) {
+    List<Integer> family = new ArrayList<>(List.of(rank));
+    for (int next = 0; next < family.size() && next < MAX_SEARCHED; next++) {
+      family.addAll(children(family.get(next)));
+      if (family.size() > 1 && hasMapped(family.get(next), "/libmpi", "/libpmi", "/libjvm.so")) {
+        return family.get(next);
+      }
+    }
+    int pid = rank;
+    for (List<Integer> below = children(pid);
+        family.size() > 1 && !below.isEmpty() && isWrapper(pid);
+        below = children(pid)) {
+      pid = below.getFirst();
+    }
+    return pid;
+  }
+
+  private static List<Integer> children(int pid) {
+    return Stream.of(words(read(pid + "/task/" + pid + "/children")))
+        .map(Integer::valueOf)
+        .toList();
+  }
+
+  /** The most resident memory that a process has had since it began its program. */
+  public static long peakKilobytes(int pid) {
+    return number(read(pid + "/status"), "VmHWM");
+  }
+
+  /** The CPU time that a process has used so far. */
+  public static long cpuMicros(int pid) {
+    return ProcStat.of(pid).map(ProcStat::cpuMicros).orElse(0L);
+  }
+
+  static boolean hasMapped(int pid, String... names) {
+    String maps = read(pid + "/maps");
+    return Stream.of(names).anyMatch(maps::contains);
+  }
+
+  /** What Linux alone can say of where a process is, such as {@code sleeping in pipe_read}. */
+  static String state(int pid) {
+    String state = field(read(pid + "/status"), "State").replaceAll(".*\\(|\\)", "");
+    String channel = read(pid + "/wchan").strip();
+    return (state.isEmpty() ? "gone" : state)
+        + (channel.length() > 1 ? " in the kernel's " + channel : "");
+  }
+
+  /** The value of a {@code Name: value} line. */
+  static String field(String text, String name) {
+    int start = ("\n" + text).indexOf("\n" + name + ":");
+    return start < 0
+        ? ""
+        : text.substring(start + name.length() + 1, (text + "\n").indexOf('\n', start)).strip();
+  }
+
+  static String read(String path) {
+    try (InputStream in = new FileInputStream("/proc/" + path)) {
+      return RawText.decode(in.readAllBytes());
+    } catch (IOException goneOrNotOurs) {
+      return "";
+    }
+  }
+
+  /** One that does nothing but wait for its child. */
+  private static boolean isWrapper(int pid) {
+    String channel = read(pid + "/wchan");
+    return channel.startsWith("do_wait")
+        || channel.startsWith("kernel_wait")
+        || channel.contains("sigsuspend")
+        || SHELL.matcher(read(pid + "/comm").strip()).matches();
+  }
+
+  static long number(String text, String name) {
+    String value = field(text, name);
+    return value.isEmpty() ? 0 : Long.parseLong(value.substring(0, (value + " ").indexOf(' ')));
+  }
+
+  static String[] words(String text) {
+    return Stream.of(text.strip().split(" ", -1))
+        .filter(word -> !word.isEmpty())
+        .toArray(String[]::new);
+  }
+}

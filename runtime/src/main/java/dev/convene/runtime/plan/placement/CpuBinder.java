@@ -1,0 +1,332 @@
+package dev.convene.runtime.plan.placement;
+
+import dev.convene.runtime.job.Binding;
+import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Layout;
+import dev.convene.runtime.job.Level;
+import dev.convene.runtime.job.Mapping;
+import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.Ranking;
+import dev.convene.runtime.job.Seat;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Decides which CPUs each of a host's ranks runs on. Ranks go round the parts that the mapping
+ * names, each takes the next free cores of its part, and the binding widens or narrows that.
+ */
+public final class CpuBinder {
+  private final Layout layout;
+  private final String host;
+  private final Topology topology;
+  private final Binding binding;
+  private final Level unit;
+  private final List<CpuSet> units;
+  private final CpuSet usable;
+
+  private CpuBinder(Layout layout, Binding binding, String host, Topology topology)
+      throws JobException {
+    this.layout = layout;
+    this.host = host;
+    this.topology = topology;
+    this.binding = binding;
+    boolean byThread =
+        layout.mapping().cpusPerRank() == 0
+            && layout.cpus().isEmpty()
+            && binding instanceof Binding.ToParts to
+            && to.level() == Level.HWTHREAD;
+    unit = byThread ? Level.HWTHREAD : layout.unit();
+    units = pick(topology.parts(unit), layout.cpus(), unit, "");
+    usable = CpuSet.union(units);
+  }
+
+  /**
+   * The CPUs of each of the job's ranks on this host, in order. Those of an unbound rank are none.
+   */
+  public static List<CpuSet> deal(JobSpec spec, Placement placement, int host, Topology topology)
+      throws JobException {
+    return deal(spec, placement, host, topology, binding(spec, placement, host, new HashMap<>()));
+  }
+
+  /** The CPUs of every rank of a job whose hosts are all alike. */
+  public static List<CpuSet> dealAll(JobSpec spec, Placement placement, Topology topology)
+      throws JobException {
+    record Load(int ranks, Binding binding) {}
+    Map<Integer, Map<String, Binding>> bindings = new HashMap<>();
+    Map<Load, List<CpuSet>> known = new HashMap<>();
+    CpuSet[] all = new CpuSet[placement.size()];
+    for (int host = 0; host < placement.hostCount(); host++) {
+      Load load = new Load(placement.sizeOn(host), binding(spec, placement, host, bindings));
+      List<CpuSet> cpus = known.get(load);
+      if (cpus == null || !spec.layout().seats().isEmpty()) {
+        cpus = deal(spec, placement, host, topology, load.binding());
+        known.put(load, cpus);
+      }
+      for (int rank : placement.ranksOn(host)) {
+        all[rank] = cpus.get(placement.localRankOf(rank));
+      }
+    }
+    return List.of(all);
+  }
+
+  private static List<CpuSet> deal(
+      JobSpec spec, Placement placement, int host, Topology topology, Binding binding)
+      throws JobException {
+    CpuBinder dealer = new CpuBinder(spec.layout(), binding, placement.hostName(host), topology);
+    return spec.layout().seats().isEmpty()
+        ? dealer.deal(placement.sizeOn(host))
+        : dealer.seat(placement.ranksOn(host));
+  }
+
+  /** That of the host's entry, or else the job's. {@code byApp} remembers what the entries say. */
+  private static Binding binding(
+      JobSpec spec, Placement placement, int host, Map<Integer, Map<String, Binding>> byApp) {
+    int app = placement.appOf(placement.ranksOn(host)[0]);
+    Map<String, Binding> byHost = byApp.get(app);
+    if (byHost == null) {
+      byHost = new HashMap<>();
+      for (HostEntry entry : spec.apps().get(app).hosts()) {
+        if (entry.binding().isPresent()) {
+          byHost.put(entry.name(), entry.binding().get());
+        }
+      }
+      byApp.put(app, byHost);
+    }
+    return byHost.getOrDefault(placement.hostName(host), spec.layout().binding());
+  }
+
+  @SuppressWarnings("IfChainToSwitch") // Linking one takes milliseconds, and every job passes here.
+  private List<CpuSet> deal(int ranks) throws JobException {
+    Mapping mapping = layout.mapping();
+    Level mapped = mapping.level().orElse(Level.NODE);
+    if (binding instanceof Binding.Listed listed) {
+      return listed(listed.sets(), ranks);
+    } else if (binding instanceof Binding.ToParts to) {
+      return bind(
+          ranks, mapping.level().orElse(mapping.cpusPerRank() > 0 ? Level.NODE : to.level()), to);
+    } else if (binding instanceof Binding.Implied && mapping.cpusPerRank() > 0) {
+      return bind(ranks, mapped, new Binding.ToParts(unit, 1, true));
+    } else if (binding instanceof Binding.Implied
+        && mapped != Level.NODE
+        && ranks <= units.size()) {
+      // Ranks that outnumber the cores do better if Linux may move them.
+      return bind(ranks, mapped, new Binding.ToParts(mapped, mapping.width(), true));
+    }
+    return Collections.nCopies(ranks, layout.cpus().isEmpty() ? CpuSet.NONE : usable);
+  }
+
+  private List<CpuSet> bind(int ranks, Level mapped, Binding.ToParts to) throws JobException {
+    int cores = layout.mapping().cpusPerRank();
+    if (!to.mayShare() && (long) ranks * Math.max(1, cores) > units.size()) {
+      throw new JobException(
+          ranks
+              + " ranks would overload the "
+              + units.size()
+              + " "
+              + unit
+              + "s of "
+              + host
+              + ", which no-overload forbids");
+    }
+    // What a rank takes from its part: some cores, or several of the parts that it is bound to.
+    Level grain = cores == 0 && to.width() > 1 ? to.level() : unit;
+    int width = cores > 0 ? cores : to.width();
+    List<CpuSet> targets = groups(to.level(), 1);
+    List<CpuSet> bound = new ArrayList<>();
+    for (Part part :
+        width == 1 ? order(ranks, parts(mapped, grain), 1) : wide(ranks, mapped, grain, width)) {
+      CpuSet taken = part.take(width);
+      List<CpuSet> touched = new ArrayList<>(targets);
+      touched.removeIf(target -> !target.intersects(taken));
+      // Unless it asked for more, a rank gets one part, even where a core has several.
+      bound.add(cores > 0 || width > 1 ? CpuSet.union(touched) : touched.getFirst());
+    }
+    return bound;
+  }
+
+  /** The part of each rank, where each takes several grains. */
+  private List<Part> wide(int ranks, Level mapped, Level grain, int width) throws JobException {
+    Mapping mapping = layout.mapping();
+    // No core has room for a rank that takes several.
+    Level within = mapped.compareTo(grain) <= 0 && mapping.width() == 1 ? Level.NODE : mapped;
+    List<Part> parts = parts(within, grain);
+    if (mapping.cpusPerRank() == 0) {
+      return order(ranks, parts, width);
+    } else if (within == Level.NODE) {
+      // A rank's cores lie in one package, if there is room for all ranks that way.
+      List<Part> places = new ArrayList<>();
+      for (Part part : parts(Level.PACKAGE, grain)) {
+        places.addAll(Collections.nCopies(part.own.size() / width, part));
+      }
+      if (places.size() >= ranks) {
+        return places.subList(0, ranks);
+      }
+    }
+    parts.removeIf(part -> part.own.size() < width);
+    if (parts.isEmpty()) {
+      throw new JobException(
+          "a rank cannot have "
+              + width
+              + " "
+              + unit
+              + "s on "
+              + host
+              + ": "
+              + (within == Level.NODE
+                  ? "it has " + units.size() + " to give"
+                  : "no " + mapped + " has so many"));
+    }
+    return order(ranks, parts, width);
+  }
+
+  private List<Part> parts(Level level, Level grain) {
+    List<CpuSet> grains = groups(grain, 1);
+    List<Part> parts = new ArrayList<>();
+    for (CpuSet cpus : groups(level, layout.mapping().width())) {
+      parts.add(new Part(cpus, grains));
+    }
+    return parts;
+  }
+
+  /** The part of each rank. Full parts are passed over until all are full. */
+  private List<Part> order(int ranks, List<Part> parts, int width) {
+    int perPart = layout.mapping().perPart();
+    int[] room = new int[parts.size()];
+    List<Integer> order = new ArrayList<>();
+    while (order.size() < ranks) {
+      int before = order.size();
+      for (int part = 0; part < room.length && order.size() < ranks; part++) {
+        int share = Math.min(Math.max(1, perPart), Math.min(room[part], ranks - order.size()));
+        order.addAll(Collections.nCopies(share, part));
+        room[part] -= share;
+      }
+      if (order.size() == before) {
+        Arrays.setAll(
+            room, part -> perPart > 0 ? perPart : Math.max(1, parts.get(part).own.size() / width));
+      }
+    }
+    if (layout.ranking() == Ranking.FILL) {
+      Collections.sort(order);
+    } else if (perPart > 0
+        && layout.ranking() != Ranking.SLOT
+        && layout.ranking() != Ranking.NODE) {
+      order = interleaved(order, parts.size());
+    }
+    return order.stream().map(parts::get).toList();
+  }
+
+  private static List<Integer> interleaved(List<Integer> order, int parts) {
+    int[] left = new int[parts];
+    order.forEach(part -> left[part]++);
+    List<Integer> across = new ArrayList<>();
+    for (int part = 0; across.size() < order.size(); part = (part + 1) % parts) {
+      if (left[part]-- > 0) {
+        across.add(part);
+      }
+    }
+    return across;
+  }
+
+  /** The usable CPUs of a level's parts, so many neighbours at a time. */
+  private List<CpuSet> groups(Level level, int width) {
+    List<CpuSet> parts = level == unit ? units : topology.touching(level, usable);
+    List<CpuSet> groups = new ArrayList<>();
+    for (int first = 0; first < parts.size(); first += width) {
+      groups.add(
+          CpuSet.union(parts.subList(first, Math.min(parts.size(), first + width))).and(usable));
+    }
+    return groups;
+  }
+
+  private List<CpuSet> listed(List<CpuSet> given, int ranks) throws JobException {
+    List<CpuSet> sets =
+        given.isEmpty()
+            ? usable.toList().stream().map(cpu -> CpuSet.of(List.of(cpu))).toList()
+            : given;
+    List<CpuSet> bound = new ArrayList<>();
+    for (int rank = 0; rank < ranks; rank++) {
+      CpuSet cpus =
+          given.isEmpty() || rank < sets.size() ? sets.get(rank % sets.size()) : CpuSet.NONE;
+      if (!cpus.and(usable).equals(cpus)) {
+        throw new JobException(
+            "cannot bind to CPUs " + cpus + " on " + host + ", where the job may use " + usable);
+      }
+      bound.add(cpus);
+    }
+    return bound;
+  }
+
+  private List<CpuSet> seat(int[] ranks) throws JobException {
+    List<CpuSet> bound = new ArrayList<>();
+    for (int rank : ranks) {
+      String whose = " for rank " + rank;
+      List<CpuSet> cores = new ArrayList<>();
+      for (Seat.Spot spot : layout.seats().get(rank).spots()) {
+        CpuSet within =
+            spot.inPackage().isEmpty()
+                ? topology.all()
+                : pick(
+                        topology.parts(Level.PACKAGE),
+                        List.of(spot.inPackage().getAsInt()),
+                        Level.PACKAGE,
+                        whose)
+                    .getFirst();
+        cores.addAll(pick(topology.touching(unit, within), spot.cores(), unit, whose));
+      }
+      bound.add(binding instanceof Binding.Unbound ? CpuSet.NONE : CpuSet.union(cores));
+    }
+    return bound;
+  }
+
+  /** The parts with these indices, or all if none is given. */
+  private List<CpuSet> pick(List<CpuSet> parts, List<Integer> indices, Level level, String purpose)
+      throws JobException {
+    List<CpuSet> picked = new ArrayList<>();
+    for (int index : indices) {
+      if (index >= parts.size()) {
+        throw new JobException(
+            "there is no "
+                + level
+                + " "
+                + index
+                + purpose
+                + " on "
+                + host
+                + ": those that the job may use are counted from 0 to "
+                + (parts.size() - 1));
+      }
+      picked.add(parts.get(index));
+    }
+    return indices.isEmpty() ? parts : picked;
+  }
+
+  /** A part that hands out its grains in order, and starts over when they are all taken. */
+  private static final class Part {
+    private final List<CpuSet> own = new ArrayList<>();
+    private int next;
+
+    Part(CpuSet cpus, List<CpuSet> grains) {
+      for (CpuSet grain : grains) {
+        if (grain.intersects(cpus)) {
+          own.add(grain.and(cpus));
+        }
+      }
+    }
+
+    CpuSet take(int width) {
+      List<CpuSet> taken = new ArrayList<>();
+      while (taken.size() < Math.min(width, own.size())) {
+        taken.add(own.get(next));
+        next = (next + 1) % own.size();
+      }
+      return CpuSet.union(taken);
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package dev.convene.runtime.plan.placement;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.Level;
+import dev.convene.runtime.text.Ranges;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
+
+/**
+ * The CPUs that a Node may use, and how they belong together.
+ *
+ * @param parts those of each level, in the order that hwloc calls logical
+ * @param quota how many CPUs' worth of time it may use
+ */
+public record Topology(Map<Level, List<CpuSet>> parts, int quota) {
+  private static final List<Level> OUTSIDE_IN =
+      List.of(Level.PACKAGE, Level.NUMA, Level.L3CACHE, Level.L2CACHE, Level.CORE);
+
+  /**
+   * Puts a machine's parts in order, and cuts them down to the CPUs that are allowed. A CPU that
+   * has no core is one by itself, and a core with no L2 cache has its own; of a larger level that
+   * is not described, there is one.
+   */
+  public static Topology of(Map<Level, List<CpuSet>> described, CpuSet allowed, int quota) {
+    List<Integer> cpus = allowed.toList();
+    Map<Level, Map<Integer, CpuSet>> owners = new EnumMap<>(Level.class);
+    for (Level level : Level.values()) {
+      Map<Integer, CpuSet> owner = new HashMap<>();
+      for (CpuSet part : described.getOrDefault(level, List.of())) {
+        CpuSet usable = part.and(allowed);
+        usable.toList().forEach(cpu -> owner.putIfAbsent(cpu, usable));
+      }
+      for (int cpu : cpus) {
+        if (level == Level.HWTHREAD || level == Level.CORE) {
+          owner.putIfAbsent(cpu, CpuSet.of(List.of(cpu)));
+        } else {
+          owner.putIfAbsent(
+              cpu,
+              level == Level.L2CACHE ? requireNonNull(owners.get(Level.CORE)).get(cpu) : allowed);
+        }
+      }
+      owners.put(level, owner);
+    }
+    for (Level level : OUTSIDE_IN.reversed()) {
+      Map<Integer, CpuSet> owner = requireNonNull(owners.get(level));
+      // Comparator's own lambdas are serializable, which the start-up cache cannot hold.
+      cpus.sort(
+          (a, b) -> requireNonNull(owner.get(a)).first() - requireNonNull(owner.get(b)).first());
+    }
+    Map<Level, List<CpuSet>> parts = new EnumMap<>(Level.class);
+    owners.forEach(
+        (level, owner) -> {
+          Map<Integer, CpuSet> byFirst = new LinkedHashMap<>();
+          for (int cpu : cpus) {
+            CpuSet part = requireNonNull(owner.get(cpu));
+            byFirst.putIfAbsent(part.first(), part);
+          }
+          parts.put(level, List.copyOf(byFirst.values()));
+        });
+    return new Topology(parts, Math.min(quota, cpus.size()));
+  }
+
+  /** What is left without these CPUs, if anything is. */
+  public Optional<Topology> without(CpuSet cpus) {
+    if (cpus.isEmpty()) {
+      return Optional.of(this);
+    }
+    BitSet rest = all().bits();
+    rest.andNot(cpus.bits());
+    return rest.isEmpty() ? Optional.empty() : Optional.of(of(parts, new CpuSet(rest), quota));
+  }
+
+  public List<CpuSet> parts(Level level) {
+    return requireNonNull(parts.get(level));
+  }
+
+  public CpuSet all() {
+    return parts(Level.NODE).getFirst();
+  }
+
+  /** The parts of a level that have any of these CPUs. */
+  public List<CpuSet> touching(Level level, CpuSet cpus) {
+    List<CpuSet> touched = new ArrayList<>(parts(level));
+    touched.removeIf(part -> !part.intersects(cpus));
+    return touched;
+  }
+
+  /** Where these CPUs lie, in the form from which Open MPI learns what two ranks share. */
+  public String locality(CpuSet cpus) {
+    StringJoiner text = new StringJoiner(":");
+    text.add("SK" + indices(Level.PACKAGE, cpus)).add("L3" + indices(Level.L3CACHE, cpus));
+    text.add("L2" + indices(Level.L2CACHE, cpus));
+    // A core's threads share its first-level cache.
+    for (String name : List.of("L1", "CR")) {
+      text.add(name + indices(Level.CORE, cpus));
+    }
+    return text.add("HT" + indices(Level.HWTHREAD, cpus))
+        .add("NM" + indices(Level.NUMA, cpus))
+        .toString();
+  }
+
+  /** The logical numbers of the parts that have any of these CPUs, such as {@code 0-1}. */
+  public String indices(Level level, CpuSet cpus) {
+    BitSet indices = new BitSet();
+    for (int index = 0; index < parts(level).size(); index++) {
+      indices.set(index, parts(level).get(index).intersects(cpus));
+    }
+    return Ranges.spell(indices, Integer.MAX_VALUE);
+  }
+}
