@@ -73,7 +73,7 @@ public final class Figures {
     return time(
         "%,d ranks by %s, bound to cores".formatted(ranks, mapping),
         ranks,
-        () -> CpuBinder.dealAll(spec, HostMapper.deal(spec, sites), topology).size());
+        () -> CpuBinder.bindAll(spec, HostMapper.map(spec, sites), topology).size());
   }
 
   private static double time(String what, int wanted, Work work) throws JobException {

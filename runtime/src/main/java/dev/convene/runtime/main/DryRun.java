@@ -13,6 +13,7 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.os.Linux;
+import dev.convene.runtime.plan.hosts.NodeList;
 import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.placement.CpuBinder;
 import dev.convene.runtime.plan.placement.HostMapper;
@@ -60,12 +61,12 @@ public record DryRun(Placement placement, List<CpuSet> cpus, List<Map<String, St
     NodeList.of(cluster, platform.host().name())
         .workers()
         .forEach((node, entry) -> poolHosts.add(new PoolHost(entry, node, topology)));
-    Placement placement = HostMapper.deal(spec, poolHosts);
+    Placement placement = HostMapper.map(spec, poolHosts);
     Plugins plugins = Plugins.load(cluster.access().plugins());
     Message.Launch launch =
-        LaunchFactory.of(plugins, platform.random()).order(1, spec, placement, poolHosts.size());
+        LaunchFactory.of(plugins, platform.random()).create(1, spec, placement, poolHosts.size());
 
-    List<CpuSet> cpus = CpuBinder.dealAll(spec, placement, topology);
+    List<CpuSet> cpus = CpuBinder.bindAll(spec, placement, topology);
     NodeConfig config =
         new NodeConfig(new Tree(1, 1), Tree.ROOT, Map.of(), cluster.access().iface(), plugins);
     List<Map<String, String>> variables = new ArrayList<>();

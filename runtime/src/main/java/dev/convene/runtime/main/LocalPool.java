@@ -29,6 +29,7 @@ import dev.convene.runtime.launch.starter.StarterContext;
 import dev.convene.runtime.os.EventLoop;
 import dev.convene.runtime.os.Linux;
 import dev.convene.runtime.os.SystemException;
+import dev.convene.runtime.plan.hosts.NodeList;
 import dev.convene.runtime.plan.hosts.Tree;
 import java.time.Duration;
 import java.util.HashSet;
@@ -148,7 +149,7 @@ public final class LocalPool implements Venue {
 
   @Override
   public CompletableFuture<Inspection> survey(int job, InspectRequest inspectRequest) {
-    return ask(answer -> head.onlookers(job).send(inspectRequest, answer::complete));
+    return ask(answer -> head.inspector(job).send(inspectRequest, answer::complete));
   }
 
   @Override
@@ -156,7 +157,7 @@ public final class LocalPool implements Venue {
     return ask(
         answer -> {
           if (ranks.isPresent()) {
-            head.onlookers(job).signal(signal, ranks.get());
+            head.inspector(job).signal(signal, ranks.get());
           } else {
             head.family(job).cancel(new Failure.Cancelled(signal), signal);
           }
@@ -168,7 +169,7 @@ public final class LocalPool implements Venue {
   public Job follow(int job, JobObserver observer) {
     CompletableFuture<JobResult> result = new CompletableFuture<>();
     CompletableFuture<Runnable> leave =
-        ask(answer -> answer.complete(head.onlookers(job).follow(observer, result::complete)));
+        ask(answer -> answer.complete(head.inspector(job).follow(observer, result::complete)));
     var _ =
         leave.whenComplete(
             (way, error) ->

@@ -130,7 +130,7 @@ public final class NodeMain {
       leaving = true;
       // Both at once, so that the grace is not waited out again at each level of the tree.
       Countdown both = new Countdown(2, loop::stop);
-      node.orphan(both::tick);
+      node.parentLost(both::tick);
       childNodes.close(both::tick);
     }
   }

@@ -135,7 +135,7 @@ final class SimCluster {
 
     /** As a real Node's process does: it ends its ranks, and closes the links to its children. */
     private void orphan() {
-      node.orphan(() -> {});
+      node.parentLost(() -> {});
       for (int grandchild : tree.children(child)) {
         Cable next = cables.get(grandchild);
         next.broken = true;
@@ -151,8 +151,8 @@ final class SimCluster {
         Message copy = transmit(message);
         boolean fence =
             message instanceof Message.Routed routed
-                && (routed.exchangeMessage() instanceof ExchangeMessage.Arrive
-                    || routed.exchangeMessage() instanceof ExchangeMessage.Release);
+                && (routed.body() instanceof ExchangeMessage.Arrive
+                    || routed.body() instanceof ExchangeMessage.Release);
         int round = fence ? fenceRounds.getOrDefault(from, 0) + 1 : 0;
         traffic.fenceRound(round);
         wire.accept(
@@ -174,7 +174,7 @@ final class SimCluster {
       // What goes to every host is weighed once.
       Object shared =
           message instanceof Message.Routed routed
-                  && routed.exchangeMessage() instanceof ExchangeMessage.Release release
+                  && routed.body() instanceof ExchangeMessage.Release release
               ? release.data()
               : message;
       traffic.count(

@@ -17,7 +17,7 @@ public final class Traffic {
     messages++;
     bytes += size;
     atRoot += tree.parent(child) == Tree.ROOT ? 1 : 0;
-    Object kind = message instanceof Message.Routed routed ? routed.exchangeMessage() : message;
+    Object kind = message instanceof Message.Routed routed ? routed.body() : message;
     kinds.merge(kind.getClass().getSimpleName(), 1, Integer::sum);
   }
 

@@ -17,7 +17,7 @@ import java.util.function.Consumer;
 final class Events {
   private static final int MAX_KEPT = 1024;
 
-  private record Kept(long serial, Message.DeliverEvent telling) {}
+  private record Kept(long serial, Message.DeliverEvent delivery) {}
 
   private final Namespace job;
   private final Deque<Kept> kept = new ArrayDeque<>();
@@ -28,15 +28,17 @@ final class Events {
     this.job = job;
   }
 
-  void tell(Message.DeliverEvent telling) {
-    Kept event = new Kept(++serial, telling);
-    if (telling.kept() && job.quota().take(weight(event))) {
+  void deliver(Message.DeliverEvent delivery) {
+    Kept event = new Kept(++serial, delivery);
+    if (delivery.kept() && job.quota().take(weight(event))) {
       kept.add(event);
     }
     if (kept.size() > MAX_KEPT) {
       Kept oldest = kept.remove();
       job.quota().take(-weight(oldest));
-      subscriptions.values().forEach(subscription -> subscription.told.remove(oldest.serial()));
+      subscriptions
+          .values()
+          .forEach(subscription -> subscription.delivered.remove(oldest.serial()));
     }
     subscriptions.forEach((session, subscription) -> subscription.offer(session, event));
   }
@@ -64,13 +66,13 @@ final class Events {
 
   private static long weight(Kept event) {
     return Quota.weight(
-        new Value.Array(DataType.INFO, List.copyOf(event.telling().event().details())));
+        new Value.Array(DataType.INFO, List.copyOf(event.delivery().event().details())));
   }
 
   private final class Subscription {
     private final Consumer<Event> receiver;
     private final Set<Integer> codes = new HashSet<>();
-    private final Set<Long> told = new HashSet<>();
+    private final Set<Long> delivered = new HashSet<>();
     private boolean all;
 
     Subscription(Consumer<Event> receiver) {
@@ -78,13 +80,13 @@ final class Events {
     }
 
     void offer(Session session, Kept offered) {
-      Event event = offered.telling().event();
+      Event event = offered.delivery().event();
       boolean meant =
-          offered.telling().ranks().contains(session.rank())
+          offered.delivery().ranks().contains(session.rank())
               && !event.source().equals(session.proc());
-      if (meant && (all || codes.contains(event.code())) && !told.contains(offered.serial())) {
+      if (meant && (all || codes.contains(event.code())) && !delivered.contains(offered.serial())) {
         if (!kept.isEmpty() && kept.getLast().serial() >= offered.serial()) {
-          told.add(offered.serial());
+          delivered.add(offered.serial());
         }
         receiver.accept(event);
       }

@@ -18,7 +18,7 @@ public final class Exchange {
   private final Fences fences = new Fences(this);
   private final StalledFences stalledFences = new StalledFences(this);
   private final Map<String, Namespace> jobs = new HashMap<>();
-  private final Map<Integer, RankState> tickets = new HashMap<>();
+  private final Map<Integer, RankState> byPmiId = new HashMap<>();
 
   public Exchange(Clock clock, LongSupplier random, Router router) {
     this.router = router;
@@ -42,8 +42,8 @@ public final class Exchange {
   }
 
   /** Takes a note from another Node. One about a job that has closed crossed its end on the way. */
-  public void receive(int from, ExchangeMessage exchangeMessage) {
-    switch (exchangeMessage) {
+  public void receive(int from, ExchangeMessage message) {
+    switch (message) {
       case ExchangeMessage.Arrive arrival -> fences.arrive(from, arrival);
       case ExchangeMessage.Release release ->
           fences.oldest(release.participants()).ifPresent(fence -> fence.release(release.data()));
@@ -52,27 +52,27 @@ public final class Exchange {
       case ExchangeMessage.Absent absent -> stalledFences.add(from, absent);
       case ExchangeMessage.Fetch fetch ->
           job(fetch.job())
-              .filter(job -> job.roster().isHere(fetch.rank()))
-              .ifPresent(job -> job.member(fetch.rank()).serve(from, fetch.known()));
+              .filter(job -> job.onHost().isHere(fetch.rank()))
+              .ifPresent(job -> job.rankState(fetch.rank()).serve(from, fetch.known()));
       case ExchangeMessage.Values values ->
           job(values.job())
-              .ifPresent(job -> job.mirror().received(values.rank(), values.snapshot()));
+              .ifPresent(job -> job.remoteRanks().received(values.rank(), values.snapshot()));
     }
   }
 
   /** The rank with this name, if it was launched here and has not ended. */
-  public Optional<RankState> member(Proc proc) {
+  public Optional<RankState> runningRank(Proc proc) {
     return job(proc.job()).flatMap(job -> job.running(proc.rank()));
   }
 
   /** The rank that was given this ticket, if it has not ended. */
-  public Optional<RankState> member(int ticket) {
-    return Optional.ofNullable(tickets.get(ticket));
+  public Optional<RankState> runningRank(int pmiId) {
+    return Optional.ofNullable(byPmiId.get(pmiId));
   }
 
   /** How many ranks are running. */
-  public int population() {
-    return tickets.size();
+  public int runningRanks() {
+    return byPmiId.size();
   }
 
   Optional<Namespace> job(String name) {
@@ -80,17 +80,17 @@ public final class Exchange {
   }
 
   /** A PMI client shows nothing but a positive C int, so it is one that cannot be guessed. */
-  int issueTicket(RankState rankState) {
+  int issuePmiId(RankState rankState) {
     while (true) {
-      int ticket = (int) random.getAsLong() & Integer.MAX_VALUE;
-      if (ticket != 0 && tickets.putIfAbsent(ticket, rankState) == null) {
-        return ticket;
+      int pmiId = (int) random.getAsLong() & Integer.MAX_VALUE;
+      if (pmiId != 0 && byPmiId.putIfAbsent(pmiId, rankState) == null) {
+        return pmiId;
       }
     }
   }
 
-  void revokeTicket(int ticket) {
-    tickets.remove(ticket);
+  void revokePmiId(int pmiId) {
+    byPmiId.remove(pmiId);
   }
 
   void forget(Namespace job) {
@@ -99,7 +99,7 @@ public final class Exchange {
     jobs.remove(job.name());
   }
 
-  Router post() {
+  Router router() {
     return router;
   }
 
@@ -107,7 +107,7 @@ public final class Exchange {
     return fences;
   }
 
-  StalledFences census() {
+  StalledFences stalledFences() {
     return stalledFences;
   }
 

@@ -27,7 +27,7 @@ final class Fence {
   private final Exchange exchange;
   private final Router router;
   private final ExchangeMessage.Participants participants;
-  private final List<Share> shares = new ArrayList<>();
+  private final List<Part> parts = new ArrayList<>();
   private final Set<Integer> awaitedChildren = new HashSet<>();
   private final List<Integer> arrivedChildren = new ArrayList<>();
   private final Map<Wait, Consumer<Session.FenceResult>> answers = new LinkedHashMap<>();
@@ -36,7 +36,7 @@ final class Fence {
   /**
    * Ranks whose time ran out after the parent was told. If they come again, they are in already.
    */
-  private final Set<RankState> vacated = new HashSet<>();
+  private final Set<RankState> timedOut = new HashSet<>();
 
   private Clock.Timer stall = Clock.Timer.NONE;
   private int top = -1;
@@ -45,15 +45,15 @@ final class Fence {
 
   Fence(Exchange exchange, ExchangeMessage.Participants participants) {
     this.exchange = exchange;
-    this.router = exchange.post();
+    this.router = exchange.router();
     this.participants = participants;
     participants
         .ranks()
-        .forEach((name, ranks) -> shares.add(new Share(exchange.job(name).orElseThrow(), ranks)));
+        .forEach((name, ranks) -> parts.add(new Part(exchange.job(name).orElseThrow(), ranks)));
   }
 
   boolean expects(Session session) {
-    return complete ? vacated.contains(session.member()) : isMissing(session.member());
+    return complete ? timedOut.contains(session.rankState()) : isMissing(session.rankState());
   }
 
   boolean expects(int child) {
@@ -61,7 +61,7 @@ final class Fence {
   }
 
   boolean isMissing(RankState rankState) {
-    return share(rankState.job()).missing.get(rankState.rank());
+    return partOf(rankState.job()).missing.get(rankState.rank());
   }
 
   void enter(Session session, Session.FenceOptions options, Consumer<Session.FenceResult> answer) {
@@ -76,10 +76,10 @@ final class Fence {
                 ? "in a fence"
                 : "in a fence, to " + RawText.printable(participants.purpose()));
     answers.put(wait, answer);
-    options.limit().ifPresent(time -> wait.after(time, () -> withdraw(session.member(), wait)));
+    options.limit().ifPresent(time -> wait.after(time, () -> withdraw(session.rankState(), wait)));
     collect |= options.collect();
-    vacated.remove(session.member());
-    share(session.job()).missing.clear(session.rank());
+    timedOut.remove(session.rankState());
+    partOf(session.job()).missing.clear(session.rank());
     advance();
   }
 
@@ -87,7 +87,7 @@ final class Fence {
     awaitedChildren.remove(child);
     arrivedChildren.add(child);
     payload.add(data);
-    shares.forEach(share -> share.arrive(child));
+    parts.forEach(part -> part.arrive(child));
     advance();
   }
 
@@ -96,17 +96,17 @@ final class Fence {
       return;
     }
     boolean broken = false;
-    for (Share share : shares) {
-      if (share.missing.intersects(share.job.endedRanks())
-          && shares.size() == 1
-          && !share.job.keepsGoing()) {
+    for (Part part : parts) {
+      if (part.missing.intersects(part.job.endedRanks())
+          && parts.size() == 1
+          && !part.job.keepsGoing()) {
         // Nobody is answered: the job is about to be stopped, and errors would bury the cause.
-        share.reportDeserter();
+        part.reportEndedRank();
         return;
-      } else if (share.awaitsTheLiving()) {
+      } else if (part.awaitsRunningRank()) {
         return;
       }
-      broken |= !share.missing.isEmpty();
+      broken |= !part.missing.isEmpty();
     }
     complete = true;
     ExchangeMessage.FenceData data = pack(broken);
@@ -121,13 +121,13 @@ final class Fence {
   void release(ExchangeMessage.FenceData data) {
     arrivedChildren.forEach(
         child -> router.send(child, new ExchangeMessage.Release(participants, data)));
-    Namespace job = shares.getFirst().job;
-    if (!job.members().isEmpty()) {
-      job.mirror().collect(data.values());
-      job.jobBoard().merge(data.board());
+    Namespace job = parts.getFirst().job;
+    if (!job.rankStates().isEmpty()) {
+      job.remoteRanks().collect(data.values());
+      job.jobKvs().merge(data.kvs());
     }
     if (top == router.self() && data.status().code() == Status.OUT_OF_RESOURCE.code()) {
-      job.supervisor().notice(FencePayload.REFUSAL);
+      job.reporter().notice(FencePayload.REFUSAL);
     }
     end(new Session.FenceResult(data.status(), data.number()));
   }
@@ -138,27 +138,27 @@ final class Fence {
   }
 
   private ExchangeMessage.FenceData pack(boolean broken) {
-    Share share = shares.getFirst();
-    if (shares.size() == 1 && share.spansHosts) {
-      payload.addLocal(share.job, share.ranks, collect);
+    Part part = parts.getFirst();
+    if (parts.size() == 1 && part.spansHosts) {
+      payload.addLocal(part.job, part.ranks, collect);
     }
-    return payload.seal(broken, exchange.fences().newNumber());
+    return payload.toData(broken, exchange.fences().newNumber());
   }
 
   private void end(Session.FenceResult result) {
     complete = true;
     stall.cancel();
     exchange.fences().remove(participants, this);
-    exchange.census().forget(participants);
+    exchange.stalledFences().forget(participants);
     answers.forEach((wait, answer) -> wait.answer(() -> answer.accept(result)));
   }
 
   private void withdraw(RankState rankState, Wait wait) {
     Consumer<Session.FenceResult> answer = requireNonNull(answers.remove(wait));
     if (complete) {
-      vacated.add(rankState);
+      timedOut.add(rankState);
     } else {
-      share(rankState.job()).missing.set(rankState.rank());
+      partOf(rankState.job()).missing.set(rankState.rank());
     }
     if (answers.isEmpty()) {
       stall.cancel();
@@ -169,24 +169,24 @@ final class Fence {
     wait.answer(() -> answer.accept(Session.FenceResult.of(Status.TIMEOUT)));
   }
 
-  private Share share(Namespace job) {
-    for (Share share : shares) {
-      if (share.job == job) {
-        return share;
+  private Part partOf(Namespace job) {
+    for (Part part : parts) {
+      if (part.job == job) {
+        return part;
       }
     }
     throw new IllegalArgumentException(job.name() + " is not in this fence");
   }
 
   /** One job's part in the fence. */
-  private final class Share {
+  private final class Part {
     private final Namespace job;
     private final RankSet ranks;
     private final BitSet below = new BitSet();
     private final BitSet missing;
     private final boolean spansHosts;
 
-    Share(Namespace job, RankSet ranks) {
+    Part(Namespace job, RankSet ranks) {
       this.job = job;
       this.ranks = ranks;
       BitSet hosts = job.placement().hostsOf(ranks);
@@ -212,7 +212,7 @@ final class Fence {
       }
     }
 
-    boolean awaitsTheLiving() {
+    boolean awaitsRunningRank() {
       int rank = missing.length() - 1;
       while (rank >= 0 && job.endedRanks().get(rank)) {
         rank = missing.previousSetBit(rank - 1);
@@ -220,11 +220,11 @@ final class Fence {
       return rank >= 0;
     }
 
-    void reportDeserter() {
+    void reportEndedRank() {
       BitSet present = (BitSet) below.clone();
       present.andNot(missing);
-      int deserter = missing.stream().filter(job.endedRanks()::get).findFirst().orElseThrow();
-      job.supervisor().failed(job.desertion(deserter, RankSet.of(present)));
+      int ended = missing.stream().filter(job.endedRanks()::get).findFirst().orElseThrow();
+      job.reporter().failed(job.endedWhileAwaited(ended, RankSet.of(present)));
     }
   }
 }

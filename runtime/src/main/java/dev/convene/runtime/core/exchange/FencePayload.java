@@ -14,7 +14,7 @@ final class FencePayload {
       "a fence failed, since it may carry " + (LIMIT >> 20) + " MiB between hosts at most";
 
   private final Map<Integer, ExchangeMessage.Snapshot> values = new HashMap<>();
-  private final Map<String, String> board = new HashMap<>();
+  private final Map<String, String> kvs = new HashMap<>();
   private Status status = Status.SUCCESS;
   private long weight;
 
@@ -23,7 +23,7 @@ final class FencePayload {
     weight += data.weight();
     if (weight <= LIMIT) {
       values.putAll(data.values());
-      board.putAll(data.board());
+      kvs.putAll(data.kvs());
     }
   }
 
@@ -31,29 +31,29 @@ final class FencePayload {
    * Adds what this host's ranks have that the others lack, and any news of what those have cached.
    */
   void addLocal(Namespace job, RankSet ranks, boolean collect) {
-    boolean reachesAll = ranks.equals(job.everyone());
-    for (RankState rankState : job.members()) {
-      if (ranks.contains(rankState.rank()) && rankState.hasNews(collect)) {
-        ExchangeMessage.Snapshot snapshot = rankState.share(reachesAll);
+    boolean reachesAll = ranks.equals(job.allRanks());
+    for (RankState rankState : job.rankStates()) {
+      if (ranks.contains(rankState.rank()) && rankState.needsSending(collect)) {
+        ExchangeMessage.Snapshot snapshot = rankState.snapshot(reachesAll);
         values.put(rankState.rank(), snapshot);
         weight += Quota.growth(Map.of(), snapshot.values());
       }
     }
     if (reachesAll) {
-      job.jobBoard()
+      job.jobKvs()
           .takeFresh()
           .forEach(
               (key, value) -> {
-                board.put(key, value);
+                kvs.put(key, value);
                 weight += Quota.weight(key) + Quota.weight(value);
               });
     }
   }
 
-  ExchangeMessage.FenceData seal(boolean broken, long number) {
+  ExchangeMessage.FenceData toData(boolean broken, long number) {
     return weight > LIMIT
         ? new ExchangeMessage.FenceData(Status.OUT_OF_RESOURCE, Map.of(), Map.of(), 0, number)
         : new ExchangeMessage.FenceData(
-            broken ? Status.UNREACHABLE : status, values, board, weight, number);
+            broken ? Status.UNREACHABLE : status, values, kvs, weight, number);
   }
 }

@@ -40,7 +40,8 @@ final class Fences {
       List<Proc> procs,
       Session.FenceOptions options,
       Consumer<Session.FenceResult> answer) {
-    ExchangeMessage.Participants participants = party(session.job(), options.purpose(), procs);
+    ExchangeMessage.Participants participants =
+        participants(session.job(), options.purpose(), procs);
     if (participants == null) {
       answer.accept(Session.FenceResult.of(Status.NOT_FOUND));
     } else if (!participants
@@ -77,7 +78,7 @@ final class Fences {
 
   /** Each Node counts in steps of the pool's size, from its own number. */
   long newNumber() {
-    return ++completed * exchange.post().tree().size() + exchange.post().self();
+    return ++completed * exchange.router().tree().size() + exchange.router().self();
   }
 
   void remove(ExchangeMessage.Participants participants, Fence fence) {
@@ -108,7 +109,7 @@ final class Fences {
   }
 
   /** The ranks that these names stand for, or null if one names nobody. */
-  private ExchangeMessage.@Nullable Participants party(
+  private ExchangeMessage.@Nullable Participants participants(
       Namespace own, String purpose, List<Proc> procs) {
     Map<String, RankSet> whole = new HashMap<>();
     Map<String, BitSet> parts = new HashMap<>();
@@ -120,11 +121,11 @@ final class Fences {
               || THIS_HOST.contains(proc.rank()))) {
         return null;
       } else if (proc.rank() == Proc.ALL) {
-        whole.put(job.name(), job.everyone());
+        whole.put(job.name(), job.allRanks());
       } else {
         BitSet ranks = parts.computeIfAbsent(job.name(), name -> new BitSet());
         for (int rank :
-            job.has(proc.rank()) ? new int[] {proc.rank()} : job.roster().localRanks()) {
+            job.has(proc.rank()) ? new int[] {proc.rank()} : job.onHost().localRanks()) {
           ranks.set(rank);
         }
       }

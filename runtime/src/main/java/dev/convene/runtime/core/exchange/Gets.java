@@ -47,7 +47,7 @@ final class Gets {
       Consumer<Session.GetResult> answer) {
     boolean mayWait = limit.isEmpty() || !limit.get().isZero();
     if (Keys.isReserved(key) || owner.rank() == Proc.ALL) {
-      answer.accept(fact(owner, key));
+      answer.accept(reservedKey(owner, key));
     } else if (owner.rank() != Proc.ANY && !job.has(owner.rank())) {
       answer.accept(Session.GetResult.nothing(Status.NOT_FOUND, owner));
     } else if (!mayWait || isSettled(asker, owner, key)) {
@@ -59,9 +59,9 @@ final class Gets {
 
   /** Answers with what the owner has committed by now, wherever it is. */
   void refresh(Session asker, Proc owner, Consumer<Session.GetResult> answer) {
-    if (isDistant(owner.rank())) {
-      new Get(asker, owner, "", answer).takesAnyNews = true;
-      job.mirror().refresh(owner.rank());
+    if (isRemote(owner.rank())) {
+      new Get(asker, owner, "", answer).isRefresh = true;
+      job.remoteRanks().refresh(owner.rank());
     } else {
       ask(asker, owner, "", Optional.of(Duration.ZERO), answer);
     }
@@ -79,13 +79,13 @@ final class Gets {
   }
 
   /** Another host has just said how a rank stands. */
-  void heardOf(int rank) {
+  void snapshotArrived(int rank) {
     settle(rank);
     for (Get get : heldFor(rank)) {
-      if (get.takesAnyNews || (get.probed && job.owner(rank).seemsDone())) {
+      if (get.isRefresh || (get.probed && job.valuesOf(rank).seemsDone())) {
         get.answer();
       } else {
-        job.mirror().await(rank);
+        job.remoteRanks().await(rank);
       }
     }
   }
@@ -99,54 +99,56 @@ final class Gets {
     return List.copyOf(held.getOrDefault(owner, Set.of()));
   }
 
-  private boolean isDistant(int rank) {
-    return job.has(rank) && !job.roster().isHere(rank);
+  private boolean isRemote(int rank) {
+    return job.has(rank) && !job.onHost().isHere(rank);
   }
 
   /** Standard keys are the launcher's to give, so there is nobody to wait for. */
-  private Session.GetResult fact(Proc owner, String key) {
-    Map<String, Value> facts =
-        job.has(owner.rank()) ? job.facts().ofRank(owner.rank()) : job.facts().ofJob();
-    if (job.has(owner.rank()) && job.owner(owner.rank()).hasCommitted(key)) {
+  private Session.GetResult reservedKey(Proc owner, String key) {
+    Map<String, Value> keys =
+        job.has(owner.rank())
+            ? job.reservedKeys().ofRank(owner.rank())
+            : job.reservedKeys().ofJob();
+    if (job.has(owner.rank()) && job.valuesOf(owner.rank()).hasCommitted(key)) {
       return values(owner, key);
     }
     boolean exists = job.has(owner.rank()) || owner.rank() == Proc.ALL || owner.rank() == Proc.ANY;
-    return exists && (key.isEmpty() || facts.containsKey(key))
+    return exists && (key.isEmpty() || keys.containsKey(key))
         ? new Session.GetResult(
-            Status.SUCCESS, job.has(owner.rank()) ? owner : Proc.all(owner.job()), facts)
+            Status.SUCCESS, job.has(owner.rank()) ? owner : Proc.all(owner.job()), keys)
         : Session.GetResult.nothing(Status.NOT_FOUND, owner);
   }
 
   private boolean isSettled(Session asker, Proc owner, String key) {
-    return candidates(owner).anyMatch(rank -> job.owner(rank).hasCommitted(key))
-        || others(asker, owner).allMatch(rank -> job.owner(rank).hasEnded());
+    return candidates(owner).anyMatch(rank -> job.valuesOf(rank).hasCommitted(key))
+        || others(asker, owner).allMatch(rank -> job.valuesOf(rank).hasEnded());
   }
 
   // libpmix merges its gets of one rank and fails them all together, so a miss is still a success.
   private Session.GetResult values(Proc owner, String key) {
     OptionalInt found =
         candidates(owner)
-            .filter(rank -> job.owner(rank).hasCommitted(owner.rank() == Proc.ANY ? key : ""))
+            .filter(rank -> job.valuesOf(rank).hasCommitted(owner.rank() == Proc.ANY ? key : ""))
             .findFirst();
     return found.isPresent()
         ? new Session.GetResult(
             Status.SUCCESS,
             new Proc(owner.job(), found.getAsInt()),
-            job.owner(found.getAsInt()).visible())
+            job.valuesOf(found.getAsInt()).visible())
         : Session.GetResult.nothing(Status.NOT_FOUND, owner);
   }
 
   /** No other host is searched for a key of any rank: a fence must have collected it. */
   private IntStream candidates(Proc owner) {
     return owner.rank() == Proc.ANY
-        ? IntStream.concat(Arrays.stream(job.roster().localRanks()), job.mirror().known())
+        ? IntStream.concat(Arrays.stream(job.onHost().localRanks()), job.remoteRanks().known())
         : IntStream.of(owner.rank());
   }
 
   /** Those whom the asker can wait for, which never includes itself. */
   private IntStream others(Session asker, Proc owner) {
     return (owner.rank() == Proc.ANY
-            ? Arrays.stream(job.roster().localRanks())
+            ? Arrays.stream(job.onHost().localRanks())
             : IntStream.of(owner.rank()))
         .filter(rank -> job != asker.job() || rank != asker.rank());
   }
@@ -157,9 +159,9 @@ final class Gets {
     private final String key;
     private final Consumer<Session.GetResult> answer;
     private final Wait wait;
-    private final Set<Get> siblings;
+    private final Set<Get> sameOwner;
     private Clock.Timer probe = Clock.Timer.NONE;
-    private boolean takesAnyNews;
+    private boolean isRefresh;
     private boolean probed;
     private boolean reported;
 
@@ -176,8 +178,8 @@ final class Gets {
                       + (owner.rank() == Proc.ANY ? "any rank" : "rank " + owner.rank())
                       + " to commit "
                       + (key.isEmpty() ? "its values" : RawText.quoted(key)));
-      siblings = held.computeIfAbsent(owner.rank(), rank -> new LinkedHashSet<>());
-      wait.list(this, siblings);
+      sameOwner = held.computeIfAbsent(owner.rank(), rank -> new LinkedHashSet<>());
+      wait.list(this, sameOwner);
     }
 
     void hold(Optional<Duration> limit) {
@@ -187,8 +189,8 @@ final class Gets {
       } else {
         probe = job.waits().clock().after(PROBE, this::probe);
       }
-      if (isDistant(owner.rank())) {
-        job.mirror().await(owner.rank());
+      if (isRemote(owner.rank())) {
+        job.remoteRanks().await(owner.rank());
       }
     }
 
@@ -202,18 +204,18 @@ final class Gets {
     }
 
     private void probe() {
-      if (!siblings.contains(this)) {
+      if (!sameOwner.contains(this)) {
         return;
       }
       probed = true;
       probe = job.waits().clock().after(PROBE, this::probe);
-      if (isDistant(owner.rank())) {
+      if (isRemote(owner.rank())) {
         // The first of those that wait asks for them all.
-        if (siblings.stream().filter(get -> get.probed).findFirst().orElseThrow() == this) {
-          job.mirror().refresh(owner.rank());
+        if (sameOwner.stream().filter(get -> get.probed).findFirst().orElseThrow() == this) {
+          job.remoteRanks().refresh(owner.rank());
         }
       } else if (others(asker, owner)
-          .mapToObj(job::owner)
+          .mapToObj(job::valuesOf)
           .allMatch(other -> other.hasEnded() || other.seemsDone())) {
         answer();
       }
@@ -224,13 +226,13 @@ final class Gets {
         return;
       }
       BitSet waiting = new BitSet();
-      for (Get sibling : siblings) {
-        sibling.reported = true;
-        waiting.set(sibling.asker.rank());
+      for (Get get : sameOwner) {
+        get.reported = true;
+        waiting.set(get.asker.rank());
       }
       RankSet awaited =
-          RankSet.of(others(asker, owner).filter(rank -> !job.owner(rank).hasEnded()));
-      RankSet absent = RankSet.of(awaited.stream().filter(rank -> !job.owner(rank).hasJoined()));
+          RankSet.of(others(asker, owner).filter(rank -> !job.valuesOf(rank).hasEnded()));
+      RankSet absent = RankSet.of(awaited.stream().filter(rank -> !job.valuesOf(rank).hasJoined()));
       asker
           .job()
           .waits()

@@ -11,40 +11,40 @@ import java.util.List;
 final class InitBarrier {
   private final Namespace job;
   private final List<Wait> waits = new ArrayList<>();
-  private int present;
+  private int joined;
 
   InitBarrier(Namespace job) {
     this.job = job;
   }
 
-  void attend(Session session) {
-    if (present < job.members().size() && !session.isWaiting()) {
+  void enter(Session session) {
+    if (joined < job.rankStates().size() && !session.isWaiting()) {
       Wait wait = job.waits().start(session, "for the ranks of its host to join");
       wait.list(wait, waits);
       if (waits.size() == 1) {
         wait.after(job.waits().stallAfter(), this::report);
       }
-      job.members().forEach(this::check);
+      job.rankStates().forEach(this::check);
     }
   }
 
   /** A rank has joined for the first time. */
-  void answered() {
-    if (++present == job.members().size()) {
+  void rankJoined() {
+    if (++joined == job.rankStates().size()) {
       List.copyOf(waits).forEach(Wait::end);
     }
   }
 
   void check(RankState rankState) {
     if (!waits.isEmpty() && rankState.hasEnded() && !rankState.hasJoined()) {
-      job.supervisor().failed(job.desertion(rankState.rank(), waiting()));
+      job.reporter().failed(job.endedWhileAwaited(rankState.rank(), waiting()));
     }
   }
 
   private void report() {
     RankSet absent =
         RankSet.of(
-            job.members().stream()
+            job.rankStates().stream()
                 .filter(rankState -> !rankState.hasJoined())
                 .mapToInt(RankState::rank));
     job.waits().report(waiting().toBitSet(), "in MPI_Init for " + job.describe(absent, absent));

@@ -21,7 +21,7 @@ public final class Namespace {
 
   private final JobReporter reporter;
   private final RankState[] rankStates;
-  private final RankSet everyone;
+  private final RankSet allRanks;
   private final ReservedKeys reservedKeys;
   private final Quota quota = new Quota();
   private final Waits waits;
@@ -29,8 +29,8 @@ public final class Namespace {
   private final RemoteRanks remoteRanks;
   private final InitBarrier initBarrier = new InitBarrier(this);
   private final Events events = new Events(this);
-  private final PmiKvs jobBoard;
-  private final PmiKvs hostBoard;
+  private final PmiKvs jobKvs;
+  private final PmiKvs hostKvs;
 
   // Of the ranks at or under this Node: those that have ended, and those of them that had joined.
   private final BitSet ended = new BitSet();
@@ -45,16 +45,16 @@ public final class Namespace {
     int[] ranks = onHost.localRanks();
     rankStates = new RankState[ranks.length];
     Arrays.setAll(rankStates, local -> new RankState(this, ranks[local]));
-    everyone = RankSet.upTo(size());
+    allRanks = RankSet.upTo(size());
     reservedKeys = new ReservedKeys(onHost);
     gets = new Gets(this);
     remoteRanks = new RemoteRanks(this);
-    jobBoard = new PmiKvs(this);
-    hostBoard = new PmiKvs(this);
-    onHost.launch().parent().ifPresent(parent -> jobBoard.merge(parent.board()));
+    jobKvs = new PmiKvs(this);
+    hostKvs = new PmiKvs(this);
+    onHost.launch().parent().ifPresent(parent -> jobKvs.merge(parent.kvs()));
   }
 
-  public JobOnHost roster() {
+  public JobOnHost onHost() {
     return onHost;
   }
 
@@ -66,22 +66,22 @@ public final class Namespace {
     return onHost.placement();
   }
 
-  public ReservedKeys facts() {
+  public ReservedKeys reservedKeys() {
     return reservedKeys;
   }
 
   /** The text values that PMI shares across the job. */
-  public PmiKvs jobBoard() {
-    return jobBoard;
+  public PmiKvs jobKvs() {
+    return jobKvs;
   }
 
   /** The text values that PMI-2 shares within a host. */
-  public PmiKvs hostBoard() {
-    return hostBoard;
+  public PmiKvs hostKvs() {
+    return hostKvs;
   }
 
   /** A rank of this host. */
-  public RankState member(int rank) {
+  public RankState rankState(int rank) {
     return rankStates[placement().localRankOf(rank)];
   }
 
@@ -96,21 +96,21 @@ public final class Namespace {
     reporter.notice(text);
   }
 
-  public void tell(Message.DeliverEvent event) {
+  public void deliver(Message.DeliverEvent event) {
     if (rankStates.length > 0) {
-      events.tell(event);
+      events.deliver(event);
     }
   }
 
   /** Another job that this Node knows. */
-  public Optional<Namespace> neighbour(String name) {
+  public Optional<Namespace> otherJob(String name) {
     return exchange.job(name);
   }
 
   /** Drops the job and its connections. */
   public void close() {
     for (RankState rankState : rankStates) {
-      rankState.dismiss();
+      rankState.disconnect();
     }
     gets.close();
     exchange.forget(this);
@@ -124,21 +124,21 @@ public final class Namespace {
     return placement().size();
   }
 
-  RankSet everyone() {
-    return everyone;
+  RankSet allRanks() {
+    return allRanks;
   }
 
-  List<RankState> members() {
+  List<RankState> rankStates() {
     return Arrays.asList(rankStates);
   }
 
-  RankValues owner(int rank) {
-    return onHost.isHere(rank) ? member(rank) : remoteRanks.owner(rank);
+  RankValues valuesOf(int rank) {
+    return onHost.isHere(rank) ? rankState(rank) : remoteRanks.valuesOf(rank);
   }
 
   Optional<RankState> running(int rank) {
-    return has(rank) && onHost.isHere(rank) && member(rank).isRunning()
-        ? Optional.of(member(rank))
+    return has(rank) && onHost.isHere(rank) && rankState(rank).isRunning()
+        ? Optional.of(rankState(rank))
         : Optional.empty();
   }
 
@@ -146,7 +146,7 @@ public final class Namespace {
     return ended;
   }
 
-  Failure desertion(int rank, RankSet waiting) {
+  Failure endedWhileAwaited(int rank, RankSet waiting) {
     return new Failure.Deserted(rank, placement().hostNameOf(rank), joined.get(rank), waiting);
   }
 
@@ -174,7 +174,7 @@ public final class Namespace {
     return exchange;
   }
 
-  JobReporter supervisor() {
+  JobReporter reporter() {
     return reporter;
   }
 
@@ -190,11 +190,11 @@ public final class Namespace {
     return gets;
   }
 
-  RemoteRanks mirror() {
+  RemoteRanks remoteRanks() {
     return remoteRanks;
   }
 
-  InitBarrier rollCall() {
+  InitBarrier initBarrier() {
     return initBarrier;
   }
 

@@ -31,6 +31,6 @@ final class PendingHeadRequests {
   }
 
   void answered(Message.ReplyFromHead answer) {
-    open.getOrDefault(answer.ticket(), reply -> {}).accept(answer.reply());
+    open.getOrDefault(answer.id(), reply -> {}).accept(answer.reply());
   }
 }

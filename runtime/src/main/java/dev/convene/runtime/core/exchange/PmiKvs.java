@@ -28,7 +28,7 @@ public final class PmiKvs {
   public boolean put(Session writer, String key, String value) {
     Map<String, Value> entry = Map.of(key, Value.of(value));
     if (!job.quota().take(Quota.growth(values, entry))) {
-      job.supervisor().notice(Quota.refusal(writer.rank()));
+      job.reporter().notice(Quota.refusal(writer.rank()));
       return false;
     }
     values.putAll(entry);
@@ -83,8 +83,8 @@ public final class PmiKvs {
   /** The ranks of this host that may still put something. */
   private BitSet writers() {
     BitSet writers = new BitSet();
-    for (int rank : job.roster().localRanks()) {
-      writers.set(rank, !job.member(rank).hasEnded());
+    for (int rank : job.onHost().localRanks()) {
+      writers.set(rank, !job.rankState(rank).hasEnded());
     }
     readers.forEach(reader -> writers.clear(reader.pending().rank()));
     return writers;

@@ -47,7 +47,7 @@ public final class RankState implements RankValues {
   private int versionEverywhere;
   private boolean shared;
   private boolean aborted;
-  private int ticket;
+  private int pmiId;
   private int unfinalized;
   private boolean joined;
   private boolean committed;
@@ -67,10 +67,10 @@ public final class RankState implements RankValues {
   }
 
   /** Lets the rank connect from now on, and returns the ticket by which a PMI client does. */
-  public int admit(RankServices keeper) {
-    services = keeper;
-    ticket = job.exchange().issueTicket(this);
-    return ticket;
+  public int admit(RankServices nodeServices) {
+    services = nodeServices;
+    pmiId = job.exchange().issuePmiId(this);
+    return pmiId;
   }
 
   /** Starts a session, unless the rank has too many. */
@@ -83,7 +83,7 @@ public final class RankState implements RankValues {
     sessions.add(session);
     if (!joined) {
       joined = true;
-      job.rollCall().answered();
+      job.initBarrier().rankJoined();
     }
     unfinalized++;
     return Optional.of(session);
@@ -91,12 +91,12 @@ public final class RankState implements RankValues {
 
   /** Its library cannot be served. The job fails, whatever the rank makes of the refusal. */
   public void refuse(String reason) {
-    job.supervisor()
+    job.reporter()
         .failed(new Failure.Unable("cannot serve rank " + rank + " on " + host() + ": " + reason));
   }
 
   /** Lets its family know that it has died, in a job that goes on. */
-  public void mourn(Exit exit) {
+  public void notifyOfDeath(Exit exit) {
     List<Info> details =
         List.of(
             new Info("pmix.evproc", proc()),
@@ -124,7 +124,7 @@ public final class RankState implements RankValues {
   /** Hears all that the rank has sent: its abort and its exit race, and the abort was first. */
   public void catchUp() {
     for (Session session : List.copyOf(sessions)) {
-      session.line().catchUp();
+      session.transport().catchUp();
     }
   }
 
@@ -135,18 +135,18 @@ public final class RankState implements RankValues {
 
   /** The process has ended. What it committed stays, and whoever waits for more is told. */
   public void end() {
-    dismiss();
+    disconnect();
     changed();
-    job.hostBoard().ended();
-    job.rollCall().check(this);
+    job.hostKvs().ended();
+    job.initBarrier().check(this);
   }
 
   void abort(int code, String reason) {
     aborted = true;
-    job.supervisor().failed(new Failure.Aborted(rank, host(), code, reason));
+    job.reporter().failed(new Failure.Aborted(rank, host(), code, reason));
   }
 
-  RankServices warden() {
+  RankServices services() {
     return requireNonNull(services);
   }
 
@@ -158,7 +158,9 @@ public final class RankState implements RankValues {
   void serve(int node, int known) {
     if (version > known) {
       fetchers.remove(node);
-      job.exchange().post().send(node, new ExchangeMessage.Values(job.name(), rank, share(false)));
+      job.exchange()
+          .router()
+          .send(node, new ExchangeMessage.Values(job.name(), rank, snapshot(false)));
     } else {
       fetchers.add(node);
     }
@@ -168,11 +170,11 @@ public final class RankState implements RankValues {
    * Whether a fence should carry its values: since they are wanted, or since a stale copy may be
    * about.
    */
-  boolean hasNews(boolean wanted) {
+  boolean needsSending(boolean wanted) {
     return version > versionEverywhere && (wanted || shared);
   }
 
-  ExchangeMessage.Snapshot share(boolean everywhere) {
+  ExchangeMessage.Snapshot snapshot(boolean everywhere) {
     shared |= committed;
     versionEverywhere = everywhere ? version : versionEverywhere;
     Set<String> hidden = new HashSet<>(forThisHost.keySet());
@@ -197,19 +199,19 @@ public final class RankState implements RankValues {
     return job.placement().hostNameOf(rank);
   }
 
-  void dismiss() {
+  void disconnect() {
     ended = true;
     dropNotice.cancel();
-    job.exchange().revokeTicket(ticket);
-    ticket = 0;
+    job.exchange().revokePmiId(pmiId);
+    pmiId = 0;
     for (Session session : List.copyOf(sessions)) {
-      session.line().hangUp();
+      session.transport().hangUp();
     }
   }
 
   Status commit(Map<String, Value> local, Map<String, Value> remote) {
     if (!job.quota().take(Quota.growth(forThisHost, local) + Quota.growth(forOtherHosts, remote))) {
-      job.supervisor().notice(Quota.refusal(rank));
+      job.reporter().notice(Quota.refusal(rank));
       return Status.OUT_OF_RESOURCE;
     }
     forThisHost.putAll(local);
@@ -232,7 +234,7 @@ public final class RankState implements RankValues {
           job.waits()
               .afterStall(
                   () ->
-                      job.supervisor()
+                      job.reporter()
                           .notice(
                               "rank "
                                   + rank
@@ -263,7 +265,7 @@ public final class RankState implements RankValues {
   }
 
   boolean isRunning() {
-    return ticket != 0;
+    return pmiId != 0;
   }
 
   @Override

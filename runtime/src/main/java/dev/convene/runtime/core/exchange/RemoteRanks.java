@@ -27,8 +27,8 @@ final class RemoteRanks {
     this.job = job;
   }
 
-  RankValues owner(int rank) {
-    return new Distant(latest(rank));
+  RankValues valuesOf(int rank) {
+    return new RemoteValues(latest(rank));
   }
 
   /** The ranks of which anything is known. */
@@ -53,7 +53,7 @@ final class RemoteRanks {
   void received(int rank, ExchangeMessage.Snapshot snapshot) {
     asked.clear(rank);
     fetched.put(rank, snapshot);
-    job.gets().heardOf(rank);
+    job.gets().snapshotArrived(rank);
   }
 
   void collect(Map<Integer, ExchangeMessage.Snapshot> values) {
@@ -68,7 +68,7 @@ final class RemoteRanks {
 
   private void fetch(int rank, int known) {
     job.exchange()
-        .post()
+        .router()
         .send(job.placement().nodeOf(rank), new ExchangeMessage.Fetch(job.name(), rank, known));
   }
 
@@ -78,7 +78,7 @@ final class RemoteRanks {
     return one.version() >= other.version() ? one : other;
   }
 
-  private record Distant(ExchangeMessage.Snapshot snapshot) implements RankValues {
+  private record RemoteValues(ExchangeMessage.Snapshot snapshot) implements RankValues {
     @Override
     public Map<String, Value> visible() {
       return snapshot.values();

@@ -90,7 +90,7 @@ public final class Session {
    * job.
    */
   public void fence(List<Proc> participants, FenceOptions options, Consumer<FenceResult> answer) {
-    meet(
+    whenJobsKnown(
         participants,
         status -> answer.accept(FenceResult.of(status)),
         () -> job().exchange().fences().enter(this, participants, options, answer));
@@ -108,11 +108,11 @@ public final class Session {
 
   /** Whether it is held for a debugger, and is not to be served until {@code resume} is run. */
   public boolean isHeld(Runnable resume) {
-    return rankState.warden().holds(resume);
+    return rankState.services().holds(resume);
   }
 
   /** Asks the Head. */
-  public void plead(HeadRequest headRequest, Consumer<HeadRequest.Reply> answer) {
+  public void askHead(HeadRequest request, Consumer<HeadRequest.Reply> answer) {
     if (waits.size() >= MAX_WAITS) {
       answer.accept(HeadRequest.Reply.of(Status.OUT_OF_RESOURCE));
     } else {
@@ -124,13 +124,13 @@ public final class Session {
                   .waits()
                   .start(
                       this,
-                      headRequest instanceof HeadRequest.Lookup
+                      request instanceof HeadRequest.Lookup
                           ? "for a name to be published"
-                          : headRequest instanceof HeadRequest.Spawn
+                          : request instanceof HeadRequest.Spawn
                               ? "for a spawn"
                               : "for the pool's answer"),
               proc(),
-              headRequest,
+              request,
               answer);
     }
   }
@@ -148,20 +148,20 @@ public final class Session {
   /** Adds to the rank's output. It fails when too much of that is unread. */
   public Status log(StreamName stream, String text) {
     return rankState
-            .warden()
+            .services()
             .print(stream, RawText.encode(text.endsWith("\n") ? text : text + "\n"))
         ? Status.SUCCESS
         : Status.OUT_OF_RESOURCE;
   }
 
   /** Tells the user why a request was refused, since a status cannot. */
-  public void complain(String text) {
-    job().supervisor().notice("rank " + rank() + " " + text);
+  public void notice(String text) {
+    job().reporter().notice("rank " + rank() + " " + text);
   }
 
   /** The rank is about to wait for all ranks of its host to join, by means of its own. */
-  public void awaitNeighbours() {
-    job().rollCall().attend(this);
+  public void awaitLocalRanks() {
+    job().initBarrier().enter(this);
   }
 
   public void abort(int code, String reason) {
@@ -177,13 +177,13 @@ public final class Session {
                 + cleanup.spared().stream().mapToLong(Quota::weight).sum())) {
       return Status.OUT_OF_RESOURCE;
     }
-    rankState.warden().removeAtEnd(cleanup);
+    rankState.services().removeAtEnd(cleanup);
     return Status.SUCCESS;
   }
 
   /** A file that the rank has named. */
   public TextFile.Reader files() {
-    return rankState.warden();
+    return rankState.services();
   }
 
   /** The client has finalized, so the rank may end. */
@@ -203,11 +203,11 @@ public final class Session {
     rankState.left(this, finalized);
   }
 
-  RankState member() {
+  RankState rankState() {
     return rankState;
   }
 
-  Transport line() {
+  Transport transport() {
     return transport;
   }
 
@@ -220,7 +220,7 @@ public final class Session {
   }
 
   private void withGets(Proc owner, Consumer<GetResult> answer, Consumer<Gets> ask) {
-    meet(
+    whenJobsKnown(
         List.of(owner),
         status -> answer.accept(GetResult.nothing(status, owner)),
         () -> ask.accept(job().exchange().job(owner.job()).orElseThrow().gets()));
@@ -230,16 +230,16 @@ public final class Session {
    * Goes on when this Node knows the jobs of these processes, for which it may have to ask the
    * Head.
    */
-  private void meet(List<Proc> procs, Consumer<Status> failed, Runnable then) {
+  private void whenJobsKnown(List<Proc> procs, Consumer<Status> failed, Runnable then) {
     if (waits.size() >= MAX_WAITS) {
       failed.accept(Status.OUT_OF_RESOURCE);
-    } else if (strangers(procs).isEmpty()) {
+    } else if (unknownJobs(procs).isEmpty()) {
       then.run();
     } else {
-      plead(
-          new HeadRequest.DescribeJobs(strangers(procs)),
+      askHead(
+          new HeadRequest.DescribeJobs(unknownJobs(procs)),
           reply -> {
-            if (strangers(procs).isEmpty()) {
+            if (unknownJobs(procs).isEmpty()) {
               then.run();
             } else {
               failed.accept(Status.NOT_FOUND);
@@ -248,7 +248,7 @@ public final class Session {
     }
   }
 
-  private List<String> strangers(List<Proc> procs) {
+  private List<String> unknownJobs(List<Proc> procs) {
     Set<String> jobs = new LinkedHashSet<>();
     for (Proc proc : procs) {
       if (job().exchange().job(proc.job()).isEmpty()) {

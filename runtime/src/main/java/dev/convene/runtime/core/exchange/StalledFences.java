@@ -44,7 +44,7 @@ final class StalledFences {
           .forEach(count.unanswered::add);
     }
     List.copyOf(count.unanswered)
-        .forEach(node -> exchange.post().send(node, new ExchangeMessage.Poll(participants)));
+        .forEach(node -> exchange.router().send(node, new ExchangeMessage.Poll(participants)));
   }
 
   void answer(int asker, ExchangeMessage.Participants participants) {
@@ -52,7 +52,7 @@ final class StalledFences {
     Map<String, RankSet> missing = new HashMap<>();
     Map<String, RankSet> unjoined = new HashMap<>();
     for (Namespace job : jobs(participants)) {
-      List<RankState> absent = new ArrayList<>(job.members());
+      List<RankState> absent = new ArrayList<>(job.rankStates());
       absent.removeIf(
           rankState ->
               !ranks(participants, job).contains(rankState.rank())
@@ -65,7 +65,7 @@ final class StalledFences {
                   .filter(rankState -> !rankState.hasJoined())
                   .mapToInt(RankState::rank)));
     }
-    exchange.post().send(asker, new ExchangeMessage.Absent(participants, missing, unjoined));
+    exchange.router().send(asker, new ExchangeMessage.Absent(participants, missing, unjoined));
   }
 
   void add(int node, ExchangeMessage.Absent absent) {

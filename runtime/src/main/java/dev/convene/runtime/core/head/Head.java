@@ -40,7 +40,7 @@ public final class Head {
       Tree tree,
       Map<Integer, HostEntry> hosts,
       boolean shared,
-      Consumer<String> remarks,
+      Consumer<String> notices,
       Consumer<Failure> broken) {}
 
   private record Entry(JobFamily family, RunningJob run) {}
@@ -51,9 +51,9 @@ public final class Head {
 
   private final Consumer<Message> root;
   private final SlotLedger ledger = new SlotLedger();
-  private final JobQueue jobQueue;
+  private final JobQueue queue;
   private final Map<Integer, JobFamily> families = new LinkedHashMap<>();
-  private final List<JobFamily> early = new ArrayList<>();
+  private final List<JobFamily> awaitingHosts = new ArrayList<>();
   private final Map<Integer, Entry> jobs = new LinkedHashMap<>();
   private final JobNumbers numbers = new JobNumbers();
   private final List<Consumer<Optional<Failure>>> readyWatchers = new ArrayList<>();
@@ -66,7 +66,7 @@ public final class Head {
     this.config = config;
     this.launchFactory = launchFactory;
     this.root = root;
-    jobQueue = new JobQueue(ledger, clock, this::launch);
+    queue = new JobQueue(ledger, clock, this::launch);
   }
 
   /** Starts a job as soon as it can. Its result comes exactly once, when nothing of it is left. */
@@ -83,19 +83,19 @@ public final class Head {
 
   public PoolStatus status() {
     Map<Integer, PoolHost> up = new HashMap<>();
-    ledger.sites().forEach(poolHost -> up.put(poolHost.node(), poolHost));
+    ledger.hosts().forEach(host -> up.put(host.node(), host));
     List<PoolStatus.HostStatus> hosts = new ArrayList<>();
     config
         .hosts()
         .forEach(
             (node, entry) -> {
-              PoolHost poolHost = up.get(node);
+              PoolHost host = up.get(node);
               hosts.add(
                   new PoolStatus.HostStatus(
                       entry.name(),
-                      poolHost == null ? 0 : ledger.slots(poolHost),
-                      poolHost == null ? 0 : ledger.busy(poolHost),
-                      poolHost == null));
+                      host == null ? 0 : ledger.slots(host),
+                      host == null ? 0 : ledger.busy(host),
+                      host == null));
             });
     return new PoolStatus(hosts, families.values().stream().flatMap(JobFamily::status).toList());
   }
@@ -111,7 +111,7 @@ public final class Head {
   }
 
   /** The way into a job that has been launched. */
-  public JobInspector onlookers(int job) throws JobException {
+  public JobInspector inspector(int job) throws JobException {
     Entry entry = jobs.get(job);
     if (entry == null) {
       throw new JobException(
@@ -119,7 +119,7 @@ public final class Head {
               ? "the job has no ranks now: it waits for slots, or for the jobs that it spawned"
               : "the job has ended");
     }
-    return entry.run().onlookers();
+    return entry.run().inspector();
   }
 
   /** The family of a job, which may still wait for slots. */
@@ -158,7 +158,7 @@ public final class Head {
     } else if (message instanceof Message.Lost lost) {
       lost(lost);
     } else if (message instanceof Message.PoolNotice notice) {
-      config.remarks().accept(notice.text());
+      config.notices().accept(notice.text());
     }
   }
 
@@ -194,10 +194,10 @@ public final class Head {
   }
 
   /** The order that starts a job under a new number. */
-  Message.Launch order(JobSpec spec, SlotLedger.Reservation reservation) throws JobException {
+  Message.Launch newLaunch(JobSpec spec, SlotLedger.Reservation reservation) throws JobException {
     int id = numbers.take();
     try {
-      return order(id, spec, reservation);
+      return newLaunch(id, spec, reservation);
     } catch (JobException e) {
       numbers.release(id);
       throw e;
@@ -219,12 +219,12 @@ public final class Head {
     }
   }
 
-  void vacated(RunningJob run) {
+  void ranksEnded(RunningJob run) {
     ledger.release(run.launch());
     if (requestHandler != null) {
       requestHandler.vacated(run);
     }
-    jobQueue.advance();
+    queue.advance();
   }
 
   void ended(RunningJob run) {
@@ -237,31 +237,31 @@ public final class Head {
   void ended(JobFamily family) {
     families.remove(family.id());
     numbers.release(family.id());
-    early.remove(family);
-    jobQueue.remove(family);
+    awaitingHosts.remove(family);
+    queue.remove(family);
     if (requestHandler != null) {
       requestHandler.ended(family);
     }
     // It may have been holding up the queue.
-    clock.soon(jobQueue::advance);
+    clock.soon(queue::advance);
   }
 
   /** The jobs that had ranks there hear of it from the Node above. */
   private void lost(Message.Lost lost) {
     ledger.removeIf(node -> config.tree().covers(lost.node(), node));
-    if (ledger.sites().isEmpty() && broken == null) {
+    if (ledger.hosts().isEmpty() && broken == null) {
       broken = new Failure.HostLost(lost.reason());
       config.broken().accept(broken);
     } else if (isShared() && broken == null) {
-      config.remarks().accept(lost.reason() + "\nthe pool goes on with its other hosts");
+      config.notices().accept(lost.reason() + "\nthe pool goes on with its other hosts");
     }
     readmit();
   }
 
   private void readmit() {
-    List<JobFamily> waiting = new ArrayList<>(jobQueue.clear());
-    waiting.addAll(early);
-    early.clear();
+    List<JobFamily> waiting = new ArrayList<>(queue.clear());
+    waiting.addAll(awaitingHosts);
+    awaitingHosts.clear();
     waiting.forEach(this::admit);
     List.copyOf(readyWatchers).forEach(watcher -> watcher.accept(Optional.ofNullable(broken)));
     readyWatchers.clear();
@@ -274,13 +274,13 @@ public final class Head {
       } else if (family.id() == JobNumbers.NONE) {
         throw JobNumbers.exhausted();
       } else if (!ready) {
-        early.add(family);
+        awaitingHosts.add(family);
       } else if (isShared() && !family.spec().has(Feature.DAEMONS)) {
-        jobQueue.add(
+        queue.add(
             family,
-            SpawnedSpecs.onPool(family.spec(), ledger.sites(), ledger.sites().getFirst().name()));
+            SpawnedSpecs.onPool(family.spec(), ledger.hosts(), ledger.hosts().getFirst().name()));
         family.accept();
-        jobQueue.advance();
+        queue.advance();
       } else {
         launch(
             family,
@@ -294,19 +294,19 @@ public final class Head {
 
   private void launch(JobFamily family, JobSpec spec, SlotLedger.Reservation reservation) {
     try {
-      family.launch(order(family.id(), spec, reservation));
+      family.launch(newLaunch(family.id(), spec, reservation));
     } catch (JobException e) {
       family.refuse(e.failure());
     }
   }
 
-  private Message.Launch order(int id, JobSpec spec, SlotLedger.Reservation reservation)
+  private Message.Launch newLaunch(int id, JobSpec spec, SlotLedger.Reservation reservation)
       throws JobException {
     if (id == JobNumbers.NONE) {
       throw JobNumbers.exhausted();
     }
     return launchFactory
-        .order(id, spec, reservation.placement(), config.hosts().size())
+        .create(id, spec, reservation.placement(), config.hosts().size())
         .reserving(reservation.reserved());
   }
 }

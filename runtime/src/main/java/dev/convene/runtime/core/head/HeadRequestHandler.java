@@ -37,11 +37,11 @@ final class HeadRequestHandler {
       return;
     }
     Consumer<HeadRequest.Reply> answer =
-        reply -> head.send(new Message.ReplyFromHead(request.node(), request.ticket(), reply));
+        reply -> head.send(new Message.ReplyFromHead(request.node(), request.id(), reply));
     JobFamily family = head.familyOf(run);
     PublishedNames.Requester requester =
         new PublishedNames.Requester(request.asker(), request.node(), family);
-    switch (request.headRequest()) {
+    switch (request.request()) {
       case HeadRequest.DescribeJobs describe -> {
         describe.jobs().forEach(name -> introduce(name, request.node()));
         answer.accept(HeadRequest.Reply.of(Status.SUCCESS));
@@ -110,9 +110,9 @@ final class HeadRequestHandler {
         throw new JobException("the job is ending");
       }
       JobSpec spec =
-          SpawnedSpecs.spec(parent.launch(), request.asker().rank(), spawn, head.ledger().sites());
+          SpawnedSpecs.spec(parent.launch(), request.asker().rank(), spawn, head.ledger().hosts());
       Message.Launch child =
-          head.order(spec, head.ledger().anywhere(spec))
+          head.newLaunch(spec, head.ledger().anywhere(spec))
               .spawnedBy(
                   new Message.Parent(request.asker(), spawn.board()), parent.launch().blobs());
       family.spawn(child, answer);
@@ -131,7 +131,7 @@ final class HeadRequestHandler {
       answer.accept(HeadRequest.Reply.of(Status.NOT_FOUND));
       return;
     }
-    job.onlookers()
+    job.inspector()
         .send(
             new InspectRequest.States(),
             inspection -> {
@@ -166,7 +166,7 @@ final class HeadRequestHandler {
       if (!ranks.isEmpty()) {
         head.send(new Message.DeliverEvent(job.id(), notify.event(), ranks, notify.kept()));
         if (notify.event().code() == Event.RELEASE) {
-          job.onlookers().send(new InspectRequest.Release(), released -> {});
+          job.inspector().send(new InspectRequest.Release(), released -> {});
         }
       }
     }

@@ -45,12 +45,12 @@ public final class JobFamily implements RunningJob.Owner {
   private final Consumer<JobResult> done;
   private final Map<Integer, RunningJob> members = new LinkedHashMap<>();
   private final Map<Integer, PendingSpawn> pendingSpawns = new HashMap<>();
-  private final Set<Integer> stillborn = new HashSet<>();
+  private final Set<Integer> failedSpawns = new HashSet<>();
   private Clock.Timer deadline = Clock.Timer.NONE;
   private JobResult result = new JobResult(Optional.empty(), List.of(), false);
 
   /** The member whose failure is the family's, once there is one. */
-  private int culprit;
+  private int failedJob;
 
   private final long submitted;
   private boolean accepted;
@@ -84,7 +84,7 @@ public final class JobFamily implements RunningJob.Owner {
       refuse(cause);
       return;
     }
-    blame(-1, cause);
+    recordFailure(-1, cause);
     ending = true;
     List.copyOf(members.values()).forEach(run -> run.end(cause, signal, true));
   }
@@ -136,7 +136,7 @@ public final class JobFamily implements RunningJob.Owner {
       cancel(cause, Signal.TERM);
       return;
     }
-    blame(-1, cause);
+    recordFailure(-1, cause);
     int[] left = {members.size()};
     for (RunningJob run : List.copyOf(members.values())) {
       run.diagnose(
@@ -164,32 +164,29 @@ public final class JobFamily implements RunningJob.Owner {
   /** Ends a family that has not been launched. */
   void refuse(Failure cause) {
     launched = true;
-    blame(-1, cause);
+    recordFailure(-1, cause);
     finish();
   }
 
   @Override
   public void started(RunningJob run) {
-    PendingSpawn pendingSpawn =
-        stillborn.contains(run.id()) ? null : pendingSpawns.remove(run.id());
-    if (pendingSpawn != null) {
-      pendingSpawn
+    PendingSpawn spawn = failedSpawns.contains(run.id()) ? null : pendingSpawns.remove(run.id());
+    if (spawn != null) {
+      spawn
           .answer()
           .accept(
               new HeadRequest.Reply(
                   Status.SUCCESS,
-                  List.of(
-                      new Published(
-                          pendingSpawn.parent(), run.launch().name(), new Value.None()))));
+                  List.of(new Published(spawn.parent(), run.launch().name(), new Value.None()))));
     }
   }
 
   @Override
   public void failed(RunningJob run, Failure failure, boolean fatal) {
     if (pendingSpawns.containsKey(run.id()) && failure instanceof Failure.Unable) {
-      stillborn.add(run.id());
-    } else if (!stillborn.contains(run.id())) {
-      blame(run.id(), failure);
+      failedSpawns.add(run.id());
+    } else if (!failedSpawns.contains(run.id())) {
+      recordFailure(run.id(), failure);
       if (fatal && !ending) {
         ending = true;
         List.copyOf(members.values()).stream()
@@ -205,22 +202,19 @@ public final class JobFamily implements RunningJob.Owner {
   }
 
   @Override
-  public void vacated(RunningJob run) {
-    head.vacated(run);
+  public void ranksEnded(RunningJob run) {
+    head.ranksEnded(run);
   }
 
   @Override
   public void ended(RunningJob run, JobResult own) {
     members.remove(run.id());
     head.ended(run);
-    PendingSpawn pendingSpawn = pendingSpawns.remove(run.id());
-    if (stillborn.remove(run.id())) {
-      refuseSpawn(
-          requireNonNull(pendingSpawn).parent(),
-          own.failure().orElseThrow(),
-          pendingSpawn.answer());
-    } else if (own.failure().isPresent() && (culprit == 0 || culprit == run.id())) {
-      culprit = run.id();
+    PendingSpawn spawn = pendingSpawns.remove(run.id());
+    if (failedSpawns.remove(run.id())) {
+      refuseSpawn(requireNonNull(spawn).parent(), own.failure().orElseThrow(), spawn.answer());
+    } else if (own.failure().isPresent() && (failedJob == 0 || failedJob == run.id())) {
+      failedJob = run.id();
       Failure failure = own.failure().get();
       result =
           new JobResult(
@@ -253,9 +247,9 @@ public final class JobFamily implements RunningJob.Owner {
   }
 
   /** The first to be blamed stays so. A cause from outside has no job, and is known whole. */
-  private void blame(int job, Failure cause) {
-    if (culprit == 0) {
-      culprit = job;
+  private void recordFailure(int job, Failure cause) {
+    if (failedJob == 0) {
+      failedJob = job;
       result = JobResult.of(cause);
     }
   }

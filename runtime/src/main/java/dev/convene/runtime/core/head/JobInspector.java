@@ -29,10 +29,10 @@ public final class JobInspector {
   private final Message.Launch launch;
   private final Clock clock;
   private final Consumer<Message> root;
-  private final Map<Integer, PendingInspection> errands = new HashMap<>();
+  private final Map<Integer, PendingInspection> pending = new HashMap<>();
   private final Set<Follower> followers = new LinkedHashSet<>();
-  private int lastTicket;
-  private boolean vacated;
+  private int lastId;
+  private boolean ranksEnded;
 
   JobInspector(Message.Launch launch, Clock clock, Consumer<Message> root) {
     this.launch = launch;
@@ -41,22 +41,22 @@ public final class JobInspector {
   }
 
   /** Sends an errand to the job's Nodes. If the job ends first, the survey is empty. */
-  public void send(InspectRequest inspectRequest, Consumer<Inspection> done) {
-    if (vacated) {
+  public void send(InspectRequest request, Consumer<Inspection> done) {
+    if (ranksEnded) {
       done.accept(Inspection.EMPTY);
     } else {
-      int ticket = ++lastTicket;
-      errands.put(
-          ticket,
+      int id = ++lastId;
+      pending.put(
+          id,
           new PendingInspection(
-              inspectRequest,
+              request,
               launch.placement(),
               clock,
               inspection -> {
-                errands.remove(ticket);
+                pending.remove(id);
                 done.accept(inspection);
               }));
-      root.accept(new Message.Inspect(launch.job(), ticket, inspectRequest));
+      root.accept(new Message.Inspect(launch.job(), id, request));
     }
   }
 
@@ -72,9 +72,9 @@ public final class JobInspector {
     return () -> followers.remove(follower);
   }
 
-  void found(Message.Inspected inspected) {
-    Optional.ofNullable(errands.get(inspected.ticket()))
-        .ifPresent(pending -> pending.add(inspected.host(), inspected.inspection()));
+  void inspected(Message.Inspected inspected) {
+    Optional.ofNullable(pending.get(inspected.id()))
+        .ifPresent(open -> open.add(inspected.host(), inspected.inspection()));
   }
 
   void wrote(Output output) {
@@ -89,10 +89,10 @@ public final class JobInspector {
     }
   }
 
-  void vacated() {
-    vacated = true;
-    for (PendingInspection pending : List.copyOf(errands.values())) {
-      pending.finish(Inspection.EMPTY);
+  void ranksEnded() {
+    ranksEnded = true;
+    for (PendingInspection open : List.copyOf(pending.values())) {
+      open.finish(Inspection.EMPTY);
     }
   }
 

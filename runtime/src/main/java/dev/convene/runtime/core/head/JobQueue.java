@@ -104,14 +104,14 @@ final class JobQueue {
   }
 
   private boolean startOne() {
-    long allowance = 2L * ledger.sites().stream().mapToInt(ledger::slots).sum() - passed;
+    long allowance = 2L * ledger.hosts().stream().mapToInt(ledger::slots).sum() - passed;
     int place = 0;
     for (Iterator<Waiting> each = queue.values().iterator();
         each.hasNext() && place < LOOKAHEAD;
         place++) {
       Waiting job = each.next();
       Optional<SlotLedger.Reservation> reservation =
-          place == 0 || job.alone().size() <= allowance ? berth(job) : Optional.empty();
+          place == 0 || job.alone().size() <= allowance ? reserve(job) : Optional.empty();
       if (reservation.isPresent()) {
         remove(job.family());
         passed += place == 0 ? 0 : job.alone().size();
@@ -122,7 +122,7 @@ final class JobQueue {
     return false;
   }
 
-  private Optional<SlotLedger.Reservation> berth(Waiting job) {
+  private Optional<SlotLedger.Reservation> reserve(Waiting job) {
     if (ledger.isClear(job.alone())) {
       return Optional.of(new SlotLedger.Reservation(job.alone(), Map.of()));
     }

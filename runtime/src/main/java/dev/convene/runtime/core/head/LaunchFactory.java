@@ -31,7 +31,7 @@ public record LaunchFactory(String pool, Plugins plugins, LongSupplier random) {
   }
 
   /** {@code poolSize} is the number of hosts that the pool may use. */
-  public Message.Launch order(int job, JobSpec asked, Placement placement, int poolSize)
+  public Message.Launch create(int job, JobSpec asked, Placement placement, int poolSize)
       throws JobException {
     for (int host = 0; host < placement.hostCount(); host++) {
       if (placement.sizeOn(host) > MAX_ON_HOST) {
@@ -42,11 +42,13 @@ public record LaunchFactory(String pool, Plugins plugins, LongSupplier random) {
                 + " that PMIx can number on one host");
       }
     }
-    Map<String, String> meeting = asked.has(Feature.TORCH_ENV) ? meetingPoint(placement) : Map.of();
+    Map<String, String> rendezvous =
+        asked.has(Feature.TORCH_ENV) ? rendezvous(placement) : Map.of();
     List<App> apps = new ArrayList<>();
     for (App app : asked.apps()) {
-      Environment harvested = plugins.harvest(app.environment());
-      apps.add(app.environment(meeting.isEmpty() ? harvested : under(meeting, harvested)));
+      Environment forwarded = plugins.forward(app.environment());
+      apps.add(
+          app.environment(rendezvous.isEmpty() ? forwarded : withDefaults(rendezvous, forwarded)));
     }
     JobSpec spec =
         asked
@@ -69,7 +71,7 @@ public record LaunchFactory(String pool, Plugins plugins, LongSupplier random) {
     return pool + "@" + job;
   }
 
-  private static Environment under(Map<String, String> defaults, Environment environment) {
+  private static Environment withDefaults(Map<String, String> defaults, Environment environment) {
     Map<String, String> inherited = new LinkedHashMap<>(defaults);
     inherited.putAll(environment.inherited());
     return new Environment(inherited, environment.chosen(), environment.withheld());
@@ -86,7 +88,7 @@ public record LaunchFactory(String pool, Plugins plugins, LongSupplier random) {
   }
 
   /** Where PyTorch's ranks find rank 0, unless the user has said. */
-  private Map<String, String> meetingPoint(Placement placement) {
+  private Map<String, String> rendezvous(Placement placement) {
     return Map.of(
         "MASTER_ADDR",
         placement.hostCount() == 1 ? "localhost" : placement.hostNameOf(0),

@@ -32,10 +32,10 @@ final class PendingInspection {
   private final Clock.Timer deadline;
 
   PendingInspection(
-      InspectRequest inspectRequest, Placement placement, Clock clock, Consumer<Inspection> done) {
+      InspectRequest request, Placement placement, Clock clock, Consumer<Inspection> done) {
     this.placement = placement;
     this.done = done;
-    if (inspectRequest instanceof InspectRequest.Feed feed) {
+    if (request instanceof InspectRequest.Feed feed) {
       // A rank may take as long as it likes to read.
       awaited.set(placement.hostOf(feed.rank()));
       deadline = Clock.Timer.NONE;
@@ -43,7 +43,7 @@ final class PendingInspection {
       awaited.set(0, placement.hostCount());
       deadline =
           clock.after(
-              inspectRequest instanceof InspectRequest.Stacks(Duration limit)
+              request instanceof InspectRequest.Stacks(Duration limit)
                   ? limit.plus(MARGIN)
                   : PATIENCE,
               this::giveUp);

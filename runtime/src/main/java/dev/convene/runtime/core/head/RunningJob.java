@@ -46,7 +46,7 @@ final class RunningJob {
     void exited(RunningJob run, RankSet ranks);
 
     /** None of its processes is left, though some output may be. */
-    void vacated(RunningJob run);
+    void ranksEnded(RunningJob run);
 
     void ended(RunningJob run, JobResult result);
   }
@@ -60,21 +60,21 @@ final class RunningJob {
   private final Owner owner;
   private final JobInspector inspector;
   private final Map<Integer, ResourceUsage> usage = new HashMap<>();
-  private final Map<StreamName, OutputSink> deliveries = new EnumMap<>(StreamName.class);
+  private final Map<StreamName, OutputSink> sinks = new EnumMap<>(StreamName.class);
   private Clock.Timer readerWatch = Clock.Timer.NONE;
   private @Nullable Failure failure;
-  private List<String> lastWords = List.of();
-  private Consumer<Boolean> fed = wantsMore -> {};
-  private @Nullable Failure firstCasualty;
-  private boolean anySurvived;
+  private List<String> stderrTail = List.of();
+  private Consumer<Boolean> inputTaken = wantsMore -> {};
+  private @Nullable Failure firstBadExit;
+  private boolean anySucceeded;
   private boolean stopping;
 
   /** Whether the job was ended from outside before any rank had failed. */
-  private boolean imposed;
+  private boolean endedFromOutside;
 
   private boolean cancelled;
-  private boolean toldOfReader;
-  private boolean vacated;
+  private boolean readerReported;
+  private boolean ranksEnded;
   private boolean over;
 
   RunningJob(
@@ -92,7 +92,7 @@ final class RunningJob {
     this.owner = owner;
     inspector = new JobInspector(launch, clock, root);
     for (StreamName stream : StreamName.values()) {
-      deliveries.put(stream, new OutputSink(clock, observer, bytes -> credit(stream, bytes)));
+      sinks.put(stream, new OutputSink(clock, observer, bytes -> credit(stream, bytes)));
     }
   }
 
@@ -109,19 +109,19 @@ final class RunningJob {
     return new PoolStatus.JobStatus(
         id(),
         family,
-        stopping || vacated ? PoolStatus.State.ENDING : PoolStatus.State.RUNNING,
+        stopping || ranksEnded ? PoolStatus.State.ENDING : PoolStatus.State.RUNNING,
         launch.spec().apps().getFirst().command(),
         placement.size(),
         placement.hostCount(),
         Duration.ofMillis((clock.micros() - began) / 1000));
   }
 
-  JobInspector onlookers() {
+  JobInspector inspector() {
     return inspector;
   }
 
   boolean isRunning() {
-    return !vacated;
+    return !ranksEnded;
   }
 
   void start() {
@@ -129,7 +129,7 @@ final class RunningJob {
     root.accept(launch);
     Stdin stdin = launch.spec().streams().stdin();
     if (!stdin.shared() && stdin.rank() != Stdin.NONE.rank()) {
-      observer.input((bytes, taken) -> clock.soon(() -> feed(bytes, taken)));
+      observer.input((bytes, taken) -> clock.soon(() -> sendInput(bytes, taken)));
     }
   }
 
@@ -155,10 +155,10 @@ final class RunningJob {
    * Ends the job from outside. If it is {@code impatient}, a reader that has stalled is no longer
    * waited for.
    */
-  void end(Failure cause, Signal signal, boolean impatient) {
+  void end(Failure cause, Signal signal, boolean abandonOutput) {
     if (!over) {
-      cancelled |= impatient;
-      imposed |= failure == null;
+      cancelled |= abandonOutput;
+      endedFromOutside |= failure == null;
       failure = failure == null ? cause : failure;
       stop(signal);
     }
@@ -167,10 +167,10 @@ final class RunningJob {
   // No switch on types: linking one takes milliseconds, and every job passes here.
   void receive(Message.Report report) {
     if (report instanceof Message.Wrote wrote) {
-      requireNonNull(deliveries.get(wrote.output().stream())).deliver(wrote.output());
+      requireNonNull(sinks.get(wrote.output().stream())).deliver(wrote.output());
       inspector.wrote(wrote.output());
     } else if (report instanceof Message.Inspected inspected) {
-      inspector.found(inspected);
+      inspector.inspected(inspected);
     } else if (report instanceof Message.UsageReport used) {
       usage.putAll(used.ranks());
     } else if (report instanceof Message.Started) {
@@ -178,18 +178,18 @@ final class RunningJob {
     } else if (report instanceof Message.Exited exited) {
       exited.exits().forEach(this::exited);
     } else if (report instanceof Message.Failed failed) {
-      failed(failed.timedFailure().failure());
+      failed(failed.cause().failure());
     } else if (report instanceof Message.Notice notice) {
       notice.level().tell(observer, notice.text());
     } else if (report instanceof Message.InputTaken taken) {
-      fed.accept(taken.wantsMore());
+      inputTaken.accept(taken.wantsMore());
     } else if (report instanceof Message.Finished finished) {
-      finished(finished.timedFailure().orElse(null));
+      finished(finished.cause().orElse(null));
     }
   }
 
-  private void feed(byte[] bytes, Consumer<Boolean> taken) {
-    fed = taken;
+  private void sendInput(byte[] bytes, Consumer<Boolean> taken) {
+    inputTaken = taken;
     root.accept(new Message.Input(id(), bytes));
   }
 
@@ -199,10 +199,10 @@ final class RunningJob {
           observer.exited(rank, exit);
           inspector.exited(rank, exit);
         });
-    anySurvived |= exit.status() == 0;
-    if (exit.status() != 0 && firstCasualty == null) {
+    anySucceeded |= exit.status() == 0;
+    if (exit.status() != 0 && firstBadExit == null) {
       int rank = ranks.stream().findFirst().orElseThrow();
-      firstCasualty = new Failure.Exited(rank, launch.placement().hostNameOf(rank), exit);
+      firstBadExit = new Failure.Exited(rank, launch.placement().hostNameOf(rank), exit);
     }
     owner.exited(this, ranks);
   }
@@ -220,22 +220,22 @@ final class RunningJob {
   }
 
   /** By now the Nodes have weighed all failures, of which only the first to arrive was told. */
-  private void finished(@Nullable TimedFailure timedFailure) {
-    if (timedFailure != null && !imposed) {
-      failure = timedFailure.failure();
-      lastWords = timedFailure.lastWords();
-    } else if (failure == null && !anySurvived) {
+  private void finished(@Nullable TimedFailure earliest) {
+    if (earliest != null && !endedFromOutside) {
+      failure = earliest.failure();
+      stderrTail = earliest.stderrTail();
+    } else if (failure == null && !anySucceeded) {
       // A fault-tolerant job is judged by its survivors, if it has any.
-      failure = firstCasualty;
+      failure = firstBadExit;
     }
-    vacated = true;
+    ranksEnded = true;
     root.accept(new Message.Close(id()));
-    inspector.vacated();
+    inspector.ranksEnded();
     if (!usage.isEmpty()) {
       observer.answer(
           ResourceUsage.report(Duration.ofNanos(1000 * (clock.micros() - began)), usage));
     }
-    owner.vacated(this);
+    owner.ranksEnded(this);
     finishIfDone();
   }
 
@@ -258,12 +258,12 @@ final class RunningJob {
         patience.grace().compareTo(SHORTEST_READER_WAIT) > 0
             ? patience.grace()
             : SHORTEST_READER_WAIT;
-    deliveries.values().forEach(OutputSink::mark);
+    sinks.values().forEach(OutputSink::mark);
     readerWatch =
         clock.after(
             wait,
             () -> {
-              deliveries.forEach(this::checkReader);
+              sinks.forEach(this::checkReader);
               if (!over) {
                 watchReader();
               }
@@ -276,8 +276,8 @@ final class RunningJob {
     }
     if (cancelled) {
       sink.abandon();
-    } else if (!toldOfReader) {
-      toldOfReader = true;
+    } else if (!readerReported) {
+      readerReported = true;
       observer.notice(
           requireNonNull(failure).message()
               + "; waiting for the rest of the job's "
@@ -288,16 +288,16 @@ final class RunningJob {
 
   private void finishIfDone() {
     boolean abandoned = false;
-    for (OutputSink sink : deliveries.values()) {
+    for (OutputSink sink : sinks.values()) {
       if (!sink.isIdle()) {
         return;
       }
       abandoned |= sink.isAbandoned();
     }
-    if (vacated && !over) {
+    if (ranksEnded && !over) {
       over = true;
       readerWatch.cancel();
-      JobResult result = new JobResult(Optional.ofNullable(failure), lastWords, abandoned);
+      JobResult result = new JobResult(Optional.ofNullable(failure), stderrTail, abandoned);
       inspector.ended(result);
       owner.ended(this, result);
     }

@@ -31,31 +31,31 @@ final class SlotLedger {
    */
   record Reservation(Placement placement, Map<Integer, CpuSet> reserved) {}
 
-  private final Map<Integer, PoolHost> poolHosts = new LinkedHashMap<>();
+  private final Map<Integer, PoolHost> hosts = new LinkedHashMap<>();
   private final Map<Integer, Integer> busy = new HashMap<>();
   private final Map<Integer, Message.Launch> jobs = new LinkedHashMap<>();
 
   /** Each job's cores by Node. They are worked out only when another job comes. */
   private final Map<Integer, Map<Integer, CpuSet>> cores = new HashMap<>();
 
-  void add(PoolHost poolHost) {
-    poolHosts.put(poolHost.node(), poolHost);
+  void add(PoolHost host) {
+    hosts.put(host.node(), host);
   }
 
   void removeIf(IntPredicate lost) {
-    poolHosts.keySet().removeIf(lost::test);
+    hosts.keySet().removeIf(lost::test);
   }
 
-  List<PoolHost> sites() {
-    return List.copyOf(poolHosts.values());
+  List<PoolHost> hosts() {
+    return List.copyOf(hosts.values());
   }
 
-  int slots(PoolHost poolHost) {
-    return slots(poolHost, Layout.DEFAULT);
+  int slots(PoolHost host) {
+    return slots(host, Layout.DEFAULT);
   }
 
-  int busy(PoolHost poolHost) {
-    return busy.getOrDefault(poolHost.node(), 0);
+  int busy(PoolHost host) {
+    return busy.getOrDefault(host.node(), 0);
   }
 
   boolean isIdle() {
@@ -63,8 +63,8 @@ final class SlotLedger {
   }
 
   boolean hasFreeSlot() {
-    for (PoolHost poolHost : poolHosts.values()) {
-      if (busy(poolHost) < poolHost.entry().slots().orElse(poolHost.topology().quota())) {
+    for (PoolHost host : hosts.values()) {
+      if (busy(host) < host.entry().slots().orElse(host.topology().quota())) {
         return true;
       }
     }
@@ -84,15 +84,15 @@ final class SlotLedger {
 
   /** Where a job would go if it had the pool to itself. */
   Placement alone(JobSpec spec) throws JobException {
-    return HostMapper.deal(spec, sites());
+    return HostMapper.map(spec, hosts());
   }
 
   /** Whether that placement keeps within the pool's slots. */
   boolean isWithinSlots(JobSpec spec, Placement placement, boolean besideOthers) {
-    for (int host = 0; host < placement.hostCount(); host++) {
-      PoolHost poolHost = site(placement, host);
-      if (demand(spec, placement, host) + (besideOthers ? busy(poolHost) : 0)
-          > slots(poolHost, spec.layout())) {
+    for (int index = 0; index < placement.hostCount(); index++) {
+      PoolHost host = hostOf(placement, index);
+      if (demand(spec, placement, index) + (besideOthers ? busy(host) : 0)
+          > slots(host, spec.layout())) {
         return false;
       }
     }
@@ -101,7 +101,7 @@ final class SlotLedger {
 
   /** Whether no other job is on the hosts of a placement. */
   boolean isClear(Placement placement) {
-    return placement.hosts().stream().allMatch(host -> busy.getOrDefault(host.node(), 0) == 0);
+    return placement.hosts().stream().allMatch(index -> busy.getOrDefault(index.node(), 0) == 0);
   }
 
   /**
@@ -110,22 +110,20 @@ final class SlotLedger {
    */
   Optional<Reservation> beside(JobSpec spec) {
     Map<String, PoolHost> free = new LinkedHashMap<>();
-    poolHosts
+    hosts
         .values()
         .forEach(
-            poolHost ->
+            host ->
                 free.put(
-                    poolHost.name(),
+                    host.name(),
                     new PoolHost(
-                        poolHost.entry().slots(free(poolHost, spec)),
-                        poolHost.node(),
-                        poolHost.topology())));
+                        host.entry().slots(free(host, spec)), host.node(), host.topology())));
     JobSpec narrowed =
         spec.eachApp(
             app -> app.hosts(app.hosts().stream().map(entry -> within(entry, free)).toList()));
     try {
       Placement placement =
-          HostMapper.deal(narrowed.layout(spec.layout().strict()), List.copyOf(free.values()));
+          HostMapper.map(narrowed.layout(spec.layout().strict()), List.copyOf(free.values()));
       return isWithinSlots(spec, placement, true)
           ? withFreeCores(spec, placement)
           : Optional.empty();
@@ -140,62 +138,58 @@ final class SlotLedger {
     return free.isPresent()
         ? free.get()
         : new Reservation(
-            HostMapper.deal(
-                spec, sites(), poolHosts.values().stream().mapToInt(this::busy).toArray()),
+            HostMapper.map(spec, hosts(), hosts.values().stream().mapToInt(this::busy).toArray()),
             Map.of());
   }
 
-  private int free(PoolHost poolHost, JobSpec spec) {
+  private int free(PoolHost host, JobSpec spec) {
     int slots =
-        Math.max(0, slots(poolHost, spec.layout()) - busy(poolHost))
+        Math.max(0, slots(host, spec.layout()) - busy(host))
             / Math.max(1, spec.layout().mapping().cpusPerRank());
     // A job that is bound to a package holds all its cores, whatever its slots.
-    boolean coreless =
-        spec.layout().binds() && poolHost.topology().without(heldCores(poolHost)).isEmpty();
+    boolean coreless = spec.layout().binds() && host.topology().without(heldCores(host)).isEmpty();
     return coreless ? 0 : slots;
   }
 
   private static HostEntry within(HostEntry entry, Map<String, PoolHost> free) {
-    PoolHost poolHost = free.get(entry.name());
-    return poolHost == null
+    PoolHost host = free.get(entry.name());
+    return host == null
         ? entry
         : entry.slots(
-            Math.min(
-                entry.slots().orElse(Integer.MAX_VALUE), poolHost.entry().slots().orElseThrow()));
+            Math.min(entry.slots().orElse(Integer.MAX_VALUE), host.entry().slots().orElseThrow()));
   }
 
   private Optional<Reservation> withFreeCores(JobSpec spec, Placement placement)
       throws JobException {
     Map<Integer, CpuSet> reserved = new HashMap<>();
-    for (int host = 0; host < placement.hostCount() && spec.layout().binds(); host++) {
-      PoolHost poolHost = site(placement, host);
-      CpuSet held = heldCores(poolHost);
+    for (int index = 0; index < placement.hostCount() && spec.layout().binds(); index++) {
+      PoolHost host = hostOf(placement, index);
+      CpuSet held = heldCores(host);
       if (!held.isEmpty()) {
         // Cores that the user has named are counted in the whole host, and cannot make way.
         CpuSet avoided = spec.layout().namesCpus() ? CpuSet.NONE : held;
         int left =
-            poolHost
-                .topology()
+            host.topology()
                 .without(held)
                 .map(rest -> rest.parts(spec.layout().unit()).size())
                 .orElse(0);
-        if (left < demand(spec, placement, host)
-            || coresOf(spec, placement, host, avoided).intersects(held)) {
+        if (left < demand(spec, placement, index)
+            || coresOf(spec, placement, index, avoided).intersects(held)) {
           return Optional.empty();
         }
-        reserved.put(poolHost.node(), avoided);
+        reserved.put(host.node(), avoided);
       }
     }
     return Optional.of(new Reservation(placement, reserved));
   }
 
-  private CpuSet heldCores(PoolHost poolHost) {
+  private CpuSet heldCores(PoolHost host) {
     List<CpuSet> held = new ArrayList<>();
     for (Message.Launch job : jobs.values()) {
       held.add(
           cores
               .computeIfAbsent(job.job(), id -> coresOf(job))
-              .getOrDefault(poolHost.node(), CpuSet.NONE));
+              .getOrDefault(host.node(), CpuSet.NONE));
     }
     return CpuSet.union(held);
   }
@@ -204,11 +198,11 @@ final class SlotLedger {
     Map<Integer, CpuSet> byNode = new HashMap<>();
     Placement placement = job.placement();
     try {
-      for (int host = 0; host < placement.hostCount() && job.spec().layout().binds(); host++) {
-        if (poolHosts.containsKey(placement.node(host))) {
+      for (int index = 0; index < placement.hostCount() && job.spec().layout().binds(); index++) {
+        if (hosts.containsKey(placement.node(index))) {
           byNode.put(
-              placement.node(host),
-              coresOf(job.spec(), placement, host, job.reservedOn(placement.node(host))));
+              placement.node(index),
+              coresOf(job.spec(), placement, index, job.reservedOn(placement.node(index))));
         }
       }
     } catch (JobException expected) {
@@ -217,36 +211,34 @@ final class SlotLedger {
     return byNode;
   }
 
-  private CpuSet coresOf(JobSpec spec, Placement placement, int host, CpuSet avoided)
+  private CpuSet coresOf(JobSpec spec, Placement placement, int index, CpuSet avoided)
       throws JobException {
-    Topology whole = site(placement, host).topology();
+    Topology whole = hostOf(placement, index).topology();
     CpuSet cpus =
-        CpuSet.union(CpuBinder.deal(spec, placement, host, whole.without(avoided).orElse(whole)));
+        CpuSet.union(CpuBinder.bind(spec, placement, index, whole.without(avoided).orElse(whole)));
     return CpuSet.union(whole.touching(Level.CORE, cpus));
   }
 
   private void count(Message.Launch launch, int sign) {
-    for (int host = 0; host < launch.placement().hostCount(); host++) {
+    for (int index = 0; index < launch.placement().hostCount(); index++) {
       busy.merge(
-          launch.placement().node(host),
-          sign * demand(launch.spec(), launch.placement(), host),
+          launch.placement().node(index),
+          sign * demand(launch.spec(), launch.placement(), index),
           Integer::sum);
     }
   }
 
-  private PoolHost site(Placement placement, int host) {
-    return requireNonNull(poolHosts.get(placement.node(host)));
+  private PoolHost hostOf(Placement placement, int index) {
+    return requireNonNull(hosts.get(placement.node(index)));
   }
 
-  private static int slots(PoolHost poolHost, Layout layout) {
-    return poolHost
-        .entry()
+  private static int slots(PoolHost host, Layout layout) {
+    return host.entry()
         .slots()
-        .orElse(
-            Math.min(poolHost.topology().parts(layout.unit()).size(), poolHost.topology().quota()));
+        .orElse(Math.min(host.topology().parts(layout.unit()).size(), host.topology().quota()));
   }
 
-  private static int demand(JobSpec spec, Placement placement, int host) {
-    return placement.sizeOn(host) * Math.max(1, spec.layout().mapping().cpusPerRank());
+  private static int demand(JobSpec spec, Placement placement, int index) {
+    return placement.sizeOn(index) * Math.max(1, spec.layout().mapping().cpusPerRank());
   }
 }

@@ -64,7 +64,7 @@ public sealed interface ExchangeMessage {
   record FenceData(
       Status status,
       Map<Integer, Snapshot> values,
-      Map<String, String> board,
+      Map<String, String> kvs,
       long weight,
       long number) {}
 

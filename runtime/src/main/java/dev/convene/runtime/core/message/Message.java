@@ -40,7 +40,7 @@ public sealed interface Message {
   }
 
   /** From one Node's Exchange to another's. */
-  record Routed(int from, int to, ExchangeMessage exchangeMessage) implements Message {}
+  record Routed(int from, int to, ExchangeMessage body) implements Message {}
 
   /**
    * Start a job, under a name that is unique to it.
@@ -72,25 +72,25 @@ public sealed interface Message {
   }
 
   /** The rank that spawned a job, and what it has left for the job to find under PMI. */
-  record Parent(Proc proc, Map<String, String> board) {}
+  record Parent(Proc proc, Map<String, String> kvs) {}
 
   /** Let this Node, and those on the way, know of a job that may have no rank there. */
   record DescribeJob(int node, Launch launch) implements Directed {}
 
   /** A rank asks something of the Head. */
-  record RequestToHead(int node, int ticket, Proc asker, HeadRequest headRequest) implements Up {}
+  record RequestToHead(int node, int id, Proc asker, HeadRequest request) implements Up {}
 
   /** The Head's answer. */
-  record ReplyFromHead(int node, int ticket, HeadRequest.Reply reply) implements Directed {}
+  record ReplyFromHead(int node, int id, HeadRequest.Reply reply) implements Directed {}
 
   /** An event for some ranks, which may be {@code kept} for those that do not listen yet. */
   record DeliverEvent(int job, Event event, RankSet ranks, boolean kept) implements Down {}
 
   /** Do an errand for somebody who looks into the job. */
-  record Inspect(int job, int ticket, InspectRequest inspectRequest) implements Down {}
+  record Inspect(int job, int id, InspectRequest request) implements Down {}
 
   /** What was found on one host of the placement. */
-  record Inspected(int job, int ticket, int host, Inspection inspection) implements Report {}
+  record Inspected(int job, int id, int host, Inspection inspection) implements Report {}
 
   /** What one host's ranks have used, in a job that asked. */
   record UsageReport(int job, Map<Integer, ResourceUsage> ranks) implements Report {}
@@ -152,7 +152,7 @@ public sealed interface Message {
   record Exited(int job, Map<Exit, RankSet> exits, RankSet joined) implements Report {}
 
   /** The job cannot succeed. This is never said of a rank that Convene stopped. */
-  record Failed(int job, TimedFailure timedFailure) implements Report {}
+  record Failed(int job, TimedFailure cause) implements Report {}
 
   /** Words for the user. */
   record Notice(int job, NoticeLevel level, String text) implements Report {}
@@ -161,7 +161,7 @@ public sealed interface Message {
   record InputTaken(int job, boolean wantsMore) implements Report {}
 
   /** No process of the job is left at or under this Node, and all their output has been sent. */
-  record Finished(int job, Optional<TimedFailure> timedFailure) implements Report {}
+  record Finished(int job, Optional<TimedFailure> cause) implements Report {}
 
   /** Whom a notice is for. */
   enum NoticeLevel {

@@ -10,7 +10,7 @@ import java.util.List;
  * @param micros the time of day on that Node's host
  * @param lastWords the end of the stderr of the rank that failed, once that is known
  */
-public record TimedFailure(Failure failure, long micros, List<String> lastWords) {
+public record TimedFailure(Failure failure, long micros, List<String> stderrTail) {
   /**
    * A larger difference shows that hosts' clocks are wrong, rather than that news was overtaken.
    */

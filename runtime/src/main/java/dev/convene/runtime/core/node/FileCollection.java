@@ -44,7 +44,7 @@ final class FileCollection {
               launch,
               node.platform(),
               this::pass,
-              text -> reports.say(Message.NoticeLevel.NORMAL, text),
+              text -> reports.notice(Message.NoticeLevel.NORMAL, text),
               () -> {
                 reaped = true;
                 then.run();

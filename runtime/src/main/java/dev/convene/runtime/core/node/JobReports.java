@@ -38,10 +38,10 @@ final class JobReports implements JobReporter {
   private Clock.Timer batchEnd = Clock.Timer.NONE;
   private Clock.Timer burstEnd = Clock.Timer.NONE;
   private int noticesInBurst;
-  private @Nullable TimedFailure timedFailure;
-  private boolean doomed;
+  private @Nullable TimedFailure earliest;
+  private boolean fatallyFailed;
   private boolean stopping;
-  private boolean hushed;
+  private boolean muted;
 
   JobReports(int job, JobSpec spec, Clock clock, Consumer<Message> parent) {
     this.job = job;
@@ -76,42 +76,43 @@ final class JobReports implements JobReporter {
   }
 
   /** While ranks are held for a debugger, waits are no news. */
-  void hush(boolean on) {
-    hushed = on;
+  void mute(boolean on) {
+    muted = on;
   }
 
   void survived(Failure failure) {
     notice(failure.message() + "; the other ranks go on");
   }
 
-  void failed(TimedFailure news) {
-    boolean fatal = !keepsGoing || !news.failure().isSurvivable();
-    if (timedFailure == null || (fatal && !doomed) || news.failure() instanceof Failure.HostLost) {
+  void failed(TimedFailure next) {
+    boolean fatal = !keepsGoing || !next.failure().isSurvivable();
+    if (earliest == null
+        || (fatal && !fatallyFailed)
+        || next.failure() instanceof Failure.HostLost) {
       endBatch();
-      parent.accept(new Message.Failed(job, news));
+      parent.accept(new Message.Failed(job, next));
     }
-    doomed |= fatal;
-    weigh(news);
+    fatallyFailed |= fatal;
+    keepEarliest(next);
   }
 
-  void weigh(TimedFailure news) {
-    timedFailure = timedFailure == null ? news : timedFailure.orEarlier(news);
+  void keepEarliest(TimedFailure next) {
+    earliest = earliest == null ? next : earliest.orEarlier(next);
   }
 
   /** The verdict so far, with the last words of its rank. */
-  Optional<TimedFailure> verdict(IntFunction<List<String>> lastWords) {
-    return timedFailure != null
-            && timedFailure.lastWords().isEmpty()
-            && timedFailure.failure() instanceof Failure.OfRank culprit
-        ? Optional.of(
-            new TimedFailure(culprit, timedFailure.micros(), lastWords.apply(culprit.rank())))
+  Optional<TimedFailure> earliestFailure(IntFunction<List<String>> stderrTail) {
+    return earliest != null
+            && earliest.stderrTail().isEmpty()
+            && earliest.failure() instanceof Failure.OfRank ofRank
+        ? Optional.of(new TimedFailure(ofRank, earliest.micros(), stderrTail.apply(ofRank.rank())))
         : Optional.empty();
   }
 
   void finished() {
     endBatch();
     endBurst();
-    parent.accept(new Message.Finished(job, Optional.ofNullable(timedFailure)));
+    parent.accept(new Message.Finished(job, Optional.ofNullable(earliest)));
   }
 
   void close() {
@@ -122,12 +123,12 @@ final class JobReports implements JobReporter {
   /** Once the job must end, news of its waits and connections is only noise. */
   @Override
   public void notice(String text) {
-    if (!doomed && !stopping && !hushed) {
-      say(Message.NoticeLevel.NORMAL, text);
+    if (!fatallyFailed && !stopping && !muted) {
+      notice(Message.NoticeLevel.NORMAL, text);
     }
   }
 
-  void say(Message.NoticeLevel level, String text) {
+  void notice(Message.NoticeLevel level, String text) {
     if (level == Message.NoticeLevel.NORMAL && noticesInBurst++ == 0) {
       burstEnd = clock.after(BURST_INTERVAL, this::endBurst);
     }

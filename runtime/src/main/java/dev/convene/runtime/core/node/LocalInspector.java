@@ -28,7 +28,7 @@ final class LocalInspector {
   private final Processes processes;
   private final JobReports reports;
   private final boolean remote;
-  private final List<Runnable> parked = new ArrayList<>();
+  private final List<Runnable> resumptions = new ArrayList<>();
   private final Set<Integer> held = new HashSet<>();
   private boolean holding;
 
@@ -41,43 +41,42 @@ final class LocalInspector {
     this.ranks = ranks;
     this.processes = processes;
     this.reports = reports;
-    JobSpec spec = namespace.roster().launch().spec();
-    remote = namespace.placement().node(namespace.roster().host()) != Tree.ROOT;
+    JobSpec spec = namespace.onHost().launch().spec();
+    remote = namespace.placement().node(namespace.onHost().host()) != Tree.ROOT;
     holding = spec.has(Feature.HOLD_AT_EXEC) || spec.has(Feature.HOLD_IN_INIT);
-    reports.hush(holding);
+    reports.mute(holding);
   }
 
   /** Whether a rank that starts now is to be stopped before its program's first instruction. */
   boolean holdsAtExec() {
-    return holding && namespace.roster().launch().spec().has(Feature.HOLD_AT_EXEC);
+    return holding && namespace.onHost().launch().spec().has(Feature.HOLD_AT_EXEC);
   }
 
   void heldAtExec(RankProcess rank) {
     announce(rank, "before its first instruction");
-    parked.add(() -> rank.child.signal(Signal.CONT));
+    resumptions.add(() -> rank.child.signal(Signal.CONT));
   }
 
   /** Keeps a rank that has just joined from being served, if the job is held in MPI_Init. */
-  boolean park(int rank, Runnable resume) {
+  boolean holdInInit(int rank, Runnable resume) {
     if (!holding || holdsAtExec()) {
       held.remove(rank);
       return false;
     }
     announce(requireNonNull(ranks.get(rank)), "in MPI_Init");
-    return parked.add(resume);
+    return resumptions.add(resume);
   }
 
-  void run(InspectRequest inspectRequest, Consumer<Inspection> done) {
-    switch (inspectRequest) {
+  void run(InspectRequest request, Consumer<Inspection> done) {
+    switch (request) {
       case InspectRequest.Feed feed -> {
-        if (namespace.roster().isHere(feed.rank())) {
+        if (namespace.onHost().isHere(feed.rank())) {
           feed(feed, done);
         }
       }
       case InspectRequest.Release _ -> done.accept(release());
       case InspectRequest.States _, InspectRequest.Samples _, InspectRequest.Stacks _ ->
-          processes.examine(
-              states(), inspectRequest, inspection -> done.accept(withHolds(inspection)));
+          processes.examine(states(), request, inspection -> done.accept(withHolds(inspection)));
     }
   }
 
@@ -101,7 +100,7 @@ final class LocalInspector {
     String host = namespace.placement().hostNameOf(rank.number());
     int pid = rank.child.programPid();
     if (held.add(rank.number())) {
-      reports.say(
+      reports.notice(
           Message.NoticeLevel.REQUESTED,
           "rank "
               + rank.number()
@@ -121,11 +120,11 @@ final class LocalInspector {
   private Inspection release() {
     List<Inspection.Rank> freed = holding ? states() : List.of();
     holding = false;
-    reports.hush(false);
+    reports.mute(false);
     held.clear();
-    List<Runnable> resumptions = List.copyOf(parked);
-    parked.clear();
-    resumptions.forEach(Runnable::run);
+    List<Runnable> due = List.copyOf(resumptions);
+    resumptions.clear();
+    due.forEach(Runnable::run);
     return new Inspection(freed, Map.of(), List.of());
   }
 
@@ -157,7 +156,7 @@ final class LocalInspector {
 
   private List<Inspection.Rank> states() {
     List<Inspection.Rank> states = new ArrayList<>();
-    for (int number : namespace.roster().localRanks()) {
+    for (int number : namespace.onHost().localRanks()) {
       RankProcess rank = ranks.get(number);
       String waitsFor = rank == null ? "" : rank.rankState.waitsFor();
       states.add(

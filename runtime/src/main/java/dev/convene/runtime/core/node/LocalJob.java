@@ -44,7 +44,7 @@ final class LocalJob {
   private final Clock clock;
   private final Namespace namespace;
   private final JobReports reports;
-  private final Consumer<Message.Report> branch;
+  private final Consumer<Message.Report> subtree;
   private final Deque<Integer> unstarted = new ArrayDeque<>();
   private final Map<Integer, RankProcess> ranks = new LinkedHashMap<>();
   private final OutputReader stdout;
@@ -61,20 +61,20 @@ final class LocalJob {
       Clock clock,
       Namespace namespace,
       JobReports reports,
-      Consumer<Message.Report> branch) {
+      Consumer<Message.Report> subtree) {
     this.launcher = launcher;
     this.job = launcher.job();
     this.clock = clock;
     this.namespace = namespace;
     this.reports = reports;
-    this.branch = branch;
+    this.subtree = subtree;
     JobSpec spec = launcher.spec();
     inspector = new LocalInspector(namespace, ranks, launcher.processes(), reports);
-    Consumer<Output> wrote = output -> branch.accept(new Message.Wrote(job, output));
+    Consumer<Output> wrote = output -> subtree.accept(new Message.Wrote(job, output));
     stdout = new OutputReader(StreamName.STDOUT, spec.streams(), clock, wrote);
     stderr = new OutputReader(StreamName.STDERR, spec.streams(), clock, wrote);
     inputWriter =
-        new InputWriter(wantsMore -> branch.accept(new Message.InputTaken(job, wantsMore)));
+        new InputWriter(wantsMore -> subtree.accept(new Message.InputTaken(job, wantsMore)));
     teardown =
         new Teardown(
             ranks.values(),
@@ -83,29 +83,28 @@ final class LocalJob {
             clock,
             reports,
             this::finish);
-    for (int rank : namespace.roster().localRanks()) {
+    for (int rank : namespace.onHost().localRanks()) {
       unstarted.add(rank);
     }
     clock.soon(this::startSome);
   }
 
   // No switch on types: linking one takes milliseconds, and every job passes here.
-  void receive(Message.Down order) {
-    if (order instanceof Message.Credit credit) {
+  void receive(Message.Down message) {
+    if (message instanceof Message.Credit credit) {
       (credit.stream() == StreamName.STDOUT ? stdout : stderr).credit(credit.bytes());
-    } else if (order instanceof Message.Inspect inspect) {
-      int host = namespace.roster().host();
+    } else if (message instanceof Message.Inspect inspect) {
+      int host = namespace.onHost().host();
       inspector.run(
-          inspect.inspectRequest(),
-          inspection ->
-              branch.accept(new Message.Inspected(job, inspect.ticket(), host, inspection)));
-    } else if (order instanceof Message.Input input) {
+          inspect.request(),
+          inspection -> subtree.accept(new Message.Inspected(job, inspect.id(), host, inspection)));
+    } else if (message instanceof Message.Input input) {
       inputWriter.offer(input.bytes());
-    } else if (order instanceof Message.SendSignal send && !finished) {
+    } else if (message instanceof Message.SendSignal send && !finished) {
       ranks.values().stream()
           .filter(rank -> send.ranks().contains(rank.number()))
           .forEach(rank -> rank.child.signal(send.signal()));
-    } else if (order instanceof Message.Stop stop && !finished) {
+    } else if (message instanceof Message.Stop stop && !finished) {
       unstarted.clear();
       teardown.stop(stop.signal());
       checkAllEnded();
@@ -115,7 +114,7 @@ final class LocalJob {
   private void startSome() {
     for (int started = 0; started < STARTS_PER_TURN && !unstarted.isEmpty(); started++) {
       try {
-        start(namespace.member(unstarted.remove()));
+        start(namespace.rankState(unstarted.remove()));
       } catch (JobException e) {
         unstarted.clear();
         reports.failed(launcher.failure(e));
@@ -124,9 +123,9 @@ final class LocalJob {
     }
     if (unstarted.isEmpty()) {
       inputWriter.open();
-      if (namespace.roster().launch().parent().isPresent()
-          && ranks.size() == namespace.roster().localRanks().length) {
-        branch.accept(new Message.Started(job));
+      if (namespace.onHost().launch().parent().isPresent()
+          && ranks.size() == namespace.onHost().localRanks().length) {
+        subtree.accept(new Message.Started(job));
       }
     } else {
       clock.after(Duration.ZERO, this::startSome);
@@ -175,25 +174,25 @@ final class LocalJob {
             : rank.rankState.isUnfinalized() ? new Failure.Unfinalized(number, host) : null;
     // Before the fences hear of it, or they would call it a deserter.
     if (failure != null) {
-      judge(rank, exit, failure);
+      reportFailure(rank, exit, failure);
     }
     rank.rankState.end();
     RankSet alone = RankSet.of(number);
-    branch.accept(
+    subtree.accept(
         new Message.Exited(
             job, Map.of(exit, alone), rank.rankState.hasJoined() ? alone : RankSet.NONE));
     checkAllEnded();
   }
 
-  private void judge(RankProcess rank, Exit exit, Failure failure) {
-    boolean casualty = !rank.rankState.hasJoined() || rank.rankState.isUnfinalized();
-    if (launcher.spec().has(Feature.FAULT_TOLERANT) && casualty) {
+  private void reportFailure(RankProcess rank, Exit exit, Failure failure) {
+    boolean unfinished = !rank.rankState.hasJoined() || rank.rankState.isUnfinalized();
+    if (launcher.spec().has(Feature.FAULT_TOLERANT) && unfinished) {
       reports.survived(failure);
     } else {
       reports.failed(failure);
     }
     if (launcher.spec().has(Feature.KEEP_GOING)) {
-      rank.rankState.mourn(exit);
+      rank.rankState.notifyOfDeath(exit);
     }
   }
 
@@ -208,13 +207,13 @@ final class LocalJob {
     if (!usage.isEmpty()) {
       Map<Integer, ResourceUsage> used = new HashMap<>();
       usage.forEach((rank, measured) -> used.put(rank, measured.get()));
-      branch.accept(new Message.UsageReport(job, used));
+      subtree.accept(new Message.UsageReport(job, used));
     }
     launcher.scratch().remove();
-    branch.accept(
+    subtree.accept(
         new Message.Finished(
             job,
-            reports.verdict(
+            reports.earliestFailure(
                 rank -> ranks.containsKey(rank) ? ranks.get(rank).stderrTail.lines() : List.of())));
   }
 
@@ -238,7 +237,7 @@ final class LocalJob {
 
     @Override
     public boolean holds(Runnable resume) {
-      return inspector.park(rank, resume);
+      return inspector.holdInInit(rank, resume);
     }
 
     @Override

@@ -47,7 +47,10 @@ public final class Node {
             platform.clock(),
             platform.random(),
             new Router(config.tree(), config.number(), this::post, parent));
-    port = platform.sockets().listen(new Acceptor(exchange, this::tellAll)::accept, this::tellAll);
+    port =
+        platform
+            .sockets()
+            .listen(new Acceptor(exchange, this::noticeToAllJobs)::accept, this::noticeToAllJobs);
     for (int child : config.tree().children(config.number())) {
       children.put(child, network.open(child, new Child(child)));
     }
@@ -71,9 +74,9 @@ public final class Node {
   }
 
   /** Ends all ranks, since the Head is gone, and runs {@code then} when nothing of them is left. */
-  public void orphan(Runnable then) {
+  public void parentLost(Runnable then) {
     Countdown left = new Countdown(jobs.size(), then);
-    jobs.values().forEach(job -> job.orphan(left::tick));
+    jobs.values().forEach(job -> job.parentLost(left::tick));
   }
 
   /**
@@ -86,13 +89,13 @@ public final class Node {
   }
 
   private void open(Message.Launch launch) {
-    SubtreeJob subtreeJob =
+    SubtreeJob job =
         new SubtreeJob(
             launch, new NodeContext(platform, config, exchange, port, parent, this::toChild));
-    jobs.put(launch.job(), subtreeJob);
+    jobs.put(launch.job(), job);
     opened++;
     // The Head may have placed it before it heard of them.
-    lostChildren.forEach(subtreeJob::lost);
+    lostChildren.forEach(job::lost);
   }
 
   private void deliver(Message.Directed message) {
@@ -101,7 +104,7 @@ public final class Node {
       if (!jobs.containsKey(launch.job())) {
         open(launch);
       }
-      requireNonNull(jobs.get(launch.job())).knownTo(next);
+      requireNonNull(jobs.get(launch.job())).describedTo(next);
     }
     if (next != config.number()) {
       toChild(next, message);
@@ -138,7 +141,7 @@ public final class Node {
   private void route(Message.Routed routed) {
     int next = config.tree().toward(config.number(), routed.to());
     if (next == config.number()) {
-      exchange.receive(routed.from(), routed.exchangeMessage());
+      exchange.receive(routed.from(), routed.body());
     } else if (next < config.number()) {
       parent.accept(routed);
     } else {
@@ -157,7 +160,7 @@ public final class Node {
    * Tells of a stranger. Where there have been several jobs, it is most often a rank that one of
    * them has just killed.
    */
-  private void tellAll(String text) {
+  private void noticeToAllJobs(String text) {
     jobs.values().forEach(job -> job.notice(text, opened == 1));
   }
 

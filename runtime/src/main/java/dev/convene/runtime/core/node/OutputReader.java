@@ -40,7 +40,7 @@ final class OutputReader {
   private final StreamName stream;
   private final Streams.Unfinished unfinished;
   private final Clock clock;
-  private final Consumer<Output> head;
+  private final Consumer<Output> parent;
   private final Map<Integer, Pipe> open = new LinkedHashMap<>();
   private final Deque<Pipe> paused = new ArrayDeque<>();
   private int credit = OutputWindow.SIZE;
@@ -48,16 +48,16 @@ final class OutputReader {
   private long lingerAllowance = Long.MAX_VALUE;
   private @Nullable Runnable drained;
 
-  OutputReader(StreamName stream, Streams streams, Clock clock, Consumer<Output> head) {
+  OutputReader(StreamName stream, Streams streams, Clock clock, Consumer<Output> parent) {
     this.stream = stream;
     this.unfinished = streams.unfinished(stream);
     this.clock = clock;
-    this.head = head;
+    this.parent = parent;
   }
 
   /** {@code witness} sees all that is read. */
-  void add(int rank, Source source, Consumer<byte[]> witness) {
-    Pipe pipe = new Pipe(rank, source, witness);
+  void add(int rank, Source source, Consumer<byte[]> tap) {
+    Pipe pipe = new Pipe(rank, source, tap);
     open.put(rank, pipe);
     source.watch(pipe::ready);
   }
@@ -93,7 +93,7 @@ final class OutputReader {
 
   private void emit(Output output) {
     credit -= OutputWindow.weight(output);
-    head.accept(output);
+    parent.accept(output);
   }
 
   void ranksEnded() {
@@ -124,7 +124,7 @@ final class OutputReader {
   private final class Pipe {
     private final int rank;
     private final Source source;
-    private final Consumer<byte[]> witness;
+    private final Consumer<byte[]> tap;
     private @Nullable ByteWriter line;
     private Clock.Timer prompt = Clock.Timer.NONE;
     private boolean isPaused;
@@ -135,10 +135,10 @@ final class OutputReader {
 
     private boolean looksLikePrompt;
 
-    Pipe(int rank, Source source, Consumer<byte[]> witness) {
+    Pipe(int rank, Source source, Consumer<byte[]> tap) {
       this.rank = rank;
       this.source = source;
-      this.witness = witness;
+      this.tap = tap;
     }
 
     void resume() {
@@ -169,7 +169,7 @@ final class OutputReader {
     }
 
     private void accept(byte[] bytes) {
-      witness.accept(bytes);
+      tap.accept(bytes);
       lingerAllowance -= bytes.length;
       drainAllowance -= drained == null ? 0 : bytes.length;
       int cut = bytes.length;

@@ -29,7 +29,7 @@ public final class Preview {
     JobSpec spec = launch.spec();
     int host = launch.placement().hostOf(rank);
     Topology topology = platform.host().topology();
-    List<CpuSet> cpus = CpuBinder.deal(spec, launch.placement(), host, topology);
+    List<CpuSet> cpus = CpuBinder.bind(spec, launch.placement(), host, topology);
     var resources =
         new JobOnHost.Resources(
             "<folder>", RankLauncher.isCrowded(cpus, topology), topology, cpus, Map.of());

@@ -61,7 +61,7 @@ final class RankLauncher {
     Topology topology = platform.host().topology();
     Placement placement = launch.placement();
     List<CpuSet> cpus =
-        CpuBinder.deal(
+        CpuBinder.bind(
             spec(), placement, host, topology.without(launch.reservedOn(node)).orElse(topology));
     Plugins.Additions additions = around.config().plugins().apply(launch.blobs());
     platform.processes().reserve(placement.sizeOn(host));
@@ -73,7 +73,7 @@ final class RankLauncher {
             new JobOnHost.Resources(
                 scratch.path(),
                 isCrowded(cpus, topology)
-                    || around.exchange().population() + cpus.size() > topology.quota(),
+                    || around.exchange().runningRanks() + cpus.size() > topology.quota(),
                 topology,
                 cpus,
                 additions.keys()));
@@ -95,7 +95,9 @@ final class RankLauncher {
                   : RemoteEnvironment.adapt(app.environment(), around.config().login());
           users.putAll(
               tuning.variables(
-                  users, app.directory(), text -> reports.say(Message.NoticeLevel.DETAIL, text)));
+                  users,
+                  app.directory(),
+                  text -> reports.notice(Message.NoticeLevel.DETAIL, text)));
           if (hostFiles != null) {
             hostFiles.announce(users, scratch);
           }
@@ -114,7 +116,7 @@ final class RankLauncher {
       throw e;
     }
     if (spec().has(Feature.REPORT_BINDINGS)) {
-      reports.say(Message.NoticeLevel.REQUESTED, bindings());
+      reports.notice(Message.NoticeLevel.REQUESTED, bindings());
     }
   }
 

@@ -34,14 +34,14 @@ final class SubtreeJob {
   private final Namespace namespace;
   private final Set<Integer> sources = new LinkedHashSet<>();
   private final Set<Integer> readers = new LinkedHashSet<>();
-  private final Set<Integer> acquaintances = new LinkedHashSet<>();
+  private final Set<Integer> describedTo = new LinkedHashSet<>();
   private final Set<Integer> unstarted = new HashSet<>();
   private final Set<Integer> unfinished = new HashSet<>();
   private final Map<StreamName, OutputMerger> mergers = new EnumMap<>(StreamName.class);
   private final @Nullable FileCollection fileCollection;
   private @Nullable LocalJob local;
-  private @Nullable Runnable orphaned;
-  private int unfed;
+  private @Nullable Runnable afterLocalEnd;
+  private int pendingReaders;
   private boolean wantsMore;
   private boolean finished;
 
@@ -85,26 +85,26 @@ final class SubtreeJob {
     }
   }
 
-  void receive(Message.Down order) {
-    if (fileCollection != null && fileCollection.takes(order)) {
+  void receive(Message.Down message) {
+    if (fileCollection != null && fileCollection.takes(message)) {
       return;
     }
-    if (order instanceof Message.Credit credit) {
-      funnel(credit.stream()).credit(credit.bytes());
+    if (message instanceof Message.Credit credit) {
+      merger(credit.stream()).credit(credit.bytes());
       finishIfDone();
-    } else if (order instanceof Message.Input) {
-      unfed = readers.size();
+    } else if (message instanceof Message.Input) {
+      pendingReaders = readers.size();
       wantsMore = false;
-      readers.forEach(source -> send(source, order));
+      readers.forEach(source -> send(source, message));
     } else {
-      if (order instanceof Message.Stop) {
+      if (message instanceof Message.Stop) {
         reports.stopping();
       }
-      sources.forEach(source -> send(source, order));
-      if (order instanceof Message.DeliverEvent event) {
-        namespace.tell(event);
-      } else if (order instanceof Message.Close) {
-        acquaintances.forEach(child -> send(child, order));
+      sources.forEach(source -> send(source, message));
+      if (message instanceof Message.DeliverEvent event) {
+        namespace.deliver(event);
+      } else if (message instanceof Message.Close) {
+        describedTo.forEach(child -> send(child, message));
         namespace.close();
         reports.close();
       }
@@ -115,7 +115,7 @@ final class SubtreeJob {
   void receive(int source, Message.Report report) {
     // No switch on types: linking one takes milliseconds, and every job passes here.
     if (report instanceof Message.Wrote wrote) {
-      funnel(wrote.output().stream()).add(source, wrote.output());
+      merger(wrote.output().stream()).add(source, wrote.output());
     } else if (report instanceof Message.Started
         && unstarted.remove(source)
         && unstarted.isEmpty()) {
@@ -123,24 +123,24 @@ final class SubtreeJob {
     } else if (report instanceof Message.Exited exited) {
       exited(exited);
     } else if (report instanceof Message.Failed failed) {
-      reports.failed(failed.timedFailure());
+      reports.failed(failed.cause());
     } else if (report instanceof Message.Notice notice) {
-      reports.say(notice.level(), notice.text());
+      reports.notice(notice.level(), notice.text());
     } else if (report instanceof Message.Inspected || report instanceof Message.UsageReport) {
       node.parent().accept(report);
     } else if (report instanceof Message.FileChunk piece) {
       requireNonNull(fileCollection).receive(piece);
     } else if (report instanceof Message.InputTaken inputTaken) {
-      fed(inputTaken.wantsMore());
+      inputTaken(inputTaken.wantsMore());
     } else if (report instanceof Message.Finished end) {
-      finished(source, end.timedFailure());
+      finished(source, end.cause());
     }
   }
 
   /** The job has been introduced through this child, which must hear of its end. */
-  void knownTo(int child) {
+  void describedTo(int child) {
     if (child != self && !sources.contains(child)) {
-      acquaintances.add(child);
+      describedTo.add(child);
     }
   }
 
@@ -153,12 +153,12 @@ final class SubtreeJob {
   }
 
   /** Ends this host's ranks with nobody left to tell. The children see their own links close. */
-  void orphan(Runnable after) {
+  void parentLost(Runnable after) {
     Runnable then = fileCollection == null ? after : fileCollection.discarding(after);
     mergers.values().forEach(OutputMerger::discard);
     reports.stopping();
     if (unfinished.contains(self)) {
-      orphaned = then;
+      afterLocalEnd = then;
       send(self, new Message.Stop(job, Signal.TERM));
     } else {
       then.run();
@@ -175,7 +175,7 @@ final class SubtreeJob {
     if (unfinished.contains(self) && urgent) {
       reports.notice(text);
     } else if (unfinished.contains(self)) {
-      reports.say(Message.NoticeLevel.DETAIL, text);
+      reports.notice(Message.NoticeLevel.DETAIL, text);
     }
   }
 
@@ -206,13 +206,13 @@ final class SubtreeJob {
     }
   }
 
-  private void send(int source, Message.Down order) {
+  private void send(int source, Message.Down message) {
     if (source != self) {
-      node.children().accept(source, order);
+      node.children().accept(source, message);
     } else if (local != null) {
       LocalJob own = local;
       // Later, as over a link, so that no handler is entered twice.
-      node.platform().clock().soon(() -> own.receive(order));
+      node.platform().clock().soon(() -> own.receive(message));
     }
   }
 
@@ -223,18 +223,18 @@ final class SubtreeJob {
     reports.exited(exited);
   }
 
-  private void fed(boolean more) {
+  private void inputTaken(boolean more) {
     wantsMore |= more;
-    if (--unfed == 0) {
+    if (--pendingReaders == 0) {
       node.parent().accept(new Message.InputTaken(job, wantsMore));
     }
   }
 
-  private void finished(int source, Optional<TimedFailure> timedFailure) {
-    timedFailure.ifPresent(reports::weigh);
+  private void finished(int source, Optional<TimedFailure> cause) {
+    cause.ifPresent(reports::keepEarliest);
     unfinished.remove(source);
-    if (source == self && orphaned != null) {
-      orphaned.run();
+    if (source == self && afterLocalEnd != null) {
+      afterLocalEnd.run();
     }
     finishIfDone();
   }
@@ -242,15 +242,15 @@ final class SubtreeJob {
   private void finishIfDone() {
     if (!finished
         && unfinished.isEmpty()
-        && funnel(StreamName.STDOUT).isEmpty()
-        && funnel(StreamName.STDERR).isEmpty()
+        && merger(StreamName.STDOUT).isEmpty()
+        && merger(StreamName.STDERR).isEmpty()
         && (fileCollection == null || fileCollection.isOver(reports, this::finishIfDone))) {
       finished = true;
       reports.finished();
     }
   }
 
-  private OutputMerger funnel(StreamName stream) {
+  private OutputMerger merger(StreamName stream) {
     return requireNonNull(mergers.get(stream));
   }
 }

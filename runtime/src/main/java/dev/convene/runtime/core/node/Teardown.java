@@ -18,7 +18,7 @@ import java.util.List;
  */
 final class Teardown {
   /** For an aborting rank to flush its streams and exit by itself. */
-  private static final Duration LAST_BREATH = Duration.ofMillis(250);
+  private static final Duration ABORT_DELAY = Duration.ofMillis(250);
 
   /** For a filter such as {@code tee}, which outlives its rank for a moment, to finish. */
   private static final Duration LINGER = Duration.ofSeconds(1);
@@ -59,9 +59,9 @@ final class Teardown {
     } else if (!stopping) {
       for (RankProcess rank : ranks) {
         if (rank.rankState.hasAborted()) {
-          timers.add(clock.after(LAST_BREATH, () -> ask(rank, signal)));
+          timers.add(clock.after(ABORT_DELAY, () -> terminate(rank, signal)));
         } else {
-          ask(rank, signal);
+          terminate(rank, signal);
         }
       }
       timers.add(clock.after(grace, this::graceOver));
@@ -79,7 +79,7 @@ final class Teardown {
     }
   }
 
-  private static void ask(RankProcess rank, Signal signal) {
+  private static void terminate(RankProcess rank, Signal signal) {
     rank.child.signal(signal);
     // A stopped process would not act on it.
     rank.child.signal(Signal.CONT);
@@ -88,7 +88,7 @@ final class Teardown {
   private void graceOver() {
     BitSet alive = aliveGroups();
     if (!killed && !alive.isEmpty() && !grace.isZero()) {
-      reports.say(
+      reports.notice(
           Message.NoticeLevel.NORMAL,
           "killing "
               + RankSet.of(alive).named()
@@ -111,7 +111,7 @@ final class Teardown {
     }
     BitSet alive = aliveGroups();
     if (!stopping && !alive.isEmpty()) {
-      reports.say(
+      reports.notice(
           Message.NoticeLevel.NORMAL,
           "ending the processes that " + RankSet.of(alive).named() + " left behind");
       stop(Signal.TERM);

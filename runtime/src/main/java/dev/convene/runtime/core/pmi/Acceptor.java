@@ -24,7 +24,7 @@ public final class Acceptor {
 
   public void accept(Connection connection) {
     // The oldest goes, so that idle connections can neither use up descriptors nor keep ranks out.
-    while (strangers.size() >= exchange.population() + SPARE_STRANGERS) {
+    while (strangers.size() >= exchange.runningRanks() + SPARE_STRANGERS) {
       strangers.iterator().next().drop("it is one of too many that have said nothing");
     }
     ClientConnection client = new ClientConnection(connection, trouble, strangers::remove);

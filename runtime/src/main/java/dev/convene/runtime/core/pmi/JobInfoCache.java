@@ -30,17 +30,17 @@ final class JobInfoCache {
   }
 
   private static JobInfo describe(Namespace job) {
-    Placement placement = job.roster().placement();
-    ReservedKeys reservedKeys = job.facts();
+    Placement placement = job.onHost().placement();
+    ReservedKeys reservedKeys = job.reservedKeys();
     JobInfo info =
         new JobInfo(
-            job.roster().name(),
+            job.onHost().name(),
             reservedKeys.ofJob(),
             new ArrayList<>(),
             new ArrayList<>(),
             new TreeMap<>());
     for (int host = 0; host < placement.hostCount(); host++) {
-      if (placement.size() <= MAX_TOLD_IN_FULL || host == job.roster().host()) {
+      if (placement.size() <= MAX_TOLD_IN_FULL || host == job.onHost().host()) {
         info.hosts().add(reservedKeys.ofHost(host));
         for (int rank : placement.ranksOn(host)) {
           info.ranks().put(rank, reservedKeys.ofRank(rank));

@@ -17,7 +17,7 @@ final class MpichSegments {
   private MpichSegments() {}
 
   static void removeAtEnd(Session session) {
-    JobOnHost onHost = session.job().roster();
+    JobOnHost onHost = session.job().onHost();
     String suffix = Integer.toHexString(fnv1a(onHost.name())) + "_" + onHost.host();
     for (String prefix : List.of("/dev/shm/mpich_shm_", "/dev/shm/mpich_vci_")) {
       session.removeAtEnd(new Storage.Cleanup(prefix + suffix, false, false, false, List.of()));

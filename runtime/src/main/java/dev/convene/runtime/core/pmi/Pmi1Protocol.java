@@ -52,7 +52,7 @@ final class Pmi1Protocol implements Protocol {
       rankState = request.member("pmiid", exchange);
       send(
           "initack\ncmd=set size="
-              + rankState.job().roster().placement().size()
+              + rankState.job().onHost().placement().size()
               + "\ncmd=set rank="
               + rankState.rank()
               + "\ncmd=set debug=0");
@@ -69,7 +69,7 @@ final class Pmi1Protocol implements Protocol {
   }
 
   private void handle(Session session, PmiMessage request) {
-    JobOnHost onHost = session.job().roster();
+    JobOnHost onHost = session.job().onHost();
     switch (request.text("cmd")) {
       case "init" -> send("response_to_init pmi_version=1 pmi_subversion=1 rc=0");
       case "get_maxes" ->
@@ -123,14 +123,14 @@ final class Pmi1Protocol implements Protocol {
   private void put(Session session, PmiMessage request) {
     Optional<String> refusal =
         isOwnSpace(session, request)
-            ? PmiKeys.put(session.job().jobBoard(), session, request)
+            ? PmiKeys.put(session.job().jobKvs(), session, request)
             : Optional.of("no_such_kvs");
     send("put_result " + (refusal.isEmpty() ? "rc=0" : "rc=-1 msg=" + refusal.get()));
   }
 
   private void get(Session session, PmiMessage request) {
     if (MPICH_5_KEYS.contains(request.text("key"))) {
-      session.awaitNeighbours();
+      session.awaitLocalRanks();
     }
     Optional<String> value =
         isOwnSpace(session, request)
@@ -145,7 +145,7 @@ final class Pmi1Protocol implements Protocol {
   }
 
   private static boolean isOwnSpace(Session session, PmiMessage request) {
-    return request.text("kvsname").equals(session.job().roster().name());
+    return request.text("kvsname").equals(session.job().onHost().name());
   }
 
   private void spawn(Session session, String line) {

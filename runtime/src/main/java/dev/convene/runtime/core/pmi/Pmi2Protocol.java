@@ -67,7 +67,7 @@ final class Pmi2Protocol implements Protocol {
   private void join(PmiMessage request) {
     RankState rankState = introduced != null ? introduced : request.member("srcid", exchange);
     session = client.join(rankState);
-    Placement placement = rankState.job().roster().placement();
+    Placement placement = rankState.job().onHost().placement();
     succeed(
         request,
         "pmi-version=2;pmi-subversion=0;"
@@ -80,8 +80,8 @@ final class Pmi2Protocol implements Protocol {
   private void handle(Session session, PmiMessage request) {
     Namespace job = session.job();
     switch (request.text("cmd")) {
-      case "job-getid" -> succeed(request, field("jobid", job.roster().name()));
-      case "kvs-put" -> conclude(request, PmiKeys.put(job.jobBoard(), session, request));
+      case "job-getid" -> succeed(request, field("jobid", job.onHost().name()));
+      case "kvs-put" -> conclude(request, PmiKeys.put(job.jobKvs(), session, request));
       case "kvs-fence" ->
           session.fence(
               List.of(), Session.FenceOptions.PLAIN, result -> conclude(request, result.status()));
@@ -105,7 +105,7 @@ final class Pmi2Protocol implements Protocol {
                       () -> conclude(request, Status.NOT_FOUND)));
       case "kvs-get" -> found(request, get(job, request));
       case "info-getjobattr" -> found(request, jobAttribute(job, request.text("key")));
-      case "info-putnodeattr" -> conclude(request, PmiKeys.put(job.hostBoard(), session, request));
+      case "info-putnodeattr" -> conclude(request, PmiKeys.put(job.hostKvs(), session, request));
       case "info-getnodeattr" -> getNodeAttribute(session, request);
       case "finalize" -> {
         session.finish();
@@ -118,13 +118,13 @@ final class Pmi2Protocol implements Protocol {
 
   private static Optional<String> get(Namespace job, PmiMessage request) {
     String name = request.text("jobid", "");
-    return name.isEmpty() || name.equals(job.roster().name())
+    return name.isEmpty() || name.equals(job.onHost().name())
         ? PmiKeys.get(job, request.text("key"))
         : Optional.empty();
   }
 
   private static Optional<String> jobAttribute(Namespace job, String key) {
-    Placement placement = job.roster().placement();
+    Placement placement = job.onHost().placement();
     return switch (key) {
       case "universeSize" -> Optional.of(String.valueOf(placement.universe()));
       case "PMI_process_mapping" -> PmiKeys.mapping(placement);
@@ -133,7 +133,7 @@ final class Pmi2Protocol implements Protocol {
   }
 
   private void getNodeAttribute(Session session, PmiMessage request) {
-    PmiKvs kvs = session.job().hostBoard();
+    PmiKvs kvs = session.job().hostKvs();
     if (request.text("wait", "FALSE").equals("TRUE")) {
       kvs.await(session, request.text("key"), value -> found(request, value));
     } else {

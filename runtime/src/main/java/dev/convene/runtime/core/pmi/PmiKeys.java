@@ -16,8 +16,8 @@ final class PmiKeys {
 
   static Optional<String> get(Namespace job, String key) {
     return key.equals("PMI_process_mapping")
-        ? mapping(job.roster().placement())
-        : job.jobBoard().get(key);
+        ? mapping(job.onHost().placement())
+        : job.jobKvs().get(key);
   }
 
   /** Returns why the value was refused, if it was. Nothing is ever cut short. */

@@ -77,7 +77,7 @@ record PmiMessage(Map<String, String> fields) {
   /** The rank whose ticket is in this field. */
   RankState member(String key, Exchange exchange) {
     return exchange
-        .member(number(key))
+        .runningRank(number(key))
         .orElseThrow(() -> new MalformedException("its PMI_ID names no rank that runs here"));
   }
 }

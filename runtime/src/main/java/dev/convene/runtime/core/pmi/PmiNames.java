@@ -20,17 +20,18 @@ final class PmiNames {
   private PmiNames() {}
 
   static void publish(Session session, String name, String port, Consumer<Status> answer) {
-    session.plead(
+    session.askHead(
         new HeadRequest.Publish(Map.of(name, Value.of(port)), Range.SESSION, Persistence.JOB),
         reply -> answer.accept(reply.status()));
   }
 
   static void unpublish(Session session, String name, Consumer<Status> answer) {
-    session.plead(new HeadRequest.Unpublish(List.of(name)), reply -> answer.accept(reply.status()));
+    session.askHead(
+        new HeadRequest.Unpublish(List.of(name)), reply -> answer.accept(reply.status()));
   }
 
   static void lookup(Session session, String name, Consumer<Optional<String>> answer) {
-    session.plead(
+    session.askHead(
         new HeadRequest.Lookup(List.of(name), Range.SESSION, 0, Optional.empty()),
         reply ->
             answer.accept(

@@ -40,7 +40,7 @@ final class PmixHandshake implements Protocol {
       admitDaemon(body);
       return true;
     }
-    RankState rankState = exchange.member(hello.proc()).orElse(null);
+    RankState rankState = exchange.runningRank(hello.proc()).orElse(null);
     if (rankState == null) {
       client.complain(NO_SUCH_RANK);
       refuse(Status.NOT_FOUND);
@@ -75,7 +75,7 @@ final class PmixHandshake implements Protocol {
     }
     Proc name = hello.name().orElseThrow();
     RankState rankState =
-        exchange.member(name).orElseThrow(() -> new MalformedException(NO_SUCH_RANK));
+        exchange.runningRank(name).orElseThrow(() -> new MalformedException(NO_SUCH_RANK));
     client.become(
         new PmixProtocol(
             client, client.join(rankState), hello.encoding(), hello.version(), jobInfos));

@@ -160,7 +160,7 @@ final class PmixProtocol implements Protocol {
                   .filter(job -> !job.equals(session.job().name()));
           List<byte[]> described =
               others
-                  .flatMap(job -> session.job().neighbour(job).stream())
+                  .flatMap(job -> session.job().otherJob(job).stream())
                   .map(job -> jobInfos.of(job, encoding))
                   .toList();
           answer(tag, result.status(), out -> Replies.connected(out, described));
@@ -179,7 +179,7 @@ final class PmixProtocol implements Protocol {
 
   private void plead(
       int tag, HeadRequest headRequest, BiFunction<Packer, List<Published>, Packer> rest) {
-    session.plead(
+    session.askHead(
         headRequest, reply -> answer(tag, reply.status(), out -> rest.apply(out, reply.values())));
   }
 
@@ -253,7 +253,7 @@ final class PmixProtocol implements Protocol {
 
   private void push(Event event) {
     if (client.isSwamped()) {
-      session.complain("reads no events, so one for it was dropped");
+      session.notice("reads no events, so one for it was dropped");
     } else {
       send(Replies.EVENT_TAG, Replies.event(encoding, event));
     }

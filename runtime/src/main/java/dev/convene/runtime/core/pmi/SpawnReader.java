@@ -93,18 +93,18 @@ public final class SpawnReader {
     try {
       plea = read(request, board, session.files(), Set.of());
     } catch (JobException e) {
-      session.complain("cannot spawn: " + e.getMessage());
+      session.notice("cannot spawn: " + e.getMessage());
       answer.accept(Status.NOT_SUPPORTED, Optional.empty());
       return;
     }
-    session.plead(
+    session.askHead(
         plea,
         reply ->
             answer.accept(
                 reply.status(),
                 reply.values().stream()
                     .findFirst()
-                    .flatMap(child -> session.job().neighbour(child.name()))));
+                    .flatMap(child -> session.job().otherJob(child.name()))));
   }
 
   /** A program's own keys outrank those of the whole spawn. */

@@ -50,13 +50,13 @@ public final class CpuBinder {
   /**
    * The CPUs of each of the job's ranks on this host, in order. Those of an unbound rank are none.
    */
-  public static List<CpuSet> deal(JobSpec spec, Placement placement, int host, Topology topology)
+  public static List<CpuSet> bind(JobSpec spec, Placement placement, int host, Topology topology)
       throws JobException {
-    return deal(spec, placement, host, topology, binding(spec, placement, host, new HashMap<>()));
+    return bind(spec, placement, host, topology, binding(spec, placement, host, new HashMap<>()));
   }
 
   /** The CPUs of every rank of a job whose hosts are all alike. */
-  public static List<CpuSet> dealAll(JobSpec spec, Placement placement, Topology topology)
+  public static List<CpuSet> bindAll(JobSpec spec, Placement placement, Topology topology)
       throws JobException {
     record Load(int ranks, Binding binding) {}
     Map<Integer, Map<String, Binding>> bindings = new HashMap<>();
@@ -66,7 +66,7 @@ public final class CpuBinder {
       Load load = new Load(placement.sizeOn(host), binding(spec, placement, host, bindings));
       List<CpuSet> cpus = known.get(load);
       if (cpus == null || !spec.layout().seats().isEmpty()) {
-        cpus = deal(spec, placement, host, topology, load.binding());
+        cpus = bind(spec, placement, host, topology, load.binding());
         known.put(load, cpus);
       }
       for (int rank : placement.ranksOn(host)) {
@@ -76,13 +76,13 @@ public final class CpuBinder {
     return List.of(all);
   }
 
-  private static List<CpuSet> deal(
+  private static List<CpuSet> bind(
       JobSpec spec, Placement placement, int host, Topology topology, Binding binding)
       throws JobException {
-    CpuBinder dealer = new CpuBinder(spec.layout(), binding, placement.hostName(host), topology);
+    CpuBinder binder = new CpuBinder(spec.layout(), binding, placement.hostName(host), topology);
     return spec.layout().seats().isEmpty()
-        ? dealer.deal(placement.sizeOn(host))
-        : dealer.seat(placement.ranksOn(host));
+        ? binder.bind(placement.sizeOn(host))
+        : binder.bindByRankfile(placement.ranksOn(host));
   }
 
   /** That of the host's entry, or else the job's. {@code byApp} remembers what the entries say. */
@@ -103,26 +103,27 @@ public final class CpuBinder {
   }
 
   @SuppressWarnings("IfChainToSwitch") // Linking one takes milliseconds, and every job passes here.
-  private List<CpuSet> deal(int ranks) throws JobException {
+  private List<CpuSet> bind(int ranks) throws JobException {
     Mapping mapping = layout.mapping();
     Level mapped = mapping.level().orElse(Level.NODE);
     if (binding instanceof Binding.Listed listed) {
       return listed(listed.sets(), ranks);
     } else if (binding instanceof Binding.ToParts to) {
-      return bind(
+      return bindToParts(
           ranks, mapping.level().orElse(mapping.cpusPerRank() > 0 ? Level.NODE : to.level()), to);
     } else if (binding instanceof Binding.Implied && mapping.cpusPerRank() > 0) {
-      return bind(ranks, mapped, new Binding.ToParts(unit, 1, true));
+      return bindToParts(ranks, mapped, new Binding.ToParts(unit, 1, true));
     } else if (binding instanceof Binding.Implied
         && mapped != Level.NODE
         && ranks <= units.size()) {
       // Ranks that outnumber the cores do better if Linux may move them.
-      return bind(ranks, mapped, new Binding.ToParts(mapped, mapping.width(), true));
+      return bindToParts(ranks, mapped, new Binding.ToParts(mapped, mapping.width(), true));
     }
     return Collections.nCopies(ranks, layout.cpus().isEmpty() ? CpuSet.NONE : usable);
   }
 
-  private List<CpuSet> bind(int ranks, Level mapped, Binding.ToParts to) throws JobException {
+  private List<CpuSet> bindToParts(int ranks, Level mapped, Binding.ToParts to)
+      throws JobException {
     int cores = layout.mapping().cpusPerRank();
     if (!to.mayShare() && (long) ranks * Math.max(1, cores) > units.size()) {
       throw new JobException(
@@ -263,7 +264,7 @@ public final class CpuBinder {
     return bound;
   }
 
-  private List<CpuSet> seat(int[] ranks) throws JobException {
+  private List<CpuSet> bindByRankfile(int[] ranks) throws JobException {
     List<CpuSet> bound = new ArrayList<>();
     for (int rank : ranks) {
       String whose = " for rank " + rank;

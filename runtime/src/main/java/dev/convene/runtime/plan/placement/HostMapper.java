@@ -22,45 +22,44 @@ public final class HostMapper {
   public static final int MAX_RANKS = 10_000_000;
 
   /** What one program may use of a host. */
-  private record Offer(int site, int slots, int max, int parts) {}
+  private record Offer(int host, int slots, int max, int parts) {}
 
   private final Layout layout;
   private final Mapping mapping;
-  private final List<PoolHost> poolHosts;
+  private final List<PoolHost> hosts;
   private final Map<String, Integer> byName;
   private final int[] taken;
   private final int[] slotsOffered;
-  private int[] siteOfRank = {};
-  private int dealt;
+  private int[] hostOfRank = {};
+  private int mapped;
 
-  private HostMapper(Layout layout, List<PoolHost> poolHosts, int[] busy) {
+  private HostMapper(Layout layout, List<PoolHost> hosts, int[] busy) {
     this.layout = layout;
     this.mapping = layout.mapping();
-    this.poolHosts = poolHosts;
-    byName = HashMap.newHashMap(poolHosts.size());
-    for (int site = 0; site < poolHosts.size(); site++) {
-      byName.put(poolHosts.get(site).name(), site);
+    this.hosts = hosts;
+    byName = HashMap.newHashMap(hosts.size());
+    for (int host = 0; host < hosts.size(); host++) {
+      byName.put(hosts.get(host).name(), host);
     }
     taken = busy.clone();
-    slotsOffered = new int[poolHosts.size()];
+    slotsOffered = new int[hosts.size()];
   }
 
   /** Places a job on sites whose slots are all free. */
-  public static Placement deal(JobSpec spec, List<PoolHost> poolHosts) throws JobException {
-    return deal(spec, poolHosts, new int[poolHosts.size()]);
+  public static Placement map(JobSpec spec, List<PoolHost> hosts) throws JobException {
+    return map(spec, hosts, new int[hosts.size()]);
   }
 
   /** Places a job beside others, which hold {@code busy} slots of each site. */
-  public static Placement deal(JobSpec spec, List<PoolHost> poolHosts, int[] busy)
-      throws JobException {
-    HostMapper dealer = new HostMapper(spec.layout(), poolHosts, busy);
+  public static Placement map(JobSpec spec, List<PoolHost> hosts, int[] busy) throws JobException {
+    HostMapper mapper = new HostMapper(spec.layout(), hosts, busy);
     int[] sizes = new int[spec.apps().size()];
     for (int app = 0; app < sizes.length; app++) {
-      int before = dealer.dealt;
-      dealer.deal(spec.apps().get(app));
-      sizes[app] = dealer.dealt - before;
+      int before = mapper.mapped;
+      mapper.map(spec.apps().get(app));
+      sizes[app] = mapper.mapped - before;
     }
-    return dealer.placement(sizes);
+    return mapper.placement(sizes);
   }
 
   /** How many ranks a host has room for, where its entry does not say. */
@@ -70,9 +69,9 @@ public final class HostMapper {
     return Math.min(units, topology.quota());
   }
 
-  private void deal(App app) throws JobException {
+  private void map(App app) throws JobException {
     if (!layout.seats().isEmpty()) {
-      seat(app);
+      mapByRankfile(app);
     } else if (mapping.spread() == Mapping.Spread.CYCLE) {
       cycle(app, offers(app));
     } else {
@@ -83,19 +82,19 @@ public final class HostMapper {
       rotate(
           counts,
           turns,
-          siteOfRank.length - dealt,
-          (offer, ranks) -> give(offers.get(offer).site(), ranks));
+          hostOfRank.length - mapped,
+          (offer, ranks) -> give(offers.get(offer).host(), ranks));
     }
   }
 
-  private void seat(App app) throws JobException {
-    int size = app.ranks().orElse(Math.max(1, layout.seats().size() - dealt));
-    if (size > layout.seats().size() - dealt) {
+  private void mapByRankfile(App app) throws JobException {
+    int size = app.ranks().orElse(Math.max(1, layout.seats().size() - mapped));
+    if (size > layout.seats().size() - mapped) {
       throw new JobException("the rankfile has no place for rank " + layout.seats().size());
     }
     grow(size);
-    for (Seat seat : layout.seats().subList(dealt, dealt + size)) {
-      give(site(seat.host()), 1);
+    for (Seat seat : layout.seats().subList(mapped, mapped + size)) {
+      give(indexOf(seat.host()), 1);
     }
   }
 
@@ -109,18 +108,18 @@ public final class HostMapper {
     if (round == 0 || (isStrict() && size > free(merged(offers)))) {
       throw tooFewSlots(merged(offers), size);
     }
-    long skip = dealt % round;
-    for (int next = 0; dealt < siteOfRank.length; next = (next + 1) % offers.size()) {
+    long skip = mapped % round;
+    for (int next = 0; mapped < hostOfRank.length; next = (next + 1) % offers.size()) {
       Offer offer = offers.get(next);
-      give(offer.site(), Math.clamp(offer.slots() - skip, 0, siteOfRank.length - dealt));
+      give(offer.host(), Math.clamp(offer.slots() - skip, 0, hostOfRank.length - mapped));
       skip = Math.max(0, skip - offer.slots());
     }
     for (Offer offer : merged(offers)) {
-      if (offer.slots() > 0 && taken[offer.site()] > offer.max()) {
+      if (offer.slots() > 0 && taken[offer.host()] > offer.max()) {
         throw new JobException(
-            poolHosts.get(offer.site()).name()
+            hosts.get(offer.host()).name()
                 + " would get "
-                + taken[offer.site()]
+                + taken[offer.host()]
                 + " ranks, but has max-slots="
                 + offer.max());
       }
@@ -141,7 +140,7 @@ public final class HostMapper {
     int left =
         rotate(room, turns(offers, rotates, mapping.spread() == Mapping.Spread.SPAN), size, add);
     Arrays.setAll(
-        room, offer -> offers.get(offer).max() - taken[offers.get(offer).site()] - counts[offer]);
+        room, offer -> offers.get(offer).max() - taken[offers.get(offer).host()] - counts[offer]);
     left = rotate(room, turns(offers, true, false), left, add);
     if (left > 0) {
       throw new JobException(
@@ -164,21 +163,21 @@ public final class HostMapper {
   private List<Offer> offers(App app) throws JobException {
     List<Offer> offers = new ArrayList<>();
     for (HostEntry entry : app.hosts()) {
-      offers.add(offer(site(entry.name()), entry));
+      offers.add(offer(indexOf(entry.name()), entry));
     }
-    for (int site = 0; app.hosts().isEmpty() && site < poolHosts.size(); site++) {
-      offers.add(offer(site, poolHosts.get(site).entry()));
+    for (int host = 0; app.hosts().isEmpty() && host < hosts.size(); host++) {
+      offers.add(offer(host, hosts.get(host).entry()));
     }
     for (Offer offer : merged(offers)) {
-      slotsOffered[offer.site()] = Math.max(slotsOffered[offer.site()], offer.slots());
+      slotsOffered[offer.host()] = Math.max(slotsOffered[offer.host()], offer.slots());
     }
     return offers;
   }
 
-  private Offer offer(int site, HostEntry entry) {
-    Topology topology = poolHosts.get(site).topology();
+  private Offer offer(int host, HostEntry entry) {
+    Topology topology = hosts.get(host).topology();
     int own = slots(layout, topology);
-    int slots = entry.slots().orElse(poolHosts.get(site).entry().slots().orElse(own));
+    int slots = entry.slots().orElse(hosts.get(host).entry().slots().orElse(own));
     int max = entry.maxSlots().orElse(slots == 0 ? 0 : MAX_RANKS);
     int parts = topology.parts(mapping.level().orElse(Level.NODE)).size();
     if (mapping.perPart() > 0) {
@@ -187,24 +186,24 @@ public final class HostMapper {
     } else if (mapping.cpusPerRank() > 1) {
       slots = Math.min(slots, own / mapping.cpusPerRank());
     }
-    return new Offer(site, Math.min(slots, max), max, parts);
+    return new Offer(host, Math.min(slots, max), max, parts);
   }
 
   /** One offer for each host, in the order of their first mention. */
   private List<Offer> merged(List<Offer> offers) {
     List<Offer> merged = new ArrayList<>();
-    int[] place = new int[poolHosts.size()];
+    int[] place = new int[hosts.size()];
     for (Offer offer : offers) {
-      if (place[offer.site()] == 0) {
+      if (place[offer.host()] == 0) {
         merged.add(offer);
-        place[offer.site()] = merged.size();
+        place[offer.host()] = merged.size();
       } else if (mapping.perPart() == 0) {
-        Offer first = merged.get(place[offer.site()] - 1);
+        Offer first = merged.get(place[offer.host()] - 1);
         int slots = Math.min(first.slots() + offer.slots(), MAX_RANKS);
         merged.set(
-            place[offer.site()] - 1,
+            place[offer.host()] - 1,
             new Offer(
-                offer.site(),
+                offer.host(),
                 slots,
                 Math.min(first.max() + offer.max(), MAX_RANKS),
                 offer.parts()));
@@ -213,16 +212,16 @@ public final class HostMapper {
     return merged;
   }
 
-  private int site(String name) throws JobException {
-    Integer site = byName.get(name);
-    if (site == null) {
+  private int indexOf(String name) throws JobException {
+    Integer host = byName.get(name);
+    if (host == null) {
       throw new JobException("the pool has no host " + RawText.quoted(name));
     }
-    return site;
+    return host;
   }
 
   private int free(Offer offer) {
-    return Math.max(0, offer.slots() - (mapping.perPart() > 0 ? 0 : taken[offer.site()]));
+    return Math.max(0, offer.slots() - (mapping.perPart() > 0 ? 0 : taken[offer.host()]));
   }
 
   private long free(List<Offer> offers) {
@@ -241,43 +240,43 @@ public final class HostMapper {
     return new JobException(
         SlotShortage.explain(
             layout,
-            offers.stream().map(offer -> poolHosts.get(offer.site())).toList(),
+            offers.stream().map(offer -> hosts.get(offer.host())).toList(),
             size,
             free(offers)));
   }
 
   private void grow(long ranks) throws JobException {
-    if (dealt + ranks > MAX_RANKS) {
+    if (mapped + ranks > MAX_RANKS) {
       throw new JobException(
-          (dealt + ranks) + " ranks are more than the " + MAX_RANKS + " that a job may have");
+          (mapped + ranks) + " ranks are more than the " + MAX_RANKS + " that a job may have");
     }
-    siteOfRank = Arrays.copyOf(siteOfRank, dealt + (int) ranks);
+    hostOfRank = Arrays.copyOf(hostOfRank, mapped + (int) ranks);
   }
 
-  private void give(int site, int ranks) {
-    Arrays.fill(siteOfRank, dealt, dealt + ranks, site);
-    dealt += ranks;
-    taken[site] += ranks;
+  private void give(int host, int ranks) {
+    Arrays.fill(hostOfRank, mapped, mapped + ranks, host);
+    mapped += ranks;
+    taken[host] += ranks;
   }
 
   /** Only the hosts that got a rank belong to the job, in the order of their lowest. */
   private Placement placement(int[] sizes) {
     List<Placement.Stop> stops = new ArrayList<>();
-    int[] index = new int[poolHosts.size()];
-    for (int rank = 0; rank < dealt; rank++) {
-      int site = siteOfRank[rank];
-      if (index[site] == 0) {
-        stops.add(new Placement.Stop(poolHosts.get(site).name(), poolHosts.get(site).node()));
-        index[site] = stops.size();
+    int[] index = new int[hosts.size()];
+    for (int rank = 0; rank < mapped; rank++) {
+      int host = hostOfRank[rank];
+      if (index[host] == 0) {
+        stops.add(new Placement.Stop(hosts.get(host).name(), hosts.get(host).node()));
+        index[host] = stops.size();
       }
-      siteOfRank[rank] = index[site] - 1;
+      hostOfRank[rank] = index[host] - 1;
     }
     long slots = 0;
     for (int offered : slotsOffered) {
       slots += offered;
     }
     return new Placement(
-        stops, siteOfRank, sizes, layout.universe().orElse(Math.clamp(slots, dealt, MAX_RANKS)));
+        stops, hostOfRank, sizes, layout.universe().orElse(Math.clamp(slots, mapped, MAX_RANKS)));
   }
 
   /**

@@ -12,15 +12,15 @@ import java.util.List;
 final class SlotShortage {
   private SlotShortage() {}
 
-  static String explain(Layout layout, List<PoolHost> poolHosts, int ranks, long slots) {
+  static String explain(Layout layout, List<PoolHost> hosts, int ranks, long slots) {
     Mapping mapping = layout.mapping();
-    PoolHost first = poolHosts.getFirst();
+    PoolHost first = hosts.getFirst();
     String start =
         ranks
             + " ranks do not fit the "
             + slots
             + (slots == 1 ? " slot of " : " slots of ")
-            + (poolHosts.size() == 1 ? first.name() : poolHosts.size() + " hosts")
+            + (hosts.size() == 1 ? first.name() : hosts.size() + " hosts")
             + ": ";
     boolean strict = layout.oversubscription() == Layout.Oversubscription.FORBIDDEN;
     if (mapping.perPart() > 0) {
@@ -37,13 +37,13 @@ final class SlotShortage {
         + (strict ? "; --oversubscribe lets ranks share slots" : "");
   }
 
-  private static String origin(Layout layout, PoolHost poolHost) {
-    Topology topology = poolHost.topology();
+  private static String origin(Layout layout, PoolHost host) {
+    Topology topology = host.topology();
     int units = topology.parts(layout.unit()).size();
     int threads = topology.parts(Level.HWTHREAD).size();
     if (layout.mapping().cpusPerRank() > 1) {
       return "each rank takes " + layout.mapping().cpusPerRank() + " " + layout.unit() + "s";
-    } else if (poolHost.entry().slots().isPresent()) {
+    } else if (host.entry().slots().isPresent()) {
       return "the host list gives that many";
     } else if (!layout.cpus().isEmpty()) {
       return "--cpu-set names that many " + layout.unit() + "s";

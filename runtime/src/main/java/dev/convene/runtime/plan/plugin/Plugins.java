@@ -88,7 +88,7 @@ public record Plugins(List<LaunchPlugin> all) {
   }
 
   /** The environment with those withheld variables that a plugin asks for, and without the rest. */
-  public Environment harvest(Environment environment) throws JobException {
+  public Environment forward(Environment environment) throws JobException {
     if (environment.withheld().isEmpty()) {
       return environment;
     }

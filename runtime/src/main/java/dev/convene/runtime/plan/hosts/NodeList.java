@@ -1,10 +1,8 @@
-package dev.convene.runtime.main;
+package dev.convene.runtime.plan.hosts;
 
 import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.HostEntry;
-import dev.convene.runtime.plan.hosts.Hosts;
-import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.text.HostNames;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -17,8 +15,8 @@ import java.util.Map;
  * @param nodes the host of each Node. The first is this one, whether or not it runs ranks
  * @param workers those that do run ranks, in the user's order, by their numbers
  */
-record NodeList(List<HostEntry> nodes, Map<Integer, HostEntry> workers) {
-  static NodeList of(Cluster cluster, String own) {
+public record NodeList(List<HostEntry> nodes, Map<Integer, HostEntry> workers) {
+  public static NodeList of(Cluster cluster, String own) {
     List<HostEntry> hosts = cluster.hosts().isEmpty() ? List.of(self(own)) : cluster.hosts();
     // Slurm can account for ranks only within a step, so on many hosts this one's are started there
     // too.
