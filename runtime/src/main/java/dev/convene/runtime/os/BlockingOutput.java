@@ -9,8 +9,8 @@ import java.nio.ByteBuffer;
 import java.util.Optional;
 
 /**
- * Somewhere to write, with calls that block. The flags of an inherited descriptor are never
- * changed, because the caller's shell shares them.
+ * A file or standard stream that is written with blocking calls. The flags of an inherited file
+ * descriptor are never changed, because the caller's shell shares them.
  */
 public final class BlockingOutput {
   private static final ThreadLocal<NativeMemory> ROOM =
@@ -29,7 +29,8 @@ public final class BlockingOutput {
   }
 
   /**
-   * Opens a file to add to it. A {@code fresh} one is emptied, or made with the folders above it.
+   * Opens a file for appending, and makes any missing parent directories. With {@code fresh}, the
+   * file is truncated first.
    */
   public static BlockingOutput open(String path, boolean fresh, int mode) throws JobException {
     int flags =
@@ -58,7 +59,7 @@ public final class BlockingOutput {
         && FileStatus.of(descriptor).filter(theirs.get()::isSameFile).isPresent();
   }
 
-  /** Writes all the bytes, or says what their loss means for the job. */
+  /** Writes all the bytes. A closed reader counts as SIGPIPE; any other error names the file. */
   public void write(ByteBuffer bytes) throws JobException {
     int errno = -Descriptors.writeAll(descriptor, bytes, ROOM.get());
     if (errno == Errno.EPIPE || errno == Errno.ECONNRESET) {
@@ -68,7 +69,7 @@ public final class BlockingOutput {
     }
   }
 
-  /** Closes a file. Only now does a network file system tell of a full disk. */
+  /** Closes a file. A network file system may report a full disk only here. */
   public void close() throws JobException {
     int result = Libc.CLOSE.call(descriptor);
     if (result < 0) {

@@ -8,8 +8,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A null-terminated array of C strings. Its first part is packed once, and the rest before each
- * use.
+ * A null-terminated array of C strings, such as argv. The strings that all ranks share are packed
+ * once, and a rank's own are appended before each spawn.
  */
 final class CStrings {
   private static final int MAX_EXTRAS = 64;

@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The descriptors that a rank needs. They are made before it starts, so that a shortage leaves no
- * process.
+ * The pipes of one child process. They are made before the spawn, so that running out of file
+ * descriptors leaves no process behind.
  */
 record ChildPipes(
     Descriptors.Ends stdout,
@@ -21,7 +21,7 @@ record ChildPipes(
   static ChildPipes open(boolean pty, boolean input) throws JobException {
     List<Descriptors.Ends> made = new ArrayList<>();
     try {
-      // A machine has only a few thousand terminals; past those, a pipe will do.
+      // A machine has only a few thousand ptys. When they run out, stdout is a pipe.
       made.add(
           (pty ? rawTerminal() : Optional.<Descriptors.Ends>empty()).orElseGet(Descriptors::pipe));
       made.add(Descriptors.pipe());
@@ -47,7 +47,7 @@ record ChildPipes(
     Descriptors.close(ends.write());
   }
 
-  /** One that changes no byte, and has the size of Convene's own terminal if there is one. */
+  /** A pty in raw mode, with the window size of Convene's own terminal if there is one. */
   private static Optional<Descriptors.Ends> rawTerminal() {
     int master = Descriptors.open("/dev/ptmx", Descriptors.O_RDWR, 0);
     if (master < 0) {

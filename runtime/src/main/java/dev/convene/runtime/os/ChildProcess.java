@@ -94,8 +94,8 @@ final class ChildProcess implements Processes.Child {
   }
 
   /**
-   * Linux's own figure is never below the peak of the JVM that spawned it, so a smaller one must be
-   * sampled.
+   * The peak RSS that wait4 reports is never below that of the JVM which spawned the process, so a
+   * smaller peak must be sampled from /proc.
    */
   @Override
   public Supplier<ResourceUsage> measure() {
@@ -120,7 +120,7 @@ final class ChildProcess implements Processes.Child {
     if (!reaped) {
       int program = programPid();
       sampledPeak = Math.max(sampledPeak, ProcFiles.peakKilobytes(program));
-      // A wrapper that is killed never learns what its program used.
+      // A wrapper that is killed never reaps its program, so wait4 would miss that CPU time.
       cpuMicros = program == pid ? cpuMicros : Math.max(cpuMicros, ProcFiles.cpuMicros(program));
       loop.after(
           pause, () -> sample(pause.compareTo(LONGEST_PAUSE) < 0 ? pause.multipliedBy(2) : pause));
@@ -161,8 +161,8 @@ final class ChildProcess implements Processes.Child {
   }
 
   /**
-   * The lifeline refers to the group itself, and not to its number, which Linux may have used
-   * again.
+   * Asks the lifeline pipe, which refers to the process group itself. The group's id alone may have
+   * been reused.
    */
   private boolean groupExists() {
     return !reaped

@@ -11,9 +11,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 
-/**
- * This machine's CPUs: which the process may use, how they belong together, and binding to them.
- */
+/** Reads this machine's CPU topology from sysfs, and gets and sets CPU affinity. */
 final class Cpus {
   private static final String SYSTEM = "/sys/devices/system/";
   private static final int MASK_SIZE = 2048;
@@ -25,7 +23,8 @@ final class Cpus {
     Map<Level, List<CpuSet>> parts = new EnumMap<>(Level.class);
     List<CpuSet> cores = groups(allowed, "/topology/thread_siblings_list");
     parts.put(Level.CORE, cores);
-    // Where some cores share these, the last do. Elsewhere a file for each core is spared.
+    // On processors where only some cores share an L2 cache, those are the last cores. If the last
+    // core has its own, no other core's file needs to be read.
     String l2 = "/cache/index2/shared_cpu_list";
     if (!list(SYSTEM + "cpu/cpu" + allowed.toList().getLast() + l2)
         .bits()
@@ -39,11 +38,11 @@ final class Cpus {
       numa.add(list(SYSTEM + "node/node" + node + "/cpulist"));
     }
     parts.put(Level.NUMA, numa);
-    // The JVM has read the quota of the control group already.
+    // availableProcessors() already takes the cgroup's CPU quota into account.
     return Topology.of(parts, allowed, Runtime.getRuntime().availableProcessors());
   }
 
-  /** Those that this thread may run on. */
+  /** The CPUs that this thread may run on. */
   static CpuSet affinity() {
     NativeMemory mask = NativeMemory.scratch();
     Libc.SCHED_GETAFFINITY.must(0, MASK_SIZE, mask.address());
@@ -54,7 +53,7 @@ final class Cpus {
     return new CpuSet(BitSet.valueOf(words));
   }
 
-  /** Binds this thread, and so what it spawns. Returns 0 or a negated errno. */
+  /** Binds this thread, and so the processes that it spawns. Returns 0 or a negated errno. */
   static int bind(CpuSet cpus) {
     NativeMemory mask = NativeMemory.scratch();
     long[] words = cpus.bits().toLongArray();
@@ -64,7 +63,7 @@ final class Cpus {
     return Libc.SCHED_SETAFFINITY.call(0, (long) words.length * Long.BYTES, mask.address());
   }
 
-  /** Reads one CPU's file for each group, since a large machine has hundreds. */
+  /** The sets of CPUs that share a part. It reads one file for each set, not one for each CPU. */
   private static List<CpuSet> groups(CpuSet allowed, String file) {
     List<CpuSet> groups = new ArrayList<>();
     for (BitSet left = allowed.bits(); !left.isEmpty(); ) {

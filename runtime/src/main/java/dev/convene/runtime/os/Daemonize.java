@@ -1,15 +1,15 @@
 package dev.convene.runtime.os;
 
-/** How a process cuts its ties to whoever started it. */
+/** Detaches this process from the terminal and the streams of its parent. */
 public final class Daemonize {
   private Daemonize() {}
 
-  /** From now on, no terminal's keys or hang-up reach it. */
+  /** Starts a new session, so that Ctrl-C and a terminal's hang-up no longer reach this process. */
   public static void leaveSession() {
     Libc.SETSID.call();
   }
 
-  /** Its three streams lead nowhere, and it keeps no folder busy. */
+  /** Redirects stdin, stdout and stderr to /dev/null, and changes to the root directory. */
   public static void leaveStreams() {
     int nothing = Descriptors.open("/dev/null", Descriptors.O_RDWR, 0);
     for (int stream = 0; stream <= 2; stream++) {

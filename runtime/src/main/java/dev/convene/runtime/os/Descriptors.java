@@ -4,7 +4,7 @@ import dev.convene.buffer.bytes.ByteWriter;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 
-/** Opening, reading and closing file descriptors. Those made here are never inherited. */
+/** Opens, reads and closes file descriptors. All that are made here are close-on-exec. */
 final class Descriptors {
   static final int O_RDONLY = 0;
   static final int O_WRONLY = 1;

@@ -2,7 +2,7 @@ package dev.convene.runtime.os;
 
 import java.util.Locale;
 
-/** The error numbers that are told apart. {@link Libc#call} returns them negated. */
+/** The errno values that Convene checks for. {@link Libc#call} returns them negated. */
 final class Errno {
   static final int ENOENT = 2;
   static final int EINTR = 4;

@@ -14,7 +14,16 @@ import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** The one thread on which a pool lives: epoll for descriptors, then queued work, then timers. */
+/**
+ * The thread that runs a Head, a Node and their sockets.
+ *
+ * <p>Each turn has three steps: epoll and the handlers of the ready file descriptors, then queued
+ * work, then the timers that are due. So a timer with no delay runs after the events and messages
+ * that were already waiting.
+ *
+ * <p>Only {@link #soon} may be called from another thread. Handlers run one at a time and need no
+ * locks, but a handler that blocks stalls every job of the pool.
+ */
 public final class EventLoop implements Clock {
   static final int READABLE = 1;
   static final int WRITABLE = 4;
@@ -39,7 +48,7 @@ public final class EventLoop implements Clock {
   private long alarmsMade;
   private boolean stopped;
 
-  // Guarded by this. Other threads ring the bell only while the loop sleeps.
+  // Guarded by this. Other threads write to the eventfd only while the loop sleeps.
   private final Deque<Runnable> queue = new ArrayDeque<>();
   private boolean asleep;
 
@@ -53,7 +62,7 @@ public final class EventLoop implements Clock {
     }
   }
 
-  /** Call it on the loop. */
+  /** Ends {@link #run} after this turn. Call it on the loop's thread. */
   public void stop() {
     stopped = true;
   }
@@ -88,7 +97,10 @@ public final class EventLoop implements Clock {
     return now.getEpochSecond() * 1_000_000 + now.getNano() / 1000;
   }
 
-  /** Sets or changes what a descriptor is watched for. {@code ready} may be called in vain. */
+  /**
+   * Sets or changes the events that a file descriptor is watched for. {@code ready} may be called
+   * when nothing is ready.
+   */
   void watch(int descriptor, int interest, Runnable ready) {
     NativeMemory event = NativeMemory.scratch().putInt(0, interest).putLong(EVENT_DATA, descriptor);
     Libc.EPOLL_CTL.must(
@@ -102,8 +114,8 @@ public final class EventLoop implements Clock {
   }
 
   /**
-   * Reads as {@link Source#read} does. Any error is an end: that is how a pty or a reset socket
-   * says so.
+   * Reads as {@link Source#read} does. Any error counts as end of file, because a closed pty gives
+   * EIO and a reset socket ECONNRESET.
    */
   byte @Nullable [] read(int descriptor) {
     int count = Libc.READ.call(descriptor, room.address(), room.size());
@@ -133,7 +145,7 @@ public final class EventLoop implements Clock {
     }
   }
 
-  /** Returns for how many milliseconds, or -1 for as long as it takes. */
+  /** Marks the loop as sleeping, and returns epoll's timeout in milliseconds, or -1 for none. */
   private synchronized long goToSleep() {
     if (!queue.isEmpty()) {
       return 0;
@@ -153,8 +165,8 @@ public final class EventLoop implements Clock {
   }
 
   /**
-   * Bounded, since output and its credit can feed each other for ever and events must get their
-   * turn.
+   * Runs a bounded amount of queued work. Output and its credit can queue each other for ever, and
+   * epoll must still get its turn.
    */
   private void runQueue() {
     Runnable work;

@@ -24,7 +24,10 @@ final class ExecStop {
 
   private ExecStop() {}
 
-  /** The command that stands in for a program. With {@code -p}, Bash runs no start-up file. */
+  /**
+   * The Bash command that stops itself and then execs the program. With {@code -p}, Bash runs no
+   * start-up file.
+   */
   static List<String> wrap(Executable program, List<String> words) {
     List<String> wrapped =
         new ArrayList<>(List.of("bash", "-p", "-c", "kill -STOP $$; exec -a \"$0\" \"$@\""));
@@ -57,7 +60,7 @@ final class ExecStop {
       if (stop == EXEC_STOP && --left == 0) {
         Libc.KILL.call(pid, Signal.STOP.number());
         int detached = Libc.PTRACE.call(PTRACE_DETACH, pid, 0, 0);
-        // It is said to be held only once it has taken that signal.
+        // Wait until the SIGSTOP has taken effect, before the rank is reported as held.
         peek(pid);
         return detached;
       }
@@ -66,7 +69,7 @@ final class ExecStop {
     return 0;
   }
 
-  /** Waits for it to stop, and says why; or gives -1 if it has ended. */
+  /** Waits for the process to stop, and returns the stop's status, or -1 if it has ended. */
   private static int peek(int pid) {
     NativeMemory info = NativeMemory.scratch();
     Libc.WAITID.must(P_PID, pid, info.address(), PEEK);

@@ -61,7 +61,7 @@ record Executable(String path, String name) {
     return firstLine().startsWith("#!");
   }
 
-  /** Says why Linux would not start it. */
+  /** Turns the errno of a failed exec into an error for the user. */
   JobException explain(int errno) {
     return switch (errno) {
       case Errno.ENOENT ->

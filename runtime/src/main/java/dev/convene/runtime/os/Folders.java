@@ -5,7 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Listing and removing folders, by names that are bytes in any locale. Links are never followed.
+ * Lists, makes and removes directories. Names are raw bytes in any locale, and symbolic links are
+ * never followed.
  */
 final class Folders {
   private static final int AT_FDCWD = -100;
@@ -39,7 +40,7 @@ final class Folders {
   }
 
   /**
-   * Removes what it can. Whatever is already gone, or is not this user's to remove, is passed over.
+   * Removes a file or directory. Whatever is already gone, or belongs to another user, is skipped.
    */
   static void remove(Storage.Cleanup cleanup) {
     if (!cleanup.folder()) {

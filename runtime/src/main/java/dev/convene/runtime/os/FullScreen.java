@@ -2,7 +2,7 @@ package dev.convene.runtime.os;
 
 import java.time.Duration;
 
-/** The terminal of a command that fills it, and takes single keys. */
+/** The terminal of a full-screen command such as {@code top}: its size, and unbuffered keys. */
 public final class FullScreen implements AutoCloseable {
   private static final int TIOCGWINSZ = 0x5413;
   private static final int TERMIOS_SIZE = 64;

@@ -10,7 +10,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** What this process was started with, as the bytes that they were before the JVM decoded them. */
+/**
+ * This process's arguments, environment and directory, as the original bytes. The JVM's own copies
+ * lose any bytes that are not valid text.
+ */
 public final class Invocation {
   private static final int MAX_SIZE = 64 << 20;
 
@@ -63,7 +66,7 @@ public final class Invocation {
     return ResourceLimits.current();
   }
 
-  /** A file that the user has named, which may be a pipe, up to a little past the limit. */
+  /** Reads a file that the user has named, which may be a pipe. It stops just past the limit. */
   public static byte[] read(String path, int limit) throws JobException {
     int descriptor = Descriptors.open(path, Descriptors.O_RDONLY, 0);
     if (descriptor < 0) {

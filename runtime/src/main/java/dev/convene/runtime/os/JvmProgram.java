@@ -25,12 +25,12 @@ final class JvmProgram {
           "ranklog/CommIdentity",
           "comm/Communicator");
 
-  /** Of a host's memory, for all its heaps. The rest is for what a JVM needs beside its heap. */
+  /** The share of a host's memory for all ranks' heaps. The rest is for the JVMs' other memory. */
   private static final double HEAP_PERCENT = 75;
 
   private JvmProgram() {}
 
-  /** The command that runs such a program; any other command as it is. */
+  /** Expands a JVM program into a {@code java} command, and returns any other command unchanged. */
   static List<String> expand(List<String> command, String directory, Map<String, String> variables)
       throws JobException {
     String file = command.getFirst();
@@ -42,7 +42,8 @@ final class JvmProgram {
       throw new JobException(
           Failure.NOT_FOUND, "cannot run '" + RawText.printable(file) + "': no such file");
     }
-    // As modules, since -jar ignores a class path. A killed JVM would leave its perf data in /tmp.
+    // Modules, because -jar ignores a class path. No perf data, because a killed JVM would leave it
+    // in /tmp.
     List<String> words =
         new ArrayList<>(
             List.of(
@@ -62,13 +63,16 @@ final class JvmProgram {
     return words;
   }
 
-  /** Left alone, each JVM would plan for a quarter of the memory and for all of the cores. */
+  /**
+   * Divides memory and GC threads among a host's ranks. By default each JVM would plan for a
+   * quarter of the memory and for all of the cores.
+   */
   private static void addShares(List<String> words, Map<String, String> variables) {
     int ranks = Integer.parseInt(variables.getOrDefault("CONVENE_LOCAL_SIZE", "1"));
     String users =
         variables.getOrDefault("JDK_JAVA_OPTIONS", "")
             + variables.getOrDefault("JAVA_TOOL_OPTIONS", "");
-    // The user's -Xmx wins by itself.
+    // An -Xmx of the user's overrides this flag anyway.
     if (!users.contains("MaxRAMPercentage")) {
       words.add("-XX:MaxRAMPercentage=" + HEAP_PERCENT / ranks);
     }
@@ -79,7 +83,8 @@ final class JvmProgram {
   }
 
   /**
-   * Their jars or folders. A code source would be simpler, but is empty under the start-up cache.
+   * The module path of the libraries. It is found through resources, because classes from the AOT
+   * cache have no code source.
    */
   private static String libraries() {
     StringJoiner path = new StringJoiner(":");

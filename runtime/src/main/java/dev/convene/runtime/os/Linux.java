@@ -5,10 +5,7 @@ import dev.convene.runtime.core.platform.Platform;
 import java.util.List;
 import java.util.Optional;
 
-/**
- * This machine, as the platform of a Node. Apart from its loop's queue, it belongs to the loop's
- * thread.
- */
+/** The {@link Platform} of this machine. It is used on the event loop's thread. */
 public final class Linux {
   /** Where the drivers of fast networks and of GPUs list their devices. */
   private static final List<String> DEVICE_CLASSES =
@@ -45,7 +42,7 @@ public final class Linux {
   /** Runs an action when the other end of a pipe is closed, or at once if this is no pipe. */
   public void whenClosed(int descriptor, Runnable action) {
     try {
-      // Either end will do: epoll reports a hang-up or an error unasked.
+      // Either end of the pipe will do: epoll always reports a hang-up or an error.
       loop.watch(
           descriptor,
           0,
@@ -66,7 +63,7 @@ public final class Linux {
     loop.close();
   }
 
-  /** From the kernel: {@code SecureRandom} would add its providers to every start. */
+  /** Random bits from the kernel. {@code SecureRandom} would load its providers at every start. */
   static long random() {
     NativeMemory bits = NativeMemory.scratch();
     Libc.GETRANDOM.must(bits.address(), Long.BYTES, 0);

@@ -22,8 +22,8 @@ final class LocalStorage implements Storage {
   private static final int ATTEMPTS = 3;
   private static final int SEEK_SET = 0;
 
-  // To make and remove a folder costs half as much as to start a process. So while jobs come faster
-  // than so many in this time, one that a job has left unused goes to the next.
+  // Making and removing a directory costs half as much as starting a process. So when more than
+  // BUSY jobs start within REUSE, a directory that a job left empty goes to the next job.
   private static final int BUSY = 4;
   private static final Duration REUSE = Duration.ofMillis(100);
 
@@ -33,7 +33,7 @@ final class LocalStorage implements Storage {
   private final TempRoots tempRoots;
   private final Set<String> swept = new HashSet<>();
 
-  /** Where this user's folders may be, the best first, and how their names start. */
+  /** The places for this user's temporary directories, in order of preference, and their prefix. */
   record TempRoots(List<String> roots, int user, String prefix) {
     static TempRoots on(String host) {
       List<String> roots = new ArrayList<>(List.of("/tmp", "/dev/shm"));
@@ -42,14 +42,15 @@ final class LocalStorage implements Storage {
         roots.addFirst(preferred);
       }
       int user = Libc.GETEUID.must();
-      // With the host's name, since a lock on a shared file system may not be seen by other hosts.
+      // The prefix has the host's name, because other hosts may not see a lock on a shared file
+      // system.
       return new TempRoots(
           roots,
           user,
           "convene." + host.split("\\.", 2)[0] + "." + Integer.toUnsignedString(user) + ".");
     }
 
-    /** Clears the folders there whose owners are dead. */
+    /** Removes the directories under this root whose owners are dead. */
     void sweep(String root) {
       for (String name : Folders.list(root)) {
         if (name.startsWith(prefix)) {
@@ -108,7 +109,9 @@ final class LocalStorage implements Storage {
     }
   }
 
-  /** LD_PRELOAD cannot quote its separators, so a path that has one is reached through a link. */
+  /**
+   * LD_PRELOAD cannot quote a space or a colon, so such a path is reached through a symbolic link.
+   */
   @Override
   public Optional<String> library(String name, Scratch scratch) {
     String path =

@@ -22,7 +22,7 @@ final class NativeMemory {
     segment = MemorySegment.ofBuffer(bytes);
   }
 
-  /** This thread's room for the arguments of one call. The next use overwrites it. */
+  /** This thread's buffer for the arguments of one call. The next use overwrites it. */
   static NativeMemory scratch() {
     return SCRATCH.get();
   }

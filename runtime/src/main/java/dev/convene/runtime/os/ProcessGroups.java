@@ -1,6 +1,6 @@
 package dev.convene.runtime.os;
 
-import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.os.probe.ProcStat;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The process groups that a Node holds. */
+/** The process groups that this Node has started and not yet released. */
 final class ProcessGroups {
   static final int WNOHANG = 1;
 
@@ -45,7 +45,10 @@ final class ProcessGroups {
     List.copyOf(byPid.values()).forEach(ChildProcess::release);
   }
 
-  /** Zombies do not count: in a container whose first process reaps nothing, they stay for ever. */
+  /**
+   * Whether a process group has a member that is not a zombie. In a container whose init reaps
+   * nothing, zombies stay for ever.
+   */
   boolean hasLiveMember(int group) {
     if (liveGroups == null || System.nanoTime() - scannedAt > SCAN_LIFE_NANOS) {
       liveGroups = scan();
@@ -58,13 +61,9 @@ final class ProcessGroups {
     Set<Integer> groups = new HashSet<>();
     for (String name : Folders.list("/proc")) {
       if (Character.isDigit(name.charAt(0))) {
-        String stat =
-            RawText.decode(Descriptors.readFile("/proc/" + name + "/stat", 0).orElse(new byte[0]));
-        // After the name, which may hold anything: state, parent, group.
-        String[] fields = stat.substring(stat.lastIndexOf(')') + 1).strip().split(" ", 4);
-        if (fields.length == 4 && !fields[0].equals("Z")) {
-          groups.add(Integer.valueOf(fields[2]));
-        }
+        ProcStat.of(Integer.parseInt(name))
+            .filter(stat -> !stat.isZombie())
+            .ifPresent(stat -> groups.add(stat.group()));
       }
     }
     return groups;

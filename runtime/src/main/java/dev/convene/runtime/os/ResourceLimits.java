@@ -53,7 +53,7 @@ final class ResourceLimits {
     usersFiles = own(Limits.Resource.FILES).soft();
   }
 
-  /** Those of this process, for ranks elsewhere to have too. */
+  /** The limits and umask of this process, which its ranks should get on every host. */
   static Limits current() {
     Map<Limits.Resource, Long> soft = new EnumMap<>(Limits.Resource.class);
     for (Limits.Resource resource : Limits.Resource.values()) {
@@ -111,8 +111,8 @@ final class ResourceLimits {
   }
 
   /**
-   * What must stand before a program for it to have those limits. That is nothing, unless a pool's
-   * caller has others than the pool.
+   * The prlimit command that gives a program the limits that this process cannot take on. It is
+   * empty unless a lasting pool's caller has other limits than the pool.
    */
   List<String> wrapper(Limits limits) {
     List<String> words = new ArrayList<>();

@@ -9,9 +9,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A job's private temporary folder. Its owner holds a lock on it for life and lists the litter that
- * it has adopted in a file inside, so a later run can tell that the owner was killed, and clean up
- * after it.
+ * A private temporary directory. Its owner holds a flock on it for life, and lists in a journal
+ * inside it the other paths to remove. So a later Convene can tell that the owner was killed, and
+ * clean up after it.
  */
 final class ScratchFolder implements Storage.Scratch {
   private static final int LOCK_EXCLUSIVE = 2;
@@ -28,8 +28,8 @@ final class ScratchFolder implements Storage.Scratch {
   }
 
   /**
-   * Makes one at this path. It is empty if that cannot be done, or if another run has just swept it
-   * up.
+   * Makes and locks the directory. The result is empty if that fails, or if another Convene has
+   * just removed the new directory as stale.
    */
   static Optional<ScratchFolder> create(String path) {
     int lock =
@@ -39,7 +39,8 @@ final class ScratchFolder implements Storage.Scratch {
     if (lock < 0) {
       return Optional.empty();
     }
-    // Where the file system has no locks this fails otherwise, and so does every sweep.
+    // On a file system without locks, flock fails with another errno. It then fails for every other
+    // process too, so none takes the directory for stale.
     if (Libc.FLOCK.call(lock, LOCK_EXCLUSIVE | LOCK_NOW) == -Errno.EAGAIN
         || FileStatus.of(path).isEmpty()) {
       Descriptors.close(lock);
@@ -48,7 +49,7 @@ final class ScratchFolder implements Storage.Scratch {
     return Optional.of(new ScratchFolder(path, lock));
   }
 
-  /** Removes the folder at this path if it is this user's and its owner is dead. */
+  /** Removes the directory at this path if it is this user's and its owner is dead. */
   static void sweep(String path, int user) {
     int lock = isOwn(path, user) ? Descriptors.open(path, Descriptors.O_RDONLY, 0) : -1;
     if (lock >= 0 && Libc.FLOCK.call(lock, LOCK_EXCLUSIVE | LOCK_NOW) == 0) {
@@ -60,7 +61,7 @@ final class ScratchFolder implements Storage.Scratch {
     }
   }
 
-  /** Whether this is a folder of the user's that nobody else can enter. */
+  /** Whether this is a directory of this user's that no other user can enter. */
   static boolean isOwn(String path, int user) {
     return FileStatus.ofLink(path)
         .filter(file -> file.isDirectory() && file.owner() == user && (file.mode() & 077) == 0)
@@ -105,7 +106,9 @@ final class ScratchFolder implements Storage.Scratch {
     Descriptors.close(lock);
   }
 
-  /** Removes all that it has and has adopted, and says whether it is then as good as new. */
+  /**
+   * Removes the contents and the registered paths, and returns whether the directory can be reused.
+   */
   boolean empty() {
     adopted.forEach(Folders::remove);
     adopted.clear();

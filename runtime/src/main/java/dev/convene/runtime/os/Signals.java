@@ -3,8 +3,8 @@ package dev.convene.runtime.os;
 import dev.convene.runtime.job.Signal;
 
 /**
- * This process's own signals. Only the command may use these: a library must leave them to its
- * host.
+ * This process's own signal handling. Only the command may use it: the embedded library must leave
+ * signals to the program that embeds it.
  */
 public final class Signals {
   private static final int DEFAULT = 0;
@@ -13,8 +13,8 @@ public final class Signals {
   private Signals() {}
 
   /**
-   * Calls {@code handler}, on a thread of its own, for each such signal. One that is ignored stays
-   * so.
+   * Calls {@code handler}, on a new thread, for each such signal. A signal that the parent had
+   * ignored stays ignored.
    */
   public static void handle(Signal signal, Runnable handler) {
     sun.misc.Signal.handle(new sun.misc.Signal(signal.name()), received -> handler.run());
@@ -29,8 +29,8 @@ public final class Signals {
   }
 
   /**
-   * Suffers the signal's default action, so that the parent sees what happened. A stop returns
-   * later.
+   * Raises the signal with its default action, so that the parent sees it in the wait status. For a
+   * stop signal, the call returns after SIGCONT.
    */
   public static void suffer(Signal signal) {
     reset(signal);

@@ -4,8 +4,8 @@ import dev.convene.runtime.job.JobObserver;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * This process's stdin, read on a thread of its own for ranks that cannot inherit it. Its flags are
- * the caller's too, so it is never made non-blocking.
+ * Reads this process's stdin on a thread of its own, for ranks that cannot inherit it. The caller's
+ * shell shares the file's flags, so it is never made non-blocking.
  */
 public final class StdinReader {
   private static final int PIECE = 256 << 10;
@@ -27,7 +27,7 @@ public final class StdinReader {
     return stdinReader;
   }
 
-  /** Reads no more. A thread that is left in a native wait would hold up the JVM's exit. */
+  /** Stops the thread. A thread that is left in a native call would delay the JVM's exit. */
   public void stop() {
     Libc.WRITE.call(bell, NativeMemory.scratch().putLong(0, 1).address(), Long.BYTES);
   }
@@ -37,7 +37,7 @@ public final class StdinReader {
     while (wanted && await(0, -1)) {
       int count = Libc.READ.call(0, room.address(), room.size());
       if (count == -Errno.EAGAIN || (count == -Errno.EIO && Libc.ISATTY.call(0) == 1)) {
-        // What was typed is for the shell, or for whatever else is in the foreground.
+        // Convene is in the background, and the input is for the foreground process group.
         wanted = await(-1, BACKGROUND_MILLIS);
       } else {
         CompletableFuture<Boolean> taken = new CompletableFuture<>();

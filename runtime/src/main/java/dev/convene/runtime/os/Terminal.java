@@ -8,8 +8,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lends the controlling terminal to the rank that needs it. Ranks run in groups of their own, so
- * Linux stops one that reads the terminal or changes its modes; that stop is taken as a request.
+ * Makes the rank that needs the controlling terminal its foreground process group. Each rank has a
+ * process group of its own, so Linux stops one that reads the terminal or changes its modes, with
+ * SIGTTIN or SIGTTOU. That stop is taken as a request for the terminal.
  */
 public final class Terminal {
   /**
@@ -21,7 +22,7 @@ public final class Terminal {
   private static final int P_ALL = 0;
   private static final int WSTOPPED = 2;
 
-  /** What the terminal's keys and its lending bring about. */
+  /** What the owner of the terminal must act on. */
   public interface Events {
     /** Ctrl-Z reached the rank that holds the terminal, and nobody else. */
     void suspended();
@@ -73,7 +74,7 @@ public final class Terminal {
   private void poll() {
     collectStops();
     waiting.removeIf(child -> !child.groupAlive());
-    // One at a time, so that each gets into its read before the next takes the terminal over.
+    // One rank for each poll, so that each enters its read before the next gets the terminal.
     if (!waiting.isEmpty()) {
       lend(waiting.iterator().next());
     }

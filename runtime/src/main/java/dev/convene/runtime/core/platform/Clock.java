@@ -2,20 +2,20 @@ package dev.convene.runtime.core.platform;
 
 import java.time.Duration;
 
-/** Runs work later, on the core's thread. */
+/** Schedules work on the event loop's thread. */
 public interface Clock {
   /** Work that has not run yet. */
   interface Timer {
     Timer NONE = () -> {};
 
-    /** Keeps it from running. It is harmless to call this late, or twice. */
+    /** Cancels the work. It is harmless to call this after the work has run, or twice. */
     void cancel();
   }
 
   /** Runs work after a delay. Even with none, messages and events that are ready go first. */
   Timer after(Duration delay, Runnable work);
 
-  /** Runs work next, in the order asked. This alone may be called from any thread. */
+  /** Queues work, to run in the order queued. This is the only method that any thread may call. */
   void soon(Runnable work);
 
   /** The time of day, in microseconds since 1970. */

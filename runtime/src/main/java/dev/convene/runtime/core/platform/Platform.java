@@ -3,9 +3,9 @@ package dev.convene.runtime.core.platform;
 import java.util.function.LongSupplier;
 
 /**
- * The world as one Node sees it.
+ * All that a Node needs from its machine. Tests replace each part with the simulator's.
  *
- * @param random bits that nobody can guess
+ * @param random a source of unpredictable bits
  */
 public record Platform(
     Host host,

@@ -17,15 +17,15 @@ import java.util.function.Supplier;
 
 /** Starts ranks, and the commands that start other Nodes. */
 public interface Processes {
-  /** Makes room for so many more processes, or says which limit is in the way. */
+  /** Reserves file descriptors for more processes, or throws an error that names the limit. */
   void reserve(int count) throws JobException;
 
-  /** Finds a program, and does once what all of its ranks share. */
+  /** Finds a program's file, and prepares the arguments and environment that its ranks share. */
   Program prepare(ProgramSpec programSpec) throws JobException;
 
   /**
-   * Adds what the machine knows of these ranks, as far as the errand asks. That takes time, and
-   * other work goes on.
+   * Adds process states, statistics or stacks to these ranks, as the request asks. The work runs
+   * off the event loop, and {@code done} runs on it.
    */
   void examine(
       List<Inspection.Rank> ranks, InspectRequest inspectRequest, Consumer<Inspection> done);
@@ -44,7 +44,7 @@ public interface Processes {
     Child start(StartOptions start, Consumer<Exit> exited) throws JobException;
   }
 
-  /** What a process finds on its descriptor 0. */
+  /** Where a process's stdin comes from. */
   enum Input {
     NOTHING,
     INHERITED,
@@ -69,20 +69,21 @@ public interface Processes {
       CpuSet cpus,
       boolean held) {}
 
-  /** A started process and its group. */
+  /** A started process and its process group. */
   interface Child {
     int pid();
 
-    /** That of the process which does its work, if it is only a wrapper. */
+    /**
+     * The pid of the real program if this process is only a wrapper script, and else its own pid.
+     */
     int programPid();
 
-    /**
-     * Starts to keep track of its memory, and returns how to learn what it has used once it has
-     * ended.
-     */
+    /** Starts to sample its memory. The supplier gives its resource usage once it has ended. */
     Supplier<ResourceUsage> measure();
 
-    /** Another way into its stdin, if that is a pipe, whoever made it. */
+    /**
+     * Opens a second writer to its stdin, if that is a pipe. Convene need not have made the pipe.
+     */
     Optional<Sink> sideInput();
 
     Source output(StreamName stream);
@@ -90,13 +91,13 @@ public interface Processes {
     /** Its stdin, if that is a pipe. */
     Sink input();
 
-    /** Signals the whole group, if any of it is left. */
+    /** Signals the process group, if any member is left. */
     void signal(Signal signal);
 
     /** Whether any process of the group still runs. */
     boolean groupAlive();
 
-    /** Kills what is left of the group, and lets go of it. */
+    /** Kills what is left of the process group, and closes its lifeline pipe. */
     void release();
   }
 }

@@ -4,12 +4,12 @@ import dev.convene.runtime.job.JobException;
 import java.util.List;
 import java.util.Optional;
 
-/** The little that a Node does with files. */
+/** The file operations of a Node. */
 public interface Storage {
-  /** The text of a small file, if it can be read. */
+  /** The text of a small file, or empty if it cannot be read. */
   Optional<String> read(String path);
 
-  /** The names in a folder; none if it cannot be read. */
+  /** The names in a directory; none if it cannot be read. */
   List<String> list(String folder);
 
   /** A piece of a file, which is short only at the file's end or if it cannot be read. */
@@ -18,20 +18,23 @@ public interface Storage {
   /** Adds to a file, or else replaces it. */
   void write(String path, boolean append, byte[] bytes) throws JobException;
 
-  /** A path that LD_PRELOAD can hold for one of Convene's libraries, if this host has it. */
+  /**
+   * The path of one of Convene's native libraries, in a form that LD_PRELOAD accepts. It is empty
+   * if the library is not installed on this host.
+   */
   Optional<String> library(String name, Scratch scratch);
 
-  /** Makes a private folder for a job. */
+  /** Makes a private temporary directory for a job. */
   Scratch createScratch() throws JobException;
 
-  /** A job's temporary files. If this process is killed, the next one removes them. */
+  /** A job's temporary directory. If this process is killed, the next Convene removes it. */
   interface Scratch {
     String path();
 
-    /** Adds something outside the folder to what is removed. */
+    /** Registers a path outside the directory, to be removed with it. */
     void adopt(Cleanup cleanup);
 
-    /** Removes the folder and all that it adopted. */
+    /** Removes the directory and all registered paths. */
     void remove();
   }
 

@@ -24,7 +24,7 @@ final class JvmOptions {
 
   private JvmOptions() {}
 
-  /** All of them as one text, with the program's own arguments. */
+  /** All options as one string. It includes the program's own arguments. */
   static String of(int pid) {
     List<String> words = new ArrayList<>(List.of(ProcFiles.read(pid + "/cmdline").split("\0", -1)));
     for (String variable : ProcFiles.read(pid + "/environ").split("\0", -1)) {
@@ -47,7 +47,9 @@ final class JvmOptions {
     return WORD.matcher(text).results().map(word -> word.group().replaceAll("[\"']", "")).toList();
   }
 
-  /** One that cannot be read is most likely an argument of the program's. */
+  /**
+   * Reads an options file. A name that cannot be read is most likely an argument of the program.
+   */
   private static String read(int pid, String name) {
     try {
       Path file = Path.of("/proc/" + pid, name.startsWith("/") ? "root" : "cwd", name);

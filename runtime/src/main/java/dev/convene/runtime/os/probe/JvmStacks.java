@@ -37,7 +37,7 @@ record JvmStacks(long deadline, ObjIntConsumer<Signal> kill) {
   private static final long SIGQUIT_BIT = 1 << 2;
   private static final long POLL_NANOS = 5_000_000;
 
-  /** From the inside out. The message of a failure is fit for users. */
+  /** The frames, innermost first. An exception's message is meant for users. */
   List<StackFrame> of(int pid) throws IOException {
     if (ProcStat.of(pid).filter(ProcStat::isStopped).isPresent()) {
       throw new IOException("the JVM is stopped");
@@ -91,7 +91,8 @@ record JvmStacks(long deadline, ObjIntConsumer<Signal> kill) {
       throw new IOException("the JVM was started with -XX:+DisableAttachMechanism");
     }
     checkTime();
-    // Without this file the signal has the JVM print its threads, so it stays until it is answered.
+    // Without this file, SIGQUIT makes the JVM print its threads. So the file stays until the
+    // socket appears.
     Path request = Files.write(socket.resolveSibling(".attach_pid" + pid), new byte[0]);
     kill.accept(Signal.QUIT, pid);
     while (!Files.exists(socket)) {

@@ -35,16 +35,18 @@ final class NativeStacks {
           ".*(/ld-|vdso|/mca_|/lib(c|m|dl|rt|pthread|stdc\\+\\+|gcc_s|gfortran|gomp|omp|iomp5|event[-_\\w]*|mpi\\w*|pmi\\w*|open-\\w+|uc[mpst]\\w*|fabric|\\w+-fi|hwloc|convene-trace)[-.]"
               + "|/(lib)?python[.\\d]*(so[.\\d]*)?$|/mpi4py/|/lib-dynload/).*");
 
-  /** These give EINTR after any stop. MPIs wait in them too, and try again. */
+  /**
+   * System calls that fail with EINTR after a stop. MPI libraries retry them; other code may not.
+   */
   private static final Pattern FRAGILE_WAIT =
       Pattern.compile("ep_poll|epoll|sigtimedwait|semtimedop");
 
-  /** A read from a disk that is well takes no longer. */
+  /** How often to check a process in state D. A read from a healthy disk ends sooner. */
   private static final int AWAKE_TRIES = 50;
 
   private static final long AWAKE_PAUSE_NANOS = 10_000_000;
 
-  /** A frame's place in its file, which is the same in every process. */
+  /** A frame's offset in its executable or library, which is the same in every process. */
   private record ModuleOffset(String module, String offset) {}
 
   private final long deadline;
@@ -58,7 +60,7 @@ final class NativeStacks {
     this.deadline = deadline;
   }
 
-  /** From the inside out. The message of a failure is fit for users. */
+  /** The frames, innermost first. An exception's message is meant for users. */
   List<StackFrame> of(int pid) throws IOException {
     if (!elfutils && !isInstalled("gdb")) {
       throw new IOException("neither elfutils' eu-stack nor gdb is installed");
@@ -95,7 +97,8 @@ final class NativeStacks {
   }
 
   /**
-   * In an uninterruptible wait, a process would take the debugger's stop long after that has left.
+   * Whether the process leaves state D soon. In that state it would act on the debugger's stop long
+   * after the debugger has gone.
    */
   private static boolean wakes(int pid) {
     for (int tries = 0; tries < AWAKE_TRIES; tries++) {
@@ -124,7 +127,7 @@ final class NativeStacks {
               String.valueOf(pid));
     } catch (IOException cutShort) {
       if (!stopped) {
-        // Its stop may still be on its way.
+        // The debugger's SIGSTOP may still be pending.
         kill.accept(Signal.CONT, pid);
       }
       throw cutShort;
@@ -145,7 +148,8 @@ final class NativeStacks {
             i + 1 < lines.size() && lines.get(i + 1).contains("]@")
                 ? lines.get(i + 1)
                 : "+" + frame.group(1);
-        // Any frame but the first holds where its call returns to, which may be the next line's.
+        // Every frame but the first holds a return address, which may belong to the next source
+        // line.
         long address = Long.parseUnsignedLong(frame.group(1), 16) - (frames.isEmpty() ? 0 : 1);
         String source =
             own
@@ -199,7 +203,7 @@ final class NativeStacks {
   private List<String> run(String... command) throws IOException {
     ProcessBuilder builder =
         new ProcessBuilder(command).redirectErrorStream(true).redirectInput(new File("/dev/null"));
-    // Neither tool is to fetch anything.
+    // Neither tool may download debug information.
     builder.environment().remove("DEBUGINFOD_URLS");
     long left = deadline - System.nanoTime();
     if (left > 0) {
@@ -209,7 +213,7 @@ final class NativeStacks {
               .onExit()
               .thenApply(ended -> true)
               .completeOnTimeout(false, left, TimeUnit.NANOSECONDS);
-      // Asked and not killed, so that it lets the rank go on.
+      // SIGTERM and not SIGKILL, so that the tool detaches and the rank continues.
       var _ = inTime.thenRun(process.toHandle()::destroy);
       try (InputStream output = process.getInputStream()) {
         List<String> lines = RawText.decode(output.readAllBytes()).lines().toList();

@@ -17,9 +17,9 @@ import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
 import java.util.function.ObjIntConsumer;
 
-/** Fills in what only the machine knows of a host's ranks. */
+/** Adds process states, statistics and stacks from this machine to a host's ranks. */
 public final class Probe {
-  /** Enough to get a share of the CPUs from ranks that spin. */
+  /** How many stacks are taken at once: enough to get a share of the CPUs from ranks that spin. */
   private static final int AT_ONCE = 16;
 
   private final ThreadFactory threads =

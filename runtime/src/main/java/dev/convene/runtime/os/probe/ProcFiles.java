@@ -10,8 +10,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * What {@code /proc} tells. Whatever cannot be read, as of a process that has just gone, is empty
- * or 0.
+ * Reads {@code /proc}. What cannot be read, as for a process that has just ended, is empty or 0.
  */
 public final class ProcFiles {
   private static final int MAX_SEARCHED = 32;
@@ -61,7 +60,7 @@ public final class ProcFiles {
     return Stream.of(names).anyMatch(maps::contains);
   }
 
-  /** What Linux alone can say of where a process is, such as {@code sleeping in pipe_read}. */
+  /** The kernel's view of a process, such as {@code sleeping in the kernel's pipe_read}. */
   static String state(int pid) {
     String state = field(read(pid + "/status"), "State").replaceAll(".*\\(|\\)", "");
     String channel = read(pid + "/wchan").strip();
@@ -85,7 +84,7 @@ public final class ProcFiles {
     }
   }
 
-  /** One that does nothing but wait for its child. */
+  /** Whether a process only waits for its child, as a shell script does. */
   private static boolean isWrapper(int pid) {
     String channel = read(pid + "/wchan");
     return channel.startsWith("do_wait")
@@ -100,8 +99,8 @@ public final class ProcFiles {
   }
 
   static String[] words(String text) {
-    return Stream.of(text.strip().split(" ", -1))
-        .filter(word -> !word.isEmpty())
-        .toArray(String[]::new);
+    List<String> words = new ArrayList<>(List.of(text.strip().split(" ", -1)));
+    words.removeIf(String::isEmpty);
+    return words.toArray(new String[0]);
   }
 }

@@ -14,7 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The statistics records of a process and of this host, as they are now. */
+/** Samples the statistics of a process and of this host from {@code /proc}. */
 final class ProcSamples {
   private static final int LONGEST_NAME = 31;
 

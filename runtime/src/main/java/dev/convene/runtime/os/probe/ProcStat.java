@@ -3,11 +3,12 @@ package dev.convene.runtime.os.probe;
 import java.time.Instant;
 import java.util.Optional;
 
-/** What /proc/PID/stat said of a process at one time. */
-record ProcStat(
+/** One reading of {@code /proc/PID/stat}. */
+public record ProcStat(
     Instant time,
     String name,
     char state,
+    int group,
     long cpuMicros,
     int priority,
     int threads,
@@ -15,8 +16,8 @@ record ProcStat(
   /** The unit of times in {@code /proc}, whatever the kernel's own tick. */
   private static final int TICK_MICROS = 10_000;
 
-  /** It is empty if the process has gone. */
-  static Optional<ProcStat> of(int pid) {
+  /** Reads it; the result is empty if the process has gone. */
+  public static Optional<ProcStat> of(int pid) {
     String text = ProcFiles.read(pid + "/stat");
     Instant time = Instant.now();
     // The name may hold anything, brackets too. After it, the third field comes first.
@@ -29,15 +30,20 @@ record ProcStat(
                 time,
                 text.substring(text.indexOf('(') + 1, close),
                 fields[0].charAt(0),
+                Integer.parseInt(fields[2]),
                 TICK_MICROS * (Long.parseLong(fields[11]) + Long.parseLong(fields[12])),
                 Integer.parseInt(fields[15]),
                 Integer.parseInt(fields[17]),
                 Integer.parseInt(fields[36])));
   }
 
-  /** By a signal, or by a debugger. */
+  /** Whether a signal or a debugger has stopped it. */
   boolean isStopped() {
     return state == 'T' || state == 't';
+  }
+
+  public boolean isZombie() {
+    return state == 'Z';
   }
 
   boolean isUninterruptible() {
