@@ -53,7 +53,7 @@ final class Top {
     top.termination.take();
     Leave leave = top.fillScreen();
     for (; leave == Leave.SUSPENDED; leave = top.fillScreen()) {
-      Signals.suffer(Signal.TSTP);
+      Signals.raiseDefault(Signal.TSTP);
     }
     top.termination.succumb();
     return leave == Leave.JOB_ENDED;

@@ -142,14 +142,14 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
         // Ctrl-C reached that rank alone. It was meant for the job, and for the script around it.
         termination.raise(Signal.INT);
         Signals.ignore(Signal.INT);
-        Signals.tellGroup(Signal.INT);
+        Signals.killOwnGroup(Signal.INT);
       }
     }
   }
 
   @Override
   public void suspended() {
-    Signals.tellGroup(Signal.TSTP);
+    Signals.killOwnGroup(Signal.TSTP);
   }
 
   @Override

@@ -21,7 +21,7 @@ public final class Suspension {
           ranks.accept(Signal.STOP);
           pool.accept(
               () -> {
-                Signals.suffer(Signal.TSTP);
+                Signals.raiseDefault(Signal.TSTP);
                 take(ranks, pool);
                 ranks.accept(Signal.CONT);
               });

@@ -53,13 +53,13 @@ public final class TerminationSignals {
   public void succumb() {
     Signal signal = endedBy;
     if (signal != null) {
-      Signals.suffer(signal);
+      Signals.raiseDefault(signal);
     }
   }
 
   synchronized void raise(Signal signal) {
     if (released) {
-      Signals.suffer(signal);
+      Signals.raiseDefault(signal);
     }
     // A second Ctrl-C does not wait out the grace. Other signals often come twice by accident.
     boolean insists = signal == Signal.INT && endedBy == Signal.INT;

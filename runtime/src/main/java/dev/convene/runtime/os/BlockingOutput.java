@@ -13,7 +13,7 @@ import java.util.Optional;
  * descriptor are never changed, because the caller's shell shares them.
  */
 public final class BlockingOutput {
-  private static final ThreadLocal<NativeMemory> ROOM =
+  private static final ThreadLocal<NativeMemory> BUFFER =
       ThreadLocal.withInitial(() -> new NativeMemory(1 << 17));
 
   private final int descriptor;
@@ -40,7 +40,7 @@ public final class BlockingOutput {
             | (fresh ? Descriptors.O_TRUNC : 0);
     int descriptor = Descriptors.open(path, flags, mode);
     if (descriptor == -Errno.ENOENT) {
-      int made = Folders.makeParents(path);
+      int made = Directories.makeParents(path);
       descriptor = made < 0 ? made : Descriptors.open(path, flags, mode);
     }
     if (descriptor < 0) {
@@ -61,7 +61,7 @@ public final class BlockingOutput {
 
   /** Writes all the bytes. A closed reader counts as SIGPIPE; any other error names the file. */
   public void write(ByteBuffer bytes) throws JobException {
-    int errno = -Descriptors.writeAll(descriptor, bytes, ROOM.get());
+    int errno = -Descriptors.writeAll(descriptor, bytes, BUFFER.get());
     if (errno == Errno.EPIPE || errno == Errno.ECONNRESET) {
       throw new JobException(new Failure.Cancelled(Signal.PIPE));
     } else if (errno != 0) {

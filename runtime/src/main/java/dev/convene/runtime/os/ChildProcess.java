@@ -107,7 +107,7 @@ final class ChildProcess implements Processes.Child {
   }
 
   @Override
-  public Optional<Sink> sideInput() {
+  public Optional<Sink> reopenInput() {
     String path = "/proc/" + pid + "/fd/0";
     int descriptor =
         FileStatus.of(path).filter(FileStatus::isPipe).isPresent()

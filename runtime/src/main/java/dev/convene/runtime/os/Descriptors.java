@@ -54,13 +54,14 @@ final class Descriptors {
    * Writes everything, through {@code room}, even to a non-blocking descriptor. Returns 0 or a
    * negated errno.
    */
-  static int writeAll(int descriptor, ByteBuffer bytes, NativeMemory room) {
+  static int writeAll(int descriptor, ByteBuffer bytes, NativeMemory buffer) {
     for (int done = 0; done < bytes.remaining(); ) {
-      int length = Math.min(bytes.remaining() - done, room.size());
-      room.put(0, bytes.array(), bytes.arrayOffset() + bytes.position() + done, length);
-      int count = Libc.WRITE.call(descriptor, room.address(), length);
+      int length = Math.min(bytes.remaining() - done, buffer.size());
+      buffer.put(0, bytes.array(), bytes.arrayOffset() + bytes.position() + done, length);
+      int count = Libc.WRITE.call(descriptor, buffer.address(), length);
       if (count == -Errno.EAGAIN) {
-        Libc.POLL.call(room.putInt(0, descriptor).putShort(4, EventLoop.WRITABLE).address(), 1, -1);
+        Libc.POLL.call(
+            buffer.putInt(0, descriptor).putShort(4, EventLoop.WRITABLE).address(), 1, -1);
       } else if (count < 0) {
         return count;
       } else {

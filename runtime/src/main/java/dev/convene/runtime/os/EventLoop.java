@@ -39,13 +39,13 @@ public final class EventLoop implements Clock {
   private static final int EVENT_DATA = EVENT_SIZE - Long.BYTES;
 
   private final int epoll = Libc.EPOLL_CREATE1.must(Descriptors.O_CLOEXEC);
-  private final int bell = Libc.EVENTFD.must(0, Descriptors.O_CLOEXEC | Descriptors.O_NONBLOCK);
+  private final int wakeup = Libc.EVENTFD.must(0, Descriptors.O_CLOEXEC | Descriptors.O_NONBLOCK);
   private final NativeMemory events = new NativeMemory(BATCH * EVENT_SIZE);
-  private final NativeMemory room = new NativeMemory(1 << 16);
+  private final NativeMemory buffer = new NativeMemory(1 << 16);
   private final Map<Integer, Runnable> watchers = new HashMap<>();
   private final TreeSet<PendingTimer> timers = new TreeSet<>();
   private final long origin = System.nanoTime();
-  private long alarmsMade;
+  private long timersMade;
   private boolean stopped;
 
   // Guarded by this. Other threads write to the eventfd only while the loop sleeps.
@@ -54,11 +54,14 @@ public final class EventLoop implements Clock {
 
   /** Runs until {@link #stop}. */
   public void run() {
-    watch(bell, READABLE, () -> Libc.READ.call(bell, NativeMemory.scratch().address(), Long.BYTES));
+    watch(
+        wakeup,
+        READABLE,
+        () -> Libc.READ.call(wakeup, NativeMemory.scratch().address(), Long.BYTES));
     while (!stopped) {
       handleEvents();
       runQueue();
-      runAlarms();
+      runTimers();
     }
   }
 
@@ -70,7 +73,7 @@ public final class EventLoop implements Clock {
   /** Frees the descriptors of a loop that has stopped. */
   public synchronized void close() {
     asleep = false;
-    Descriptors.close(bell);
+    Descriptors.close(wakeup);
     Descriptors.close(epoll);
   }
 
@@ -79,14 +82,14 @@ public final class EventLoop implements Clock {
     queue.add(work);
     if (asleep) {
       asleep = false;
-      Libc.WRITE.must(bell, NativeMemory.scratch().putLong(0, 1).address(), Long.BYTES);
+      Libc.WRITE.must(wakeup, NativeMemory.scratch().putLong(0, 1).address(), Long.BYTES);
     }
   }
 
   @Override
   public Timer after(Duration delay, Runnable work) {
     long nanos = Math.min(TimeUnit.NANOSECONDS.convert(delay), Long.MAX_VALUE / 2);
-    PendingTimer timer = new PendingTimer(now() + nanos, alarmsMade++, work);
+    PendingTimer timer = new PendingTimer(now() + nanos, timersMade++, work);
     timers.add(timer);
     return timer;
   }
@@ -118,17 +121,17 @@ public final class EventLoop implements Clock {
    * EIO and a reset socket ECONNRESET.
    */
   byte @Nullable [] read(int descriptor) {
-    int count = Libc.READ.call(descriptor, room.address(), room.size());
-    return count > 0 || count == -Errno.EAGAIN ? room.get(0, Math.max(count, 0)) : null;
+    int count = Libc.READ.call(descriptor, buffer.address(), buffer.size());
+    return count > 0 || count == -Errno.EAGAIN ? buffer.get(0, Math.max(count, 0)) : null;
   }
 
   /** Writes some of the bytes, and moves past those. Returns their number, or a negated errno. */
   int write(int descriptor, ByteBuffer bytes) {
-    int length = Math.min(bytes.remaining(), room.size());
+    int length = Math.min(bytes.remaining(), buffer.size());
     int count =
         Libc.WRITE.call(
             descriptor,
-            room.put(0, bytes.array(), bytes.arrayOffset() + bytes.position(), length).address(),
+            buffer.put(0, bytes.array(), bytes.arrayOffset() + bytes.position(), length).address(),
             length);
     bytes.position(bytes.position() + Math.max(count, 0));
     return count;
@@ -175,7 +178,7 @@ public final class EventLoop implements Clock {
     }
   }
 
-  private void runAlarms() {
+  private void runTimers() {
     long now = now();
     while (!timers.isEmpty() && timers.first().due < now) {
       timers.removeFirst().work.run();

@@ -37,13 +37,13 @@ public final class FullScreen implements AutoCloseable {
 
   /** The next key, or -1 if none comes in that time. */
   public int key(Duration limit) {
-    NativeMemory room =
+    NativeMemory buffer =
         NativeMemory.scratch().zero(8).putInt(0, hasKeys ? 0 : -1).putShort(4, EventLoop.READABLE);
-    if (Libc.POLL.call(room.address(), 1, limit.toMillis()) <= 0) {
+    if (Libc.POLL.call(buffer.address(), 1, limit.toMillis()) <= 0) {
       return -1;
     }
-    hasKeys = Libc.READ.call(0, room.address(), 1) == 1;
-    return hasKeys ? room.getByte(0) : -1;
+    hasKeys = Libc.READ.call(0, buffer.address(), 1) == 1;
+    return hasKeys ? buffer.getByte(0) : -1;
   }
 
   @Override

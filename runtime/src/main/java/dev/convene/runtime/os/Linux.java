@@ -73,7 +73,7 @@ public final class Linux {
   private static boolean hasFabric() {
     boolean found = false;
     for (String folder : DEVICE_CLASSES) {
-      found |= !Folders.list(folder).isEmpty();
+      found |= !Directories.list(folder).isEmpty();
     }
     for (String device : DEVICES) {
       found |= FileStatus.of(device).isPresent();

@@ -27,11 +27,11 @@ final class LocalStorage implements Storage {
   private static final int BUSY = 4;
   private static final Duration REUSE = Duration.ofMillis(100);
 
-  private final Deque<ScratchFolder> spares = new ArrayDeque<>();
+  private final Deque<TempDirectory> spares = new ArrayDeque<>();
   private int recentJobs;
   private final Clock clock;
   private final TempRoots tempRoots;
-  private final Set<String> swept = new HashSet<>();
+  private final Set<String> cleanedRoots = new HashSet<>();
 
   /** The places for this user's temporary directories, in order of preference, and their prefix. */
   record TempRoots(List<String> roots, int user, String prefix) {
@@ -51,10 +51,10 @@ final class LocalStorage implements Storage {
     }
 
     /** Removes the directories under this root whose owners are dead. */
-    void sweep(String root) {
-      for (String name : Folders.list(root)) {
+    void removeStale(String root) {
+      for (String name : Directories.list(root)) {
         if (name.startsWith(prefix)) {
-          ScratchFolder.sweep(root + "/" + name, user);
+          TempDirectory.removeIfStale(root + "/" + name, user);
         }
       }
     }
@@ -78,8 +78,8 @@ final class LocalStorage implements Storage {
   }
 
   @Override
-  public List<String> list(String folder) {
-    return Folders.list(folder);
+  public List<String> list(String directory) {
+    return Directories.list(directory);
   }
 
   @Override
@@ -113,7 +113,7 @@ final class LocalStorage implements Storage {
    * LD_PRELOAD cannot quote a space or a colon, so such a path is reached through a symbolic link.
    */
   @Override
-  public Optional<String> library(String name, Scratch scratch) {
+  public Optional<String> library(String name, TempDir tempDir) {
     String path =
         Path.of(System.getProperty("convene.home", ""), "lib", name).toAbsolutePath().toString();
     if (FileStatus.of(path).isEmpty()) {
@@ -121,7 +121,7 @@ final class LocalStorage implements Storage {
     } else if (!path.contains(" ") && !path.contains(":")) {
       return Optional.of(path);
     }
-    String link = scratch.path() + "/" + name;
+    String link = tempDir.path() + "/" + name;
     byte[] target = RawText.encode(path + "\0");
     NativeMemory.scratch().put(0, target, 0, target.length);
     Libc.SYMLINK.call(NativeMemory.scratch().address(), NativeMemory.path(link));
@@ -129,28 +129,28 @@ final class LocalStorage implements Storage {
   }
 
   @Override
-  public Scratch createScratch() throws JobException {
+  public TempDir createTempDir() throws JobException {
     if (recentJobs++ == 0) {
       clock.after(REUSE, this::dropSpares);
     }
-    ScratchFolder folder = spares.isEmpty() ? create() : spares.pop();
-    return new Scratch() {
+    TempDirectory directory = spares.isEmpty() ? create() : spares.pop();
+    return new TempDir() {
       @Override
       public String path() {
-        return folder.path();
+        return directory.path();
       }
 
       @Override
-      public void adopt(Cleanup cleanup) {
-        folder.adopt(cleanup);
+      public void register(Cleanup cleanup) {
+        directory.register(cleanup);
       }
 
       @Override
       public void remove() {
-        if (recentJobs > BUSY && folder.empty()) {
-          spares.push(folder);
+        if (recentJobs > BUSY && directory.empty()) {
+          spares.push(directory);
         } else {
-          folder.remove();
+          directory.remove();
         }
       }
     };
@@ -158,20 +158,20 @@ final class LocalStorage implements Storage {
 
   void dropSpares() {
     recentJobs = 0;
-    spares.forEach(ScratchFolder::remove);
+    spares.forEach(TempDirectory::remove);
     spares.clear();
   }
 
-  private ScratchFolder create() throws JobException {
+  private TempDirectory create() throws JobException {
     for (String root : tempRoots.roots()) {
       for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         var made =
-            ScratchFolder.create(
+            TempDirectory.create(
                 root + "/" + tempRoots.prefix() + Integer.toHexString((int) Linux.random()));
         if (made.isPresent()) {
-          if (swept.add(root)) {
+          if (cleanedRoots.add(root)) {
             // Later, so that the ranks do not wait for it.
-            clock.after(Duration.ZERO, () -> tempRoots.sweep(root));
+            clock.after(Duration.ZERO, () -> tempRoots.removeStale(root));
           }
           return made.get();
         }

@@ -59,7 +59,7 @@ final class ProcessGroups {
 
   private static Set<Integer> scan() {
     Set<Integer> groups = new HashSet<>();
-    for (String name : Folders.list("/proc")) {
+    for (String name : Directories.list("/proc")) {
       if (Character.isDigit(name.charAt(0))) {
         ProcStat.of(Integer.parseInt(name))
             .filter(stat -> !stat.isZombie())

@@ -28,7 +28,7 @@ final class ResourceLimits {
   /**
    * The limits that could end this very process if it took them on, by their options of prlimit.
    */
-  private static final Map<Limits.Resource, String> HAZARDS =
+  private static final Map<Limits.Resource, String> PRLIMIT_OPTIONS =
       Map.of(
           Limits.Resource.CPU_TIME,
           "--cpu=",
@@ -94,7 +94,7 @@ final class ResourceLimits {
                   .soft()
                   .getOrDefault(
                       resource, resource == Limits.Resource.FILES ? usersFiles : limit.soft());
-          if (wanted != limit.soft() && !HAZARDS.containsKey(resource)) {
+          if (wanted != limit.soft() && !PRLIMIT_OPTIONS.containsKey(resource)) {
             set(resource, within(resource, wanted));
             changed.add(resource);
           }
@@ -116,7 +116,7 @@ final class ResourceLimits {
    */
   List<String> wrapper(Limits limits) {
     List<String> words = new ArrayList<>();
-    HAZARDS.forEach(
+    PRLIMIT_OPTIONS.forEach(
         (resource, option) -> {
           long wanted =
               within(resource, limits.soft().getOrDefault(resource, own(resource).soft()));

@@ -10,9 +10,9 @@ import java.util.function.Function;
  * scratch folder like any other, so one whose owner was killed is cleared by whoever comes next.
  */
 public final class RunDirectory implements AutoCloseable {
-  private final ScratchFolder folder;
+  private final TempDirectory folder;
 
-  private RunDirectory(ScratchFolder folder) {
+  private RunDirectory(TempDirectory folder) {
     this.folder = folder;
   }
 
@@ -24,8 +24,8 @@ public final class RunDirectory implements AutoCloseable {
     }
     for (String root : tempRoots.roots()) {
       String path = root + "/" + tempRoots.prefix() + name;
-      Optional<ScratchFolder> made = ScratchFolder.create(path);
-      if (made.isPresent() || ScratchFolder.isOwn(path, tempRoots.user())) {
+      Optional<TempDirectory> made = TempDirectory.create(path);
+      if (made.isPresent() || TempDirectory.isOwn(path, tempRoots.user())) {
         return made.map(RunDirectory::new);
       }
     }
@@ -36,7 +36,7 @@ public final class RunDirectory implements AutoCloseable {
   public static List<String> names(String start) {
     LocalStorage.TempRoots tempRoots = LocalStorage.TempRoots.on(Invocation.hostName());
     return tempRoots.roots().stream()
-        .flatMap(root -> Folders.list(root).stream())
+        .flatMap(root -> Directories.list(root).stream())
         .filter(name -> name.startsWith(tempRoots.prefix() + start))
         .map(name -> name.substring(tempRoots.prefix().length()))
         .distinct()
@@ -83,13 +83,13 @@ public final class RunDirectory implements AutoCloseable {
     LocalStorage.TempRoots tempRoots = LocalStorage.TempRoots.on(Invocation.hostName());
     for (String root : tempRoots.roots()) {
       String path = root + "/" + tempRoots.prefix() + name;
-      if (ScratchFolder.isOwn(path, tempRoots.user())) {
-        ScratchFolder.sweep(path, tempRoots.user());
-        if (ScratchFolder.isOwn(path, tempRoots.user())) {
+      if (TempDirectory.isOwn(path, tempRoots.user())) {
+        TempDirectory.removeIfStale(path, tempRoots.user());
+        if (TempDirectory.isOwn(path, tempRoots.user())) {
           return Optional.of(path);
         }
         // Its owner was killed, and has left the folders of its jobs too.
-        tempRoots.sweep(root);
+        tempRoots.removeStale(root);
       }
     }
     return Optional.empty();

@@ -32,13 +32,13 @@ public final class Signals {
    * Raises the signal with its default action, so that the parent sees it in the wait status. For a
    * stop signal, the call returns after SIGCONT.
    */
-  public static void suffer(Signal signal) {
+  public static void raiseDefault(Signal signal) {
     reset(signal);
     Libc.RAISE.call(signal.number());
   }
 
   /** Sends a signal to this process's group, as the terminal would have. */
-  public static void tellGroup(Signal signal) {
+  public static void killOwnGroup(Signal signal) {
     Libc.KILL.call(0, signal.number());
   }
 }

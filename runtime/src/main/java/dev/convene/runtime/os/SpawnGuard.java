@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class SpawnGuard {
   private static final String PREFIX = "CONVENE_MARK=";
-  private static final Duration SHIFT = Duration.ofSeconds(1);
+  private static final Duration LIFETIME = Duration.ofSeconds(1);
 
   /** It looks more than once, since a process shows no variables in the midst of an exec. */
   private static final String SCRIPT =
@@ -54,7 +54,7 @@ final class SpawnGuard {
   }
 
   /** Covers what is spawned in this turn of the loop. A job runs even if no shell can. */
-  void post() {
+  void start() {
     if (shell != null) {
       return;
     }
@@ -72,7 +72,7 @@ final class SpawnGuard {
       return;
     }
     shell = new Shell(pid, pipe.write());
-    loop.after(SHIFT, this::dismiss);
+    loop.after(LIFETIME, this::stop);
   }
 
   /**
@@ -93,7 +93,7 @@ final class SpawnGuard {
     Libc.POSIX_SPAWN_FILE_ACTIONS_ADDCLOSEFROM_NP.must(list, first);
   }
 
-  void dismiss() {
+  void stop() {
     if (shell != null) {
       Libc.KILL.call(shell.pid(), Signal.KILL.number());
       Libc.WAIT4.call(shell.pid());

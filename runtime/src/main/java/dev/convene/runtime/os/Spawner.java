@@ -83,17 +83,17 @@ final class Spawner implements Processes {
   }
 
   @Override
-  public void examine(
+  public void inspect(
       List<Inspection.Rank> ranks, InspectRequest inspectRequest, Consumer<Inspection> done) {
     if (probe == null) {
       probe = new Probe((signal, process) -> Libc.KILL.call(process, signal.number()));
     }
-    probe.examine(ranks, inspectRequest, inspection -> loop.soon(() -> done.accept(inspection)));
+    probe.inspect(ranks, inspectRequest, inspection -> loop.soon(() -> done.accept(inspection)));
   }
 
   void close() {
     groups.killAll();
-    spawnGuard.dismiss();
+    spawnGuard.stop();
     Descriptors.close(nothing);
   }
 
@@ -118,7 +118,7 @@ final class Spawner implements Processes {
 
     @Override
     public Child start(StartOptions start, Consumer<Exit> exited) throws JobException {
-      spawnGuard.post();
+      spawnGuard.start();
       if (start.cpus().isEmpty()) {
         return spawn(start, exited);
       }

@@ -103,7 +103,7 @@ final class SimHost implements Processes, Sockets, Storage {
 
   /** A simulated machine knows nothing that its Node does not. */
   @Override
-  public void examine(
+  public void inspect(
       List<Inspection.Rank> ranks, InspectRequest inspectRequest, Consumer<Inspection> done) {
     clock.shortly(() -> done.accept(new Inspection(ranks, Map.of(), List.of())));
   }
@@ -148,21 +148,21 @@ final class SimHost implements Processes, Sockets, Storage {
   }
 
   @Override
-  public Optional<String> library(String name, Scratch scratch) {
+  public Optional<String> library(String name, TempDir tempDir) {
     return Optional.of("/lib/" + name);
   }
 
   @Override
-  public Scratch createScratch() {
+  public TempDir createTempDir() {
     scratchFolders++;
-    return new Scratch() {
+    return new TempDir() {
       @Override
       public String path() {
         return "/scratch";
       }
 
       @Override
-      public void adopt(Cleanup cleanup) {}
+      public void register(Cleanup cleanup) {}
 
       @Override
       public void remove() {

@@ -174,7 +174,7 @@ public final class SimProcess implements Processes.Child {
   }
 
   @Override
-  public Optional<Sink> sideInput() {
+  public Optional<Sink> reopenInput() {
     return Optional.empty();
   }
 

@@ -174,7 +174,7 @@ public final class Session {
         .quota()
         .take(
             Quota.weight(cleanup.path())
-                + cleanup.spared().stream().mapToLong(Quota::weight).sum())) {
+                + cleanup.ignored().stream().mapToLong(Quota::weight).sum())) {
       return Status.OUT_OF_RESOURCE;
     }
     rankState.services().removeAtEnd(cleanup);

@@ -16,7 +16,7 @@ final class HostFiles {
   private final Harvest harvest;
   private final Platform platform;
   private final boolean atHome;
-  private Storage.@Nullable Scratch folder;
+  private Storage.@Nullable TempDir folder;
   private List<String> files = List.of();
 
   HostFiles(Harvest harvest, Platform platform, boolean atHome) {
@@ -26,14 +26,14 @@ final class HostFiles {
   }
 
   /** Adds to a program's variables. The user's own preloads stay first. */
-  void announce(Map<String, String> variables, Storage.Scratch scratch) throws JobException {
+  void announce(Map<String, String> variables, Storage.TempDir tempDir) throws JobException {
     if (!atHome && folder == null) {
-      folder = platform.storage().createScratch();
+      folder = platform.storage().createTempDir();
     }
     variables.put(harvest.variable(), folder == null ? harvest.home() : folder.path());
     platform
         .storage()
-        .library(harvest.preload(), scratch)
+        .library(harvest.preload(), tempDir)
         .ifPresent(path -> variables.merge("LD_PRELOAD", path, (own, ours) -> own + ":" + ours));
   }
 

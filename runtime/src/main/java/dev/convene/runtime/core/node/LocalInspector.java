@@ -76,7 +76,7 @@ final class LocalInspector {
       }
       case InspectRequest.Release _ -> done.accept(release());
       case InspectRequest.States _, InspectRequest.Samples _, InspectRequest.Stacks _ ->
-          processes.examine(states(), request, inspection -> done.accept(withHolds(inspection)));
+          processes.inspect(states(), request, inspection -> done.accept(withHolds(inspection)));
     }
   }
 
@@ -130,7 +130,7 @@ final class LocalInspector {
 
   private void feed(InspectRequest.Feed feed, Consumer<Inspection> done) {
     RankProcess rank = ranks.get(feed.rank());
-    Sink stdin = rank == null || !rank.running ? null : rank.child.sideInput().orElse(null);
+    Sink stdin = rank == null || !rank.running ? null : rank.child.reopenInput().orElse(null);
     if (stdin == null) {
       done.accept(
           Inspection.problem(

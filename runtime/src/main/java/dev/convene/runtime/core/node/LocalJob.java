@@ -226,7 +226,7 @@ final class LocalJob {
 
     @Override
     public void removeAtEnd(Storage.Cleanup cleanup) {
-      launcher.scratch().adopt(cleanup);
+      launcher.scratch().register(cleanup);
     }
 
     @Override

@@ -44,7 +44,7 @@ final class RankLauncher {
   private final int node;
   private final Platform platform;
   private final JobOnHost onHost;
-  private final Storage.Scratch scratch;
+  private final Storage.TempDir tempDir;
   private final RankVariables variables;
   private final Map<Integer, Processes.Program> programs = new HashMap<>();
 
@@ -65,13 +65,13 @@ final class RankLauncher {
             spec(), placement, host, topology.without(launch.reservedOn(node)).orElse(topology));
     Plugins.Additions additions = around.config().plugins().apply(launch.blobs());
     platform.processes().reserve(placement.sizeOn(host));
-    scratch = platform.storage().createScratch();
+    tempDir = platform.storage().createTempDir();
     onHost =
         new JobOnHost(
             launch,
             host,
             new JobOnHost.Resources(
-                scratch.path(),
+                tempDir.path(),
                 isCrowded(cpus, topology)
                     || around.exchange().runningRanks() + cpus.size() > topology.quota(),
                 topology,
@@ -99,7 +99,7 @@ final class RankLauncher {
                   app.directory(),
                   text -> reports.notice(Message.NoticeLevel.DETAIL, text)));
           if (hostFiles != null) {
-            hostFiles.announce(users, scratch);
+            hostFiles.announce(users, tempDir);
           }
           var programSpec =
               new Processes.ProgramSpec(
@@ -112,7 +112,7 @@ final class RankLauncher {
         }
       }
     } catch (JobException e) {
-      scratch.remove();
+      tempDir.remove();
       throw e;
     }
     if (spec().has(Feature.REPORT_BINDINGS)) {
@@ -162,8 +162,8 @@ final class RankLauncher {
     return onHost;
   }
 
-  Storage.Scratch scratch() {
-    return scratch;
+  Storage.TempDir scratch() {
+    return tempDir;
   }
 
   /** A file as a rank would see it from where it started. */

@@ -27,7 +27,7 @@ public interface Processes {
    * Adds process states, statistics or stacks to these ranks, as the request asks. The work runs
    * off the event loop, and {@code done} runs on it.
    */
-  void examine(
+  void inspect(
       List<Inspection.Rank> ranks, InspectRequest inspectRequest, Consumer<Inspection> done);
 
   /** What all the ranks of a program share. */
@@ -84,7 +84,7 @@ public interface Processes {
     /**
      * Opens a second writer to its stdin, if that is a pipe. Convene need not have made the pipe.
      */
-    Optional<Sink> sideInput();
+    Optional<Sink> reopenInput();
 
     Source output(StreamName stream);
 

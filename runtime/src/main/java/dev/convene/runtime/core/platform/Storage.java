@@ -22,17 +22,17 @@ public interface Storage {
    * The path of one of Convene's native libraries, in a form that LD_PRELOAD accepts. It is empty
    * if the library is not installed on this host.
    */
-  Optional<String> library(String name, Scratch scratch);
+  Optional<String> library(String name, TempDir tempDir);
 
   /** Makes a private temporary directory for a job. */
-  Scratch createScratch() throws JobException;
+  TempDir createTempDir() throws JobException;
 
   /** A job's temporary directory. If this process is killed, the next Convene removes it. */
-  interface Scratch {
+  interface TempDir {
     String path();
 
     /** Registers a path outside the directory, to be removed with it. */
-    void adopt(Cleanup cleanup);
+    void register(Cleanup cleanup);
 
     /** Removes the directory and all registered paths. */
     void remove();
@@ -46,5 +46,5 @@ public interface Storage {
    * @param spared the names or paths of files in it that stay
    */
   record Cleanup(
-      String path, boolean folder, boolean recursive, boolean keepTop, List<String> spared) {}
+      String path, boolean directory, boolean recursive, boolean keepTop, List<String> ignored) {}
 }

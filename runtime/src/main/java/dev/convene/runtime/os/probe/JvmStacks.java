@@ -48,7 +48,7 @@ record JvmStacks(long deadline, ObjIntConsumer<Signal> kill) {
       dump = dump(pid, socket);
     } catch (SocketException notListening) {
       Files.deleteIfExists(socket);
-      summon(pid, socket);
+      startAttachListener(pid, socket);
       dump = dump(pid, socket);
     }
     List<StackFrame> frames = new ArrayList<>();
@@ -83,7 +83,7 @@ record JvmStacks(long deadline, ObjIntConsumer<Signal> kill) {
         !RUNTIME.matcher(method).matches());
   }
 
-  private void summon(int pid, Path socket) throws IOException {
+  private void startAttachListener(int pid, Path socket) throws IOException {
     String caught = ProcFiles.field(ProcFiles.read(pid + "/status"), "SigCgt");
     if (caught.isEmpty() || (Long.parseUnsignedLong(caught, 16) & SIGQUIT_BIT) == 0) {
       throw new IOException("the JVM does not catch SIGQUIT, so it cannot be asked");
@@ -114,7 +114,7 @@ record JvmStacks(long deadline, ObjIntConsumer<Signal> kill) {
         throw new IOException("another user has taken the name of the JVM's socket in /tmp");
       }
       CompletableFuture.delayedExecutor(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)
-          .execute(() -> hangUp(channel));
+          .execute(() -> close(channel));
       channel.write(ByteBuffer.wrap("1\0threaddump\0\0\0\0".getBytes(UTF_8)));
       return RawText.decode(Channels.newInputStream(channel).readAllBytes());
     } catch (ClosedChannelException e) {
@@ -122,7 +122,7 @@ record JvmStacks(long deadline, ObjIntConsumer<Signal> kill) {
     }
   }
 
-  private static void hangUp(SocketChannel channel) {
+  private static void close(SocketChannel channel) {
     try {
       channel.close();
     } catch (IOException expected) {

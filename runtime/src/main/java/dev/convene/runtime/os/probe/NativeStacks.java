@@ -38,7 +38,7 @@ final class NativeStacks {
   /**
    * System calls that fail with EINTR after a stop. MPI libraries retry them; other code may not.
    */
-  private static final Pattern FRAGILE_WAIT =
+  private static final Pattern INTERRUPTIBLE_CALL =
       Pattern.compile("ep_poll|epoll|sigtimedwait|semtimedop");
 
   /** How often to check a process in state D. A read from a healthy disk ends sooner. */
@@ -66,10 +66,10 @@ final class NativeStacks {
       throw new IOException("neither elfutils' eu-stack nor gdb is installed");
     } else if (!ProcFiles.field(ProcFiles.read(pid + "/status"), "TracerPid").equals("0")) {
       throw new IOException("a debugger is attached, or the rank has just ended");
-    } else if (FRAGILE_WAIT.matcher(ProcFiles.read(pid + "/wchan")).find()
+    } else if (INTERRUPTIBLE_CALL.matcher(ProcFiles.read(pid + "/wchan")).find()
         && !ProcFiles.hasMapped(pid, "/libmpi")) {
       throw new IOException("the rank is in a system call that would fail if it were stopped");
-    } else if (!wakes(pid)) {
+    } else if (!leavesStateD(pid)) {
       throw new IOException(
           "the rank waits in the kernel, as for a file system, and cannot be stopped there");
     }
@@ -100,7 +100,7 @@ final class NativeStacks {
    * Whether the process leaves state D soon. In that state it would act on the debugger's stop long
    * after the debugger has gone.
    */
-  private static boolean wakes(int pid) {
+  private static boolean leavesStateD(int pid) {
     for (int tries = 0; tries < AWAKE_TRIES; tries++) {
       if (ProcStat.of(pid).filter(ProcStat::isUninterruptible).isEmpty()) {
         return true;

@@ -39,12 +39,12 @@ public final class Probe {
   }
 
   /** Returns at once, and calls {@code done} on another thread. */
-  public void examine(
+  public void inspect(
       List<Inspection.Rank> ranks, InspectRequest inspectRequest, Consumer<Inspection> done) {
-    threads.newThread(() -> done.accept(survey(ranks, inspectRequest))).start();
+    threads.newThread(() -> done.accept(collect(ranks, inspectRequest))).start();
   }
 
-  private Inspection survey(List<Inspection.Rank> given, InspectRequest inspectRequest) {
+  private Inspection collect(List<Inspection.Rank> given, InspectRequest inspectRequest) {
     try {
       boolean sampling = inspectRequest instanceof InspectRequest.Samples;
       List<Inspection.Rank> ranks =

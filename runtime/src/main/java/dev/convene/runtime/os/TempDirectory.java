@@ -13,16 +13,16 @@ import java.util.Optional;
  * inside it the other paths to remove. So a later Convene can tell that the owner was killed, and
  * clean up after it.
  */
-final class ScratchFolder implements Storage.Scratch {
+final class TempDirectory implements Storage.TempDir {
   private static final int LOCK_EXCLUSIVE = 2;
   private static final int LOCK_NOW = 4;
   private static final String JOURNAL = "/.litter-1";
 
   private final String path;
   private final int lock;
-  private final List<Storage.Cleanup> adopted = new ArrayList<>();
+  private final List<Storage.Cleanup> registered = new ArrayList<>();
 
-  private ScratchFolder(String path, int lock) {
+  private TempDirectory(String path, int lock) {
     this.path = path;
     this.lock = lock;
   }
@@ -31,7 +31,7 @@ final class ScratchFolder implements Storage.Scratch {
    * Makes and locks the directory. The result is empty if that fails, or if another Convene has
    * just removed the new directory as stale.
    */
-  static Optional<ScratchFolder> create(String path) {
+  static Optional<TempDirectory> create(String path) {
     int lock =
         Libc.MKDIR.call(NativeMemory.path(path), 0700) < 0
             ? -1
@@ -46,14 +46,14 @@ final class ScratchFolder implements Storage.Scratch {
       Descriptors.close(lock);
       return Optional.empty();
     }
-    return Optional.of(new ScratchFolder(path, lock));
+    return Optional.of(new TempDirectory(path, lock));
   }
 
   /** Removes the directory at this path if it is this user's and its owner is dead. */
-  static void sweep(String path, int user) {
+  static void removeIfStale(String path, int user) {
     int lock = isOwn(path, user) ? Descriptors.open(path, Descriptors.O_RDONLY, 0) : -1;
     if (lock >= 0 && Libc.FLOCK.call(lock, LOCK_EXCLUSIVE | LOCK_NOW) == 0) {
-      ScratchFolder orphan = new ScratchFolder(path, lock);
+      TempDirectory orphan = new TempDirectory(path, lock);
       orphan.readJournal();
       orphan.remove();
     } else if (lock >= 0) {
@@ -78,15 +78,15 @@ final class ScratchFolder implements Storage.Scratch {
   }
 
   @Override
-  public void adopt(Storage.Cleanup cleanup) {
-    adopted.add(cleanup);
+  public void register(Storage.Cleanup cleanup) {
+    registered.add(cleanup);
     ByteWriter entry = new ByteWriter().terminatedText(cleanup.path());
     entry
-        .u8(cleanup.folder() ? 1 : 0)
+        .u8(cleanup.directory() ? 1 : 0)
         .u8(cleanup.recursive() ? 1 : 0)
         .u8(cleanup.keepTop() ? 1 : 0)
-        .i32(cleanup.spared().size());
-    cleanup.spared().forEach(entry::terminatedText);
+        .i32(cleanup.ignored().size());
+    cleanup.ignored().forEach(entry::terminatedText);
     // The journal matters only after a SIGKILL, so a full disk is no reason to fail the job.
     int journal =
         Descriptors.open(
@@ -101,8 +101,8 @@ final class ScratchFolder implements Storage.Scratch {
 
   @Override
   public void remove() {
-    adopted.forEach(Folders::remove);
-    Folders.remove(new Storage.Cleanup(path, true, true, false, List.of()));
+    registered.forEach(Directories::remove);
+    Directories.remove(new Storage.Cleanup(path, true, true, false, List.of()));
     Descriptors.close(lock);
   }
 
@@ -110,10 +110,10 @@ final class ScratchFolder implements Storage.Scratch {
    * Removes the contents and the registered paths, and returns whether the directory can be reused.
    */
   boolean empty() {
-    adopted.forEach(Folders::remove);
-    adopted.clear();
-    if (!Folders.list(path).isEmpty()) {
-      Folders.remove(new Storage.Cleanup(path, true, true, true, List.of()));
+    registered.forEach(Directories::remove);
+    registered.clear();
+    if (!Directories.list(path).isEmpty()) {
+      Directories.remove(new Storage.Cleanup(path, true, true, true, List.of()));
       return false;
     }
     return FileStatus.ofLink(path).filter(folder -> (folder.mode() & 0777) == 0700).isPresent();
@@ -128,9 +128,9 @@ final class ScratchFolder implements Storage.Scratch {
             new Storage.Cleanup(
                 in.terminatedText(), in.u8() != 0, in.u8() != 0, in.u8() != 0, new ArrayList<>());
         for (int spared = in.i32(); spared > 0; spared--) {
-          cleanup.spared().add(in.terminatedText());
+          cleanup.ignored().add(in.terminatedText());
         }
-        adopted.add(cleanup);
+        registered.add(cleanup);
       }
     } catch (MalformedException expected) {
       // The owner was killed while it wrote its last entry.

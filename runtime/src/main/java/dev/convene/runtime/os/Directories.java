@@ -8,7 +8,7 @@ import java.util.List;
  * Lists, makes and removes directories. Names are raw bytes in any locale, and symbolic links are
  * never followed.
  */
-final class Folders {
+final class Directories {
   private static final int AT_FDCWD = -100;
   private static final int AT_REMOVEDIR = 0x200;
 
@@ -16,12 +16,12 @@ final class Folders {
   private static final int RECORD_LENGTH = 16;
   private static final int NAME = 19;
 
-  private Folders() {}
+  private Directories() {}
 
   /** The names in a folder; none if it cannot be read. */
-  static List<String> list(String folder) {
+  static List<String> list(String directory) {
     List<String> names = new ArrayList<>();
-    int descriptor = Descriptors.open(folder + "/.", Descriptors.O_RDONLY, 0);
+    int descriptor = Descriptors.open(directory + "/.", Descriptors.O_RDONLY, 0);
     if (descriptor < 0) {
       return names;
     }
@@ -43,7 +43,7 @@ final class Folders {
    * Removes a file or directory. Whatever is already gone, or belongs to another user, is skipped.
    */
   static void remove(Storage.Cleanup cleanup) {
-    if (!cleanup.folder()) {
+    if (!cleanup.directory()) {
       Libc.UNLINKAT.call(AT_FDCWD, NativeMemory.path(cleanup.path()), 0);
     } else if (isFolder(cleanup.path())) {
       empty(cleanup.path(), cleanup);
@@ -53,10 +53,10 @@ final class Folders {
     }
   }
 
-  private static void empty(String folder, Storage.Cleanup cleanup) {
-    for (String name : list(folder)) {
-      String path = folder + "/" + name;
-      if (cleanup.spared().contains(name) || cleanup.spared().contains(path)) {
+  private static void empty(String directory, Storage.Cleanup cleanup) {
+    for (String name : list(directory)) {
+      String path = directory + "/" + name;
+      if (cleanup.ignored().contains(name) || cleanup.ignored().contains(path)) {
         continue;
       }
       boolean inner = isFolder(path);
@@ -75,9 +75,11 @@ final class Folders {
     for (int slash = file.indexOf('/', 1);
         slash > 0 && result == 0;
         slash = file.indexOf('/', slash + 1)) {
-      String folder = file.substring(0, slash);
+      String directory = file.substring(0, slash);
       result =
-          FileStatus.of(folder).isPresent() ? 0 : Libc.MKDIR.call(NativeMemory.path(folder), 0777);
+          FileStatus.of(directory).isPresent()
+              ? 0
+              : Libc.MKDIR.call(NativeMemory.path(directory), 0777);
       result = result == -Errno.EEXIST ? 0 : result;
     }
     return result;
