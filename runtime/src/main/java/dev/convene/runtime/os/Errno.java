@@ -16,6 +16,7 @@ final class Errno {
   static final int EMFILE = 24;
   static final int EPIPE = 32;
   static final int ECONNRESET = 104;
+  static final int EINPROGRESS = 115;
 
   private Errno() {}
 

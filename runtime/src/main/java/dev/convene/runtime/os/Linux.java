@@ -16,7 +16,7 @@ public final class Linux {
 
   private final EventLoop loop = new EventLoop();
   private final Spawner spawner = new Spawner(loop);
-  private final LoopbackSockets sockets = new LoopbackSockets(loop);
+  private final LocalSockets sockets = new LocalSockets(loop);
   private final LocalStorage storage;
   private final Platform platform;
 

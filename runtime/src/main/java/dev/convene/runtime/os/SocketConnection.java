@@ -6,7 +6,10 @@ import java.util.Deque;
 import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
-/** A TCP connection that never blocks the loop. What is sent in one turn leaves in one write. */
+/**
+ * A TCP or Unix connection that never blocks the loop. What is sent in one turn leaves in one
+ * write.
+ */
 final class SocketConnection implements Connection {
   private static final int IPPROTO_TCP = 6;
   private static final int TCP_NODELAY = 1;
@@ -15,6 +18,7 @@ final class SocketConnection implements Connection {
 
   private final EventLoop loop;
   private final int descriptor;
+  private final boolean tcp;
   private final NativeMemory outgoing;
   private final Deque<byte[]> queue = new ArrayDeque<>();
   private int sentOfFirst;
@@ -24,12 +28,13 @@ final class SocketConnection implements Connection {
   private int interest;
   private boolean closed;
 
-  /** {@code outgoing} is room for a write, which all the connections of a loop share. */
-  SocketConnection(EventLoop loop, int descriptor, NativeMemory outgoing) {
+  /** {@code outgoing} is the buffer for a write, which all the connections of a loop share. */
+  SocketConnection(EventLoop loop, int descriptor, boolean tcp, NativeMemory outgoing) {
     this.loop = loop;
     this.descriptor = descriptor;
+    this.tcp = tcp;
     this.outgoing = outgoing;
-    enable(TCP_NODELAY);
+    enableTcpOption(TCP_NODELAY);
   }
 
   @Override
@@ -46,14 +51,20 @@ final class SocketConnection implements Connection {
 
   @Override
   public byte @Nullable [] read() {
+    if (closed) {
+      return null;
+    }
     byte[] bytes = loop.read(descriptor);
     // A request that gets no answer would leave the client's next one waiting 40 ms for an ACK.
-    enable(TCP_QUICKACK);
+    enableTcpOption(TCP_QUICKACK);
     return bytes;
   }
 
   @Override
   public void send(byte[] bytes) {
+    if (closed) {
+      return;
+    }
     if (queue.isEmpty()) {
       loop.soon(this::flush);
     }
@@ -73,6 +84,9 @@ final class SocketConnection implements Connection {
 
   @Override
   public void close() {
+    if (closed) {
+      return;
+    }
     sent = null;
     flush();
     closed = true;
@@ -94,7 +108,7 @@ final class SocketConnection implements Connection {
         break;
       }
       // If the peer has gone, the next read says so.
-      forget(count < 0 ? unsent : count);
+      dequeue(count < 0 ? unsent : count);
     }
     updateInterest();
     Runnable work = sent;
@@ -118,7 +132,7 @@ final class SocketConnection implements Connection {
     return size;
   }
 
-  private void forget(long count) {
+  private void dequeue(long count) {
     unsent -= count;
     long done = sentOfFirst + count;
     while (!queue.isEmpty() && done >= queue.element().length) {
@@ -141,12 +155,10 @@ final class SocketConnection implements Connection {
     }
   }
 
-  private void enable(int option) {
-    Libc.SETSOCKOPT.call(
-        descriptor,
-        IPPROTO_TCP,
-        option,
-        NativeMemory.scratch().putInt(0, 1).address(),
-        Integer.BYTES);
+  private void enableTcpOption(int option) {
+    if (tcp) {
+      long on = NativeMemory.scratch().putInt(0, 1).address();
+      Libc.SETSOCKOPT.call(descriptor, IPPROTO_TCP, option, on, Integer.BYTES);
+    }
   }
 }

@@ -25,12 +25,16 @@ import java.util.function.Consumer;
 
 /** A simulated machine: the platform under one real Node. */
 final class SimHost implements Processes, Sockets, Storage {
+  /** The port of the first listener, which is the Node's. */
+  static final int NODE_PORT = 4000;
+
   private final SimClock clock;
   private final Host host;
   private final SimProcess.Program program;
   private final Map<String, String> files;
   private final List<SimProcess> processes = new ArrayList<>();
-  private Consumer<Connection> listener;
+  private final Map<Integer, Consumer<Connection>> listeners = new LinkedHashMap<>();
+  private int nextPort = NODE_PORT;
   private int scratchFolders;
 
   SimHost(SimClock clock, Host host, SimProcess.Program program, Map<String, String> files) {
@@ -71,8 +75,9 @@ final class SimHost implements Processes, Sockets, Storage {
     return processes;
   }
 
-  void accept(Connection connection) {
-    listener.accept(connection);
+  /** Hands a connection to the listener on a port, or closes it if there is none. */
+  void accept(int port, Connection connection) {
+    listeners.getOrDefault(port, Connection::close).accept(connection);
   }
 
   void assertNothingIsLeft() {
@@ -109,9 +114,38 @@ final class SimHost implements Processes, Sockets, Storage {
   }
 
   @Override
-  public int listen(Consumer<Connection> accepted, Consumer<String> trouble) {
-    listener = accepted;
-    return 4000;
+  public Listener listen(Consumer<Connection> accepted, Consumer<String> warnings) {
+    int port = nextPort++;
+    listeners.put(port, accepted);
+    return new Listener() {
+      @Override
+      public int port() {
+        return port;
+      }
+
+      @Override
+      public void close() {
+        listeners.remove(port);
+      }
+    };
+  }
+
+  @Override
+  public Listener listen(String path, Consumer<Connection> accepted, Consumer<String> warnings)
+      throws JobException {
+    throw new JobException("a simulated host has no Unix sockets");
+  }
+
+  /** Simulated processes only connect, so a Node finds no listener among them. */
+  @Override
+  public void connect(
+      byte[] address, int port, Consumer<Connection> connected, Consumer<String> failed) {
+    clock.soon(() -> failed.accept("connection refused"));
+  }
+
+  @Override
+  public Connection connect(String path) throws JobException {
+    throw new JobException("a simulated host has no Unix sockets");
   }
 
   @Override

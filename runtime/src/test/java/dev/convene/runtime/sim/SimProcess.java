@@ -147,9 +147,13 @@ public final class SimProcess implements Processes.Child {
   }
 
   public SimSocket connect() {
+    return connect(SimHost.NODE_PORT);
+  }
+
+  public SimSocket connect(int port) {
     SimSocket socket = new SimSocket(clock(), this);
     sockets.add(socket);
-    clock().soon(() -> host.accept(socket));
+    clock().soon(() -> host.accept(port, socket));
     return socket;
   }
 

@@ -50,7 +50,8 @@ public final class Node {
     port =
         platform
             .sockets()
-            .listen(new Acceptor(exchange, this::noticeToAllJobs)::accept, this::noticeToAllJobs);
+            .listen(new Acceptor(exchange, this::noticeToAllJobs)::accept, this::noticeToAllJobs)
+            .port();
     for (int child : config.tree().children(config.number())) {
       children.put(child, network.open(child, new Child(child)));
     }

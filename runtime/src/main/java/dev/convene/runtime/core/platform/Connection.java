@@ -11,6 +11,6 @@ public interface Connection extends Source {
   /** How many bytes are queued. */
   long unsent();
 
-  /** Runs work once, when a queue that is not empty has become so. */
+  /** Runs work once, when the queue next becomes empty. It replaces any earlier such work. */
   void whenSent(Runnable work);
 }
