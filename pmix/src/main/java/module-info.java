@@ -8,6 +8,9 @@ module dev.convene.pmix {
 
   exports dev.convene.pmix;
   exports dev.convene.pmix.data;
+  exports dev.convene.pmix.standard to
+      dev.convene.comm,
+      dev.convene.runtime;
   exports dev.convene.pmix.wire to
       dev.convene.runtime;
 }

@@ -1,5 +1,6 @@
 package dev.convene.comm;
 
+import static dev.convene.pmix.standard.Standard.*;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.comm.CommException.Reason;
@@ -211,7 +212,7 @@ final class Session {
       return false;
     }
     try {
-      return pmix.get(pmix.self(), "pmix.ndosub").asBoolean();
+      return pmix.get(pmix.self(), PMIX_NODE_OVERSUBSCRIBED).asBoolean();
     } catch (PmixException unknown) {
       return true;
     }

@@ -1,5 +1,7 @@
 package dev.convene.fuzz;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.pmix.data.Proc;
@@ -56,8 +58,7 @@ final class PmixRequests implements Target {
     List<Proc> alone = List.of(self);
     Map<String, Value> values = Map.of("text", Value.of("a"), "who", self, "yes", Value.of(true));
     Directives none = Directives.NONE;
-    Directives waits =
-        none.with(Directives.COLLECT).with("pmix.wait").within(Duration.ofSeconds(1));
+    Directives waits = none.with(PMIX_COLLECT_DATA).with("pmix.wait").within(Duration.ofSeconds(1));
     Directives placed =
         with(
             "pmix.host=b",

@@ -1,5 +1,7 @@
 package dev.convene.pmix;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Value;
@@ -74,22 +76,22 @@ public final class App {
 
   /** On these hosts of the pool, listed as for {@code --host}. */
   public App hosts(String list) {
-    return with("pmix.host", list);
+    return with(PMIX_HOST, list);
   }
 
   /** On the hosts of the pool that this file lists. */
   public App hostfile(Path file) {
-    return with("pmix.hostfile", file.toAbsolutePath().toString());
+    return with(PMIX_HOSTFILE, file.toAbsolutePath().toString());
   }
 
   /** Placed as by {@code --map-by}. */
   public App mapBy(String policy) {
-    return with("pmix.mapby", policy);
+    return with(PMIX_MAPBY, policy);
   }
 
   /** Bound as by {@code --bind-to}. */
   public App bindTo(String policy) {
-    return with("pmix.bindto", policy);
+    return with(PMIX_BINDTO, policy);
   }
 
   /** With any other of the standard's directives. */

@@ -1,5 +1,7 @@
 package dev.convene.pmix;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Info;
@@ -95,7 +97,7 @@ public final class Events {
     return send(
         code,
         Range.LISTED,
-        new Directives(List.of(details)).with("pmix.evrange", listed),
+        new Directives(List.of(details)).with(PMIX_EVENT_CUSTOM_RANGE, listed),
         audience.contains(self) || audience.contains(Proc.all(self.job())));
   }
 

@@ -1,5 +1,7 @@
 package dev.convene.pmix;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.wire.Replies;
 import dev.convene.pmix.wire.Request;
@@ -62,7 +64,7 @@ public final class Groups {
     Call call = new Call("construct the group '" + Words.name(name) + "'", limit);
     return call.send(
         channel,
-        new Request.Construct(name, members, call.directives().with("pmix.grp.actxid")),
+        new Request.Construct(name, members, call.directives().with(PMIX_GROUP_ASSIGN_CONTEXT_ID)),
         reply -> {
           values.expire();
           return new Group(name, members, Replies.grouped(reply, channel.release()));

@@ -1,5 +1,7 @@
 package dev.convene.pmix;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.Replies;
@@ -22,7 +24,7 @@ public final class Jobs {
   /** The process that spawned this job, if one did. */
   public Optional<Proc> parent() {
     return values
-        .fact(values.self(), "pmix.parent")
+        .fact(values.self(), PMIX_PARENT_ID)
         .filter(Proc.class::isInstance)
         .map(Proc.class::cast);
   }

@@ -1,5 +1,7 @@
 package dev.convene.pmix;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Persistence;
 import dev.convene.pmix.data.Published;
@@ -59,7 +61,7 @@ public final class Names {
   public CompletableFuture<Void> publishAsync(String name, Value value, Persistence persistence) {
     Directives entries =
         ranged()
-            .with("pmix.persist", new Value.Int(DataType.PERSIST, persistence.code()))
+            .with(PMIX_PERSISTENCE, new Value.Int(DataType.PERSIST, persistence.code()))
             .with(Words.ownKey(name), value);
     return Call.prompt("publish '" + name + "'")
         .send(channel, new Request.Publish(channel.user(), entries));
@@ -82,7 +84,7 @@ public final class Names {
 
   /** Starts a {@link #lookup(String, Duration)}. */
   public CompletableFuture<Published> lookupAsync(String name, Duration limit) {
-    Directives waiting = ranged().with("pmix.wait").within(limit);
+    Directives waiting = ranged().with(PMIX_WAIT).within(limit);
     return find(name, waiting, waiting.timeLimit().orElseThrow().plus(GRACE));
   }
 
@@ -109,6 +111,6 @@ public final class Names {
   }
 
   private Directives ranged() {
-    return Directives.NONE.with("pmix.range", new Value.Int(DataType.RANGE, range.code()));
+    return Directives.NONE.with(PMIX_RANGE, new Value.Int(DataType.RANGE, range.code()));
   }
 }

@@ -1,5 +1,7 @@
 package dev.convene.pmix;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.Key;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Range;
@@ -145,7 +147,7 @@ public final class Pmix implements AutoCloseable {
     List<Proc> participants =
         fence.participants().isEmpty() ? List.of(Proc.all(self().job())) : fence.participants();
     Call call = new Call("fence", fence.limit());
-    Directives directives = call.directives().with(Directives.COLLECT, Value.of(fence.collect()));
+    Directives directives = call.directives().with(PMIX_COLLECT_DATA, Value.of(fence.collect()));
     return call.send(channel, new Request.Fence(participants, directives)).thenRun(values::expire);
   }
 

@@ -1,5 +1,7 @@
 package dev.convene.pmix;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.Keys;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
@@ -55,7 +57,7 @@ final class Survey {
   // Servers before release 5 cannot refresh, but give all of a rank's values for a get of no key.
   private CompletableFuture<Map<String, Value>> ask(Proc owner) {
     Call call = Call.prompt("get the values of " + owner);
-    Request get = new Request.Get(owner, "", Directives.NONE.with(Directives.IMMEDIATE));
+    Request get = new Request.Get(owner, "", Directives.NONE.with(PMIX_IMMEDIATE));
     var all =
         call.outcome(channel.send(new Request.Refresh(owner)).thenApply(Replies::refreshed))
             .thenCompose(

@@ -1,5 +1,7 @@
 package dev.convene.pmix;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.Keys;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Scope;
@@ -127,8 +129,7 @@ final class Values {
       return call.outcome(
           CompletableFuture.completedFuture(fact.get()).thenApply(Compression::expand));
     }
-    Directives directives =
-        immediate ? call.directives().with(Directives.IMMEDIATE) : call.directives();
+    Directives directives = immediate ? call.directives().with(PMIX_IMMEDIATE) : call.directives();
     return call.send(
         channel,
         new Request.Get(owner, name.key(), directives),

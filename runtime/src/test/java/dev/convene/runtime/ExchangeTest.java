@@ -1,5 +1,6 @@
 package dev.convene.runtime;
 
+import static dev.convene.pmix.standard.Standard.*;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.pmix.data.Proc;
@@ -51,9 +52,7 @@ class ExchangeTest {
             assertThat(pmix.get(2, "pmix.locstr")).isEqualTo("not found");
             assertThat(
                     pmix.get(
-                        pmix.peer(2),
-                        "x",
-                        Directives.NONE.with(Directives.IMMEDIATE, Value.of(true))))
+                        pmix.peer(2), "x", Directives.NONE.with(PMIX_IMMEDIATE, Value.of(true))))
                 .isEqualTo("not found");
             assertThat(process.now()).isLessThan(Duration.ofMillis(100));
           } else if (process.rank() == 2) {

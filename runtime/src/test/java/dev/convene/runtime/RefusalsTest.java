@@ -1,5 +1,6 @@
 package dev.convene.runtime;
 
+import static dev.convene.pmix.standard.Standard.*;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.pmix.data.Proc;
@@ -105,7 +106,7 @@ class RefusalsTest {
           for (String key : List.of("a", "b", "c")) {
             pmix.call(new Request.Commit(Map.of(), Map.of(key, large)));
           }
-          Directives collect = Directives.NONE.with(Directives.COLLECT);
+          Directives collect = Directives.NONE.with(PMIX_COLLECT_DATA);
           assertThat(pmix.call(new Request.Fence(List.of(pmix.peer(Proc.ALL)), collect)))
               .isEqualTo(Status.OUT_OF_RESOURCE);
           pmix.fence();

@@ -1,5 +1,7 @@
 package dev.convene.pmix.data;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import java.util.List;
 
 /**
@@ -11,16 +13,16 @@ import java.util.List;
  */
 public record Event(int code, Proc source, List<Info> details) {
   /** The source was killed by a signal, and its job goes on. */
-  public static final int KILLED = -402;
+  public static final int KILLED = PMIX_ERR_PROC_ABORTED_BY_SIG;
 
   /** The source ended in any other bad way, and its job goes on. */
-  public static final int DIED = -200;
+  public static final int DIED = PMIX_ERR_PROC_TERM_WO_SYNC;
 
   /** A debugger lets the processes that are held for it go. */
-  public static final int RELEASE = -3;
+  public static final int RELEASE = PMIX_DEBUGGER_RELEASE;
 
   /** The job that the details name has ended. */
-  public static final int JOB_END = -145;
+  public static final int JOB_END = PMIX_EVENT_JOB_END;
 
   /** Copies the details. */
   public Event {

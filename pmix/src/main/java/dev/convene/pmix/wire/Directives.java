@@ -1,5 +1,7 @@
 package dev.convene.pmix.wire;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Value;
@@ -14,10 +16,6 @@ import java.util.OptionalLong;
  */
 public record Directives(List<Info> entries) {
   public static final Directives NONE = new Directives(List.of());
-
-  public static final String COLLECT = "pmix.collect";
-  public static final String IMMEDIATE = "pmix.immediate";
-  private static final String TIMEOUT = "pmix.timeout";
 
   public Directives {
     entries = List.copyOf(entries);
@@ -38,12 +36,12 @@ public record Directives(List<Info> entries) {
   public Directives within(Duration limit) {
     long seconds =
         Math.min(limit.toSeconds(), Integer.MAX_VALUE - 1) + (limit.toNanosPart() > 0 ? 1 : 0);
-    return with(TIMEOUT, new Value.Int(DataType.INT, Math.max(1, seconds)));
+    return with(PMIX_TIMEOUT, new Value.Int(DataType.INT, Math.max(1, seconds)));
   }
 
   public Optional<Duration> timeLimit() {
     for (Info info : entries) {
-      if (info.key().equals(TIMEOUT)
+      if (info.key().equals(PMIX_TIMEOUT)
           && info.value() instanceof Value.Int seconds
           && seconds.value() > 0) {
         return Optional.of(Duration.ofSeconds(Math.min(seconds.value(), Integer.MAX_VALUE)));

@@ -1,5 +1,7 @@
 package dev.convene.pmix.wire;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Value;
@@ -16,10 +18,6 @@ public final class Forwarding {
 
   /** The tag under which output is pushed. */
   public static final int OUTPUT_TAG = 2;
-
-  // The bits of a set of channels.
-  public static final int STDOUT = 2;
-  public static final int STDERR = 4;
 
   /** Asks for output, to be marked with the tool's {@code id}. Under 0, libpmix prints it. */
   public record Pull(List<Proc> sources, int channels, long id) {}
@@ -49,7 +47,7 @@ public final class Forwarding {
 
   public static Push push(Unpacker in) {
     List<Proc> targets = in.list(DataType.PROC, Proc.class);
-    boolean complete = Directives.read(in).isSet("pmix.iof.cmp");
+    boolean complete = Directives.read(in).isSet(PMIX_IOF_COMPLETE);
     byte[] bytes = in.hasMore() ? in.single(DataType.BYTES).asBytes() : new byte[0];
     return new Push(targets, bytes, complete || bytes.length == 0);
   }

@@ -1,5 +1,7 @@
 package dev.convene.pmix.wire;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Value;
@@ -22,19 +24,15 @@ public record JobInfo(
     List<Map<String, Value>> hosts,
     List<Map<String, Value>> apps,
     Map<Integer, Map<String, Value>> ranks) {
-  private static final String RANK = "pmix.pblob";
-  private static final String HOST = "pmix.node.arr";
-  private static final String APP = "pmix.app.arr";
-  private static final String SESSION = "pmix.ssn.arr";
 
   /** The whole reply, which alone of all replies has no status. */
   public byte[] toArray(Encoding encoding) {
     Packer out = new Packer(encoding).string(job).entries(facts);
-    hosts.forEach(host -> out.entry(HOST, group(host)));
-    apps.forEach(app -> out.entry(APP, group(app)));
+    hosts.forEach(host -> out.entry(PMIX_NODE_INFO_ARRAY, group(host)));
+    apps.forEach(app -> out.entry(PMIX_APP_INFO_ARRAY, group(app)));
     ranks.forEach(
         (rank, values) ->
-            out.entry(RANK, Value.of(out.nested().rank(rank).entries(values).toArray())));
+            out.entry(PMIX_PROC_BLOB, Value.of(out.nested().rank(rank).entries(values).toArray())));
     return out.toArray();
   }
 
@@ -49,10 +47,10 @@ public record JobInfo(
     while (in.hasMore()) {
       Info entry = in.entry();
       switch (entry.key()) {
-        case HOST -> info.hosts.add(ungroup(entry.value()));
-        case APP -> info.apps.add(ungroup(entry.value()));
-        case SESSION -> ungroup(entry.value()).forEach(info.facts::putIfAbsent);
-        case RANK -> {
+        case PMIX_NODE_INFO_ARRAY -> info.hosts.add(ungroup(entry.value()));
+        case PMIX_APP_INFO_ARRAY -> info.apps.add(ungroup(entry.value()));
+        case PMIX_SESSION_INFO_ARRAY -> ungroup(entry.value()).forEach(info.facts::putIfAbsent);
+        case PMIX_PROC_BLOB -> {
           Unpacker blob = in.blob(entry.value());
           info.ranks
               .computeIfAbsent(blob.rank(), rank -> new LinkedHashMap<>())

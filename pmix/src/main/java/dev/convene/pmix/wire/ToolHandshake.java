@@ -1,5 +1,7 @@
 package dev.convene.pmix.wire;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.RawText;
@@ -63,7 +65,7 @@ public record ToolHandshake(
     body.terminatedText(self.job()).i32(self.rank()).terminatedText(Handshake.VERSION);
     body.terminatedText("v41").u8(Handshake.PLAIN_BUFFERS).terminatedText(Handshake.SOCKET_STORE);
     // libpmix crashes on a tool that sends no attributes.
-    Info pid = new Info("pmix.ppid", new Value.Int(DataType.PID, ProcessHandle.current().pid()));
+    Info pid = new Info(PMIX_PROC_PID, new Value.Int(DataType.PID, ProcessHandle.current().pid()));
     body.bytes(new Packer(Encoding.VARIABLE).list(DataType.INFO, List.of(pid)).toArray());
     return new ByteWriter()
         .bytes(Handshake.hostOrder(-1, -1, body.size(), 0))

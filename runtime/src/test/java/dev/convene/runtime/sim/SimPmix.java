@@ -1,5 +1,6 @@
 package dev.convene.runtime.sim;
 
+import static dev.convene.pmix.standard.Standard.*;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.buffer.bytes.ByteReader;
@@ -119,7 +120,7 @@ public final class SimPmix {
   }
 
   public void fence(boolean collect) {
-    Directives directives = Directives.NONE.with(Directives.COLLECT, Value.of(collect));
+    Directives directives = Directives.NONE.with(PMIX_COLLECT_DATA, Value.of(collect));
     assertThat(call(new Request.Fence(List.of(peer(Proc.ALL)), directives)))
         .isEqualTo(Status.SUCCESS);
   }

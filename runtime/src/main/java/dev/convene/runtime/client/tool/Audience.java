@@ -1,10 +1,10 @@
 package dev.convene.runtime.client.tool;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.pmix.data.DataType;
-import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Info;
-import dev.convene.pmix.data.Keys;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
@@ -108,7 +108,8 @@ final class Audience {
         case Request.DeregisterEvents events -> feedback.deregister(events.codes());
         case Request.Query query -> query(query, reply);
         case Request.Spawn spawn -> spawn(spawn, reply);
-        case Request.Notify notify when notify.code() == Event.RELEASE -> release(notify, reply);
+        case Request.Notify notify when notify.code() == PMIX_DEBUGGER_RELEASE ->
+            release(notify, reply);
         case Request.JobControl control -> control(control, reply);
         case Request.Get _ -> reply.status(Status.NOT_FOUND);
         case Request.Other(int command) when command == Forwarding.PULL ->
@@ -158,7 +159,7 @@ final class Audience {
                 reply.refuse(Status.FAILED_TO_LAUNCH, String.valueOf(failure.getMessage()));
               } else {
                 Map<String, Value> facts =
-                    Map.of(Keys.JOB_SIZE.name(), new Value.Int(DataType.UINT32, size));
+                    Map.of(PMIX_JOB_SIZE, new Value.Int(DataType.UINT32, size));
                 reply.success(out -> Replies.spawned(out, describe(watch.name(), facts)));
               }
             });

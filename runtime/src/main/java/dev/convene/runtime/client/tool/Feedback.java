@@ -1,5 +1,7 @@
 package dev.convene.runtime.client.tool;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Event;
@@ -72,10 +74,11 @@ final class Feedback {
 
   synchronized void event(int code, String job, Info... more) {
     List<Info> details = new ArrayList<>(List.of(more));
-    details.add(new Info("pmix.evproc", Proc.all(job)));
-    details.add(new Info("pmix.nspace", Value.of(job)));
+    details.add(new Info(PMIX_EVENT_AFFECTED_PROC, Proc.all(job)));
+    details.add(new Info(PMIX_NSPACE, Value.of(job)));
     details.add(
-        new Info("pmix.evtstamp", new Value.Int(DataType.TIME, Instant.now().getEpochSecond())));
+        new Info(
+            PMIX_EVENT_TIMESTAMP, new Value.Int(DataType.TIME, Instant.now().getEpochSecond())));
     offer(new Event(code, server, details));
   }
 
@@ -84,7 +87,8 @@ final class Feedback {
    * forwarded}.
    */
   synchronized void output(String job, Output output, int forwarded, Runnable consumed) {
-    int channel = output.stream() == StreamName.STDOUT ? Forwarding.STDOUT : Forwarding.STDERR;
+    int channel =
+        output.stream() == StreamName.STDOUT ? PMIX_FWD_STDOUT_CHANNEL : PMIX_FWD_STDERR_CHANNEL;
     Proc source = new Proc(job, output.rank());
     List<Long> ids =
         pulls.stream()
@@ -108,7 +112,8 @@ final class Feedback {
   void say(String text) {
     byte[] line = RawText.encode("convene: " + text + "\n");
     cable.send(
-        Forwarding.OUTPUT_TAG, Forwarding.output(encoding, server, Forwarding.STDERR, 0, line));
+        Forwarding.OUTPUT_TAG,
+        Forwarding.output(encoding, server, PMIX_FWD_STDERR_CHANNEL, 0, line));
   }
 
   private void offer(Event event) {

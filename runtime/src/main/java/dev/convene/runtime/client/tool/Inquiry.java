@@ -1,5 +1,7 @@
 package dev.convene.runtime.client.tool;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
@@ -32,15 +34,15 @@ record Inquiry(Venue venue) {
 
   private @Nullable Value answer(String key, Directives qualifiers) throws JobException {
     return switch (key) {
-      case "pmix.qry.ns" ->
+      case PMIX_QUERY_NAMESPACES ->
           Value.of(String.join(",", venue.jobs().stream().map(Message.Launch::name).toList()));
-      case "pmix.qry.spawn" ->
+      case PMIX_QUERY_SPAWN_SUPPORT ->
           Value.of("PMIX_HOST,PMIX_HOSTFILE,PMIX_WDIR,PMIX_MAPBY,PMIX_RANKBY,PMIX_BINDTO,PMIX_PPR");
-      case "pmix.qry.debug" ->
+      case PMIX_QUERY_DEBUG_SUPPORT ->
           Value.of(
               "PMIX_DEBUG_STOP_ON_EXEC,PMIX_DEBUG_STOP_IN_INIT,PMIX_DEBUG_STOP_IN_APP,PMIX_DEBUG_TARGET");
-      case ProcessTable.ALL, ProcessTable.LOCAL -> {
-        Message.Launch job = venue.job(qualifiers.text("pmix.nspace").orElse(""));
+      case PMIX_QUERY_PROC_TABLE, PMIX_QUERY_LOCAL_PROC_TABLE -> {
+        Message.Launch job = venue.job(qualifiers.text(PMIX_NSPACE).orElse(""));
         yield ProcessTable.of(
             key,
             Tree.ROOT,

@@ -1,10 +1,11 @@
 package dev.convene.runtime.client.tool;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
-import dev.convene.pmix.wire.Forwarding;
 import dev.convene.pmix.wire.Program;
 import dev.convene.pmix.wire.Request;
 import dev.convene.runtime.client.control.PoolBackend;
@@ -35,36 +36,27 @@ import java.util.Set;
  * @param model has the variables and the directory with which the pool was started
  */
 record Orders(Venue venue, App model) {
-  private static final String STOP_ON_EXEC = "pmix.dbg.exec";
-  private static final String STOP_IN_INIT = "pmix.dbg.init";
-  private static final String STOP_IN_APP = "pmix.dbg.notify";
-  private static final String TARGET = "pmix.dbg.tgt";
-  private static final String PER_RANK = "pmix.dbg.dpproc";
-  private static final String PER_HOST = "pmix.dbg.dpnd";
-  private static final String STDIN = "pmix.fwd.stdin";
-  private static final String STDOUT = "pmix.fwd.stdout";
-  private static final String STDERR = "pmix.fwd.stderr";
 
   /** The keys that are honoured here, so that a tool may mark them as required. */
   private static final Set<String> OWN_KEYS =
       Set.of(
-          STOP_ON_EXEC,
-          STOP_IN_INIT,
-          STOP_IN_APP,
-          TARGET,
-          PER_RANK,
-          PER_HOST,
-          STDIN,
-          STDOUT,
-          STDERR,
-          "pmix.debugger",
-          "pmix.note.jev",
-          "pmix.notecomp");
+          PMIX_DEBUG_STOP_ON_EXEC,
+          PMIX_DEBUG_STOP_IN_INIT,
+          PMIX_DEBUG_STOP_IN_APP,
+          PMIX_DEBUG_TARGET,
+          PMIX_DEBUG_DAEMONS_PER_PROC,
+          PMIX_DEBUG_DAEMONS_PER_NODE,
+          PMIX_FWD_STDIN,
+          PMIX_FWD_STDOUT,
+          PMIX_FWD_STDERR,
+          PMIX_DEBUGGER_DAEMONS,
+          PMIX_NOTIFY_JOB_EVENTS,
+          PMIX_NOTIFY_COMPLETION);
 
   /** The channels that the tool wants to print. */
   static int forwarded(Directives directives) {
-    return (isOn(directives, STDOUT) ? Forwarding.STDOUT : 0)
-        | (isOn(directives, STDERR) ? Forwarding.STDERR : 0);
+    return (isOn(directives, PMIX_FWD_STDOUT) ? PMIX_FWD_STDOUT_CHANNEL : 0)
+        | (isOn(directives, PMIX_FWD_STDERR) ? PMIX_FWD_STDERR_CHANNEL : 0);
   }
 
   /** The job of a command line, under the directives of the tool that has started the command. */
@@ -88,9 +80,9 @@ record Orders(Venue venue, App model) {
     request.programs().forEach(program -> entries.addAll(program.directives().entries()));
     Directives all = new Directives(entries);
     HeadRequest.Spawn asked = read(request.directives(), request.programs());
-    Optional<Value> target = all.find(TARGET);
+    Optional<Value> target = all.find(PMIX_DEBUG_TARGET);
     JobSpec spec = target.isPresent() ? daemons(asked, target.get(), all) : ranks(asked);
-    Stdin stdin = isOn(all, STDIN) ? new Stdin(0, false) : Stdin.NONE;
+    Stdin stdin = isOn(all, PMIX_FWD_STDIN) ? new Stdin(0, false) : Stdin.NONE;
     return holding(spec.streams(spec.streams().stdin(stdin)), all);
   }
 
@@ -106,10 +98,11 @@ record Orders(Venue venue, App model) {
   /** Daemons go where the target's ranks are, however the tool has asked for them to be mapped. */
   private JobSpec daemons(HeadRequest.Spawn asked, Value target, Directives directives)
       throws JobException {
-    String name = target instanceof Proc proc ? proc.job() : directives.text(TARGET).orElse("");
+    String name =
+        target instanceof Proc proc ? proc.job() : directives.text(PMIX_DEBUG_TARGET).orElse("");
     Placement beside = venue.job(name).placement();
-    OptionalLong perRank = directives.number(PER_RANK);
-    long density = perRank.orElse(directives.number(PER_HOST).orElse(1));
+    OptionalLong perRank = directives.number(PMIX_DEBUG_DAEMONS_PER_PROC);
+    long density = perRank.orElse(directives.number(PMIX_DEBUG_DAEMONS_PER_NODE).orElse(1));
     if (asked.programs().size() != 1 || density < 1 || density > 64) {
       throw new JobException(
           "daemons need one program, and from 1 to 64 of it for each rank or host");
@@ -144,11 +137,11 @@ record Orders(Venue venue, App model) {
   }
 
   private static JobSpec holding(JobSpec spec, Directives directives) {
-    if (isOn(directives, STOP_ON_EXEC)) {
+    if (isOn(directives, PMIX_DEBUG_STOP_ON_EXEC)) {
       return spec.feature(Feature.HOLD_AT_EXEC, true);
     }
     // An MPI's own place to stop is in MPI_Init.
-    return isOn(directives, STOP_IN_INIT) || isOn(directives, STOP_IN_APP)
+    return isOn(directives, PMIX_DEBUG_STOP_IN_INIT) || isOn(directives, PMIX_DEBUG_STOP_IN_APP)
         ? spec.feature(Feature.HOLD_IN_INIT, true)
         : spec;
   }

@@ -1,5 +1,7 @@
 package dev.convene.runtime.client.tool;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
@@ -69,7 +71,7 @@ record Parent(Cable cable, Proc name, Directives directives, List<Cable.Letter> 
       Value directives =
           JobInfo.read(new Unpacker(letter.body(), Encoding.VARIABLE))
               .facts()
-              .getOrDefault("pmix.lnch.dirs", new Value.None());
+              .getOrDefault(PMIX_LAUNCH_DIRECTIVES, new Value.None());
       return new Parent(
           cable,
           new Proc(parts.group(1), Integer.parseInt(parts.group(2))),

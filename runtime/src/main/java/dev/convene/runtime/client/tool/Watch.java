@@ -1,9 +1,9 @@
 package dev.convene.runtime.client.tool;
 
+import static dev.convene.pmix.standard.Standard.*;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.pmix.data.DataType;
-import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Value;
 import dev.convene.runtime.core.inspect.InspectRequest;
@@ -25,17 +25,12 @@ import java.util.concurrent.TimeUnit;
 
 /** One job, as one tool hears of it. */
 final class Watch implements JobObserver {
-  private static final int READY_FOR_DEBUG = -58;
-  private static final int LAUNCH_COMPLETE = -174;
-  private static final int JOB_START = -191;
-  private static final int CANCELED = -180;
-  private static final int NON_ZERO_END = -187;
   private static final long FIRST_PAUSE_MILLIS = 10;
   private static final long LONGEST_PAUSE_MILLIS = 500;
 
   /** The codes of all the events that a tool can get. */
   static final Set<Integer> EVENTS =
-      Set.of(JOB_START, LAUNCH_COMPLETE, READY_FOR_DEBUG, Event.JOB_END);
+      Set.of(PMIX_EVENT_JOB_START, PMIX_LAUNCH_COMPLETE, PMIX_READY_FOR_DEBUG, PMIX_EVENT_JOB_END);
 
   /** Completes, with their count, once all ranks have been started. It fails if they never are. */
   final CompletableFuture<Integer> started = new CompletableFuture<>();
@@ -105,7 +100,7 @@ final class Watch implements JobObserver {
   @Override
   public void placed(Placement placement) {
     size = placement.size();
-    feedback.event(JOB_START, name());
+    feedback.event(PMIX_EVENT_JOB_START, name());
     poll(FIRST_PAUSE_MILLIS);
   }
 
@@ -155,19 +150,23 @@ final class Watch implements JobObserver {
       // Without a size, it had ended before it could be followed, and nobody knows how.
       launched();
       int status =
-          failure == null ? 0 : failure instanceof Failure.Cancelled ? CANCELED : NON_ZERO_END;
+          failure == null
+              ? 0
+              : failure instanceof Failure.Cancelled
+                  ? PMIX_ERR_JOB_CANCELED
+                  : PMIX_ERR_JOB_NON_ZERO_TERM;
       feedback.event(
-          Event.JOB_END,
+          PMIX_EVENT_JOB_END,
           name(),
-          new Info("pmix.job.term.status", new Value.Int(DataType.STATUS, status)),
-          new Info("pmix.exit.code", new Value.Int(DataType.INT, result.status())));
+          new Info(PMIX_JOB_TERM_STATUS, new Value.Int(DataType.STATUS, status)),
+          new Info(PMIX_EXIT_CODE, new Value.Int(DataType.INT, result.status())));
     }
     ended.complete(result);
   }
 
   private void launched() {
     if (started.complete(size)) {
-      feedback.event(LAUNCH_COMPLETE, name());
+      feedback.event(PMIX_LAUNCH_COMPLETE, name());
     }
   }
 
@@ -198,7 +197,7 @@ final class Watch implements JobObserver {
     if (heldInInit && states.contains(Inspection.State.STARTED)) {
       return false;
     } else if (states.contains(Inspection.State.HELD)) {
-      feedback.event(READY_FOR_DEBUG, name());
+      feedback.event(PMIX_READY_FOR_DEBUG, name());
     }
     return true;
   }

@@ -1,5 +1,6 @@
 package dev.convene.runtime.core.exchange;
 
+import static dev.convene.pmix.standard.Standard.*;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.pmix.data.DataType;
@@ -99,9 +100,13 @@ public final class RankState implements RankValues {
   public void notifyOfDeath(Exit exit) {
     List<Info> details =
         List.of(
-            new Info("pmix.evproc", proc()),
-            new Info("pmix.exit.code", new Value.Int(DataType.INT, exit.status())));
-    Event event = new Event(exit.signal() == 0 ? Event.DIED : Event.KILLED, proc(), details);
+            new Info(PMIX_EVENT_AFFECTED_PROC, proc()),
+            new Info(PMIX_EXIT_CODE, new Value.Int(DataType.INT, exit.status())));
+    Event event =
+        new Event(
+            exit.signal() == 0 ? PMIX_ERR_PROC_TERM_WO_SYNC : PMIX_ERR_PROC_ABORTED_BY_SIG,
+            proc(),
+            details);
     job.exchange()
         .petitions()
         .tell(proc(), new HeadRequest.Notify(event, Range.SESSION, List.of(), true));

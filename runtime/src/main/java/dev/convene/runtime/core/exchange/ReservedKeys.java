@@ -1,7 +1,8 @@
 package dev.convene.runtime.core.exchange;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.DataType;
-import dev.convene.pmix.data.Keys;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Value;
 import dev.convene.runtime.job.CpuSet;
@@ -28,20 +29,20 @@ public final class ReservedKeys {
    */
   public Map<String, Value> ofJob() {
     Map<String, Value> facts = new LinkedHashMap<>();
-    facts.put("pmix.jobid", Value.of(onHost.name()));
-    facts.put(Keys.JOB_SIZE.name(), uint32(placement.size()));
-    facts.put(Keys.UNIVERSE_SIZE.name(), uint32(placement.universe()));
-    facts.put("pmix.max.size", uint32(placement.universe()));
-    facts.put("pmix.job.napps", uint32(placement.appCount()));
-    facts.put(Keys.HOST_COUNT.name(), uint32(placement.hostCount()));
+    facts.put(PMIX_JOBID, Value.of(onHost.name()));
+    facts.put(PMIX_JOB_SIZE, uint32(placement.size()));
+    facts.put(PMIX_UNIV_SIZE, uint32(placement.universe()));
+    facts.put(PMIX_MAX_PROCS, uint32(placement.universe()));
+    facts.put(PMIX_JOB_NUM_APPS, uint32(placement.appCount()));
+    facts.put(PMIX_NUM_NODES, uint32(placement.hostCount()));
     StringJoiner hosts = new StringJoiner(",");
     placement.hosts().forEach(host -> hosts.add(host.name()));
-    facts.put("pmix.nlist", Value.of(hosts.toString()));
+    facts.put(PMIX_NODE_LIST, Value.of(hosts.toString()));
     if (onHost.host() >= 0) {
-      facts.put("pmix.tmpdir", Value.of(onHost.resources().directory()));
-      facts.put(Keys.JOB_DIRECTORY.name(), Value.of(onHost.resources().directory()));
+      facts.put(PMIX_TMPDIR, Value.of(onHost.resources().directory()));
+      facts.put(PMIX_NSDIR, Value.of(onHost.resources().directory()));
       // Told that the launcher removes those folders, Open MPI leaves them alone.
-      facts.put("pmix.tdir.rmclean", Value.of(true));
+      facts.put(PMIX_TDIR_RMCLEAN, Value.of(true));
       addPeers(onHost.host(), facts);
     }
     onHost
@@ -49,9 +50,9 @@ public final class ReservedKeys {
         .parent()
         .ifPresent(
             parent ->
-                facts.putAll(Map.of("pmix.spawned", Value.of(true), "pmix.parent", parent.proc())));
+                facts.putAll(Map.of(PMIX_SPAWNED, Value.of(true), PMIX_PARENT_ID, parent.proc())));
     if (onHost.launch().spec().has(Feature.DAEMONS)) {
-      facts.put("pmix.dbg.tgt", Proc.all(onHost.launch().spec().debugTarget().orElse("")));
+      facts.put(PMIX_DEBUG_TARGET, Proc.all(onHost.launch().spec().debugTarget().orElse("")));
     }
     onHost.resources().keys().forEach(facts::putIfAbsent);
     return facts;
@@ -59,17 +60,17 @@ public final class ReservedKeys {
 
   public Map<String, Value> ofHost(int host) {
     Map<String, Value> facts = new LinkedHashMap<>();
-    facts.put(Keys.HOST_NAME.name(), Value.of(placement.hostName(host)));
-    facts.put("pmix.nodeid", uint32(host));
+    facts.put(PMIX_HOSTNAME, Value.of(placement.hostName(host)));
+    facts.put(PMIX_NODEID, uint32(host));
     addPeers(host, facts);
     return facts;
   }
 
   public Map<String, Value> ofApp(int app) {
     Map<String, Value> facts = new LinkedHashMap<>();
-    facts.put(Keys.APP_NUMBER.name(), uint32(app));
-    facts.put("pmix.app.size", uint32(placement.sizeOf(app)));
-    facts.put("pmix.aldr", rank(placement.firstRankOf(app)));
+    facts.put(PMIX_APPNUM, uint32(app));
+    facts.put(PMIX_APP_SIZE, uint32(placement.sizeOf(app)));
+    facts.put(PMIX_APPLDR, rank(placement.firstRankOf(app)));
     addSet(app, facts);
     return facts;
   }
@@ -78,20 +79,20 @@ public final class ReservedKeys {
     int app = placement.appOf(rank);
     Value localRank = new Value.Int(DataType.UINT16, placement.localRankOf(rank));
     Map<String, Value> facts = new LinkedHashMap<>();
-    facts.put("pmix.grank", rank(rank));
-    facts.put(Keys.APP_NUMBER.name(), uint32(app));
-    facts.put("pmix.apprank", rank(rank - placement.firstRankOf(app)));
-    facts.put(Keys.LOCAL_RANK.name(), localRank);
-    facts.put("pmix.nrank", localRank);
-    facts.put(Keys.HOST_NAME.name(), Value.of(placement.hostNameOf(rank)));
-    facts.put("pmix.nodeid", uint32(placement.hostOf(rank)));
-    onHost.launch().parent().ifPresent(parent -> facts.put("pmix.parent", parent.proc()));
+    facts.put(PMIX_GLOBAL_RANK, rank(rank));
+    facts.put(PMIX_APPNUM, uint32(app));
+    facts.put(PMIX_APP_RANK, rank(rank - placement.firstRankOf(app)));
+    facts.put(PMIX_LOCAL_RANK, localRank);
+    facts.put(PMIX_NODE_RANK, localRank);
+    facts.put(PMIX_HOSTNAME, Value.of(placement.hostNameOf(rank)));
+    facts.put(PMIX_NODEID, uint32(placement.hostOf(rank)));
+    onHost.launch().parent().ifPresent(parent -> facts.put(PMIX_PARENT_ID, parent.proc()));
     addSet(app, facts);
     CpuSet cpus = onHost.cpusOf(rank);
     if (!cpus.isEmpty()) {
-      facts.put("pmix.cpuset", Value.of(cpus.toString()));
-      facts.put("pmix.locstr", Value.of(onHost.resources().topology().locality(cpus)));
-      facts.put("pmix.pkgrank", new Value.Int(DataType.UINT16, packageRank(rank)));
+      facts.put(PMIX_CPUSET, Value.of(cpus.toString()));
+      facts.put(PMIX_LOCALITY_STRING, Value.of(onHost.resources().topology().locality(cpus)));
+      facts.put(PMIX_PACKAGE_RANK, new Value.Int(DataType.UINT16, packageRank(rank)));
     }
     return facts;
   }
@@ -110,7 +111,7 @@ public final class ReservedKeys {
   /** libpmix 4 looks for this among a rank's facts, and later releases among its program's. */
   private void addSet(int app, Map<String, Value> facts) {
     Optional<String> set = onHost.launch().spec().apps().get(app).set();
-    set.ifPresent(name -> facts.put("pmix.pset.nm", Value.of(name)));
+    set.ifPresent(name -> facts.put(PMIX_PSET_NAME, Value.of(name)));
   }
 
   private void addPeers(int host, Map<String, Value> facts) {
@@ -119,12 +120,12 @@ public final class ReservedKeys {
     for (int rank : ranks) {
       peers.add(String.valueOf(rank));
     }
-    facts.put(Keys.LOCAL_PEERS.name(), Value.of(peers.toString()));
-    facts.put(Keys.LOCAL_SIZE.name(), uint32(ranks.length));
-    facts.put("pmix.node.size", uint32(ranks.length));
-    facts.put("pmix.lldr", rank(ranks[0]));
+    facts.put(PMIX_LOCAL_PEERS, Value.of(peers.toString()));
+    facts.put(PMIX_LOCAL_SIZE, uint32(ranks.length));
+    facts.put(PMIX_NODE_SIZE, uint32(ranks.length));
+    facts.put(PMIX_LOCALLDR, rank(ranks[0]));
     if (host == onHost.host()) {
-      facts.put("pmix.ndosub", Value.of(onHost.resources().oversubscribed()));
+      facts.put(PMIX_NODE_OVERSUBSCRIBED, Value.of(onHost.resources().oversubscribed()));
     }
   }
 

@@ -1,5 +1,7 @@
 package dev.convene.runtime.core.head;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
@@ -80,7 +82,10 @@ final class HeadRequestHandler {
                 head.send(
                     new Message.DeliverEvent(
                         job.id(),
-                        new Event(Event.JOB_END, ended, List.of(new Info("pmix.evproc", ended))),
+                        new Event(
+                            PMIX_EVENT_JOB_END,
+                            ended,
+                            List.of(new Info(PMIX_EVENT_AFFECTED_PROC, ended))),
                         RankSet.upTo(job.launch().placement().size()),
                         true)));
   }
@@ -126,7 +131,7 @@ final class HeadRequestHandler {
       HeadRequest.Question question,
       Message.RequestToHead request,
       Consumer<HeadRequest.Reply> answer) {
-    RunningJob job = head.job(question.qualifiers().getOrDefault("pmix.nspace", "")).orElse(null);
+    RunningJob job = head.job(question.qualifiers().getOrDefault(PMIX_NSPACE, "")).orElse(null);
     if (job == null) {
       answer.accept(HeadRequest.Reply.of(Status.NOT_FOUND));
       return;
@@ -165,7 +170,7 @@ final class HeadRequestHandler {
           };
       if (!ranks.isEmpty()) {
         head.send(new Message.DeliverEvent(job.id(), notify.event(), ranks, notify.kept()));
-        if (notify.event().code() == Event.RELEASE) {
+        if (notify.event().code() == PMIX_DEBUGGER_RELEASE) {
           job.inspector().send(new InspectRequest.Release(), released -> {});
         }
       }

@@ -1,5 +1,7 @@
 package dev.convene.runtime.core.head;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Value;
@@ -11,21 +13,13 @@ import java.util.List;
 
 /** A job's ranks, as PMIx lists them for a debugger. */
 public final class ProcessTable {
-  // The keys of the queries for all ranks, and for those on the asker's host.
-  public static final String ALL = "pmix.qry.ptable";
-  public static final String LOCAL = "pmix.qry.lptable";
-
-  private static final int UNDEFINED = 0;
-  private static final int LAUNCH_UNDERWAY = 2;
-  private static final int RUNNING = 5;
-  private static final int CONNECTED = 6;
-  private static final int TERMINATED = 20;
 
   private ProcessTable() {}
 
   static boolean isAskedBy(HeadRequest.Query query) {
     return query.questions().size() == 1
-        && List.of(ALL, LOCAL).contains(query.questions().getFirst().key());
+        && List.of(PMIX_QUERY_PROC_TABLE, PMIX_QUERY_LOCAL_PROC_TABLE)
+            .contains(query.questions().getFirst().key());
   }
 
   /** The answer to one of those queries, for an asker on this Node. */
@@ -33,7 +27,10 @@ public final class ProcessTable {
     return new Value.Array(
         DataType.PROC_INFO,
         inspection.ranks().stream()
-            .filter(rank -> key.equals(ALL) || launch.placement().nodeOf(rank.rank()) == node)
+            .filter(
+                rank ->
+                    key.equals(PMIX_QUERY_PROC_TABLE)
+                        || launch.placement().nodeOf(rank.rank()) == node)
             .map(rank -> row(launch, rank))
             .toList());
   }
@@ -41,11 +38,11 @@ public final class ProcessTable {
   private static Value row(Message.Launch launch, Inspection.Rank rank) {
     int state =
         switch (rank.state()) {
-          case PENDING -> LAUNCH_UNDERWAY;
-          case UNKNOWN -> UNDEFINED;
-          case HELD, STARTED, FINALIZED, STOPPED -> RUNNING;
-          case JOINED -> CONNECTED;
-          case ENDED -> TERMINATED;
+          case PENDING -> PMIX_PROC_STATE_LAUNCH_UNDERWAY;
+          case UNKNOWN -> PMIX_PROC_STATE_UNDEF;
+          case HELD, STARTED, FINALIZED, STOPPED -> PMIX_PROC_STATE_RUNNING;
+          case JOINED -> PMIX_PROC_STATE_CONNECTED;
+          case ENDED -> PMIX_PROC_STATE_TERMINATED;
         };
     App app = launch.spec().apps().get(launch.placement().appOf(rank.rank()));
     return new Value.Struct(

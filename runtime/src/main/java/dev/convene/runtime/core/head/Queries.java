@@ -1,5 +1,6 @@
 package dev.convene.runtime.core.head;
 
+import static dev.convene.pmix.standard.Standard.*;
 import static java.util.stream.Collectors.joining;
 
 import dev.convene.pmix.data.DataType;
@@ -28,12 +29,12 @@ import org.jspecify.annotations.Nullable;
 record Queries(List<RunningJob> jobs, JobFamily family, Proc asker) {
   private static final List<String> KEYS =
       List.of(
-          "pmix.qry.keys",
-          "pmix.qry.ns",
-          "pmix.qry.spawn",
-          "pmix.qry.psetnum",
-          "pmix.qry.psets",
-          "pmix.qry.pmems");
+          PMIX_QUERY_SUPPORTED_KEYS,
+          PMIX_QUERY_NAMESPACES,
+          PMIX_QUERY_SPAWN_SUPPORT,
+          PMIX_QUERY_NUM_PSETS,
+          PMIX_QUERY_PSET_NAMES,
+          PMIX_QUERY_PSET_MEMBERSHIP);
 
   HeadRequest.Reply answer(HeadRequest.Query query) {
     List<Published> values = new ArrayList<>();
@@ -53,22 +54,22 @@ record Queries(List<RunningJob> jobs, JobFamily family, Proc asker) {
   }
 
   private @Nullable Value answer(String key, Map<String, String> qualifiers) {
-    String job = qualifiers.getOrDefault("pmix.nspace", "");
+    String job = qualifiers.getOrDefault(PMIX_NSPACE, "");
     List<Message.Launch> meant =
         jobs.stream()
             .map(RunningJob::launch)
             .filter(launch -> job.isEmpty() || launch.name().equals(job))
             .toList();
     return switch (key) {
-      case "pmix.qry.keys" -> joined(KEYS.stream());
-      case "pmix.qry.ns" -> joined(jobs.stream().map(run -> run.launch().name()));
-      case "pmix.qry.spawn" ->
+      case PMIX_QUERY_SUPPORTED_KEYS -> joined(KEYS.stream());
+      case PMIX_QUERY_NAMESPACES -> joined(jobs.stream().map(run -> run.launch().name()));
+      case PMIX_QUERY_SPAWN_SUPPORT ->
           Value.of(
               "PMIX_HOST,PMIX_HOSTFILE,PMIX_WDIR,PMIX_PREFIX,PMIX_MAPBY,PMIX_RANKBY,PMIX_BINDTO,PMIX_PPR,PMIX_CPU_LIST,PMIX_PSET_NAME");
-      case "pmix.qry.psetnum" -> new Value.Int(DataType.SIZE, sets().size());
-      case "pmix.qry.psets" -> joined(sets().keySet().stream());
-      case "pmix.qry.pmems" ->
-          Optional.ofNullable(sets().get(qualifiers.getOrDefault("pmix.pset.nm", "")))
+      case PMIX_QUERY_NUM_PSETS -> new Value.Int(DataType.SIZE, sets().size());
+      case PMIX_QUERY_PSET_NAMES -> joined(sets().keySet().stream());
+      case PMIX_QUERY_PSET_MEMBERSHIP ->
+          Optional.ofNullable(sets().get(qualifiers.getOrDefault(PMIX_PSET_NAME, "")))
               .map(procs -> new Value.Array(DataType.PROC, procs))
               .orElse(null);
       case HeadRequest.Question.HOSTS ->
@@ -80,7 +81,7 @@ record Queries(List<RunningJob> jobs, JobFamily family, Proc asker) {
                       .map(Placement.Stop::name)
                       .distinct());
       case HeadRequest.Question.PEERS ->
-          meant.isEmpty() ? null : peers(meant, qualifiers.getOrDefault("pmix.hname", ""));
+          meant.isEmpty() ? null : peers(meant, qualifiers.getOrDefault(PMIX_HOSTNAME, ""));
       default -> null;
     };
   }

@@ -1,5 +1,7 @@
 package dev.convene.runtime.core.pmi;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Persistence;
@@ -20,26 +22,25 @@ import java.util.stream.Stream;
 
 /** PMIx's requests that concern other jobs, as the Head takes them. */
 public final class PmixDirectives {
-  private static final String RANGE = "pmix.range";
 
   private PmixDirectives() {}
 
   static HeadRequest publish(Directives entries) {
     Map<String, Value> names = new LinkedHashMap<>();
     entries.entries().stream()
-        .filter(info -> !info.key().startsWith("pmix."))
+        .filter(info -> !info.key().startsWith(KEY_PREFIX))
         .forEach(info -> names.put(info.key(), info.value()));
     return new HeadRequest.Publish(
         names,
         range(entries),
-        Persistence.of(entries.number("pmix.persist").orElse(Persistence.JOB.code())));
+        Persistence.of(entries.number(PMIX_PERSISTENCE).orElse(Persistence.JOB.code())));
   }
 
   /** To wait is either a flag, or a count of which 0 means all. */
   static HeadRequest lookup(Request.Lookup lookup) {
     Directives directives = lookup.directives();
     int all = lookup.names().size();
-    long count = directives.number("pmix.wait").orElse(directives.isSet("pmix.wait") ? 0 : -1);
+    long count = directives.number(PMIX_WAIT).orElse(directives.isSet(PMIX_WAIT) ? 0 : -1);
     return new HeadRequest.Lookup(
         lookup.names(),
         range(directives),
@@ -52,7 +53,7 @@ public final class PmixDirectives {
     List<Value> listed =
         notify
             .details()
-            .find("pmix.evrange")
+            .find(PMIX_EVENT_CUSTOM_RANGE)
             .map(value -> value instanceof Value.Array array ? array.elements() : List.of(value))
             .orElse(List.of());
     return listed.stream().filter(Proc.class::isInstance).map(Proc.class::cast).toList();
@@ -63,7 +64,7 @@ public final class PmixDirectives {
         new Event(notify.code(), source, notify.details().entries()),
         notify.range(),
         listed(notify),
-        !notify.details().isSet("pmix.evnocache"));
+        !notify.details().isSet(PMIX_EVENT_DO_NOT_CACHE));
   }
 
   static HeadRequest query(Request.Query query) {
@@ -82,22 +83,22 @@ public final class PmixDirectives {
 
   static HeadRequest resolve(String key, String job, String host) {
     return new HeadRequest.Query(
-        List.of(new HeadRequest.Question(key, Map.of("pmix.nspace", job, "pmix.hname", host))));
+        List.of(new HeadRequest.Question(key, Map.of(PMIX_NSPACE, job, PMIX_HOSTNAME, host))));
   }
 
   /** The signal that a request for job control comes to, if it does to one. */
   public static Optional<Signal> signal(Directives directives) {
     Map<String, Signal> flags =
         Map.of(
-            "pmix.jctrl.kill",
+            PMIX_JOB_CTRL_KILL,
             Signal.KILL,
-            "pmix.jctrl.term",
+            PMIX_JOB_CTRL_TERMINATE,
             Signal.TERM,
-            "pmix.jctrl.pause",
+            PMIX_JOB_CTRL_PAUSE,
             Signal.STOP,
-            "pmix.jctrl.resume",
+            PMIX_JOB_CTRL_RESUME,
             Signal.CONT);
-    long number = directives.number("pmix.jctrl.sig").orElse(0);
+    long number = directives.number(PMIX_JOB_CTRL_SIGNAL).orElse(0);
     return Stream.of(Signal.values())
         .filter(
             signal ->
@@ -109,6 +110,6 @@ public final class PmixDirectives {
   }
 
   private static Range range(Directives directives) {
-    return Range.of(directives.number(RANGE).orElse(Range.SESSION.code()));
+    return Range.of(directives.number(PMIX_RANGE).orElse(Range.SESSION.code()));
   }
 }

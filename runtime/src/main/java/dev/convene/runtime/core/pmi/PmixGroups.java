@@ -1,5 +1,7 @@
 package dev.convene.runtime.core.pmi;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
@@ -21,7 +23,6 @@ import java.util.function.Consumer;
  * its values, under a key that has the group's number: Open MPI asks for it by that qualifier.
  */
 final class PmixGroups {
-  private static final String CONTEXT = "pmix.grp.ctxid";
   private static final int QUALIFIER = 8;
   private static final int MAX_GROUPS = 10_000;
 
@@ -48,7 +49,7 @@ final class PmixGroups {
                 result.number(),
                 request
                     .directives()
-                    .find("pmix.grp.info")
+                    .find(PMIX_GROUP_INFO)
                     .map(Directives::of)
                     .orElse(Directives.NONE));
           }
@@ -70,21 +71,23 @@ final class PmixGroups {
 
   /** The key under which the answer to a get is kept. */
   static String storedKey(Request.Get get) {
-    OptionalLong context = get.directives().number(CONTEXT);
+    OptionalLong context = get.directives().number(PMIX_GROUP_CONTEXT_ID);
     return context.isPresent() ? key(context.getAsLong(), get.key()) : get.key();
   }
 
   /** An owner's values as this get wants them: all of them, or the one with its qualifier. */
   static Map<String, Value> answer(Request.Get get, Map<String, Value> values) {
     Value value = values.get(storedKey(get));
-    Optional<Value> context = get.directives().find(CONTEXT);
+    Optional<Value> context = get.directives().find(PMIX_GROUP_CONTEXT_ID);
     return value == null || context.isEmpty()
         ? values
         : Map.of(
-            "pmix.qual.val",
+            PMIX_QUALIFIED_VALUE,
             new Value.Array(
                 DataType.INFO,
-                List.of(new Info(get.key(), value), new Info(CONTEXT, context.get(), QUALIFIER))));
+                List.of(
+                    new Info(get.key(), value),
+                    new Info(PMIX_GROUP_CONTEXT_ID, context.get(), QUALIFIER))));
   }
 
   private void share(long context, Directives own) {

@@ -1,5 +1,7 @@
 package dev.convene.runtime.core.pmi;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Info;
@@ -144,7 +146,7 @@ final class PmixProtocol implements Protocol {
     session.fence(
         participants,
         new Session.FenceOptions(
-            purpose, directives.isSet(Directives.COLLECT), directives.timeLimit()),
+            purpose, directives.isSet(PMIX_COLLECT_DATA), directives.timeLimit()),
         result -> answer(tag, result.status()));
   }
 
@@ -191,7 +193,8 @@ final class PmixProtocol implements Protocol {
   private Status log(Directives entries) {
     Status status = Status.NOT_SUPPORTED;
     for (StreamName stream : StreamName.values()) {
-      Optional<String> text = entries.text("pmix.log." + stream);
+      Optional<String> text =
+          entries.text(stream == StreamName.STDOUT ? PMIX_LOG_STDOUT : PMIX_LOG_STDERR);
       status = text.isPresent() ? session.log(stream, text.get()) : status;
     }
     return status;
@@ -199,7 +202,7 @@ final class PmixProtocol implements Protocol {
 
   private void get(int tag, Request.Get get) {
     Optional<Duration> limit =
-        get.directives().isSet(Directives.IMMEDIATE) ? AT_ONCE : get.directives().timeLimit();
+        get.directives().isSet(PMIX_IMMEDIATE) ? AT_ONCE : get.directives().timeLimit();
     session.get(
         get.owner(),
         PmixGroups.storedKey(get),
@@ -215,17 +218,17 @@ final class PmixProtocol implements Protocol {
 
   private void cleanUp(int tag, Directives directives) {
     List<Storage.Cleanup> cleanup = new ArrayList<>();
-    for (String file : directives.words("pmix.reg.cleanup")) {
+    for (String file : directives.words(PMIX_REGISTER_CLEANUP)) {
       cleanup.add(new Storage.Cleanup(file, false, false, false, List.of()));
     }
-    for (String folder : directives.words("pmix.reg.cleanupdir")) {
+    for (String folder : directives.words(PMIX_REGISTER_CLEANUP_DIR)) {
       cleanup.add(
           new Storage.Cleanup(
               folder,
               true,
-              directives.isSet("pmix.clnup.recurse"),
-              directives.isSet("pmix.clnup.lvtop"),
-              directives.words("pmix.clnup.ignore")));
+              directives.isSet(PMIX_CLEANUP_RECURSIVE),
+              directives.isSet(PMIX_CLEANUP_LEAVE_TOPDIR),
+              directives.words(PMIX_CLEANUP_IGNORE)));
     }
     Status status = cleanup.isEmpty() ? Status.NOT_SUPPORTED : Status.SUCCESS;
     for (int i = 0; i < cleanup.size() && status.isSuccess(); i++) {

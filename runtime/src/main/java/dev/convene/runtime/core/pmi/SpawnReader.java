@@ -1,5 +1,7 @@
 package dev.convene.runtime.core.pmi;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Info;
@@ -29,35 +31,33 @@ public final class SpawnReader {
   /** PMIx's keys, and what MPI's users call the same. */
   private static final Map<String, String> NAMES =
       Map.ofEntries(
-          Map.entry("pmix.host", "host"),
+          Map.entry(PMIX_HOST, "host"),
           Map.entry("hosts", "host"),
-          Map.entry("pmix.hostfile", "hostfile"),
-          Map.entry("pmix.wdir", "wdir"),
-          Map.entry("pmix.prefix", "path"),
-          Map.entry("pmix.pset.nm", "pset"),
-          Map.entry("pmix.addhost", "add-host"),
-          Map.entry("pmix.addhostfile", "add-hostfile"),
-          Map.entry("pmix.mapby", "map-by"),
-          Map.entry("pmix.rankby", "rank-by"),
-          Map.entry("pmix.bindto", "bind-to"),
-          Map.entry("pmix.ppr", "ppr"),
-          Map.entry("pmix.cpulist", "cpu-set"),
-          Map.entry("pmix.noover", "no-oversubscribe"));
+          Map.entry(PMIX_HOSTFILE, "hostfile"),
+          Map.entry(PMIX_WDIR, "wdir"),
+          Map.entry(PMIX_PREFIX, "path"),
+          Map.entry(PMIX_PSET_NAME, "pset"),
+          Map.entry(PMIX_ADD_HOST, "add-host"),
+          Map.entry(PMIX_ADD_HOSTFILE, "add-hostfile"),
+          Map.entry(PMIX_MAPBY, "map-by"),
+          Map.entry(PMIX_RANKBY, "rank-by"),
+          Map.entry(PMIX_BINDTO, "bind-to"),
+          Map.entry(PMIX_PPR, "ppr"),
+          Map.entry(PMIX_CPU_LIST, "cpu-set"),
+          Map.entry(PMIX_NO_OVERSUBSCRIBE, "no-oversubscribe"));
 
   private static final Map<String, HeadRequest.EnvironmentEdit.Kind> EDITS =
       Map.of(
-          "pmix.envar.set",
+          PMIX_SET_ENVAR,
           HeadRequest.EnvironmentEdit.Kind.SET,
-          "pmix.envar.add",
+          PMIX_ADD_ENVAR,
           HeadRequest.EnvironmentEdit.Kind.ADD,
-          "pmix.envar.unset",
+          PMIX_UNSET_ENVAR,
           HeadRequest.EnvironmentEdit.Kind.UNSET,
-          "pmix.envar.prepnd",
+          PMIX_PREPEND_ENVAR,
           HeadRequest.EnvironmentEdit.Kind.PREPEND,
-          "pmix.envar.appnd",
+          PMIX_APPEND_ENVAR,
           HeadRequest.EnvironmentEdit.Kind.APPEND);
-
-  private static final int REQUIRED = 1;
 
   private final TextFile.Reader files;
   private final Set<String> honoured;
@@ -163,7 +163,7 @@ public final class SpawnReader {
     } else if (kind == HeadRequest.EnvironmentEdit.Kind.UNSET
         && info.value() instanceof Value.Text name) {
       edits.add(new HeadRequest.EnvironmentEdit(kind, name.asString(), "", ""));
-    } else if ((info.flags() & REQUIRED) != 0 && !honoured.contains(info.key())) {
+    } else if ((info.flags() & PMIX_INFO_REQD) != 0 && !honoured.contains(info.key())) {
       throw new JobException(
           "the key " + RawText.quoted(info.key()) + " is marked as required, and is not supported");
     }

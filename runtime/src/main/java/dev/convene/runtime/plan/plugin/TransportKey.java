@@ -1,5 +1,6 @@
 package dev.convene.runtime.plan.plugin;
 
+import static dev.convene.pmix.standard.Standard.*;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.convene.runtime.spi.LaunchPlugin;
@@ -32,6 +33,6 @@ final class TransportKey implements LaunchPlugin {
     String key = new String(blob, UTF_8);
     launch.variable(VARIABLE, key);
     // Open MPI 5 also looks for it as the job's credential.
-    launch.key("pmix.cred", key);
+    launch.key(PMIX_CREDENTIAL, key);
   }
 }
