@@ -48,17 +48,17 @@ public record App(
         Optional.empty());
   }
 
-  /** With so many ranks. */
+  /** A copy with this number of ranks. */
   public App ranks(int count) {
     return new App(command, OptionalInt.of(count), environment, directory, searchPath, hosts, set);
   }
 
-  /** With these variables in place of its own. */
+  /** A copy with this environment. */
   public App environment(Environment variables) {
     return new App(command, ranks, variables, directory, searchPath, hosts, set);
   }
 
-  /** Kept to these hosts of the pool. */
+  /** A copy that runs only on these hosts of the pool. */
   public App hosts(List<HostEntry> entries) {
     return new App(command, ranks, environment, directory, searchPath, entries, set);
   }

@@ -9,7 +9,7 @@ import java.util.Locale;
 
 /** Reads the value of {@code --bind-to}, in either dialect. */
 final class BindTo {
-  /** The most that Linux can have. */
+  /** The most CPUs that Linux supports. */
   private static final int MAX_CPUS = 8192;
 
   private BindTo() {}

@@ -4,10 +4,10 @@ import java.util.List;
 
 /** Which CPUs a rank may run on. */
 public sealed interface Binding {
-  /** To the part that it was mapped to, if it was mapped to one. */
+  /** Binds each rank to the part that it was mapped to, if it was mapped to one. */
   record Implied() implements Binding {}
 
-  /** To none in particular. */
+  /** Binds no rank. */
   record Unbound() implements Binding {}
 
   /**
@@ -17,7 +17,10 @@ public sealed interface Binding {
    */
   record ToParts(Level level, int width, boolean mayShare) implements Binding {}
 
-  /** The first ranks to these, and any others to none; if there are none, to each CPU in turn. */
+  /**
+   * Binds a host's first ranks to these CPU sets in order, and leaves the others unbound. An empty
+   * list binds ranks to single CPUs, round-robin.
+   */
   record Listed(List<CpuSet> sets) implements Binding {
     public Listed {
       sets = List.copyOf(sets);

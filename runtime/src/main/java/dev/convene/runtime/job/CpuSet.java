@@ -58,7 +58,7 @@ public record CpuSet(BitSet bits) {
     return cpus;
   }
 
-  // Written out, since a record's own take milliseconds to link and every job needs these.
+  // A record's generated equals and hashCode take milliseconds to link, and every job uses these.
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof CpuSet that && bits.equals(that.bits);

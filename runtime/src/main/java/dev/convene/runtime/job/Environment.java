@@ -24,14 +24,14 @@ public record Environment(
     return new Environment(variables, Map.of(), Map.of());
   }
 
-  /** The same, with one more that is chosen. */
+  /** A copy with one more chosen variable. */
   public Environment with(String name, String value) {
     Map<String, String> more = new LinkedHashMap<>(chosen);
     more.put(name, value);
     return new Environment(inherited, more, withheld);
   }
 
-  /** What a rank on the caller's host gets. */
+  /** The variables that a rank on the caller's host gets. */
   public Map<String, String> variables() {
     Map<String, String> all = new LinkedHashMap<>(inherited);
     all.putAll(chosen);

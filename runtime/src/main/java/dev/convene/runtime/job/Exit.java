@@ -21,7 +21,7 @@ public record Exit(int code, int signal) {
     return signal == 0 ? code : 128 + signal;
   }
 
-  // Written out, since a record's own take milliseconds to link and every job needs these.
+  // A record's generated equals and hashCode take milliseconds to link, and every job uses these.
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof Exit that && code == that.code && signal == that.signal;

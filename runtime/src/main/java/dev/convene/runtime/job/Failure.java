@@ -22,7 +22,7 @@ public sealed interface Failure {
     return this instanceof Exited || this instanceof Unfinalized;
   }
 
-  /** One that a rank is to blame for. */
+  /** A failure that one rank caused. */
   sealed interface OfRank extends Failure {
     int rank();
 
@@ -46,7 +46,7 @@ public sealed interface Failure {
     }
   }
 
-  /** A rank called {@code MPI_Abort} or its like. */
+  /** A rank called {@code MPI_Abort}, {@code PMIx_Abort} or PMI's abort. */
   record Aborted(int rank, String host, int code, String reason) implements OfRank {
     @Override
     public int status() {
@@ -62,7 +62,7 @@ public sealed interface Failure {
     }
   }
 
-  /** A rank joined its job and exited with 0, but never said that it was done. */
+  /** A rank initialized MPI or PMIx and exited with 0, but never finalized. */
   record Unfinalized(int rank, String host) implements OfRank {
     @Override
     public int status() {
@@ -119,7 +119,7 @@ public sealed interface Failure {
     }
   }
 
-  /** That of a job which a rank had spawned. */
+  /** The failure of a job that a rank had spawned. */
   record OfSpawned(int job, Failure cause) implements Failure {
     @Override
     public int status() {

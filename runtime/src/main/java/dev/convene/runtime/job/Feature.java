@@ -17,7 +17,7 @@ public enum Feature {
   HOLD_AT_EXEC,
   /** Ranks wait in MPI_Init until they are released. */
   HOLD_IN_INIT,
-  /** The job's time and memory are told at its end. */
+  /** The job's wall time, CPU time and peak memory are reported at its end. */
   STATS,
   /** Each host says which CPUs its ranks got. */
   REPORT_BINDINGS,

@@ -4,17 +4,17 @@ package dev.convene.runtime.job;
 public final class JobException extends Exception {
   private final transient Failure failure;
 
-  /** One with the status {@link Failure#CANNOT}. */
+  /** An exception with the status {@link Failure#CANNOT}. */
   public JobException(String message) {
     this(Failure.CANNOT, message);
   }
 
-  /** One with this exit status. */
+  /** An exception with this exit status. */
   public JobException(int status, String message) {
     this(new Failure.Unable(status, message));
   }
 
-  /** One with this failure's status and message. */
+  /** An exception with this failure's status and message. */
   public JobException(Failure failure) {
     super(failure.message());
     this.failure = failure;

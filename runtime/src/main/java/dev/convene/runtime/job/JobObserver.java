@@ -2,13 +2,13 @@ package dev.convene.runtime.job;
 
 import java.util.function.Consumer;
 
-/** Hears what a job does. It is called on the pool's thread, which it must never block. */
+/** Receives a job's events. It is called on the pool's thread, which it must never block. */
 public interface JobObserver {
   /** Where the job's input goes. */
   interface Intake {
     /**
-     * Offers the next bytes, or with none their end, from any thread. {@code taken} hears whether a
-     * rank wants more, and until then nothing else may be offered.
+     * Offers the next bytes, from any thread; an empty array is end of file. {@code taken} is told
+     * whether a rank wants more, and until then nothing else may be offered.
      */
     void offer(byte[] bytes, Consumer<Boolean> taken);
   }
@@ -19,7 +19,7 @@ public interface JobObserver {
   /** Called once, before any rank starts. */
   default void placed(Placement placement) {}
 
-  /** Who hears of a job that this one, or one of its offspring, spawns. */
+  /** The observer for a job that this job spawns, directly or through another spawned job. */
   default JobObserver spawned(int job) {
     return this;
   }
@@ -43,9 +43,9 @@ public interface JobObserver {
   /** Something that the user should know, though the job goes on. */
   default void notice(String text) {}
 
-  /** Something that the job asked to be told. */
+  /** A report that the job asked for, such as its bindings or statistics. */
   default void answer(String text) {}
 
-  /** Something for a user who asks what Convene does. */
+  /** A detail that only {@code --verbose} shows. */
   default void detail(String text) {}
 }

@@ -16,7 +16,7 @@ public record JobResult(
     lastWords = List.copyOf(lastWords);
   }
 
-  /** That of a job which has nothing to show but its failure. */
+  /** The result of a job that failed, with no lines of stderr to quote. */
   public static JobResult of(Failure failure) {
     return new JobResult(Optional.of(failure), List.of(), false);
   }

@@ -48,7 +48,7 @@ public record JobSpec(
         Optional.empty());
   }
 
-  /** So many ranks of each program. */
+  /** Starts this number of ranks of each program. */
   public JobSpec ranks(int count) {
     return eachApp(app -> app.ranks(count));
   }
@@ -77,7 +77,7 @@ public record JobSpec(
                 app.set()));
   }
 
-  /** Ends the job, with status 124, when it has run for so long. */
+  /** Ends the job, with status 124, when it has run for this long. */
   public JobSpec timeout(Duration limit) {
     return patience(new Patience(Optional.of(limit), patience.grace(), patience.stallAfter()));
   }

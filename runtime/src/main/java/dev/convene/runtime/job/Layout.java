@@ -25,7 +25,7 @@ public record Layout(
 
   /** Whether a host may get more ranks than it has slots. */
   public enum Oversubscription {
-    /** Yes, unless the job could wait for slots in a pool. */
+    /** Allowed, except in a pool or batch, where the job can wait for slots. */
     UNSAID,
     ALLOWED,
     FORBIDDEN
@@ -36,7 +36,7 @@ public record Layout(
     seats = List.copyOf(seats);
   }
 
-  /** What a slot stands for, and what ranks are given some of. */
+  /** The level that counts as one slot: a core or a hardware thread. */
   public Level unit() {
     return hwthreads ? Level.HWTHREAD : Level.CORE;
   }
@@ -48,18 +48,18 @@ public record Layout(
         || (binding instanceof Binding.Implied ? implied : !(binding instanceof Binding.Unbound));
   }
 
-  /** Whether it says which CPUs, and not only how many. */
+  /** Whether the layout names particular CPUs, and not only their number. */
   public boolean namesCpus() {
     return !cpus.isEmpty() || !seats.isEmpty() || binding instanceof Binding.Listed;
   }
 
-  /** The same, but never with more ranks than slots. */
+  /** A copy that forbids oversubscription. */
   public Layout strict() {
     return new Layout(
         mapping, ranking, binding, cpus, hwthreads, Oversubscription.FORBIDDEN, seats, universe);
   }
 
-  /** The same, but with more ranks than slots where it needs them. */
+  /** A copy that allows oversubscription. */
   public Layout oversubscribed() {
     return new Layout(
         mapping, ranking, binding, cpus, hwthreads, Oversubscription.ALLOWED, seats, universe);

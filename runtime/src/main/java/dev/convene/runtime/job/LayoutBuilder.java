@@ -94,7 +94,7 @@ public final class LayoutBuilder {
     return this;
   }
 
-  /** Puts so many ranks on each part. */
+  /** Maps this number of ranks to each part. */
   public LayoutBuilder perPart(int count, Level part) {
     over(Mapping.Spread.FILL, part);
     perPart = count;
@@ -107,7 +107,7 @@ public final class LayoutBuilder {
   }
 
   /**
-   * Deals and numbers ranks as Hydra does, unless the mapping or ranking is one that Hydra does not
+   * Maps and numbers ranks as Hydra does, unless the mapping or ranking is one that Hydra does not
    * have.
    */
   public LayoutBuilder cycle() {

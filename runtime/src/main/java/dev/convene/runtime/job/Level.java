@@ -14,7 +14,7 @@ public enum Level {
   PACKAGE,
   NODE;
 
-  /** The level that either dialect calls so. A first-level cache is taken to be a core's own. */
+  /** The level of this name in either dialect. An L1 cache counts as a core. */
   static Optional<Level> named(String word) {
     return Optional.ofNullable(
         switch (Abbreviation.expand(

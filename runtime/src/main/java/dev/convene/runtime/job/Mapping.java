@@ -13,7 +13,7 @@ import java.util.Optional;
 public record Mapping(
     Spread spread, Optional<Level> level, int width, int perPart, int cpusPerRank) {
 
-  /** How ranks are dealt to hosts. */
+  /** How ranks are mapped to hosts. */
   public enum Spread {
     /** A host's slots are filled before the next host gets any. */
     FILL,

@@ -100,7 +100,7 @@ public final class Placement {
     return ranksOfHost[host].length;
   }
 
-  /** A rank's place among the job's ranks on its host. */
+  /** A rank's local rank: its index among the job's ranks on its host. */
   public int localRankOf(int rank) {
     return localRank[rank];
   }

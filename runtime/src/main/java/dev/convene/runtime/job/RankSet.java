@@ -14,7 +14,7 @@ public final class RankSet {
 
   private final BitSet ranks;
 
-  /** Kept, since each rank of a large job looks its fence up by the same set. */
+  /** Cached, because each rank of a large job looks up its fence by the same set. */
   private int hash;
 
   private RankSet(BitSet ranks) {

@@ -4,7 +4,7 @@ package dev.convene.runtime.job;
 public enum Ranking {
   /** Host by host, and within a host part by part. */
   FILL,
-  /** Host by host, and within a host in the order in which the places were dealt. */
+  /** Host by host, and within a host in the order of the mapping. */
   SLOT,
   /** Host by host, and within a host across its parts. */
   PART,

@@ -18,7 +18,7 @@ public record Streams(
     PASS,
     /** It is passed on after a moment, since it may be a prompt. */
     SHOW,
-    /** It waits for its end, since nobody sits at a prompt. */
+    /** It is held until its newline comes, since nobody is waiting at a prompt. */
     HOLD
   }
 

@@ -46,7 +46,7 @@ public interface LaunchPlugin {
     /** Sets a variable, unless the user has. */
     void variable(String name, String value);
 
-    /** Adds to the facts that PMIx gives of the job. */
+    /** Adds a key to the job's PMIx information. */
     void key(String name, String value);
   }
 }
