@@ -2,10 +2,10 @@ package dev.convene.cli;
 
 import dev.convene.cli.batch.BatchCommand;
 import dev.convene.cli.buffer.BufferCommand;
+import dev.convene.cli.jobs.JobCommands;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.trace.TraceCommand;
-import dev.convene.cli.watch.WatchCommands;
 import dev.convene.runtime.client.console.Console;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.main.Caller;
@@ -26,7 +26,7 @@ public final class Main {
 
   private static int run(String[] arguments) {
     try {
-      new Housekeeping().start();
+      new HeapTrimmer().start();
       Caller caller = Caller.of(arguments);
       List<String> words = caller.arguments();
       List<String> rest = words.subList(Math.min(1, words.size()), words.size());
@@ -37,11 +37,11 @@ public final class Main {
         case "pool" -> loosely(caller, rest, PoolCommand::run);
         case "batch" -> loosely(caller, rest, line -> BatchCommand.run(line, Main::say));
         case "ps", "top", "why", "attach", "release", "kill" ->
-            loosely(caller, rest, line -> WatchCommands.run(words.getFirst(), line, Main::say));
+            loosely(caller, rest, line -> JobCommands.run(words.getFirst(), line, Main::say));
         case "trace" -> TraceCommand.run(rest, Main::say);
-        case "help" -> Run.help();
-        case "run" -> Run.run(caller, rest);
-        default -> Run.run(caller, words);
+        case "help" -> RunCommand.help();
+        case "run" -> RunCommand.run(caller, rest);
+        default -> RunCommand.run(caller, words);
       };
     } catch (JobException e) {
       if (!Console.isClosedOutput(e.failure())) {
@@ -65,7 +65,7 @@ public final class Main {
   private static int loosely(Caller caller, List<String> words, Command command)
       throws JobException {
     CommandLine line = CommandLine.parseLoosely(caller, words);
-    return line.all().has(Option.HELP) ? Run.help() : command.run(line);
+    return line.all().has(Option.HELP) ? RunCommand.help() : command.run(line);
   }
 
   static void say(String text) {

@@ -1,11 +1,11 @@
 package dev.convene.cli;
 
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.cli.launch.Request;
+import dev.convene.cli.format.PoolReport;
+import dev.convene.cli.format.Table;
+import dev.convene.cli.launch.ParsedJob;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
-import dev.convene.cli.show.PoolReport;
-import dev.convene.cli.show.Table;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.job.JobException;
@@ -32,7 +32,7 @@ final class PoolCommand {
     switch (operands.getFirst()) {
       case "start" ->
           start(
-              line.only("pool start", option -> option.shapesPool() || option == Option.QUIET),
+              line.only("pool start", option -> option.isForPoolStart() || option == Option.QUIET),
               name.orElse(DEFAULT));
       case "stop" -> {
         line.only("pool stop", option -> option == Option.QUIET);
@@ -51,10 +51,10 @@ final class PoolCommand {
     Caller caller = line.caller();
     Consumer<String> say = line.all().has(Option.QUIET) ? text -> {} : Main::say;
     PoolMain.start(
-        Request.launcher(caller),
+        ParsedJob.launcher(caller),
         new PoolMain.Config(
             name,
-            Request.cluster(line),
+            ParsedJob.cluster(line),
             caller.environment(),
             caller.directory(),
             line.all().has(Option.ALLOW_TOOLS)),

@@ -2,7 +2,7 @@ package dev.convene.fuzz;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.launch.HwlocXml;
-import dev.convene.cli.launch.Request;
+import dev.convene.cli.launch.ParsedJob;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.runtime.job.CpuSet;
@@ -84,10 +84,10 @@ record CommandLines(List<String> samples) implements Target {
       }
       Caller caller = new Caller(words, variables, "/nowhere", "own", Limits.NONE, name -> file);
       CommandLine line = CommandLine.parse(caller, words).only("a job", Option::isForJob);
-      Request request = Request.of(line, warning -> {});
+      ParsedJob job = ParsedJob.of(line, warning -> {});
       DryRun.Machine machine = line.all().has(Option.TOPOLOGY) ? HwlocXml.read("f", file) : MACHINE;
-      if (request.cluster().access().plugins().isEmpty() && isSmall(request)) {
-        DryRun.of(request.spec(), request.cluster(), Optional.of(machine));
+      if (job.cluster().access().plugins().isEmpty() && isSmall(job)) {
+        DryRun.of(job.spec(), job.cluster(), Optional.of(machine));
       }
       return true;
     } catch (JobException refusal) {
@@ -95,9 +95,9 @@ record CommandLines(List<String> samples) implements Target {
     }
   }
 
-  private static boolean isSmall(Request request) {
-    return request.spec().apps().stream().allMatch(app -> app.ranks().orElse(0) <= MOST_PLANNED)
-        && request.cluster().hosts().stream().mapToLong(host -> host.slots().orElse(1)).sum()
+  private static boolean isSmall(ParsedJob job) {
+    return job.spec().apps().stream().allMatch(app -> app.ranks().orElse(0) <= MOST_PLANNED)
+        && job.cluster().hosts().stream().mapToLong(host -> host.slots().orElse(1)).sum()
             <= MOST_PLANNED;
   }
 

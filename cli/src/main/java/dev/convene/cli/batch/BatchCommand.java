@@ -1,7 +1,7 @@
 package dev.convene.cli.batch;
 
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.cli.launch.Request;
+import dev.convene.cli.launch.ParsedJob;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
@@ -50,13 +50,14 @@ public final class BatchCommand {
       throw new JobException("--resume needs the --log FILE of the earlier run");
     }
     if (all.has(Option.POOL)) {
-      line.only("a batch in a pool, whose hosts are up already", option -> !option.concernsLinks());
+      line.only(
+          "a batch in a pool, whose hosts are up already", option -> !option.isFixedAtPoolStart());
     }
     int retries = retries(all);
     Optional<String> folder = path(all, Option.OUTPUT_DIRECTORY);
     Optional<String> logName = path(all, Option.LOG);
     // A mistake in the batch's own options is not one of each line.
-    OutputStyle style = Request.of(line.forJob(List.of("true")), warning -> {}).style();
+    OutputStyle style = ParsedJob.of(line.forJob(List.of("true")), warning -> {}).style();
     if (!style.files().isEmpty()
         || style.document().flatMap(OutputStyle.Document::file).isPresent()) {
       throw new JobException(
@@ -71,34 +72,36 @@ public final class BatchCommand {
       byte[] file = line.caller().files().read(name);
       TextFile.checkSize(name, file);
       Tasks draft = new Tasks(name, new ByteArrayInputStream(file), true);
-      total = OptionalInt.of(new Proofreader(line).check(draft, warn));
+      total = OptionalInt.of(new BatchFileChecker(line).check(draft, warn));
       tasks = new Tasks(name, new ByteArrayInputStream(file), counted);
     }
     if (folder.isPresent()) {
       makeFolder(folder.get());
     }
     try (BatchLog log = logName.isPresent() ? BatchLog.open(logName.get()) : null) {
-      Sweep.Terms terms =
-          new Sweep.Terms(line, retries, folder, Optional.ofNullable(log), all.has(Option.RESUME));
-      return run(terms, tasks, new Tally(total));
+      BatchScheduler.Terms terms =
+          new BatchScheduler.Terms(
+              line, retries, folder, Optional.ofNullable(log), all.has(Option.RESUME));
+      return run(terms, tasks, new BatchProgress(total));
     }
   }
 
-  private static int run(Sweep.Terms terms, Tasks tasks, Tally tally) throws JobException {
+  private static int run(BatchScheduler.Terms terms, Tasks tasks, BatchProgress progress)
+      throws JobException {
     StandardStreams standardStreams = new StandardStreams();
     TerminationSignals termination;
     Optional<Failure> halted;
     try (Pool pool = pool(terms.options(), standardStreams)) {
-      Sweep sweep = new Sweep(terms, pool, standardStreams, tally);
-      termination = new TerminationSignals(sweep::halt);
+      BatchScheduler scheduler = new BatchScheduler(terms, pool, standardStreams, progress);
+      termination = new TerminationSignals(scheduler::halt);
       termination.take();
-      Suspension.take(sweep::signal, pool::suspend);
-      halted = sweep.run(tasks);
+      Suspension.take(scheduler::signal, pool::suspend);
+      halted = scheduler.run(tasks);
     } catch (InterruptedException e) {
       throw new IllegalStateException(e);
     }
     boolean quiet =
-        (terms.options().all().has(Option.QUIET) && tally.allPassed() && halted.isEmpty())
+        (terms.options().all().has(Option.QUIET) && progress.allPassed() && halted.isEmpty())
             || halted.filter(Console::isClosedOutput).isPresent();
     List<String> lines = new ArrayList<>();
     halted.ifPresent(
@@ -110,12 +113,12 @@ public final class BatchCommand {
                             : cause.message()))
                     .lines()
                     .toList()));
-    lines.addAll(tally.summary());
+    lines.addAll(progress.summary());
     CompletableFuture<Boolean> said = new CompletableFuture<>();
     standardStreams.say(quiet ? List.of() : lines, () -> said.complete(true));
     (termination.came() ? said.completeOnTimeout(false, 1, TimeUnit.SECONDS) : said).join();
     termination.succumb();
-    return halted.map(Failure::status).orElse(tally.allPassed() ? 0 : 1);
+    return halted.map(Failure::status).orElse(progress.allPassed() ? 0 : 1);
   }
 
   private static Pool pool(CommandLine line, StandardStreams standardStreams) throws JobException {
@@ -123,7 +126,7 @@ public final class BatchCommand {
     return lasting.isPresent()
         ? Pool.connect(lasting.get().text())
         : Pool.open(
-            Request.cluster(line),
+            ParsedJob.cluster(line),
             line.caller().environment(),
             remark -> standardStreams.say(remark.lines().toList(), () -> {}));
   }

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.cli.show.Json;
+import dev.convene.cli.format.Json;
 import dev.convene.runtime.client.console.Timestamps;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
@@ -49,11 +49,11 @@ final class BatchLog implements AutoCloseable {
   private static final String START = "{\"version\":" + VERSION + ",\"line\":";
 
   /** One attempt. {@code stem} names its output, if that was kept. */
-  record Entry(Task task, int attempt, JobResult result, Duration time, Optional<String> stem) {}
+  record Entry(BatchJob job, int attempt, JobResult result, Duration time, Optional<String> stem) {}
 
   private final String name;
   private final FileChannel file;
-  private final Set<Task.Key> passed = new HashSet<>();
+  private final Set<BatchJob.Key> passed = new HashSet<>();
   private boolean torn;
 
   private BatchLog(String name, FileChannel file) {
@@ -86,8 +86,8 @@ final class BatchLog implements AutoCloseable {
     }
   }
 
-  boolean hasPassed(Task task) {
-    return passed.contains(task.key());
+  boolean hasPassed(BatchJob job) {
+    return passed.contains(job.key());
   }
 
   void add(Entry entry) throws JobException {
@@ -116,13 +116,13 @@ final class BatchLog implements AutoCloseable {
 
   private static void write(Entry entry, JsonGenerator json) throws IOException {
     json.writeNumberField("version", VERSION);
-    json.writeNumberField("line", entry.task().line().number());
-    Json.strings(json, "words", entry.task().line().words());
-    json.writeNumberField("occurrence", entry.task().occurrence());
+    json.writeNumberField("line", entry.job().line().number());
+    Json.strings(json, "words", entry.job().line().words());
+    json.writeNumberField("occurrence", entry.job().occurrence());
     json.writeNumberField("attempt", entry.attempt());
     json.writeNumberField("status", entry.result().status());
     json.writeNumberField("seconds", BigDecimal.valueOf(entry.time().toMillis(), 3));
-    json.writeStringField("time", Timestamps.spell(OffsetDateTime.now(ZoneOffset.UTC)));
+    json.writeStringField("time", Timestamps.format(OffsetDateTime.now(ZoneOffset.UTC)));
     if (entry.result().failure().isPresent()) {
       json.writeStringField("message", entry.result().failure().get().message());
     }
@@ -189,7 +189,7 @@ final class BatchLog implements AutoCloseable {
     }
     boolean entry = numbers.containsKey("version") && !words.isEmpty();
     if (entry && numbers.getOrDefault("status", -1) == 0) {
-      passed.add(new Task.Key(Task.join(words), numbers.getOrDefault("occurrence", 1)));
+      passed.add(new BatchJob.Key(BatchJob.join(words), numbers.getOrDefault("occurrence", 1)));
     }
     return entry;
   }

@@ -42,7 +42,7 @@ final class Tasks {
   }
 
   /** The next, or null at the end. After an error, it goes on with the line after. */
-  @Nullable Task next() throws JobException {
+  @Nullable BatchJob next() throws JobException {
     while (!ready.hasNext()) {
       int first = linesRead + 1;
       String line = readLine();
@@ -57,7 +57,8 @@ final class Tasks {
       ready = TextFile.of(name, decoded, first).lines().iterator();
     }
     TextFile.Line line = ready.next();
-    return new Task(line, counted ? seen.merge(Task.join(line.words()), 1, Integer::sum) : 1);
+    return new BatchJob(
+        line, counted ? seen.merge(BatchJob.join(line.words()), 1, Integer::sum) : 1);
   }
 
   /** With its newline, and with the lines that a backslash may join to it. */

@@ -67,9 +67,9 @@ public final class BufferCommand {
     }
     try (InputStream in = stdin ? System.in : new FileInputStream(file);
         JsonLines out = new JsonLines(new Stdout())) {
-      Items items = new Items(name, in, types);
-      while (items.hasNext()) {
-        out.write(items.next());
+      ItemReader reader = new ItemReader(name, in, types);
+      while (reader.hasNext()) {
+        out.write(reader.next());
       }
       return 0;
     } catch (Stdout.Unwritable e) {

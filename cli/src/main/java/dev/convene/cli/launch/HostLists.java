@@ -29,8 +29,8 @@ import java.util.OptionalInt;
  */
 final class HostLists {
   private final CommandLine line;
-  private final Placing placing;
-  private final String own;
+  private final PlacementOptions placement;
+  private final String localHost;
   private final boolean listed;
   private final Optional<Setting> defaultFile;
   private final List<HostEntry> allocation;
@@ -38,30 +38,30 @@ final class HostLists {
   private final Map<String, HostEntry> used = new LinkedHashMap<>();
   private final List<Seat> seats = new ArrayList<>();
 
-  HostLists(CommandLine line, Placing placing) throws JobException {
+  HostLists(CommandLine line, PlacementOptions placement) throws JobException {
     this.line = line;
-    this.placing = placing;
-    own = line.caller().host();
+    this.placement = placement;
+    localHost = line.caller().host();
     // A job in a pool chooses from the pool's hosts, which only the pool knows.
     boolean pooled = line.all().has(Option.POOL);
     allocation =
         pooled ? List.of() : Allocation.of(line.caller().environment(), line.caller().files());
     listed =
         line.all().last(Option.HOSTS, Option.HOSTFILE).isPresent()
-            || placing.sequence().isPresent();
+            || placement.sequenceFile().isPresent();
     defaultFile =
         allocation.isEmpty() && !pooled
             ? line.all().last(Option.DEFAULT_HOSTFILE)
             : Optional.empty();
-    if (placing.rankfile().isPresent()) {
-      seat(line.caller().files().text(placing.rankfile().get()));
+    if (placement.rankfile().isPresent()) {
+      readRankfile(line.caller().files().text(placement.rankfile().get()));
     }
   }
 
   /** Whether nothing names a host, or says how many ranks one takes. */
   boolean isImplicit() {
     return allocation.isEmpty()
-        && placing.perEntry().isEmpty()
+        && placement.slotsPerEntry().isEmpty()
         && seats.isEmpty()
         && !listed
         && defaultFile.isEmpty();
@@ -76,15 +76,15 @@ final class HostLists {
     if (entries.isEmpty()
         && used.isEmpty()
         && !listed
-        && (placing.perEntry().isPresent() || placing.noLocal())) {
-      entries.add(HostEntry.of(own));
+        && (placement.slotsPerEntry().isPresent() || placement.noLocal())) {
+      entries.add(HostEntry.of(localHost));
     }
-    if (placing.noLocal()
-        && entries.removeIf(entry -> Hosts.isOwn(entry.name(), own))
+    if (placement.noLocal()
+        && entries.removeIf(entry -> Hosts.isOwn(entry.name(), localHost))
         && entries.isEmpty()) {
       throw new JobException("--nolocal leaves no host to run on");
     }
-    placing.perEntry().ifPresent(slots -> entries.replaceAll(entry -> entry.slots(slots)));
+    placement.slotsPerEntry().ifPresent(slots -> entries.replaceAll(entry -> entry.slots(slots)));
     for (HostEntry entry : Hosts.merged(entries)) {
       used.putIfAbsent(entry.name().toLowerCase(Locale.ROOT), entry);
     }
@@ -112,15 +112,15 @@ final class HostLists {
             .or(() -> first.last(Option.HOSTFILE))
             .or(() -> defaultFile);
     Optional<String> file =
-        placing.sequence().isPresent() || setting.isEmpty()
-            ? placing.sequence()
+        placement.sequenceFile().isPresent() || setting.isEmpty()
+            ? placement.sequenceFile()
             : Optional.of(setting.get().path());
     List<Setting> lists = program.own().all(Option.HOSTS);
     lists = lists.isEmpty() && line.hydra() ? first.all(Option.HOSTS) : lists;
 
     // In Hydra, a list takes the place of a file.
-    boolean filed = file.isPresent() && (lists.isEmpty() || !line.hydra());
-    List<HostEntry> outer = filed ? file(file.get()) : allocation;
+    boolean fromFile = file.isPresent() && (lists.isEmpty() || !line.hydra());
+    List<HostEntry> outer = fromFile ? file(file.get()) : allocation;
     if (lists.isEmpty()) {
       return outer;
     }
@@ -129,10 +129,10 @@ final class HostLists {
       try {
         wanted.addAll(Hostfile.list(list.text()));
       } catch (JobException e) {
-        throw list.blame(e);
+        throw list.wrap(e);
       }
     }
-    return within(wanted, outer, filed ? "the hostfile" : "the allocation");
+    return selectFrom(wanted, outer, fromFile ? "the hostfile" : "the allocation");
   }
 
   /** Read once, since it may be a pipe. */
@@ -140,32 +140,34 @@ final class HostLists {
     List<HostEntry> entries = files.get(name);
     if (entries == null) {
       entries = new ArrayList<>(Hostfile.read(line.caller().files().text(name)));
-      OptionalInt bare = line.hydra() ? OptionalInt.of(1) : line.all().count(Option.DEFAULT_SLOTS);
-      if (bare.isPresent()) {
+      OptionalInt defaultSlots =
+          line.hydra() ? OptionalInt.of(1) : line.all().count(Option.DEFAULT_SLOTS);
+      if (defaultSlots.isPresent()) {
         entries.replaceAll(
-            entry -> entry.slots().isPresent() ? entry : entry.slots(bare.getAsInt()));
+            entry -> entry.slots().isPresent() ? entry : entry.slots(defaultSlots.getAsInt()));
       }
-      entries = within(entries, allocation, "the allocation");
+      entries = selectFrom(entries, allocation, "the allocation");
       files.put(name, entries);
     }
     return entries;
   }
 
-  private List<HostEntry> within(List<HostEntry> wanted, List<HostEntry> outer, String origin)
+  private List<HostEntry> selectFrom(List<HostEntry> wanted, List<HostEntry> outer, String origin)
       throws JobException {
-    List<HostEntry> entries = outer.isEmpty() ? Hosts.respelled(wanted, own) : wanted;
-    entries = placing.counted(entries);
-    return outer.isEmpty() ? entries : new Hosts(outer, own, origin).select(entries);
+    List<HostEntry> entries = outer.isEmpty() ? Hosts.respelled(wanted, localHost) : wanted;
+    entries = placement.counted(entries);
+    return outer.isEmpty() ? entries : new Hosts(outer, localHost, origin).select(entries);
   }
 
-  private void seat(TextFile rankfile) throws JobException {
+  private void readRankfile(TextFile rankfile) throws JobException {
     List<HostEntry> outer = Hosts.merged(named(line.programs().getFirst()));
-    List<Seat> read = Rankfile.read(rankfile, outer.isEmpty() ? List.of(HostEntry.of(own)) : outer);
+    List<Seat> read =
+        Rankfile.read(rankfile, outer.isEmpty() ? List.of(HostEntry.of(localHost)) : outer);
     List<HostEntry> hosts = read.stream().map(seat -> HostEntry.of(seat.host())).toList();
     hosts =
         outer.isEmpty()
-            ? Hosts.respelled(hosts, own)
-            : new Hosts(outer, own, "the job's hosts").select(hosts);
+            ? Hosts.respelled(hosts, localHost)
+            : new Hosts(outer, localHost, "the job's hosts").select(hosts);
     for (HostEntry host : hosts) {
       used.putIfAbsent(host.name().toLowerCase(Locale.ROOT), host);
       seats.add(new Seat(host.name(), read.get(seats.size()).spots()));

@@ -39,7 +39,8 @@ public record CommandLine(
     if (file.isPresent()) {
       programs = withFile(programs, file.get(), caller);
     }
-    CommandLine line = of(caller, new Settings(Parameters.implied(caller.environment())), programs);
+    CommandLine line =
+        of(caller, new Settings(LauncherParameters.implied(caller.environment())), programs);
     if (line.all.all(Option.APP_FILE).size() > (file.isPresent() ? 1 : 0)) {
       throw new JobException("an app file can be named only once, before any program");
     }
@@ -53,7 +54,7 @@ public record CommandLine(
     List<String> operands = new ArrayList<>();
     while (!words.isEmpty() && !words.peek().equals("--")) {
       if (words.peek().startsWith("-") && words.peek().length() > 1) {
-        own.addAll(Parameters.translate(setting(words)));
+        own.addAll(LauncherParameters.translate(setting(words)));
       } else {
         operands.add(words.remove());
       }
@@ -61,7 +62,7 @@ public record CommandLine(
     words.stream().skip(1).forEach(operands::add);
     return of(
         caller,
-        new Settings(Parameters.implied(caller.environment())),
+        new Settings(LauncherParameters.implied(caller.environment())),
         List.of(new Program(new Settings(own), operands)));
   }
 
@@ -91,14 +92,14 @@ public record CommandLine(
                 "a line of a batch",
                 option ->
                     option.isForJob()
-                        && !option.concernsLinks()
+                        && !option.isFixedAtPoolStart()
                         && option != Option.POOL
                         && (option == Option.APP_FILE || !option.isForOneJob()));
     List<Setting> first = new ArrayList<>(programs.getFirst().own().list());
     first.removeIf(
         setting ->
             !all.has(Option.POOL)
-                && setting.option().shapesPool()
+                && setting.option().isForPoolStart()
                 && setting.option() != Option.DIALECT);
     first.add(new Setting(Option.POOL, "batch", List.of(""), false));
     first.addAll(job.programs.getFirst().own().list());
@@ -121,7 +122,7 @@ public record CommandLine(
     if (dialect == null) {
       boolean hydra = false;
       for (Setting setting : settings.list()) {
-        hydra |= setting.hydras();
+        hydra |= setting.hydraOnly();
       }
       return hydra;
     }
@@ -183,7 +184,7 @@ public record CommandLine(
     do {
       List<Setting> own = new ArrayList<>();
       while (!words.isEmpty() && words.peek().startsWith("-") && !words.peek().equals("--")) {
-        own.addAll(Parameters.translate(setting(words)));
+        own.addAll(LauncherParameters.translate(setting(words)));
       }
       if ("--".equals(words.peek())) {
         words.remove();
@@ -208,7 +209,7 @@ public record CommandLine(
     String name = flag.substring(flag.startsWith("--") ? 2 : 1);
     Option option = Option.named(name).orElse(null);
     if (option == null) {
-      throw Refusals.of(flag, name);
+      throw UnknownOptions.of(flag, name);
     } else if (option.arity() == 0 && parts.length == 2) {
       throw new JobException(flag + " takes no value");
     }
@@ -226,6 +227,6 @@ public record CommandLine(
         values.add(words.remove());
       }
     }
-    return new Setting(option, flag, values, option.isHydras(name));
+    return new Setting(option, flag, values, option.isHydraOnly(name));
   }
 }

@@ -354,14 +354,14 @@ public enum Option {
   }
 
   /** Whether it says which hosts a pool has, or how they are reached. */
-  public boolean shapesPool() {
-    return concernsLinks()
+  public boolean isForPoolStart() {
+    return isFixedAtPoolStart()
         || List.of(HOSTS, HOSTFILE, DEFAULT_HOSTFILE, DEFAULT_SLOTS, NO_LOCAL, DIALECT)
             .contains(this);
   }
 
   /** Whether it is settled when a pool starts. */
-  public boolean concernsLinks() {
+  public boolean isFixedAtPoolStart() {
     return topic == Topic.HOSTS || this == ALLOW_TOOLS;
   }
 
@@ -369,12 +369,12 @@ public enum Option {
     return values.isEmpty() ? 0 : values.indexOf(' ') < 0 ? 1 : 2;
   }
 
-  boolean isHydras(String name) {
+  boolean isHydraOnly(String name) {
     return List.of(marked.split(" ", -1)).contains("!" + name);
   }
 
   /** A name as it is usually written. */
   String dashed(String name) {
-    return (name.length() <= 2 || isHydras(name) ? "-" : "--") + name;
+    return (name.length() <= 2 || isHydraOnly(name) ? "-" : "--") + name;
   }
 }

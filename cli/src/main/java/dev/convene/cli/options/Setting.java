@@ -15,7 +15,7 @@ import java.util.List;
  * @param flag how the user spelled it, or the variable that stood for it, for errors to quote
  * @param hydras whether that spelling is Hydra's alone
  */
-public record Setting(Option option, String flag, List<String> values, boolean hydras) {
+public record Setting(Option option, String flag, List<String> values, boolean hydraOnly) {
   /** Its value, or the first of its two. */
   public String text() {
     return values.getFirst();
@@ -68,7 +68,7 @@ public record Setting(Option option, String flag, List<String> values, boolean h
   }
 
   /** The same error, with this option named as its source. */
-  public JobException blame(JobException cause) {
+  public JobException wrap(JobException cause) {
     return new JobException(flag + ": " + cause.getMessage());
   }
 }

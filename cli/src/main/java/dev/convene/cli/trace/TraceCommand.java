@@ -28,25 +28,25 @@ public final class TraceCommand {
       return 0;
     }
     Duration from = moment(words, FROM, Duration.ZERO);
-    Duration to = moment(words, TO, Reporting.THE_END);
+    Duration to = moment(words, TO, TraceAnalysis.NO_LIMIT);
     if (to.compareTo(from) <= 0) {
       throw new JobException(TO + " must be later than " + FROM);
     }
     String name = words.matchedPositionalValue(0, "");
-    TraceFolder.Conclusions conclusions = Reporting.analyze(begun(name), from, to);
+    TraceFolder.Conclusions conclusions = TraceAnalysis.analyze(begun(name), from, to);
     conclusions.notes().forEach(note -> say.accept(RawText.printable(note)));
     conclusions.headlines().forEach(line -> System.out.println(RawText.printable(line)));
     return 0;
   }
 
   private static TraceFolder begun(String name) throws JobException {
-    TraceFolder folder = Reporting.folder(name);
+    TraceFolder folder = TraceAnalysis.folder(name);
     try {
       if (folder.isBegun()) {
         return folder;
       }
     } catch (IOException e) {
-      throw new JobException(Reporting.reason(e));
+      throw new JobException(TraceAnalysis.reason(e));
     }
     throw new JobException(
         RawText.quoted(name) + " holds no trace; make one with convene --trace DIR PROGRAM");
@@ -64,7 +64,7 @@ public final class TraceCommand {
                 () ->
                     new JobException(
                         flag + " needs " + Times.WANTED + ", not " + RawText.quoted(text)));
-    return time.compareTo(Reporting.THE_END) < 0 ? time : Reporting.THE_END;
+    return time.compareTo(TraceAnalysis.NO_LIMIT) < 0 ? time : TraceAnalysis.NO_LIMIT;
   }
 
   private static CommandSpec grammar() {

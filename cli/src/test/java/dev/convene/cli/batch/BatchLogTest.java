@@ -38,7 +38,7 @@ class BatchLogTest {
       true
       """;
 
-  private final List<Task> tasks = new ArrayList<>();
+  private final List<BatchJob> jobs = new ArrayList<>();
   private Path file;
 
   /** In Latin-1, so that it can be cut at any byte. */
@@ -51,8 +51,8 @@ class BatchLogTest {
       stored = new String(in.readAllBytes(), ISO_8859_1);
     }
     Tasks all = new Tasks("jobs", new ByteArrayInputStream(RawText.encode(JOBS)), true);
-    for (Task task = all.next(); task != null; task = all.next()) {
-      tasks.add(task);
+    for (BatchJob job = all.next(); job != null; job = all.next()) {
+      jobs.add(job);
     }
   }
 
@@ -71,7 +71,7 @@ class BatchLogTest {
       Files.writeString(file, kept, ISO_8859_1);
 
       try (BatchLog log = BatchLog.open(file.toString())) {
-        log.add(new BatchLog.Entry(tasks.getLast(), 1, pass, Duration.ZERO, Optional.empty()));
+        log.add(new BatchLog.Entry(jobs.getLast(), 1, pass, Duration.ZERO, Optional.empty()));
       }
 
       List<Integer> expected = new ArrayList<>(List.of(6));
@@ -114,7 +114,7 @@ class BatchLogTest {
 
   private List<Integer> passedLines() throws JobException {
     try (BatchLog log = BatchLog.open(file.toString())) {
-      return tasks.stream().filter(log::hasPassed).map(task -> task.line().number()).toList();
+      return jobs.stream().filter(log::hasPassed).map(job -> job.line().number()).toList();
     }
   }
 }

@@ -96,7 +96,7 @@ class HostListsTest {
   @Test
   void usersComeFromEitherForm() throws JobException {
     for (String file : List.of("limits", "hydra")) {
-      assertThat(shell.request("--hostfile " + file + " p").cluster().hosts().getFirst().user())
+      assertThat(shell.parse("--hostfile " + file + " p").cluster().hosts().getFirst().user())
           .contains("me");
     }
   }
@@ -113,7 +113,7 @@ class HostListsTest {
         "SLURM_JOB_ID=1 HYDRA_LAUNCHER=ssh --prtemca plm_ssh_args '-p 22'"
       })
   void sshGetsItsOptions(String line) throws JobException {
-    assertThat(shell.request(line + " p").cluster().access().agent())
+    assertThat(shell.parse(line + " p").cluster().access().agent())
         .containsExactly("ssh", "-p", "22");
   }
 
@@ -124,7 +124,7 @@ class HostListsTest {
     "routed direct, 2147483647"
   })
   void theTreeTakesItsShape(String parameter, int fanOut) throws JobException {
-    assertThat(shell.request("-mca " + parameter + " p").cluster().access().fanOut())
+    assertThat(shell.parse("-mca " + parameter + " p").cluster().access().fanOut())
         .isEqualTo(fanOut);
   }
 }

@@ -63,7 +63,7 @@ class SavedFilesTest {
     assertThat(shell.places("--hostfile hosts p")).isEqualTo("a a b c");
     assertThat(shell.places("--rankfile ranks p")).isEqualTo("a:4-5 b:0-3");
     assertThat(shell.places("--app app")).isEqualTo("a a b");
-    assertThat(shell.request("--app app").spec().apps())
+    assertThat(shell.parse("--app app").spec().apps())
         .map(App::command)
         .containsExactly(List.of("p", "x#y", "z"), List.of("q"));
   }
@@ -104,8 +104,7 @@ class SavedFilesTest {
 
   @Test
   void anAppFileTakesTheDirectoryOfTheCommandLine() throws JobException {
-    assertThat(
-            shell.file("app", "p\n-wdir /own q\nr\n").request("-wdir all --app app").spec().apps())
+    assertThat(shell.file("app", "p\n-wdir /own q\nr\n").parse("-wdir all --app app").spec().apps())
         .map(App::directory)
         .containsExactly("/home/all", "/own", "/home/all");
   }

@@ -36,27 +36,27 @@ final class Shell {
   }
 
   /** Reads a line as a shell would, with the variables that stand at its start. */
-  Request request(String line) throws JobException {
+  ParsedJob parse(String line) throws JobException {
     List<String> words = new ArrayList<>(TextFile.words(line));
     while (words.getFirst().matches("\\w+=.*")) {
       String[] pair = words.removeFirst().split("=", 2);
       variables.put(pair[0], pair[1]);
     }
     Caller caller = new Caller(words, variables, "/home", "own", Limits.NONE, this::read);
-    return Request.of(CommandLine.parse(caller, words), warnings::add);
+    return ParsedJob.of(CommandLine.parse(caller, words), warnings::add);
   }
 
   /** The host of each rank, with its CPUs after a colon if it is bound. */
   String places(String line) throws JobException {
-    Request request = request(line);
+    ParsedJob job = parse(line);
     DryRun.Machine machine =
         new DryRun.Machine(
             Map.of(Level.CORE, parts(2), Level.PACKAGE, parts(4)), parts(4 * packages).getFirst());
-    DryRun dryRun = DryRun.of(request.spec(), request.cluster(), Optional.of(machine));
+    DryRun dryRun = DryRun.of(job.spec(), job.cluster(), Optional.of(machine));
     return IntStream.range(0, dryRun.placement().size())
         .mapToObj(
             rank ->
-                (request.cluster().hosts().isEmpty() ? "own" : dryRun.placement().hostNameOf(rank))
+                (job.cluster().hosts().isEmpty() ? "own" : dryRun.placement().hostNameOf(rank))
                     + (dryRun.cpus().get(rank).isEmpty() ? "" : ":" + dryRun.cpus().get(rank)))
         .collect(joining(" "));
   }

@@ -27,7 +27,8 @@ public final class BatchFiles implements Target {
     Caller caller = new Caller(List.of(), Map.of(), "/nowhere", "own", Limits.NONE, name -> input);
     try {
       Tasks tasks = new Tasks("f", new ByteArrayInputStream(input), true);
-      new Proofreader(CommandLine.parseLoosely(caller, List.of("f"))).check(tasks, warning -> {});
+      new BatchFileChecker(CommandLine.parseLoosely(caller, List.of("f")))
+          .check(tasks, warning -> {});
       return true;
     } catch (JobException refusal) {
       return false;

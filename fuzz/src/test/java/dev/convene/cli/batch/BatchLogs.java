@@ -15,7 +15,7 @@ import java.util.Optional;
 
 /** A batch's log. If it is taken at all, then a line that is added to it must be found again. */
 public final class BatchLogs implements Target {
-  private static final Task TASK = new Task(new TextFile.Line("f", 1, List.of("added")), 1);
+  private static final BatchJob TASK = new BatchJob(new TextFile.Line("f", 1, List.of("added")), 1);
 
   @Override
   public List<byte[]> seeds() {

@@ -71,6 +71,6 @@ public record CpuSet(BitSet bits) {
 
   @Override
   public String toString() {
-    return Ranges.spell(bits, Integer.MAX_VALUE);
+    return Ranges.format(bits, Integer.MAX_VALUE);
   }
 }

@@ -102,7 +102,7 @@ public sealed interface Failure {
 
     @Override
     public String message() {
-      return "the job ran out of time after " + Times.spell(limit);
+      return "the job ran out of time after " + Times.format(limit);
     }
   }
 

@@ -84,7 +84,7 @@ public final class RankSet {
 
   @Override
   public String toString() {
-    return Ranges.spell(ranks, MAX_RANGES_SHOWN);
+    return Ranges.format(ranks, MAX_RANGES_SHOWN);
   }
 
   @Override

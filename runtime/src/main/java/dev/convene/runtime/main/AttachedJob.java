@@ -52,7 +52,7 @@ public final class AttachedJob implements ForwardingObserver {
     JobResult result = followed.result().applyToEither(left, first -> first).join();
     followed.cancel();
     stdinReader.ifPresent(StdinReader::stop);
-    CompletableFuture<JobResult> concluded = console.conclude(result, text -> text);
+    CompletableFuture<JobResult> concluded = console.finish(result, text -> text);
     int status =
         (left.isDone() ? concluded.completeOnTimeout(result, 1, TimeUnit.SECONDS) : concluded)
             .join()

@@ -226,9 +226,6 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
         || result.failure().orElse(null) instanceof Failure.TimedOut) {
       impatience.completeOnTimeout(result, FAREWELL.toMillis(), TimeUnit.MILLISECONDS);
     }
-    return console
-        .conclude(result, text -> text)
-        .applyToEither(impatience, JobResult::status)
-        .join();
+    return console.finish(result, text -> text).applyToEither(impatience, JobResult::status).join();
   }
 }

@@ -6,7 +6,7 @@ import java.util.List;
 public final class Commands {
   private Commands() {}
 
-  public static String spell(List<String> words) {
+  public static String format(List<String> words) {
     return String.join(" ", words.stream().map(Commands::quote).toList());
   }
 

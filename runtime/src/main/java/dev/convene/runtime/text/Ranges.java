@@ -41,7 +41,7 @@ public final class Ranges {
   }
 
   /** Spells so many ranges at most, and counts the rest. */
-  public static String spell(BitSet numbers, int maxRanges) {
+  public static String format(BitSet numbers, int maxRanges) {
     StringJoiner text = new StringJoiner(",");
     int first = numbers.nextSetBit(0);
     for (int shown = 0; first >= 0 && shown < maxRanges; shown++) {

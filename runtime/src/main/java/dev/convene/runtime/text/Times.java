@@ -33,7 +33,7 @@ public final class Times {
   }
 
   /** Such as {@code 1.5 s}. */
-  public static String spell(Duration time) {
+  public static String format(Duration time) {
     return BigDecimal.valueOf(time.toMillis(), 3).stripTrailingZeros().toPlainString() + " s";
   }
 }

@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 class CommandsTest {
   @Test
   void onlyWordsThatAShellWouldChangeAreQuoted() {
-    assertThat(Commands.spell(List.of("-H", "a:2,b", "./x", "", "a b", "it's", "$HOME", "A=1")))
+    assertThat(Commands.format(List.of("-H", "a:2,b", "./x", "", "a b", "it's", "$HOME", "A=1")))
         .isEqualTo("-H a:2,b ./x '' 'a b' 'it'\\''s' '$HOME' 'A=1'");
   }
 }

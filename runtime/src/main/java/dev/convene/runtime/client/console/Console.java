@@ -29,15 +29,15 @@ import org.jspecify.annotations.Nullable;
 public final class Console {
   private final StandardStreams standardStreams;
   private final OutputStyle style;
-  private final long began = System.currentTimeMillis() / 1000;
-  private final Consumer<Failure> broken;
-  private final OutputWriter.Completion unheeded;
+  private final long startSeconds = System.currentTimeMillis() / 1000;
+  private final Consumer<Failure> onWriteFailure;
+  private final OutputWriter.Completion reportFailure;
   private final OutputFiles outputFiles;
   private final OutputFile stdout;
   private final OutputFile stderr;
   private final OutputStyle.@Nullable Document document;
-  private final OutputFile documentPage;
-  private volatile @Nullable Failure unwritten;
+  private final OutputFile documentFile;
+  private volatile @Nullable Failure writeFailure;
 
   /**
    * @param stem if present, stdout and stderr are the files of this name with {@code .out} and
@@ -47,28 +47,35 @@ public final class Console {
   public Console(
       StandardStreams standardStreams,
       OutputStyle style,
-      Optional<String> stem,
-      Consumer<Failure> firstBreak) {
+      Optional<String> outputName,
+      Consumer<Failure> onFirstFailure) {
     this.standardStreams = standardStreams;
     this.style = style;
-    broken =
+    onWriteFailure =
         failure -> {
-          if (unwritten == null) {
-            unwritten = failure;
-            firstBreak.accept(failure);
+          if (writeFailure == null) {
+            writeFailure = failure;
+            onFirstFailure.accept(failure);
           }
         };
-    unheeded = new OutputWriter.Completion(broken, () -> {});
-    outputFiles = new OutputFiles(standardStreams.files, standardStreams.fileMode, unheeded);
-    stdout = stem.isPresent() ? outputFiles.page(stem.get() + ".out") : standardStreams.stdout;
-    stderr = stem.isPresent() ? outputFiles.page(stem.get() + ".err") : standardStreams.stderr;
+    reportFailure = new OutputWriter.Completion(onWriteFailure, () -> {});
+    outputFiles =
+        new OutputFiles(standardStreams.fileWriter, standardStreams.fileMode, reportFailure);
+    stdout =
+        outputName.isPresent()
+            ? outputFiles.file(outputName.get() + ".out")
+            : standardStreams.stdout;
+    stderr =
+        outputName.isPresent()
+            ? outputFiles.file(outputName.get() + ".err")
+            : standardStreams.stderr;
     document = style.document().orElse(null);
-    documentPage =
+    documentFile =
         document == null || document.file().isEmpty()
             ? stdout
-            : outputFiles.page(document.file().get());
+            : outputFiles.file(document.file().get());
     if (document != null) {
-      documentPage.write(document.format()::begin, unheeded);
+      documentFile.write(document.format()::begin, reportFailure);
     }
   }
 
@@ -78,7 +85,7 @@ public final class Console {
     boolean alone = spec.apps().size() == 1 && spec.apps().getFirst().ranks().orElse(0) == 1;
     return new Streams(
         asked.stdin(),
-        asked.pty() || isWatched(StreamName.STDOUT),
+        asked.pty() || goesToTerminal(StreamName.STDOUT),
         asked.merged(),
         unfinished(StreamName.STDOUT, alone),
         unfinished(StreamName.STDERR, alone));
@@ -93,19 +100,19 @@ public final class Console {
    * Ends the document, tells why the job failed if it did, and closes the files. The result is the
    * job's own, unless the last of its output could not be written.
    */
-  public CompletableFuture<JobResult> conclude(JobResult outcome, UnaryOperator<String> heading) {
-    return written(completion -> endDocument(outcome, completion))
-        .thenCompose(done -> written(outputFiles::close))
+  public CompletableFuture<JobResult> finish(JobResult outcome, UnaryOperator<String> heading) {
+    return whenWritten(completion -> endDocument(outcome, completion))
+        .thenCompose(done -> whenWritten(outputFiles::close))
         .thenCompose(
             done -> {
-              Failure late = unwritten;
+              Failure late = writeFailure;
               JobResult result =
                   late != null && outcome.failure().isEmpty() ? JobResult.of(late) : outcome;
-              List<String> lines = verdict(result, heading);
+              List<String> lines = failureSummary(result, heading);
               return lines.isEmpty()
                   ? CompletableFuture.completedFuture(result)
-                  : written(completion -> stderr.say(lines, completion))
-                      .thenCompose(said -> written(outputFiles::close))
+                  : whenWritten(completion -> stderr.say(lines, completion))
+                      .thenCompose(said -> whenWritten(outputFiles::close))
                       .thenApply(closed -> result);
             });
   }
@@ -113,19 +120,19 @@ public final class Console {
   private void endDocument(JobResult result, OutputWriter.Completion completion) {
     OutputStyle.Document wanted = document;
     if (wanted == null) {
-      completion.written().run();
+      completion.onDone().run();
     } else {
-      documentPage.write(out -> wanted.format().end(result, out), completion);
+      documentFile.write(out -> wanted.format().end(result, out), completion);
     }
   }
 
-  private CompletableFuture<Boolean> written(Consumer<OutputWriter.Completion> writing) {
+  private CompletableFuture<Boolean> whenWritten(Consumer<OutputWriter.Completion> writing) {
     CompletableFuture<Boolean> done = new CompletableFuture<>();
-    writing.accept(new OutputWriter.Completion(broken, () -> done.complete(true)));
+    writing.accept(new OutputWriter.Completion(onWriteFailure, () -> done.complete(true)));
     return done;
   }
 
-  private static List<String> verdict(JobResult result, UnaryOperator<String> heading) {
+  private static List<String> failureSummary(JobResult result, UnaryOperator<String> heading) {
     List<String> lines = new ArrayList<>();
     if (result.failure().isPresent() && !isClosedOutput(result.failure().get())) {
       lines.addAll(heading.apply(result.failure().get().message()).lines().toList());
@@ -140,20 +147,20 @@ public final class Console {
     return lines;
   }
 
-  private OutputFile page(StreamName stream) {
+  private OutputFile fileOf(StreamName stream) {
     return stream == StreamName.STDOUT ? stdout : stderr;
   }
 
   /** Whether somebody sees this stream as it is written. */
-  private boolean isWatched(StreamName stream) {
-    return page(stream).isTerminal()
+  private boolean goesToTerminal(StreamName stream) {
+    return fileOf(stream).isTerminal()
         && document == null
         && (style.copied() || !style.files().containsKey(stream));
   }
 
   private Streams.Unfinished unfinished(StreamName stream, boolean alone) {
     if (document != null || style.stamped() || !style.tag().text().isEmpty()) {
-      return isWatched(stream) ? Streams.Unfinished.SHOW : Streams.Unfinished.HOLD;
+      return goesToTerminal(stream) ? Streams.Unfinished.SHOW : Streams.Unfinished.HOLD;
     }
     return alone ? Streams.Unfinished.PASS : Streams.Unfinished.SHOW;
   }
@@ -161,7 +168,7 @@ public final class Console {
   /** One job. */
   private final class JobOutput implements JobObserver {
     private final int job;
-    private final int author = standardStreams.authors.incrementAndGet();
+    private final int source = standardStreams.sources.incrementAndGet();
     private final Map<StreamName, OutputFile[]> files = new EnumMap<>(StreamName.class);
     private @Nullable Placement placement;
 
@@ -177,7 +184,8 @@ public final class Console {
           .forEach(
               (stream, name) -> {
                 OutputFile[] opened = new OutputFile[ranks.size()];
-                Arrays.setAll(opened, rank -> outputFiles.page(name.fill(job, rank, ranks, began)));
+                Arrays.setAll(
+                    opened, rank -> outputFiles.file(name.fill(job, rank, ranks, startSeconds)));
                 files.put(stream, opened);
               });
     }
@@ -194,9 +202,9 @@ public final class Console {
               ? Optional.of(OffsetDateTime.now(ZoneId.systemDefault()))
               : Optional.empty();
       String tag =
-          (stamp.isPresent() ? "[" + Timestamps.spell(stamp.get()) + "] " : "")
-              + style.tag().fill(job, output.rank(), requireNonNull(placement), began);
-      LineTag lineTag = new LineTag(author, job, tag, stamp);
+          (stamp.isPresent() ? "[" + Timestamps.format(stamp.get()) + "] " : "")
+              + style.tag().fill(job, output.rank(), requireNonNull(placement), startSeconds);
+      LineTag lineTag = new LineTag(source, job, tag, stamp);
       OutputFile[] kept = files.get(output.stream());
       if (kept == null) {
         show(lineTag, output, consumed);
@@ -205,7 +213,7 @@ public final class Console {
             lineTag,
             output,
             new OutputWriter.Completion(
-                broken, style.copied() ? () -> show(lineTag, output, consumed) : consumed));
+                onWriteFailure, style.copied() ? () -> show(lineTag, output, consumed) : consumed));
       }
     }
 
@@ -213,7 +221,7 @@ public final class Console {
     public void exited(int rank, Exit exit) {
       OutputStyle.Document wanted = document;
       if (wanted != null) {
-        documentPage.write(out -> wanted.format().exited(job, rank, exit, out), unheeded);
+        documentFile.write(out -> wanted.format().exited(job, rank, exit, out), reportFailure);
       }
     }
 
@@ -230,7 +238,7 @@ public final class Console {
           text.lines()
               .map(line -> job == 0 ? line : "in spawned job " + job + ": " + line)
               .toList(),
-          unheeded);
+          reportFailure);
     }
 
     @Override
@@ -241,15 +249,15 @@ public final class Console {
     }
 
     private void show(LineTag lineTag, Output output, Runnable consumed) {
-      OutputWriter.Completion completion = new OutputWriter.Completion(broken, consumed);
+      OutputWriter.Completion completion = new OutputWriter.Completion(onWriteFailure, consumed);
       OutputStyle.Document wanted = document;
-      OutputFile file = page(output.stream());
+      OutputFile file = fileOf(output.stream());
       if (wanted != null) {
-        documentPage.write(out -> wanted.format().output(lineTag, output, out), completion);
+        documentFile.write(out -> wanted.format().output(lineTag, output, out), completion);
       } else if (style.coloured() && file.isTerminal() && !lineTag.tag().isEmpty()) {
         // Green to cyan: red is for errors, and black and white are the backgrounds.
         String tag = "\033[3" + (2 + (job + output.rank()) % 5) + "m" + lineTag.tag() + "\033[0m";
-        file.print(new LineTag(author, job, tag, lineTag.stamp()), output, completion);
+        file.print(new LineTag(source, job, tag, lineTag.stamp()), output, completion);
       } else {
         file.print(lineTag, output, completion);
       }

@@ -7,15 +7,15 @@ import dev.convene.runtime.text.Newlines;
 
 /** Interleaves ranks' output in one file, so that no line holds the text of two. */
 final class LineInterleaver implements OutputFormat {
-  private static final long NOBODY = -1;
+  private static final long NONE = -1;
 
   /** The author and rank whose line has been started and not ended. */
-  private long open = NOBODY;
+  private long open = NONE;
 
   @Override
   public void output(LineTag lineTag, Output output, ByteWriter out) {
     byte[] bytes = output.bytes();
-    long writer = (long) lineTag.author() << Integer.SIZE | output.rank();
+    long writer = (long) lineTag.source() << Integer.SIZE | output.rank();
     if (open != writer) {
       endLine(out);
     }
@@ -24,24 +24,24 @@ final class LineInterleaver implements OutputFormat {
     } else {
       tag(bytes, RawText.encode(lineTag.tag()), out);
     }
-    open = bytes[bytes.length - 1] == '\n' ? NOBODY : writer;
+    open = bytes[bytes.length - 1] == '\n' ? NONE : writer;
   }
 
   void endLine(ByteWriter out) {
-    if (open != NOBODY) {
+    if (open != NONE) {
       out.u8('\n');
-      open = NOBODY;
+      open = NONE;
     }
   }
 
   boolean isOpen() {
-    return open != NOBODY;
+    return open != NONE;
   }
 
   private void tag(byte[] bytes, byte[] tag, ByteWriter out) {
     for (int start = 0; start < bytes.length; ) {
       int end = Newlines.lineEnd(bytes, start);
-      if (start > 0 || open == NOBODY) {
+      if (start > 0 || open == NONE) {
         out.bytes(tag);
       }
       out.bytes(bytes, start, end);

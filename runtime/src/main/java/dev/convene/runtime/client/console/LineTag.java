@@ -11,4 +11,4 @@ import java.util.Optional;
  * @param tag what starts each of its lines in plain text; it may be empty
  * @param stamp when it reached Convene, if the user asked for that
  */
-public record LineTag(int author, int job, String tag, Optional<OffsetDateTime> stamp) {}
+public record LineTag(int source, int job, String tag, Optional<OffsetDateTime> stamp) {}

@@ -52,16 +52,21 @@ final class OutputFile {
     write(out -> interleaver.output(lineTag, output, out), completion);
   }
 
-  /** Writes Convene's own words. */
-  void say(List<String> words, OutputWriter.Completion completion) {
+  /** Writes lines of Convene's own. A rank's unfinished line is ended first. */
+  void say(List<String> lines, OutputWriter.Completion completion) {
     write(
         out -> {
-          for (String line : words) {
+          if (!lines.isEmpty()) {
             interleaver.endLine(out);
-            out.text("convene: " + line + "\n");
+            out.text(prefixed(lines));
           }
         },
         completion);
+  }
+
+  /** Marks lines as Convene's own, so that users can tell them from a rank's. */
+  static String prefixed(List<String> lines) {
+    return lines.isEmpty() ? "" : "convene: " + String.join("\nconvene: ", lines) + "\n";
   }
 
   void status(String text, OutputWriter.Completion completion) {

@@ -18,26 +18,26 @@ final class OutputFiles {
 
   private final OutputWriter writer;
   private final int mode;
-  private final OutputWriter.Completion unheeded;
+  private final OutputWriter.Completion reportFailure;
   private final Map<String, OutputFile> files = new ConcurrentHashMap<>();
 
   // These belong to the scribe's thread.
   private final SequencedMap<String, BlockingOutput> open = new LinkedHashMap<>(16, 0.75f, true);
-  private final Set<String> made = new HashSet<>();
+  private final Set<String> created = new HashSet<>();
 
-  OutputFiles(OutputWriter writer, int mode, OutputWriter.Completion unheeded) {
+  OutputFiles(OutputWriter writer, int mode, OutputWriter.Completion reportFailure) {
     this.writer = writer;
     this.mode = mode;
-    this.unheeded = unheeded;
+    this.reportFailure = reportFailure;
   }
 
   /** The page of this name. If it is new, its file is made or emptied. */
-  OutputFile page(String path) {
+  OutputFile file(String path) {
     return files.computeIfAbsent(
         path,
         name -> {
-          OutputFile file = new OutputFile(writer, bytes -> outlet(path).write(bytes), false);
-          file.write(out -> {}, unheeded);
+          OutputFile file = new OutputFile(writer, bytes -> descriptor(path).write(bytes), false);
+          file.write(out -> {}, reportFailure);
           return file;
         });
   }
@@ -45,17 +45,17 @@ final class OutputFiles {
   /** Closes the files once all that was given is written. */
   void close(OutputWriter.Completion completion) {
     if (files.isEmpty()) {
-      completion.written().run();
+      completion.onDone().run();
     } else {
       writer.write(nothing -> closeDownTo(0), out -> {}, completion);
     }
   }
 
-  private BlockingOutput outlet(String path) throws JobException {
+  private BlockingOutput descriptor(String path) throws JobException {
     BlockingOutput output = open.get(path);
     if (output == null) {
       closeDownTo(MAX_OPEN - 1);
-      output = BlockingOutput.open(path, made.add(path), mode);
+      output = BlockingOutput.open(path, created.add(path), mode);
       open.put(path, output);
     }
     return output;

@@ -22,7 +22,7 @@ final class OutputWriter {
   }
 
   /** Hears that a write is over, and first, if it failed, of that. */
-  record Completion(Consumer<Failure> broken, Runnable written) {}
+  record Completion(Consumer<Failure> onFailure, Runnable onDone) {}
 
   private record Entry(Target target, Consumer<ByteWriter> text, Completion completion) {}
 
@@ -54,10 +54,10 @@ final class OutputWriter {
       try {
         target.write(batch.view());
       } catch (JobException e) {
-        completions.forEach(completion -> completion.broken().accept(e.failure()));
+        completions.forEach(completion -> completion.onFailure().accept(e.failure()));
       }
       batch.clear();
-      completions.forEach(completion -> completion.written().run());
+      completions.forEach(completion -> completion.onDone().run());
       completions.clear();
     }
   }

@@ -1,5 +1,6 @@
 package dev.convene.runtime.client.console;
 
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.os.BlockingOutput;
@@ -12,14 +13,14 @@ import java.util.concurrent.atomic.AtomicInteger;
  * them.
  */
 public final class StandardStreams {
-  private static final OutputWriter.Completion UNHEEDED =
+  private static final OutputWriter.Completion IGNORE =
       new OutputWriter.Completion(failure -> {}, () -> {});
 
   final OutputFile stdout;
   final OutputFile stderr;
-  final OutputWriter files = new OutputWriter();
+  final OutputWriter fileWriter = new OutputWriter();
   final int fileMode;
-  final AtomicInteger authors = new AtomicInteger();
+  final AtomicInteger sources = new AtomicInteger();
 
   public StandardStreams() {
     this(0);
@@ -38,9 +39,29 @@ public final class StandardStreams {
             : new OutputFile(new OutputWriter(), err::write, err.isTerminal());
   }
 
-  /** Writes to stdout at once, for a command that runs no job. */
+  /**
+   * Writes to stdout and waits, for a command that runs no job.
+   *
+   * @throws JobException with the status of SIGPIPE if the reader has gone, else with the cause
+   */
   public static void print(byte[] bytes) throws JobException {
     BlockingOutput.of(StreamName.STDOUT).write(ByteBuffer.wrap(bytes));
+  }
+
+  public static void print(String text) throws JobException {
+    print(RawText.encode(text));
+  }
+
+  /** Writes a message of Convene's to stderr and waits. Use {@link #say} while a job runs. */
+  public static void sayNow(String message) {
+    String text = OutputFile.prefixed(message.lines().toList());
+    try {
+      BlockingOutput.of(StreamName.STDERR).write(ByteBuffer.wrap(RawText.encode(text)));
+    } catch (JobException expected) {
+      // There is no other place to report that stderr has failed.
+    } catch (LinkageError noSystemCalls) {
+      System.err.print(text);
+    }
   }
 
   /** Says these lines on stderr, and runs work when they are out. */
@@ -49,7 +70,7 @@ public final class StandardStreams {
   }
 
   /** Whether stderr is a terminal, and so can have a status line. */
-  public boolean isWatched() {
+  public boolean hasStatusLine() {
     return stderr.isTerminal();
   }
 
@@ -57,6 +78,6 @@ public final class StandardStreams {
    * Keeps a line under all else on that terminal, or if it is empty, none. It is cut at the edge.
    */
   public void status(String text) {
-    stderr.status(text.isEmpty() ? "" : "\033[?7l" + text + "\033[?7h", UNHEEDED);
+    stderr.status(text.isEmpty() ? "" : "\033[?7l" + text + "\033[?7h", IGNORE);
   }
 }

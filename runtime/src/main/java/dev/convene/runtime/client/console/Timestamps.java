@@ -11,7 +11,7 @@ public final class Timestamps {
 
   private Timestamps() {}
 
-  public static String spell(OffsetDateTime time) {
+  public static String format(OffsetDateTime time) {
     return ISO.format(time);
   }
 }

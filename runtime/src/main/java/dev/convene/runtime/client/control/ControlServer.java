@@ -144,7 +144,7 @@ public final class ControlServer implements AutoCloseable {
             .thenCompose(
                 result ->
                     console.isDone()
-                        ? console.join().conclude(result, text -> text)
+                        ? console.join().finish(result, text -> text)
                         : CompletableFuture.completedFuture(result));
     detached.put(job.join(), kept);
     var _ =

@@ -18,7 +18,7 @@ record Waits(Clock clock, Duration stallAfter, JobReporter reporter) {
   }
 
   String stallTime() {
-    return Times.spell(stallAfter);
+    return Times.format(stallAfter);
   }
 
   /** Says that these ranks wait, where {@code what} goes on from "rank 0 has waited 30 s". */

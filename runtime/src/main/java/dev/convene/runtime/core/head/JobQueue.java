@@ -71,7 +71,7 @@ final class JobQueue {
                     .observer()
                     .notice(
                         "the job has waited "
-                            + Times.spell(patience)
+                            + Times.format(patience)
                             + " for free slots; convene ps shows the jobs that hold them"));
     queue.put(
         family,

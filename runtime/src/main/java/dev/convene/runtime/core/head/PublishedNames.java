@@ -272,7 +272,7 @@ final class PublishedNames {
             "rank "
                 + waiter.requester().proc().rank()
                 + " has waited "
-                + Times.spell(waited)
+                + Times.format(waited)
                 + " for "
                 + spell(waiter.lookup().names())
                 + " to be published"

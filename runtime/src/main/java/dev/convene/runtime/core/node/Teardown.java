@@ -93,7 +93,7 @@ final class Teardown {
           "killing "
               + RankSet.of(alive).named()
               + ", still running after "
-              + Times.spell(grace)
+              + Times.format(grace)
               + "; --grace gives more time");
     }
     kill();

@@ -146,7 +146,7 @@ public final class Link {
       }
     } catch (SocketTimeoutException e) {
       reason =
-          "it has been silent for " + Times.spell(timeout) + "; --host-timeout sets that limit";
+          "it has been silent for " + Times.format(timeout) + "; --host-timeout sets that limit";
     } catch (EOFException e) {
       reason = "Convene's process there has ended";
     } catch (IOException | MalformedException e) {

@@ -73,7 +73,7 @@ final class NodeStartup {
         process == null || process.lastWords().isEmpty() ? earlierWords : process.lastWords();
     return names()
         + " did not start within "
-        + Times.spell(context.access().startTimeout())
+        + Times.format(context.access().startTimeout())
         + ": "
         + (retried
             ? agentName() + " kept failing"
@@ -185,7 +185,7 @@ final class NodeStartup {
                 + " yet"
                 + (earlierWords.isEmpty() ? "" : " (" + earlierWords.getLast() + ")")
                 + "; trying again for up to "
-                + Times.spell(context.access().startTimeout()));
+                + Times.format(context.access().startTimeout()));
       }
       retried = true;
       retry = context.platform().clock().after(RETRY, this::attempt);

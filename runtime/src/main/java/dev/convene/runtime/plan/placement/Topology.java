@@ -114,6 +114,6 @@ public record Topology(Map<Level, List<CpuSet>> parts, int quota) {
     for (int index = 0; index < parts(level).size(); index++) {
       indices.set(index, parts(level).get(index).intersects(cpus));
     }
-    return Ranges.spell(indices, Integer.MAX_VALUE);
+    return Ranges.format(indices, Integer.MAX_VALUE);
   }
 }

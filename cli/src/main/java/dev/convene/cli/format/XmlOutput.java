@@ -1,0 +1,98 @@
+package dev.convene.cli.format;
+
+import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.client.console.LineTag;
+import dev.convene.runtime.client.console.OutputFormat;
+import dev.convene.runtime.client.console.Timestamps;
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.job.Output;
+import dev.convene.runtime.text.Newlines;
+import java.util.Arrays;
+import java.util.Base64;
+
+/**
+ * A job as one XML document, with the elements of Open MPI's. A line that XML cannot hold, such as
+ * one with a control byte, is given in base64.
+ */
+public final class XmlOutput implements OutputFormat {
+  @Override
+  public void begin(ByteWriter out) {
+    out.text("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<mpirun>\n");
+  }
+
+  @Override
+  public void output(LineTag lineTag, Output output, ByteWriter out) {
+    byte[] bytes = output.bytes();
+    String start =
+        "<"
+            + output.stream()
+            + rankAttributes(lineTag.job(), output.rank())
+            + lineTag.stamp().map(time -> " time=\"" + Timestamps.format(time) + "\"").orElse("");
+    for (int from = 0, to; from < bytes.length; from = to) {
+      to = Newlines.lineEnd(bytes, from);
+      String text = RawText.decode(bytes, from, to);
+      out.text(start);
+      if (text.codePoints().allMatch(XmlOutput::isAllowed)) {
+        out.text(">" + escape(text));
+      } else {
+        out.text(" encoding=\"base64\">")
+            .bytes(Base64.getEncoder().encode(Arrays.copyOfRange(bytes, from, to)));
+      }
+      out.text("</" + output.stream() + ">\n");
+    }
+  }
+
+  @Override
+  public void exited(int job, int rank, Exit exit, ByteWriter out) {
+    out.text(
+        "<exit"
+            + rankAttributes(job, rank)
+            + " status=\""
+            + exit.status()
+            + "\" signal=\""
+            + exit.signal()
+            + "\"/>\n");
+  }
+
+  @Override
+  public void end(JobResult result, ByteWriter out) {
+    out.text(
+        "<end status=\""
+            + result.status()
+            + "\">"
+            + escape(result.failure().map(Failure::message).orElse(""))
+            + "</end>\n</mpirun>\n");
+  }
+
+  private static boolean isAllowed(int c) {
+    return c == '\t'
+        || c == '\n'
+        || c == '\r'
+        || (c >= ' ' && c < 0xd800)
+        || (c >= 0xe000 && c < 0xfffe)
+        || c >= 0x10000;
+  }
+
+  private static String escape(String text) {
+    StringBuilder escaped = new StringBuilder();
+    text.codePoints()
+        .forEach(
+            c -> {
+              switch (c) {
+                case '&' -> escaped.append("&amp;");
+                case '<' -> escaped.append("&lt;");
+                case '>' -> escaped.append("&gt;");
+                case '\n', '\r' -> escaped.append("&#").append(c).append(';');
+                default -> escaped.appendCodePoint(isAllowed(c) ? c : 0xfffd);
+              }
+            });
+    return escaped.toString();
+  }
+
+  private static String rankAttributes(int job, int rank) {
+    return (job == 0 ? "" : " job=\"" + job + "\"") + " rank=\"" + rank + "\"";
+  }
+}

@@ -1,0 +1,74 @@
+package dev.convene.cli.jobs;
+
+import dev.convene.cli.options.Option;
+import dev.convene.cli.options.Setting;
+import dev.convene.cli.options.Settings;
+import dev.convene.runtime.client.control.PoolBackend;
+import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.core.inspect.InspectRequest;
+import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.PoolStatus;
+import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.text.Ranges;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * A job, and the way to its pool.
+ *
+ * @param id what users call it: its pool's name and its number, or for a job by itself, Convene's
+ *     pid
+ */
+record FoundJob(String id, RemotePool pool, PoolStatus.JobStatus status) {
+
+  /** This job, if it has been given its ranks. */
+  FoundJob launched() throws JobException {
+    if (isWaiting()) {
+      throw new JobException(
+          id + " has no ranks yet: it waits for slots, which 'convene pool status' shows");
+    }
+    return this;
+  }
+
+  /** It fails if the job has ended. */
+  Inspection inspect(InspectRequest inspectRequest) throws JobException {
+    Inspection inspection = PoolBackend.await(send(inspectRequest));
+    if (inspection.ranks().isEmpty()) {
+      throw new JobException("the ranks of " + id + " have all ended");
+    }
+    return inspection;
+  }
+
+  CompletableFuture<Inspection> send(InspectRequest inspectRequest) {
+    return pool.survey(status.id(), inspectRequest);
+  }
+
+  /** The ranks that {@code --rank} names, or all. */
+  RankSet ranks(Settings options) throws JobException {
+    Setting setting = options.last(Option.SOME_RANKS).orElse(null);
+    if (setting == null) {
+      return RankSet.upTo(status.ranks());
+    }
+    List<Integer> listed =
+        Ranges.parse(setting.text())
+            .filter(ranks -> Collections.max(ranks) < status.ranks())
+            .orElseThrow(
+                () -> setting.needs("ranks from 0 to " + (status.ranks() - 1) + ", such as 0,2-3"));
+    return RankSet.of(listed.stream().mapToInt(rank -> rank));
+  }
+
+  String state() {
+    return status.state().name().toLowerCase(Locale.ROOT);
+  }
+
+  boolean isWaiting() {
+    return status.state() == PoolStatus.State.WAITING;
+  }
+
+  boolean isSubmitted() {
+    return status.id() == status.family();
+  }
+}

@@ -1,0 +1,109 @@
+package dev.convene.cli.jobs;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.PoolStatus;
+import dev.convene.runtime.text.JobIds;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
+
+/**
+ * This user's jobs whose Head is on this host.
+ *
+ * @param silent the pools that did not answer, and so may have more
+ */
+record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
+  private static final Duration TIMEOUT = Duration.ofSeconds(5);
+  private static final int MAX_NAMED = 8;
+
+  static JobSearch everywhere() {
+    return in(RemotePool.all(""));
+  }
+
+  /** The job with this id, or the only one that runs: in the pool of this name, or anywhere. */
+  static FoundJob find(List<String> operands) throws JobException {
+    if (operands.size() > 1) {
+      throw new JobException(
+          "only one job can be named, so " + RawText.quoted(operands.get(1)) + " is too much");
+    } else if (operands.isEmpty()) {
+      return everywhere().only("");
+    }
+    String word = operands.getFirst();
+    String owner = word.split("\\.", 2)[0];
+    RemotePool pool = RemotePool.all(owner).get(owner);
+    JobSearch search = in(pool == null ? Map.of() : Map.of(owner, pool));
+    List<FoundJob> named =
+        search.jobs.stream()
+            .filter(job -> job.id().equals(word) || (job.id() + ".1").equals(word))
+            .toList();
+    return (named.isEmpty() && word.equals(owner)
+            ? search
+            : new JobSearch(named, search.unresponsive))
+        .only(" " + RawText.quoted(word));
+  }
+
+  List<String> warnings() {
+    return unresponsive.stream()
+        .map(name -> name + " does not answer; it may be stopped, or still starting its hosts")
+        .toList();
+  }
+
+  private static JobSearch in(Map<String, RemotePool> pools) {
+    Map<String, CompletableFuture<PoolStatus>> asked = new HashMap<>();
+    pools.forEach(
+        (name, pool) ->
+            asked.put(name, pool.status().orTimeout(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)));
+    JobSearch search = new JobSearch(new ArrayList<>(), new ArrayList<>());
+    pools.forEach(
+        (name, pool) -> {
+          try {
+            for (PoolStatus.JobStatus job : requireNonNull(asked.get(name)).join().jobs()) {
+              search.jobs.add(new FoundJob(JobIds.of(name, job.id()), pool, job));
+            }
+          } catch (CompletionException e) {
+            if (e.getCause() instanceof TimeoutException) {
+              search.unresponsive.add(name);
+            }
+          }
+        });
+    return search;
+  }
+
+  /** Jobs that wait, or were spawned, count only where there is no other. */
+  private FoundJob only(String named) throws JobException {
+    List<FoundJob> likely =
+        jobs.stream().filter(job -> job.isSubmitted() && !job.isWaiting()).toList();
+    List<FoundJob> meant = likely.size() == 1 ? likely : jobs;
+    if (meant.isEmpty()) {
+      throw new JobException(
+          unresponsive.isEmpty()
+              ? "you have no job"
+                  + named
+                  + " that was launched from this host; 'convene ps' lists them"
+              : String.join("\n", warnings()));
+    } else if (meant.size() == 1 && unresponsive.isEmpty()) {
+      return meant.getFirst();
+    }
+    // The job that the user means may be just the one that was stopped with Ctrl-Z.
+    throw new JobException(
+        "say which job: "
+            + Stream.concat(
+                    unresponsive.stream().map(name -> name + " (no answer)"),
+                    meant.stream().map(FoundJob::id))
+                .limit(MAX_NAMED)
+                .collect(joining(", "))
+            + (meant.size() + unresponsive.size() > MAX_NAMED ? ", ..." : ""));
+  }
+}

@@ -1,0 +1,129 @@
+package dev.convene.cli.jobs;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.convene.buffer.NodeStats;
+import dev.convene.buffer.ProcessStats;
+import dev.convene.cli.format.Json;
+import dev.convene.runtime.core.inspect.Diagnosis;
+import dev.convene.runtime.core.inspect.Inspection;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.stream.DoubleStream;
+
+/** One object for each listing. A field's name means the same in all of them. */
+final class JsonListing implements Listing {
+  @Override
+  public byte[] jobs(List<FoundJob> jobs) {
+    return Json.line(out -> Json.objects(out, "jobs", jobs, job -> job(job, out)));
+  }
+
+  @Override
+  public byte[] ranks(String job, List<Inspection.Rank> ranks) {
+    return about(job, out -> Json.objects(out, "ranks", ranks, rank -> rank(rank, out)));
+  }
+
+  @Override
+  public byte[] diagnosis(String job, Diagnosis diagnosis) {
+    return about(
+        job, out -> Json.objects(out, "groups", diagnosis.groups(), group -> group(group, out)));
+  }
+
+  @Override
+  public byte[] stats(String job, JobStats jobStats) {
+    return about(
+        job,
+        out -> {
+          Json.objects(out, "ranks", jobStats.ranks(), rank -> process(rank, out));
+          Json.objects(out, "hosts", jobStats.hosts(), host -> host(host, out));
+        });
+  }
+
+  private static byte[] about(String job, Json.Fields rest) {
+    return Json.line(
+        out -> {
+          out.writeStringField("jobId", job);
+          rest.write(out);
+        });
+  }
+
+  private static void job(FoundJob job, JsonGenerator out) throws IOException {
+    out.writeStringField("jobId", job.id());
+    out.writeStringField("state", job.state());
+    out.writeNumberField("rankCount", job.status().ranks());
+    out.writeNumberField("hostCount", job.status().hosts());
+    out.writeNumberField("seconds", BigDecimal.valueOf(job.status().age().toMillis(), 3));
+    Json.strings(out, "command", job.status().command());
+  }
+
+  private static void rank(Inspection.Rank rank, JsonGenerator out) throws IOException {
+    out.writeNumberField("rank", rank.rank());
+    out.writeStringField("host", rank.host());
+    out.writeNumberField("pid", rank.pid());
+    out.writeStringField("state", rank.state().toString());
+    out.writeStringField("waits", rank.waitsFor());
+  }
+
+  private static void group(Diagnosis.Group group, JsonGenerator out) throws IOException {
+    Inspection.Place place = group.place().orElse(new Inspection.Place("", List.of(), ""));
+    Json.numbers(out, "ranks", group.ranks().stream().boxed().toList());
+    Json.strings(out, "hosts", group.hosts());
+    out.writeStringField("state", group.state().toString());
+    out.writeStringField("waits", group.waitsFor());
+    out.writeStringField("call", place.call());
+    Json.strings(out, "callers", place.callers());
+    out.writeStringField("problem", place.problem());
+  }
+
+  private static void process(JobStats.Rank rank, JsonGenerator out) throws IOException {
+    ProcessStats stats = rank.stats();
+    rank(rank.rank(), out);
+    out.writeStringField("processName", stats.command());
+    out.writeStringField("processState", String.valueOf(stats.state()));
+    out.writeNumberField("cpuPercent", rank.cpuPercent());
+    out.writeNumberField("cpuSeconds", rank.cpuSeconds());
+    out.writeNumberField("priority", stats.priority());
+    out.writeNumberField("threads", stats.threads());
+    out.writeNumberField("cpu", stats.processor());
+    out.writeNumberField("pssMiB", stats.proportionalSetSize());
+    out.writeNumberField("rssMiB", stats.residentSetSize());
+    out.writeNumberField("virtualMiB", stats.virtualSize());
+    out.writeNumberField("peakVirtualMiB", stats.peakVirtualSize());
+  }
+
+  private static void host(JobStats.Host host, JsonGenerator out) throws IOException {
+    NodeStats stats = host.stats();
+    double[] loads =
+        DoubleStream.of(stats.load1(), stats.load5(), stats.load15())
+            .map(load -> Math.round(100 * load) / 100.0)
+            .toArray();
+    out.writeStringField("host", host.name());
+    out.writeFieldName("load");
+    out.writeArray(loads, 0, loads.length);
+    out.writeNumberField("memoryMiB", stats.totalMemory());
+    out.writeNumberField("memoryUsedMiB", host.memoryUsed());
+    out.writeNumberField("swapMiB", stats.swapTotal());
+    out.writeNumberField("swapUsedMiB", host.swapUsed());
+    Json.objects(out, "disks", host.disks(), disk -> disk(disk, out));
+    Json.objects(out, "interfaces", host.interfaces(), each -> network(each, out));
+  }
+
+  private static void disk(JobStats.Disk disk, JsonGenerator out) throws IOException {
+    out.writeStringField("disk", disk.name());
+    out.writeNumberField("bytesReadPerSecond", disk.bytesRead());
+    out.writeNumberField("bytesWrittenPerSecond", disk.bytesWritten());
+    out.writeNumberField("readsPerSecond", disk.reads());
+    out.writeNumberField("writesPerSecond", disk.writes());
+    out.writeNumberField("millisBusyPerSecond", disk.millisBusy());
+  }
+
+  private static void network(JobStats.Interface each, JsonGenerator out) throws IOException {
+    out.writeStringField("interface", each.name());
+    out.writeNumberField("bytesReceivedPerSecond", each.bytesReceived());
+    out.writeNumberField("bytesSentPerSecond", each.bytesSent());
+    out.writeNumberField("packetsReceivedPerSecond", each.packetsReceived());
+    out.writeNumberField("packetsSentPerSecond", each.packetsSent());
+    out.writeNumberField("receiveErrorsPerSecond", each.receiveErrors());
+    out.writeNumberField("sendErrorsPerSecond", each.sendErrors());
+  }
+}

@@ -1,0 +1,128 @@
+package dev.convene.cli.jobs;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.convene.buffer.ProcessStats;
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.format.Table;
+import dev.convene.runtime.core.inspect.Diagnosis;
+import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.text.Commands;
+import java.time.Duration;
+import java.util.List;
+
+/** Tables and sentences. */
+final class TextListing implements Listing {
+  private static final int MEBIBYTE = 1 << 20;
+
+  @Override
+  public byte[] jobs(List<FoundJob> jobs) {
+    Table table = new Table("JOB", "STATE", "RANKS", "HOSTS", "TIME", "COMMAND");
+    for (FoundJob job : jobs) {
+      table.add(
+          job.id(),
+          job.state(),
+          job.status().ranks(),
+          job.status().hosts(),
+          Table.time(job.status().age()),
+          Commands.format(job.status().command()));
+    }
+    return RawText.encode(table.toString());
+  }
+
+  @Override
+  public byte[] ranks(String job, List<Inspection.Rank> ranks) {
+    Table table = new Table("RANK", "HOST", "PID", "STATE", "WAITS");
+    for (Inspection.Rank rank : ranks) {
+      table.add(
+          rank.rank(),
+          rank.host(),
+          rank.pid() == 0 ? "-" : rank.pid(),
+          rank.state(),
+          rank.waitsFor().isEmpty() ? "-" : rank.waitsFor());
+    }
+    return RawText.encode(table.toString());
+  }
+
+  @Override
+  public byte[] diagnosis(String job, Diagnosis diagnosis) {
+    return RawText.encode(String.join("\n", diagnosis.lines()) + "\n");
+  }
+
+  @Override
+  public byte[] stats(String job, JobStats jobStats) {
+    return RawText.encode(statsText(job, jobStats));
+  }
+
+  static String statsText(String job, JobStats jobStats) {
+    return "job "
+        + job
+        + ": "
+        + jobStats.ranks().size()
+        + " of "
+        + Table.count(jobStats.size(), "rank")
+        + " running on "
+        + Table.count(jobStats.hosts().size(), "host")
+        + "; sizes in MiB, rates in MiB/s\n\n"
+        + hosts(jobStats.hosts())
+        + "\n"
+        + processes(jobStats.ranks());
+  }
+
+  private static Table hosts(List<JobStats.Host> hosts) {
+    Table table =
+        new Table(
+            "HOST", "LOAD", "USED", "MEMORY", "SWAPPED", "DISKS READ/WRITE", "INTERFACES IN/OUT");
+    for (JobStats.Host host : hosts) {
+      table.add(
+          host.name(),
+          decimal(host.stats().load1()),
+          Math.round(host.memoryUsed()),
+          Math.round(host.stats().totalMemory()),
+          Math.round(host.swapUsed()),
+          host.disks().isEmpty()
+              ? "-"
+              : host.disks().stream()
+                  .map(disk -> rates(disk.name(), disk.bytesRead(), disk.bytesWritten()))
+                  .collect(joining(", ")),
+          host.interfaces().stream()
+              .map(each -> rates(each.name(), each.bytesReceived(), each.bytesSent()))
+              .collect(joining(", ")));
+    }
+    return table;
+  }
+
+  private static Table processes(List<JobStats.Rank> ranks) {
+    Table table =
+        new Table(
+            "RANK", "HOST", "PID", "S", "%CPU", "TIME", "PRI", "THR", "CPU", "PSS", "RSS", "VIRT",
+            "PEAK", "COMMAND");
+    for (JobStats.Rank rank : ranks) {
+      ProcessStats stats = rank.stats();
+      table.add(
+          stats.rank(),
+          rank.rank().host(),
+          stats.pid(),
+          stats.state(),
+          decimal(rank.cpuPercent()),
+          Table.time(Duration.ofSeconds(stats.time().seconds())),
+          stats.priority(),
+          stats.threads(),
+          stats.processor(),
+          Math.round(stats.proportionalSetSize()),
+          Math.round(stats.residentSetSize()),
+          Math.round(stats.virtualSize()),
+          Math.round(stats.peakVirtualSize()),
+          stats.command());
+    }
+    return table;
+  }
+
+  private static String rates(String device, double bytesIn, double bytesOut) {
+    return device + " " + decimal(bytesIn / MEBIBYTE) + "/" + decimal(bytesOut / MEBIBYTE);
+  }
+
+  private static String decimal(double value) {
+    return String.valueOf(Math.round(10 * value) / 10.0);
+  }
+}

@@ -1,0 +1,203 @@
+package dev.convene.cli.launch;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Option;
+import dev.convene.cli.options.Setting;
+import dev.convene.runtime.job.Environment;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.text.Globs;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * Each program's environment. From the weakest to the strongest: the caller's variables, as far as
+ * they are passed on; {@code --prefix}; {@code --mca}; the job's settings; the program's own.
+ * Errors and warnings name variables, and never show their values.
+ */
+final class EnvironmentOptions {
+  private static final List<Option> EDITS =
+      List.of(Option.EXPORT, Option.UNSET, Option.PREPEND, Option.APPEND);
+
+  private final CommandLine line;
+  private final Map<String, String> callerVariables;
+  private final Consumer<String> warn;
+  private final Set<String> reportedMissing = new HashSet<>();
+  private final List<Setting> parameters;
+  private final List<Setting> jobSettings;
+  private final Optional<Setting> inherits;
+  private final List<String> forwarded;
+  private final List<String> excluded;
+  private final boolean unbound;
+
+  EnvironmentOptions(CommandLine line, Consumer<String> warn) {
+    this.line = line;
+    this.callerVariables = line.caller().environment();
+    this.warn = warn;
+    parameters = line.all().all(Option.MCA, Option.PMIX_MCA);
+    jobSettings = jobSettings();
+    inherits =
+        line.all().last(Option.JOB_INHERITS_ALL, Option.JOB_INHERITS_NONE, Option.JOB_INHERITS);
+    forwarded = patterns(Option.FORWARD);
+    excluded = patterns(Option.EXCLUDE);
+    Optional<Setting> binding = line.all().last(Option.BIND_TO);
+    unbound = binding.isPresent() && binding.get().text().equalsIgnoreCase("none");
+  }
+
+  /** {@code directory} is where the program starts, if the user has said. */
+  Environment of(int index, Optional<String> directory) throws JobException {
+    CommandLine.Program program = line.programs().get(index);
+    Builder builder = new Builder();
+    inherit(program, builder);
+    directory.ifPresent(path -> builder.chosen.put("PWD", path));
+    program
+        .own()
+        .last(Option.CLASS_PATH)
+        .ifPresent(path -> builder.chosen.put("CLASSPATH", path.text()));
+    Optional<Setting> prefix =
+        program
+            .own()
+            .last(Option.PREFIX)
+            .or(() -> line.programs().getFirst().own().last(Option.PREFIX));
+    if (prefix.isPresent()) {
+      String root = line.caller().resolve(prefix.get().path());
+      builder.join("PATH", root + "/bin", ":", true);
+      builder.join("LD_LIBRARY_PATH", root + "/lib", ":", true);
+    }
+
+    if (unbound) {
+      // Otherwise a rank of Open MPI 4 that finds a policy in its variables or files binds itself.
+      builder.chosen.put("OMPI_MCA_hwloc_base_binding_policy", "none");
+    }
+    for (Setting setting : parameters) {
+      builder.chosen.put(
+          (setting.option() == Option.MCA ? "OMPI_MCA_" : "PMIX_MCA_")
+              + name(setting, setting.text()),
+          setting.second());
+    }
+    for (Setting setting : jobSettings) {
+      apply(setting, builder);
+    }
+    for (Setting setting : program.own().list()) {
+      if (setting.option() == Option.VARIABLE || (index > 0 && EDITS.contains(setting.option()))) {
+        apply(setting, builder);
+      }
+    }
+    return new Environment(builder.inherited, builder.chosen, builder.withheld);
+  }
+
+  /** What stands before the first program holds for the whole job. */
+  private List<Setting> jobSettings() {
+    List<Setting> settings = line.implied().all(Option.EXPORT);
+    for (int index = 0; index < line.programs().size(); index++) {
+      for (Setting setting : line.programs().get(index).own().list()) {
+        if (setting.option() == Option.JOB_VARIABLE
+            || (index == 0 && EDITS.contains(setting.option()))) {
+          settings.add(setting);
+        }
+      }
+    }
+    return settings;
+  }
+
+  private void inherit(CommandLine.Program program, Builder builder) {
+    Setting choice =
+        program
+            .own()
+            .last(Option.INHERITS_ALL, Option.INHERITS_NONE, Option.INHERITS)
+            .or(() -> inherits)
+            .orElse(null);
+    boolean all =
+        choice == null
+            || choice.option() == Option.INHERITS_ALL
+            || choice.option() == Option.JOB_INHERITS_ALL;
+    List<String> included = new ArrayList<>(forwarded);
+    if (choice != null && !choice.values().isEmpty()) {
+      included.addAll(choice.items());
+    }
+
+    callerVariables.forEach(
+        (name, value) -> {
+          if (!Globs.matches(name, excluded)) {
+            (all || Globs.matches(name, included) ? builder.inherited : builder.withheld)
+                .put(name, value);
+          }
+        });
+  }
+
+  private List<String> patterns(Option option) {
+    List<String> patterns = new ArrayList<>();
+    for (Setting setting : line.all().all(option)) {
+      patterns.addAll(setting.items());
+    }
+    return patterns;
+  }
+
+  private void apply(Setting setting, Builder builder) throws JobException {
+    String text = setting.text();
+    switch (setting.option()) {
+      case EXPORT -> export(setting, builder);
+      case UNSET ->
+          List.of(builder.inherited, builder.chosen, builder.withheld)
+              .forEach(map -> map.keySet().removeIf(name -> Globs.matches(name, List.of(text))));
+      case PREPEND, APPEND -> {
+        int bracket = text.endsWith("]") ? text.indexOf('[') : -1;
+        String separator = bracket < 0 ? ":" : text.substring(bracket + 1, text.length() - 1);
+        builder.join(
+            name(setting, bracket < 0 ? text : text.substring(0, bracket)),
+            setting.second(),
+            separator,
+            setting.option() == Option.PREPEND);
+      }
+      default -> builder.chosen.put(name(setting, text), setting.second());
+    }
+  }
+
+  private void export(Setting setting, Builder builder) throws JobException {
+    String[] pair = setting.text().split("=", 2);
+    String pattern = name(setting, pair[0]);
+    if (pair.length == 2) {
+      builder.chosen.put(pattern, pair[1]);
+      return;
+    }
+    Map<String, String> found = new LinkedHashMap<>(callerVariables);
+    found.keySet().removeIf(name -> !Globs.matches(name, List.of(pattern)));
+    // A variable that an earlier option has set is passed on as that left it.
+    found.forEach(builder.chosen::putIfAbsent);
+    if (found.isEmpty()
+        && !pattern.contains("*")
+        && !builder.chosen.containsKey(pattern)
+        && reportedMissing.add(pattern)) {
+      warn.accept(
+          setting.flag()
+              + " "
+              + RawText.printable(pattern)
+              + ": there is no such variable to pass on");
+    }
+  }
+
+  private static String name(Setting setting, String name) throws JobException {
+    if (name.isEmpty() || name.indexOf('=') >= 0) {
+      throw new JobException(setting.flag() + " needs a name first, with no = in it");
+    }
+    return name;
+  }
+
+  private static final class Builder {
+    final Map<String, String> inherited = new LinkedHashMap<>();
+    final Map<String, String> chosen = new LinkedHashMap<>();
+    final Map<String, String> withheld = new LinkedHashMap<>();
+
+    void join(String name, String value, String separator, boolean before) {
+      String old = chosen.getOrDefault(name, inherited.getOrDefault(name, ""));
+      chosen.put(
+          name, old.isEmpty() ? value : before ? value + separator + old : old + separator + value);
+    }
+  }
+}

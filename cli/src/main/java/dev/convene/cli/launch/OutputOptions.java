@@ -1,0 +1,171 @@
+package dev.convene.cli.launch;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.format.JsonOutput;
+import dev.convene.cli.format.XmlOutput;
+import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Option;
+import dev.convene.cli.options.Setting;
+import dev.convene.runtime.client.console.OutputFormat;
+import dev.convene.runtime.client.console.OutputStyle;
+import dev.convene.runtime.client.console.Template;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Stdin;
+import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.job.Streams;
+import dev.convene.runtime.text.Abbreviation;
+import dev.convene.runtime.text.Ranges;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+
+/** The options that say where a job's input comes from, and how its output is shown and kept. */
+public final class OutputOptions {
+  private static final String RANK_TAG = "[%r] ";
+
+  private final CommandLine line;
+  private final Map<StreamName, Template> files = new EnumMap<>(StreamName.class);
+  private Template tag = new Template("");
+  private Optional<OutputStyle.Document> document = Optional.empty();
+  private boolean stamped;
+  private boolean merged;
+  private boolean copied = true;
+
+  public OutputOptions(CommandLine line) throws JobException {
+    this.line = line;
+    for (Setting setting : line.all().list()) {
+      apply(setting);
+    }
+    if (merged) {
+      files.remove(StreamName.STDERR);
+    }
+  }
+
+  public OutputStyle style() {
+    Map<String, String> variables = line.caller().environment();
+    boolean coloured =
+        variables.getOrDefault("NO_COLOR", "").isEmpty() && !"dumb".equals(variables.get("TERM"));
+    Option verbosity =
+        line.all().last(Option.QUIET, Option.VERBOSE).map(Setting::option).orElse(null);
+    return new OutputStyle(
+        tag,
+        stamped,
+        coloured,
+        document,
+        files,
+        copied,
+        verbosity == Option.QUIET
+            ? OutputStyle.Verbosity.QUIET
+            : verbosity == Option.VERBOSE
+                ? OutputStyle.Verbosity.VERBOSE
+                : OutputStyle.Verbosity.NORMAL);
+  }
+
+  Streams streams() throws JobException {
+    return new Streams(
+        stdin(),
+        line.all().has(Option.PTY),
+        merged,
+        Streams.Unfinished.HOLD,
+        Streams.Unfinished.HOLD);
+  }
+
+  private Stdin stdin() throws JobException {
+    Setting setting = line.all().last(Option.STDIN).orElse(null);
+    if (setting == null || Ranges.number(setting.text()) >= 0) {
+      return new Stdin(setting == null ? 0 : Ranges.number(setting.text()), true);
+    }
+    return switch (setting.text()) {
+      case "all" -> Stdin.ALL;
+      case "none" -> Stdin.NONE;
+      default -> throw setting.needs("a rank, all or none");
+    };
+  }
+
+  private void apply(Setting setting) throws JobException {
+    switch (setting.option()) {
+      case TAG_OUTPUT -> tag = new Template(RANK_TAG);
+      case TAG_PATTERN -> tag = Template.parse(setting.text());
+      case TIMESTAMP -> stamped = true;
+      case MERGE -> merged = true;
+      case OUTPUT_FOLDER -> {
+        String path = setting.path();
+        copied = !path.toLowerCase(Locale.ROOT).endsWith(":nocopy");
+        folder(copied ? path : path.substring(0, path.lastIndexOf(':')));
+      }
+      case STDOUT_PATTERN, STDERR_PATTERN -> {
+        files.put(
+            setting.option() == Option.STDOUT_PATTERN ? StreamName.STDOUT : StreamName.STDERR,
+            Template.parse(setting.path()));
+        copied = false;
+      }
+      case OUTPUT -> {
+        for (String item : setting.text().split(",", -1)) {
+          directive(setting, item);
+        }
+      }
+      case XML -> document(setting, new XmlOutput(), Optional.empty());
+      case XML_FILE -> document(setting, new XmlOutput(), Optional.of(setting.path()));
+      case JSON -> document(setting, new JsonOutput(), Optional.empty());
+      default -> {}
+    }
+  }
+
+  private void directive(Setting setting, String item) throws JobException {
+    String[] words = item.split(":", -1);
+    for (String word : words) {
+      String[] pair = word.split("=", 2);
+      String name =
+          Abbreviation.expand(
+                  pair[0].toLowerCase(Locale.ROOT),
+                  "tag",
+                  "tag-detailed",
+                  "tag-fullname",
+                  "timestamp",
+                  "merge-stderr-to-stdout",
+                  "directory",
+                  "filename")
+              + (pair.length == 2 && !pair[1].isEmpty() ? "=" : "");
+      switch (name) {
+        case "" -> {}
+        case "tag", "rank" -> tag = new Template(RANK_TAG);
+        case "tag-detailed", "tag-fullname" -> tag = new Template("[%r %h] ");
+        case "timestamp" -> stamped = true;
+        case "xml" -> document(setting, new XmlOutput(), Optional.empty());
+        case "merge-stderr-to-stdout" -> merged = true;
+        case "directory=" -> folder(pair[1]);
+        case "filename=" -> {
+          files.put(StreamName.STDOUT, new Template(Template.literal(pair[1]) + ".%j.%R.out"));
+          files.put(StreamName.STDERR, new Template(Template.literal(pair[1]) + ".%j.%R.err"));
+        }
+        case "copy", "nocopy" -> copied = name.equals("copy");
+        default ->
+            throw new JobException(
+                setting.flag()
+                    + ": "
+                    + RawText.quoted(word)
+                    + " is not tag, timestamp, xml, merge, dir=DIR, file=NAME, copy or nocopy");
+      }
+    }
+  }
+
+  /** A file that has been named stays. */
+  private void document(Setting setting, OutputFormat format, Optional<String> file)
+      throws JobException {
+    if (document.isPresent() && document.get().format().getClass() != format.getClass()) {
+      throw new JobException(setting.flag() + ": output can be XML or JSON, but not both");
+    }
+    document =
+        Optional.of(
+            new OutputStyle.Document(
+                format, file.or(() -> document.flatMap(OutputStyle.Document::file))));
+  }
+
+  /** As Open MPI 4 lays it out, where the first job is number 1. */
+  private void folder(String path) {
+    for (StreamName stream : StreamName.values()) {
+      files.put(stream, new Template(Template.literal(path) + "/%j/rank.%R/" + stream));
+    }
+  }
+}

@@ -1,0 +1,177 @@
+package dev.convene.cli.launch;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Option;
+import dev.convene.cli.options.Setting;
+import dev.convene.cli.options.Settings;
+import dev.convene.runtime.client.console.OutputStyle;
+import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.Cluster;
+import dev.convene.runtime.job.Environment;
+import dev.convene.runtime.job.Feature;
+import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Patience;
+import dev.convene.runtime.main.Caller;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** The job that a command line asks for, and the hosts that it needs. */
+public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
+  /** The hosts that a command line gives a pool. */
+  public static Cluster cluster(CommandLine line) throws JobException {
+    HostLists hosts = new HostLists(line, new PlacementOptions(line));
+    hosts.of(line.programs().getFirst());
+    return cluster(line, hosts);
+  }
+
+  private static Cluster cluster(CommandLine line, HostLists hosts) throws JobException {
+    return new Cluster(hosts.all(), StarterOptions.access(line, hosts.all()));
+  }
+
+  /** The path of this very command. */
+  public static String launcher(Caller caller) {
+    return StarterOptions.launcher(caller);
+  }
+
+  /** {@code warn} hears of what is odd but no error. */
+  public static ParsedJob of(CommandLine line, Consumer<String> warn) throws JobException {
+    Settings all = line.all();
+    PlacementOptions placement = new PlacementOptions(line);
+    HostLists hosts = new HostLists(line, placement);
+    EnvironmentOptions environments = new EnvironmentOptions(line, warn);
+    List<App> apps = new ArrayList<>();
+    while (apps.size() < line.programs().size()) {
+      apps.add(app(line, apps.size(), hosts, environments));
+    }
+    Duration timeout = all.time(Option.TIMEOUT, Duration.ZERO);
+    Patience patience =
+        new Patience(
+            timeout.isZero() ? Optional.empty() : Optional.of(timeout),
+            all.time(Option.GRACE, Patience.DEFAULT.grace()),
+            all.time(Option.STALL_AFTER, Patience.DEFAULT.stallAfter()));
+    OutputOptions outputOptions = new OutputOptions(line);
+    JobSpec spec =
+        new JobSpec(
+            apps,
+            placement.layout(hosts.seats()),
+            patience,
+            outputOptions.streams(),
+            line.caller().limits(),
+            features(all),
+            Optional.empty());
+    return new ParsedJob(
+        spec, all.has(Option.POOL) ? Cluster.LOCAL : cluster(line, hosts), outputOptions.style());
+  }
+
+  private static App app(
+      CommandLine line, int index, HostLists hosts, EnvironmentOptions environments)
+      throws JobException {
+    CommandLine.Program program = line.programs().get(index);
+    if (program.command().isEmpty()) {
+      // These look like switches, so the program is often written where their value belongs.
+      Optional<Setting> swallowing = program.own().last(Option.TRACE, Option.HOLD);
+      if (swallowing.isPresent() && swallowing.get().equals(program.own().list().getLast())) {
+        throw new JobException(
+            "no program to run, since "
+                + RawText.quoted(swallowing.get().text())
+                + " is the value of "
+                + swallowing.get().flag()
+                + "; see convene --help");
+      }
+      throw new JobException(
+          line.programs().size() > 1
+              ? "each ':' must stand between two programs"
+              : "no program to run; try 'convene -n 4 ./app', or see convene --help");
+    }
+    Caller caller = line.caller();
+    List<HostEntry> entries = hosts.of(program);
+    OptionalInt ranks = program.own().count(Option.RANKS);
+    Optional<Setting> wdir = program.own().last(Option.DIRECTORY);
+    Optional<String> directory =
+        wdir.isPresent() ? Optional.of(caller.resolve(wdir.get().path())) : Optional.empty();
+    Environment environment = environments.of(index, directory);
+
+    List<String> searchPath = new ArrayList<>();
+    path(line, program)
+        .ifPresent(
+            path ->
+                Stream.of(path.text().split(":", -1))
+                    .map(caller::resolve)
+                    .forEach(searchPath::add));
+    if (!environment.variables().containsKey("PATH") && caller.environment().containsKey("PATH")) {
+      searchPath.addAll(List.of(caller.environment().get("PATH").split(":", -1)));
+    }
+    boolean single = ranks.isEmpty() && line.hydra() && hosts.isImplicit();
+    return new App(
+        program.own().has(Option.CLASS_PATH) ? onJvm(program.command()) : program.command(),
+        single ? OptionalInt.of(1) : ranks,
+        environment,
+        directory.orElse(caller.directory()),
+        searchPath,
+        entries,
+        program.own().last(Option.PROCESS_SET).map(Setting::text));
+  }
+
+  /** In Hydra's dialect, that of the first program stands in for a program's own. */
+  private static Optional<Setting> path(CommandLine line, CommandLine.Program program) {
+    Optional<Setting> own = program.own().last(Option.PATH);
+    return own.isEmpty() && line.hydra() ? line.programs().getFirst().own().last(Option.PATH) : own;
+  }
+
+  /** The runtime knows a main class by its ending. */
+  private static List<String> onJvm(List<String> command) throws JobException {
+    String main = command.getFirst();
+    if (main.endsWith(".jar")) {
+      throw new JobException("with -cp, put the jar on the class path and name its main class");
+    }
+    List<String> words = new ArrayList<>(command);
+    words.set(0, main.endsWith(".java") || main.endsWith(".class") ? main : main + ".class");
+    return words;
+  }
+
+  private static Set<Feature> features(Settings all) throws JobException {
+    for (Setting display : all.all(Option.DISPLAY)) {
+      if (!List.of("map", "bind", "bindings").containsAll(display.items())) {
+        throw display.needs("map or bind");
+      }
+    }
+    Setting hold = all.last(Option.HOLD).orElse(null);
+    if (hold != null && !List.of("exec", "init").contains(hold.text())) {
+      throw hold.needs("exec or init");
+    }
+    Setting tolerance = all.last(Option.FAULT_TOLERANCE).orElse(null);
+    if (tolerance != null && !List.of("ulfm", "mpi", "no").contains(tolerance.text())) {
+      throw tolerance.needs("ulfm or no");
+    }
+    boolean tolerant = tolerance != null && !tolerance.text().equals("no");
+    Set<Feature> features = EnumSet.noneOf(Feature.class);
+    for (Feature feature : Feature.values()) {
+      boolean on =
+          switch (feature) {
+            case HINTS -> !all.has(Option.NO_HINTS);
+            case KEEP_GOING -> all.has(Option.KEEP_GOING) || tolerant;
+            case FAULT_TOLERANT -> tolerant;
+            case HOLD_AT_EXEC -> hold != null && hold.text().equals("exec");
+            case HOLD_IN_INIT -> hold != null && hold.text().equals("init");
+            case DAEMONS -> false;
+            case STATS -> all.has(Option.STATS);
+            case TORCH_ENV -> all.has(Option.TORCH_ENV);
+            case REPORT_BINDINGS -> all.has(Option.REPORT_BINDINGS) || all.has(Option.DISPLAY);
+          };
+      if (on) {
+        features.add(feature);
+      }
+    }
+    return features;
+  }
+}

@@ -1,0 +1,187 @@
+package dev.convene.cli.launch;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Option;
+import dev.convene.cli.options.Setting;
+import dev.convene.cli.options.Settings;
+import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Layout;
+import dev.convene.runtime.job.LayoutBuilder;
+import dev.convene.runtime.job.Level;
+import dev.convene.runtime.job.Mapping;
+import dev.convene.runtime.job.Seat;
+import dev.convene.runtime.plan.hosts.Hosts;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/**
+ * The options that lay a job out. Some of them concern its lists of hosts, and are kept for those.
+ */
+final class PlacementOptions {
+  private static final List<Option> JOB_WIDE =
+      List.of(
+          Option.MAP_BY,
+          Option.RANK_BY,
+          Option.BIND_TO,
+          Option.PER_HOST,
+          Option.PER_PACKAGE,
+          Option.CPUS_PER_RANK,
+          Option.CPU_SET,
+          Option.RANKFILE);
+
+  private final LayoutBuilder builder = new LayoutBuilder();
+  private final boolean hydra;
+  private final boolean pooled;
+  private OptionalInt slotsPerEntry = OptionalInt.empty();
+  private Optional<String> rankfile = Optional.empty();
+  private Optional<String> sequenceFile = Optional.empty();
+  private boolean sequential;
+  private boolean noLocal;
+
+  PlacementOptions(CommandLine line) throws JobException {
+    hydra = line.hydra();
+    pooled = line.all().has(Option.POOL);
+    requireAgreement(line);
+    List<Setting> given =
+        line.all().list().subList(line.implied().list().size(), line.all().list().size());
+    boolean maps =
+        new Settings(given)
+            .last(Option.MAP_BY, Option.PER_HOST, Option.ONE_PER_HOST, Option.PER_PACKAGE)
+            .isPresent();
+    for (Setting setting : line.implied().list()) {
+      // A variable's mapping is only a default, but qualifiers with no mapping hold for any.
+      if (!maps || setting.option() != Option.MAP_BY || setting.text().startsWith(":")) {
+        apply(setting);
+      }
+    }
+    for (Setting setting : given) {
+      apply(setting);
+    }
+    Optional<Setting> perHost = line.all().last(Option.PER_HOST, Option.ONE_PER_HOST);
+    if (perHost.isPresent()) {
+      perHost(perHost.get());
+    }
+    // After the mapping, which it may refer to.
+    for (Setting setting : line.all().all(Option.RANK_BY)) {
+      builder.rankBy(setting.text());
+    }
+    if (hydra || sequential) {
+      builder.cycle();
+    }
+  }
+
+  Layout layout(List<Seat> seats) {
+    return builder.seats(seats).build();
+  }
+
+  /** The slots that every entry has, whatever it says. */
+  OptionalInt slotsPerEntry() {
+    return sequential ? OptionalInt.of(1) : slotsPerEntry;
+  }
+
+  /** The entries as they count: one by one, in runs, or added up for each host. */
+  List<HostEntry> counted(List<HostEntry> entries) {
+    return sequential ? entries : hydra ? Hosts.runs(entries) : Hosts.merged(entries);
+  }
+
+  /** The hostfile that a sequential mapping names. */
+  Optional<String> sequenceFile() {
+    return sequenceFile;
+  }
+
+  Optional<String> rankfile() {
+    return rankfile;
+  }
+
+  boolean noLocal() {
+    return noLocal;
+  }
+
+  /** A job has one layout, so its programs cannot each have their own. */
+  private static void requireAgreement(CommandLine line) throws JobException {
+    Map<Option, Setting> chosen = new HashMap<>();
+    for (CommandLine.Program program : line.programs()) {
+      for (Option option : JOB_WIDE) {
+        Setting own = program.own().last(option).orElse(null);
+        Setting other = own == null ? null : chosen.put(option, own);
+        if (own != null && other != null && !own.text().equalsIgnoreCase(other.text())) {
+          throw new JobException(
+              own.flag()
+                  + " holds for the whole job, so it cannot be both "
+                  + RawText.quoted(other.text())
+                  + " and "
+                  + RawText.quoted(own.text()));
+        }
+      }
+    }
+  }
+
+  private void apply(Setting setting) throws JobException {
+    switch (setting.option()) {
+      case PER_PACKAGE -> builder.perPart(setting.count(), Level.PACKAGE);
+      case MAP_BY -> mapBy(setting);
+
+      case BIND_TO -> builder.bindTo(setting.text());
+      case CPUS_PER_RANK -> builder.cpusPerRank(setting.count());
+      case CPU_SET -> builder.cpus(setting.text());
+      case HWTHREADS -> builder.hwthreads();
+      case RANKFILE -> rankfile = Optional.of(setting.path());
+      case OVERSUBSCRIBE, NO_OVERSUBSCRIBE ->
+          builder.oversubscribe(setting.option() == Option.OVERSUBSCRIBE);
+      case NO_LOCAL -> noLocal = true;
+      case UNIVERSE -> universe(setting);
+      default -> {}
+    }
+  }
+
+  /** Beside a mapping, the count stands for each host's slots. */
+  private void perHost(Setting setting) throws JobException {
+    int count = setting.values().isEmpty() ? 1 : setting.count();
+    Mapping mapping = builder.build().mapping();
+    if ((hydra && !pooled) || (mapping.level().isPresent() && mapping.perPart() == 0)) {
+      slotsPerEntry = OptionalInt.of(count);
+    } else if (mapping.perPart() == 0) {
+      builder.perPart(count, Level.NODE);
+    } else {
+      throw new JobException(
+          setting.flag() + " cannot go with a mapping that gives a number of ranks too");
+    }
+  }
+
+  /** Both of Hydra's words come to the number of slots, which is the default. */
+  private void universe(Setting setting) throws JobException {
+    if (!setting.text().equalsIgnoreCase("system")
+        && !setting.text().equalsIgnoreCase("infinite")) {
+      builder.universe(setting.count());
+    }
+  }
+
+  private void mapBy(Setting setting) throws JobException {
+    List<String> words = new ArrayList<>(List.of(setting.text().split(":", -1)));
+    noLocal |= words.removeIf("nolocal"::equalsIgnoreCase);
+    String first = words.isEmpty() ? "" : words.getFirst().toLowerCase(Locale.ROOT);
+    sequential = first.equals("seq");
+    if (sequential || first.equals("rankfile")) {
+      Optional<String> file =
+          words.stream().filter(word -> word.regionMatches(true, 0, "file=", 0, 5)).findFirst();
+      file.ifPresent(words::remove);
+      if (sequential) {
+        sequenceFile = file.map(word -> word.substring(5));
+      } else {
+        rankfile =
+            Optional.of(
+                file.orElseThrow(() -> setting.needs("the file, as in rankfile:file=NAME"))
+                    .substring(5));
+      }
+      words.set(0, "");
+    }
+    builder.mapBy(String.join(":", words));
+  }
+}

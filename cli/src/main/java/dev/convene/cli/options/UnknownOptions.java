@@ -1,0 +1,62 @@
+package dev.convene.cli.options;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.JobException;
+import java.util.Arrays;
+import java.util.List;
+
+/** Why a flag is not taken: it is another launcher's and cannot be honoured, or it is nobody's. */
+final class UnknownOptions {
+  /** The names of options, and then what to do instead. */
+  private static final List<String> KNOWN =
+      List.of(
+          "am tune: give its parameters with --mca, or name the file in OMPI_MCA_mca_base_param_files",
+          "add-host add-hostfile: name all hosts with -H or --hostfile",
+          "preload-binary preload-files hybrid-hosts set-cwd-to-session-dir: copy the files to each host first",
+          "xterm gui enable-x: run 'xterm -e PROGRAM' as the program",
+          "debug debugger tv tvsu gdb ddt output-proctable stop-on-exec stop-in-init stop-in-app: use --hold exec or --hold init, or run the debugger as the program",
+          "d debug-devel debug-daemons debug-daemons-file leave-session-attached: --verbose says what Convene does",
+          "launch-agent: --remote-convene names the program that serves other hosts",
+          "tmpdir: set TMPDIR",
+          "display-allocation display-devel-allocation display-devel-map display-diffable-map display-topo show-progress: --dry-run shows the plan",
+          "slot-list rankmap cf cartofile: use --map-by, --bind-to or --rankfile",
+          "gpus-per-proc: choose a GPU by CONVENE_LOCAL_RANK",
+          "spawn-timeout: --start-timeout limits the start of each host",
+          "info: --version shows the version",
+          "membind: run the program under numactl",
+          "forward-signals: INT, TERM, HUP, TSTP, CONT, USR1 and USR2 are always passed on",
+          "continuous max-restarts enable-recovery: ranks are never restarted; see --keep-going",
+          "ckpointlib ckpoint-prefix ckpoint-num ckpoint-interval: there is no checkpointing",
+          "print-all-exitcodes: --json gives every rank's exit",
+          "runtime-options rtos: use --dry-run, --timeout or --keep-going",
+          "get-stack-traces report-state-on-timeout: --timeout says by itself where ranks wait",
+          "rmk demux topolib localhost order-nodes profile nameserver memory-alloc-kinds"
+              + " disable-hostname-propagation personality hetero-nodes novm max-vm-size dvm hnp ompi-server"
+              + " index-argv-by-rank report-pid report-uri report-events report-child-jobs-separately pset"
+              + " do-not-resolve enable-instant-on-support fwd-mpirun-port use-regexp pmix-prefix"
+              + " app-pmix-prefix no-app-prefix soft arch file: Convene has nothing like it");
+
+  private UnknownOptions() {}
+
+  static JobException of(String flag, String name) {
+    for (String entry : KNOWN) {
+      String[] parts = entry.split(": ", 2);
+      if (List.of(parts[0].split(" ", -1)).contains(name)) {
+        return new JobException(flag + " is not supported; " + parts[1]);
+      }
+    }
+    if (name.matches("\\d+")) {
+      return new JobException(
+          "unknown option "
+              + RawText.quoted(flag)
+              + "; ranks are given with -n, and the signal of 'convene kill' with --signal");
+    }
+    List<String> names =
+        Arrays.stream(Option.values()).flatMap(each -> each.names.stream()).toList();
+    String advice =
+        Spelling.closest(name, names)
+            .map(meant -> "did you mean " + Option.named(meant).orElseThrow().dashed(meant) + "?")
+            .orElse("see convene --help");
+    return new JobException("unknown option " + RawText.quoted(flag) + "; " + advice);
+  }
+}

@@ -1,0 +1,165 @@
+package dev.convene.cli.trace;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Option;
+import dev.convene.cli.options.Setting;
+import dev.convene.cli.options.Settings;
+import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.Harvest;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.trace.ElfProgram;
+import dev.convene.trace.TraceFolder;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * {@code --trace}: what is done before a job, and after it. Nothing after it changes its status.
+ */
+public final class TracedRun {
+  private static final long DEFAULT_LIMIT = 256L << 20;
+  private static final long MIN_LIMIT = 128L << 10;
+  private static final long MAX_LIMIT = 1L << 40;
+
+  private final TraceFolder folder;
+  private final JobSpec spec;
+  private final String command;
+  private final Consumer<String> say;
+  private final boolean quiet;
+
+  /** Makes the folder ready. */
+  public TracedRun(CommandLine line, JobSpec plain, Consumer<String> say) throws JobException {
+    Settings all = line.all();
+    if (!all.has(Option.TRACE)) {
+      Setting stray = all.last(Option.TRACE_LIMIT, Option.TRACE_OVERWRITE).orElseThrow();
+      throw new JobException(stray.flag() + " needs --trace DIR");
+    }
+    String name = all.last(Option.TRACE).orElseThrow().path();
+    this.say = say;
+    quiet = all.has(Option.QUIET);
+    folder = TraceAnalysis.folder(name);
+    command = plain.apps().stream().map(TracedRun::words).collect(Collectors.joining(" : "));
+    String logs = line.caller().resolve(folder.logs().toString());
+    spec =
+        plain
+            .variable(TraceFolder.LIMIT_VARIABLE, String.valueOf(limit(all)))
+            .eachApp(TracedRun::allowPreload)
+            .harvest(new Harvest(TraceFolder.FOLDER_VARIABLE, logs, TraceFolder.INTERPOSER));
+    for (App app : plain.apps()) {
+      check(app);
+    }
+    try {
+      if (folder.holdsTrace() && !all.has(Option.TRACE_OVERWRITE)) {
+        throw new JobException(
+            RawText.quoted(name)
+                + " holds an earlier trace; name another folder, or add --trace-overwrite");
+      }
+      folder.clear();
+      folder.begin();
+    } catch (IOException e) {
+      throw new JobException(
+          "cannot keep a trace in " + RawText.quoted(name) + ": " + TraceAnalysis.reason(e));
+    }
+    writeManifest(false, "");
+  }
+
+  /** The job, with all that makes its ranks leave logs. */
+  public JobSpec spec() {
+    return spec;
+  }
+
+  public void end(JobResult result) {
+    writeManifest(true, result.failure().map(Failure::message).orElse(""));
+    if (clearIfEmpty() && result.failure().orElse(null) instanceof Failure.Unable) {
+      return;
+    }
+    try {
+      TraceFolder.Conclusions conclusions =
+          TraceAnalysis.analyze(folder, Duration.ZERO, TraceAnalysis.NO_LIMIT);
+      conclusions.notes().forEach(note -> say.accept(RawText.printable(note)));
+      if (!quiet) {
+        conclusions.headlines().forEach(line -> say.accept(RawText.printable(line)));
+      }
+    } catch (JobException e) {
+      say.accept(e.failure().message());
+    }
+  }
+
+  /** Leaves the folder free for another try if no rank has left a log, and says whether it did. */
+  public boolean clearIfEmpty() {
+    try {
+      if (!folder.hasLogs()) {
+        folder.clear();
+        return true;
+      }
+    } catch (IOException e) {
+      say.accept(TraceAnalysis.reason(e));
+    }
+    return false;
+  }
+
+  private void writeManifest(boolean ended, String failure) {
+    try {
+      folder.writeManifest(command, ended, failure);
+    } catch (IOException expected) {
+      // The disk is full, which the logs will say. They make a trace without this.
+    }
+  }
+
+  private void check(App app) throws JobException {
+    String program = app.command().getFirst();
+    boolean jvm = program.matches("(?s).*\\.(java|jar|class)|(.*/)?java");
+    Path library = Path.of(System.getProperty("convene.home", ""), "lib", TraceFolder.INTERPOSER);
+    if (!jvm && !Files.exists(library)) {
+      throw new JobException(
+          "cannot trace %s: this Convene was built without a C compiler, so it traces only JVM ranks.\nInstall one, such as gcc, and run scripts/build again"
+              .formatted(RawText.quoted(program)));
+    }
+    String path = app.environment().variables().getOrDefault("PATH", "");
+    if (!jvm && ElfProgram.isStatic(program, path, app.directory())) {
+      say.accept(
+          RawText.quoted(program)
+              + " is linked statically, so its own calls cannot be traced; link it with a shared MPI");
+    }
+  }
+
+  /** AddressSanitizer would otherwise refuse to start behind a preloaded library. */
+  private static App allowPreload(App app) {
+    String own = app.environment().variables().get("ASAN_OPTIONS");
+    String options = "verify_asan_link_order=0" + (own == null ? "" : ":" + own);
+    return app.environment(app.environment().with("ASAN_OPTIONS", options));
+  }
+
+  private static String words(App app) {
+    return app.command().stream().map(RawText::printable).collect(Collectors.joining(" "));
+  }
+
+  private static long limit(Settings all) throws JobException {
+    Setting setting = all.last(Option.TRACE_LIMIT).orElse(null);
+    if (setting == null) {
+      return DEFAULT_LIMIT;
+    }
+    Matcher size =
+        Pattern.compile("(\\d{1,13}(?:\\.\\d+)?)(?:([kmgt])i?)?b?")
+            .matcher(setting.text().toLowerCase(Locale.ROOT));
+    double bytes = 0;
+    if (size.matches()) {
+      int power = size.group(2) == null ? 0 : 1 + "kmgt".indexOf(size.group(2));
+      bytes = Math.scalb(Double.parseDouble(size.group(1)), 10 * power);
+    }
+    if (bytes < MIN_LIMIT || bytes > MAX_LIMIT) {
+      throw setting.needs("a size from 128K to 1T, such as 64M");
+    }
+    return (long) bytes;
+  }
+}
