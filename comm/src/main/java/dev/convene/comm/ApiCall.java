@@ -4,7 +4,8 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * The public calls that use the engine. The collective ones come first, so that 5 bits name them.
+ * The public methods that take the progress engine's lock. The collectives come first, so that
+ * their codes fit in 5 bits.
  */
 enum ApiCall {
   BARRIER,
@@ -56,7 +57,7 @@ enum ApiCall {
     return ordinal();
   }
 
-  /** The name of its method. */
+  /** The Java method's name, for error messages. */
   String method() {
     StringBuilder method = new StringBuilder();
     for (String word : name().split("_", -1)) {

@@ -22,7 +22,7 @@ public final class Attribute<T> {
     return new Attribute<>(copy);
   }
 
-  /** {@link PointToPoint#setAttribute} keeps nothing but a T under this key. */
+  /** The cast is safe: {@link PointToPoint#setAttribute} stores only a T under this key. */
   @SuppressWarnings("unchecked")
   T cast(Object value) {
     return (T) value;

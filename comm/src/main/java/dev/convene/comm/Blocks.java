@@ -2,7 +2,10 @@ package dev.convene.comm;
 
 import dev.convene.comm.memory.Span;
 
-/** How data is cut into one block for each rank, with no gaps. It is filled anew for each call. */
+/**
+ * The division of a collective's data into one block for each rank, with no gaps. Each call sets it
+ * again.
+ */
 final class Blocks {
   private final int ranks;
   private long[] starts = {};
@@ -18,7 +21,7 @@ final class Blocks {
     return this;
   }
 
-  /** Nearly equal shares of a total. */
+  /** Divides a total into nearly equal blocks. */
   Blocks setShares(long total) {
     for (int rank = 0; rank <= ranks; rank++) {
       table()[rank] = total / ranks * rank + Math.min(rank, total % ranks);
@@ -26,7 +29,7 @@ final class Blocks {
     return this;
   }
 
-  /** Everything for one rank. */
+  /** Gives all elements to one rank. */
   Blocks setSingle(int owner, long total) {
     for (int rank = 0; rank <= ranks; rank++) {
       table()[rank] = rank > owner ? total : 0;
@@ -48,7 +51,7 @@ final class Blocks {
     return this;
   }
 
-  /** Checks that the blocks are the whole of this data. */
+  /** Checks that the blocks cover exactly this data. */
   Blocks checkCovers(Span whole) {
     if (whole.count() != start(ranks)) {
       throw new IllegalArgumentException(
@@ -69,7 +72,8 @@ final class Blocks {
   }
 
   /**
-   * A hash of the counts for a {@link CollectiveSignature}, or its NONE if they are all the same.
+   * A hash of the counts for a {@link CollectiveSignature}, or {@link CollectiveSignature#NONE} if
+   * they are all equal.
    */
   int digest() {
     long hash = 0;

@@ -2,7 +2,7 @@ package dev.convene.comm;
 
 import dev.convene.comm.memory.Element;
 
-/** The built-in operations. The common ones have plain loops, which the compiler vectorizes. */
+/** The built-in reduction operations. The common ones have plain loops, which C2 vectorizes. */
 enum BuiltinOp {
   SUM,
   PRODUCT,

@@ -24,7 +24,10 @@ final class CallTracer {
   private final TraceLog trace = requireNonNull(LOG);
   private final ThreadWriter writer = trace.log.threadWriter();
 
-  /** Null in the first call and the last, within which no other is recorded. */
+  /**
+   * The call in progress. Null while the rank joins or leaves the job, where inner calls are not
+   * recorded.
+   */
   private @Nullable ApiCall call;
 
   private boolean inLifecycle;
@@ -46,6 +49,9 @@ final class CallTracer {
     return writer.beginRegion(trace.log.name(name, CallCategory.REGION));
   }
 
+  /**
+   * Records the start of {@code MPI_Init} if {@code first}, and otherwise of {@code MPI_Finalize}.
+   */
   void enterLifecycle(boolean first) {
     writer.enter(first ? trace.init : trace.finalize);
     inLifecycle = true;
@@ -99,7 +105,7 @@ final class CallTracer {
     describe(RecordKind.COLLECTIVE, root, collectiveSequence);
   }
 
-  /** A collective's bytes are this rank's own share of its data. */
+  /** Records the bytes of a collective, which are this rank's own share of the data. */
   void endCollective(Span out, Span in) {
     switch (call) {
       case BROADCAST, REDUCE, ALL_REDUCE, SCAN, EXCLUSIVE_SCAN ->
@@ -120,7 +126,9 @@ final class CallTracer {
     addBytes(send.data.bytes());
   }
 
-  /** Until it is {@link #probed}, a call that does not wait has been in vain. */
+  /**
+   * Records the awaited rank. A non-blocking test counts as a failed poll until it finds something.
+   */
   void setSource(int source) {
     boolean polls = call == ApiCall.TRY_PROBE || call == ApiCall.IS_DONE;
     describe(polls ? RecordKind.POLL : RecordKind.CALL, source, 0);

@@ -4,12 +4,15 @@ import dev.convene.ranklog.CommCatalog;
 import java.util.List;
 
 /**
- * The communicators that any of some ranks has open, numbered alike on all of them.
+ * The communicators that are open on any rank of a group, in the same order on all of its ranks.
  *
- * @param entries each at the index that is its number
+ * @param entries the communicators; an entry's index is its number
  */
 public record Census(List<Entry> entries) {
-  /** A side of an inter-communicator is local if any rank that was asked is a member. */
+  /**
+   * What an entry is. A side of an inter-communicator is local if any rank of the census is a
+   * member of it.
+   */
   public enum Kind {
     INTRA,
     INTER,
@@ -28,7 +31,10 @@ public record Census(List<Entry> entries) {
     entries = List.copyOf(entries);
   }
 
-  /** By recursive doubling. A table merged twice does no harm, so any number of ranks will do. */
+  /**
+   * Merges the ranks' tables by dissemination. Merging a table twice is harmless, so the size need
+   * not be a power of two.
+   */
   static Census take(CollectiveContext context, DataMovement movement, CommCatalog own) {
     CommCatalog known = own;
     for (int distance = 1; distance < context.size; distance *= 2) {

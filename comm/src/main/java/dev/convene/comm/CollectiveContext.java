@@ -10,12 +10,25 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a communicator's collectives are made of: messages that carry the call's signature, in a
- * context of their own.
+ * Sends and receives the messages of one communicator's collectives, and detects calls that do not
+ * match.
  *
- * <p>Ranks that disagree may wait for each other without any message meeting. So one that has
- * waited long tells its peer what it waits in, and the peer compares that with its own recent
- * calls. After any failure the ranks are out of step, and every further collective fails too.
+ * <p>An algorithm calls {@link #begin}, starts sends and receives, and calls {@link #await} after
+ * each round. The messages have a context id of their own, so the program's receives never match
+ * them. Their tag is the call's {@link CollectiveSignature}, which each receive checks.
+ *
+ * <p>Ranks in different calls may wait for each other while no message arrives. So a rank that
+ * waits asks its peer once a second:
+ *
+ * <pre>
+ * COLLECTIVE_QUERY (signature, count)  --&gt;  compares with its own call of that number
+ *                                      &lt;--  COLLECTIVE_FAILURE, only if there is a failure
+ * </pre>
+ *
+ * <p>After any failure the ranks are out of step, so every later collective fails too.
+ *
+ * <p>Caveats: a rank can compare a query only with its last {@link #HISTORY} calls, and answers for
+ * only its last {@link #MAX_CLOSED_CONTEXTS} closed communicators.
  */
 final class CollectiveContext {
   private static final int HISTORY = 16;
@@ -48,7 +61,7 @@ final class CollectiveContext {
     endpoint.collectiveContexts.put(contextId, this);
   }
 
-  /** It stays a while, or if broken for good, to tell the ranks that still wait for it. */
+  /** A closed context keeps answering queries for a while, or for ever if it has failed. */
   void close() {
     closed = true;
     endpoint.closedContexts.addLast(this);
@@ -74,12 +87,12 @@ final class CollectiveContext {
     }
   }
 
-  /** Begins a collective that has no data of the program's. */
+  /** Begins a collective that has no user data. */
   void begin(ApiCall call, int root) {
     begin(call, null, Element.BYTE, CollectiveSignature.NONE, root);
   }
 
-  /** The rank this many places on, round the ring. */
+  /** The rank at this distance from this rank, modulo the size. */
   int ahead(int distance) {
     return Math.floorMod(rank + distance, size);
   }
@@ -96,7 +109,7 @@ final class CollectiveContext {
     endpoint.matcher.post(start(data, from, count, source), false);
   }
 
-  /** Receives all of the data, and waits for that and for all else that was started. */
+  /** Receives into the whole of {@code data}, and then does an {@link #await}. */
   void receiveAndAwait(Span data, int source) {
     if (started.isEmpty()) {
       endpoint.fastPath.data.wrapRange(data, 0, data.count());
@@ -109,7 +122,7 @@ final class CollectiveContext {
     await();
   }
 
-  /** Combines what it receives with what is there. Only one such may be under way. */
+  /** Starts a receive that combines its message with the data. Only one may be in progress. */
   void receiveAndReduce(Span data, long from, long count, int source) {
     Transfer receive = start(data, from, count, source);
     receive.reducer = reducer.order(source < rank);
@@ -117,12 +130,12 @@ final class CollectiveContext {
   }
 
   /** Combines another rank's elements with this rank's. */
-  void reducer(Span data, Span theirs, int source) {
+  void reduce(Span data, Span theirs, int source) {
     reducer.order(source < rank).accept(data, theirs);
     checkOp();
   }
 
-  /** Waits for all that was started. */
+  /** Waits for all sends and receives that were started. */
   void await() {
     for (int i = 0; i < started.size(); i++) {
       Transfer transfer = started.get(i);
@@ -137,7 +150,7 @@ final class CollectiveContext {
     checkOp();
   }
 
-  /** Ends the collective, and all later ones. */
+  /** Fails this collective and all later ones. Returns the exception to throw. */
   CommException fail(CommFailure cause) {
     failure = failure == null ? cause : failure;
     started.forEach(transfer -> endpoint.abandon(transfer, cause));
@@ -145,7 +158,7 @@ final class CollectiveContext {
     return endpoint.toException(failure);
   }
 
-  /** What is wrong with the message that a receive has met. */
+  /** Why a matched message does not belong to this call, or null if it does. */
   @Nullable CommFailure checkMatch(Transfer receive, long theirs, long theirCount) {
     boolean agreed = theirs == signature && theirCount == callCount;
     if (agreed && ControlWord.bytes(receive.control) == receive.data.bytes()) {
@@ -165,7 +178,7 @@ final class CollectiveContext {
                 receive.data.count()));
   }
 
-  /** Why a wait for this peer is hopeless. If it is time to, this asks the peer. */
+  /** Why a wait must fail, or null. With {@code ask}, it also sends the peer a query. */
   @Nullable CommFailure checkWait(Peer awaited, boolean ask) {
     for (int i = 0; i < started.size() && failure == null; i++) {
       failure = started.get(i).failure;
@@ -177,7 +190,7 @@ final class CollectiveContext {
     return failure;
   }
 
-  /** A peer has long been waiting for this rank, in this collective. */
+  /** Answers a peer that has waited long for this rank, in the collective with this signature. */
   void onQuery(Peer waiter, long theirs, long theirCount) {
     int slot = slotOf(theirs);
     if (slot >= 0 && (signatures[slot] != theirs || counts[slot] != theirCount)) {
@@ -196,7 +209,7 @@ final class CollectiveContext {
     }
   }
 
-  /** A peer has answered with its fault. */
+  /** Takes a peer's answer to a query. */
   void onFailure(CommFailure cause) {
     if (failure == null) {
       failure = cause;
@@ -225,7 +238,7 @@ final class CollectiveContext {
     }
   }
 
-  /** Where this rank's call of the same turn is remembered, or -1. */
+  /** The index in the history of this rank's call with the same sequence number, or -1. */
   private int slotOf(long theirs) {
     int slot = CollectiveSignature.sequence(theirs) & (HISTORY - 1);
     return CollectiveSignature.sequence(signatures[slot]) == CollectiveSignature.sequence(theirs)

@@ -3,12 +3,13 @@ package dev.convene.comm;
 import dev.convene.comm.memory.Element;
 
 /**
- * The label of a collective's messages, in which all ranks must agree: from the top, 24 bits that
- * count the communicator's collectives, 5 for the call, 4 for the op, 3 for the element and 28 for
- * the root. A call in which all ranks give the same counts has their digest in place of a root.
+ * The tag of a collective's messages, on which all ranks must agree. From the top, it has 24 bits
+ * for the collective's sequence number on its communicator, 5 for the call, 4 for the op, 3 for the
+ * element type and 28 for the root. A call in which all ranks pass the same array of counts has the
+ * hash of the counts in place of a root.
  */
 final class CollectiveSignature {
-  /** As the root, or as the total, of a call that has none. */
+  /** The root or the count of a call that has none. */
   static final int NONE = -1;
 
   private static final int NO_ROOT = (1 << 28) - 1;
@@ -27,7 +28,9 @@ final class CollectiveSignature {
     return (int) (signature >>> 40);
   }
 
-  /** Whether one is of a later call than the other, though the count may have wrapped round. */
+  /**
+   * Whether {@code one} is of a later call than {@code other}. Sequence numbers may wrap around.
+   */
   static boolean isLater(long one, long other) {
     return (sequence(one) - sequence(other)) << 8 > 0;
   }

@@ -8,7 +8,7 @@ public final class CommException extends RuntimeException {
   public enum Reason {
     /** A peer has died, has closed its world, or cannot be reached. */
     PEER_LOST,
-    /** A message did not fit where it was to be received, and was dropped. */
+    /** A message was longer than the receive's data, and was dropped. */
     TOO_LONG,
     /** Two ranks disagree on a message's type, or on a collective. */
     MISMATCH,

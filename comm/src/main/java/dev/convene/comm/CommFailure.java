@@ -8,9 +8,9 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** A failure, from when the engine finds it until it is thrown in the thread that it concerns. */
+/** A failure that progress has found, kept until the thread that it concerns throws it. */
 record CommFailure(Reason reason, String message, @Nullable Throwable cause) {
-  /** So that it fits the smallest frame. */
+  /** The limit of {@link #toBytes}, so that the result fits in one frame of any link. */
   private static final int MAX_BYTES = 2000;
 
   CommFailure(Reason reason, String message) {
@@ -22,7 +22,7 @@ record CommFailure(Reason reason, String message, @Nullable Throwable cause) {
     return new CommFailure(Reason.valueOf(parts[0]), parts[1]);
   }
 
-  /** For a peer, which gets no cause. */
+  /** The reason and the message, to send to a peer. The cause is left out. */
   byte[] toBytes() {
     byte[] bytes = (reason + " " + message).getBytes(UTF_8);
     return Arrays.copyOf(bytes, Math.min(bytes.length, MAX_BYTES));

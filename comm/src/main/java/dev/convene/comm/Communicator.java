@@ -47,7 +47,7 @@ public final class Communicator extends PointToPoint {
   }
 
   /**
-   * All ranks of the job. The first call joins the job, and waits for the others to do so; from
+   * All ranks of the job. The first call joins the job, and waits for the other ranks to join. From
    * then on, an uncaught exception in any thread ends the job. With no launcher, the world has one
    * rank.
    */
@@ -60,7 +60,7 @@ public final class Communicator extends PointToPoint {
     return Session.get().self;
   }
 
-  /** The way to the ranks that started this job with {@link #spawn}, if any did. */
+  /** The inter-communicator to the ranks that started this job with {@link #spawn}, if any did. */
   public static Optional<InterCommunicator> parent() {
     return Session.get().parent;
   }
@@ -78,7 +78,10 @@ public final class Communicator extends PointToPoint {
     }
   }
 
-  /** Gives every rank the root's data. A typed buffer's unread items are added to the others'. */
+  /**
+   * Copies the root's data to every rank. For a typed buffer, it appends the root's unread items to
+   * the other ranks' buffers.
+   */
   public void broadcast(Object data, int root) {
     beginCollective(ApiCall.BROADCAST);
     try {
@@ -100,7 +103,10 @@ public final class Communicator extends PointToPoint {
     }
   }
 
-  /** Replaces the root's data with the combination of all ranks'. The others' stays as it is. */
+  /**
+   * Replaces the root's data with the reduction of all ranks' data. The other ranks' data does not
+   * change.
+   */
   public void reduce(Object data, Op op, int root) {
     beginCollective(ApiCall.REDUCE);
     try {
@@ -112,7 +118,7 @@ public final class Communicator extends PointToPoint {
     }
   }
 
-  /** Replaces every rank's data with the combination of all. */
+  /** Replaces every rank's data with the reduction of all ranks' data. */
   public void allReduce(Object data, Op op) {
     beginCollective(ApiCall.ALL_REDUCE);
     try {
@@ -156,12 +162,12 @@ public final class Communicator extends PointToPoint {
     reduceAndScatter(data, block, op, counts);
   }
 
-  /** Replaces each rank's data with the combination of its own and all lower ranks'. */
+  /** Replaces each rank's data with the reduction of its own data and that of all lower ranks. */
   public void scan(Object data, Op op) {
     scan(ApiCall.SCAN, data, op);
   }
 
-  /** As {@link #scan}, without the rank's own. Rank 0's data stays as it is. */
+  /** As {@link #scan}, but without the rank's own data. Rank 0's data does not change. */
   public void exclusiveScan(Object data, Op op) {
     scan(ApiCall.EXCLUSIVE_SCAN, data, op);
   }
@@ -176,12 +182,12 @@ public final class Communicator extends PointToPoint {
     gather(ApiCall.GATHER_V, block, all, counts, root);
   }
 
-  /** Deals out equal blocks from the root. Only the root's {@code all} is used. */
+  /** Sends one equal block from the root to each rank. Only the root's {@code all} is used. */
   public void scatter(@Nullable Object all, Object block, int root) {
     scatter(ApiCall.SCATTER, all, null, block, root);
   }
 
-  /** Deals out blocks with these counts. Only the root's {@code all} and counts are used. */
+  /** Scatters blocks with these counts. Only the root's {@code all} and counts are used. */
   public void scatter(@Nullable Object all, int @Nullable [] counts, Object block, int root) {
     scatter(ApiCall.SCATTER_V, all, counts, block, root);
   }
@@ -233,7 +239,10 @@ public final class Communicator extends PointToPoint {
     }
   }
 
-  /** The same ranks, with messages of their own. All must call it, but none waits. */
+  /**
+   * A new communicator of the same ranks, with a separate context. All ranks must call it, but none
+   * blocks.
+   */
   public Communicator duplicate() {
     Communicator duplicate;
     begin(ApiCall.DUPLICATE);
@@ -245,17 +254,20 @@ public final class Communicator extends PointToPoint {
     return copyAttributesTo(duplicate);
   }
 
-  /** The ranks that give the same color, in the order of their keys and then of their ranks. */
+  /** A new communicator of the ranks that pass the same color, ordered by key and then by rank. */
   public Communicator split(int color, int key) {
     return split(ApiCall.SPLIT, color, key);
   }
 
-  /** The ranks on this rank's host. */
+  /** A new communicator of the ranks on this rank's host. */
   public Communicator splitByHost() {
     return split(ApiCall.SPLIT_BY_HOST, GlobalId.ofWorld(host()), 0);
   }
 
-  /** These ranks, in this order. They all must call it, and no others; none waits. */
+  /**
+   * A new communicator of these ranks, in this order. Exactly these ranks must call it, but none
+   * blocks.
+   */
   public Communicator create(int... ranks) {
     begin(ApiCall.CREATE);
     try {
@@ -276,12 +288,12 @@ public final class Communicator extends PointToPoint {
   }
 
   /**
-   * Joins these ranks and another group, which makes the same call.
+   * Creates an inter-communicator with another group, which makes the same call.
    *
-   * @param leader the rank here that speaks for all; only its later arguments are used
-   * @param bridge a communicator that holds both leaders
-   * @param remoteLeader the other leader's rank in the bridge
-   * @param tag for the leaders' messages on the bridge
+   * @param leader the local leader; the arguments after this one are used only on that rank
+   * @param bridge a communicator that contains both leaders
+   * @param remoteLeader the other leader's rank in {@code bridge}
+   * @param tag the tag of the leaders' messages on {@code bridge}
    */
   public InterCommunicator connect(int leader, PointToPoint bridge, int remoteLeader, int tag) {
     beginCollective(ApiCall.CONNECT);
@@ -302,8 +314,8 @@ public final class Communicator extends PointToPoint {
   }
 
   /**
-   * Starts a job of JVM ranks, and waits until it has opened its world. It finds this side through
-   * {@link #parent}. All ranks must call it; only rank 0's programs are used.
+   * Starts a job of JVM ranks, and waits until it has opened its world. The new job reaches these
+   * ranks through {@link #parent}. All ranks must call it; only rank 0's programs are used.
    */
   public InterCommunicator spawn(App... apps) {
     beginCollective(ApiCall.SPAWN);
@@ -443,7 +455,7 @@ public final class Communicator extends PointToPoint {
     collectives.begin(call, op, span.element(), span.count(), root);
   }
 
-  /** Blocks with these counts, or else all the size of this rank's own. */
+  /** Blocks with these counts. If the counts are null, all blocks have the size of {@code own}. */
   private Blocks blocks(int @Nullable [] counts, Span own) {
     return counts == null
         ? inBlocks.setEqual(own.count())

@@ -2,33 +2,37 @@ package dev.convene.comm;
 
 import dev.convene.comm.memory.Element;
 
-/** The word of a frame's header that says what the frame is: 4 bits, an element and a length. */
+/**
+ * The word of a frame's header that says what the frame is. From the top, it has 4 bits for the
+ * kind, 4 for the element type and 56 for a number of bytes. {@link Outbox} gives the order of the
+ * frames.
+ */
 final class ControlWord {
-  /** A whole message. */
+  /** An envelope and all of its data. */
   static final int EAGER = 0;
 
-  /** The envelope of a message whose sender waits to be asked for the rest. */
+  /** The envelope of a rendezvous message. */
   static final int REQUEST_TO_SEND = 1;
 
-  /** Asks for this many bytes of the offer whose number is the label. */
+  /** Asks for this many bytes of a rendezvous message. The tag is the rendezvous id. */
   static final int CLEAR_TO_SEND = 2;
 
-  /** More of the oldest offer that was accepted. */
+  /** The next bytes of the oldest unfinished message that got a clear-to-send. */
   static final int DATA = 3;
 
-  /** Says that eager messages of this cost have been received. */
+  /** Returns this much credit to the sender of eager messages. */
   static final int CREDIT = 4;
 
-  /** Says which collective the sender has long been waiting in. */
+  /** The sender has waited long in a collective. The tag is that call's signature. */
   static final int COLLECTIVE_QUERY = 5;
 
-  /** Says why a communicator's collectives cannot go on. */
+  /** The answer to a query, if the communicator's collectives have failed. The payload says why. */
   static final int COLLECTIVE_FAILURE = 6;
 
   /** The sender has closed its world. */
   static final int CLOSE = 7;
 
-  /** Says, in place of more data, why the sender has given up. */
+  /** Replaces the remaining data of a rendezvous send that has failed. The payload says why. */
   static final int ABORT_SEND = 8;
 
   private ControlWord() {}

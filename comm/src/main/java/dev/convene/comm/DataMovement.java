@@ -3,8 +3,20 @@ package dev.convene.comm;
 import dev.convene.comm.memory.Span;
 
 /**
- * The collectives that only move data. Short data takes a logarithmic number of rounds; long data
- * takes the way on which no rank sends or receives a byte twice.
+ * The collectives that move data without combining it.
+ *
+ * <pre>
+ *             short data (log n rounds)   long data (no rank receives a byte twice)
+ * barrier     dissemination
+ * broadcast   binomial tree               scatter, then ring all-gather
+ * gather      binomial tree               directly to the root
+ * scatter     binomial tree               directly from the root
+ * all-gather  Bruck                       ring
+ * all-to-all  Bruck                       pairwise exchange
+ * </pre>
+ *
+ * <p>All ranks must choose the same algorithm, so the choice uses only values that all of them
+ * know.
  */
 final class DataMovement {
   private static final int MAX_TREE_BROADCAST_BYTES = 256 << 10;
@@ -24,7 +36,7 @@ final class DataMovement {
     shares = new Blocks(context.size);
   }
 
-  /** By dissemination: after each round, a rank has heard from twice as many. */
+  /** After each round, a rank knows of twice as many ranks that have entered. */
   void barrier() {
     for (int distance = 1; distance < context.size; distance *= 2) {
       context.send(empty, 0, 0, context.ahead(distance));
@@ -63,7 +75,7 @@ final class DataMovement {
     return copy;
   }
 
-  /** Sends bytes to one rank while it receives any number from another. */
+  /** Sends bytes to one rank, and receives bytes of any length from another. */
   byte[] exchange(byte[] bytes, int to, int source) {
     int[] lengths = {bytes.length, 0};
     context.send(Span.of(lengths), 0, 1, to);
@@ -76,7 +88,7 @@ final class DataMovement {
     return theirs;
   }
 
-  /** {@code all} and its blocks matter only at the root. Unequal blocks go to it directly. */
+  /** Only the root uses {@code all} and {@code blocks}. Unequal blocks go to it directly. */
   void gather(Span own, Span all, Blocks blocks, boolean equal, int root) {
     long count = own.count();
     if (equal && isForwarded(own.bytes())) {
@@ -93,7 +105,7 @@ final class DataMovement {
         context.send(scratch, 0, subtree * count, parent(root));
       }
     } else if (context.rank == root) {
-      // First, as it may lie where another block is to go.
+      // Copy the root's own block first: it may lie where another block will be received.
       Span.copy(own, 0, all, blocks.start(root), count);
       for (int step = 1; step < context.size; step++) {
         int source = context.ahead(step);
@@ -138,7 +150,7 @@ final class DataMovement {
       ringAllGather(all, blocks, NO_ROOT);
       return;
     }
-    // Each rank has the blocks from its own on, and doubles them with those of a rank ahead.
+    // Each rank has a run of blocks that starts with its own, and each round doubles that run.
     for (int distance = 1; distance < context.size; distance *= 2) {
       int run = Math.min(distance, context.size - distance);
       transferBlocks(all, blocks, context.rank, run, context.ahead(-distance), true);
@@ -147,7 +159,7 @@ final class DataMovement {
     }
   }
 
-  /** Gathers a few numbers from each rank, for the making of a communicator. */
+  /** Gathers a few numbers from each rank, to create a communicator. */
   long[] allGather(long... own) {
     long[] all = new long[own.length * context.size];
     allGather(Span.of(own), Span.of(all), shares.setEqual(own.length));
@@ -173,7 +185,7 @@ final class DataMovement {
     context.await();
   }
 
-  /** Bruck's algorithm: a block travels by the powers of two that sum to its distance. */
+  /** A block travels in hops, whose lengths are the powers of two that sum to its distance. */
   private void bruckAllToAll(Span out, Span in, long count) {
     long sendArea = context.size * count;
     long receiveArea = 2 * sendArea;
@@ -199,7 +211,11 @@ final class DataMovement {
     }
   }
 
-  /** Each rank starts with its own block, and passes on the one it got last. One may have all. */
+  /**
+   * Each rank starts with its own block, and forwards the block that it received last.
+   *
+   * @param root a rank that already has all blocks, or {@link #NO_ROOT}
+   */
   private void ringAllGather(Span all, Blocks blocks, int root) {
     for (int step = 0; step < context.size - 1; step++) {
       int outgoing = context.ahead(-step);
@@ -214,7 +230,7 @@ final class DataMovement {
     }
   }
 
-  /** Sends or receives a run of blocks, in two messages if it wraps round. */
+  /** Sends or receives consecutive blocks, in two messages if they wrap past the last rank. */
   private void transferBlocks(
       Span all, Blocks blocks, int first, int run, int other, boolean sends) {
     int end = Math.min(first + run, context.size);
@@ -236,7 +252,10 @@ final class DataMovement {
     }
   }
 
-  /** The ranks in this rank's part of the binomial tree, which are itself and those just ahead. */
+  /**
+   * The size of this rank's subtree of the binomial tree. The subtree is this rank and those that
+   * follow it.
+   */
   private int subtreeSize(int root) {
     int relativeRank = context.ahead(-root);
     return relativeRank == 0
@@ -248,11 +267,12 @@ final class DataMovement {
     return context.ahead(-Integer.lowestOneBit(context.ahead(-root)));
   }
 
+  /** Whether blocks of this size go through other ranks, to save rounds. */
   private boolean isForwarded(long blockBytes) {
     return context.size >= MIN_FORWARDING_RANKS && blockBytes <= MAX_FORWARDED_BLOCK_BYTES;
   }
 
-  /** Copies all of the source so that its first element lands at {@code to}, wrapping round. */
+  /** Copies the source so that its first element lands at index {@code to}, wrapping around. */
   private static void rotate(Span source, Span target, long to) {
     long head = source.count() - to;
     Span.copy(source, 0, target, to, head);

@@ -17,13 +17,13 @@ import java.nio.ShortBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Aims spans at whatever the program passes as data. */
+/** Sets a {@link Span} to the memory of the object that the program passes as data. */
 final class DataResolver {
   private static final int CACHED_BUFFERS = 16;
 
   private record Direct(java.nio.Buffer buffer, MemorySegment segment) {}
 
-  /** The segments of the last direct buffers, since making one allocates. */
+  /** The segments of the most recent direct buffers, since creating a segment allocates. */
   private final List<WeakReference<Direct>> recent = new ArrayList<>();
 
   Span resolveForSend(Span span, Object data) {

@@ -8,31 +8,35 @@ import dev.convene.comm.link.Link;
 import dev.convene.pmix.data.Proc;
 import dev.convene.ranklog.GlobalId;
 import dev.convene.ranklog.Member;
-import java.io.IOException;
+import java.nio.channels.Selector;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 
-/** What all communicators of a process share: its peers, and the transfers between it and them. */
+/**
+ * The state that all communicators of a process share: its peers, the matcher, the progress engine
+ * and a pool of transfers. The lock of the {@link ProgressEngine} guards all of it.
+ */
 final class Endpoint {
   /**
-   * How long the loss of a peer is kept from the program. The launcher is probably ending the job,
-   * and should find the cause failing first, not those who merely noticed.
+   * How long the exception for a lost peer is delayed. The launcher is probably ending the job. It
+   * should see the rank that caused the loss fail first, before the ranks that only noticed it.
    */
   private static final long PEER_LOSS_DELAY_NANOS = SECONDS.toNanos(2);
 
   final Matcher matcher = new Matcher();
   final DataResolver resolver = new DataResolver();
   final StatusCache statusCache = new StatusCache();
-  final LinkPoller links = new LinkPoller(this::peer);
+  final LinkPoller links;
   final ProgressEngine progress;
   final FastPath fastPath;
 
-  /** By their contexts, for the peers that ask after a collective. */
+  /** By context id, to answer the peers' {@link ControlWord#COLLECTIVE_QUERY} frames. */
   final Map<Long, CollectiveContext> collectiveContexts = new HashMap<>();
 
-  /** The last teams to be closed, oldest first, which still answer. */
+  /** The contexts that were closed last, oldest first. They still answer queries. */
   final ArrayDeque<CollectiveContext> closedContexts = new ArrayDeque<>();
 
   private final Map<Proc, Peer> peers = new HashMap<>();
@@ -41,10 +45,22 @@ final class Endpoint {
   private final Peer self;
   private long lastLoss;
 
-  /** {@code crowded} says that the host has more ranks than cores. */
-  Endpoint(Proc name, boolean oversubscribed, Consumer<Proc> connector) throws IOException {
+  /**
+   * Makes an endpoint that has no link yet.
+   *
+   * @param oversubscribed whether the host has more ranks than cores
+   * @param clock a monotonic time in nanoseconds
+   * @param connector starts to connect to a peer, and gives the result to {@link LinkPoller#submit}
+   */
+  Endpoint(
+      Proc name,
+      boolean oversubscribed,
+      Selector selector,
+      LongSupplier clock,
+      Consumer<Proc> connector) {
     this.connector = connector;
-    progress = new ProgressEngine(links, oversubscribed);
+    links = new LinkPoller(selector, this::peer);
+    progress = new ProgressEngine(links, clock, oversubscribed);
     fastPath = new FastPath(progress, matcher);
     self = peer(name);
   }
@@ -71,7 +87,7 @@ final class Endpoint {
   }
 
   void onPeerLost(Peer peer, CommFailure failure) {
-    lastLoss = System.nanoTime();
+    lastLoss = progress.now();
     links.remove(peer);
     matcher.failProbes(peer, failure);
   }
@@ -81,19 +97,22 @@ final class Endpoint {
     return pooled == null ? new Transfer(this) : pooled;
   }
 
-  /** Takes back a transfer that has ended well. */
+  /**
+   * Returns a transfer to the pool. It must not have failed, since a queue may still hold one that
+   * has.
+   */
   void release(Transfer transfer) {
     transfer.reset();
     transferPool.addLast(transfer);
   }
 
-  /** Whether a transfer could be taken back before the peer knew of it. */
+  /** Removes a receive that has not matched, or a send that has not begun. False for any other. */
   boolean withdraw(Transfer transfer) {
     return matcher.withdraw(transfer)
         || (transfer.peer != null && transfer.peer.outbox.withdraw(transfer));
   }
 
-  /** Fails a transfer. If it has begun, the protocol runs on, but leaves its memory alone. */
+  /** Fails a transfer. If it has begun, its protocol runs to the end without using its memory. */
   void abandon(Transfer transfer, CommFailure failure) {
     if (!transfer.done) {
       withdraw(transfer);
@@ -101,7 +120,7 @@ final class Endpoint {
     }
   }
 
-  /** Waits for a transfer that nobody else knows of. An interrupt makes it fail. */
+  /** Waits for the transfer of a blocking call. An interrupt makes the transfer fail. */
   void await(Transfer transfer) {
     if (!progress.await(transfer, ProgressEngine.FOREVER)) {
       abandon(transfer, interruption());
@@ -117,33 +136,36 @@ final class Endpoint {
     return transfer;
   }
 
-  /** Why an {@link ProgressEngine#await} with no limit has returned false. */
+  /** The reason why {@link ProgressEngine#await} with no time limit has returned false. */
   CommFailure interruption() {
     return new CommFailure(
         Reason.CANCELLED,
         self + (progress.isClosed() ? " has closed its world" : " was interrupted"));
   }
 
-  /** The exception to throw for a fault. */
+  /** The exception for a failure. For a lost peer, this first waits out the delay. */
   CommException toException(CommFailure failure) {
     if (failure.reason() == Reason.PEER_LOST) {
-      progress.await(
-          () -> false, Math.max(0, lastLoss + PEER_LOSS_DELAY_NANOS - System.nanoTime()));
+      progress.await(() -> false, Math.max(0, lastLoss + PEER_LOSS_DELAY_NANOS - progress.now()));
     }
     return failure.toException();
   }
 
-  /** Waits until all that can be sent without a receive's help has been. */
+  /**
+   * Waits until every frame is written, apart from the data of rendezvous sends that no receive has
+   * matched.
+   */
   void drain() {
     progress.awaitUninterruptibly(
         () -> peers.values().stream().allMatch(peer -> peer.outbox.isDrained()));
   }
 
-  /** Says goodbye, and hangs up once every peer is sure to get all that was sent to it. */
+  /** Sends {@link ControlWord#CLOSE} to every connected peer, and closes the links. */
   void close() {
     links.pollAll(true);
     links.peers().forEach(peer -> peer.sendControl(ControlWord.CLOSE, 0, 0, 0, new byte[0]));
-    // Closing a socket first could reset it, and lose what the kernel has yet to send.
+    // A TCP peer must close its end first. If this end did, the kernel could reset the
+    // connection and lose the bytes that it has not yet sent.
     progress.awaitUninterruptibly(
         () ->
             links.peers().stream()

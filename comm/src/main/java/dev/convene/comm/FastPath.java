@@ -5,15 +5,15 @@ import dev.convene.comm.link.Link;
 import dev.convene.comm.memory.Span;
 
 /**
- * Moves the commonest message without a {@link Transfer}: a short one, through shared memory, with
- * nothing queued before it. Each method does all of the work or none, so that every other case, and
- * every error, is left to the long way.
+ * Sends or receives a blocking eager message through shared memory without a {@link Transfer}, if
+ * nothing is queued before it. Each method does all of the work or none of it. Every other case,
+ * and every error, is left to the general path.
  */
 final class FastPath {
-  /** What {@link #receive} gives if it has not. */
+  /** What {@link #receive} returns if it has received nothing. */
   static final long MISSED = -1;
 
-  /** The caller aims it before each call. */
+  /** The data of the next call. The caller sets it. */
   final Span data = new Span();
 
   private final ProgressEngine progress;
@@ -35,7 +35,10 @@ final class FastPath {
     return sent;
   }
 
-  /** Waits a moment for a message with just this envelope and type, and gives its elements. */
+  /**
+   * Spins briefly for a message with exactly this envelope and element type. Returns its element
+   * count, or {@link #MISSED}.
+   */
   long receive(Peer source, long contextId, long tag, long collectiveCount) {
     Link link = source.link;
     long count = MISSED;

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Processes in rank order. A peer is made only when it is first used. */
+/** The members of a communicator, in rank order. Each {@link Peer} is looked up on first use. */
 final class Group {
   final List<Member> members;
 
@@ -44,7 +44,7 @@ final class Group {
     return peer;
   }
 
-  /** -1 for one that is no member. */
+  /** The peer's rank, or -1 if it is not a member. */
   int rankOf(Peer peer) {
     for (int rank = ranks.size(); rank < peers.length; rank++) {
       ranks.put(members.get(rank), rank);
@@ -54,8 +54,9 @@ final class Group {
   }
 
   /**
-   * Why a receive from any source should wait no longer: a member has died, which is said once, or
-   * all others have gone. Only a link shows either, so this links with all.
+   * Why a receive from any source must fail, or null. It fails once for each member that has died,
+   * and whenever all other members are lost. Only a link shows a loss, so this connects to all
+   * members.
    */
   @Nullable CommFailure anySourceFailure() {
     CommFailure last = null;

@@ -21,7 +21,10 @@ public final class InterCommunicator extends PointToPoint {
     return peers.size();
   }
 
-  /** The same two sides, with messages of their own. All must call it, but none waits. */
+  /**
+   * A new inter-communicator of the same two sides, with a separate context. All ranks must call
+   * it, but none blocks.
+   */
   public InterCommunicator duplicate() {
     InterCommunicator duplicate;
     begin(ApiCall.DUPLICATE);
@@ -37,7 +40,8 @@ public final class InterCommunicator extends PointToPoint {
   /**
    * Makes one communicator of both sides.
    *
-   * @param high whether this side's ranks come last; if the sides say the same, either may
+   * @param high whether this side's ranks come last; if both sides pass the same value, either side
+   *     may come last
    */
   public Communicator merge(boolean high) {
     beginCollective(ApiCall.MERGE);

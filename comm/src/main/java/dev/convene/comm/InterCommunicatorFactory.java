@@ -19,17 +19,25 @@ import java.util.HashSet;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** Makes inter-communicators: two leaders swap their sides, and each tells its own. */
+/**
+ * Creates inter-communicators. The leaders of the two groups exchange their member lists, and each
+ * leader broadcasts the other's list to its own group. If a leader fails, it broadcasts the failure
+ * instead.
+ */
 record InterCommunicatorFactory(Session session, Communicator local) {
   /**
-   * Tells a spawned job that its parent waits to be met, which one of another library would not.
+   * Tells a spawned job that its parent waits to connect. A parent that uses another library does
+   * not set it.
    */
   private static final String PARENT_VARIABLE = "CONVENE_COMM_PARENT";
 
-  /** In place of a reason: the leader's arguments, which no other rank can check, are wrong. */
+  /**
+   * Sent in place of a {@link Reason} if the leader's arguments are wrong. No other rank can check
+   * them.
+   */
   private static final String BAD_ARGUMENT = "BAD_ARGUMENT";
 
-  /** Where a leader finds the other. */
+  /** The other group's leader, and the envelope of the messages between the leaders. */
   record RemoteLeader(Peer peer, long contextId, int tag) {}
 
   static Optional<Proc> waitingParent(Pmix pmix) {
@@ -70,7 +78,7 @@ record InterCommunicatorFactory(Session session, Communicator local) {
         });
   }
 
-  /** Only the leader is asked for the meeting. */
+  /** Connects the two groups. Only the leader calls {@code remoteLeader}. */
   InterCommunicator connect(ApiCall call, int leader, Supplier<RemoteLeader> remoteLeader) {
     CollectiveContext context = local.collectives;
     context.begin(call, leader);
@@ -121,7 +129,7 @@ record InterCommunicatorFactory(Session session, Communicator local) {
     return transfer;
   }
 
-  /** An empty reason, the side, and the names of its members' jobs. */
+  /** Encodes an empty failure reason, the group, and the names of its members' jobs. */
   private byte[] encode(CommIdentity side) {
     ByteWriter out = new ByteWriter().terminatedText("");
     side.write(out);
@@ -155,7 +163,7 @@ record InterCommunicatorFactory(Session session, Communicator local) {
     return new ByteWriter().terminatedText(reason).bytes(message).toArray();
   }
 
-  /** In a context that no communicator has. */
+  /** The leaders of a spawn use a context id that no communicator has. */
   private static RemoteLeader spawnLeader(Peer leader, String spawnedJob) {
     return new RemoteLeader(leader, GlobalId.ofWorld("parent of " + spawnedJob), 0);
   }

@@ -2,9 +2,12 @@ package dev.convene.comm;
 
 import org.jspecify.annotations.Nullable;
 
-/** A queue whose items are its links, so that it never allocates. An item is in one at a time. */
+/**
+ * A linked queue whose items hold the links, so that it never allocates. An item is in at most one
+ * queue.
+ */
 final class IntrusiveQueue<T extends IntrusiveQueue.Item<T>> {
-  /** What can be in a chain. */
+  /** The superclass of a queue's items. */
   abstract static class Item<T extends Item<T>> {
     @Nullable T next;
   }

@@ -15,20 +15,20 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Function;
 
-/** The peers that have a link, and the selector over their sockets. */
+/** Polls the peers that have a link, and owns the selector over their sockets. */
 final class LinkPoller {
   private final Selector selector;
   private final Function<Proc, Peer> peerByName;
   private final Queue<ConnectResult> results = new ConcurrentLinkedQueue<>();
 
-  /** Replaced, not changed, since a peer can be lost in the middle of a pass. */
+  /** Copied on each change, since a peer can be lost while {@link #pollAll} iterates. */
   private Peer[] peers = {};
 
   private int remote;
 
-  LinkPoller(Function<Proc, Peer> peerByName) throws IOException {
+  LinkPoller(Selector selector, Function<Proc, Peer> peerByName) {
     this.peerByName = peerByName;
-    selector = Selector.open();
+    this.selector = selector;
   }
 
   int size() {
@@ -43,7 +43,10 @@ final class LinkPoller {
     return List.of(peers);
   }
 
-  /** Any thread may call this, without the lock. */
+  /**
+   * Queues the result of a connection for the next poll. Any thread may call this, without the
+   * lock.
+   */
   void submit(ConnectResult result) {
     results.add(result);
     wake();
@@ -72,9 +75,9 @@ final class LinkPoller {
   }
 
   /**
-   * Takes on new links, gives each peer a turn, and says whether anything moved.
+   * Adds the new links and polls each peer once. Returns whether anything moved.
    *
-   * @param sockets whether to spend a system call on looking at them
+   * @param sockets whether to make the system calls that read the sockets
    */
   boolean pollAll(boolean sockets) {
     if (sockets) {
@@ -97,20 +100,20 @@ final class LinkPoller {
     }
   }
 
-  /** Reads the sockets that have something, after waiting up to this long for one. */
+  /** Waits up to this long for a socket to be ready, and reads those that are. */
   void select(long millis) {
     try {
       if (millis == 0) {
-        selector.selectNow(LinkPoller::fill);
+        selector.selectNow(LinkPoller::readSocket);
       } else {
-        selector.select(LinkPoller::fill, millis);
+        selector.select(LinkPoller::readSocket, millis);
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  /** Cuts a {@link #select} short. Any thread may call this. */
+  /** Ends a {@link #select} early. Any thread may call this. */
   void wake() {
     selector.wakeup();
   }
@@ -132,7 +135,7 @@ final class LinkPoller {
     }
   }
 
-  private static void fill(SelectionKey key) {
+  private static void readSocket(SelectionKey key) {
     ((Link) key.attachment()).readSocket();
   }
 }

@@ -1,6 +1,7 @@
 package dev.convene.comm;
 
 import dev.convene.comm.link.Frame;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -9,11 +10,61 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Pairs messages with receives in MPI's order: the oldest receive that fits takes a message, and
- * the oldest message that fits goes to a receive. The queues are by peer, so that one peer's
- * backlog does not slow down the others.
+ * Matches messages with receives, by context id, source and tag.
+ *
+ * <p>There are two kinds of queue, as in any MPI. Each {@link Peer} has its own, so that one peer's
+ * backlog does not slow the matching for others.
+ *
+ * <pre>
+ * a receive starts:   search the unexpected queue; with no match, join the posted queue
+ * a message arrives:  search the posted queue;     with no match, join the unexpected queue
+ * </pre>
+ *
+ * <p>Receives from any source have one posted queue for all peers. Posted receives and unexpected
+ * messages get sequence numbers, which decide between the heads of different queues.
+ *
+ * <p>Invariants:
+ *
+ * <ul>
+ *   <li>No posted receive matches an unexpected message.
+ *   <li>A message goes to the oldest receive that matches it, and a receive gets the oldest message
+ *       that matches it. Links keep their frames in order, so messages do not overtake each other.
+ *   <li>A rendezvous message is matched by its envelope, so it keeps its place among eager
+ *       messages.
+ * </ul>
+ *
+ * <p>Caveats: a search is linear in the length of a queue. Credit bounds the data in an unexpected
+ * queue (see {@link Outbox}), but not the number of rendezvous envelopes. {@link FastPath} bypasses
+ * the matcher when {@link #hasEmptyQueues} allows it.
  */
 final class Matcher {
+  /** A message that arrived before its receive: a whole eager message, or a rendezvous envelope. */
+  static final class UnexpectedMessage extends IntrusiveQueue.Item<UnexpectedMessage> {
+    /** The base-2 logarithm of the size of {@link #memory}. */
+    final int sizeClass;
+
+    final MemorySegment memory;
+    long contextId;
+    long tag;
+    long control;
+    long collectiveCount;
+
+    /** Its sequence number among the unexpected messages of all peers. */
+    long arrival;
+
+    /** Its number among the sender's rendezvous messages, or -1 if it is eager. */
+    long rendezvousId;
+
+    UnexpectedMessage(int sizeClass) {
+      this.sizeClass = sizeClass;
+      memory = Arena.ofAuto().allocate(1L << sizeClass);
+    }
+
+    static int sizeClassOf(int bytes) {
+      return Integer.SIZE - Integer.numberOfLeadingZeros(Math.max(bytes, 64) - 1);
+    }
+  }
+
   private final IntrusiveQueue<Transfer> postedAnySource = new IntrusiveQueue<>();
   private final IntrusiveQueue<Transfer> probes = new IntrusiveQueue<>();
   private final List<Peer> peersWithUnexpected = new ArrayList<>();
@@ -42,12 +93,12 @@ final class Matcher {
     }
   }
 
-  /** Whether no message of this peer's waits for a receive, and no receive for one. */
+  /** Whether this peer has no unexpected message, and no posted receive could match it. */
   boolean hasEmptyQueues(Peer source) {
     return source.unexpected.isEmpty() && source.posted.isEmpty() && postedAnySource.isEmpty();
   }
 
-  /** The receive that this message is for. It stays posted until it is {@link #withdraw}n. */
+  /** The oldest posted receive that matches the frame. It stays posted until {@link #withdraw}. */
   @Nullable Transfer findPosted(Peer source, Frame frame) {
     Transfer named = firstMatch(source.posted, frame);
     Transfer anySource = firstMatch(postedAnySource, frame);
@@ -56,13 +107,13 @@ final class Matcher {
         : named;
   }
 
-  /** False if it has been matched, or was never posted. */
+  /** Removes a posted receive or a probe. False if it has matched, or was never posted. */
   boolean withdraw(Transfer receive) {
     return (receive.peer == null ? postedAnySource : receive.peer.posted).remove(receive)
         || probes.remove(receive);
   }
 
-  /** Keeps a message that no receive wants yet. */
+  /** Copies a message to the unexpected queue, and completes the probes that match it. */
   void addUnexpected(Peer source, Frame frame, MemorySegment memory, long rendezvousId) {
     int sizeClass = UnexpectedMessage.sizeClassOf(frame.size);
     UnexpectedMessage pooled = unexpectedPool.get(sizeClass).pollLast();
@@ -115,6 +166,7 @@ final class Matcher {
     probe.finish();
   }
 
+  /** The peer that has the oldest unexpected message for a receive from any source. */
   private @Nullable Peer oldestSource(Transfer receive) {
     Peer oldest = null;
     long arrival = Long.MAX_VALUE;

@@ -39,10 +39,10 @@ public final class Op {
     void combine(A left, A right, int count);
   }
 
-  /** Four bits that stand for it on the wire. */
+  /** The operation's 4 bits in a {@link CollectiveSignature}. */
   final int code;
 
-  /** The elements that belong together. */
+  /** The number of elements in one record. */
   final int width;
 
   private final @Nullable BuiltinOp builtinOp;
@@ -90,7 +90,7 @@ public final class Op {
   }
 
   /**
-   * An operation on records of {@code width} elements, such as a value and its place. The combiner
+   * An operation on records of {@code width} elements, such as a value and its index. The combiner
    * always gets whole records.
    *
    * @param arrayType such as {@code int[].class}

@@ -2,6 +2,7 @@ package dev.convene.comm;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.comm.Matcher.UnexpectedMessage;
 import dev.convene.comm.link.Frame;
 import dev.convene.comm.link.Link;
 import dev.convene.comm.memory.Element;
@@ -10,29 +11,60 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that this process has to write to one peer.
+ * The frames that this process has to write to one peer, and the flow control between the two.
  *
- * <p>A short message goes at once, and costs credit that comes back when it has been received. Any
- * other, or one for which there is no credit, is only offered; its data follows when a receive has
- * accepted it, straight to that receive's memory. So what waits unreceived has a bound, and no
- * message ever blocks the link.
+ * <pre>
+ *             sender                       receiver
+ * eager       EAGER (envelope, data)  --&gt;  matches now, or copies to the unexpected queue
+ *                                     &lt;--  CREDIT, once a quarter of the window is received
+ *
+ * rendezvous  REQUEST_TO_SEND         --&gt;  matches now, or queues the envelope
+ *                                     &lt;--  CLEAR_TO_SEND (id, bytes), once it has matched
+ *             DATA, DATA, ...         --&gt;  copies straight to the receive's memory
+ * </pre>
+ *
+ * <p>A message is eager if it is short and the sender has credit for it. Any other message uses the
+ * rendezvous, so a send never waits for credit. Both ends count the requests to send, and that
+ * count is the rendezvous id. A clear-to-send for 0 bytes ends the send: the message is empty, or
+ * the receive drops it. If a sender gives up, ABORT_SEND replaces the rest of the data.
+ *
+ * <p>Invariants:
+ *
+ * <ul>
+ *   <li>For each direction, these add up to {@link #WINDOW}: the sender's credit, the cost of the
+ *       eager messages in the link and in the unexpected queue, the credit that the receiver owes,
+ *       and the credit in the link. So the window bounds the receiver's memory.
+ *   <li>The receiver always has a place for the next frame, so an unreceived message never blocks
+ *       the link.
+ *   <li>Envelopes are written in the order of the sends. Data is written in the order of the
+ *       clear-to-send frames, one message after the other, so DATA needs no id.
+ *   <li>A transfer is in at most one queue.
+ * </ul>
+ *
+ * <p>Caveats: credit returns in batches, so up to a quarter of the window may stay owed. A transfer
+ * on confined memory holds up its queue until the owner thread is in a call.
  */
 final class Outbox {
-  private static final int EAGER_LIMIT = 64 << 10;
-  private static final int WINDOW = 256 << 10;
+  static final int EAGER_LIMIT = 64 << 10;
+
+  /** The credit that a sender starts with, in bytes. */
+  static final int WINDOW = 256 << 10;
+
+  /** What an eager message costs beyond its data, so that empty messages are bounded too. */
   private static final int ENVELOPE_COST = 128;
+
   private static final Span NO_PAYLOAD = new Span();
 
   private final ProgressEngine progress;
   private final Frame out = new Frame();
 
-  // A send passes through these.
+  // The stages of a send. An eager send skips the second and the third.
   private final IntrusiveQueue<Transfer> unsent = new IntrusiveQueue<>();
   private final IntrusiveQueue<Transfer> awaitingClearance = new IntrusiveQueue<>();
   private final IntrusiveQueue<Transfer> streaming = new IntrusiveQueue<>();
   private final IntrusiveQueue<Transfer> flushing = new IntrusiveQueue<>();
 
-  // The receive of an offer passes through these.
+  // The stages of a rendezvous receive.
   private final IntrusiveQueue<Transfer> toClear = new IntrusiveQueue<>();
   private final IntrusiveQueue<Transfer> awaitingData;
 
@@ -40,18 +72,18 @@ final class Outbox {
   private long creditOwed;
   private long nextRendezvousId;
 
-  /** A receive goes on to {@code filling} once its acceptance has been written. */
+  /** A receive moves to {@code awaitingData} once its clear-to-send is written. */
   Outbox(ProgressEngine progress, IntrusiveQueue<Transfer> awaitingData) {
     this.progress = progress;
     this.awaitingData = awaitingData;
   }
 
-  /** Whether only the want of credit would keep a message from going at once. */
+  /** Whether a message is short enough to be eager, but lacks the credit. */
   boolean needsCredit(long bytes) {
     return bytes <= EAGER_LIMIT && credit < cost(bytes);
   }
 
-  /** Begins a send now if it is its turn and there is room, and otherwise queues it. */
+  /** Begins a send if no earlier send is queued and the link has room. Otherwise queues it. */
   void add(@Nullable Link link, Transfer send) {
     if (link != null && unsent.isEmpty() && begin(link, send)) {
       afterFirstFrame(link, send);
@@ -60,7 +92,7 @@ final class Outbox {
     }
   }
 
-  /** Writes a whole message if it is its turn, and there are credit and room for it. */
+  /** Writes an eager message if no earlier send is queued, and there are credit and room. */
   boolean trySendEager(Link link, Span data, long contextId, long tag, long collectiveCount) {
     long control = ControlWord.of(ControlWord.EAGER, data.element(), data.bytes());
     return unsent.isEmpty()
@@ -68,33 +100,45 @@ final class Outbox {
         && writeFirstFrame(link, control, data, contextId, tag, collectiveCount);
   }
 
-  /** False if it has begun, or was never queued. */
+  /** Removes a queued send. False if it has begun, or was never queued. */
   boolean withdraw(Transfer send) {
     return unsent.remove(send);
   }
 
-  /** Whether nothing waits to be written, except for what has only been offered. */
+  /** Whether all sends are written, apart from those that wait for a clear-to-send. */
   boolean isDrained() {
     return unsent.isEmpty() && streaming.isEmpty() && flushing.isEmpty();
   }
 
-  /** An eager message of the peer's has been received. */
+  /** Notes that the program has received an eager message from the peer. */
   void oweCredit(long bytes) {
     creditOwed += cost(bytes);
+    assert creditOwed <= WINDOW : "the peer has sent more than its credit";
   }
 
-  /** The peer has paid back what it owed. */
   void onCredit(long amount) {
     credit += amount;
+    assert amount > 0 && credit <= WINDOW : "the peer has returned credit that was not spent";
   }
 
-  /** A receive has met an offer of the peer's. */
+  /** Whether the peer's unexpected messages and the credit owed to it fit its window. */
+  boolean isWithinWindow(IntrusiveQueue<UnexpectedMessage> unexpected) {
+    long spent = creditOwed;
+    for (UnexpectedMessage each = unexpected.first(); each != null; each = each.next) {
+      if (ControlWord.kind(each.control) == ControlWord.EAGER) {
+        spent += cost(ControlWord.bytes(each.control));
+      }
+    }
+    return spent <= WINDOW;
+  }
+
+  /** Queues the clear-to-send of a receive that has matched a rendezvous message. */
   void clearToSend(Transfer receive, long rendezvousId) {
     receive.number = rendezvousId;
     toClear.add(receive);
   }
 
-  /** Writes credit or an acceptance, if the peer may be waiting for one. */
+  /** Writes credit or a clear-to-send, if one is due. */
   void writeReplies(Link link) {
     if (creditOwed >= WINDOW / 4 || !toClear.isEmpty()) {
       write(link);
@@ -108,7 +152,7 @@ final class Outbox {
     }
   }
 
-  /** The peer asks for so many bytes of an offer. */
+  /** The peer has matched a rendezvous message, and asks for all of its bytes or for none. */
   void onClearToSend(long rendezvousId, long bytes) {
     Transfer send = awaitingClearance.first();
     while (requireNonNull(send).number != rendezvousId) {
@@ -122,7 +166,7 @@ final class Outbox {
     }
   }
 
-  /** Writes at most one frame, and says whether anything moved. */
+  /** Writes at most one frame, and returns whether anything moved. */
   boolean write(Link link) {
     if (!link.flush()) {
       return false;
@@ -145,13 +189,13 @@ final class Outbox {
     return (next = streaming.first()) != null && writeData(link, next);
   }
 
-  /** Writes a send's first frame, and turns it into an offer if that is what was written. */
+  /** Chooses the protocol and writes a send's first frame. False if it cannot be written yet. */
   private boolean begin(Link link, Transfer send) {
     long bytes = send.data.bytes();
-    boolean rendezvousId =
+    boolean rendezvous =
         ControlWord.kind(send.control) == ControlWord.EAGER && !isEager(link, bytes);
     long control =
-        rendezvousId
+        rendezvous
             ? ControlWord.of(ControlWord.REQUEST_TO_SEND, send.data.element(), bytes)
             : send.control;
     if (!isAccessible(send)
@@ -176,6 +220,7 @@ final class Outbox {
     out.size = ControlWord.kind(control) == ControlWord.REQUEST_TO_SEND ? 0 : (int) data.bytes();
     boolean written = link.write(out, data, 0);
     credit -= written && ControlWord.kind(control) == ControlWord.EAGER ? cost(out.size) : 0;
+    assert credit >= 0 : "an eager message was sent without credit";
     return written;
   }
 
@@ -205,14 +250,14 @@ final class Outbox {
     return true;
   }
 
-  /** The call that began the send has thrown, so its memory is the program's again. */
+  /** Ends a send whose call has thrown. Its memory belongs to the program again. */
   private boolean writeAbort(Link link, Transfer send, byte[] reason) {
     out.control = ControlWord.of(ControlWord.ABORT_SEND, Element.BYTE, reason.length);
     out.size = reason.length;
     return link.write(out, Span.of(reason), 0) && streaming.remove(send);
   }
 
-  /** A send is done only when its bytes will arrive with no further help from this process. */
+  /** A transfer is complete only when its last frame has left this process. */
   private void completeWhenFlushed(Link link, Transfer send) {
     if (link.flush()) {
       send.finish();

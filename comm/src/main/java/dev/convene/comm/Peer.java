@@ -3,6 +3,7 @@ package dev.convene.comm;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.comm.CommException.Reason;
+import dev.convene.comm.Matcher.UnexpectedMessage;
 import dev.convene.comm.link.Frame;
 import dev.convene.comm.link.Link;
 import dev.convene.comm.memory.Element;
@@ -12,7 +13,14 @@ import java.lang.foreign.MemorySegment;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Another process: what comes from it, and its loss. What goes to it is in its {@link Outbox}. */
+/**
+ * Another process: its link, its matching queues, and the reading of its frames. Its {@link Outbox}
+ * writes the frames to it, and describes the protocols.
+ *
+ * <p>A peer connects when a send or a receive first names it. It is lost when it sends {@link
+ * ControlWord#CLOSE}, when its link ends, or when the connection fails. Every transfer that waits
+ * for it then fails, but its eager messages in the unexpected queue can still be received.
+ */
 final class Peer {
   static final String CLOSED = "has closed its world";
 
@@ -22,10 +30,10 @@ final class Peer {
   final IntrusiveQueue<Transfer> posted = new IntrusiveQueue<>();
   final IntrusiveQueue<UnexpectedMessage> unexpected = new IntrusiveQueue<>();
 
-  /** Why nothing more will come from it. */
+  /** Why the peer is lost, or null if it is not. */
   @Nullable CommFailure loss;
 
-  /** Whether it was lost without having closed its world. */
+  /** Whether the peer was lost without closing its world. */
   boolean died;
 
   @Nullable Link link;
@@ -33,7 +41,7 @@ final class Peer {
   private final Endpoint endpoint;
   private final Frame in = new Frame();
 
-  /** The receives whose offers have been accepted, in the order in which their data comes. */
+  /** The rendezvous receives whose clear-to-send was written. Their data comes in this order. */
   private final IntrusiveQueue<Transfer> awaitingData = new IntrusiveQueue<>();
 
   private boolean connecting;
@@ -57,14 +65,14 @@ final class Peer {
   void send(Transfer send) {
     long bytes = send.data.bytes();
     send.control = ControlWord.of(ControlWord.EAGER, send.data.element(), bytes);
-    // A rank that only sends would otherwise never see its credit come back.
+    // Read the peer's frames, or a rank that only sends would never see its credit return.
     for (boolean more = true; more && outbox.needsCredit(bytes); ) {
       more = poll(true);
     }
     enqueue(send);
   }
 
-  /** Sends a frame that is no message, and that nobody waits for. */
+  /** Queues a control frame behind the earlier sends. Nobody waits for its completion. */
   void sendControl(int kind, long contextId, long tag, long collectiveCount, byte[] text) {
     Transfer frame = new Transfer(endpoint);
     frame.data.wrapArray(text, Element.BYTE, 0, text.length);
@@ -76,9 +84,9 @@ final class Peer {
   }
 
   /**
-   * Moves at most one frame each way, and says whether any moved.
+   * Reads at most one frame and writes at most one. Returns whether anything moved.
    *
-   * @param fill whether to spend a system call on looking for one
+   * @param readSocket whether a TCP link may make a system call to look for a frame
    */
   boolean poll(boolean readSocket) {
     Link open = link;
@@ -98,7 +106,7 @@ final class Peer {
     return (link != null && outbox.write(open)) || read;
   }
 
-  /** Goes on with a receive that has met its message, whose payload is here if it is eager. */
+  /** Continues a receive that has matched. An eager message's payload is in {@code memory}. */
   void onMatch(Transfer receive, MemorySegment memory, long at, long rendezvousId) {
     if (ControlWord.kind(receive.control) == ControlWord.EAGER) {
       long bytes = ControlWord.bytes(receive.control);
@@ -141,14 +149,16 @@ final class Peer {
 
   private boolean read(Link from) {
     int kind = ControlWord.kind(in.control);
-    if (kind <= ControlWord.REQUEST_TO_SEND
-        ? !readMessage(from, kind)
-        : kind == ControlWord.DATA && !readData(from)) {
-      // The memory is confined to another thread, which must do this itself.
+    boolean taken = true;
+    switch (kind) {
+      case ControlWord.EAGER, ControlWord.REQUEST_TO_SEND -> taken = readMessage(from, kind);
+      case ControlWord.DATA -> taken = readData(from);
+      default -> readControl(from, kind);
+    }
+    if (!taken) {
+      // The receive's memory is confined to another thread, which must read this frame.
       endpoint.progress.wakeWaiters();
       return false;
-    } else if (kind > ControlWord.REQUEST_TO_SEND && kind != ControlWord.DATA) {
-      readControl(from, kind);
     }
     from.consume(in);
     return true;
@@ -162,6 +172,7 @@ final class Peer {
     long rendezvousId = kind == ControlWord.REQUEST_TO_SEND ? nextRendezvousId++ : -1;
     if (receive == null) {
       endpoint.matcher.addUnexpected(this, in, from.memory(), rendezvousId);
+      assert outbox.isWithinWindow(unexpected) : "the peer has sent more than its credit";
     } else {
       endpoint.matcher.withdraw(receive);
       receive.match(this, in.tag, in.control, in.collectiveCount);
@@ -188,9 +199,10 @@ final class Peer {
       case ControlWord.CLEAR_TO_SEND -> outbox.onClearToSend(in.tag, ControlWord.bytes(in.control));
       case ControlWord.CREDIT -> outbox.onCredit(ControlWord.bytes(in.control));
       case ControlWord.COLLECTIVE_QUERY ->
-          collectiveContext().ifPresent(t -> t.onQuery(this, in.tag, in.collectiveCount));
+          collectiveContext()
+              .ifPresent(context -> context.onQuery(this, in.tag, in.collectiveCount));
       case ControlWord.COLLECTIVE_FAILURE ->
-          collectiveContext().ifPresent(t -> t.onFailure(readFailure(from)));
+          collectiveContext().ifPresent(context -> context.onFailure(readFailure(from)));
       case ControlWord.ABORT_SEND -> requireNonNull(awaitingData.poll()).fail(readFailure(from));
       case ControlWord.CLOSE -> markLost(CLOSED, false);
       default -> markLost("sent a frame of the unknown kind " + kind, true);

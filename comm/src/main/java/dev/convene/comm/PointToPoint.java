@@ -14,19 +14,20 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What both kinds of communicator can do: messages between two ranks, a name, and attributes.
+ * What both kinds of communicator have: point-to-point messages, a barrier, a name, and attributes.
  *
  * <p><b>Data</b> is a primitive array, a {@link Slice}, a {@code MemorySegment} (as bytes), a
- * {@code java.nio} buffer (from position to limit, neither of which moves), or a typed {@link
- * Buffer} (whose unread items are sent, and to which a message of any length is added). Both ends
- * must use the same type of element, unless one uses bytes.
+ * {@code java.nio} buffer (from position to limit, neither of which changes), or a typed {@link
+ * Buffer} (a send sends its unread items, and a receive appends a message of any length). Both ends
+ * must use the same element type, unless one uses bytes.
  *
- * <p><b>Order.</b> Of two messages from one sender that a receive could match, it gets the first.
+ * <p><b>Order.</b> If two messages from one sender match a receive, it gets the one that was sent
+ * first.
  *
  * <p><b>Threads.</b> Any thread may call any method at any time, but a communicator runs one
- * collective at a time. Memory of a confined arena moves only while its thread is in a call. An
- * interrupt ends a blocking call with a {@link CommException}; a message that had begun is lost,
- * and if its sender was interrupted, its receive fails too.
+ * collective at a time. A transfer on memory of a confined arena makes progress only while the
+ * owner thread is in a call. An interrupt ends a blocking call with a {@link CommException}. A
+ * message that had begun is then lost, and if its sender was interrupted, its receive fails too.
  */
 public abstract sealed class PointToPoint implements AutoCloseable
     permits Communicator, InterCommunicator {
@@ -36,7 +37,10 @@ public abstract sealed class PointToPoint implements AutoCloseable
   /** As the tag of a receive or a probe: any tag. */
   public static final int ANY_TAG = -1;
 
-  /** As a source or a destination: none, so that the call ends at once. It suits a grid's edges. */
+  /**
+   * As a source or a destination: no rank, so the call returns at once. It is {@code
+   * MPI_PROC_NULL}, and suits the edges of a grid.
+   */
   public static final int NO_RANK = -2;
 
   final Session session;
@@ -44,7 +48,9 @@ public abstract sealed class PointToPoint implements AutoCloseable
   final CollectiveContext collectives;
   final DataMovement movement;
 
-  /** Those whom ranks in calls refer to. */
+  /**
+   * The group that sources and destinations refer to. In an inter-communicator, the remote group.
+   */
   final Group peers;
 
   /** Null in a job that is not traced. */
@@ -78,12 +84,12 @@ public abstract sealed class PointToPoint implements AutoCloseable
     traced = CallTracer.ON ? CallTracer.get().define(entry.identity(), local, addressed) : null;
   }
 
-  /** This process's rank, from 0. In an inter-communicator, that on its own side. */
+  /** This process's rank, from 0. In an inter-communicator, its rank on its own side. */
   public final int rank() {
     return rank;
   }
 
-  /** The number of ranks. In an inter-communicator, of those on this side. */
+  /** The number of ranks. In an inter-communicator, the number on this side. */
   public final int size() {
     return size;
   }
@@ -93,7 +99,9 @@ public abstract sealed class PointToPoint implements AutoCloseable
     return id;
   }
 
-  /** Sends, and returns once the data may be changed. That may take until it has been received. */
+  /**
+   * Sends, and returns once the data may be changed. It may block until the message is received.
+   */
   public final void send(Object data, int destination, int tag) {
     begin(ApiCall.SEND);
     try {
@@ -119,8 +127,8 @@ public abstract sealed class PointToPoint implements AutoCloseable
   }
 
   /**
-   * Sends and receives at once, so that ranks in a ring cannot block each other. The two data must
-   * not overlap.
+   * Sends and receives at once, so that ranks in a ring cannot deadlock. The outgoing and the
+   * incoming data must not overlap.
    */
   public final Status sendReceive(
       Object outgoing, int destination, int sendTag, Object incoming, int source, int receiveTag) {
@@ -187,7 +195,7 @@ public abstract sealed class PointToPoint implements AutoCloseable
     }
   }
 
-  /** Returns once every rank has called it; in an inter-communicator, those of both sides. */
+  /** Returns once every rank has called it. In an inter-communicator, that means both sides. */
   public final void barrier() {
     beginCollective(ApiCall.BARRIER);
     try {
@@ -198,12 +206,12 @@ public abstract sealed class PointToPoint implements AutoCloseable
     }
   }
 
-  /** What this rank calls it: "world", "self", what it was given, or nothing. */
+  /** The communicator's name on this rank: "world", "self", the name that was set, or empty. */
   public final String name() {
     return name;
   }
 
-  /** Names it, on this rank, for errors and traces. */
+  /** Sets the communicator's name on this rank, for errors and traces. */
   public final void setName(String newName) {
     if (newName.indexOf(0) >= 0) {
       throw new IllegalArgumentException("a name must have no NUL");
@@ -226,14 +234,15 @@ public abstract sealed class PointToPoint implements AutoCloseable
     return Optional.ofNullable(attributes.get(key)).map(key::cast);
   }
 
-  /** Keeps a value on this rank, or with null removes it. */
+  /** Stores a value on this rank. A null value removes the attribute. */
   public final <T> void setAttribute(Attribute<T> key, @Nullable T value) {
     attributes.compute(key, (_, _) -> value);
   }
 
   /**
-   * Frees it, without waiting for other ranks. Requests under way go on. Closing the world leaves
-   * the job, which every rank must do before it ends, and after it has awaited its requests.
+   * Frees the communicator without waiting for other ranks. Pending requests continue. Closing the
+   * world leaves the job. Every rank must do that before it exits, and after it has awaited its
+   * requests.
    */
   @Override
   public final void close() {
@@ -303,7 +312,10 @@ public abstract sealed class PointToPoint implements AutoCloseable
     end();
   }
 
-  /** Gives a duplicate the attributes that it inherits. Their functions may communicate. */
+  /**
+   * Gives a duplicate its inherited attributes. The copy functions may communicate, so the caller
+   * must not hold the lock.
+   */
   final <C extends PointToPoint> C copyAttributesTo(C duplicate) {
     Map<Attribute<?>, Object> theirs = ((PointToPoint) duplicate).attributes;
     attributes.forEach((key, value) -> key.inherit(value).ifPresent(copy -> theirs.put(key, copy)));
@@ -334,7 +346,7 @@ public abstract sealed class PointToPoint implements AutoCloseable
     return transfer.peer == null ? -1 : peers.rankOf(transfer.peer);
   }
 
-  /** What arrives first would otherwise replace what has yet to leave. */
+  /** Incoming data would otherwise overwrite data that has not yet been sent. */
   static void checkNoOverlap(Span outgoing, Span incoming) {
     if (outgoing.overlaps(incoming)) {
       throw new IllegalArgumentException("the data to send and to receive must not overlap");

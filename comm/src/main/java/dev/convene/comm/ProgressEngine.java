@@ -10,15 +10,54 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Moves this process's messages, on the threads that wait for them.
+ * The progress engine: polls the links on the threads that wait for a transfer.
  *
- * <p>One lock guards everything, from {@link #enter} to {@link #leave}. A thread that waits spins,
- * then yields, then sleeps in the selector. Of several, one does that for all and lets the lock go
- * whenever it is wanted; the rest wait to be told that something has ended.
+ * <p>One lock guards the whole {@link Endpoint}. A call holds it from {@link #enter} to {@link
+ * #leave}. A wait has three stages:
+ *
+ * <ol>
+ *   <li>It spins on the awaited peer's link, and polls the other links now and then.
+ *   <li>It polls all links, and yields the core when nothing has moved.
+ *   <li>It arms the links' wake-ups, polls once more, and sleeps in the selector.
+ * </ol>
+ *
+ * <p>If several threads wait, one is the leader and goes through these stages. The others are
+ * followers, which sleep on a condition until a transfer completes. A background thread polls while
+ * no thread is in a call.
+ *
+ * <p>Invariants:
+ *
+ * <ul>
+ *   <li>There is at most one leader. When it leaves, it wakes the followers, and one of them takes
+ *       over.
+ *   <li>The leader holds the lock while it sleeps. A thread that wants the lock wakes the selector,
+ *       and the leader then lets the thread in.
+ *   <li>Every link is polled regularly, even if all calls name one peer. Other peers may be waiting
+ *       for credit or a clear-to-send.
+ * </ul>
+ *
+ * <p>Caveats: a ring's wake-up can be lost, so every sleep has a timeout, which starts at 1 ms and
+ * grows with the idle time. Only its owner thread can copy confined memory, so the leader wakes the
+ * followers when it finds such a transfer.
  */
 final class ProgressEngine {
+  /** What a thread waits for. */
+  interface WaitCondition {
+    boolean isMet();
+
+    /** The peer to poll most often. */
+    default @Nullable Peer awaitedPeer() {
+      return null;
+    }
+
+    /** Fails the awaited transfers if they can never complete. Only a long wait calls this. */
+    default void checkForFailure(long now) {}
+  }
+
   static final long FOREVER = Long.MAX_VALUE;
 
   private static final int MAX_FAST_PATH_SPINS = 128;
@@ -26,6 +65,7 @@ final class ProgressEngine {
   private static final long MIN_SLEEP_NANOS = MICROSECONDS.toNanos(50);
 
   private final LinkPoller links;
+  private final LongSupplier clock;
   private final ReentrantLock lock = new ReentrantLock(true);
   private final Condition changed = lock.newCondition();
   private final AtomicInteger entering = new AtomicInteger();
@@ -38,14 +78,19 @@ final class ProgressEngine {
   private int followers;
   private volatile boolean closed;
 
-  /** {@code crowded} says that the host has more ranks than cores. */
-  ProgressEngine(LinkPoller links, boolean oversubscribed) {
+  /**
+   * On an {@code oversubscribed} host a wait spins only briefly, since its peer may need the core.
+   */
+  ProgressEngine(LinkPoller links, LongSupplier clock, boolean oversubscribed) {
     this.links = links;
+    this.clock = clock;
     spins = oversubscribed ? 16 : 1024;
     yieldNanos = oversubscribed ? MICROSECONDS.toNanos(100) : MILLISECONDS.toNanos(2);
   }
 
-  /** Every public call that communicates passes through here, and through {@link #leave}. */
+  /**
+   * Takes the lock. Every public call that communicates starts here, and ends with {@link #leave}.
+   */
   void enter(ApiCall call) {
     if (lock.isHeldByCurrentThread()) {
       throw new IllegalStateException("an Op must not call " + call.method());
@@ -72,6 +117,11 @@ final class ProgressEngine {
     lock.unlock();
   }
 
+  /** The monotonic time in nanoseconds. */
+  long now() {
+    return clock.getAsLong();
+  }
+
   boolean isClosed() {
     return closed;
   }
@@ -82,14 +132,20 @@ final class ProgressEngine {
     wakeWaiters();
   }
 
-  /** False if the time ran out, the thread was interrupted or the world was closed. */
+  /**
+   * Makes progress until the condition is met. False if the time ran out, the thread was
+   * interrupted or the world was closed.
+   */
   boolean await(WaitCondition condition, long limitNanos) {
     return condition.isMet()
         || (!hasLeader && limitNanos > 0 && spin(condition))
         || awaitSlowly(condition, limitNanos);
   }
 
-  /** Polls one link for a moment, unless it is the others' turn. True if it shows a frame. */
+  /**
+   * Spins briefly on one link, and returns whether a frame is there. Returns false at once if
+   * another thread leads, or if the other links are due for a poll.
+   */
   boolean spinForFrame(Link link, Frame frame) {
     if (!hasLeader && --untilFullPoll >= 0) {
       for (int left = Math.min(spins, MAX_FAST_PATH_SPINS); left > 0; left--) {
@@ -108,17 +164,17 @@ final class ProgressEngine {
     }
   }
 
-  /** Keeps messages and answers moving while the program is outside of any call. */
+  /** The loop of the background thread, which makes progress while the program is in no call. */
   void runInBackground() {
     long longest = MILLISECONDS.toNanos(MAX_SLEEP_MILLIS);
     for (long pause = longest; !closed; ) {
       LockSupport.parkNanos(pause);
-      // A run of frames is a stream, which stops only until its other end has caught up.
+      // Several frames in a row are probably a long message, whose next frames follow soon.
       pause = pollInBackground() > 2 ? MIN_SLEEP_NANOS : Math.min(2 * pause, longest);
     }
   }
 
-  /** Waits through any interrupt, and leaves it pending. */
+  /** Waits even if the thread is interrupted, and leaves the interrupt pending. */
   void awaitUninterruptibly(WaitCondition condition) {
     boolean interrupted = false;
     while (!closed && !awaitSlowly(condition, FOREVER)) {
@@ -129,7 +185,7 @@ final class ProgressEngine {
     }
   }
 
-  /** The number of sweeps that moved something. */
+  /** Polls until nothing moves. Returns the number of polls that moved something. */
   private int pollInBackground() {
     int polls = 0;
     if (lock.tryLock()) {
@@ -144,7 +200,7 @@ final class ProgressEngine {
     return polls;
   }
 
-  /** The wait that matters for speed. It reads no clock, and leaves other peers mostly alone. */
+  /** The first stage of a wait, which sets the latency. It does not read the clock. */
   private boolean spin(WaitCondition condition) {
     Peer awaited = condition.awaitedPeer();
     for (int left = spins; left > 0 && !condition.isMet(); left--) {
@@ -160,9 +216,10 @@ final class ProgressEngine {
     return condition.isMet();
   }
 
+  /** The second and the third stage of a wait. */
   @SuppressWarnings("ThreadPriorityCheck")
   private boolean awaitSlowly(WaitCondition condition, long limitNanos) {
-    long start = System.nanoTime();
+    long start = now();
     long lastMove = start;
     boolean leads = false;
     try {
@@ -171,7 +228,7 @@ final class ProgressEngine {
         if (moved && leads == hasLeader) {
           spin(condition);
         }
-        long now = System.nanoTime();
+        long now = now();
         if (!condition.isMet()) {
           condition.checkForFailure(now);
         }
@@ -180,7 +237,7 @@ final class ProgressEngine {
         }
         long left = limitNanos - (now - start);
         if (left <= 0 || closed || Thread.currentThread().isInterrupted()) {
-          // The caller is probably polling.
+          // The caller probably polls in a loop, and its peer may need the core.
           Thread.yield();
           return false;
         }

@@ -7,10 +7,10 @@ import java.lang.reflect.Array;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Combines another rank's elements with this rank's, straight from a link as they arrive.
+ * Applies an {@link Op} to another rank's elements and this rank's, as the frames arrive.
  *
- * <p>Both operands pass through small arrays that stay in the first-level cache. That lets one loop
- * serve every kind of memory, and with both at the same index the compiler can vectorize it.
+ * <p>Both operands are copied in chunks to small arrays that stay in the L1 cache. One loop then
+ * serves every kind of memory, and C2 can vectorize it because both arrays use the same index.
  */
 final class Reducer {
   private static final int CHUNK_BYTES = 8 << 10;
@@ -23,7 +23,10 @@ final class Reducer {
   private Span theirs = left;
   private Span ours = right;
 
-  /** Their bytes on the bench, which wait for the rest of it or of the message. */
+  /**
+   * The other rank's bytes in the current chunk. They are combined when the chunk or the message is
+   * complete.
+   */
   private long pendingBytes;
 
   private @Nullable Throwable thrown;
@@ -46,16 +49,16 @@ final class Reducer {
     right.wrapArray(arrays[1], element, 0, length);
   }
 
-  /** Says whether their elements are the left operand. */
+  /** Sets whether the other rank's elements are the left operand. */
   Reducer order(boolean theirsFirst) {
     theirs = theirsFirst ? left : right;
     ours = theirsFirst ? right : left;
     return this;
   }
 
-  /** Takes the part of a message that starts at its byte {@code to}. */
+  /** Combines the part of a message that starts at its byte {@code to}. */
   void accept(Span target, long to, MemorySegment source, long at, long bytes) {
-    // A sum is the same in either order, and is the long reduction that programs wait for.
+    // A sum is commutative and is the most common long reduction, so it skips the chunks.
     if (op == Op.SUM && target.addFrom(to, source, at, bytes)) {
       return;
     }
@@ -72,7 +75,7 @@ final class Reducer {
     }
   }
 
-  /** Takes all of their elements from memory. */
+  /** Combines all of the other rank's elements, which are already in memory. */
   void accept(Span target, Span source) {
     for (long from = 0; from < target.count(); from += theirs.count()) {
       long count = Math.min(theirs.count(), target.count() - from);
@@ -81,7 +84,7 @@ final class Reducer {
     }
   }
 
-  /** What the user's operation threw, which must not unwind the engine. */
+  /** What the user's operation threw. It is caught so that it cannot unwind the progress engine. */
   @Nullable Throwable thrown() {
     return thrown;
   }

@@ -3,23 +3,30 @@ package dev.convene.comm;
 import dev.convene.comm.memory.Span;
 
 /**
- * The collectives that combine.
+ * The collectives that combine data.
  *
- * <p>First, neighbours pair up until a power of two is left: the core. Its members then combine at
- * distances 1, 2, 4 and so on, whole vectors if they are short, and ever smaller halves if not.
- * Every reduction thus groups its operands in the same way, and gives the same bits.
+ * <p>First, neighbouring ranks combine in pairs until a power of two of them is left. Those get
+ * virtual ranks, and combine at distances 1, 2, 4 and so on. Short data is combined whole, by
+ * recursive doubling or up a binomial tree. Long data uses recursive halving, as in Rabenseifner's
+ * algorithm.
+ *
+ * <p>Both ways group the operands alike and keep them in rank order. So the results of reduce,
+ * all-reduce and reduce-scatter are bitwise identical.
  */
 final class Reductions {
   private static final int MAX_UNSPLIT_BYTES = 8 << 10;
 
-  /** Where the data must stay as it is, so much of it is copied and reduced at a time. */
+  /**
+   * A scan, and a reduction that must not change its input, work on this many bytes at a time. That
+   * bounds the scratch memory.
+   */
   private static final int PIECE_BYTES = 1 << 20;
 
   private final CollectiveContext context;
   private final int powerOfTwo;
   private final int pairs;
 
-  /** This rank's place in the core, or -1. */
+  /** This rank's number among those left after the pairing, or -1. */
   private final int virtualRank;
 
   private final Span scratch = new Span();
@@ -100,11 +107,14 @@ final class Reductions {
 
   private void exchangeAndReduce(Span data, int to, int source) {
     if (exchange(data, to, source)) {
-      context.reducer(data, scratch, source);
+      context.reduce(data, scratch, source);
     }
   }
 
-  /** Receives into the scratch, and says whether it did. A rank that does not exist is skipped. */
+  /**
+   * Sends the data and receives into the scratch, skipping a rank that does not exist. Returns
+   * whether it received.
+   */
   private boolean exchange(Span data, int to, int source) {
     if (to < context.size) {
       context.send(data, 0, data.count(), to);
@@ -129,7 +139,7 @@ final class Reductions {
     }
   }
 
-  /** Leaves each member of the core with its own part of the result. */
+  /** Leaves each virtual rank with its own part of the result. */
   private void halvingReduceScatter(Span data, int width) {
     for (int distance = 1; distance < powerOfTwo; distance *= 2) {
       int other = virtualRank ^ distance;
@@ -149,7 +159,9 @@ final class Reductions {
     }
   }
 
-  /** Retraces {@link #halvingReduceScatter}, so that each member has all parts. */
+  /**
+   * Reverses the steps of {@link #halvingReduceScatter}, so that each virtual rank has all parts.
+   */
   private void doublingAllGather(Span data, int width) {
     for (int distance = powerOfTwo / 2; distance > 0; distance /= 2) {
       int other = virtualRank ^ distance;
@@ -169,7 +181,10 @@ final class Reductions {
     }
   }
 
-  /** Moves the parts of the scratch, which is the piece at {@code from}, to those who want them. */
+  /**
+   * Sends each rank its block of the result. The scratch holds the piece that starts at {@code
+   * from}, spread over {@code parts} virtual ranks.
+   */
   private void deliver(long from, int parts, int width, Blocks wanted, Span result) {
     long ours = wanted.start(context.rank) - from;
     for (int holder = 0; holder < parts && wanted.count(context.rank) > 0; holder++) {
@@ -197,7 +212,7 @@ final class Reductions {
     context.await();
   }
 
-  /** Where a member's part starts or ends, once the data has been halved into so many parts. */
+  /** Where a virtual rank's part starts or ends, when the data is halved into this many parts. */
   private static long partBoundary(Span data, int width, int member, int parts, boolean end) {
     long low = 0;
     long high = data.count() / width;

@@ -23,7 +23,7 @@ public final class Region implements AutoCloseable {
     this.end = end;
   }
 
-  /** Begins a region. All those with one name are added up. */
+  /** Begins a region. The trace adds up all regions that have the same name. */
   public static Region named(String name) {
     return CallTracer.ON ? new Region(CallTracer.get().region(name)) : UNTRACED;
   }

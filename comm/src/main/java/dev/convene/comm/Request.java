@@ -5,14 +5,16 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.convene.buffer.Buffer;
 import dev.convene.comm.CommException.Reason;
+import dev.convene.comm.ProgressEngine.WaitCondition;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A send or a receive that has been started. Until it has been seen to be done, its data must be
- * neither changed nor, for a receive, read. If it failed, every wait throws {@link CommException}.
+ * A non-blocking send or receive. Until a method here has reported that it is done, do not change
+ * its data, and do not read the data of a receive. If it has failed, every wait throws {@link
+ * CommException}.
  */
 public final class Request {
   private static final long FAILURE_CHECK_NANOS = 500_000_000;
@@ -25,7 +27,6 @@ public final class Request {
   private final @Nullable Buffer typed;
   private @Nullable Status status;
 
-  /** Whether {@link #awaitAny} has given its index. */
   private boolean returnedByAwaitAny;
 
   Request(PointToPoint owner, Transfer transfer, boolean sends, @Nullable Buffer typed) {
@@ -37,7 +38,7 @@ public final class Request {
     progress = endpoint.progress;
   }
 
-  /** Waits for all of them, and gives their statuses in the same order. */
+  /** Waits for all requests, and returns their statuses in the same order. */
   public static List<Status> awaitAll(Request... requests) {
     if (requests.length == 0) {
       return List.of();
@@ -46,10 +47,10 @@ public final class Request {
     try {
       Status[] statuses = new Status[requests.length];
       for (int i = 0; i < requests.length; i++) {
-        // A later one that has failed must not stay hidden behind one that never ends.
+        // Check the later requests too: one may have failed while this one never completes.
         while (!requests[i].waitFor(requests[i].transfer, FAILURE_CHECK_NANOS)) {
           for (Request request : requests) {
-            request.transfer.checkForFailure(System.nanoTime());
+            request.transfer.checkForFailure(request.progress.now());
             request.throwIfFailed();
           }
         }
@@ -67,10 +68,10 @@ public final class Request {
   }
 
   /**
-   * Waits until one is done that no earlier call of this method has given. {@link #await} then
-   * tells how it ended.
+   * Waits until a request is done whose index this method has not yet returned. {@link #await} then
+   * gives its status or its exception.
    *
-   * @return its index, or -1 if all have been given
+   * @return the request's index, or -1 if all indices have been returned
    */
   public static int awaitAny(Request... requests) {
     if (requests.length == 0) {
@@ -107,7 +108,7 @@ public final class Request {
     }
   }
 
-  /** As {@link #await()}, but empty if the time runs out. The request goes on. */
+  /** As {@link #await()}, but empty if the time runs out. The request continues. */
   public Optional<Status> await(Duration limit) {
     enter(ApiCall.AWAIT);
     try {
@@ -118,7 +119,7 @@ public final class Request {
     }
   }
 
-  /** Moves messages on, and says whether {@link #await} would return at once. */
+  /** Makes progress, and returns whether the request is done. */
   public boolean isDone() {
     enter(ApiCall.IS_DONE);
     try {
@@ -130,7 +131,9 @@ public final class Request {
     }
   }
 
-  /** Takes back a receive that has met no message, or a send that has not begun, and says if so. */
+  /**
+   * Cancels a receive that has not matched, or a send that has not begun. Returns whether it did.
+   */
   public boolean cancel() {
     enter(ApiCall.CANCEL);
     try {

@@ -13,13 +13,18 @@ import dev.convene.ranklog.CommTable;
 import dev.convene.ranklog.GlobalId;
 import dev.convene.ranklog.Member;
 import java.io.IOException;
+import java.nio.channels.Selector;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** This process's part in its job, from joining to leaving. A process can do that only once. */
+/**
+ * This process's membership of its job, from {@code MPI_Init} to {@code MPI_Finalize} in MPI's
+ * terms. A process can join only once.
+ */
 final class Session {
   private static @Nullable Session current;
 
@@ -30,33 +35,41 @@ final class Session {
   final Communicator self;
   final Optional<InterCommunicator> parent;
 
-  /** The names of the jobs that this process has met, by the ids of their worlds. */
+  /** The names of this job and of those connected to it, by the ids of their worlds. */
   private final Map<Long, String> jobs = new HashMap<>();
 
   // Both are null in a process that no launcher started.
   private final @Nullable Pmix pmix;
   private final @Nullable ConnectionManager connections;
 
-  private Session(@Nullable Pmix pmix) throws IOException {
-    this.pmix = pmix;
-    Proc name = pmix == null ? new Proc("alone", 0) : pmix.self();
-    host = pmix == null ? "localhost" : pmix.get(Keys.HOST_NAME);
-    int size = pmix == null ? 1 : pmix.get(Keys.JOB_SIZE);
-    addJob(name.job());
-    endpoint = new Endpoint(name, pmix != null && isOversubscribed(pmix), this::connect);
-    table = new CommTable(name.job(), size, name.rank());
+  /** A session with no launcher. The endpoint's connector is the only way to other ranks. */
+  Session(Endpoint endpoint, int size) {
+    this.endpoint = endpoint;
+    pmix = null;
+    connections = null;
+    host = "localhost";
+    table = newTable(size);
     world = new Communicator(this, table.world());
     self = new Communicator(this, table.self());
-    Optional<Proc> spawner =
-        pmix == null ? Optional.empty() : InterCommunicatorFactory.waitingParent(pmix);
-    if (pmix == null) {
-      connections = null;
-    } else {
-      boolean multiHost = pmix.get(Keys.LOCAL_SIZE) < size || spawner.isPresent();
-      connections = new ConnectionManager(pmix, multiHost, endpoint.links::submit);
-      // Some servers do not wait for a value that has yet to be committed.
-      pmix.fence();
-    }
+    parent = Optional.empty();
+  }
+
+  /** Joins the job of a PMIx server, and connects to the parent job if there is one. */
+  private Session(Pmix pmix) throws IOException {
+    this.pmix = pmix;
+    host = pmix.get(Keys.HOST_NAME);
+    int size = pmix.get(Keys.JOB_SIZE);
+    endpoint =
+        new Endpoint(
+            pmix.self(), isOversubscribed(pmix), Selector.open(), System::nanoTime, this::connect);
+    table = newTable(size);
+    world = new Communicator(this, table.world());
+    self = new Communicator(this, table.self());
+    Optional<Proc> spawner = InterCommunicatorFactory.waitingParent(pmix);
+    boolean multiHost = pmix.get(Keys.LOCAL_SIZE) < size || spawner.isPresent();
+    connections = new ConnectionManager(pmix, multiHost, endpoint.links::submit);
+    // Some PMIx servers fail a get of a value that is not yet committed, instead of waiting.
+    pmix.fence();
     parent = spawner.map(new InterCommunicatorFactory(this, world)::connectToParent);
   }
 
@@ -66,7 +79,7 @@ final class Session {
         CallTracer.get().enterLifecycle(true);
       }
       try {
-        current = new Session(isLaunched() ? Pmix.connect() : null);
+        current = isLaunched() ? new Session(Pmix.connect()) : singleton();
       } catch (IOException | PmixException e) {
         throw launcherFailure("join the job", e);
       } finally {
@@ -97,7 +110,7 @@ final class Session {
     return requireNonNull(jobs.get(worldId));
   }
 
-  /** Notes a job, and says whether it is new. */
+  /** Records a job's name, and returns whether it is new. */
   boolean addJob(String job) {
     return jobs.put(GlobalId.ofWorld(job), job) == null;
   }
@@ -112,11 +125,11 @@ final class Session {
   }
 
   /**
-   * Waits for no other rank to close. An exception on its way out of a try-with-resources would
-   * otherwise never be seen.
+   * Leaves the job. It has no barrier: an exception that leaves the world's try-with-resources
+   * block would otherwise wait here, and never be reported.
    */
   void close() {
-    // A pending interrupt, as after a cancelled call, would cut short each call to PMIx.
+    // A pending interrupt, as after a cancelled call, would make each PMIx call fail.
     boolean interrupted = false;
     try (Pmix _ = pmix) {
       endpoint.drain();
@@ -150,15 +163,32 @@ final class Session {
         pmix.abort(code, message);
       }
     } catch (PmixException expected) {
-      // The exit status tells the launcher, if there still is one.
+      // The launcher, if it is still there, learns of the abort from the exit status.
     }
     Thread.ofPlatform().daemon(false).start(() -> System.exit(code));
+  }
+
+  /** A world of one rank. */
+  private static Session singleton() throws IOException {
+    Consumer<Proc> noPeers =
+        peer -> {
+          throw new IllegalStateException("a singleton cannot connect to " + peer);
+        };
+    return new Session(
+        new Endpoint(new Proc("alone", 0), false, Selector.open(), System::nanoTime, noPeers), 1);
+  }
+
+  private CommTable newTable(int size) {
+    Proc name = endpoint.self().name;
+    addJob(name.job());
+    return new CommTable(name.job(), size, name.rank());
   }
 
   private void connect(Proc peer) {
     requireNonNull(connections).connect(peer);
   }
 
+  /** Starts the background progress thread, and makes an uncaught exception abort the job. */
   private void startProgressAndHandler() {
     Thread.ofPlatform().daemon().name("convene-progress").start(endpoint.progress::runInBackground);
     if (pmix == null) {
@@ -186,7 +216,10 @@ final class Session {
     }
   }
 
-  /** Under a launcher that has no PMIx, each rank must not quietly become a world of one. */
+  /**
+   * Whether a PMIx server started this process. Throws under a launcher without PMIx, where each
+   * rank would otherwise run as a world of one.
+   */
   private static boolean isLaunched() {
     if (System.getenv("PMIX_NAMESPACE") != null) {
       return true;
@@ -205,7 +238,8 @@ final class Session {
   }
 
   /**
-   * A rank that is bound sees few processors, so the launcher's word is better, if it gives one.
+   * Whether the host has more ranks than cores. A bound rank sees only its own processors, so the
+   * launcher's answer is used if there is one.
    */
   private static boolean isOversubscribed(Pmix pmix) {
     if (pmix.get(Keys.LOCAL_SIZE) <= Runtime.getRuntime().availableProcessors()) {

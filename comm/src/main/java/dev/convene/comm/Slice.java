@@ -7,7 +7,7 @@ import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
 import java.util.Objects;
 
-/** A range of an array, or a segment with a type. It copies nothing, and can be used again. */
+/** A range of an array, or a segment with an element type. It copies nothing, and can be reused. */
 public final class Slice {
   final Span span;
   final boolean readOnly;

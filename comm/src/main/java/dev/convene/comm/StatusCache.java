@@ -2,7 +2,10 @@ package dev.convene.comm;
 
 import org.jspecify.annotations.Nullable;
 
-/** Recent statuses. The same few recur, so a receive need not allocate its result. */
+/**
+ * A set-associative cache of statuses. Programs repeat a few, so most receives need not allocate
+ * one.
+ */
 final class StatusCache {
   private static final int SET_BITS = 8;
   private static final int WAYS = 4;

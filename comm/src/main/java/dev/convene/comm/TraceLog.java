@@ -17,9 +17,9 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The log of a traced rank, with its calls under MPI's names and its communicators. */
+/** The log of a traced rank. It gives the calls MPI's names, and records each new communicator. */
 final class TraceLog {
-  /** A communicator as the log knows it. Its members are the local ones, and then any remote. */
+  /** A communicator in the log. Its members are the local group, followed by any remote group. */
   static final class TracedCommunicator {
     final int id;
     final List<Member> members;
@@ -48,7 +48,10 @@ final class TraceLog {
     }
   }
 
-  /** Null unless {@code --trace} has asked for it and there is room, which the report will tell. */
+  /**
+   * Opens the log. Null without {@code --trace}, or if the log cannot be created; the trace's
+   * report then says so.
+   */
   static @Nullable TraceLog open() {
     String folder = System.getenv(LogWriter.FOLDER_VARIABLE);
     if (folder == null) {
@@ -80,9 +83,9 @@ final class TraceLog {
   }
 
   /**
-   * Notes a new communicator. The first two are the world and self, which every log has.
+   * Records a new communicator. The first two are the world and self, which every log has.
    *
-   * @param operation what made it; null while the rank joins its job
+   * @param call the call that created it; null while the rank joins its job
    */
   synchronized TracedCommunicator define(
       CommIdentity identity,
@@ -128,7 +131,8 @@ final class TraceLog {
   }
 
   /**
-   * The time of day at a moment of the other clock: the best of a few tries, as any may be slow.
+   * The wall-clock time at a given {@code nanoTime}. It keeps the fastest of several readings,
+   * since the thread may be descheduled during one.
    */
   private static long epochNanosAt(long moment) {
     long time = 0;

@@ -3,12 +3,16 @@ package dev.convene.comm;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.comm.CommException.Reason;
+import dev.convene.comm.ProgressEngine.WaitCondition;
 import dev.convene.comm.memory.Element;
 import dev.convene.comm.memory.Span;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** A send, a receive or a probe under way. Blocking calls use the same objects again and again. */
+/**
+ * A send, a receive or a probe in progress. Blocking calls reuse pooled ones, so that they allocate
+ * nothing.
+ */
 final class Transfer extends IntrusiveQueue.Item<Transfer> implements WaitCondition {
   private static final long CHECK_INTERVAL_NANOS = 1_000_000_000;
   private static final int LARGEST_ARRAY = Integer.MAX_VALUE - 8;
@@ -19,33 +23,37 @@ final class Transfer extends IntrusiveQueue.Item<Transfer> implements WaitCondit
   /** The tag, or a collective's {@link CollectiveSignature}. */
   long tag;
 
-  /** A collective's size. */
+  /** The element count of the whole collective, on which all ranks must agree. */
   long collectiveCount;
 
-  /** For a send, what it is; for a receive, what it has matched. */
+  /** The {@link ControlWord} of a send, or that of the message which a receive has matched. */
   long control;
 
-  /** Null while a receive is from any source. */
+  /** The other end. Null for a receive from any source, until it matches. */
   @Nullable Peer peer;
 
-  /** The rank that a receive names, as the program gave it. */
+  /** The source argument of a receive, which may be a wildcard. */
   int source;
 
-  /** Those whom a receive from any source waits for. */
+  /** The possible senders of a receive from any source. */
   @Nullable Group sources;
 
   @Nullable CollectiveContext collective;
+
+  /** If set, a receive combines the message with its data instead of replacing the data. */
   @Nullable Reducer reducer;
 
-  /** Whether a receive takes a message of any length, into {@link #allocated}. */
+  /** Whether the receive takes a message of any length, into a new array in {@link #allocated}. */
   boolean anyLength;
 
   byte @Nullable [] allocated;
 
-  /** The place of a posted receive among all, or the number of an offer. */
+  /** The sequence number of a posted receive. In a rendezvous, the rendezvous id. */
   long number;
 
+  /** The bytes of data that were sent or received so far. */
   long moved;
+
   boolean done;
   @Nullable CommFailure failure;
 
@@ -57,12 +65,15 @@ final class Transfer extends IntrusiveQueue.Item<Transfer> implements WaitCondit
   }
 
   boolean matches(long messageContext, long messageTag) {
-    // A collective takes the next message whatever it is, so that a wrong one is seen.
+    // A collective matches any tag in its context, so that it detects a message of another call.
     return contextId == messageContext
         && (tag == messageTag || tag == PointToPoint.ANY_TAG || collective != null);
   }
 
-  /** Takes on a message's envelope. If the message does not suit, its data will be dropped. */
+  /**
+   * Gives a receive its message's envelope. If the length or the type is wrong, the receive gets a
+   * failure and the data will be dropped.
+   */
   void match(Peer sender, long messageTag, long messageControl, long messageCount) {
     if (peer == null) {
       peer = sender;
@@ -83,7 +94,7 @@ final class Transfer extends IntrusiveQueue.Item<Transfer> implements WaitCondit
     }
   }
 
-  /** Takes the next bytes of the message. */
+  /** Stores the next bytes of the message, unless the receive has failed. */
   void deliver(MemorySegment memory, long at, long bytes) {
     if (failure == null && bytes > 0) {
       if (reducer == null) {
@@ -113,7 +124,7 @@ final class Transfer extends IntrusiveQueue.Item<Transfer> implements WaitCondit
     }
   }
 
-  /** Makes one that ended well ready for another use. */
+  /** Prepares a transfer that has not failed for reuse. */
   void reset() {
     data.clear();
     peer = null;
@@ -155,7 +166,7 @@ final class Transfer extends IntrusiveQueue.Item<Transfer> implements WaitCondit
     }
   }
 
-  /** Bytes have no type, so they go with any. */
+  /** Why the matched message does not fit, or null. Bytes match any element type. */
   private @Nullable CommFailure checkLengthAndType(Peer sender) {
     Element sent = ControlWord.element(control);
     Element wanted = data.element();

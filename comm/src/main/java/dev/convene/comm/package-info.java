@@ -1,5 +1,16 @@
 /**
- * Communicators: start from {@link dev.convene.comm.Communicator#world}. Behind them are the
- * collective algorithms, and the engine that matches messages and moves them over links.
+ * Communicators for JVM ranks. A program starts from {@link dev.convene.comm.Communicator#world}.
+ *
+ * <p>The classes that are not exported form these layers, from the top:
+ *
+ * <ul>
+ *   <li>{@code Session} joins and leaves the job, and holds the process's {@code Endpoint}.
+ *   <li>{@code DataMovement} and {@code Reductions} are the collective algorithms. They send
+ *       through a {@code CollectiveContext}.
+ *   <li>{@code Matcher} matches messages with receives. {@code Outbox} and {@code Peer} run the
+ *       eager and rendezvous protocols, and flow control.
+ *   <li>{@code ProgressEngine} polls the links while a thread waits.
+ *   <li>The package {@code link} carries frames through shared memory or TCP.
+ * </ul>
  */
 package dev.convene.comm;

@@ -2,7 +2,7 @@ package dev.convene.comm.link;
 
 import dev.convene.pmix.data.Proc;
 
-/** How an attempt to link with a peer ended. */
+/** The result of connecting to a peer, or of accepting its connection. */
 public sealed interface ConnectResult {
   Proc peer();
 

@@ -35,8 +35,31 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes and takes calls on threads of its own, so that a rank is reached while it computes. Two
- * ranks get one link: if they call each other at once, the call from the lower name wins.
+ * Makes and accepts connections on demand. It has threads of its own, so a peer can connect while
+ * this rank computes.
+ *
+ * <ol>
+ *   <li>At the start, each rank listens and publishes its port and secret ({@link
+ *       ContactExchange}).
+ *   <li>The caller gets the callee's contact. On the same host, it creates a {@link
+ *       SharedMemoryFile}.
+ *   <li>It connects to the callee's addresses in turn, and runs the {@link Handshake}.
+ *   <li>The callee maps the file if it can, and replies with the kind of link.
+ *   <li>Each end reports a {@link ConnectResult}.
+ * </ol>
+ *
+ * <p>Invariants:
+ *
+ * <ul>
+ *   <li>Two ranks get one link. If they connect to each other at once, the connection from the
+ *       lower job name and rank wins. The other gets the reply CROSSED, once the winner has made
+ *       the link.
+ *   <li>After {@link #connect}, a result for that peer is reported, unless the manager is closed.
+ *   <li>No result is reported after {@link #close} has returned.
+ * </ul>
+ *
+ * <p>Caveats: results are reported on any thread. A failed connection is not tried again. A rank
+ * listens only on the loopback until {@link #listenOnAllInterfaces}.
  */
 public final class ConnectionManager {
   private static final int CONNECT_MILLIS = 10_000;
@@ -50,14 +73,14 @@ public final class ConnectionManager {
   private final Consumer<ConnectResult> results;
   private final ExecutorService threads = Executors.newCachedThreadPool(ConnectionManager::daemon);
 
-  // Apart, so that a rank that makes many calls still takes them.
+  // The two limits are separate, so that a rank that makes many connections still accepts others.
   private final ExecutorService connectThreads =
       Executors.newFixedThreadPool(8, ConnectionManager::daemon);
   private final Semaphore handshakePermits = new Semaphore(128);
 
   private final List<ServerSocketChannel> listeners = new ArrayList<>();
 
-  /** This rank's calls, each with whether it made the link. */
+  /** This rank's connection attempts. Each yields whether it made the link. */
   private final Map<Proc, CompletableFuture<Boolean>> outgoing = new HashMap<>();
 
   private final Set<Proc> accepted = new HashSet<>();
@@ -65,9 +88,9 @@ public final class ConnectionManager {
   private boolean closed;
 
   /**
-   * Starts to take calls. {@code arrivals} is called on any thread.
+   * Starts to accept connections. {@code results} is called on any thread.
    *
-   * @param wide whether to {@link #listenOnAllInterfaces} at once
+   * @param multiHost whether to {@link #listenOnAllInterfaces} at once
    */
   public ConnectionManager(Pmix pmix, boolean multiHost, Consumer<ConnectResult> results)
       throws IOException {
@@ -84,7 +107,7 @@ public final class ConnectionManager {
     }
   }
 
-  /** Takes calls from other hosts too. A job that has none keeps its ports on the loopback. */
+  /** Accepts connections from other hosts too. */
   public synchronized void listenOnAllInterfaces() throws IOException {
     if (interfaces == null) {
       NetworkInterfaces found = NetworkInterfaces.find();
@@ -94,14 +117,14 @@ public final class ConnectionManager {
     }
   }
 
-  /** Sees to it that there will be one arrival for this peer. */
+  /** Starts to connect to a peer, unless either rank has already done so. */
   public synchronized void connect(Proc peer) {
     if (!closed && !accepted.contains(peer) && !outgoing.containsKey(peer)) {
       outgoing.put(peer, CompletableFuture.supplyAsync(() -> attempt(peer), connectThreads));
     }
   }
 
-  /** Takes no more calls, and waits for those that it makes. No arrival follows. */
+  /** Stops accepting connections, and waits for this rank's own attempts. */
   public void close() {
     try {
       contacts.publishClosed();
@@ -122,7 +145,7 @@ public final class ConnectionManager {
     try {
       resource.close();
     } catch (IOException expected) {
-      // The descriptor is released all the same.
+      // The descriptor is released even if close fails.
     }
   }
 
@@ -152,7 +175,7 @@ public final class ConnectionManager {
       Hello hello = handshake.readHello();
       CompletableFuture<Boolean> ownAttempt = admit(channel, handshake, hello);
       if (ownAttempt != null) {
-        // If that call fails, the caller must not be left to wait for it.
+        // If this rank's own attempt fails, close without a reply, so that the caller fails too.
         if (ownAttempt.join()) {
           handshake.reply(Reply.CROSSED);
         }
@@ -165,7 +188,9 @@ public final class ConnectionManager {
     }
   }
 
-  /** Makes the link, or else gives this rank's own call, which goes first. */
+  /**
+   * Accepts the connection and returns null, or returns this rank's own attempt if that one wins.
+   */
   private synchronized @Nullable CompletableFuture<Boolean> admit(
       SocketChannel channel, Handshake handshake, Hello hello) throws IOException {
     Proc caller = hello.caller();
@@ -208,7 +233,7 @@ public final class ConnectionManager {
     } catch (IOException | PmixException e) {
       failures.add(reason(e));
     }
-    // Its call may have made the link, after which it was free to end.
+    // The peer's own connection may have made the link, and the peer may have ended since.
     if (!hasAccepted(peer)) {
       results.accept(new ConnectResult.Failed(peer, failures.toString(), contacts.stateOf(peer)));
     }
@@ -262,6 +287,6 @@ public final class ConnectionManager {
   }
 
   private static Thread daemon(Runnable work) {
-    return Thread.ofPlatform().daemon().name("convene-switchboard").unstarted(work);
+    return Thread.ofPlatform().daemon().name("convene-connect").unstarted(work);
   }
 }

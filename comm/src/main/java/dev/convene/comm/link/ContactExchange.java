@@ -16,14 +16,17 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
-/** What ranks publish through PMIx, each value fetched only when a peer first needs it. */
+/**
+ * Publishes this rank's addresses through PMIx (the modex), and gets a peer's when it is first
+ * needed.
+ */
 record ContactExchange(Pmix pmix) {
   private static final String CONTACT_KEY = "convene.comm.card";
   private static final String ADDRESSES_KEY = "convene.comm.addresses";
   private static final String CLOSED_KEY = "convene.comm.left";
   private static final Duration GET_TIMEOUT = Duration.ofMinutes(2);
 
-  /** How to reach a rank from its own host. */
+  /** A rank's host, its loopback port, and the secret of its handshakes. */
   @SuppressWarnings("ArrayRecordComponent")
   record Contact(String host, int port, byte[] secret) {}
 
@@ -36,7 +39,7 @@ record ContactExchange(Pmix pmix) {
             .bytes(contact.secret()));
   }
 
-  /** How to reach this rank from other hosts. */
+  /** Publishes the addresses at which other hosts reach this rank. */
   void publish(List<InetAddress> addresses, int port) {
     ByteWriter out = new ByteWriter().i32(port);
     addresses.forEach(address -> out.u8(address.getAddress().length).bytes(address.getAddress()));
@@ -48,7 +51,8 @@ record ContactExchange(Pmix pmix) {
   }
 
   /**
-   * Slurm passes only a rank's first commit to other hosts, so that must hold all that they need.
+   * Slurm sends only a rank's first commit to other hosts, so that commit must hold all that they
+   * need.
    */
   void commit() {
     pmix.commit();
@@ -70,8 +74,8 @@ record ContactExchange(Pmix pmix) {
   }
 
   /**
-   * Whether a rank that does not answer has closed its world. Only Convene is sure to keep a rank's
-   * last values, and only while its job runs.
+   * Whether an unreachable rank has closed its world or has died. Only Convene is sure to keep a
+   * rank's last values, and only while its job runs.
    */
   PeerState stateOf(Proc rank) {
     if (!rank.job().equals(System.getenv("CONVENE_JOB"))) {

@@ -6,11 +6,14 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import java.lang.foreign.MemorySegment;
 
 /**
- * A frame's header, and where its payload lies. One object is filled again for frame after frame.
+ * A frame's header, and the position of its payload. One object is reused for many frames.
  *
- * <p>On a link a frame starts with 4 bytes that are the link's own, and the size of the payload.
- * The four words of the header follow, which leaves 24 bytes of the first cache line for payload.
- * All is in the host's byte order; the handshake refuses a peer that has the other.
+ * <pre>
+ * | link's own (4) | size (4) | context id (8) | tag (8) | control (8) | count (8) | payload
+ * </pre>
+ *
+ * <p>The header leaves 24 bytes of the first cache line for payload. All fields are in the host's
+ * byte order; the handshake refuses a peer with another byte order.
  */
 public final class Frame {
   static final int HEADER = 40;

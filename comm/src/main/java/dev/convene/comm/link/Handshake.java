@@ -17,16 +17,17 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 
 /**
- * The start of a connection, in which both ends prove that they know the callee's secret, without
- * sending it. Only the job's PMIx server hands that secret out.
+ * The start of a connection. Both ends prove that they know the callee's secret, without sending
+ * it. Only the job's PMIx server hands out that secret.
  *
  * <pre>
  * callee: version, nonce
- * caller: nonce, name, offer of shared memory, proof
- * callee: verdict, proof
+ * caller: nonce, name, location of shared memory, proof
+ * callee: reply, proof
  * </pre>
  *
- * <p>A proof is a hash of all that was said so far and then the secret.
+ * <p>A proof is the SHA-256 of all messages so far, followed by the secret. Later frames are not
+ * authenticated or encrypted.
  */
 final class Handshake {
   static final int SECRET = 32;
@@ -40,13 +41,15 @@ final class Handshake {
   private static final int MAX_MESSAGE = 1024;
   private static final int TIMEOUT_MILLIS = 60_000;
 
+  /** The kind of link that the callee has chosen. The constants' names are sent. */
   enum Reply {
     SOCKET,
     RINGS,
-    /** The callee's own call has made the link. */
+    /** Both ranks connected at once, and the callee's own connection has made the link. */
     CROSSED
   }
 
+  /** What the caller says about itself. */
   record Hello(Proc caller, SharedMemoryFile.Location sharedMemory) {}
 
   private final SocketChannel channel;
@@ -72,7 +75,7 @@ final class Handshake {
     }
   }
 
-  /** The caller's whole part. */
+  /** Runs the caller's side of the handshake. */
   Reply initiate(Hello hello) throws IOException {
     ByteReader greeting = read();
     if (greeting.remaining() != Integer.BYTES + NONCE || greeting.i32() != VERSION) {
@@ -89,7 +92,7 @@ final class Handshake {
     return Reply.valueOf(reply.terminatedText());
   }
 
-  /** The callee's part, up to its {@link #reply}. */
+  /** Runs the callee's side of the handshake, up to its {@link #reply}. */
   Hello readHello() throws IOException {
     write(new ByteWriter().i32(VERSION).bytes(random(NONCE)), false);
     ByteReader hello = read();

@@ -9,12 +9,13 @@ import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Frames to and from one peer. No call blocks, and one thread calls at a time.
+ * Carries frames to and from one peer. No method blocks, and only one thread may call at a time.
  *
- * <p>Every link to another process has a socket, whose end is how that process's death shows.
+ * <p>Every link to another process has a socket. The socket's end of file shows that the process
+ * has ended.
  */
 public abstract sealed class Link permits RingLink, SocketLink {
-  /** The most payload that a frame may have: a multiple of every element's size. */
+  /** The largest payload of a frame. It is a multiple of every element's size. */
   public final int maxPayload;
 
   final @Nullable SocketChannel socket;
@@ -33,45 +34,46 @@ public abstract sealed class Link permits RingLink, SocketLink {
     return RingLink.toSelf();
   }
 
-  /** The best payload for the frames of a message this long. */
+  /** The best payload size for the frames of a message of this length. */
   public abstract int payloadFor(long bytes);
 
   /**
-   * Writes a frame whose payload starts at this byte of the data, or nothing if there is no room.
+   * Writes a frame whose payload starts at this byte of the data. If there is no room, writes
+   * nothing and returns false.
    */
   public abstract boolean write(Frame frame, Span data, long from);
 
-  /** Whether all that was written has left this process. It tries to make it so. */
+  /** Tries to send the buffered bytes, and returns whether all of them have left this process. */
   public abstract boolean flush();
 
-  /** Shows the next frame if all of it is here. This makes no system call. */
+  /** Loads the next frame's header if the whole frame has arrived. It makes no system call. */
   public abstract boolean peek(Frame frame);
 
-  /** Where the payload lies of the frame that {@link #peek} showed. */
+  /** The memory that holds the payload of the frame from {@link #peek}. */
   public final MemorySegment memory() {
     return memory;
   }
 
-  /** Drops the frame that {@link #peek} showed. */
+  /** Frees the frame from {@link #peek}. Its payload may then be overwritten. */
   public abstract void consume(Frame frame);
 
-  /** Reads what the socket has. */
+  /** Reads the bytes that have arrived on the socket, and notes an end of file. */
   public abstract void readSocket();
 
-  /** While on, the selector hears of anything that lets this link move. */
+  /** While armed, the selector wakes when a frame arrives or when there is room to write. */
   public abstract void armWakeup(boolean on);
 
-  /** Whether frames travel through the socket, so that only {@link #readSocket} brings them. */
+  /** Whether this is a TCP link, whose frames arrive only through {@link #readSocket}. */
   public final boolean isRemote() {
     return this instanceof SocketLink;
   }
 
-  /** Whether the peer has hung up. Frames that it sent before can still be read. */
+  /** Whether the peer has closed the socket. Frames that it sent before can still be read. */
   public final boolean hasEnded() {
     return ended;
   }
 
-  /** From now on the selector says when to call {@link #readSocket} on its key's attachment. */
+  /** Registers the socket with a selector. The key's attachment is this link. */
   public final void register(Selector selector) throws IOException {
     if (socket != null) {
       key = socket.configureBlocking(false).register(selector, SelectionKey.OP_READ, this);

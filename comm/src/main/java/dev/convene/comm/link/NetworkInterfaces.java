@@ -10,11 +10,13 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
-/** This host's addresses, and which of another host's to try first. */
+/** This host's IP addresses, and the order in which to try another host's addresses. */
 record NetworkInterfaces(List<InterfaceAddress> own) {
   private static final String VARIABLE = "CONVENE_IFACE";
 
-  /** Those of the interface that the user chose, or else of all but the loopback. */
+  /**
+   * The addresses of the interface that the user chose, or else of all interfaces but the loopback.
+   */
   static NetworkInterfaces find() throws IOException {
     String chosen = System.getenv(VARIABLE);
     List<InterfaceAddress> own = new ArrayList<>();
@@ -34,14 +36,20 @@ record NetworkInterfaces(List<InterfaceAddress> own) {
     return new NetworkInterfaces(own);
   }
 
-  /** A host with no network can only be a peer's own machine under another name. */
+  /**
+   * The addresses to publish. A host with no network publishes the loopback, since its peers can
+   * only be on the same machine.
+   */
   List<InetAddress> addresses() {
     return own.isEmpty()
         ? List.of(InetAddress.getLoopbackAddress())
         : own.stream().map(InterfaceAddress::getAddress).toList();
   }
 
-  /** A shared subnet comes first. An address that this host has too, as Docker's do, comes last. */
+  /**
+   * Sorts a peer's addresses. Those on a shared subnet come first. One that this host has too, such
+   * as that of Docker's bridge, comes last.
+   */
   List<InetSocketAddress> bestFirst(List<InetSocketAddress> theirs) {
     return theirs.stream().sorted(Comparator.comparingInt(a -> cost(a.getAddress()))).toList();
   }

@@ -7,16 +7,36 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 
 /**
- * One end of a queue of frames in shared memory, with one writer and one reader.
+ * One end of a ring buffer of frames in shared memory, with one writer and one reader.
  *
  * <pre>
- * | frames read | reader sleeps | slot | slot | ... | bulk |
+ * | frames read | reader sleeps | slot | slot | ... | bulk area |
  * </pre>
  *
- * <p>A slot holds a header and a short payload. Its first word is the frame's number, written last,
- * so the reader polls the very cache line that brings the message. Longer payloads lie in the bulk
- * area, at places that both ends work out alike. The writer looks at the reader's count only when
- * it seems to have no room. Each part has its own pair of cache lines, as CPUs fetch them in pairs.
+ * <p>A slot holds a header and a short payload. A longer payload lies in the bulk area. For each
+ * frame:
+ *
+ * <ol>
+ *   <li>The writer stores the payload and the header.
+ *   <li>It stores the frame's number in the slot's first word, with release order.
+ *   <li>The reader polls that word with acquire order, and uses the payload in place. So the cache
+ *       line that it polls also brings the message.
+ *   <li>It stores its count of frames read, with release order, which frees the space.
+ * </ol>
+ *
+ * <p>Invariants:
+ *
+ * <ul>
+ *   <li>The writer is never ahead of the reader by more than the slots, or by more than the bulk
+ *       area.
+ *   <li>Both ends compute a payload's position from the sizes of the frames so far, so no position
+ *       is sent.
+ *   <li>A payload is contiguous, and takes at most a quarter of the bulk area.
+ * </ul>
+ *
+ * <p>Caveats: the writer reloads the reader's count only when the ring seems full, since each load
+ * moves a cache line. Each part starts on its own pair of cache lines, since CPUs prefetch lines in
+ * pairs. The reader trusts the sizes that the writer stores.
  */
 final class Ring {
   private static final VarHandle WORD = JAVA_INT.varHandle().withInvokeExactBehavior();
@@ -34,10 +54,10 @@ final class Ring {
   private final int slots;
   private final int bulk;
 
-  /** The frames that this end has written or read. It may wrap round. */
+  /** The number of frames that this end has written or read. It may wrap around. */
   private int count;
 
-  /** The bytes of bulk that those took, gaps included. */
+  /** The bytes of the bulk area that those frames took, including gaps. */
   private long bulkCount;
 
   private int knownRead;
@@ -46,7 +66,7 @@ final class Ring {
   /** The writer's {@link #bulkCount} after the frame in each slot. */
   private final long[] bulkCounts;
 
-  /** {@code bulk} is a power of two. The memory starts as zeros. */
+  /** {@code bulk} is the size of the bulk area, a power of two. The memory must start as zeros. */
   Ring(MemorySegment memory, long at, int bulk) {
     this.memory = memory;
     this.bulk = bulk;
@@ -62,7 +82,7 @@ final class Ring {
     return CONTROL + (long) slots(bulk) * SLOT + bulk;
   }
 
-  /** The most payload of a frame. */
+  /** The largest payload of a frame. */
   static int maxPayload(int bulk) {
     return Math.min(bulk / 4, MAX_PAYLOAD);
   }
@@ -108,7 +128,7 @@ final class Ring {
     WORD.setVolatile(memory, sleepsAt, sleeps ? 1 : 0);
   }
 
-  /** Whether the reader sleeps. It is then taken to be awake, so that it is woken only once. */
+  /** Returns whether the reader sleeps, and clears the flag, so that it is woken only once. */
   boolean takeWakeup() {
     return (int) WORD.getOpaque(memory, sleepsAt) != 0
         && (int) WORD.getAndSet(memory, sleepsAt, 0) != 0;
@@ -132,7 +152,10 @@ final class Ring {
     return slotsAt + (long) (count & (slots - 1)) * SLOT;
   }
 
-  /** A payload is never cut in two: if it would pass the end, it starts the next lap. */
+  /**
+   * Where the next payload starts. If it would pass the end of the area, it starts at the
+   * beginning.
+   */
   private long bulkStart(int size) {
     long left = bulk - (bulkCount & (bulk - 1));
     return size <= left ? bulkCount : bulkCount + left;

@@ -9,10 +9,11 @@ import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A ring each way between two processes of one host. The socket is only a doorbell.
+ * A shared-memory link: one {@link Ring} in each direction between two processes of one host. The
+ * socket carries only wake-up bytes.
  *
- * <p>No fence stands between a write and the look at the peer's flag, so a peer that falls asleep
- * in that instant is not woken. Its first sleep is short for that reason.
+ * <p>There is no memory fence between writing a frame and reading the peer's sleep flag. A peer
+ * that goes to sleep at that instant is not woken, which is why its first sleep is short.
  */
 final class RingLink extends Link {
   private static final int LOOPBACK_BULK = 128 << 10;
@@ -39,7 +40,10 @@ final class RingLink extends Link {
     return new RingLink(memory, 0, 0, LOOPBACK_BULK, null);
   }
 
-  /** Long frames copy faster, but the two ends copy at the same time only if there are several. */
+  /**
+   * Long frames copy faster, but the two ends copy in parallel only if a message has several
+   * frames.
+   */
   @Override
   public int payloadFor(long bytes) {
     return (int) Math.min(maxPayload, Math.max(MIN_DATA_PAYLOAD, Long.highestOneBit(bytes / 16)));
@@ -67,7 +71,7 @@ final class RingLink extends Link {
   @Override
   public void consume(Frame frame) {
     in.consume(frame);
-    // It may be waiting for room.
+    // The peer may be waiting for room to write.
     wakePeer();
   }
 

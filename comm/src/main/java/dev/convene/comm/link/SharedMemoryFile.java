@@ -19,8 +19,9 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The memory of one pair of rings. The file loses its name as it is opened, so no kind of end can
- * leave it behind; the peer reaches it through {@code /proc}, which only the same user may.
+ * The file in {@code /dev/shm} that holds one pair of rings. It is unlinked when it is opened, so
+ * it cannot be left behind. The peer opens it through {@code /proc/PID/fd}, which only the same
+ * user may do.
  */
 record SharedMemoryFile(FileChannel channel, Location location) implements AutoCloseable {
   private static final Path FOLDER = Path.of("/dev/shm");
@@ -28,18 +29,22 @@ record SharedMemoryFile(FileChannel channel, Location location) implements AutoC
   private static final long HOST_BUDGET = 1L << 30;
 
   /**
-   * Shared among a host's ranks, as its last cache is. A ring should be larger than a core's own
-   * cache, since lines that the other core has let go are the quickest to get.
+   * The bytes that the rings of a host's ranks share, as they share the last-level cache. A ring
+   * should be larger than a core's private cache: lines that the other core has evicted are the
+   * fastest to load.
    */
   private static final int CACHE_BUDGET = 8 << 20;
 
   private static final int PREFERRED_BULK = 512 << 10;
 
-  /** What the peer needs to map it. The name tells it from a stranger's file at the same path. */
+  /**
+   * What the peer needs to map the file. The random name tells the file from an unrelated one at
+   * the same path, as in another PID namespace.
+   */
   record Location(String path, String name, int bulk) {
     static final Location NONE = new Location("", "", 0);
 
-    /** Empty if the file is out of reach, as from another container. */
+    /** Maps the file. Empty if it cannot be opened, as from another container. */
     Optional<MemorySegment> map() {
       if (bulk == 0 || !isOpenAt(Path.of(path), name)) {
         return Optional.empty();
@@ -52,7 +57,7 @@ record SharedMemoryFile(FileChannel channel, Location location) implements AutoC
     }
   }
 
-  /** Empty if there is no room, so that the pair must use TCP. */
+  /** Creates the file. Empty if {@code /dev/shm} has no room; the pair then uses TCP. */
   static Optional<SharedMemoryFile> create(int ranksOnHost) {
     String name = "convene-" + HexFormat.of().formatHex(Handshake.random(12));
     FileChannel file = null;
@@ -63,7 +68,7 @@ record SharedMemoryFile(FileChannel channel, Location location) implements AutoC
               FOLDER.resolve(name),
               Set.of(CREATE_NEW, READ, WRITE, DELETE_ON_CLOSE),
               PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-      // Without its pages, a full file system would show later, as SIGBUS.
+      // Allocate the pages now. A full file system would otherwise cause a SIGBUS later.
       ByteBuffer zeros = ByteBuffer.allocate(4 * SMALLEST_BULK);
       for (long left = 2 * Ring.footprint(bulk); left > 0; ) {
         left -= file.write(zeros.clear().limit((int) Math.min(left, zeros.capacity())));
@@ -77,7 +82,10 @@ record SharedMemoryFile(FileChannel channel, Location location) implements AutoC
     }
   }
 
-  /** A size at which rings between all of a host's ranks take about half of the file system. */
+  /**
+   * The size of a ring's bulk area, such that the rings of all pairs on a host take at most about
+   * half of the file system.
+   */
   static int bulk(long space, int ranks) {
     long rings = Math.max(2, (long) ranks * (ranks - 1));
     long each = Math.min(space / 2, HOST_BUDGET) / rings;

@@ -11,20 +11,23 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 
 /**
- * Frames over TCP, each with one system call where the socket has room. The buffers grow with the
- * frames, as a rank may have thousands of peers with whom it swaps only a few bytes.
+ * A TCP link. A frame takes one system call if the socket has room. The buffers start small and
+ * grow with the frames, since a rank may have thousands of peers that exchange only a few bytes.
  */
 final class SocketLink extends Link {
   private static final int MAX_PAYLOAD = 128 << 10;
 
-  /** A buffer's room beyond a payload. It is also the most that is moved between long frames. */
+  /**
+   * A buffer's size beyond its largest payload. It also bounds the bytes that are moved to compact
+   * the buffer between long frames.
+   */
   private static final int SLACK = 4 << 10;
 
   private final SocketChannel channel;
   private ByteBuffer out = bufferFor(0).limit(0);
   private MemorySegment outMemory = whole(out);
 
-  /** Unread bytes lie between {@link #head} and its position. */
+  /** The unread bytes lie between {@link #head} and this buffer's position. */
   private ByteBuffer in;
 
   private int head;
@@ -68,7 +71,7 @@ final class SocketLink extends Link {
       try {
         channel.write(out);
       } catch (IOException expected) {
-        // The peer has ended. Its last frames may be unread, so that is left for fill to find.
+        // The peer has ended. Its last frames may be unread, so readSocket reports the end.
       }
     }
     return !out.hasRemaining();
@@ -116,7 +119,7 @@ final class SocketLink extends Link {
     requireNonNull(key).interestOps(SelectionKey.OP_READ | writable);
   }
 
-  /** The length of the next frame, as far as it is known. */
+  /** The length of the next frame, or only that of a header if its header has not arrived. */
   private int nextLength() {
     boolean sized = in.position() - head >= Frame.HEADER;
     return Frame.HEADER + (sized ? memory.get(JAVA_INT_UNALIGNED, head + Frame.SIZE_AT) : 0);

@@ -1,5 +1,5 @@
 /**
- * Ordered, reliable frames between two ranks, over shared memory or TCP, and how two ranks find
- * each other and prove who they are. Nothing here knows what a frame means.
+ * Ordered, reliable frames between two ranks, over shared memory or TCP, and the set-up and
+ * authentication of those links. This package does not interpret the frames.
  */
 package dev.convene.comm.link;

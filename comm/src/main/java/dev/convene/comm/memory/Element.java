@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** The primitive types. */
+/** The element type of a message: one of Java's primitive types. */
 public enum Element {
   BYTE(byte.class, 0),
   BOOLEAN(boolean.class, 0),
@@ -19,7 +19,7 @@ public enum Element {
 
   public final Class<?> type;
 
-  /** The logarithm of its size in bytes. */
+  /** The base-2 logarithm of the element's size in bytes. */
   public final int shift;
 
   Element(Class<?> type, int shift) {
@@ -57,7 +57,7 @@ public enum Element {
     return type.isArray() && type.componentType().isPrimitive() ? of(type.componentType()) : null;
   }
 
-  /** Three bits that stand for it on the wire. */
+  /** The element type's 3 bits in a frame's header. */
   @SuppressWarnings("EnumOrdinal")
   public int code() {
     return ordinal();

@@ -18,8 +18,8 @@ import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run of elements in an array or a segment. It is mutable, and an array is never wrapped in a
- * segment, so that no call depends on escape analysis to allocate nothing.
+ * A range of elements in an array or a segment. A span is mutable and never wraps an array in a
+ * segment, so calls allocate nothing even without the JIT's escape analysis.
  */
 public final class Span {
   private static final VarHandle WORD_OF_BYTES =
@@ -48,7 +48,7 @@ public final class Span {
     return setBounds(type, first << type.shift, count << type.shift);
   }
 
-  /** Aims at {@code count} elements of another span. */
+  /** Sets this span to {@code count} elements of another span. */
   public Span wrapRange(Span whole, long first, long count) {
     array = whole.array;
     if (array == null) {
@@ -58,7 +58,9 @@ public final class Span {
     return setBounds(whole.element, whole.offset + (first << shift), count << shift);
   }
 
-  /** Aims at memory of its own, which is kept for the next time. Its content is undefined. */
+  /**
+   * Sets this span to scratch memory of its own, which later calls reuse. The content is undefined.
+   */
   public Span reserve(Element type, long count) {
     long needed = count << type.shift;
     if (segment.byteSize() < needed) {
@@ -67,7 +69,7 @@ public final class Span {
     return setBounds(type, 0, needed);
   }
 
-  /** Lets go of the program's memory. */
+  /** Drops the reference to the program's memory, so that it can be collected. */
   public void clear() {
     array = null;
     segment = MemorySegment.NULL;
@@ -100,7 +102,10 @@ public final class Span {
     }
   }
 
-  /** Whether they share a byte. Different views of one array, if any is a segment, go unseen. */
+  /**
+   * Whether the spans share a byte. It misses an overlap of two different views of one array if
+   * either view is a segment.
+   */
   @SuppressWarnings("ReferenceEquality")
   public boolean overlaps(Span other) {
     long ahead = other.offset - offset;
@@ -136,7 +141,10 @@ public final class Span {
     }
   }
 
-  /** As {@link #copyFrom}, but adds. False, with nothing done, but for arrays of floating point. */
+  /**
+   * As {@link #copyFrom}, but adds the elements. Does nothing and returns false unless this is a
+   * float or double array.
+   */
   public boolean addFrom(long to, MemorySegment source, long at, long length) {
     int index = (int) ((offset + to) >> element.shift);
     int count = (int) (length >> element.shift);
@@ -173,7 +181,10 @@ public final class Span {
     }
   }
 
-  /** For a few words, the set-up of a bulk copy would be a seventh of a message's time. */
+  /**
+   * Whether to copy word by word. For a few words, the set-up of a bulk copy would take a seventh
+   * of the latency.
+   */
   private boolean isCopiedByWords(long length) {
     return length <= 3 * Long.BYTES
         && length % Long.BYTES == 0
@@ -207,7 +218,7 @@ public final class Span {
     }
     int index = (int) ((offset + from) >> element.shift);
     int count = (int) (length >> element.shift);
-    // A call for each type, so that the compiler sees a constant layout.
+    // One call for each type, so that the JIT sees a constant layout.
     switch (element) {
       case BYTE -> MemorySegment.copy(values, index, target, JAVA_BYTE, at, count);
       case CHAR -> MemorySegment.copy(values, index, target, JAVA_CHAR_UNALIGNED, at, count);

@@ -1,5 +1,5 @@
 /**
- * One view of the program's memory, be it an array or a segment, that can be aimed anew and copied
- * through without allocating.
+ * A reusable view of the program's memory, in an array or a segment, that copies without
+ * allocating.
  */
 package dev.convene.comm.memory;

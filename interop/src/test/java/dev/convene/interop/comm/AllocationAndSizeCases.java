@@ -42,7 +42,9 @@ public final class AllocationAndSizeCases {
     }
   }
 
-  /** The first rounds fill pools and link classes, so it waits for one that allocates nothing. */
+  /**
+   * The first rounds fill pools and link classes, so it repeats until a round allocates nothing.
+   */
   private static void callsAllocateNothing(Communicator world) {
     ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     Object[] messages = {

@@ -29,12 +29,15 @@ import java.util.stream.IntStream;
  * Every rank can work out every other's data from the seed.
  */
 public final class CollectiveCases {
-  /** The ranges of sizes, in longs, straddle each choice of algorithm. */
+  /** The bounds of the ranges of sizes, in longs. Each algorithm is chosen in some range. */
   private static final int[] SIZES = {0, 1, 2, 32, 1000, 12_000, 33_000, 50_000};
 
   private static final int PAST_ONE_PIECE = 150_000;
 
-  /** Composes maps x -> ax + b, so any change of order shows. */
+  /**
+   * Composes maps x -> ax + b. It is not commutative, so a wrong order of operands changes the
+   * result.
+   */
   private static final Op COMPOSE = Op.of(long[].class, 3, CollectiveCases::compose);
 
   private final Communicator comm;
@@ -80,7 +83,7 @@ public final class CollectiveCases {
     bitwiseReproducibility();
   }
 
-  /** All test hosts share one clock, by which no rank may leave before the last has entered. */
+  /** No rank may leave before the last has entered. All test hosts share one clock. */
   private void barrier() {
     long entered = System.nanoTime();
     comm.barrier();
@@ -88,7 +91,7 @@ public final class CollectiveCases {
     check(comm.allReduce(entered, Op.MAX) <= left, what("barrier", 0));
   }
 
-  /** The world, each rank's self, and this communicator, in the order of their ids. */
+  /** Expects the world, each rank's self, and this communicator, in the order of their ids. */
   private void census() {
     long[] ids = new long[3 * size];
     comm.allGather(
@@ -229,7 +232,7 @@ public final class CollectiveCases {
     same(comm.allReduce(rank + 1, Op.ofLongs((_, b) -> b)), (long) size, "the last rank's long");
   }
 
-  /** Long sums of floating point have a way of their own. Whole numbers keep them exact. */
+  /** Long floating-point sums have their own code path. Whole numbers keep the sums exact. */
   private void sums() {
     int count = 40_000;
     double[] doubles = new double[count];
@@ -247,7 +250,10 @@ public final class CollectiveCases {
     check(right, what("a sum", count));
   }
 
-  /** Rounding shows the grouping, which must be the same for every rank, size and call. */
+  /**
+   * Rounding depends on the grouping of the operands, which must be the same for every rank, size
+   * and call.
+   */
   private void bitwiseReproducibility() {
     DoubleBinaryOperator sum = Double::sum;
     double value = new SplittableRandom(round + rank).nextGaussian() * Math.pow(10, rank % 4);

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
+/** Runs JVM ranks as processes, over real shared memory and TCP. */
 @Sandboxed
 class CommTest {
   private static final String THREE_HOSTS = "-H host1:3,host2:3,host3:3 --map-by node";
@@ -48,7 +49,9 @@ class CommTest {
     assertPassed(run(convene, PointToPointCases.class), 3, HOSTS);
   }
 
-  /** It has room for some pairs' smallest rings, and the rest must use TCP. */
+  /**
+   * The small /dev/shm holds the smallest rings of some pairs, and the other pairs must use TCP.
+   */
   @Test
   void aFullSharedMemoryCostsOnlySpeed(Sandbox sandbox) {
     assumeTrue(Host.isRoot(), "only root can mount");
@@ -192,7 +195,9 @@ class CommTest {
         .allSatisfy(line -> assertThat(line).contains(parts));
   }
 
-  /** A small heap is used again and again, where a large one would be fresh pages all along. */
+  /**
+   * A small young generation reuses its pages, where a large one would keep faulting in new ones.
+   */
   private static Command ranks(Command launcher, Class<?> program, Object... arguments) {
     List<Object> java = new ArrayList<>(List.of(Programs.java(program.getName())));
     java.addAll(1, List.of("-XX:+UseSerialGC", "-Xmn16m"));

@@ -15,7 +15,10 @@ import java.util.Arrays;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Makes communicators in every way. With a command as its arguments, it spawns that. */
+/**
+ * A program that creates communicators in every way. If its arguments are a command, it spawns that
+ * command.
+ */
 public final class CommunicatorCases {
   private CommunicatorCases() {}
 

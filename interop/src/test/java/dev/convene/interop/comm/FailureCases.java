@@ -11,7 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Goes wrong in the way that its argument names. */
+/** A program whose ranks fail in the way that its argument names. */
 public final class FailureCases {
   private FailureCases() {}
 
@@ -41,7 +41,8 @@ public final class FailureCases {
         case "counts" -> counts(world);
         case "skip" -> skip(world);
         case "interrupt" -> interrupt(world);
-        default -> mismatch(world);
+        case "mismatch" -> mismatch(world);
+        default -> throw new IllegalArgumentException("no case is named " + arguments[0]);
       }
     }
   }
@@ -67,7 +68,7 @@ public final class FailureCases {
           failing(
               Reason.PEER_LOST, "rank 0 has ended", () -> world.create(0, 3, 4).scan(data, Op.SUM));
     }
-    // So that only the dead rank can be what a wait ends on.
+    // Keep the other ranks alive until here, so that only rank 0 can end a wait.
     world.create(1, 2, 3, 4).barrier();
     if (world.rank() == 1) {
       failing(Reason.PEER_LOST, "rank 2 has closed its world", () -> world.probe(2, 0));
@@ -75,7 +76,7 @@ public final class FailureCases {
     RankAssertions.passed(world);
   }
 
-  /** Rank 1 leaves in good order, and has never had a link. */
+  /** Rank 1 closes its world before any rank has connected to it. */
   private static void leave(Communicator world) {
     int[] data = new int[1];
     if (world.rank() == 0) {
@@ -91,7 +92,7 @@ public final class FailureCases {
     RankAssertions.passed(world);
   }
 
-  /** Three ranks' counts have one sum, and give every message the length that is expected. */
+  /** The ranks' counts differ, but have the same sum and give every message its expected length. */
   private static void counts(Communicator world) {
     int[] counts = world.rank() == 1 ? new int[] {2, 2, 2} : new int[] {1, 2, 3};
     int[] block = new int[counts[world.rank()]];
@@ -133,7 +134,7 @@ public final class FailureCases {
     RankAssertions.passed(world);
   }
 
-  /** Each of two ranks prints how each of these failed. */
+  /** Two ranks make collectives that do not match, and each prints how they failed. */
   private static void mismatch(Communicator world) {
     int rank = world.rank();
     List<Consumer<Communicator>> mistakes =

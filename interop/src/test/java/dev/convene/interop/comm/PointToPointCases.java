@@ -34,7 +34,10 @@ import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 
-/** Point to point, among three ranks. An argument says how many of the parts to run. */
+/**
+ * A program of three ranks that checks point-to-point messages. An argument says how many of the
+ * parts to run.
+ */
 public final class PointToPointCases {
   private final Communicator world;
   private final int rank;
@@ -115,7 +118,7 @@ public final class PointToPointCases {
     same(back, ours, "to itself");
   }
 
-  /** Short and long messages keep their order, and one communicator's stay out of another. */
+  /** Eager and rendezvous messages keep their order, and do not match on another communicator. */
   private void order() {
     try (Communicator other = world.duplicate()) {
       Request otherSend = other.sendAsync(new int[3], next, 1);
@@ -167,7 +170,10 @@ public final class PointToPointCases {
     same(pass(new int[0], new double[1]), 0L, "an empty message has no type");
   }
 
-  /** A message to oneself is still in its ring when the receive begins, which takes a short cut. */
+  /**
+   * A message to the rank itself is still in the ring when the receive begins, so the receive tries
+   * the fast path.
+   */
   private void fastPath() {
     Communicator self = Communicator.self();
     int[] room = new int[2];
@@ -200,7 +206,7 @@ public final class PointToPointCases {
     }
   }
 
-  /** A sender that floods comes to wait, though its receiver is polling all the while. */
+  /** A fast sender runs out of credit, even though the receiver keeps polling. */
   private void flowControl() {
     Request[] flood = new Request[2000];
     if (rank == 0) {
@@ -294,7 +300,7 @@ public final class PointToPointCases {
     same(pass(Slice.of(six, 0, 3), Slice.of(six, 3, 3)), 3L, "neighbouring ranges");
     same(pass(memory.asSlice(3), memory.asSlice(0, 3)), 3L, "neighbouring segments");
 
-    // The root's block lies where rank 1's goes. It is long, so that it is not sent at once.
+    // The root's block lies where rank 1's block goes. It is long, so that it is not eager.
     int count = 20_000;
     int[] all = new int[3 * count];
     Slice block = Slice.of(all, count, count);
