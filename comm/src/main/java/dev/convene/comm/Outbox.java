@@ -45,10 +45,10 @@ import org.jspecify.annotations.Nullable;
  * on confined memory holds up its queue until the owner thread is in a call.
  */
 final class Outbox {
-  static final int EAGER_LIMIT = 64 << 10;
+  private static final int EAGER_LIMIT = 64 << 10;
 
   /** The credit that a sender starts with, in bytes. */
-  static final int WINDOW = 256 << 10;
+  private static final int WINDOW = 256 << 10;
 
   /** What an eager message costs beyond its data, so that empty messages are bounded too. */
   private static final int ENVELOPE_COST = 128;
@@ -218,7 +218,7 @@ final class Outbox {
     out.collectiveCount = collectiveCount;
     out.control = control;
     out.size = ControlWord.kind(control) == ControlWord.REQUEST_TO_SEND ? 0 : (int) data.bytes();
-    boolean written = link.write(out, data, 0);
+    boolean written = writeFrame(link, data, 0);
     credit -= written && ControlWord.kind(control) == ControlWord.EAGER ? cost(out.size) : 0;
     assert credit >= 0 : "an eager message was sent without credit";
     return written;
@@ -239,7 +239,7 @@ final class Outbox {
     }
     out.control = ControlWord.of(ControlWord.DATA, Element.BYTE, 0);
     out.size = (int) Math.min(link.payloadFor(send.data.bytes()), send.data.bytes() - send.moved);
-    if (!isAccessible(send) || !link.write(out, send.data, send.moved)) {
+    if (!isAccessible(send) || !writeFrame(link, send.data, send.moved)) {
       return false;
     }
     send.moved += out.size;
@@ -254,7 +254,7 @@ final class Outbox {
   private boolean writeAbort(Link link, Transfer send, byte[] reason) {
     out.control = ControlWord.of(ControlWord.ABORT_SEND, Element.BYTE, reason.length);
     out.size = reason.length;
-    return link.write(out, Span.of(reason), 0) && streaming.remove(send);
+    return writeFrame(link, Span.of(reason), 0) && streaming.remove(send);
   }
 
   /** A transfer is complete only when its last frame has left this process. */
@@ -284,7 +284,22 @@ final class Outbox {
     out.tag = tag;
     out.control = ControlWord.of(kind, Element.BYTE, amount);
     out.size = 0;
-    return link.write(out, NO_PAYLOAD, 0);
+    return writeFrame(link, NO_PAYLOAD, 0);
+  }
+
+  /**
+   * A link takes a frame only once the previous one has left, which completes that one's transfer.
+   * Left for the next poll, the transfer would fail if the peer had received it and closed.
+   */
+  private boolean writeFrame(Link link, Span data, long from) {
+    if (!link.write(out, data, from)) {
+      return false;
+    }
+    Transfer flushed = flushing.poll();
+    if (flushed != null) {
+      flushed.finish();
+    }
+    return true;
   }
 
   private boolean isAccessible(Transfer send) {

@@ -39,7 +39,7 @@ public abstract sealed class Link permits RingLink, SocketLink {
 
   /**
    * Writes a frame whose payload starts at this byte of the data. If there is no room, writes
-   * nothing and returns false.
+   * nothing and returns false. There is no room until the previous frame is flushed.
    */
   public abstract boolean write(Frame frame, Span data, long from);
 
