@@ -1,13 +1,13 @@
 # shellcheck shell=bash
-# What the benchmarks that set Convene beside other launchers share. They run in the checkout's root.
+# Shared by the benchmarks that compare Convene with other launchers. They run in the checkout's root.
 
-# compile MPI SOURCE PROGRAM: builds one of the tests' C programs against the MPI in that folder.
+# compile MPI SOURCE PROGRAM: builds one of the tests' C programs against the MPI in that directory.
 compile() {
   gcc -O2 -Wall -Werror -o "$3" "interop/src/test/c/$2" -I"$1/include" \
     -L"$1/lib" -lmpi -Wl,-rpath,"$1/lib" -Wl,--allow-shlib-undefined
 }
 
-# The variables that Convene gives Open MPI on this host, one NAME=VALUE a line.
+# The environment variables that Convene gives Open MPI on this host, one NAME=VALUE a line.
 start_up_hints() {
   timeout 60 target/convene/bin/convene --verbose -n 1 true 2>&1 </dev/null | sed -n 's/^convene: hint //p'
 }
@@ -22,7 +22,7 @@ heading() {
 }
 
 # row RUNS TITLE 'LAUNCHER...' WORKLOAD ARGUMENT...: the launchers take turns, and each gets its median.
-# The workload is given the launcher first, and must fail unless the job was whole.
+# The workload is given the launcher first, and must fail unless the job's output was complete.
 row() {
   local launcher run start median ours=
   local -A times=()

@@ -27,7 +27,7 @@ public final class Embed {
 
   public static void main(String[] arguments) throws Exception {
     try (Pool pool = arguments.length == 0 ? Pool.local() : Pool.connect(arguments[0])) {
-      // All are submitted at once, and each starts when it has a slot.
+      // All jobs are submitted at once, and each starts when it has a slot.
       Map<Integer, Job> sweep = new LinkedHashMap<>();
       for (int steps : new int[] {0, 1, 10, 100, 1000, 10000}) {
         JobSpec spec =

@@ -31,7 +31,7 @@ public class Exchange {
         pmix.commit();
       }
 
-      // A peer on this host shows its local value, and one on another host its remote value.
+      // A peer on this host returns its local-scope value, and any other its remote-scope value.
       String host = pmix.get(Keys.HOST_NAME);
       List<CompletableFuture<Value>> gets = new ArrayList<>();
       for (int peer = 0; peer < size; peer++) {

@@ -19,7 +19,7 @@ import java.util.zip.DeflaterOutputStream;
  * 4 examples/Heat.java [FILE.png [SIDE [STEPS]]]}.
  */
 public class Heat {
-  /** The x, y and radius of each, as parts of the side. */
+  /** The x, y and radius of each heater, as fractions of the side. */
   private static final double[][] HEATERS = {{.3, .3, .1}, {.72, .42, .05}, {.45, .74, .07}};
 
   public static void main(String[] arguments) throws IOException {

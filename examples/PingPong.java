@@ -29,7 +29,7 @@ public class PingPong {
   }
 
   private static void measure(Communicator pair, byte[] message) {
-    // The JIT compiler needs a while. Meanwhile the batches grow to a length that can be timed.
+    // The JIT compiler needs time to warm up. Meanwhile the batches grow until they can be timed.
     int trips = 1;
     for (double spent = 0; spent < WARM_UP_SECONDS; ) {
       double seconds = batch(pair, message, trips);
@@ -50,7 +50,9 @@ public class PingPong {
     }
   }
 
-  /** The seconds that rank 0 saw, which both ranks get so that they decide alike. */
+  /**
+   * Returns the seconds that rank 0 measured on both ranks, so that they make the same decision.
+   */
   private static double batch(Communicator pair, byte[] message, int trips) {
     long start = System.nanoTime();
     for (int i = 0; i < trips; i++) {

@@ -52,7 +52,7 @@ public class Spawn {
 
     List<Proc> everyone = List.of(boss.owner(), Proc.all(pmix.self().job()));
     pmix.jobs().connect(everyone, LIMIT);
-    // The job's keys go with it, so it stays until the boss has read them.
+    // A job's keys disappear when it ends, so the workers stay until the boss has read them.
     pmix.jobs().disconnect(everyone, LIMIT);
   }
 }

@@ -1,4 +1,4 @@
-/* Holds the interposer's own idea of a binary interface against the real mpi.h. */
+/* Checks the interposer's own description of an ABI against the real mpi.h. */
 #include <mpi.h>
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* Prints a line through stdio and never flushes it, as most programs do not. Ends with its input. */
+/* Prints a line through stdio and, like most programs, never flushes it. Exits at the end of its stdin. */
 #include <stdio.h>
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-/* Checks that end a rank with the place and the words of what was not so. */
+/* Assertions that end a rank and print the location and text of the failed condition. */
 #include <stdio.h>
 #include <stdlib.h>
 

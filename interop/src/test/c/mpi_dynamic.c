@@ -123,7 +123,7 @@ static void missing(void) {
   report("rank", size);
 }
 
-/* A test that swaps the library at run time names the one that it means. */
+/* Checks that the expected library is loaded, for tests that swap it at run time. */
 static void check_library(void) {
   char version[MPI_MAX_LIBRARY_VERSION_STRING], *wanted = getenv("WANTED_MPI");
   int length;

@@ -33,7 +33,7 @@ static void scopes(void) {
   fence();
 }
 
-/* Gets are held across two fences, until the last rank commits. Then all commit a second time. */
+/* Gets stay pending across two fences, until the last rank commits. Then all commit a second time. */
 static void late_commit(void) {
   answer_t answer = {0};
   if (self.rank != last) OK(PMIx_Get_nb(peer(last), "late", NULL, 0, on_text, &answer));
@@ -72,7 +72,7 @@ static void fences(void) {
   }
   OK(PMIx_Fence_nb(peer(PMIX_RANK_WILDCARD), 1, &FLAG(PMIX_COLLECT_DATA), 1, on_done, &answer));
   if (self.rank != last) {
-    /* This answer comes after any that the fence had got too early. */
+    /* If the fence had been answered too early, that answer would arrive before this one. */
     EXPECT(PMIX_ERR_NOT_FOUND, try_get(peer(last), "nothing", &FLAG(PMIX_IMMEDIATE)));
     CHECK(!answer.came);
     touch(named("entered", self.rank));
@@ -143,7 +143,7 @@ static void remove_at_end(const char *key, const char *path) {
   OK(PMIx_Job_control(NULL, 0, directives, 2, &results, &count));
 }
 
-/* Of all that this makes, only the files named kept-RANK are to outlive the job. */
+/* Of the files that this creates, only those named kept-RANK must outlive the job. */
 static void cleanup(void) {
   char *file = named("file", self.rank), *folder = named("folder", self.rank);
   touch(named("kept", self.rank));

@@ -116,7 +116,7 @@ static void publishers(void) {
   await_file(named("leave", self.rank));
 }
 
-/* For one rank. A value goes round by a job of MPICH and one of libpmi2. */
+/* For one rank. A value passes through a job of MPICH and a job of libpmi2, and comes back. */
 static void protocols(void) {
   OK(PMIx_Publish(LIST(NAME("by-pmix", "baton"))));
   touch("pmix-published");
@@ -261,7 +261,7 @@ static void events(void) {
   fence();
 }
 
-/* For --keep-going. Rank 1 listens only when the death is long past. */
+/* For --keep-going. Rank 1 registers its handler only after the failed rank has died. */
 static void survivors(void) {
   if (self.rank != 1) listen_for(PMIX_ERR_PROC_ABORTED_BY_SIG);
   fence();

@@ -59,7 +59,7 @@ static inline pmix_status_t try_get(pmix_proc_t *owner, const char *key, pmix_in
 
 static inline void fence(void) { OK(PMIx_Fence(NULL, 0, NULL, 0)); }
 
-/* Files order the ranks where PMIx itself is in question. */
+/* Files synchronize the ranks where PMIx itself is under test. */
 static inline void touch(const char *file) { OK(close(creat(file, 0600))); }
 static inline bool exists(const char *file) { return access(file, F_OK) == 0; }
 static inline void await_file(const char *file) { while (!exists(file)) usleep(2000); }

@@ -3,8 +3,8 @@
  *   tool attach PID            list the job, follow its output, feed rank 0, see it end
  *   tool direct PID PROGRAM    spawn two held ranks and a daemon on their host
  *   tool indirect COMMAND...   start a launcher, and a daemon beside each of its held ranks
- *   tool desert COMMAND...     the same, but leave while the ranks are held
- *   tool steer PID PROGRAM     spawn two ranks, feed and signal them; flood a third; desert a fourth
+ *   tool abandon COMMAND...    the same, but exit while the ranks are held
+ *   tool control PID PROGRAM   send stdin and signals to two ranks; overfill a third's stdin; abandon a fourth
  *   tool stall PID             follow the job's output, and stop without reading it
  *   tool daemon                list the target's ranks on this host, release them, see them end
  *   tool rank                  pass PMIx_Init, and say so
@@ -242,7 +242,7 @@ static void stall(const char *pid) {
   raise(SIGSTOP);
 }
 
-static void steer(const char *pid, char **words) {
+static void control_jobs(const char *pid, char **words) {
   connect_to(pid);
   infos directives = {0};
   watched(&directives);
@@ -296,7 +296,7 @@ static void direct(const char *pid, char **words) {
 }
 
 static void indirect(char **words, bool stay) {
-  infos role = {0}, launch = {0}, directives = {0}, patience = {0};
+  infos role = {0}, launch = {0}, directives = {0}, waiting = {0};
   flag(&role, PMIX_TOOL_DO_NOT_CONNECT);
   flag(&role, PMIX_LAUNCHER);
   MUST(PMIx_tool_init(&self, role.at, role.count));
@@ -313,9 +313,9 @@ static void indirect(char **words, bool stay) {
   pmix_nspace_t launcher, daemons;
   spawn(&directives, words, 1, variables, launcher);
   pmix_proc_t server = proc(launcher, 0);
-  flag(&patience, PMIX_WAIT_FOR_CONNECTION);
-  add(&patience, PMIX_TIMEOUT, &(int){60}, PMIX_INT);
-  MUST(PMIx_tool_set_server(&server, patience.at, patience.count));
+  flag(&waiting, PMIX_WAIT_FOR_CONNECTION);
+  add(&waiting, PMIX_TIMEOUT, &(int){60}, PMIX_INT);
+  MUST(PMIx_tool_set_server(&server, waiting.at, waiting.count));
   listen_for_jobs();
   SAY("releasing the launcher\n");
   release(server);
@@ -356,8 +356,8 @@ int main(int argc, char **argv) {
     attach(argv[2]);
   } else if (strcmp(argv[1], "stall") == 0) {
     stall(argv[2]);
-  } else if (strcmp(argv[1], "steer") == 0) {
-    steer(argv[2], argv + 3);
+  } else if (strcmp(argv[1], "control") == 0) {
+    control_jobs(argv[2], argv + 3);
   } else if (strcmp(argv[1], "direct") == 0) {
     direct(argv[2], argv + 3);
   } else {

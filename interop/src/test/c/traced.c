@@ -1,4 +1,4 @@
-/* traced SCENE [COUNT]: the scenes that the tests of traces play, beside the known pattern. */
+/* traced SCENARIO [COUNT]: the scenarios of the tracing tests, other than the known pattern. */
 #include <mpi.h>
 #include <pthread.h>
 #include <string.h>
@@ -79,7 +79,7 @@ static void spawn(char *program) {
   MPI_Comm_disconnect(&other);
 }
 
-/* Rank 0 accepts the others, and sends to the last through a part of what joins them. */
+/* Rank 0 accepts the others, and sends to the last through a part of the communicator that joins them. */
 static void port(void) {
   char name[MPI_MAX_PORT_NAME];
   MPI_Comm side, joined, part;
@@ -140,7 +140,7 @@ static void collectives(void) {
   MPI_Neighbor_alltoall(out, 4, MPI_INT, in, 4, MPI_INT, copy);
 }
 
-/* Rank 1 alone is a member of the first, and both are of the second, the other way round. */
+/* Only rank 1 is in the first group. Both ranks are in the second, in reverse order. */
 static void groups(void) {
   int members[] = {1, 0};
   MPI_Group all, some;

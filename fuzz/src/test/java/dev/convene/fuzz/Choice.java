@@ -6,7 +6,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** One of several readers of messages, which an input's first byte chooses among. */
+/** A message decoder with a sample message. An input's first byte selects one of a list of them. */
 @SuppressWarnings("ArrayRecordComponent")
 public record Choice(byte[] sample, Consumer<byte[]> reader) {
   public static List<byte[]> seeds(List<Choice> choices) {

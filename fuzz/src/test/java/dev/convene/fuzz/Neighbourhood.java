@@ -8,13 +8,13 @@ import java.time.Duration;
 import java.util.function.Consumer;
 
 /**
- * A simulated job on two hosts, whose rank 0 says what it likes. The simulator checks that the job
- * ends and leaves nothing behind.
+ * A simulated job on two hosts, whose rank 0 sends the fuzzed input. The simulator checks that the
+ * job ends and leaves nothing behind.
  */
 final class Neighbourhood {
   private Neighbourhood() {}
 
-  /** Returns whether the server kept listening to it. */
+  /** Runs the job, and returns whether the server kept rank 0's connection open. */
   static boolean host(Consumer<SimProcess> rankZero) {
     Simulation simulation =
         new Simulation().hosts(2, 2).mapBy("node").withLogs().spec(Neighbourhood::bounded);
@@ -35,7 +35,7 @@ final class Neighbourhood {
         .noneMatch(notice -> notice.contains("closed a connection"));
   }
 
-  /** A spawn of thousands would be no fault, only slow. */
+  /** Forbids oversubscription: a spawn of thousands of ranks would be slow, but no bug. */
   private static JobSpec bounded(JobSpec spec) {
     return spec.layout(spec.layout().strict());
   }

@@ -13,7 +13,7 @@ import java.util.Locale;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** All that is fuzzed. */
+/** The list of all fuzz targets. */
 enum Parser {
   PMIX_REQUESTS(PmixRequests::new),
   PMIX_MESSAGES(PmixMessages::new),
@@ -38,7 +38,7 @@ enum Parser {
     return target.get();
   }
 
-  /** Where the inputs are kept that once showed a fault. */
+  /** The directory of the inputs that once exposed a bug. */
   Path findings() {
     return Path.of("src/test/findings", name().toLowerCase(Locale.ROOT));
   }

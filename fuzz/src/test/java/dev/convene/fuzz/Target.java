@@ -3,11 +3,11 @@ package dev.convene.fuzz;
 import java.io.IOException;
 import java.util.List;
 
-/** A parser, with what lies behind it. */
+/** The code under fuzz test: a parser and whatever uses its result. */
 public interface Target {
-  /** Whole inputs, from which the damage starts. */
+  /** Valid inputs, from which mutation starts. */
   List<byte[]> seeds() throws IOException;
 
-  /** Returns whether the input was taken. Throws only for a fault of Convene's. */
+  /** Returns whether the input was accepted. Throws only for a bug in Convene. */
   boolean read(byte[] input) throws IOException;
 }

@@ -13,13 +13,13 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The first failure ends the job, gives it its status and is told in a few lines. */
+/** The first failure ends the job, sets its exit status and is reported in a few lines. */
 @Sandboxed
 class FailuresTest {
   @ParameterizedTest
   @EnumSource
   void earlyExitWhileOthersAreInABarrier(Mpi mpi, Sandbox sandbox) {
-    Outcome job = sandbox.convene("-n 4").with(mpi.compile("mishap"), "exit", 5).run().expect(5);
+    Outcome job = sandbox.convene("-n 4").with(mpi.compile("mpi_failure"), "exit", 5).run().expect(5);
 
     assertThat(job.notices().getFirst()).contains(Host.rank(1), "code 5");
     sandbox.assertNothingLeft();
@@ -27,18 +27,18 @@ class FailuresTest {
 
   @ParameterizedTest
   @EnumSource
-  void lastWordsBeforeAnAbortAreNeverLost(Mpi mpi, Sandbox sandbox) {
+  void stderrBeforeAnAbortIsNeverLost(Mpi mpi, Sandbox sandbox) {
     for (int run = 0; run < 5; run++) {
-      assertAbortShowsLastWords(mpi, sandbox);
+      assertAbortShowsLastStderrLines(mpi, sandbox);
     }
   }
 
   @Tag("long")
   @ParameterizedTest
   @EnumSource
-  void lastWordsSurviveManyMoreRuns(Mpi mpi, Sandbox sandbox) {
+  void stderrBeforeAnAbortSurvivesManyMoreRuns(Mpi mpi, Sandbox sandbox) {
     for (int run = 0; run < 50; run++) {
-      assertAbortShowsLastWords(mpi, sandbox);
+      assertAbortShowsLastStderrLines(mpi, sandbox);
     }
   }
 
@@ -46,7 +46,7 @@ class FailuresTest {
   @CsvSource({"OPEN_MPI_5, 0", "OPEN_MPI_4, 256", "MPICH_5, 256"})
   void abortIsNeverASuccess(Mpi mpi, int code, Sandbox sandbox) {
     Outcome job =
-        sandbox.convene("-n 2").with(mpi.compile("mishap"), "abort", code).run().expect(1);
+        sandbox.convene("-n 2").with(mpi.compile("mpi_failure"), "abort", code).run().expect(1);
 
     assertThat(job.notices().getFirst()).contains(Host.rank(1), "aborted", "code " + code);
   }
@@ -110,8 +110,8 @@ class FailuresTest {
     sandbox.assertNothingLeft();
   }
 
-  private static void assertAbortShowsLastWords(Mpi mpi, Sandbox sandbox) {
-    Outcome job = sandbox.convene("-n 2").with(mpi.compile("mishap"), "abort", 7).run().expect(7);
+  private static void assertAbortShowsLastStderrLines(Mpi mpi, Sandbox sandbox) {
+    Outcome job = sandbox.convene("-n 2").with(mpi.compile("mpi_failure"), "abort", 7).run().expect(7);
 
     assertThat(job.stderr().lines()).contains("the last words of rank 1");
     assertThat(job.notices().getFirst()).contains(Host.rank(1), "aborted", "code 7");

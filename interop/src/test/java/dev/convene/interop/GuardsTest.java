@@ -29,7 +29,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The server serves only this job's ranks, and bad input ends one connection and no more. */
+/** The server serves only this job's ranks, and bad input closes only its own connection. */
 @Sandboxed
 class GuardsTest {
   @Test
@@ -70,7 +70,7 @@ class GuardsTest {
       socket.getOutputStream().write(bytes.getBytes(ISO_8859_1));
       socket.getInputStream().readAllBytes();
     } catch (SocketException expected) {
-      // The server may hang up before it has read everything.
+      // The server may close the connection before it has read everything.
     }
 
     assertThat(release(job, sandbox).notices())
@@ -92,7 +92,7 @@ class GuardsTest {
     assertThat(job.stderr()).contains("names no rank that runs here", "PMIx_Init");
   }
 
-  /** Many at once, so that some are slow to send their first request. */
+  /** Many clients run at once, so that some are slow to send their first request. */
   @ParameterizedTest
   @EnumSource
   void refusedClientsNeverHang(Libpmix library, Sandbox sandbox) {
@@ -159,7 +159,7 @@ class GuardsTest {
     return socket;
   }
 
-  /** Lets the job run, and shows that it came to no harm. */
+  /** Lets the job run, and asserts that it still succeeds. */
   private static Outcome release(Running running, Sandbox sandbox) {
     sandbox.touch("go");
     Outcome job = running.finish().expect(0);

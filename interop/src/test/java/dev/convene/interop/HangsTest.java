@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** A job that can never finish ends at once, and one that only waits says for whom. */
+/** A job that can never finish ends at once. A job that only waits reports who waits for whom. */
 @Sandboxed
 class HangsTest {
   @ParameterizedTest
@@ -34,7 +34,7 @@ class HangsTest {
   @ParameterizedTest
   @EnumSource
   void rankThatNeverFinalizes(Mpi mpi, Sandbox sandbox) {
-    Outcome job = sandbox.convene("-n 3").with(mpi.compile("mishap"), "exit", 0).run().expect(125);
+    Outcome job = sandbox.convene("-n 3").with(mpi.compile("mpi_failure"), "exit", 0).run().expect(125);
 
     assertThat(job.notices().getFirst()).contains(Host.rank(1), "without finalizing");
     sandbox.assertNothingLeft();

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Start-up hints help where they are safe, and give way to the user. */
+/** Start-up hints are set where they are safe, and the user's settings override them. */
 @Sandboxed
 class HintsTest {
   private static final String HINT = "OMPI_MCA_pml=ob1";
@@ -76,7 +76,7 @@ class HintsTest {
         .hasSize(crowd);
   }
 
-  /** Convene, for one rank, in a mount namespace where this is the only device in sight. */
+  /** Convene with one rank, in a mount namespace where only this device is visible. */
   private static Command onHostWith(String device, Sandbox sandbox) {
     Command unshare = sandbox.command("unshare", "--map-root-user", "--mount");
     assumeTrue(unshare.with("true").run().status() == 0, "mount namespaces are not allowed");

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A rank gets the caller's words and variables byte for byte, and nothing of the JVM's. */
+/** A rank gets the caller's arguments and environment byte for byte, and nothing of the JVM's. */
 @Sandboxed
 class InheritanceTest {
   /** Every byte but NUL, then valid UTF-8, then a newline that a shell would drop. */

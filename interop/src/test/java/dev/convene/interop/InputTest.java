@@ -11,7 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 
-/** Stdin is rank 0's, and the caller's streams are left as they were. */
+/** Stdin goes to rank 0, and the flags of the caller's streams do not change. */
 @Sandboxed
 class InputTest {
   @Test

@@ -36,7 +36,7 @@ class LeftoversTest {
     Await.until("the end of every process", () -> sandbox.processes().isEmpty());
   }
 
-  /** Rank 20 strikes, and Convene is then nearly always within the spawn of a later one. */
+  /** Rank 20 kills Convene, which is then nearly always in the spawn of a later rank. */
   @ParameterizedTest
   @ValueSource(strings = {"$PPID", "-$PPID"})
   void deathOfConveneInMidLaunchTakesTheRankThatItWasStarting(String target, Sandbox sandbox) {
@@ -51,7 +51,7 @@ class LeftoversTest {
     }
   }
 
-  /** A lease on the program's file holds up its exec for two seconds, as a slow disk would. */
+  /** A lease on the program's file delays its exec for two seconds, as a slow disk would. */
   @Test
   void deathOfConveneTakesARankWhoseExecIsSlow(Sandbox sandbox) {
     sandbox.shell("cp /bin/sleep slow").run().expect(0);
@@ -152,14 +152,14 @@ class LeftoversTest {
   private static Running hang(Mpi mpi, Sandbox sandbox) {
     return sandbox
         .convene("-n 2")
-        .with(mpi.compile("mishap"), "hang")
+        .with(mpi.compile("mpi_failure"), "hang")
         .start()
         .awaitStderr("last words");
   }
 
   /** The files in /dev/shm that the ranks have mapped and not yet unlinked. */
   private static List<Path> sharedMemory(Sandbox sandbox) {
-    return sandbox.processes("mishap").stream()
+    return sandbox.processes("mpi_failure").stream()
         .flatMap(rank -> ProcFs.read(rank, "maps").lines())
         .filter(line -> line.contains(" /dev/shm/") && !line.endsWith("(deleted)"))
         .map(line -> Path.of(line.substring(line.indexOf('/'))))

@@ -46,7 +46,7 @@ class LibpmixTest {
     assertThat(job.notices()).isEmpty();
   }
 
-  /** Offered only the older protocols, it speaks as libpmix 3 does. */
+  /** When it is offered only the older protocols, libpmix uses the encoding of libpmix 3. */
   @Test
   void typesInFixedWidthIntegers(Sandbox sandbox) {
     Command older =

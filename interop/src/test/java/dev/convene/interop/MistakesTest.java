@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** A mistake gets one line that names it, and starts nothing. */
+/** A usage error gets one line that names it, and starts nothing. */
 @Sandboxed
 class MistakesTest {
   @ParameterizedTest

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What ranks write arrives whole, unchanged and in good time. */
+/** What ranks write arrives complete, unchanged and without delay. */
 @Sandboxed
 class OutputTest {
   @Test
@@ -29,7 +29,7 @@ class OutputTest {
 
   @Test
   void splitWritesMakeWholeLinesWithOneTagEach(Sandbox sandbox) {
-    // The pause is longer than a prompt is held back.
+    // The pause is longer than the time for which Convene buffers an incomplete line.
     Outcome job =
         sandbox
             .convene("-n 8 --tag-output")
@@ -108,7 +108,7 @@ class OutputTest {
   }
 
   @Test
-  void readerThatHasSeenEnoughEndsTheJobQuietly(Sandbox sandbox) {
+  void readerThatClosesThePipeEndsTheJobQuietly(Sandbox sandbox) {
     Outcome job = sandbox.shell("convene -n 2 yes | head -n 1").run().expect(141);
 
     assertThat(job.lines()).containsExactly("y");

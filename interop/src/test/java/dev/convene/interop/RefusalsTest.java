@@ -18,7 +18,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Input past a limit is refused by name, within the launcher's own heap and a command's time. */
+/**
+ * Input over a limit is refused with an error that names the limit, without running out of heap or
+ * time.
+ */
 @Sandboxed
 class RefusalsTest {
   /** A rank that stores 10 MiB at a time, until it is refused. */

@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Signals to Convene reach the ranks, and SIGKILL follows after the grace. */
+/** Signals to Convene reach the ranks, and SIGKILL follows after the grace period. */
 @Sandboxed
 class SignalsTest {
   @ParameterizedTest
@@ -44,7 +44,7 @@ class SignalsTest {
 
   @Test
   void longerGraceLetsRanksSaveTheirState(Sandbox sandbox) {
-    // Longer than the default grace.
+    // Longer than the default grace period.
     Running running =
         trapping(
             sandbox.convene("-n 2 --grace 60"), "TERM", "sleep 5.5; touch saved$PMIX_RANK; exit");
@@ -70,7 +70,7 @@ class SignalsTest {
   }
 
   @Test
-  void deafRanksAreKilledAfterTheGrace(Sandbox sandbox) {
+  void ranksThatIgnoreTheSignalAreKilledAfterTheGrace(Sandbox sandbox) {
     Running running = trapping(sandbox.convene("-n 2 --grace 200ms"), "TERM", "");
 
     Outcome job = running.signal("TERM").finish().expect(143);

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
-/** A reader that takes nothing holds the ranks back, and costs no memory. */
+/** A reader that reads nothing blocks the ranks, and Convene's memory does not grow. */
 @Sandboxed
 class SlowReaderTest {
   private static final long TOTAL = 2_048_000_000;
@@ -48,7 +48,7 @@ class SlowReaderTest {
     sandbox.assertNothingLeft();
   }
 
-  /** Waits until every rank is asleep and none has got further, and gives the bytes written. */
+  /** Waits until every rank is blocked and has stopped writing, and returns the bytes written. */
   private static long awaitStandstill(Running running, Sandbox sandbox) {
     AtomicLong written = new AtomicLong(-1);
     running.await(

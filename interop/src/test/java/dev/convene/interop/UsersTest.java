@@ -31,23 +31,23 @@ class UsersTest {
     Host.assertHellos(job.expect(0), 2);
   }
 
-  /** Debian's MPIs, since the others lie in the cache of the user who runs the tests. */
+  /** Uses Debian's MPIs, since the others are in the cache of the user who runs the tests. */
   @ParameterizedTest
   @EnumSource(names = {"OPEN_MPI_4", "MPICH_4"})
   void nobody(Mpi mpi, Sandbox sandbox) {
     Command convene = installedForNobody(sandbox);
-    sandbox.command("cp", mpi.compile("hello"), mpi.compile("mishap"), ".").run().expect(0);
+    sandbox.command("cp", mpi.compile("hello"), mpi.compile("mpi_failure"), ".").run().expect(0);
 
     assertThat(convene.with("-n", 1, "id", "-u").run().expect(0).lines()).containsExactly("65534");
     Outcome job = convene.with("-n", 4, "./hello").run().expect(0);
     Host.assertHellos(job, 4);
     assertThat(job.stderr()).isEmpty();
-    assertThat(convene.with("-n", 4, "./mishap", "abort", 7).run().expect(7).stderr())
+    assertThat(convene.with("-n", 4, "./mpi_failure", "abort", 7).run().expect(7).stderr())
         .contains(Host.rank(1));
     sandbox.assertNothingLeft();
   }
 
-  /** A copy, since the checkout, and even the JDK, may lie where only root can look. */
+  /** Uses a copy, since the checkout and even the JDK may be readable only by root. */
   private static Command installedForNobody(Sandbox sandbox) {
     Command nobody = Host.asNobody(sandbox);
     boolean jdkIsOpen =

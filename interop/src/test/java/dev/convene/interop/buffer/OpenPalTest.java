@@ -70,7 +70,7 @@ class OpenPalTest {
     second.packAll(type, values);
   }
 
-  /** Floats have been through C's six places, so values that differ must agree in that form. */
+  /** C rounds floats to six decimal places, so values that differ must agree after rounding. */
   private static <T> void assertSameItem(Type<T> type, Buffer back, Buffer sent) {
     Format lossy = sent.format().withSixPlaceFloats();
 

@@ -15,7 +15,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** When a part of a running job is lost, the rest ends and says so, and nothing is left. */
+/**
+ * When a process or a host of a running job is lost, the job ends with a message, and nothing is
+ * left.
+ */
 @Sandboxed
 class FaultsTest {
   @ParameterizedTest
@@ -64,7 +67,7 @@ class FaultsTest {
   }
 
   @Test
-  void frozenNodeIsALostHostAndCleansUpWhenItThaws(Sandbox sandbox) {
+  void stoppedNodeIsALostHostAndCleansUpWhenContinued(Sandbox sandbox) {
     Scene scene = Scene.shared(sandbox);
     Running running =
         scene.convene("-H host2:1 " + Scene.HOST_TIMEOUT).script(Scene.WAITS).start().awaitLines(1);
@@ -103,14 +106,15 @@ class FaultsTest {
 
     scene.run("host1", "scancel $(<job)");
 
-    // The batch script is ended too, and so leaves no status.
+    // The batch script is killed too, so it writes no status.
     scene.run("host1", "while [[ $(squeue -h -j $(<job)) ]]; do sleep 0.1; done; echo 143 >status");
     assertThat(running.finish().status()).isNotZero();
     scene.awaitNothingLeft();
   }
 
   /**
-   * Four ranks that wait, and on SIGTERM leave a file: by a builtin, which Slurm's own cannot end.
+   * Starts four ranks that wait, and that create a file on SIGTERM. They use a shell builtin for
+   * that, since Slurm's own SIGTERM could kill a child process.
    */
   private static Running start(Way way, Sandbox sandbox) {
     return way.convene(sandbox)

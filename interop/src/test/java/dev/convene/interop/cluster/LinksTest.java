@@ -22,12 +22,12 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Links find a way between hosts, and open to nobody else. */
+/** Links find a working route between hosts, and accept no other peer. */
 @Sandboxed
 class LinksTest {
   /**
    * Each host gets a private bridge with the same address as the others', and a second network. The
-   * first then carries nothing but ssh.
+   * first network then carries only ssh.
    */
   private static void rewire(Scene scene) {
     for (String host : List.of("host1", "host2", "host3")) {
@@ -51,7 +51,7 @@ class LinksTest {
       Scene scene = new Scene(own, sandbox);
       rewire(scene);
 
-      // With one port for all, host2 meets its own door at the bridge's address.
+      // All Nodes use one port, so at the bridge's address host2 reaches its own listener.
       Outcome job =
           scene.convene("-H host2:1,host3:1 --fan-out 1 --ports 5000 hostname").run().expect(0);
 
@@ -61,7 +61,7 @@ class LinksTest {
 
   @ParameterizedTest
   @CsvSource({"OPEN_MPI_4, fast0", "OPEN_MPI_5, 10.92.0.0/24", "MPICH_5, 'ib7,fast0'"})
-  void ifaceSteersTheMpiToo(Mpi mpi, String iface, Sandbox sandbox) {
+  void ifaceAlsoSelectsTheMpisInterface(Mpi mpi, String iface, Sandbox sandbox) {
     try (Cluster own = Cluster.separate(3)) {
       Scene scene = new Scene(own, sandbox);
       rewire(scene);
@@ -102,7 +102,7 @@ class LinksTest {
   }
 
   @Test
-  void strangersAtTheDoorChangeNothing(Sandbox sandbox) {
+  void unauthenticatedConnectionsChangeNothing(Sandbox sandbox) {
     Scene scene = Scene.shared(sandbox);
     scene.script(
         "login",

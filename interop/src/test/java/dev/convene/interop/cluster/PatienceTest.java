@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** What holds a job up for longer than the host time-out, and yet is no lost host. */
+/** A job that is paused for longer than the host timeout must not be reported as a lost host. */
 @Sandboxed
 class PatienceTest {
   private static final String CHAIN = "-H host2:1,host3:1 --fan-out 1 " + Scene.HOST_TIMEOUT;

@@ -17,10 +17,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The launch plugins that ship, and one from a jar, with ranks on other hosts. */
+/** The built-in launch plugins, and one from a jar, with ranks on remote hosts. */
 @Sandboxed
 class PluginsTest {
-  /** A rank that prints facts of its job. */
+  /** A rank that prints its job's PMIx keys. */
   public static final class Facts {
     private Facts() {}
 
@@ -34,26 +34,26 @@ class PluginsTest {
   }
 
   @Test
-  void everyHostGetsWhatThePluginsMadeAndHarvested(Sandbox sandbox) {
+  void everyHostGetsWhatThePluginsMadeAndForwarded(Sandbox sandbox) {
     Outcome job =
         Scene.shared(sandbox)
             .convene("-H host2:1,host3:1 -genvnone --plugin")
-            .with(badgeJar(sandbox), "/bin/bash", "-c", "/usr/bin/env; exec \"$@\"", "bash")
+            .with(tokenJar(sandbox), "/bin/bash", "-c", "/usr/bin/env; exec \"$@\"", "bash")
             .with(Programs.java(Facts.class.getName()))
-            .with("test.badge", "pmix.cred")
-            .env(Map.of("BADGE_COLOUR", "red", "BADGE_PIN", "1234", "OTHER", "1"))
+            .with("test.token", "pmix.cred")
+            .env(Map.of("TOKEN_COLOUR", "red", "TOKEN_PIN", "1234", "OTHER", "1"))
             .env(Map.of("FI_PROVIDER", "tcp", "NCCL_DEBUG", "WARN", "NCCL_HOSTID", "one"))
             .run()
             .expect(0);
 
-    assertThat(onBoth(job, "BADGE")).isEqualTo(onBoth(job, "test.badge"));
+    assertThat(onBoth(job, "TOKEN")).isEqualTo(onBoth(job, "test.token"));
     assertThat(onBoth(job, "OMPI_MCA_orte_precondition_transports"))
         .matches("\\p{XDigit}{16}-\\p{XDigit}{16}")
         .isEqualTo(onBoth(job, "pmix.cred"));
-    assertThat(List.of("BADGE_COLOUR", "FI_PROVIDER", "NCCL_DEBUG"))
+    assertThat(List.of("TOKEN_COLOUR", "FI_PROVIDER", "NCCL_DEBUG"))
         .map(name -> onBoth(job, name))
         .containsExactly("red", "tcp", "WARN");
-    assertThat(job.lines()).doesNotContain("BADGE_PIN=1234", "NCCL_HOSTID=one", "OTHER=1");
+    assertThat(job.lines()).doesNotContain("TOKEN_PIN=1234", "NCCL_HOSTID=one", "OTHER=1");
   }
 
   @ParameterizedTest
@@ -64,12 +64,12 @@ class PluginsTest {
     Outcome job =
         scene
             .convene("-H host2 --plugin")
-            .with(badgeJar(sandbox), "touch", "ran")
-            .env("BADGE_FAILS", step)
+            .with(tokenJar(sandbox), "touch", "ran")
+            .env("TOKEN_FAILS", step)
             .run()
             .expect(125);
 
-    assertThat(job.notices().getFirst()).contains("plugin 'badge' failed", "out of ink in " + step);
+    assertThat(job.notices().getFirst()).contains("plugin 'token' failed", "out of ink in " + step);
     assertThat(sandbox.file("ran")).doesNotExist();
     scene.awaitNothingLeft();
   }
@@ -77,7 +77,7 @@ class PluginsTest {
   @Test
   void jarThatAnotherHostLacksIsNamedWithIt(Sandbox sandbox) {
     Scene scene = Scene.shared(sandbox);
-    String jar = scene.run("host1", "cp " + badgeJar(sandbox) + " $TMPDIR; echo $TMPDIR/badge.jar");
+    String jar = scene.run("host1", "cp " + tokenJar(sandbox) + " $TMPDIR; echo $TMPDIR/token.jar");
 
     Outcome job = scene.convene("-H host2 --plugin " + jar + " true").run().expect(125);
 
@@ -86,11 +86,11 @@ class PluginsTest {
 
   @Test
   void twoPluginsOfOneNameAreRefused(Sandbox sandbox) {
-    Path jar = badgeJar(sandbox);
+    Path jar = tokenJar(sandbox);
 
     Outcome job = sandbox.convene("--plugin " + jar + " --plugin " + jar + " true").run();
 
-    assertThat(job.expect(125).stderr()).contains("two launch plugins have the name 'badge'");
+    assertThat(job.expect(125).stderr()).contains("two launch plugins have the name 'token'");
   }
 
   /** The one value that both ranks have printed for a name. */
@@ -100,12 +100,12 @@ class PluginsTest {
     return lines.getFirst().substring(name.length() + 1);
   }
 
-  private static Path badgeJar(Sandbox sandbox) {
-    sandbox.write("badge/META-INF/services/dev.convene.runtime.spi.LaunchPlugin", "Badge\n");
-    String classes = sandbox.file("badge").toString();
-    Path jar = sandbox.file("badge.jar");
+  private static Path tokenJar(Sandbox sandbox) {
+    sandbox.write("token/META-INF/services/dev.convene.runtime.spi.LaunchPlugin", "TokenPlugin\n");
+    String classes = sandbox.file("token").toString();
+    Path jar = sandbox.file("token.jar");
     String runtime = Checkout.INSTALLED.resolve("lib/convene-runtime.jar").toString();
-    String source = Checkout.PROGRAMS.resolve("plugin/Badge.java").toString();
+    String source = Checkout.PROGRAMS.resolve("plugin/TokenPlugin.java").toString();
     run("javac", "-cp", runtime, "-d", classes, source);
     run("jar", "--create", "--file", jar.toString(), "-C", classes, ".");
     return jar;

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class SameJobTest {
   @ParameterizedTest
   @EnumSource(names = {"SSH", "SALLOC"})
-  void wordsAndVariablesPassThroughNoShell(Way way, Sandbox sandbox) {
+  void argumentsAndVariablesPassThroughNoShell(Way way, Sandbox sandbox) {
     String awkward = "$(touch run) `touch run` 'a  b' \"*\" \\ ;\ngröße";
 
     way.convene(sandbox)

@@ -8,12 +8,12 @@ import dev.convene.interop.fixture.Sandbox;
 import java.nio.file.Path;
 import java.util.List;
 
-/** One test's job on some hosts, as seen from outside them. */
+/** A cluster and a test's sandbox, with the commands that inspect and disturb its hosts. */
 record Scene(Cluster cluster, Sandbox sandbox) {
   /** A rank that says it is up, and then waits for the file {@code go}. */
   static final String WAITS = "echo up; await go";
 
-  /** Short, so that a test can outlast it. */
+  /** A short timeout, so that a test can wait longer than it. */
   static final String HOST_TIMEOUT = "--host-timeout 3s";
 
   static Scene shared(Sandbox sandbox) {
@@ -56,12 +56,12 @@ record Scene(Cluster cluster, Sandbox sandbox) {
     sandbox.shell("kill -s $1 $2").with(name, process.pid()).run().expect(0);
   }
 
-  /** The time that passes is what is tested here. */
+  /** Sleeps for longer than the host timeout, since the passing of that time is what is tested. */
   void outlastHostTimeout() {
     sandbox.command("sleep", 6).run().expect(0);
   }
 
-  /** Writes a script that can be run, and gives its path. */
+  /** Writes an executable script, and returns its path. */
   Path script(String name, String text) {
     Path file = sandbox.write(name, "#!/bin/bash\n" + text);
     assertThat(file.toFile().setExecutable(true)).isTrue();

@@ -19,7 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Getting Convene running on other hosts, and what is said when that fails. */
+/** Starting Convene on remote hosts, and the messages when that fails. */
 @Sandboxed
 class StartTest {
   @Test
@@ -89,7 +89,7 @@ class StartTest {
   }
 
   @Test
-  void chatterOfALoginReachesNeitherStream(Sandbox sandbox) {
+  void outputOfALoginReachesNeitherStream(Sandbox sandbox) {
     Scene scene = Scene.shared(sandbox);
     scene.script("login", "echo Welcome >&2; printf 'Welcome\\nno newline'; exec ssh \"$@\"");
 

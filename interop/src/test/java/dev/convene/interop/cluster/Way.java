@@ -4,7 +4,9 @@ import dev.convene.interop.fixture.Cluster;
 import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Sandbox;
 
-/** How a job gets to the shared hosts, where it has two slots on host1 and one on each other. */
+/**
+ * How a job is launched on the shared hosts. It has two slots on host1 and one on each other host.
+ */
 enum Way {
   SSH,
   SALLOC,
@@ -12,7 +14,7 @@ enum Way {
 
   static final String[] HOST_OF_RANK = {"host1", "host1", "host2", "host3"};
 
-  /** Submits its arguments as a batch job, and then behaves as they did. */
+  /** Submits its arguments with sbatch, and then repeats their output and exit status. */
   private static final String BATCH =
       """
       printf '#!/bin/bash\\n"$@"; echo $? >code; mv code status\\n' >batch

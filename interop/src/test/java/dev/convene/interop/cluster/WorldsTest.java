@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Programs of every kind form one world on three hosts, however those are reached. */
+/** Programs of every kind form one world on three hosts, over ssh and under Slurm. */
 @Sandboxed
 class WorldsTest {
   private final Cluster cluster = Cluster.shared();
@@ -41,7 +41,7 @@ class WorldsTest {
     sayHello(way, sandbox, Mpi.MPICH_5.compile("hello"));
   }
 
-  /** Its package has no header, but it has MPICH's binary interface. */
+  /** Intel MPI's package has no header, but the library has MPICH's ABI. */
   @ParameterizedTest
   @EnumSource
   void intelMpi(Way way, Sandbox sandbox) {
@@ -70,7 +70,7 @@ class WorldsTest {
   @ParameterizedTest
   @EnumSource
   void javaRanks(Way way, Sandbox sandbox) {
-    // Compiling it in every rank is slow, so that is done once.
+    // Compiling the source file in every rank is slow, so it is compiled once.
     Object[] program =
         way == Way.SSH
             ? new Object[] {Checkout.ROOT.resolve("examples/Exchange.java")}
@@ -93,11 +93,11 @@ class WorldsTest {
   }
 
   @Test
-  void abortOnAnotherHostIsTheVerdict(Sandbox sandbox) {
+  void abortOnAnotherHostGivesTheExitStatus(Sandbox sandbox) {
     Outcome job =
         cluster
             .convene(sandbox, "-H host1,host2,host3 -n 3")
-            .with(Mpi.OPEN_MPI_5.compile("mishap"), "abort", 7)
+            .with(Mpi.OPEN_MPI_5.compile("mpi_failure"), "abort", 7)
             .run()
             .expect(7);
 
@@ -111,7 +111,7 @@ class WorldsTest {
     try (Cluster own = Cluster.separate(3)) {
       Running running =
           own.convene(sandbox, "-H host2:2,host3:2")
-              .with(Mpi.MPICH_5.compile("mishap"), "hang")
+              .with(Mpi.MPICH_5.compile("mpi_failure"), "hang")
               .start()
               .awaitStderr("the last words");
       List<Path> memories = List.of(own.file("host2", "/dev/shm"), own.file("host3", "/dev/shm"));

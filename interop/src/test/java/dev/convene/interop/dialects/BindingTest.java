@@ -26,7 +26,7 @@ class BindingTest {
     Outcome job =
         sandbox
             .convene("-n 4 --cpu-set 0,1 --bind-to core")
-            .with(mpi.compile("neighbours"))
+            .with(mpi.compile("mpi_locality"))
             .run()
             .expect(0);
     assertThat(job.lines()).hasSize(4).containsOnly("core 2 package 4 stayed");
@@ -35,7 +35,7 @@ class BindingTest {
   @ParameterizedTest
   @EnumSource(names = {"OPEN_MPI_4", "OPEN_MPI_5"})
   void openMpiDoesNotBindByItself(Mpi mpi, Sandbox sandbox) {
-    Command job = sandbox.convene("-n 2 --bind-to none").with(mpi.compile("neighbours"));
+    Command job = sandbox.convene("-n 2 --bind-to none").with(mpi.compile("mpi_locality"));
     for (Command each : List.of(job, job.env("OMPI_MCA_hwloc_base_binding_policy", "core"))) {
       assertThat(each.run().expect(0).lines())
           .hasSize(2)
@@ -56,7 +56,7 @@ class BindingTest {
   }
 
   @Test
-  void nothingIsBoundUnasked(Sandbox sandbox) {
+  void nothingIsBoundByDefault(Sandbox sandbox) {
     String all = sandbox.shell(CPUS).run().stdout().strip();
     Outcome job = sandbox.convene("-n 2 --report-bindings").script(CPUS).run().expect(0);
     assertThat(job.lines()).containsExactly(all, all);
@@ -84,7 +84,7 @@ class BindingTest {
 
   @Test
   void slotsKeepWithinTheQuota(Sandbox sandbox) {
-    // The files of both versions of control groups, wherever this process's group may be.
+    // Covers the files of cgroup v1 and v2, whichever cgroup this process is in.
     Command confined =
         disguised(
             sandbox,

@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** On described machines, a dry run gives the hosts and CPUs that prterun and Hydra give. */
+/** On synthetic topologies, a dry run gives the hosts and CPUs that prterun and Hydra give. */
 @Sandboxed
 class MapsTest {
   private static final Pattern PLANNED =
@@ -183,7 +183,7 @@ class MapsTest {
     assertThat(plan(sandbox, words)).hasSize(5).containsExactlyElementsOf(theirs.values());
   }
 
-  /** With no network, so that the made-up hosts are not even looked up. */
+  /** A command with no network, so that the invented host names are not even resolved. */
   private static Command offline(Sandbox sandbox) {
     Command unshare = sandbox.command("unshare", "--map-root-user", "--net");
     assumeTrue(unshare.with("true").run().status() == 0, "namespaces cannot be made");

@@ -25,7 +25,10 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 @Sandboxed
 class SameJobTest {
-  /** Open MPI binds unasked and Convene does not, so CPUs count only in lines that ask. */
+  /**
+   * Open MPI binds by default and Convene does not, so CPUs are compared only in lines that ask for
+   * binding.
+   */
   private static final Pattern BINDS =
       Pattern.compile("bind|PE=|cpu|rankfile|-rf |map-by (core|socket|package|numa)");
 

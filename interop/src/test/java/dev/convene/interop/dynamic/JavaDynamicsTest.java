@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 @Sandboxed
 class JavaDynamicsTest {
   private static final Object[] DYNAMICS = Programs.java(Dynamics.class.getName());
-  private static final Object[] COURIER = Programs.java(Courier.class.getName());
+  private static final Object[] KEY_TRANSFER = Programs.java(Courier.class.getName());
 
   @ParameterizedTest
   @EnumSource
@@ -87,8 +87,8 @@ class JavaDynamicsTest {
   }
 
   private static void assertSwapped(Command launcherOfTwo, Sandbox sandbox) {
-    Running east = sandbox.convene("-n 1").with(COURIER).with("east", "west").start();
-    Outcome west = launcherOfTwo.with(COURIER).with("west", "east").run().expect(0);
+    Running east = sandbox.convene("-n 1").with(KEY_TRANSFER).with("east", "west").start();
+    Outcome west = launcherOfTwo.with(KEY_TRANSFER).with("west", "east").run().expect(0);
 
     assertThat(west.lines()).containsExactly("[east0]", "[east0]");
     assertThat(east.finish().expect(0).lines()).containsExactly("[west0, west1]");

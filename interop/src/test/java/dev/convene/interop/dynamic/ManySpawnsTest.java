@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** 2,000 spawns from one parent: none fails, and the launcher keeps nothing of them. */
+/** 2,000 spawns from one parent: none fails, and the launcher leaks nothing. */
 @Sandboxed
 @Tag("long")
 class ManySpawnsTest {
@@ -36,7 +36,7 @@ class ManySpawnsTest {
     Outcome run =
         sandbox
             .command(System.getProperty("java.home") + "/bin/java", "-XX:+UseSerialGC")
-            // Otherwise room that holds no live object counts as used.
+            // Without these options, heap space that holds no live object counts as used.
             .with("-XX:-UseTLAB", "-XX:MarkSweepDeadRatio=0")
             .with("--enable-native-access=ALL-UNNAMED", "-cp", Checkout.INSTALLED + "/lib/*")
             .with(FOOTPRINT)
@@ -44,7 +44,7 @@ class ManySpawnsTest {
             .limit(Duration.ofMinutes(30))
             .run()
             .expect(0);
-    // The spawns so far, the KiB of live heap, and the descriptors.
+    // Each row has the spawns so far, the KiB of live heap, and the open file descriptors.
     List<int[]> rows =
         run.lines().stream()
             .map(line -> Stream.of(line.split("\\D+", 0)).mapToInt(Integer::parseInt).toArray())

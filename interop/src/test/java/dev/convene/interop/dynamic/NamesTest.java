@@ -14,7 +14,7 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** The three protocols have one table of names. */
+/** PMIx, PMI-1 and PMI-2 share one table of published names. */
 @Sandboxed
 class NamesTest {
   @Test
@@ -37,7 +37,7 @@ class NamesTest {
             .with(Libpmix.V5.compile("pmix_spawn"))
             .with(1, Libpmix.V6.compile("pmix_dynamic"), "protocols", "then")
             .with("await", "pmix-published", "then")
-            // Only an MPI can be the parent of an MPI job, so this one is not told that it has one.
+            // Only an MPI job can be an MPI job's parent, so this child must not know its parent.
             .with(1, "env", "-u", "PMI_SPAWNED", pmi1, "relay", "then")
             .with("await", "pmi1-published", "then", 1, pmi2)
             .run()

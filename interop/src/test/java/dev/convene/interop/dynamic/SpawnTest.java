@@ -19,7 +19,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /**
- * What a spawn honours and refuses, and how its job is supervised. See pmix_spawn.c for the words.
+ * What a spawn honours and refuses, and how its job is supervised. See pmix_spawn.c for the
+ * arguments.
  */
 @Sandboxed
 class SpawnTest {
@@ -141,7 +142,7 @@ class SpawnTest {
             .with(1, "true")
             .start()
             .awaitLines(2);
-    // A job's folder is removed once its slots are free.
+    // A job's directory is removed once its slots are free.
     job.await("folder of the child", () -> Files.exists(sandbox.file("folder")));
     sandbox.touch("leave");
     job.await("end of the child", () -> !Files.exists(sandbox.file("folder")));

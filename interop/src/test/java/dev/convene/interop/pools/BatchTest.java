@@ -117,7 +117,7 @@ class BatchTest {
   }
 
   @Test
-  void whatWasMeantForAShellEarnsAWarning(Sandbox sandbox) {
+  void shellSyntaxCausesAWarning(Sandbox sandbox) {
     sandbox.write("jobs", "echo a > b\necho c > d\necho 2>err '<p>' '>=1'\nA=1 true\n");
 
     Outcome batch = sandbox.convene("batch -n 1 jobs").run().expect(1);
@@ -203,7 +203,7 @@ class BatchTest {
     Await.until("the rank to go on", () -> ProcFs.isAsleep(rank));
     terminal.press("C-c").awaitPrompt().assertStatus(130);
 
-    // Only the bar that Ctrl-Z cut off stays on the screen.
+    // Only the progress bar that Ctrl-Z interrupted stays on the screen.
     assertThat(terminal.screen()).filteredOn(line -> line.contains("jobs/s")).hasSize(1);
     assertThat(terminal.screen())
         .contains("one", "three")

@@ -12,7 +12,9 @@ import dev.convene.interop.fixture.Terminal;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** A job in a lasting pool is its caller's, and takes nothing from whoever started the pool. */
+/**
+ * A job in a lasting pool inherits from its caller, and not from the process that started the pool.
+ */
 @Sandboxed
 class CallerTest {
   @Test

@@ -87,7 +87,7 @@ class ClusterPoolTest {
             first -> assertThat(first).contains("\"status\":125", "host2"),
             second -> assertThat(second).contains("\"status\":0"));
     cluster.convene(sandbox, "pool stop").run().expect(0);
-    // A Node that was killed leaves its folders to the next run on its host.
+    // A killed Node leaves its directories, which the next run on its host removes.
     assertThat(cluster.leftovers(sandbox)).allMatch(left -> left.startsWith("host2: $TMPDIR/"));
     cluster.convene(sandbox, "-H host2 true").run().expect(0);
     cluster.awaitNothingLeft(sandbox);

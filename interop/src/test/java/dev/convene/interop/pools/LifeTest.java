@@ -88,7 +88,7 @@ class LifeTest {
     Command nobody = Host.asNobody(sandbox);
     Pools.start(sandbox, 1);
     String folder = sandbox.shell("echo $TMPDIR/*pool-p").run().stdout().strip();
-    // A pool greets its own user with its version.
+    // A pool sends its version to a client of its own user.
     Object[] listen = {
       Peers.debian("/usr/bin/python3"),
       "-c",

@@ -20,7 +20,7 @@ class PoolEnduranceTest {
   private static final int JOBS = Integer.getInteger("endurance.jobs", 100_000);
   private static final int ROUNDS = 10;
 
-  /** A copy of the command whose heap would not hold 200 bytes of each job. */
+  /** Starts a copy of the command whose heap is too small for a leak of 200 bytes a job. */
   private static final String START_CRAMPED =
       """
       mkdir bin; ln -s "$1/lib" "$1/runtime" .
@@ -28,11 +28,14 @@ class PoolEnduranceTest {
       chmod +x bin/convene; bin/convene pool start p -H localhost:4
       """;
 
-  /** The pool after a round. Its CPU time stands for the rate, which other work would sway. */
+  /**
+   * The pool's resource use after a round. CPU time is used in place of the job rate, which depends
+   * on the machine's load.
+   */
   private record Reading(long residentKilobytes, int descriptors, int threads, Duration cpu) {}
 
   @Test
-  void heapDescriptorsAndRateStayLevel(Sandbox sandbox) {
+  void heapFileDescriptorsAndRateStayConstant(Sandbox sandbox) {
     sandbox.shell(START_CRAMPED).with(Checkout.INSTALLED).run().expect(0);
     ProcessHandle pool = sandbox.processes("java").getFirst();
     assertThat(ProcFs.read(pool, "cmdline")).contains("-Xmx24m");

@@ -9,11 +9,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
 
-/** The pool named {@code p} that most of these tests share the shape of. */
+/** Helpers for the pool named {@code p}, which most of these tests use. */
 final class Pools {
   private Pools() {}
 
-  /** Starts it on this host, with so many slots however many cores there are. */
+  /** Starts the pool on this host with this many slots, whatever the number of cores. */
   static ProcessHandle start(Sandbox sandbox, int slots) {
     sandbox.convene("pool start p -H localhost:" + slots).run().expect(0);
     return sandbox.processes("java").getFirst();
@@ -24,7 +24,7 @@ final class Pools {
     sandbox.assertNothingLeft();
   }
 
-  /** A job in it, with more words that are split at blanks. */
+  /** A job in the pool, with further arguments that are split at blanks. */
   static Command job(Sandbox sandbox, String words) {
     return sandbox.convene("--pool p " + words);
   }

@@ -16,7 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A batch that is cut short loses no job, and repeats none that it has logged as passed. */
+/** An interrupted batch loses no job, and repeats none that it has logged as passed. */
 @Sandboxed
 class ResumeTest {
   private static final String BATCH = "batch -H localhost:3 -n 1 --log log --resume jobs";
@@ -24,7 +24,7 @@ class ResumeTest {
   @Test
   void killedAgainAndAgainWhileLinesAreAdded(Sandbox sandbox) {
     List<String> jobs = new ArrayList<>(IntStream.range(0, 300).mapToObj(ResumeTest::job).toList());
-    // No run but the last can finish.
+    // This job keeps every run except the last from finishing.
     jobs.add("await go");
     for (int round = 1; round <= 4; round++) {
       jobs.addFirst(job(1000 + round));

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Jobs side by side in one pool. */
+/** Concurrent jobs in one pool. */
 @Sandboxed
 class SharingTest {
   @Test
@@ -45,7 +45,8 @@ class SharingTest {
 
   @Test
   void boundJobsNeverShareACore(Sandbox sandbox) {
-    // Each holds a lock named after its CPUs, and there are more slots than most machines' cores.
+    // Each job holds a lock named after its CPUs. There are more slots than most machines have
+    // cores.
     sandbox.write(
         "rank",
         "cpus=$(grep Cpus_allowed_list /proc/self/status | cut -f2); flock -n \"$cpus\" sleep 0.1");

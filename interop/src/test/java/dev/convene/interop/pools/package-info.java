@@ -1,5 +1,5 @@
 /**
- * Lasting pools and batches, as their users meet them: what a job takes from its caller, how jobs
- * share slots, and what is said and left when any of the processes is killed.
+ * Lasting pools and batches: what a job inherits from its caller, how jobs share slots, and what is
+ * reported and left behind when any of the processes is killed.
  */
 package dev.convene.interop.pools;

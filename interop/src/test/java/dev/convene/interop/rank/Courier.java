@@ -12,8 +12,8 @@ import java.nio.file.Path;
 import java.util.stream.IntStream;
 
 /**
- * Takes the names of two files. Its job's keys are exported to the first, and those of another job
- * are imported from the second.
+ * A rank that exports its job's keys to the file in its first argument, and imports another job's
+ * keys from the file in its second.
  */
 public final class Courier {
   private Courier() {}

@@ -26,7 +26,9 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Stream;
 
-/** Plays the scenarios that its arguments name: names, groups and events. It needs three ranks. */
+/**
+ * A rank that runs the scenarios in its arguments: names, groups and events. It needs three ranks.
+ */
 public final class Dynamics {
   private static final Duration LIMIT = Duration.ofMinutes(1);
 
@@ -126,7 +128,7 @@ public final class Dynamics {
           List.of(event.code(), event.source(), event.details().contains(note)));
     }
 
-    // The client has kept the first of these, and the server the second.
+    // The client has cached the first of these events, and the server the second.
     for (int code : List.of(1, 4)) {
       BlockingQueue<Event> late = new LinkedBlockingQueue<>();
       events.register(late::add, code);

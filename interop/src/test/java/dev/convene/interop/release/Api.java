@@ -17,7 +17,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What the installed modules export to everyone, one promise a line. */
+/** The public API of the installed modules, as one line for each declaration. */
 final class Api {
   private static final ModuleFinder MODULES = ModuleFinder.of(Checkout.INSTALLED.resolve("lib"));
 

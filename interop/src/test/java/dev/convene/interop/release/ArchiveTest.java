@@ -19,11 +19,13 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** What {@code mvn install} makes of a fresh clone, in the hands of its users. */
+/**
+ * The archive and libraries that {@code mvn install} builds from a fresh clone, as users use them.
+ */
 @Sandboxed
 @Tag("long")
 class ArchiveTest {
-  /** Maven, with a repository that has all that the developer's has, except Convene. */
+  /** Maven, with a copy of the developer's local repository that lacks only Convene. */
   private static final String MAVEN =
       """
       . "$1/scripts/toolchain.sh"; require_toolchain
@@ -51,7 +53,7 @@ class ArchiveTest {
     sandbox.command("rm", "-r", "clone").run().expect(0);
     itRunsOverSsh(sandbox);
     itRunsForAnotherUser(sandbox);
-    itsCacheSurvivesTheMove(sandbox);
+    itsAotCacheSurvivesTheMove(sandbox);
     assertThat(sandbox.command("man", "--warnings", "-l", "a place/share/man/man1/convene.1").run())
         .satisfies(page -> assertThat(page.stderr()).isEmpty())
         .satisfies(page -> assertThat(page.stdout()).contains("--tag-output", "EXIT STATUS"));
@@ -69,7 +71,7 @@ class ArchiveTest {
     }
   }
 
-  /** It is the one that the manual shows. */
+  /** The project is the one that the manual shows. */
   private static void anotherProjectBuildsAndRuns(Sandbox sandbox) {
     String manual = unchecked(() -> Files.readString(Checkout.ROOT.resolve("docs/java.md")));
     sandbox.write("app/pom.xml", firstBlock(manual, "xml"));
@@ -88,7 +90,7 @@ class ArchiveTest {
         .contains("3.14159");
   }
 
-  /** One who can write neither to it nor to a home, and finds no Java. */
+  /** That user can write neither to the installation nor to a home directory, and has no Java. */
   private static void itRunsForAnotherUser(Sandbox sandbox) {
     sandbox.command("cp", Mpi.OPEN_MPI_4.compile("hello"), ".").run().expect(0);
     Command convene =
@@ -100,8 +102,10 @@ class ArchiveTest {
     assertThat(java.stderr()).isEmpty();
   }
 
-  /** The JVM drops a cache that does not fit in silence, unless it is told to insist. */
-  private static void itsCacheSurvivesTheMove(Sandbox sandbox) {
+  /**
+   * By default the JVM silently ignores an AOT cache that does not match, so the test requires it.
+   */
+  private static void itsAotCacheSurvivesTheMove(Sandbox sandbox) {
     sandbox
         .shell("sed -i 's/-Xlog:disable/-XX:AOTMode=on/' 'a place/bin/convene'; ./link -n 1 true")
         .run()

@@ -27,7 +27,8 @@ class ManualTest {
       Pattern.compile("(?m)^(?: {4}|\\$ )?(?:\\./)?(convene .*)");
 
   /**
-   * A synopsis, a look into a job that hangs, and the examples and jars that have their own tests.
+   * Commands that are not run: a synopsis, commands that need a running job, and the examples and
+   * jars that have their own tests.
    */
   private static final Pattern LEFT_OUT =
       Pattern.compile(
@@ -46,7 +47,9 @@ class ManualTest {
     return pages().filter(page -> !commands(page).isEmpty());
   }
 
-  /** They run in their order on the test hosts, and each program is one that says who it is. */
+  /**
+   * A page's commands run in order on the test hosts. Each program prints its rank and job size.
+   */
   @ParameterizedTest
   @MethodSource("pagesWithCommands")
   void commandsRun(Path page, Sandbox sandbox) {

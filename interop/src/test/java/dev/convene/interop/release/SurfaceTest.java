@@ -30,8 +30,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.FieldSource;
 
 /**
- * What users build on is recorded in {@code src/test/surface}, and kept for good. {@code
- * -Dsurface.record} adds what is new to the records. Nothing takes a line out of them.
+ * The public API, options and JSON fields are recorded in {@code src/test/surface}, and must stay.
+ * {@code -Dsurface.record} adds new lines to the records. Nothing removes a line.
  */
 @Sandboxed
 class SurfaceTest {
@@ -43,7 +43,7 @@ class SurfaceTest {
   @ParameterizedTest
   @FieldSource("MODULES")
   void javaApi(String module) throws IOException {
-    // Packages only lengthen the lines: no two exported classes of a module share a name.
+    // Package names are omitted, since no two exported classes of a module share a name.
     assertRecorded(
         module,
         Api.classes(module).stream()

@@ -23,11 +23,11 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** One job of the soak, what befalls it, and what must hold afterwards. */
+/** One job of the soak test: its injected fault, and the assertions that must hold afterwards. */
 final class Round implements AutoCloseable {
   private static final List<String> HOSTS = List.of("host1", "host2", "host3");
 
-  /** Each rank counts, says that it has, and when told to go on becomes an MPI's hello. */
+  /** Each rank prints numbered lines, creates a file, waits for "go" and then runs an MPI hello. */
   private static final String RANK =
       """
       seq -f "$CONVENE_RANK %.0f" "$1"
@@ -36,7 +36,7 @@ final class Round implements AutoCloseable {
       exec "$2"
       """;
 
-  /** Leaves neither a byte nor a name free in this host's TMPDIR. */
+  /** Leaves no free byte or inode in this host's TMPDIR. */
   private static final String FILL = "mount -t tmpfs -o size=4k,nr_inodes=1 full \"$TMPDIR\"";
 
   /** What is killed, and the status that the job must then have. */
@@ -69,7 +69,7 @@ final class Round implements AutoCloseable {
   Round(long seed, Cluster cluster) {
     this.seed = seed;
     this.cluster = cluster;
-    // Neighbouring seeds would give nearly the same first draws.
+    // Consecutive seeds would give nearly the same first random numbers.
     random = new Random(new SplittableRandom(seed).nextLong());
     fault = any(List.of(Fault.values()));
     mpi = any(List.of(Mpi.OPEN_MPI_5, Mpi.MPICH_5));
@@ -82,7 +82,7 @@ final class Round implements AutoCloseable {
 
   void run() {
     String hosts = HOSTS.stream().map(host -> host + ":" + perHost).collect(joining(","));
-    // Past a full TMPDIR, rounds that run at once meet in /tmp.
+    // With a full TMPDIR, concurrent jobs fall back to /tmp, so pool names must differ.
     String pool = "p" + seed;
     fullHost.ifPresent(host -> shell(host, FILL));
     if (inPool) {
@@ -102,7 +102,7 @@ final class Round implements AutoCloseable {
     }
     Await.until(
         () -> "the end of " + cluster.leftovers(sandbox), () -> sandbox.processes().isEmpty());
-    // What a SIGKILL has left on a disk is cleared by the next run.
+    // The next run removes the files that a SIGKILL has left.
     assertThat(convene("-H", "host1:1,host2:1,host3:1", "hostname").run().expect(0).lines())
         .containsExactlyInAnyOrderElementsOf(HOSTS);
     cluster.awaitNothingLeft(sandbox);
@@ -121,7 +121,7 @@ final class Round implements AutoCloseable {
             seed, fault, size(), mpi, lines, inPool, fewDescriptors, fullHost.orElse("none"));
   }
 
-  /** At any moment from the start of a remote rank on. No rank can end before it. */
+  /** Injects the fault at a random time after a remote rank starts. No rank can end before that. */
   private void strike(Running job) {
     String host = any(HOSTS.subList(1, 3));
     job.await("a rank on " + host, () -> rankOn(host).isPresent());
@@ -149,12 +149,12 @@ final class Round implements AutoCloseable {
     for (int rank = 0; rank < size(); rank++) {
       String mark = rank + " ";
       List<String> own = isHello.get(false).stream().filter(line -> line.startsWith(mark)).toList();
-      // What was in the hands of a killed Convene is lost, but never from the middle.
+      // Output that a killed Convene had buffered is lost, but only from the end.
       boolean whole =
           fault != Fault.CALLER_KILLED
               && fault != Fault.NODE_KILLED
               && Files.exists(sandbox.file("counted." + rank));
-      // A rank that is ended may be cut off within its last line.
+      // A rank that is killed may stop in the middle of its last line.
       int sure = whole ? lines : Math.max(0, own.size() - 1);
       assertThat(whole ? own : own.subList(0, sure))
           .as("the lines of rank %d", rank)

@@ -16,8 +16,8 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
- * Runs rounds for {@code -Dsoak.minutes}, two at a time. A failure gives the seed of its round,
- * which {@code -Dsoak.seed} starts from; only the timing differs then.
+ * Runs random jobs for {@code -Dsoak.minutes}, two at a time. A failure prints the seed of its job,
+ * and {@code -Dsoak.seed} starts from that seed; only the timing differs then.
  */
 @Tag("long")
 class SoakTest {

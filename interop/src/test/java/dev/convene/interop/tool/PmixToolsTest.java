@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** A debugger's three ways to a job, taken by tool.c. */
+/** Attach, direct launch and indirect launch by a PMIx tool, which is tool.c. */
 @Sandboxed
 class PmixToolsTest {
   private static final String INVITATION = "PMIx tools can connect to pid ";
@@ -125,7 +125,7 @@ class PmixToolsTest {
   void aToolFeedsAndSignalsItsJobsWhichEndWithIt(Libpmix library, Sandbox sandbox) {
     Outcome seen =
         sandbox
-            .command(library.compile("tool"), "steer", startPool(sandbox, Map.of()))
+            .command(library.compile("tool"), "control", startPool(sandbox, Map.of()))
             .script(
                 """
   ((PMIX_RANK == 1)) || { tac; touch fed; exit; }
@@ -145,7 +145,7 @@ class PmixToolsTest {
             "flooded job exited with 137");
     assertThat(seen.stderr())
         .contains("input is refused while the ranks have 16 MiB of it to read");
-    Await.until("the end of the deserted job", () -> sandbox.processes("sleep").isEmpty());
+    Await.until("the end of the abandoned job", () -> sandbox.processes("sleep").isEmpty());
     sandbox.convene("pool stop").run().expect(0);
     awaitNothingLeft(sandbox);
   }
@@ -219,7 +219,7 @@ class PmixToolsTest {
     Path tool = Libpmix.V5.compile("tool");
 
     Outcome seen =
-        sandbox.command(tool, "desert", "convene", "-n", 2, tool, "rank").run().expect(0);
+        sandbox.command(tool, "abandon", "convene", "-n", 2, tool, "rank").run().expect(0);
 
     assertThat(seen.lines()).contains(sight("tool", 1, "tool is tool"));
     Await.until("the end of the held job", () -> sandbox.processes().isEmpty());
@@ -280,7 +280,7 @@ class PmixToolsTest {
     sandbox.assertNothingLeft();
   }
 
-  /** Returns the pid by which tools find it. */
+  /** Starts a pool, and returns the pid by which tools find it. */
   private static String startPool(Sandbox sandbox, Map<String, String> variables) {
     return sandbox
         .convene("pool start --allow-tools -H localhost:2")

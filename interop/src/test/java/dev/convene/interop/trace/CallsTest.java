@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** What is recorded of calls beyond the known pattern, and what is made of it. */
+/** How calls outside the known pattern are recorded and analysed. */
 @Sandboxed
 class CallsTest {
   @ParameterizedTest

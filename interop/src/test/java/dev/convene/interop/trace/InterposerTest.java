@@ -19,7 +19,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The interposer is built with no MPI at hand, so what it believes of each is checked here. */
+/**
+ * The interposer is built without an MPI, so its assumptions about each MPI's ABI are checked here.
+ */
 @Sandboxed
 class InterposerTest {
   /** What a parameter of each of the table's types must be declared as, without its name. */
@@ -77,7 +79,7 @@ class InterposerTest {
       assertThat(ours).as(row.group()).hasSameSizeAs(theirs);
       for (int i = 0; i < ours.length; i++) {
         String wanted = DECLARED.get(types.getOrDefault(ours[i], ""));
-        // Fortran passes a length for every string, so none may go unmarked.
+        // Fortran passes a hidden length for every string, so the table must mark every string.
         if (wanted != null || (typeOf(theirs[i]).equals("char*") && !ours[i].equals("argv"))) {
           assertThat(typeOf(theirs[i])).as("%s of %s", ours[i], row.group(1)).isEqualTo(wanted);
         }

@@ -20,7 +20,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Jobs that are killed, logs that fill, programs that cannot be traced, and users' mistakes. */
+/**
+ * Tracing of jobs that are killed, logs that fill, programs that cannot be traced, and usage
+ * errors.
+ */
 @Sandboxed
 class MishapsTest {
   private static final List<String> OPEN_CALLS = List.of("0 MPI_Recv 2", "1 MPI_Barrier");
@@ -72,7 +75,7 @@ class MishapsTest {
   }
 
   @Test
-  void aKilledRanksLongLogComesHomeThroughAnotherHost(Sandbox sandbox) {
+  void aKilledRanksLongLogIsCollectedThroughAnotherHost(Sandbox sandbox) {
     Cluster cluster = Cluster.shared();
     Running job =
         cluster
@@ -173,7 +176,7 @@ class MishapsTest {
 
   @ParameterizedTest
   @EnumSource(names = {"OPEN_MPI_4", "MPICH_4"})
-  void mpiF08IsSaidAndNotShown(Mpi mpi, Sandbox sandbox) {
+  void mpiF08IsReportedAsUntraceable(Mpi mpi, Sandbox sandbox) {
     Path program = PatternTest.compileFortran(mpi, sandbox, "modern", "-DMODULE");
     Outcome job = sandbox.convene("--trace t -n 2").with(program).run().expect(0);
 
@@ -182,7 +185,7 @@ class MishapsTest {
   }
 
   @Test
-  void theStandardAbiIsSaidAndNotShown(Sandbox sandbox) {
+  void theStandardAbiIsReportedAsUntraceable(Sandbox sandbox) {
     Path library = Peers.conda("mpich5/lib/libmpi_abi.so").getParent();
     sandbox
         .command(
@@ -199,7 +202,7 @@ class MishapsTest {
   }
 
   @Test
-  void aStaticProgramIsSaidAndNotShown(Sandbox sandbox) {
+  void aStaticProgramIsReportedAsUntraceable(Sandbox sandbox) {
     sandbox.write("static.c", "int main(void) { return 0; }");
     sandbox
         .command(Peers.debian("/usr/bin/gcc"), "-static", "static.c", "-o", "app")
@@ -265,7 +268,7 @@ class MishapsTest {
   }
 
   @Test
-  void aJobThatNeverBeganLeavesTheFolderFree(Sandbox sandbox) {
+  void aJobThatNeverBeganLeavesTheDirectoryReusable(Sandbox sandbox) {
     assertThat(sandbox.convene("--trace t -n 1 ./absent").run().expect(127).notices()).hasSize(1);
     assertThat(sandbox.convene("trace t").run().expect(125).stderr()).contains("holds no trace");
     assertThat(sandbox.file("t/logs")).isEmptyDirectory();

@@ -13,7 +13,7 @@ import dev.convene.interop.fixture.Sandboxed;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** Finding a job, following it, feeding it and signalling it. */
+/** Listing a job, attaching to its output and stdin, and sending it signals. */
 @Sandboxed
 class ControlTest {
 

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Ranks that are held, and a real gdb. */
+/** Ranks that {@code --hold} pauses, and a real gdb. */
 @Sandboxed
 class DebuggerTest {
   private static String pid(Running job, int rank) {
@@ -36,13 +36,13 @@ class DebuggerTest {
     Running job =
         sandbox
             .convene("-n 2 --hold exec")
-            .with(Programs.c("burden", List.of()))
+            .with(Programs.c("memory_hog", List.of()))
             .start()
             .awaitStderr("rank 1 on")
             .awaitStderr("convene release");
     Await.until(
         "two stopped ranks",
-        () -> sandbox.processes("burden").stream().filter(ProcFs::isStopped).count() == 2);
+        () -> sandbox.processes("memory_hog").stream().filter(ProcFs::isStopped).count() == 2);
     assertThat(sandbox.convene("ps " + job.pid()).run().expect(0).stdout())
         .containsPattern("1 .* " + pid(job, 1) + " +held");
     assertThat(job.stdout()).isEmpty();

@@ -11,16 +11,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A sandbox's one-off jobs, which can be asked only from a moment after their launch. */
+/** Waits for the ids of a sandbox's standalone jobs, which appear a moment after their launch. */
 final class Listed {
   private Listed() {}
 
-  /** The id of the only one. */
+  /** The id of the only job. */
   static String job(Sandbox sandbox) {
     return jobs(sandbox, 1).getFirst();
   }
 
-  /** The same on the cluster's first host, where a pid is not the one that is seen from outside. */
+  /**
+   * The id of the only job on the cluster's first host, whose pids differ from those outside it.
+   */
   static String job(Cluster cluster, Sandbox sandbox) {
     Command ps = cluster.convene(sandbox, "ps");
     List<String> lines = new ArrayList<>();
@@ -30,7 +32,9 @@ final class Listed {
     return lines.getFirst().split(" ", 2)[0];
   }
 
-  /** Waits until there are that many. Their sockets tell, at less cost than {@code convene ps}. */
+  /**
+   * Waits for that many jobs. Looking for their control sockets is cheaper than {@code convene ps}.
+   */
   static List<String> jobs(Sandbox sandbox, int count) {
     Await.until(count + " jobs that can be asked", () -> ids(sandbox).size() == count);
     return ids(sandbox);

@@ -13,7 +13,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
-/** What top and --stats say, against what Linux does. */
+/** The figures of {@code top} and {@code --stats}, compared with those of Linux. */
 @Sandboxed
 class StatisticsTest {
   private static double number(String json, String field) {
@@ -37,7 +37,7 @@ class StatisticsTest {
     Running job =
         sandbox
             .convene("-n 1")
-            .with(Programs.c("burden", List.of()), 200)
+            .with(Programs.c("memory_hog", List.of()), 200)
             .start()
             .awaitStdout("ready");
     ProcessHandle rank = sandbox.processes("a (b) c)").getFirst();
@@ -71,7 +71,7 @@ class StatisticsTest {
         sandbox
             .convene("-n 3 --stats")
             .script("((CONVENE_RANK == 2)) && exec \"$1\" 300; await go")
-            .with(Programs.c("burden", List.of()))
+            .with(Programs.c("memory_hog", List.of()))
             .start()
             .awaitStdout("ready");
     sandbox.touch("go");
@@ -96,7 +96,7 @@ class StatisticsTest {
     terminal.resize(40, 12).awaitLine("15 more lines, which --once prints.*");
     terminal.resize(120, 40).awaitLine("19 .* sleep");
     terminal.press("C-z").awaitLine(".*Stopped .*convene top.*").enter("fg").awaitLine("q quits");
-    // It must hear the key even so.
+    // top must read the key even while the job is stopped.
     job.signal("STOP");
     terminal
         .press("q")

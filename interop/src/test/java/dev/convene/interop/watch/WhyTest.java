@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Where a job hangs. */
+/** {@code convene why}, which shows where a job hangs. */
 @Sandboxed
 class WhyTest {
   private static List<String> missed(String odd, String rest) {
@@ -33,7 +33,7 @@ class WhyTest {
         "ranks 0,2-3 are in MPI_Barrier, from missed.c:16 (on " + rest + ")");
   }
 
-  /** A rank may still be on its way from its last line of output to where it hangs. */
+  /** Retries, since a rank may not yet have reached the place where it hangs. */
   private static void awaitAnswer(Command why, Predicate<List<String>> right) {
     Outcome[] last = new Outcome[1];
     Await.until(
@@ -150,7 +150,7 @@ class WhyTest {
   @Test
   void jvmRanksOnTwoHosts(Sandbox sandbox) {
     Cluster cluster = Cluster.shared();
-    // Unlike real hosts these share /tmp, where a JVM is asked by its pid alone.
+    // Unlike real hosts these share /tmp, where the attach files are named only by pid.
     cluster
         .on("host1", sandbox)
         .script("ssh host2 \"echo $((($$ + 10000) % 30000)) >/proc/sys/kernel/ns_last_pid\"")
@@ -181,17 +181,17 @@ class WhyTest {
 
   @Test
   void ranksThatAStopWouldHarmAreNotStopped(Sandbox sandbox) {
-    Path fragile = Programs.c("fragile", List.of());
+    Path program = Programs.c("syscall_wait", List.of());
     Running job =
         sandbox
             .convene("-n 1")
-            .with(fragile, ":", "-n", 1, fragile, "uninterruptible")
+            .with(program, ":", "-n", 1, program, "uninterruptible")
             .start()
             .awaitLines(2);
     Await.until(
         "their waits",
         () ->
-            sandbox.processes("fragile").stream()
+            sandbox.processes("syscall_wait").stream()
                     .filter(
                         rank ->
                             ProcFs.read(rank, "wchan").contains("poll")
@@ -206,7 +206,7 @@ class WhyTest {
                     "no stack: the rank is in a system call that would fail if it were stopped",
                     "no stack: the rank waits in the kernel, as for a file system, and cannot be stopped there")));
     sandbox.touch("go");
-    Await.until("the end of rank 1", () -> sandbox.processes("fragile").size() == 1);
+    Await.until("the end of rank 1", () -> sandbox.processes("syscall_wait").size() == 1);
     job.signal("TERM").finish().expect(143);
   }
 
@@ -225,7 +225,7 @@ class WhyTest {
             .with(Programs.java(MissedBarrier.class.getName()))
             .start()
             .awaitLines(4);
-    // At once, since the second signal to a JVM that can be asked would have it print them too.
+    // Two run at once, since a second SIGQUIT would make a JVM print a thread dump.
     Command asking = sandbox.convene("why --json " + Listed.job(sandbox));
     Running rival = asking.start();
     for (Outcome why : List.of(asking.run(), rival.finish())) {

@@ -1,4 +1,4 @@
-/* mishap exit CODE | abort CODE | hang: rank 1 does that, while the others are in a barrier. */
+/* mpi_failure exit CODE | abort CODE | hang: rank 1 does that, while the others are in a barrier. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-/* Waits where a stop would do harm: in a call that it makes fail or, given an argument, in one that
- * no signal interrupts, until the file "go" appears. */
+/* Waits in a system call during which a debugger must not stop it. With no argument that is epoll_wait, which a
+ * stop makes fail. With one it is vfork, which no signal interrupts, until the file "go" appears. */
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <unistd.h>

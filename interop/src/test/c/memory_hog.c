@@ -1,4 +1,5 @@
-/* Holds so many MiB and spins, under an awkward name, until the file "go" appears. */
+/* memory_hog [MIB]: holds that much memory and spins until the file "go" appears. Its process name has spaces
+ * and parentheses, to test the parsing of /proc. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
