@@ -13,7 +13,7 @@ import java.util.HexFormat;
 import java.util.List;
 
 /** An item of a typed buffer. The first byte is its type's id, or 0 if the buffer describes it. */
-final class Buffers implements Target {
+final class Buffers implements FuzzTarget {
   @Override
   public List<byte[]> seeds() throws IOException {
     return Files.readAllLines(Path.of("../buffer/src/test/resources/dss-vectors.tsv")).stream()

@@ -24,7 +24,7 @@ import java.util.stream.IntStream;
  * A command line, as far as its plan. The input's first line has variables and words as in a shell,
  * and the rest is in every file that they name.
  */
-record CommandLines(List<String> samples) implements Target {
+record CommandLines(List<String> samples) implements FuzzTarget {
   private static final DryRun.Machine MACHINE =
       new DryRun.Machine(
           Map.of(Level.CORE, parts(2), Level.PACKAGE, parts(4)), parts(8).getFirst());

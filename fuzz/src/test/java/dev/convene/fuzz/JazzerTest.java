@@ -24,21 +24,21 @@ import org.junit.jupiter.params.provider.MethodSource;
 public class JazzerTest {
   private static final long SECONDS = Long.getLong("fuzz.seconds", 15);
 
-  static Stream<Parser> parsers() {
+  static Stream<NamedTarget> parsers() {
     String only = System.getProperty("fuzz.only");
     return only == null
-        ? Stream.of(Parser.values())
-        : Stream.of(only.split(",", -1)).map(Parser::valueOf);
+        ? Stream.of(NamedTarget.values())
+        : Stream.of(only.split(",", -1)).map(NamedTarget::valueOf);
   }
 
   @ParameterizedTest
   @MethodSource("parsers")
-  void findsNoFault(Parser parser, @TempDir Path temporary) throws Exception {
-    Path corpus = Files.createDirectories(Path.of("target/corpus", parser.name()));
-    for (byte[] seed : parser.target().seeds()) {
+  void findsNoFault(NamedTarget named, @TempDir Path temporary) throws Exception {
+    Path corpus = Files.createDirectories(Path.of("target/corpus", named.name()));
+    for (byte[] seed : named.target().seeds()) {
       Files.write(corpus.resolve("seed" + Arrays.hashCode(seed)), seed);
     }
-    Path log = corpus.resolveSibling(parser + ".log");
+    Path log = corpus.resolveSibling(named + ".log");
     Process jazzer =
         new ProcessBuilder(
                 System.getProperty("java.home") + "/bin/java",
@@ -53,10 +53,10 @@ public class JazzerTest {
                 System.getProperty("java.class.path"),
                 "com.code_intelligence.jazzer.Jazzer",
                 "--target_class=" + Entry.class.getName(),
-                "--target_args=" + parser,
+                "--target_args=" + named,
                 "--instrumentation_includes=dev.convene.**",
                 "--reproducer_path=" + temporary,
-                "-artifact_prefix=" + Files.createDirectories(parser.findings()) + "/",
+                "-artifact_prefix=" + Files.createDirectories(named.findings()) + "/",
                 "-max_total_time=" + SECONDS,
                 "-timeout=30",
                 "-report_slow_units=30",
@@ -78,12 +78,12 @@ public class JazzerTest {
 
   /** What Jazzer calls. */
   public static final class Entry {
-    private static Target target;
+    private static FuzzTarget target;
 
     private Entry() {}
 
     public static void fuzzerInitialize(String[] arguments) {
-      target = Parser.valueOf(arguments[0]).target();
+      target = NamedTarget.valueOf(arguments[0]).target();
     }
 
     public static void fuzzerTestOneInput(byte[] input) throws IOException {

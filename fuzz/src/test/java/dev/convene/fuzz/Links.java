@@ -25,8 +25,8 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /** What Nodes say to each other, and callers to pools, once it is unsealed. */
-final class Links implements Target {
-  private final List<Choice> choices;
+final class Links implements FuzzTarget {
+  private final List<Decoder> decoders;
 
   Links() {
     Environment variables = Environment.inheriting(Map.of("A", "1"));
@@ -45,7 +45,7 @@ final class Links implements Target {
     NodeAddress nodeAddress = new NodeAddress("1", "a", 2, 3, List.of("127.0.0.1"));
     ListenSettings listenSettings =
         new ListenSettings(new byte[4], Optional.of("lo"), List.of(1), Duration.ZERO);
-    choices =
+    decoders =
         List.of(
             of(
                 Message.class,
@@ -60,27 +60,27 @@ final class Links implements Target {
                     1, List.of(HostEntry.of("a")), Access.DEFAULT, Map.of(1, nodeAddress))),
             of(ControlRequest.class, new ControlRequest.Submit(1, spec)),
             of(ControlResponse.class, new ControlResponse.Placed(1, 1, placement)),
-            new Choice(
+            new Decoder(
                 nodeAddress.toString().getBytes(ISO_8859_1),
                 line -> NodeAddress.in(new String(line, ISO_8859_1))),
-            new Choice(
+            new Decoder(
                 listenSettings.toLine().getBytes(ISO_8859_1),
                 line -> ListenSettings.parse(new String(line, ISO_8859_1))));
   }
 
   @Override
   public List<byte[]> seeds() {
-    return Choice.seeds(choices);
+    return Decoder.seeds(decoders);
   }
 
   @Override
   public boolean read(byte[] input) {
-    return Choice.read(choices, input);
+    return Decoder.read(decoders, input);
   }
 
   /** A Node passes on what it has read, so that must be fit to be written again. */
-  private static <T> Choice of(Class<T> type, T sample) {
-    return new Choice(
+  private static <T> Decoder of(Class<T> type, T sample) {
+    return new Decoder(
         RecordCodec.encode(type, sample),
         bytes -> RecordCodec.encode(type, RecordCodec.decode(type, new ByteReader(bytes))));
   }

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
  * for its ticket, {@code $K} for its key space, and a line that starts with {@code $L} gets its
  * length as PMI-2 wants it.
  */
-final class PmiRequests implements Target {
+final class PmiRequests implements FuzzTarget {
   private static final String FIRST =
       "cmd=initack pmiid=$I\ncmd=init pmi_version=1 pmi_subversion=1\n";
   private static final String SECOND =
@@ -57,7 +57,7 @@ final class PmiRequests implements Target {
 
   @Override
   public boolean read(byte[] input) {
-    return Neighbourhood.host(
+    return SimulatedJob.run(
         process -> {
           String text =
               new String(input, ISO_8859_1)

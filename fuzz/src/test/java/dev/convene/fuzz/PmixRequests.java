@@ -21,11 +21,11 @@ import java.util.concurrent.atomic.AtomicReference;
 /**
  * A rank's requests to a real server. A byte chooses the encoding, and two give each one's size.
  */
-final class PmixRequests implements Target {
+final class PmixRequests implements FuzzTarget {
   @Override
   public List<byte[]> seeds() {
     AtomicReference<String> job = new AtomicReference<>();
-    Neighbourhood.host(process -> job.set(SimPmix.self(process).job()));
+    SimulatedJob.run(process -> job.set(SimPmix.self(process).job()));
     List<byte[]> seeds = new ArrayList<>();
     for (Encoding encoding : Encoding.values()) {
       for (List<Request> requests : conversations(job.get())) {
@@ -44,7 +44,7 @@ final class PmixRequests implements Target {
   public boolean read(byte[] input) {
     ByteReader in = new ByteReader(input);
     String encoding = input.length > 0 && in.u8() % 2 == 1 ? "v3" : "v41";
-    return Neighbourhood.host(
+    return SimulatedJob.run(
         process -> {
           SimPmix pmix = new SimPmix(process, encoding);
           while (in.remaining() > Short.BYTES) {

@@ -20,8 +20,8 @@ class ReplayTest {
   /** A seed that is refused would take the fuzzer no further than the first check. */
   @ParameterizedTest
   @EnumSource
-  void everySeedIsTaken(Parser parser) throws IOException {
-    Target target = parser.target();
+  void everySeedIsTaken(NamedTarget named) throws IOException {
+    FuzzTarget target = named.target();
     for (byte[] seed : target.seeds()) {
       assertThat(target.read(seed)).as(() -> HexFormat.of().formatHex(seed)).isTrue();
     }
@@ -29,15 +29,15 @@ class ReplayTest {
 
   @ParameterizedTest
   @EnumSource
-  void whatOnceShowedAFaultDoesNoMore(Parser parser) throws IOException {
-    Target target = parser.target();
-    parser.found().forEach(input -> assertHarmless(target, input));
+  void whatOnceShowedAFaultDoesNoMore(NamedTarget named) throws IOException {
+    FuzzTarget target = named.target();
+    named.found().forEach(input -> assertHarmless(target, input));
   }
 
   @ParameterizedTest
   @EnumSource
-  void seededDamageIsHarmless(Parser parser) throws IOException {
-    Target target = parser.target();
+  void seededDamageIsHarmless(NamedTarget named) throws IOException {
+    FuzzTarget target = named.target();
     List<byte[]> seeds = target.seeds();
     Random random = new Random(1);
     for (int round = 0; round < ROUNDS; round++) {
@@ -58,7 +58,7 @@ class ReplayTest {
         .toArray();
   }
 
-  private static void assertHarmless(Target target, byte[] input) {
+  private static void assertHarmless(FuzzTarget target, byte[] input) {
     assertThatCode(() -> target.read(input))
         .as(() -> HexFormat.of().formatHex(input))
         .doesNotThrowAnyException();

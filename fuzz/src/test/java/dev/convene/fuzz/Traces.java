@@ -20,7 +20,7 @@ import java.util.stream.Stream;
  * The stored traces of real jobs, with damage. Logs are large and mostly empty, so an input only
  * says which trace, and then in fours: which file, where near a byte in use, and what to put there.
  */
-final class Traces implements Target {
+final class Traces implements FuzzTarget {
   private static final Path STORED =
       Path.of("../trace/src/test/resources/dev/convene/trace/version1.zip");
   private static final List<String> JOBS =

@@ -1,7 +1,7 @@
 package dev.convene.pmix;
 
 import dev.convene.buffer.bytes.ByteWriter;
-import dev.convene.fuzz.Target;
+import dev.convene.fuzz.FuzzTarget;
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.zip.CRC32C;
 
 /** An exported key space. Its checksum is added here, or no damage would get past it. */
-public final class Exports implements Target {
+public final class Exports implements FuzzTarget {
   @Override
   public List<byte[]> seeds() {
     Space space = new Space("space");

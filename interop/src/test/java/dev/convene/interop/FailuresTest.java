@@ -19,7 +19,8 @@ class FailuresTest {
   @ParameterizedTest
   @EnumSource
   void earlyExitWhileOthersAreInABarrier(Mpi mpi, Sandbox sandbox) {
-    Outcome job = sandbox.convene("-n 4").with(mpi.compile("mpi_failure"), "exit", 5).run().expect(5);
+    Outcome job =
+        sandbox.convene("-n 4").with(mpi.compile("mpi_failure"), "exit", 5).run().expect(5);
 
     assertThat(job.notices().getFirst()).contains(Host.rank(1), "code 5");
     sandbox.assertNothingLeft();
@@ -111,7 +112,8 @@ class FailuresTest {
   }
 
   private static void assertAbortShowsLastStderrLines(Mpi mpi, Sandbox sandbox) {
-    Outcome job = sandbox.convene("-n 2").with(mpi.compile("mpi_failure"), "abort", 7).run().expect(7);
+    Outcome job =
+        sandbox.convene("-n 2").with(mpi.compile("mpi_failure"), "abort", 7).run().expect(7);
 
     assertThat(job.stderr().lines()).contains("the last words of rank 1");
     assertThat(job.notices().getFirst()).contains(Host.rank(1), "aborted", "code 7");

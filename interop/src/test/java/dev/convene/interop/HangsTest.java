@@ -34,7 +34,8 @@ class HangsTest {
   @ParameterizedTest
   @EnumSource
   void rankThatNeverFinalizes(Mpi mpi, Sandbox sandbox) {
-    Outcome job = sandbox.convene("-n 3").with(mpi.compile("mpi_failure"), "exit", 0).run().expect(125);
+    Outcome job =
+        sandbox.convene("-n 3").with(mpi.compile("mpi_failure"), "exit", 0).run().expect(125);
 
     assertThat(job.notices().getFirst()).contains(Host.rank(1), "without finalizing");
     sandbox.assertNothingLeft();

@@ -25,8 +25,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Sandboxed
 class RefusalsTest {
   /** A rank that stores 10 MiB at a time, until it is refused. */
-  public static final class Hoarder {
-    private Hoarder() {}
+  public static final class StoringRank {
+    private StoringRank() {}
 
     public static void main(String[] how) {
       Value large = Value.of(new byte[10 << 20]);
@@ -99,7 +99,7 @@ class RefusalsTest {
   @CsvSource({"commit, 25, a job may store 256 MiB", "publish, 6, a pool keeps 64 MiB"})
   void values(String how, int stored, String cause, Sandbox sandbox) {
     Outcome job =
-        sandbox.convene("-n 1").with(Programs.java(Hoarder.class.getName())).with(how).run();
+        sandbox.convene("-n 1").with(Programs.java(StoringRank.class.getName())).with(how).run();
     assertThat(job.expect(0).lines()).containsExactly(stored + " out of resources");
     assertThat(job.stderr()).contains(cause);
   }

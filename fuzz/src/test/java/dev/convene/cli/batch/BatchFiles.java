@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.convene.cli.options.CommandLine;
-import dev.convene.fuzz.Target;
+import dev.convene.fuzz.FuzzTarget;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.main.Caller;
@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 
 /** A batch file, as far as it is read before its first job. */
-public final class BatchFiles implements Target {
+public final class BatchFiles implements FuzzTarget {
   private static final String SAMPLE =
       "# a sweep\r\n-n 2 ./x 'a b' \"c\\\"\" # two\n\n-n 1 -x A=1 \\\n  y : -n 1 z\nmpirun x > out\n";
 

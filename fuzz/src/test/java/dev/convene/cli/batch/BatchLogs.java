@@ -2,7 +2,7 @@ package dev.convene.cli.batch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.convene.fuzz.Target;
+import dev.convene.fuzz.FuzzTarget;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.plan.hosts.TextFile;
@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** A batch's log. If it is taken at all, then a line that is added to it must be found again. */
-public final class BatchLogs implements Target {
+public final class BatchLogs implements FuzzTarget {
   private static final BatchJob TASK = new BatchJob(new TextFile.Line("f", 1, List.of("added")), 1);
 
   @Override

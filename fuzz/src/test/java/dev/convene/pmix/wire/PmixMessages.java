@@ -1,7 +1,7 @@
 package dev.convene.pmix.wire;
 
-import dev.convene.fuzz.Choice;
-import dev.convene.fuzz.Target;
+import dev.convene.fuzz.Decoder;
+import dev.convene.fuzz.FuzzTarget;
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Info;
@@ -15,14 +15,14 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /** The rest of PMIx: handshakes, what a server says to the client, and what tools add. */
-public final class PmixMessages implements Target {
+public final class PmixMessages implements FuzzTarget {
   private static final Proc SELF = new Proc("job", 0);
 
-  private final List<Choice> choices = new ArrayList<>();
+  private final List<Decoder> decoders = new ArrayList<>();
 
   public PmixMessages() {
-    choices.add(new Choice(body(Handshake.of(SELF, "v41").toArray(0, 0)), Handshake::read));
-    choices.add(new Choice(body(ToolHandshake.call(SELF, 0, 0)), ToolHandshake::read));
+    decoders.add(new Decoder(body(Handshake.of(SELF, "v41").toArray(0, 0)), Handshake::read));
+    decoders.add(new Decoder(body(ToolHandshake.call(SELF, 0, 0)), ToolHandshake::read));
     for (Encoding encoding : Encoding.values()) {
       Value list = new Value.Array(DataType.INFO, List.of(new Info("a", Value.of(1.5))));
       Map<String, Value> values = Map.of("list", list);
@@ -58,18 +58,18 @@ public final class PmixMessages implements Target {
 
   @Override
   public List<byte[]> seeds() {
-    return Choice.seeds(choices);
+    return Decoder.seeds(decoders);
   }
 
   @Override
   public boolean read(byte[] input) {
-    return Choice.read(choices, input);
+    return Decoder.read(decoders, input);
   }
 
   private void add(Encoding encoding, Consumer<Packer> writer, Consumer<Unpacker> reader) {
     Packer out = new Packer(encoding);
     writer.accept(out);
-    choices.add(new Choice(out.toArray(), bytes -> reader.accept(new Unpacker(bytes, encoding))));
+    decoders.add(new Decoder(out.toArray(), bytes -> reader.accept(new Unpacker(bytes, encoding))));
   }
 
   private static Packer targets(Packer out) {

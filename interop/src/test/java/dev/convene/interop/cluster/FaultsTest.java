@@ -23,11 +23,11 @@ import org.junit.jupiter.params.provider.EnumSource;
 class FaultsTest {
   @ParameterizedTest
   @EnumSource
-  void killedNodeEndsTheJob(Way way, Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
-    Running running = start(way, sandbox);
+  void killedNodeEndsTheJob(LaunchMode mode, Sandbox sandbox) {
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
+    Running running = start(mode, sandbox);
 
-    scene.conveneOn("host2").destroyForcibly();
+    fixture.conveneOn("host2").destroyForcibly();
 
     assertThat(running.finish().expect(125).notices().getFirst()).contains("lost host host2");
     Await.until("the end of every process", () -> sandbox.processes().isEmpty());
@@ -35,89 +35,98 @@ class FaultsTest {
 
   @Test
   void killedNodeTakesThoseUnderItAlong(Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
     Running running =
-        scene.convene("-H host2:1,host3:1 --fan-out 1").script(Scene.WAITS).start().awaitLines(2);
+        fixture
+            .convene("-H host2:1,host3:1 --fan-out 1")
+            .script(ClusterFixture.WAITS)
+            .start()
+            .awaitLines(2);
 
-    scene.conveneOn("host2").destroyForcibly();
+    fixture.conveneOn("host2").destroyForcibly();
 
     assertThat(running.finish().expect(125).notices().getFirst()).contains("lost host host2");
     Await.until("the end of every process", () -> sandbox.processes().isEmpty());
-    assertThat(scene.cluster().leftovers(sandbox)).allMatch(left -> left.startsWith("host2"));
+    assertThat(fixture.cluster().leftovers(sandbox)).allMatch(left -> left.startsWith("host2"));
   }
 
   @Test
   void cutCableEndsTheRanksOnBothSides(Sandbox sandbox) {
     try (Cluster own = Cluster.separate(3)) {
-      Scene scene = new Scene(own, sandbox);
+      ClusterFixture fixture = new ClusterFixture(own, sandbox);
       Running running =
-          scene
-              .convene("-H host1,host2,host3 -N 1 " + Scene.HOST_TIMEOUT)
-              .script(Scene.WAITS)
+          fixture
+              .convene("-H host1,host2,host3 -N 1 " + ClusterFixture.HOST_TIMEOUT)
+              .script(ClusterFixture.WAITS)
               .start();
       running.awaitLines(3);
 
-      scene.drop("host3", "iifname eth0");
-      scene.drop("host1", "ip saddr 10.91.0.3");
+      fixture.drop("host3", "iifname eth0");
+      fixture.drop("host1", "ip saddr 10.91.0.3");
 
       assertThat(running.finish().expect(125).notices().getFirst())
           .contains("lost host host3", "silent for 3 s");
-      scene.awaitNothingLeft();
+      fixture.awaitNothingLeft();
     }
   }
 
   @Test
   void stoppedNodeIsALostHostAndCleansUpWhenContinued(Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
     Running running =
-        scene.convene("-H host2:1 " + Scene.HOST_TIMEOUT).script(Scene.WAITS).start().awaitLines(1);
-    ProcessHandle node = scene.conveneOn("host2");
+        fixture
+            .convene("-H host2:1 " + ClusterFixture.HOST_TIMEOUT)
+            .script(ClusterFixture.WAITS)
+            .start()
+            .awaitLines(1);
+    ProcessHandle node = fixture.conveneOn("host2");
 
-    scene.signal("STOP", node);
+    fixture.signal("STOP", node);
 
     assertThat(running.finish().expect(125).notices().getFirst()).contains("lost host host2");
-    scene.signal("CONT", node);
-    scene.awaitNothingLeft();
+    fixture.signal("CONT", node);
+    fixture.awaitNothingLeft();
   }
 
   @ParameterizedTest
   @EnumSource(names = {"SSH", "SALLOC"})
-  void nodesThatLoseTheHeadEndTheirRanksGently(Way way, Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
-    Running running = start(way, sandbox);
+  void nodesThatLoseTheHeadEndTheirRanksGently(LaunchMode mode, Sandbox sandbox) {
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
+    Running running = start(mode, sandbox);
 
-    scene.cluster().processes("host1", sandbox, "java").stream()
+    fixture.cluster().processes("host1", sandbox, "java").stream()
         .filter(java -> !ProcFs.read(java, "cmdline").contains("--serve-node"))
         .forEach(ProcessHandle::destroyForcibly);
 
     running.finish();
     Await.until("the end of every process", () -> sandbox.processes().isEmpty());
-    assertThat(scene.cluster().leftovers(sandbox)).allMatch(left -> left.startsWith("host1"));
+    assertThat(fixture.cluster().leftovers(sandbox)).allMatch(left -> left.startsWith("host1"));
     assertThat(List.of(sandbox.file("ended.2"), sandbox.file("ended.3"))).allMatch(Files::exists);
   }
 
   @ParameterizedTest
   @EnumSource(names = {"SALLOC", "SBATCH"})
-  void slurmAccountsForTheJobAndScancelEndsIt(Way way, Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
-    Running running = start(way, sandbox);
-    assertThat(scene.run("host1", "squeue -h --steps -o '%j %N' -j $(<job)").lines())
+  void slurmAccountsForTheJobAndScancelEndsIt(LaunchMode mode, Sandbox sandbox) {
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
+    Running running = start(mode, sandbox);
+    assertThat(fixture.run("host1", "squeue -h --steps -o '%j %N' -j $(<job)").lines())
         .contains("convene host[1-3]");
 
-    scene.run("host1", "scancel $(<job)");
+    fixture.run("host1", "scancel $(<job)");
 
     // The batch script is killed too, so it writes no status.
-    scene.run("host1", "while [[ $(squeue -h -j $(<job)) ]]; do sleep 0.1; done; echo 143 >status");
+    fixture.run(
+        "host1", "while [[ $(squeue -h -j $(<job)) ]]; do sleep 0.1; done; echo 143 >status");
     assertThat(running.finish().status()).isNotZero();
-    scene.awaitNothingLeft();
+    fixture.awaitNothingLeft();
   }
 
   /**
    * Starts four ranks that wait, and that create a file on SIGTERM. They use a shell builtin for
    * that, since Slurm's own SIGTERM could kill a child process.
    */
-  private static Running start(Way way, Sandbox sandbox) {
-    return way.convene(sandbox)
+  private static Running start(LaunchMode mode, Sandbox sandbox) {
+    return mode.convene(sandbox)
         .script(
             """
             trap ': >ended.$PMIX_RANK; exit 143' TERM

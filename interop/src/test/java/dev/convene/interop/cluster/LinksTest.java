@@ -29,9 +29,9 @@ class LinksTest {
    * Each host gets a private bridge with the same address as the others', and a second network. The
    * first network then carries only ssh.
    */
-  private static void rewire(Scene scene) {
+  private static void rewire(ClusterFixture fixture) {
     for (String host : List.of("host1", "host2", "host3")) {
-      scene.run(
+      fixture.run(
           host,
           """
           ip link add docker0 up type bridge
@@ -41,19 +41,19 @@ class LinksTest {
           ip link add fast0 up link eth0 type macvlan
           ip address add 10.92.0.${HOSTNAME#host}/24 dev fast0
           """);
-      scene.drop(host, "iifname != lo ip daddr 10.91.0.0/24 tcp sport > 22 tcp dport > 22");
+      fixture.drop(host, "iifname != lo ip daddr 10.91.0.0/24 tcp sport > 22 tcp dport > 22");
     }
   }
 
   @Test
   void theRouteThatWorksIsFound(Sandbox sandbox) {
     try (Cluster own = Cluster.separate(3)) {
-      Scene scene = new Scene(own, sandbox);
-      rewire(scene);
+      ClusterFixture fixture = new ClusterFixture(own, sandbox);
+      rewire(fixture);
 
       // All Nodes use one port, so at the bridge's address host2 reaches its own listener.
       Outcome job =
-          scene.convene("-H host2:1,host3:1 --fan-out 1 --ports 5000 hostname").run().expect(0);
+          fixture.convene("-H host2:1,host3:1 --fan-out 1 --ports 5000 hostname").run().expect(0);
 
       assertThat(job.lines()).containsExactlyInAnyOrder("host2", "host3");
     }
@@ -63,11 +63,11 @@ class LinksTest {
   @CsvSource({"OPEN_MPI_4, fast0", "OPEN_MPI_5, 10.92.0.0/24", "MPICH_5, 'ib7,fast0'"})
   void ifaceAlsoSelectsTheMpisInterface(Mpi mpi, String iface, Sandbox sandbox) {
     try (Cluster own = Cluster.separate(3)) {
-      Scene scene = new Scene(own, sandbox);
-      rewire(scene);
+      ClusterFixture fixture = new ClusterFixture(own, sandbox);
+      rewire(fixture);
 
       Outcome job =
-          scene
+          fixture
               .convene("-H host1,host2,host3 -N 1 --iface " + iface)
               .with(mpi.compile("hello"))
               .run()
@@ -80,12 +80,12 @@ class LinksTest {
   @Test
   void firewallIsNamedAndPortsGetThroughIt(Sandbox sandbox) {
     try (Cluster own = Cluster.separate(2)) {
-      Scene scene = new Scene(own, sandbox);
-      scene.drop("host2", "iifname eth0 tcp dport != { 22, 5000-5001 }");
+      ClusterFixture fixture = new ClusterFixture(own, sandbox);
+      fixture.drop("host2", "iifname eth0 tcp dport != { 22, 5000-5001 }");
 
-      Outcome shut = scene.convene("-H host2:1 --start-timeout 8s hostname").run().expect(125);
-      scene.awaitNothingLeft();
-      Outcome open = scene.convene("-H host2:1 --ports 5000-5001 hostname").run().expect(0);
+      Outcome shut = fixture.convene("-H host2:1 --start-timeout 8s hostname").run().expect(125);
+      fixture.awaitNothingLeft();
+      Outcome open = fixture.convene("-H host2:1 --ports 5000-5001 hostname").run().expect(0);
 
       assertThat(shut.notices().getFirst())
           .contains("started on host host2, but no link", "10.91.0.2 (no answer)", "--ports");
@@ -95,7 +95,7 @@ class LinksTest {
 
   @Test
   void interfaceThatAnotherHostLacksIsNamed(Sandbox sandbox) {
-    Outcome job = Scene.shared(sandbox).convene("-H host2 --iface 10.91.0.1 true").run();
+    Outcome job = ClusterFixture.shared(sandbox).convene("-H host2 --iface 10.91.0.1 true").run();
 
     assertThat(job.expect(125).stderr())
         .contains("cannot start host host2", "fits no interface", "eth0 (10.91.0.2)");
@@ -103,13 +103,13 @@ class LinksTest {
 
   @Test
   void unauthenticatedConnectionsChangeNothing(Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
-    scene.script(
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
+    fixture.script(
         "login",
         "ssh \"$@\" | { read -r line; echo $line >c; mv c contact; await go; cat contact -; }");
-    Running running = scene.convene("-H host2:1 --ssh-agent ./login hostname").start();
+    Running running = fixture.convene("-H host2:1 --ssh-agent ./login hostname").start();
 
-    scene.run(
+    fixture.run(
         "host3",
         """
         await contact; read -r _ _ _ _ port _ <contact; door=/dev/tcp/host2/$port
@@ -125,11 +125,11 @@ class LinksTest {
 
   @ParameterizedTest
   @EnumSource(names = {"SSH", "SALLOC"})
-  void secretIsInNoCommandLineOrEnvironmentAndNoPortStaysOpen(Way way, Sandbox sandbox)
+  void secretIsInNoCommandLineOrEnvironmentAndNoPortStaysOpen(LaunchMode mode, Sandbox sandbox)
       throws IOException {
-    Scene scene = Scene.shared(sandbox);
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
     Path spy =
-        scene.script(
+        fixture.script(
             "spy",
             """
             read -r line; echo "$line" >%s.$HOSTNAME
@@ -137,7 +137,7 @@ class LinksTest {
             """
                 .formatted(sandbox.file("invitation"), Checkout.INSTALLED.resolve("bin/convene")));
     Running running =
-        way.convene(sandbox).with("--remote-convene", spy).script(Scene.WAITS).start();
+        mode.convene(sandbox).with("--remote-convene", spy).script(ClusterFixture.WAITS).start();
     running.awaitLines(4);
 
     String invitation = Files.readString(sandbox.file("invitation.host2")).strip();
@@ -150,8 +150,9 @@ class LinksTest {
                     .doesNotContain(invitation.substring(0, 40))
                     .doesNotContain(Base64.getEncoder().encodeToString(secret))
                     .doesNotContainIgnoringCase(HexFormat.of().formatHex(secret)));
-    String node = ProcFs.field(scene.conveneOn("host2"), "status", "NSpid").replaceAll(".*\\s", "");
-    assertThat(scene.run("host2", "ss -Hltnp | grep pid=" + node + ",").lines())
+    String node =
+        ProcFs.field(fixture.conveneOn("host2"), "status", "NSpid").replaceAll(".*\\s", "");
+    assertThat(fixture.run("host2", "ss -Hltnp | grep pid=" + node + ",").lines())
         .singleElement()
         .asString()
         .contains("127.0.0.1:");

@@ -36,7 +36,7 @@ class PluginsTest {
   @Test
   void everyHostGetsWhatThePluginsMadeAndForwarded(Sandbox sandbox) {
     Outcome job =
-        Scene.shared(sandbox)
+        ClusterFixture.shared(sandbox)
             .convene("-H host2:1,host3:1 -genvnone --plugin")
             .with(tokenJar(sandbox), "/bin/bash", "-c", "/usr/bin/env; exec \"$@\"", "bash")
             .with(Programs.java(Facts.class.getName()))
@@ -59,10 +59,10 @@ class PluginsTest {
   @ParameterizedTest
   @ValueSource(strings = {"prepare", "apply"})
   void failingPluginFailsTheLaunchByName(String step, Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
 
     Outcome job =
-        scene
+        fixture
             .convene("-H host2 --plugin")
             .with(tokenJar(sandbox), "touch", "ran")
             .env("TOKEN_FAILS", step)
@@ -71,15 +71,16 @@ class PluginsTest {
 
     assertThat(job.notices().getFirst()).contains("plugin 'token' failed", "out of ink in " + step);
     assertThat(sandbox.file("ran")).doesNotExist();
-    scene.awaitNothingLeft();
+    fixture.awaitNothingLeft();
   }
 
   @Test
   void jarThatAnotherHostLacksIsNamedWithIt(Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
-    String jar = scene.run("host1", "cp " + tokenJar(sandbox) + " $TMPDIR; echo $TMPDIR/token.jar");
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
+    String jar =
+        fixture.run("host1", "cp " + tokenJar(sandbox) + " $TMPDIR; echo $TMPDIR/token.jar");
 
-    Outcome job = scene.convene("-H host2 --plugin " + jar + " true").run().expect(125);
+    Outcome job = fixture.convene("-H host2 --plugin " + jar + " true").run().expect(125);
 
     assertThat(job.notices().getFirst()).contains("on host2", jar, "is missing");
   }

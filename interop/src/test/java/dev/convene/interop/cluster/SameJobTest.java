@@ -17,10 +17,10 @@ import org.junit.jupiter.params.provider.EnumSource;
 class SameJobTest {
   @ParameterizedTest
   @EnumSource(names = {"SSH", "SALLOC"})
-  void argumentsAndVariablesPassThroughNoShell(Way way, Sandbox sandbox) {
+  void argumentsAndVariablesPassThroughNoShell(LaunchMode mode, Sandbox sandbox) {
     String awkward = "$(touch run) `touch run` 'a  b' \"*\" \\ ;\ngröße";
 
-    way.convene(sandbox)
+    mode.convene(sandbox)
         .env("AWKWARD", awkward)
         .script("printf '[%s]' \"$AWKWARD\" \"$@\" >got.$PMIX_RANK")
         .with(awkward, "")
@@ -34,7 +34,7 @@ class SameJobTest {
   @Test
   void variablesOfOneLoginStayBehindUnlessAskedFor(Sandbox sandbox) {
     Outcome job =
-        Scene.shared(sandbox)
+        ClusterFixture.shared(sandbox)
             .convene("-H host2 -x DISPLAY env")
             .env(Map.of("SSH_AUTH_SOCK", "/agent", "HOSTNAME", "host1", "DISPLAY", ":7"))
             .env("LD_LIBRARY_PATH", "/opt/mpi/lib")
@@ -49,7 +49,7 @@ class SameJobTest {
   @Test
   void slurmsVariablesDescribeEachRanksOwnHost(Sandbox sandbox) {
     Outcome job =
-        Way.SBATCH
+        LaunchMode.SBATCH
             .convene(sandbox)
             .script("echo $SLURMD_NODENAME $SLURM_NODEID $SLURM_JOB_NUM_NODES $HOSTNAME")
             .run()
@@ -63,7 +63,7 @@ class SameJobTest {
   @Test
   void directoryAndLimitsAreTheCallers(Sandbox sandbox) {
     String output =
-        Scene.shared(sandbox)
+        ClusterFixture.shared(sandbox)
             .run(
                 "host1",
                 """
@@ -80,23 +80,23 @@ class SameJobTest {
     "no-such-program, 127, no-such-program"
   })
   void whatAnotherHostLacksIsNamedWithIt(String words, int status, String what, Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
 
-    Outcome job = scene.convene("-H host2 " + words).run().expect(status);
+    Outcome job = fixture.convene("-H host2 " + words).run().expect(status);
 
     assertThat(job.notices().getFirst()).contains("on host2", what);
-    scene.awaitNothingLeft();
+    fixture.awaitNothingLeft();
   }
 
   @Test
   void ranksAreBoundWithinTheirOwnHostsCpus(Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
-    String last = scene.run("host2", "taskset -cp $$ | grep -oE '[0-9]+$'");
-    scene.script("confined", "exec taskset -c " + last + " convene \"$@\"");
-    scene.script("login", "exec ssh \"$1\" PATH=$PATH \"${@:2}\"");
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
+    String last = fixture.run("host2", "taskset -cp $$ | grep -oE '[0-9]+$'");
+    fixture.script("confined", "exec taskset -c " + last + " convene \"$@\"");
+    fixture.script("login", "exec ssh \"$1\" PATH=$PATH \"${@:2}\"");
 
     Outcome job =
-        scene
+        fixture
             .convene("-H host2 --ssh-agent ./login --bind-to hwthread --remote-convene")
             .with(sandbox.file("confined"), "grep", "Cpus_allowed_list", "/proc/self/status")
             .run()
@@ -107,7 +107,7 @@ class SameJobTest {
 
   @Test
   void inputReachesARankDeepInTheTreeAndComesBackInOrder(Sandbox sandbox) {
-    Scene.shared(sandbox)
+    ClusterFixture.shared(sandbox)
         .run(
             "host1",
             """
@@ -119,9 +119,9 @@ class SameJobTest {
 
   @Test
   void signalsReachEveryHost(Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
     Running running =
-        scene
+        fixture
             .convene("-H host2:1,host3:1")
             .script(
                 """
@@ -136,13 +136,13 @@ class SameJobTest {
 
     assertThat(job.expect(143).lines())
         .contains("USR1 on host2", "USR1 on host3", "TERM on host2", "TERM on host3");
-    scene.awaitNothingLeft();
+    fixture.awaitNothingLeft();
   }
 
   @Test
   void trainingJobsAgreeOnWhereToMeet(Sandbox sandbox) {
     Outcome job =
-        Scene.shared(sandbox)
+        ClusterFixture.shared(sandbox)
             .convene("--torch-env -H host2:2,host3:2 -n 4")
             .script(
                 "echo $RANK $WORLD_SIZE $LOCAL_RANK $LOCAL_WORLD_SIZE $GROUP_RANK"

@@ -24,10 +24,10 @@ import org.junit.jupiter.params.provider.EnumSource;
 class StartTest {
   @Test
   void nameThatOnlyStartsLikeThisHostsIsAnother(Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
-    scene.script("login", "echo \"$1\" >called; exec ssh host2 \"${@:2}\"");
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
+    fixture.script("login", "echo \"$1\" >called; exec ssh host2 \"${@:2}\"");
 
-    Outcome job = scene.convene("-H host1.x-1f:2 --ssh-agent ./login hostname").run().expect(0);
+    Outcome job = fixture.convene("-H host1.x-1f:2 --ssh-agent ./login hostname").run().expect(0);
 
     assertThat(sandbox.file("called")).hasContent("host1.x-1f");
     assertThat(job.lines()).containsExactly("host2", "host2");
@@ -35,13 +35,13 @@ class StartTest {
 
   @Test
   void hostThatSshDoesNotKnowYetIsTriedAgain(Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
     sandbox.write("config", "Include /etc/ssh/ssh_config\n");
     Running running =
-        scene.convene("-H host2:1,late:2 --ssh-args").with("-F config", "hostname").start();
+        fixture.convene("-H host2:1,late:2 --ssh-args").with("-F config", "hostname").start();
 
     running.awaitStderr("cannot reach host late yet");
-    scene.run("host1", "sed -i '$a Host late\\nHostName host3' config");
+    fixture.run("host1", "sed -i '$a Host late\\nHostName host3' config");
 
     Outcome job = running.finish().expect(0);
     assertThat(job.lines()).containsExactlyInAnyOrder("host2", "host3", "host3");
@@ -51,34 +51,35 @@ class StartTest {
   @Test
   void hostThatNeverAnswersIsNamedAtTheLimit(Sandbox sandbox) {
     try (Cluster own = Cluster.separate(2)) {
-      Scene scene = new Scene(own, sandbox);
-      scene.drop("host2", "tcp dport 22");
+      ClusterFixture fixture = new ClusterFixture(own, sandbox);
+      fixture.drop("host2", "tcp dport 22");
 
-      Outcome job = scene.convene("-H host1,host2 --start-timeout 2s touch ran").run().expect(125);
+      Outcome job =
+          fixture.convene("-H host1,host2 --start-timeout 2s touch ran").run().expect(125);
 
       assertThat(job.notices().getFirst())
           .contains("host host2 did not start within 2 s", "no word from Convene", "ssh");
       assertThat(sandbox.file("ran")).doesNotExist();
-      scene.awaitNothingLeft();
+      fixture.awaitNothingLeft();
     }
   }
 
   @Test
   void interruptEndsAStartThatHangs(Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
-    scene.script("login", "[[ $1 == host2 ]] && exec ssh \"$@\"; exec await never");
-    Running running = scene.convene("-H host2,host3 --ssh-agent ./login true").start();
-    running.await("a Node", () -> !scene.cluster().processes("host2", sandbox, "java").isEmpty());
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
+    fixture.script("login", "[[ $1 == host2 ]] && exec ssh \"$@\"; exec await never");
+    Running running = fixture.convene("-H host2,host3 --ssh-agent ./login true").start();
+    running.await("a Node", () -> !fixture.cluster().processes("host2", sandbox, "java").isEmpty());
 
     running.signal("INT").finish().expect(130);
 
-    scene.awaitNothingLeft();
+    fixture.awaitNothingLeft();
   }
 
   @Test
   void refusedLoginIsNotTriedAgain(Sandbox sandbox) {
     Outcome job =
-        Scene.shared(sandbox)
+        ClusterFixture.shared(sandbox)
             .convene("-H host2 --ssh-args")
             .with("-o PubkeyAuthentication=no -o BatchMode=yes", "true")
             .run()
@@ -90,24 +91,24 @@ class StartTest {
 
   @Test
   void outputOfALoginReachesNeitherStream(Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
-    scene.script("login", "echo Welcome >&2; printf 'Welcome\\nno newline'; exec ssh \"$@\"");
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
+    fixture.script("login", "echo Welcome >&2; printf 'Welcome\\nno newline'; exec ssh \"$@\"");
 
-    Outcome job = scene.convene("-H host2:1 --ssh-agent ./login hostname").run().expect(0);
+    Outcome job = fixture.convene("-H host2:1 --ssh-agent ./login hostname").run().expect(0);
 
     assertThat(job.stdout() + job.stderr()).isEqualTo("host2\n");
   }
 
   @ParameterizedTest
   @EnumSource(names = {"SSH", "SALLOC"})
-  void oneHostWithoutConveneFailsTheLaunchAtOnce(Way way, Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
+  void oneHostWithoutConveneFailsTheLaunchAtOnce(LaunchMode mode, Sandbox sandbox) {
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
     String link = "ln -s $(command -v convene) $TMPDIR/convene; echo $TMPDIR/convene";
-    scene.run("host1", link);
-    String path = scene.run("host2", link);
+    fixture.run("host1", link);
+    String path = fixture.run("host2", link);
 
     Outcome job =
-        way.convene(sandbox)
+        mode.convene(sandbox)
             .with("--start-timeout", "1h", "--remote-convene", path, "true")
             .run()
             .expect(125);
@@ -118,7 +119,7 @@ class StartTest {
 
   @Test
   void anotherVersionIsRefused(Sandbox sandbox) throws IOException {
-    Scene scene = Scene.shared(sandbox);
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
     sandbox.shell("cp -a \"$1\" old; rm old/lib/*.aot").with(Checkout.INSTALLED).run().expect(0);
     try (FileSystem jar = FileSystems.newFileSystem(sandbox.file("old/lib/convene-runtime.jar"))) {
       Files.writeString(
@@ -127,14 +128,14 @@ class StartTest {
     }
 
     Outcome job =
-        scene
+        fixture
             .convene("-H host2 --remote-convene")
             .with(sandbox.file("old/bin/convene"), "true")
             .run()
             .expect(125);
 
     assertThat(job.notices().getFirst()).contains("host2 has Convene 0.0.1", "same version");
-    scene.awaitNothingLeft();
+    fixture.awaitNothingLeft();
   }
 
   @ParameterizedTest
@@ -160,14 +161,14 @@ class StartTest {
 
   @Test
   void failedLoginDeepInTheTreeSaysWhereItRan(Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
-    scene.script("login", "[[ $1 == host2 ]] && exec ssh \"$@\"; echo no key here >&2; exit 1");
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
+    fixture.script("login", "[[ $1 == host2 ]] && exec ssh \"$@\"; echo no key here >&2; exit 1");
 
     Outcome job =
-        scene.convene("-H host2,host3 --fan-out 1 --ssh-agent ./login true").run().expect(125);
+        fixture.convene("-H host2,host3 --fan-out 1 --ssh-agent ./login true").run().expect(125);
 
     assertThat(job.stderr())
         .contains("cannot start host host3", "no key here", "ran on host2; --no-tree");
-    scene.awaitNothingLeft();
+    fixture.awaitNothingLeft();
   }
 }

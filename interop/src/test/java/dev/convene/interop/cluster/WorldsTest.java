@@ -25,26 +25,26 @@ class WorldsTest {
 
   @ParameterizedTest
   @EnumSource
-  void openMpi4(Way way, Sandbox sandbox) {
-    sayHello(way, sandbox, Mpi.OPEN_MPI_4.compile("hello"));
+  void openMpi4(LaunchMode mode, Sandbox sandbox) {
+    sayHello(mode, sandbox, Mpi.OPEN_MPI_4.compile("hello"));
   }
 
   @ParameterizedTest
   @EnumSource
-  void openMpi5(Way way, Sandbox sandbox) {
-    sayHello(way, sandbox, Mpi.OPEN_MPI_5.compile("hello"));
+  void openMpi5(LaunchMode mode, Sandbox sandbox) {
+    sayHello(mode, sandbox, Mpi.OPEN_MPI_5.compile("hello"));
   }
 
   @ParameterizedTest
   @EnumSource
-  void mpich5(Way way, Sandbox sandbox) {
-    sayHello(way, sandbox, Mpi.MPICH_5.compile("hello"));
+  void mpich5(LaunchMode mode, Sandbox sandbox) {
+    sayHello(mode, sandbox, Mpi.MPICH_5.compile("hello"));
   }
 
   /** Intel MPI's package has no header, but the library has MPICH's ABI. */
   @ParameterizedTest
   @EnumSource
-  void intelMpi(Way way, Sandbox sandbox) {
+  void intelMpi(LaunchMode mode, Sandbox sandbox) {
     Path lib = Peers.conda("intel/lib");
     List<String> flags =
         List.of(
@@ -54,29 +54,30 @@ class WorldsTest {
             "-Wl,-rpath," + lib,
             "-Wl,--allow-shlib-undefined");
 
-    sayHello(way, sandbox, Programs.c("hello", flags));
+    sayHello(mode, sandbox, Programs.c("hello", flags));
   }
 
   @Test
   void pmi2(Sandbox sandbox) {
     Peers.debian("/usr/include/slurm/pmi2.h");
-    Command convene = Way.SSH.convene(sandbox).env("WANTED_MAPPING", "(vector,(0,1,2),(1,2,1))");
+    Command convene =
+        LaunchMode.SSH.convene(sandbox).env("WANTED_MAPPING", "(vector,(0,1,2),(1,2,1))");
 
     Outcome job = convene.with(Programs.c("pmi2_client", List.of("-lpmi2"))).run().expect(0);
 
-    Cluster.assertHellos(job, Way.HOST_OF_RANK);
+    Cluster.assertHellos(job, LaunchMode.HOST_OF_RANK);
   }
 
   @ParameterizedTest
   @EnumSource
-  void javaRanks(Way way, Sandbox sandbox) {
+  void javaRanks(LaunchMode mode, Sandbox sandbox) {
     // Compiling the source file in every rank is slow, so it is compiled once.
     Object[] program =
-        way == Way.SSH
+        mode == LaunchMode.SSH
             ? new Object[] {Checkout.ROOT.resolve("examples/Exchange.java")}
             : Programs.java("Exchange");
 
-    assertExchanged(way.convene(sandbox).with(program).run().expect(0));
+    assertExchanged(mode.convene(sandbox).with(program).run().expect(0));
     cluster.awaitNothingLeft(sandbox);
   }
 
@@ -123,10 +124,10 @@ class WorldsTest {
     }
   }
 
-  private void sayHello(Way way, Sandbox sandbox, Path hello) {
-    Outcome job = way.convene(sandbox).with(hello).run().expect(0);
+  private void sayHello(LaunchMode mode, Sandbox sandbox, Path hello) {
+    Outcome job = mode.convene(sandbox).with(hello).run().expect(0);
 
-    Cluster.assertHellos(job, Way.HOST_OF_RANK);
+    Cluster.assertHellos(job, LaunchMode.HOST_OF_RANK);
     assertThat(job.notices()).isEmpty();
     cluster.awaitNothingLeft(sandbox);
   }

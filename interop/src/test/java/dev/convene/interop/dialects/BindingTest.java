@@ -86,7 +86,7 @@ class BindingTest {
   void slotsKeepWithinTheQuota(Sandbox sandbox) {
     // Covers the files of cgroup v1 and v2, whichever cgroup this process is in.
     Command confined =
-        disguised(
+        inMountNamespace(
             sandbox,
             """
         mounts=$(findmnt -rn -t cgroup,cgroup2 -o TARGET)
@@ -109,7 +109,7 @@ class BindingTest {
   @Test
   void threadsOfOneCoreAreOneSlot(Sandbox sandbox) {
     Command smt =
-        disguised(
+        inMountNamespace(
             sandbox,
             """
         taskset -pc 0,1 $$ >/dev/null
@@ -123,7 +123,7 @@ class BindingTest {
   }
 
   /** Convene, in a mount namespace of its own that a script has changed. */
-  private static Command disguised(Sandbox sandbox, String script) {
+  private static Command inMountNamespace(Sandbox sandbox, String script) {
     Command unshare = sandbox.command("unshare", "--map-root-user", "--mount");
     assumeTrue(unshare.with("true").run().status() == 0, "namespaces cannot be made");
     return unshare.script("set -e\n" + script + "exec convene \"$@\"");

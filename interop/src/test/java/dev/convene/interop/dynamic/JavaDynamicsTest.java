@@ -11,8 +11,8 @@ import dev.convene.interop.fixture.Programs;
 import dev.convene.interop.fixture.Running;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
-import dev.convene.interop.rank.Courier;
 import dev.convene.interop.rank.Dynamics;
+import dev.convene.interop.rank.KeyTransfer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 @Sandboxed
 class JavaDynamicsTest {
   private static final Object[] DYNAMICS = Programs.java(Dynamics.class.getName());
-  private static final Object[] KEY_TRANSFER = Programs.java(Courier.class.getName());
+  private static final Object[] KEY_TRANSFER = Programs.java(KeyTransfer.class.getName());
 
   @ParameterizedTest
   @EnumSource

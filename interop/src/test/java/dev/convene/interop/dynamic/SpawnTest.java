@@ -137,15 +137,15 @@ class SpawnTest {
   void withoutOversubscriptionItFailsAtOnceUntilSlotsAreGivenBack(Sandbox sandbox) {
     Running job =
         spawner(sandbox.convene("-n 1 -H localhost:2 --no-oversubscribe"))
-            .with(1, "sh", "-c", "ln -s \"$PMIX_SERVER_TMPDIR\" folder; await leave", "then")
+            .with(1, "sh", "-c", "ln -s \"$PMIX_SERVER_TMPDIR\" directory; await leave", "then")
             .with(1, "true", "then", "await", "free", "then")
             .with(1, "true")
             .start()
             .awaitLines(2);
     // A job's directory is removed once its slots are free.
-    job.await("folder of the child", () -> Files.exists(sandbox.file("folder")));
+    job.await("directory of the child", () -> Files.exists(sandbox.file("directory")));
     sandbox.touch("leave");
-    job.await("end of the child", () -> !Files.exists(sandbox.file("folder")));
+    job.await("end of the child", () -> !Files.exists(sandbox.file("directory")));
     sandbox.touch("free");
 
     Outcome outcome = job.finish().expect(0);

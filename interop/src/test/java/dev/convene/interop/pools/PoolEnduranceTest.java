@@ -21,7 +21,7 @@ class PoolEnduranceTest {
   private static final int ROUNDS = 10;
 
   /** Starts a copy of the command whose heap is too small for a leak of 200 bytes a job. */
-  private static final String START_CRAMPED =
+  private static final String START_WITH_SMALL_HEAP =
       """
       mkdir bin; ln -s "$1/lib" "$1/runtime" .
       sed 's/-Xmx768m/-Xms24m -Xmn8m -Xmx24m/' "$1/bin/convene" >bin/convene
@@ -32,37 +32,37 @@ class PoolEnduranceTest {
    * The pool's resource use after a round. CPU time is used in place of the job rate, which depends
    * on the machine's load.
    */
-  private record Reading(long residentKilobytes, int descriptors, int threads, Duration cpu) {}
+  private record ResourceUse(long residentKilobytes, int descriptors, int threads, Duration cpu) {}
 
   @Test
   void heapFileDescriptorsAndRateStayConstant(Sandbox sandbox) {
-    sandbox.shell(START_CRAMPED).with(Checkout.INSTALLED).run().expect(0);
+    sandbox.shell(START_WITH_SMALL_HEAP).with(Checkout.INSTALLED).run().expect(0);
     ProcessHandle pool = sandbox.processes("java").getFirst();
     assertThat(ProcFs.read(pool, "cmdline")).contains("-Xmx24m");
     int each = JOBS / ROUNDS;
     sandbox.write("jobs", "-n 1 true\n-n 2 echo hello\n".repeat(each / 2));
-    List<Reading> readings = new ArrayList<>();
+    List<ResourceUse> resourceUses = new ArrayList<>();
     for (int round = 0; round < ROUNDS; round++) {
       Outcome batch =
           sandbox.convene("batch --pool p jobs").limit(Duration.ofMinutes(10)).run().expect(0);
       assertThat(batch.stderr()).contains(each + " passed, 0 failed");
       assertThat(batch.lines()).hasSize(each);
-      readings.add(read(pool, sandbox));
-      System.out.println(readings.getLast() + " " + batch.stderr().strip());
+      resourceUses.add(read(pool, sandbox));
+      System.out.println(resourceUses.getLast() + " " + batch.stderr().strip());
     }
 
-    Reading warm = readings.get(1);
-    Reading last = readings.getLast();
+    ResourceUse warm = resourceUses.get(1);
+    ResourceUse last = resourceUses.getLast();
     assertThat(last.residentKilobytes()).isLessThan(warm.residentKilobytes() * 3 / 2);
     assertThat(last.descriptors()).isLessThanOrEqualTo(warm.descriptors() + 2);
     assertThat(last.threads()).isLessThanOrEqualTo(warm.threads() + 2);
-    assertThat(last.cpu().minus(readings.get(ROUNDS - 3).cpu()))
-        .isLessThan(readings.get(3).cpu().minus(warm.cpu()).multipliedBy(2));
+    assertThat(last.cpu().minus(resourceUses.get(ROUNDS - 3).cpu()))
+        .isLessThan(resourceUses.get(3).cpu().minus(warm.cpu()).multipliedBy(2));
     Pools.stop(sandbox);
   }
 
-  private static Reading read(ProcessHandle pool, Sandbox sandbox) {
-    return new Reading(
+  private static ResourceUse read(ProcessHandle pool, Sandbox sandbox) {
+    return new ResourceUse(
         Long.parseLong(ProcFs.field(pool, "status", "VmRSS").replace(" kB", "")),
         sandbox.command("ls", "/proc/" + pool.pid() + "/fd").run().lines().size(),
         Integer.parseInt(ProcFs.field(pool, "status", "Threads")),

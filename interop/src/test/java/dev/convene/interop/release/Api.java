@@ -44,7 +44,7 @@ final class Api {
   }
 
   /** Members that come from a hidden superclass count as the type's own. */
-  static Stream<String> promises(Class<?> type) {
+  static Stream<String> declarations(Class<?> type) {
     Stream<Type> supertypes =
         Stream.concat(
             Stream.ofNullable(type.getSuperclass())

@@ -47,7 +47,7 @@ class SurfaceTest {
     assertRecorded(
         module,
         Api.classes(module).stream()
-            .flatMap(Api::promises)
+            .flatMap(Api::declarations)
             .map(line -> line.replaceAll("(?<!^)\\b(java|dev\\.convene)(\\.[a-z]+)+\\.", "")));
   }
 
@@ -57,7 +57,7 @@ class SurfaceTest {
     Pattern ours = Pattern.compile("dev\\.convene(\\.[\\w$]+)+");
     assertThat(
             all.stream()
-                .flatMap(Api::promises)
+                .flatMap(Api::declarations)
                 .flatMap(line -> ours.matcher(line).results().map(MatchResult::group))
                 .distinct())
         .isSubsetOf(all.stream().map(Class::getName).toList());

@@ -24,7 +24,7 @@ class SoakTest {
   private static final Duration LENGTH = Duration.ofMinutes(Long.getLong("soak.minutes", 3));
 
   private final AtomicLong seeds = new AtomicLong(Long.getLong("soak.seed", System.nanoTime()));
-  private final Map<Round.Fault, Integer> rounds = new ConcurrentSkipListMap<>();
+  private final Map<SoakJob.Fault, Integer> rounds = new ConcurrentSkipListMap<>();
   private volatile boolean failed;
 
   @Test
@@ -45,13 +45,13 @@ class SoakTest {
   private void runRounds(Cluster cluster) {
     long start = System.nanoTime();
     do {
-      Round round = new Round(seeds.getAndIncrement(), cluster);
-      try (round) {
-        round.run();
-        rounds.merge(round.fault, 1, Integer::sum);
+      SoakJob soakJob = new SoakJob(seeds.getAndIncrement(), cluster);
+      try (soakJob) {
+        soakJob.run();
+        rounds.merge(soakJob.fault, 1, Integer::sum);
       } catch (AssertionError | RuntimeException e) {
         failed = true;
-        throw new AssertionError(round.toString(), e);
+        throw new AssertionError(soakJob.toString(), e);
       }
     } while (!failed && System.nanoTime() - start < LENGTH.toNanos());
   }

@@ -31,7 +31,7 @@ class ControlTest {
       assertThat(sandbox.convene("--pool p --detach -n 1 sleep 600").run().expect(0).lines())
           .containsExactly(id);
     }
-    Listed.job(sandbox);
+    JobIds.job(sandbox);
     assertThat(sandbox.convene("ps --json").run().stdout())
         .contains(
             "{\"jobId\":\""
@@ -74,7 +74,7 @@ class ControlTest {
                 "echo up; while read -r line; do echo \"$CONVENE_RANK got $line\"; done; exit 3")
             .start()
             .awaitLines(2);
-    Listed.job(Cluster.shared(), sandbox);
+    JobIds.job(Cluster.shared(), sandbox);
     Running first =
         Cluster.shared().convene(sandbox, "attach --stdin 1 --rank 1 --tag-output").start();
     first.type("one\n").awaitStdout("[1] 1 got one\n");
@@ -115,7 +115,7 @@ class ControlTest {
                 "trap 'echo got $CONVENE_RANK' USR1; echo up; until [ -e go ]; do await go & wait || :; done")
             .start()
             .awaitLines(3);
-    Command kill = sandbox.convene("kill " + Listed.job(sandbox));
+    Command kill = sandbox.convene("kill " + JobIds.job(sandbox));
     assertThat(kill.with("--rank", 3).run().expect(125).stderr())
         .contains("--rank needs ranks from 0 to 2");
     assertThat(kill.with("--signal", "NOPE").run().expect(125).stderr())
@@ -131,7 +131,7 @@ class ControlTest {
   void aSuspendedJobIsNotOverlookedWhenNoneIsNamed(Sandbox sandbox) {
     Running suspended = sandbox.convene("-n 1 await go").start();
     Running other = sandbox.convene("-n 1 await go").start();
-    Listed.jobs(sandbox, 2);
+    JobIds.jobs(sandbox, 2);
     suspended.signal("STOP");
     Running why = sandbox.convene("why " + suspended.pid()).start();
     assertThat(sandbox.convene("kill").run().expect(125).stderr())
@@ -149,7 +149,7 @@ class ControlTest {
   void anotherUserNeitherSeesNorTouchesAJob(Sandbox sandbox) {
     Command stranger = Host.asNobody(sandbox);
     Running job = sandbox.convene("-n 1 await go").start();
-    Listed.job(sandbox);
+    JobIds.job(sandbox);
     assertThat(stranger.with("convene", "ps").run().expect(0).lines()).hasSize(1);
     assertThat(stranger.with("convene", "kill", job.pid()).run().expect(125).stderr())
         .contains("you have no job");

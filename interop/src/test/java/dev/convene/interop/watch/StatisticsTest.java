@@ -42,7 +42,7 @@ class StatisticsTest {
             .awaitStdout("ready");
     ProcessHandle rank = sandbox.processes("a (b) c)").getFirst();
     double before = cpuSeconds(rank);
-    String top = sandbox.convene("top --json " + Listed.job(sandbox)).run().expect(0).stdout();
+    String top = sandbox.convene("top --json " + JobIds.job(sandbox)).run().expect(0).stdout();
 
     assertThat(top)
         .contains(
@@ -90,7 +90,7 @@ class StatisticsTest {
     Terminal terminal =
         sandbox
             .terminal()
-            .enter("convene top " + Listed.job(sandbox))
+            .enter("convene top " + JobIds.job(sandbox))
             .awaitLine("19 .* sleep")
             .awaitLine("q quits");
     terminal.resize(40, 12).awaitLine("15 more lines, which --once prints.*");

@@ -93,7 +93,7 @@ class WhyTest {
             lines.contains(
                 "rank 1 is in sleep, from missed.c:14, stopped by a signal or a debugger (on host2)"));
 
-    String id = Listed.job(cluster, sandbox);
+    String id = JobIds.job(cluster, sandbox);
     long node = cluster.processes("host2", sandbox, "java").getFirst().pid();
     sandbox.shell("kill -STOP " + node).run().expect(0);
     Outcome listed = cluster.convene(sandbox, "ps " + id).run();
@@ -226,7 +226,7 @@ class WhyTest {
             .start()
             .awaitLines(4);
     // Two run at once, since a second SIGQUIT would make a JVM print a thread dump.
-    Command asking = sandbox.convene("why --json " + Listed.job(sandbox));
+    Command asking = sandbox.convene("why --json " + JobIds.job(sandbox));
     Running rival = asking.start();
     for (Outcome why : List.of(asking.run(), rival.finish())) {
       assertThat(why.expect(0).stdout())

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.util.List;
 
 /** The code under fuzz test: a parser and whatever uses its result. */
-public interface Target {
+public interface FuzzTarget {
   /** Valid inputs, from which mutation starts. */
   List<byte[]> seeds() throws IOException;
 

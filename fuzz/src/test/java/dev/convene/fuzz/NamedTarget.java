@@ -14,7 +14,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** The list of all fuzz targets. */
-enum Parser {
+enum NamedTarget {
   PMIX_REQUESTS(PmixRequests::new),
   PMIX_MESSAGES(PmixMessages::new),
   PMI(PmiRequests::new),
@@ -28,13 +28,13 @@ enum Parser {
   TRACES(Traces::new);
 
   @SuppressWarnings("ImmutableEnumChecker")
-  private final Supplier<Target> target;
+  private final Supplier<FuzzTarget> target;
 
-  Parser(Supplier<Target> target) {
+  NamedTarget(Supplier<FuzzTarget> target) {
     this.target = target;
   }
 
-  Target target() {
+  FuzzTarget target() {
     return target.get();
   }
 

@@ -11,13 +11,13 @@ import java.util.function.Consumer;
  * A simulated job on two hosts, whose rank 0 sends the fuzzed input. The simulator checks that the
  * job ends and leaves nothing behind.
  */
-final class Neighbourhood {
-  private Neighbourhood() {}
+final class SimulatedJob {
+  private SimulatedJob() {}
 
   /** Runs the job, and returns whether the server kept rank 0's connection open. */
-  static boolean host(Consumer<SimProcess> rankZero) {
+  static boolean run(Consumer<SimProcess> rankZero) {
     Simulation simulation =
-        new Simulation().hosts(2, 2).mapBy("node").withLogs().spec(Neighbourhood::bounded);
+        new Simulation().hosts(2, 2).mapBy("node").withLogs().spec(SimulatedJob::bounded);
     simulation.run(
         2,
         process -> {

@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Waits for the ids of a sandbox's standalone jobs, which appear a moment after their launch. */
-final class Listed {
-  private Listed() {}
+final class JobIds {
+  private JobIds() {}
 
   /** The id of the only job. */
   static String job(Sandbox sandbox) {
@@ -42,9 +42,9 @@ final class Listed {
 
   private static List<String> ids(Sandbox sandbox) {
     return Stream.of(sandbox.tmp().toFile().listFiles())
-        .filter(folder -> folder.getName().contains(".process-"))
-        .filter(folder -> new File(folder, "control").exists())
-        .map(folder -> folder.getName().replaceFirst(".*-", ""))
+        .filter(directory -> directory.getName().contains(".process-"))
+        .filter(directory -> new File(directory, "control").exists())
+        .map(directory -> directory.getName().replaceFirst(".*-", ""))
         .toList();
   }
 }

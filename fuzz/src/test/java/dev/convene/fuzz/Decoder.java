@@ -8,20 +8,22 @@ import java.util.function.Consumer;
 
 /** A message decoder with a sample message. An input's first byte selects one of a list of them. */
 @SuppressWarnings("ArrayRecordComponent")
-public record Choice(byte[] sample, Consumer<byte[]> reader) {
-  public static List<byte[]> seeds(List<Choice> choices) {
-    return choices.stream()
-        .map(choice -> new ByteWriter().u8(choices.indexOf(choice)).bytes(choice.sample).toArray())
+public record Decoder(byte[] sample, Consumer<byte[]> reader) {
+  public static List<byte[]> seeds(List<Decoder> decoders) {
+    return decoders.stream()
+        .map(
+            decoder ->
+                new ByteWriter().u8(decoders.indexOf(decoder)).bytes(decoder.sample).toArray())
         .toList();
   }
 
-  public static boolean read(List<Choice> choices, byte[] input) {
+  public static boolean read(List<Decoder> decoders, byte[] input) {
     if (input.length == 0) {
       return false;
     }
     try {
-      Choice choice = choices.get(Math.floorMod(input[0], choices.size()));
-      choice.reader.accept(Arrays.copyOfRange(input, 1, input.length));
+      Decoder decoder = decoders.get(Math.floorMod(input[0], decoders.size()));
+      decoder.reader.accept(Arrays.copyOfRange(input, 1, input.length));
       return true;
     } catch (MalformedException refusal) {
       return false;

@@ -9,15 +9,15 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** A cluster and a test's sandbox, with the commands that inspect and disturb its hosts. */
-record Scene(Cluster cluster, Sandbox sandbox) {
+record ClusterFixture(Cluster cluster, Sandbox sandbox) {
   /** A rank that says it is up, and then waits for the file {@code go}. */
   static final String WAITS = "echo up; await go";
 
   /** A short timeout, so that a test can wait longer than it. */
   static final String HOST_TIMEOUT = "--host-timeout 3s";
 
-  static Scene shared(Sandbox sandbox) {
-    return new Scene(Cluster.shared(), sandbox);
+  static ClusterFixture shared(Sandbox sandbox) {
+    return new ClusterFixture(Cluster.shared(), sandbox);
   }
 
   Command convene(String words) {

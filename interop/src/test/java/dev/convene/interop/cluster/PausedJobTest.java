@@ -13,73 +13,74 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** A job that is paused for longer than the host timeout must not be reported as a lost host. */
 @Sandboxed
-class PatienceTest {
-  private static final String CHAIN = "-H host2:1,host3:1 --fan-out 1 " + Scene.HOST_TIMEOUT;
+class PausedJobTest {
+  private static final String CHAIN =
+      "-H host2:1,host3:1 --fan-out 1 " + ClusterFixture.HOST_TIMEOUT;
 
   @Test
   void ctrlZStopsTheRanksOfEveryHost(Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
     // Linux stops a process by SIGTSTP only under a shell with job control.
     Running running =
-        scene
+        fixture
             .cluster()
             .on("host1", sandbox)
             .script("set -m; convene " + CHAIN + " \"$@\" & set +m; wait $!")
             .script("echo up; exec await go")
             .start()
             .awaitLines(2);
-    ProcessHandle head = scene.conveneOn("host1");
+    ProcessHandle head = fixture.conveneOn("host1");
 
-    scene.signal("TSTP", head);
+    fixture.signal("TSTP", head);
     running.await(
         "a stop",
         () ->
             ProcFs.isStopped(head)
                 && sandbox.processes("await").stream().filter(ProcFs::isStopped).count() == 2);
-    scene.outlastHostTimeout();
-    scene.signal("CONT", head);
+    fixture.outlastHostTimeout();
+    fixture.signal("CONT", head);
 
-    finish(running, scene);
+    finish(running, fixture);
   }
 
   @Test
   void headThatIsStoppedWithoutWarningIsWaitedFor(Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
     Running running =
-        scene.convene(CHAIN).script(Scene.WAITS + "; seq 300000").start().awaitLines(2);
+        fixture.convene(CHAIN).script(ClusterFixture.WAITS + "; seq 300000").start().awaitLines(2);
 
     running.signal("STOP");
     sandbox.touch("go");
-    scene.outlastHostTimeout();
+    fixture.outlastHostTimeout();
     running.signal("CONT");
 
-    assertThat(finish(running, scene).lines()).hasSize(600_002);
+    assertThat(finish(running, fixture).lines()).hasSize(600_002);
   }
 
   @ParameterizedTest
   @EnumSource(names = {"SALLOC", "SBATCH"})
-  void jobThatSlurmSuspendsGoesOnAfterwards(Way way, Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
+  void jobThatSlurmSuspendsGoesOnAfterwards(LaunchMode mode, Sandbox sandbox) {
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
     Running running =
-        way.convene(sandbox)
-            .with((Object[]) Scene.HOST_TIMEOUT.split(" ", -1))
+        mode.convene(sandbox)
+            .with((Object[]) ClusterFixture.HOST_TIMEOUT.split(" ", -1))
             .script("echo $SLURM_JOB_ID >job.$PMIX_RANK; await go")
             .start();
 
-    scene.run("host1", "await job.{0..3}; scontrol suspend $(sort -u job.?)");
-    ProcessHandle node = scene.conveneOn("host2");
+    fixture.run("host1", "await job.{0..3}; scontrol suspend $(sort -u job.?)");
+    ProcessHandle node = fixture.conveneOn("host2");
     running.await("a stop", () -> ProcFs.isStopped(node));
-    scene.outlastHostTimeout();
-    scene.run("host1", "scontrol resume $(sort -u job.?)");
+    fixture.outlastHostTimeout();
+    fixture.run("host1", "scontrol resume $(sort -u job.?)");
 
-    finish(running, scene);
+    finish(running, fixture);
   }
 
   @Test
   void slowReaderHoldsTheRanksBackAndLosesNothing(Sandbox sandbox) {
-    Scene scene = Scene.shared(sandbox);
+    ClusterFixture fixture = ClusterFixture.shared(sandbox);
     Running running =
-        scene
+        fixture
             .cluster()
             .on("host1", sandbox)
             .script(
@@ -94,17 +95,17 @@ class PatienceTest {
             .start()
             .awaitLines(1);
 
-    scene.outlastHostTimeout();
+    fixture.outlastHostTimeout();
 
     assertThat(sandbox.file("wrote-all")).doesNotExist();
-    assertThat(finish(running, scene).lines()).containsExactly("up", "6000000 0");
+    assertThat(finish(running, fixture).lines()).containsExactly("up", "6000000 0");
   }
 
-  private static Outcome finish(Running running, Scene scene) {
-    scene.sandbox().touch("go");
+  private static Outcome finish(Running running, ClusterFixture fixture) {
+    fixture.sandbox().touch("go");
     Outcome job = running.finish().expect(0);
     assertThat(job.notices()).isEmpty();
-    scene.awaitNothingLeft();
+    fixture.awaitNothingLeft();
     return job;
   }
 }

@@ -7,7 +7,7 @@ import dev.convene.interop.fixture.Sandbox;
 /**
  * How a job is launched on the shared hosts. It has two slots on host1 and one on each other host.
  */
-enum Way {
+enum LaunchMode {
   SSH,
   SALLOC,
   SBATCH;

@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.EnumSource;
  * errors.
  */
 @Sandboxed
-class MishapsTest {
+class TraceFailuresTest {
   private static final List<String> OPEN_CALLS = List.of("0 MPI_Recv 2", "1 MPI_Barrier");
 
   private static Path traced() {

@@ -15,8 +15,8 @@ import java.util.stream.IntStream;
  * A rank that exports its job's keys to the file in its first argument, and imports another job's
  * keys from the file in its second.
  */
-public final class Courier {
-  private Courier() {}
+public final class KeyTransfer {
+  private KeyTransfer() {}
 
   public static void main(String[] files) throws IOException, InterruptedException {
     try (Pmix pmix = Pmix.connect()) {

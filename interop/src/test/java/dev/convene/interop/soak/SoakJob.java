@@ -24,7 +24,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** One job of the soak test: its injected fault, and the assertions that must hold afterwards. */
-final class Round implements AutoCloseable {
+final class SoakJob implements AutoCloseable {
   private static final List<String> HOSTS = List.of("host1", "host2", "host3");
 
   /** Each rank prints numbered lines, creates a file, waits for "go" and then runs an MPI hello. */
@@ -66,7 +66,7 @@ final class Round implements AutoCloseable {
   private final int perHost;
   private final int lines;
 
-  Round(long seed, Cluster cluster) {
+  SoakJob(long seed, Cluster cluster) {
     this.seed = seed;
     this.cluster = cluster;
     // Consecutive seeds would give nearly the same first random numbers.
@@ -94,7 +94,7 @@ final class Round implements AutoCloseable {
             .with(lines, mpi.compile("hello"))
             .start();
 
-    strike(job);
+    injectFault(job);
     judge(job.finish());
 
     if (inPool) {
@@ -122,7 +122,7 @@ final class Round implements AutoCloseable {
   }
 
   /** Injects the fault at a random time after a remote rank starts. No rank can end before that. */
-  private void strike(Running job) {
+  private void injectFault(Running job) {
     String host = any(HOSTS.subList(1, 3));
     job.await("a rank on " + host, () -> rankOn(host).isPresent());
     LockSupport.parkNanos(random.nextLong(Duration.ofMillis(any(List.of(5, 100, 1000))).toNanos()));
