@@ -71,6 +71,8 @@ class FlowControlTest {
           for (int tag = 0; tag < counts.length; tag++) {
             requests.add(me.world.sendAsync(message(tag, counts[tag]), 1 - me.rank, tag));
           }
+          // With all envelopes here, the order of the receives is that of the clear-to-send frames.
+          me.world.probe(1 - me.rank, counts.length - 1);
           for (int tag : new int[] {2, 3, 1, 0}) {
             me.jitter();
             rooms[tag] = new int[counts[tag]];
