@@ -31,11 +31,11 @@ import org.jspecify.annotations.Nullable;
  * was. The bytes need not be trusted: every length is checked against those that remain before
  * anything is allocated for it.
  *
- * <p>A buffer is for one thread at a time. All else in this package is immutable, but for a {@link
- * FieldWriter}, a {@link FieldReader} and the bytes of a byte object.
+ * <p>A buffer is for one thread at a time. Everything else in this package is immutable, except a
+ * {@link FieldWriter}, a {@link FieldReader} and the bytes of a byte object.
  */
 public final class Buffer {
-  /** How deep buffers and values of your own types may lie within each other. */
+  /** How deeply buffers and values of your own types may be nested. */
   public static final int MAX_DEPTH = 64;
 
   private static final int LARGEST_ARRAY = Integer.MAX_VALUE - 8;
@@ -63,7 +63,7 @@ public final class Buffer {
     in = new FieldReader(format, head, depth);
   }
 
-  /** A buffer of the next {@code length} bytes of a reader, with no room to spare. */
+  /** A buffer of the next {@code length} bytes of a reader, with no spare capacity. */
   static Buffer of(Format format, ChunkReader source, long length, int depth) {
     Buffer buffer = new Buffer(format, (int) Math.min(length, format.threshold()), depth);
     buffer.tail.bytes(source, length);

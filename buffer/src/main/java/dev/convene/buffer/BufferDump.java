@@ -4,7 +4,7 @@ import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The unread part of a buffer as text for people. */
+/** Formats the unread part of a buffer for {@link Buffer#dump}. */
 final class BufferDump {
   private static final int ROW = 16;
 

@@ -24,7 +24,7 @@ public final class BufferException extends RuntimeException {
     INVALID,
     /** The sender's number does not fit the type. */
     OUT_OF_RANGE,
-    /** Values lie within each other deeper than {@link Buffer#MAX_DEPTH}. */
+    /** Values are nested deeper than {@link Buffer#MAX_DEPTH}. */
     TOO_DEEP
   }
 
@@ -60,7 +60,7 @@ public final class BufferException extends RuntimeException {
 
   /**
    * {@return the type that was being packed or unpacked} For {@link Reason#WRONG_TYPE} it is the
-   * one due at the offset, which may be a field of that. A peek may expect none.
+   * type expected at the offset, which may be the type of a field. It may be empty after a peek.
    */
   public Optional<Type<?>> expected() {
     return Optional.ofNullable(expected);

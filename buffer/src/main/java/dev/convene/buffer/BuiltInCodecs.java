@@ -8,7 +8,7 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
-/** The codecs of the built-in types that take a few lines each. */
+/** The codecs of the simpler built-in types. */
 final class BuiltInCodecs {
   private BuiltInCodecs() {}
 

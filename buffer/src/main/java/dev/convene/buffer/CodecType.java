@@ -2,7 +2,7 @@ package dev.convene.buffer;
 
 import org.jspecify.annotations.Nullable;
 
-/** A type whose values lie one after another, each as its codec writes it. */
+/** A type whose values are written one after another by a {@link Codec}. */
 sealed class CodecType<T extends @Nullable Object> extends Type<T> permits UserType {
   private final Codec<T> codec;
 

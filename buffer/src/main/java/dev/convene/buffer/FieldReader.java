@@ -8,8 +8,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a {@link Codec} reads the fields of a value. Each method reads what its namesake in {@link
- * FieldWriter} wrote, or throws a {@link BufferException} that the codec should let pass.
+ * Reads the fields of a value for a {@link Codec}. Each method reads what the matching method of
+ * {@link FieldWriter} wrote, or throws a {@link BufferException} that the codec should not catch.
  */
 public final class FieldReader {
   static final String TOO_DEEP = "values are nested more than " + Buffer.MAX_DEPTH + " deep";
@@ -19,7 +19,9 @@ public final class FieldReader {
   private int depth;
   private @Nullable Type<?> item;
 
-  /** Where the tag of the item lies, so that an error knows whether it has been seen. */
+  /**
+   * The offset of the item's type tag. An error reports the found type only if the tag was read.
+   */
   private long itemTag;
 
   FieldReader(Format format, ChunkReader bytes, int depth) {
@@ -86,7 +88,7 @@ public final class FieldReader {
     itemTag = position() + 1 + Integer.BYTES;
   }
 
-  /** A reader at the same place that leaves this one where it is. */
+  /** An independent reader at the same position. */
   FieldReader fork() {
     return new FieldReader(format, bytes.fork(), depth);
   }
@@ -152,7 +154,9 @@ public final class FieldReader {
     }
   }
 
-  /** Checks a count before it is trusted, given the least that a value can take. */
+  /**
+   * Checks that enough bytes remain for {@code count} values of at least {@code leastBytes} each.
+   */
   void require(int count, int leastBytes) {
     long length = (long) count * leastBytes;
     if (!bytes.has(length)) {

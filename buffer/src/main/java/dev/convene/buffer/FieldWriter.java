@@ -6,8 +6,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a {@link Codec} writes the fields of a value. The types of the fields need not be
- * registered.
+ * Writes the fields of a value for a {@link Codec}. The types of the fields need not be registered.
  */
 public final class FieldWriter {
   final Format format;

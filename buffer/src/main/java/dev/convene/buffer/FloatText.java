@@ -5,7 +5,7 @@ import java.math.RoundingMode;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The bits of a float or a double as text that C's {@code strtod} reads, and back. */
+/** Converts the bits of a float or a double to and from text that C's {@code strtod} reads. */
 enum FloatText {
   SINGLE(Float.SIZE, 23),
   DOUBLE(Double.SIZE, 52);
@@ -18,7 +18,7 @@ enum FloatText {
   private final long fraction;
   private final long infinity;
 
-  /** The fraction of the usual NaN. */
+  /** The fraction bits of the default quiet NaN. */
   private final long quiet;
 
   FloatText(int size, int fractionBits) {
@@ -28,7 +28,7 @@ enum FloatText {
     quiet = 1L << (fractionBits - 1);
   }
 
-  /** Text that brings back every bit. An unusual NaN takes C's form for one with a payload. */
+  /** Text that preserves every bit. A NaN with a payload takes C's form {@code nan(0x...)}. */
   String exact(long bits) {
     if (isFinite(bits)) {
       return this == SINGLE
@@ -53,9 +53,9 @@ enum FloatText {
   }
 
   /**
-   * Reads either form, and Java's names for what is not finite.
+   * Parses both forms above, and Java's Infinity and NaN.
    *
-   * @throws NumberFormatException if the text is no number
+   * @throws NumberFormatException if the text is not a number
    * @throws ArithmeticException if the number is too large
    */
   long parse(String text) {
@@ -95,7 +95,7 @@ enum FloatText {
     return (bits & infinity) != infinity;
   }
 
-  /** Keeps from Java's parser what only Java takes for a number, such as "1f" and " 1". */
+  /** Rejects text that Java's parser accepts and C's format does not, such as "1f" and " 1". */
   private static boolean isDecimal(String text) {
     for (int i = 0; i < text.length(); i++) {
       char c = text.charAt(i);

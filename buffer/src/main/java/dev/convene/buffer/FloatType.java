@@ -3,9 +3,9 @@ package dev.convene.buffer;
 import dev.convene.buffer.BufferException.Reason;
 import org.jspecify.annotations.Nullable;
 
-/** FLOAT and DOUBLE, each value of which is a string. */
+/** The types FLOAT and DOUBLE. Each value is packed as a string. */
 abstract sealed class FloatType<T extends Number & Comparable<T>, A> extends PrimitiveType<T, A> {
-  /** A length, one digit and a NUL. */
+  /** The smallest packed value: a 4-byte length, one digit and a NUL. */
   private static final int LEAST_BYTES = 6;
 
   private final FloatText text;
@@ -15,7 +15,7 @@ abstract sealed class FloatType<T extends Number & Comparable<T>, A> extends Pri
     this.text = text;
   }
 
-  // Values travel as their bits, since widening a float would change a signalling NaN.
+  // Values are passed as raw bits, because widening a float would change a signalling NaN.
   abstract long bits(T value);
 
   abstract T box(long bits);

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 /**
  * The mode and settings of a {@link Buffer}. Start from {@link #DESCRIBED} or {@link
  * #NON_DESCRIBED}; each {@code with} method gives a new format. The bytes do not say which mode
- * they are in, so sender and receiver must agree on it. They need agree on no other setting.
+ * they are in, so sender and receiver must agree on it. The other settings may differ.
  */
 public final class Format {
   /** Every value is tagged with its type, so a wrong unpack is caught and a dump can be read. */
@@ -50,7 +50,7 @@ public final class Format {
 
   /**
    * {@return this format, writing floats exactly as the C library does} That is with six decimal
-   * places, so 1e-7 arrives as 0. By default they are written with the digits that bring back every
+   * places, so 1e-7 arrives as 0. By default they are written with enough digits to preserve every
    * bit. Both libraries read both forms.
    */
   public Format withSixPlaceFloats() {
@@ -59,7 +59,7 @@ public final class Format {
 
   /**
    * {@return this format with other sizes} A buffer doubles until it reaches the threshold. Past
-   * it, the buffer adds chunks of that size and never copies, and lets each go once it is read.
+   * it, the buffer adds chunks of that size and never copies, and frees each chunk once it is read.
    *
    * @param initialSize the bytes that a new buffer has room for; 128 by default
    * @param threshold where doubling stops; 64 KiB by default

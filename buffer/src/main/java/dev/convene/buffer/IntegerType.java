@@ -6,16 +6,16 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Integers and booleans. A body is a preamble and then the values, side by side. The preamble holds
- * the tag of the type that this one is carried as, if any, and for a native-width type the id of
- * the sender's width.
+ * The integer types and BOOL. An item's body is a preamble, followed by the values. If the type is
+ * packed as another type (its carrier), the preamble has the carrier's tag. If the type has native
+ * width, the preamble has the id of the sender's width.
  */
 final class IntegerType<T, A> extends PrimitiveType<T, A> {
   private final IntegralPrimitive<T, A> primitive;
   private final boolean signed;
   private final @Nullable Type<?> carrier;
 
-  /** What the C library calls this type on 64-bit Linux; null if the width is fixed. */
+  /** The width that the C library sends for this type on 64-bit Linux; null for a fixed width. */
   private final @Nullable IntegerWidth nativeWidth;
 
   private IntegerType(
@@ -40,13 +40,13 @@ final class IntegerType<T, A> extends PrimitiveType<T, A> {
     return new IntegerType<>(id, name, primitive, false, null, null);
   }
 
-  /** A type whose body is a field of another integer type. */
+  /** A type that is packed as a field of another integer type. */
   static <T, A> IntegerType<T, A> carriedAs(int id, String name, PrimitiveType<T, A> carrier) {
     var like = (IntegerType<T, A>) carrier;
     return new IntegerType<>(id, name, like.primitive, like.signed, carrier, like.nativeWidth);
   }
 
-  /** This type with the sender's width ahead of its values. */
+  /** This type as one of native width, whose values are preceded by the id of {@code width}. */
   IntegerType<T, A> sentAs(IntegerWidth width) {
     return new IntegerType<>(id(), name(), primitive, signed, carrier, width);
   }
@@ -131,7 +131,7 @@ final class IntegerType<T, A> extends PrimitiveType<T, A> {
     }
   }
 
-  /** Gives the sender's width if its values must be checked, or null if any bits will do. */
+  /** Returns the sender's width if values must be converted and range-checked, or else null. */
   private @Nullable IntegerWidth readPreamble(FieldReader in) {
     if (carrier != null) {
       in.tag(carrier);
@@ -176,7 +176,7 @@ final class IntegerType<T, A> extends PrimitiveType<T, A> {
     return value;
   }
 
-  /** The number that the low bits of a value stand for. */
+  /** Sign-extends or zero-extends the low {@code bits} of a value. */
   private static long extend(long value, int bits, boolean signed) {
     int spare = Long.SIZE - bits;
     return signed ? (value << spare) >> spare : (value << spare) >>> spare;

@@ -2,7 +2,9 @@ package dev.convene.buffer;
 
 import org.jspecify.annotations.Nullable;
 
-/** The eight fixed-width integers, one of which a sender names ahead of its native-width values. */
+/**
+ * The eight fixed-width integer types. A sender writes the id of one before native-width values.
+ */
 enum IntegerWidth {
   INT8(7, 1, true),
   INT16(8, 2, true),

@@ -6,8 +6,9 @@ import static java.nio.ByteOrder.BIG_ENDIAN;
 import java.lang.invoke.VarHandle;
 
 /**
- * One of Java's integral primitives: how its values turn into a {@code long} and back, and how its
- * arrays move in bulk. The JIT vectorizes these loops, which beats the bulk calls of a view buffer.
+ * One of Java's integral primitives, or boolean. It converts values to and from {@code long}, and
+ * copies arrays in bulk. The JIT vectorizes these loops, which makes them faster than the bulk
+ * methods of an {@code IntBuffer} and its like.
  */
 abstract class IntegralPrimitive<T, A> {
   private static final VarHandle SHORTS = byteArrayViewVarHandle(short[].class, BIG_ENDIAN);
@@ -209,7 +210,7 @@ abstract class IntegralPrimitive<T, A> {
   /** The bytes that a value takes in a buffer. */
   final int width;
 
-  /** How many of their bits count. */
+  /** The number of significant bits: 1 for a boolean. */
   final int bits;
 
   private IntegralPrimitive(int width, int bits) {
@@ -227,7 +228,7 @@ abstract class IntegralPrimitive<T, A> {
 
   abstract void set(A values, int index, long value);
 
-  /** Writes {@code count} values from {@code at} on. The default serves lanes one byte wide. */
+  /** Writes {@code count} values at offset {@code at}. The default is for a width of one byte. */
   void store(byte[] bytes, int at, A values, int from, int count) {
     for (int i = 0; i < count; i++) {
       bytes[at + i] = (byte) get(values, from + i);

@@ -6,7 +6,7 @@ import static dev.convene.buffer.Types.UINT8;
 import dev.convene.buffer.BufferException.Reason;
 import org.jspecify.annotations.Nullable;
 
-/** A key, the id of a type, and a payload of that type. */
+/** The type VALUE. A value is packed as a key, the id of a type, and a payload of that type. */
 final class KeyedValueType extends Type<KeyedValue<?>> {
   KeyedValueType(int id, String name) {
     super(id, name, true);

@@ -13,7 +13,9 @@ import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Eleven floats without tags, a time, and two counted lists of named counters. */
+/**
+ * The codec of NODE_STAT: eleven untagged floats, a time, and the lists of disks and interfaces.
+ */
 final class NodeStatsCodec implements BuiltInCodecs.Immutable<NodeStats> {
   @Override
   public void write(FieldWriter out, NodeStats stats) {

@@ -33,7 +33,7 @@ final class PayloadTypes {
     return BY_ID[id];
   }
 
-  /** Whether the payload is a whole field. The C library writes the others as bare bodies. */
+  /** Whether a payload of this type has a type tag. The C library writes the others without one. */
   static boolean isTagged(Type<?> type) {
     return type.id() <= Types.TIMEVAL.id() || type.equals(Types.NAME) || type.equals(Types.ENVAR);
   }

@@ -1,19 +1,22 @@
 package dev.convene.buffer;
 
 /**
- * Reads the usual text of a double, such as {@code -123.45678901234567}, several times as fast as
- * the JDK, which turns to big integers past 15 digits.
+ * Parses a plain decimal, such as {@code -123.45678901234567}, several times as fast as the JDK,
+ * which uses big integers beyond 15 digits.
  */
 final class PlainDecimal {
-  /** So many digits fit a long, and ten to such a power is exact as a double. */
+  /** This many digits fit in a long, and ten to this power is exact as a double. */
   private static final int MAX_DIGITS = 18;
 
-  /** Far more than the relative error of the correction, which is a few roundings. */
+  /** A generous bound on the relative error of the correction, which is a few roundings. */
   private static final double ERROR_BOUND = 0x1p-40;
 
   private PlainDecimal() {}
 
-  /** The nearest double; NaN for text of any other form, or too near a tie to be sure. */
+  /**
+   * Returns the nearest double. Returns NaN if the text has another form, or is too close to a
+   * rounding tie; the caller then uses the JDK.
+   */
   static double parse(String text) {
     boolean negative = text.startsWith("-");
     int first = negative ? 1 : 0;
@@ -37,7 +40,7 @@ final class PlainDecimal {
     return negative ? -value : value;
   }
 
-  /** Divides the part that a double holds, then adds the share of what that left over. */
+  /** Divides the dividend as rounded to a double, then corrects the quotient by the remainder. */
   private static double divide(long dividend, double divisor) {
     double high = (double) dividend;
     double quotient = high / divisor;

@@ -26,21 +26,19 @@ public abstract sealed class PrimitiveType<T, A> extends Type<T> permits Integer
 
   abstract void writeArray(FieldWriter out, A values, int from, int to);
 
-  /**
-   * Reads into {@code target} or, if that is null, into an array made once the count is checked.
-   */
+  /** Reads into {@code target}. If that is null, it allocates an array after checking the count. */
   abstract A readArray(FieldReader in, int count, @Nullable A target, int offset);
 
   @Override
   final List<T> readAll(FieldReader in, int count) {
-    return new Boxing(readArray(in, count, null, 0));
+    return new BoxingList(readArray(in, count, null, 0));
   }
 
   /** Boxes a value only when it is asked for, so a list takes no more room than its array. */
-  private final class Boxing extends AbstractList<T> implements RandomAccess {
+  private final class BoxingList extends AbstractList<T> implements RandomAccess {
     private final A values;
 
-    Boxing(A values) {
+    BoxingList(A values) {
       this.values = values;
     }
 

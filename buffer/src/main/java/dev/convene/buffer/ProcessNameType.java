@@ -7,7 +7,7 @@ import static dev.convene.buffer.Types.VPID;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Process names, which lie by column: all the job ids, and then all the ranks. */
+/** The type NAME. Several names are packed by column: all the job ids, and then all the ranks. */
 final class ProcessNameType extends Type<ProcessName> {
   ProcessNameType(int id, String name) {
     super(id, name, false);

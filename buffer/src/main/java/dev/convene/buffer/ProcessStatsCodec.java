@@ -10,7 +10,7 @@ import static dev.convene.buffer.Types.TIMEVAL;
 
 import dev.convene.buffer.BufferException.Reason;
 
-/** The fields of a process's sample in order. Its floats alone have no tags. */
+/** The codec of PSTAT. The fields are packed in order, and only the floats have no tags. */
 final class ProcessStatsCodec implements BuiltInCodecs.Immutable<ProcessStats> {
   @Override
   public void write(FieldWriter out, ProcessStats stats) {

@@ -5,7 +5,7 @@ import dev.convene.buffer.bytes.RawText;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** C strings, which may be null and need not be valid UTF-8. */
+/** The type STRING: C strings, which may be null and need not be valid UTF-8. */
 final class StringType extends Type<@Nullable String> {
   private static final int EXCERPT = 40;
 
@@ -55,7 +55,7 @@ final class StringType extends Type<@Nullable String> {
     if (text.indexOf(0) >= 0) {
       throw out.error(
           Reason.INVALID, excerpt(text) + " holds a NUL, where C would end it; use BYTE_OBJECT");
-    } else if (hasHalfPair(text)) {
+    } else if (hasLoneSurrogate(text)) {
       throw out.error(Reason.INVALID, "a string holds half a surrogate pair, which UTF-8 cannot");
     }
     byte[] encoded = RawText.encode(text);
@@ -80,7 +80,7 @@ final class StringType extends Type<@Nullable String> {
     return text;
   }
 
-  private static boolean hasHalfPair(String text) {
+  private static boolean hasLoneSurrogate(String text) {
     for (int i = 0; i < text.length(); ) {
       int c = text.codePointAt(i);
       if (c >= Character.MIN_SURROGATE && c <= Character.MAX_SURROGATE && !RawText.isStrayByte(c)) {

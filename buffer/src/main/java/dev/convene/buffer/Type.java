@@ -127,7 +127,7 @@ public abstract sealed class Type<T extends @Nullable Object> implements Compara
 
   List<T> readAll(FieldReader in, int count) {
     in.require(count, 1);
-    // The list grows with what is really there, as counts within counts could each claim it all.
+    // Do not allocate for the whole count: nested counts could each claim all remaining bytes.
     List<T> values = new ArrayList<>(Math.min(count, 64));
     for (int i = 0; i < count; i++) {
       values.add(read(in));

@@ -161,7 +161,7 @@ public final class Types {
 
   private Types() {}
 
-  /** Those that can be packed alone. */
+  /** The types that can be packed as items, outside a keyed value. */
   static List<Type<?>> registered() {
     return List.of(
         BYTE,

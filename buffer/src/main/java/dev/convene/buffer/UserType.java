@@ -5,7 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.convene.buffer.BufferException.Reason;
 import org.jspecify.annotations.Nullable;
 
-/** A type whose codec is the user's, and so may recurse without end, write nothing, or refuse. */
+/**
+ * A type with a user's codec. It guards against a codec that recurses without end, writes nothing
+ * or throws.
+ */
 final class UserType<T extends @Nullable Object> extends CodecType<T> {
   UserType(int id, String name, boolean structured, Codec<T> codec) {
     super(id, name, structured, requireNonNull(codec));
@@ -43,7 +46,7 @@ final class UserType<T extends @Nullable Object> extends CodecType<T> {
     } catch (BufferException e) {
       throw e;
     } catch (RuntimeException e) {
-      // Bad bytes can trip a codec in any way, as with an index that is out of bounds.
+      // Bad bytes can make a codec throw anything, such as an IndexOutOfBoundsException.
       throw causedBy(e, in.error(Reason.INVALID, start, refusal(e)));
     } finally {
       in.ascend();

@@ -3,7 +3,7 @@ package dev.convene.buffer;
 import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
 
-/** The JVM's exact count of the heap that a piece of work takes. */
+/** Measures the bytes that a task allocates, with the JVM's exact counter. */
 final class AllocationMeter {
   private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 

@@ -77,7 +77,7 @@ class DamageTest extends Generators {
     Buffer buffer = new Buffer(format).load(bytes);
     long taken = AllocationMeter.of(() -> unpackOrRefuse(buffer, types, bytes.length));
     if (taken > MEMORY) {
-      // Only a first use of some code can explain it.
+      // Only class loading on first use may explain this, so a second run must allocate less.
       Buffer again = new Buffer(format).load(bytes);
       assertThat(AllocationMeter.of(() -> unpackOrRefuse(again, types, bytes.length)))
           .as(HexFormat.of().formatHex(bytes))

@@ -39,7 +39,7 @@ record DssVector(Format format, String name, Type<?> type, int count, JsonNode j
     return HexFormat.of().parseHex(hex);
   }
 
-  /** What went into pack. */
+  /** The values that the C library packed. */
   PackedItem<?> item() {
     return item(type);
   }

@@ -178,7 +178,7 @@ class ErrorsTest {
     return Registry.BUILT_IN.find(name).orElseThrow();
   }
 
-  /** The value as one unpacks it, and as many do. */
+  /** The value, unpacked both by the single-value method and by the list method. */
   private static <T> List<String> printed(Buffer buffer, Type<T> type) {
     return List.of(
         type.print(buffer.copy().unpack(type)), type.print(buffer.unpackAll(type).get(0)));

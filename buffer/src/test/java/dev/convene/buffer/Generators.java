@@ -18,7 +18,7 @@ import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Provide;
 
-/** What the property tests draw from: any value of any built-in type, in any format. */
+/** The generators of the property tests: any value of any built-in type, in any format. */
 abstract class Generators {
   /** Tiny chunks make values of every width straddle two. */
   @Provide

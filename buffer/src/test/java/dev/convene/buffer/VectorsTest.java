@@ -11,9 +11,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** The bytes that the C library wrote. */
+/** Compares packing and unpacking with bytes that the C library wrote. */
 class VectorsTest {
-  private static final String ALL = "dev.convene.buffer.Vector#all";
+  private static final String ALL = "dev.convene.buffer.DssVector#all";
 
   @Test
   void theyCoverEveryTypeInBothModes() throws IOException {
@@ -47,7 +47,10 @@ class VectorsTest {
     assertThat(buffer.remaining()).isZero();
   }
 
-  /** The one loss that is in the bytes. The floats within the vectors' records lose nothing. */
+  /**
+   * Rounds floats to six places, as C does. The floats inside the vectors' records need no
+   * rounding.
+   */
   private static Object toSixPlaces(Object value) {
     if (value instanceof Float number && Float.isFinite(number)) {
       return Math.copySign(rounded(number).floatValue(), number);

@@ -64,7 +64,7 @@ public final class ByteReader {
     throw malformed("a string has no end");
   }
 
-  /** An error that says where reading has got to. */
+  /** An exception whose message includes the current position. */
   public MalformedException malformed(String problem) {
     return new MalformedException(problem + " (at byte " + position + ")");
   }

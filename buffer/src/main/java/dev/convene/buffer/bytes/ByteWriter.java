@@ -54,12 +54,12 @@ public final class ByteWriter {
     return Arrays.copyOf(bytes, size);
   }
 
-  /** What was written, without a copy. The next write may spoil it. */
+  /** A view of the written bytes, without a copy. It is valid until the next write. */
   public ByteBuffer view() {
     return ByteBuffer.wrap(bytes, 0, size);
   }
 
-  /** Forgets what was written, and keeps the room. */
+  /** Discards the written bytes, and keeps the capacity. */
   public void clear() {
     size = 0;
   }

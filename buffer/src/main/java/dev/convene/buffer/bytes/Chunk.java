@@ -6,14 +6,16 @@ import static java.nio.ByteOrder.BIG_ENDIAN;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
-/** One link of a chain of bytes. Links point forward only, so those that were read are let go. */
+/**
+ * One array in a singly linked list of bytes. Chunks that have been read can be garbage collected.
+ */
 final class Chunk {
   /** Eight bytes of an array as a big-endian number, at any offset. */
   static final VarHandle LONG = byteArrayViewVarHandle(long[].class, BIG_ENDIAN);
 
   static final VarHandle INT = byteArrayViewVarHandle(int[].class, BIG_ENDIAN);
 
-  /** Taking this from a word sets the high bit of a byte that was zero. */
+  /** Subtracting this from a word sets the high bit of a byte that was zero. */
   private static final long ONES = 0x0101010101010101L;
 
   /** How many bytes come before this chunk. */
@@ -29,8 +31,8 @@ final class Chunk {
   }
 
   /**
-   * Whether each byte of a range is from 1 to 127. It looks at eight at a time, and so says no to a
-   * range that ends within eight bytes of the array's end.
+   * Whether each byte of a range is from 1 to 127. It reads eight bytes at a time, so it returns
+   * false for a range that ends within eight bytes of the array's end.
    */
   boolean isAscii(int from, int length) {
     int end = from + length;

@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Follows a {@link ChunkWriter}, reading big-endian values, and never passes it. */
+/** Reads the big-endian values that a {@link ChunkWriter} has written, and never past its end. */
 public final class ChunkReader {
   private final ChunkWriter writer;
   Chunk chunk;
@@ -20,12 +20,12 @@ public final class ChunkReader {
     this.index = index;
   }
 
-  /** A second reader at the same place. */
+  /** A second reader at the same position. */
   public ChunkReader fork() {
     return new ChunkReader(writer, chunk, index);
   }
 
-  /** Goes to where another reader of the same writer stands. */
+  /** Moves to the position of another reader of the same writer. */
   public void moveTo(ChunkReader other) {
     chunk = other.chunk;
     index = other.index;
@@ -86,7 +86,10 @@ public final class ChunkReader {
     }
   }
 
-  /** Reads what {@link ChunkWriter#tryAscii} could have written, or else nothing, giving null. */
+  /**
+   * Reads a string as {@link ChunkWriter#tryAscii} writes it. For any other bytes, it reads nothing
+   * and returns null.
+   */
   @SuppressWarnings(
       "deprecation") // This constructor is right for ASCII, and small enough to inline.
   public @Nullable String tryAscii() {

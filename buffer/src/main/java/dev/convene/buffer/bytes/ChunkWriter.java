@@ -41,7 +41,7 @@ public final class ChunkWriter {
   public void integer(long value, int width) {
     Chunk chunk = last;
     if (chunk.bytes.length - chunk.used >= Long.BYTES) {
-      // One store serves every width: what spills over lies in room that is not yet used.
+      // One 8-byte store serves every width. The extra bytes land in space that is still unused.
       Chunk.LONG.set(chunk.bytes, chunk.used, value << (Long.SIZE - 8 * width));
       chunk.used += width;
     } else {
@@ -74,7 +74,7 @@ public final class ChunkWriter {
     if (length >= bytes.length - start) {
       return false;
     }
-    // The JIT drops this loop for a compact string.
+    // The JIT removes this loop for a Latin-1 string.
     for (int i = 0; i < length; i++) {
       if (text.charAt(i) > 0xff) {
         return false;
@@ -100,8 +100,8 @@ public final class ChunkWriter {
   }
 
   /**
-   * Takes room for as many of {@code count} values as lie in one array, for the caller to fill. It
-   * is empty if the next value would straddle two.
+   * Reserves space for as many of {@code count} values as fit in one array, for the caller to fill.
+   * The result is empty if the next value would straddle two arrays.
    */
   public ByteBuffer take(int count, int width) {
     Chunk chunk = withRoom((long) count * width);

@@ -8,9 +8,9 @@ import java.nio.CharBuffer;
 import java.util.HexFormat;
 
 /**
- * UTF-8 that loses nothing. Arguments, variables, paths and C strings are bytes, and need not be
- * valid text: each stray byte becomes one of the lone surrogates U+DC80 to U+DCFF, which valid
- * UTF-8 never yields, and is turned back on the way out.
+ * Converts between bytes and strings without loss. Arguments, variables, paths and C strings are
+ * bytes, and need not be valid UTF-8. Each stray (invalid) byte is decoded to one of the lone
+ * surrogates U+DC80 to U+DCFF, which valid UTF-8 never yields, and is encoded as that byte again.
  */
 public final class RawText {
   private static final int ESCAPE = 0xdc00;
@@ -39,7 +39,7 @@ public final class RawText {
   public static byte[] encode(String text) {
     byte[] plain = text.getBytes(UTF_8);
     if (new String(plain, ISO_8859_1).equals(text)) {
-      // It is ASCII, which the JDK has found out faster than the loop below could.
+      // The text is ASCII. This test is faster than the loop below.
       return plain;
     }
     ByteWriter out = null;

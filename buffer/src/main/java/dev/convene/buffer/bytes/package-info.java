@@ -1,5 +1,6 @@
 /**
- * Bytes in and out: readers that check every length before they trust it, writers that grow in one
- * array or in chunks, and text that carries any bytes unchanged. Every codec stands on these.
+ * The byte-level readers and writers that every codec uses. Readers check each length before they
+ * use it, writers grow in one array or in chunks, and {@code RawText} carries any bytes in a
+ * string.
  */
 package dev.convene.buffer.bytes;
