@@ -39,6 +39,7 @@
     <errorprone>-Xplugin:ErrorProne</errorprone>
     <!-- A module with a public API turns this off, and gets sources and Javadoc. -->
     <api.absent>true</api.absent>
+    <jackson.version>2.22.3</jackson.version>
   </properties>
 
   <dependencyManagement>
@@ -49,6 +50,16 @@
         <version>6.1.3</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>com.fasterxml.jackson.core</groupId>
+        <artifactId>jackson-core</artifactId>
+        <version>${jackson.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.fasterxml.jackson.core</groupId>
+        <artifactId>jackson-databind</artifactId>
+        <version>${jackson.version}</version>
       </dependency>
       <dependency>
         <groupId>net.jqwik</groupId>

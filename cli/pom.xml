@@ -26,7 +26,6 @@
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-core</artifactId>
-      <version>2.22.3</version>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

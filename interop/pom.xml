@@ -32,7 +32,6 @@
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
-      <version>2.22.3</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

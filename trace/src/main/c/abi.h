@@ -1,4 +1,4 @@
-/* As much of mpi.h as the hooks need, for the binary interface that ABI_OPEN_MPI or ABI_MPICH selects. */
+/* The parts of mpi.h that the hooks need, for the ABI that ABI_OPEN_MPI or ABI_MPICH selects. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,13 +9,13 @@ enum { UNDEFINED = -32766, THREAD_MULTIPLE = 3, DIST_GRAPH = 3, LONGEST_NAME = 1
 
 #if defined(ABI_OPEN_MPI)
 
-/* Of a communicator, a group, a datatype, a request, a message or a window. A file's is a pointer everywhere. */
+/* A handle of a communicator, group, datatype, request, message or window. MPI_File is a pointer in both ABIs. */
 typedef uintptr_t handle;
 
 struct status {
   int source, tag, error, cancelled;
   size_t bytes;
-} __attribute__((packed, aligned(4))); /* Fortran's are arrays of integers. */
+} __attribute__((packed, aligned(4))); /* A Fortran status is an array of integers. */
 
 enum { ANY_SOURCE = -1, PROC_NULL = -2, ROOT = -4, IN_PLACE = 1, STATUS_IGNORE = 0, CART = 1, GRAPH = 2 };
 

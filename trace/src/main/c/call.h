@@ -1,14 +1,14 @@
-/* One call on its way through a wrapper, and how its arguments are read in C and in Fortran. */
+/* The state of one wrapped call, the MPI functions that the hooks use, and how C and Fortran arguments are read. */
 #pragma once
 
 #include <pthread.h>
 
 #include "abi.h"
-#include "front.h"
+#include "exports.h"
 #include "handles.h"
-#include "objects.h"
+#include "loader.h"
 
-/* What the hooks ask of MPI for themselves. None of these sends a message. */
+/* The PMPI functions that the hooks call. None of them sends a message. */
 #define QUERIES(X)                                        \
   X(int, Comm_rank, handle, int *)                        \
   X(int, Comm_size, handle, int *)                        \
@@ -50,15 +50,15 @@ static struct {
 } mpi;
 
 static void find_mpi(void) {
-#define FIND(result, name, ...) mpi.name = (result(*)(__VA_ARGS__))objects_function("PMPI_" #name);
+#define FIND(result, name, ...) mpi.name = (result(*)(__VA_ARGS__))loader_function("PMPI_" #name);
   QUERIES(FIND)
 #ifdef ABI_OPEN_MPI
-  mpi.world = (handle)objects_variable("ompi_mpi_comm_world");
-  mpi.self = (handle)objects_variable("ompi_mpi_comm_self");
-  mpi.no_comm = (handle)objects_variable("ompi_mpi_comm_null");
-  mpi.fortran_in_place = (word)objects_variable("mpi_fortran_in_place_");
-  mpi.fortran_no_status = (word)objects_variable("mpi_fortran_status_ignore_");
-  mpi.fortran_no_statuses = (word)objects_variable("mpi_fortran_statuses_ignore_");
+  mpi.world = (handle)loader_variable("ompi_mpi_comm_world");
+  mpi.self = (handle)loader_variable("ompi_mpi_comm_self");
+  mpi.no_comm = (handle)loader_variable("ompi_mpi_comm_null");
+  mpi.fortran_in_place = (word)loader_variable("mpi_fortran_in_place_");
+  mpi.fortran_no_status = (word)loader_variable("mpi_fortran_status_ignore_");
+  mpi.fortran_no_statuses = (word)loader_variable("mpi_fortran_statuses_ignore_");
 #else
   mpi.world = COMM_WORLD;
   mpi.self = COMM_SELF;
@@ -67,14 +67,14 @@ static void find_mpi(void) {
 }
 
 struct call {
-  struct lane *lane;
+  struct thread_log *thread;
   struct record *record;
   bool fortran;
-  bool idle;        /* its peer or root is MPI_PROC_NULL, so it moves nothing */
-  bool distant_root; /* its root is MPI_ROOT */
+  bool proc_null;   /* its peer or root is MPI_PROC_NULL, so it moves nothing */
+  bool is_mpi_root; /* its root is MPI_ROOT */
   handle comm;
   struct scope scope;
-  int awaited; /* so many requests, whose slots are copied to the lane's scratch */
+  int request_count; /* how many requests save_requests() copied to the thread's scratch */
   struct status *statuses;
   struct status own_status;
 };
@@ -84,7 +84,7 @@ struct counts {
   bool large;
 };
 
-/* How a row's parameter is read from its word. */
+/* How a parameter of each type in calls.txt is read from its argument word. */
 #define C_INT(a) ((int)(a))
 #define C_COUNT(a) ((int64_t)(int)(a))
 #define C_COUNTS(a) ((struct counts){(const void *)(a), false})

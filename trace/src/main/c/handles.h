@@ -1,23 +1,25 @@
-/* What the program's handles stand for: a hash table with open addressing. The caller does the locking. */
+/*
+ * A hash table from MPI handles to what the hooks know about them, with linear probing. The caller does the locking.
+ */
 #pragma once
 
 #include <stdlib.h>
 
 #include "log.h"
 
-/* A communicator, or a file or a window and the communicator that it was made on. */
+/* A communicator, or the communicator of a file or a window. `collectives` counts its collective calls. */
 struct scope {
   uint32_t id;
   uint32_t collectives;
   int rank, size, remote_size;
 };
 
-/* A request or a claimed message, as the record that its completion will add. */
+/* A request or a matched message (MPI_Mprobe), with the record that its completion will add. */
 struct pending {
   struct record record;
-  uint64_t serial; /* tells it from a later one that got the same handle */
+  uint64_t serial; /* distinguishes it from a later request with the same handle */
   bool persistent;
-  bool as_posted; /* its status says nothing */
+  bool as_posted; /* record the posted source and tag, and ignore the status */
 };
 
 struct slot {
@@ -60,7 +62,7 @@ static bool handles_grow(struct handles *table) {
   return true;
 }
 
-/* Replaces whatever the key meant before. Without memory, the handle stays unknown. */
+/* Replaces any earlier entry with this key. If memory runs out, the handle stays unknown. */
 static inline void handles_put(struct handles *table, const struct slot *entry) {
   if (!entry->key || (2 * table->count >= table->mask && !handles_grow(table))) return;
   struct slot *slot = handles_probe(table, entry->key);

@@ -1,4 +1,13 @@
-/* The file under a log. Space is reserved before it is touched, since a full disk would otherwise be a SIGBUS. */
+/*
+ * The file of a rank's log. docs/tracing.md gives the format, and LogFormat.java its invariants.
+ *
+ * log_open() maps the whole size limit once, so records never move. The file then grows in steps, and each thread
+ * claims one block of records at a time. The lock guards the blocks, the communicator records and the free list of
+ * threads; a thread writes inside its own block without it. log_finalized() cuts off the unused space.
+ *
+ * Disk space is reserved before it is touched, because a store to a mapped page on a full disk raises SIGBUS. When the
+ * log or the disk is full, the job goes on and only totals are kept.
+ */
 #include "log.h"
 
 #include <errno.h>
@@ -18,50 +27,50 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
-enum { VERSION = 1, NAMES = 512, OPEN_CALLS = 256, BLOCK_RECORDS = 512, DEFINITIONS = -1 };
-enum { BLOCK_BYTES = BLOCK_RECORDS * sizeof(struct record), PRELUDE_BYTES = 4 * BLOCK_BYTES };
-enum { FIRST_SIZE = 128 << 10, STEP = 512 << 10, LEFT_TO_THE_JOB = 16 << 20 };
+enum { VERSION = 1, NAMES = 512, OVERFLOW_CALLS = 256, BLOCK_RECORDS = 512, DEFINITIONS = -1 };
+enum { BLOCK_BYTES = BLOCK_RECORDS * sizeof(struct record), PREAMBLE_BYTES = 4 * BLOCK_BYTES };
+enum { FIRST_SIZE = 128 << 10, STEP = 512 << 10, MIN_FREE_DISK = 16 << 20 };
 enum stop { AT_LIMIT = 1, DISK_FULL };
 
-struct prelude {
+struct preamble {
   char magic[8];
   int32_t version, rank, size, pid;
   int64_t origin, origin_time;
   double nanoseconds_per_tick;
   int64_t finalized, stopped;
-  int32_t stop, gaps;
+  int32_t stop, missing;
   int64_t length;
   char unused[176], job[256], host[256], program[256], library[3072];
   struct {
     int64_t count, ticks, bytes;
-    uint8_t role;
+    uint8_t category;
     char text[103];
   } names[NAMES];
-  struct record open_calls[OPEN_CALLS];
+  struct record overflow_calls[OVERFLOW_CALLS];
 };
 
-_Static_assert(sizeof(struct record) == 40 && offsetof(struct prelude, names) == 4096, "the format has changed");
-_Static_assert(sizeof(struct prelude) <= PRELUDE_BYTES, "the prelude runs into the first block");
+_Static_assert(sizeof(struct record) == 40 && offsetof(struct preamble, names) == 4096, "the format has changed");
+_Static_assert(sizeof(struct preamble) <= PREAMBLE_BYTES, "the preamble runs into the first block");
 
-__thread struct lane *log_lane __attribute__((tls_model("initial-exec")));
-bool log_counts_cycles;
+__thread struct thread_log *log_thread __attribute__((tls_model("initial-exec")));
+bool log_uses_tsc;
 int64_t log_next_calibration;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_key_t lane_key;
-static struct prelude *prelude;
+static pthread_key_t thread_key;
+static struct preamble *preamble;
 static int file;
 static int64_t limit, used, reserved, origin_ticks, origin_monotonic;
-static struct lane definitions = {.number = DEFINITIONS}, *spare_lanes;
-static int lanes;
+static struct thread_log definitions = {.number = DEFINITIONS}, *free_threads;
+static int thread_count;
 
 static long long number(const char *variable, long long otherwise) {
   const char *text = getenv(variable);
   return text ? atoll(text) : otherwise;
 }
 
-/* The kernel uses the cycle counter only where it is steady and the same on all cores. */
-static bool kernel_counts_cycles(void) {
+/* The kernel chooses the TSC as its clock source only if it is steady and the same on all cores. */
+static bool kernel_uses_tsc(void) {
   char source[8] = "";
   int fd = open("/sys/devices/system/clocksource/clocksource0/current_clocksource", O_RDONLY | O_CLOEXEC);
   if (fd < 0) return false;
@@ -70,8 +79,10 @@ static bool kernel_counts_cycles(void) {
   return cycles;
 }
 
-/* A clock's time and the ticks at that moment: the best of a few tries, since any one may be interrupted. */
-static int64_t read_beside_ticks(clockid_t clock, int64_t *ticks) {
+/*
+ * Reads a clock and the ticks at the same moment. It keeps the best of four tries, because any one may be preempted.
+ */
+static int64_t read_clock_and_ticks(clockid_t clock, int64_t *ticks) {
   int64_t time = 0, narrowest = INT64_MAX;
   for (int i = 0; i < 4; i++) {
     int64_t before = log_ticks(), now = nanoseconds(clock), width = log_ticks() - before;
@@ -84,84 +95,85 @@ static int64_t read_beside_ticks(clockid_t clock, int64_t *ticks) {
   return time;
 }
 
-/* Again whenever the run's length has doubled, so that a killed rank's rate is nearly as good as a final one. */
+/* Measures the tick rate. It runs whenever the run time has doubled, so a killed rank's log has a good rate too. */
 void log_calibrate(void) {
-  int64_t ticks = 0, time = read_beside_ticks(CLOCK_MONOTONIC, &ticks);
+  int64_t ticks = 0, time = read_clock_and_ticks(CLOCK_MONOTONIC, &ticks);
   double rate = (double)(time - origin_monotonic) / (double)(ticks - origin_ticks);
-  __atomic_store(&prelude->nanoseconds_per_tick, &rate, __ATOMIC_RELAXED);
+  __atomic_store(&preamble->nanoseconds_per_tick, &rate, __ATOMIC_RELAXED);
   __atomic_store_n(&log_next_calibration, 2 * ticks - origin_ticks, __ATOMIC_RELAXED);
 }
 
 static bool reserve(int64_t bytes) {
   struct statvfs disk;
   bool tight = fstatvfs(file, &disk) == 0 && disk.f_blocks > 0 &&
-               (uint64_t)disk.f_bavail * disk.f_frsize < (uint64_t)bytes + LEFT_TO_THE_JOB;
+               (uint64_t)disk.f_bavail * disk.f_frsize < (uint64_t)bytes + MIN_FREE_DISK;
   if (tight || posix_fallocate(file, reserved, bytes) != 0) return false;
   reserved += bytes;
   return true;
 }
 
 /*
- * Adds a step to the file, and maps it in. Pages that a write has made cost the kernel less than half as much as
- * those that a fault has. Only the latest steps stay in the rank's memory.
+ * Extends the file by one step. Creating pages with pwrite costs the kernel less than half as much as page faults do.
+ * Older steps are dropped from the rank's resident memory.
  */
 static bool grow(void) {
   static char zeros[STEP];
   int64_t from = reserved, step = limit - from < STEP ? limit - from : STEP;
   if (!reserve(step) || pwrite(file, zeros, (size_t)step, from) != step) return false;
-  madvise((char *)prelude + from, (size_t)step, MADV_POPULATE_WRITE);
-  if (from >= FIRST_SIZE + 2 * STEP) madvise((char *)prelude + from - 2 * STEP, STEP, MADV_DONTNEED);
+  madvise((char *)preamble + from, (size_t)step, MADV_POPULATE_WRITE);
+  if (from >= FIRST_SIZE + 2 * STEP) madvise((char *)preamble + from - 2 * STEP, STEP, MADV_DONTNEED);
   return true;
 }
 
-/* About the last eighth is for communicators, whose list should outlast the timeline. */
-static enum stop claim_block(struct lane *lane) {
-  if (used + BLOCK_BYTES > (lane == &definitions ? limit : limit - (limit - FIRST_SIZE) / 8)) return AT_LIMIT;
+/* About the last eighth of the limit is reserved for communicators, so they are still recorded after calls stop. */
+static enum stop claim_block(struct thread_log *thread) {
+  if (used + BLOCK_BYTES > (thread == &definitions ? limit : limit - (limit - FIRST_SIZE) / 8)) return AT_LIMIT;
   if (used + BLOCK_BYTES > reserved && !grow()) return DISK_FULL;
-  struct record *block = (struct record *)((char *)prelude + used);
+  struct record *block = (struct record *)((char *)preamble + used);
   used += BLOCK_BYTES;
-  log_store(block, (struct record){.peer = lane->number, .kind = BLOCK});
-  __atomic_store_n(&prelude->length, used, __ATOMIC_RELEASE);
-  lane->next = block + 1;
-  lane->end = block + BLOCK_RECORDS;
+  log_store(block, (struct record){.peer = thread->number, .kind = BLOCK});
+  __atomic_store_n(&preamble->length, used, __ATOMIC_RELEASE);
+  thread->next = block + 1;
+  thread->end = block + BLOCK_RECORDS;
   return 0;
 }
 
-bool log_new_block(struct lane *lane) {
-  if (__atomic_load_n(&prelude->stop, __ATOMIC_RELAXED)) return false;
+bool log_new_block(struct thread_log *thread) {
+  if (__atomic_load_n(&preamble->stop, __ATOMIC_RELAXED)) return false;
   int saved = errno;
   pthread_mutex_lock(&lock);
-  enum stop stop = claim_block(lane);
+  enum stop stop = claim_block(thread);
   if (stop) {
-    prelude->stopped = log_ticks();
-    __atomic_store_n(&prelude->stop, stop, __ATOMIC_RELAXED);
+    preamble->stopped = log_ticks();
+    __atomic_store_n(&preamble->stop, stop, __ATOMIC_RELAXED);
   }
   pthread_mutex_unlock(&lock);
   errno = saved;
   return !stop;
 }
 
-static void leave_lane(void *left) {
-  struct lane *lane = left;
-  log_lane = NULL;
+static void release_thread(void *left) {
+  struct thread_log *thread = left;
+  log_thread = NULL;
   pthread_mutex_lock(&lock);
-  lane->spare = spare_lanes;
-  spare_lanes = lane;
+  thread->next_free = free_threads;
+  free_threads = thread;
   pthread_mutex_unlock(&lock);
 }
 
-struct lane *log_new_lane(void) {
+struct thread_log *log_new_thread(void) {
   pthread_mutex_lock(&lock);
-  struct lane *lane = spare_lanes;
-  if (lane) {
-    spare_lanes = lane->spare;
-  } else if ((lane = calloc(1, sizeof *lane))) {
-    lane->number = lanes++;
-    lane->overflow = lane->number < OPEN_CALLS ? &prelude->open_calls[lane->number] : &lane->private_overflow;
+  struct thread_log *thread = free_threads;
+  if (thread) {
+    free_threads = thread->next_free;
+  } else if ((thread = calloc(1, sizeof *thread))) {
+    thread->number = thread_count++;
+    thread->overflow =
+        thread->number < OVERFLOW_CALLS ? &preamble->overflow_calls[thread->number] : &thread->private_overflow;
   }
   pthread_mutex_unlock(&lock);
-  pthread_setspecific(lane_key, lane);
-  return log_lane = lane;
+  pthread_setspecific(thread_key, thread);
+  return log_thread = thread;
 }
 
 /* Maps all that the log may grow to, or as much as the process's limits allow. */
@@ -172,66 +184,66 @@ static bool map(void) {
   if (limit < FIRST_SIZE || !reserve(FIRST_SIZE)) return false;
   void *memory = mmap(NULL, (size_t)limit, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   if (memory == MAP_FAILED) return false;
-  prelude = memory;
-  used = PRELUDE_BYTES;
+  preamble = memory;
+  used = PREAMBLE_BYTES;
   return claim_block(&definitions) == 0;
 }
 
 bool log_open(void) {
   const char *folder = getenv("CONVENE_TRACE_DIR"), *job = getenv("CONVENE_JOB"), *host = getenv("PMIX_HOSTNAME");
-  if (!folder || !job || !host || prelude) return false;
+  if (!folder || !job || !host || preamble) return false;
   char path[PATH_MAX];
   int rank = (int)number("CONVENE_RANK", 0);
   snprintf(path, sizeof path, "%s/%s.%d.%d.log", folder, job, rank, getpid());
   limit = number("CONVENE_TRACE_LIMIT", 0);
   file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (file < 0) return false;
-  if (pthread_key_create(&lane_key, leave_lane) != 0 || !map()) {
-    close(file); /* An empty log says that there was no room. */
+  if (pthread_key_create(&thread_key, release_thread) != 0 || !map()) {
+    close(file); /* An empty log tells the analysis that there was no room. */
     return false;
   }
-  prelude->version = VERSION;
-  prelude->rank = rank;
-  prelude->size = (int)number("CONVENE_SIZE", 1);
-  prelude->pid = getpid();
-  snprintf(prelude->job, sizeof prelude->job, "%s", job);
-  snprintf(prelude->host, sizeof prelude->host, "%s", host);
-  snprintf(prelude->program, sizeof prelude->program, "%s", program_invocation_short_name);
-  log_counts_cycles = kernel_counts_cycles();
-  origin_monotonic = read_beside_ticks(CLOCK_MONOTONIC, &origin_ticks);
-  prelude->origin_time = read_beside_ticks(CLOCK_REALTIME, &prelude->origin);
+  preamble->version = VERSION;
+  preamble->rank = rank;
+  preamble->size = (int)number("CONVENE_SIZE", 1);
+  preamble->pid = getpid();
+  snprintf(preamble->job, sizeof preamble->job, "%s", job);
+  snprintf(preamble->host, sizeof preamble->host, "%s", host);
+  snprintf(preamble->program, sizeof preamble->program, "%s", program_invocation_short_name);
+  log_uses_tsc = kernel_uses_tsc();
+  origin_monotonic = read_clock_and_ticks(CLOCK_MONOTONIC, &origin_ticks);
+  preamble->origin_time = read_clock_and_ticks(CLOCK_REALTIME, &preamble->origin);
   log_calibrate();
-  memcpy(prelude->magic, "CONVLOG\n", sizeof prelude->magic);
+  memcpy(preamble->magic, "CONVLOG\n", sizeof preamble->magic);
   return true;
 }
 
-void log_name(int name, const char *text, enum role role) {
-  snprintf(prelude->names[name].text, sizeof prelude->names[name].text, "%s", text);
-  prelude->names[name].role = (uint8_t)role;
+void log_name(int name, const char *text, enum category category) {
+  snprintf(preamble->names[name].text, sizeof preamble->names[name].text, "%s", text);
+  preamble->names[name].category = (uint8_t)category;
 }
 
-void log_library(const char *text) { snprintf(prelude->library, sizeof prelude->library, "%.3000s", text); }
+void log_library(const char *text) { snprintf(preamble->library, sizeof preamble->library, "%.3000s", text); }
 
-void log_gap(enum gap gap) { __atomic_fetch_or(&prelude->gaps, gap, __ATOMIC_RELAXED); }
+void log_missing(enum missing_data flag) { __atomic_fetch_or(&preamble->missing, flag, __ATOMIC_RELAXED); }
 
 void log_identify(int rank, int size) {
-  prelude->rank = rank;
-  prelude->size = size;
+  preamble->rank = rank;
+  preamble->size = size;
 }
 
 void log_finalized(void) {
   log_calibrate();
   pthread_mutex_lock(&lock);
-  prelude->finalized = log_ticks();
+  preamble->finalized = log_ticks();
   if (ftruncate(file, used) == 0) reserved = used;
   pthread_mutex_unlock(&lock);
 }
 
 void log_define(const struct record *records, int count) {
   pthread_mutex_lock(&lock);
-  for (int i = 0; i < count && !(prelude->gaps & NO_ROOM_FOR_COMMUNICATORS); i++) {
+  for (int i = 0; i < count && !(preamble->missing & NO_ROOM_FOR_COMMUNICATORS); i++) {
     if (definitions.next == definitions.end && claim_block(&definitions) != 0) {
-      log_gap(NO_ROOM_FOR_COMMUNICATORS);
+      log_missing(NO_ROOM_FOR_COMMUNICATORS);
     } else {
       log_store(definitions.next++, records[i]);
     }
@@ -240,7 +252,7 @@ void log_define(const struct record *records, int count) {
 }
 
 void log_add_to_totals(const struct record *record) {
-  __auto_type total = &prelude->names[record->name];
+  __auto_type total = &preamble->names[record->name];
   if (!record->part) {
     __atomic_fetch_add(&total->count, 1, __ATOMIC_RELAXED);
     __atomic_fetch_add(&total->ticks, record->end - record->start, __ATOMIC_RELAXED);

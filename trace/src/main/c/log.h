@@ -5,11 +5,17 @@
 #include <stdint.h>
 #include <time.h>
 
-enum kind { CALL = 1, SEND, RECEIVE, PROBE, POLL, COLLECTIVE, BEGIN, FINISH, SENT, POLLS = 11, BLOCK = 16, DEFINE, MEMBERS, LABEL };
-enum role { ROLE_LIFECYCLE = 1, ROLE_POINT_TO_POINT, ROLE_WAIT, ROLE_COLLECTIVE, ROLE_COMMUNICATOR, ROLE_FILE, ROLE_ONE_SIDED };
+/* These four mirror RecordKind, CallCategory, CommDefinition.Origin and MissingData in the ranklog module. */
+enum kind {
+  CALL = 1, SEND, RECEIVE, PROBE, POLL, COLLECTIVE, BEGIN, FINISH, SENT, POLLS = 11, BLOCK = 16, DEFINE, MEMBERS, LABEL
+};
+enum category {
+  CATEGORY_LIFECYCLE = 1, CATEGORY_POINT_TO_POINT, CATEGORY_WAIT, CATEGORY_COLLECTIVE,
+  CATEGORY_COMMUNICATOR, CATEGORY_FILE, CATEGORY_ONE_SIDED
+};
 enum origin { AS_INTRA, AS_INTER, BY_BRIDGE, BY_SPAWNING, BY_BEING_SPAWNED, BY_PORT };
-enum gap { NO_F08 = 1, NO_SUCH_ABI = 2, SOME_F08 = 4, NO_ROOM_FOR_COMMUNICATORS = 8 };
-enum { WORLD = 1, SELF = 2, NOBODY = -1, LABEL_BYTES = 32, LONGEST_POLLS = 1 << 20 };
+enum missing_data { STARTED_BY_F08 = 1, UNKNOWN_ABI = 2, SOME_F08 = 4, NO_ROOM_FOR_COMMUNICATORS = 8 };
+enum { WORLD = 1, SELF = 2, NO_RANK = -1, LABEL_BYTES = 32, MAX_POLLS_TICKS = 1 << 20 };
 
 struct record {
   int64_t start, end, bytes;
@@ -17,40 +23,40 @@ struct record {
   uint32_t comm;
   uint16_t name;
   uint8_t kind;
-  bool part; /* of the call before it */
+  bool part; /* one more operation of the call before it */
 };
 
-/* One thread's place in the log. A thread that ends leaves it to the next. */
-struct lane {
+/* One thread's position in the log. When the thread ends, a later thread reuses it. */
+struct thread_log {
   struct record *next, *end;
   struct record *overflow; /* holds the open call once the log is full */
-  bool busy;               /* so that what MPI calls for itself is not counted */
+  bool busy;               /* in a call; nested calls are not recorded */
   int number;
   void *scratch;
   size_t scratch_size;
-  struct lane *spare;
+  struct thread_log *next_free;
   struct record private_overflow;
 };
 
 #pragma GCC visibility push(hidden)
 
-extern __thread struct lane *log_lane __attribute__((tls_model("initial-exec")));
-extern bool log_counts_cycles;
+extern __thread struct thread_log *log_thread __attribute__((tls_model("initial-exec")));
+extern bool log_uses_tsc;
 extern int64_t log_next_calibration;
 
 /* Creates this process's log, if it was asked for and there is room. */
 bool log_open(void);
-void log_name(int name, const char *text, enum role role);
+void log_name(int name, const char *text, enum category category);
 void log_library(const char *text);
-void log_gap(enum gap gap);
+void log_missing(enum missing_data flag);
 void log_identify(int rank, int size);
 void log_finalized(void);
 
 /* Appends records about a communicator, with no other thread's between them. */
 void log_define(const struct record *records, int count);
 
-struct lane *log_new_lane(void);
-bool log_new_block(struct lane *lane);
+struct thread_log *log_new_thread(void);
+bool log_new_block(struct thread_log *thread);
 void log_add_to_totals(const struct record *record);
 void log_calibrate(void);
 
@@ -64,7 +70,7 @@ static inline int64_t nanoseconds(clockid_t clock) {
 
 static inline int64_t log_ticks(void) {
 #ifdef __x86_64__
-  if (log_counts_cycles) return (int64_t)__builtin_ia32_rdtsc();
+  if (log_uses_tsc) return (int64_t)__builtin_ia32_rdtsc();
 #endif
   return nanoseconds(CLOCK_MONOTONIC);
 }
@@ -77,46 +83,48 @@ static inline void log_store(struct record *place, struct record record) {
   __atomic_store_n(&place->kind, kind, __ATOMIC_RELEASE);
 }
 
-static inline bool log_has_room(struct lane *lane) { return lane->next != lane->end || log_new_block(lane); }
+static inline bool log_has_room(struct thread_log *thread) {
+  return thread->next != thread->end || log_new_block(thread);
+}
 
 /* Writes a call that has no end yet. */
-static inline struct record *log_enter(struct lane *lane, int name) {
-  struct record *record = log_has_room(lane) ? lane->next++ : lane->overflow;
-  log_store(record, (struct record){.start = log_ticks(), .peer = NOBODY, .name = (uint16_t)name, .kind = CALL});
+static inline struct record *log_enter(struct thread_log *thread, int name) {
+  struct record *record = log_has_room(thread) ? thread->next++ : thread->overflow;
+  log_store(record, (struct record){.start = log_ticks(), .peer = NO_RANK, .name = (uint16_t)name, .kind = CALL});
   return record;
 }
 
-/* Makes a fruitless test one with those just before it, since a loop of them would fill any log in a moment. */
-static inline void log_fold(struct lane *lane, struct record *poll) {
+/* Merges a failed poll into the record before it, because a polling loop would quickly fill any log. */
+static inline void log_merge_poll(struct thread_log *thread, struct record *poll) {
   struct record *run = poll - 1;
   if ((run->kind != POLL && run->kind != POLLS) || run->name != poll->name || run->comm != poll->comm ||
-      poll->end - run->start > LONGEST_POLLS) {
+      poll->end - run->start > MAX_POLLS_TICKS) {
     return;
   }
   struct record before = *run;
   __atomic_store_n(&poll->kind, 0, __ATOMIC_RELAXED);
-  lane->next = poll;
+  thread->next = poll;
   run->tag = before.kind == POLL ? 2 : before.tag + 1;
-  run->peer = before.peer == poll->peer ? before.peer : NOBODY;
+  run->peer = before.peer == poll->peer ? before.peer : NO_RANK;
   __atomic_store_n(&run->kind, POLLS, __ATOMIC_RELEASE);
   run->end = poll->end;
   run->bytes += poll->start - before.end;
 }
 
-static inline void log_leave(struct lane *lane, struct record *record) {
-  if (record == lane->overflow) {
+static inline void log_leave(struct thread_log *thread, struct record *record) {
+  if (record == thread->overflow) {
     log_add_to_totals(record);
   } else if (record->kind == POLL) {
-    log_fold(lane, record);
+    log_merge_poll(thread, record);
   }
   if (record->end > __atomic_load_n(&log_next_calibration, __ATOMIC_RELAXED)) log_calibrate();
 }
 
-/* Adds one more thing that the current call did. */
-static inline void log_part(struct lane *lane, struct record part) {
+/* Adds a part record: one more operation of the current call. */
+static inline void log_part(struct thread_log *thread, struct record part) {
   part.part = true;
-  if (log_has_room(lane)) {
-    log_store(lane->next++, part);
+  if (log_has_room(thread)) {
+    log_store(thread->next++, part);
   } else {
     log_add_to_totals(&part);
   }

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.convene.trace {
   requires static org.jspecify;
+  requires com.fasterxml.jackson.core;
   requires dev.convene.ranklog;
 
   exports dev.convene.trace to

@@ -10,8 +10,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tables of any number of ranks, merged. It is immutable, and numbers its communicators from 0
- * in the order of their global ids.
+ * The communicators of any number of ranks, merged from their tables. A catalog is immutable, and
+ * numbers its communicators from 0 in the order of their global ids.
  */
 public final class CommCatalog {
   private final List<CommIdentity> identities;
@@ -20,7 +20,7 @@ public final class CommCatalog {
     identities = List.copyOf(sorted);
   }
 
-  /** These communicators, of which those with one id become one. */
+  /** A catalog of these communicators. Entries with the same global id are merged. */
   public static CommCatalog of(Collection<CommIdentity> identities) {
     TreeMap<Long, CommIdentity> byId = new TreeMap<>();
     identities.forEach(identity -> byId.merge(identity.id(), identity, CommIdentity::merge));
@@ -37,12 +37,12 @@ public final class CommCatalog {
     return of(identities);
   }
 
-  /** Everything in either. This is associative, commutative and idempotent. */
+  /** The union of both catalogs. Merging is associative, commutative and idempotent. */
   public CommCatalog merge(CommCatalog other) {
     return of(Stream.concat(identities.stream(), other.identities.stream()).toList());
   }
 
-  /** The communicators, each at the index of its dense number. */
+  /** The communicators, in the order of their global ids. */
   public List<CommIdentity> identities() {
     return identities;
   }

@@ -6,16 +6,17 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A communicator, or one side of an inter-communicator.
+ * The identity of a communicator, or of one side of an inter-communicator. All members agree on it.
  *
  * @param id the global id
- * @param parents none for a world, the two sides for an inter-communicator, and otherwise one
- * @param members in rank order; for an inter-communicator, those of its sides in their order
- * @param name what the program calls it, or empty
+ * @param parents the ids of the parents: none for a world, the two sides for an inter-communicator,
+ *     and otherwise one
+ * @param members in rank order; for an inter-communicator, the first side and then the second
+ * @param name the name that the program set, or empty
  */
 public record CommIdentity(
     long id, Kind kind, List<Long> parents, List<Member> members, String name) {
-  /** A side is local to its members, and remote to those of the other side. */
+  /** The kind of entry. A side is LOCAL to its own members, and REMOTE to the other side's. */
   public enum Kind {
     INTRA,
     INTER,
@@ -62,8 +63,8 @@ public record CommIdentity(
   }
 
   /**
-   * Two ranks' views of one communicator, as one. Each choice is a minimum, so that the order of
-   * merges cannot matter: local before remote, and any name before none.
+   * Merges two ranks' views of one communicator. The result does not depend on the order of merges:
+   * LOCAL wins over REMOTE, a name wins over no name, and of two names the lesser wins.
    */
   CommIdentity merge(CommIdentity other) {
     if (!parents.equals(other.parents) || !members.equals(other.members)) {

@@ -8,11 +8,12 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * One rank's communicators, filled by the rank itself or from its log. Not for several threads.
+ * One rank's communicators, filled by the rank itself or from its log. It is not thread-safe.
  *
- * <p>A child's id comes from its parent's, its members, and the count of earlier children with the
- * same parent and members. Every member took part in each of those, so all count alike, even where
- * the rest of the parent took no part.
+ * <p>A child's global id is a hash of its parent's id, its members, and the number of earlier
+ * children with the same parent and members. Every member took part in creating those earlier
+ * children, so all members get the same id without a message. This holds even if other ranks of the
+ * parent took no part, as in MPI_Comm_create_group.
  */
 public final class CommTable {
   /**
@@ -30,14 +31,17 @@ public final class CommTable {
   private final Map<Long, Entry> entries = new HashMap<>();
   private final Map<Long, Long> idsByHandle = new HashMap<>();
 
-  /** For each parent, the number of children so far, under the id that the first of them had. */
+  /**
+   * For each parent, the number of children so far with each list of members. The inner key is the
+   * id of the first such child.
+   */
   private final Map<Long, Map<Long, Long>> counts = new HashMap<>();
 
   private final long world;
   private final long self;
   private int created;
 
-  /** The table of a rank that has just started, which holds its world and its self. */
+  /** The table of a rank that has just started. It holds MPI_COMM_WORLD and MPI_COMM_SELF. */
   public CommTable(String job, int size, int rank) {
     List<Member> members = Member.ofJob(job, size);
     world =
@@ -54,19 +58,20 @@ public final class CommTable {
     return get(self);
   }
 
-  /** Adds an intra-communicator: a duplicate, a part, or the merge of an inter-communicator. */
+  /** Adds an intra-communicator: a duplicate, a subset, or a merged inter-communicator. */
   public Entry derive(long parent, List<Member> members) {
     return add(child(Kind.INTRA, parent, members));
   }
 
   /**
-   * This rank's side of an inter-communicator to be, which the two leaders swap for {@link #join}.
+   * The local side of a new inter-communicator. The two leaders exchange their sides, and every
+   * member then passes both to {@link #join}.
    */
   public CommIdentity side(long parent) {
     return child(Kind.LOCAL, parent, get(parent).identity().members());
   }
 
-  /** Adds an inter-communicator and its sides, each as {@link #side} gave it to its members. */
+  /** Adds an inter-communicator and its two sides, which came from {@link #side}. */
   public Entry join(CommIdentity local, CommIdentity remote) {
     add(local.withKind(Kind.LOCAL));
     add(remote.withKind(Kind.REMOTE));
@@ -81,11 +86,11 @@ public final class CommTable {
             ""));
   }
 
-  /** Adds a duplicate or a part of an inter-communicator, which needs no swap. */
+  /** Adds a duplicate or a subset of an inter-communicator. The leaders need no exchange. */
   public Entry deriveInter(long parent, List<Member> local, List<Member> remote) {
-    long family =
+    long firstId =
         GlobalId.ofInter(GlobalId.ofChild(parent, 0, local), GlobalId.ofChild(parent, 0, remote));
-    long seed = family + count(parent, family);
+    long seed = firstId + count(parent, firstId);
     return join(child(Kind.LOCAL, parent, seed, local), child(Kind.REMOTE, parent, seed, remote));
   }
 
@@ -98,7 +103,7 @@ public final class CommTable {
         .orElseThrow();
   }
 
-  /** From now on the program's handle means this communicator, whatever it meant before. */
+  /** Maps a program's handle to a communicator, replacing any earlier mapping. */
   public void bind(long handle, long id) {
     idsByHandle.put(handle, get(id).id());
   }
@@ -127,7 +132,7 @@ public final class CommTable {
     return Optional.ofNullable(entries.get(id));
   }
 
-  /** What the table holds now, in the form that merges. */
+  /** The current entries as a catalog, which can be merged with other ranks' catalogs. */
   public CommCatalog catalog() {
     return CommCatalog.of(entries.values().stream().map(Entry::identity).toList());
   }
@@ -141,8 +146,8 @@ public final class CommTable {
         GlobalId.ofChild(parent, count, members), kind, List.of(parent), members, "");
   }
 
-  private long count(long parent, long family) {
-    return counts.computeIfAbsent(parent, _ -> new HashMap<>()).merge(family, 1L, Long::sum) - 1;
+  private long count(long parent, long firstId) {
+    return counts.computeIfAbsent(parent, _ -> new HashMap<>()).merge(firstId, 1L, Long::sum) - 1;
   }
 
   private Entry add(CommIdentity identity) {

@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.List;
 
-/** The arithmetic of global ids: each is a 64-bit hash of things that all members know. */
+/**
+ * Computes the global ids of communicators. An id is a 64-bit hash of values that all members know.
+ */
 public final class GlobalId {
   private GlobalId() {}
 
@@ -17,7 +19,10 @@ public final class GlobalId {
     return hash;
   }
 
-  /** The id of a child, where {@code count} earlier ones had the same parent and members. */
+  /**
+   * The id of a child communicator, where {@code count} earlier children had the same parent and
+   * members.
+   */
   static long ofChild(long parent, long count, List<Member> members) {
     long hash = mix(mix(0, parent), count);
     for (Member member : members) {

@@ -4,10 +4,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * A process, named the same way by every job that is connected to its own.
+ * A member of a communicator. All connected jobs identify a process by the same two values.
  *
  * @param world the global id of its world communicator
- * @param rank its rank there
+ * @param rank its rank in that world
  */
 public record Member(long world, int rank) {
   /** The ranks of the job with this name, in order. */

@@ -1,5 +1,5 @@
 /**
- * The identity of communicators: ids that members agree on without a message, a rank's table of
- * them, and the merge that gives all ranks one numbering.
+ * The identity of communicators: global ids that members agree on without a message, each rank's
+ * table of communicators, and the catalog that merges those tables.
  */
 package dev.convene.ranklog;

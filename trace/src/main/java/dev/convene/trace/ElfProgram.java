@@ -10,19 +10,22 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What can be told of a program before it runs. */
+/** Inspects a program's ELF headers before it runs. */
 public final class ElfProgram {
   /** "\177ELF", 64 bits, little-endian. */
   private static final long ELF = 0x0102464c457fL;
 
-  private static final int TABLE = 32;
-  private static final int ENTRY_BYTES = 54;
-  private static final int ENTRIES = 56;
-  private static final int INTERPRETER = 3;
+  private static final int E_PHOFF = 32;
+  private static final int E_PHENTSIZE = 54;
+  private static final int E_PHNUM = 56;
+  private static final int PT_INTERP = 3;
 
   private ElfProgram() {}
 
-  /** Whether it is found here, and starts without the dynamic linker, which does the preloading. */
+  /**
+   * Whether the program exists on this host and is statically linked. Such a program starts without
+   * the dynamic linker, so LD_PRELOAD has no effect on it.
+   */
   public static boolean isStatic(String program, String searchPath, String directory) {
     try {
       Optional<Path> file =
@@ -42,8 +45,8 @@ public final class ElfProgram {
       if ((elf.getLong(0) & 0xffffffffffffL) != ELF) {
         return false;
       }
-      for (int i = 0; i < elf.getChar(ENTRIES); i++) {
-        if (elf.getInt(elf.getInt(TABLE) + i * elf.getChar(ENTRY_BYTES)) == INTERPRETER) {
+      for (int i = 0; i < elf.getChar(E_PHNUM); i++) {
+        if (elf.getInt(elf.getInt(E_PHOFF) + i * elf.getChar(E_PHENTSIZE)) == PT_INTERP) {
           return false;
         }
       }

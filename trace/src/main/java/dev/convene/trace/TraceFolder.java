@@ -18,24 +18,24 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** A trace on disk: the ranks' logs in {@code logs}, and beside that the results made from them. */
+/** A trace's folder. The ranks' logs are in {@code logs}, and the result files are beside it. */
 public record TraceFolder(Path path) {
   /** The variables that tell a rank where to write its log, and how many bytes it may have. */
   public static final String FOLDER_VARIABLE = LogWriter.FOLDER_VARIABLE;
 
   public static final String LIMIT_VARIABLE = LogWriter.LIMIT_VARIABLE;
 
-  /** The interposer's file, among Convene's libraries. */
+  /** The file name of the library that is preloaded into ranks. */
   public static final String INTERPOSER = "libconvene-trace.so";
 
   private static final List<String> RESULTS =
       List.of(Analysis.EVENTS, Analysis.SUMMARY, Analysis.PAGE);
 
   /**
-   * What to tell the user.
+   * What the command prints after an analysis.
    *
-   * @param headlines where the time went, whom the others wait for, and where the page is
-   * @param notes what the trace lacks, and how an unfinished job stood
+   * @param headlines where the time went, which rank the others wait for, and the path of the page
+   * @param notes what the trace lacks, and which call each rank of an unfinished job was in
    */
   public record Conclusions(List<String> headlines, List<String> notes) {}
 
@@ -43,7 +43,7 @@ public record TraceFolder(Path path) {
     return path.resolve("logs");
   }
 
-  /** Whether a new trace would replace anything. */
+  /** Whether the folder has files of an earlier trace, which a new one would replace. */
   public boolean holdsTrace() throws IOException {
     return !traceFiles().isEmpty();
   }
@@ -55,13 +55,13 @@ public record TraceFolder(Path path) {
     }
   }
 
-  /** Makes the folder ready for a job. Of two jobs that try at once, one fails. */
+  /** Prepares the folder for a job. If two jobs try at once, one of them fails. */
   public void begin() throws IOException {
     Files.createDirectories(logs());
     Files.createFile(manifest());
   }
 
-  /** Notes what runs, and if it has {@code ended} just now, why it failed or else nothing. */
+  /** Records the command. If {@code ended}, it also records the time and the failure, if any. */
   public void writeManifest(String command, boolean ended, String failure) throws IOException {
     long now = ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now());
     JobManifest.write(manifest(), command, ended ? now : 0, failure);
@@ -77,12 +77,14 @@ public record TraceFolder(Path path) {
     return !rankLogs().isEmpty();
   }
 
-  /**
-   * Makes the results from the logs. Their timelines show only the time between the two moments.
-   */
+  /** Writes the result files from the logs. Their timelines cover only the given time range. */
   public Conclusions analyze(Duration from, Duration to) throws IOException {
-    Trace trace = Trace.open(rankLogs(), JobManifest.read(manifest(), clocks()));
-    Findings findings = Analysis.write(trace, new TimeRange(from.toNanos(), to.toNanos()), path);
+    TimeRange range = new TimeRange(from.toNanos(), to.toNanos());
+    Findings findings =
+        Trace.analyze(
+            rankLogs(),
+            JobManifest.read(manifest(), clocks()),
+            trace -> Analysis.write(trace, range, path));
     return new Conclusions(
         List.of(
             findings.time(), findings.waiting(), "the report is " + path.resolve(Analysis.PAGE)),
@@ -110,7 +112,10 @@ public record TraceFolder(Path path) {
     }
   }
 
-  /** A user's folder may well have a {@code logs} of its own, so a name is no proof. */
+  /**
+   * The files that belong to a trace. A user's folder may have its own {@code logs}, so a log must
+   * have the magic number as well as the name.
+   */
   private List<Path> traceFiles() throws IOException {
     List<Path> files = new ArrayList<>(clocks());
     for (Path log : rankLogs()) {

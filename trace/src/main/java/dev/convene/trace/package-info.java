@@ -1,5 +1,5 @@
 /**
- * The folder of a trace, from before its job starts until its results are written. This is all that
- * the command sees.
+ * A trace's folder, from before its job starts until its results are written. The command uses only
+ * this package. Logs go through {@code model}, {@code replay} and {@code report}, in that order.
  */
 package dev.convene.trace;

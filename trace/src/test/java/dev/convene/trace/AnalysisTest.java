@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Logs whose every moment is known, and so is the right answer. */
+/** Analyzes scripted logs, for which the right results are known. */
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class AnalysisTest {
   private TraceFolder folder;
@@ -30,7 +30,7 @@ class AnalysisTest {
   }
 
   @Test
-  void theBlameInAPipelineEndsAtTheSlowStage() throws IOException {
+  void waitsInAPipelineAreChargedToTheSlowStage() throws IOException {
     new ScriptedRank(folder, 0, 3, "a").send(100, 101, 1).end(110);
     new ScriptedRank(folder, 1, 3, "a").receive(0, 101, 0).send(104, 105, 2).end(110);
     new ScriptedRank(folder, 2, 3, "a").receive(0, 105, 1).end(110);
@@ -58,7 +58,7 @@ class AnalysisTest {
 
   /** Each delay reaches the next rank a step later, so no two neighbours wait at the same time. */
   @Test
-  void theBlameForAWaveEndsWhereItBegan() throws IOException {
+  void aDelayThatSpreadsIsChargedToItsRootCause() throws IOException {
     int size = 12;
     ScriptedRank[] ranks = new ScriptedRank[size];
     for (int rank = 0; rank < size; rank++) {
@@ -135,7 +135,7 @@ class AnalysisTest {
   }
 
   @Test
-  void aLateReceiverAndFruitlessTestsCountAsWaiting() throws IOException {
+  void aLateReceiverAndFailedPollsCountAsWaiting() throws IOException {
     new ScriptedRank(folder, 0, 3, "a").send(0, 81, 2).end(100);
     new ScriptedRank(folder, 1, 3, "a")
         .call("MPI_Test", RecordKind.POLL, 0, 30, 2, 0)
@@ -150,7 +150,7 @@ class AnalysisTest {
   }
 
   @Test
-  void aLoopOfFruitlessTestsTakesLittleRoomAndIsCountedExactly() throws IOException {
+  void aPollingLoopTakesLittleSpaceAndIsCountedExactly() throws IOException {
     new ScriptedRank(folder, "job", 0, 2, "a", 256 << 10)
         .poll(0, 1000, 1)
         .receive(1000, 1000, 1)
@@ -230,7 +230,7 @@ class AnalysisTest {
   }
 
   @Test
-  void aPartnerThatLeftNoLogIsAStranger() throws IOException {
+  void aPartnerThatLeftNoLogIsAnUnknownMember() throws IOException {
     new ScriptedRank(folder, 0, 1, "a").connect(1, 3, Origin.BY_PORT).send(2, 3, 0).end(4);
     analyze();
 
@@ -275,6 +275,40 @@ class AnalysisTest {
     assertThat(summary().at("/calls/0/count").asInt()).isEqualTo(3);
   }
 
+  @Test
+  void timesKeepEveryNanosecond() throws IOException {
+    ScriptedRank rank = new ScriptedRank(folder, 0, 1, "a");
+    long start = 1_728_000_000_007L;
+    rank.atNanosecond(start).writer.enter(rank.log.name("MPI_Send", CallCategory.POINT_TO_POINT));
+    rank.atNanosecond(start + 40).writer.leave();
+    rank.log.finalized();
+    analyze();
+
+    assertThat(text("trace.json")).contains("\"ts\":1728000000.007,\"dur\":0.040,");
+    assertThat(text("summary.json"))
+        .contains("\"seconds\":1728.000000047", "\"seconds\":0.000000040");
+  }
+
+  @Test
+  void theProgramsTextIsEscapedInEveryFile() throws IOException {
+    String name = "</script><!-- \"a\" \\ & \n \u00e9 \u2028 \ud83d\ude00";
+    ScriptedRank rank = new ScriptedRank(folder, 0, 1, "a");
+    rank.writer.beginRegion(rank.log.name(name, CallCategory.REGION)).run();
+    rank.end(1);
+    analyze();
+
+    String data = text("report.html").split("id=\"data\"[^>]*>", 2)[1].split("</script>", 2)[0];
+    for (String json : List.of(data, text("summary.json"), text("trace.json"))) {
+      assertThat(json).isASCII().doesNotContain("<", ">", "&");
+      assertThat(new ObjectMapper().readTree(json).toString())
+          .contains(new ObjectMapper().writeValueAsString(name));
+    }
+  }
+
+  private String text(String file) throws IOException {
+    return Files.readString(folder.path().resolve(file));
+  }
+
   private TraceFolder.Conclusions analyze() throws IOException {
     return folder.analyze(Duration.ZERO, Duration.ofDays(1));
   }
@@ -291,7 +325,7 @@ class AnalysisTest {
         .toList();
   }
 
-  /** Of the events with this phase, in microseconds. */
+  /** The timestamps of the events with this phase, in microseconds. */
   private List<Double> times(String phase) throws IOException {
     return new ObjectMapper()
         .readTree(folder.path().resolve("trace.json").toFile())

@@ -30,7 +30,11 @@ final class ScriptedRank {
   }
 
   ScriptedRank at(long time) {
-    now = time * MILLISECOND;
+    return atNanosecond(time * MILLISECOND);
+  }
+
+  ScriptedRank atNanosecond(long time) {
+    now = time;
     return this;
   }
 
@@ -61,7 +65,7 @@ final class ScriptedRank {
     return this;
   }
 
-  /** Tests in vain for so many milliseconds: one microsecond of every four. */
+  /** Polls without success from {@code start} to {@code end}, for one microsecond in every four. */
   ScriptedRank poll(long start, long end, int from) {
     int name = log.name("MPI_Test", CallCategory.WAIT);
     for (at(start); now < end * MILLISECOND; now += 3000) {
@@ -79,7 +83,7 @@ final class ScriptedRank {
     writer.describe(RecordKind.CALL, comm, from, 0);
   }
 
-  /** Joins this rank alone to one stranger, and makes its next calls there. */
+  /** Creates an inter-communicator with one unknown process, and makes the next calls on it. */
   ScriptedRank connect(long time, int id, CommDefinition.Origin origin) {
     List<CommDefinition.MemberRange> ranges =
         List.of(

@@ -33,7 +33,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  *   <li>jvm: the same from JVM ranks, with regions
  *   <li>spawn: two ranks that spawn three
  *   <li>variety: requests of all kinds, collectives, files and windows
- *   <li>polls: runs of fruitless probes
+ *   <li>polls: runs of failed probes
  *   <li>stuck: three ranks that filled their logs, hung, and were ended by a time limit
  * </ul>
  */
@@ -57,7 +57,7 @@ class StoredLogsTest {
     }
   }
 
-  /** Beside the logs is what that release read in them, without its judgement of who waited. */
+  /** expected.json holds what the first release read from the logs, without the waiting times. */
   @ParameterizedTest
   @CsvSource({"pattern, 66", "jvm, 66", "spawn, 1", "variety, 6", "polls, 0", "stuck, 0"})
   void theyOpenWhole(String job, int messages) throws IOException {
@@ -93,6 +93,23 @@ class StoredLogsTest {
     Path log = logOf("pattern", 1);
     byte[] bytes = Files.readAllBytes(log);
     bytes[place] = (byte) (place < DEFINITIONS ? 99 : 1);
+    Files.write(log, bytes);
+
+    assertThat(analyze("pattern").notes().getFirst()).startsWith(log.toString()).contains(fault);
+    assertThat(read("pattern/summary.json").get("ranks").findValuesAsText("rank"))
+        .containsExactly("0", "2", "3");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "99, a record has the unknown kind 99",
+    "17, a record of kind DEFINE is in the place of a call"
+  })
+  void aLogWithAWrongKindAmongItsCallsIsNamedAndLeftOut(byte kind, String fault)
+      throws IOException {
+    Path log = logOf("pattern", 1);
+    byte[] bytes = Files.readAllBytes(log);
+    bytes[CALLS + 5 * 40 + 38] = kind;
     Files.write(log, bytes);
 
     assertThat(analyze("pattern").notes().getFirst()).startsWith(log.toString()).contains(fault);

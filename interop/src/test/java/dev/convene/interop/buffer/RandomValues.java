@@ -22,7 +22,7 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Draws random values, and notes each field as {@code dss_echo.c} should print it. */
+/** Generates random values, and records each field as {@code dss_echo.c} should print it. */
 final class RandomValues {
   record Particle(long id, double charge) {}
 

@@ -23,9 +23,10 @@ public final class PatternRank {
         world.allReduce(new double[4], Op.SUM);
       }
       world.broadcast(new byte[1000], 1);
-      meetIn(world.duplicate(), "</script><b>\"twin\" & a name that is longer than one record");
+      barrierAndFree(
+          world.duplicate(), "</script><b>\"twin\" & a name that is longer than one record");
       halves(world);
-      meetIn(world.duplicate(), "again");
+      barrierAndFree(world.duplicate(), "again");
       int size = world.size();
       System.out.println(
           "rank %d of %d on %s: sum %d"
@@ -67,12 +68,12 @@ public final class PatternRank {
           bridge.send(new int[3], other, 7);
         }
         Files.writeString(Path.of("bridge.id"), HexFormat.of().toHexDigits(bridge.id()));
-        meetIn(bridge.merge(odd == 1), "merged");
+        barrierAndFree(bridge.merge(odd == 1), "merged");
       }
     }
   }
 
-  private static void meetIn(Communicator communicator, String name) {
+  private static void barrierAndFree(Communicator communicator, String name) {
     try (communicator) {
       communicator.setName(name);
       communicator.barrier();

@@ -15,7 +15,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What a traced job left in the sandbox's folder {@code t}. */
+/** The result files of a traced job, in the sandbox's folder {@code t}. */
 record TraceResults(Path folder, JsonNode summary) {
   static TraceResults in(Sandbox sandbox) {
     return new TraceResults(sandbox.file("t"), read(sandbox.file("t/summary.json")));

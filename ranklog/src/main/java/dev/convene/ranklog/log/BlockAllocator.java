@@ -8,7 +8,10 @@ import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 
-/** A log's file, handed out in mapped pieces whose space on the disk is already taken. */
+/**
+ * Grows a log's file and hands it out in memory-mapped blocks. Zeros are written before a range is
+ * mapped, because a store to a mapped page fails if the disk has no space for it.
+ */
 final class BlockAllocator {
   private static final int MAX_STEP = 100 * LogFormat.BLOCK_BYTES;
   private static final long MIN_LIMIT = 128 << 10;
@@ -29,13 +32,18 @@ final class BlockAllocator {
     return used;
   }
 
-  /** About the last eighth is for communicators, whose list should outlast the timeline. */
+  /**
+   * Whether another block fits the limit. About the last eighth is reserved for communicator
+   * definitions, so that they are still recorded after the calls have filled the log.
+   */
   boolean allowsBlock(boolean ofDefinitions) {
     return used + LogFormat.BLOCK_BYTES
         <= (ofDefinitions ? limit : limit - (limit - MIN_LIMIT) / 8);
   }
 
-  /** The next so many bytes, which are a number of blocks. Fails if the disk is nearly full. */
+  /**
+   * Maps the next {@code bytes}, a multiple of the block size. Fails if the disk is nearly full.
+   */
   ByteBuffer allocate(int bytes) throws IOException {
     if (mapped.remaining() < bytes) {
       long step = Math.min(Math.min(used / 2, MAX_STEP), limit - used);
@@ -47,7 +55,10 @@ final class BlockAllocator {
     return piece;
   }
 
-  /** The interrupt of a thread that happens to log is the program's, and must fail nothing here. */
+  /**
+   * Extends the file and maps the new range. An interrupt would close the channel, but it is meant
+   * for the program. So it is cleared here, and restored afterwards.
+   */
   private ByteBuffer map(long bytes) throws IOException {
     if (path.toFile().getUsableSpace() < bytes + MIN_FREE_DISK) {
       throw new IOException("the disk is nearly full");

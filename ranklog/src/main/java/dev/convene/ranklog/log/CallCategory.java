@@ -2,7 +2,7 @@ package dev.convene.ranklog.log;
 
 import java.util.List;
 
-/** The family of a named call. A log holds the position in this list. */
+/** The category of a call, or REGION. A log stores the ordinal, so the order must not change. */
 public enum CallCategory {
   NONE,
   LIFECYCLE,
@@ -16,6 +16,7 @@ public enum CallCategory {
 
   private static final List<CallCategory> ALL = List.of(values());
 
+  /** An unknown code gives NONE, and the report shows such calls as "unknown". */
   static CallCategory of(int code) {
     return code >= 0 && code < ALL.size() ? ALL.get(code) : NONE;
   }

@@ -4,24 +4,24 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * How one rank came by a communicator. Communicators are named here by the numbers that the rank
- * gave them, which count up from {@link #SELF}.
+ * The record of how one rank created a communicator. {@code id} and {@code parent} are the rank's
+ * own numbers for communicators: {@link #WORLD}, {@link #SELF}, and then counting up.
  *
- * @param ticks when it was made
- * @param name the call that made it, as an index of the log's names
+ * @param ticks when it was created
+ * @param name the call that created it, as an index into the log's name table
  */
 public record CommDefinition(
     int id, int parent, Origin origin, long ticks, int name, List<MemberRange> ranges) {
   public static final int WORLD = 1;
   public static final int SELF = 2;
 
-  /** A log holds the position in this list. */
+  /** How a communicator was created. A log stores the ordinal, so the order must not change. */
   public enum Origin {
     /** An intra-communicator of some of its parent's members. */
     AS_INTRA,
     /** An inter-communicator of some of its parent's members. */
     AS_INTER,
-    /** The rest join all of the parent to another group. */
+    /** MPI_Intercomm_create. This and the origins below connect the parent to another group. */
     BY_BRIDGE,
     BY_SPAWNING,
     BY_BEING_SPAWNED,
@@ -31,12 +31,13 @@ public record CommDefinition(
   }
 
   /**
-   * Some members, as indices of those of an earlier communicator, whose local ones come first.
+   * Members at a constant stride, given as indices into the members of an earlier communicator. Its
+   * local members come before its remote ones.
    *
-   * @param base that communicator, or 0 if the rank cannot tell who they are
+   * @param base that communicator, or 0 if the rank cannot identify the members
    */
   public record MemberRange(boolean remote, int base, long first, long stride, long count) {
-    /** The runs of these indices of the base's members, of which -1 is one that is not there. */
+    /** Compresses indices into ranges. The index -1 is a process that is not in the base. */
     public static List<MemberRange> of(boolean remote, int base, int... indices) {
       List<MemberRange> ranges = new ArrayList<>();
       for (int from = 0, to; from < indices.length; from = to) {

@@ -9,9 +9,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** What a rank noted of its communicators, in order, and the last name that it gave to each. */
+/** A log's communicator definitions in order, and the last name that the rank set for each. */
 public record CommDefinitions(List<CommDefinition> list, Map<Integer, String> labels) {
-  /** Reads at most so many definitions. */
+  /** Reads at most {@code limit} definitions. */
   public static CommDefinitions read(LogFile log, int limit) throws IOException {
     List<CommDefinition> list = new ArrayList<>();
     Map<Integer, String> labels = new HashMap<>();

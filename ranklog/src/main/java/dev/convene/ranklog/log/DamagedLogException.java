@@ -3,15 +3,15 @@ package dev.convene.ranklog.log;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** One log cannot be used. The others of its job still can. */
+/** One log cannot be used. The job's other logs still can. */
 public final class DamagedLogException extends IOException {
   private static final long serialVersionUID = 1;
 
   private final String file;
 
-  /** The message is the file's name and then {@code fault}. */
-  DamagedLogException(Path file, String fault) {
-    super(file + " " + fault);
+  /** The message is the file's path, followed by the reason. */
+  DamagedLogException(Path file, String reason) {
+    super(file + " " + reason);
     this.file = file.toString();
   }
 

@@ -18,14 +18,14 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 
-/** A log on disk, whether its rank ended well or not. */
+/** Reads a rank's log, whether the rank finalized, was killed or is still running. */
 public final class LogFile {
   private static final Pattern NAME = Pattern.compile(".+\\.\\d+\\.\\d+\\.log");
 
-  /** A call or a region, with the totals of those of its uses that found no room in the log. */
+  /** An entry of the name table: a call or a region, with its totals since the log became full. */
   public record NameEntry(String text, CallCategory category, long count, long ticks, long bytes) {}
 
-  /** A call that was made after the log had filled, and never returned. */
+  /** A call that started after the log became full, and never returned. */
   public record OverflowCall(int thread, int name, int comm, int peer, long start) {}
 
   private final Path path;
@@ -43,7 +43,7 @@ public final class LogFile {
     truncated = !findBlocks(preamble.length());
   }
 
-  /** Empty if the rank could not begin its log, which means that it found no room. */
+  /** Opens a log. The result is empty if the rank had no disk space or memory to start it. */
   public static Optional<LogFile> open(Path path) throws IOException {
     byte[] bytes = new byte[LogFormat.PREAMBLE_BYTES];
     read(path, 0, bytes);
@@ -51,12 +51,14 @@ public final class LogFile {
     return preamble.hasMagic() ? Optional.of(new LogFile(path, preamble)) : Optional.empty();
   }
 
-  /** Whether a file is named as a rank names its log. */
+  /** Whether a file is named JOB.RANK.PID.log. */
   public static boolean hasLogName(Path file) {
     return NAME.matcher(file.getFileName().toString()).matches() && Files.isRegularFile(file);
   }
 
-  /** Whether a file begins as a log of any version does, or as one that found no room. */
+  /**
+   * Whether a file starts with the magic number, or with zeros as a log that was not started does.
+   */
   public static boolean hasLogMagic(Path file) throws IOException {
     byte[] bytes = new byte[Long.BYTES];
     read(file, 0, bytes);
@@ -72,7 +74,7 @@ public final class LogFile {
     return header;
   }
 
-  /** Each at the index by which records name it. */
+  /** The name table. Records refer to its entries by index. */
   public List<NameEntry> names() {
     return names;
   }
@@ -82,7 +84,7 @@ public final class LogFile {
   }
 
   /**
-   * Whether the file has lost blocks since it was written. Those after the first loss are unused.
+   * Whether blocks that the rank wrote are missing. Blocks after the first missing one are ignored.
    */
   public boolean isTruncated() {
     return truncated;
@@ -97,7 +99,7 @@ public final class LogFile {
     return cursor(blocks.getOrDefault(thread, new long[0]));
   }
 
-  /** The last moment that the log tells of, in ticks. */
+  /** The latest time in the log, in ticks. */
   public long lastTicks() throws IOException {
     long last =
         Math.max(header.origin(), truncated ? 0 : Math.max(header.stopped(), header.finalized()));
@@ -111,7 +113,7 @@ public final class LogFile {
     return overflowCalls.stream().mapToLong(OverflowCall::start).reduce(last, Math::max);
   }
 
-  /** The reason to do without this log, in words that follow its name. */
+  /** An exception that rejects this log. Its message is the path, followed by the reason. */
   public DamagedLogException unusable(String reason) {
     return new DamagedLogException(path, reason);
   }
@@ -120,7 +122,7 @@ public final class LogFile {
     return DamagedLogException.of(path, how);
   }
 
-  /** Says whether all that the rank wrote are there. */
+  /** Groups the blocks by thread. Returns whether the file has all {@code written} bytes. */
   private boolean findBlocks(long written) throws IOException {
     Map<Integer, LongStream.Builder> byThread = new HashMap<>();
     ByteBuffer heading = ByteBuffer.allocate(LogFormat.RECORD_BYTES).order(ByteOrder.LITTLE_ENDIAN);
@@ -137,7 +139,12 @@ public final class LogFile {
   }
 
   private RecordCursor cursor(long[] offsets) {
-    return new RecordCursor((position, into) -> read(path, position, into), offsets);
+    return new RecordCursor(this, offsets);
+  }
+
+  /** Fills an array from an offset in the file, with zeros past the end of the file. */
+  void read(long position, byte[] into) throws IOException {
+    read(path, position, into);
   }
 
   private static void read(Path path, long position, byte[] into) throws IOException {

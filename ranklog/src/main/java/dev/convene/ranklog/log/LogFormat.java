@@ -1,6 +1,31 @@
 package dev.convene.ranklog.log;
 
-/** Where things are in a log, in bytes. All numbers are little-endian. */
+/**
+ * The offsets and sizes of a rank's log, in bytes. docs/tracing.md describes each field.
+ *
+ * <pre>
+ * preamble  header | name table | one overflow record for each thread
+ * block     heading | 511 records
+ * block     ...
+ * </pre>
+ *
+ * <p>A block holds either one thread's calls or the rank's communicator definitions. Blocks are
+ * appended as threads need them, so the blocks of different threads interleave.
+ *
+ * <p>Invariants, which let a reader use the log of a rank that was killed or is still running:
+ *
+ * <ul>
+ *   <li>The magic number is written after the rest of the header.
+ *   <li>A record's kind is written after its other fields. Kind 0 ends a block.
+ *   <li>A call is written when it starts, and its end is 0 until it returns.
+ *   <li>{@link #LENGTH} is updated after a new block's heading. A shorter file has been truncated.
+ *   <li>When the log is full, each thread writes its current call to its overflow record, and adds
+ *       finished calls to the totals in the name table.
+ * </ul>
+ *
+ * <p>Caveats: all numbers are little-endian. The interposer declares the same format in log.h and
+ * log.c. Every later release must read version 1, so any change needs a new version number.
+ */
 final class LogFormat {
   /** "CONVLOG\n". */
   static final long MAGIC = 0x0a474f4c564e4f43L;
@@ -26,7 +51,7 @@ final class LogFormat {
   static final int LIBRARY = 1024;
   static final int TEXT_BYTES = 256;
 
-  // The table of names, and an entry of it.
+  // The name table, and the fields of one entry.
   static final int NAMES = 4096;
   static final int NAME_COUNT = 512;
   static final int NAME_BYTES = 128;
@@ -55,13 +80,13 @@ final class LogFormat {
   static final int BLOCK_BYTES = 512 * RECORD_BYTES;
   static final int PREAMBLE_BYTES = 4 * BLOCK_BYTES;
 
-  /** The ticks that one record of fruitless calls may span. */
+  /** The most ticks that one POLLS record may span. */
   static final int MAX_POLLS_TICKS = 1 << 20;
 
-  /** The lane of the blocks that describe communicators. */
+  /** The thread number in the headings of the blocks that define communicators. */
   static final int DEFINITIONS = -1;
 
-  // Why a log stopped.
+  // The values of STOP_REASON.
   static final int AT_LIMIT = 1;
   static final int DISK_FULL = 2;
 

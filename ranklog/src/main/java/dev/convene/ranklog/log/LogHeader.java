@@ -3,13 +3,14 @@ package dev.convene.ranklog.log;
 import java.util.Set;
 
 /**
- * Whose log it is, and how far it got. Moments are in ticks of the rank's own clock, and 0 for one
- * that never came.
+ * The header of a log: which rank wrote it, its clock, and how it ended. Times are in ticks of the
+ * rank's own clock, and are 0 for an event that did not happen.
  *
- * @param library the MPI, as it describes itself
+ * @param library the MPI library's version string
+ * @param origin when the log was created
  * @param originTime the host's time of day at {@code origin}, in nanoseconds since 1970
- * @param stopped when the log had no more room for calls
- * @param diskFull whether that was for want of disk, and not because of its limit
+ * @param stopped when the log became full
+ * @param diskFull whether the disk was full, as opposed to the log's size limit being reached
  */
 public record LogHeader(
     String job,
@@ -26,12 +27,12 @@ public record LogHeader(
     boolean diskFull,
     Set<MissingData> missing) {
 
-  /** A length of time, in nanoseconds. */
+  /** Converts a duration from ticks to nanoseconds. */
   public long nanoseconds(long ticks) {
     return (long) (ticks * nanosecondsPerTick);
   }
 
-  /** The host's time of day at a moment. */
+  /** Converts a time in ticks to the host's time of day, in nanoseconds since 1970. */
   public long time(long ticks) {
     return originTime + nanoseconds(ticks - origin);
   }

@@ -16,20 +16,34 @@ import java.util.Map;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a rank's log from Java, as the C interposer does from C. Any thread may use it. */
+/**
+ * Writes the log of a JVM rank, in the same {@linkplain LogFormat format} as the C interposer.
+ *
+ * <p>The order of use: the constructor creates the file and writes the header. {@link #name}
+ * registers each call or region before its first use. Each thread gets a {@link #threadWriter} and
+ * records its calls there. {@link #define} and {@link #label} record communicators, and {@link
+ * #finalized} marks a normal end.
+ *
+ * <p>Any thread may use this class. Its lock guards the name table, the definitions, the totals and
+ * the allocation of blocks. A thread takes the lock only once for each block of its calls.
+ *
+ * <p>Caveats: the file is memory-mapped and is never closed or flushed; the kernel keeps what was
+ * written, even if the rank is killed. After the constructor, a full log or disk throws nothing.
+ * The header records the stop, and only totals are kept from then on.
+ */
 public final class LogWriter {
-  /** The variables by which {@code --trace} asks a rank for a log. */
+  /** The environment variables through which {@code --trace} turns logging on. */
   public static final String FOLDER_VARIABLE = "CONVENE_TRACE_DIR";
 
   public static final String LIMIT_VARIABLE = "CONVENE_TRACE_LIMIT";
 
   private static final String OTHERS = "other regions";
 
-  /** Whose log it is. */
+  /** The fields of the header that identify the rank. */
   public record RankInfo(
       String job, int rank, int size, String host, String program, String library) {}
 
-  /** Gives nanoseconds, which are never 0. */
+  /** A clock in nanoseconds. It must never return 0, which in a log means "not yet". */
   private final LongSupplier clock;
 
   private final BlockAllocator allocator;
@@ -42,7 +56,7 @@ public final class LogWriter {
   /**
    * Creates a log in a folder.
    *
-   * @param timeOfDay the nanoseconds since 1970, less what the clock gives at the same moment
+   * @param timeOfDay the offset that turns the clock's value into nanoseconds since 1970
    */
   public LogWriter(Path folder, long limit, RankInfo info, LongSupplier clock, long timeOfDay)
       throws IOException {
@@ -64,7 +78,10 @@ public final class LogWriter {
     preamble.putLong(0, LogFormat.MAGIC);
   }
 
-  /** The index of a call or a region. Once the table is nearly full, new regions share one. */
+  /**
+   * Returns the index of a call or a region in the name table, adding it if it is new. When the
+   * table is full, all further names share the entry "other regions".
+   */
   public synchronized int name(String text, CallCategory category) {
     Integer known = names.get(Map.entry(text, category));
     if (known != null) {
@@ -81,7 +98,7 @@ public final class LogWriter {
     return index;
   }
 
-  /** A pen for the calling thread alone: a new one, or that of a thread which has ended. */
+  /** A writer for the calling thread only. It may be reused from a thread that has ended. */
   public synchronized ThreadWriter threadWriter() {
     for (ThreadWriter writer : threadWriters) {
       if (writer.tryReuse()) {
@@ -197,7 +214,7 @@ public final class LogWriter {
     return ByteBuffer.allocate(LogFormat.RECORD_BYTES).order(ByteOrder.LITTLE_ENDIAN);
   }
 
-  /** As much as fits before a NUL. */
+  /** The text in UTF-8, cut so that a NUL still fits in the field. */
   private static byte[] text(String text, int capacity) {
     byte[] bytes = text.getBytes(UTF_8);
     return Arrays.copyOf(bytes, Math.min(bytes.length, capacity - 1));

@@ -1,14 +1,14 @@
 package dev.convene.ranklog.log;
 
-/** Something that a log lacks, and its writer knew it. */
+/** A flag in a log's header, by which the writer reports data that it could not record. */
 public enum MissingData {
-  /** Everything: MPI was started through Fortran's mpi_f08. */
+  /** No call is recorded, because MPI was initialized through Fortran's mpi_f08. */
   STARTED_BY_F08(1),
-  /** Everything: the MPI has another binary interface. */
+  /** No call is recorded, because the MPI library has an unknown ABI. */
   UNKNOWN_ABI(2),
-  /** The calls that a part of the program makes through mpi_f08. */
+  /** A part of the program uses mpi_f08, and those calls are not recorded. */
   SOME_F08(4),
-  /** The last communicators, for want of room. */
+  /** The last communicators are not recorded, because the log was full. */
   COMMUNICATORS(8);
 
   final int bit;

@@ -12,7 +12,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 
-/** Reads the part of a log that lies before its blocks. */
+/** Reads and checks the preamble of a log: the header, the name table and the overflow records. */
 final class PreambleReader {
   private static final int MAX_RANKS = 1 << 20;
 
@@ -28,7 +28,7 @@ final class PreambleReader {
     return in.getLong(0) != 0;
   }
 
-  /** Up to the end of the last block that the rank began. */
+  /** The offset of the end of the last block that the rank started. */
   long length() {
     return in.getLong(LogFormat.LENGTH);
   }

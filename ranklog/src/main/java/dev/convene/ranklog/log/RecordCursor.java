@@ -4,37 +4,40 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** Walks through records. It holds one block in memory and no file open, however long the log. */
+/**
+ * Iterates over the records of one thread, or over a log's communicator records. It holds one block
+ * in memory and keeps no file open, however long the log is.
+ */
 public final class RecordCursor {
-  /** Fills a buffer from a place in the log, with zeros past its end. */
-  interface Source {
-    void read(long position, byte[] into) throws IOException;
-  }
-
-  private final Source source;
+  private final LogFile log;
   private final long[] blocks;
   private final ByteBuffer block;
   private int nextBlock;
   private int at;
   private RecordKind kind = RecordKind.NONE;
 
-  /** Each block's first record is its heading, and is left out. */
-  RecordCursor(Source source, long[] blocks) {
-    this.source = source;
+  /**
+   * {@code blocks} are file offsets. The first record of a block is its heading, and is skipped.
+   */
+  RecordCursor(LogFile log, long[] blocks) {
+    this.log = log;
     this.blocks = blocks;
     block = ByteBuffer.allocate(LogFormat.BLOCK_BYTES).order(ByteOrder.LITTLE_ENDIAN);
     at = LogFormat.BLOCK_BYTES;
   }
 
-  /** Goes to the next record, and says whether there is one. */
+  /**
+   * Moves to the next record. Returns false at the end.
+   *
+   * @throws DamagedLogException if the record is of an unknown kind
+   */
   public boolean advance() throws IOException {
     at += LogFormat.RECORD_BYTES;
-    while (at >= LogFormat.BLOCK_BYTES
-        || (kind = RecordKind.of(block.get(at + LogFormat.KIND))) == RecordKind.NONE) {
+    while (at >= LogFormat.BLOCK_BYTES || (kind = readKind()) == RecordKind.NONE) {
       if (nextBlock == blocks.length) {
         return false;
       }
-      source.read(blocks[nextBlock++], block.array());
+      log.read(blocks[nextBlock++], block.array());
       at = LogFormat.RECORD_BYTES;
     }
     return true;
@@ -44,7 +47,10 @@ public final class RecordCursor {
     return kind;
   }
 
-  /** Whether it tells of one more thing that the call before it did. Such a record has no times. */
+  /**
+   * Whether the record is a part: one more operation of the call before it, such as a receive that
+   * an MPI_Waitall completed. A part has no times.
+   */
   public boolean isPart() {
     return block.get(at + LogFormat.PART) != 0;
   }
@@ -53,7 +59,7 @@ public final class RecordCursor {
     return block.getLong(at + LogFormat.START);
   }
 
-  /** 0 if the call never returned. */
+  /** The ticks when the call returned, or 0 if it never did. */
   public long end() {
     return block.getLong(at + LogFormat.END);
   }
@@ -67,12 +73,12 @@ public final class RecordCursor {
     return kind() == RecordKind.POLLS ? Math.max(1, tag()) : 1;
   }
 
-  /** The ticks that passed between those calls. */
+  /** The ticks that passed between the calls of a POLLS record. */
   public long idle() {
     return kind() == RecordKind.POLLS ? block.getLong(at + LogFormat.BYTES) : 0;
   }
 
-  /** A rank of the communicator, or of its remote side; negative if there is none. */
+  /** The peer's rank in the communicator or in its remote group, or negative if there is none. */
   public int peer() {
     return block.getInt(at + LogFormat.PEER);
   }
@@ -86,7 +92,7 @@ public final class RecordCursor {
     return block.getInt(at + LogFormat.COMM);
   }
 
-  /** An index of the log's names. */
+  /** The call's index in {@link LogFile#names}. */
   public int name() {
     return block.getChar(at + LogFormat.NAME);
   }
@@ -95,5 +101,14 @@ public final class RecordCursor {
     byte[] text = new byte[LogFormat.LABEL_BYTES];
     block.get(at, text);
     return text;
+  }
+
+  private RecordKind readKind() throws DamagedLogException {
+    byte code = block.get(at + LogFormat.KIND);
+    RecordKind known = RecordKind.of(code);
+    if (known == null) {
+      throw log.damaged("a record has the unknown kind " + Byte.toUnsignedInt(code));
+    }
+    return known;
   }
 }

@@ -1,44 +1,45 @@
 package dev.convene.ranklog.log;
 
-import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
-/** What a record says. */
+/** The kind of a record. The codes are those of {@code enum kind} in the interposer's log.h. */
 public enum RecordKind {
-  /** The place was never written, or by a writer that this reader does not know. */
+  /** The record was never written. This ends a block. */
   NONE(0),
   /** A call that concerns no other rank. */
   CALL(1),
-  /** A message left at the call's start. */
+  /** A send, which took place at the call's start. */
   SEND(2),
-  /** A message had arrived by the call's end. */
+  /** A receive, which was complete at the call's end. */
   RECEIVE(3),
-  /** A message was seen and left where it was. */
+  /** A probe that found a message, and did not receive it. */
   PROBE(4),
-  /** A test or a probe found nothing. */
+  /** A failed poll: a test or a non-blocking probe that found nothing. */
   POLL(5),
-  /** A whole collective. Its tag is its number in its communicator. */
+  /** A blocking collective. Its tag is its sequence number in its communicator. */
   COLLECTIVE(6),
-  /** A non-blocking collective was begun. */
+  /** The start of a non-blocking collective. */
   BEGIN(7),
-  /** A non-blocking collective was finished. */
+  /** The completion of a non-blocking collective. */
   FINISH(8),
-  /** A non-blocking send was waited for. */
+  /** The completion of a non-blocking send. */
   SENT(9),
-  /** A part of the program that it has named itself. Calls and other regions lie within it. */
+  /** A region of code that the program has named. Calls and other regions nest inside it. */
   REGION(10),
-  /**
-   * A quick run of fruitless calls. Its tag counts them, and its bytes are the ticks between them.
-   */
+  /** Consecutive failed polls. Its tag counts them, and its bytes are the ticks between them. */
   POLLS(11),
+  /** The heading of a block. Its peer is the thread's number. */
   BLOCK(16),
+  /** A new communicator. The MEMBERS records before it list its members. */
   DEFINE(17),
+  /** A range of a new communicator's members. */
   MEMBERS(18),
+  /** 32 bytes of a communicator's name. */
   LABEL(19);
 
-  private static final RecordKind[] BY_CODE = new RecordKind[256];
+  private static final @Nullable RecordKind[] BY_CODE = new RecordKind[256];
 
   static {
-    Arrays.fill(BY_CODE, NONE);
     for (RecordKind kind : values()) {
       BY_CODE[kind.code] = kind;
     }
@@ -50,7 +51,8 @@ public enum RecordKind {
     this.code = (byte) code;
   }
 
-  static RecordKind of(byte code) {
+  /** The kind with this code, or null if version 1 of the format has none. */
+  static @Nullable RecordKind of(byte code) {
     return BY_CODE[code & 0xff];
   }
 }

@@ -3,7 +3,11 @@ package dev.convene.ranklog.log;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 
-/** Writes one thread's calls. Each is in the file from its start, so that a kill leaves it open. */
+/**
+ * Writes one thread's calls to a log. A call is {@link #enter}, then any of {@link #describe},
+ * {@link #setBytes} and {@link #addPart}, then {@link #leave}. The record is in the file from
+ * {@code enter} on, so the log of a killed rank shows the call that it was in.
+ */
 public final class ThreadWriter {
   private final LogWriter log;
   private final int thread;
@@ -12,13 +16,13 @@ public final class ThreadWriter {
   private ByteBuffer block = ByteBuffer.allocate(0);
   private boolean full;
 
-  /** Where the current call is. */
+  /** The buffer that holds the current call's record, at offset {@link #at}. */
   private ByteBuffer current;
 
   private int at;
   private boolean overflowed;
 
-  /** Whether a fruitless test is the last thing that happened. */
+  /** Whether the previous call was a failed poll, with no region start or end since. */
   private boolean polling;
 
   ThreadWriter(LogWriter log, int thread, ByteBuffer overflow) {
@@ -37,7 +41,7 @@ public final class ThreadWriter {
     write(current, at, name, RecordKind.CALL, 0, -1, 0, 0);
   }
 
-  /** Says what the current call does. This may be said again, when more is known. */
+  /** Sets what the current call does. It may be called again when more is known. */
   public void describe(RecordKind kind, int comm, int peer, int tag) {
     current
         .putInt(at + LogFormat.COMM, comm)
@@ -55,7 +59,7 @@ public final class ThreadWriter {
     current.putLong(at + LogFormat.BYTES, bytes);
   }
 
-  /** Adds one more thing that the current call did, whose bytes count for the call {@code name}. */
+  /** Adds a part record to the current call. Its bytes count for the call {@code name}. */
   public void addPart(int name, RecordKind kind, int comm, int peer, int tag, long bytes) {
     if (hasRoom()) {
       int part = nextRecord();
@@ -81,7 +85,7 @@ public final class ThreadWriter {
     }
   }
 
-  /** Begins a region, and gives what ends it. */
+  /** Begins a region. Running the result ends it. */
   public Runnable beginRegion(int name) {
     if (!hasRoom()) {
       long start = log.ticks();
@@ -105,16 +109,14 @@ public final class ThreadWriter {
     };
   }
 
-  /** Passes to the calling thread, if its own has ended. */
+  /** Gives this writer to the calling thread if its owner has ended, and says whether it did. */
   boolean tryReuse() {
     boolean free = !owner.isAlive();
     owner = free ? Thread.currentThread() : owner;
     return free;
   }
 
-  /**
-   * Makes a fruitless test one with those just before it, since a loop of them would fill any log.
-   */
+  /** Merges a failed poll into the record before it, because a polling loop would fill any log. */
   private void mergePoll(long end) {
     int run = at - LogFormat.RECORD_BYTES;
     RecordKind kind = RecordKind.of(block.get(run + LogFormat.KIND));

@@ -1,5 +1,5 @@
 /**
- * A rank's log, in the format that docs/tracing.md gives. The C interposer and JVM ranks write it,
- * and the tracer reads it.
+ * A rank's trace log. The C interposer and JVM ranks write it, and the trace module reads it. Start
+ * at {@code LogFormat}.
  */
 package dev.convene.ranklog.log;

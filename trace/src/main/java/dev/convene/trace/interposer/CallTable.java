@@ -10,9 +10,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * The table of traced calls, whose own first lines say how it is written.
+ * The parsed table of traced calls. The comment at the top of calls.txt gives its syntax.
  *
- * @param types the type of each parameter that has one, by its name
+ * @param types the type of each parameter that the hooks read, by the parameter's name
  */
 record CallTable(List<Row> rows, Map<String, String> types) {
   private static final Pattern TYPE = Pattern.compile("(\\w+) = (.*)");
@@ -26,7 +26,7 @@ record CallTable(List<Row> rows, Map<String, String> types) {
           category,
           Stream.concat(parameters.stream(), Stream.of("request")).toList(),
           before,
-          (after.isEmpty() ? "" : after + "; ") + "begun(request, FINISH)");
+          (after.isEmpty() ? "" : after + "; ") + "track_request(request, FINISH)");
     }
   }
 

@@ -14,13 +14,13 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /**
- * {@code WrapperGenerator TABLE FOLDER} writes the three files that the interposer's sources
- * include.
+ * Generates the interposer's MPI wrappers. {@code WrapperGenerator TABLE FOLDER} writes the three
+ * files that the C sources include: symbols.inc, exports.inc and wrappers.inc.
  */
 public final class WrapperGenerator {
   private static final Pattern WORD = Pattern.compile("\\b([a-z]\\w*)(\\(\\)?)?");
 
-  /** The types that each language passes in its own way. The rest are pointers in both. */
+  /** The types that C and Fortran pass differently. The others are pointers in both. */
   private static final Set<String> BY_LANGUAGE =
       Set.of("INT", "COUNT", "COUNTS", "TYPE", "COMM", "FILE", "FILE_AT", "WINDOW");
 
@@ -36,7 +36,10 @@ public final class WrapperGenerator {
       return binding + "_" + row.name();
     }
 
-    /** Of Fortran's spellings only the usual one, since other libraries have an mpi_init too. */
+    /**
+     * The exported name. For Fortran it is only the usual mangling, with one underscore, because
+     * other libraries also define a plain {@code mpi_init}.
+     */
     String exported() {
       return switch (binding) {
         case C -> "MPI_" + row.name();
@@ -77,7 +80,7 @@ public final class WrapperGenerator {
     Files.writeString(folder.resolve("wrappers.inc"), generator.wrappers());
   }
 
-  /** Fortran adds the error code, and after it the length of each string. */
+  /** Fortran passes an error code after the parameters, and then the length of each string. */
   private List<String> fortranParameters(Row row) {
     List<String> names = new ArrayList<>(row.parameters());
     names.removeIf(name -> table.typeOf(name).equals("C_ONLY"));
@@ -118,7 +121,7 @@ public final class WrapperGenerator {
                         entry, "  [%1$s] = (function)wrap_%1$s,\n".formatted(entry.symbol()))),
             eachRow(
                 row ->
-                    "  log_name(NAME_%1$s, \"MPI_%1$s\", ROLE_%2$s);\n"
+                    "  log_name(NAME_%1$s, \"MPI_%1$s\", CATEGORY_%2$s);\n"
                         .formatted(row.name(), row.category())));
   }
 

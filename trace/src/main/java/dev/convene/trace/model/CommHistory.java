@@ -13,11 +13,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Repeats one rank's making of communicators on a {@link CommTable}, which gives their ids. */
+/**
+ * Replays one rank's communicator definitions on a {@link CommTable}, to compute their global ids.
+ */
 final class CommHistory {
   static final int MAX_COMMUNICATORS = 100_000;
 
-  /** A member that the rank could not name. */
+  /** A member that the rank could not identify, such as a process of another job. */
   static final Member UNKNOWN_MEMBER = new Member(0, -1);
 
   private static final int MAX_MEMBERS = 1 << 20;
@@ -25,7 +27,7 @@ final class CommHistory {
   /**
    * One of the rank's communicators.
    *
-   * @param parent the global id of the one that it was made from, if any
+   * @param parent the global id of the communicator that it was created from, if known
    */
   record RankComm(
       CommIdentity identity,
@@ -35,10 +37,10 @@ final class CommHistory {
       List<Member> remote) {}
 
   /**
-   * One side of an inter-communicator, which waits for the other.
+   * One side of an inter-communicator whose other side has not been found yet.
    *
    * @param expected the other side's members, as far as the rank knew them
-   * @param time when the call returned
+   * @param time when the creating call returned
    */
   record PendingSide(CommIdentity side, List<Member> expected, Origin origin, long time) {}
 
@@ -49,7 +51,7 @@ final class CommHistory {
   private final List<RankComm> comms = new ArrayList<>();
   private int next;
 
-  /** {@code clock} is added to the host's time of day. */
+  /** {@code clockOffset} turns the host's time of day into the launcher's. */
   CommHistory(LogFile log, long clockOffset) throws IOException {
     this.log = log;
     this.clockOffset = clockOffset;
@@ -64,12 +66,14 @@ final class CommHistory {
         List.of());
   }
 
-  /** Each at its number in the log, less one. */
+  /** The communicators so far. The one with number N in the log is at index N - 1. */
   List<RankComm> comms() {
     return comms;
   }
 
-  /** Goes on to the end, or until it needs the other side of an inter-communicator. */
+  /**
+   * Replays definitions until the end, or until one needs the other side of an inter-communicator.
+   */
   Optional<PendingSide> advance() throws IOException {
     for (; next < definitions.list().size(); next++) {
       CommDefinition definition = definitions.list().get(next);
@@ -82,7 +86,7 @@ final class CommHistory {
       switch (definition.origin()) {
         case AS_INTRA -> add(table.derive(parent, local), definition, local, List.of());
         case AS_INTER -> add(table.deriveInter(parent, local, remote), definition, local, remote);
-        default -> {
+        case BY_BRIDGE, BY_SPAWNING, BY_BEING_SPAWNED, BY_PORT -> {
           long time = log.header().time(definition.ticks()) + clockOffset;
           return Optional.of(
               new PendingSide(table.side(parent), remote, definition.origin(), time));
@@ -92,7 +96,7 @@ final class CommHistory {
     return Optional.empty();
   }
 
-  /** Answers the offer that {@link #advance} gave. */
+  /** Completes the inter-communicator at which {@link #advance} stopped. */
   void join(CommIdentity own, CommIdentity other) throws IOException {
     add(table.join(own, other), definitions.list().get(next++), own.members(), other.members());
   }
@@ -138,7 +142,7 @@ final class CommHistory {
         }
       }
     }
-    // A program may make many duplicates, which need not each have a list.
+    // A program may create many duplicates, so they share the parent's list.
     List<Member> parents = get(definition.parent()).local();
     return members.equals(parents) ? parents : List.copyOf(members);
   }

@@ -18,9 +18,15 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.ToIntFunction;
 
-/** The communicators of all logs, merged, so that each is one thing however many ranks held it. */
+/**
+ * Merges the communicators of all logs into one list, with one entry for each global id.
+ *
+ * <p>It runs each rank's {@link CommHistory} until that needs the other side of an
+ * inter-communicator. When all remaining ranks are blocked, {@link InterCommMatcher} pairs their
+ * sides and the ranks resume.
+ */
 final class CommMerger {
-  /** A communicator in a rank's hands: its id, and which of its groups the rank's peers are. */
+  /** A communicator as one rank uses it: its global id, and the index of the group of its peers. */
   private record CommUse(long id, int peers) {}
 
   private record BlockedRank(LogFile log, CommHistory history, PendingSide pending) {}
@@ -81,7 +87,7 @@ final class CommMerger {
     }
   }
 
-  /** The groups are kept in the order in which their first holder had them. */
+  /** The two groups of an inter-communicator stay in the order of the first log that has it. */
   private CommUse merge(RankComm comm) {
     long id = comm.identity().id();
     identities.merge(
@@ -90,7 +96,7 @@ final class CommMerger {
         (one, other) -> CommCatalog.of(List.of(one, other)).identities().get(0));
     RankComm first = found.computeIfAbsent(id, _ -> comm);
     if (first.parent().isEmpty() && comm.parent().isPresent()) {
-      // The spawned know nothing of where they were spawned from.
+      // A spawned rank does not know the parent communicator, so take it from a spawning rank.
       found.put(
           id,
           new RankComm(
@@ -116,7 +122,7 @@ final class CommMerger {
     return comm;
   }
 
-  /** A duplicate shares its parent's array. */
+  /** The members as ranks of the trace. A duplicate shares its parent's array, to save memory. */
   private int[] numbers(List<Member> members, Optional<TracedComm> parent) {
     int[] numbers = members.stream().mapToInt(numbering).toArray();
     return parent

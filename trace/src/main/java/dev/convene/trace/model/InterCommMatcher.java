@@ -14,9 +14,9 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
- * Finds the other side of each inter-communicator, as the two leaders' swap would have. Where the
- * logs do not name the members, as after a spawn, it is the fitting side that was made nearest in
- * time.
+ * Pairs the two sides of each inter-communicator. If the logs identify the remote members, the
+ * match is certain. If they do not, as after a spawn, the partner is the compatible side that was
+ * created nearest in time.
  */
 final class InterCommMatcher {
   private record Pair(PendingSide one, PendingSide other) {
@@ -35,7 +35,10 @@ final class InterCommMatcher {
     return Optional.ofNullable(partners.get(pending.side().id()));
   }
 
-  /** Gives at least one of these sides a partner, if need be one of which nothing is known. */
+  /**
+   * Gives at least one of the sides a partner. If no pair is compatible, the earliest side gets a
+   * placeholder, because its partner left no log.
+   */
   void match(Collection<PendingSide> pendingSides) {
     Map<Long, PendingSide> sides = new HashMap<>();
     pendingSides.forEach(pending -> sides.putIfAbsent(pending.side().id(), pending));
@@ -55,7 +58,7 @@ final class InterCommMatcher {
     for (Pair pair : pairs) {
       CommIdentity one = pair.one().side();
       CommIdentity other = pair.other().side();
-      // A guess may be bettered by a side that is offered only once another has been settled.
+      // Accept only the best guess of a round: a better partner may appear once ranks resume.
       boolean safe = pair.isCertain() || pair.equals(pairs.getFirst());
       if (safe && !partners.containsKey(one.id()) && !partners.containsKey(other.id())) {
         partners.put(one.id(), other);
@@ -80,7 +83,9 @@ final class InterCommMatcher {
     };
   }
 
-  /** A stranger may be anyone but a member of the same side. */
+  /**
+   * Whether a side expects these members. An unknown member matches any process of another side.
+   */
   private static boolean expects(PendingSide pending, List<Member> members) {
     List<Member> expected = pending.expected();
     List<Member> own = pending.side().members();

@@ -14,18 +14,18 @@ import java.util.Map;
 import java.util.Properties;
 
 /**
- * What the launcher knows of a job and its ranks do not.
+ * The launcher's facts about a traced job, from job.properties and the HOST.clock files.
  *
  * @param ended in nanoseconds since 1970, or 0 if the launcher did not see the end
  * @param failure why the job failed, or empty
- * @param clocks the nanoseconds to add to each host's time of day to get the launcher's
+ * @param clockOffsets the nanoseconds to add to each host's time of day to get the launcher's
  */
 public record JobManifest(
     String command, long ended, String failure, Map<String, Long> clockOffsets) {
-  /** How the file that holds a host's clock is named, after the host. */
+  /** A host's clock offset is in a file with the host's name and this suffix. */
   public static final String CLOCK_SUFFIX = ".clock";
 
-  /** The logs alone make a trace too, so an absent or empty file is no error. */
+  /** Reads the files. Logs can be analyzed without them, so an absent or empty file is no error. */
   public static JobManifest read(Path file, List<Path> clockFiles) throws IOException {
     Path reading = file;
     try {
@@ -46,7 +46,7 @@ public record JobManifest(
     }
   }
 
-  /** The clocks are in files of their own, which the runtime writes. */
+  /** Writes job.properties. The runtime writes the clock files. */
   public static void write(Path file, String command, long ended, String failure)
       throws IOException {
     Properties all = new Properties();

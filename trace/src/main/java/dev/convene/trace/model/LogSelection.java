@@ -20,7 +20,10 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** Numbers the ranks, picks the log to use for each, and says what is missing and why. */
+/**
+ * Chooses the log to use for each rank, numbers the ranks of all jobs, and collects notes on
+ * missing or unusable logs.
+ */
 final class LogSelection {
   static final String NO_INIT_SEEN =
       "no call of MPI_Init went through the dynamic linker. A program cannot be traced if it uses no"
@@ -63,7 +66,7 @@ final class LogSelection {
     return size;
   }
 
-  /** By rank. */
+  /** The usable logs, by rank of the trace. */
   SortedMap<Integer, LogFile> logs() {
     return usable;
   }
@@ -91,10 +94,10 @@ final class LogSelection {
     return notes;
   }
 
-  /** Does without a log from now on. */
-  void reject(DamagedLogException fault) {
-    damage.add(fault);
-    usable.values().removeIf(fault::isAbout);
+  /** Drops a damaged log, and keeps the reason for the notes. */
+  void reject(DamagedLogException damaged) {
+    damage.add(damaged);
+    usable.values().removeIf(damaged::isAbout);
   }
 
   private void add(String job, List<LogFile> logs) {
@@ -113,7 +116,7 @@ final class LogSelection {
     size += worldSize;
   }
 
-  /** The one that most ranks give. A rank may have run another MPI program on its own. */
+  /** The world size that most ranks report. A rank may also have run a singleton MPI program. */
   private static int majoritySize(List<LogFile> logs) {
     Map<Integer, Set<Integer>> ranksBySize = new HashMap<>();
     for (LogFile log : logs) {

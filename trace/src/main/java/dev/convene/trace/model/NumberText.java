@@ -4,7 +4,7 @@ import java.util.Collection;
 import java.util.Locale;
 import java.util.StringJoiner;
 
-/** Numbers, as a person would say them. */
+/** Formats ranks, durations, percentages and counts for messages. */
 public final class NumberText {
   private static final int MAX_RANGES = 12;
 
@@ -16,7 +16,7 @@ public final class NumberText {
     return (sorted.length == 1 ? "rank " : "ranks ") + ranges(sorted, ",");
   }
 
-  /** "0-2, 5", in the order given, and cut short if it is long. A negative number is a "?". */
+  /** "0-2, 5", in the order given, and shortened if it is long. A negative number prints as "?". */
   public static String ranges(int[] numbers) {
     return ranges(numbers, ", ");
   }

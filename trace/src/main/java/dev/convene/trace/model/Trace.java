@@ -11,12 +11,12 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A job's logs, opened. Times are nanoseconds since the first of them began.
+ * A job's opened logs. Times are nanoseconds since the first log began.
  *
- * @param size the number of ranks, with and without a log
- * @param ranks those with one, in order
+ * @param size the number of ranks, with or without a log
+ * @param ranks the ranks with a usable log, in order
  * @param end when the last rank ended
- * @param notes what is missing, as sentences
+ * @param notes what is missing, as sentences for the user
  */
 public record Trace(
     JobManifest manifest,
@@ -27,12 +27,21 @@ public record Trace(
     long end,
     List<String> notes) {
 
-  /** Fails, with the reasons, if no rank could be traced. */
-  public static Trace open(List<Path> files, JobManifest manifest) throws IOException {
+  /** Work on an opened trace. */
+  public interface Analyzer<R> {
+    R analyze(Trace trace) throws IOException;
+  }
+
+  /**
+   * Opens the logs and runs the analyzer. If a log turns out to be damaged, it starts again without
+   * that log. Fails, with the reasons, if no usable log remains.
+   */
+  public static <R> R analyze(List<Path> files, JobManifest manifest, Analyzer<R> analyzer)
+      throws IOException {
     LogSelection selection = new LogSelection(files, manifest);
     while (!selection.logs().isEmpty()) {
       try {
-        return of(selection, manifest);
+        return analyzer.analyze(of(selection, manifest));
       } catch (DamagedLogException e) {
         selection.reject(e);
       }
@@ -76,7 +85,7 @@ public record Trace(
         selection.notes());
   }
 
-  /** When a rank ended. One that did not finalize is taken to have lived as long as its job. */
+  /** When a rank ended. A rank that did not finalize counts as running until the end of the job. */
   public long endOf(TracedRank rank) {
     return rank.isUnfinished() ? end : rank.lastTime();
   }

@@ -5,13 +5,13 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A communicator, as all of its members know it.
+ * A communicator of the trace, merged from the logs of all its members.
  *
- * @param number its place in {@link Trace#communicators}, where parents come before their children
- * @param name what the program calls it, or empty
- * @param madeBy the call that made it, or empty
- * @param groups its members as ranks of the trace, with -1 for one that is not of the trace: one
- *     list, or for an inter-communicator two
+ * @param number its index in {@link Trace#communicators}, where parents come before their children
+ * @param name the name that the program set, or empty
+ * @param madeBy the call that created it, or empty
+ * @param groups one group, or two for an inter-communicator. Members are ranks of the trace, or -1
+ *     for a process outside the trace
  */
 public record TracedComm(
     int number,
@@ -29,7 +29,7 @@ public record TracedComm(
     return groups.size() == 1 ? "intra" : "inter";
   }
 
-  /** Whether it is the MPI_COMM_SELF of a rank, which is worth showing only if it was used. */
+  /** Whether it is a rank's MPI_COMM_SELF, which the results list only if it was used. */
   public boolean isSelf() {
     return madeBy.isEmpty()
         && parent.isPresent()

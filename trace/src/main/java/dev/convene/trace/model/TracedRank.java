@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A rank that left a log, and what the numbers in that log mean. */
+/** A rank with a usable log. It maps the log's local numbers and times to those of the trace. */
 public final class TracedRank {
   /** A communicator, and the ranks that this one can send to in it. */
   @SuppressWarnings("ArrayRecordComponent")
@@ -32,7 +32,7 @@ public final class TracedRank {
     lastTime = time(log.lastTicks());
   }
 
-  /** Its world rank. The ranks of spawned jobs are numbered on from those of the first. */
+  /** Its world rank. The ranks of a spawned job are numbered after those of earlier jobs. */
   public int number() {
     return number;
   }
@@ -45,12 +45,12 @@ public final class TracedRank {
     return header;
   }
 
-  /** A moment of its log, in nanoseconds since the trace began. */
+  /** Converts a time in its log to nanoseconds since the trace began. */
   public long time(long ticks) {
     return header.time(ticks) + offset;
   }
 
-  /** Whether it is known not to have finalized. */
+  /** Whether the rank is known not to have finalized. A truncated log cannot show that. */
   public boolean isUnfinished() {
     return header.finalized() == 0 && !log.isTruncated();
   }
@@ -67,7 +67,7 @@ public final class TracedRank {
     return id > 0 && id <= views.length ? views[id - 1].comm : null;
   }
 
-  /** The world rank of a rank of one of its communicators, or -1. */
+  /** Converts a rank in one of this rank's communicators to a rank of the trace, or to -1. */
   public int peer(int comm, int rank) {
     if (comm <= 0 || comm > views.length) {
       return -1;

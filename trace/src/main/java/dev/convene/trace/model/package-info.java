@@ -1,5 +1,5 @@
 /**
- * What a set of logs is about, apart from its calls: the ranks in one numbering, the communicators
- * under their global identities, and what is missing.
+ * Opens a job's logs: numbers the ranks of all jobs, merges their communicators, and notes what is
+ * missing. It reads no calls; {@code replay} does.
  */
 package dev.convene.trace.model;

@@ -3,8 +3,8 @@ package dev.convene.trace.replay;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The latest arrival so far at each recent collective. The table has a fixed size: one that is
- * overwritten has been open so long that whoever still leaves it has waited for nobody.
+ * The last rank to enter each recent collective, and when it did. The table has a fixed size. If a
+ * collective's entry is overwritten, a rank that leaves it later counts as not having waited.
  */
 final class CollectiveArrivals {
   private static final int SIZE = 1 << 16;
@@ -22,7 +22,9 @@ final class CollectiveArrivals {
     }
   }
 
-  /** A rank that leaves has waited for the last who came before that, whatever the algorithm. */
+  /**
+   * A rank that leaves has waited for the last rank to enter so far, whatever MPI's algorithm is.
+   */
   void leave(ThreadReplay thread, ThreadReplay.CommEvent collective) {
     int slot = slot(collective);
     RankState last = latest[slot];

@@ -6,9 +6,12 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Messages that have left and not arrived. Those with one route and tag keep their order. */
+/**
+ * The messages that have been sent and not yet received. Messages with the same envelope are
+ * matched in order, by MPI's non-overtaking rule.
+ */
 final class MessagesInFlight {
-  /** More than any MPI holds. They pile up only if their receives were not traced. */
+  /** Further sends are dropped. So many pile up only if their receives were not traced. */
   private static final int MAX_MESSAGES = 1 << 20;
 
   static final class SentMessage {
@@ -22,7 +25,10 @@ final class MessagesInFlight {
     }
   }
 
-  /** The generated methods are slow without the JIT's second tier, which the command lacks. */
+  /**
+   * What a receive matches on. A record's generated equals and hashCode are slow under C1, which is
+   * the only compiler that the command uses on one host.
+   */
   private record Envelope(int comm, int from, int to, int tag) {
     @Override
     public boolean equals(@Nullable Object other) {
@@ -39,7 +45,7 @@ final class MessagesInFlight {
     }
   }
 
-  /** The newest message of each route, in a ring whose next is the oldest. */
+  /** The newest message with each envelope. The messages form a ring, so its next is the oldest. */
   private final Map<Envelope, SentMessage> newest = new HashMap<>();
 
   private int count;

@@ -15,9 +15,11 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One rank's totals. Times are in nanoseconds, as its own clock measured them. */
+/**
+ * One rank's profile: totals by call, by destination and of waiting time. Times are in nanoseconds.
+ */
 public final class RankProfile {
-  /** Of calls, or of messages. */
+  /** The count, time and bytes of some calls or messages. */
   public static final class Totals {
     public long count;
     public long time;
@@ -42,12 +44,13 @@ public final class RankProfile {
   private final List<OpenCall> openCalls = new ArrayList<>();
   private long[] causedIn = {};
 
-  /** The time in which at least one of its threads was in a call, apart from its first and last. */
+  /** The time in which any of its threads was in a call, without MPI_Init and MPI_Finalize. */
   long inCalls;
 
+  /** The time that it waited for late ranks. */
   long waited;
 
-  /** The part of {@link #waited} that it spent in its last call. */
+  /** The part of {@link #waited} that it spent in MPI_Finalize. */
   long waitedInFinalize;
 
   RankProfile(TracedRank rank, long end, List<CallName> names) {
@@ -85,7 +88,7 @@ public final class RankProfile {
         .toList();
   }
 
-  /** The messages in its timeline, by the rank that they were for. */
+  /** The messages that it sent before its log became full, by destination rank. */
   public Map<Integer, Totals> sent() {
     return sent;
   }
@@ -94,9 +97,7 @@ public final class RankProfile {
     return openCalls;
   }
 
-  /**
-   * How long it had been in its latest open call when it ended, or 0. An abort waits for nobody.
-   */
+  /** How long it had been in its latest open call when it ended, or 0. MPI_Abort does not count. */
   public long stuckTime() {
     return openCalls.stream()
         .filter(call -> !call.name().text().equals("MPI_Abort"))
@@ -110,7 +111,7 @@ public final class RankProfile {
     return Math.max(0, end - rank.time(rank.header().origin()));
   }
 
-  /** The time that starting and ending MPI took, without the wait for others to end. */
+  /** The time in MPI_Init and MPI_Finalize, without the wait for other ranks to finalize. */
   private long setup() {
     long time =
         calls().stream()
@@ -120,7 +121,7 @@ public final class RankProfile {
     return Math.clamp(time - waitedInFinalize, 0, lifetime());
   }
 
-  /** The rest of its lifetime. */
+  /** Its lifetime without the time that MPI took to initialize and finalize. */
   public long runtime() {
     return lifetime() - setup();
   }
@@ -134,12 +135,12 @@ public final class RankProfile {
     return Math.clamp(waited, 0, inMpi());
   }
 
-  /** How long other ranks waited for it, all added up. */
+  /** The total time that other ranks waited because of this rank. */
   public long caused() {
     return Arrays.stream(causedIn).sum();
   }
 
-  /** The call in which they did most of that. */
+  /** The call in which the other ranks spent most of {@link #caused()}. */
   public CallName causedMostIn() {
     return names.stream()
         .limit(causedIn.length)
@@ -171,6 +172,7 @@ public final class RankProfile {
     openCalls.add(new OpenCall(thread, name, Optional.ofNullable(comm), peer, since));
   }
 
+  /** Adds calls that were made after the log became full, and so are not replayed. */
   private void addOverflow(CallName name, long count, long time, long bytes) {
     total(name).add(count, time, bytes);
     if (name.category() != CallCategory.LIFECYCLE && name.category() != CallCategory.REGION) {

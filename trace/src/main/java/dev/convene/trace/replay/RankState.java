@@ -4,9 +4,9 @@ import dev.convene.ranklog.log.CallCategory;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Where a rank stands at the replay's present moment. */
+/** A rank's state at the current time of the replay, shared by its threads. */
 final class RankState {
-  /** What is added to all of a host's times, on top of the offset that the launcher measured. */
+  /** The correction of a host's clock, on top of the offset that the launcher measured. */
   static final class HostClock {
     long shift;
   }
@@ -15,16 +15,16 @@ final class RankState {
   final RankProfile profile;
   final HostClock clock;
 
-  /** Outside MPI. */
+  /** Its recent intervals outside MPI. */
   final RecentIntervals computing = new RecentIntervals();
 
-  /** In MPI, held up by the stretch's rank, or by MPI's own start if that is -1. */
+  /** Its recent waits, each with the rank that was its root cause, or -1 for MPI_Init. */
   final RecentIntervals waits = new RecentIntervals();
 
-  /** Its threads that wait for a send which the replay has not reached. */
+  /** Its threads whose receive needs a send that the replay has not reached. */
   final List<ThreadReplay> blocked = new ArrayList<>();
 
-  /** Its threads that have calls to come. */
+  /** The number of its threads that have calls left. */
   int liveThreads;
 
   private int threadsInMpi;
@@ -45,8 +45,8 @@ final class RankState {
   }
 
   /**
-   * When it was last in step with those that it now waits for so long: at a collective, or at the
-   * end of a wait of about that length.
+   * When it last synchronized with other ranks: at the end of a collective, or of a wait at least a
+   * quarter as long as {@code wait}.
    */
   long lastSynchronization(long wait) {
     return Math.max(leftCollective, waits.lastEnd(wait / 4));

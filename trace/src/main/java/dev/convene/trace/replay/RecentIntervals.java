@@ -1,8 +1,8 @@
 package dev.convene.trace.replay;
 
 /**
- * A rank's last few stretches of one kind. The one to be forgotten is that which is shortest for
- * its age, so that a long one outlasts the brief ones after it and yet blocks none.
+ * A rank's last few time intervals of one kind. A new interval replaces the one that is shortest
+ * relative to its age. So a long interval survives the short ones after it, but not for ever.
  */
 final class RecentIntervals {
   static final int KEPT = 4;
@@ -34,7 +34,7 @@ final class RecentIntervals {
     return Math.max(0, Math.min(to[index], end) - Math.max(from[index], start));
   }
 
-  /** Of them all together. */
+  /** The total overlap of all the intervals with a time range. */
   long overlap(long start, long end) {
     long sum = 0;
     for (int i = 0; i < KEPT; i++) {
@@ -43,7 +43,7 @@ final class RecentIntervals {
     return sum;
   }
 
-  /** The end of the latest one that is at least so long, or 0. */
+  /** The end of the latest interval that is at least {@code length} long, or 0. */
   long lastEnd(long length) {
     long last = 0;
     for (int i = 0; i < KEPT; i++) {
@@ -52,7 +52,10 @@ final class RecentIntervals {
     return last;
   }
 
-  /** The end of the one that took most of a span of time and ended within it, or else its start. */
+  /**
+   * Of the intervals that end within a time range, the end of the one that overlaps it most.
+   * Returns {@code start} if there is none.
+   */
   long endWithin(long start, long end) {
     long best = start;
     long most = 0;

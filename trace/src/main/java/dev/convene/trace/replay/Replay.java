@@ -16,14 +16,39 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Steps through the starts and ends of all calls in the order of time.
+ * Replays all ranks' calls in time order, to match messages and find wait states.
  *
- * <p>A receive cannot end before the replay has reached its send. If the clocks say that it did,
- * the receiver's host is behind, and is put forward by that much from then on. That mends both the
- * error in a measured offset and drift.
+ * <p>Each call takes two steps, and a priority queue picks the thread whose next step is earliest:
+ *
+ * <ol>
+ *   <li>At its start, its sends enter {@link MessagesInFlight} and its collectives enter {@link
+ *       CollectiveArrivals}.
+ *   <li>At its end, each event looks for a late rank: a late sender, a late receiver, or the last
+ *       to enter a collective. {@link WaitAttribution} charges the wait, and the listener gets the
+ *       call and then the messages that it received.
+ * </ol>
+ *
+ * <p>Invariants:
+ *
+ * <ul>
+ *   <li>A thread with calls left is the current one, or is in the queue, or is in its rank's
+ *       blocked list. It is blocked while its receive needs a send that the replay has not reached.
+ *   <li>No message is received before it was sent. If the clocks of two hosts say otherwise, the
+ *       receiver's host is moved forward from then on. That corrects both drift and the error of
+ *       the measured offset.
+ *   <li>A thread's times never go backwards.
+ *   <li>Memory does not grow with the number of calls.
+ * </ul>
+ *
+ * <p>Caveats: a send may be missing, because its log was full, lost or bypassed. The receive then
+ * stays unmatched once the sender has no calls left, or when all threads are blocked. Receives with
+ * the same envelope are matched in the order of completion, which may differ from the order in
+ * which they were posted. A replay can run only once.
  */
 public final class Replay {
-  /** A send that is later than its receive by more than this belongs to another receive. */
+  /**
+   * A send that is later than a receive by more nanoseconds than this belongs to another receive.
+   */
   private static final long SKEW_WITHIN_A_HOST = 10_000_000;
 
   private static final long SKEW_BETWEEN_HOSTS = 10_000_000_000L;
@@ -66,12 +91,12 @@ public final class Replay {
     return threads.stream().map(thread -> thread.call.track).toList();
   }
 
-  /** Of the ranks that left a log. They are complete once the replay has run. */
+  /** The profiles of the ranks with a log. They are complete once the replay has run. */
   public List<RankProfile> profiles() {
     return profiles;
   }
 
-  /** The calls in the timeline that took place in a communicator, without MPI's start and end. */
+  /** The totals of the replayed calls on a communicator, without MPI_Init and MPI_Finalize. */
   public RankProfile.Totals totalOf(TracedComm comm) {
     return byComm[comm.number()];
   }
@@ -108,32 +133,45 @@ public final class Replay {
   private boolean begin(ThreadReplay thread) {
     thread.begin();
     thread.state.enter(thread.call);
-    for (int i = 0; i < thread.events(); i++) {
+    for (int i = 0; i < thread.eventCount(); i++) {
       ThreadReplay.CommEvent event = thread.event(i);
       RankState peer = peer(event);
-      if (event.kind == RecordKind.SEND && peer != null && peer.liveThreads > 0) {
-        messages.add(thread.call.track, event, thread.call.start);
-        unblock(peer, thread.state.rank);
-      } else if (event.kind == RecordKind.COLLECTIVE || event.kind == RecordKind.BEGIN) {
-        collectives.arrive(thread, event);
+      switch (event.kind) {
+        case SEND -> {
+          if (peer != null && peer.liveThreads > 0) {
+            messages.add(thread.call.track, event, thread.call.start);
+            unblock(peer, thread.state.rank);
+          }
+        }
+        case COLLECTIVE, BEGIN -> collectives.arrive(thread, event);
+        case RECEIVE, PROBE, SENT, FINISH -> {} // These take effect when the call ends.
+        default -> throw new IllegalStateException("not a communication: " + event.kind);
       }
     }
     return true;
   }
 
-  /** False if the lane has been parked. */
+  /** Completes the thread's current call. Returns false if the thread has blocked on a receive. */
   private boolean end(ThreadReplay thread, ReplayListener listener) throws IOException {
     TimedCall call = thread.call;
-    for (; !call.open && thread.eventsDone < thread.events(); thread.eventsDone++) {
+    for (; !call.open && thread.eventsDone < thread.eventCount(); thread.eventsDone++) {
       ThreadReplay.CommEvent event = thread.event(thread.eventsDone);
       RankState peer = peer(event);
-      if (event.kind == RecordKind.COLLECTIVE || event.kind == RecordKind.FINISH) {
-        collectives.leave(thread, event);
-      } else if (peer != null && (event.kind == RecordKind.SEND || event.kind == RecordKind.SENT)) {
-        WaitAttribution.lateReceiver(thread, peer);
-      } else if (peer != null && event.kind != RecordKind.BEGIN && !receive(thread, event, peer)) {
-        thread.state.blocked.add(thread);
-        return false;
+      switch (event.kind) {
+        case COLLECTIVE, FINISH -> collectives.leave(thread, event);
+        case SEND, SENT -> {
+          if (peer != null) {
+            WaitAttribution.lateReceiver(thread, peer);
+          }
+        }
+        case RECEIVE, PROBE -> {
+          if (peer != null && !receive(thread, event, peer)) {
+            thread.state.blocked.add(thread);
+            return false;
+          }
+        }
+        case BEGIN -> {} // It took effect when the call started.
+        default -> throw new IllegalStateException("not a communication: " + event.kind);
       }
     }
     call.end = thread.endTime();
@@ -151,7 +189,7 @@ public final class Replay {
     return true;
   }
 
-  /** False if the send may be still to come. */
+  /** Matches a receive or a probe. Returns false if its send may still come. */
   private boolean receive(ThreadReplay thread, ThreadReplay.CommEvent event, RankState sender) {
     RankState receiver = thread.state;
     MessagesInFlight.SentMessage message = messages.peek(receiver.rank, event);
@@ -183,7 +221,9 @@ public final class Replay {
     }
   }
 
-  /** If all wait for each other, a send was not traced. The earliest receive goes without. */
+  /**
+   * If all threads are blocked, a send was not traced. The earliest receive then stays unmatched.
+   */
   private boolean breakDeadlock() {
     threads.stream()
         .filter(thread -> thread.state.blocked.contains(thread))

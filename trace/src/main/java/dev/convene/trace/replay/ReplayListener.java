@@ -2,12 +2,15 @@ package dev.convene.trace.replay;
 
 import java.io.IOException;
 
-/** Hears of calls, regions and messages as they end. It must keep no {@link TimedCall}. */
+/**
+ * Receives calls, regions and messages as they end. It must not keep a {@link TimedCall}, which is
+ * reused.
+ */
 public interface ReplayListener {
   default void call(TimedCall call) throws IOException {}
 
   default void region(TimedCall region) throws IOException {}
 
-  /** A message that left at {@code sent} had arrived by the end of this call. */
+  /** A message that was sent at {@code sent} was received by this call. */
   default void message(TimedCall.Track sender, long sent, TimedCall receiver) throws IOException {}
 }

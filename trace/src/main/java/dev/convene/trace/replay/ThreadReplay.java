@@ -12,9 +12,14 @@ import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One thread's calls, read one at a time. It keeps its rank's totals as it goes. */
+/**
+ * One thread's position in the replay. It reads the thread's calls one at a time, and adds each to
+ * the rank's profile. {@link Replay} calls {@link #next}, {@link #begin} and {@link #end} for each.
+ */
 final class ThreadReplay {
-  /** One thing that the current call did with another rank, or with all of a communicator. */
+  /**
+   * One communication of the current call: a send, a receive, a probe or a step of a collective.
+   */
   static final class CommEvent {
     RecordKind kind = RecordKind.NONE;
     int comm;
@@ -28,20 +33,22 @@ final class ThreadReplay {
   /** The messages that the call has received. */
   final List<MessagesInFlight.SentMessage> received = new ArrayList<>();
 
-  /** When its next step is due: the call's start, or once it is {@link #inCall}, its end. */
+  /** The time of its next step: the call's start, or its end once {@link #inCall} is set. */
   long due;
 
   boolean inCall;
 
-  /** How many of the call's deeds have been seen to their end. */
+  /** How many of the call's events have been completed. A blocked thread resumes from here. */
   int eventsDone;
 
-  /** The last moment at which a rank that the call needs was still missing, and that rank. */
+  /** When the latest rank that the call depends on arrived. {@link #lateRank} is that rank. */
   long waitEnd;
 
   @Nullable RankState lateRank;
 
-  /** The time in the fruitless tests just before this call, and when the first of them began. */
+  /**
+   * The time spent in the failed polls just before this call, which began at {@link #pollingSince}.
+   */
   long pollTime;
 
   long pollingSince;
@@ -67,7 +74,7 @@ final class ThreadReplay {
     more = cursor.advance();
   }
 
-  int events() {
+  int eventCount() {
     return eventCount;
   }
 
@@ -75,7 +82,7 @@ final class ThreadReplay {
     return events.get(index);
   }
 
-  /** Reads the next call, and tells of the regions that end before it. False at the end. */
+  /** Reads the next call, and reports the regions that end before it. Returns false at the end. */
   boolean next(ReplayListener listener) throws IOException {
     for (;
         more && (cursor.kind() == RecordKind.REGION || cursor.isPart());
@@ -106,16 +113,19 @@ final class ThreadReplay {
     due = endTime();
   }
 
-  /** When the call ends, by its host's clock as that now stands. */
+  /** When the call ends, with the current correction of its host's clock. */
   long endTime() {
     return aligned(rawEnd);
   }
 
-  /** Keeps the call from ending before this moment. */
   void endNoEarlierThan(long moment) {
     last = Math.max(last, moment);
   }
 
+  /**
+   * Notes that the call depended on a rank that arrived at {@code until}. The latest arrival
+   * counts.
+   */
   void waitedFor(long until, RankState by) {
     if (until > waitEnd && by != state) {
       waitEnd = until;
@@ -129,6 +139,7 @@ final class ThreadReplay {
     pollTime = failedPoll ? pollTime + call.busy() : 0;
   }
 
+  /** Applies the host's clock correction. A thread's times never go backwards. */
   private long aligned(long raw) {
     return Math.max(last, raw + state.clock.shift);
   }
@@ -161,8 +172,11 @@ final class ThreadReplay {
     state.profile.total(into.name).add(into.count, into.busy(), 0);
   }
 
-  /** A part's bytes are counted for the call that made its request. */
-  private void readEvent() {
+  /**
+   * Reads a call's own record or one of its parts. A part's bytes count for the call that created
+   * the request.
+   */
+  private void readEvent() throws IOException {
     RecordKind kind = cursor.kind();
     CallName name = rank.name(cursor.name());
     TracedComm comm = rank.comm(cursor.comm());
@@ -175,7 +189,7 @@ final class ThreadReplay {
     if (kind == RecordKind.RECEIVE && call.peer < 0) {
       call.peer = peer;
     }
-    if (comm != null && kind != RecordKind.CALL && !failedPoll) {
+    if (communicates(kind) && comm != null && !failedPoll) {
       if (eventCount == events.size()) {
         events.add(new CommEvent());
       }
@@ -187,7 +201,16 @@ final class ThreadReplay {
     }
   }
 
-  /** Its end stays on the rank's own clock until it is closed. */
+  private boolean communicates(RecordKind kind) throws IOException {
+    return switch (kind) {
+      case SEND, SENT, RECEIVE, PROBE, COLLECTIVE, BEGIN, FINISH -> true;
+      case CALL, POLL, POLLS -> false;
+      case NONE, REGION, BLOCK, DEFINE, MEMBERS, LABEL ->
+          throw rank.log().damaged("a record of kind " + kind + " is in the place of a call");
+    };
+  }
+
+  /** Opens a region. Its end gets the clock correction only when it is closed. */
   private void openRegion(ReplayListener listener) throws IOException {
     TimedCall region = new TimedCall(call.track, call.name);
     read(region);

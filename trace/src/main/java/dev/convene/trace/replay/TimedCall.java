@@ -4,7 +4,10 @@ import dev.convene.trace.model.CallName;
 import dev.convene.trace.model.TracedComm;
 import org.jspecify.annotations.Nullable;
 
-/** A call or a region on the common clock. There are millions, so one object serves for many. */
+/**
+ * A call or a region, with times on the trace's common clock. A trace has millions of calls, so
+ * each thread reuses one object.
+ */
 public final class TimedCall {
   /** One thread of one rank. Tracks are numbered from 0, in the order of their ranks. */
   public record Track(int number, int rank, int thread) {}
@@ -14,7 +17,7 @@ public final class TimedCall {
   public long start;
   public long end;
 
-  /** More than 1 for a quick run of fruitless tests, between which {@link #idle} passed. */
+  /** The number of calls: more than 1 for merged failed polls, with {@link #idle} between them. */
   public int count;
 
   public long idle;
@@ -22,7 +25,7 @@ public final class TimedCall {
   /** Whether it never returned, and so is shown until the end of the trace. */
   public boolean open;
 
-  /** For a region, the number of others around it. */
+  /** For a region, its nesting depth, from 0. */
   public int depth;
 
   public @Nullable TracedComm comm;
@@ -30,13 +33,13 @@ public final class TimedCall {
   /** The world rank of the destination, source or root, or -1. */
   public int peer = -1;
 
-  /** All that it moved, also for the requests that it started or completed. */
+  /** The bytes that it moved, including those of the requests that it started or completed. */
   public long bytes;
 
-  /** How long it waited for a rank that was late, with the fruitless tests before it. */
+  /** How long it waited for a late rank, including the failed polls just before it. */
   public long waited;
 
-  /** That rank. */
+  /** The root cause of that wait, or -1. */
   public int waitedFor = -1;
 
   TimedCall(Track track, CallName name) {

@@ -6,16 +6,22 @@ import dev.convene.ranklog.log.CallCategory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lays a call's wait at the door of the rank that caused it. A rank that is late because it waited
- * itself passes that much on, so that the blame for a wave of delays ends where the wave began.
+ * Attributes the waiting time of a call to its root cause.
+ *
+ * <p>A wait is direct if the late rank was computing. It is indirect as far as the late rank had
+ * itself waited for a third rank; that part is charged to the root cause of the earlier wait. So in
+ * a pipeline, the slow stage is charged, and not the stages that pass its delay on.
  */
 final class WaitAttribution {
-  /** A send that is over sooner than this has waited for nobody. */
+  /** A send that takes fewer nanoseconds than this is taken not to have waited. */
   private static final long MIN_SEND_WAIT = 20_000;
 
   private WaitAttribution() {}
 
-  /** A send has waited if its receiver came back from work, or from a wait, in the midst of it. */
+  /**
+   * Detects a late receiver: one that stopped computing, or ended a wait of its own, during the
+   * send.
+   */
   static void lateReceiver(ThreadReplay thread, RankState receiver) {
     long end = thread.endTime();
     if (end - thread.call.start > MIN_SEND_WAIT) {
@@ -24,7 +30,9 @@ final class WaitAttribution {
     }
   }
 
-  /** Settles a call that has ended. {@code players} are by rank. */
+  /**
+   * Computes the waiting time of a call that has ended, and charges it to the ranks that caused it.
+   */
   static void attribute(ThreadReplay thread, @Nullable RankState[] ranks) {
     TimedCall call = thread.call;
     RankState late = thread.lateRank;
@@ -39,8 +47,8 @@ final class WaitAttribution {
     long largestIndirect = 0;
     int rootCause = late.rank;
     call.waited = waited;
-    // What the late rank waited before this call began made it late too, unless this one waited
-    // alike.
+    // The late rank's waits since the last synchronization also made it late, but only as far as
+    // they exceed this rank's own waits in that time.
     long synchronizedAt = thread.state.lastSynchronization(waited);
     long earlier =
         late.waits.overlap(synchronizedAt, from) - thread.state.waits.overlap(synchronizedAt, from);
@@ -54,6 +62,7 @@ final class WaitAttribution {
       if (indirect > 0 && rank != thread.state.rank) {
         direct -= indirect;
         if (rank < 0) {
+          // The late rank was still in MPI_Init, which is no rank's fault.
           call.waited -= indirect;
         } else {
           requireNonNull(ranks[rank]).profile.caused(call.name, indirect);
@@ -72,6 +81,7 @@ final class WaitAttribution {
     }
   }
 
+  /** {@code amount} scaled by {@code part / whole}, and at most {@code amount}. */
   private static long share(long amount, long part, long whole) {
     return part >= whole ? amount : (long) (amount * ((double) part / whole));
   }

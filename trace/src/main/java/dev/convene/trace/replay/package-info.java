@@ -1,5 +1,5 @@
 /**
- * Plays all ranks' calls in the order of time, in bounded memory. It matches sends with receives,
- * mends the clocks, and works out who waited for whom.
+ * Replays all ranks' calls in time order, in bounded memory. It matches sends with receives,
+ * corrects the clocks, and finds wait states and their root causes. Start at {@code Replay}.
  */
 package dev.convene.trace.replay;

@@ -1,10 +1,13 @@
 package dev.convene.trace.report;
 
+import dev.convene.ranklog.log.DamagedLogException;
 import dev.convene.trace.model.NumberText;
 import dev.convene.trace.model.Trace;
 import dev.convene.trace.model.TracedComm;
 import dev.convene.trace.replay.Replay;
+import java.io.BufferedOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -13,14 +16,14 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.OptionalLong;
 
-/** One pass over a trace, and the three results that come of it. */
+/** Replays a trace once, and writes trace.json, summary.json and report.html. */
 public final class Analysis {
   public static final String EVENTS = "trace.json";
   public static final String SUMMARY = "summary.json";
   public static final String PAGE = "report.html";
 
   private interface Content {
-    void write(Json json) throws IOException;
+    void write(OutputStream out) throws IOException;
   }
 
   private final Trace trace;
@@ -39,7 +42,7 @@ public final class Analysis {
     timeline = new HtmlTimeline(replay.tracks());
   }
 
-  /** Each result replaces an earlier one only once it is whole. */
+  /** Writes the three files. Each replaces an earlier file only once it is complete. */
   public static Findings write(Trace trace, TimeRange range, Path folder) throws IOException {
     if (range.from() > trace.end()) {
       throw new IOException("the trace is only " + NumberText.time(trace.end()) + " long");
@@ -47,8 +50,10 @@ public final class Analysis {
     Analysis analysis = new Analysis(trace, range, folder);
     try {
       analysis.save(EVENTS, analysis::replayInto);
+    } catch (DamagedLogException e) {
+      throw e;
     } catch (IOException e) {
-      // It is by far the largest, so a disk without room for it may have room for the others.
+      // trace.json is by far the largest file, so the other two may still fit on the disk.
       analysis = new Analysis(trace, range, folder);
       analysis.replay.run(range.filter(analysis.timeline, analysis.arrows));
       analysis.eventsNotes.add(EVENTS + " could not be written: " + e.getMessage());
@@ -56,8 +61,8 @@ public final class Analysis {
     return analysis.writeSummaryAndPage();
   }
 
-  private void replayInto(Json json) throws IOException {
-    TraceEventJson events = new TraceEventJson(json, trace, replay.tracks());
+  private void replayInto(OutputStream out) throws IOException {
+    TraceEventJson events = new TraceEventJson(out, trace, replay.tracks());
     replay.run(range.filter(events, timeline, arrows));
     OptionalLong cut = events.finish();
     if (cut.isPresent()) {
@@ -90,8 +95,8 @@ public final class Analysis {
     Path temporary = folder.resolve("." + name + "." + ProcessHandle.current().pid());
     temporary.toFile().deleteOnExit();
     try {
-      try (Json json = new Json(Files.newOutputStream(temporary))) {
-        content.write(json);
+      try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(temporary), 1 << 16)) {
+        content.write(out);
       }
       Files.move(temporary, folder.resolve(name), StandardCopyOption.ATOMIC_MOVE);
     } finally {

@@ -11,12 +11,15 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
 
-/** What a trace shows, in plain words. */
+/** The conclusions of an analysis, as sentences for the user. */
 public final class Findings {
-  /** A rank is named if it cost the job this share of its time, and so much more than the next. */
+  /** A rank is named as slow if the waits that it caused exceed this share of all ranks' time. */
   private static final double NOTABLE_SHARE = 0.03;
 
+  /** Those waits must also exceed the waits for any other rank by this factor. */
   private static final double NOTABLE_LEAD = 2;
+
+  /** A job counts as hung only if its open calls exceed this share of all ranks' time. */
   private static final double STUCK_SHARE = 0.1;
 
   private final List<RankProfile> profiles;
@@ -53,7 +56,7 @@ public final class Findings {
             most);
   }
 
-  /** Whom the others wait for, and what that costs. */
+  /** Which rank the others wait for, and how much time that costs. */
   public String waiting() {
     if (isStuck()) {
       return stuck();
@@ -79,7 +82,7 @@ public final class Findings {
             NumberText.percent(sum(RankProfile::waiting), all), isNotable(worst) ? most : "");
   }
 
-  /** What is missing from the trace, and how an unfinished job stood. */
+  /** What is missing from the trace, and which call each rank of an unfinished job was in. */
   public List<String> notes() {
     return notes;
   }
@@ -101,7 +104,7 @@ public final class Findings {
         .toList();
   }
 
-  /** Whether calls that never returned took more than all the waiting before them. */
+  /** Whether the job hung: calls that never returned took longer than all earlier waits. */
   private boolean isStuck() {
     long stuck = sum(RankProfile::stuckTime);
     return stuck > sum(RankProfile::waiting) && stuck > STUCK_SHARE * sum(RankProfile::lifetime);

@@ -1,5 +1,8 @@
 package dev.convene.trace.report;
 
+import static dev.convene.trace.report.JsonGenerators.writeNumbers;
+
+import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.trace.replay.ReplayListener;
 import dev.convene.trace.replay.TimedCall;
 import java.io.IOException;
@@ -7,7 +10,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The messages on the page. Where there are too many, it keeps those that were waited for longest.
+ * The message arrows of the page's timeline. If there are too many, it keeps the messages with the
+ * longest late-sender waits.
  */
 final class HtmlArrows implements ReplayListener {
   private static final int MAX_ARROWS = 30_000;
@@ -29,11 +33,12 @@ final class HtmlArrows implements ReplayListener {
     }
   }
 
-  void write(Json json) throws IOException {
-    json.key("leastWait").number(leastWait).key("arrows").open('[');
+  void write(JsonGenerator json) throws IOException {
+    json.writeNumberField("leastWait", leastWait);
+    json.writeArrayFieldStart("arrows");
     for (Arrow arrow : arrows) {
-      json.numbers(arrow.from(), arrow.to(), arrow.sent(), arrow.arrived() - arrow.sent());
+      writeNumbers(json, arrow.from(), arrow.to(), arrow.sent(), arrow.arrived() - arrow.sent());
     }
-    json.close(']');
+    json.writeEndArray();
   }
 }

@@ -1,8 +1,11 @@
 package dev.convene.trace.report;
 
+import static dev.convene.trace.report.JsonGenerators.writeNumbers;
+import static dev.convene.trace.report.JsonGenerators.writeStringArray;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.ranklog.log.LogHeader;
 import dev.convene.trace.model.CallName;
 import dev.convene.trace.model.NumberText;
@@ -13,9 +16,13 @@ import dev.convene.trace.replay.RankProfile;
 import dev.convene.trace.replay.Replay;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.util.List;
 
-/** report.html: a template with its style, its script and the trace's figures put into it. */
+/**
+ * Writes report.html: a template filled with the style sheet, the scripts, and the trace's data as
+ * JSON. Rows are arrays to keep the page small, and the scripts read them by position.
+ */
 record HtmlReport(
     Trace trace,
     Replay replay,
@@ -24,67 +31,82 @@ record HtmlReport(
     HtmlTimeline timeline,
     HtmlArrows arrows,
     TimeRange range) {
-  private static final int MOST_COMMUNICATORS = 1000;
-  private static final int MOST_CELLS = 96;
+  private static final int MAX_COMMUNICATORS = 1000;
+  private static final int MAX_MATRIX_SIDE = 96;
 
-  void write(Json json) throws IOException {
+  void write(OutputStream out) throws IOException {
     String[] halves =
         resource("report.html")
             .replace("/*STYLE*/", resource("report.css"))
             .replace("/*SCRIPT*/", scripts())
             .split("DATA", 2);
-    json.raw(halves[0].getBytes(UTF_8)).open('{');
-    heading(json);
-    ranks(json);
-    calls(json);
-    traffic(json);
-    communicators(json);
-    timeline.write(json);
-    arrows.write(json);
-    json.close('}').raw(halves[1].getBytes(UTF_8));
+    out.write(halves[0].getBytes(UTF_8));
+    try (JsonGenerator json = JsonGenerators.create(out)) {
+      json.writeStartObject();
+      heading(json);
+      ranks(json);
+      calls(json);
+      traffic(json);
+      communicators(json);
+      timeline.write(json);
+      arrows.write(json);
+      json.writeEndObject();
+    }
+    out.write(halves[1].getBytes(UTF_8));
   }
 
-  private void heading(Json json) throws IOException {
+  private void heading(JsonGenerator json) throws IOException {
     LogHeader first = trace.ranks().getFirst().header();
-    json.key("command").string(trace.manifest().command()).key("program").string(first.program());
-    json.key("library").string(first.library()).key("failure").string(trace.manifest().failure());
-    json.key("time").string(findings.time()).key("waiting").string(findings.waiting());
-    json.key("culprit").number(findings.slowRank().map(slow -> slow.rank().number()).orElse(-1));
-    json.key("notes").strings(findings.notes()).key("size").number(trace.size());
-    json.key("from").number(range.from()).key("to").number(Math.min(range.to(), trace.end()));
+    json.writeStringField("command", trace.manifest().command());
+    json.writeStringField("program", first.program());
+    json.writeStringField("library", first.library());
+    json.writeStringField("failure", trace.manifest().failure());
+    json.writeStringField("time", findings.time());
+    json.writeStringField("waiting", findings.waiting());
+    json.writeNumberField(
+        "slowRank", findings.slowRank().map(slow -> slow.rank().number()).orElse(-1));
+    json.writeFieldName("notes");
+    writeStringArray(json, findings.notes());
+    json.writeNumberField("size", trace.size());
+    json.writeNumberField("from", range.from());
+    json.writeNumberField("to", Math.min(range.to(), trace.end()));
   }
 
-  private void ranks(Json json) throws IOException {
-    json.key("ranks").open('[');
+  private void ranks(JsonGenerator json) throws IOException {
+    json.writeArrayFieldStart("ranks");
     for (RankProfile profile : replay.profiles()) {
       TracedRank rank = profile.rank();
       LogHeader header = rank.header();
-      json.open('[').number(rank.number()).string(header.host());
-      json.numbers(profile.runtime(), profile.inMpi(), profile.waiting(), profile.caused());
-      json.numbers(rank.time(header.origin()), trace.endOf(rank));
-      json.number(header.stopped() == 0 ? -1 : rank.time(header.stopped())).close(']');
+      json.writeStartArray();
+      json.writeNumber(rank.number());
+      json.writeString(header.host());
+      writeNumbers(json, profile.runtime(), profile.inMpi(), profile.waiting(), profile.caused());
+      writeNumbers(json, rank.time(header.origin()), trace.endOf(rank));
+      json.writeNumber(header.stopped() == 0 ? -1 : rank.time(header.stopped()));
+      json.writeEndArray();
     }
-    json.close(']');
+    json.writeEndArray();
   }
 
-  private void calls(Json json) throws IOException {
-    json.key("names").open('[');
+  private void calls(JsonGenerator json) throws IOException {
+    json.writeArrayFieldStart("names");
     for (CallName name : trace.names()) {
-      json.strings(List.of(name.text(), name.category().name()));
+      writeStringArray(json, List.of(name.text(), name.category().name()));
     }
-    json.close(']').key("calls").open('[');
+    json.writeEndArray();
+    json.writeArrayFieldStart("calls");
     for (var call : findings.calls()) {
       RankProfile.Totals totals = call.getValue();
-      json.open('[')
-          .numbers(call.getKey().number(), totals.count, totals.time, totals.bytes)
-          .close(']');
+      json.writeStartArray();
+      writeNumbers(json, call.getKey().number(), totals.count, totals.time, totals.bytes);
+      json.writeEndArray();
     }
-    json.close(']');
+    json.writeEndArray();
   }
 
-  /** In a large job, a cell stands for a few neighbouring ranks. */
-  private void traffic(Json json) throws IOException {
-    int group = Math.ceilDiv(trace.size(), MOST_CELLS);
+  /** The communication matrix. In a large job, a row or column covers several consecutive ranks. */
+  private void traffic(JsonGenerator json) throws IOException {
+    int group = Math.ceilDiv(trace.size(), MAX_MATRIX_SIDE);
     int side = Math.ceilDiv(trace.size(), group);
     long[] cells = new long[2 * side * side];
     for (RankProfile profile : replay.profiles()) {
@@ -94,23 +116,30 @@ record HtmlReport(
         cells[cell + 1] += sent.getValue().bytes;
       }
     }
-    json.key("group").number(group).key("traffic").open('[').numbers(cells).close(']');
+    json.writeNumberField("group", group);
+    json.writeFieldName("traffic");
+    json.writeArray(cells, 0, cells.length);
   }
 
-  private void communicators(Json json) throws IOException {
-    json.key("commCount").number(comms.size()).key("comms").open('[');
-    for (TracedComm comm : comms.subList(0, Math.min(comms.size(), MOST_COMMUNICATORS))) {
+  private void communicators(JsonGenerator json) throws IOException {
+    json.writeNumberField("commCount", comms.size());
+    json.writeArrayFieldStart("comms");
+    for (TracedComm comm : comms.subList(0, Math.min(comms.size(), MAX_COMMUNICATORS))) {
       RankProfile.Totals totals = replay.totalOf(comm);
-      json.open('[').numbers(comm.number(), comm.parent().map(TracedComm::number).orElse(-1));
-      json.string(comm.hexId()).string(comm.name()).string(comm.madeBy());
-      json.strings(comm.groups().stream().map(NumberText::ranges).toList());
-      json.numbers(totals.count, totals.time).close(']');
+      json.writeStartArray();
+      writeNumbers(json, comm.number(), comm.parent().map(TracedComm::number).orElse(-1));
+      json.writeString(comm.hexId());
+      json.writeString(comm.name());
+      json.writeString(comm.madeBy());
+      writeStringArray(json, comm.groups().stream().map(NumberText::ranges).toList());
+      writeNumbers(json, totals.count, totals.time);
+      json.writeEndArray();
     }
-    json.close(']');
+    json.writeEndArray();
   }
 
   private static String scripts() throws IOException {
-    return resource("parts.js")
+    return resource("common.js")
         + resource("tables.js")
         + resource("traffic.js")
         + resource("timeline.js");

@@ -1,5 +1,8 @@
 package dev.convene.trace.report;
 
+import static dev.convene.trace.report.JsonGenerators.writeNumbers;
+
+import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.trace.replay.ReplayListener;
 import dev.convene.trace.replay.TimedCall;
 import java.io.IOException;
@@ -7,9 +10,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The timeline of the page, in a bounded size. It keeps every call for as long as they fit. After
- * that, neighbours that together are shorter than a grain become one span, and the grain doubles
- * until they fit again. So a long call is always kept as it was.
+ * The page's timeline, bounded in size. It keeps every call while they fit. After that, consecutive
+ * calls within the resolution are merged into one span, and the resolution doubles until the spans
+ * fit again. A call that is longer than the resolution is never merged.
  */
 final class HtmlTimeline implements ReplayListener {
   private static final int MAX_SPANS = 100_000;
@@ -25,7 +28,7 @@ final class HtmlTimeline implements ReplayListener {
     long waited;
     long bytes;
 
-    /** Of its longest call. */
+    /** The duration of its longest call, whose name the span has. */
     long longest;
 
     int name;
@@ -74,24 +77,25 @@ final class HtmlTimeline implements ReplayListener {
     }
   }
 
-  void write(Json json) throws IOException {
-    json.key("grain").number(Math.max(0, resolution));
-    json.key("rows").open('[');
+  void write(JsonGenerator json) throws IOException {
+    json.writeNumberField("resolution", Math.max(0, resolution));
+    json.writeArrayFieldStart("rows");
     for (int row = 0; row < rows.size(); row++) {
       if (!rows.get(row).isEmpty()) {
         TimedCall.Track track = tracks.get(row / ROWS);
-        json.open('[').numbers(track.number(), track.rank(), track.thread(), row % ROWS);
+        json.writeStartArray();
+        writeNumbers(json, track.number(), track.rank(), track.thread(), row % ROWS);
         long last = 0;
         for (MergedCalls span : rows.get(row)) {
           long length = span.end - span.start;
-          json.numbers(span.start - last, length, length - span.busy, span.name, span.count);
-          json.numbers(span.waited, span.waitedFor, span.bytes, span.peer, span.comm);
+          writeNumbers(json, span.start - last, length, length - span.busy, span.name, span.count);
+          writeNumbers(json, span.waited, span.waitedFor, span.bytes, span.peer, span.comm);
           last = span.end;
         }
-        json.close(']');
+        json.writeEndArray();
       }
     }
-    json.close(']');
+    json.writeEndArray();
   }
 
   private void add(TimedCall call, int row) {
@@ -115,7 +119,10 @@ final class HtmlTimeline implements ReplayListener {
     }
   }
 
-  /** Whether the span stays one of its own. An open call, whose count is 0, always does. */
+  /**
+   * Appends a span, or merges it into the previous one and returns false. An open call, whose count
+   * is 0, is never merged.
+   */
   private boolean append(List<MergedCalls> row, MergedCalls span) {
     if (!row.isEmpty() && span.end - row.getLast().start <= resolution && span.count > 0) {
       row.getLast().merge(span);

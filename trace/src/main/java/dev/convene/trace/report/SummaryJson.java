@@ -1,5 +1,9 @@
 package dev.convene.trace.report;
 
+import static dev.convene.trace.report.JsonGenerators.writeStringArray;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.util.MinimalPrettyPrinter;
 import dev.convene.ranklog.log.CallCategory;
 import dev.convene.ranklog.log.LogHeader;
 import dev.convene.trace.model.Trace;
@@ -7,121 +11,168 @@ import dev.convene.trace.model.TracedComm;
 import dev.convene.trace.model.TracedRank;
 import dev.convene.trace.replay.RankProfile;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** summary.json: every total, for programs to read. */
+/** Writes summary.json: every total, for programs to read. docs/tracing.md lists its keys. */
 record SummaryJson(
     Trace trace, List<RankProfile> profiles, Findings findings, List<TracedComm> comms) {
   private static final int VERSION = 1;
 
-  void write(Json json) throws IOException {
-    json.open('{')
-        .key("version")
-        .number(VERSION)
-        .key("commandLine")
-        .string(trace.manifest().command());
-    json.key("rankCount").number(trace.size()).key("seconds").seconds(trace.end());
-    Optional<RankProfile> culprit = findings.slowRank();
-    if (culprit.isPresent()) {
-      json.line().key("waitedFor").open('{').key("rank").number(culprit.get().rank().number());
-      json.key("seconds").seconds(culprit.get().caused()).close('}');
-    }
-    json.line().key("notes").strings(findings.notes());
-    section(json, "ranks", profiles, SummaryJson::rank);
-    section(json, "calls", profiles, (out, profile) -> calls(out, profile, false));
-    section(json, "regions", profiles, (out, profile) -> calls(out, profile, true));
-    section(json, "openCalls", profiles, SummaryJson::openCalls);
-    section(json, "messages", profiles, SummaryJson::messages);
-    section(json, "communicators", comms, SummaryJson::communicator);
-    json.close('}').raw(new byte[] {'\n'});
-  }
-
   private interface Rows<T> {
-    void write(Json json, T item) throws IOException;
+    void write(JsonGenerator json, T item) throws IOException;
   }
 
-  private static <T> void section(Json json, String name, List<T> items, Rows<T> rows)
+  /** Starts a line at each top-level key and at each row, so that grep can pick rows. */
+  private static final class OneRowPerLine extends MinimalPrettyPrinter {
+    private static final long serialVersionUID = 1;
+
+    @Override
+    public void writeStartObject(JsonGenerator json) throws IOException {
+      json.writeRaw(json.getOutputContext().getParent().inArray() ? "\n{" : "{");
+    }
+
+    @Override
+    public void writeObjectEntrySeparator(JsonGenerator json) throws IOException {
+      json.writeRaw(json.getOutputContext().getParent().inRoot() ? ",\n" : ",");
+    }
+  }
+
+  void write(OutputStream out) throws IOException {
+    try (JsonGenerator json = JsonGenerators.create(out)) {
+      json.setPrettyPrinter(new OneRowPerLine());
+      json.writeStartObject();
+      heading(json);
+      section(json, "ranks", profiles, SummaryJson::rank);
+      section(json, "calls", profiles, (rows, profile) -> calls(rows, profile, false));
+      section(json, "regions", profiles, (rows, profile) -> calls(rows, profile, true));
+      section(json, "openCalls", profiles, SummaryJson::openCalls);
+      section(json, "messages", profiles, SummaryJson::messages);
+      section(json, "communicators", comms, SummaryJson::communicator);
+      json.writeEndObject();
+      json.writeRaw('\n');
+    }
+  }
+
+  private void heading(JsonGenerator json) throws IOException {
+    json.writeNumberField("version", VERSION);
+    json.writeStringField("commandLine", trace.manifest().command());
+    json.writeNumberField("rankCount", trace.size());
+    json.writeNumberField("seconds", seconds(trace.end()));
+    Optional<RankProfile> slow = findings.slowRank();
+    if (slow.isPresent()) {
+      json.writeFieldName("waitedFor");
+      startRow(json, slow.get());
+      json.writeNumberField("seconds", seconds(slow.get().caused()));
+      json.writeEndObject();
+    }
+    json.writeFieldName("notes");
+    writeStringArray(json, findings.notes());
+  }
+
+  private static <T> void section(JsonGenerator json, String name, List<T> items, Rows<T> rows)
       throws IOException {
-    json.line().key(name).open('[');
+    json.writeArrayFieldStart(name);
     for (T item : items) {
       rows.write(json, item);
     }
-    json.close(']');
+    json.writeEndArray();
   }
 
-  private static Json row(Json json, RankProfile profile) throws IOException {
-    return json.line().open('{').key("rank").number(profile.rank().number());
+  private static void startRow(JsonGenerator json, RankProfile profile) throws IOException {
+    json.writeStartObject();
+    json.writeNumberField("rank", profile.rank().number());
   }
 
-  private static void rank(Json json, RankProfile profile) throws IOException {
+  private static void rank(JsonGenerator json, RankProfile profile) throws IOException {
     TracedRank rank = profile.rank();
     LogHeader header = rank.header();
-    row(json, profile).key("host").string(header.host()).key("namespace").string(header.job());
-    json.key("rankInJob").number(header.rank()).key("seconds").seconds(profile.runtime());
-    json.key("mpiSeconds").seconds(profile.inMpi());
-    json.key("waitingSeconds").seconds(profile.waiting());
-    json.key("causedSeconds").seconds(profile.caused());
+    startRow(json, profile);
+    json.writeStringField("host", header.host());
+    json.writeStringField("namespace", header.job());
+    json.writeNumberField("rankInJob", header.rank());
+    json.writeNumberField("seconds", seconds(profile.runtime()));
+    json.writeNumberField("mpiSeconds", seconds(profile.inMpi()));
+    json.writeNumberField("waitingSeconds", seconds(profile.waiting()));
+    json.writeNumberField("causedSeconds", seconds(profile.caused()));
     if (header.stopped() != 0) {
-      json.key("timelineStops").seconds(rank.time(header.stopped()));
+      json.writeNumberField("timelineStops", seconds(rank.time(header.stopped())));
     }
-    json.close('}');
+    json.writeEndObject();
   }
 
-  private static void calls(Json json, RankProfile profile, boolean regions) throws IOException {
+  private static void calls(JsonGenerator json, RankProfile profile, boolean regions)
+      throws IOException {
     for (var call : profile.calls()) {
       if ((call.getKey().category() == CallCategory.REGION) == regions) {
         RankProfile.Totals totals = call.getValue();
-        row(json, profile).key("name").string(call.getKey().text());
-        json.key("count").number(totals.count).key("seconds").seconds(totals.time);
-        (regions ? json : json.key("bytes").number(totals.bytes)).close('}');
+        startRow(json, profile);
+        json.writeStringField("name", call.getKey().text());
+        json.writeNumberField("count", totals.count);
+        json.writeNumberField("seconds", seconds(totals.time));
+        if (!regions) {
+          json.writeNumberField("bytes", totals.bytes);
+        }
+        json.writeEndObject();
       }
     }
   }
 
-  private static void openCalls(Json json, RankProfile profile) throws IOException {
+  private static void openCalls(JsonGenerator json, RankProfile profile) throws IOException {
     for (RankProfile.OpenCall call : profile.openCalls()) {
-      row(json, profile).key("name").string(call.name().text());
-      json.key("thread").number(call.thread()).key("since").seconds(call.since());
+      startRow(json, profile);
+      json.writeStringField("name", call.name().text());
+      json.writeNumberField("thread", call.thread());
+      json.writeNumberField("since", seconds(call.since()));
       if (call.comm().isPresent()) {
-        json.key("communicator").string(call.comm().get().hexId());
+        json.writeStringField("communicator", call.comm().get().hexId());
       }
-      (call.peer() < 0 ? json : json.key("peer").number(call.peer())).close('}');
+      if (call.peer() >= 0) {
+        json.writeNumberField("peer", call.peer());
+      }
+      json.writeEndObject();
     }
   }
 
-  private static void messages(Json json, RankProfile profile) throws IOException {
+  private static void messages(JsonGenerator json, RankProfile profile) throws IOException {
     for (var sent : new TreeMap<>(profile.sent()).entrySet()) {
-      json.line().open('{').key("from").number(profile.rank().number());
-      json.key("to").number(sent.getKey()).key("count").number(sent.getValue().count);
-      json.key("bytes").number(sent.getValue().bytes).close('}');
+      json.writeStartObject();
+      json.writeNumberField("from", profile.rank().number());
+      json.writeNumberField("to", sent.getKey());
+      json.writeNumberField("count", sent.getValue().count);
+      json.writeNumberField("bytes", sent.getValue().bytes);
+      json.writeEndObject();
     }
   }
 
-  private static void communicator(Json json, TracedComm comm) throws IOException {
-    json.line().open('{').key("id").string(comm.hexId()).key("name").string(comm.name());
-    members(json.key("kind").string(comm.kind()).key("members"), comm.groups());
-    if (comm.groups().size() > 1) {
-      json.key("groups").open('[');
-      for (int[] group : comm.groups()) {
-        members(json, List.of(group));
+  private static void communicator(JsonGenerator json, TracedComm comm) throws IOException {
+    json.writeStartObject();
+    json.writeStringField("id", comm.hexId());
+    json.writeStringField("name", comm.name());
+    json.writeStringField("kind", comm.kind());
+    json.writeArrayFieldStart("members");
+    for (int[] group : comm.groups()) {
+      for (int rank : group) {
+        json.writeNumber(rank);
       }
-      json.close(']');
+    }
+    json.writeEndArray();
+    if (comm.groups().size() > 1) {
+      section(
+          json, "groups", comm.groups(), (rows, group) -> rows.writeArray(group, 0, group.length));
     }
     if (comm.parent().isPresent()) {
-      json.key("parent").string(comm.parent().get().hexId()).key("madeBy").string(comm.madeBy());
+      json.writeStringField("parent", comm.parent().get().hexId());
+      json.writeStringField("madeBy", comm.madeBy());
     }
-    json.close('}');
+    json.writeEndObject();
   }
 
-  private static void members(Json json, List<int[]> groups) throws IOException {
-    json.open('[');
-    for (int[] group : groups) {
-      for (int rank : group) {
-        json.number(rank);
-      }
-    }
-    json.close(']');
+  /** A decimal keeps every nanosecond, which a double would not. */
+  private static BigDecimal seconds(long nanoseconds) {
+    return BigDecimal.valueOf(nanoseconds, 9);
   }
 }

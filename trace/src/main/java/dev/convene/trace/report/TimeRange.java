@@ -4,9 +4,9 @@ import dev.convene.trace.replay.ReplayListener;
 import dev.convene.trace.replay.TimedCall;
 import java.io.IOException;
 
-/** The part of a trace that the timelines show, in nanoseconds since it began. */
+/** The time range that the timelines show, in nanoseconds since the trace began. */
 public record TimeRange(long from, long to) {
-  /** Passes on to each of these what can be seen through it. */
+  /** A listener that forwards only what lies in this range. */
   ReplayListener filter(ReplayListener... listeners) {
     return new ReplayListener() {
       @Override

@@ -13,7 +13,10 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What is missing from a trace, and how an unfinished job stood, as sentences. */
+/**
+ * The notes for the user: what is missing from a trace, and which call each rank of an unfinished
+ * job was in.
+ */
 record TraceNotes(Trace trace, List<RankProfile> profiles) {
   private static final int MAX_STATES = 8;
 

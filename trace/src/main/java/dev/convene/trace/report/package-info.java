@@ -1,5 +1,5 @@
 /**
- * The three results: trace.json, summary.json and report.html, and the plain words that sum them
- * up.
+ * Writes trace.json, summary.json and report.html, and the sentences that sum them up. Start at
+ * {@code Analysis}.
  */
 package dev.convene.trace.report;

@@ -15,9 +15,9 @@ function showHeading() {
 }
 
 function showRanks() {
-  const MOST = 512, all = [...ranks.values()], longest = largest(all.map(rank => rank.runtime)) || 1;
-  const shown = all.length <= MOST ? all
-    : all.toSorted((a, b) => b.caused - a.caused).slice(0, MOST).sort((a, b) => a.number - b.number);
+  const MAX_ROWS = 512, all = [...ranks.values()], longest = largest(all.map(rank => rank.runtime)) || 1;
+  const shown = all.length <= MAX_ROWS ? all
+    : all.toSorted((a, b) => b.caused - a.caused).slice(0, MAX_ROWS).sort((a, b) => a.number - b.number);
   legend("ranks-legend", [COMPUTING, {...MESSAGES, label: "in MPI"}, {...WAITING, label: "waiting"}]);
   table("ranks", ["Rank", "", "In MPI", "Others waited"], shown.map(rank => {
     const bar = meter([
@@ -29,17 +29,17 @@ function showRanks() {
       `in MPI: ${time(rank.inMpi)}`, `of that, waiting: ${time(rank.waiting)}`]);
     bar.onpointerleave = event => tip(event);
     const share = Math.round(100 * rank.inMpi / (rank.runtime || 1)) + "%";
-    return row([String(rank.number), bar, share, time(rank.caused)], rank.number === data.culprit ? "culprit" : "");
+    return row([String(rank.number), bar, share, time(rank.caused)], rank.number === data.slowRank ? "culprit" : "");
   }));
   $("ranks").classList.toggle("many", shown.length > 8);
   const box = $("ranks").parentElement, culprit = box.querySelector(".culprit");
   if (culprit) box.scrollTop = culprit.offsetTop - box.clientHeight / 2;
-  if (shown !== all) $("ranks-hint").textContent = `The ${MOST} ranks that were waited for longest; summary.json has all.`;
+  if (shown !== all) $("ranks-hint").textContent = `The ${MAX_ROWS} ranks that were waited for longest; summary.json has all.`;
 }
 
 function showCalls() {
   const calls = data.calls.map(([name, calls, spent, bytes]) => ({...names[name], calls, spent, bytes}));
-  const order = call => call.role === "REGION" ? 1 : call.role === "LIFECYCLE" ? 2 : 0;
+  const order = call => call.category === "REGION" ? 1 : call.category === "LIFECYCLE" ? 2 : 0;
   const longest = largest(calls.filter(call => order(call) < 2).map(call => call.spent)) || 1;
   table("calls", ["Call", "", "Time", "Count", "Bytes"], calls.sort((a, b) => order(a) - order(b)).map(call => row([
     call.text, meter([[call.family.color, order(call) < 2 ? call.spent / longest : 0]]),

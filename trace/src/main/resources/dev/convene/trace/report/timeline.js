@@ -2,15 +2,15 @@
 // The timeline. A span is one call, or a few short ones that were merged to keep the page small.
 
 const canvas = $("timeline");
-const LEFT = 84, TOP = 26, MOST_ARROWS = 500, SHORTEST_VIEW = 200;
+const LEFT = 84, TOP = 26, MAX_ARROWS = 500, SHORTEST_VIEW = 200;
 
 const rows = data.rows.map(values => {
   const [track, rank, thread, depth] = values, spans = [];
   for (let i = 4, end = 0; i < values.length; i += 10) {
-    const [gap, length, idle, name, calls, waited, culprit, bytes, peer, comm] = values.slice(i, i + 10);
+    const [gap, length, idle, name, calls, waited, waitedFor, bytes, peer, comm] = values.slice(i, i + 10);
     const start = end + gap, busy = length - idle;
     end = start + length;
-    spans.push({start, end, busy, name: names[name], calls, waited: Math.min(waited, busy), culprit, bytes, peer, comm});
+    spans.push({start, end, busy, name: names[name], calls, waited: Math.min(waited, busy), waitedFor, bytes, peer, comm});
   }
   return {track, rank: ranks.get(rank), thread, depth, spans};
 });
@@ -31,11 +31,11 @@ function layOut() {
   return Math.ceil(y) + 2;
 }
 
-/** From the end of MPI_Init to the last call before MPI_Finalize, or to where the logs stop. */
+/** The first view: from the end of MPI_Init to the last call before MPI_Finalize, or to where the logs stop. */
 function workingTime() {
   let from = Infinity, to = 0;
   for (const row of rows) {
-    const working = span => span.name.role !== "LIFECYCLE", first = row.spans.find(working);
+    const working = span => span.name.category !== "LIFECYCLE", first = row.spans.find(working);
     if (first) {
       from = Math.min(from, row.spans[0] === first ? first.start : row.spans[0].end);
       to = Math.max(to, row.spans.findLast(working).end);
@@ -100,11 +100,11 @@ function drawWide(context, row, span, x) {
   context.fillRect(left, row.top, waiting, row.height);
   const text = span.name.text.replace(/^MPI_/, "") + (span.calls ? "" : ", which never returned");
   if (row.height >= 12 && width > 6.5 * text.length + 10) {
-    write(context, text, left + 5, row.top + row.height / 2 + 0.5, {color: row.depth ? INK : "#fff", font: "11px"});
+    write(context, text, left + 5, row.top + row.height / 2 + 0.5, {color: row.depth ? TEXT : "#fff", font: "11px"});
   }
 }
 
-/** Calls that are narrower than a pixel share its height by their time, so that none looks longer than it was. */
+/** Calls narrower than a pixel share its height in proportion to their time, so that none looks longer than it was. */
 function drawRow(context, row, x) {
   const pixel = 1 / scale(), times = new Map();
   let column = 0;
@@ -114,9 +114,9 @@ function drawRow(context, row, x) {
     times.clear();
   }
   if (!row.depth) {
-    const {born, ended, stopped} = row.rank, known = stopped < 0 ? ended : Math.max(stopped, row.spans.at(-1).end);
+    const {started, ended, stopped} = row.rank, known = stopped < 0 ? ended : Math.max(stopped, row.spans.at(-1).end);
     context.fillStyle = COMPUTING.color;
-    context.fillRect(x(born), row.top, x(known) - x(born), row.height);
+    context.fillRect(x(started), row.top, x(known) - x(started), row.height);
     context.fillStyle = "#f0f2f5";
     context.fillRect(x(known), row.top, x(ended) - x(known), row.height);
     if (x(ended) - x(known) > 100 && row.height >= 12) {
@@ -141,14 +141,14 @@ function drawRow(context, row, x) {
   flush();
 }
 
-/** Returns how many are in view. They are drawn only if they are few enough to be told apart. */
+/** Returns the number of messages in view. It draws their arrows only if they are few enough to be told apart. */
 function drawArrows(context, x) {
   const visible = [];
   for (let i = 0; i < data.arrows.length; i += 4) {
     const sent = data.arrows[i + 2], arrived = sent + data.arrows[i + 3];
     if (sent >= view.from && arrived <= view.to) visible.push([data.arrows[i], data.arrows[i + 1], sent, arrived]);
   }
-  if (visible.length > MOST_ARROWS) return visible.length;
+  if (visible.length > MAX_ARROWS) return visible.length;
   context.strokeStyle = context.fillStyle = visible.length > 100 ? "#1b243066" : "#1b2430aa";
   context.lineWidth = 0.8;
   for (const [from, to, sent, arrived] of visible) {
@@ -167,7 +167,7 @@ function drawArrows(context, x) {
 }
 
 function drawLabels(context) {
-  const slow = rows.find(row => row.rank.number === data.culprit), middle = row => row.top + row.height / 2;
+  const slow = rows.find(row => row.rank.number === data.slowRank), middle = row => row.top + row.height / 2;
   let taken = -Infinity;
   for (const row of rowOfTrack.values()) {
     const crowded = middle(row) < taken + 14 || (slow && Math.abs(middle(row) - middle(slow)) < 14);
@@ -179,7 +179,7 @@ function drawLabels(context) {
 }
 
 function draw() {
-  const context = pen(canvas, height), factor = scale(), right = canvas.clientWidth;
+  const context = resetCanvas(canvas, height), factor = scale(), right = canvas.clientWidth;
   const x = moment => Math.min(right, Math.max(LEFT, LEFT + (moment - view.from) * factor));
   drawAxis(context, x);
   rows.forEach(row => drawRow(context, row, x));
@@ -187,10 +187,10 @@ function draw() {
   drawLabels(context);
   $("view").textContent = [
     `Showing ${time(view.to - view.from)} of ${time(whole.to - whole.from)}.`,
-    arrows > MOST_ARROWS ? "Zoom in to see messages."
+    arrows > MAX_ARROWS ? "Zoom in to see messages."
       : data.leastWait ? `Arrows are the messages that were waited for ${time(data.leastWait)} or more.`
       : arrows ? "Arrows are messages." : "",
-    data.grain * factor > 3 ? `Calls within ${time(data.grain)} are merged; convene trace --from --to shows each.` : "",
+    data.resolution * factor > 3 ? `Calls within ${time(data.resolution)} are merged; convene trace --from --to shows each.` : "",
   ].filter(Boolean).join(" ");
 }
 
@@ -215,9 +215,9 @@ function describe(event) {
   return [
     single ? span.name.text : `${plural(span.calls, "call")}, the longest ${span.name.text}`, place,
     `${time(span.busy)}${span.calls ? "" : ", and never returned"}${span.bytes ? ", " + size(span.bytes) : ""}`,
-    single && span.peer >= 0 && `${span.name.role === "COLLECTIVE" ? "root:" : "with"} rank ${span.peer}`,
+    single && span.peer >= 0 && `${span.name.category === "COLLECTIVE" ? "root:" : "with"} rank ${span.peer}`,
     comm && `in ${commName(comm)} (${comm.groups.join(" ↔ ")})`,
-    span.waited && `waited ${time(span.waited)} for rank ${span.culprit}`];
+    span.waited && `waited ${time(span.waited)} for rank ${span.waitedFor}`];
 }
 
 let dragged = null;

@@ -1,5 +1,5 @@
 
-// Who sends how much to whom, as a matrix.
+// The communication matrix: the bytes that each rank sent to each other rank.
 
 function showTraffic() {
   const canvas = $("traffic"), side = Math.ceil(data.size / data.group);
@@ -14,7 +14,7 @@ function showTraffic() {
   if (canvas.hidden) return;
 
   const LEFT = 56, TOP = 38, high = Math.min(44, 264 / side), wide = Math.min(110, (canvas.clientWidth - LEFT) / side);
-  const context = pen(canvas, TOP + side * high), gap = high > 8 ? 2 : 0, every = Math.ceil(24 / high);
+  const context = resetCanvas(canvas, TOP + side * high), gap = high > 8 ? 2 : 0, every = Math.ceil(24 / high);
   write(context, "to rank", LEFT + side * wide / 2, 8, {color: FAINT, align: "center"});
   context.save();
   context.rotate(-Math.PI / 2);
@@ -30,7 +30,7 @@ function showTraffic() {
       context.fillStyle = messages ? shade(share) : "#f3f5f8";
       context.fillRect(LEFT + to * wide, TOP + from * high, wide - gap, high - gap);
       if (messages && wide > 54 && high > 16) {
-        const style = {color: share > 0.55 ? "#fff" : INK, align: "center"};
+        const style = {color: share > 0.55 ? "#fff" : TEXT, align: "center"};
         write(context, size(bytes), LEFT + (to + 0.5) * wide - 1, TOP + (from + 0.5) * high, style);
       }
     }

@@ -1,4 +1,4 @@
-#include "objects.h"
+#include "loader.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The loader's list is copied, because nothing may be opened while it is being walked. */
+/* A copy of the dynamic loader's list of objects. dlopen must not be called during dl_iterate_phdr. */
 struct objects {
   struct dl_phdr_info *all;
   size_t count;
@@ -33,17 +33,17 @@ static struct objects loaded(void) {
   return objects;
 }
 
-const char *objects_file(const void *address) {
+const char *loader_file(const void *address) {
   Dl_info info;
   return address && dladdr(address, &info) && info.dli_fname ? info.dli_fname : "";
 }
 
 static bool is_ours(const void *address) {
   static const char here;
-  return strcmp(objects_file(address), objects_file(&here)) == 0;
+  return strcmp(loader_file(address), loader_file(&here)) == 0;
 }
 
-void *objects_function(const char *name) {
+void *loader_function(const char *name) {
   void *found = dlsym(RTLD_NEXT, name);
   if (found) return found;
   struct objects objects = loaded();
@@ -52,16 +52,16 @@ void *objects_function(const char *name) {
     if (!object) continue;
     found = dlsym(object, name);
     if (found && is_ours(found)) found = NULL;
-    if (!found) dlclose(object); /* What is in use stays open, so that its address stays good. */
+    if (!found) dlclose(object); /* A library in use stays open, so that the address stays valid. */
   }
   free(objects.all);
-  dlerror(); /* The program must not find our failures there. */
+  dlerror(); /* Clear our errors, so that the program does not see them. */
   return found;
 }
 
-void *objects_variable(const char *name) {
+void *loader_variable(const char *name) {
   void *found = dlsym(RTLD_DEFAULT, name);
-  return found ? found : objects_function(name);
+  return found ? found : loader_function(name);
 }
 
 static const ElfW(Phdr) *segment(const struct dl_phdr_info *object, uint32_t type) {
@@ -80,13 +80,13 @@ static uintptr_t dynamic_value(const struct dl_phdr_info *object, int64_t tag) {
   return 0;
 }
 
-/* Some loaders have added the object's base to these, and some have not. */
+/* Some loaders relocate the addresses in the dynamic section, and some do not. */
 static const void *dynamic_table(const struct dl_phdr_info *object, int64_t tag) {
   uintptr_t address = dynamic_value(object, tag);
   return (void *)(address && address < object->dlpi_addr ? object->dlpi_addr + address : address);
 }
 
-static bool names_f08(const struct dl_phdr_info *object) {
+static bool refers_to_f08(const struct dl_phdr_info *object) {
   const char *names = dynamic_table(object, DT_STRTAB), *end = names + dynamic_value(object, DT_STRSZ);
   for (const char *name = names; name < end; name += strlen(name) + 1) {
     if (strncmp(name, "mpi_", 4) == 0 && (strstr(name, "_f08_") || strstr(name, "_f08ts_"))) return true;
@@ -94,18 +94,18 @@ static bool names_f08(const struct dl_phdr_info *object) {
   return false;
 }
 
-bool objects_use_f08(void) {
+bool loader_uses_f08(void) {
   struct objects objects = loaded();
   bool found = false;
   for (size_t i = 0; i < objects.count && !found; i++) {
     const struct dl_phdr_info *object = &objects.all[i];
-    found = !strstr(object->dlpi_name, "/libmpi") && !is_ours(object->dlpi_phdr) && names_f08(object);
+    found = !strstr(object->dlpi_name, "/libmpi") && !is_ours(object->dlpi_phdr) && refers_to_f08(object);
   }
   free(objects.all);
   return found;
 }
 
-/* The loader has made the whole pages of the RELRO segment read-only. */
+/* Sets a reference to NULL. The loader has made the whole pages of the RELRO segment read-only. */
 static void clear(const struct dl_phdr_info *object, void **reference) {
   const ElfW(Phdr) *relro = segment(object, PT_GNU_RELRO);
   uintptr_t size = (uintptr_t)sysconf(_SC_PAGESIZE), page = (uintptr_t)reference & -size;
@@ -116,7 +116,7 @@ static void clear(const struct dl_phdr_info *object, void **reference) {
   if (guarded) mprotect((void *)page, size, PROT_READ);
 }
 
-static void withdraw_from(const struct dl_phdr_info *object) {
+static void clear_weak_refs_in(const struct dl_phdr_info *object) {
   const ElfW(Rela) *relocations = dynamic_table(object, DT_RELA);
   const ElfW(Sym) *symbols = dynamic_table(object, DT_SYMTAB);
   const char *names = dynamic_table(object, DT_STRTAB);
@@ -128,7 +128,7 @@ static void withdraw_from(const struct dl_phdr_info *object) {
       continue;
     }
     void **reference = (void **)(object->dlpi_addr + relocations[i].r_offset);
-    if (is_ours(*reference) && !objects_function(name)) clear(object, reference);
+    if (is_ours(*reference) && !loader_function(name)) clear(object, reference);
   }
 }
 
@@ -138,12 +138,12 @@ static int count_loads(struct dl_phdr_info *object, size_t size, void *loads) {
   return 1;
 }
 
-void objects_withdraw_unbacked(void) {
+void loader_clear_weak_refs(void) {
   static unsigned long long seen;
   unsigned long long loads = 0;
   dl_iterate_phdr(count_loads, &loads);
   if (__atomic_exchange_n(&seen, loads, __ATOMIC_RELAXED) == loads) return;
   struct objects objects = loaded();
-  for (size_t i = 0; i < objects.count; i++) withdraw_from(&objects.all[i]);
+  for (size_t i = 0; i < objects.count; i++) clear_weak_refs_in(&objects.all[i]);
   free(objects.all);
 }

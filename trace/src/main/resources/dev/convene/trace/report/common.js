@@ -1,12 +1,12 @@
 
 "use strict";
-// The trace, and the small parts that the page is built of.
-// Text from the traced program only ever becomes a text node or is drawn, so it cannot be markup.
+// The trace's data, and the helpers that the other scripts share. HtmlReport.java writes the data. Text from the traced
+// program is only put into text nodes or drawn on a canvas, so it cannot become markup.
 
 const $ = id => document.getElementById(id);
 const data = JSON.parse($("data").textContent);
 const FONT = getComputedStyle(document.body).fontFamily;
-const INK = "#1b2430", FAINT = "#6a7482", ACCENT = "#c8431f";
+const TEXT = "#1b2430", FAINT = "#6a7482", ACCENT = "#c8431f";
 
 const COMPUTING = {label: "computing", color: "#c5dcf2"};
 const WAITING = {label: "waiting for a late rank", color: "#f0714b"};
@@ -19,13 +19,13 @@ const FAMILIES = {
   POINT_TO_POINT: MESSAGES, WAIT: MESSAGES, ONE_SIDED: MESSAGES, COLLECTIVE, FILE: FILES, REGION,
 };
 
-const names = data.names.map(([text, role]) => ({text, role, family: FAMILIES[role] ?? OTHER}));
-const ranks = new Map(data.ranks.map(([number, host, runtime, inMpi, waiting, caused, born, ended, stopped]) =>
-  [number, {number, host, runtime, inMpi, waiting, caused, born, ended, stopped}]));
+const names = data.names.map(([text, category]) => ({text, category, family: FAMILIES[category] ?? OTHER}));
+const ranks = new Map(data.ranks.map(([number, host, runtime, inMpi, waiting, caused, started, ended, stopped]) =>
+  [number, {number, host, runtime, inMpi, waiting, caused, started, ended, stopped}]));
 const comms = new Map(data.comms.map(([number, parent, id, name, madeBy, groups, calls, time]) =>
   [number, {parent, id, name, madeBy, groups, calls, time, children: []}]));
 
-const figure = value => value < 9.995 ? value.toFixed(2) : value < 99.95 ? value.toFixed(1) : value.toFixed(0);
+const threeDigits = value => value < 9.995 ? value.toFixed(2) : value < 99.95 ? value.toFixed(1) : value.toFixed(0);
 const count = value => value.toLocaleString("en-US");
 const plural = (value, thing) => `${count(value)} ${thing}${value === 1 ? "" : "s"}`;
 const capital = text => text.charAt(0).toUpperCase() + text.slice(1);
@@ -34,12 +34,12 @@ const commName = comm => comm.name || comm.madeBy.replace(/^MPI_/, "") || "commu
 
 function time(ns) {
   if (ns < 1000) return ns ? Math.round(ns) + " ns" : "0";
-  return ns >= 999.5e6 ? figure(ns / 1e9) + " s" : ns >= 999.5e3 ? figure(ns / 1e6) + " ms" : figure(ns / 1e3) + " µs";
+  return ns >= 999.5e6 ? threeDigits(ns / 1e9) + " s" : ns >= 999.5e3 ? threeDigits(ns / 1e6) + " ms" : threeDigits(ns / 1e3) + " µs";
 }
 
 function size(bytes) {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes) / 0.9995) / 3));
-  return power ? `${figure(bytes / 1000 ** power)} ${"kMGT"[power - 1]}B` : bytes + " B";
+  return power ? `${threeDigits(bytes / 1000 ** power)} ${"kMGT"[power - 1]}B` : bytes + " B";
 }
 
 function element(tag, children = [], className = "") {
@@ -76,8 +76,8 @@ function tip(event, lines) {
   box.style.top = Math.min(event.clientY + 16, innerHeight - box.offsetHeight - 8) + "px";
 }
 
-/** Clears a canvas to this height, and gives its pen in CSS pixels, at twice the density for slides. */
-function pen(canvas, height) {
+/** Clears and resizes a canvas. Returns its context in CSS pixels, at twice the density or more for saved images. */
+function resetCanvas(canvas, height) {
   const density = Math.max(2, devicePixelRatio), width = canvas.clientWidth;
   canvas.style.height = height + "px";
   canvas.width = Math.round(width * density);
@@ -90,7 +90,7 @@ function pen(canvas, height) {
   return context;
 }
 
-function write(context, text, x, y, {color = INK, align = "left", font = "12px"} = {}) {
+function write(context, text, x, y, {color = TEXT, align = "left", font = "12px"} = {}) {
   context.font = `${font} ${FONT}`;
   context.fillStyle = color;
   context.textAlign = align;
