@@ -63,7 +63,7 @@ void peer_pack(void) {
 
 void peer_receive(void) { received = load(packed->base_ptr, packed->bytes_used); }
 
-/* Freeing is timed, as Java's collector is. */
+/* Freeing is timed, because the Java side's time includes garbage collection. */
 void peer_unpack(void) {
   unpack(received, unpacked);
   for (int32_t i = 0; type == OPAL_VALUE && i < count; i++) {

@@ -1,4 +1,4 @@
-/* The C side of benchmarks/comm. It does what Ranks.java does, and prints the same lines. */
+/* The C side of benchmarks/comm. It does what BenchmarkRank.java does, and prints the same lines. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -25,8 +25,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "log.h"
 #include "loader.h"
+#include "log.h"
 
 #define EXPORT __attribute__((visibility("default")))
 

@@ -267,7 +267,7 @@ class AnalysisTest {
   }
 
   @Test
-  void aWindowLimitsTheTimelineAndNotTheTotals() throws IOException {
+  void aTimeRangeLimitsTheTimelineAndNotTheTotals() throws IOException {
     new ScriptedRank(folder, 0, 1, "a").send(0, 1, -1).send(10, 11, -1).send(20, 21, -1).end(30);
     folder.analyze(Duration.ofMillis(5), Duration.ofMillis(15));
 

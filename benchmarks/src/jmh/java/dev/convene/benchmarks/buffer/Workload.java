@@ -13,7 +13,7 @@ import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 
-/** One item, and the calls that pack and unpack it. */
+/** An item to benchmark, with the calls that pack and unpack it. */
 record Workload(Type<?> type, int count, UnaryOperator<Buffer> pack, Function<Buffer, ?> unpack) {
   private static final int MILLION = 1_000_000;
 

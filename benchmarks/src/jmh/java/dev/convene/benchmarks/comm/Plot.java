@@ -6,7 +6,7 @@ import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
 
-/** Lines over message sizes, as SVG. The first series is drawn boldest and on top. */
+/** A line chart over message sizes, as SVG. The first series is drawn boldest and on top. */
 final class Plot {
   private static final int WIDTH = 720;
   private static final int HEIGHT = 400;

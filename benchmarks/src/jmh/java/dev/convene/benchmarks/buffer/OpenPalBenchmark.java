@@ -20,9 +20,9 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 
-/** What {@link Ours} does, by libopen-pal through {@code peer.c}. */
+/** What {@link ConveneBenchmark} does, by libopen-pal through {@code peer.c}. */
 @SuppressWarnings({"NullAway.Init", "restricted"}) // JMH fills the fields.
-public class Theirs extends Timing {
+public class OpenPalBenchmark extends BenchmarkSettings {
   private static final SymbolLookup PEER =
       SymbolLookup.libraryLookup(Path.of(System.getProperty("peer", "")), Arena.global());
   private static final MethodHandle PACK = function("peer_pack", FunctionDescriptor.ofVoid());

@@ -7,7 +7,7 @@ import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 
 /** Fills a buffer with items of 1 KiB and empties it, at sizes on both sides of the threshold. */
-public class Growth extends Timing {
+public class GrowthBenchmark extends BenchmarkSettings {
   @Param({"32", "1024", "16384", "262144"})
   public int kibibytes;
 

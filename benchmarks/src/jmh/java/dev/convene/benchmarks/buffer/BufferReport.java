@@ -15,10 +15,10 @@ import org.openjdk.jmh.runner.options.CommandLineOptions;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 
 /** Runs the benchmarks, given JMH's options, and prints their results as two tables. */
-public final class Report {
+public final class BufferReport {
   private final Collection<RunResult> results;
 
-  private Report(Collection<RunResult> results) {
+  private BufferReport(Collection<RunResult> results) {
     this.results = results;
   }
 
@@ -27,10 +27,10 @@ public final class Report {
     var options =
         new OptionsBuilder()
             .parent(new CommandLineOptions(arguments))
-            .include(Report.class.getPackageName())
+            .include(BufferReport.class.getPackageName())
             .addProfiler(GCProfiler.class)
             .shouldFailOnError(true);
-    Report report = new Report(new Runner(options.build()).run());
+    BufferReport report = new BufferReport(new Runner(options.build()).run());
     report.printRatios();
     report.printGrowth();
   }
@@ -38,26 +38,26 @@ public final class Report {
   private void printRatios() {
     String row = "%-14s %-7s %16s %16s %14s%n";
     System.out.printf("%n" + row, "values", "", "Convene, us", "libopen-pal, us", "times as fast");
-    for (RunResult run : runs(Ours.class, "pack")) {
+    for (RunResult run : runs(ConveneBenchmark.class, "pack")) {
       String type = run.getParams().getParam("type");
       String values = Workload.of(type).count() + " " + type;
-      double allOurs = 0;
-      double allTheirs = 0;
+      double conveneTotal = 0;
+      double openPalTotal = 0;
       for (String operation : List.of("pack", "unpack")) {
-        Result<?> ours = time(Ours.class, operation, type);
-        Result<?> theirs = time(Theirs.class, operation, type);
-        String ratio = ratio(theirs.getScore(), ours.getScore());
-        System.out.printf(row, values, operation, spread(ours), spread(theirs), ratio);
-        allOurs += ours.getScore();
-        allTheirs += theirs.getScore();
+        Result<?> convene = time(ConveneBenchmark.class, operation, type);
+        Result<?> openPal = time(OpenPalBenchmark.class, operation, type);
+        String ratio = ratio(openPal.getScore(), convene.getScore());
+        System.out.printf(row, values, operation, spread(convene), spread(openPal), ratio);
+        conveneTotal += convene.getScore();
+        openPalTotal += openPal.getScore();
       }
-      System.out.printf(row, values, "both", "", "", ratio(allTheirs, allOurs));
+      System.out.printf(row, values, "both", "", "", ratio(openPalTotal, conveneTotal));
     }
   }
 
   private void printGrowth() {
     System.out.printf("%n%11s %12s %24s%n", "buffer, KiB", "ns a byte", "bytes allocated a byte");
-    for (RunResult run : runs(Growth.class, "fillAndEmpty")) {
+    for (RunResult run : runs(GrowthBenchmark.class, "fillAndEmpty")) {
       long kibibytes = Long.parseLong(run.getParams().getParam("kibibytes"));
       double bytes = 1024.0 * kibibytes;
       Result<?> allocated = requireNonNull(run.getSecondaryResults().get("gc.alloc.rate.norm"));
@@ -87,7 +87,7 @@ public final class Report {
     return "%.0f +- %.0f".formatted(time.getScore(), time.getScoreError());
   }
 
-  private static String ratio(double theirs, double ours) {
-    return "%.2f".formatted(theirs / ours);
+  private static String ratio(double openPal, double convene) {
+    return "%.2f".formatted(openPal / convene);
   }
 }

@@ -15,10 +15,11 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Each of two ranks sleeps on the pipe ARGUMENT.RANK until it is given a line "WORK SIZE". Rank 0
- * then prints "HOSTS WORK SIZE MICROSECONDS BYTES", of which the last is what a call allocated.
+ * The JVM rank of benchmarks/comm. Each of two ranks blocks on the named pipe ARGUMENT.RANK until
+ * it reads a line "WORK SIZE". Rank 0 then prints "HOSTS WORK SIZE MICROSECONDS BYTES", where BYTES
+ * is what one call allocated.
  */
-public final class Ranks {
+public final class BenchmarkRank {
   private static final double BATCH_SECONDS = 0.008;
 
   private final Communicator world;
@@ -28,9 +29,9 @@ public final class Ranks {
   private final Map<Integer, byte[]> messages = new HashMap<>();
   private final Map<Integer, double[]> vectors = new HashMap<>();
   private final double[] seconds = new double[1];
-  private double garbage;
+  private double allocated;
 
-  private Ranks(Communicator world) {
+  private BenchmarkRank(Communicator world) {
     this.world = world;
     byte[] other = new byte[256];
     int length = 0;
@@ -46,17 +47,17 @@ public final class Ranks {
 
   public static void main(String[] arguments) throws IOException {
     try (Communicator world = Communicator.world()) {
-      new Ranks(world).obey(arguments[0]);
+      new BenchmarkRank(world).runCommands(arguments[0]);
     }
   }
 
-  private void obey(String pipes) throws IOException {
-    try (BufferedReader orders = Files.newBufferedReader(Path.of(pipes + "." + world.rank()))) {
-      for (String line; (line = orders.readLine()) != null && !line.startsWith("end"); ) {
+  private void runCommands(String pipes) throws IOException {
+    try (BufferedReader commands = Files.newBufferedReader(Path.of(pipes + "." + world.rank()))) {
+      for (String line; (line = commands.readLine()) != null && !line.startsWith("end"); ) {
         String[] words = line.split(" ", 2);
         double micros = run(words[0], Integer.parseInt(words[1]));
         if (world.rank() == 0) {
-          System.out.println(hosts + " " + line + " " + micros + " " + garbage);
+          System.out.println(hosts + " " + line + " " + micros + " " + allocated);
         }
       }
     }
@@ -96,11 +97,14 @@ public final class Ranks {
     }
     long before = threads.getCurrentThreadAllocatedBytes();
     double micros = batch(work, calls) * 1e6 / calls;
-    garbage = (threads.getCurrentThreadAllocatedBytes() - before) / (double) calls;
+    allocated = (threads.getCurrentThreadAllocatedBytes() - before) / (double) calls;
     return micros;
   }
 
-  /** The seconds that rank 0 saw, which both ranks get so that they decide alike. */
+  /**
+   * Returns the seconds that rank 0 measured on both ranks, so that both make the same number of
+   * calls.
+   */
   private double batch(Runnable work, int calls) {
     long start = System.nanoTime();
     for (int i = 0; i < calls; i++) {

@@ -11,7 +11,7 @@ import org.openjdk.jmh.annotations.State;
 
 /** Packs into a new buffer, and unpacks a loaded one, with the default settings. */
 @SuppressWarnings("NullAway.Init") // JMH fills the fields.
-public class Ours extends Timing {
+public class ConveneBenchmark extends BenchmarkSettings {
   @Param({"INT32", "INT64", "VALUE"})
   public String type;
 
@@ -23,8 +23,8 @@ public class Ours extends Timing {
     private Buffer buffer;
 
     @Setup(Level.Invocation)
-    public void load(Ours ours) {
-      buffer = new Buffer(Format.NON_DESCRIBED).load(ours.packed);
+    public void load(ConveneBenchmark convene) {
+      buffer = new Buffer(Format.NON_DESCRIBED).load(convene.packed);
     }
   }
 

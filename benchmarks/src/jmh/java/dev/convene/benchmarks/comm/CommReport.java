@@ -13,9 +13,10 @@ import java.util.function.DoubleBinaryOperator;
 import java.util.stream.IntStream;
 
 /**
- * Turns the lines of results into a table and two plots. Its arguments are their file and folder.
+ * Turns the ranks' results into a table and two plots. Its arguments are the results file and the
+ * folder for the plots.
  */
-public final class Report {
+public final class CommReport {
   private static final List<String> LIBRARIES = List.of("convene", "openmpi", "mpich");
   private static final List<String> NAMES = List.of("Convene", "Open MPI 5", "MPICH 5");
   private static final int MEGABYTES_4 = 4 << 20;
@@ -39,45 +40,53 @@ public final class Report {
 
   private final List<Result> results;
 
-  private Report(List<Result> results) {
+  private CommReport(List<Result> results) {
     this.results = results;
   }
 
   public static void main(String[] arguments) throws IOException {
-    Report report =
-        new Report(Files.readAllLines(Path.of(arguments[0])).stream().map(Result::parse).toList());
+    CommReport report =
+        new CommReport(
+            Files.readAllLines(Path.of(arguments[0])).stream().map(Result::parse).toList());
     report.printTable();
     Path folder = Path.of(arguments[1]);
-    report.plot(folder.resolve("comm-latency.svg"), "One-way time (µs)", true, Report::micros);
-    report.plot(folder.resolve("comm-bandwidth.svg"), "Bandwidth (GB/s)", false, Report::gigabytes);
+    report.plot(folder.resolve("comm-latency.svg"), "One-way time (µs)", true, CommReport::micros);
+    report.plot(
+        folder.resolve("comm-bandwidth.svg"), "Bandwidth (GB/s)", false, CommReport::gigabytes);
   }
 
   private void printTable() {
     System.out.println(
         "\n| work | " + String.join(" | ", NAMES) + " | to the faster | its quartiles | target |");
     System.out.println("|---|---:|---:|---:|---:|---:|---|");
-    row("8-byte ping-pong, µs", "near", "pingpong", 8, Report::micros, "at most 0.8");
-    row("4 MB ping-pong, GB/s", "near", "pingpong", MEGABYTES_4, Report::gigabytes, "at least 1.2");
-    row("all-reduce of 1 double, µs", "near", "allreduce", 1, Report::micros, "at most 1");
+    row("8-byte ping-pong, µs", "near", "pingpong", 8, CommReport::micros, "at most 0.8");
+    row(
+        "4 MB ping-pong, GB/s",
+        "near",
+        "pingpong",
+        MEGABYTES_4,
+        CommReport::gigabytes,
+        "at least 1.2");
+    row("all-reduce of 1 double, µs", "near", "allreduce", 1, CommReport::micros, "at most 1");
     row(
         "all-reduce of 1,000,000 doubles, µs",
         "near",
         "allreduce",
         1_000_000,
-        Report::micros,
+        CommReport::micros,
         "at most 1");
     if (results.stream().anyMatch(result -> result.place().equals("far"))) {
-      row("8-byte ping-pong over TCP, µs", "far", "pingpong", 8, Report::micros, "at most 1.2");
+      row("8-byte ping-pong over TCP, µs", "far", "pingpong", 8, CommReport::micros, "at most 1.2");
       row(
           "4 MB ping-pong over TCP, µs",
           "far",
           "pingpong",
           MEGABYTES_4,
-          Report::micros,
+          CommReport::micros,
           "at most 1.2");
     }
     row("from the command to the first message, ms", "near", "first", 8, (_, us) -> us / 1e3, "");
-    row("the next 1,000 ping-pongs of 8 bytes, µs", "near", "cold", 1000, Report::micros, "");
+    row("the next 1,000 ping-pongs of 8 bytes, µs", "near", "cold", 1000, CommReport::micros, "");
     List<Double> garbage =
         results.stream()
             .filter(r -> r.library().equals("convene") && r.work().matches("pingpong|allreduce"))
@@ -91,7 +100,10 @@ public final class Report {
         Collections.max(garbage));
   }
 
-  /** A ratio is to the faster peer of the same round, which had the machine in the same state. */
+  /**
+   * Each ratio is to the faster MPI in the same round, because the machine's speed changes between
+   * rounds.
+   */
   private void row(
       String title, String place, String work, int size, DoubleBinaryOperator unit, String target) {
     List<double[]> times = LIBRARIES.stream().map(l -> times(l, place, work, size)).toList();
@@ -160,7 +172,10 @@ public final class Report {
         .toArray();
   }
 
-  /** A median would jump between a machine's fast and slow states, for each library differently. */
+  /**
+   * The lower quartile. A median would jump between the machine's fast and slow phases differently
+   * for each library.
+   */
   private static double typical(double[] times) {
     return quantile(times, 0.25);
   }

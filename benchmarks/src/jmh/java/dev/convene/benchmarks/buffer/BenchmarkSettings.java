@@ -17,4 +17,4 @@ import org.openjdk.jmh.annotations.Warmup;
 @Warmup(iterations = 3, time = 1)
 @Measurement(iterations = 4, time = 1)
 @Fork(2)
-public abstract class Timing {}
+public abstract class BenchmarkSettings {}

@@ -25,7 +25,7 @@ import java.util.stream.IntStream;
  * Times the placing of ranks and the reading of a hostfile. The first run of each is shown too,
  * since a launch has only that one.
  */
-public final class Figures {
+public final class PlacementBenchmark {
   private static final int CORES = 100;
   private static final int RUNS = 21;
 
@@ -34,7 +34,7 @@ public final class Figures {
     int run() throws JobException;
   }
 
-  private Figures() {}
+  private PlacementBenchmark() {}
 
   public static void main(String[] arguments) throws JobException {
     byte[] file =
