@@ -11,9 +11,7 @@ import org.junit.jupiter.api.Test;
 
 /** The borders that docs/architecture.md describes. */
 class ArchitectureTest {
-  private static final String[] CORE = {
-    "..runtime.core..", "..runtime.plan.hosts..", "..runtime.plan.placement.."
-  };
+  private static final String[] CORE = {"..runtime.core..", "..runtime.plan.."};
 
   private static final JavaClasses CLASSES =
       new ClassFileImporter()

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 
-/** Each host's files come home through the tree. */
+/** Each host's files are copied to the root through the tree. */
 class HarvestTest {
   private static final int HOSTS = 12;
 
@@ -28,13 +28,13 @@ class HarvestTest {
     }
   }
 
-  /** Some are a whole number of pieces, and some are not. */
+  /** Some hosts' files are a whole number of chunks, and some are not. */
   private static String longFile(int node) {
     return "%08d".formatted(node).repeat(node << 14);
   }
 
   @Test
-  void filesAndClocksComeHomeThoughTheJobFails() {
+  void filesAndClocksReachTheRootThoughTheJobFails() {
     harvestTo("/home");
     Set<String> folders = new HashSet<>();
     JobResult result =
@@ -81,7 +81,7 @@ class HarvestTest {
   }
 
   @Test
-  void aFullDiskAtHomeDoesNotFailTheJob() {
+  void aFullDiskOnTheRootDoesNotFailTheJob() {
     harvestTo("/full");
 
     assertThat(simulation.run(HOSTS, process -> 0).status()).isZero();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
+import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.Request;
 import dev.convene.runtime.core.message.ExchangeMessage;
 import dev.convene.runtime.job.Feature;
@@ -53,6 +54,29 @@ class ManyHostsTest {
           }
         });
     assertThat(simulation.traffic().of(ExchangeMessage.Arrive.class)).isEqualTo(2);
+  }
+
+  @Test
+  void aReleaseSkipsAnOlderFenceThatARankHasLeft() {
+    simulation.hosts(2, 2);
+    simulation.succeeds(
+        4,
+        (process, pmix) -> {
+          Request.Fence fence = pmix.fenceOf(Proc.ALL);
+          if (process.rank() == 1) {
+            // Its host's first fence times out for it, so the second one is complete first.
+            Directives brief = Directives.NONE.within(Duration.ofSeconds(1));
+            int first = pmix.send(new Request.Fence(List.of(pmix.peer(Proc.ALL)), brief));
+            assertThat(pmix.call(fence)).isEqualTo(Status.SUCCESS);
+            assertThat(pmix.await(first).status()).isEqualTo(Status.TIMEOUT);
+            pmix.fence();
+          } else {
+            process.sleep(Duration.ofSeconds(process.rank() == 3 ? 2 : 3));
+            int first = pmix.send(fence);
+            pmix.fence();
+            assertThat(pmix.await(first).status()).isEqualTo(Status.SUCCESS);
+          }
+        });
   }
 
   @Test
@@ -120,7 +144,7 @@ class ManyHostsTest {
   }
 
   @Test
-  void aStallIsToldOnceWithTheHostsOfThoseWhoAreMissing() {
+  void aStallIsReportedOnceWithTheHostsOfTheMissingRanks() {
     JobResult result =
         simulation.run(
             14,

@@ -32,7 +32,7 @@ class RandomFamiliesTest {
   }
 
   @Test
-  void everyFamilyEndsWithTheRightVerdict() {
+  void everyFamilyEndsWithTheRightResult() {
     Seeds.each(500, seed -> new RandomFamily(seed).check());
   }
 
@@ -88,7 +88,7 @@ class RandomFamiliesTest {
       }
     }
 
-    /** Each of the two spawns a job over all hosts, and connects to it alone. */
+    /** Each of the two parent ranks spawns a job over all hosts, and connects to it alone. */
     private int parent(SimProcess process) {
       SimPmix pmix = new SimPmix(process);
       pmix.commit("k", "from the parent");

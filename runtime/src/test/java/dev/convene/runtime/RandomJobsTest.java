@@ -36,7 +36,7 @@ class RandomJobsTest {
   private static final int ROUNDS = 3;
 
   @Test
-  void everyJobEndsWithTheRightVerdict() {
+  void everyJobEndsWithTheRightResult() {
     Seeds.each(1000, seed -> new RandomJob(seed).check());
   }
 
@@ -135,9 +135,9 @@ class RandomJobsTest {
       SimPmi pmi = speaksPmi ? new SimPmi(process) : null;
       SimPmix pmix = speaksPmi ? null : new SimPmix(process, random.nextBoolean() ? "v41" : "v3");
       for (int round = 0; round < ROUNDS; round++) {
-        chatter(process);
+        printRandomly(process);
         if (rank == victim && round == fatalRound && fault != Fault.NONE) {
-          return misbehave(process, pmi, pmix);
+          return injectFault(process, pmi, pmix);
         }
         int peer = random.nextInt(size);
         entered[round]++;
@@ -155,7 +155,7 @@ class RandomJobsTest {
       return speaksPmi ? pmi.finish() : pmix.finish();
     }
 
-    private void chatter(SimProcess process) {
+    private void printRandomly(SimProcess process) {
       boolean flood = random.nextInt(150) == 0;
       for (int i = flood ? 60 : random.nextInt(4); i > 0; i--) {
         String text = ("rank " + process.rank() + " says " + i).repeat(flood ? 2000 : 1);
@@ -166,7 +166,7 @@ class RandomJobsTest {
       }
     }
 
-    private int misbehave(SimProcess process, SimPmi pmi, SimPmix pmix) {
+    private int injectFault(SimProcess process, SimPmi pmi, SimPmix pmix) {
       process.print(StreamName.STDERR, "\nlast words\n");
       return switch (fault) {
         case EXIT -> 5;

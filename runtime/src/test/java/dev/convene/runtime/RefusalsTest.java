@@ -97,7 +97,7 @@ class RefusalsTest {
   }
 
   @Test
-  void cargoOfAFence() {
+  void payloadOfAFence() {
     Value large = Value.of(new byte[22 << 20]);
     simulation.hosts(2, 2).mapBy("node").sharingMessages();
     simulation.succeeds(

@@ -38,7 +38,7 @@ class SlotsTest {
         .eachApp(app -> app.environment(Environment.inheriting(Map.of("SECONDS", "" + seconds))));
   }
 
-  private static JobSpec laid(JobSpec spec, Consumer<LayoutBuilder> words) {
+  private static JobSpec withLayout(JobSpec spec, Consumer<LayoutBuilder> words) {
     LayoutBuilder builder = new LayoutBuilder();
     words.accept(builder);
     return spec.layout(builder.build());
@@ -85,7 +85,7 @@ class SlotsTest {
   void aJobThatCanNeverFitIsRefusedUnlessItMayOversubscribe() {
     simulation
         .also(Duration.ofSeconds(1), job(5, 1))
-        .also(Duration.ofSeconds(2), laid(job(5, 1), words -> words.oversubscribe(true)));
+        .also(Duration.ofSeconds(2), withLayout(job(5, 1), words -> words.oversubscribe(true)));
     run(1, 5);
     assertThat(simulation.otherResults().getFirst().failure().orElseThrow().message())
         .contains("5 ranks do not fit the 4 slots", "--oversubscribe");

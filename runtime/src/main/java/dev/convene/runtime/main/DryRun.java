@@ -2,20 +2,20 @@ package dev.convene.runtime.main;
 
 import dev.convene.runtime.core.head.LaunchFactory;
 import dev.convene.runtime.core.message.Message;
-import dev.convene.runtime.core.node.NodeConfig;
-import dev.convene.runtime.core.node.Preview;
 import dev.convene.runtime.core.platform.Host;
 import dev.convene.runtime.core.platform.Platform;
+import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.os.Linux;
+import dev.convene.runtime.plan.HostPlan;
+import dev.convene.runtime.plan.RankVariables;
 import dev.convene.runtime.plan.hosts.NodeList;
-import dev.convene.runtime.plan.hosts.Tree;
-import dev.convene.runtime.plan.placement.CpuBinder;
 import dev.convene.runtime.plan.placement.HostMapper;
 import dev.convene.runtime.plan.placement.PoolHost;
 import dev.convene.runtime.plan.placement.Topology;
@@ -24,12 +24,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
 
 /**
- * What a job would do, worked out as if every host were like this one. No host is contacted.
+ * What a job would do, computed as if every host were like this one. No host is contacted.
  *
- * @param cpus those of each rank; none for one that is not bound
- * @param variables those that Convene would set for the first rank of each program
+ * @param cpus the CPUs of each rank; empty for a rank that is not bound
+ * @param variables the variables that Convene would set for the first rank of each program. Words
+ *     in angle brackets stand for what only a launch decides
  */
 public record DryRun(Placement placement, List<CpuSet> cpus, List<Map<String, String>> variables) {
   /** Another machine to plan for: the CPUs of each of its parts. */
@@ -45,34 +49,57 @@ public record DryRun(Placement placement, List<CpuSet> cpus, List<Map<String, St
               .map(other -> Topology.of(other.parts(), other.cpus(), Integer.MAX_VALUE))
               .orElse(own.host().topology());
       Host host = new Host(own.host().name(), topology, own.host().fabric());
-      return of(
-          spec,
-          cluster,
-          new Platform(
-              host, own.clock(), own.processes(), own.sockets(), own.storage(), own.random()));
+      return of(spec, cluster, host, own.storage()::read, own.random());
     } finally {
       linux.close();
     }
   }
 
-  private static DryRun of(JobSpec spec, Cluster cluster, Platform platform) throws JobException {
-    Topology topology = platform.host().topology();
-    List<PoolHost> poolHosts = new ArrayList<>();
-    NodeList.of(cluster, platform.host().name())
+  static DryRun of(
+      JobSpec asked,
+      Cluster cluster,
+      Host host,
+      Function<String, Optional<String>> files,
+      LongSupplier random)
+      throws JobException {
+    List<PoolHost> hosts = new ArrayList<>();
+    NodeList.of(cluster, host.name())
         .workers()
-        .forEach((node, entry) -> poolHosts.add(new PoolHost(entry, node, topology)));
-    Placement placement = HostMapper.map(spec, poolHosts);
-    Plugins plugins = Plugins.load(cluster.access().plugins());
+        .forEach((node, entry) -> hosts.add(new PoolHost(entry, node, host.topology())));
+    Placement placement = HostMapper.map(asked, hosts);
+    Plugins plugins = PluginLoader.load(cluster.access().plugins());
     Message.Launch launch =
-        LaunchFactory.of(plugins, platform.random()).create(1, spec, placement, poolHosts.size());
-
-    List<CpuSet> cpus = CpuBinder.bindAll(spec, placement, topology);
-    NodeConfig config =
-        new NodeConfig(new Tree(1, 1), Tree.ROOT, Map.of(), cluster.access().iface(), plugins);
+        LaunchFactory.of(plugins, random).create(1, asked, placement, Map.of(), hosts.size());
+    List<CpuSet> cpus = HostPlan.cpusOfAllRanks(asked, placement, host.topology());
+    Map<String, String> fromPlugins = plugins.apply(launch.blobs()).variables();
+    fromPlugins.replaceAll((name, value) -> "<from a plugin>");
+    var settings =
+        new HostPlan.HostSettings(
+            host.name(), host.fabric(), cluster.access().iface(), Map.of(), "<port>", files);
     List<Map<String, String>> variables = new ArrayList<>();
     for (int app = 0; app < placement.appCount(); app++) {
-      variables.add(Preview.variables(launch, placement.firstRankOf(app), platform, config));
+      int rank = placement.firstRankOf(app);
+      HostPlan plan =
+          HostPlan.of(
+              launch.spec(), placement, placement.hostOf(rank), host.topology(), CpuSet.NONE);
+      var job =
+          new HostPlan.JobSettings(
+              "<job>", false, "<folder>", plan.isOversubscribed(0), fromPlugins);
+      variables.add(shown(plan.variables(settings, job), launch.spec(), app, rank));
     }
     return new DryRun(placement, cpus, variables);
+  }
+
+  private static Map<String, String> shown(
+      RankVariables variables, JobSpec spec, int index, int rank) {
+    App app = spec.apps().get(index);
+    Map<String, String> all = new TreeMap<>(variables.addedToApp(app));
+    all.putAll(variables.ofRank(rank, "<ticket>"));
+    if (spec.has(Feature.TORCH_ENV)) {
+      // LaunchFactory has put these among the user's variables.
+      all.put("MASTER_ADDR", app.environment().variables().getOrDefault("MASTER_ADDR", ""));
+      all.put("MASTER_PORT", "<port>");
+    }
+    return all;
   }
 }

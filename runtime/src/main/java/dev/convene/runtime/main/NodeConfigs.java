@@ -5,7 +5,6 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.launch.link.Interfaces;
 import dev.convene.runtime.launch.link.NodeSetup;
 import dev.convene.runtime.launch.starter.StarterContext;
-import dev.convene.runtime.plan.plugin.Plugins;
 import java.util.Optional;
 
 /** Works out a Node's place in its pool from the greeting, and from this host. */
@@ -20,6 +19,6 @@ final class NodeConfigs {
         setup.node(),
         context.environment(),
         iface.isPresent() ? Optional.of(Interfaces.find(iface.get()).iface()) : Optional.empty(),
-        Plugins.load(setup.access().plugins()));
+        PluginLoader.load(setup.access().plugins()));
   }
 }

@@ -3,8 +3,8 @@ package dev.convene.runtime.main;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.convene.runtime.core.Countdown;
 import dev.convene.runtime.core.message.Message;
-import dev.convene.runtime.core.node.Countdown;
 import dev.convene.runtime.core.node.Node;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;

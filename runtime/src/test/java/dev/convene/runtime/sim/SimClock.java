@@ -55,12 +55,12 @@ final class SimClock implements Clock {
     ready.add(work);
   }
 
-  /** Runs work after as long as a busy kernel might take. */
+  /** Runs work after a short random delay, as a busy kernel might. */
   void shortly(Runnable work) {
     after(Duration.ofNanos(random.nextLong(200_000)), work);
   }
 
-  /** A channel that delays each thing by up to {@code latency}, and keeps their order. */
+  /** A channel that delays each item by up to {@code latency}, and keeps their order. */
   <T> Consumer<T> ordered(Duration latency, Consumer<T> receiver) {
     long[] last = {0};
     return thing -> {

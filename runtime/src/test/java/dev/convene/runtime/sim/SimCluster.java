@@ -49,12 +49,13 @@ final class SimCluster {
 
   private final SimClock clock;
   private final Map<Integer, SimHost> hosts = new TreeMap<>();
-  private final Map<Integer, Cable> cables = new HashMap<>();
+  private final Map<Integer, SimLink> links = new HashMap<>();
   private final Map<Integer, Integer> fenceRounds = new HashMap<>();
   private final IdentityHashMap<Object, Integer> sizes = new IdentityHashMap<>();
   private final Set<SimHost> cutOff = new HashSet<>();
   private SimProcess.Program program;
   private Head head;
+  private Node root;
 
   SimCluster(SimClock clock) {
     this.clock = clock;
@@ -65,18 +66,26 @@ final class SimCluster {
     Map<Integer, HostEntry> entries = new LinkedHashMap<>();
     IntStream.range(0, tree.size())
         .forEach(node -> entries.put(node, HostEntry.of(Simulation.hostName(node))));
-    Node root = node(Tree.ROOT, message -> clock.soon(() -> head.receive((Message.Up) message)));
+    root = node(Tree.ROOT, this::toHead);
     head =
         new Head(
             clock,
             new Head.Config(tree, entries, shared, remark -> {}, failure -> {}),
             LaunchFactory.of(Plugins.standard(), clock.random()::nextLong),
-            message -> clock.soon(() -> root.receive(message)));
+            this::toRoot);
     return head;
   }
 
+  void toHead(Message message) {
+    clock.soon(() -> head.receive(message));
+  }
+
+  void toRoot(Message message) {
+    clock.soon(() -> root.receive(message));
+  }
+
   void cut(int node) {
-    cables.get(node).cut();
+    links.get(node).cut();
   }
 
   boolean isCutOff(SimProcess process) {
@@ -96,7 +105,7 @@ final class SimCluster {
         new SimHost(
             clock, new Host(Simulation.hostName(number), FOUR_CORES, fabric), program, files);
     hosts.put(number, host);
-    Network network = (child, listener) -> new Cable(child, listener).down;
+    Network network = (child, listener) -> new SimLink(child, listener).down;
     return new Node(
         host.platform(),
         new NodeConfig(tree, number, Map.of(), Optional.empty(), Plugins.standard()),
@@ -105,7 +114,7 @@ final class SimCluster {
   }
 
   /** The link between a Node and its parent. */
-  private final class Cable {
+  private final class SimLink {
     private final int child;
     private final Network.Listener listener;
     private final Duration latency = Duration.ofNanos(clock.random().nextLong(2_000_000));
@@ -114,12 +123,12 @@ final class SimCluster {
     private final Node node;
     private boolean broken;
 
-    Cable(int child, Network.Listener listener) {
+    SimLink(int child, Network.Listener listener) {
       this.child = child;
       this.listener = listener;
-      cables.put(child, this);
-      node = node(child, way(child, tree.parent(child), listener::received));
-      down = way(tree.parent(child), child, node::receive);
+      links.put(child, this);
+      node = node(child, direction(child, tree.parent(child), listener::received));
+      down = direction(tree.parent(child), child, node::receive);
     }
 
     void cut() {
@@ -129,22 +138,24 @@ final class SimCluster {
         clock.after(
             Duration.ofMillis(clock.random().nextInt(100)),
             () -> listener.lost("lost host " + Simulation.hostName(child)));
-        clock.after(Duration.ofMillis(clock.random().nextInt(100)), this::orphan);
+        clock.after(Duration.ofMillis(clock.random().nextInt(100)), this::parentLost);
       }
     }
 
-    /** As a real Node's process does: it ends its ranks, and closes the links to its children. */
-    private void orphan() {
+    /**
+     * Does what a real Node's process does: ends its ranks, and closes the links to its children.
+     */
+    private void parentLost() {
       node.parentLost(() -> {});
       for (int grandchild : tree.children(child)) {
-        Cable next = cables.get(grandchild);
+        SimLink next = links.get(grandchild);
         next.broken = true;
         cutOff.add(hosts.get(grandchild));
-        clock.shortly(next::orphan);
+        clock.shortly(next::parentLost);
       }
     }
 
-    private Consumer<Message> way(int from, int to, Consumer<Message> receiver) {
+    private Consumer<Message> direction(int from, int to, Consumer<Message> receiver) {
       Consumer<Runnable> wire = clock.ordered(latency, Runnable::run);
       return message -> {
         checkWindow(message);
@@ -171,7 +182,7 @@ final class SimCluster {
         traffic.count(child, tree, message, bytes.length);
         return RecordCodec.decode(Message.class, new ByteReader(bytes));
       }
-      // What goes to every host is weighed once.
+      // A message that goes to every host is encoded only once, to find its size.
       Object shared =
           message instanceof Message.Routed routed
                   && routed.body() instanceof ExchangeMessage.Release release

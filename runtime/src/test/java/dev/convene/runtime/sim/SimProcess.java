@@ -32,7 +32,7 @@ public final class SimProcess implements Processes.Child {
     int run(SimProcess process);
   }
 
-  private static final class Death extends RuntimeException {}
+  private static final class Killed extends RuntimeException {}
 
   private final SimHost host;
   private final int rank;
@@ -47,7 +47,7 @@ public final class SimProcess implements Processes.Child {
   private final Semaphore ownTurn = new Semaphore(0);
   private final Semaphore simulationsTurn = new Semaphore(0);
   private Exit exit;
-  private Throwable mistake;
+  private Throwable error;
   private boolean ignoresTerm;
   private boolean wakeScheduled;
   private boolean finished;
@@ -70,7 +70,7 @@ public final class SimProcess implements Processes.Child {
       pipes.put(stream, new SimPipe(clock(), this::wake));
       written.put(stream, new StringBuilder());
     }
-    Thread.startVirtualThread(() -> live(program));
+    Thread.startVirtualThread(() -> runProgram(program));
     wake();
   }
 
@@ -143,7 +143,7 @@ public final class SimProcess implements Processes.Child {
 
   public int crash(Signal signal) {
     exit = Exit.bySignal(signal.number());
-    throw new Death();
+    throw new Killed();
   }
 
   public SimSocket connect() {
@@ -240,7 +240,7 @@ public final class SimProcess implements Processes.Child {
       ownTurn.acquireUninterruptibly();
     }
     if (exit != null) {
-      throw new Death();
+      throw new Killed();
     }
   }
 
@@ -259,8 +259,8 @@ public final class SimProcess implements Processes.Child {
     }
     ownTurn.release();
     simulationsTurn.acquireUninterruptibly();
-    if (mistake != null) {
-      throw new AssertionError("in rank " + rank, mistake);
+    if (error != null) {
+      throw new AssertionError("in rank " + rank, error);
     } else if (finished) {
       pipes.values().forEach(SimPipe::end);
       sockets.forEach(SimSocket::hangUp);
@@ -273,15 +273,15 @@ public final class SimProcess implements Processes.Child {
     }
   }
 
-  private void live(Program program) {
+  private void runProgram(Program program) {
     ownTurn.acquireUninterruptibly();
     try {
       await(() -> true);
       exit = Exit.withCode(program.run(this));
-    } catch (Death expected) {
+    } catch (Killed expected) {
       // The exit has been set.
     } catch (RuntimeException | AssertionError e) {
-      mistake = e;
+      error = e;
     }
     finished = true;
     simulationsTurn.release();

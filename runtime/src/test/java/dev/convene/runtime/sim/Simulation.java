@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.JobFamily;
+import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.Exit;
@@ -34,9 +35,10 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
- * Runs one job on the real Head, Node, Exchange and faces, over simulated hosts. Whatever the ranks
- * do, it checks that the job ends, that each rank is reported once, that no output is lost or
- * reordered or piles up, and that nothing is left behind.
+ * Runs one job on the real Head, Nodes, Exchange and wire protocols, over simulated hosts. Whatever
+ * the ranks do, it checks that the job ends, that each rank is reported once, that no output is
+ * lost, reordered or piled up, and that nothing is left behind. The core's own {@code assert}s
+ * check credit, slots and fences, so it refuses to run without them.
  */
 public final class Simulation {
   /** The window, and the unfinished line and last read that may overshoot it. */
@@ -75,6 +77,7 @@ public final class Simulation {
   private Duration duration;
 
   public Simulation(long seed) {
+    assertThat(Head.class.desiredAssertionStatus()).as("assertions are on (java -ea)").isTrue();
     clock = new SimClock(seed);
     cluster = new SimCluster(clock);
     Stream.of(StreamName.values()).forEach(stream -> text.put(stream, new HashMap<>()));
@@ -118,6 +121,13 @@ public final class Simulation {
     return this;
   }
 
+  /** Hands a message to the Head, as if from the root Node, or to the root as if from the Head. */
+  public Simulation inject(Duration time, boolean toHead, Message message) {
+    Consumer<Message> receiver = toHead ? cluster::toHead : cluster::toRoot;
+    clock.after(time, () -> receiver.accept(message));
+    return this;
+  }
+
   public Simulation input(Stdin readers, List<String> pieces) {
     input = pieces;
     return spec(old -> old.streams(old.streams().stdin(readers)));
@@ -136,7 +146,7 @@ public final class Simulation {
     return this;
   }
 
-  /** Those of the jobs of {@link #also}, in the order of their ends. */
+  /** The results of the jobs of {@link #also}, in the order in which they ended. */
   public List<JobResult> otherResults() {
     return laterResults;
   }
@@ -154,7 +164,7 @@ public final class Simulation {
     return cluster.files;
   }
 
-  /** Lets ranks have the server write for them, which adds to their output. */
+  /** Allows for output that ranks log through the server, beside what they write. */
   public Simulation withLogs() {
     logs = true;
     return this;
@@ -183,7 +193,7 @@ public final class Simulation {
 
   public JobResult run(int ranks, SimProcess.Program program) {
 
-    // On a virtual thread too, since turns then pass without the kernel.
+    // The simulation is on a virtual thread too, so turns pass without a context switch.
     CompletableFuture.runAsync(() -> runJob(program, ranks), Thread::startVirtualThread)
         .orTimeout(10, TimeUnit.MINUTES)
         .join();

@@ -38,7 +38,7 @@ public final class Traffic {
     return atRoot;
   }
 
-  /** How many messages, or notes, there were of this class. */
+  /** How many messages of this class there were. A routed message counts by its body's class. */
   public int of(Class<?> kind) {
     return kinds.getOrDefault(kind.getSimpleName(), 0);
   }

@@ -13,7 +13,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** One job's events on this host. The latest are kept for handlers that are registered later. */
+/**
+ * One job's PMIx events on this host. The latest events are kept for handlers that are registered
+ * later.
+ */
 final class Events {
   private static final int MAX_KEPT = 1024;
 
@@ -43,7 +46,7 @@ final class Events {
     subscriptions.forEach((session, subscription) -> subscription.offer(session, event));
   }
 
-  /** With no codes, for all events. */
+  /** Subscribes a session to the events with these codes. With no codes, it gets all events. */
   void subscribe(Session session, List<Integer> codes, Consumer<Event> receiver) {
     Subscription subscription =
         subscriptions.computeIfAbsent(session, key -> new Subscription(receiver));

@@ -9,12 +9,31 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongSupplier;
 
-/** The jobs that one Node serves, and the only way in for their ranks. */
+/**
+ * What one Node's ranks share and wait for: keys, fences, gets and events. The wire protocols reach
+ * it only through a {@link Session}.
+ *
+ * <p>The life of a job here:
+ *
+ * <ol>
+ *   <li>{@link #open} makes its {@link Namespace}, with a {@link RankState} for each local rank.
+ *   <li>When a rank is started it gets a PMI id. From then until it ends, {@link #runningRank}
+ *       finds it, and its client libraries can open sessions.
+ *   <li>A request that cannot be answered at once is a {@link Wait}. {@link Fences} and {@link
+ *       Gets} exchange messages with other Nodes through the {@link Router}.
+ *   <li>{@link Namespace#close} drops the job's sessions, and ends all fences and gets that involve
+ *       it. Until then, the values of ranks that have ended can still be read.
+ * </ol>
+ *
+ * <p>Every wait is answered at most once, and one that lasts is reported to the user.
+ *
+ * <p>Caveat: a message from another Node may be about a job that has closed here. It is dropped.
+ */
 public final class Exchange {
   private final Clock clock;
   private final LongSupplier random;
   private final Router router;
-  private final PendingHeadRequests headRequests;
+
   private final Fences fences = new Fences(this);
   private final StalledFences stalledFences = new StalledFences(this);
   private final Map<String, Namespace> jobs = new HashMap<>();
@@ -22,37 +41,32 @@ public final class Exchange {
 
   public Exchange(Clock clock, LongSupplier random, Router router) {
     this.router = router;
-    headRequests = new PendingHeadRequests(router);
+
     this.clock = clock;
     this.random = random;
   }
 
   public Namespace open(JobOnHost onHost, JobReporter reporter) {
-    Namespace job =
-        new Namespace(
-            this,
-            onHost,
-            new Waits(clock, onHost.launch().spec().patience().stallAfter(), reporter));
+    Namespace job = new Namespace(this, onHost, reporter, clock);
     jobs.put(onHost.name(), job);
     return job;
   }
 
-  public void receive(Message.ReplyFromHead answer) {
-    headRequests.answered(answer);
+  public void receive(Message.ReplyFromHead reply) {
+    router.replied(reply);
   }
 
-  /** Takes a note from another Node. One about a job that has closed crossed its end on the way. */
+  /** Takes a message from the Exchange of another Node, or of this one. */
   public void receive(int from, ExchangeMessage message) {
     switch (message) {
       case ExchangeMessage.Arrive arrival -> fences.arrive(from, arrival);
-      case ExchangeMessage.Release release ->
-          fences.oldest(release.participants()).ifPresent(fence -> fence.release(release.data()));
+      case ExchangeMessage.Release release -> fences.release(release);
       case ExchangeMessage.Stalled stalled -> stalledFences.start(stalled.participants());
       case ExchangeMessage.Poll poll -> stalledFences.answer(from, poll.participants());
       case ExchangeMessage.Absent absent -> stalledFences.add(from, absent);
       case ExchangeMessage.Fetch fetch ->
           job(fetch.job())
-              .filter(job -> job.onHost().isHere(fetch.rank()))
+              .filter(job -> job.plan().isHere(fetch.rank()))
               .ifPresent(job -> job.rankState(fetch.rank()).serve(from, fetch.known()));
       case ExchangeMessage.Values values ->
           job(values.job())
@@ -65,12 +79,12 @@ public final class Exchange {
     return job(proc.job()).flatMap(job -> job.running(proc.rank()));
   }
 
-  /** The rank that was given this ticket, if it has not ended. */
+  /** The rank that was given this PMI id, if it has not ended. */
   public Optional<RankState> runningRank(int pmiId) {
     return Optional.ofNullable(byPmiId.get(pmiId));
   }
 
-  /** How many ranks are running. */
+  /** How many ranks of all jobs run on this host. */
   public int runningRanks() {
     return byPmiId.size();
   }
@@ -79,7 +93,10 @@ public final class Exchange {
     return Optional.ofNullable(jobs.get(name));
   }
 
-  /** A PMI client shows nothing but a positive C int, so it is one that cannot be guessed. */
+  /**
+   * Gives a rank its PMI id. A PMI client identifies itself only by this positive C int, so it is
+   * random.
+   */
   int issuePmiId(RankState rankState) {
     while (true) {
       int pmiId = (int) random.getAsLong() & Integer.MAX_VALUE;
@@ -109,9 +126,5 @@ public final class Exchange {
 
   StalledFences stalledFences() {
     return stalledFences;
-  }
-
-  PendingHeadRequests petitions() {
-    return headRequests;
   }
 }

@@ -5,7 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.Status;
 import dev.convene.runtime.core.message.ExchangeMessage;
+import dev.convene.runtime.core.message.ExchangeMessage.FenceData;
+import dev.convene.runtime.core.message.ExchangeMessage.Participants;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.RankSet;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,15 +21,32 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * One fence on one Node. When all who take part at or under this Node have entered, it tells its
- * parent, unless they are everybody: then it releases them. So each link carries one message each
- * way, and a fence among neighbours never reaches the root.
+ * One fence on one Node. The fence's <i>top</i> is the lowest Node that has all participants at or
+ * under it.
+ *
+ * <ol>
+ *   <li>Local ranks {@link #enter}, and children {@link #arrive} for their whole subtrees.
+ *   <li>When no participant at or under this Node is missing, the fence is <i>complete</i>. It
+ *       sends {@code Arrive} to the parent, unless this Node is the top.
+ *   <li>The top calls {@link #release}, which sends {@code Release} to the children that arrived
+ *       and answers the local ranks. Each child does the same.
+ * </ol>
+ *
+ * <p>So each link carries one message each way, and a fence among neighbours never reaches the
+ * root.
+ *
+ * <p>Invariants: each rank and each child enters once, only a complete fence is released, and a
+ * fence ends once.
+ *
+ * <p>Caveats: a rank whose time limit passes leaves the fence, and may enter again. If a
+ * participant ends without entering, the job fails. Under {@code --keep-going}, or in a fence of
+ * several jobs, the fence fails instead.
  */
 final class Fence {
 
   private final Exchange exchange;
   private final Router router;
-  private final ExchangeMessage.Participants participants;
+  private final Participants participants;
   private final List<Part> parts = new ArrayList<>();
   private final Set<Integer> awaitedChildren = new HashSet<>();
   private final List<Integer> arrivedChildren = new ArrayList<>();
@@ -34,7 +54,8 @@ final class Fence {
   private final FencePayload payload = new FencePayload();
 
   /**
-   * Ranks whose time ran out after the parent was told. If they come again, they are in already.
+   * Ranks that timed out after the fence was complete. They still count, so if they enter again
+   * they wait for this fence.
    */
   private final Set<RankState> timedOut = new HashSet<>();
 
@@ -42,8 +63,9 @@ final class Fence {
   private int top = -1;
   private boolean collect;
   private boolean complete;
+  private boolean ended;
 
-  Fence(Exchange exchange, ExchangeMessage.Participants participants) {
+  Fence(Exchange exchange, Participants participants) {
     this.exchange = exchange;
     this.router = exchange.router();
     this.participants = participants;
@@ -60,30 +82,32 @@ final class Fence {
     return !complete && awaitedChildren.contains(child);
   }
 
+  boolean isComplete() {
+    return complete;
+  }
+
   boolean isMissing(RankState rankState) {
     return partOf(rankState.job()).missing.get(rankState.rank());
   }
 
   void enter(Session session, Session.FenceOptions options, Consumer<Session.FenceResult> answer) {
-    Waits waits = session.job().waits();
+    assert expects(session) : "rank " + session.rank() + " entered a fence twice";
+    Namespace job = session.job();
     if (answers.isEmpty()) {
-      stall = waits.afterStall(() -> router.send(top, new ExchangeMessage.Stalled(participants)));
+      stall = job.clock().after(job.stallAfter(), this::stalled);
     }
-    Wait wait =
-        waits.start(
-            session,
-            participants.purpose().isEmpty()
-                ? "in a fence"
-                : "in a fence, to " + RawText.printable(participants.purpose()));
+    String purpose = RawText.printable(participants.purpose());
+    Wait wait = new Wait(session, purpose.isEmpty() ? "in a fence" : "in a fence, to " + purpose);
     answers.put(wait, answer);
     options.limit().ifPresent(time -> wait.after(time, () -> withdraw(session.rankState(), wait)));
     collect |= options.collect();
     timedOut.remove(session.rankState());
-    partOf(session.job()).missing.clear(session.rank());
+    partOf(job).missing.clear(session.rank());
     advance();
   }
 
-  void arrive(int child, ExchangeMessage.FenceData data) {
+  void arrive(int child, FenceData data) {
+    assert expects(child) : "Node " + child + " entered a fence twice";
     awaitedChildren.remove(child);
     arrivedChildren.add(child);
     payload.add(data);
@@ -91,6 +115,7 @@ final class Fence {
     advance();
   }
 
+  /** Completes the fence, if no running participant at or under this Node is missing. */
   void advance() {
     if (complete) {
       return;
@@ -99,8 +124,9 @@ final class Fence {
     for (Part part : parts) {
       if (part.missing.intersects(part.job.endedRanks())
           && parts.size() == 1
-          && !part.job.keepsGoing()) {
-        // Nobody is answered: the job is about to be stopped, and errors would bury the cause.
+          && !part.job.spec().has(Feature.KEEP_GOING)) {
+        // No rank is answered: the job is about to be stopped, and their errors would hide the
+        // cause.
         part.reportEndedRank();
         return;
       } else if (part.awaitsRunningRank()) {
@@ -109,16 +135,16 @@ final class Fence {
       broken |= !part.missing.isEmpty();
     }
     complete = true;
-    ExchangeMessage.FenceData data = pack(broken);
-    if (top == router.self()) {
+    FenceData data = pack(broken);
+    if (top == router.self) {
       release(data);
     } else {
-      router.send(
-          router.tree().parent(router.self()), new ExchangeMessage.Arrive(participants, data));
+      router.send(router.tree.parent(router.self), new ExchangeMessage.Arrive(participants, data));
     }
   }
 
-  void release(ExchangeMessage.FenceData data) {
+  void release(FenceData data) {
+    assert complete : "a fence was released before it was complete";
     arrivedChildren.forEach(
         child -> router.send(child, new ExchangeMessage.Release(participants, data)));
     Namespace job = parts.getFirst().job;
@@ -126,18 +152,22 @@ final class Fence {
       job.remoteRanks().collect(data.values());
       job.jobKvs().merge(data.kvs());
     }
-    if (top == router.self() && data.status().code() == Status.OUT_OF_RESOURCE.code()) {
-      job.reporter().notice(FencePayload.REFUSAL);
+    if (top == router.self && data.status().code() == Status.OUT_OF_RESOURCE.code()) {
+      job.notice(FencePayload.REFUSAL);
     }
     end(new Session.FenceResult(data.status(), data.number()));
   }
 
-  /** One of its jobs has ended everywhere. */
+  /** Fails the fence, because one of its jobs has closed. */
   void abandon() {
     end(Session.FenceResult.of(Status.UNREACHABLE));
   }
 
-  private ExchangeMessage.FenceData pack(boolean broken) {
+  private void stalled() {
+    router.send(top, new ExchangeMessage.Stalled(participants));
+  }
+
+  private FenceData pack(boolean broken) {
     Part part = parts.getFirst();
     if (parts.size() == 1 && part.spansHosts) {
       payload.addLocal(part.job, part.ranks, collect);
@@ -146,6 +176,8 @@ final class Fence {
   }
 
   private void end(Session.FenceResult result) {
+    assert !ended : "a fence ended twice";
+    ended = true;
     complete = true;
     stall.cancel();
     exchange.fences().remove(participants, this);
@@ -153,6 +185,7 @@ final class Fence {
     answers.forEach((wait, answer) -> wait.answer(() -> answer.accept(result)));
   }
 
+  /** Takes out a rank whose time limit has passed. */
   private void withdraw(RankState rankState, Wait wait) {
     Consumer<Session.FenceResult> answer = requireNonNull(answers.remove(wait));
     if (complete) {
@@ -182,7 +215,10 @@ final class Fence {
   private final class Part {
     private final Namespace job;
     private final RankSet ranks;
+
+    /** The participants at or under this Node. */
     private final BitSet below = new BitSet();
+
     private final BitSet missing;
     private final boolean spansHosts;
 
@@ -193,9 +229,9 @@ final class Fence {
       spansHosts = hosts.cardinality() > 1;
       for (int host = hosts.nextSetBit(0); host >= 0; host = hosts.nextSetBit(host + 1)) {
         int node = job.placement().node(host);
-        top = top < 0 ? node : router.tree().above(top, node);
-        if (router.tree().covers(router.self(), node)) {
-          awaitedChildren.add(router.tree().toward(router.self(), node));
+        top = top < 0 ? node : router.tree.above(top, node);
+        if (router.tree.covers(router.self, node)) {
+          awaitedChildren.add(router.tree.toward(router.self, node));
           for (int rank : job.placement().ranksOn(host)) {
             below.set(rank, ranks.contains(rank));
           }
@@ -206,7 +242,7 @@ final class Fence {
 
     void arrive(int child) {
       for (int host = 0; host < job.placement().hostCount(); host++) {
-        if (router.tree().covers(child, job.placement().node(host))) {
+        if (router.tree.covers(child, job.placement().node(host))) {
           Arrays.stream(job.placement().ranksOn(host)).forEach(missing::clear);
         }
       }
@@ -223,8 +259,8 @@ final class Fence {
     void reportEndedRank() {
       BitSet present = (BitSet) below.clone();
       present.andNot(missing);
-      int ended = missing.stream().filter(job.endedRanks()::get).findFirst().orElseThrow();
-      job.reporter().failed(job.endedWhileAwaited(ended, RankSet.of(present)));
+      int rank = missing.stream().filter(job.endedRanks()::get).findFirst().orElseThrow();
+      job.endedWhileAwaited(rank, RankSet.of(present));
     }
   }
 }

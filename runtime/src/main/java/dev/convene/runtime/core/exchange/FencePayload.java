@@ -1,24 +1,25 @@
 package dev.convene.runtime.core.exchange;
 
 import dev.convene.pmix.data.Status;
-import dev.convene.runtime.core.message.ExchangeMessage;
+import dev.convene.runtime.core.message.ExchangeMessage.FenceData;
+import dev.convene.runtime.core.message.ExchangeMessage.Snapshot;
 import dev.convene.runtime.job.RankSet;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Where a fence's cargo gathers on its way up. */
+/** The data that one Node gathers for a fence, from its children and its own ranks. */
 final class FencePayload {
   private static final long LIMIT = 128L << 20;
 
   static final String REFUSAL =
       "a fence failed, since it may carry " + (LIMIT >> 20) + " MiB between hosts at most";
 
-  private final Map<Integer, ExchangeMessage.Snapshot> values = new HashMap<>();
+  private final Map<Integer, Snapshot> values = new HashMap<>();
   private final Map<String, String> kvs = new HashMap<>();
   private Status status = Status.SUCCESS;
   private long weight;
 
-  void add(ExchangeMessage.FenceData data) {
+  void add(FenceData data) {
     status = data.status().isSuccess() ? status : data.status();
     weight += data.weight();
     if (weight <= LIMIT) {
@@ -28,32 +29,29 @@ final class FencePayload {
   }
 
   /**
-   * Adds what this host's ranks have that the others lack, and any news of what those have cached.
+   * Adds the values of local ranks that the fence collects, and newer versions of those that other
+   * hosts have cached.
    */
   void addLocal(Namespace job, RankSet ranks, boolean collect) {
     boolean reachesAll = ranks.equals(job.allRanks());
     for (RankState rankState : job.rankStates()) {
       if (ranks.contains(rankState.rank()) && rankState.needsSending(collect)) {
-        ExchangeMessage.Snapshot snapshot = rankState.snapshot(reachesAll);
+        Snapshot snapshot = rankState.snapshot(reachesAll);
         values.put(rankState.rank(), snapshot);
-        weight += Quota.growth(Map.of(), snapshot.values());
+        weight += Quota.growth(Map.of(), snapshot.visible());
       }
     }
     if (reachesAll) {
-      job.jobKvs()
-          .takeFresh()
-          .forEach(
-              (key, value) -> {
-                kvs.put(key, value);
-                weight += Quota.weight(key) + Quota.weight(value);
-              });
+      for (Map.Entry<String, String> entry : job.jobKvs().takeFresh().entrySet()) {
+        kvs.put(entry.getKey(), entry.getValue());
+        weight += Quota.weight(entry.getKey()) + Quota.weight(entry.getValue());
+      }
     }
   }
 
-  ExchangeMessage.FenceData toData(boolean broken, long number) {
+  FenceData toData(boolean broken, long number) {
     return weight > LIMIT
-        ? new ExchangeMessage.FenceData(Status.OUT_OF_RESOURCE, Map.of(), Map.of(), 0, number)
-        : new ExchangeMessage.FenceData(
-            broken ? Status.UNREACHABLE : status, values, kvs, weight, number);
+        ? new FenceData(Status.OUT_OF_RESOURCE, Map.of(), Map.of(), 0, number)
+        : new FenceData(broken ? Status.UNREACHABLE : status, values, kvs, weight, number);
   }
 }

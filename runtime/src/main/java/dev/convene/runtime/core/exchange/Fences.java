@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.runtime.core.message.ExchangeMessage;
+import dev.convene.runtime.core.message.ExchangeMessage.Participants;
 import dev.convene.runtime.job.RankSet;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -20,14 +21,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The fences that are open on this Node. Participants are matched as a set, however each caller
- * spelled it. Whoever enters the same set again, without waiting, opens the next fence of that set.
+ * lists them. A rank that enters the same set again, before the first fence ends, opens the next
+ * fence of that set.
  */
 final class Fences {
   /** PMIx's names for all the ranks on the caller's host. */
   private static final Set<Integer> THIS_HOST = Set.of(-3, -5);
 
   private final Exchange exchange;
-  private final Map<ExchangeMessage.Participants, List<Fence>> open = new LinkedHashMap<>();
+  private final Map<Participants, List<Fence>> open = new LinkedHashMap<>();
 
   private long completed;
 
@@ -40,8 +42,7 @@ final class Fences {
       List<Proc> procs,
       Session.FenceOptions options,
       Consumer<Session.FenceResult> answer) {
-    ExchangeMessage.Participants participants =
-        participants(session.job(), options.purpose(), procs);
+    Participants participants = participants(session.job(), options.purpose(), procs);
     if (participants == null) {
       answer.accept(Session.FenceResult.of(Status.NOT_FOUND));
     } else if (!participants
@@ -55,33 +56,47 @@ final class Fences {
   }
 
   void arrive(int child, ExchangeMessage.Arrive arrival) {
-    // A job that has closed here is about to close there too.
+    // A job that has closed here is about to close on the child too.
     if (arrival.participants().ranks().keySet().stream()
         .allMatch(name -> exchange.job(name).isPresent())) {
       next(arrival.participants(), fence -> fence.expects(child)).arrive(child, arrival.data());
     }
   }
 
-  /** The oldest fence of a party, which is the one that ends first. */
-  Optional<Fence> oldest(ExchangeMessage.Participants participants) {
+  /** The oldest open fence of these participants. */
+  Optional<Fence> oldest(Participants participants) {
     return open.getOrDefault(participants, List.of()).stream().findFirst();
   }
 
-  /** Looks again at a job's fences, since ranks of it have ended. */
+  /**
+   * Releases the oldest fence that has sent its {@code Arrive}. None is left if a job has closed.
+   */
+  void release(ExchangeMessage.Release release) {
+    open.getOrDefault(release.participants(), List.of()).stream()
+        .filter(Fence::isComplete)
+        .findFirst()
+        .ifPresent(fence -> fence.release(release.data()));
+  }
+
+  /** Checks a job's fences again, because ranks of the job have ended. */
   void review(Namespace job) {
     of(job).forEach(Fence::advance);
   }
 
   void close(Namespace job) {
     of(job).forEach(Fence::abandon);
+    assert of(job).isEmpty() : "a fence is open after its job has closed";
   }
 
-  /** Each Node counts in steps of the pool's size, from its own number. */
+  /**
+   * A number that no other fence of the pool has: each Node counts from its own number, in steps of
+   * the pool's size.
+   */
   long newNumber() {
-    return ++completed * exchange.router().tree().size() + exchange.router().self();
+    return ++completed * exchange.router().tree.size() + exchange.router().self;
   }
 
-  void remove(ExchangeMessage.Participants participants, Fence fence) {
+  void remove(Participants participants, Fence fence) {
     List<Fence> queue = requireNonNull(open.get(participants));
     queue.remove(fence);
     if (queue.isEmpty()) {
@@ -97,7 +112,7 @@ final class Fences {
     return fences;
   }
 
-  private Fence next(ExchangeMessage.Participants participants, Predicate<Fence> expects) {
+  private Fence next(Participants participants, Predicate<Fence> expects) {
     List<Fence> queue = open.computeIfAbsent(participants, key -> new ArrayList<>());
     for (Fence fence : queue) {
       if (expects.test(fence)) {
@@ -108,9 +123,8 @@ final class Fences {
     return queue.getLast();
   }
 
-  /** The ranks that these names stand for, or null if one names nobody. */
-  private ExchangeMessage.@Nullable Participants participants(
-      Namespace own, String purpose, List<Proc> procs) {
+  /** The ranks that these names stand for, or null if a name matches no rank. */
+  private @Nullable Participants participants(Namespace own, String purpose, List<Proc> procs) {
     Map<String, RankSet> whole = new HashMap<>();
     Map<String, BitSet> parts = new HashMap<>();
     for (Proc proc : procs.isEmpty() ? List.of(Proc.all(own.name())) : procs) {
@@ -124,13 +138,12 @@ final class Fences {
         whole.put(job.name(), job.allRanks());
       } else {
         BitSet ranks = parts.computeIfAbsent(job.name(), name -> new BitSet());
-        for (int rank :
-            job.has(proc.rank()) ? new int[] {proc.rank()} : job.onHost().localRanks()) {
+        for (int rank : job.has(proc.rank()) ? new int[] {proc.rank()} : job.plan().localRanks()) {
           ranks.set(rank);
         }
       }
     }
     parts.forEach((name, ranks) -> whole.putIfAbsent(name, RankSet.of(ranks)));
-    return new ExchangeMessage.Participants(purpose, whole);
+    return new Participants(purpose, whole);
   }
 }

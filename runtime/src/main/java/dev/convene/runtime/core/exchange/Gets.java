@@ -21,18 +21,30 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /**
- * This host's gets of one job's values. A get is held until its owner commits the key or ends.
+ * The gets of one job's values by this host's ranks. The <i>owner</i> is the rank whose key is
+ * wanted.
  *
- * <p>Programs also probe for keys that a peer never puts, and count on the two seconds after which
- * other servers give up. So a get fails when, at such an interval, its owner has committed without
- * the key and is itself waiting. An owner that is merely slow is waited for as long as it takes.
+ * <ol>
+ *   <li>A get of a reserved key, or of a key that is known here, is answered at once.
+ *   <li>Any other get waits until the owner commits the key or ends, or its time limit passes.
+ *   <li>For a remote owner, {@link RemoteRanks} sends one {@code Fetch} for all waiting gets. The
+ *       owner's Node answers with {@code Values} as soon as it has a newer version.
+ * </ol>
+ *
+ * <p>Each get is answered at most once, and with all of the owner's values, since clients cache
+ * them.
+ *
+ * <p>Caveat: programs also probe for keys that a peer never puts, and rely on other servers giving
+ * up after two seconds. So a get with no limit is checked at that interval. It fails if the owner
+ * has committed without the key, and is itself waiting or has finalized. An owner that is only slow
+ * is waited for as long as it takes.
  */
 final class Gets {
   private static final Duration PROBE = Duration.ofSeconds(2);
 
   private final Namespace job;
 
-  /** By the owner's rank, which may be {@link Proc#ANY}. */
+  /** The waiting gets by the owner's rank, which may be {@link Proc#ANY}. */
   private final Map<Integer, Set<Get>> held = new HashMap<>();
 
   Gets(Namespace job) {
@@ -67,7 +79,7 @@ final class Gets {
     }
   }
 
-  /** A rank has committed or ended, so gets that wait for it may now have their answer. */
+  /** Answers the gets that can be answered now that a rank has committed or ended. */
   void settle(int rank) {
     for (int owner : new int[] {rank, Proc.ANY}) {
       for (Get get : heldFor(owner)) {
@@ -78,7 +90,7 @@ final class Gets {
     }
   }
 
-  /** Another host has just said how a rank stands. */
+  /** Handles a new snapshot of a remote rank. */
   void snapshotArrived(int rank) {
     settle(rank);
     for (Get get : heldFor(rank)) {
@@ -100,10 +112,12 @@ final class Gets {
   }
 
   private boolean isRemote(int rank) {
-    return job.has(rank) && !job.onHost().isHere(rank);
+    return job.has(rank) && !job.plan().isHere(rank);
   }
 
-  /** Standard keys are the launcher's to give, so there is nobody to wait for. */
+  /**
+   * Answers a get of a reserved key. The launcher provides those, so there is no rank to wait for.
+   */
   private Session.GetResult reservedKey(Proc owner, String key) {
     Map<String, Value> keys =
         job.has(owner.rank())
@@ -138,17 +152,20 @@ final class Gets {
         : Session.GetResult.nothing(Status.NOT_FOUND, owner);
   }
 
-  /** No other host is searched for a key of any rank: a fence must have collected it. */
+  /**
+   * The ranks that may have the key. For {@link Proc#ANY} no other host is asked: a fence must have
+   * collected the key.
+   */
   private IntStream candidates(Proc owner) {
     return owner.rank() == Proc.ANY
-        ? IntStream.concat(Arrays.stream(job.onHost().localRanks()), job.remoteRanks().known())
+        ? IntStream.concat(Arrays.stream(job.plan().localRanks()), job.remoteRanks().known())
         : IntStream.of(owner.rank());
   }
 
-  /** Those whom the asker can wait for, which never includes itself. */
+  /** The owners that the asker can wait for, which never include the asker. */
   private IntStream others(Session asker, Proc owner) {
     return (owner.rank() == Proc.ANY
-            ? Arrays.stream(job.onHost().localRanks())
+            ? Arrays.stream(job.plan().localRanks())
             : IntStream.of(owner.rank()))
         .filter(rank -> job != asker.job() || rank != asker.rank());
   }
@@ -170,24 +187,18 @@ final class Gets {
       this.owner = owner;
       this.key = key;
       this.answer = answer;
-      wait =
-          job.waits()
-              .start(
-                  asker,
-                  "for "
-                      + (owner.rank() == Proc.ANY ? "any rank" : "rank " + owner.rank())
-                      + " to commit "
-                      + (key.isEmpty() ? "its values" : RawText.quoted(key)));
+      String whom = owner.rank() == Proc.ANY ? "any rank" : "rank " + owner.rank();
+      wait = new Wait(asker, waitsFor(whom));
       sameOwner = held.computeIfAbsent(owner.rank(), rank -> new LinkedHashSet<>());
       wait.list(this, sameOwner);
     }
 
     void hold(Optional<Duration> limit) {
-      wait.after(job.waits().stallAfter(), this::report);
+      wait.after(job.stallAfter(), this::report);
       if (limit.isPresent()) {
         wait.after(limit.get(), () -> answer(Session.GetResult.nothing(Status.TIMEOUT, owner)));
       } else {
-        probe = job.waits().clock().after(PROBE, this::probe);
+        probe = job.clock().after(PROBE, this::probe);
       }
       if (isRemote(owner.rank())) {
         job.remoteRanks().await(owner.rank());
@@ -208,9 +219,9 @@ final class Gets {
         return;
       }
       probed = true;
-      probe = job.waits().clock().after(PROBE, this::probe);
+      probe = job.clock().after(PROBE, this::probe);
       if (isRemote(owner.rank())) {
-        // The first of those that wait asks for them all.
+        // The first probing get asks for all of them.
         if (sameOwner.stream().filter(get -> get.probed).findFirst().orElseThrow() == this) {
           job.remoteRanks().refresh(owner.rank());
         }
@@ -233,15 +244,11 @@ final class Gets {
       RankSet awaited =
           RankSet.of(others(asker, owner).filter(rank -> !job.valuesOf(rank).hasEnded()));
       RankSet absent = RankSet.of(awaited.stream().filter(rank -> !job.valuesOf(rank).hasJoined()));
-      asker
-          .job()
-          .waits()
-          .report(
-              waiting,
-              "for "
-                  + job.describe(awaited, absent)
-                  + " to commit "
-                  + (key.isEmpty() ? "its values" : RawText.quoted(key)));
+      asker.job().reportStall(RankSet.of(waiting), waitsFor(job.describe(awaited, absent)));
+    }
+
+    private String waitsFor(String whom) {
+      return "for " + whom + " to commit " + (key.isEmpty() ? "its values" : RawText.quoted(key));
     }
   }
 }

@@ -5,8 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Ranks that wait for their host's other ranks where no fence shows it. MPICH 5 does so in
- * MPI_Init, in shared memory, and would spin for ever if one of them never came.
+ * The ranks that wait for the other ranks of their host without a fence. MPICH 5 does so in
+ * MPI_Init, in shared memory, and would spin for ever if one rank never came.
  */
 final class InitBarrier {
   private final Namespace job;
@@ -19,10 +19,10 @@ final class InitBarrier {
 
   void enter(Session session) {
     if (joined < job.rankStates().size() && !session.isWaiting()) {
-      Wait wait = job.waits().start(session, "for the ranks of its host to join");
+      Wait wait = new Wait(session, "for the ranks of its host to join");
       wait.list(wait, waits);
       if (waits.size() == 1) {
-        wait.after(job.waits().stallAfter(), this::report);
+        wait.after(job.stallAfter(), this::report);
       }
       job.rankStates().forEach(this::check);
     }
@@ -37,17 +37,13 @@ final class InitBarrier {
 
   void check(RankState rankState) {
     if (!waits.isEmpty() && rankState.hasEnded() && !rankState.hasJoined()) {
-      job.reporter().failed(job.endedWhileAwaited(rankState.rank(), waiting()));
+      job.endedWhileAwaited(rankState.rank(), waiting());
     }
   }
 
   private void report() {
-    RankSet absent =
-        RankSet.of(
-            job.rankStates().stream()
-                .filter(rankState -> !rankState.hasJoined())
-                .mapToInt(RankState::rank));
-    job.waits().report(waiting().toBitSet(), "in MPI_Init for " + job.describe(absent, absent));
+    RankSet absent = job.localRanks(state -> !state.hasJoined());
+    job.reportStall(waiting(), "in MPI_Init for " + job.describe(absent, absent));
   }
 
   private RankSet waiting() {

@@ -2,32 +2,29 @@ package dev.convene.runtime.core.exchange;
 
 import dev.convene.pmix.data.Value;
 import dev.convene.runtime.core.message.Message;
-import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.plan.HostPlan;
 import dev.convene.runtime.plan.placement.Topology;
-import java.util.List;
 import java.util.Map;
 
 /**
  * A job as one Node knows it.
  *
- * @param host this host's index in the placement, or -1 if the job has no rank here
+ * @param directory the job's temporary directory on this host
+ * @param oversubscribed whether its ranks had to share CPUs when it started
+ * @param keys the job's PMIx keys from launch plugins
  */
-public record JobOnHost(Message.Launch launch, int host, Resources resources) {
-  /**
-   * What a job has on this host.
-   *
-   * @param directory its temporary folder
-   * @param oversubscribed whether its ranks outnumber the CPUs
-   * @param cpus those of each of its ranks, in order; none for one that is not bound
-   * @param keys more facts of the job, from launch plugins
-   */
-  public record Resources(
-      String directory,
-      boolean oversubscribed,
-      Topology topology,
-      List<CpuSet> cpus,
-      Map<String, Value> keys) {}
+public record JobOnHost(
+    Message.Launch launch,
+    HostPlan plan,
+    String directory,
+    boolean oversubscribed,
+    Map<String, Value> keys) {
+  /** A job that has no rank on this host. */
+  public static JobOnHost withoutRanks(Message.Launch launch, Topology topology) {
+    HostPlan plan = HostPlan.withoutRanks(launch.spec(), launch.placement(), topology);
+    return new JobOnHost(launch, plan, "", false, Map.of());
+  }
 
   public String name() {
     return launch.name();
@@ -37,15 +34,8 @@ public record JobOnHost(Message.Launch launch, int host, Resources resources) {
     return launch.placement();
   }
 
-  public boolean isHere(int rank) {
-    return placement().hostOf(rank) == host;
-  }
-
-  public int[] localRanks() {
-    return host < 0 ? new int[0] : placement().ranksOn(host);
-  }
-
-  public CpuSet cpusOf(int rank) {
-    return isHere(rank) ? resources.cpus().get(placement().localRankOf(rank)) : CpuSet.NONE;
+  /** This host's index in the placement, or -1 if the job has no rank here. */
+  public int host() {
+    return plan.host();
   }
 }

@@ -2,7 +2,7 @@ package dev.convene.runtime.core.exchange;
 
 import dev.convene.runtime.job.Failure;
 
-/** Whoever acts on what the Exchange learns of a job. */
+/** Receives the failures and notices that the Exchange finds for a job. */
 public interface JobReporter {
   void failed(Failure failure);
 

@@ -1,18 +1,22 @@
 package dev.convene.runtime.core.exchange;
 
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.message.RankValues;
+import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.job.Failure;
-import dev.convene.runtime.job.Feature;
+import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.plan.HostPlan;
+import dev.convene.runtime.text.Times;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 
-/**
- * One job in the Exchange, whether its ranks are on this host, under it in the tree, or elsewhere.
- */
+/** One job in the Exchange. Its ranks may be on this host, under it in the tree, or elsewhere. */
 public final class Namespace {
   private static final int MAX_HOSTS_SHOWN = 4;
 
@@ -24,7 +28,7 @@ public final class Namespace {
   private final RankSet allRanks;
   private final ReservedKeys reservedKeys;
   private final Quota quota = new Quota();
-  private final Waits waits;
+  private final Clock clock;
   private final Gets gets;
   private final RemoteRanks remoteRanks;
   private final InitBarrier initBarrier = new InitBarrier(this);
@@ -32,17 +36,16 @@ public final class Namespace {
   private final PmiKvs jobKvs;
   private final PmiKvs hostKvs;
 
-  // Of the ranks at or under this Node: those that have ended, and those of them that had joined.
+  // The ranks at or under this Node that have ended, and those of them that had joined.
   private final BitSet ended = new BitSet();
   private final BitSet joined = new BitSet();
 
-  Namespace(Exchange exchange, JobOnHost onHost, Waits waits) {
+  Namespace(Exchange exchange, JobOnHost onHost, JobReporter reporter, Clock clock) {
     this.exchange = exchange;
     this.onHost = onHost;
-
-    this.waits = waits;
-    reporter = waits.reporter();
-    int[] ranks = onHost.localRanks();
+    this.reporter = reporter;
+    this.clock = clock;
+    int[] ranks = plan().localRanks();
     rankStates = new RankState[ranks.length];
     Arrays.setAll(rankStates, local -> new RankState(this, ranks[local]));
     allRanks = RankSet.upTo(size());
@@ -56,6 +59,14 @@ public final class Namespace {
 
   public JobOnHost onHost() {
     return onHost;
+  }
+
+  public HostPlan plan() {
+    return onHost.plan();
+  }
+
+  public JobSpec spec() {
+    return onHost.launch().spec();
   }
 
   public String name() {
@@ -85,7 +96,7 @@ public final class Namespace {
     return rankStates[placement().localRankOf(rank)];
   }
 
-  /** Ranks at or under this Node have ended. */
+  /** Notes that ranks at or under this Node have ended. */
   public void ended(RankSet ranks, RankSet whoJoined) {
     ranks.addTo(ended);
     whoJoined.addTo(joined);
@@ -132,12 +143,17 @@ public final class Namespace {
     return Arrays.asList(rankStates);
   }
 
+  /** The local ranks that meet a condition. */
+  RankSet localRanks(Predicate<RankState> condition) {
+    return RankSet.of(Arrays.stream(rankStates).filter(condition).mapToInt(RankState::rank));
+  }
+
   RankValues valuesOf(int rank) {
-    return onHost.isHere(rank) ? rankState(rank) : remoteRanks.valuesOf(rank);
+    return plan().isHere(rank) ? rankState(rank) : remoteRanks.latest(rank);
   }
 
   Optional<RankState> running(int rank) {
-    return has(rank) && onHost.isHere(rank) && rankState(rank).isRunning()
+    return has(rank) && plan().isHere(rank) && rankState(rank).isRunning()
         ? Optional.of(rankState(rank))
         : Optional.empty();
   }
@@ -146,8 +162,21 @@ public final class Namespace {
     return ended;
   }
 
-  Failure endedWhileAwaited(int rank, RankSet waiting) {
-    return new Failure.Deserted(rank, placement().hostNameOf(rank), joined.get(rank), waiting);
+  /** Fails the job, because a rank has ended while these others wait for it. */
+  void endedWhileAwaited(int rank, RankSet waiting) {
+    reporter.failed(
+        new Failure.Deserted(rank, placement().hostNameOf(rank), joined.get(rank), waiting));
+  }
+
+  /** How long a wait may last before the user is told of it. */
+  Duration stallAfter() {
+    return spec().patience().stallAfter();
+  }
+
+  /** Tells the user that ranks have stalled. {@code what} continues "rank 0 has waited 30 s". */
+  void reportStall(RankSet waiting, String what) {
+    String waited = waiting.subject("has", "have") + " waited " + Times.format(stallAfter());
+    notice(waited + " " + what + "; the job goes on");
   }
 
   /** Names ranks that others wait for, their hosts, and those of them that have not joined. */
@@ -166,10 +195,6 @@ public final class Namespace {
             : " (" + absent.subject("has", "have") + " not called MPI_Init yet)");
   }
 
-  boolean keepsGoing() {
-    return onHost.launch().spec().has(Feature.KEEP_GOING);
-  }
-
   Exchange exchange() {
     return exchange;
   }
@@ -182,8 +207,8 @@ public final class Namespace {
     return quota;
   }
 
-  Waits waits() {
-    return waits;
+  Clock clock() {
+    return clock;
   }
 
   Gets gets() {

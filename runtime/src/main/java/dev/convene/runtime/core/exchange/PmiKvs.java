@@ -2,6 +2,7 @@ package dev.convene.runtime.core.exchange;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.Value;
+import dev.convene.runtime.job.RankSet;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -11,7 +12,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
-/** Text values that belong to no rank in particular, which is how PMI shares them. */
+/** A key-value space of PMI: text values that belong to no particular rank. */
 public final class PmiKvs {
   private record Reader(Wait pending, String key, Consumer<Optional<String>> answer) {}
 
@@ -28,7 +29,7 @@ public final class PmiKvs {
   public boolean put(Session writer, String key, String value) {
     Map<String, Value> entry = Map.of(key, Value.of(value));
     if (!job.quota().take(Quota.growth(values, entry))) {
-      job.reporter().notice(Quota.refusal(writer.rank()));
+      job.notice(Quota.refusal(writer.rank()));
       return false;
     }
     values.putAll(entry);
@@ -43,25 +44,19 @@ public final class PmiKvs {
     return Optional.ofNullable(values.get(key)).map(Value::asString);
   }
 
-  /** Answers when a rank of this host puts the key, or when none is left that could. */
+  /** Answers when a rank of this host puts the key, or when no rank is left that could put it. */
   public void await(Session session, String key, Consumer<Optional<String>> answer) {
     if (values.containsKey(key) || writers().cardinality() <= 1 || session.isWaiting()) {
       answer.accept(get(key));
       return;
     }
-    Wait wait = job.waits().start(session, "for a rank of its host to put " + RawText.quoted(key));
+    Wait wait = new Wait(session, "for a rank of its host to put " + RawText.quoted(key));
     wait.list(new Reader(wait, key, answer), readers);
-    wait.after(
-        job.waits().stallAfter(),
-        () -> {
-          BitSet waiting = new BitSet();
-          waiting.set(session.rank());
-          job.waits()
-              .report(waiting, "for a rank of this host to put '" + RawText.printable(key) + "'");
-        });
+    String what = "for a rank of this host to put '" + RawText.printable(key) + "'";
+    wait.after(job.stallAfter(), () -> job.reportStall(RankSet.of(session.rank()), what));
   }
 
-  /** What this host has put since it was last asked. */
+  /** The entries that this host has put since the last call. */
   Map<String, String> takeFresh() {
     Map<String, String> taken = Map.copyOf(fresh);
     fresh.clear();
@@ -73,7 +68,7 @@ public final class PmiKvs {
     entries.forEach((key, value) -> values.put(key, Value.of(value)));
   }
 
-  /** A rank has ended. */
+  /** Called when a rank has ended. If no writer is left, the waiting readers are answered. */
   void ended() {
     if (!readers.isEmpty() && writers().isEmpty()) {
       answerReaders(reader -> true);
@@ -83,7 +78,7 @@ public final class PmiKvs {
   /** The ranks of this host that may still put something. */
   private BitSet writers() {
     BitSet writers = new BitSet();
-    for (int rank : job.onHost().localRanks()) {
+    for (int rank : job.plan().localRanks()) {
       writers.set(rank, !job.rankState(rank).hasEnded());
     }
     readers.forEach(reader -> writers.clear(reader.pending().rank()));

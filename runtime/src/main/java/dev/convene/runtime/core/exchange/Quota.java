@@ -6,7 +6,7 @@ import dev.convene.pmix.data.Value;
 import java.util.List;
 import java.util.Map;
 
-/** The bound on the memory that one job's values take on a host. */
+/** The limit on the memory that one job's values take on a host. */
 public final class Quota {
   private static final long LIMIT = 256L << 20;
   private static final int OBJECT = 48;
@@ -32,7 +32,7 @@ public final class Quota {
         + " MiB on a host";
   }
 
-  /** How much more a store takes once these entries have been put over it. */
+  /** How many more bytes a store takes once these entries have been put into it. */
   public static long growth(Map<String, Value> store, Map<String, Value> entries) {
     long growth = 0;
     for (Map.Entry<String, Value> entry : entries.entrySet()) {
@@ -46,8 +46,7 @@ public final class Quota {
     return OBJECT + (long) text.length();
   }
 
-  @SuppressWarnings(
-      "IfChainToSwitch") // Linking one takes milliseconds, and every MPI job passes here.
+  @SuppressWarnings("IfChainToSwitch") // A switch takes milliseconds to link.
   static long weight(Value value) {
     if (value instanceof Value.Text text) {
       return weight(text.asString());

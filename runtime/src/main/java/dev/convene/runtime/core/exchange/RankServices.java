@@ -5,8 +5,8 @@ import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.plan.hosts.TextFile;
 
 /**
- * What the Node does for a running rank. As a reader, it gives files as seen from where the rank
- * started.
+ * What the Node does for a running rank. As a reader of files, it resolves names from the rank's
+ * starting directory.
  */
 public interface RankServices extends TextFile.Reader {
   void removeAtEnd(Storage.Cleanup cleanup);
@@ -14,6 +14,9 @@ public interface RankServices extends TextFile.Reader {
   /** Adds whole lines to the rank's output, unless too much of that is unread. */
   boolean print(StreamName stream, byte[] lines);
 
-  /** Whether the rank, which has just joined, is not to be served until {@code resume} is run. */
+  /**
+   * Whether the rank, which has just joined, is held for a debugger. If so, {@code resume} runs
+   * when it is released.
+   */
   boolean holds(Runnable resume);
 }

@@ -11,10 +11,13 @@ import dev.convene.pmix.data.Range;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.runtime.core.message.ExchangeMessage;
+import dev.convene.runtime.core.message.ExchangeMessage.Snapshot;
 import dev.convene.runtime.core.message.HeadRequest;
+import dev.convene.runtime.core.message.RankValues;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.text.Times;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -39,7 +42,7 @@ public final class RankState implements RankValues {
   private final Map<String, Value> forThisHost = new LinkedHashMap<>();
   private final Map<String, Value> forOtherHosts = new LinkedHashMap<>();
 
-  /** The Nodes that wait for its next values. */
+  /** The Nodes that wait for the rank's next values. */
   private final Set<Integer> fetchers = new LinkedHashSet<>();
 
   private @Nullable RankServices services;
@@ -67,7 +70,7 @@ public final class RankState implements RankValues {
     return rank;
   }
 
-  /** Lets the rank connect from now on, and returns the ticket by which a PMI client does. */
+  /** Lets the rank connect from now on, and returns its PMI id. */
   public int admit(RankServices nodeServices) {
     services = nodeServices;
     pmiId = job.exchange().issuePmiId(this);
@@ -90,13 +93,13 @@ public final class RankState implements RankValues {
     return Optional.of(session);
   }
 
-  /** Its library cannot be served. The job fails, whatever the rank makes of the refusal. */
+  /** Fails the job, because the rank's client library cannot be served. */
   public void refuse(String reason) {
     job.reporter()
         .failed(new Failure.Unable("cannot serve rank " + rank + " on " + host() + ": " + reason));
   }
 
-  /** Lets its family know that it has died, in a job that goes on. */
+  /** Sends the event of this rank's death to its job family, in a job that keeps going. */
   public void notifyOfDeath(Exit exit) {
     List<Info> details =
         List.of(
@@ -107,12 +110,11 @@ public final class RankState implements RankValues {
             exit.signal() == 0 ? PMIX_ERR_PROC_TERM_WO_SYNC : PMIX_ERR_PROC_ABORTED_BY_SIG,
             proc(),
             details);
-    job.exchange()
-        .petitions()
-        .tell(proc(), new HeadRequest.Notify(event, Range.SESSION, List.of(), true));
+    var notify = new HeadRequest.Notify(event, Range.SESSION, List.of(), true);
+    job.exchange().router().tellHead(proc(), notify);
   }
 
-  /** What it has waited for longest, such as "in a fence"; empty if for nothing. */
+  /** What the rank has waited for longest, such as "in a fence"; empty if it does not wait. */
   public String waitsFor() {
     return sessions.stream()
         .flatMap(session -> session.waits().stream())
@@ -121,12 +123,15 @@ public final class RankState implements RankValues {
         .orElse("");
   }
 
-  /** Whether it is about to exit by itself. */
+  /** Whether the rank has asked for an abort, and so is about to exit by itself. */
   public boolean hasAborted() {
     return aborted;
   }
 
-  /** Hears all that the rank has sent: its abort and its exit race, and the abort was first. */
+  /**
+   * Handles all that the rank has sent. An abort may arrive after the exit, though it was sent
+   * first.
+   */
   public void catchUp() {
     for (Session session : List.copyOf(sessions)) {
       session.transport().catchUp();
@@ -138,7 +143,10 @@ public final class RankState implements RankValues {
     return unfinalized > 0;
   }
 
-  /** The process has ended. What it committed stays, and whoever waits for more is told. */
+  /**
+   * Notes that the process has ended. Its committed values stay, and the requests that wait for it
+   * are answered.
+   */
   public void end() {
     disconnect();
     changed();
@@ -159,7 +167,10 @@ public final class RankState implements RankValues {
     return new Proc(job.name(), rank);
   }
 
-  /** Sends its values to another Node, once they are newer than those that it has. */
+  /**
+   * Sends the rank's values to another Node, as soon as they are newer than the version that it
+   * knows.
+   */
   void serve(int node, int known) {
     if (version > known) {
       fetchers.remove(node);
@@ -172,19 +183,22 @@ public final class RankState implements RankValues {
   }
 
   /**
-   * Whether a fence should carry its values: since they are wanted, or since a stale copy may be
-   * about.
+   * Whether a fence should carry the rank's values: because it collects them, or because another
+   * host may have an old copy.
    */
   boolean needsSending(boolean wanted) {
     return version > versionEverywhere && (wanted || shared);
   }
 
-  ExchangeMessage.Snapshot snapshot(boolean everywhere) {
+  /**
+   * The values for other hosts. {@code everywhere} says that all hosts of the job will get them.
+   */
+  Snapshot snapshot(boolean everywhere) {
     shared |= committed;
     versionEverywhere = everywhere ? version : versionEverywhere;
     Set<String> hidden = new HashSet<>(forThisHost.keySet());
     hidden.removeAll(forOtherHosts.keySet());
-    return new ExchangeMessage.Snapshot(
+    return new Snapshot(
         version,
         Map.copyOf(forOtherHosts),
         Set.copyOf(hidden),
@@ -216,7 +230,7 @@ public final class RankState implements RankValues {
 
   Status commit(Map<String, Value> local, Map<String, Value> remote) {
     if (!job.quota().take(Quota.growth(forThisHost, local) + Quota.growth(forOtherHosts, remote))) {
-      job.reporter().notice(Quota.refusal(rank));
+      job.notice(Quota.refusal(rank));
       return Status.OUT_OF_RESOURCE;
     }
     forThisHost.putAll(local);
@@ -233,22 +247,19 @@ public final class RankState implements RankValues {
   void left(Session session, boolean finalized) {
     sessions.remove(session);
     if (!finalized && !ended) {
-      // Its exit will fail the job, but a wrapper may hide that while the others spin in MPI.
+      // The rank's exit would fail the job, but a wrapper script may still run while the others
+      // spin in MPI.
       dropNotice.cancel();
-      dropNotice =
-          job.waits()
-              .afterStall(
-                  () ->
-                      job.reporter()
-                          .notice(
-                              "rank "
-                                  + rank
-                                  + " on "
-                                  + host()
-                                  + " lost its connection "
-                                  + job.waits().stallTime()
-                                  + " ago without finalizing, yet its process still runs; the other ranks may be waiting for it"));
+      dropNotice = job.clock().after(job.stallAfter(), this::reportLostConnection);
     }
+  }
+
+  private void reportLostConnection() {
+    String lost = "rank " + rank + " on " + host() + " lost its connection ";
+    job.notice(
+        lost
+            + Times.format(job.stallAfter())
+            + " ago without finalizing, yet its process still runs; the other ranks may be waiting for it");
   }
 
   @Override
@@ -256,7 +267,6 @@ public final class RankState implements RankValues {
     return Collections.unmodifiableMap(forThisHost);
   }
 
-  /** */
   @Override
   public boolean hasCommitted(String key) {
     return key.isEmpty()

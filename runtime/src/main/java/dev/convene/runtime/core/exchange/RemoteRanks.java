@@ -1,8 +1,8 @@
 package dev.convene.runtime.core.exchange;
 
 import dev.convene.pmix.data.Proc;
-import dev.convene.pmix.data.Value;
 import dev.convene.runtime.core.message.ExchangeMessage;
+import dev.convene.runtime.core.message.ExchangeMessage.Snapshot;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
@@ -15,20 +15,16 @@ import java.util.stream.Stream;
  * been fetched on demand. However many gets wait for a rank, one fetch is under way.
  */
 final class RemoteRanks {
-  private static final ExchangeMessage.Snapshot UNKNOWN =
-      new ExchangeMessage.Snapshot(0, Map.of(), Set.of(), false, true, false, false);
+  private static final Snapshot UNKNOWN =
+      new Snapshot(0, Map.of(), Set.of(), false, true, false, false);
 
   private final Namespace job;
-  private final Map<Integer, ExchangeMessage.Snapshot> fetched = new HashMap<>();
+  private final Map<Integer, Snapshot> fetched = new HashMap<>();
   private final BitSet asked = new BitSet();
-  private Map<Integer, ExchangeMessage.Snapshot> collected = Map.of();
+  private Map<Integer, Snapshot> collected = Map.of();
 
   RemoteRanks(Namespace job) {
     this.job = job;
-  }
-
-  RankValues valuesOf(int rank) {
-    return new RemoteValues(latest(rank));
   }
 
   /** The ranks of which anything is known. */
@@ -45,18 +41,18 @@ final class RemoteRanks {
     }
   }
 
-  /** Asks how a rank stands now. */
+  /** Asks for a rank's current values, even if they are not newer. */
   void refresh(int rank) {
     fetch(rank, -1);
   }
 
-  void received(int rank, ExchangeMessage.Snapshot snapshot) {
+  void received(int rank, Snapshot snapshot) {
     asked.clear(rank);
     fetched.put(rank, snapshot);
     job.gets().snapshotArrived(rank);
   }
 
-  void collect(Map<Integer, ExchangeMessage.Snapshot> values) {
+  void collect(Map<Integer, Snapshot> values) {
     if (collected.isEmpty()) {
       collected = values;
     } else if (!values.isEmpty()) {
@@ -67,43 +63,13 @@ final class RemoteRanks {
   }
 
   private void fetch(int rank, int known) {
-    job.exchange()
-        .router()
-        .send(job.placement().nodeOf(rank), new ExchangeMessage.Fetch(job.name(), rank, known));
+    int node = job.placement().nodeOf(rank);
+    job.exchange().router().send(node, new ExchangeMessage.Fetch(job.name(), rank, known));
   }
 
-  private ExchangeMessage.Snapshot latest(int rank) {
-    ExchangeMessage.Snapshot one = fetched.getOrDefault(rank, UNKNOWN);
-    ExchangeMessage.Snapshot other = collected.getOrDefault(rank, UNKNOWN);
+  Snapshot latest(int rank) {
+    Snapshot one = fetched.getOrDefault(rank, UNKNOWN);
+    Snapshot other = collected.getOrDefault(rank, UNKNOWN);
     return one.version() >= other.version() ? one : other;
-  }
-
-  private record RemoteValues(ExchangeMessage.Snapshot snapshot) implements RankValues {
-    @Override
-    public Map<String, Value> visible() {
-      return snapshot.values();
-    }
-
-    @Override
-    public boolean hasCommitted(String key) {
-      return key.isEmpty()
-          ? snapshot.committed()
-          : snapshot.values().containsKey(key) || snapshot.hidden().contains(key);
-    }
-
-    @Override
-    public boolean seemsDone() {
-      return snapshot.seemsDone();
-    }
-
-    @Override
-    public boolean hasJoined() {
-      return snapshot.joined();
-    }
-
-    @Override
-    public boolean hasEnded() {
-      return snapshot.ended();
-    }
   }
 }

@@ -5,16 +5,48 @@ import dev.convene.runtime.core.message.ExchangeMessage;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.plan.hosts.Tree;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.Consumer;
 
-/** An Exchange's way to those of the other Nodes, and to the Head. */
-public record Router(
-    Tree tree, int self, Consumer<Message.Routed> carrier, Consumer<Message> parent) {
-  void send(int to, ExchangeMessage exchangeMessage) {
-    carrier.accept(new Message.Routed(self, to, exchangeMessage));
+/** Sends an Exchange's messages to the Exchanges of other Nodes, and its requests to the Head. */
+public final class Router {
+  final Tree tree;
+  final int self;
+
+  private final Consumer<Message.Routed> nodes;
+  private final Consumer<Message> parent;
+
+  /** The requests that the Head has not answered yet, by their ids. */
+  private final Map<Integer, Consumer<HeadRequest.Reply>> pending = new HashMap<>();
+
+  private int lastId;
+
+  public Router(Tree tree, int self, Consumer<Message.Routed> nodes, Consumer<Message> parent) {
+    this.tree = tree;
+    this.self = self;
+    this.nodes = nodes;
+    this.parent = parent;
   }
 
-  void petition(int ticket, Proc asker, HeadRequest headRequest) {
-    parent.accept(new Message.RequestToHead(self, ticket, asker, headRequest));
+  void send(int to, ExchangeMessage message) {
+    nodes.accept(new Message.Routed(self, to, message));
+  }
+
+  /** Sends a request to the Head. The reply is dropped if the wait ends first. */
+  void askHead(Wait wait, Proc asker, HeadRequest request, Consumer<HeadRequest.Reply> answer) {
+    int id = ++lastId;
+    pending.put(id, reply -> wait.answer(() -> answer.accept(reply)));
+    wait.atEnd(() -> pending.remove(id));
+    parent.accept(new Message.RequestToHead(self, id, asker, request));
+  }
+
+  /** Sends a request whose reply is not needed. */
+  void tellHead(Proc asker, HeadRequest request) {
+    parent.accept(new Message.RequestToHead(self, ++lastId, asker, request));
+  }
+
+  void replied(Message.ReplyFromHead message) {
+    pending.getOrDefault(message.id(), reply -> {}).accept(message.reply());
   }
 }

@@ -17,7 +17,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** One client library of one rank, from its joining to the end of its connection. */
+/**
+ * One client library of one rank, from when it joins until its connection ends. The wire protocols
+ * call only this class to serve a request.
+ */
 public final class Session {
   private static final int MAX_WAITS = 100_000;
   private static final int MAX_REASON = 500;
@@ -86,8 +89,8 @@ public final class Session {
   }
 
   /**
-   * Answers when all the participants have entered, of whatever jobs. None at all means this whole
-   * job.
+   * Answers when all participants have entered. They may be of several jobs; an empty list means
+   * this whole job.
    */
   public void fence(List<Proc> participants, FenceOptions options, Consumer<FenceResult> answer) {
     whenJobsKnown(
@@ -111,55 +114,44 @@ public final class Session {
     return rankState.services().holds(resume);
   }
 
-  /** Asks the Head. */
+  /** Sends a request to the Head, and answers with its reply. */
   public void askHead(HeadRequest request, Consumer<HeadRequest.Reply> answer) {
     if (waits.size() >= MAX_WAITS) {
       answer.accept(HeadRequest.Reply.of(Status.OUT_OF_RESOURCE));
     } else {
-      job()
-          .exchange()
-          .petitions()
-          .ask(
-              job()
-                  .waits()
-                  .start(
-                      this,
-                      request instanceof HeadRequest.Lookup
-                          ? "for a name to be published"
-                          : request instanceof HeadRequest.Spawn
-                              ? "for a spawn"
-                              : "for the pool's answer"),
-              proc(),
-              request,
-              answer);
+      String reason =
+          request instanceof HeadRequest.Lookup
+              ? "for a name to be published"
+              : request instanceof HeadRequest.Spawn ? "for a spawn" : "for the pool's answer";
+      job().exchange().router().askHead(new Wait(this, reason), proc(), request, answer);
     }
   }
 
-  /** Hands over events with these codes, or with none, all; first those that have been kept. */
+  /**
+   * Subscribes to the events with these codes, or to all if there is no code. Kept events come
+   * first.
+   */
   public void subscribe(List<Integer> codes, Consumer<Event> receiver) {
     job().events().subscribe(this, codes, receiver);
   }
 
-  /** {@code all} takes back a subscription that named no codes. */
+  /** Unsubscribes from these codes. {@code all} also ends a subscription that named no codes. */
   public void unsubscribe(List<Integer> codes, boolean all) {
     job().events().unsubscribe(this, codes, all);
   }
 
   /** Adds to the rank's output. It fails when too much of that is unread. */
   public Status log(StreamName stream, String text) {
-    return rankState
-            .services()
-            .print(stream, RawText.encode(text.endsWith("\n") ? text : text + "\n"))
-        ? Status.SUCCESS
-        : Status.OUT_OF_RESOURCE;
+    byte[] lines = RawText.encode(text.endsWith("\n") ? text : text + "\n");
+    return rankState.services().print(stream, lines) ? Status.SUCCESS : Status.OUT_OF_RESOURCE;
   }
 
   /** Tells the user why a request was refused, since a status cannot. */
   public void notice(String text) {
-    job().reporter().notice("rank " + rank() + " " + text);
+    job().notice("rank " + rank() + " " + text);
   }
 
-  /** The rank is about to wait for all ranks of its host to join, by means of its own. */
+  /** Notes that the rank is about to wait, in shared memory, for all ranks of its host to join. */
   public void awaitLocalRanks() {
     job().initBarrier().enter(this);
   }
@@ -170,18 +162,15 @@ public final class Session {
   }
 
   public Status removeAtEnd(Storage.Cleanup cleanup) {
-    if (!job()
-        .quota()
-        .take(
-            Quota.weight(cleanup.path())
-                + cleanup.ignored().stream().mapToLong(Quota::weight).sum())) {
+    long ignored = cleanup.ignored().stream().mapToLong(Quota::weight).sum();
+    if (!job().quota().take(Quota.weight(cleanup.path()) + ignored)) {
       return Status.OUT_OF_RESOURCE;
     }
     rankState.services().removeAtEnd(cleanup);
     return Status.SUCCESS;
   }
 
-  /** A file that the rank has named. */
+  /** Reads the files that the rank names. */
   public TextFile.Reader files() {
     return rankState.services();
   }
@@ -227,8 +216,8 @@ public final class Session {
   }
 
   /**
-   * Goes on when this Node knows the jobs of these processes, for which it may have to ask the
-   * Head.
+   * Runs {@code then} once this Node knows the jobs of these processes. It asks the Head for those
+   * that it lacks.
    */
   private void whenJobsKnown(List<Proc> procs, Consumer<Status> failed, Runnable then) {
     if (waits.size() >= MAX_WAITS) {

@@ -3,8 +3,8 @@ package dev.convene.runtime.core.exchange;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.core.message.ExchangeMessage;
+import dev.convene.runtime.core.message.ExchangeMessage.Participants;
 import dev.convene.runtime.job.RankSet;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -13,10 +13,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.Predicate;
 
 /**
- * Finds out who is missing from a fence that has stalled, and says so once. No Node knows that by
- * itself, since a fence's messages speak only for whole branches.
+ * Finds out which ranks are missing from a fence that has stalled, and tells the user once. No Node
+ * knows that by itself, since an {@code Arrive} speaks for a whole subtree. So the fence's top Node
+ * polls each host.
  */
 final class StalledFences {
   private static final class Count {
@@ -26,13 +28,13 @@ final class StalledFences {
   }
 
   private final Exchange exchange;
-  private final Map<ExchangeMessage.Participants, Count> counts = new HashMap<>();
+  private final Map<Participants, Count> counts = new HashMap<>();
 
   StalledFences(Exchange exchange) {
     this.exchange = exchange;
   }
 
-  void start(ExchangeMessage.Participants participants) {
+  void start(Participants participants) {
     if (counts.containsKey(participants)) {
       return;
     }
@@ -47,23 +49,17 @@ final class StalledFences {
         .forEach(node -> exchange.router().send(node, new ExchangeMessage.Poll(participants)));
   }
 
-  void answer(int asker, ExchangeMessage.Participants participants) {
+  void answer(int asker, Participants participants) {
     Optional<Fence> fence = exchange.fences().oldest(participants);
     Map<String, RankSet> missing = new HashMap<>();
     Map<String, RankSet> unjoined = new HashMap<>();
     for (Namespace job : jobs(participants)) {
-      List<RankState> absent = new ArrayList<>(job.rankStates());
-      absent.removeIf(
-          rankState ->
-              !ranks(participants, job).contains(rankState.rank())
-                  || (fence.isPresent() && !fence.get().isMissing(rankState)));
-      missing.put(job.name(), RankSet.of(absent.stream().mapToInt(RankState::rank)));
-      unjoined.put(
-          job.name(),
-          RankSet.of(
-              absent.stream()
-                  .filter(rankState -> !rankState.hasJoined())
-                  .mapToInt(RankState::rank)));
+      RankSet ranks = ranks(participants, job);
+      Predicate<RankState> absent =
+          state ->
+              ranks.contains(state.rank()) && (fence.isEmpty() || fence.get().isMissing(state));
+      missing.put(job.name(), job.localRanks(absent));
+      unjoined.put(job.name(), job.localRanks(absent.and(state -> !state.hasJoined())));
     }
     exchange.router().send(asker, new ExchangeMessage.Absent(participants, missing, unjoined));
   }
@@ -79,7 +75,7 @@ final class StalledFences {
     }
   }
 
-  void forget(ExchangeMessage.Participants participants) {
+  void forget(Participants participants) {
     counts.remove(participants);
   }
 
@@ -87,7 +83,7 @@ final class StalledFences {
     counts.keySet().removeIf(participants -> participants.ranks().containsKey(job.name()));
   }
 
-  private void report(ExchangeMessage.Participants participants, Count count) {
+  private void report(Participants participants, Count count) {
     List<Namespace> jobs = jobs(participants);
     for (Namespace waiter : jobs) {
       BitSet present = ranks(participants, waiter).toBitSet();
@@ -102,22 +98,22 @@ final class StalledFences {
         }
       }
       if (!present.isEmpty() && awaited.length() > 0) {
-        waiter.waits().report(present, "in a fence for " + awaited);
+        waiter.reportStall(RankSet.of(present), "in a fence for " + awaited);
         return;
       }
     }
-    // The fence ended while the news of its stall was on the way.
+    // The fence ended while the poll was under way.
     forget(participants);
   }
 
-  private List<Namespace> jobs(ExchangeMessage.Participants participants) {
+  private List<Namespace> jobs(Participants participants) {
     return participants.ranks().keySet().stream()
         .sorted()
         .flatMap(name -> exchange.job(name).stream())
         .toList();
   }
 
-  private static RankSet ranks(ExchangeMessage.Participants participants, Namespace job) {
+  private static RankSet ranks(Participants participants, Namespace job) {
     return requireNonNull(participants.ranks().get(job.name()));
   }
 

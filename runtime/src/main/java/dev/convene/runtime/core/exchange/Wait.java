@@ -1,26 +1,26 @@
 package dev.convene.runtime.core.exchange;
 
-import dev.convene.runtime.core.platform.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
 /**
- * A request that is being held. Its timers and its place in any list go when it ends, however it
- * does.
+ * A rank's request that has no answer yet. When the wait ends, for any reason, its timers are
+ * cancelled and it leaves every list that it is in.
  */
 final class Wait {
   private final Session session;
-  private final Clock clock;
+
   private final List<Runnable> undo = new ArrayList<>();
 
   private final String reason;
 
-  Wait(Session session, Clock clock, String reason) {
+  /** Starts a wait. {@code reason} continues the words "the rank waits", as in "in a fence". */
+  Wait(Session session, String reason) {
     this.reason = reason;
     this.session = session;
-    this.clock = clock;
+
     session.waits().add(this);
   }
 
@@ -34,7 +34,7 @@ final class Wait {
 
   /** Runs work after a delay, unless the wait has ended by then. */
   void after(Duration delay, Runnable work) {
-    undo.add(clock.after(delay, work)::cancel);
+    undo.add(session.job().clock().after(delay, work)::cancel);
   }
 
   void atEnd(Runnable work) {

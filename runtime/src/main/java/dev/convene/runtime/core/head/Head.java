@@ -11,13 +11,14 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.placement.PoolHost;
+import dev.convene.runtime.plan.placement.Topology;
 import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,15 +27,37 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A pool's hosts and jobs. */
+/**
+ * The owner of a pool's hosts and jobs. It talks only to the root Node.
+ *
+ * <p>The life of a job:
+ *
+ * <ol>
+ *   <li>{@link #submit} makes its {@link JobFamily}, which waits until the root has sent {@code
+ *       Ready}.
+ *   <li>In a shared pool the family then waits in the {@link JobQueue} for slots. In a pool of its
+ *       own it is placed at once.
+ *   <li>The family starts a {@link RunningJob}, which gets the job's reports. The {@link
+ *       SlotLedger} holds its slots.
+ *   <li>{@link #ranksEnded} gives the slots back as soon as no process is left, even if output
+ *       still waits for its reader.
+ *   <li>{@code ended} forgets the job, and the family gives its result.
+ * </ol>
+ *
+ * <p>Every submitted job gets exactly one result. When a host is lost, the waiting jobs are
+ * admitted again, and one that no longer fits is refused.
+ *
+ * <p>Caveats: a report for a job that has ended is dropped. The handler of ranks' requests is made
+ * on first use, so that a plain launch does not load its classes.
+ */
 public final class Head {
   /**
-   * What a pool is.
+   * The settings of a pool.
    *
-   * @param hosts those that run ranks, in the user's order, by the numbers of their Nodes
-   * @param shared whether it is for many jobs, which wait for its slots, or is one job's own
-   * @param remarks hears of hosts that are late or lost
-   * @param broken hears that it can run no more jobs
+   * @param hosts the hosts that run ranks, in the user's order, by their Node numbers
+   * @param shared whether the pool is for many jobs, which wait for its slots, or for one job
+   * @param notices is told of hosts that are late or lost
+   * @param broken is told when the pool can run no more jobs
    */
   public record Config(
       Tree tree,
@@ -42,8 +65,6 @@ public final class Head {
       boolean shared,
       Consumer<String> notices,
       Consumer<Failure> broken) {}
-
-  private record Entry(JobFamily family, RunningJob run) {}
 
   private final Clock clock;
   private final Config config;
@@ -54,7 +75,7 @@ public final class Head {
   private final JobQueue queue;
   private final Map<Integer, JobFamily> families = new LinkedHashMap<>();
   private final List<JobFamily> awaitingHosts = new ArrayList<>();
-  private final Map<Integer, Entry> jobs = new LinkedHashMap<>();
+  private final Map<Integer, RunningJob> jobs = new LinkedHashMap<>();
   private final JobNumbers numbers = new JobNumbers();
   private final List<Consumer<Optional<Failure>>> readyWatchers = new ArrayList<>();
   private @Nullable HeadRequestHandler requestHandler;
@@ -69,7 +90,9 @@ public final class Head {
     queue = new JobQueue(ledger, clock, this::launch);
   }
 
-  /** Starts a job as soon as it can. Its result comes exactly once, when nothing of it is left. */
+  /**
+   * Starts a job as soon as it can. Its result comes exactly once, when no process of it is left.
+   */
   public JobFamily submit(JobSpec spec, JobObserver observer, Consumer<JobResult> done) {
     int id = numbers.take();
     JobFamily family = new JobFamily(id, spec, this, observer, done);
@@ -82,44 +105,31 @@ public final class Head {
   }
 
   public PoolStatus status() {
-    Map<Integer, PoolHost> up = new HashMap<>();
-    ledger.hosts().forEach(host -> up.put(host.node(), host));
     List<PoolStatus.HostStatus> hosts = new ArrayList<>();
-    config
-        .hosts()
-        .forEach(
-            (node, entry) -> {
-              PoolHost host = up.get(node);
-              hosts.add(
-                  new PoolStatus.HostStatus(
-                      entry.name(),
-                      host == null ? 0 : ledger.slots(host),
-                      host == null ? 0 : ledger.busy(host),
-                      host == null));
-            });
+    config.hosts().forEach((node, entry) -> hosts.add(ledger.status(node, entry.name())));
     return new PoolStatus(hosts, families.values().stream().flatMap(JobFamily::status).toList());
   }
 
-  /** The orders of the jobs that have been launched and have not ended. */
+  /** The launch messages of the jobs that have been launched and have not ended. */
   public List<Message.Launch> launched() {
     return jobs().map(RunningJob::launch).toList();
   }
 
-  /** What PMIx calls a job. Any thread may ask. */
+  /** A job's PMIx namespace. Any thread may call this. */
   public String nameOf(int job) {
     return launchFactory.nameOf(job);
   }
 
-  /** The way into a job that has been launched. */
+  /** The inspector of a job that has been launched. */
   public JobInspector inspector(int job) throws JobException {
-    Entry entry = jobs.get(job);
-    if (entry == null) {
+    RunningJob run = jobs.get(job);
+    if (run == null) {
       throw new JobException(
           families.containsKey(job)
               ? "the job has no ranks now: it waits for slots, or for the jobs that it spawned"
               : "the job has ended");
     }
-    return entry.run().inspector();
+    return run.inspector();
   }
 
   /** The family of a job, which may still wait for slots. */
@@ -131,7 +141,7 @@ public final class Head {
     return family;
   }
 
-  /** Tells, once, that all hosts are up or why they never will be. */
+  /** Calls the watcher once: when all hosts are up, or with the reason why they never will be. */
   public void whenReady(Consumer<Optional<Failure>> watcher) {
     if (ready || broken != null) {
       watcher.accept(Optional.ofNullable(broken));
@@ -140,25 +150,28 @@ public final class Head {
     }
   }
 
-  public void receive(Message.Up message) {
-    if (message instanceof Message.Report report && jobs.containsKey(report.job())) {
-      jobs.get(report.job()).run().receive(report);
+  /** Takes a message from the root Node. */
+  public void receive(Message message) {
+    if (message instanceof Message.Report report) {
+      // A late report for a job that has ended is dropped.
+      if (jobs.containsKey(report.job())) {
+        jobs.get(report.job()).receive(report);
+      }
     } else if (message instanceof Message.RequestToHead request) {
-      requestHandler = requestHandler == null ? new HeadRequestHandler(this) : requestHandler;
-      requestHandler.hear(request);
+      requestHandler().hear(request);
     } else if (message instanceof Message.Ready up) {
-      config
-          .hosts()
-          .forEach(
-              (node, entry) ->
-                  ledger.add(
-                      new PoolHost(entry, node, requireNonNull(up.hosts().get(node)).topology())));
+      for (Map.Entry<Integer, HostEntry> host : config.hosts().entrySet()) {
+        Topology topology = requireNonNull(up.hosts().get(host.getKey())).topology();
+        ledger.add(new PoolHost(host.getValue(), host.getKey(), topology));
+      }
       ready = true;
       readmit();
     } else if (message instanceof Message.Lost lost) {
       lost(lost);
     } else if (message instanceof Message.PoolNotice notice) {
       config.notices().accept(notice.text());
+    } else {
+      throw message.unexpected();
     }
   }
 
@@ -180,20 +193,19 @@ public final class Head {
 
   /** The jobs that have been launched and have not ended. */
   Stream<RunningJob> jobs() {
-    return jobs.values().stream().map(Entry::run);
+    return jobs.values().stream();
   }
 
   Optional<RunningJob> job(String name) {
     return Optional.ofNullable(jobs.get(Ranges.number(name.substring(name.lastIndexOf('@') + 1))))
-        .map(Entry::run)
         .filter(run -> run.launch().name().equals(name));
   }
 
   JobFamily familyOf(RunningJob run) {
-    return requireNonNull(jobs.get(run.id())).family();
+    return run.family();
   }
 
-  /** The order that starts a job under a new number. */
+  /** The launch message for a spawned job, under a new job number. */
   Message.Launch newLaunch(JobSpec spec, SlotLedger.Reservation reservation) throws JobException {
     int id = numbers.take();
     try {
@@ -204,12 +216,12 @@ public final class Head {
     }
   }
 
-  void launched(JobFamily family, RunningJob run) {
-    jobs.put(run.id(), new Entry(family, run));
-    requestHandler =
-        requestHandler == null && run.launch().spec().has(Feature.DAEMONS)
-            ? new HeadRequestHandler(this)
-            : requestHandler;
+  void launched(RunningJob run) {
+    jobs.put(run.id(), run);
+    if (run.launch().spec().has(Feature.DAEMONS)) {
+      // The handler tells a debugger's daemons when their target ends.
+      requestHandler();
+    }
     ledger.hold(run.launch());
   }
 
@@ -242,11 +254,14 @@ public final class Head {
     if (requestHandler != null) {
       requestHandler.ended(family);
     }
-    // It may have been holding up the queue.
+    // The family may have been blocking the queue.
     clock.soon(queue::advance);
   }
 
-  /** The jobs that had ranks there hear of it from the Node above. */
+  /**
+   * Takes lost hosts out of the pool. The jobs that had ranks there are failed by the lost Node's
+   * parent.
+   */
   private void lost(Message.Lost lost) {
     ledger.removeIf(node -> config.tree().covers(lost.node(), node));
     if (ledger.hosts().isEmpty() && broken == null) {
@@ -258,6 +273,14 @@ public final class Head {
     readmit();
   }
 
+  private HeadRequestHandler requestHandler() {
+    if (requestHandler == null) {
+      requestHandler = new HeadRequestHandler(this);
+    }
+    return requestHandler;
+  }
+
+  /** Admits all waiting jobs again, because the pool's hosts have changed. */
   private void readmit() {
     List<JobFamily> waiting = new ArrayList<>(queue.clear());
     waiting.addAll(awaitingHosts);
@@ -282,10 +305,8 @@ public final class Head {
         family.accept();
         queue.advance();
       } else {
-        launch(
-            family,
-            family.spec(),
-            new SlotLedger.Reservation(ledger.alone(family.spec()), Map.of()));
+        Placement placement = ledger.alone(family.spec());
+        launch(family, family.spec(), new SlotLedger.Reservation(placement, Map.of()));
       }
     } catch (JobException e) {
       family.refuse(e.failure());
@@ -305,8 +326,7 @@ public final class Head {
     if (id == JobNumbers.NONE) {
       throw JobNumbers.exhausted();
     }
-    return launchFactory
-        .create(id, spec, reservation.placement(), config.hosts().size())
-        .reserving(reservation.reserved());
+    return launchFactory.create(
+        id, spec, reservation.placement(), reservation.reserved(), config.hosts().size());
   }
 }

@@ -6,6 +6,7 @@ import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Published;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
+import dev.convene.runtime.core.Countdown;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.platform.Clock;
@@ -29,10 +30,22 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * A job that was submitted, from its wait for slots on, and all the jobs that it spawns. They stand
- * and fall together, and have one result.
+ * A submitted job and all the jobs that it spawns. They fail together, and have one result.
+ *
+ * <ol>
+ *   <li>The family exists from the submission on. Until {@link #launch} it has no member, and a
+ *       cancel or {@link #refuse} ends it at once.
+ *   <li>{@link #spawn} adds a member. The rank that asked is answered when all the new ranks run.
+ *   <li>A fatal failure of one member stops all the others.
+ *   <li>When the last member has ended, {@code done} gets the result, exactly once.
+ * </ol>
+ *
+ * <p>The first member to fail, or the first cause from outside, decides the result.
+ *
+ * <p>Caveat: a spawned job that cannot start does not fail the family. Its parent rank gets an
+ * error instead.
  */
-public final class JobFamily implements RunningJob.Owner {
+public final class JobFamily {
   private static final Duration STACK_LIMIT = Duration.ofSeconds(5);
 
   /** A spawn whose caller has not been answered yet. */
@@ -45,11 +58,17 @@ public final class JobFamily implements RunningJob.Owner {
   private final Consumer<JobResult> done;
   private final Map<Integer, RunningJob> members = new LinkedHashMap<>();
   private final Map<Integer, PendingSpawn> pendingSpawns = new HashMap<>();
+
+  /** The spawned jobs that could not start, and have not ended yet. */
   private final Set<Integer> failedSpawns = new HashSet<>();
+
   private Clock.Timer deadline = Clock.Timer.NONE;
   private JobResult result = new JobResult(Optional.empty(), List.of(), false);
+  private boolean outputAbandoned;
 
-  /** The member whose failure is the family's, once there is one. */
+  /**
+   * The job whose failure is the family's: 0 while there is none, and -1 for a cause from outside.
+   */
   private int failedJob;
 
   private final long submitted;
@@ -73,9 +92,9 @@ public final class JobFamily implements RunningJob.Owner {
 
   /** Passes a signal on to every rank. */
   public void forward(Signal signal) {
-    members
-        .values()
-        .forEach(run -> run.forward(signal, RankSet.upTo(run.launch().placement().size())));
+    for (RunningJob run : members.values()) {
+      run.forward(signal, RankSet.upTo(run.launch().placement().size()));
+    }
   }
 
   /** Ends the jobs from outside. From now on, a reader that has stalled is not waited for. */
@@ -107,11 +126,10 @@ public final class JobFamily implements RunningJob.Owner {
 
   Stream<PoolStatus.JobStatus> status() {
     Duration age = Duration.ofMillis((head.clock().micros() - submitted) / 1000);
+    List<String> command = spec.apps().getFirst().command();
     return launched
-        ? members.values().stream().map(run -> run.status(id))
-        : Stream.of(
-            new PoolStatus.JobStatus(
-                id, id, PoolStatus.State.WAITING, spec.apps().getFirst().command(), 0, 0, age));
+        ? members.values().stream().map(RunningJob::status)
+        : Stream.of(new PoolStatus.JobStatus(id, id, PoolStatus.State.WAITING, command, 0, 0, age));
   }
 
   void accept() {
@@ -121,14 +139,15 @@ public final class JobFamily implements RunningJob.Owner {
     }
   }
 
-  /** Starts the time limit, which counts the start of a pool's hosts but no wait for its slots. */
+  /**
+   * Starts the time limit, unless it runs already. It includes the start of a job's own pool, but
+   * not a wait for slots.
+   */
   void startClock() {
-    spec.patience()
-        .timeout()
-        .filter(limit -> deadline.equals(Clock.Timer.NONE))
-        .ifPresent(
-            limit ->
-                deadline = head.clock().after(limit, () -> timeOut(new Failure.TimedOut(limit))));
+    Duration limit = spec.patience().timeout().orElse(null);
+    if (limit != null && deadline.equals(Clock.Timer.NONE)) {
+      deadline = head.clock().after(limit, () -> timeOut(new Failure.TimedOut(limit)));
+    }
   }
 
   private void timeOut(Failure cause) {
@@ -137,16 +156,8 @@ public final class JobFamily implements RunningJob.Owner {
       return;
     }
     recordFailure(-1, cause);
-    int[] left = {members.size()};
-    for (RunningJob run : List.copyOf(members.values())) {
-      run.diagnose(
-          STACK_LIMIT,
-          () -> {
-            if (--left[0] == 0) {
-              cancel(cause, Signal.TERM);
-            }
-          });
-    }
+    Countdown diagnosed = new Countdown(members.size(), () -> cancel(cause, Signal.TERM));
+    List.copyOf(members.values()).forEach(run -> run.diagnose(STACK_LIMIT, diagnosed::tick));
   }
 
   void launch(Message.Launch launch) {
@@ -168,21 +179,17 @@ public final class JobFamily implements RunningJob.Owner {
     finish();
   }
 
-  @Override
-  public void started(RunningJob run) {
+  /** All ranks of a spawned job run. */
+  void started(RunningJob run) {
     PendingSpawn spawn = failedSpawns.contains(run.id()) ? null : pendingSpawns.remove(run.id());
     if (spawn != null) {
-      spawn
-          .answer()
-          .accept(
-              new HeadRequest.Reply(
-                  Status.SUCCESS,
-                  List.of(new Published(spawn.parent(), run.launch().name(), new Value.None()))));
+      Published name = new Published(spawn.parent(), run.launch().name(), new Value.None());
+      spawn.answer().accept(new HeadRequest.Reply(Status.SUCCESS, List.of(name)));
     }
   }
 
-  @Override
-  public void failed(RunningJob run, Failure failure, boolean fatal) {
+  /** A member has failed. If that is {@code fatal}, its ranks are being stopped. */
+  void failed(RunningJob run, Failure failure, boolean fatal) {
     if (pendingSpawns.containsKey(run.id()) && failure instanceof Failure.Unable) {
       failedSpawns.add(run.id());
     } else if (!failedSpawns.contains(run.id())) {
@@ -196,18 +203,7 @@ public final class JobFamily implements RunningJob.Owner {
     }
   }
 
-  @Override
-  public void exited(RunningJob run, RankSet ranks) {
-    head.exited(run, ranks);
-  }
-
-  @Override
-  public void ranksEnded(RunningJob run) {
-    head.ranksEnded(run);
-  }
-
-  @Override
-  public void ended(RunningJob run, JobResult own) {
+  void ended(RunningJob run, JobResult own) {
     members.remove(run.id());
     head.ended(run);
     PendingSpawn spawn = pendingSpawns.remove(run.id());
@@ -216,17 +212,10 @@ public final class JobFamily implements RunningJob.Owner {
     } else if (own.failure().isPresent() && (failedJob == 0 || failedJob == run.id())) {
       failedJob = run.id();
       Failure failure = own.failure().get();
-      result =
-          new JobResult(
-              Optional.of(run.id() == id ? failure : new Failure.OfSpawned(run.id(), failure)),
-              own.lastWords(),
-              result.outputAbandoned());
+      Failure cause = run.id() == id ? failure : new Failure.OfSpawned(run.id(), failure);
+      result = new JobResult(Optional.of(cause), own.lastWords(), false);
     }
-    result =
-        new JobResult(
-            result.failure(),
-            result.lastWords(),
-            result.outputAbandoned() || own.outputAbandoned());
+    outputAbandoned |= own.outputAbandoned();
     if (members.isEmpty()) {
       finish();
     }
@@ -240,13 +229,16 @@ public final class JobFamily implements RunningJob.Owner {
   }
 
   private void add(Message.Launch launch, JobObserver watcher) {
-    RunningJob run = new RunningJob(launch, head.clock(), head::send, watcher, this);
+    RunningJob run = new RunningJob(launch, head, this, watcher);
     members.put(run.id(), run);
-    head.launched(this, run);
+    head.launched(run);
     run.start();
   }
 
-  /** The first to be blamed stays so. A cause from outside has no job, and is known whole. */
+  /**
+   * Records the family's first failure. A job's failure is replaced by its final form when that job
+   * ends.
+   */
   private void recordFailure(int job, Failure cause) {
     if (failedJob == 0) {
       failedJob = job;
@@ -257,6 +249,6 @@ public final class JobFamily implements RunningJob.Owner {
   private void finish() {
     deadline.cancel();
     head.ended(this);
-    done.accept(result);
+    done.accept(new JobResult(result.failure(), result.lastWords(), outputAbandoned));
   }
 }

@@ -20,8 +20,8 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Those who look into one job from outside. None of them can slow it: one that falls behind its
- * output misses some, and is told so.
+ * Serves the clients that inspect or follow one job. None of them can slow the job: a follower that
+ * falls behind misses some output, and is told so.
  */
 public final class JobInspector {
   private static final int MAX_BEHIND = 16 << 20;
@@ -40,22 +40,18 @@ public final class JobInspector {
     this.root = root;
   }
 
-  /** Sends an errand to the job's Nodes. If the job ends first, the survey is empty. */
+  /** Sends a request to the job's Nodes. If the job's ranks end first, the answer is empty. */
   public void send(InspectRequest request, Consumer<Inspection> done) {
     if (ranksEnded) {
       done.accept(Inspection.EMPTY);
     } else {
       int id = ++lastId;
-      pending.put(
-          id,
-          new PendingInspection(
-              request,
-              launch.placement(),
-              clock,
-              inspection -> {
-                pending.remove(id);
-                done.accept(inspection);
-              }));
+      Consumer<Inspection> answered =
+          inspection -> {
+            pending.remove(id);
+            done.accept(inspection);
+          };
+      pending.put(id, new PendingInspection(request, launch.placement(), clock, answered));
       root.accept(new Message.Inspect(launch.job(), id, request));
     }
   }
@@ -64,7 +60,7 @@ public final class JobInspector {
     root.accept(new Message.SendSignal(launch.job(), signal, ranks));
   }
 
-  /** Gives an observer the job's output and exits from now on. Returns how to stop that. */
+  /** Gives an observer the job's output and exits from now on. Running the result stops that. */
   public Runnable follow(JobObserver observer, Consumer<JobResult> ended) {
     Follower follower = new Follower(observer, ended);
     followers.add(follower);

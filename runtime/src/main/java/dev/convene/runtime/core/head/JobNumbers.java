@@ -4,8 +4,8 @@ import dev.convene.runtime.job.JobException;
 import java.util.BitSet;
 
 /**
- * Numbers a pool's jobs so that live ones differ in their low 16 bits. Open MPI 5 keeps no more,
- * and gives 0 and the two highest values meanings of their own.
+ * Numbers a pool's jobs so that live jobs differ in their low 16 bits. Open MPI 5 keeps only those
+ * bits, and reserves 0 and the two highest values.
  */
 final class JobNumbers {
   /** The number of a job for which none was left. */

@@ -17,17 +17,28 @@ import java.util.SequencedMap;
 import java.util.stream.IntStream;
 
 /**
- * The jobs that wait for slots, in order. Later ones may fill a gap that the first cannot use, but
- * nobody knows how long they will run, so only up to twice the pool's slots may pass it in all.
+ * The jobs of a shared pool that wait for slots, in the order of their submission.
+ *
+ * <p>{@link #add} refuses a job that could never run. {@link #advance} is called whenever slots may
+ * have become free. It starts the first job if that fits, and else backfills with later jobs.
+ *
+ * <p>The first job cannot starve. Run times are unknown, so the jobs that pass it may have only
+ * twice the pool's slots in all. After that, nothing starts before it.
+ *
+ * <p>Caveats: only the first {@link #LOOKAHEAD} jobs are considered. A job that needs more than its
+ * hosts' slots waits until it has those hosts to itself. Spawned jobs and debugger daemons never
+ * wait here.
  */
 final class JobQueue {
-  /** So that a long queue costs no more than a short one. */
+  /** How many jobs are considered, so that a long queue costs no more than a short one. */
   private static final int LOOKAHEAD = 32;
 
   /**
-   * @param spec with the size of each program settled
-   * @param oversized whether it needs more than its hosts' slots, and so waits to have them to
-   *     itself
+   * A job in the queue.
+   *
+   * @param spec the job, with the size of each program settled
+   * @param alone its placement on an idle pool
+   * @param oversized whether it needs more than its hosts' slots
    */
   private record Waiting(
       JobFamily family, JobSpec spec, Placement alone, boolean oversized, Clock.Timer notice) {}
@@ -41,6 +52,8 @@ final class JobQueue {
   private final Clock clock;
   private final Launcher launcher;
   private final SequencedMap<JobFamily, Waiting> queue = new LinkedHashMap<>();
+
+  /** How many ranks have started ahead of the first job. */
   private long passed;
 
   JobQueue(SlotLedger ledger, Clock clock, Launcher launcher) {
@@ -62,25 +75,14 @@ final class JobQueue {
         IntStream.range(0, alone.appCount())
             .mapToObj(app -> asked.apps().get(app).ranks(alone.sizeOf(app)))
             .toList();
-    Duration patience = asked.patience().stallAfter();
-    Clock.Timer notice =
-        clock.after(
-            patience,
-            () ->
-                family
-                    .observer()
-                    .notice(
-                        "the job has waited "
-                            + Times.format(patience)
-                            + " for free slots; convene ps shows the jobs that hold them"));
-    queue.put(
-        family,
-        new Waiting(
-            family,
-            asked.apps(sized).layout(asked.layout().universe(alone.universe())),
-            alone,
-            oversized,
-            notice));
+    Duration stallAfter = asked.patience().stallAfter();
+    String text =
+        "the job has waited "
+            + Times.format(stallAfter)
+            + " for free slots; convene ps shows the jobs that hold them";
+    Clock.Timer notice = clock.after(stallAfter, () -> family.observer().notice(text));
+    JobSpec spec = asked.apps(sized).layout(asked.layout().universe(alone.universe()));
+    queue.put(family, new Waiting(family, spec, alone, oversized, notice));
   }
 
   void remove(JobFamily family) {
@@ -104,7 +106,7 @@ final class JobQueue {
   }
 
   private boolean startOne() {
-    long allowance = 2L * ledger.hosts().stream().mapToInt(ledger::slots).sum() - passed;
+    long allowance = 2L * ledger.totalSlots() - passed;
     int place = 0;
     for (Iterator<Waiting> each = queue.values().iterator();
         each.hasNext() && place < LOOKAHEAD;

@@ -2,6 +2,7 @@ package dev.convene.runtime.core.head;
 
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobException;
@@ -17,12 +18,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongSupplier;
 
-/** Turns the job that a user asked for into the order that starts it. */
+/** Turns the job that a user asked for into the {@code Launch} message that starts it. */
 public record LaunchFactory(String pool, Plugins plugins, LongSupplier random) {
   /** PMIx numbers a host's ranks in 16 bits. */
   private static final int MAX_ON_HOST = 0xffff;
 
-  // Below the ports that Linux hands out by itself.
+  // MASTER_PORT is chosen below Linux's ephemeral ports.
   private static final int FIRST_PORT = 20_000;
   private static final int PORTS = 12_768;
 
@@ -30,8 +31,14 @@ public record LaunchFactory(String pool, Plugins plugins, LongSupplier random) {
     return new LaunchFactory("convene-" + Long.toHexString(random.getAsLong()), plugins, random);
   }
 
-  /** {@code poolSize} is the number of hosts that the pool may use. */
-  public Message.Launch create(int job, JobSpec asked, Placement placement, int poolSize)
+  /**
+   * Checks a placed job, and makes its message.
+   *
+   * @param reserved by Node, the CPUs that the job's binding must leave to other jobs
+   * @param poolSize the number of hosts that the pool may use
+   */
+  public Message.Launch create(
+      int job, JobSpec asked, Placement placement, Map<Integer, CpuSet> reserved, int poolSize)
       throws JobException {
     for (int host = 0; host < placement.hostCount(); host++) {
       if (placement.sizeOn(host) > MAX_ON_HOST) {
@@ -56,17 +63,11 @@ public record LaunchFactory(String pool, Plugins plugins, LongSupplier random) {
             .streams(asked.streams().stdin(stdin(asked.streams().stdin(), placement)))
             .feature(Feature.HINTS, asked.has(Feature.HINTS) && poolSize == 1);
 
-    return new Message.Launch(
-        job,
-        nameOf(job),
-        spec,
-        placement,
-        plugins.prepare(apps.getFirst().environment().variables(), random),
-        Map.of(),
-        Optional.empty());
+    Map<String, byte[]> blobs = plugins.prepare(apps.getFirst().environment().variables(), random);
+    return new Message.Launch(job, nameOf(job), spec, placement, blobs, reserved, Optional.empty());
   }
 
-  /** Open MPI 5 takes what follows the @ as the job's number. */
+  /** A job's PMIx namespace. Open MPI 5 takes what follows the @ as the job's number. */
   String nameOf(int job) {
     return pool + "@" + job;
   }
@@ -87,7 +88,7 @@ public record LaunchFactory(String pool, Plugins plugins, LongSupplier random) {
         asked.shared() && asked.rank() >= 0 && placement.nodeOf(asked.rank()) == Tree.ROOT);
   }
 
-  /** Where PyTorch's ranks find rank 0, unless the user has said. */
+  /** The address at which PyTorch's ranks find rank 0. The user's own variables override it. */
   private Map<String, String> rendezvous(Placement placement) {
     return Map.of(
         "MASTER_ADDR",

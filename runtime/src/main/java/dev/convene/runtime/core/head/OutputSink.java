@@ -7,13 +7,14 @@ import dev.convene.runtime.job.Output;
 import java.util.function.IntConsumer;
 
 /**
- * One stream of a job on its way to the observer, which earns the Node credit as it is consumed.
+ * Gives one output stream of a job to its observer. The root Node gets credit back as the observer
+ * consumes the output.
  */
 final class OutputSink {
   private final Clock clock;
   private final JobObserver observer;
   private final IntConsumer credit;
-  private int outstanding;
+  private final OutputWindow window = new OutputWindow(0);
   private boolean waitingSinceMark;
   private boolean abandoned;
 
@@ -28,13 +29,13 @@ final class OutputSink {
     if (abandoned) {
       credit.accept(size);
     } else {
-      outstanding += size;
+      window.sent(output);
       observer.output(output, () -> clock.soon(() -> consumed(size)));
     }
   }
 
   boolean isIdle() {
-    return outstanding == 0;
+    return window.uncredited() == 0;
   }
 
   boolean isAbandoned() {
@@ -53,7 +54,7 @@ final class OutputSink {
   /** Stops waiting for the observer, and drops whatever else comes. */
   void abandon() {
     abandoned = true;
-    release(outstanding);
+    release(window.uncredited());
   }
 
   private void consumed(int size) {
@@ -64,7 +65,7 @@ final class OutputSink {
 
   private void release(int size) {
     waitingSinceMark = false;
-    outstanding -= size;
+    window.credit(size);
     credit.accept(size);
   }
 }

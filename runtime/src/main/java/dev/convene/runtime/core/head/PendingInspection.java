@@ -9,18 +9,16 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 
 /**
- * One errand, and what its hosts have answered so far. A host that has frozen may be just why the
- * job hangs, so it is named and not waited for.
+ * One inspection request, and the answers of its hosts so far. A host that does not answer in time
+ * is named in the result, since it may be the reason why the job hangs.
  */
 final class PendingInspection {
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
-  /** For stacks to arrive after their own limit. */
+  /** The time for stacks to arrive after their own limit has passed. */
   private static final Duration MARGIN = Duration.ofSeconds(2);
 
   private static final int HOSTS_NAMED = 3;
@@ -45,7 +43,7 @@ final class PendingInspection {
           clock.after(
               request instanceof InspectRequest.Stacks(Duration limit)
                   ? limit.plus(MARGIN)
-                  : PATIENCE,
+                  : TIMEOUT,
               this::giveUp);
     }
   }
@@ -64,20 +62,13 @@ final class PendingInspection {
   }
 
   private void giveUp() {
-    List<Inspection.Rank> unseen =
-        IntStream.range(0, placement.size())
-            .filter(rank -> awaited.get(placement.hostOf(rank)))
-            .mapToObj(
-                rank ->
-                    new Inspection.Rank(
-                        rank,
-                        placement.hostNameOf(rank),
-                        0,
-                        Inspection.State.UNKNOWN,
-                        "",
-                        Optional.empty(),
-                        Optional.empty()))
-            .toList();
+    List<Inspection.Rank> unseen = new ArrayList<>();
+    for (int rank = 0; rank < placement.size(); rank++) {
+      if (awaited.get(placement.hostOf(rank))) {
+        String host = placement.hostNameOf(rank);
+        unseen.add(new Inspection.Rank(rank, host, 0, Inspection.State.UNKNOWN, ""));
+      }
+    }
     int count = awaited.cardinality();
     String problem =
         String.join(

@@ -13,7 +13,6 @@ import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
-import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
@@ -30,34 +29,35 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One job at the Head, from its launch to its result. Its first failure ends it and is its verdict.
+ * One job at the Head, from its launch to its result.
+ *
+ * <ol>
+ *   <li>{@link #start} sends {@code Launch}.
+ *   <li>Output goes to the observer through an {@link OutputSink} for each stream, which sends
+ *       {@code Credit} back as the observer consumes it.
+ *   <li>The first fatal {@code Failed}, or {@link #end}, sends {@code Stop}.
+ *   <li>{@code Finished} says that no process is left. The job sends {@code Close}, and its slots
+ *       are free.
+ *   <li>When the observer has consumed all output, the family gets the result, exactly once.
+ * </ol>
+ *
+ * <p>The first failure to arrive stops the job, but may only be the effect of another. So the
+ * result has the earliest failure, which comes with {@code Finished}. A cause from outside stands
+ * if it came before any failure.
+ *
+ * <p>Caveat: a reader that takes no output delays the result for ever, unless the job is cancelled
+ * or times out. A failed job tells the user that it waits.
  */
 final class RunningJob {
   private static final Duration SHORTEST_READER_WAIT = Duration.ofSeconds(1);
 
-  /** Who is told how a job fares. */
-  interface Owner {
-    /** All its ranks run. This is said of spawned jobs alone. */
-    void started(RunningJob run);
-
-    /** It has a failure, for which its ranks are being stopped if that is {@code fatal}. */
-    void failed(RunningJob run, Failure failure, boolean fatal);
-
-    void exited(RunningJob run, RankSet ranks);
-
-    /** None of its processes is left, though some output may be. */
-    void ranksEnded(RunningJob run);
-
-    void ended(RunningJob run, JobResult result);
-  }
-
   private final Message.Launch launch;
   private final long began;
-  private final Patience patience;
+  private final Head head;
   private final Clock clock;
-  private final Consumer<Message> root;
+
   private final JobObserver observer;
-  private final Owner owner;
+  private final JobFamily family;
   private final JobInspector inspector;
   private final Map<Integer, ResourceUsage> usage = new HashMap<>();
   private final Map<StreamName, OutputSink> sinks = new EnumMap<>(StreamName.class);
@@ -77,20 +77,14 @@ final class RunningJob {
   private boolean ranksEnded;
   private boolean over;
 
-  RunningJob(
-      Message.Launch launch,
-      Clock clock,
-      Consumer<Message> root,
-      JobObserver observer,
-      Owner owner) {
+  RunningJob(Message.Launch launch, Head head, JobFamily family, JobObserver observer) {
     this.launch = launch;
-    began = clock.micros();
-    this.patience = launch.spec().patience();
-    this.clock = clock;
-    this.root = root;
+    this.head = head;
+    this.family = family;
     this.observer = observer;
-    this.owner = owner;
-    inspector = new JobInspector(launch, clock, root);
+    clock = head.clock();
+    began = clock.micros();
+    inspector = new JobInspector(launch, clock, head::send);
     for (StreamName stream : StreamName.values()) {
       sinks.put(stream, new OutputSink(clock, observer, bytes -> credit(stream, bytes)));
     }
@@ -104,11 +98,15 @@ final class RunningJob {
     return launch.job();
   }
 
-  PoolStatus.JobStatus status(int family) {
+  JobFamily family() {
+    return family;
+  }
+
+  PoolStatus.JobStatus status() {
     Placement placement = launch.placement();
     return new PoolStatus.JobStatus(
         id(),
-        family,
+        family.id(),
         stopping || ranksEnded ? PoolStatus.State.ENDING : PoolStatus.State.RUNNING,
         launch.spec().apps().getFirst().command(),
         placement.size(),
@@ -126,14 +124,14 @@ final class RunningJob {
 
   void start() {
     observer.placed(launch.placement());
-    root.accept(launch);
+    head.send(launch);
     Stdin stdin = launch.spec().streams().stdin();
     if (!stdin.shared() && stdin.rank() != Stdin.NONE.rank()) {
       observer.input((bytes, taken) -> clock.soon(() -> sendInput(bytes, taken)));
     }
   }
 
-  /** Says where the ranks are, and then runs work. */
+  /** Tells the user where the ranks' stacks are, and then runs {@code then}. */
   void diagnose(Duration limit, Runnable then) {
     inspector.send(
         new InspectRequest.Stacks(limit),
@@ -148,11 +146,11 @@ final class RunningJob {
   }
 
   void forward(Signal signal, RankSet ranks) {
-    root.accept(new Message.SendSignal(id(), signal, ranks));
+    head.send(new Message.SendSignal(id(), signal, ranks));
   }
 
   /**
-   * Ends the job from outside. If it is {@code impatient}, a reader that has stalled is no longer
+   * Ends the job from outside. With {@code abandonOutput}, a reader that has stalled is no longer
    * waited for.
    */
   void end(Failure cause, Signal signal, boolean abandonOutput) {
@@ -164,7 +162,7 @@ final class RunningJob {
     }
   }
 
-  // No switch on types: linking one takes milliseconds, and every job passes here.
+  // This is an if-chain: a pattern switch takes milliseconds to link at every launch.
   void receive(Message.Report report) {
     if (report instanceof Message.Wrote wrote) {
       requireNonNull(sinks.get(wrote.output().stream())).deliver(wrote.output());
@@ -174,7 +172,7 @@ final class RunningJob {
     } else if (report instanceof Message.UsageReport used) {
       usage.putAll(used.ranks());
     } else if (report instanceof Message.Started) {
-      owner.started(this);
+      family.started(this);
     } else if (report instanceof Message.Exited exited) {
       exited.exits().forEach(this::exited);
     } else if (report instanceof Message.Failed failed) {
@@ -185,12 +183,14 @@ final class RunningJob {
       inputTaken.accept(taken.wantsMore());
     } else if (report instanceof Message.Finished finished) {
       finished(finished.cause().orElse(null));
+    } else {
+      throw report.unexpected();
     }
   }
 
   private void sendInput(byte[] bytes, Consumer<Boolean> taken) {
     inputTaken = taken;
-    root.accept(new Message.Input(id(), bytes));
+    head.send(new Message.Input(id(), bytes));
   }
 
   private void exited(Exit exit, RankSet ranks) {
@@ -204,7 +204,7 @@ final class RunningJob {
       int rank = ranks.stream().findFirst().orElseThrow();
       firstBadExit = new Failure.Exited(rank, launch.placement().hostNameOf(rank), exit);
     }
-    owner.exited(this, ranks);
+    head.exited(this, ranks);
   }
 
   private void failed(Failure cause) {
@@ -216,26 +216,26 @@ final class RunningJob {
     if (fatal) {
       stop(Signal.TERM);
     }
-    owner.failed(this, cause, fatal);
+    family.failed(this, cause, fatal);
   }
 
-  /** By now the Nodes have weighed all failures, of which only the first to arrive was told. */
+  /** Handles {@code Finished}, which has the earliest failure of all hosts. */
   private void finished(@Nullable TimedFailure earliest) {
     if (earliest != null && !endedFromOutside) {
       failure = earliest.failure();
       stderrTail = earliest.stderrTail();
     } else if (failure == null && !anySucceeded) {
-      // A fault-tolerant job is judged by its survivors, if it has any.
+      // A fault-tolerant job fails only if no rank has succeeded.
       failure = firstBadExit;
     }
     ranksEnded = true;
-    root.accept(new Message.Close(id()));
+    head.send(new Message.Close(id()));
     inspector.ranksEnded();
     if (!usage.isEmpty()) {
       observer.answer(
           ResourceUsage.report(Duration.ofNanos(1000 * (clock.micros() - began)), usage));
     }
-    owner.ranksEnded(this);
+    head.ranksEnded(this);
     finishIfDone();
   }
 
@@ -244,20 +244,21 @@ final class RunningJob {
       stopping = true;
       watchReader();
     }
-    root.accept(new Message.Stop(id(), signal));
+    head.send(new Message.Stop(id(), signal));
   }
 
   private void credit(StreamName stream, int bytes) {
-    root.accept(new Message.Credit(id(), stream, bytes));
+    head.send(new Message.Credit(id(), stream, bytes));
     finishIfDone();
   }
 
-  /** A failed job must not sit in silence behind a reader that takes nothing. */
+  /**
+   * Checks at intervals whether the reader takes output, so that a failed job does not wait in
+   * silence.
+   */
   private void watchReader() {
-    Duration wait =
-        patience.grace().compareTo(SHORTEST_READER_WAIT) > 0
-            ? patience.grace()
-            : SHORTEST_READER_WAIT;
+    Duration grace = launch.spec().patience().grace();
+    Duration wait = grace.compareTo(SHORTEST_READER_WAIT) > 0 ? grace : SHORTEST_READER_WAIT;
     sinks.values().forEach(OutputSink::mark);
     readerWatch =
         clock.after(
@@ -278,11 +279,8 @@ final class RunningJob {
       sink.abandon();
     } else if (!readerReported) {
       readerReported = true;
-      observer.notice(
-          requireNonNull(failure).message()
-              + "; waiting for the rest of the job's "
-              + stream
-              + " to be read");
+      String waiting = "; waiting for the rest of the job's " + stream + " to be read";
+      observer.notice(requireNonNull(failure).message() + waiting);
     }
   }
 
@@ -299,7 +297,7 @@ final class RunningJob {
       readerWatch.cancel();
       JobResult result = new JobResult(Optional.ofNullable(failure), stderrTail, abandoned);
       inspector.ended(result);
-      owner.ended(this, result);
+      family.ended(this, result);
     }
   }
 }

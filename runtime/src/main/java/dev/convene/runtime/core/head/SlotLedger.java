@@ -8,13 +8,12 @@ import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
-import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Placement;
-import dev.convene.runtime.plan.placement.CpuBinder;
+import dev.convene.runtime.job.PoolStatus;
+import dev.convene.runtime.plan.HostPlan;
 import dev.convene.runtime.plan.placement.HostMapper;
 import dev.convene.runtime.plan.placement.PoolHost;
 import dev.convene.runtime.plan.placement.Topology;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,7 +21,20 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.IntPredicate;
 
-/** Which slots and CPUs of a pool are held, and where a job can go beside those that hold them. */
+/**
+ * The slots and cores of a pool that jobs hold, and the search for a place beside those jobs.
+ *
+ * <p>A job is placed by {@link #alone}, {@link #beside} or {@link #anywhere}. It takes its slots
+ * with {@link #hold} when it is launched, and gives them back with {@link #release} when its last
+ * process has ended. The ledger learns a job's cores from the same {@link HostPlan} that its Node
+ * computes.
+ *
+ * <p>Invariants: no host has a negative number of busy slots, and all slots are free when no job
+ * runs. A bound job that {@link #beside} has placed shares no core with another bound job.
+ *
+ * <p>Caveats: busy slots can exceed a host's slots, since a job may oversubscribe, and a spawned
+ * job never waits. A job that is not bound holds no core.
+ */
 final class SlotLedger {
   /**
    * Where a job is to run.
@@ -35,7 +47,7 @@ final class SlotLedger {
   private final Map<Integer, Integer> busy = new HashMap<>();
   private final Map<Integer, Message.Launch> jobs = new LinkedHashMap<>();
 
-  /** Each job's cores by Node. They are worked out only when another job comes. */
+  /** Each job's cores by Node. They are computed only when another bound job needs a place. */
   private final Map<Integer, Map<Integer, CpuSet>> cores = new HashMap<>();
 
   void add(PoolHost host) {
@@ -50,12 +62,15 @@ final class SlotLedger {
     return List.copyOf(hosts.values());
   }
 
-  int slots(PoolHost host) {
-    return slots(host, Layout.DEFAULT);
+  int totalSlots() {
+    return hosts.values().stream().mapToInt(host -> slots(host, Layout.DEFAULT)).sum();
   }
 
-  int busy(PoolHost host) {
-    return busy.getOrDefault(host.node(), 0);
+  PoolStatus.HostStatus status(int node, String name) {
+    PoolHost host = hosts.get(node);
+    return host == null
+        ? new PoolStatus.HostStatus(name, 0, 0, true)
+        : new PoolStatus.HostStatus(name, slots(host, Layout.DEFAULT), busy(host), false);
   }
 
   boolean isIdle() {
@@ -72,6 +87,7 @@ final class SlotLedger {
   }
 
   void hold(Message.Launch launch) {
+    assert keepsOffHeldCores(launch) : "job " + launch.job() + " is bound to another job's cores";
     jobs.put(launch.job(), launch);
     count(launch, 1);
   }
@@ -80,6 +96,8 @@ final class SlotLedger {
     jobs.remove(launch.job());
     cores.remove(launch.job());
     count(launch, -1);
+    assert busy.values().stream().allMatch(slots -> slots >= 0) : "negative busy slots: " + busy;
+    assert !isIdle() || busy.values().stream().allMatch(slots -> slots == 0) : "idle, but " + busy;
   }
 
   /** Where a job would go if it had the pool to itself. */
@@ -87,7 +105,10 @@ final class SlotLedger {
     return HostMapper.map(spec, hosts());
   }
 
-  /** Whether that placement keeps within the pool's slots. */
+  /**
+   * Whether a placement keeps within the pool's slots, or with {@code besideOthers} within the free
+   * slots.
+   */
   boolean isWithinSlots(JobSpec spec, Placement placement, boolean besideOthers) {
     for (int index = 0; index < placement.hostCount(); index++) {
       PoolHost host = hostOf(placement, index);
@@ -105,19 +126,15 @@ final class SlotLedger {
   }
 
   /**
-   * A place on free slots, and if the job is bound, on free cores. Each of its programs has its
-   * size.
+   * A place on free slots and, if the job is bound, on free cores. The size of each of the job's
+   * programs must be settled.
    */
   Optional<Reservation> beside(JobSpec spec) {
     Map<String, PoolHost> free = new LinkedHashMap<>();
-    hosts
-        .values()
-        .forEach(
-            host ->
-                free.put(
-                    host.name(),
-                    new PoolHost(
-                        host.entry().slots(free(host, spec)), host.node(), host.topology())));
+    for (PoolHost host : hosts.values()) {
+      HostEntry entry = host.entry().slots(free(host, spec));
+      free.put(host.name(), new PoolHost(entry, host.node(), host.topology()));
+    }
     JobSpec narrowed =
         spec.eachApp(
             app -> app.hosts(app.hosts().stream().map(entry -> within(entry, free)).toList()));
@@ -132,7 +149,7 @@ final class SlotLedger {
     }
   }
 
-  /** A place now, on the least busy slots if too few are free. */
+  /** A place without waiting: on free slots, or else on the least busy ones. */
   Reservation anywhere(JobSpec spec) throws JobException {
     Optional<Reservation> free = beside(spec);
     return free.isPresent()
@@ -142,12 +159,17 @@ final class SlotLedger {
             Map.of());
   }
 
+  private int busy(PoolHost host) {
+    return busy.getOrDefault(host.node(), 0);
+  }
+
   private int free(PoolHost host, JobSpec spec) {
     int slots =
         Math.max(0, slots(host, spec.layout()) - busy(host))
             / Math.max(1, spec.layout().mapping().cpusPerRank());
     // A job that is bound to a package holds all its cores, whatever its slots.
-    boolean coreless = spec.layout().binds() && host.topology().without(heldCores(host)).isEmpty();
+    boolean coreless =
+        spec.layout().binds() && host.topology().without(heldCores(host.node())).isEmpty();
     return coreless ? 0 : slots;
   }
 
@@ -164,15 +186,13 @@ final class SlotLedger {
     Map<Integer, CpuSet> reserved = new HashMap<>();
     for (int index = 0; index < placement.hostCount() && spec.layout().binds(); index++) {
       PoolHost host = hostOf(placement, index);
-      CpuSet held = heldCores(host);
+      CpuSet held = heldCores(host.node());
       if (!held.isEmpty()) {
-        // Cores that the user has named are counted in the whole host, and cannot make way.
+        // Cores that the user has named are numbered in the whole host, so the job cannot move to
+        // others.
         CpuSet avoided = spec.layout().namesCpus() ? CpuSet.NONE : held;
-        int left =
-            host.topology()
-                .without(held)
-                .map(rest -> rest.parts(spec.layout().unit()).size())
-                .orElse(0);
+        Optional<Topology> rest = host.topology().without(held);
+        int left = rest.isEmpty() ? 0 : rest.get().parts(spec.layout().unit()).size();
         if (left < demand(spec, placement, index)
             || coresOf(spec, placement, index, avoided).intersects(held)) {
           return Optional.empty();
@@ -183,15 +203,18 @@ final class SlotLedger {
     return Optional.of(new Reservation(placement, reserved));
   }
 
-  private CpuSet heldCores(PoolHost host) {
-    List<CpuSet> held = new ArrayList<>();
-    for (Message.Launch job : jobs.values()) {
-      held.add(
-          cores
-              .computeIfAbsent(job.job(), id -> coresOf(job))
-              .getOrDefault(host.node(), CpuSet.NONE));
-    }
-    return CpuSet.union(held);
+  /** Whether a job avoids the held cores on each host where {@link #beside} has promised that. */
+  private boolean keepsOffHeldCores(Message.Launch job) {
+    return job.reserved().keySet().stream()
+        .noneMatch(node -> coresOn(job, node).intersects(heldCores(node)));
+  }
+
+  private CpuSet heldCores(int node) {
+    return CpuSet.union(jobs.values().stream().map(job -> coresOn(job, node)).toList());
+  }
+
+  private CpuSet coresOn(Message.Launch job, int node) {
+    return cores.computeIfAbsent(job.job(), id -> coresOf(job)).getOrDefault(node, CpuSet.NONE);
   }
 
   private Map<Integer, CpuSet> coresOf(Message.Launch job) {
@@ -199,32 +222,27 @@ final class SlotLedger {
     Placement placement = job.placement();
     try {
       for (int index = 0; index < placement.hostCount() && job.spec().layout().binds(); index++) {
-        if (hosts.containsKey(placement.node(index))) {
-          byNode.put(
-              placement.node(index),
-              coresOf(job.spec(), placement, index, job.reservedOn(placement.node(index))));
+        int node = placement.node(index);
+        if (hosts.containsKey(node)) {
+          byNode.put(node, coresOf(job.spec(), placement, index, job.reservedOn(node)));
         }
       }
     } catch (JobException expected) {
-      // Its Node finds the same, and fails the job.
+      // The job's Node gets the same error, and fails the job.
     }
     return byNode;
   }
 
   private CpuSet coresOf(JobSpec spec, Placement placement, int index, CpuSet avoided)
       throws JobException {
-    Topology whole = hostOf(placement, index).topology();
-    CpuSet cpus =
-        CpuSet.union(CpuBinder.bind(spec, placement, index, whole.without(avoided).orElse(whole)));
-    return CpuSet.union(whole.touching(Level.CORE, cpus));
+    return HostPlan.of(spec, placement, index, hostOf(placement, index).topology(), avoided)
+        .cores();
   }
 
   private void count(Message.Launch launch, int sign) {
     for (int index = 0; index < launch.placement().hostCount(); index++) {
-      busy.merge(
-          launch.placement().node(index),
-          sign * demand(launch.spec(), launch.placement(), index),
-          Integer::sum);
+      int slots = demand(launch.spec(), launch.placement(), index);
+      busy.merge(launch.placement().node(index), sign * slots, Integer::sum);
     }
   }
 
@@ -233,9 +251,8 @@ final class SlotLedger {
   }
 
   private static int slots(PoolHost host, Layout layout) {
-    return host.entry()
-        .slots()
-        .orElse(Math.min(host.topology().parts(layout.unit()).size(), host.topology().quota()));
+    int units = host.topology().parts(layout.unit()).size();
+    return host.entry().slots().orElse(Math.min(units, host.topology().quota()));
   }
 
   private static int demand(JobSpec spec, Placement placement, int index) {

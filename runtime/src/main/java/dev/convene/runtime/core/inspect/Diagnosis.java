@@ -12,7 +12,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** A survey of stacks, as groups of ranks that are in the same place. The odd ones come first. */
+/**
+ * The result of {@code convene why}: groups of ranks that are in the same place. The smallest
+ * groups come first, since they are the likely cause of a hang.
+ */
 public record Diagnosis(List<Group> groups) {
   private static final int MAX_GROUPS = 18;
   private static final int MAX_PROBLEMS = 3;
@@ -20,7 +23,7 @@ public record Diagnosis(List<Group> groups) {
   private static final Pattern COMMUNICATION =
       Pattern.compile("MPI_|(Communicator|InterCommunicator|PointToPoint|Request)\\.");
 
-  /** Ranks of which the same can be said. */
+  /** Ranks with the same state, wait and stack. */
   public record Group(
       RankSet ranks,
       List<String> hosts,
@@ -48,7 +51,8 @@ public record Diagnosis(List<Group> groups) {
                     key.state(),
                     key.waitsFor(),
                     key.place())));
-    // Of two that are as few, the one that waits for nobody is the one that is waited for.
+    // Of two groups of one size, the one that does not wait goes first: the other probably waits
+    // for it.
     groups.sort(
         Comparator.comparingInt((Group group) -> group.ranks().size())
             .thenComparing(Diagnosis::waits));

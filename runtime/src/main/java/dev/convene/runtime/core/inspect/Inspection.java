@@ -11,9 +11,9 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * What Nodes have found of a job.
+ * What the Nodes have found out about a job.
  *
- * @param problems why an errand could not be done
+ * @param problems the reasons why parts of the request could not be done
  */
 public record Inspection(List<Rank> ranks, Map<String, NodeStats> hosts, List<String> problems) {
   public static final Inspection EMPTY = new Inspection(List.of(), Map.of(), List.of());
@@ -22,7 +22,7 @@ public record Inspection(List<Rank> ranks, Map<String, NodeStats> hosts, List<St
   public enum State {
     /** It has not been started yet. */
     PENDING,
-    /** It is kept for a debugger. */
+    /** It is held for a debugger. */
     HELD,
     /** It runs, and has not joined its job through PMIx or PMI. */
     STARTED,
@@ -41,9 +41,9 @@ public record Inspection(List<Rank> ranks, Map<String, NodeStats> hosts, List<St
   }
 
   /**
-   * A rank.
+   * The state of one rank.
    *
-   * @param pid that of its program, which may run under a wrapper; 0 if it has none
+   * @param pid the pid of its program, which may run under a wrapper; 0 if it has none
    * @param waitsFor what it waits on Convene for, such as "in a fence"; or empty
    */
   public record Rank(
@@ -54,6 +54,11 @@ public record Inspection(List<Rank> ranks, Map<String, NodeStats> hosts, List<St
       String waitsFor,
       Optional<ProcessStats> sample,
       Optional<Place> place) {
+    /** A rank with no sample and no stack. */
+    public Rank(int rank, String host, int pid, State state, String waitsFor) {
+      this(rank, host, pid, state, waitsFor, Optional.empty(), Optional.empty());
+    }
+
     public boolean isAlive() {
       return state != State.PENDING && state != State.ENDED && state != State.UNKNOWN;
     }

@@ -1,24 +1,22 @@
 package dev.convene.runtime.core.inspect;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.convene.runtime.job.RankSet;
 import java.time.Duration;
+import java.util.BitSet;
 import java.util.Locale;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.StringJoiner;
-import java.util.function.IntToLongFunction;
 import java.util.function.LongFunction;
 import java.util.function.ToLongFunction;
 
 /**
- * What a rank has used in all, with the processes that it has waited for.
+ * What a rank has used, including the child processes that it has waited for.
  *
- * @param peakKilobytes the most resident memory of any one of those
+ * @param peakKilobytes the largest resident memory of any one of those processes
  */
 public record ResourceUsage(long cpuMicros, long peakKilobytes) {
-  /** How far from the median a rank must be to be named. */
+  /** The factor by which a rank must differ from the median to be named. */
   private static final double STANDS_OUT = 1.5;
 
   /** A job's totals, and the ranks that stand out. */
@@ -58,42 +56,22 @@ public record ResourceUsage(long cpuMicros, long peakKilobytes) {
       StringJoiner lines) {
     long[] sorted = ranks.values().stream().mapToLong(measure).sorted().toArray();
     long median = sorted.length == 0 ? 0 : sorted[(sorted.length - 1) / 2];
-    IntToLongFunction of = rank -> measure.applyAsLong(requireNonNull(ranks.get(rank)));
-    RankSet high =
-        RankSet.of(
-            ranks.keySet().stream()
-                .mapToInt(rank -> rank)
-                .filter(
-                    rank ->
-                        of.applyAsLong(rank)
-                            > Math.max(STANDS_OUT * median, (double) (median + noise))));
-    RankSet low =
-        RankSet.of(
-            ranks.keySet().stream()
-                .mapToInt(rank -> rank)
-                .filter(
-                    rank ->
-                        of.applyAsLong(rank)
-                            < Math.min(median / STANDS_OUT, (double) (median - noise))));
+    BitSet high = new BitSet();
+    BitSet low = new BitSet();
+    ranks.forEach(
+        (rank, usage) -> {
+          long used = measure.applyAsLong(usage);
+          high.set(rank, used > Math.max(STANDS_OUT * median, (double) (median + noise)));
+          low.set(rank, used < Math.min(median / STANDS_OUT, (double) (median - noise)));
+        });
+    String against = ", against a median of " + spell.apply(median);
     if (!high.isEmpty()) {
-      lines.add(
-          high.subject("stands", "stand")
-              + " out with more "
-              + what
-              + ": up to "
-              + spell.apply(sorted[sorted.length - 1])
-              + ", against a median of "
-              + spell.apply(median));
+      String most = what + ": up to " + spell.apply(sorted[sorted.length - 1]) + against;
+      lines.add(RankSet.of(high).subject("stands", "stand") + " out with more " + most);
     }
     if (!low.isEmpty()) {
-      lines.add(
-          low.subject("stands", "stand")
-              + " out with less "
-              + what
-              + ": down to "
-              + spell.apply(sorted[0])
-              + ", against a median of "
-              + spell.apply(median));
+      String least = what + ": down to " + spell.apply(sorted[0]) + against;
+      lines.add(RankSet.of(low).subject("stands", "stand") + " out with less " + least);
     }
   }
 

@@ -16,11 +16,13 @@ public record StackFrame(String function, String source, boolean own) {
       Pattern.compile("(?i)p?(?:o?mpi|mpix)_([a-z][a-z0-9_]*?)(?:_f|_f08|_)*");
   private static final int MAX_CALLERS = 32;
 
-  /** Folds a stack, which is given from the inside out. */
+  /**
+   * Reduces a stack, given from the innermost frame out, to one call and the program's own callers.
+   */
   public static Inspection.Place fold(List<StackFrame> frames) {
     int entry = -1;
     for (int i = 0; i < frames.size(); i++) {
-      // An MPI that is linked statically looks like the program's own code, but for its names.
+      // A statically linked MPI looks like the program's own code, except for its function names.
       entry = frames.get(i).function.matches("P?MPIX?_[A-Z][a-z0-9_]*") ? i : entry;
     }
     int caller = entry + 1;
@@ -39,7 +41,7 @@ public record StackFrame(String function, String source, boolean own) {
     return new Inspection.Place(frames.get(callee).plainName(), callers, "");
   }
 
-  /** The name by which the program called it. */
+  /** The name by which the program called this function, such as MPI_Recv for PMPI_Recv. */
   private String plainName() {
     Matcher call = MPI_CALL.matcher(function);
     return call.matches() && !own && !function.startsWith("ompi")

@@ -1,5 +1,5 @@
 /**
- * Seeing inside a running job: what may be asked of its Nodes, what they find, and those findings
- * in words. Nothing here is gathered unless somebody asks.
+ * Inspection of a running job, for {@code ps}, {@code top}, {@code why} and {@code --stats}: the
+ * requests, their results, and the results as text. Nothing is gathered unless a client asks.
  */
 package dev.convene.runtime.core.inspect;

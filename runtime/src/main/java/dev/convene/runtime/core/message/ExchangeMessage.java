@@ -9,19 +9,21 @@ import org.jspecify.annotations.Nullable;
 
 /** What the Exchanges of two Nodes say to each other. */
 public sealed interface ExchangeMessage {
-  /** To the parent: all who take part in a fence at or under this Node have entered it. */
+  /** To the parent: all participants at or under this Node have entered the fence. */
   record Arrive(Participants participants, FenceData data) implements ExchangeMessage {}
 
-  /** To a child: all have. */
+  /** To a child: all participants have entered the fence, so it ends. */
   record Release(Participants participants, FenceData data) implements ExchangeMessage {}
 
-  /** To the Node that covers a fence: it has lasted too long. */
+  /** To the fence's top Node: a rank has waited too long in the fence. */
   record Stalled(Participants participants) implements ExchangeMessage {}
 
-  /** To each host of that fence: who is missing? */
+  /** To each host of a stalled fence: which ranks have not entered it? */
   record Poll(Participants participants) implements ExchangeMessage {}
 
-  /** The answer: these ranks of each job, of which some have not even joined. */
+  /**
+   * The answer to {@link Poll}: each job's missing ranks, and those of them that have not joined.
+   */
   record Absent(
       Participants participants, Map<String, RankSet> missing, Map<String, RankSet> unjoined)
       implements ExchangeMessage {}
@@ -29,17 +31,17 @@ public sealed interface ExchangeMessage {
   /** To a rank's host: send its values as soon as their version is past {@code known}. */
   record Fetch(String job, int rank, int known) implements ExchangeMessage {}
 
-  /** The answer. */
+  /** The answer to {@link Fetch}. */
   record Values(String job, int rank, Snapshot snapshot) implements ExchangeMessage {}
 
   /**
-   * Those who take part in a fence.
+   * The participants of a fence.
    *
-   * @param purpose tells apart fences of the same ranks that must not be taken for each other
-   * @param ranks by the name of their job
+   * @param purpose tells apart fences of the same ranks, such as a connect and a plain fence
+   * @param ranks the ranks, by the name of their job
    */
   record Participants(String purpose, Map<String, RankSet> ranks) {
-    // Written out, since a record's own take milliseconds to link and every MPI job needs these.
+    // These are written out: a record's own methods take milliseconds to link in every MPI job.
     @Override
     public boolean equals(@Nullable Object other) {
       return other instanceof Participants that
@@ -56,10 +58,10 @@ public sealed interface ExchangeMessage {
   /**
    * What a fence carries between hosts.
    *
-   * @param values by rank, in a fence of one job
-   * @param board what has been put through PMI, in a fence of a whole job
-   * @param weight roughly how much memory those take
-   * @param number on the way down, one that no other fence of the pool has
+   * @param values the ranks' values, in a fence of one job
+   * @param kvs what ranks have put through PMI, in a fence of a whole job
+   * @param weight roughly how many bytes of memory the values and keys take
+   * @param number in a {@link Release}, a number that no other fence of the pool has
    */
   record FenceData(
       Status status,
@@ -69,17 +71,23 @@ public sealed interface ExchangeMessage {
       long number) {}
 
   /**
-   * A rank as other hosts may see it.
+   * A rank's values and state, as other hosts may see them.
    *
    * @param version grows with each commit, and at the rank's end
-   * @param hidden the keys that it has committed for its own host alone
+   * @param hidden the keys that the rank has committed only for its own host
    */
   record Snapshot(
       int version,
-      Map<String, Value> values,
+      Map<String, Value> visible,
       Set<String> hidden,
       boolean committed,
-      boolean joined,
+      boolean hasJoined,
       boolean seemsDone,
-      boolean ended) {}
+      boolean hasEnded)
+      implements RankValues {
+    @Override
+    public boolean hasCommitted(String key) {
+      return key.isEmpty() ? committed : visible.containsKey(key) || hidden.contains(key);
+    }
+  }
 }

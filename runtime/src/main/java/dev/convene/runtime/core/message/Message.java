@@ -18,9 +18,36 @@ import dev.convene.runtime.job.StreamName;
 import java.util.Map;
 import java.util.Optional;
 
-/** All that the Head and the Nodes say to each other, in memory or over a link. */
+/**
+ * All that the Head and the Nodes say to each other, in memory or over a link.
+ *
+ * <p>The messages of one job, in order:
+ *
+ * <ol>
+ *   <li>{@link Launch} goes down to every Node that has ranks at or under it.
+ *   <li>{@link Wrote} goes up and {@link Credit} comes back, one hop at a time. {@link Input} goes
+ *       down and {@link InputTaken} comes back. Fences and gets travel as {@link Routed}.
+ *   <li>{@link Exited} goes up in batches. {@link Failed} goes up at once, and the Head answers it
+ *       with {@link Stop}.
+ *   <li>{@link Finished} goes up once from each of those Nodes, after all its output and exits.
+ *   <li>{@link Close} goes down, and the Nodes forget the job.
+ * </ol>
+ *
+ * <p>A link keeps the order of its messages, and loses none unless it breaks. There is no order
+ * between links, so the first failure to reach the Head need not be the first that happened; see
+ * {@link TimedFailure}.
+ *
+ * <p>Caveats: a message may arrive after its job has ended, and is then dropped. The links encode
+ * these records by reflection, so a new one needs no codec. It does need a branch in each dispatch
+ * on its way, since those throw {@link #unexpected} for a kind that they do not know.
+ */
 @SuppressWarnings("ArrayRecordComponent")
 public sealed interface Message {
+  /** The error for a dispatch that has no branch for this message. */
+  default IllegalStateException unexpected() {
+    return new IllegalStateException("unexpected message " + getClass().getSimpleName());
+  }
+
   /** From the Head, through each Node that has ranks of the job at or under it. */
   sealed interface Down extends Message {
     int job();
@@ -29,7 +56,7 @@ public sealed interface Message {
   /** Toward the Head. Each Node on the way merges what its children say with its own. */
   sealed interface Up extends Message {}
 
-  /** What goes up about one job. */
+  /** A message toward the Head about one job. */
   sealed interface Report extends Up {
     int job();
   }
@@ -43,10 +70,11 @@ public sealed interface Message {
   record Routed(int from, int to, ExchangeMessage body) implements Message {}
 
   /**
-   * Start a job, under a name that is unique to it.
+   * Starts a job.
    *
-   * @param blobs what each launch plugin has made for it
-   * @param reserved by Node, the CPUs that its binding must leave to other jobs
+   * @param name the job's PMIx namespace
+   * @param blobs what each launch plugin has prepared for the job
+   * @param reserved by Node, the CPUs that the job's binding must leave to other jobs
    */
   record Launch(
       int job,
@@ -57,11 +85,11 @@ public sealed interface Message {
       Map<Integer, CpuSet> reserved,
       Optional<Parent> parent)
       implements Down {
-    public Launch reserving(Map<Integer, CpuSet> cpus) {
-      return new Launch(job, name, spec, placement, blobs, cpus, parent);
-    }
 
-    /** It shares its parent's blobs, so that the two can meet on a fabric. */
+    /**
+     * The same launch as a spawned job. It gets its parent's blobs, so that the two jobs can
+     * communicate over a fabric.
+     */
     public Launch spawnedBy(Parent origin, Map<String, byte[]> inherited) {
       return new Launch(job, name, spec, placement, inherited, reserved, Optional.of(origin));
     }
@@ -71,25 +99,27 @@ public sealed interface Message {
     }
   }
 
-  /** The rank that spawned a job, and what it has left for the job to find under PMI. */
+  /** The rank that spawned a job, and the PMI keys that it gave the job. */
   record Parent(Proc proc, Map<String, String> kvs) {}
 
-  /** Let this Node, and those on the way, know of a job that may have no rank there. */
+  /** Tells a Node, and the Nodes on the way to it, of a job that may have no rank there. */
   record DescribeJob(int node, Launch launch) implements Directed {}
 
   /** A rank asks something of the Head. */
   record RequestToHead(int node, int id, Proc asker, HeadRequest request) implements Up {}
 
-  /** The Head's answer. */
+  /** The Head's reply to the request with this id. */
   record ReplyFromHead(int node, int id, HeadRequest.Reply reply) implements Directed {}
 
-  /** An event for some ranks, which may be {@code kept} for those that do not listen yet. */
+  /**
+   * An event for some ranks. If it is {@code kept}, handlers that are registered later get it too.
+   */
   record DeliverEvent(int job, Event event, RankSet ranks, boolean kept) implements Down {}
 
-  /** Do an errand for somebody who looks into the job. */
+  /** A request from {@code ps}, {@code top}, {@code why} or a tool, for each host of the job. */
   record Inspect(int job, int id, InspectRequest request) implements Down {}
 
-  /** What was found on one host of the placement. */
+  /** The answer of one host, which is given by its index in the placement. */
   record Inspected(int job, int id, int host, Inspection inspection) implements Report {}
 
   /** What one host's ranks have used, in a job that asked. */
@@ -104,16 +134,16 @@ public sealed interface Message {
   /** End the ranks: with this signal, and after the job's grace with SIGKILL. */
   record Stop(int job, Signal signal) implements Down {}
 
-  /** So much output has been passed on, and as much again may be sent. It goes one step only. */
+  /** Gives back credit for output that was passed on. It travels one hop only. */
   record Credit(int job, StreamName stream, int bytes) implements Down {}
 
   /**
-   * Bytes for the ranks that read stdin, or if there are none, its end. No more come until {@link
-   * InputTaken}.
+   * Bytes for the ranks that read stdin; no bytes mean the end of the input. No more come until
+   * {@link InputTaken}.
    */
   record Input(int job, byte[] bytes) implements Down {}
 
-  /** Asks one Node for a piece of the nth file of its harvest, or for its clock alone. */
+  /** Asks one Node for a chunk of its nth file, or with {@code CLOCK} only for its time. */
   record FetchFile(int job, int node, int file, long offset) implements Down {
     public static final int CLOCK = -1;
   }
@@ -129,7 +159,7 @@ public sealed interface Message {
     }
   }
 
-  /** The job has ended everywhere, so nobody will ask for its values again. */
+  /** The job has ended on every host, so no rank will ask for its values again. */
   record Close(int job) implements Down {}
 
   /** These Nodes, by their numbers, are up. */
@@ -138,7 +168,7 @@ public sealed interface Message {
   /** A Node is gone, and so are all under it. */
   record Lost(int node, String reason) implements Up {}
 
-  /** Words for the user about the pool itself. */
+  /** A notice for the user about the pool itself. */
   record PoolNotice(String text) implements Up {}
 
   /** A rank wrote something. */
@@ -151,25 +181,25 @@ public sealed interface Message {
    */
   record Exited(int job, Map<Exit, RankSet> exits, RankSet joined) implements Report {}
 
-  /** The job cannot succeed. This is never said of a rank that Convene stopped. */
+  /** The job cannot succeed. This is never sent for a rank that Convene has stopped. */
   record Failed(int job, TimedFailure cause) implements Report {}
 
-  /** Words for the user. */
+  /** A notice for the user about a job. */
   record Notice(int job, NoticeLevel level, String text) implements Report {}
 
-  /** The last input has been taken, and some rank {@code wantsMore} or none does. */
+  /** The last {@link Input} has been taken. {@code wantsMore} says whether any rank still reads. */
   record InputTaken(int job, boolean wantsMore) implements Report {}
 
   /** No process of the job is left at or under this Node, and all their output has been sent. */
   record Finished(int job, Optional<TimedFailure> cause) implements Report {}
 
-  /** Whom a notice is for. */
+  /** When a notice is shown. */
   enum NoticeLevel {
-    /** Anyone, though a flood is cut short. */
+    /** Always, though a flood of notices is cut short. */
     NORMAL,
-    /** A user who asked for just this. */
+    /** The user has asked for it with an option, so it is never cut. */
     REQUESTED,
-    /** A user who asks what Convene does. */
+    /** Only in verbose mode. */
     DETAIL;
 
     public void tell(JobObserver observer, String text) {

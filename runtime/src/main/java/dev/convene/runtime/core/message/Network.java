@@ -2,12 +2,12 @@ package dev.convene.runtime.core.message;
 
 import java.util.function.Consumer;
 
-/** How a Node reaches the Nodes next below it. */
+/** How a Node reaches its children. */
 public interface Network {
   /** Starts a child's Node and links to it. Messages wait until the link is up. */
   Consumer<Message> open(int child, Listener listener);
 
-  /** Hears of one child, on the core's thread. */
+  /** Receives one child's messages, on the event loop's thread. */
   interface Listener {
     void received(Message message);
 

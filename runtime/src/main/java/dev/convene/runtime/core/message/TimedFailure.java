@@ -4,19 +4,23 @@ import dev.convene.runtime.job.Failure;
 import java.util.List;
 
 /**
- * A failure, and when a Node saw it. One rank's death soon brings down others, and their news can
- * take a shorter way to the Head.
+ * A failure, and the time when a Node saw it. One rank's death soon kills others, and their
+ * failures can reach the Head first, by a shorter path. The time tells which was the cause.
  *
  * @param micros the time of day on that Node's host
- * @param lastWords the end of the stderr of the rank that failed, once that is known
+ * @param stderrTail the end of the stderr of the rank that failed, once that is known
  */
 public record TimedFailure(Failure failure, long micros, List<String> stderrTail) {
   /**
-   * A larger difference shows that hosts' clocks are wrong, rather than that news was overtaken.
+   * A larger difference in time means that the hosts' clocks disagree, not that a report was
+   * overtaken.
    */
   private static final long TRUSTED_MICROS = 1_000_000;
 
-  /** Of this and one that arrived later, that which is the cause of the other. */
+  /**
+   * Picks the likely cause, out of this failure and one that arrived later. A lost host outranks a
+   * rank's failure at about the same time.
+   */
   public TimedFailure orEarlier(TimedFailure later) {
     long lead = micros - later.micros;
     if (failure instanceof Failure.HostLost) {

@@ -3,6 +3,7 @@ package dev.convene.runtime.core.node;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.message.Message.NoticeLevel;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Platform;
 import dev.convene.runtime.job.JobException;
@@ -17,20 +18,20 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * Brings the other hosts' {@link HostFiles}s to the root. It asks a few hosts at a time for one
- * piece each, so the tree never holds more than those. It reads all clocks first, while the links
- * are idle.
+ * Copies the other hosts' {@link HostFiles} to the root. It asks a few hosts at a time for one
+ * chunk each, which bounds the memory used in the tree. It measures each host's clock offset first,
+ * while the links are idle.
  */
 final class FileCollector {
   private static final int AT_ONCE = 8;
   private static final int CLOCK_READINGS = 16;
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
   private final int job;
   private final String home;
   private final Platform platform;
   private final Consumer<Message.FetchFile> ask;
-  private final Consumer<String> tell;
+  private final JobReports reports;
   private final Runnable done;
   private final Deque<Transfer> queue = new ArrayDeque<>();
   private final Map<Integer, Transfer> underWay = new HashMap<>();
@@ -41,7 +42,7 @@ final class FileCollector {
     int readings;
     long asked;
     long shortestTrip = Long.MAX_VALUE;
-    long behind;
+    long clockOffset;
     int file = Message.FetchFile.CLOCK;
     long offset;
 
@@ -54,13 +55,13 @@ final class FileCollector {
       Message.Launch launch,
       Platform platform,
       Consumer<Message.FetchFile> ask,
-      Consumer<String> tell,
+      JobReports reports,
       Runnable done) {
     job = launch.job();
     home = launch.spec().harvest().orElseThrow().home();
     this.platform = platform;
     this.ask = ask;
-    this.tell = tell;
+    this.reports = reports;
     this.done = done;
     launch.placement().hosts().stream()
         .filter(host -> host.node() != Tree.ROOT)
@@ -68,54 +69,61 @@ final class FileCollector {
     platform.clock().soon(this::proceed);
   }
 
-  void receive(Message.FileChunk piece) {
-    Transfer transfer = underWay.get(piece.node());
+  boolean isDone() {
+    return queue.isEmpty() && underWay.isEmpty();
+  }
+
+  void receive(Message.FileChunk chunk) {
+    Transfer transfer = underWay.get(chunk.node());
     if (transfer == null) {
       return;
     }
     transfer.timeout.cancel();
     try {
-      if (piece.isOfLostHost()) {
+      if (chunk.isOfLostHost()) {
         giveUp(transfer, "it was lost");
       } else if (transfer.file == Message.FetchFile.CLOCK) {
-        readClock(transfer, piece.micros());
-      } else if (piece.name().isEmpty()) {
+        readClock(transfer, chunk.micros());
+      } else if (chunk.name().isEmpty()) {
         end(transfer);
       } else {
-        store(transfer, piece);
+        store(transfer, chunk);
       }
     } catch (JobException e) {
       giveUp(transfer, e.failure().message());
     }
   }
 
-  /** Leaves the rest where it is. */
+  /** Stops copying. Files that have not arrived are lost. */
   void abandon() {
     queue.clear();
     List.copyOf(underWay.values()).forEach(this::end);
   }
 
-  /** The host read its clock about midway through the trip, so the shortest trip tells best. */
+  /**
+   * The host read its clock about midway through the round trip, so the shortest trip gives the
+   * best estimate.
+   */
   private void readClock(Transfer transfer, long theirs) throws JobException {
     long trip = platform.clock().micros() - transfer.asked;
     if (trip < transfer.shortestTrip) {
       transfer.shortestTrip = trip;
-      transfer.behind = transfer.asked + trip / 2 - theirs;
+      transfer.clockOffset = transfer.asked + trip / 2 - theirs;
     }
     if (++transfer.readings < CLOCK_READINGS) {
       next(transfer);
       return;
     }
-    write(transfer.host.name() + ".clock", 0, (transfer.behind * 1000 + "\n").getBytes(UTF_8));
+    write(transfer.host.name() + ".clock", 0, (transfer.clockOffset * 1000 + "\n").getBytes(UTF_8));
     transfer.file = 0;
     queue.add(transfer);
     end(transfer);
   }
 
-  private void store(Transfer transfer, Message.FileChunk piece) throws JobException {
-    write(piece.name(), transfer.offset, piece.bytes());
-    boolean whole = piece.bytes().length < HostFiles.PIECE;
-    transfer.offset = whole ? 0 : transfer.offset + HostFiles.PIECE;
+  private void store(Transfer transfer, Message.FileChunk chunk) throws JobException {
+    write(chunk.name(), transfer.offset, chunk.bytes());
+    boolean whole = chunk.bytes().length < HostFiles.CHUNK;
+    transfer.offset = whole ? 0 : transfer.offset + HostFiles.CHUNK;
     transfer.file += whole ? 1 : 0;
     next(transfer);
   }
@@ -125,14 +133,14 @@ final class FileCollector {
   }
 
   private void next(Transfer transfer) {
-    transfer.timeout =
-        platform.clock().after(PATIENCE, () -> giveUp(transfer, "it did not answer"));
+    transfer.timeout = platform.clock().after(TIMEOUT, () -> giveUp(transfer, "it did not answer"));
     transfer.asked = platform.clock().micros();
     ask.accept(new Message.FetchFile(job, transfer.host.node(), transfer.file, transfer.offset));
   }
 
   private void giveUp(Transfer transfer, String reason) {
-    tell.accept("not all files came from " + transfer.host.name() + ": " + reason);
+    reports.notice(
+        NoticeLevel.NORMAL, "not all files came from " + transfer.host.name() + ": " + reason);
     end(transfer);
   }
 
@@ -148,7 +156,7 @@ final class FileCollector {
       underWay.put(transfer.host.node(), transfer);
       next(transfer);
     }
-    if (underWay.isEmpty()) {
+    if (isDone()) {
       done.run();
     }
   }

@@ -1,5 +1,6 @@
 package dev.convene.runtime.core.node;
 
+import dev.convene.runtime.core.Countdown;
 import dev.convene.runtime.core.platform.Sink;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -8,8 +9,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The job's input, on its way to the ranks of this host that read it. One piece is in hand at a
- * time, and is taken when each of them has it, so the slowest sets the pace.
+ * Writes the job's stdin to the ranks of this host that read it. It holds one piece at a time, and
+ * reports the piece as taken when every rank has it, so the slowest rank sets the pace.
  */
 final class InputWriter {
   private final Consumer<Boolean> taken;
@@ -17,7 +18,7 @@ final class InputWriter {
   private byte @Nullable [] early;
   private boolean open;
 
-  /** {@code taken} hears whether any rank still reads. */
+  /** {@code taken} is called after each piece, with whether any rank still reads. */
   InputWriter(Consumer<Boolean> taken) {
     this.taken = taken;
   }
@@ -26,7 +27,7 @@ final class InputWriter {
     readers.add(reader);
   }
 
-  /** No more ranks will start. */
+  /** Starts to write. It is called when no more ranks will start, so that none misses a piece. */
   void open() {
     byte[] waiting = open ? null : early;
     open = true;
@@ -35,7 +36,7 @@ final class InputWriter {
     }
   }
 
-  /** Takes the next piece; an empty one is the end. */
+  /** Takes the next piece. An empty piece is the end of the input. */
   void offer(byte[] bytes) {
     if (!open) {
       early = bytes;

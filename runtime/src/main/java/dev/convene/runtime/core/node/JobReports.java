@@ -2,6 +2,7 @@ package dev.convene.runtime.core.node;
 
 import dev.convene.runtime.core.exchange.JobReporter;
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.message.Message.NoticeLevel;
 import dev.convene.runtime.core.message.TimedFailure;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.job.Exit;
@@ -20,9 +21,9 @@ import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a Node tells its parent about one job, other than output. Exits go in batches, only the
- * failures that can matter go at all, and notices come in small bursts, so that none floods the
- * user.
+ * What a Node tells its parent about one job, other than output. To keep the traffic small, exits
+ * go in batches, a failure goes only if it can change the job's result, and notices are limited to
+ * small bursts.
  */
 final class JobReports implements JobReporter {
   private static final int BURST = 8;
@@ -60,7 +61,7 @@ final class JobReports implements JobReporter {
     exited.joined().addTo(joined);
   }
 
-  /** Whatever befalls ranks from now on is Convene's own doing. */
+  /** Notes that Convene is stopping the ranks, so their failures from now on are not reported. */
   void stopping() {
     stopping = true;
   }
@@ -75,7 +76,7 @@ final class JobReports implements JobReporter {
     }
   }
 
-  /** While ranks are held for a debugger, waits are no news. */
+  /** Mutes the notices about waits. Waits are expected while ranks are held for a debugger. */
   void mute(boolean on) {
     muted = on;
   }
@@ -100,7 +101,10 @@ final class JobReports implements JobReporter {
     earliest = earliest == null ? next : earliest.orEarlier(next);
   }
 
-  /** The verdict so far, with the last words of its rank. */
+  /**
+   * The earliest failure with the end of its rank's stderr, if it is a rank's failure and lacks
+   * that text. Otherwise empty.
+   */
   Optional<TimedFailure> earliestFailure(IntFunction<List<String>> stderrTail) {
     return earliest != null
             && earliest.stderrTail().isEmpty()
@@ -120,19 +124,19 @@ final class JobReports implements JobReporter {
     burstEnd.cancel();
   }
 
-  /** Once the job must end, news of its waits and connections is only noise. */
+  /** Sends a notice, unless the job is ending: then its waits and connections no longer matter. */
   @Override
   public void notice(String text) {
     if (!fatallyFailed && !stopping && !muted) {
-      notice(Message.NoticeLevel.NORMAL, text);
+      notice(NoticeLevel.NORMAL, text);
     }
   }
 
-  void notice(Message.NoticeLevel level, String text) {
-    if (level == Message.NoticeLevel.NORMAL && noticesInBurst++ == 0) {
+  void notice(NoticeLevel level, String text) {
+    if (level == NoticeLevel.NORMAL && noticesInBurst++ == 0) {
       burstEnd = clock.after(BURST_INTERVAL, this::endBurst);
     }
-    if (level != Message.NoticeLevel.NORMAL || noticesInBurst <= BURST) {
+    if (level != NoticeLevel.NORMAL || noticesInBurst <= BURST) {
       parent.accept(new Message.Notice(job, level, text));
     }
   }
@@ -151,11 +155,8 @@ final class JobReports implements JobReporter {
   private void endBurst() {
     burstEnd.cancel();
     if (noticesInBurst > BURST) {
-      parent.accept(
-          new Message.Notice(
-              job,
-              Message.NoticeLevel.NORMAL,
-              "left out " + (noticesInBurst - BURST) + " more notices"));
+      String text = "left out " + (noticesInBurst - BURST) + " more notices";
+      parent.accept(new Message.Notice(job, NoticeLevel.NORMAL, text));
     }
     noticesInBurst = 0;
   }

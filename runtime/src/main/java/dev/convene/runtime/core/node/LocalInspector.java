@@ -5,29 +5,27 @@ import static java.util.Objects.requireNonNull;
 import dev.convene.runtime.core.exchange.Namespace;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
-import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.message.Message.NoticeLevel;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Sink;
 import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Signal;
-import dev.convene.runtime.plan.hosts.Tree;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Does errands for those who look into a job, and holds its ranks for debuggers, on one host. */
+/** Answers inspection requests about one host's ranks, and holds those ranks for a debugger. */
 final class LocalInspector {
   private final Namespace namespace;
   private final Map<Integer, RankProcess> ranks;
   private final Processes processes;
   private final JobReports reports;
-  private final boolean remote;
+
   private final List<Runnable> resumptions = new ArrayList<>();
   private final Set<Integer> held = new HashSet<>();
   private boolean holding;
@@ -41,15 +39,15 @@ final class LocalInspector {
     this.ranks = ranks;
     this.processes = processes;
     this.reports = reports;
-    JobSpec spec = namespace.onHost().launch().spec();
-    remote = namespace.placement().node(namespace.onHost().host()) != Tree.ROOT;
+    JobSpec spec = namespace.spec();
+
     holding = spec.has(Feature.HOLD_AT_EXEC) || spec.has(Feature.HOLD_IN_INIT);
     reports.mute(holding);
   }
 
   /** Whether a rank that starts now is to be stopped before its program's first instruction. */
   boolean holdsAtExec() {
-    return holding && namespace.onHost().launch().spec().has(Feature.HOLD_AT_EXEC);
+    return holding && namespace.spec().has(Feature.HOLD_AT_EXEC);
   }
 
   void heldAtExec(RankProcess rank) {
@@ -57,7 +55,9 @@ final class LocalInspector {
     resumptions.add(() -> rank.child.signal(Signal.CONT));
   }
 
-  /** Keeps a rank that has just joined from being served, if the job is held in MPI_Init. */
+  /**
+   * Holds a rank that has just joined, if the job is held in MPI_Init. Returns whether it is held.
+   */
   boolean holdInInit(int rank, Runnable resume) {
     if (!holding || holdsAtExec()) {
       held.remove(rank);
@@ -70,7 +70,7 @@ final class LocalInspector {
   void run(InspectRequest request, Consumer<Inspection> done) {
     switch (request) {
       case InspectRequest.Feed feed -> {
-        if (namespace.onHost().isHere(feed.rank())) {
+        if (namespace.plan().isHere(feed.rank())) {
           feed(feed, done);
         }
       }
@@ -80,7 +80,10 @@ final class LocalInspector {
     }
   }
 
-  /** Anybody can continue a rank that was held at its exec, so that is held only while stopped. */
+  /**
+   * Marks the held ranks. A rank that was held at exec counts only while it is stopped, since
+   * anyone can send it SIGCONT.
+   */
   private Inspection withHolds(Inspection inspection) {
     return new Inspection(
         inspection.ranks().stream()
@@ -100,20 +103,9 @@ final class LocalInspector {
     String host = namespace.placement().hostNameOf(rank.number());
     int pid = rank.child.programPid();
     if (held.add(rank.number())) {
-      reports.notice(
-          Message.NoticeLevel.REQUESTED,
-          "rank "
-              + rank.number()
-              + " on "
-              + host
-              + ", pid "
-              + pid
-              + ", is held "
-              + where
-              + ": "
-              + (remote ? "ssh -t " + host + " " : "")
-              + "gdb -p "
-              + pid);
+      String who = "rank " + rank.number() + " on " + host + ", pid " + pid;
+      String attach = (namespace.plan().isOnRoot() ? "" : "ssh -t " + host + " ") + "gdb -p " + pid;
+      reports.notice(NoticeLevel.REQUESTED, who + ", is held " + where + ": " + attach);
     }
   }
 
@@ -129,45 +121,36 @@ final class LocalInspector {
   }
 
   private void feed(InspectRequest.Feed feed, Consumer<Inspection> done) {
+    String name = "rank " + feed.rank();
     RankProcess rank = ranks.get(feed.rank());
-    Sink stdin = rank == null || !rank.running ? null : rank.child.reopenInput().orElse(null);
-    if (stdin == null) {
-      done.accept(
-          Inspection.problem(
-              "rank "
-                  + feed.rank()
-                  + (rank == null || !rank.running
-                      ? " is not running"
-                      : " has no pipe for stdin; start its job with --stdin "
-                          + feed.rank()
-                          + ", detached or with a pipe as input")));
-    } else {
-      stdin.write(
-          feed.bytes(),
-          taken -> {
-            stdin.close();
-            done.accept(
-                taken
-                    ? Inspection.EMPTY
-                    : Inspection.problem("rank " + feed.rank() + " has closed its stdin"));
-          });
+    if (rank == null || !rank.running) {
+      done.accept(Inspection.problem(name + " is not running"));
+      return;
     }
+    Sink stdin = rank.child.reopenInput().orElse(null);
+    if (stdin == null) {
+      String advice = "--stdin " + feed.rank() + ", detached or with a pipe as input";
+      done.accept(
+          Inspection.problem(name + " has no pipe for stdin; start its job with " + advice));
+      return;
+    }
+    stdin.write(
+        feed.bytes(),
+        taken -> {
+          stdin.close();
+          done.accept(
+              taken ? Inspection.EMPTY : Inspection.problem(name + " has closed its stdin"));
+        });
   }
 
   private List<Inspection.Rank> states() {
     List<Inspection.Rank> states = new ArrayList<>();
-    for (int number : namespace.onHost().localRanks()) {
+    for (int number : namespace.plan().localRanks()) {
       RankProcess rank = ranks.get(number);
-      String waitsFor = rank == null ? "" : rank.rankState.waitsFor();
-      states.add(
-          new Inspection.Rank(
-              number,
-              namespace.placement().hostNameOf(number),
-              rank == null ? 0 : rank.child.pid(),
-              state(rank),
-              waitsFor,
-              Optional.empty(),
-              Optional.empty()));
+      String host = namespace.placement().hostNameOf(number);
+      int pid = rank == null ? 0 : rank.child.pid();
+      String waitsFor = rank == null ? "" : rank.state.waitsFor();
+      states.add(new Inspection.Rank(number, host, pid, state(rank), waitsFor));
     }
     return states;
   }
@@ -176,8 +159,8 @@ final class LocalInspector {
     if (rank == null || !rank.running) {
       return rank == null ? Inspection.State.PENDING : Inspection.State.ENDED;
     }
-    return !rank.rankState.hasJoined()
+    return !rank.state.hasJoined()
         ? Inspection.State.STARTED
-        : rank.rankState.isUnfinalized() ? Inspection.State.JOINED : Inspection.State.FINALIZED;
+        : rank.state.isUnfinalized() ? Inspection.State.JOINED : Inspection.State.FINALIZED;
   }
 }

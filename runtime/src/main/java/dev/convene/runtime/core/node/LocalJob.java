@@ -2,12 +2,14 @@ package dev.convene.runtime.core.node;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.exchange.Namespace;
 import dev.convene.runtime.core.exchange.RankServices;
 import dev.convene.runtime.core.exchange.RankState;
 import dev.convene.runtime.core.inspect.ResourceUsage;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.Platform;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Storage;
 import dev.convene.runtime.job.Exit;
@@ -25,23 +27,40 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * One job's share of a host: it starts the ranks, judges how each ends, and is finished when every
- * rank is reaped, their groups are gone and their output is drained.
+ * One job's ranks on this host. It starts them, decides whether each exit is a failure, and reports
+ * to its {@link SubtreeJob}.
+ *
+ * <p>The order of reports:
+ *
+ * <ol>
+ *   <li>{@code Started}, for a spawned job only, when all ranks run.
+ *   <li>For each rank: the output in its pipes, as far as credit allows; its failure, if it has
+ *       one; then {@code Exited}.
+ *   <li>{@code Finished}, once, when {@link Teardown} has seen every process group end and all
+ *       output is sent.
+ * </ol>
+ *
+ * <p>When a rank exits, its sockets are read before the exit is judged, so an abort or a finalize
+ * that it has sent counts.
+ *
+ * <p>Caveat: after {@code Stop} or a failure to start, the remaining ranks are never started, and
+ * get no {@code Exited}.
  */
 final class LocalJob {
   /**
-   * Ranks are started a few at a time, so that a failure or a Ctrl-C is heard during a large
-   * launch.
+   * Ranks start a few at a time, so that a failure or a Ctrl-C is handled during a large launch.
    */
   private static final int STARTS_PER_TURN = 8;
 
   private final RankLauncher launcher;
   private final int job;
-  private final Clock clock;
+  private final JobSpec spec;
+  private final Platform platform;
   private final Namespace namespace;
   private final JobReports reports;
   private final Consumer<Message.Report> subtree;
@@ -58,38 +77,35 @@ final class LocalJob {
 
   LocalJob(
       RankLauncher launcher,
-      Clock clock,
+      Platform platform,
       Namespace namespace,
       JobReports reports,
       Consumer<Message.Report> subtree) {
     this.launcher = launcher;
-    this.job = launcher.job();
-    this.clock = clock;
+    this.platform = platform;
     this.namespace = namespace;
     this.reports = reports;
     this.subtree = subtree;
-    JobSpec spec = launcher.spec();
-    inspector = new LocalInspector(namespace, ranks, launcher.processes(), reports);
+    job = namespace.onHost().launch().job();
+    spec = namespace.spec();
+    Clock clock = platform.clock();
+    inspector = new LocalInspector(namespace, ranks, platform.processes(), reports);
     Consumer<Output> wrote = output -> subtree.accept(new Message.Wrote(job, output));
     stdout = new OutputReader(StreamName.STDOUT, spec.streams(), clock, wrote);
     stderr = new OutputReader(StreamName.STDERR, spec.streams(), clock, wrote);
     inputWriter =
         new InputWriter(wantsMore -> subtree.accept(new Message.InputTaken(job, wantsMore)));
+    List<OutputReader> readers = List.of(stdout, stderr);
     teardown =
         new Teardown(
-            ranks.values(),
-            List.of(stdout, stderr),
-            spec.patience().grace(),
-            clock,
-            reports,
-            this::finish);
-    for (int rank : namespace.onHost().localRanks()) {
+            ranks.values(), readers, spec.patience().grace(), clock, reports, this::finish);
+    for (int rank : namespace.plan().localRanks()) {
       unstarted.add(rank);
     }
     clock.soon(this::startSome);
   }
 
-  // No switch on types: linking one takes milliseconds, and every job passes here.
+  // This is an if-chain: a pattern switch takes milliseconds to link at every launch.
   void receive(Message.Down message) {
     if (message instanceof Message.Credit credit) {
       (credit.stream() == StreamName.STDOUT ? stdout : stderr).credit(credit.bytes());
@@ -100,54 +116,57 @@ final class LocalJob {
           inspection -> subtree.accept(new Message.Inspected(job, inspect.id(), host, inspection)));
     } else if (message instanceof Message.Input input) {
       inputWriter.offer(input.bytes());
-    } else if (message instanceof Message.SendSignal send && !finished) {
-      ranks.values().stream()
-          .filter(rank -> send.ranks().contains(rank.number()))
-          .forEach(rank -> rank.child.signal(send.signal()));
-    } else if (message instanceof Message.Stop stop && !finished) {
-      unstarted.clear();
-      teardown.stop(stop.signal());
-      checkAllEnded();
+    } else if (message instanceof Message.SendSignal send) {
+      for (RankProcess rank : ranks.values()) {
+        // Once the job has finished here, a late signal or stop has no process to reach.
+        if (!finished && send.ranks().contains(rank.number())) {
+          rank.child.signal(send.signal());
+        }
+      }
+    } else if (message instanceof Message.Stop stop) {
+      if (!finished) {
+        unstarted.clear();
+        teardown.stop(stop.signal());
+        checkAllEnded();
+      }
+    } else {
+      throw message.unexpected();
     }
   }
 
   private void startSome() {
     for (int started = 0; started < STARTS_PER_TURN && !unstarted.isEmpty(); started++) {
       try {
-        start(namespace.rankState(unstarted.remove()));
+        start(unstarted.remove());
       } catch (JobException e) {
         unstarted.clear();
-        reports.failed(launcher.failure(e));
+        reports.failed(RankLauncher.failure(e, namespace.placement(), namespace.plan().host()));
         checkAllEnded();
       }
     }
     if (unstarted.isEmpty()) {
       inputWriter.open();
       if (namespace.onHost().launch().parent().isPresent()
-          && ranks.size() == namespace.onHost().localRanks().length) {
+          && ranks.size() == namespace.plan().localRanks().length) {
         subtree.accept(new Message.Started(job));
       }
     } else {
-      clock.after(Duration.ZERO, this::startSome);
+      platform.clock().after(Duration.ZERO, this::startSome);
     }
   }
 
-  private void start(RankState rankState) throws JobException {
-    int number = rankState.rank();
+  private void start(int number) throws JobException {
+    RankState state = namespace.rankState(number);
+    int pmiId = state.admit(new Services(number));
+    boolean held = inspector.holdsAtExec();
     RankProcess rank =
-        new RankProcess(
-            rankState,
-            launcher.start(
-                rankState,
-                new Services(number),
-                inspector.holdsAtExec(),
-                exit -> exited(requireNonNull(ranks.get(number)), exit)));
+        new RankProcess(state, launcher.start(number, pmiId, held, exit -> exited(number, exit)));
     ranks.put(number, rank);
     running++;
-    if (inspector.holdsAtExec()) {
+    if (held) {
       inspector.heldAtExec(rank);
     }
-    if (launcher.spec().has(Feature.STATS)) {
+    if (spec.has(Feature.STATS)) {
       usage.put(number, rank.child.measure());
     }
     stdout.add(number, rank.child.output(StreamName.STDOUT), bytes -> {});
@@ -157,42 +176,41 @@ final class LocalJob {
     }
   }
 
-  private void exited(RankProcess rank, Exit exit) {
-    int number = rank.number();
+  private void exited(int number, Exit exit) {
+    RankProcess rank = requireNonNull(ranks.get(number));
     String host = namespace.placement().hostNameOf(number);
     rank.running = false;
     running--;
     if (launcher.input(number) == Processes.Input.PIPE) {
       rank.child.input().close();
     }
-    rank.rankState.catchUp();
+    rank.state.catchUp();
     stdout.catchUp(number);
     stderr.catchUp(number);
     Failure failure =
         exit.status() != 0
             ? new Failure.Exited(number, host, exit)
-            : rank.rankState.isUnfinalized() ? new Failure.Unfinalized(number, host) : null;
-    // Before the fences hear of it, or they would call it a deserter.
+            : rank.state.isUnfinalized() ? new Failure.Unfinalized(number, host) : null;
+    // The failure goes first, or a fence would report that the rank ended without entering it.
     if (failure != null) {
       reportFailure(rank, exit, failure);
     }
-    rank.rankState.end();
+    rank.state.end();
     RankSet alone = RankSet.of(number);
-    subtree.accept(
-        new Message.Exited(
-            job, Map.of(exit, alone), rank.rankState.hasJoined() ? alone : RankSet.NONE));
+    RankSet joined = rank.state.hasJoined() ? alone : RankSet.NONE;
+    subtree.accept(new Message.Exited(job, Map.of(exit, alone), joined));
     checkAllEnded();
   }
 
   private void reportFailure(RankProcess rank, Exit exit, Failure failure) {
-    boolean unfinished = !rank.rankState.hasJoined() || rank.rankState.isUnfinalized();
-    if (launcher.spec().has(Feature.FAULT_TOLERANT) && unfinished) {
+    boolean unfinished = !rank.state.hasJoined() || rank.state.isUnfinalized();
+    if (spec.has(Feature.FAULT_TOLERANT) && unfinished) {
       reports.survived(failure);
     } else {
       reports.failed(failure);
     }
-    if (launcher.spec().has(Feature.KEEP_GOING)) {
-      rank.rankState.notifyOfDeath(exit);
+    if (spec.has(Feature.KEEP_GOING)) {
+      rank.state.notifyOfDeath(exit);
     }
   }
 
@@ -209,12 +227,12 @@ final class LocalJob {
       usage.forEach((rank, measured) -> used.put(rank, measured.get()));
       subtree.accept(new Message.UsageReport(job, used));
     }
-    launcher.scratch().remove();
-    subtree.accept(
-        new Message.Finished(
-            job,
-            reports.earliestFailure(
-                rank -> ranks.containsKey(rank) ? ranks.get(rank).stderrTail.lines() : List.of())));
+    launcher.tempDir().remove();
+    subtree.accept(new Message.Finished(job, reports.earliestFailure(this::stderrTail)));
+  }
+
+  private List<String> stderrTail(int rank) {
+    return ranks.containsKey(rank) ? ranks.get(rank).stderrTail.lines() : List.of();
   }
 
   private final class Services implements RankServices {
@@ -226,13 +244,13 @@ final class LocalJob {
 
     @Override
     public void removeAtEnd(Storage.Cleanup cleanup) {
-      launcher.scratch().register(cleanup);
+      launcher.tempDir().register(cleanup);
     }
 
     @Override
     public boolean print(StreamName stream, byte[] lines) {
-      return (stream == StreamName.STDOUT || launcher.spec().streams().merged() ? stdout : stderr)
-          .insert(rank, lines);
+      boolean toStdout = stream == StreamName.STDOUT || spec.streams().merged();
+      return (toStdout ? stdout : stderr).insert(rank, lines);
     }
 
     @Override
@@ -242,7 +260,11 @@ final class LocalJob {
 
     @Override
     public byte[] read(String name) throws JobException {
-      return launcher.read(rank, name);
+      String directory = spec.apps().get(namespace.placement().appOf(rank)).directory();
+      Optional<String> text =
+          platform.storage().read(name.startsWith("/") ? name : directory + "/" + name);
+      return RawText.encode(
+          text.orElseThrow(() -> new JobException("cannot read " + RawText.quoted(name))));
     }
   }
 }

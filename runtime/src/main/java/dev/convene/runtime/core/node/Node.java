@@ -2,6 +2,7 @@ package dev.convene.runtime.core.node;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.runtime.core.Countdown;
 import dev.convene.runtime.core.exchange.Exchange;
 import dev.convene.runtime.core.exchange.Router;
 import dev.convene.runtime.core.message.Message;
@@ -18,15 +19,33 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One host of a pool. It runs its share of each job, and stands between its parent and its
+ * One host of a pool. It runs its share of each job, and passes messages between its parent and its
  * children.
+ *
+ * <p>A Node's life:
+ *
+ * <ol>
+ *   <li>It opens a link to each child. When all have sent {@code Ready}, it sends its own.
+ *   <li>{@code Launch} or {@code DescribeJob} opens a {@link SubtreeJob}. That gets the job's
+ *       further messages, from the parent and from the children, until {@code Close} removes it.
+ *   <li>{@code Routed} and {@code Directed} messages go along the tree to one Node's Exchange.
+ *   <li>If a child's link breaks, the Node sends {@code Lost} and fails the jobs that had ranks
+ *       under that child. If the parent's link breaks, {@link #parentLost} ends all ranks.
+ * </ol>
+ *
+ * <p>Messages on one link keep their order. A message from the Node to itself goes through the
+ * clock's queue, so no handler is entered twice.
+ *
+ * <p>Caveat: a job's message may arrive after its {@code Close}, and is then dropped. A message of
+ * a kind that does not belong here is a bug, and throws.
  */
 public final class Node {
-  private final Platform platform;
-  private final NodeConfig config;
-  private final Consumer<Message> parent;
-  private final Exchange exchange;
-  private final int port;
+  // What the Node's jobs use.
+  final Platform platform;
+  final NodeConfig config;
+  final Consumer<Message> parent;
+  final Exchange exchange;
+  final int port;
   private final Map<Integer, Consumer<Message>> children = new HashMap<>();
   private final Map<Integer, SubtreeJob> jobs = new LinkedHashMap<>();
   private final Map<Integer, Host> readyHosts = new HashMap<>();
@@ -36,17 +55,15 @@ public final class Node {
   private long opened;
 
   /**
-   * Starts the Nodes under it, and tells its parent when all are up. The root's parent is the Head.
+   * Starts the Nodes under this one, and tells the parent when all are up. The root's parent is the
+   * Head.
    */
   public Node(Platform platform, NodeConfig config, Network network, Consumer<Message> parent) {
     this.platform = platform;
     this.config = config;
     this.parent = parent;
-    exchange =
-        new Exchange(
-            platform.clock(),
-            platform.random(),
-            new Router(config.tree(), config.number(), this::post, parent));
+    Router router = new Router(config.tree(), config.number(), this::send, parent);
+    exchange = new Exchange(platform.clock(), platform.random(), router);
     port =
         platform
             .sockets()
@@ -67,21 +84,31 @@ public final class Node {
       open(launch);
     } else if (message instanceof Message.Directed directed) {
       deliver(directed);
-    } else if (message instanceof Message.Down down && jobs.containsKey(down.job())) {
-      (down instanceof Message.Close ? jobs.remove(down.job()) : jobs.get(down.job()))
-          .receive(down);
-      leaveIfRetired();
+    } else if (message instanceof Message.Down down) {
+      SubtreeJob job =
+          down instanceof Message.Close ? jobs.remove(down.job()) : jobs.get(down.job());
+      // A late message for a job that has ended is dropped.
+      if (job != null) {
+        job.receive(down);
+        leaveIfRetired();
+      }
+    } else {
+      throw message.unexpected();
     }
   }
 
-  /** Ends all ranks, since the Head is gone, and runs {@code then} when nothing of them is left. */
+  /**
+   * Ends all ranks because the link to the parent is gone. Runs {@code then} when no process is
+   * left.
+   */
   public void parentLost(Runnable then) {
     Countdown left = new Countdown(jobs.size(), then);
     jobs.values().forEach(job -> job.parentLost(left::tick));
   }
 
   /**
-   * Fails the jobs that it takes part in, and runs {@code then} when they have ended in good order.
+   * Prepares to leave the pool: fails this Node's jobs, and runs {@code then} when the Head has
+   * closed them all.
    */
   public void retire(String reason, Runnable then) {
     retired = then;
@@ -90,12 +117,10 @@ public final class Node {
   }
 
   private void open(Message.Launch launch) {
-    SubtreeJob job =
-        new SubtreeJob(
-            launch, new NodeContext(platform, config, exchange, port, parent, this::toChild));
+    SubtreeJob job = new SubtreeJob(launch, this);
     jobs.put(launch.job(), job);
     opened++;
-    // The Head may have placed it before it heard of them.
+    // The Head may have placed the job before it heard that these children were lost.
     lostChildren.forEach(job::lost);
   }
 
@@ -109,8 +134,8 @@ public final class Node {
     }
     if (next != config.number()) {
       toChild(next, message);
-    } else if (message instanceof Message.ReplyFromHead answer) {
-      exchange.receive(answer);
+    } else if (message instanceof Message.ReplyFromHead reply) {
+      exchange.receive(reply);
     }
   }
 
@@ -129,9 +154,10 @@ public final class Node {
   }
 
   /**
-   * A note to this very Node waits its turn like any other, so that no handler is entered twice.
+   * Sends a message from the Exchange. One for this same Node is queued, so that no handler is
+   * entered twice.
    */
-  private void post(Message.Routed routed) {
+  private void send(Message.Routed routed) {
     if (routed.to() == config.number()) {
       platform.clock().soon(() -> route(routed));
     } else {
@@ -150,7 +176,8 @@ public final class Node {
     }
   }
 
-  private void toChild(int child, Message message) {
+  /** Sends a message to a child. It is dropped if the child is lost. */
+  void toChild(int child, Message message) {
     Consumer<Message> link = children.get(child);
     if (link != null) {
       link.accept(message);
@@ -158,8 +185,8 @@ public final class Node {
   }
 
   /**
-   * Tells of a stranger. Where there have been several jobs, it is most often a rank that one of
-   * them has just killed.
+   * Reports a connection that was refused. If this Node has had several jobs, the peer is most
+   * often a rank that was just killed, so the notice is only a detail.
    */
   private void noticeToAllJobs(String text) {
     jobs.values().forEach(job -> job.notice(text, opened == 1));
@@ -181,10 +208,9 @@ public final class Node {
             parent.accept(message);
         case Message.Report report when jobs.containsKey(report.job()) ->
             jobs.get(report.job()).receive(number, report);
-        // It crossed the job's end on its way here.
+        // A late report for a job that has ended is dropped.
         case Message.Report _ -> {}
-        case Message.Down _, Message.Directed _ ->
-            throw new IllegalStateException("a child sent " + message.getClass());
+        case Message.Down _, Message.Directed _ -> throw message.unexpected();
       }
     }
 

@@ -6,9 +6,9 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A Node's place in its pool, which is the same for all its jobs.
+ * A Node's settings, which are the same for all its jobs.
  *
- * @param number that of the Node
+ * @param number the Node's number in the tree
  * @param login the variables that this Node was started with
  * @param iface the network interface that the user chose, by its name on this host
  */

@@ -10,9 +10,10 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
 /**
- * One stream of a job on its way through a Node. Each source has a window, and earns credit only as
- * its bytes go on under the Node's own. So a slow reader slows the ranks on every host, a Node
- * holds a window for each child at most, and the links stay free for other messages.
+ * Merges one output stream of a job from a Node's sources, and sends it to the parent. A source
+ * gets credit back only when its bytes have gone on under the Node's own window. So a slow reader
+ * slows the ranks on every host, a Node holds at most one window for each source, and the links
+ * stay free for other messages.
  */
 final class OutputMerger {
   private record Waiting(int source, Output output) {}
@@ -21,7 +22,8 @@ final class OutputMerger {
   private final BiConsumer<Integer, Integer> creditor;
   private final Deque<Waiting> queue = new ArrayDeque<>();
   private final Map<Integer, Integer> earned = new HashMap<>();
-  private long credit = OutputWindow.SIZE;
+  private final OutputWindow window = new OutputWindow(0);
+  private boolean discarding;
 
   /** {@code creditor} takes a source, and the bytes to credit it with. */
   OutputMerger(Consumer<Output> parent, BiConsumer<Integer, Integer> creditor) {
@@ -35,13 +37,13 @@ final class OutputMerger {
   }
 
   void credit(int bytes) {
-    credit += bytes;
+    window.credit(bytes);
     flow();
   }
 
-  /** From now on, waits for no credit. */
+  /** Drops all output from now on, because the parent is gone. The sources still get credit. */
   void discard() {
-    credit = Long.MAX_VALUE / 2;
+    discarding = true;
     flow();
   }
 
@@ -50,13 +52,16 @@ final class OutputMerger {
   }
 
   private void flow() {
-    while (credit > 0 && !queue.isEmpty()) {
+    while ((discarding || window.isOpen()) && !queue.isEmpty()) {
       Waiting next = queue.remove();
-      credit -= OutputWindow.weight(next.output());
-      parent.accept(next.output());
-      // In lumps, which a source with a whole window never waits for.
-      if (earned.merge(next.source(), OutputWindow.weight(next.output()), Integer::sum)
-          >= OutputWindow.SIZE / 4) {
+      if (!discarding) {
+        window.sent(next.output());
+        parent.accept(next.output());
+      }
+      // Credit goes back in large amounts. A source that waits has a whole window out, so it gets
+      // some.
+      int owed = earned.merge(next.source(), OutputWindow.weight(next.output()), Integer::sum);
+      if (owed >= OutputWindow.SIZE / 4) {
         creditor.accept(next.source(), earned.remove(next.source()));
       }
     }

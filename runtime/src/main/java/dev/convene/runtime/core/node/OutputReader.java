@@ -18,13 +18,23 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries one stream of all a job's ranks to the Head, cut at the ends of lines. Only a window of
- * bytes may be on its way. When that is full the pipes are not read, so a slow reader slows the
- * ranks and costs no memory.
+ * Reads one output stream of a job's ranks on this host, and sends it on, cut at the ends of lines.
+ *
+ * <p>A pipe is read only while the {@link OutputWindow} is open. Otherwise the pipe is paused until
+ * credit comes back, so a slow reader slows the ranks and costs no memory. The end of a read that
+ * is not a whole line is held until the line is complete, or looks like a prompt, or the pipe
+ * closes.
+ *
+ * <p>Invariants: each rank's bytes keep their order, and the held lines take at most {@link
+ * #MAX_HELD} together.
+ *
+ * <p>Caveats: the window can be overdrawn by the held lines and one read, and by {@link #insert}. A
+ * process that has left its group may keep a pipe open for ever, so {@link #drain} reads only what
+ * the pipes hold.
  */
 final class OutputReader {
 
-  /** What all the unfinished lines may hold together. Past it, a line goes in pieces. */
+  /** The limit on all unfinished lines together. Past it, the longest line is sent in pieces. */
   static final int MAX_HELD = 16 << 20;
 
   private static final Duration PROMPT_DELAY = Duration.ofMillis(100);
@@ -33,7 +43,8 @@ final class OutputReader {
   private static final int STDIO_BLOCK = 4096;
 
   /**
-   * The most that a pipe holds. More after the ranks' end comes from a process that has escaped.
+   * The most that a pipe holds. Any more after the ranks' end comes from a process that has left
+   * its group.
    */
   private static final int PIPE_CAPACITY = 1 << 20;
 
@@ -43,7 +54,7 @@ final class OutputReader {
   private final Consumer<Output> parent;
   private final Map<Integer, Pipe> open = new LinkedHashMap<>();
   private final Deque<Pipe> paused = new ArrayDeque<>();
-  private int credit = OutputWindow.SIZE;
+  private final OutputWindow window = new OutputWindow(MAX_HELD + PIPE_CAPACITY);
   private int held;
   private long lingerAllowance = Long.MAX_VALUE;
   private @Nullable Runnable drained;
@@ -55,7 +66,7 @@ final class OutputReader {
     this.parent = parent;
   }
 
-  /** {@code witness} sees all that is read. */
+  /** Starts to read a rank's pipe. {@code tap} sees all that is read. */
   void add(int rank, Source source, Consumer<byte[]> tap) {
     Pipe pipe = new Pipe(rank, source, tap);
     open.put(rank, pipe);
@@ -63,16 +74,16 @@ final class OutputReader {
   }
 
   void credit(int bytes) {
-    credit += bytes;
-    // In turn, so that a rank that floods cannot starve the others.
-    for (int waiting = paused.size(); waiting > 0 && credit > 0; waiting--) {
+    window.credit(bytes);
+    // The pipes resume in turn, so that a rank that floods cannot starve the others.
+    for (int waiting = paused.size(); waiting > 0 && window.isOpen(); waiting--) {
       paused.remove().resume();
     }
   }
 
   /**
-   * Reads what a rank left in its pipe, as far as the window allows, so that it goes before the
-   * news of its end.
+   * Reads what a rank left in its pipe, as far as the window allows, so that its output goes before
+   * its exit.
    */
   void catchUp(int rank) {
     Pipe pipe = open.get(rank);
@@ -80,11 +91,11 @@ final class OutputReader {
   }
 
   /**
-   * Sends lines for a rank, which cannot be made to wait: so they may overdraw the window, but only
-   * so far.
+   * Sends lines that a rank has logged through its server. The rank cannot be paused for these, so
+   * they may overdraw the window by its size. Returns false beyond that.
    */
   boolean insert(int rank, byte[] lines) {
-    if (credit < -OutputWindow.SIZE) {
+    if (window.uncredited() > 2 * OutputWindow.SIZE) {
       return false;
     }
     emit(new Output(rank, stream, lines));
@@ -92,7 +103,7 @@ final class OutputReader {
   }
 
   private void emit(Output output) {
-    credit -= OutputWindow.weight(output);
+    window.sent(output);
     parent.accept(output);
   }
 
@@ -100,7 +111,7 @@ final class OutputReader {
     lingerAllowance = MAX_HELD;
   }
 
-  /** Whether what the ranks left behind may only be waiting for the reader. */
+  /** Whether the processes that the ranks left behind may only be waiting for a slow reader. */
   boolean isHeldBack() {
     return !paused.isEmpty() && lingerAllowance > 0;
   }
@@ -153,7 +164,7 @@ final class OutputReader {
 
     /** Returns whether there may be more. */
     private boolean read() {
-      if (credit <= 0) {
+      if (!window.isOpen()) {
         source.pause();
         isPaused = true;
         paused.add(this);
@@ -205,7 +216,7 @@ final class OutputReader {
     }
 
     private void showPrompt() {
-      if (looksLikePrompt && !isPaused && credit > 0) {
+      if (looksLikePrompt && !isPaused && window.isOpen()) {
         flush();
       } else {
         prompt = clock.after(PROMPT_DELAY, this::showPrompt);
@@ -219,7 +230,7 @@ final class OutputReader {
       }
     }
 
-    /** Sends what is held, followed by the first bytes of these. */
+    /** Sends the held line, followed by the first {@code count} of these bytes. */
     private void send(byte[] bytes, int count) {
       int before = heldSize();
       byte[] frame = bytes;

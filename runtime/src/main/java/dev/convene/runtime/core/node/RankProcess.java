@@ -5,19 +5,19 @@ import dev.convene.runtime.core.platform.Processes;
 
 /** One rank's process on this host. */
 final class RankProcess {
-  final RankState rankState;
+  final RankState state;
   final Processes.Child child;
   final StderrTail stderrTail = new StderrTail();
 
-  /** Whether its own process still runs. Others of its group may outlive it. */
+  /** Whether the rank's own process still runs. Other processes of its group may outlive it. */
   boolean running = true;
 
-  RankProcess(RankState rankState, Processes.Child child) {
-    this.rankState = rankState;
+  RankProcess(RankState state, Processes.Child child) {
+    this.state = state;
     this.child = child;
   }
 
   int number() {
-    return rankState.rank();
+    return state.rank();
   }
 }

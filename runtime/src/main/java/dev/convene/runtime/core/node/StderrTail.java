@@ -23,10 +23,9 @@ public final class StderrTail {
             .toArray();
   }
 
-  /** The last lines that have words in them, made safe to print. */
+  /** The last lines that have text in them, made safe to print. */
   public List<String> lines() {
-    // Colours are dropped, as are blank lines and the rules that Open MPI draws around its
-    // messages.
+    // Colour codes are dropped, and so are blank lines and the dashes around Open MPI's messages.
     String text = ((cut ? "..." : "") + RawText.decode(tail)).replaceAll("\033\\[[0-9;]*[mK]", "");
     List<String> lines =
         text.lines()

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.convene.runtime.core.exchange.JobOnHost;
 import dev.convene.runtime.core.exchange.Namespace;
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.message.Message.NoticeLevel;
 import dev.convene.runtime.core.message.TimedFailure;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
@@ -23,121 +24,146 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One job at and under one Node. Its own ranks and each child are all sources alike: orders go to
- * every source, and what they report is merged, so that no Node hears from more than its fan-out.
+ * One job on one Node and in the subtree under it. Each child that has ranks under it is a
+ * <i>source</i>, and so is this Node's own {@link LocalJob}. Messages from the parent go to every
+ * source and the sources' reports are merged, so no Node hears from more than its fan-out.
+ *
+ * <p>The order of messages:
+ *
+ * <ol>
+ *   <li>{@code Launch} goes to the children first, so that all hosts start their ranks at once.
+ *   <li>Output goes up through an {@link OutputMerger} for each stream. Exits, failures and notices
+ *       go up through {@link JobReports}.
+ *   <li>{@code Finished} goes up once, when every source has finished or is lost, all output has
+ *       been sent, and the root has collected the job's files.
+ *   <li>{@code Close} ends the job here. Until then, other hosts can still get its ranks' values.
+ * </ol>
+ *
+ * <p>Caveat: a job with no rank in this subtree is also opened here if the Head describes it,
+ * because a rank wants to connect to it. It has no source and sends no {@code Finished}.
  */
 final class SubtreeJob {
   private final int job;
   private final int self;
-  private final NodeContext node;
+  private final Node node;
   private final JobReports reports;
   private final Namespace namespace;
   private final Set<Integer> sources = new LinkedHashSet<>();
+
+  /** The sources that have a rank which reads stdin. */
   private final Set<Integer> readers = new LinkedHashSet<>();
+
+  /** The children that are not sources, but have been told of the job. */
   private final Set<Integer> describedTo = new LinkedHashSet<>();
+
   private final Set<Integer> unstarted = new HashSet<>();
   private final Set<Integer> unfinished = new HashSet<>();
   private final Map<StreamName, OutputMerger> mergers = new EnumMap<>(StreamName.class);
-  private final @Nullable FileCollection fileCollection;
+  private final @Nullable HostFiles files;
   private @Nullable LocalJob local;
   private @Nullable Runnable afterLocalEnd;
   private int pendingReaders;
   private boolean wantsMore;
   private boolean finished;
 
-  SubtreeJob(Message.Launch launch, NodeContext node) {
+  SubtreeJob(Message.Launch launch, Node node) {
     this.node = node;
     job = launch.job();
-    self = node.config().number();
+    self = node.config.number();
     JobSpec spec = launch.spec();
-    reports = new JobReports(job, spec, node.platform().clock(), node.parent());
+    reports = new JobReports(job, spec, node.platform.clock(), node.parent);
     for (StreamName stream : StreamName.values()) {
       mergers.put(
           stream,
           new OutputMerger(
-              output -> node.parent().accept(new Message.Wrote(job, output)),
+              output -> node.parent.accept(new Message.Wrote(job, output)),
               (source, bytes) -> send(source, new Message.Credit(job, stream, bytes))));
     }
     int host = findSources(launch.placement(), spec.streams().stdin());
-    sources.stream().filter(source -> source != self).forEach(child -> send(child, launch));
+    sendToChildren(launch);
     unfinished.addAll(sources);
     unstarted.addAll(sources);
-    // One that was only introduced has nothing to report.
+    // A job that was only described has nothing to report.
     finished = sources.isEmpty();
-    fileCollection = spec.harvest().isEmpty() ? null : new FileCollection(launch, node, sources);
-
+    files = spec.harvest().isEmpty() ? null : new HostFiles(launch, node, sources);
     RankLauncher launcher = host < 0 ? null : prepare(launch, host);
     JobOnHost onHost =
         launcher == null
-            ? RankLauncher.elsewhere(launch, node.platform().host())
-            : launcher.roster();
-    namespace = node.exchange().open(onHost, reports);
+            ? JobOnHost.withoutRanks(launch, node.platform.host().topology())
+            : launcher.onHost();
+    namespace = node.exchange.open(onHost, reports);
     if (launcher != null) {
       local =
           new LocalJob(
-              launcher,
-              node.platform().clock(),
-              namespace,
-              reports,
-              report -> receive(self, report));
+              launcher, node.platform, namespace, reports, report -> receive(self, report));
     } else if (host >= 0) {
       finished(self, Optional.empty());
     }
   }
 
+  // The dispatches are if-chains: a pattern switch takes milliseconds to link at every launch.
   void receive(Message.Down message) {
-    if (fileCollection != null && fileCollection.takes(message)) {
-      return;
-    }
     if (message instanceof Message.Credit credit) {
       merger(credit.stream()).credit(credit.bytes());
       finishIfDone();
+    } else if (message instanceof Message.Close) {
+      removeFiles();
+      sendToChildren(message);
+      describedTo.forEach(child -> send(child, message));
+      namespace.close();
+      reports.close();
     } else if (message instanceof Message.Input) {
       pendingReaders = readers.size();
       wantsMore = false;
       readers.forEach(source -> send(source, message));
-    } else {
-      if (message instanceof Message.Stop) {
-        reports.stopping();
+    } else if (message instanceof Message.Stop stop) {
+      if (files != null && stop.signal() == Signal.KILL) {
+        files.abandon();
       }
+      reports.stopping();
       sources.forEach(source -> send(source, message));
-      if (message instanceof Message.DeliverEvent event) {
-        namespace.deliver(event);
-      } else if (message instanceof Message.Close) {
-        describedTo.forEach(child -> send(child, message));
-        namespace.close();
-        reports.close();
-      }
+    } else if (message instanceof Message.Inspect || message instanceof Message.SendSignal) {
+      sources.forEach(source -> send(source, message));
+    } else if (message instanceof Message.DeliverEvent event) {
+      sendToChildren(message);
+      namespace.deliver(event);
+    } else if (message instanceof Message.FetchFile fetch && files != null) {
+      files.fetch(fetch);
+    } else {
+      throw message.unexpected();
     }
   }
 
   /** Takes the report of a child, or of this Node's own ranks. */
   void receive(int source, Message.Report report) {
-    // No switch on types: linking one takes milliseconds, and every job passes here.
     if (report instanceof Message.Wrote wrote) {
       merger(wrote.output().stream()).add(source, wrote.output());
-    } else if (report instanceof Message.Started
-        && unstarted.remove(source)
-        && unstarted.isEmpty()) {
-      node.parent().accept(report);
     } else if (report instanceof Message.Exited exited) {
-      exited(exited);
+      // Fences go first: the parent must hear that a rank entered one before it hears of its end.
+      exited.exits().values().forEach(ranks -> namespace.ended(ranks, exited.joined()));
+      reports.exited(exited);
+    } else if (report instanceof Message.Finished end) {
+      finished(source, end.cause());
+    } else if (report instanceof Message.Started) {
+      if (unstarted.remove(source) && unstarted.isEmpty()) {
+        node.parent.accept(report);
+      }
     } else if (report instanceof Message.Failed failed) {
       reports.failed(failed.cause());
     } else if (report instanceof Message.Notice notice) {
       reports.notice(notice.level(), notice.text());
     } else if (report instanceof Message.Inspected || report instanceof Message.UsageReport) {
-      node.parent().accept(report);
-    } else if (report instanceof Message.FileChunk piece) {
-      requireNonNull(fileCollection).receive(piece);
-    } else if (report instanceof Message.InputTaken inputTaken) {
-      inputTaken(inputTaken.wantsMore());
-    } else if (report instanceof Message.Finished end) {
-      finished(source, end.cause());
+      node.parent.accept(report);
+    } else if (report instanceof Message.FileChunk chunk && files != null) {
+      files.receive(chunk);
+    } else if (report instanceof Message.InputTaken taken) {
+      inputTaken(taken.wantsMore());
+    } else {
+      throw report.unexpected();
     }
   }
 
-  /** The job has been introduced through this child, which must hear of its end. */
+  /** Notes that the job was described through this child, which must then get its {@code Close}. */
   void describedTo(int child) {
     if (child != self && !sources.contains(child)) {
       describedTo.add(child);
@@ -152,9 +178,16 @@ final class SubtreeJob {
     }
   }
 
-  /** Ends this host's ranks with nobody left to tell. The children see their own links close. */
+  /**
+   * Ends this host's ranks when the parent is gone. The children end theirs when their own links
+   * close.
+   */
   void parentLost(Runnable after) {
-    Runnable then = fileCollection == null ? after : fileCollection.discarding(after);
+    Runnable then =
+        () -> {
+          removeFiles();
+          after.run();
+        };
     mergers.values().forEach(OutputMerger::discard);
     reports.stopping();
     if (unfinished.contains(self)) {
@@ -175,13 +208,15 @@ final class SubtreeJob {
     if (unfinished.contains(self) && urgent) {
       reports.notice(text);
     } else if (unfinished.contains(self)) {
-      reports.notice(Message.NoticeLevel.DETAIL, text);
+      reports.notice(NoticeLevel.DETAIL, text);
     }
   }
 
-  /** Returns this host's index in the placement, or -1. */
+  /**
+   * Fills {@link #sources} and {@link #readers}. Returns this host's index in the placement, or -1.
+   */
   private int findSources(Placement placement, Stdin stdin) {
-    Tree tree = node.config().tree();
+    Tree tree = node.config.tree();
     int own = -1;
     for (int host = 0; host < placement.hostCount(); host++) {
       if (tree.covers(self, placement.node(host))) {
@@ -198,35 +233,37 @@ final class SubtreeJob {
 
   private @Nullable RankLauncher prepare(Message.Launch launch, int host) {
     try {
-      return new RankLauncher(
-          launch, host, node, reports, fileCollection == null ? null : fileCollection.crop());
+      return new RankLauncher(launch, host, node, reports, files);
     } catch (JobException e) {
-      reports.failed(RankLauncher.failure(e, launch.placement(), host, self));
+      reports.failed(RankLauncher.failure(e, launch.placement(), host));
       return null;
     }
   }
 
+  private void sendToChildren(Message.Down message) {
+    sources.stream().filter(source -> source != self).forEach(child -> send(child, message));
+  }
+
   private void send(int source, Message.Down message) {
     if (source != self) {
-      node.children().accept(source, message);
+      node.toChild(source, message);
     } else if (local != null) {
       LocalJob own = local;
-      // Later, as over a link, so that no handler is entered twice.
-      node.platform().clock().soon(() -> own.receive(message));
+      // It is queued, as on a link, so that no handler is entered twice.
+      node.platform.clock().soon(() -> own.receive(message));
     }
   }
 
-  private void exited(Message.Exited exited) {
-    // The fences go first: a parent must hear that a rank has entered one before it hears of its
-    // end.
-    exited.exits().values().forEach(ranks -> namespace.ended(ranks, exited.joined()));
-    reports.exited(exited);
+  private void removeFiles() {
+    if (files != null) {
+      files.remove();
+    }
   }
 
   private void inputTaken(boolean more) {
     wantsMore |= more;
     if (--pendingReaders == 0) {
-      node.parent().accept(new Message.InputTaken(job, wantsMore));
+      node.parent.accept(new Message.InputTaken(job, wantsMore));
     }
   }
 
@@ -244,7 +281,7 @@ final class SubtreeJob {
         && unfinished.isEmpty()
         && merger(StreamName.STDOUT).isEmpty()
         && merger(StreamName.STDERR).isEmpty()
-        && (fileCollection == null || fileCollection.isOver(reports, this::finishIfDone))) {
+        && (files == null || files.collect(reports, this::finishIfDone))) {
       finished = true;
       reports.finished();
     }

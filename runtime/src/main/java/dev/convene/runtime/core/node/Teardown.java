@@ -1,6 +1,7 @@
 package dev.convene.runtime.core.node;
 
-import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.Countdown;
+import dev.convene.runtime.core.message.Message.NoticeLevel;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
@@ -12,15 +13,27 @@ import java.util.Collection;
 import java.util.List;
 
 /**
- * Ends a job's processes: asks, waits out the grace, kills. The grace is for whole groups, since a
- * wrapper script dies at once while the program under it saves its state. When the ranks end by
- * themselves, whatever they leave in their groups is ended in the same way.
+ * Ends a job's processes on this host, and finds out when none is left.
+ *
+ * <ol>
+ *   <li>{@link #stop} sends a signal to each rank's process group, and SIGKILL after the grace
+ *       period.
+ *   <li>{@link #allReaped} says that every rank's own process has ended. If the job was not
+ *       stopped, the processes that are left in the groups get a moment to finish, and are then
+ *       stopped in the same way.
+ *   <li>When all groups are empty, the output is drained and {@code done} runs, exactly once.
+ * </ol>
+ *
+ * <p>The grace period is for whole groups, since a wrapper script dies at once while the program
+ * under it saves its state.
+ *
+ * <p>Caveat: a process that has left its group is neither signalled nor waited for.
  */
 final class Teardown {
-  /** For an aborting rank to flush its streams and exit by itself. */
+  /** The time for a rank that has aborted to flush its streams and exit by itself. */
   private static final Duration ABORT_DELAY = Duration.ofMillis(250);
 
-  /** For a filter such as {@code tee}, which outlives its rank for a moment, to finish. */
+  /** The time for a filter such as {@code tee}, which outlives its rank for a moment, to finish. */
   private static final Duration LINGER = Duration.ofSeconds(1);
 
   /** Linux gives no event for a process group's end. */
@@ -36,7 +49,6 @@ final class Teardown {
   private boolean stopping;
   private boolean killed;
   private boolean reaped;
-  private int draining;
 
   Teardown(
       Collection<RankProcess> ranks,
@@ -58,7 +70,7 @@ final class Teardown {
       kill();
     } else if (!stopping) {
       for (RankProcess rank : ranks) {
-        if (rank.rankState.hasAborted()) {
+        if (rank.state.hasAborted()) {
           timers.add(clock.after(ABORT_DELAY, () -> terminate(rank, signal)));
         } else {
           terminate(rank, signal);
@@ -81,20 +93,15 @@ final class Teardown {
 
   private static void terminate(RankProcess rank, Signal signal) {
     rank.child.signal(signal);
-    // A stopped process would not act on it.
+    // A stopped process would not act on the signal.
     rank.child.signal(Signal.CONT);
   }
 
   private void graceOver() {
     BitSet alive = aliveGroups();
     if (!killed && !alive.isEmpty() && !grace.isZero()) {
-      reports.notice(
-          Message.NoticeLevel.NORMAL,
-          "killing "
-              + RankSet.of(alive).named()
-              + ", still running after "
-              + Times.format(grace)
-              + "; --grace gives more time");
+      String late = RankSet.of(alive).named() + ", still running after " + Times.format(grace);
+      reports.notice(NoticeLevel.NORMAL, "killing " + late + "; --grace gives more time");
     }
     kill();
   }
@@ -111,9 +118,8 @@ final class Teardown {
     }
     BitSet alive = aliveGroups();
     if (!stopping && !alive.isEmpty()) {
-      reports.notice(
-          Message.NoticeLevel.NORMAL,
-          "ending the processes that " + RankSet.of(alive).named() + " left behind");
+      String owners = RankSet.of(alive).named();
+      reports.notice(NoticeLevel.NORMAL, "ending the processes that " + owners + " left behind");
       stop(Signal.TERM);
     }
   }
@@ -127,15 +133,13 @@ final class Teardown {
     }
     timers.forEach(Clock.Timer::cancel);
     ranks.forEach(rank -> rank.child.release());
-    draining = readers.size();
-    readers.forEach(reader -> reader.drain(this::drained));
+    Countdown draining = new Countdown(readers.size(), this::drained);
+    readers.forEach(reader -> reader.drain(draining::tick));
   }
 
   private void drained() {
-    if (--draining == 0) {
-      timers.forEach(Clock.Timer::cancel);
-      done.run();
-    }
+    timers.forEach(Clock.Timer::cancel);
+    done.run();
   }
 
   private BitSet aliveGroups() {

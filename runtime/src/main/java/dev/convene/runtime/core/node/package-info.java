@@ -1,5 +1,6 @@
 /**
- * A Node owns the processes of one host: it starts ranks, serves them through the Exchange, relays
- * their output and sees that nothing of them is left. It does no I/O but through its platform.
+ * A Node owns the processes of one host. It starts ranks, serves them through the Exchange, sends
+ * their output toward the Head, and makes sure that no process of a job is left. Start with {@link
+ * dev.convene.runtime.core.node.Node}.
  */
 package dev.convene.runtime.core.node;

@@ -2,8 +2,8 @@ package dev.convene.runtime.launch.starter;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.convene.runtime.core.node.RemoteEnvironment;
 import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.plan.RemoteEnvironment;
 import dev.convene.runtime.text.Globs;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

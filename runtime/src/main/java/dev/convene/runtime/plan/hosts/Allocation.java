@@ -16,7 +16,7 @@ public final class Allocation {
 
   private Allocation() {}
 
-  /** Each host once; none outside an allocation. */
+  /** The allocation's hosts, each once. The list is empty outside an allocation. */
   public static List<HostEntry> of(Map<String, String> variables, TextFile.Reader files)
       throws JobException {
     for (String name :
@@ -86,7 +86,7 @@ public final class Allocation {
         start = i + 1;
       }
     }
-    // Within a step, the first of these describes the step and not the allocation.
+    // Within a job step, SLURM_TASKS_PER_NODE describes the step and not the allocation.
     for (String name : List.of("SLURM_TASKS_PER_NODE", "SLURM_JOB_CPUS_PER_NODE")) {
       List<Integer> slots = variables.containsKey(name) ? repeats(variables.get(name)) : List.of();
       if (slots.size() == hosts.size()) {
@@ -102,7 +102,7 @@ public final class Allocation {
     return hosts;
   }
 
-  /** Spells out a name such as {@code rack[1-2]n[08-11,15]}. */
+  /** Expands a name such as {@code rack[1-2]n[08-11,15]}. */
   private static void expand(String done, String rest, List<HostEntry> hosts) throws JobException {
     int open = rest.indexOf('[');
     int close = rest.indexOf(']');
@@ -126,7 +126,7 @@ public final class Allocation {
     }
   }
 
-  /** Spells out counts such as {@code 2(x10),5}. */
+  /** Expands counts such as {@code 2(x10),5}. */
   private static List<Integer> repeats(String text) throws JobException {
     List<Integer> counts = new ArrayList<>();
     for (String item : text.split(",", -1)) {

@@ -4,7 +4,9 @@ import dev.convene.runtime.job.Binding;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.JobException;
 
-/** Counts the CPUs that a file names, since a short range stands for thousands. */
+/**
+ * Limits the number of CPUs that one file may name, since a short range can stand for thousands.
+ */
 final class CpuLimit {
   private static final int LIMIT = 8_000_000;
 
@@ -20,7 +22,7 @@ final class CpuLimit {
   void add(Binding binding) throws JobException {
     if (binding instanceof Binding.Listed listed) {
       for (CpuSet set : listed.sets()) {
-        // A set of high numbers takes room for the low ones too.
+        // A bit set with high numbers takes memory for the low ones too.
         add(set.bits().cardinality() + set.bits().length() / Long.SIZE);
       }
     }

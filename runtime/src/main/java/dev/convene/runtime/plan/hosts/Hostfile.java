@@ -16,8 +16,8 @@ import java.util.OptionalInt;
 import java.util.Set;
 
 /**
- * Hosts as Open MPI and Hydra list them, in a file or after {@code -H}. Both forms may be mixed.
- * Entries come as written: one that gives no slots has none yet, since the dialects disagree on it.
+ * Parses hosts as Open MPI and Hydra list them, in a file or after {@code -H}. The two syntaxes may
+ * be mixed. An entry that gives no slots gets no default here, since the launchers disagree on it.
  */
 public final class Hostfile {
   private Hostfile() {}
@@ -51,7 +51,7 @@ public final class Hostfile {
 
   /**
    * Reads {@code [user@]host[:slots]}, separated by commas. A bare host has one slot, and {@code *}
-   * leaves them unsaid.
+   * leaves the slots unset.
    */
   public static List<HostEntry> list(String text) throws JobException {
     List<HostEntry> entries = new ArrayList<>();
@@ -71,8 +71,8 @@ public final class Hostfile {
   }
 
   /**
-   * Joins what blanks around {@code =} or {@code :} have parted, and drops a comment that touches a
-   * word.
+   * Joins words that are split by blanks around {@code =} or {@code :}, and drops a comment that
+   * starts inside a word.
    */
   static List<String> fields(List<String> words) {
     List<String> fields = new ArrayList<>();

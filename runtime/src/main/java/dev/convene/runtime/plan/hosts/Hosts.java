@@ -13,7 +13,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalInt;
 
-/** Some hosts, and the other names by which a user may mean one of them. */
+/** A list of hosts, in which a host can be found by its full name or its short name. */
 public final class Hosts {
   private static final int MAX_SHOWN = 8;
 
@@ -38,8 +38,8 @@ public final class Hosts {
   }
 
   /**
-   * Whether a name is that of this host. No look-up is made, and a longer name than its own may be
-   * another machine's, so a name that is in doubt is reached like any other host.
+   * Whether a name is this host's. No DNS look-up is made. A name that is longer than this host's
+   * own may be another machine's, so it counts as another host.
    */
   public static boolean isOwn(String name, String own) {
     String key = key(name);
@@ -51,7 +51,9 @@ public final class Hosts {
         || (key.startsWith("127.") && isAddress(key));
   }
 
-  /** The entries with one spelling for each host: its first, or for this host its own name. */
+  /**
+   * The entries with one spelling for each host: the first one used, or for this host its own name.
+   */
   public static List<HostEntry> respelled(List<HostEntry> entries, String own) {
     Map<String, String> spellings = HashMap.newHashMap(entries.size());
     List<HostEntry> respelled = new ArrayList<>();
@@ -75,7 +77,7 @@ public final class Hosts {
     return List.copyOf(merged.values());
   }
 
-  /** Each run of entries for one host as one entry, as Hydra reads them. */
+  /** Merges consecutive entries for one host into one entry, as Hydra does. */
   public static List<HostEntry> runs(List<HostEntry> entries) {
     List<HostEntry> runs = new ArrayList<>();
     for (HostEntry entry : entries) {
@@ -86,8 +88,8 @@ public final class Hosts {
   }
 
   /**
-   * These entries under the names that this list has for them, and with what it says that they do
-   * not.
+   * The wanted entries, under this list's names. What an entry leaves unset is taken from this
+   * list.
    */
   public List<HostEntry> select(List<HostEntry> wanted) throws JobException {
     List<HostEntry> selected = new ArrayList<>();
@@ -104,10 +106,7 @@ public final class Hosts {
     return selected;
   }
 
-  /**
-   * The one host that a name can mean: that of the same name, or else of the same name but for a
-   * domain.
-   */
+  /** The host with this name, or else the only host whose name differs from it by a domain. */
   public HostEntry find(String name) throws JobException {
     String key = key(isOwn(name, own) && !byName.containsKey(key(name)) ? own : name);
     HostEntry exact = byName.get(key);
@@ -169,7 +168,7 @@ public final class Hosts {
     return name.chars().allMatch(c -> c == '.' || Character.isDigit(c));
   }
 
-  /** The names of the first few. */
+  /** The names of the first few hosts, for a message. */
   public static String names(List<HostEntry> hosts) {
     return hosts.stream().limit(MAX_SHOWN).map(HostEntry::name).collect(joining(", "))
         + (hosts.size() > MAX_SHOWN ? " and " + (hosts.size() - MAX_SHOWN) + " more" : "");

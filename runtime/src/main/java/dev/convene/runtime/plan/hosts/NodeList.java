@@ -12,25 +12,25 @@ import java.util.Map;
 /**
  * A cluster's hosts, numbered as Nodes.
  *
- * @param nodes the host of each Node. The first is this one, whether or not it runs ranks
- * @param workers those that do run ranks, in the user's order, by their numbers
+ * @param nodes the host of each Node. The first is this host, even if it runs no ranks
+ * @param workers the hosts that run ranks, in the user's order, by their Node numbers
  */
 public record NodeList(List<HostEntry> nodes, Map<Integer, HostEntry> workers) {
   public static NodeList of(Cluster cluster, String own) {
     List<HostEntry> hosts = cluster.hosts().isEmpty() ? List.of(self(own)) : cluster.hosts();
-    // Slurm can account for ranks only within a step, so on many hosts this one's are started there
-    // too.
+    // Slurm accounts only for ranks inside a job step. So with several hosts, this host's ranks get
+    // a second Node, which srun starts.
     boolean inStep = cluster.access().engine() == Access.Engine.SLURM && hosts.size() > 1;
-    NodeList nodeList = new NodeList(new ArrayList<>(List.of(self(own))), new LinkedHashMap<>());
+    NodeList list = new NodeList(new ArrayList<>(List.of(self(own))), new LinkedHashMap<>());
     for (HostEntry host : hosts) {
-      if (!inStep && Hosts.isOwn(host.name(), own) && !nodeList.workers.containsKey(Tree.ROOT)) {
-        nodeList.workers.put(Tree.ROOT, host);
+      if (!inStep && Hosts.isOwn(host.name(), own) && !list.workers.containsKey(Tree.ROOT)) {
+        list.workers.put(Tree.ROOT, host);
       } else {
-        nodeList.workers.put(nodeList.nodes.size(), host);
-        nodeList.nodes.add(host);
+        list.workers.put(list.nodes.size(), host);
+        list.nodes.add(host);
       }
     }
-    return nodeList;
+    return list;
   }
 
   private static HostEntry self(String own) {

@@ -2,9 +2,9 @@ package dev.convene.runtime.plan.hosts;
 
 import dev.convene.runtime.job.JobException;
 
-/** What a job may ask for, be it in a file, on a command line or by a spawn. */
+/** Limits the number of programs in a job, from a file, a command line or a spawn. */
 public final class ProgramLimit {
-  /** Each gets its own copy of the environment. */
+  /** The limit exists because each program gets its own copy of the environment. */
   private static final int MAX_PROGRAMS = 10_000;
 
   private ProgramLimit() {}

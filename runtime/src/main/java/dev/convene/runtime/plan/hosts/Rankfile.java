@@ -13,11 +13,11 @@ import java.util.OptionalInt;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** Open MPI's file of lines such as {@code rank 0=a slot=1:0-2}. */
+/** Parses Open MPI's rankfile, which has lines such as {@code rank 0=a slot=1:0-2}. */
 public final class Rankfile {
   private Rankfile() {}
 
-  /** The seat of each rank, in order. {@code +n2} names the third of {@code hosts}. */
+  /** The place of each rank, in order. {@code +n2} names the third of {@code hosts}. */
   public static List<Seat> read(TextFile file, List<HostEntry> hosts) throws JobException {
     SortedMap<Integer, Seat> seats = new TreeMap<>();
     CpuLimit cpus = new CpuLimit();
@@ -79,7 +79,7 @@ public final class Rankfile {
       throw unexpected(word);
     }
     List<Seat.Spot> spots = new ArrayList<>();
-    // A comma parts two packages' lists only where the next package follows it.
+    // A comma separates two packages' lists only if a package number follows it.
     for (String item : pair[1].split(";|,(?=\\d+:)", -1)) {
       String[] parts = item.split(":", 2);
       String list = parts[parts.length - 1];

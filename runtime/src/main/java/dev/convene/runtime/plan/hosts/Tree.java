@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * How a pool's Nodes are linked. They are numbered from the root, which lives with the Head, level
- * by level, so that every Node can work out any route.
+ * The tree of a pool's Nodes. They are numbered level by level from the root, which shares a
+ * process with the Head, so every Node can compute any route.
  */
 public record Tree(int size, int fanOut) {
   public static final int ROOT = 0;
@@ -22,7 +22,7 @@ public record Tree(int size, int fanOut) {
     return children;
   }
 
-  /** The next Node on the way, which at the goal is the goal. */
+  /** The next Node on the path between two Nodes. If they are the same, it is that Node. */
   public int toward(int from, int to) {
     for (int node = to; node > from; node = parent(node)) {
       if (parent(node) == from) {
@@ -37,7 +37,7 @@ public record Tree(int size, int fanOut) {
     return above(top, node) == top;
   }
 
-  /** The lowest Node that covers both. */
+  /** The lowest common ancestor of two Nodes. */
   public int above(int one, int other) {
     return one == other ? one : above(Math.min(one, other), parent(Math.max(one, other)));
   }

@@ -1,5 +1,5 @@
 /**
- * Lists of hosts as users and schedulers write them: hostfiles, rankfiles, {@code -H} and
- * allocations. All of it works on text that it is handed, and touches no file.
+ * Host lists as users and schedulers write them: hostfiles, rankfiles, {@code -H} and allocations.
+ * It also numbers the hosts as a tree of Nodes. It parses text that it is given, and opens no file.
  */
 package dev.convene.runtime.plan.hosts;

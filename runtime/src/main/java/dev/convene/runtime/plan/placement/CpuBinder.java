@@ -19,8 +19,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Decides which CPUs each of a host's ranks runs on. Ranks go round the parts that the mapping
- * names, each takes the next free cores of its part, and the binding widens or narrows that.
+ * Decides which CPUs each of a host's ranks runs on. Use it through {@code HostPlan}. A <i>part</i>
+ * is one object of a topology level, such as a package. Ranks go round-robin over the parts that
+ * the mapping names. Each takes the next free cores of its part, and the binding then widens or
+ * narrows those.
  */
 public final class CpuBinder {
   private final Layout layout;
@@ -48,7 +50,8 @@ public final class CpuBinder {
   }
 
   /**
-   * The CPUs of each of the job's ranks on this host, in order. Those of an unbound rank are none.
+   * The CPUs of each of the job's ranks on this host, by local rank; empty for a rank that is not
+   * bound.
    */
   public static List<CpuSet> bind(JobSpec spec, Placement placement, int host, Topology topology)
       throws JobException {
@@ -85,7 +88,9 @@ public final class CpuBinder {
         : binder.bindByRankfile(placement.ranksOn(host));
   }
 
-  /** That of the host's entry, or else the job's. {@code byApp} remembers what the entries say. */
+  /**
+   * The binding of the host's entry, or else the job's. {@code byApp} caches the entries' bindings.
+   */
   private static Binding binding(
       JobSpec spec, Placement placement, int host, Map<Integer, Map<String, Binding>> byApp) {
     int app = placement.appOf(placement.ranksOn(host)[0]);
@@ -102,7 +107,7 @@ public final class CpuBinder {
     return byHost.getOrDefault(placement.hostName(host), spec.layout().binding());
   }
 
-  @SuppressWarnings("IfChainToSwitch") // Linking one takes milliseconds, and every job passes here.
+  @SuppressWarnings("IfChainToSwitch") // A switch takes milliseconds to link.
   private List<CpuSet> bind(int ranks) throws JobException {
     Mapping mapping = layout.mapping();
     Level mapped = mapping.level().orElse(Level.NODE);
@@ -136,7 +141,8 @@ public final class CpuBinder {
               + host
               + ", which no-overload forbids");
     }
-    // What a rank takes from its part: some cores, or several of the parts that it is bound to.
+    // The grain is what a rank takes from its part: cores, or several of the parts that it is bound
+    // to.
     Level grain = cores == 0 && to.width() > 1 ? to.level() : unit;
     int width = cores > 0 ? cores : to.width();
     List<CpuSet> targets = groups(to.level(), 1);
@@ -146,7 +152,7 @@ public final class CpuBinder {
       CpuSet taken = part.take(width);
       List<CpuSet> touched = new ArrayList<>(targets);
       touched.removeIf(target -> !target.intersects(taken));
-      // Unless it asked for more, a rank gets one part, even where a core has several.
+      // Unless it asks for more, a rank is bound to one part, even if its core has several.
       bound.add(cores > 0 || width > 1 ? CpuSet.union(touched) : touched.getFirst());
     }
     return bound;
@@ -235,7 +241,7 @@ public final class CpuBinder {
     return across;
   }
 
-  /** The usable CPUs of a level's parts, so many neighbours at a time. */
+  /** The usable CPUs of a level's parts, in groups of {@code width} neighbouring parts. */
   private List<CpuSet> groups(Level level, int width) {
     List<CpuSet> parts = level == unit ? units : topology.touching(level, usable);
     List<CpuSet> groups = new ArrayList<>();

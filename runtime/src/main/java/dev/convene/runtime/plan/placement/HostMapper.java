@@ -45,12 +45,12 @@ public final class HostMapper {
     slotsOffered = new int[hosts.size()];
   }
 
-  /** Places a job on sites whose slots are all free. */
+  /** Places a job on hosts whose slots are all free. */
   public static Placement map(JobSpec spec, List<PoolHost> hosts) throws JobException {
     return map(spec, hosts, new int[hosts.size()]);
   }
 
-  /** Places a job beside others, which hold {@code busy} slots of each site. */
+  /** Places a job beside other jobs, which hold {@code busy} slots of each host. */
   public static Placement map(JobSpec spec, List<PoolHost> hosts, int[] busy) throws JobException {
     HostMapper mapper = new HostMapper(spec.layout(), hosts, busy);
     int[] sizes = new int[spec.apps().size()];
@@ -98,7 +98,10 @@ public final class HostMapper {
     }
   }
 
-  /** A later program goes on where the one before it stopped. */
+  /**
+   * Maps ranks in cycles over the host list, as Hydra does. A later program goes on where the one
+   * before it stopped.
+   */
   private void cycle(App app, List<Offer> offers) throws JobException {
     long round = 0;
     for (Offer offer : offers) {
@@ -134,7 +137,7 @@ public final class HostMapper {
     }
     int[] counts = new int[offers.size()];
     int[] room = new int[offers.size()];
-    // Dealt by host, a job that overflows is spread evenly and slots no longer count.
+    // When mapping by node, a job with more ranks than slots is spread evenly, whatever the slots.
     Arrays.setAll(room, offer -> rotates && size > free ? 0 : free(offers.get(offer)));
     Turn add = (offer, ranks) -> counts[offer] += ranks;
     int left =
@@ -259,7 +262,7 @@ public final class HostMapper {
     taken[host] += ranks;
   }
 
-  /** Only the hosts that got a rank belong to the job, in the order of their lowest. */
+  /** The result. It has only the hosts that got a rank, in the order of their lowest ranks. */
   private Placement placement(int[] sizes) {
     List<Placement.Stop> stops = new ArrayList<>();
     int[] index = new int[hosts.size()];

@@ -3,7 +3,7 @@ package dev.convene.runtime.plan.placement;
 import dev.convene.runtime.job.HostEntry;
 
 /**
- * A host of a pool, as the Head deals with it.
+ * A host of a pool, as the Head knows it.
  *
  * @param entry its name, and the slots that the pool has there
  * @param node the number of its Node

@@ -16,19 +16,19 @@ import java.util.Optional;
 import java.util.StringJoiner;
 
 /**
- * The CPUs that a Node may use, and how they belong together.
+ * The CPUs that a Node may use, grouped into packages, NUMA nodes, caches and cores.
  *
- * @param parts those of each level, in the order that hwloc calls logical
- * @param quota how many CPUs' worth of time it may use
+ * @param parts the objects of each level, in hwloc's logical order
+ * @param quota how many CPUs' worth of time the Node may use
  */
 public record Topology(Map<Level, List<CpuSet>> parts, int quota) {
   private static final List<Level> OUTSIDE_IN =
       List.of(Level.PACKAGE, Level.NUMA, Level.L3CACHE, Level.L2CACHE, Level.CORE);
 
   /**
-   * Puts a machine's parts in order, and cuts them down to the CPUs that are allowed. A CPU that
-   * has no core is one by itself, and a core with no L2 cache has its own; of a larger level that
-   * is not described, there is one.
+   * Sorts a machine's parts, and limits them to the allowed CPUs. Missing levels are filled in: a
+   * CPU without a core is its own core, a core without an L2 cache has its own, and a larger level
+   * has one part.
    */
   public static Topology of(Map<Level, List<CpuSet>> described, CpuSet allowed, int quota) {
     List<Integer> cpus = allowed.toList();
@@ -52,7 +52,7 @@ public record Topology(Map<Level, List<CpuSet>> parts, int quota) {
     }
     for (Level level : OUTSIDE_IN.reversed()) {
       Map<Integer, CpuSet> owner = requireNonNull(owners.get(level));
-      // Comparator's own lambdas are serializable, which the start-up cache cannot hold.
+      // Comparator's own lambdas are serializable, which the AOT cache cannot hold.
       cpus.sort(
           (a, b) -> requireNonNull(owner.get(a)).first() - requireNonNull(owner.get(b)).first());
     }
@@ -69,7 +69,7 @@ public record Topology(Map<Level, List<CpuSet>> parts, int quota) {
     return new Topology(parts, Math.min(quota, cpus.size()));
   }
 
-  /** What is left without these CPUs, if anything is. */
+  /** The topology without these CPUs, or empty if no CPU is left. */
   public Optional<Topology> without(CpuSet cpus) {
     if (cpus.isEmpty()) {
       return Optional.of(this);
@@ -94,7 +94,7 @@ public record Topology(Map<Level, List<CpuSet>> parts, int quota) {
     return touched;
   }
 
-  /** Where these CPUs lie, in the form from which Open MPI learns what two ranks share. */
+  /** The PMIx locality string of these CPUs, from which Open MPI learns what two ranks share. */
   public String locality(CpuSet cpus) {
     StringJoiner text = new StringJoiner(":");
     text.add("SK" + indices(Level.PACKAGE, cpus)).add("L3" + indices(Level.L3CACHE, cpus));

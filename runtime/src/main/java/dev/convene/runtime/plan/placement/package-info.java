@@ -1,5 +1,5 @@
 /**
- * Placement, in two pure steps: the Head deals ranks to hosts from what their Nodes report, and
- * each Node deals its own CPUs. A dry run takes the same two steps.
+ * Placement in two pure steps: {@code HostMapper} maps ranks to hosts, and {@code CpuBinder} binds
+ * each host's ranks to CPUs.
  */
 package dev.convene.runtime.plan.placement;

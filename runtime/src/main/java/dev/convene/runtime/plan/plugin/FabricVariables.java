@@ -15,7 +15,7 @@ final class FabricVariables implements LaunchPlugin {
     return List.of("HFI_*", "PSM2_*", "PSM3_*", "FI_*", "UCX_*", "NCCL_*");
   }
 
-  /** These name one host, or one earlier job. */
+  /** These identify one host or one earlier job, so they must not be forwarded. */
   @Override
   public List<String> excludes() {
     return List.of("NCCL_HOSTID", "NCCL_COMM_ID", "FI_PSM2_UUID", "FI_PSM3_UUID", "FI_OPX_UUID");

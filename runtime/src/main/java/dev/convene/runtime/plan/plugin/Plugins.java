@@ -6,18 +6,10 @@ import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.spi.LaunchPlugin;
 import dev.convene.runtime.text.Globs;
-import java.net.MalformedURLException;
-import java.net.URL;
-import java.net.URLClassLoader;
-import java.nio.file.InvalidPathException;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.ServiceConfigurationError;
-import java.util.ServiceLoader;
 import java.util.Set;
 import java.util.function.LongSupplier;
 
@@ -45,39 +37,13 @@ public record Plugins(List<LaunchPlugin> all) {
     }
   }
 
-  /** Those that ship. */
+  /** The plugins that ship with Convene. */
   public static Plugins standard() {
     return new Plugins(List.of(new FabricVariables(), new TransportKey()));
   }
 
-  /**
-   * Those that ship, and those in these jars. With none, no class path is searched: that takes
-   * milliseconds.
-   */
-  public static Plugins load(List<String> jars) throws JobException {
-    List<LaunchPlugin> all = new ArrayList<>(standard().all());
-    for (String jar : jars) {
-      try {
-        URL[] path = {Path.of(jar).toUri().toURL()};
-        int before = all.size();
-        ServiceLoader.load(
-                LaunchPlugin.class, new URLClassLoader(path, LaunchPlugin.class.getClassLoader()))
-            .forEach(all::add);
-        if (all.size() == before) {
-          throw new JobException(
-              RawText.quoted(jar) + " is missing, or provides no " + LaunchPlugin.class.getName());
-        }
-      } catch (MalformedURLException
-          | InvalidPathException
-          | ServiceConfigurationError
-          | LinkageError e) {
-        throw new JobException(
-            "cannot load the plugin "
-                + RawText.quoted(jar)
-                + ": "
-                + RawText.printable(e.toString()));
-      }
-    }
+  /** Checks that no two plugins have the same name, since a blob finds its plugin by name. */
+  public static Plugins of(List<LaunchPlugin> all) throws JobException {
     Set<String> names = new HashSet<>();
     for (LaunchPlugin plugin : all) {
       if (!names.add(plugin.name())) {
@@ -87,7 +53,10 @@ public record Plugins(List<LaunchPlugin> all) {
     return new Plugins(all);
   }
 
-  /** The environment with those withheld variables that a plugin asks for, and without the rest. */
+  /**
+   * Adds the withheld variables that a plugin asks for to the inherited ones, and drops the other
+   * withheld variables.
+   */
   public Environment forward(Environment environment) throws JobException {
     if (environment.withheld().isEmpty()) {
       return environment;
@@ -110,7 +79,7 @@ public record Plugins(List<LaunchPlugin> all) {
     return new Environment(inherited, environment.chosen(), Map.of());
   }
 
-  /** Each plugin's blob, by its name. */
+  /** Runs on the Head, once for each job. Returns each plugin's blob by the plugin's name. */
   public Map<String, byte[]> prepare(Map<String, String> variables, LongSupplier random)
       throws JobException {
     Map<String, byte[]> blobs = new LinkedHashMap<>();
@@ -125,6 +94,7 @@ public record Plugins(List<LaunchPlugin> all) {
     return blobs;
   }
 
+  /** Runs on each host of a job, and gives each plugin the blob that it has prepared. */
   public Additions apply(Map<String, byte[]> blobs) throws JobException {
     Additions additions = new Additions(new LinkedHashMap<>(), new LinkedHashMap<>());
     for (Map.Entry<String, byte[]> blob : blobs.entrySet()) {

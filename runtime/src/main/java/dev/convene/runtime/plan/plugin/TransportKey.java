@@ -10,8 +10,8 @@ import java.util.Optional;
 import java.util.function.LongSupplier;
 
 /**
- * Gives a job the key by which Omni-Path keeps it apart from others. Open MPI's PSM2 does not start
- * without.
+ * Gives a job the key by which Omni-Path isolates it from other jobs. Open MPI's PSM2 transport
+ * does not start without the key.
  */
 final class TransportKey implements LaunchPlugin {
   private static final String VARIABLE = "OMPI_MCA_orte_precondition_transports";

@@ -1,5 +1,5 @@
 /**
- * The launch plugins that ship, the loading of others from jars, and the calls to them all, in
- * which whatever a plugin throws becomes a failure with its name.
+ * The standard launch plugins, and the calls to all plugins. Whatever a plugin throws becomes a job
+ * failure that names the plugin.
  */
 package dev.convene.runtime.plan.plugin;

@@ -1,14 +1,16 @@
-package dev.convene.runtime.core.node;
+package dev.convene.runtime.plan;
 
-import dev.convene.runtime.core.platform.Storage;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 
 /**
- * Which of Open MPI's and UCX's parameters the user has set, in variables or in files of their own.
+ * The names of the Open MPI and UCX parameters that the user has set, in variables or in parameter
+ * files.
  */
 final class MpiParameters {
   private static final String MCA = "OMPI_MCA_";
@@ -21,7 +23,10 @@ final class MpiParameters {
 
   private final Set<String> names = new HashSet<>();
 
-  MpiParameters(Map<String, String> environment, String directory, Storage storage) {
+  MpiParameters(
+      Map<String, String> environment,
+      String directory,
+      Function<String, Optional<String>> reader) {
     environment.keySet().forEach(this::add);
     List<String> files = new ArrayList<>(List.of("ucx.conf"));
     String home = environment.get("HOME");
@@ -35,12 +40,15 @@ final class MpiParameters {
     }
     for (String file : files) {
       if (!file.isEmpty()) {
-        storage.read(file.startsWith("/") ? file : directory + "/" + file).ifPresent(this::addAll);
+        reader.apply(file.startsWith("/") ? file : directory + "/" + file).ifPresent(this::addAll);
       }
     }
   }
 
-  /** Takes an Open MPI parameter's own name, such as {@code pml}, or a UCX variable's. */
+  /**
+   * Whether a parameter is set. The name is an MCA parameter's, such as {@code pml}, or a UCX
+   * variable's.
+   */
   boolean has(String name) {
     return names.contains(name);
   }

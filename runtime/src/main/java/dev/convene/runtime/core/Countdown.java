@@ -1,6 +1,6 @@
-package dev.convene.runtime.core.node;
+package dev.convene.runtime.core;
 
-/** Runs work when it has been ticked so many times, which may be none. */
+/** Runs work after a given number of ticks. If the number is zero, the work runs at once. */
 public final class Countdown {
   private final Runnable work;
   private int left;

@@ -1,4 +1,4 @@
-package dev.convene.runtime.core.node;
+package dev.convene.runtime.plan;
 
 import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.text.Globs;
@@ -6,9 +6,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Fits the caller's variables to another host, where some of them would be lies. */
+/** Adapts the caller's variables to another host, where some of them would be wrong. */
 public final class RemoteEnvironment {
-  /** These describe one host or one login. A rank gets its own host's, or none. */
+  /** Variables that describe one host or one login. A rank gets its own host's values, or none. */
   public static final List<String> SESSION =
       List.of(
           "HOSTNAME",
@@ -25,7 +25,10 @@ public final class RemoteEnvironment {
           "TMUX_PANE",
           "STY");
 
-  /** So do these, but srun needs to see them, and puts them right where they must be. */
+  /**
+   * Variables that also describe one host. They are not in {@link #SESSION}, since srun must see
+   * them; it sets them anew on each host.
+   */
   private static final List<String> SCHEDULED =
       List.of(
           "KRB5CCNAME",
@@ -41,15 +44,15 @@ public final class RemoteEnvironment {
           "SLURM_JOB_GPUS",
           "SLURM_CPU_BIND*");
 
-  /** A scheduler sets these for each host. Where none has, they are the user's. */
-  private static final List<String> ALLOTTED =
+  /** Variables that a scheduler sets for each host. Where it has not, the caller's values hold. */
+  private static final List<String> DEVICES =
       List.of("*_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK");
 
   private static final List<String> ACCOUNT = List.of("USER", "LOGNAME", "HOME", "SHELL", "MAIL");
 
   private RemoteEnvironment() {}
 
-  /** {@code own} has the variables of this host's login. */
+  /** The user's variables on a host whose Node was started with the variables {@code own}. */
   static Map<String, String> adapt(Environment environment, Map<String, String> own) {
     Map<String, String> all = new LinkedHashMap<>(environment.inherited());
     boolean otherUser =
@@ -60,7 +63,7 @@ public final class RemoteEnvironment {
     own.forEach(
         (name, value) -> {
           if (isLocal(name)
-              || Globs.matches(name, ALLOTTED)
+              || Globs.matches(name, DEVICES)
               || (otherUser && ACCOUNT.contains(name))) {
             all.put(name, value);
           }

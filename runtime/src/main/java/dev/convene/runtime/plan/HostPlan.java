@@ -1,0 +1,166 @@
+package dev.convene.runtime.plan;
+
+import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Level;
+import dev.convene.runtime.job.Limits;
+import dev.convene.runtime.job.Limits.Resource;
+import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.plan.hosts.Tree;
+import dev.convene.runtime.plan.placement.CpuBinder;
+import dev.convene.runtime.plan.placement.Topology;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.function.Function;
+
+/**
+ * What one job's ranks get on one host: their CPUs, variables and limits. Anything else that is
+ * shared out among a host's ranks, such as devices, belongs here too.
+ *
+ * <p>A plan is a pure function of its arguments, and is never sent over a link. Its three users
+ * each compute it, and agree because they pass the same arguments:
+ *
+ * <ol>
+ *   <li>The Head's slot ledger asks for {@link #cores}, to keep bound jobs apart.
+ *   <li>The Node asks for {@link #cpusOf} and {@link #variables}, to start the ranks.
+ *   <li>A dry run asks for the same, with placeholders for what only a launch decides.
+ * </ol>
+ *
+ * <p>{@link #of} computes only the CPUs. Variables cost more and need the user's parameter files,
+ * so they are computed on request.
+ *
+ * @param host the host's index in the placement, or -1 if the job has no rank on it
+ * @param topology the whole host, with the CPUs that are reserved for other jobs
+ * @param cpus the CPUs of each rank, by local rank; empty for a rank that is not bound
+ */
+public record HostPlan(
+    JobSpec spec, Placement placement, int host, Topology topology, List<CpuSet> cpus) {
+  /**
+   * What the variables need to know of the host.
+   *
+   * @param fabric whether the host has a fast network or a GPU
+   * @param iface the network interface that the user chose
+   * @param login the variables that the host's Node was started with
+   * @param port the port of the Node's PMIx and PMI server
+   * @param files gives the text of a parameter file, or empty if it cannot be read
+   */
+  public record HostSettings(
+      String name,
+      boolean fabric,
+      Optional<String> iface,
+      Map<String, String> login,
+      String port,
+      Function<String, Optional<String>> files) {}
+
+  /**
+   * What the variables need to know of one launch of the job.
+   *
+   * @param name the job's PMIx namespace
+   * @param spawned whether a rank of another job has spawned it
+   * @param directory its temporary directory on the host
+   * @param oversubscribed the answer of {@link #isOversubscribed}
+   * @param fromPlugins the variables that the launch plugins set
+   */
+  public record JobSettings(
+      String name,
+      boolean spawned,
+      String directory,
+      boolean oversubscribed,
+      Map<String, String> fromPlugins) {}
+
+  /**
+   * Binds the ranks of a host.
+   *
+   * @param reserved the CPUs to leave to other jobs. They are used if the host has no others
+   * @throws JobException if the host lacks the CPUs that the job asks for
+   */
+  public static HostPlan of(
+      JobSpec spec, Placement placement, int host, Topology topology, CpuSet reserved)
+      throws JobException {
+    Topology free = topology.without(reserved).orElse(topology);
+    return new HostPlan(
+        spec, placement, host, topology, CpuBinder.bind(spec, placement, host, free));
+  }
+
+  /** The plan of a host on which the job has no rank. */
+  public static HostPlan withoutRanks(JobSpec spec, Placement placement, Topology topology) {
+    return new HostPlan(spec, placement, -1, topology, List.of());
+  }
+
+  /**
+   * The CPUs of every rank of a job, if all its hosts have this topology and are idle. The result
+   * is that of {@link #of} for each host, but hosts with the same load are bound only once.
+   */
+  public static List<CpuSet> cpusOfAllRanks(JobSpec spec, Placement placement, Topology topology)
+      throws JobException {
+    return CpuBinder.bindAll(spec, placement, topology);
+  }
+
+  public boolean isHere(int rank) {
+    return placement.hostOf(rank) == host;
+  }
+
+  public int[] localRanks() {
+    return host < 0 ? new int[0] : placement.ranksOn(host);
+  }
+
+  /** A rank's CPUs; empty if it is not bound, or is on another host. */
+  public CpuSet cpusOf(int rank) {
+    return isHere(rank) ? cpus.get(placement.localRankOf(rank)) : CpuSet.NONE;
+  }
+
+  /** All hardware threads of the cores that any rank is bound to. */
+  public CpuSet cores() {
+    return CpuSet.union(topology.touching(Level.CORE, CpuSet.union(cpus)));
+  }
+
+  /**
+   * Whether ranks must share CPUs, and so should not spin while they wait.
+   *
+   * @param otherRanks how many ranks of other jobs run on the host
+   */
+  public boolean isOversubscribed(int otherRanks) {
+    return cpus.size() + otherRanks > topology.quota()
+        || (!cpus.contains(CpuSet.NONE) && cpus.size() > CpuSet.union(cpus).toList().size());
+  }
+
+  public RankVariables variables(HostSettings host, JobSettings job) {
+    return new RankVariables(this, host, job);
+  }
+
+  /**
+   * The resource limits of the ranks. Only a few of the caller's go to other hosts: the rest are a
+   * login node's, and too low for a compute node.
+   */
+  public Limits limits() {
+    Map<Resource, Long> soft = new HashMap<>(spec.limits().soft());
+    soft.keySet().retainAll(List.of(Resource.STACK, Resource.CORE, Resource.FILES));
+    return isOnRoot() ? spec.limits() : new Limits(soft, spec.limits().umask());
+  }
+
+  /** Whether this is the caller's own host. */
+  public boolean isOnRoot() {
+    return placement.node(host) == Tree.ROOT;
+  }
+
+  /** The text of {@code --report-bindings}: a line for each rank. */
+  public String describeBindings() {
+    StringJoiner lines = new StringJoiner("\n");
+    for (int rank : localRanks()) {
+      lines.add("rank " + rank + " on " + placement.hostName(host) + describe(cpusOf(rank)));
+    }
+    return lines.toString();
+  }
+
+  private String describe(CpuSet bound) {
+    String packages = topology.indices(Level.PACKAGE, bound);
+    String cores = topology.indices(Level.CORE, bound);
+    return bound.isEmpty()
+        ? " is not bound"
+        : " is bound to CPUs " + bound + " (package " + packages + ", core " + cores + ")";
+  }
+}

@@ -1,0 +1,153 @@
+package dev.convene.runtime.plan;
+
+import dev.convene.pmix.wire.Encoding;
+import dev.convene.pmix.wire.Handshake;
+import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.Feature;
+import dev.convene.runtime.job.Placement;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * The environment of a host's ranks, from {@link HostPlan#variables}. It tells a rank how to reach
+ * its server, and tells a script its rank and the job's size. PMIx and PMI are both offered and
+ * each MPI uses the one that it speaks, so the user need not name the MPI.
+ */
+public final class RankVariables {
+  /** Prefixes of an outer launcher's variables, which would send a rank to the wrong server. */
+  private static final List<String> FOREIGN =
+      List.of(
+          "PMIX_",
+          "PMI_",
+          "HYDI_CONTROL_FD",
+          "OMPI_MCA_ess",
+          "OMPI_MCA_orte_hnp_uri",
+          "OMPI_MCA_orte_local_daemon_uri");
+
+  /** Prefixes within {@link #FOREIGN} that are the user's settings, and are kept. */
+  private static final List<String> SETTINGS =
+      List.of("PMIX_MCA_", "PMIX_INSTALL_", "PMIX_DEBUG", "PMI_DEBUG");
+
+  private final HostPlan plan;
+  private final HostPlan.HostSettings host;
+  private final HostPlan.JobSettings job;
+  private final boolean torch;
+
+  RankVariables(HostPlan plan, HostPlan.HostSettings host, HostPlan.JobSettings job) {
+    this.plan = plan;
+    this.host = host;
+    this.job = job;
+    torch = plan.spec().has(Feature.TORCH_ENV);
+  }
+
+  /**
+   * The environment that a program's ranks share: the user's variables and Convene's. It has no
+   * name that {@link #ofRank} sets.
+   *
+   * @param detail is told which start-up hints are set
+   */
+  public Map<String, String> ofApp(App app, Consumer<String> detail) {
+    Map<String, String> all =
+        plan.isOnRoot()
+            ? app.environment().variables()
+            : RemoteEnvironment.adapt(app.environment(), host.login());
+    all.putAll(new MpiTuning(plan, host, job).variables(all, app.directory(), detail));
+    return addJobVariables(all);
+  }
+
+  /**
+   * The part of {@link #ofApp} that Convene sets. A dry run shows this, since the user's values may
+   * be secrets.
+   */
+  public Map<String, String> addedToApp(App app) {
+    Map<String, String> users = app.environment().variables();
+    return addJobVariables(
+        new MpiTuning(plan, host, job).variables(users, app.directory(), text -> {}));
+  }
+
+  private Map<String, String> addJobVariables(Map<String, String> all) {
+    all.keySet().removeIf(name -> startsWithAny(name, FOREIGN) && !startsWithAny(name, SETTINGS));
+    all.keySet().removeAll(ofRank(0, "").keySet());
+    Placement placement = plan.placement();
+
+    all.put("PMIX_NAMESPACE", job.name());
+    for (String version : Encoding.VERSIONS) {
+      all.put("PMIX_SERVER_URI" + version, "convene.0;tcp4://127.0.0.1:" + host.port());
+    }
+    all.put("PMIX_SECURITY_MODE", Handshake.NATIVE_SECURITY);
+    all.put("PMIX_GDS_MODULE", Handshake.SOCKET_STORE);
+    all.put("PMIX_BFROP_BUFFER_TYPE", "PMIX_BFROP_BUFFER_NON_DESC");
+    all.put("PMIX_VERSION", Handshake.VERSION);
+    all.put("PMIX_HOSTNAME", placement.hostName(plan.host()));
+    set(all, job.directory(), "PMIX_SERVER_TMPDIR", "PMIX_SYSTEM_TMPDIR");
+    // Without this, Open MPI 4 ignores the PMIx variables, and each rank runs as a singleton.
+    all.put("OMPI_MCA_schizo", "ompi");
+
+    all.put("PMI_PORT", "127.0.0.1:" + host.port());
+
+    // Without this, MPICH 5 aborts when it sees both PMIx and PMI.
+    all.putIfAbsent("MPIR_CVAR_PMI_VERSION", "1");
+    if (job.spawned()) {
+      all.put("PMI_SPAWNED", "1");
+    }
+    if (plan.spec().has(Feature.FAULT_TOLERANT)) {
+      all.put("OMPI_MCA_mpi_ft_enable", "1");
+    }
+
+    all.put("CONVENE_JOB", job.name());
+    set(all, placement.size(), "CONVENE_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE");
+    set(
+        all,
+        placement.sizeOn(plan.host()),
+        "CONVENE_LOCAL_SIZE",
+        "MPI_LOCALNRANKS",
+        "OMPI_COMM_WORLD_LOCAL_SIZE");
+    set(all, placement.universe(), "OMPI_UNIVERSE_SIZE");
+    if (torch) {
+      set(all, placement.size(), "WORLD_SIZE", "ROLE_WORLD_SIZE");
+      set(all, placement.sizeOn(plan.host()), "LOCAL_WORLD_SIZE");
+      set(all, plan.host(), "GROUP_RANK");
+      set(all, placement.hostCount(), "GROUP_WORLD_SIZE");
+    }
+    return all;
+  }
+
+  /**
+   * The variables that differ from rank to rank. A PMI client identifies itself by {@code pmiId}.
+   */
+  public Map<String, String> ofRank(int rank, String pmiId) {
+    int local = plan.placement().localRankOf(rank);
+    Map<String, String> own = new LinkedHashMap<>();
+    set(own, rank, "CONVENE_RANK", "PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK");
+    set(
+        own,
+        local,
+        "CONVENE_LOCAL_RANK",
+        "MPI_LOCALRANKID",
+        "OMPI_COMM_WORLD_LOCAL_RANK",
+        "OMPI_COMM_WORLD_NODE_RANK");
+    own.put("PMI_ID", pmiId);
+    if (torch) {
+      set(own, rank, "RANK", "ROLE_RANK");
+      set(own, local, "LOCAL_RANK");
+    }
+    return own;
+  }
+
+  private static void set(Map<String, String> variables, Object value, String... names) {
+    for (String name : names) {
+      variables.put(name, value.toString());
+    }
+  }
+
+  private static boolean startsWithAny(String name, List<String> prefixes) {
+    for (String prefix : prefixes) {
+      if (name.startsWith(prefix)) {
+        return true;
+      }
+    }
+    return false;
+  }
+}
