@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 /** The list of all fuzz targets. */
 enum NamedTarget {
   PMIX_REQUESTS(PmixRequests::new),
+  PMIX_TOOL_REQUESTS(PmixToolRequests::new),
   PMIX_MESSAGES(PmixMessages::new),
   PMI(PmiRequests::new),
   EXPORTS(Exports::new),

@@ -19,8 +19,16 @@ public final class Forwarding {
   /** The tag under which output is pushed. */
   public static final int OUTPUT_TAG = 2;
 
-  /** Asks for output, to be marked with the tool's {@code id}. Under 0, libpmix prints it. */
-  public record Pull(List<Proc> sources, int channels, long id) {}
+  /** In place of a pull's id: libpmix prints the output itself. */
+  public static final long PRINT = 0;
+
+  /** Asks for output, which is to be marked with the tool's {@code id}. */
+  public record Pull(List<Proc> sources, int channels, long id) {
+    public boolean matches(Proc source, int channel) {
+      return (channels & channel) != 0
+          && (sources.contains(source) || sources.contains(Proc.all(source.job())));
+    }
+  }
 
   /** Gives input, of which {@code last} marks the end. */
   @SuppressWarnings("ArrayRecordComponent")

@@ -40,7 +40,7 @@ public final class Packer {
     return item(DataType.VALUE, List.of(value));
   }
 
-  Packer integer(DataType type, long value) {
+  public Packer integer(DataType type, long value) {
     return item(type, List.of(new Value.Int(type, value)));
   }
 
@@ -105,7 +105,7 @@ public final class Packer {
     return this;
   }
 
-  Packer item(DataType type, List<? extends Value> elements) {
+  public Packer item(DataType type, List<? extends Value> elements) {
     number(DataType.INT32, elements.size());
     run(type, elements);
     return this;

@@ -8,8 +8,8 @@ import java.util.Map;
 
 /** One process's values, as the reply to a get carries them. */
 public record ProcData(Proc owner, Map<String, Value> values) {
-  public void write(Packer out) {
-    out.blob(out.nested().proc(owner).entries(values));
+  public Packer write(Packer out) {
+    return out.blob(out.nested().proc(owner).entries(values));
   }
 
   /** Reads to the end of a reply, which may hold other processes than the one asked for. */

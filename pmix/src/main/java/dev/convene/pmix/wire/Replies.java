@@ -39,6 +39,12 @@ public final class Replies {
         .toList();
   }
 
+  /** The values of a query or of job control, without their owners. */
+  public static Packer infos(Packer out, List<Published> values) {
+    return out.list(
+        DataType.INFO, values.stream().map(each -> new Info(each.name(), each.value())).toList());
+  }
+
   /** Takes a {@link JobInfo} as it is packed, which starts with the new job's name. */
   public static Packer spawned(Packer out, byte[] description) {
     return out.packed(description);

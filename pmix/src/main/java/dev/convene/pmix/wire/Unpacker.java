@@ -61,7 +61,7 @@ public final class Unpacker {
     return single(DataType.VALUE);
   }
 
-  long integer(DataType type) {
+  public long integer(DataType type) {
     return single(type).asLong();
   }
 
@@ -73,11 +73,11 @@ public final class Unpacker {
     return single(DataType.STRING).asString();
   }
 
-  Proc proc() {
+  public Proc proc() {
     return (Proc) single(DataType.PROC);
   }
 
-  <T> List<T> list(DataType type, Class<T> kind) {
+  public <T> List<T> list(DataType type, Class<T> kind) {
     long size = integer(DataType.SIZE);
     List<T> list = new ArrayList<>();
     if (size != 0) {
@@ -134,7 +134,7 @@ public final class Unpacker {
     return nested(in.slice(count(DataType.SIZE)));
   }
 
-  Value single(DataType type) {
+  public Value single(DataType type) {
     return item(type, 1).get(0);
   }
 

@@ -6,7 +6,7 @@ import dev.convene.runtime.client.console.OutputStyle;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.RemotePool;
-import dev.convene.runtime.client.tool.Tools;
+import dev.convene.runtime.core.tool.ParentTool;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
@@ -51,7 +51,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
   private CompletableFuture<String> poolName = new CompletableFuture<>();
   private boolean held;
 
-  private @Nullable Tools tools;
+  private @Nullable PoolTools tools;
   private Optional<Terminal> terminal = Optional.empty();
   private volatile @Nullable StdinReader stdinReader;
   private volatile @Nullable JobResult outcome;
@@ -89,9 +89,9 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
         LocalPool.open(cluster, false, caller.environment(), caller.directory(), remarks);
     ForegroundJob foreground = new ForegroundJob(localPool, standardStreams, style);
     JobSpec directed =
-        allowTools || caller.environment().containsKey(Tools.PARENT)
+        allowTools || caller.environment().containsKey(ParentTool.URI)
             ? foreground.admit(
-                new Tools(localPool, caller.environment(), caller.directory(), remarks),
+                new PoolTools(localPool, caller.environment(), caller.directory(), remarks),
                 allowTools,
                 spec)
             : spec;
@@ -118,7 +118,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
   @Override
   public void accepted(int id) {
     if (tools != null) {
-      tools.launched(id);
+      tools.accepted(id);
     }
     if (held) {
       var _ =
@@ -162,19 +162,19 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
   /**
    * Opens the pool to tools. Returns the job as the tool that has started this command wants it.
    */
-  private JobSpec admit(Tools opened, boolean listening, JobSpec spec) throws JobException {
+  private JobSpec admit(PoolTools opened, boolean listening, JobSpec spec) throws JobException {
     tools = opened;
     try {
       if (listening) {
         opened.listen();
       }
-      var _ =
-          opened
-              .orphaned()
-              .thenAcceptBoth(job, (cause, running) -> running.cancel(cause, Signal.TERM));
-      return opened.directed(spec);
+      return opened.awaitParent(
+          spec,
+          cause -> {
+            var _ = job.thenAccept(running -> running.cancel(cause, Signal.TERM));
+          });
     } catch (JobException e) {
-      opened.close(Duration.ZERO);
+
       backend.close();
       throw e;
     }

@@ -3,7 +3,7 @@ package dev.convene.runtime.main;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.buffer.bytes.ByteWriter;
-import dev.convene.runtime.client.tool.Venue;
+import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.JobFamily;
 import dev.convene.runtime.core.head.LaunchFactory;
@@ -42,7 +42,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A pool in this process. The Head and the root Node live on a thread of its own. */
-public final class LocalPool implements Venue {
+public final class LocalPool implements PoolBackend {
   private static final int SECRET_SIZE = 32;
 
   private final Linux linux = new Linux();
@@ -51,7 +51,11 @@ public final class LocalPool implements Venue {
       Thread.ofPlatform().name("convene-pool").daemon().unstarted(this::run);
   private final ChildNodes childNodes;
   private final Node node;
-  private final Head head;
+  final Head head;
+
+  /** Runs in {@link #close}, when the jobs have ended and the pool's thread still runs. */
+  volatile Runnable beforeStop = () -> {};
+
   private final CompletableFuture<Failure> broken = new CompletableFuture<>();
 
   private volatile @Nullable ControlSocket controlSocket;
@@ -206,21 +210,6 @@ public final class LocalPool implements Venue {
   }
 
   @Override
-  public String nameOf(int job) {
-    return head.nameOf(job);
-  }
-
-  @Override
-  public CompletableFuture<List<Message.Launch>> launches() {
-    return ask(answer -> answer.complete(head.launched()));
-  }
-
-  @Override
-  public void whenClosed(int descriptor, Runnable action) {
-    loop.soon(() -> linux.whenClosed(descriptor, action));
-  }
-
-  @Override
   public void suspend(Runnable stop) {
     // A timer runs after the messages that are under way.
     loop.soon(
@@ -244,6 +233,7 @@ public final class LocalPool implements Venue {
     List<SubmittedJob> jobs = shut(cause);
     jobs.forEach(job -> job.cancel(cause, Signal.TERM));
     jobs.forEach(Job::await);
+    beforeStop.run();
     loop.soon(() -> childNodes.close(loop::stop));
     try {
       thread.join();

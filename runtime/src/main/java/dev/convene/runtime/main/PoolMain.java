@@ -12,7 +12,6 @@ import dev.convene.runtime.client.control.ControlRequest;
 import dev.convene.runtime.client.control.ControlServer;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.RemotePool;
-import dev.convene.runtime.client.tool.Tools;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
@@ -29,7 +28,6 @@ import java.io.InputStream;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -147,7 +145,7 @@ public final class PoolMain {
                     new JobException(
                         "the pool " + RawText.quoted(config.name()) + " is running already"));
     ControlServer server = null;
-    Tools tools = null;
+
     try (runDirectory;
         LocalPool localPool =
             LocalPool.open(
@@ -168,20 +166,17 @@ public final class PoolMain {
                   end.thenCompose(cause -> CompletableFuture.failedFuture(new JobException(cause))),
                   status -> status));
       if (config.allowTools()) {
-        tools =
-            new Tools(
+        new PoolTools(
                 localPool,
                 config.environment(),
                 config.directory(),
-                text -> System.out.println(REMARK + text));
-        tools.listen();
+                text -> System.out.println(REMARK + text))
+            .listen();
       }
       System.out.println(READY);
       localPool.close(end.applyToEither(localPool.broken(), cause -> cause).join());
     } finally {
-      if (tools != null) {
-        tools.close(Duration.ZERO);
-      }
+
       // Last, since its callers take the end of their connections as word that nothing is left.
       if (server != null) {
         server.close();

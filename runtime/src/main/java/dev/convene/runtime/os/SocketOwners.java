@@ -1,8 +1,5 @@
 package dev.convene.runtime.os;
 
-import java.net.InetAddress;
-import java.net.Socket;
-import java.nio.ByteBuffer;
 import java.util.Set;
 
 /**
@@ -38,29 +35,12 @@ public final class SocketOwners {
           SOCK_DGRAM | Descriptors.O_CLOEXEC | Descriptors.O_NONBLOCK,
           NETLINK_SOCK_DIAG);
 
-  /** Whether the other end of a connection over IPv4's loopback is this user's. */
-  public static boolean isOwn(Socket socket) {
-    SocketOwners owners = new SocketOwners();
-    try {
-      return owners.of(
-              address(socket.getInetAddress(), socket.getPort()),
-              address(socket.getLocalAddress(), socket.getLocalPort()))
-          == Integer.toUnsignedLong(user());
-    } finally {
-      owners.close();
-    }
-  }
-
   public static int user() {
     return Libc.GETEUID.must();
   }
 
   public static int group() {
     return Libc.GETEGID.must();
-  }
-
-  private static byte[] address(InetAddress host, int port) {
-    return ByteBuffer.allocate(8).putShort(2, (short) port).put(4, host.getAddress(), 0, 4).array();
   }
 
   /** The user id of the peer. Takes both ends as {@code sockaddr_in}. */

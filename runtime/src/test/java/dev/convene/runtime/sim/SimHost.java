@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** A simulated machine: the platform under one real Node. */
 final class SimHost implements Processes, Sockets, Storage {
@@ -34,6 +35,7 @@ final class SimHost implements Processes, Sockets, Storage {
   private final Map<String, String> files;
   private final List<SimProcess> processes = new ArrayList<>();
   private final Map<Integer, Consumer<Connection>> listeners = new LinkedHashMap<>();
+  private Supplier<Connection> peer;
   private int nextPort = NODE_PORT;
   private int scratchFolders;
 
@@ -76,6 +78,10 @@ final class SimHost implements Processes, Sockets, Storage {
   }
 
   /** Hands a connection to the listener on a port, or closes it if there is none. */
+  void connectTo(Supplier<Connection> listeningProcess) {
+    peer = listeningProcess;
+  }
+
   void accept(int port, Connection connection) {
     listeners.getOrDefault(port, Connection::close).accept(connection);
   }
@@ -136,11 +142,14 @@ final class SimHost implements Processes, Sockets, Storage {
     throw new JobException("a simulated host has no Unix sockets");
   }
 
-  /** Simulated processes only connect, so a Node finds no listener among them. */
+  /** Every port leads to the peer of {@link #connectTo}, if there is one. */
   @Override
   public void connect(
       byte[] address, int port, Consumer<Connection> connected, Consumer<String> failed) {
-    clock.soon(() -> failed.accept("connection refused"));
+    clock.soon(
+        peer == null
+            ? () -> failed.accept("connection refused")
+            : () -> connected.accept(peer.get()));
   }
 
   @Override

@@ -179,7 +179,17 @@ public final class SimProcess implements Processes.Child {
 
   @Override
   public Optional<Sink> reopenInput() {
-    return Optional.empty();
+    Sink second =
+        new Sink() {
+          @Override
+          public void write(byte[] bytes, Consumer<Boolean> done) {
+            stdin.write(bytes, done);
+          }
+
+          @Override
+          public void close() {}
+        };
+    return stdin.isClosed() ? Optional.empty() : Optional.of(second);
   }
 
   @Override

@@ -158,7 +158,7 @@ public final class Head {
         jobs.get(report.job()).receive(report);
       }
     } else if (message instanceof Message.RequestToHead request) {
-      requestHandler().hear(request);
+      requestHandler().handle(request);
     } else if (message instanceof Message.Ready up) {
       for (Map.Entry<Integer, HostEntry> host : config.hosts().entrySet()) {
         Topology topology = requireNonNull(up.hosts().get(host.getKey())).topology();
@@ -234,7 +234,7 @@ public final class Head {
   void ranksEnded(RunningJob run) {
     ledger.release(run.launch());
     if (requestHandler != null) {
-      requestHandler.vacated(run);
+      requestHandler.ranksEnded(run);
     }
     queue.advance();
   }
@@ -300,8 +300,7 @@ public final class Head {
         awaitingHosts.add(family);
       } else if (isShared() && !family.spec().has(Feature.DAEMONS)) {
         queue.add(
-            family,
-            SpawnedSpecs.onPool(family.spec(), ledger.hosts(), ledger.hosts().getFirst().name()));
+            family, SpawnedSpecs.onPool(family.spec(), this, ledger.hosts().getFirst().name()));
         family.accept();
         queue.advance();
       } else {

@@ -5,9 +5,7 @@ import static dev.convene.pmix.standard.Standard.*;
 import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
-import dev.convene.pmix.data.Published;
 import dev.convene.pmix.data.Status;
-import dev.convene.pmix.data.Value;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.message.Message;
@@ -15,16 +13,17 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.job.Signal;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /**
- * Hears the petitions of ranks. A job may signal and alarm only its own family, unless it speaks to
- * the whole pool.
+ * Serves the requests that ranks and tools send to the Head. A rank may signal only its own job's
+ * family. Its events stay in that family too, unless their range is the whole pool.
  */
-final class HeadRequestHandler {
+public final class HeadRequestHandler {
   private final Head head;
   private final PublishedNames names;
 
@@ -33,7 +32,7 @@ final class HeadRequestHandler {
     names = new PublishedNames(head.clock(), head.isShared());
   }
 
-  void hear(Message.RequestToHead request) {
+  void handle(Message.RequestToHead request) {
     RunningJob run = head.job(request.asker().job()).orElse(null);
     if (run == null) {
       return;
@@ -45,7 +44,7 @@ final class HeadRequestHandler {
         new PublishedNames.Requester(request.asker(), request.node(), family);
     switch (request.request()) {
       case HeadRequest.DescribeJobs describe -> {
-        describe.jobs().forEach(name -> introduce(name, request.node()));
+        describe.jobs().forEach(name -> describeJob(name, request.node()));
         answer.accept(HeadRequest.Reply.of(Status.SUCCESS));
       }
       case HeadRequest.Spawn spawn -> spawn(run, request, spawn, answer);
@@ -57,10 +56,22 @@ final class HeadRequestHandler {
       case HeadRequest.Notify notify ->
           answer.accept(HeadRequest.Reply.of(notify(run, request.node(), notify)));
       case HeadRequest.Kill kill -> answer.accept(HeadRequest.Reply.of(kill(run, kill)));
-      case HeadRequest.Query query when ProcessTable.isAskedBy(query) ->
-          list(query.questions().getFirst(), request, answer);
-      case HeadRequest.Query query ->
-          answer.accept(new Queries(head.jobs().toList(), family, request.asker()).answer(query));
+      case HeadRequest.Query query -> Queries.answerRank(head, requester, query, answer);
+    }
+  }
+
+  /** Serves a tool's query or signal. A tool is in no family, and may signal every job. */
+  public static void handleForTool(
+      Head head, Proc tool, HeadRequest request, Consumer<HeadRequest.Reply> answer)
+      throws JobException {
+    switch (request) {
+      case HeadRequest.Query query -> Queries.answerTool(head, tool, query, answer);
+      case HeadRequest.Kill(List<Proc> targets, Signal signal) -> {
+        signal(head, targets, signal);
+        answer.accept(
+            HeadRequest.Reply.of(targets.isEmpty() ? Status.NOT_SUPPORTED : Status.SUCCESS));
+      }
+      default -> throw new IllegalArgumentException("not a request of tools: " + request);
     }
   }
 
@@ -68,9 +79,9 @@ final class HeadRequestHandler {
     names.exited(run.launch().name(), ranks);
   }
 
-  void vacated(RunningJob run) {
-    names.vacated(run.launch().name());
-    // A debugger's daemons stay until they hear this.
+  void ranksEnded(RunningJob run) {
+    names.ranksEnded(run.launch().name());
+    // A debugger's daemons stay until they get this event.
     Proc ended = Proc.all(run.launch().name());
     head.jobs()
         .filter(
@@ -95,15 +106,16 @@ final class HeadRequestHandler {
   }
 
   /**
-   * A job that is only waiting for its reader has closed on the Nodes, and would never close again.
+   * Tells a Node of a job whose ranks run. The Nodes have closed a job whose ranks have ended, and
+   * would never close it again.
    */
-  private void introduce(String job, int node) {
+  private void describeJob(String job, int node) {
     head.job(job)
         .filter(RunningJob::isRunning)
         .ifPresent(run -> head.send(new Message.DescribeJob(node, run.launch())));
   }
 
-  /** It never waits for slots, since its parent may hold them all. */
+  /** A spawned job never waits for slots, since its parent may hold them all. */
   private void spawn(
       RunningJob parent,
       Message.RequestToHead request,
@@ -114,39 +126,16 @@ final class HeadRequestHandler {
       if (family.isEnding()) {
         throw new JobException("the job is ending");
       }
-      JobSpec spec =
-          SpawnedSpecs.spec(parent.launch(), request.asker().rank(), spawn, head.ledger().hosts());
+      JobSpec spec = SpawnedSpecs.spec(parent.launch(), request.asker().rank(), spawn, head);
       Message.Launch child =
           head.newLaunch(spec, head.ledger().anywhere(spec))
               .spawnedBy(
                   new Message.Parent(request.asker(), spawn.board()), parent.launch().blobs());
       family.spawn(child, answer);
-      introduce(child.name(), request.node());
+      describeJob(child.name(), request.node());
     } catch (JobException e) {
       family.refuseSpawn(request.asker(), e.failure(), answer);
     }
-  }
-
-  private void list(
-      HeadRequest.Question question,
-      Message.RequestToHead request,
-      Consumer<HeadRequest.Reply> answer) {
-    RunningJob job = head.job(question.qualifiers().getOrDefault(PMIX_NSPACE, "")).orElse(null);
-    if (job == null) {
-      answer.accept(HeadRequest.Reply.of(Status.NOT_FOUND));
-      return;
-    }
-    job.inspector()
-        .send(
-            new InspectRequest.States(),
-            inspection -> {
-              Value table =
-                  ProcessTable.of(question.key(), request.node(), job.launch(), inspection);
-              answer.accept(
-                  new HeadRequest.Reply(
-                      Status.SUCCESS,
-                      List.of(new Published(request.asker(), question.key(), table))));
-            });
   }
 
   private Status notify(RunningJob source, int node, HeadRequest.Notify notify) {
@@ -181,16 +170,25 @@ final class HeadRequestHandler {
   private Status kill(RunningJob source, HeadRequest.Kill kill) {
     List<Proc> targets =
         kill.targets().isEmpty() ? List.of(Proc.all(source.launch().name())) : kill.targets();
-    for (Proc target : targets) {
-      RunningJob job = head.job(target.job()).orElse(null);
-      if (job == null || named(job, List.of(target)).isEmpty()) {
-        return Status.NOT_FOUND;
-      } else if (!head.familyOf(job).equals(head.familyOf(source))) {
-        return Status.NO_PERMISSION;
+    try {
+      for (Proc target : targets) {
+        if (!head.family(Target.of(head, target).job().job()).equals(head.familyOf(source))) {
+          return Status.NO_PERMISSION;
+        }
       }
+      signal(head, targets, kill.signal());
+      return Status.SUCCESS;
+    } catch (JobException noSuchRank) {
+      return Status.NOT_FOUND;
     }
-    head.familyOf(source).members().forEach(job -> job.forward(kill.signal(), named(job, targets)));
-    return Status.SUCCESS;
+  }
+
+  /** A rank that is named twice gets the signal once. */
+  private static void signal(Head head, List<Proc> targets, Signal signal) throws JobException {
+    List<Integer> jobs = Target.of(head, targets).stream().map(each -> each.job().job()).toList();
+    head.jobs()
+        .filter(job -> jobs.contains(job.id()))
+        .forEach(job -> job.forward(signal, named(job, targets)));
   }
 
   private static RankSet named(RunningJob job, List<Proc> procs) {

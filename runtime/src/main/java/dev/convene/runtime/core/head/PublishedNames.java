@@ -181,7 +181,7 @@ final class PublishedNames {
         .forEach(this::dismiss);
   }
 
-  void vacated(String job) {
+  void ranksEnded(String job) {
     for (Entry entry : ofJob(job)) {
       entry.orphaned = true;
       if (entry.terms.persistence() == Persistence.PROCESS

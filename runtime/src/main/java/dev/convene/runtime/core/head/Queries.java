@@ -1,6 +1,7 @@
 package dev.convene.runtime.core.head;
 
 import static dev.convene.pmix.standard.Standard.*;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.convene.pmix.data.DataType;
@@ -9,25 +10,37 @@ import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Published;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
+import dev.convene.runtime.core.Countdown;
+import dev.convene.runtime.core.inspect.InspectRequest;
+import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.plan.hosts.Hosts;
+import dev.convene.runtime.plan.hosts.Tree;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.IntPredicate;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Answers PMIx's queries. Process sets are those of the asker's family; jobs are those of the whole
- * pool.
+ * Answers the PMIx queries of ranks and tools.
+ *
+ * @param family that of the rank that asks, which sees its process sets; null for a tool
+ * @param node the asker's Node, whose ranks are in the local process table
  */
-record Queries(List<RunningJob> jobs, JobFamily family, Proc asker) {
-  private static final List<String> KEYS =
+record Queries(Head head, Proc asker, int node, @Nullable JobFamily family) {
+  private static final List<String> RANK_KEYS =
       List.of(
           PMIX_QUERY_SUPPORTED_KEYS,
           PMIX_QUERY_NAMESPACES,
@@ -36,40 +49,94 @@ record Queries(List<RunningJob> jobs, JobFamily family, Proc asker) {
           PMIX_QUERY_PSET_NAMES,
           PMIX_QUERY_PSET_MEMBERSHIP);
 
-  HeadRequest.Reply answer(HeadRequest.Query query) {
+  private static final List<String> TOOL_KEYS =
+      List.of(PMIX_QUERY_NAMESPACES, PMIX_QUERY_SPAWN_SUPPORT, PMIX_QUERY_DEBUG_SUPPORT);
+
+  /** A rank gets a process table only if it asks for nothing else. */
+  static void answerRank(
+      Head head,
+      PublishedNames.Requester rank,
+      HeadRequest.Query query,
+      Consumer<HeadRequest.Reply> done) {
+    boolean single = query.questions().size() == 1;
+    try {
+      new Queries(head, rank.proc(), rank.node(), rank.family())
+          .answer(
+              query,
+              key -> RANK_KEYS.contains(key) || !Keys.isReserved(key) || (single && isTable(key)),
+              done);
+    } catch (JobException noSuchJob) {
+      done.accept(HeadRequest.Reply.of(Status.NOT_FOUND));
+    }
+  }
+
+  static void answerTool(
+      Head head, Proc tool, HeadRequest.Query query, Consumer<HeadRequest.Reply> done)
+      throws JobException {
+    new Queries(head, tool, Tree.ROOT, null)
+        .answer(query, key -> TOOL_KEYS.contains(key) || isTable(key), done);
+  }
+
+  /** Leaves out the keys that are not supported. For a process table it asks the Nodes first. */
+  private void answer(
+      HeadRequest.Query query, Predicate<String> supported, Consumer<HeadRequest.Reply> done)
+      throws JobException {
+    List<HeadRequest.Question> questions =
+        query.questions().stream().filter(each -> supported.test(each.key())).toList();
+    List<Proc> names =
+        questions.stream()
+            .filter(each -> isTable(each.key()))
+            .map(each -> Proc.all(each.qualifier(PMIX_NSPACE)))
+            .distinct()
+            .toList();
+    List<Target> targets = Target.of(head, names);
+    Map<String, Table> tables = new HashMap<>();
+    Countdown unanswered =
+        new Countdown(targets.size(), () -> done.accept(reply(questions, tables)));
+    for (Target target : targets) {
+      head.inspector(target.job().job())
+          .send(
+              new InspectRequest.States(),
+              inspection -> {
+                tables.put(target.job().name(), new Table(target.job(), inspection.ranks()));
+                unanswered.tick();
+              });
+    }
+  }
+
+  private HeadRequest.Reply reply(List<HeadRequest.Question> questions, Map<String, Table> tables) {
     List<Published> values = new ArrayList<>();
-    for (HeadRequest.Question question : query.questions()) {
-      Value value = answer(question.key(), question.qualifiers());
+    for (HeadRequest.Question question : questions) {
+      Value value = valueOf(question, tables);
       if (value != null) {
         values.add(new Published(asker, question.key(), value));
       }
     }
-    boolean known =
-        query.questions().stream()
-            .anyMatch(
-                question -> KEYS.contains(question.key()) || !Keys.isReserved(question.key()));
-    return new HeadRequest.Reply(
-        !values.isEmpty() ? Status.SUCCESS : known ? Status.NOT_FOUND : Status.NOT_SUPPORTED,
-        values);
+    Status failure = questions.isEmpty() ? Status.NOT_SUPPORTED : Status.NOT_FOUND;
+    return new HeadRequest.Reply(values.isEmpty() ? failure : Status.SUCCESS, values);
   }
 
-  private @Nullable Value answer(String key, Map<String, String> qualifiers) {
-    String job = qualifiers.getOrDefault(PMIX_NSPACE, "");
+  private @Nullable Value valueOf(HeadRequest.Question question, Map<String, Table> tables) {
+    String job = question.qualifier(PMIX_NSPACE);
     List<Message.Launch> meant =
-        jobs.stream()
-            .map(RunningJob::launch)
-            .filter(launch -> job.isEmpty() || launch.name().equals(job))
-            .toList();
-    return switch (key) {
-      case PMIX_QUERY_SUPPORTED_KEYS -> joined(KEYS.stream());
-      case PMIX_QUERY_NAMESPACES -> joined(jobs.stream().map(run -> run.launch().name()));
+        head.launched().stream().filter(each -> job.isEmpty() || each.name().equals(job)).toList();
+    return switch (question.key()) {
+      case PMIX_QUERY_SUPPORTED_KEYS -> joined(RANK_KEYS.stream());
+      case PMIX_QUERY_NAMESPACES -> joined(head.launched().stream().map(Message.Launch::name));
       case PMIX_QUERY_SPAWN_SUPPORT ->
           Value.of(
-              "PMIX_HOST,PMIX_HOSTFILE,PMIX_WDIR,PMIX_PREFIX,PMIX_MAPBY,PMIX_RANKBY,PMIX_BINDTO,PMIX_PPR,PMIX_CPU_LIST,PMIX_PSET_NAME");
+              family == null
+                  ? "PMIX_HOST,PMIX_HOSTFILE,PMIX_WDIR,PMIX_MAPBY,PMIX_RANKBY,PMIX_BINDTO,PMIX_PPR"
+                  : "PMIX_HOST,PMIX_HOSTFILE,PMIX_WDIR,PMIX_PREFIX,PMIX_MAPBY,PMIX_RANKBY,PMIX_BINDTO,PMIX_PPR,PMIX_CPU_LIST,PMIX_PSET_NAME");
+      case PMIX_QUERY_DEBUG_SUPPORT ->
+          Value.of(
+              "PMIX_DEBUG_STOP_ON_EXEC,PMIX_DEBUG_STOP_IN_INIT,PMIX_DEBUG_STOP_IN_APP,PMIX_DEBUG_TARGET");
+      case PMIX_QUERY_PROC_TABLE -> requireNonNull(tables.get(job)).of(any -> true);
+      case PMIX_QUERY_LOCAL_PROC_TABLE -> requireNonNull(tables.get(job)).of(each -> each == node);
       case PMIX_QUERY_NUM_PSETS -> new Value.Int(DataType.SIZE, sets().size());
       case PMIX_QUERY_PSET_NAMES -> joined(sets().keySet().stream());
       case PMIX_QUERY_PSET_MEMBERSHIP ->
-          Optional.ofNullable(sets().get(qualifiers.getOrDefault(PMIX_PSET_NAME, "")))
+          Optional.ofNullable(sets().get(question.qualifier(PMIX_PSET_NAME)))
               .map(procs -> new Value.Array(DataType.PROC, procs))
               .orElse(null);
       case HeadRequest.Question.HOSTS ->
@@ -81,7 +148,7 @@ record Queries(List<RunningJob> jobs, JobFamily family, Proc asker) {
                       .map(Placement.Stop::name)
                       .distinct());
       case HeadRequest.Question.PEERS ->
-          meant.isEmpty() ? null : peers(meant, qualifiers.getOrDefault(PMIX_HOSTNAME, ""));
+          meant.isEmpty() ? null : peers(meant, question.qualifier(PMIX_HOSTNAME));
       default -> null;
     };
   }
@@ -98,7 +165,7 @@ record Queries(List<RunningJob> jobs, JobFamily family, Proc asker) {
 
   private Map<String, List<Value>> sets() {
     Map<String, List<Value>> sets = new LinkedHashMap<>();
-    for (RunningJob run : family.members()) {
+    for (RunningJob run : requireNonNull(family).members()) {
       Message.Launch launch = run.launch();
       for (int rank = 0; rank < launch.placement().size(); rank++) {
         Proc proc = new Proc(launch.name(), rank);
@@ -113,7 +180,44 @@ record Queries(List<RunningJob> jobs, JobFamily family, Proc asker) {
     return sets;
   }
 
+  private static boolean isTable(String key) {
+    return key.equals(PMIX_QUERY_PROC_TABLE) || key.equals(PMIX_QUERY_LOCAL_PROC_TABLE);
+  }
+
   private static Value joined(Stream<String> words) {
     return Value.of(words.collect(joining(",")));
+  }
+
+  /** A job's process table. */
+  private record Table(Message.Launch job, List<Inspection.Rank> ranks) {
+    /** The rows of the ranks on these Nodes. */
+    Value of(IntPredicate nodes) {
+      return new Value.Array(
+          DataType.PROC_INFO,
+          ranks.stream()
+              .filter(rank -> nodes.test(job.placement().nodeOf(rank.rank())))
+              .map(this::row)
+              .toList());
+    }
+
+    private Value row(Inspection.Rank rank) {
+      int state =
+          switch (rank.state()) {
+            case PENDING -> PMIX_PROC_STATE_LAUNCH_UNDERWAY;
+            case UNKNOWN -> PMIX_PROC_STATE_UNDEF;
+            case HELD, STARTED, FINALIZED, STOPPED -> PMIX_PROC_STATE_RUNNING;
+            case JOINED -> PMIX_PROC_STATE_CONNECTED;
+            case ENDED -> PMIX_PROC_STATE_TERMINATED;
+          };
+      App app = job.spec().apps().get(job.placement().appOf(rank.rank()));
+      return new Value.Struct(
+          DataType.PROC_INFO,
+          List.of(
+              new Proc(job.name(), rank.rank()),
+              Value.of(rank.host()),
+              Value.of(app.command().getFirst()),
+              new Value.Int(DataType.PID, rank.pid()),
+              new Value.Int(DataType.PROC_STATE, state)));
+    }
   }
 }

@@ -26,22 +26,19 @@ import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** Works out the job that a spawn asks for: the parent's, with other programs. */
+/** Makes the specification of a spawned job: its parent's, with other programs. */
 public final class SpawnedSpecs {
   private SpawnedSpecs() {}
 
-  static JobSpec spec(
-      Message.Launch parent, int rank, HeadRequest.Spawn spawn, List<PoolHost> poolHosts)
+  static JobSpec spec(Message.Launch parent, int rank, HeadRequest.Spawn spawn, Head head)
       throws JobException {
     App model = parent.spec().apps().get(parent.placement().appOf(rank));
     JobSpec child =
         like(parent.spec(), model, spawn, OptionalInt.of(parent.placement().universe()));
-    return onPool(child, poolHosts, parent.placement().hostNameOf(rank));
+    return onPool(child, head, parent.placement().hostNameOf(rank));
   }
 
-  /**
-   * A job like {@code own}, whose programs have from {@code model} what the spawn leaves unsaid.
-   */
+  /** A job like {@code own}. Its programs take from {@code model} what the spawn does not set. */
   public static JobSpec like(JobSpec own, App model, HeadRequest.Spawn spawn, OptionalInt universe)
       throws JobException {
     ProgramLimit.checkPrograms(spawn.programs().size());
@@ -76,13 +73,8 @@ public final class SpawnedSpecs {
   }
 
   /** The job with its hosts under the pool's names for them. {@code localhost} is {@code here}. */
-  static JobSpec onPool(JobSpec spec, List<PoolHost> poolHosts, String here) throws JobException {
-    return onHosts(spec, poolHosts.stream().map(PoolHost::entry).toList(), here);
-  }
-
-  /** The same, for one who knows only the entries of the pool's hosts. */
-  public static JobSpec onHosts(JobSpec spec, List<HostEntry> hosts, String here)
-      throws JobException {
+  public static JobSpec onPool(JobSpec spec, Head head, String here) throws JobException {
+    List<HostEntry> hosts = head.ledger().hosts().stream().map(PoolHost::entry).toList();
     List<App> apps = new ArrayList<>();
     for (App app : spec.apps()) {
       apps.add(
@@ -94,8 +86,8 @@ public final class SpawnedSpecs {
   }
 
   /**
-   * What the parent said of its own ranks, such as a rankfile or a count for each host, does not
-   * suit others.
+   * The parent's layout under the spawn's keys. What suits only the parent's own ranks, such as a
+   * rankfile or a count for each host, is left out.
    */
   private static Layout layout(Layout parent, Map<String, String> keys, OptionalInt universe)
       throws JobException {
@@ -106,7 +98,8 @@ public final class SpawnedSpecs {
         case "rank-by" -> builder.rankBy(key.getValue());
         case "bind-to" -> builder.bindTo(key.getValue());
         case "cpu-set" -> builder.cpus(key.getValue());
-        default -> builder.oversubscribe(!Boolean.parseBoolean(key.getValue()));
+        case "no-oversubscribe" -> builder.oversubscribe(!Boolean.parseBoolean(key.getValue()));
+        default -> throw new IllegalArgumentException("unknown layout key " + key.getKey());
       }
     }
     Layout asked = builder.build();
@@ -152,7 +145,7 @@ public final class SpawnedSpecs {
     return new Environment(inherited, chosen, Map.of());
   }
 
-  /** A child has no input, and is never alone in a file. */
+  /** A spawned job has no input, and always shares its output with other ranks. */
   private static Streams shared(Streams own) {
     return new Streams(
         Stdin.NONE, own.pty(), own.merged(), shared(own.stdout()), shared(own.stderr()));

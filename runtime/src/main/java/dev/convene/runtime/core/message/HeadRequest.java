@@ -78,6 +78,11 @@ public sealed interface HeadRequest {
     // Convene's own keys, for the two calls that resolve.
     public static final String PEERS = "convene.peers";
     public static final String HOSTS = "convene.hosts";
+
+    /** Empty if it is not given. */
+    public String qualifier(String name) {
+      return qualifiers.getOrDefault(name, "");
+    }
   }
 
   /** The Head's answer. */

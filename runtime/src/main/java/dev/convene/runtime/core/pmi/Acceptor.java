@@ -9,34 +9,40 @@ import java.util.function.Consumer;
 
 /** Takes each new connection to a Node, and finds out which protocol it speaks. */
 public final class Acceptor {
-  /** How many connections may be open, beyond one a rank, that have not said who they are. */
-  public static final int SPARE_STRANGERS = 16;
+  /**
+   * How many connections may be open, beyond one for each rank, that have not said who they are.
+   */
+  public static final int SPARE_CONNECTIONS = 16;
 
   private final Exchange exchange;
-  private final Consumer<String> trouble;
-  private final Set<ClientConnection> strangers = new LinkedHashSet<>();
+  private final Consumer<String> warnings;
+  private final Set<ClientConnection> unidentified = new LinkedHashSet<>();
   private final JobInfoCache jobInfos = new JobInfoCache();
 
-  public Acceptor(Exchange exchange, Consumer<String> trouble) {
+  public Acceptor(Exchange exchange, Consumer<String> warnings) {
     this.exchange = exchange;
-    this.trouble = trouble;
+    this.warnings = warnings;
   }
 
   public void accept(Connection connection) {
-    // The oldest goes, so that idle connections can neither use up descriptors nor keep ranks out.
-    while (strangers.size() >= exchange.runningRanks() + SPARE_STRANGERS) {
-      strangers.iterator().next().drop("it is one of too many that have said nothing");
+    // The oldest is closed, so that idle connections can neither use up descriptors nor keep ranks
+    // out.
+    while (unidentified.size() >= exchange.runningRanks() + SPARE_CONNECTIONS) {
+      unidentified.iterator().next().drop("it is one of too many that have said nothing");
     }
-    ClientConnection client = new ClientConnection(connection, trouble, strangers::remove);
-    strangers.add(client);
-    client.start(in -> greet(client, in));
+    ClientConnection client = new ClientConnection(connection);
+    client.handOver(
+        reason -> warnings.accept("closed a connection: " + reason),
+        () -> unidentified.remove(client));
+    unidentified.add(client);
+    client.start(in -> chooseProtocol(client, in));
   }
 
-  private boolean greet(ClientConnection client, ReceiveBuffer in) {
+  private boolean chooseProtocol(ClientConnection client, ReceiveBuffer in) {
     if (in.size() == 0) {
       return false;
     }
-    client.become(
+    client.switchTo(
         switch (in.peek(1)[0]) {
           case -1 -> new PmixHandshake(client, exchange, jobInfos);
           case 'c' -> new Pmi1Protocol(client, exchange);

@@ -3,85 +3,138 @@ package dev.convene.runtime.core.pmi;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.buffer.bytes.MalformedException;
+import dev.convene.pmix.wire.Header;
 import dev.convene.runtime.core.exchange.RankState;
 import dev.convene.runtime.core.exchange.Session;
+import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Connection;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connection, whatever it speaks. It feeds the face, stops reading from a client that does not
- * read its answers, and makes sure that bad input ends this connection and nothing else.
+ * One connection of a rank or a tool, in any protocol.
+ *
+ * <p>Bytes go into a {@link ReceiveBuffer}, from which the current {@link Protocol} takes whole
+ * messages, in order. The first protocol is a handshake. When it knows who the client is, it hands
+ * the connection to a new owner, and installs the protocol that serves requests.
+ *
+ * <p>Invariants:
+ *
+ * <ul>
+ *   <li>No request is handled while more than 1 MiB is unsent, so a client that does not read its
+ *       replies cannot fill the heap.
+ *   <li>Malformed input closes this connection and affects no other.
+ *   <li>Each owner is released exactly once: when it hands the connection over, or at the close.
+ * </ul>
+ *
+ * <p>Caveats: {@link #send} never refuses, so whoever sends unrequested messages must limit them,
+ * by {@link #whenSent} or {@link #isFarBehind}. Closing discards what the socket has not taken.
  */
-final class ClientConnection implements Session.Transport {
+public final class ClientConnection implements Session.Transport {
   private static final int MAX_UNSENT = 1 << 20;
+  private static final Duration HANDSHAKE_LIMIT = Duration.ofSeconds(60);
 
   /** More than a socket holds, so that catching up ends even if the peer keeps writing. */
   private static final int CATCH_UP_READS = 256;
 
   private final Connection connection;
-  private final Consumer<String> trouble;
-  private final Consumer<ClientConnection> known;
   private final ReceiveBuffer received = new ReceiveBuffer();
+  private final Deque<Runnable> afterSending = new ArrayDeque<>();
   private Protocol protocol = in -> false;
-  private @Nullable Session session;
+  private Consumer<String> problems = reason -> {};
+  private Runnable released = () -> {};
+  private Clock.@Nullable Timer handshakeLimit;
   private boolean open = true;
+
+  /** Whether the rank is held for a debugger, so that its requests must wait. */
   private boolean held;
 
-  /** {@code known} is told when the peer is no longer a stranger: it has joined, or it has gone. */
-  ClientConnection(
-      Connection connection, Consumer<String> trouble, Consumer<ClientConnection> known) {
+  public ClientConnection(Connection connection) {
     this.connection = connection;
-    this.trouble = trouble;
-    this.known = known;
   }
 
-  void start(Protocol first) {
-    become(first);
+  /** Starts reading. */
+  public void start(Protocol first) {
+    switchTo(first);
     connection.watch(this::read);
   }
 
-  void become(Protocol next) {
+  public void switchTo(Protocol next) {
     protocol = next;
   }
 
+  /**
+   * Gives the connection a new owner, and releases the old one.
+   *
+   * @param problems takes the reason for which the connection is dropped
+   */
+  public void handOver(Consumer<String> problems, Runnable released) {
+    if (handshakeLimit != null) {
+      handshakeLimit.cancel();
+      handshakeLimit = null;
+    }
+    Runnable earlier = this.released;
+    this.problems = problems;
+    this.released = released;
+    earlier.run();
+  }
+
+  /** Until the next {@link #handOver}, it is a problem if the peer closes or takes too long. */
+  public void requireHandshake(Clock clock) {
+    handshakeLimit = clock.after(HANDSHAKE_LIMIT, () -> drop("Read timed out"));
+  }
+
   /** Makes this a rank's connection. */
-  Session join(RankState rankState) {
-    session =
-        rankState
-            .join(this)
-            .orElseThrow(
-                () ->
-                    new MalformedException(
-                        "rank " + rankState.rank() + " has too many connections"));
-    known.accept(this);
+  Session join(RankState rank) {
+    String who = "rank " + rank.rank();
+    Session session =
+        rank.join(this)
+            .orElseThrow(() -> new MalformedException(who + " has too many connections"));
+    handOver(
+        reason -> session.job().notice("closed a connection from " + who + ": " + reason),
+        session::close);
     held = session.isHeld(this::resume);
     return session;
   }
 
-  void send(byte[] bytes) {
+  public boolean isOpen() {
+    return open;
+  }
+
+  public void send(byte[] bytes) {
     if (open) {
       connection.send(bytes);
     }
   }
 
-  /** Whether so much is unread that nothing should be sent unasked. */
-  boolean isSwamped() {
+  /** Sends a PMIx message. */
+  public void send(int tag, byte[] body) {
+    send(new Header(tag, body.length).toArray(0));
+    send(body);
+  }
+
+  /** Runs work when nothing is unsent, or when the connection is closed. */
+  public void whenSent(Runnable work) {
+    afterSending.add(work);
+    runAfterSending();
+  }
+
+  /** Whether so much is unsent that no unrequested message should be added. */
+  boolean isFarBehind() {
     return connection.unsent() > 16L * MAX_UNSENT;
   }
 
   void drop(String reason) {
-    complain(reason);
+    report(reason);
     hangUp();
   }
 
-  /** Tells the user why this connection is ending. */
-  void complain(String reason) {
-    if (session == null) {
-      trouble.accept("closed a connection: " + reason);
-    } else {
-      session.job().notice("closed a connection from rank " + session.rank() + ": " + reason);
-    }
+  /** Tells the owner why this connection is about to end. */
+  void report(String reason) {
+    problems.accept(reason);
   }
 
   @Override
@@ -97,25 +150,26 @@ final class ClientConnection implements Session.Transport {
     if (open) {
       open = false;
       connection.close();
-      known.accept(this);
-      if (session != null) {
-        session.close();
-      }
+      handOver(problems, () -> {});
+      runAfterSending();
     }
   }
 
   private boolean read() {
     byte[] bytes = connection.read();
     if (bytes == null) {
+      if (handshakeLimit != null) {
+        report("it has closed the connection");
+      }
       hangUp();
       return false;
     }
     received.add(bytes);
-    handleInbox();
+    handleReceived();
     return bytes.length > 0;
   }
 
-  private void handleInbox() {
+  private void handleReceived() {
     try {
       boolean more = true;
       while (open && !held && more && !isCongested()) {
@@ -128,7 +182,7 @@ final class ClientConnection implements Session.Transport {
       connection.pause();
     }
     if (open && isCongested()) {
-      connection.whenSent(this::resume);
+      whenSent(this::resume);
     }
   }
 
@@ -136,7 +190,16 @@ final class ClientConnection implements Session.Transport {
     held = false;
     if (open) {
       connection.watch(this::read);
-      handleInbox();
+      handleReceived();
+    }
+  }
+
+  private void runAfterSending() {
+    while (!afterSending.isEmpty() && (!open || connection.unsent() == 0)) {
+      afterSending.remove().run();
+    }
+    if (!afterSending.isEmpty()) {
+      connection.whenSent(this::runAfterSending);
     }
   }
 

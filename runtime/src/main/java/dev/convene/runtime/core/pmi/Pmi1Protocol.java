@@ -57,7 +57,7 @@ final class Pmi1Protocol implements Protocol {
               + rankState.rank()
               + "\ncmd=set debug=0");
     } else if (command.equals("init") && request.number("pmi_version") == 2) {
-      client.become(new Pmi2Protocol(client, exchange, rankState));
+      client.switchTo(new Pmi2Protocol(client, exchange, rankState));
       send("response_to_init pmi_version=2 pmi_subversion=0 rc=0");
     } else if (command.equals("init") && rankState != null) {
       session = client.join(rankState);

@@ -6,13 +6,15 @@ import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.Handshake;
-import dev.convene.pmix.wire.Header;
 import dev.convene.pmix.wire.ToolHandshake;
 import dev.convene.runtime.core.exchange.Exchange;
 import dev.convene.runtime.core.exchange.RankState;
 import java.util.Optional;
 
-/** PMIx until the client has said who it is. Then {@link PmixProtocol} takes over. */
+/**
+ * The PMIx handshake on a Node's port, in which a rank says who it is. Then {@link
+ * PmixRankProtocol} takes over.
+ */
 final class PmixHandshake implements Protocol {
   private static final String NO_SUCH_RANK = "it names no rank that runs here";
 
@@ -28,10 +30,7 @@ final class PmixHandshake implements Protocol {
 
   @Override
   public boolean step(ReceiveBuffer in) {
-    byte[] body =
-        in.size() < Header.SIZE
-            ? null
-            : in.take(Header.SIZE, Handshake.length(in.peek(Header.SIZE)));
+    byte[] body = in.takePmixHandshake();
     if (body == null) {
       return false;
     }
@@ -42,26 +41,26 @@ final class PmixHandshake implements Protocol {
     }
     RankState rankState = exchange.runningRank(hello.proc()).orElse(null);
     if (rankState == null) {
-      client.complain(NO_SUCH_RANK);
+      client.report(NO_SUCH_RANK);
       refuse(Status.NOT_FOUND);
       return true;
     }
-    Optional<String> objection = objection(hello);
-    if (objection.isPresent()) {
-      rankState.refuse(objection.get());
+    Optional<String> refusal = refusal(hello);
+    if (refusal.isPresent()) {
+      rankState.refuse(refusal.get());
       refuse(Status.NOT_SUPPORTED);
       return true;
     }
     Encoding encoding = Encoding.named(hello.encoding()).orElseThrow();
-    client.become(
-        new PmixProtocol(client, client.join(rankState), encoding, hello.version(), jobInfos));
+    client.switchTo(
+        new PmixRankProtocol(client, client.join(rankState), encoding, hello.version(), jobInfos));
     client.send(Handshake.answer(Status.SUCCESS, rankState.rank()));
     return true;
   }
 
   /**
-   * A debugger's daemon is a rank that greets as a tool. Like any tool, it is refused with no
-   * status.
+   * A debugger's daemon is a rank that sends a tool's handshake. Like any tool, it is refused with
+   * no status.
    */
   private void admitDaemon(byte[] body) {
     ToolHandshake hello =
@@ -76,13 +75,13 @@ final class PmixHandshake implements Protocol {
     Proc name = hello.name().orElseThrow();
     RankState rankState =
         exchange.runningRank(name).orElseThrow(() -> new MalformedException(NO_SUCH_RANK));
-    client.become(
-        new PmixProtocol(
+    client.switchTo(
+        new PmixRankProtocol(
             client, client.join(rankState), hello.encoding(), hello.version(), jobInfos));
     client.send(hello.answer(name, new Proc("convene", 0)));
   }
 
-  private static Optional<String> objection(Handshake hello) {
+  private static Optional<String> refusal(Handshake hello) {
     if (!hello.security().equals(Handshake.NATIVE_SECURITY) && !hello.security().equals("none")) {
       return unsupported("security module", hello.security(), "PMIX_MCA_psec");
     } else if (Encoding.named(hello.encoding()).isEmpty()) {
@@ -107,12 +106,12 @@ final class PmixHandshake implements Protocol {
   }
 
   /**
-   * Hangs up only when the client speaks again. libpmix 4 and 5 overlook a refusal, and wait for
-   * ever if the connection ends before their first request.
+   * Closes the connection only when the client sends again. libpmix 4 and 5 ignore a refusal, and
+   * wait for ever if the connection ends before their first request.
    */
   private void refuse(Status status) {
     client.send(Handshake.answer(status, 0));
-    client.become(
+    client.switchTo(
         in -> {
           if (in.size() > 0) {
             client.hangUp();

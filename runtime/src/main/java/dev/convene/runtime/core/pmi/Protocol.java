@@ -1,7 +1,7 @@
 package dev.convene.runtime.core.pmi;
 
-/** One protocol, on one connection. */
-interface Protocol {
+/** A handshake or a protocol, on one connection. */
+public interface Protocol {
   /**
    * Handles the next message, if all of it has arrived.
    *

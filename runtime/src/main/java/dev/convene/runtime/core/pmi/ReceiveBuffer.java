@@ -4,14 +4,20 @@ import static java.util.Objects.requireNonNull;
 
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.pmix.wire.Handshake;
+import dev.convene.pmix.wire.Header;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Bytes that have arrived and are not yet a whole message. It grows with them, not with their
- * claims.
+ * Bytes that have arrived and are not yet a whole message. It grows with the bytes that arrive,
+ * never with the length that a header claims.
  */
-final class ReceiveBuffer {
+public final class ReceiveBuffer {
+  /** A PMIx message after the handshake. */
+  @SuppressWarnings("ArrayRecordComponent")
+  public record PmixMessage(int tag, byte[] body) {}
+
   private static final byte[] EMPTY = {};
 
   private byte[] bytes = EMPTY;
@@ -36,18 +42,18 @@ final class ReceiveBuffer {
     end += more.length;
   }
 
-  int size() {
+  public int size() {
     return end - start;
   }
 
-  byte[] peek(int length) {
+  public byte[] peek(int length) {
     return Arrays.copyOfRange(bytes, start, start + length);
   }
 
   /**
    * Removes a header and a body, and returns the body; or returns null if some is still to come.
    */
-  byte @Nullable [] take(int header, int body) {
+  public byte @Nullable [] take(int header, int body) {
     if (size() - header < body) {
       return null;
     }
@@ -58,6 +64,21 @@ final class ReceiveBuffer {
       add(EMPTY);
     }
     return taken;
+  }
+
+  /** Removes a PMIx handshake and returns its body, or returns null if some is still to come. */
+  public byte @Nullable [] takePmixHandshake() {
+    return size() < Header.SIZE ? null : take(Header.SIZE, Handshake.length(peek(Header.SIZE)));
+  }
+
+  /** Removes a PMIx message, or returns null if some is still to come. */
+  public @Nullable PmixMessage takePmixMessage() {
+    if (size() < Header.SIZE) {
+      return null;
+    }
+    Header header = Header.read(peek(Header.SIZE));
+    byte[] body = take(Header.SIZE, header.length());
+    return body == null ? null : new PmixMessage(header.tag(), body);
   }
 
   /** Removes a line and its newline, or returns null if the newline is still to come. */

@@ -19,11 +19,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** PMIx's requests that concern other jobs, as the Head takes them. */
-public final class PmixDirectives {
+/** Turns the PMIx requests that concern other jobs into requests to the Head. */
+public final class HeadRequests {
 
-  private PmixDirectives() {}
+  private static final Map<Signal, String> SIGNAL_FLAGS =
+      Map.of(
+          Signal.KILL,
+          PMIX_JOB_CTRL_KILL,
+          Signal.TERM,
+          PMIX_JOB_CTRL_TERMINATE,
+          Signal.STOP,
+          PMIX_JOB_CTRL_PAUSE,
+          Signal.CONT,
+          PMIX_JOB_CTRL_RESUME);
+
+  private HeadRequests() {}
 
   static HeadRequest publish(Directives entries) {
     Map<String, Value> names = new LinkedHashMap<>();
@@ -36,7 +48,7 @@ public final class PmixDirectives {
         Persistence.of(entries.number(PMIX_PERSISTENCE).orElse(Persistence.JOB.code())));
   }
 
-  /** To wait is either a flag, or a count of which 0 means all. */
+  /** {@code PMIX_WAIT} is a flag, or a count of names in which 0 means all. */
   static HeadRequest lookup(Request.Lookup lookup) {
     Directives directives = lookup.directives();
     int all = lookup.names().size();
@@ -48,7 +60,7 @@ public final class PmixDirectives {
         directives.timeLimit());
   }
 
-  /** Those whom an event names as its range. */
+  /** The processes that an event lists as its range. */
   public static List<Proc> listed(Request.Notify notify) {
     List<Value> listed =
         notify
@@ -86,27 +98,17 @@ public final class PmixDirectives {
         List.of(new HeadRequest.Question(key, Map.of(PMIX_NSPACE, job, PMIX_HOSTNAME, host))));
   }
 
-  /** The signal that a request for job control comes to, if it does to one. */
-  public static Optional<Signal> signal(Directives directives) {
-    Map<String, Signal> flags =
-        Map.of(
-            PMIX_JOB_CTRL_KILL,
-            Signal.KILL,
-            PMIX_JOB_CTRL_TERMINATE,
-            Signal.TERM,
-            PMIX_JOB_CTRL_PAUSE,
-            Signal.STOP,
-            PMIX_JOB_CTRL_RESUME,
-            Signal.CONT);
-    long number = directives.number(PMIX_JOB_CTRL_SIGNAL).orElse(0);
+  /** The signal that a request for job control asks for, if it asks for one. */
+  static Optional<HeadRequest> kill(Request.JobControl control) {
+    long number = control.directives().number(PMIX_JOB_CTRL_SIGNAL).orElse(0);
     return Stream.of(Signal.values())
-        .filter(
-            signal ->
-                signal.number() == number
-                    || flags.entrySet().stream()
-                        .anyMatch(
-                            flag -> flag.getValue() == signal && directives.isSet(flag.getKey())))
-        .findFirst();
+        .filter(signal -> signal.number() == number || isSet(control, SIGNAL_FLAGS.get(signal)))
+        .findFirst()
+        .map(signal -> new HeadRequest.Kill(control.targets(), signal));
+  }
+
+  private static boolean isSet(Request.JobControl control, @Nullable String flag) {
+    return flag != null && control.directives().isSet(flag);
   }
 
   private static Range range(Directives directives) {

@@ -1,0 +1,217 @@
+package dev.convene.runtime.core.pmi;
+
+import static dev.convene.pmix.standard.Standard.*;
+
+import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.wire.Directives;
+import dev.convene.pmix.wire.Encoding;
+import dev.convene.pmix.wire.ProcData;
+import dev.convene.pmix.wire.Replies;
+import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.Unpacker;
+import dev.convene.runtime.core.exchange.Namespace;
+import dev.convene.runtime.core.exchange.Session;
+import dev.convene.runtime.core.message.HeadRequest;
+import dev.convene.runtime.core.platform.Storage;
+import dev.convene.runtime.job.StreamName;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Serves a rank's PMIx requests, by calls on its {@link Session}. */
+final class PmixRankProtocol extends PmixProtocol {
+  private static final Optional<Duration> AT_ONCE = Optional.of(Duration.ZERO);
+
+  private final Session session;
+
+  private final String release;
+  private final JobInfoCache jobInfos;
+  private final PmixGroups groups;
+
+  PmixRankProtocol(
+      ClientConnection client,
+      Session session,
+      Encoding encoding,
+      String release,
+      JobInfoCache jobInfos) {
+    super(client, encoding);
+    this.release = release;
+    groups = new PmixGroups(session);
+
+    this.session = session;
+
+    this.jobInfos = jobInfos;
+  }
+
+  @Override
+  protected void serve(int tag, Request request, Unpacker rest) {
+    switch (request) {
+      case Request.Describe _ -> client.send(tag, jobInfos.of(session.job(), encoding));
+      case Request.Commit commit -> answer(tag, session.commit(commit.local(), commit.remote()));
+      case Request.Fence fence -> fence(tag, "", fence.participants(), fence.directives());
+      case Request.Connect connect -> connect(tag, connect);
+      case Request.Disconnect disconnect ->
+          fence(tag, "disconnect", disconnect.participants(), disconnect.directives());
+      case Request.Construct construct ->
+          groups.construct(
+              construct,
+              result ->
+                  answer(
+                      tag,
+                      result.status(),
+                      out -> Replies.grouped(out, release, construct.members(), result.number())));
+      case Request.Destruct destruct ->
+          groups.destruct(destruct.group(), status -> answer(tag, status));
+      case Request.Spawn spawn ->
+          SpawnReader.ask(session, spawn, Map.of(), (status, child) -> spawned(tag, status, child));
+      case Request.Publish publish ->
+          askHead(tag, HeadRequests.publish(publish.entries()), (out, found) -> out);
+      case Request.Lookup lookup -> askHead(tag, HeadRequests.lookup(lookup), Replies::found);
+      case Request.Unpublish unpublish ->
+          askHead(tag, new HeadRequest.Unpublish(unpublish.names()), (out, found) -> out);
+      case Request.Notify notify ->
+          askHead(tag, HeadRequests.notify(notify, session.proc()), (out, found) -> out);
+      case Request.ResolvePeers peers ->
+          askHead(
+              tag,
+              HeadRequests.resolve(HeadRequest.Question.PEERS, peers.job(), peers.host()),
+              (out, found) -> out.list(DataType.PROC, found.getFirst().value().asList()));
+      case Request.ResolveHosts hosts ->
+          askHead(
+              tag,
+              HeadRequests.resolve(HeadRequest.Question.HOSTS, hosts.job(), ""),
+              (out, found) -> Replies.hosts(out, List.of(found.getFirst().value().asString())));
+      case Request.Log log -> answer(tag, log(log.entries()));
+      case Request.Get get -> get(tag, get);
+      case Request.Refresh refresh ->
+          session.refresh(
+              refresh.owner(),
+              found -> client.send(tag, reply(Status.SUCCESS).entries(found.values()).toArray()));
+      case Request.JobControl control -> cleanUp(tag, control.directives());
+      case Request.Abort abort -> {
+        session.abort(abort.code(), abort.message());
+        answer(tag, Status.SUCCESS);
+      }
+      case Request.Finalize _ -> {
+        session.finish();
+        answer(tag, Status.SUCCESS);
+      }
+      case Request.Other _ -> answer(tag, Status.NOT_SUPPORTED);
+      case Request.Query _, Request.RegisterEvents _, Request.DeregisterEvents _ ->
+          throw new IllegalArgumentException("not a request of ranks alone: " + request);
+    }
+  }
+
+  @Override
+  protected void askHead(HeadRequest request, Consumer<HeadRequest.Reply> answer) {
+    session.askHead(request, answer);
+  }
+
+  @Override
+  protected void subscribe(List<Integer> codes) {
+    session.subscribe(codes, this::push);
+  }
+
+  @Override
+  protected void unsubscribe(List<Integer> codes) {
+    session.unsubscribe(codes, codes.contains(Request.DeregisterEvents.ALL));
+  }
+
+  private void fence(int tag, String purpose, List<Proc> participants, Directives directives) {
+    session.fence(
+        participants,
+        new Session.FenceOptions(
+            purpose, directives.isSet(PMIX_COLLECT_DATA), directives.timeLimit()),
+        result -> answer(tag, result.status()));
+  }
+
+  private void connect(int tag, Request.Connect connect) {
+    session.fence(
+        connect.participants(),
+        new Session.FenceOptions("connect", false, connect.directives().timeLimit()),
+        result -> {
+          List<byte[]> described =
+              connect.participants().stream()
+                  .map(Proc::job)
+                  .distinct()
+                  .filter(job -> !job.equals(session.job().name()))
+                  .flatMap(job -> session.job().otherJob(job).stream())
+                  .map(job -> jobInfos.of(job, encoding))
+                  .toList();
+          answer(tag, result.status(), out -> Replies.connected(out, described));
+        });
+  }
+
+  private void spawned(int tag, Status status, Optional<Namespace> child) {
+    // The client reads a name whatever the status.
+    client.send(
+        tag,
+        (child.isPresent()
+                ? Replies.spawned(reply(status), jobInfos.of(child.get(), encoding))
+                : Replies.hosts(reply(status), List.of()))
+            .toArray());
+  }
+
+  private Status log(Directives entries) {
+    Status status = Status.NOT_SUPPORTED;
+    for (StreamName stream : StreamName.values()) {
+      Optional<String> text =
+          entries.text(stream == StreamName.STDOUT ? PMIX_LOG_STDOUT : PMIX_LOG_STDERR);
+      status = text.isPresent() ? session.log(stream, text.get()) : status;
+    }
+    return status;
+  }
+
+  private void get(int tag, Request.Get get) {
+    Optional<Duration> limit =
+        get.directives().isSet(PMIX_IMMEDIATE) ? AT_ONCE : get.directives().timeLimit();
+    session.get(
+        get.owner(),
+        PmixGroups.storedKey(get),
+        limit,
+        found ->
+            answer(
+                tag,
+                found.status(),
+                new ProcData(found.owner(), PmixGroups.answer(get, found.values()))::write));
+  }
+
+  private void cleanUp(int tag, Directives directives) {
+    List<Storage.Cleanup> cleanup = new ArrayList<>();
+    for (String file : directives.words(PMIX_REGISTER_CLEANUP)) {
+      cleanup.add(new Storage.Cleanup(file, false, false, false, List.of()));
+    }
+    for (String directory : directives.words(PMIX_REGISTER_CLEANUP_DIR)) {
+      cleanup.add(
+          new Storage.Cleanup(
+              directory,
+              true,
+              directives.isSet(PMIX_CLEANUP_RECURSIVE),
+              directives.isSet(PMIX_CLEANUP_LEAVE_TOPDIR),
+              directives.words(PMIX_CLEANUP_IGNORE)));
+    }
+    Status status = cleanup.isEmpty() ? Status.NOT_SUPPORTED : Status.SUCCESS;
+    for (int i = 0; i < cleanup.size() && status.isSuccess(); i++) {
+      // A relative path means nothing here: the rank may have changed its directory.
+      status =
+          cleanup.get(i).path().startsWith("/")
+              ? session.removeAtEnd(cleanup.get(i))
+              : Status.BAD_PARAMETER;
+    }
+    client.send(tag, reply(status).list(DataType.INFO, List.of()).toArray());
+  }
+
+  private void push(Event event) {
+    if (client.isFarBehind()) {
+      session.notice("reads no events, so one for it was dropped");
+    } else {
+      sendEvent(event);
+    }
+  }
+}

@@ -1,0 +1,293 @@
+package dev.convene.runtime.core.tool;
+
+import static dev.convene.pmix.standard.Standard.*;
+import static java.util.Objects.requireNonNull;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Status;
+import dev.convene.pmix.data.Value;
+import dev.convene.pmix.wire.Encoding;
+import dev.convene.pmix.wire.Forwarding;
+import dev.convene.pmix.wire.JobInfo;
+import dev.convene.pmix.wire.Replies;
+import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.Unpacker;
+import dev.convene.runtime.core.head.Head;
+import dev.convene.runtime.core.head.HeadRequestHandler;
+import dev.convene.runtime.core.head.Target;
+import dev.convene.runtime.core.inspect.InspectRequest;
+import dev.convene.runtime.core.message.HeadRequest;
+import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.pmi.ClientConnection;
+import dev.convene.runtime.core.pmi.HeadRequests;
+import dev.convene.runtime.core.pmi.PmixProtocol;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.StreamName;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Serves one tool's requests, and sends it the events and the output that it has asked for. */
+final class ToolProtocol extends PmixProtocol {
+  private static final int MAX_KEPT_EVENTS = 1024;
+  private static final int MAX_PULLS = 4096;
+
+  /** Runs when the tool releases the launcher itself. */
+  Runnable launcherReleased = () -> {};
+
+  /** The job of the command line, which takes the input that is pushed to the launcher. */
+  int commandJob;
+
+  private final ToolServer server;
+  private final Head head;
+  private final Clock clock;
+  private final Proc name;
+  private final PushedInput input;
+  private final List<JobWatch> watches = new ArrayList<>();
+  private final List<Forwarding.Pull> pulls = new ArrayList<>();
+  private final Set<Integer> eventCodes = new HashSet<>();
+
+  /** Events that came before their handler, as they do when a tool registers after its spawn. */
+  private final Deque<Event> keptEvents = new ArrayDeque<>();
+
+  /** The next step of closing, once the pool closes. */
+  private Clock.@Nullable Timer closing;
+
+  ToolProtocol(ToolServer server, ClientConnection client, Encoding encoding, Proc name) {
+    super(client, encoding);
+    this.server = server;
+    this.name = name;
+    head = server.head;
+    clock = server.platform.clock();
+    input = new PushedInput(head, clock);
+  }
+
+  @Override
+  protected void serve(int tag, Request request, Unpacker rest) {
+    try {
+      switch (request) {
+        case Request.Describe _ -> client.send(tag, describe(name.job(), Map.of()));
+        case Request.Finalize _ -> answer(tag, Status.SUCCESS);
+        case Request.Get _ -> answer(tag, Status.NOT_FOUND);
+        // The hosts that a spawn names are known only when they are up.
+        case Request.Spawn spawn -> head.whenReady(_ -> spawn(tag, spawn));
+        case Request.Notify notify when notify.code() == PMIX_DEBUGGER_RELEASE ->
+            release(tag, HeadRequests.listed(notify).stream().map(Proc::job).toList());
+        case Request.Other(int code) when code == Forwarding.PULL ->
+            pull(tag, Forwarding.pull(rest));
+        case Request.Other(int code) when code == Forwarding.PUSH ->
+            push(tag, Forwarding.push(rest));
+        case Request.Other(int code) when code == Forwarding.DEREGISTER -> {
+          long id = Forwarding.deregister(rest);
+          answer(tag, pulls.removeIf(pull -> pull.id() == id) ? Status.SUCCESS : Status.NOT_FOUND);
+        }
+        default -> answer(tag, Status.NOT_SUPPORTED);
+      }
+    } catch (JobException e) {
+      refuse(tag, Status.NOT_FOUND, e.failure().message());
+    }
+  }
+
+  @Override
+  protected void askHead(HeadRequest request, Consumer<HeadRequest.Reply> answer) {
+    try {
+      HeadRequestHandler.handleForTool(head, name, request, answer);
+    } catch (JobException e) {
+      print(e.failure().message());
+      answer.accept(HeadRequest.Reply.of(Status.NOT_FOUND));
+    }
+  }
+
+  @Override
+  protected void subscribe(List<Integer> codes) {
+    head.launched().forEach(job -> watch(job.job()));
+    eventCodes.addAll(
+        codes.isEmpty()
+            ? List.of(Request.DeregisterEvents.ALL)
+            : codes.stream().filter(JobWatch.EVENTS::contains).toList());
+    for (int left = keptEvents.size(); left > 0; left--) {
+      offer(keptEvents.remove());
+    }
+  }
+
+  @Override
+  protected void unsubscribe(List<Integer> codes) {
+    codes.forEach(eventCodes::remove);
+  }
+
+  /** Watches a job, unless the tool does so already or the job has ended. */
+  void watch(int job) {
+    if (client.isOpen() && watches.stream().noneMatch(watch -> watch.isOn(job))) {
+      head.launched().stream()
+          .filter(each -> each.job() == job)
+          .forEach(each -> newWatch().follow(each));
+    }
+  }
+
+  /** Sends an event, or keeps it until the tool registers for it. */
+  void offer(Event event) {
+    if (eventCodes.contains(event.code()) || eventCodes.contains(Request.DeregisterEvents.ALL)) {
+      sendEvent(event);
+    } else {
+      keptEvents.add(event);
+      if (keptEvents.size() > MAX_KEPT_EVENTS) {
+        keptEvents.remove();
+      }
+    }
+  }
+
+  /**
+   * Sends output to each pull that matches. With none, it is printed if its channel is forwarded.
+   */
+  void output(String job, Output output, int forwarded, Runnable consumed) {
+    int channel =
+        output.stream() == StreamName.STDOUT ? PMIX_FWD_STDOUT_CHANNEL : PMIX_FWD_STDERR_CHANNEL;
+    Proc source = new Proc(job, output.rank());
+    List<Long> ids =
+        pulls.stream()
+            .filter(pull -> pull.matches(source, channel))
+            .map(Forwarding.Pull::id)
+            .toList();
+    if (ids.isEmpty() && (forwarded & channel) == 0) {
+      consumed.run();
+      return;
+    }
+    for (long id : ids.isEmpty() ? List.of(Forwarding.PRINT) : ids) {
+      sendOutput(source, channel, id, output.bytes());
+    }
+    client.whenSent(consumed);
+  }
+
+  /** Has the tool print a line on its stderr. */
+  void print(String text) {
+    byte[] line = RawText.encode("convene: " + text + "\n");
+    sendOutput(server.name, PMIX_FWD_STDERR_CHANNEL, Forwarding.PRINT, line);
+  }
+
+  void ended(JobWatch watch) {
+    watches.remove(watch);
+    if (closing != null && watches.isEmpty()) {
+      flushAndHangUp();
+    }
+  }
+
+  /** Hangs up when the watched jobs have ended, or after the limit. */
+  void close(Duration limit) {
+    closing = clock.after(watches.isEmpty() ? Duration.ZERO : limit, this::flushAndHangUp);
+  }
+
+  /** The connection has closed. */
+  void left() {
+    List.copyOf(watches).forEach(JobWatch::stop);
+    if (closing != null) {
+      closing.cancel();
+    }
+  }
+
+  private void flushAndHangUp() {
+    requireNonNull(closing).cancel();
+    closing = clock.after(ToolServer.FLUSH_LIMIT, client::hangUp);
+    client.whenSent(client::hangUp);
+  }
+
+  private void spawn(int tag, Request.Spawn request) {
+    Consumer<Failure> failed = cause -> refuse(tag, Status.FAILED_TO_LAUNCH, cause.message());
+    try {
+      JobSpec spec = server.specs.spawned(request);
+      if (client.isOpen()) {
+        newWatch()
+            .spawn(
+                spec, ToolSpecs.forwarded(request), (job, size) -> spawned(tag, job, size), failed);
+      }
+    } catch (JobException e) {
+      failed.accept(e.failure());
+    }
+  }
+
+  private void spawned(int tag, String job, int size) {
+    byte[] jobInfo = describe(job, Map.of(PMIX_JOB_SIZE, new Value.Int(DataType.UINT32, size)));
+    answer(tag, Status.SUCCESS, out -> Replies.spawned(out, jobInfo));
+  }
+
+  /** A release that names no job is for the launcher, and for every job that is held. */
+  private void release(int tag, List<String> jobs) throws JobException {
+    for (Message.Launch job : head.launched()) {
+      if (jobs.isEmpty() || jobs.contains(job.name())) {
+        head.inspector(job.job()).send(new InspectRequest.Release(), released -> {});
+      }
+    }
+    answer(tag, Status.SUCCESS);
+    if (jobs.isEmpty() || jobs.contains(server.name.job())) {
+      launcherReleased.run();
+    }
+  }
+
+  private void pull(int tag, Forwarding.Pull pull) throws JobException {
+    Target.of(head, pull.sources()).forEach(source -> watch(source.job().job()));
+    if (pulls.size() == MAX_PULLS) {
+      refuse(tag, Status.OUT_OF_RESOURCE, "a tool can have at most " + MAX_PULLS + " pulls");
+    } else {
+      pulls.add(pull);
+      answer(tag, Status.SUCCESS, out -> Forwarding.pulling(out, pull.id()));
+    }
+  }
+
+  private void push(int tag, Forwarding.Push push) throws JobException {
+    Proc command = Proc.all(head.nameOf(commandJob));
+    List<Proc> names =
+        push.targets().stream()
+            .map(to -> to.job().equals(server.name.job()) ? command : to)
+            .toList();
+    List<Target> targets = Target.of(head, names);
+    if (input.isFull()) {
+      refuse(tag, Status.OUT_OF_RESOURCE, PushedInput.FULL);
+      return;
+    }
+    targets.forEach(target -> watch(target.job().job()));
+    input.add(
+        targets,
+        push.bytes(),
+        problems -> {
+          problems.stream().limit(1).forEach(this::print);
+          answer(tag, problems.isEmpty() ? Status.SUCCESS : Status.ERROR);
+          for (JobWatch watch : watches) {
+            if (push.last() && targets.stream().anyMatch(to -> watch.isOn(to.job().job()))) {
+              watch.closeInput();
+            }
+          }
+        });
+  }
+
+  private JobWatch newWatch() {
+    watches.add(new JobWatch(server, this));
+    return watches.getLast();
+  }
+
+  /** The tool prints the reason, because a status alone does not say what went wrong. */
+  private void refuse(int tag, Status status, String reason) {
+    print(reason);
+    answer(tag, status);
+  }
+
+  private void sendOutput(Proc source, int channel, long id, byte[] bytes) {
+    client.send(Forwarding.OUTPUT_TAG, Forwarding.output(encoding, source, channel, id, bytes));
+  }
+
+  private byte[] describe(String job, Map<String, Value> keys) {
+    return new JobInfo(job, keys, List.of(), List.of(), Map.of()).toArray(encoding);
+  }
+}
