@@ -60,18 +60,19 @@ class ManyHostsTest {
   void aReleaseSkipsAnOlderFenceThatARankHasLeft() {
     simulation.hosts(2, 2);
     simulation.succeeds(
-        4,
+        6,
         (process, pmix) -> {
           Request.Fence fence = pmix.fenceOf(Proc.ALL);
           if (process.rank() == 1) {
-            // Its host's first fence times out for it, so the second one is complete first.
+            // Ranks 1, 3 and 5 share a host. Rank 1 times out of the first fence while rank 3 stays
+            // in it, so the second fence is complete first.
             Directives brief = Directives.NONE.within(Duration.ofSeconds(1));
             int first = pmix.send(new Request.Fence(List.of(pmix.peer(Proc.ALL)), brief));
             assertThat(pmix.call(fence)).isEqualTo(Status.SUCCESS);
             assertThat(pmix.await(first).status()).isEqualTo(Status.TIMEOUT);
             pmix.fence();
           } else {
-            process.sleep(Duration.ofSeconds(process.rank() == 3 ? 2 : 3));
+            process.sleep(Duration.ofSeconds(process.rank() == 3 ? 0 : 2));
             int first = pmix.send(fence);
             pmix.fence();
             assertThat(pmix.await(first).status()).isEqualTo(Status.SUCCESS);

@@ -9,10 +9,10 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.LayoutBuilder;
 import dev.convene.runtime.job.Level;
+import dev.convene.runtime.plan.HostPlan;
 import dev.convene.runtime.plan.hosts.Hostfile;
 import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.plan.hosts.TextFile;
-import dev.convene.runtime.plan.placement.CpuBinder;
 import dev.convene.runtime.plan.placement.HostMapper;
 import dev.convene.runtime.plan.placement.PoolHost;
 import dev.convene.runtime.plan.placement.Topology;
@@ -62,7 +62,7 @@ public final class PlacementBenchmark {
             Map.of(Level.PACKAGE, List.of(cpus(0, CORES / 2), cpus(CORES / 2, CORES))),
             cpus(0, CORES),
             CORES);
-    List<PoolHost> sites =
+    List<PoolHost> hosts =
         IntStream.range(0, ranks / CORES)
             .mapToObj(host -> new PoolHost(HostEntry.of("node" + host), host, topology))
             .toList();
@@ -73,7 +73,7 @@ public final class PlacementBenchmark {
     return time(
         "%,d ranks by %s, bound to cores".formatted(ranks, mapping),
         ranks,
-        () -> CpuBinder.bindAll(spec, HostMapper.map(spec, sites), topology).size());
+        () -> HostPlan.cpusOfAllRanks(spec, HostMapper.map(spec, hosts), topology).size());
   }
 
   private static double time(String what, int wanted, Work work) throws JobException {

@@ -33,8 +33,10 @@ import java.util.function.Function;
  * <p>{@link #of} computes only the CPUs. Variables cost more and need the user's parameter files,
  * so they are computed on request.
  *
+ * <p>Caveat: a dry run assumes that every host is idle and like the caller's.
+ *
  * @param host the host's index in the placement, or -1 if the job has no rank on it
- * @param topology the whole host, with the CPUs that are reserved for other jobs
+ * @param topology the whole host, including the CPUs that are reserved for other jobs
  * @param cpus the CPUs of each rank, by local rank; empty for a rank that is not bound
  */
 public record HostPlan(

@@ -37,7 +37,7 @@ final class SimHost implements Processes, Sockets, Storage {
   private final Map<Integer, Consumer<Connection>> listeners = new LinkedHashMap<>();
   private Supplier<Connection> peer;
   private int nextPort = NODE_PORT;
-  private int scratchFolders;
+  private int tempDirs;
 
   SimHost(SimClock clock, Host host, SimProcess.Program program, Map<String, String> files) {
     this.clock = clock;
@@ -88,7 +88,7 @@ final class SimHost implements Processes, Sockets, Storage {
 
   void assertNothingIsLeft() {
     assertThat(processes).as("processes and their descriptors").allMatch(SimProcess::isCleanedUp);
-    assertThat(scratchFolders).as("temporary folders").isZero();
+    assertThat(tempDirs).as("temporary directories").isZero();
   }
 
   @Override
@@ -197,7 +197,7 @@ final class SimHost implements Processes, Sockets, Storage {
 
   @Override
   public TempDir createTempDir() {
-    scratchFolders++;
+    tempDirs++;
     return new TempDir() {
       @Override
       public String path() {
@@ -209,7 +209,7 @@ final class SimHost implements Processes, Sockets, Storage {
 
       @Override
       public void remove() {
-        scratchFolders--;
+        tempDirs--;
       }
     };
   }

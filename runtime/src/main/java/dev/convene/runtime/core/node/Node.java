@@ -136,6 +136,8 @@ public final class Node {
       toChild(next, message);
     } else if (message instanceof Message.ReplyFromHead reply) {
       exchange.receive(reply);
+    } else if (!(message instanceof Message.DescribeJob)) {
+      throw message.unexpected();
     }
   }
 
