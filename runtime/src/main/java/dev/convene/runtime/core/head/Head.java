@@ -201,10 +201,6 @@ public final class Head {
         .filter(run -> run.launch().name().equals(name));
   }
 
-  JobFamily familyOf(RunningJob run) {
-    return run.family();
-  }
-
   /** The launch message for a spawned job, under a new job number. */
   Message.Launch newLaunch(JobSpec spec, SlotLedger.Reservation reservation) throws JobException {
     int id = numbers.take();

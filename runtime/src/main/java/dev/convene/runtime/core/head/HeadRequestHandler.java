@@ -39,7 +39,7 @@ public final class HeadRequestHandler {
     }
     Consumer<HeadRequest.Reply> answer =
         reply -> head.send(new Message.ReplyFromHead(request.node(), request.id(), reply));
-    JobFamily family = head.familyOf(run);
+    JobFamily family = run.family();
     PublishedNames.Requester requester =
         new PublishedNames.Requester(request.asker(), request.node(), family);
     switch (request.request()) {
@@ -121,7 +121,7 @@ public final class HeadRequestHandler {
       Message.RequestToHead request,
       HeadRequest.Spawn spawn,
       Consumer<HeadRequest.Reply> answer) {
-    JobFamily family = head.familyOf(parent);
+    JobFamily family = parent.family();
     try {
       if (family.isEnding()) {
         throw new JobException("the job is ending");
@@ -143,7 +143,7 @@ public final class HeadRequestHandler {
         switch (notify.range()) {
           case PROCESS, LAUNCHER -> List.of();
           case JOB -> List.of(source);
-          case HOST, SESSION -> List.copyOf(head.familyOf(source).members());
+          case HOST, SESSION -> List.copyOf(source.family().members());
           case GLOBAL, LISTED -> head.jobs().toList();
         };
     for (RunningJob job : jobs) {
@@ -172,7 +172,7 @@ public final class HeadRequestHandler {
         kill.targets().isEmpty() ? List.of(Proc.all(source.launch().name())) : kill.targets();
     try {
       for (Proc target : targets) {
-        if (!head.family(Target.of(head, target).job().job()).equals(head.familyOf(source))) {
+        if (!head.family(Target.of(head, target).job().job()).equals(source.family())) {
           return Status.NO_PERMISSION;
         }
       }
