@@ -151,6 +151,7 @@ public final class Head {
   }
 
   /** Takes a message from the root Node. */
+  @SuppressWarnings("IfChainToSwitch") // A pattern switch takes milliseconds to link.
   public void receive(Message message) {
     if (message instanceof Message.Report report) {
       // A late report for a job that has ended is dropped.

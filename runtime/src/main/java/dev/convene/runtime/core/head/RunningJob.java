@@ -162,7 +162,7 @@ final class RunningJob {
     }
   }
 
-  // This is an if-chain: a pattern switch takes milliseconds to link at every launch.
+  @SuppressWarnings("IfChainToSwitch") // A pattern switch takes milliseconds to link.
   void receive(Message.Report report) {
     if (report instanceof Message.Wrote wrote) {
       requireNonNull(sinks.get(wrote.output().stream())).deliver(wrote.output());

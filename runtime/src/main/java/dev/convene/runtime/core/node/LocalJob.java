@@ -105,7 +105,7 @@ final class LocalJob {
     clock.soon(this::startSome);
   }
 
-  // This is an if-chain: a pattern switch takes milliseconds to link at every launch.
+  @SuppressWarnings("IfChainToSwitch") // A pattern switch takes milliseconds to link.
   void receive(Message.Down message) {
     if (message instanceof Message.Credit credit) {
       (credit.stream() == StreamName.STDOUT ? stdout : stderr).credit(credit.bytes());

@@ -77,6 +77,7 @@ public final class Node {
   }
 
   /** Takes a message from the parent. */
+  @SuppressWarnings("IfChainToSwitch") // A pattern switch takes milliseconds to link.
   public void receive(Message message) {
     if (message instanceof Message.Routed routed) {
       route(routed);

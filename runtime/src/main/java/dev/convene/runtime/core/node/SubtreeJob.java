@@ -101,7 +101,7 @@ final class SubtreeJob {
     }
   }
 
-  // The dispatches are if-chains: a pattern switch takes milliseconds to link at every launch.
+  @SuppressWarnings("IfChainToSwitch") // A pattern switch takes milliseconds to link.
   void receive(Message.Down message) {
     if (message instanceof Message.Credit credit) {
       merger(credit.stream()).credit(credit.bytes());
@@ -135,6 +135,7 @@ final class SubtreeJob {
   }
 
   /** Takes the report of a child, or of this Node's own ranks. */
+  @SuppressWarnings("IfChainToSwitch")
   void receive(int source, Message.Report report) {
     if (report instanceof Message.Wrote wrote) {
       merger(wrote.output().stream()).add(source, wrote.output());
