@@ -6,7 +6,6 @@ module dev.convene.runtime {
   requires static org.jspecify;
   requires dev.convene.buffer;
   requires dev.convene.pmix;
-  requires jdk.net;
   requires jdk.unsupported;
 
   exports dev.convene.runtime.main to

@@ -7,6 +7,7 @@ import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.trace.TraceCommand;
 import dev.convene.runtime.client.console.Console;
+import dev.convene.runtime.client.control.PoolProcess;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.main.Crash;
@@ -33,7 +34,7 @@ public final class Main {
       return switch (words.isEmpty() ? "" : words.getFirst()) {
         case NodeMain.FLAG -> NodeMain.serve(caller);
         case "buffer" -> BufferCommand.run(rest);
-        case PoolMain.FLAG -> PoolMain.serve();
+        case PoolProcess.FLAG -> PoolMain.serve();
         case "pool" -> loosely(caller, rest, PoolCommand::run);
         case "batch" -> loosely(caller, rest, line -> BatchCommand.run(line, Main::say));
         case "ps", "top", "why", "attach", "release", "kill" ->

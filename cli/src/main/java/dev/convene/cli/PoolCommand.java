@@ -7,11 +7,11 @@ import dev.convene.cli.launch.ParsedJob;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.runtime.client.console.StandardStreams;
+import dev.convene.runtime.client.control.PoolProcess;
 import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.main.Caller;
-import dev.convene.runtime.main.PoolMain;
 import dev.convene.runtime.pool.Pool;
 import java.util.List;
 import java.util.Optional;
@@ -50,9 +50,9 @@ final class PoolCommand {
   private static void start(CommandLine line, String name) throws JobException {
     Caller caller = line.caller();
     Consumer<String> say = line.all().has(Option.QUIET) ? text -> {} : Main::say;
-    PoolMain.start(
+    PoolProcess.start(
         ParsedJob.launcher(caller),
-        new PoolMain.Config(
+        new PoolProcess.Config(
             name,
             ParsedJob.cluster(line),
             caller.environment(),

@@ -11,6 +11,7 @@ import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
 import dev.convene.cli.trace.TracedRun;
 import dev.convene.runtime.client.console.StandardStreams;
+import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
@@ -18,7 +19,6 @@ import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.main.DryRun;
 import dev.convene.runtime.main.ForegroundJob;
-import dev.convene.runtime.main.PoolMain;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -114,7 +114,10 @@ final class RunCommand {
         (detached, _) ->
             print(
                 RawText.encode(
-                    pool + "." + PoolMain.detach(pool, detached, job.style(), directory) + "\n")));
+                    pool
+                        + "."
+                        + RemotePool.detach(pool, detached, job.style(), directory)
+                        + "\n")));
   }
 
   private static int plan(CommandLine line, ParsedJob job) throws JobException {

@@ -2,7 +2,6 @@ package dev.convene.fuzz;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.runtime.client.control.ControlRequest;
 import dev.convene.runtime.client.control.ControlResponse;
 import dev.convene.runtime.core.message.Message;
@@ -18,6 +17,8 @@ import dev.convene.runtime.launch.link.ListenSettings;
 import dev.convene.runtime.launch.link.NodeAddress;
 import dev.convene.runtime.launch.link.NodeSetup;
 import dev.convene.runtime.launch.link.RecordCodec;
+import java.io.BufferedReader;
+import java.io.StringReader;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -64,8 +65,11 @@ final class Links implements FuzzTarget {
                 nodeAddress.toString().getBytes(ISO_8859_1),
                 line -> NodeAddress.in(new String(line, ISO_8859_1))),
             new Decoder(
-                listenSettings.toLine().getBytes(ISO_8859_1),
-                line -> ListenSettings.parse(new String(line, ISO_8859_1))));
+                RecordCodec.toLine(ListenSettings.class, listenSettings).getBytes(ISO_8859_1),
+                line ->
+                    RecordCodec.readLine(
+                        ListenSettings.class,
+                        new BufferedReader(new StringReader(new String(line, ISO_8859_1))))));
   }
 
   @Override
@@ -82,6 +86,6 @@ final class Links implements FuzzTarget {
   private static <T> Decoder of(Class<T> type, T sample) {
     return new Decoder(
         RecordCodec.encode(type, sample),
-        bytes -> RecordCodec.encode(type, RecordCodec.decode(type, new ByteReader(bytes))));
+        bytes -> RecordCodec.encode(type, RecordCodec.decode(type, bytes)));
   }
 }

@@ -12,8 +12,7 @@ import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
-import dev.convene.runtime.main.Suspension;
-import dev.convene.runtime.main.TerminationSignals;
+import dev.convene.runtime.main.CommandSignals;
 import dev.convene.runtime.plan.hosts.TextFile;
 import dev.convene.runtime.pool.Pool;
 import dev.convene.runtime.text.Ranges;
@@ -89,13 +88,13 @@ public final class BatchCommand {
   private static int run(BatchScheduler.Terms terms, Tasks tasks, BatchProgress progress)
       throws JobException {
     StandardStreams standardStreams = new StandardStreams();
-    TerminationSignals termination;
+    CommandSignals termination;
     Optional<Failure> halted;
     try (Pool pool = pool(terms.options(), standardStreams)) {
       BatchScheduler scheduler = new BatchScheduler(terms, pool, standardStreams, progress);
-      termination = new TerminationSignals(scheduler::halt);
-      termination.take();
-      Suspension.take(scheduler::signal, pool::suspend);
+      termination = new CommandSignals(scheduler::halt);
+      termination.install();
+      CommandSignals.handleSuspend(scheduler::signal, pool::suspend);
       halted = scheduler.run(tasks);
     } catch (InterruptedException e) {
       throw new IllegalStateException(e);
@@ -116,8 +115,8 @@ public final class BatchCommand {
     lines.addAll(progress.summary());
     CompletableFuture<Boolean> said = new CompletableFuture<>();
     standardStreams.say(quiet ? List.of() : lines, () -> said.complete(true));
-    (termination.came() ? said.completeOnTimeout(false, 1, TimeUnit.SECONDS) : said).join();
-    termination.succumb();
+    (termination.received() ? said.completeOnTimeout(false, 1, TimeUnit.SECONDS) : said).join();
+    termination.reraise();
     return halted.map(Failure::status).orElse(progress.allPassed() ? 0 : 1);
   }
 

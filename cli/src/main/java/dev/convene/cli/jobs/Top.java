@@ -9,7 +9,7 @@ import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
-import dev.convene.runtime.main.TerminationSignals;
+import dev.convene.runtime.main.CommandSignals;
 import dev.convene.runtime.os.FullScreen;
 import dev.convene.runtime.os.Signals;
 import java.time.Duration;
@@ -36,7 +36,7 @@ final class Top {
   }
 
   private final FoundJob job;
-  private final TerminationSignals termination = new TerminationSignals((cause, signal) -> {});
+  private final CommandSignals termination = new CommandSignals((cause, signal) -> {});
   private volatile boolean suspended;
   private Inspection before;
   private Inspection after;
@@ -50,12 +50,12 @@ final class Top {
   /** Goes on from two samples, and returns whether it was the job's end that stopped it. */
   static boolean follow(FoundJob job, Inspection first, Inspection second) throws JobException {
     Top top = new Top(job, first, second);
-    top.termination.take();
+    top.termination.install();
     Ending ending = top.fillScreen();
     for (; ending == Ending.SUSPENDED; ending = top.fillScreen()) {
       Signals.raiseDefault(Signal.TSTP);
     }
-    top.termination.succumb();
+    top.termination.reraise();
     return ending == Ending.JOB_ENDED;
   }
 
@@ -81,7 +81,7 @@ final class Top {
         drawn = screen.size();
         draw(drawn);
       }
-      if (screen.key(TICK) == 'q' || termination.came()) {
+      if (screen.key(TICK) == 'q' || termination.received()) {
         return Ending.QUIT;
       } else if (suspended) {
         return Ending.SUSPENDED;

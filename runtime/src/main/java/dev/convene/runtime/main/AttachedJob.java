@@ -35,11 +35,11 @@ public final class AttachedJob implements ForwardingObserver {
   public static int run(PoolBackend pool, int job, RankSet ranks, int reader, OutputStyle style) {
     CompletableFuture<JobResult> left = new CompletableFuture<>();
     Consumer<Failure> leave = failure -> left.complete(JobResult.of(failure));
-    TerminationSignals termination =
-        new TerminationSignals(
+    CommandSignals termination =
+        new CommandSignals(
             (cause, signal) ->
                 leave.accept(new Failure.Unable(cause.status(), "left the job, which goes on")));
-    termination.take();
+    termination.install();
     Console console = new Console(new StandardStreams(), style, Optional.empty(), leave);
     Job followed = pool.follow(job, new AttachedJob(console.observer(), ranks));
     Optional<StdinReader> stdinReader =
@@ -57,7 +57,7 @@ public final class AttachedJob implements ForwardingObserver {
         (left.isDone() ? concluded.completeOnTimeout(result, 1, TimeUnit.SECONDS) : concluded)
             .join()
             .status();
-    termination.succumb();
+    termination.reraise();
     return status;
   }
 

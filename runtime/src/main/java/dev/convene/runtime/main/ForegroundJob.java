@@ -45,7 +45,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
   private final PoolBackend backend;
   private final CompletableFuture<Job> job = new CompletableFuture<>();
   private final CompletableFuture<JobResult> impatience = new CompletableFuture<>();
-  private final TerminationSignals termination = new TerminationSignals(this::interrupted);
+  private final CommandSignals termination = new CommandSignals(this::interrupted);
   private final Console console;
   private final JobObserver view;
   private CompletableFuture<String> poolName = new CompletableFuture<>();
@@ -95,7 +95,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
                 allowTools,
                 spec)
             : spec;
-    foreground.poolName = localPool.receiveVisitors();
+    foreground.poolName = localPool.listenUnnamed();
     foreground.terminal = localPool.linux().terminal(foreground);
     localPool.linux().loop().soon(() -> foreground.terminal.ifPresent(Terminal::watch));
     return foreground.supervise(directed, epilogue);
@@ -138,9 +138,9 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
     view.exited(rank, exit);
     if (terminal.isPresent() && terminal.get().isLentTo(rank)) {
       terminal.get().reclaim();
-      if (exit.signal() == Signal.INT.number() && !termination.came()) {
+      if (exit.signal() == Signal.INT.number() && !termination.received()) {
         // Ctrl-C reached that rank alone. It was meant for the job, and for the script around it.
-        termination.raise(Signal.INT);
+        termination.receive(Signal.INT);
         Signals.ignore(Signal.INT);
         Signals.killOwnGroup(Signal.INT);
       }
@@ -184,18 +184,18 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
     held = spec.has(Feature.HOLD_AT_EXEC) || spec.has(Feature.HOLD_IN_INIT);
     int status;
     try (backend) {
-      termination.take();
+      termination.install();
       FORWARDED.forEach(signal -> Signals.handle(signal, () -> job.join().signal(signal)));
-      Suspension.take(signal -> job.join().signal(signal), this::suspend);
+      CommandSignals.handleSuspend(signal -> job.join().signal(signal), this::suspend);
       job.complete(backend.submit(spec.streams(console.streams(spec)), this));
       status = report(job.join().await());
       if (tools != null) {
         tools.close(status == 0 ? DAEMONS_GRACE : FAREWELL);
       }
     }
-    termination.release();
+    termination.jobsEnded();
     epilogue.accept(job.join().await());
-    termination.succumb();
+    termination.reraise();
     return status;
   }
 
@@ -221,7 +221,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
       stdinReader.stop();
     }
     terminal.ifPresent(Terminal::reclaim);
-    if (termination.came()
+    if (termination.received()
         || result.outputAbandoned()
         || result.failure().orElse(null) instanceof Failure.TimedOut) {
       impatience.completeOnTimeout(result, FAREWELL.toMillis(), TimeUnit.MILLISECONDS);

@@ -2,17 +2,12 @@ package dev.convene.runtime.main;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.runtime.client.control.ControlServer;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.JobFamily;
-import dev.convene.runtime.core.head.LaunchFactory;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
-import dev.convene.runtime.core.message.Message;
-import dev.convene.runtime.core.node.Node;
-import dev.convene.runtime.core.node.NodeConfig;
-import dev.convene.runtime.core.platform.Platform;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Job;
@@ -23,14 +18,9 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
-import dev.convene.runtime.launch.link.NodeSetup;
-import dev.convene.runtime.launch.starter.ChildNodes;
-import dev.convene.runtime.launch.starter.StarterContext;
 import dev.convene.runtime.os.EventLoop;
 import dev.convene.runtime.os.Linux;
 import dev.convene.runtime.os.SystemException;
-import dev.convene.runtime.plan.hosts.NodeList;
-import dev.convene.runtime.plan.hosts.Tree;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
@@ -38,81 +28,65 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A pool in this process. The Head and the root Node live on a thread of its own. */
+/**
+ * A pool in this process. It passes the calls of any thread to the Head, which runs on a {@link
+ * PoolThread}, and passes the answers back as futures.
+ *
+ * <p>Order: {@link #open} returns at once, while the hosts still start, and jobs wait for them.
+ * {@link #close} refuses new jobs, cancels those that run and waits for them. Then it ends the
+ * child Nodes and the thread, and last the control socket.
+ *
+ * <p>Invariants: the Head is used only on the pool's thread, where observers run too. The result of
+ * every submitted job completes, even if the pool is closed or its thread crashes.
+ *
+ * <p>Caveats: an observer that throws crashes the pool. {@link #close} on the pool's thread would
+ * wait for itself. A question that is asked after the thread has ended is never answered, apart
+ * from {@link #status}.
+ */
 public final class LocalPool implements PoolBackend {
-  private static final int SECRET_SIZE = 32;
+  /** The shortest jobs end before this, and so do not pay for a control socket. */
+  private static final Duration CONTROL_SOCKET_DELAY = Duration.ofMillis(100);
 
-  private final Linux linux = new Linux();
-  private final EventLoop loop = linux.loop();
-  private final Thread thread =
-      Thread.ofPlatform().name("convene-pool").daemon().unstarted(this::run);
-  private final ChildNodes childNodes;
-  private final Node node;
+  /** Use it only on the pool's thread. */
   final Head head;
 
   /** Runs in {@link #close}, when the jobs have ended and the pool's thread still runs. */
   volatile Runnable beforeStop = () -> {};
 
-  private final CompletableFuture<Failure> broken = new CompletableFuture<>();
+  private final PoolThread thread;
+  private final EventLoop loop;
+  private final AtomicReference<@Nullable ControlServer> server = new AtomicReference<>();
 
-  private volatile @Nullable ControlSocket controlSocket;
-
-  // Guarded by itself.
+  // These two are guarded by the set.
   private final Set<SubmittedJob> unfinished = new HashSet<>();
   private @Nullable Failure closed;
 
-  private LocalPool(
-      Cluster cluster,
-      boolean shared,
-      Map<String, String> environment,
-      String directory,
-      Consumer<String> remarks)
-      throws JobException {
-    Platform platform = linux.platform();
-    NodeList nodeList = NodeList.of(cluster, platform.host().name());
-    NodeSetup setup = new NodeSetup(Tree.ROOT, nodeList.nodes(), cluster.access(), Map.of());
-    StarterContext context =
-        new StarterContext(platform, setup, secret(platform), environment, directory);
-    NodeConfig config;
-    try {
-      config = NodeConfigs.of(context);
-    } catch (JobException e) {
-      linux.close();
-      throw e;
-    }
-    childNodes = new ChildNodes(context);
-    node = new Node(platform, config, childNodes, message -> loop.soon(() -> toHead(message)));
-    Head.Config headConfig =
-        new Head.Config(setup.tree(), nodeList.workers(), shared, remarks, broken::complete);
-    head =
-        new Head(
-            loop,
-            headConfig,
-            LaunchFactory.of(config.plugins(), platform.random()),
-            message -> loop.soon(() -> node.receive(message)));
+  private LocalPool(PoolThread thread) {
+    this.thread = thread;
+    loop = thread.loop;
+    head = thread.head;
+    thread.start(this::crashed);
   }
 
   /**
-   * Starts a pool, whose jobs wait until all its hosts are up. ssh or srun runs with these
-   * variables, in this directory.
+   * Starts a pool. ssh or srun runs with this environment, in this directory.
    *
-   * @param shared whether it is for many jobs, which wait for its slots
-   * @param remarks hears of the pool itself, on its thread
+   * @param shared whether the pool is for many jobs, which wait for its slots
+   * @param notices is told of hosts that are late or lost, on the pool's thread
    */
   public static LocalPool open(
       Cluster cluster,
       boolean shared,
       Map<String, String> environment,
       String directory,
-      Consumer<String> remarks)
+      Consumer<String> notices)
       throws JobException {
     try {
-      LocalPool localPool = new LocalPool(cluster, shared, environment, directory, remarks);
-      localPool.thread.start();
-      return localPool;
+      return new LocalPool(new PoolThread(cluster, shared, environment, directory, notices));
     } catch (SystemException e) {
       throw new JobException(requireNonNull(e.getMessage()));
     }
@@ -134,51 +108,58 @@ public final class LocalPool implements PoolBackend {
 
   @Override
   public CompletableFuture<PoolStatus> status() {
-    CompletableFuture<PoolStatus> status = new CompletableFuture<>();
     synchronized (unfinished) {
-      Failure end = closed == null ? broken.getNow(null) : closed;
+      Failure end = closed == null ? broken().getNow(null) : closed;
       if (end != null) {
         return CompletableFuture.failedFuture(new JobException(end));
       }
     }
-    loop.soon(
-        () ->
-            head.whenReady(
-                failure ->
-                    failure.ifPresentOrElse(
-                        cause -> status.completeExceptionally(new JobException(cause)),
-                        () -> status.complete(head.status()))));
+    CompletableFuture<PoolStatus> status = new CompletableFuture<>();
+    Consumer<Optional<Failure>> answer =
+        failure ->
+            failure.ifPresentOrElse(
+                cause -> status.completeExceptionally(new JobException(cause)),
+                () -> status.complete(head.status()));
+    loop.soon(() -> head.whenReady(answer));
     return status;
   }
 
   @Override
-  public CompletableFuture<Inspection> survey(int job, InspectRequest inspectRequest) {
-    return ask(answer -> head.inspector(job).send(inspectRequest, answer::complete));
+  public CompletableFuture<Inspection> survey(int job, InspectRequest request) {
+    CompletableFuture<Inspection> inspection = new CompletableFuture<>();
+    return loop.submit(
+            () -> {
+              head.inspector(job).send(request, inspection::complete);
+              return inspection;
+            })
+        .thenCompose(sent -> sent);
   }
 
   @Override
   public CompletableFuture<Inspection> kill(int job, Signal signal, Optional<RankSet> ranks) {
-    return ask(
-        answer -> {
+    return loop.submit(
+        () -> {
           if (ranks.isPresent()) {
             head.inspector(job).signal(signal, ranks.get());
           } else {
             head.family(job).cancel(new Failure.Cancelled(signal), signal);
           }
-          answer.complete(Inspection.EMPTY);
+          return Inspection.EMPTY;
         });
   }
 
   @Override
   public Job follow(int job, JobObserver observer) {
     CompletableFuture<JobResult> result = new CompletableFuture<>();
-    CompletableFuture<Runnable> leave =
-        ask(answer -> answer.complete(head.inspector(job).follow(observer, result::complete)));
+    CompletableFuture<Runnable> unfollow =
+        loop.submit(() -> head.inspector(job).follow(observer, result::complete));
     var _ =
-        leave.whenComplete(
-            (way, error) ->
-                Optional.ofNullable((JobException) error)
-                    .ifPresent(refusal -> result.complete(JobResult.of(refusal.failure()))));
+        unfollow.whenComplete(
+            (_, error) -> {
+              if (error instanceof JobException refusal) {
+                result.complete(JobResult.of(refusal.failure()));
+              }
+            });
     return new Job() {
       @Override
       public CompletableFuture<JobResult> result() {
@@ -187,7 +168,7 @@ public final class LocalPool implements PoolBackend {
 
       @Override
       public void cancel(Failure cause, Signal signal) {
-        var _ = leave.thenAccept(loop::soon);
+        var _ = unfollow.thenAccept(loop::soon);
         result.complete(JobResult.of(cause));
       }
 
@@ -199,28 +180,29 @@ public final class LocalPool implements PoolBackend {
   }
 
   /**
-   * Lets {@code convene ps} and its like find a pool that has no name, and returns what they call
-   * it.
+   * Opens a control socket after a short delay, so that {@code convene ps} and its like find a pool
+   * that has no name. The result is the name that they give the pool.
    */
-  public CompletableFuture<String> receiveVisitors() {
-    ControlSocket opened = new ControlSocket(this);
-    controlSocket = opened;
-    loop.soon(() -> opened.openSoon(loop));
-    return opened.name();
+  public CompletableFuture<String> listenUnnamed() {
+    CompletableFuture<String> name = new CompletableFuture<>();
+    Runnable listen =
+        () -> {
+          try {
+            ControlServer claimed = ControlServer.claimUnnamed();
+            server.set(claimed);
+            claimed.listen(this, () -> {});
+            name.complete(claimed.name());
+          } catch (JobException expected) {
+            // The jobs run all the same, but other processes cannot see them.
+          }
+        };
+    loop.soon(() -> loop.after(CONTROL_SOCKET_DELAY, listen));
+    return name;
   }
 
   @Override
   public void suspend(Runnable stop) {
-    // A timer runs after the messages that are under way.
-    loop.soon(
-        () ->
-            loop.after(
-                Duration.ZERO,
-                () -> {
-                  childNodes.pause();
-                  stop.run();
-                  childNodes.resume();
-                }));
+    thread.suspend(stop);
   }
 
   @Override
@@ -230,87 +212,46 @@ public final class LocalPool implements PoolBackend {
 
   /** As {@link #close()}, with this as the failure of the jobs that it ends. */
   void close(Failure cause) {
-    List<SubmittedJob> jobs = shut(cause);
+    List<SubmittedJob> jobs = refuseJobs(cause);
     jobs.forEach(job -> job.cancel(cause, Signal.TERM));
     jobs.forEach(Job::await);
     beforeStop.run();
-    loop.soon(() -> childNodes.close(loop::stop));
-    try {
-      thread.join();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+    thread.stop();
+    ControlServer listening = server.getAndSet(null);
+    if (listening != null) {
+      listening.close();
     }
-    if (controlSocket != null) {
-      controlSocket.close();
-    }
-  }
-
-  private interface Question<T> {
-    void put(CompletableFuture<T> answer) throws JobException;
-  }
-
-  private <T> CompletableFuture<T> ask(Question<T> question) {
-    CompletableFuture<T> answer = new CompletableFuture<>();
-    loop.soon(
-        () -> {
-          try {
-            question.put(answer);
-          } catch (JobException e) {
-            answer.completeExceptionally(e);
-          }
-        });
-    return answer;
   }
 
   /** Completes if the pool can run no more jobs. */
   CompletableFuture<Failure> broken() {
-    return broken;
+    return thread.broken;
   }
 
   Linux linux() {
-    return linux;
+    return thread.linux;
   }
 
-  private void toHead(Message message) {
-    head.receive((Message.Up) message);
-  }
-
-  private void run() {
-    try {
-      loop.run();
-      linux.close();
-    } catch (RuntimeException | Error e) {
-      linux.close();
-      Crash crash = new Crash(e);
-      Failure failure = crash.failure();
-      for (SubmittedJob job : shut(failure)) {
-        job.observer.detail(crash.trace());
-        job.finish(JobResult.of(failure));
-      }
-      broken.complete(failure);
+  private void crashed(Crash crash) {
+    for (SubmittedJob job : refuseJobs(crash.failure())) {
+      job.observer.detail(crash.trace());
+      job.finish(JobResult.of(crash.failure()));
     }
   }
 
-  private List<SubmittedJob> shut(Failure cause) {
+  /** Makes every later job fail with this cause, and returns the jobs that are unfinished. */
+  private List<SubmittedJob> refuseJobs(Failure cause) {
     synchronized (unfinished) {
       closed = cause;
       return List.copyOf(unfinished);
     }
   }
 
-  private static byte[] secret(Platform platform) {
-    ByteWriter secret = new ByteWriter();
-    while (secret.size() < SECRET_SIZE) {
-      secret.integer(platform.random().getAsLong(), Long.BYTES);
-    }
-    return secret.toArray();
-  }
-
   private final class SubmittedJob implements Job {
     private final JobObserver observer;
     private final CompletableFuture<JobResult> result = new CompletableFuture<>();
 
-    /** Belongs to the pool's thread. */
+    /** Used only on the pool's thread. */
     private @Nullable JobFamily family;
 
     SubmittedJob(JobObserver observer) {

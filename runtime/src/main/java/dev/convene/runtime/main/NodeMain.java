@@ -1,17 +1,21 @@
 package dev.convene.runtime.main;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
+import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.core.Countdown;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.node.Node;
+import dev.convene.runtime.core.node.NodeConfig;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.launch.link.Interfaces;
 import dev.convene.runtime.launch.link.Link;
 import dev.convene.runtime.launch.link.LinkListener;
 import dev.convene.runtime.launch.link.ListenSettings;
 import dev.convene.runtime.launch.link.NodeAddress;
+import dev.convene.runtime.launch.link.NodeSetup;
+import dev.convene.runtime.launch.link.RecordCodec;
 import dev.convene.runtime.launch.starter.ChildNodes;
 import dev.convene.runtime.launch.starter.StarterContext;
 import dev.convene.runtime.os.EventLoop;
@@ -24,6 +28,7 @@ import java.io.InputStreamReader;
 import java.io.Reader;
 import java.io.Writer;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * This process as the Node of another host's pool, from the invitation on its stdin to the end of
@@ -47,24 +52,35 @@ public final class NodeMain {
     Link.prepare();
     try {
       return new NodeMain(caller).serve();
-    } catch (SystemException | IOException e) {
+    } catch (SystemException e) {
       throw new JobException(String.valueOf(e.getMessage()));
     }
   }
 
-  private int serve() throws JobException, IOException {
+  /** The configuration of any Node, the root too. It finds the interface and loads the plugins. */
+  static NodeConfig configOf(StarterContext context) throws JobException {
+    NodeSetup setup = context.setup();
+    Optional<String> iface = setup.access().iface();
+    return new NodeConfig(
+        setup.tree(),
+        setup.node(),
+        context.environment(),
+        iface.isPresent() ? Optional.of(Interfaces.find(iface.get()).iface()) : Optional.empty(),
+        PluginLoader.load(setup.access().plugins()));
+  }
+
+  private int serve() throws JobException {
     String name =
         caller.environment().getOrDefault("SLURMD_NODENAME", linux.platform().host().name());
     BufferedReader stdin = new BufferedReader(new InputStreamReader(System.in, UTF_8));
-    ListenSettings listenSettings =
-        ListenSettings.parse(requireNonNullElse(stdin.readLine(), "")).orElse(null);
+    ListenSettings listenSettings = RecordCodec.readLine(ListenSettings.class, stdin).orElse(null);
     if (listenSettings == null) {
       // Perhaps another version's, whose sender can then say so.
-      System.out.println(new NodeAddress(NodeAddress.ownVersion(), name, 0, 0, List.of()));
+      StandardStreams.print(new NodeAddress(NodeAddress.OWN_VERSION, name, 0, 0, List.of()) + "\n");
       throw new JobException(FLAG + " is for Convene's own use, and found no invitation on stdin");
     }
     LinkListener linkListener = new LinkListener(listenSettings);
-    System.out.println(linkListener.contact(name));
+    StandardStreams.print(linkListener.contact(name) + "\n");
     Thread.ofPlatform().name("convene-stdin").daemon().start(() -> watch(stdin, linkListener));
     LinkListener.ParentLink parentLink =
         linkListener.await().orElseThrow(() -> new JobException("no parent came to " + name));
@@ -88,7 +104,7 @@ public final class NodeMain {
     ChildNodes childNodes = new ChildNodes(context);
     String name = context.host();
     try {
-      Node node = new Node(context.platform(), NodeConfigs.of(context), childNodes, parent::send);
+      Node node = new Node(context.platform(), configOf(context), childNodes, parent::send);
       Runnable leave = () -> leave(node, childNodes);
       parent.listen(message -> loop.soon(() -> node.receive(message)), reason -> loop.soon(leave));
       for (Signal signal : List.of(Signal.TERM, Signal.HUP, Signal.INT)) {

@@ -2,6 +2,7 @@ package dev.convene.runtime.os;
 
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Source;
+import dev.convene.runtime.job.JobException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
@@ -11,6 +12,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Timer;
 import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -21,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  * work, then the timers that are due. So a timer with no delay runs after the events and messages
  * that were already waiting.
  *
- * <p>Only {@link #soon} may be called from another thread. Handlers run one at a time and need no
- * locks, but a handler that blocks stalls every job of the pool.
+ * <p>Only {@link #soon} and {@link #submit} may be called from another thread. Handlers run one at
+ * a time and need no locks, but a handler that blocks stalls every job of the pool.
  */
 public final class EventLoop implements Clock {
   static final int READABLE = 1;
@@ -84,6 +86,25 @@ public final class EventLoop implements Clock {
       asleep = false;
       Libc.WRITE.must(wakeup, NativeMemory.scratch().putLong(0, 1).address(), Long.BYTES);
     }
+  }
+
+  /** Work for the loop's thread that has a result. */
+  public interface Task<T> {
+    T run() throws JobException;
+  }
+
+  /** As {@link #soon}, with a result. If the loop stops first, the result never completes. */
+  public <T> CompletableFuture<T> submit(Task<T> task) {
+    CompletableFuture<T> result = new CompletableFuture<>();
+    soon(
+        () -> {
+          try {
+            result.complete(task.run());
+          } catch (JobException e) {
+            result.completeExceptionally(e);
+          }
+        });
+    return result;
   }
 
   @Override

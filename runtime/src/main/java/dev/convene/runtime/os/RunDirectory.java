@@ -1,78 +1,83 @@
 package dev.convene.runtime.os;
 
+import dev.convene.runtime.core.platform.Connection;
+import dev.convene.runtime.core.platform.Sockets;
 import dev.convene.runtime.job.JobException;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 
 /**
- * A private folder with a name, by which other processes of this user find this one. It is a
- * scratch folder like any other, so one whose owner was killed is cleared by whoever comes next.
+ * A private directory with a known name, through which other processes of this user find this one.
+ * It is a {@link TempDirectory}, so if its owner is killed, the next process that looks for it
+ * removes it.
  */
 public final class RunDirectory implements AutoCloseable {
-  private final TempDirectory folder;
+  private final TempDirectory directory;
 
-  private RunDirectory(TempDirectory folder) {
-    this.folder = folder;
+  private RunDirectory(TempDirectory directory) {
+    this.directory = directory;
   }
 
-  /** Makes one. It is empty if the name is taken. */
+  /** Creates the directory. Empty if a live process has one of this name. */
   public static Optional<RunDirectory> claim(String name) throws JobException {
-    LocalStorage.TempRoots tempRoots = LocalStorage.TempRoots.on(Invocation.hostName());
+    LocalStorage.TempRoots temp = LocalStorage.TempRoots.on(Invocation.hostName());
     if (find(name).isPresent()) {
       return Optional.empty();
     }
-    for (String root : tempRoots.roots()) {
-      String path = root + "/" + tempRoots.prefix() + name;
+    for (String root : temp.roots()) {
+      String path = root + "/" + temp.prefix() + name;
       Optional<TempDirectory> made = TempDirectory.create(path);
-      if (made.isPresent() || TempDirectory.isOwn(path, tempRoots.user())) {
+      if (made.isPresent() || TempDirectory.isOwn(path, temp.user())) {
         return made.map(RunDirectory::new);
       }
     }
-    throw tempRoots.unwritable();
+    throw temp.unwritable();
   }
 
-  /** The names of those that are lived in, as far as they start so. */
-  public static List<String> names(String start) {
-    LocalStorage.TempRoots tempRoots = LocalStorage.TempRoots.on(Invocation.hostName());
-    return tempRoots.roots().stream()
+  /** The run directories with this prefix whose owner is alive. The names lack the prefix. */
+  public static List<String> names(String prefix) {
+    LocalStorage.TempRoots temp = LocalStorage.TempRoots.on(Invocation.hostName());
+    String start = temp.prefix() + prefix;
+    return temp.roots().stream()
         .flatMap(root -> Directories.list(root).stream())
-        .filter(name -> name.startsWith(tempRoots.prefix() + start))
-        .map(name -> name.substring(tempRoots.prefix().length()))
+        .filter(name -> name.startsWith(start))
+        .map(name -> name.substring(start.length()))
         .distinct()
         .sorted()
-        .filter(name -> find(name).isPresent())
+        .filter(name -> find(prefix + name).isPresent())
         .toList();
   }
 
-  /** Does something with the {@link #shortPath} of another process's, if that is lived in. */
-  public static <T> Optional<T> visit(String name, Function<String, Optional<T>> action) {
+  /** Connects to a Unix socket in another process's run directory. {@code file} starts with /. */
+  public static Connection connect(String name, String file, Sockets sockets) throws JobException {
     int descriptor =
-        find(name).map(path -> Descriptors.open(path, Descriptors.O_RDONLY, 0)).orElse(-1);
+        find(name)
+            .map(path -> Descriptors.open(path, Descriptors.O_RDONLY, 0))
+            .orElse(-Errno.ENOENT);
     if (descriptor < 0) {
-      return Optional.empty();
+      throw new JobException(Errno.describe(descriptor));
     }
     try {
-      return action.apply(shortPath(descriptor));
+      return sockets.connect(shortPath(descriptor) + file);
     } finally {
       Descriptors.close(descriptor);
     }
   }
 
   public String path() {
-    return folder.path();
+    return directory.path();
   }
 
   /**
-   * A path for this process alone, which leaves room for a socket's name however long TMPDIR is.
+   * A path that only this process can use. It fits a Unix socket's address, however long TMPDIR is.
    */
   public String shortPath() {
-    return shortPath(folder.descriptor());
+    return shortPath(directory.descriptor());
   }
 
   @Override
   public void close() {
-    folder.remove();
+    directory.remove();
   }
 
   private static String shortPath(int descriptor) {
@@ -80,16 +85,16 @@ public final class RunDirectory implements AutoCloseable {
   }
 
   private static Optional<String> find(String name) {
-    LocalStorage.TempRoots tempRoots = LocalStorage.TempRoots.on(Invocation.hostName());
-    for (String root : tempRoots.roots()) {
-      String path = root + "/" + tempRoots.prefix() + name;
-      if (TempDirectory.isOwn(path, tempRoots.user())) {
-        TempDirectory.removeIfStale(path, tempRoots.user());
-        if (TempDirectory.isOwn(path, tempRoots.user())) {
+    LocalStorage.TempRoots temp = LocalStorage.TempRoots.on(Invocation.hostName());
+    for (String root : temp.roots()) {
+      String path = root + "/" + temp.prefix() + name;
+      if (TempDirectory.isOwn(path, temp.user())) {
+        TempDirectory.removeIfStale(path, temp.user());
+        if (TempDirectory.isOwn(path, temp.user())) {
           return Optional.of(path);
         }
-        // Its owner was killed, and has left the folders of its jobs too.
-        tempRoots.removeStale(root);
+        // Its owner was killed, and has left the temporary directories of its jobs too.
+        temp.removeStale(root);
       }
     }
     return Optional.empty();

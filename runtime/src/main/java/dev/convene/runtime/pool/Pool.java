@@ -52,7 +52,7 @@ public final class Pool implements AutoCloseable {
       throws JobException {
     LocalPool localPool =
         LocalPool.open(cluster, true, environment, System.getProperty("user.dir"), remarks);
-    var _ = localPool.receiveVisitors();
+    var _ = localPool.listenUnnamed();
     return new Pool(localPool);
   }
 

@@ -2,7 +2,6 @@ package dev.convene.runtime.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.LaunchFactory;
 import dev.convene.runtime.core.message.ExchangeMessage;
@@ -180,7 +179,7 @@ final class SimCluster {
       if (decodes) {
         byte[] bytes = RecordCodec.encode(Message.class, message);
         traffic.count(child, tree, message, bytes.length);
-        return RecordCodec.decode(Message.class, new ByteReader(bytes));
+        return RecordCodec.decode(Message.class, bytes);
       }
       // A message that goes to every host is encoded only once, to find its size.
       Object shared =

@@ -1,6 +1,9 @@
 package dev.convene.runtime.client.control;
 
+import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Job;
@@ -12,107 +15,115 @@ import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 
-/** One caller, as the pool sees it. When it goes, its jobs end. */
+/** The server's side of one client's connection. When the connection ends, so do its jobs. */
 final class ClientHandler {
-  private final ControlServer server;
-  private final ControlConnection<ControlRequest, ControlResponse> connection;
+  final ControlConnection<ControlRequest, ControlResponse> connection;
+
+  private final PoolBackend backend;
+  private final Runnable stop;
+  private final Set<CompletableFuture<?>> detached;
+
+  // The control loop and the pool's thread both use these.
   private final Map<Integer, Job> jobs = new ConcurrentHashMap<>();
   private final Map<Integer, JobObserver.Intake> intakes = new ConcurrentHashMap<>();
   private final Map<Long, Runnable> unconsumed = new ConcurrentHashMap<>();
   private final AtomicLong serials = new AtomicLong();
-  private volatile boolean gone;
-  private volatile boolean awaitsExit;
 
+  private boolean awaitsExit;
+
+  /** {@code detached} holds the result of each detached job of the pool until it completes. */
   ClientHandler(
-      ControlServer server, ControlConnection<ControlRequest, ControlResponse> connection) {
-    this.server = server;
-    this.connection = connection;
+      Clock loop,
+      Connection socket,
+      PoolBackend backend,
+      Runnable stop,
+      Set<CompletableFuture<?>> detached) {
+    this.backend = backend;
+    this.stop = stop;
+    this.detached = detached;
+    connection =
+        new ControlConnection<>(
+            loop, socket, ControlRequest.class, ControlResponse.class, this::handle);
+    var _ = connection.ended().thenRun(this::clientGone);
   }
 
-  /** Returns when the caller has gone. */
-  void serve() {
-    try {
-      connection.read(this::handle);
-    } finally {
-      gone = true;
-      jobs.values()
-          .forEach(job -> job.cancel(new Failure.Unable("its caller has gone"), Signal.TERM));
-      List.copyOf(unconsumed.keySet()).forEach(this::consumed);
-    }
+  /** A rank cannot inherit the client's stdin, and the pool's own stdin belongs to no job. */
+  static JobSpec withPipedStdin(JobSpec spec) {
+    return spec.streams(spec.streams().stdin(new Stdin(spec.streams().stdin().rank(), false)));
   }
 
-  CompletableFuture<Object> flushed() {
-    return connection.flushed();
-  }
-
-  /** One that has stopped the pool is left to see the end of this process. */
-  void hangUp() {
+  /** A client that has sent Stop stays connected, so that it sees when this process exits. */
+  void close() {
     if (!awaitsExit) {
       connection.close();
     }
+  }
+
+  private void clientGone() {
+    Failure cause = new Failure.Unable("its caller has gone");
+    jobs.values().forEach(job -> job.cancel(cause, Signal.TERM));
+    unconsumed.keySet().forEach(this::consumed);
   }
 
   private void handle(ControlRequest request) {
     int tag = request.tag();
     Optional<Job> job = Optional.ofNullable(jobs.get(tag));
     switch (request) {
-      case ControlRequest.Submit submit -> submit(tag, submit.spec());
-      case ControlRequest.Detach detach -> server.detach(detach, connection::send);
+      case ControlRequest.Submit submit ->
+          track(tag, backend.submit(withPipedStdin(submit.spec()), new RemoteObserver(tag, 0)));
+      case ControlRequest.Follow follow ->
+          track(tag, backend.follow(follow.job(), new RemoteObserver(tag, 0)));
+      case ControlRequest.Detach detach -> detach(tag, detach);
       case ControlRequest.Cancel cancel ->
           job.ifPresent(own -> own.cancel(cancel.cause(), cancel.signal()));
       case ControlRequest.SendSignal send -> job.ifPresent(own -> own.signal(send.signal()));
       case ControlRequest.Consumed consumed -> consumed(consumed.serial());
-      case ControlRequest.Input input ->
-          Optional.ofNullable(intakes.get(tag))
-              .ifPresent(
-                  intake ->
-                      intake.offer(
-                          input.bytes(),
-                          wanted -> connection.send(new ControlResponse.InputWanted(tag, wanted))));
+      case ControlRequest.Input input -> offer(tag, input.bytes());
       case ControlRequest.Status _ ->
-          answer(tag, server.engine().status(), status -> new ControlResponse.Status(tag, status));
+          respond(tag, backend.status(), status -> new ControlResponse.Status(tag, status));
       case ControlRequest.Inspect inspect ->
-          answer(
-              tag,
-              server.engine().survey(inspect.job(), inspect.inspectRequest()),
-              inspection -> new ControlResponse.Inspected(tag, inspection));
+          inspected(tag, backend.survey(inspect.job(), inspect.request()));
       case ControlRequest.Kill kill ->
-          answer(
-              tag,
-              server.engine().kill(kill.job(), kill.signal(), kill.ranks()),
-              inspection -> new ControlResponse.Inspected(tag, inspection));
-      case ControlRequest.Follow follow ->
-          track(tag, server.engine().follow(follow.job(), new RemoteObserver(tag, 0)));
+          inspected(tag, backend.kill(kill.job(), kill.signal(), kill.ranks()));
       case ControlRequest.Stop _ -> {
         awaitsExit = true;
-        server.stop();
+        stop.run();
       }
     }
   }
 
-  private void submit(int tag, JobSpec spec) {
-    // The pool's own stdin is nobody's.
-    Job job =
-        server
-            .engine()
-            .submit(
-                spec.streams(spec.streams().stdin(new Stdin(spec.streams().stdin().rank(), false))),
-                new RemoteObserver(tag, 0));
-    track(tag, job);
+  private void detach(int tag, ControlRequest.Detach request) {
+    CompletableFuture<JobResult> end =
+        new DetachedJob(request, new RemoteObserver(tag, 0)::accepted).runIn(backend);
+    detached.add(end);
+    var _ = end.thenRun(() -> detached.remove(end));
+    // The client still waits for this only if the pool has refused the job.
+    respond(tag, end, result -> new ControlResponse.Ended(tag, result));
+  }
+
+  private void offer(int tag, byte[] bytes) {
+    JobObserver.Intake intake = intakes.get(tag);
+    if (intake != null) {
+      intake.offer(bytes, wanted -> connection.send(new ControlResponse.InputWanted(tag, wanted)));
+    }
+  }
+
+  private void inspected(int tag, CompletableFuture<Inspection> future) {
+    respond(tag, future, inspection -> new ControlResponse.Inspected(tag, inspection));
   }
 
   private void track(int tag, Job job) {
     jobs.put(tag, job);
-    answer(
+    respond(
         tag,
         job.result(),
         result -> {
@@ -122,7 +133,7 @@ final class ClientHandler {
         });
   }
 
-  private <T> void answer(
+  private <T> void respond(
       int tag, CompletableFuture<T> future, Function<T, ControlResponse> response) {
     var _ =
         future.whenComplete(
@@ -141,12 +152,13 @@ final class ClientHandler {
   }
 
   private void consumed(long serial) {
-    Runnable receipt = unconsumed.remove(serial);
-    if (receipt != null) {
-      receipt.run();
+    Runnable release = unconsumed.remove(serial);
+    if (release != null) {
+      release.run();
     }
   }
 
+  /** Sends what a job does to the client. {@code job} is as in {@link ControlResponse}. */
   private final class RemoteObserver implements JobObserver {
     private final int tag;
     private final int job;
@@ -182,7 +194,7 @@ final class ClientHandler {
       long serial = serials.incrementAndGet();
       unconsumed.put(serial, consumed);
       connection.send(new ControlResponse.Wrote(tag, job, serial, output));
-      if (gone) {
+      if (connection.ended().isDone()) {
         consumed(serial);
       }
     }

@@ -1,149 +1,182 @@
 package dev.convene.runtime.client.control;
 
-import dev.convene.buffer.bytes.ByteReader;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.runtime.launch.link.NodeAddress;
+import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.launch.link.RecordCodec;
-import java.io.BufferedInputStream;
-import java.io.BufferedOutputStream;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
-import java.nio.channels.Channels;
-import java.nio.channels.SocketChannel;
-import java.util.concurrent.BlockingQueue;
+import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Consumer;
 
 /**
- * One end of a connection between a caller and a pool. Each first says its version. Sending never
- * blocks, so a peer that has stalled holds up nobody else; what waits for it is bounded by its
- * jobs' windows.
+ * One end of a control connection, which receives messages of type {@code I} and sends those of
+ * type {@code O}.
+ *
+ * <p>Each end first sends its version: a 2-byte length and the text. That form must never change,
+ * so that any two releases can tell the user that they differ. Each later frame is a 4-byte length
+ * and one encoded message.
+ *
+ * <p>Any thread may send. Sending never blocks, so a stalled peer delays nobody else. The output
+ * windows of the peer's jobs bound what is queued for it.
  */
 final class ControlConnection<I, O> {
-  private static final String VERSION =
-      NodeAddress.release()
-          + "+"
-          + Integer.toHexString(
-              RecordCodec.fingerprint(ControlRequest.class, ControlResponse.class));
-  private static final int MAX_FRAME = 128 << 20;
+  static final String VERSION = RecordCodec.version(ControlRequest.class, ControlResponse.class);
+  static final int MAX_FRAME = 128 << 20;
+
   private static final String TOO_LONG =
       "a message is over the limit of " + (MAX_FRAME >> 20) + " MiB";
+  private static final String PEER_ENDED = "its process has ended";
 
-  private interface Parcel {
-    void writeTo(DataOutputStream out) throws IOException;
-  }
-
-  private final SocketChannel socket;
+  private final Clock loop;
+  private final Connection socket;
   private final Class<I> incoming;
   private final Class<O> outgoing;
-  private final DataInputStream in;
-  private final BlockingQueue<Parcel> queue = new LinkedBlockingQueue<>();
-  private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
-  private volatile boolean foreign;
+  private final Consumer<I> received;
+  private final CompletableFuture<String> ended = new CompletableFuture<>();
+  private volatile boolean otherVersion;
 
-  ControlConnection(SocketChannel socket, Class<I> incoming, Class<O> outgoing) {
+  // The length or the body that is being read, and what to do with it when it is whole.
+  private ByteBuffer part = ByteBuffer.allocate(Short.BYTES);
+  private Consumer<ByteBuffer> whenWhole = length -> expect(length.getChar(0), this::checkVersion);
+
+  private CompletableFuture<Boolean> drained = new CompletableFuture<>();
+
+  /** Call it on the loop, where {@code received} runs too. */
+  ControlConnection(
+      Clock loop, Connection socket, Class<I> incoming, Class<O> outgoing, Consumer<I> received) {
+    this.loop = loop;
     this.socket = socket;
     this.incoming = incoming;
     this.outgoing = outgoing;
-    in = new DataInputStream(new BufferedInputStream(Channels.newInputStream(socket), 1 << 16));
-    queue.add(out -> out.writeUTF(VERSION));
-    Thread.ofPlatform().name("convene-line-out").daemon().start(this::write);
+    this.received = received;
+    byte[] version = VERSION.getBytes(UTF_8);
+    socket.send(new ByteWriter().integer(version.length, Short.BYTES).bytes(version).toArray());
+    socket.watch(() -> guarded(this::read));
   }
 
-  /** Reads until the connection ends, and says why it did. */
-  String read(Consumer<I> received) {
-    try {
-      String theirs = in.readUTF();
-      if (!theirs.equals(VERSION)) {
-        foreign = true;
-        flushed().join();
-        return "it runs Convene " + RawText.printable(theirs) + ", but this is " + VERSION;
-      }
-      while (true) {
-        int length = in.readInt();
-        if (length < 0 || length > MAX_FRAME) {
-          return TOO_LONG;
-        }
-        received.accept(RecordCodec.decode(incoming, new ByteReader(in.readNBytes(length))));
-      }
-    } catch (IOException | MalformedException e) {
-      return "its process has ended";
-    } finally {
-      close();
-    }
+  /** Completes on the loop when the connection is closed, with the reason. */
+  CompletableFuture<String> ended() {
+    return ended;
   }
 
-  /** Whether the other end has turned out to be of another version, and so has heard nothing. */
-  boolean isForeign() {
-    return foreign;
+  /** Whether the peer is of another version, and so has acted on no message. */
+  boolean isOtherVersion() {
+    return otherVersion;
   }
 
-  /** If the message is too long, the other end says so and hangs up. */
+  /** If the message is too long, the peer reports that and closes the connection. */
   void send(O message) {
-    post(out -> frame(out, RecordCodec.encode(outgoing, message)));
+    post(() -> sendFrame(RecordCodec.encode(outgoing, message)));
   }
 
-  /** If the message is too long, {@code refused} hears so in its place, and the line stays open. */
+  /** If the message is too long, {@code refused} is told, and the connection stays open. */
   void send(O message, Consumer<String> refused) {
     post(
-        out -> {
+        () -> {
           byte[] bytes = RecordCodec.encode(outgoing, message);
           if (bytes.length > MAX_FRAME) {
             refused.accept(TOO_LONG);
           } else {
-            frame(out, bytes);
+            sendFrame(bytes);
           }
         });
   }
 
-  /** Completes when all that was sent has been written, or never can be. */
+  /** Completes when all that was sent has been written to the socket, or never can be. */
   CompletableFuture<Object> flushed() {
     CompletableFuture<Boolean> done = new CompletableFuture<>();
-    queue.add(
-        out -> {
-          out.flush();
-          done.complete(true);
+    post(
+        () -> {
+          // The socket keeps one callback, so all who wait at once share one future.
+          drained = drained.isDone() ? new CompletableFuture<>() : drained;
+          var _ = drained.thenAccept(done::complete);
+          socket.whenSent(() -> drained.complete(true));
+          // An empty queue would not run the callback.
+          socket.send(new byte[0]);
         });
-    return CompletableFuture.anyOf(done, closed);
+    return CompletableFuture.anyOf(done, ended);
   }
 
+  /** Call it on the loop. What the socket cannot take at once is dropped. */
   void close() {
-    closed.complete(true);
-    queue.add(DataOutputStream::flush);
-    try {
-      socket.close();
-    } catch (IOException expected) {
-      // The descriptor is free all the same.
+    end(PEER_ENDED);
+  }
+
+  private void end(String reason) {
+    socket.close();
+    ended.complete(reason);
+  }
+
+  private void sendFrame(byte[] bytes) {
+    socket.send(new ByteWriter().i32(bytes.length).toArray());
+    socket.send(bytes);
+  }
+
+  private void post(Runnable work) {
+    if (!ended.isDone()) {
+      loop.soon(() -> guarded(work));
     }
   }
 
-  private void post(Parcel parcel) {
-    if (!closed.isDone()) {
-      queue.add(parcel);
+  /** An exception ends this connection alone, since the loop serves others too. */
+  private void guarded(Runnable work) {
+    try {
+      work.run();
+    } catch (MalformedException e) {
+      end(PEER_ENDED);
+    } catch (RuntimeException | Error e) {
+      end("an observer threw an exception");
+      Thread thread = Thread.currentThread();
+      thread.getUncaughtExceptionHandler().uncaughtException(thread, e);
     }
   }
 
-  private static void frame(DataOutputStream out, byte[] bytes) throws IOException {
-    out.writeInt(bytes.length);
-    out.write(bytes);
-  }
-
-  private void write() {
-    DataOutputStream out =
-        new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(socket), 1 << 16));
-    try {
-      while (!closed.isDone()) {
-        queue.take().writeTo(out);
-        if (queue.isEmpty()) {
-          out.flush();
-        }
+  private void read() {
+    byte[] bytes = socket.read();
+    if (bytes == null) {
+      end(PEER_ENDED);
+      return;
+    }
+    for (int at = 0; !ended.isDone() && (at < bytes.length || !part.hasRemaining()); ) {
+      int count = Math.min(bytes.length - at, part.remaining());
+      part.put(bytes, at, count);
+      at += count;
+      if (!part.hasRemaining()) {
+        whenWhole.accept(part);
       }
-    } catch (IOException | InterruptedException e) {
-      // The reader finds the same, after all that came before it.
-      closed.complete(true);
     }
+  }
+
+  private void expect(int length, Consumer<ByteBuffer> then) {
+    part = ByteBuffer.allocate(length);
+    whenWhole = then;
+  }
+
+  private void checkVersion(ByteBuffer text) {
+    String theirs = RawText.decode(text.array());
+    if (theirs.equals(VERSION)) {
+      expect(Integer.BYTES, this::readLength);
+    } else {
+      otherVersion = true;
+      end("it runs Convene " + RawText.printable(theirs) + ", but this is " + VERSION);
+    }
+  }
+
+  private void readLength(ByteBuffer header) {
+    int length = header.getInt(0);
+    if (length < 0 || length > MAX_FRAME) {
+      end(TOO_LONG);
+    } else {
+      expect(length, this::readMessage);
+    }
+  }
+
+  private void readMessage(ByteBuffer body) {
+    expect(Integer.BYTES, this::readLength);
+    received.accept(RecordCodec.decode(incoming, body.array()));
   }
 }

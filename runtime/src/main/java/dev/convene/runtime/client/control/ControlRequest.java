@@ -11,18 +11,19 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What a caller says to a pool. Its {@code tag} is the caller's own number for a job or a question.
+ * A message from a client to a pool. The client chooses a new {@code tag} for each job or question,
+ * and later messages about that job repeat it.
  */
 @SuppressWarnings("ArrayRecordComponent")
 public sealed interface ControlRequest {
   int tag();
 
-  /** Run a job, which ends if the caller goes. */
+  /** Run a job, which ends if the connection ends. */
   record Submit(int tag, JobSpec spec) implements ControlRequest {}
 
   /**
-   * Run a job that outlives the caller, with its output in files. {@code stem} lacks the job's
-   * number.
+   * Run a job that outlives the client, with its output in files. The names of its stdout and
+   * stderr files are {@code stem}, the job's number, and {@code .out} or {@code .err}.
    */
   record Detach(
       int tag,
@@ -37,16 +38,17 @@ public sealed interface ControlRequest {
 
   record SendSignal(int tag, Signal signal) implements ControlRequest {}
 
-  /** That piece of output has been dealt with. */
+  /** The client has written the output with this serial number, so its window is free. */
   record Consumed(int tag, long serial) implements ControlRequest {}
 
+  /** The next bytes of the job's stdin. None means its end. */
   record Input(int tag, byte[] bytes) implements ControlRequest {}
 
-  record Inspect(int tag, int job, InspectRequest inspectRequest) implements ControlRequest {}
+  record Inspect(int tag, int job, InspectRequest request) implements ControlRequest {}
 
   record Kill(int tag, int job, Signal signal, Optional<RankSet> ranks) implements ControlRequest {}
 
-  /** Send a job's output and end, as for one that was submitted. */
+  /** Send a job's output and result, as for a job that was submitted. */
   record Follow(int tag, int job) implements ControlRequest {}
 
   record Status(int tag) implements ControlRequest {}

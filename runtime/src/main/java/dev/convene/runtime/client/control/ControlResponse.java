@@ -9,8 +9,8 @@ import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.PoolStatus;
 
 /**
- * What a pool says to a caller. A {@code job} is 0 for the one that was submitted, or else one that
- * it spawned.
+ * A message from a pool to a client. A {@code job} is 0 for the job that was submitted or followed,
+ * or else the number of a job that it spawned.
  */
 public sealed interface ControlResponse {
   int tag();
@@ -26,7 +26,7 @@ public sealed interface ControlResponse {
   record Notice(int tag, int job, Message.NoticeLevel level, String text)
       implements ControlResponse {}
 
-  /** Input may be sent, or if it is not {@code wanted}, should be no longer. */
+  /** If {@code wanted}, the client may send one more Input. If not, it sends no more. */
   record InputWanted(int tag, boolean wanted) implements ControlResponse {}
 
   record Ended(int tag, JobResult result) implements ControlResponse {}

@@ -1,181 +1,129 @@
 package dev.convene.runtime.client.control;
 
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.runtime.client.console.Console;
-import dev.convene.runtime.client.console.ForwardingObserver;
-import dev.convene.runtime.client.console.OutputStyle;
-import dev.convene.runtime.client.console.StandardStreams;
-import dev.convene.runtime.job.Job;
+import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.job.JobObserver;
-import dev.convene.runtime.job.JobResult;
-import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.os.RunDirectory;
-import java.io.IOException;
-import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.ServerSocketChannel;
-import java.nio.channels.SocketChannel;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.attribute.UserPrincipal;
 import java.time.Duration;
-import java.util.Map;
-import java.util.Optional;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 
-/** Serves a pool to the processes of its own user, on a socket in its private folder. */
+/**
+ * Serves a pool to other processes of its user, on a Unix socket in the pool's {@link
+ * RunDirectory}.
+ *
+ * <p>Both ends send their version. Then the client sends {@link ControlRequest}s, and each {@link
+ * ControlResponse} carries the tag of its request:
+ *
+ * <pre>
+ * Submit          Accepted, Placed, then Wrote, Exited, Notice and InputWanted, and last Ended
+ * Follow          the same from now on, without Accepted and InputWanted
+ * Detach          Accepted
+ * Status          Status
+ * Inspect, Kill   Inspected
+ * Stop            no response: the connection ends when the pool's process does
+ * </pre>
+ *
+ * <p>A request that fails gets {@code Ended} with the failure. The client answers each {@code
+ * Wrote} with {@code Consumed}, and sends one {@code Input} for each {@code InputWanted}.
+ *
+ * <p>Invariants: output counts against its job's window until it is consumed, so a stalled client
+ * slows only its own jobs. When a client's connection ends, its jobs are cancelled and its
+ * unconsumed output is released. Detached jobs go on.
+ *
+ * <p>Caveats: the server runs on the {@link ControlLoop}, but observers and results call it on the
+ * pool's thread. Close it after the pool, because a client takes the end of its connection to mean
+ * that nothing of its jobs is left.
+ */
 public final class ControlServer implements AutoCloseable {
   static final String SOCKET = "/control";
 
-  private static final Duration FAREWELL = Duration.ofSeconds(2);
-  private static final Duration RETRY = Duration.ofMillis(100);
+  /** How long {@link #close} waits for a stalled client, or a detached job's stalled file. */
+  private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(2);
 
-  private final PoolBackend backend;
-  private final Runnable stop;
-  private final ServerSocketChannel listener;
-  private final UserPrincipal user;
-  private final Thread acceptor;
-  private final Set<ClientHandler> handlers = ConcurrentHashMap.newKeySet();
-  private final Map<Job, CompletableFuture<JobResult>> detached = new ConcurrentHashMap<>();
+  private static final AtomicInteger UNNAMED_POOLS = new AtomicInteger();
 
-  /** {@code stop} is run, on any thread, when a caller asks the pool to end. */
-  public ControlServer(PoolBackend backend, RunDirectory runDirectory, Runnable stop)
-      throws JobException {
-    this.backend = backend;
-    this.stop = stop;
-    try {
-      listener =
-          ServerSocketChannel.open(StandardProtocolFamily.UNIX)
-              .bind(UnixDomainSocketAddress.of(runDirectory.shortPath() + SOCKET), 1024);
-      user = Files.getOwner(Path.of(runDirectory.shortPath() + SOCKET));
-    } catch (IOException e) {
-      throw new JobException(
-          "cannot listen in " + RawText.quoted(runDirectory.path()) + ": " + e.getMessage());
-    }
-    acceptor = Thread.ofPlatform().name("convene-server").daemon().start(this::accept);
+  private final String name;
+  private final RunDirectory directory;
+  private final Set<ClientHandler> clients = ConcurrentHashMap.newKeySet();
+  private final Set<CompletableFuture<?>> detached = ConcurrentHashMap.newKeySet();
+  private Runnable closeSockets = () -> {};
+
+  private ControlServer(String name, String directoryName) throws JobException {
+    this.name = name;
+    directory =
+        RunDirectory.claim(directoryName)
+            .orElseThrow(
+                () -> new JobException("the pool " + RawText.quoted(name) + " is running already"));
   }
 
-  /** Takes no more callers, and gives the last news a moment to reach those that it has. */
+  /** Takes the name of a lasting pool. The server does not listen yet. */
+  public static ControlServer claim(String pool) throws JobException {
+    return new ControlServer(pool, RemotePool.directoryOf(pool));
+  }
+
+  /** The same for a pool with no name. It is named by the process id, and after that a count. */
+  public static ControlServer claimUnnamed() throws JobException {
+    int count = UNNAMED_POOLS.incrementAndGet();
+    String name = ProcessHandle.current().pid() + (count == 1 ? "" : "-" + count);
+    return new ControlServer(name, RemotePool.UNNAMED_PREFIX + name);
+  }
+
+  /** What the ids of the pool's jobs start with. */
+  public String name() {
+    return name;
+  }
+
+  /** {@code stop} runs on the control loop when a client asks the pool to end. */
+  public void listen(PoolBackend backend, Runnable stop) throws JobException {
+    try {
+      closeSockets = ControlLoop.acquire(loop -> listen(loop, backend, stop));
+    } catch (JobException e) {
+      throw new JobException(
+          "cannot listen in " + RawText.quoted(directory.path()) + ": " + e.getMessage());
+    }
+  }
+
+  /** Removes the run directory, sends the last responses, and closes the connections. */
   @Override
   public void close() {
-    try {
-      listener.close();
-      // The descriptor is only free once the thread that waits on it has left.
-      LockSupport.unpark(acceptor);
-      acceptor.join();
-    } catch (IOException expected) {
-      // It is free all the same.
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-    CompletableFuture<?>[] pending =
-        Stream.concat(handlers.stream().map(ClientHandler::flushed), detached.values().stream())
-            .toArray(CompletableFuture<?>[]::new);
-    if (pending.length > 0) {
-      CompletableFuture.allOf(pending)
+    directory.close();
+    closeSockets.run();
+  }
+
+  /** Returns the work that closes the listener and the connections. */
+  private Runnable listen(ControlLoop loop, PoolBackend backend, Runnable stop)
+      throws JobException {
+    Consumer<Connection> serve =
+        socket -> {
+          ClientHandler client = new ClientHandler(loop.events, socket, backend, stop, detached);
+          clients.add(client);
+          var _ = client.connection.ended().thenRun(() -> clients.remove(client));
+        };
+    var listener = loop.sockets.listen(directory.shortPath() + SOCKET, serve, warning -> {});
+    return () -> {
+      loop.run(listener::close);
+      awaitLastResponses();
+      loop.run(() -> clients.forEach(ClientHandler::close));
+      loop.release();
+    };
+  }
+
+  private void awaitLastResponses() {
+    List<CompletableFuture<?>> pending = new ArrayList<>(detached);
+    clients.forEach(client -> pending.add(client.connection.flushed()));
+    // The first time-out of a process starts a thread, which most jobs can do without.
+    if (!pending.isEmpty()) {
+      CompletableFuture.allOf(pending.toArray(new CompletableFuture<?>[0]))
           .thenApply(all -> true)
-          .completeOnTimeout(false, FAREWELL.toMillis(), TimeUnit.MILLISECONDS)
+          .completeOnTimeout(false, FLUSH_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
           .join();
     }
-    handlers.forEach(ClientHandler::hangUp);
-  }
-
-  PoolBackend engine() {
-    return backend;
-  }
-
-  void stop() {
-    stop.run();
-  }
-
-  /**
-   * Runs a job whose output goes to files, and tells its caller only whether the pool has taken it.
-   */
-  void detach(ControlRequest.Detach call, Consumer<ControlResponse> caller) {
-    CompletableFuture<Job> job = new CompletableFuture<>();
-    CompletableFuture<Console> console = new CompletableFuture<>();
-    // Its own, so that a file which blocks holds up no other job.
-    StandardStreams standardStreams = new StandardStreams(call.spec().limits().umask().orElse(0));
-    OutputStyle style =
-        new OutputStyle(
-            call.lineTag(),
-            call.stamped(),
-            false,
-            Optional.empty(),
-            call.files(),
-            false,
-            OutputStyle.Verbosity.NORMAL);
-    JobObserver observer =
-        new ForwardingObserver() {
-          private JobObserver next = new JobObserver() {};
-
-          @Override
-          public JobObserver next() {
-            return next;
-          }
-
-          // Its stdin stays open, for whoever attaches.
-          @Override
-          public void input(Intake intake) {}
-
-          @Override
-          public void accepted(int id) {
-            console.complete(
-                new Console(
-                    standardStreams,
-                    style,
-                    Optional.of(call.stem() + id),
-                    failure -> job.join().cancel(failure, Signal.TERM)));
-            next = console.join().observer();
-            caller.accept(new ControlResponse.Accepted(call.tag(), id));
-          }
-        };
-    job.complete(backend.submit(call.spec(), observer));
-    CompletableFuture<JobResult> kept =
-        job.join()
-            .result()
-            .thenCompose(
-                result ->
-                    console.isDone()
-                        ? console.join().finish(result, text -> text)
-                        : CompletableFuture.completedFuture(result));
-    detached.put(job.join(), kept);
-    var _ =
-        kept.thenAccept(
-            result -> {
-              detached.remove(job.join());
-              caller.accept(new ControlResponse.Ended(call.tag(), result));
-            });
-  }
-
-  private void accept() {
-    while (listener.isOpen()) {
-      try {
-        SocketChannel socket = listener.accept();
-        if (socket.getOption(jdk.net.ExtendedSocketOptions.SO_PEERCRED).user().equals(user)) {
-          Thread.ofPlatform().name("convene-line-in").daemon().start(() -> serve(socket));
-        } else {
-          socket.close();
-        }
-      } catch (IOException outOfDescriptorsOrClosed) {
-        LockSupport.parkNanos(RETRY.toNanos());
-      }
-    }
-  }
-
-  private void serve(SocketChannel socket) {
-    ClientHandler handler =
-        new ClientHandler(
-            this, new ControlConnection<>(socket, ControlRequest.class, ControlResponse.class));
-    handlers.add(handler);
-    handler.serve();
-    handlers.remove(handler);
   }
 }

@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 
-/** What runs jobs: a pool in this process, or the way to one in another. Any thread may use it. */
+/** A pool that runs jobs, in this process or in another. Any thread may use it. */
 public interface PoolBackend extends AutoCloseable {
   /** Starts a job as soon as it has slots. If it cannot be started, its result says why. */
   Job submit(JobSpec spec, JobObserver observer);
@@ -26,10 +26,10 @@ public interface PoolBackend extends AutoCloseable {
   CompletableFuture<PoolStatus> status();
 
   /**
-   * Sends an errand to the Nodes of any job of the pool. It fails with a {@link JobException} if
-   * that has no ranks.
+   * Sends a request to the Nodes of any job of the pool. The result fails with a {@link
+   * JobException} if that job has no ranks.
    */
-  CompletableFuture<Inspection> survey(int job, InspectRequest inspectRequest);
+  CompletableFuture<Inspection> survey(int job, InspectRequest request);
 
   /**
    * Signals some ranks of any job, or if none are named, ends it and its family with that signal.
@@ -37,15 +37,17 @@ public interface PoolBackend extends AutoCloseable {
   CompletableFuture<Inspection> kill(int job, Signal signal, Optional<RankSet> ranks);
 
   /**
-   * Gives an observer the output and exits of any job from now on. To cancel what is returned only
-   * stops that.
+   * Gives an observer the output and exits of any job from now on. Cancelling the returned job only
+   * stops the following.
    */
   Job follow(int job, JobObserver observer);
 
-  /** Runs work that stops this process, once all that was asked before is on its way. */
+  /** Runs work that stops this process, once all earlier requests have been sent. */
   void suspend(Runnable stop);
 
-  /** Ends the jobs that were submitted through this, and waits until nothing of them is left. */
+  /**
+   * Ends the jobs that were submitted through this object, and waits until nothing of them is left.
+   */
   @Override
   void close();
 

@@ -2,8 +2,11 @@ package dev.convene.runtime.client.control;
 
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.client.console.OutputStyle;
+import dev.convene.runtime.client.console.Template;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Job;
 import dev.convene.runtime.job.JobException;
@@ -13,10 +16,11 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.os.RunDirectory;
-import java.io.IOException;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,35 +29,44 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.function.IntFunction;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The way to a pool in another process. Observers are called on the thread that reads from it. */
+/**
+ * The client's end of the control protocol: a pool in another process. Observers run on the {@link
+ * ControlLoop}, which they must not block. One that throws ends this connection and its jobs.
+ */
 public final class RemotePool implements PoolBackend {
+  /** The run directory of a pool with no name is this and the id of the pool's process. */
+  static final String UNNAMED_PREFIX = "process-";
+
+  private static final String NAMED_PREFIX = "pool-";
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_-]{0,63}");
-  private static final String PREFIX = "pool-";
 
-  /** How the lodge of a pool with no name starts. Its process's id follows. */
-  public static final String UNNAMED = "process-";
-
-  private final String name;
+  private final String description;
+  private final ControlLoop loop;
   private final ControlConnection<ControlResponse, ControlRequest> connection;
-  private final Map<Integer, Consumer<ControlResponse>> listeners = new ConcurrentHashMap<>();
+  private final Map<Integer, Consumer<ControlResponse>> handlers = new ConcurrentHashMap<>();
   private final Set<Job> jobs = ConcurrentHashMap.newKeySet();
   private final AtomicInteger tags = new AtomicInteger();
+  private final AtomicBoolean closed = new AtomicBoolean();
   private final CompletableFuture<Failure> lost = new CompletableFuture<>();
 
-  private RemotePool(String name, SocketChannel socket) {
-    this.name = name;
-    connection = new ControlConnection<>(socket, ControlResponse.class, ControlRequest.class);
-    Thread.ofPlatform().name("convene-line-in").daemon().start(this::read);
+  private RemotePool(String description, ControlLoop loop, String directory) throws JobException {
+    this.description = description;
+    this.loop = loop;
+    Connection socket = RunDirectory.connect(directory, ControlServer.SOCKET, loop.sockets);
+    connection =
+        new ControlConnection<>(
+            loop.events, socket, ControlResponse.class, ControlRequest.class, this::dispatch);
+    var _ = connection.ended().thenAccept(this::failAll);
   }
 
-  /** The name of the lodge of a lasting pool. */
-  public static String lodgeOf(String pool) throws JobException {
+  /** The name of a lasting pool's run directory. It throws if {@code pool} is no valid name. */
+  static String directoryOf(String pool) throws JobException {
     if (!NAME.matcher(pool).matches()) {
       throw new JobException(
           RawText.quoted(pool) + " cannot name a pool; use up to 64 letters, digits, - and _");
@@ -62,26 +75,24 @@ public final class RemotePool implements PoolBackend {
           RawText.quoted(pool)
               + " cannot name a pool, since jobs go by such numbers; put a letter before it");
     }
-    return PREFIX + pool;
+    return NAMED_PREFIX + pool;
   }
 
   /** The names of this user's lasting pools on this host. */
   public static List<String> pools() {
-    return RunDirectory.names(PREFIX).stream()
-        .map(lodge -> lodge.substring(PREFIX.length()))
-        .toList();
+    return RunDirectory.names(NAMED_PREFIX);
   }
 
   /**
-   * Connects to every pool of this user on this host, by its name or else its process's id, as far
-   * as those start so.
+   * Connects to every pool of this user on this host whose name starts with {@code start}. A pool
+   * with no name goes by the id of its process.
    */
   public static Map<String, RemotePool> all(String start) {
     Map<String, RemotePool> all = new LinkedHashMap<>();
-    for (String prefix : List.of(UNNAMED, PREFIX)) {
-      for (String lodge : RunDirectory.names(prefix + start)) {
-        visit(lodge, "the job's launcher")
-            .ifPresent(client -> all.put(lodge.substring(prefix.length()), client));
+    for (String prefix : List.of(UNNAMED_PREFIX, NAMED_PREFIX)) {
+      for (String rest : RunDirectory.names(prefix + start)) {
+        tryConnect(prefix + start + rest, "the job's launcher")
+            .ifPresent(pool -> all.put(start + rest, pool));
       }
     }
     return all;
@@ -89,67 +100,70 @@ public final class RemotePool implements PoolBackend {
 
   /** Connects to a lasting pool. */
   public static RemotePool connect(String pool) throws JobException {
-    return visit(lodgeOf(pool), "the pool " + RawText.quoted(pool))
-        .orElseThrow(
-            () ->
-                new JobException(
-                    "there is no pool "
-                        + RawText.quoted(pool)
-                        + " of yours on this host, with this TMPDIR; 'convene pool start "
-                        + pool
-                        + "' starts one"));
+    String missing =
+        "there is no pool %s of yours on this host, with this TMPDIR; 'convene pool start %s' starts one";
+    return tryConnect(directoryOf(pool), "the pool " + RawText.quoted(pool))
+        .orElseThrow(() -> new JobException(missing.formatted(RawText.quoted(pool), pool)));
   }
 
-  /** Connects to whoever lives in a lodge, if anybody does. {@code name} is what errors call it. */
-  public static Optional<RemotePool> visit(String lodge, String name) {
-    return RunDirectory.visit(
-        lodge,
-        folder -> {
-          try {
-            return Optional.of(
-                new RemotePool(
-                    name,
-                    SocketChannel.open(UnixDomainSocketAddress.of(folder + ControlServer.SOCKET))));
-          } catch (IOException notListening) {
-            return Optional.empty();
-          }
-        });
+  /**
+   * Leaves a job with a lasting pool, and returns its number there. Its output goes to files in
+   * {@code directory}, which is this process's working directory.
+   */
+  public static int detach(String pool, JobSpec spec, OutputStyle style, String directory)
+      throws JobException {
+    if (!Files.isWritable(Path.of("."))) {
+      throw new JobException(
+          "a detached job's output goes to "
+              + RawText.quoted(directory)
+              + ", which cannot be written");
+    }
+    Map<StreamName, Template> files = new EnumMap<>(StreamName.class);
+    style.files().forEach((stream, name) -> files.put(stream, name.under(directory)));
+    String stem = directory + "/convene-" + pool + ".";
+    try (RemotePool remote = connect(pool)) {
+      var request =
+          new ControlRequest.Detach(
+              remote.newTag(), spec, style.tag(), style.stamped(), files, stem);
+      return PoolBackend.await(remote.ask(request, ControlResponse.Accepted.class)).id();
+    }
+  }
+
+  /** Empty if no pool listens in this run directory. Errors call the pool by its description. */
+  private static Optional<RemotePool> tryConnect(String directory, String description) {
+    try {
+      return Optional.of(ControlLoop.acquire(loop -> new RemotePool(description, loop, directory)));
+    } catch (JobException notListening) {
+      return Optional.empty();
+    }
   }
 
   @Override
   public Job submit(JobSpec spec, JobObserver observer) {
-    return track(tag -> new ControlRequest.Submit(tag, spec), observer);
+    return new RemoteJob(new ControlRequest.Submit(newTag(), spec), observer);
   }
 
   @Override
   public Job follow(int job, JobObserver observer) {
-    return track(tag -> new ControlRequest.Follow(tag, job), observer);
+    return new RemoteJob(new ControlRequest.Follow(newTag(), job), observer);
   }
 
   @Override
-  public CompletableFuture<Inspection> survey(int job, InspectRequest inspectRequest) {
-    return ask(
-            tag -> new ControlRequest.Inspect(tag, job, inspectRequest),
-            ControlResponse.Inspected.class)
+  public CompletableFuture<Inspection> survey(int job, InspectRequest request) {
+    return ask(new ControlRequest.Inspect(newTag(), job, request), ControlResponse.Inspected.class)
         .thenApply(ControlResponse.Inspected::inspection);
   }
 
   @Override
   public CompletableFuture<Inspection> kill(int job, Signal signal, Optional<RankSet> ranks) {
-    return ask(
-            tag -> new ControlRequest.Kill(tag, job, signal, ranks),
-            ControlResponse.Inspected.class)
+    var request = new ControlRequest.Kill(newTag(), job, signal, ranks);
+    return ask(request, ControlResponse.Inspected.class)
         .thenApply(ControlResponse.Inspected::inspection);
-  }
-
-  /** Leaves a job with the pool, and returns its number. Files are named by absolute paths. */
-  public int detach(IntFunction<ControlRequest> request) throws JobException {
-    return PoolBackend.await(ask(request, ControlResponse.Accepted.class)).id();
   }
 
   @Override
   public CompletableFuture<PoolStatus> status() {
-    return ask(ControlRequest.Status::new, ControlResponse.Status.class)
+    return ask(new ControlRequest.Status(newTag()), ControlResponse.Status.class)
         .thenApply(ControlResponse.Status::status);
   }
 
@@ -157,7 +171,7 @@ public final class RemotePool implements PoolBackend {
   public void stop() throws JobException {
     connection.send(new ControlRequest.Stop(0));
     Failure end = lost.join();
-    if (connection.isForeign()) {
+    if (connection.isOtherVersion()) {
       throw new JobException(end.message() + "; stop it with that one, or with SIGTERM");
     }
   }
@@ -173,59 +187,56 @@ public final class RemotePool implements PoolBackend {
     List<Job> left = List.copyOf(jobs);
     left.forEach(Job::cancel);
     left.forEach(Job::await);
-    connection.close();
+    if (!closed.getAndSet(true)) {
+      loop.run(connection::close);
+      loop.release();
+    }
   }
 
-  private Job track(IntFunction<ControlRequest> opening, JobObserver observer) {
-    RemoteJob job = new RemoteJob(tags.incrementAndGet(), observer);
-    jobs.add(job);
-    call(opening.apply(job.tag), job::hear);
-    return job;
+  private int newTag() {
+    return tags.incrementAndGet();
   }
 
-  /** Sends a call that has one answer. */
-  private <T extends ControlResponse> CompletableFuture<T> ask(
-      IntFunction<ControlRequest> question, Class<T> kind) {
+  /** Sends a request that has one response, of this type. */
+  private <T> CompletableFuture<T> ask(ControlRequest request, Class<T> type) {
     CompletableFuture<T> answer = new CompletableFuture<>();
-    call(
-        question.apply(tags.incrementAndGet()),
+    send(
+        request,
         response -> {
-          listeners.remove(response.tag());
           if (response instanceof ControlResponse.Ended ended) {
             answer.completeExceptionally(new JobException(ended.result().failure().orElseThrow()));
           } else {
-            answer.complete(kind.cast(response));
+            answer.complete(type.cast(response));
           }
+          handlers.remove(response.tag());
         });
     return answer;
   }
 
-  private void call(ControlRequest request, Consumer<ControlResponse> listener) {
-    listeners.put(request.tag(), listener);
+  private void send(ControlRequest request, Consumer<ControlResponse> handler) {
+    int tag = request.tag();
+    handlers.put(tag, handler);
     connection.send(
-        request,
-        why -> disappoint(request.tag(), new Failure.Unable("cannot ask " + name + ": " + why)));
+        request, why -> fail(tag, new Failure.Unable("cannot ask " + description + ": " + why)));
     if (lost.isDone()) {
-      disappoint(request.tag(), lost.join());
+      fail(tag, lost.join());
     }
   }
 
-  private void read() {
-    String reason = "an observer threw an exception";
-    try {
-      reason =
-          connection.read(
-              response -> listeners.getOrDefault(response.tag(), late -> {}).accept(response));
-    } finally {
-      lost.complete(new Failure.Unable("lost " + name + ": " + reason));
-      List.copyOf(listeners.keySet()).forEach(tag -> disappoint(tag, lost.join()));
-    }
+  /** A tag has no handler once its request is answered, as when a detached job ends later. */
+  private void dispatch(ControlResponse response) {
+    handlers.getOrDefault(response.tag(), late -> {}).accept(response);
   }
 
-  private void disappoint(int tag, Failure cause) {
-    Consumer<ControlResponse> listener = listeners.remove(tag);
-    if (listener != null) {
-      listener.accept(new ControlResponse.Ended(tag, JobResult.of(cause)));
+  private void failAll(String reason) {
+    lost.complete(new Failure.Unable("lost " + description + ": " + reason));
+    handlers.keySet().forEach(tag -> fail(tag, lost.join()));
+  }
+
+  private void fail(int tag, Failure cause) {
+    Consumer<ControlResponse> handler = handlers.remove(tag);
+    if (handler != null) {
+      handler.accept(new ControlResponse.Ended(tag, JobResult.of(cause)));
     }
   }
 
@@ -234,11 +245,13 @@ public final class RemotePool implements PoolBackend {
     private final JobObserver observer;
     private final Map<Integer, JobObserver> spawned = new HashMap<>();
     private final CompletableFuture<JobResult> result = new CompletableFuture<>();
-    private volatile @Nullable Consumer<Boolean> fed;
+    private volatile @Nullable Consumer<Boolean> inputTaken;
 
-    RemoteJob(int tag, JobObserver observer) {
-      this.tag = tag;
+    RemoteJob(ControlRequest request, JobObserver observer) {
+      this.tag = request.tag();
       this.observer = observer;
+      jobs.add(this);
+      send(request, this::handle);
     }
 
     @Override
@@ -256,7 +269,7 @@ public final class RemotePool implements PoolBackend {
       connection.send(new ControlRequest.SendSignal(tag, signal));
     }
 
-    void hear(ControlResponse response) {
+    private void handle(ControlResponse response) {
       switch (response) {
         case ControlResponse.Accepted accepted -> observer.accepted(accepted.id());
         case ControlResponse.Placed placed -> observer(placed.job()).placed(placed.placement());
@@ -269,9 +282,9 @@ public final class RemotePool implements PoolBackend {
             observer(exited.job()).exited(exited.rank(), exited.exit());
         case ControlResponse.Notice notice ->
             notice.level().tell(observer(notice.job()), notice.text());
-        case ControlResponse.InputWanted wanted -> hungry(wanted.wanted());
+        case ControlResponse.InputWanted wanted -> inputWanted(wanted.wanted());
         case ControlResponse.Ended ended -> {
-          listeners.remove(tag);
+          handlers.remove(tag);
           jobs.remove(this);
           result.complete(ended.result());
         }
@@ -284,15 +297,15 @@ public final class RemotePool implements PoolBackend {
       return job == 0 ? observer : spawned.computeIfAbsent(job, observer::spawned);
     }
 
-    /** The first such news asks for input, and each later one answers a piece of it. */
-    private void hungry(boolean wanted) {
-      Consumer<Boolean> taken = fed;
+    /** The first InputWanted opens the input, and each later one acknowledges one Input. */
+    private void inputWanted(boolean wanted) {
+      Consumer<Boolean> taken = inputTaken;
       if (taken != null) {
         taken.accept(wanted);
       } else {
         observer.input(
             (bytes, then) -> {
-              fed = then;
+              inputTaken = then;
               connection.send(new ControlRequest.Input(tag, bytes));
             });
       }

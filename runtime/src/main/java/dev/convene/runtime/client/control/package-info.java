@@ -1,6 +1,7 @@
 /**
- * A pool as other processes of its user reach it: the socket in its private folder, what is said
- * over that, and the two ends. Jobs go through the same interface whether their pool is in this
- * process or not.
+ * The control protocol, by which other processes of the same user submit, inspect and end the jobs
+ * of a pool. {@link ControlServer} is the pool's end and describes the protocol. {@link RemotePool}
+ * is the client's end. A caller sees the same {@link PoolBackend} whether the pool is in its own
+ * process or in another.
  */
 package dev.convene.runtime.client.control;

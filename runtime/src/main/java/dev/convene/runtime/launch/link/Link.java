@@ -161,8 +161,7 @@ public final class Link {
   private void handle(EncryptedSocket.Header frame, Consumer<Message> received) throws IOException {
     switch (frame.kind()) {
       case MESSAGE_V1 ->
-          received.accept(
-              RecordCodec.decode(Message.class, new ByteReader(encrypted.take(frame.length()))));
+          received.accept(RecordCodec.decode(Message.class, encrypted.take(frame.length())));
       case OUTPUT -> {
         ByteReader in = new ByteReader(encrypted.take(Math.min(frame.length(), OUTPUT_HEADER)));
         int job = in.i32();

@@ -1,6 +1,5 @@
 package dev.convene.runtime.launch.link;
 
-import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.runtime.job.JobException;
@@ -57,7 +56,7 @@ public final class LinkListener {
 
   public NodeAddress contact(String host) {
     return new NodeAddress(
-        NodeAddress.ownVersion(),
+        NodeAddress.OWN_VERSION,
         host,
         id,
         listener.getLocalPort(),
@@ -123,8 +122,7 @@ public final class LinkListener {
       EncryptedSocket encrypted =
           new EncryptedSocket(socket, listenSettings.secret(), nonces.toArray(), false);
       NodeSetup setup =
-          RecordCodec.decode(
-              NodeSetup.class, new ByteReader(encrypted.take(encrypted.next().length())));
+          RecordCodec.decode(NodeSetup.class, encrypted.take(encrypted.next().length()));
       synchronized (strangers) {
         strangers.remove(socket);
       }

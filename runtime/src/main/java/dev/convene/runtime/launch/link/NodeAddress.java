@@ -1,7 +1,5 @@
 package dev.convene.runtime.launch.link;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.convene.runtime.core.message.Message;
 import java.util.List;
 import java.util.Optional;
@@ -14,19 +12,10 @@ import java.util.Optional;
  * @param id tells it from any other listener that an address may lead to
  */
 public record NodeAddress(String version, String host, long id, int port, List<String> addresses) {
+  /** The version of this process's links. */
+  public static final String OWN_VERSION = RecordCodec.version(Message.class, NodeSetup.class);
+
   private static final String MARK = "convene-node ";
-
-  public static String release() {
-    return requireNonNullElse(
-        NodeAddress.class.getPackage().getImplementationVersion(), "unreleased");
-  }
-
-  /** The release, and the spelling of its messages. */
-  public static String ownVersion() {
-    return release()
-        + "+"
-        + Integer.toHexString(RecordCodec.fingerprint(Message.class, NodeSetup.class));
-  }
 
   /**
    * Finds one in a line of a login's output, which may hold anything else. Of another version, only

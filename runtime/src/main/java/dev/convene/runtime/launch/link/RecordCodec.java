@@ -9,6 +9,8 @@ import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
+import java.io.BufferedReader;
+import java.io.IOException;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
@@ -17,6 +19,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.Collections;
@@ -38,7 +41,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Spells records as bytes, from their declarations: components in order, a tag for the choice among
  * a sealed type's records, a count before a collection. Both ends run the same Convene, which
- * {@link #fingerprint} lets them check, so nothing on the wire names a class.
+ * {@link #version} lets them check, so nothing on the wire names a class.
  */
 public final class RecordCodec {
   /** Above what PMIx's values may nest, each level of which is three here. */
@@ -69,7 +72,8 @@ public final class RecordCodec {
   }
 
   /** Throws {@link MalformedException} for any bytes that {@link #encode} cannot give. */
-  public static <T> T decode(Class<T> type, ByteReader in) {
+  public static <T> T decode(Class<T> type, byte[] bytes) {
+    ByteReader in = new ByteReader(bytes);
     try {
       T value = type.cast(read(type, in, 0));
       if (in.remaining() > 0) {
@@ -86,8 +90,30 @@ public final class RecordCodec {
     }
   }
 
-  /** Changes whenever the spelling of any of these types does. */
-  public static int fingerprint(Class<?>... types) {
+  /** A value as one line of Base64, for the stdin of a new process. */
+  public static <T> String toLine(Class<T> type, T value) {
+    return Base64.getEncoder().encodeToString(encode(type, value)) + "\n";
+  }
+
+  /** Reads what {@link #toLine} gives. Empty if the next line is missing or is anything else. */
+  public static <T> Optional<T> readLine(Class<T> type, BufferedReader in) {
+    try {
+      String line = requireNonNullElse(in.readLine(), "").strip();
+      return Optional.of(decode(type, Base64.getDecoder().decode(line)));
+    } catch (IOException | IllegalArgumentException | MalformedException e) {
+      return Optional.empty();
+    }
+  }
+
+  /** Convene's release, and a hash that changes whenever the encoding of these types does. */
+  public static String version(Class<?>... types) {
+    String release = RecordCodec.class.getPackage().getImplementationVersion();
+    return requireNonNullElse(release, "unreleased")
+        + "+"
+        + Integer.toHexString(fingerprint(types));
+  }
+
+  private static int fingerprint(Class<?>... types) {
     StringBuilder declarations = new StringBuilder();
     Set<Type> seen = new HashSet<>();
     for (Deque<Type> left = new ArrayDeque<>(List.of(types)); !left.isEmpty(); ) {

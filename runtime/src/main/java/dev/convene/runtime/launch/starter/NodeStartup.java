@@ -155,7 +155,7 @@ final class NodeStartup {
             .findFirst();
     if (settled || node.isEmpty()) {
       return;
-    } else if (!nodeAddress.version().equals(context.version())) {
+    } else if (!nodeAddress.version().equals(NodeAddress.OWN_VERSION)) {
       fail(
           requireNonNull(awaited.get(node.get())).name()
               + " has Convene "
@@ -163,7 +163,7 @@ final class NodeStartup {
               + " at "
               + RawText.quoted(context.access().convene())
               + ", but this is "
-              + context.version()
+              + NodeAddress.OWN_VERSION
               + "; every host needs the same version, and --remote-convene names its path");
       return;
     }

@@ -3,7 +3,6 @@ package dev.convene.runtime.launch.starter;
 import dev.convene.runtime.core.platform.Platform;
 import dev.convene.runtime.job.Access;
 import dev.convene.runtime.launch.link.ListenSettings;
-import dev.convene.runtime.launch.link.NodeAddress;
 import dev.convene.runtime.launch.link.NodeSetup;
 import dev.convene.runtime.plan.hosts.Tree;
 import java.util.Map;
@@ -22,10 +21,6 @@ public record StarterContext(
     byte[] secret,
     Map<String, String> environment,
     String directory) {
-  private static final class Version {
-    static final String OWN = NodeAddress.ownVersion();
-  }
-
   /** The word that makes the command a Node. */
   public static final String SERVE = "--serve-node";
 
@@ -40,10 +35,6 @@ public record StarterContext(
   /** This host, as the user names it. */
   public String host() {
     return setup.hosts().get(setup.node()).name();
-  }
-
-  String version() {
-    return Version.OWN;
   }
 
   ListenSettings invitation() {

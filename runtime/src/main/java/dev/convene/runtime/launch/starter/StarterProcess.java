@@ -13,6 +13,7 @@ import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.launch.link.ListenSettings;
 import dev.convene.runtime.launch.link.NodeAddress;
+import dev.convene.runtime.launch.link.RecordCodec;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -59,7 +60,10 @@ final class StarterProcess {
       open.put(stream, source);
       source.watch(() -> read(stream));
     }
-    child.input().write(listenSettings.toLine().getBytes(UTF_8), taken -> {});
+    child
+        .input()
+        .write(
+            RecordCodec.toLine(ListenSettings.class, listenSettings).getBytes(UTF_8), taken -> {});
   }
 
   List<String> lastWords() {

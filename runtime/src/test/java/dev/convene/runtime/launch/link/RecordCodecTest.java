@@ -3,7 +3,6 @@ package dev.convene.runtime.launch.link;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.message.Message;
@@ -110,6 +109,6 @@ class RecordCodecTest {
   }
 
   private static <T> T decode(Class<T> type, byte[] bytes) {
-    return RecordCodec.decode(type, new ByteReader(bytes));
+    return RecordCodec.decode(type, bytes);
   }
 }

@@ -1,0 +1,92 @@
+package dev.convene.runtime.client.control;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.os.EventLoop;
+import dev.convene.runtime.os.LocalSockets;
+import dev.convene.runtime.os.SystemException;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one event loop that runs all control connections of this process, for as long as any server
+ * or client uses it. It is not a pool's own loop: decoding a large request then delays no job, and
+ * clients are still told why when a pool's thread has crashed.
+ */
+final class ControlLoop {
+  // These two are guarded by the class.
+  private static @Nullable ControlLoop shared;
+  private static int users;
+
+  final EventLoop events = new EventLoop();
+  final LocalSockets sockets = new LocalSockets(events);
+  private final Thread thread =
+      Thread.ofPlatform().name("convene-control").daemon().start(this::serve);
+
+  private ControlLoop() {}
+
+  /** Opens a listener or a connection. */
+  interface Opener<T> {
+    T open(ControlLoop loop) throws JobException;
+  }
+
+  /**
+   * Starts the loop if need be, runs {@code opener} on it, and waits for the result. Unless this
+   * throws, the caller must call {@link #release} once.
+   */
+  static <T> T acquire(Opener<T> opener) throws JobException {
+    ControlLoop loop = addUser();
+    try {
+      return loop.isCurrent()
+          ? opener.open(loop)
+          : PoolBackend.await(loop.events.submit(() -> opener.open(loop)));
+    } catch (JobException e) {
+      loop.release();
+      throw e;
+    }
+  }
+
+  private static synchronized ControlLoop addUser() throws JobException {
+    try {
+      shared = shared == null ? new ControlLoop() : shared;
+    } catch (SystemException e) {
+      throw new JobException(requireNonNull(e.getMessage()));
+    }
+    users++;
+    return shared;
+  }
+
+  /** For the last user, this waits until the thread has ended and its descriptors are closed. */
+  void release() {
+    synchronized (ControlLoop.class) {
+      if (--users > 0) {
+        return;
+      }
+      shared = null;
+    }
+    events.soon(events::stop);
+    try {
+      if (!isCurrent()) {
+        thread.join();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Runs work on the loop and waits for it. The loop's own thread may call it too. */
+  void run(Runnable work) {
+    CompletableFuture.runAsync(work, isCurrent() ? Runnable::run : events::soon).join();
+  }
+
+  private boolean isCurrent() {
+    return thread.equals(Thread.currentThread());
+  }
+
+  private void serve() {
+    events.run();
+    sockets.close();
+    events.close();
+  }
+}

@@ -1,0 +1,93 @@
+package dev.convene.runtime.main;
+
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.os.Signals;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Handles the signals that end or suspend the {@code convene} command. Only the command may use it:
+ * a library must leave signals to the program that embeds it.
+ */
+public final class CommandSignals {
+  private static final List<Signal> TERMINATING = List.of(Signal.INT, Signal.TERM, Signal.HUP);
+
+  private final BiConsumer<Failure, Signal> cancel;
+  private volatile @Nullable Signal first;
+  private volatile boolean jobsEnded;
+
+  /**
+   * {@code cancel} runs on any thread for each terminating signal. It is given the jobs' failure,
+   * and the signal to send to them.
+   */
+  public CommandSignals(BiConsumer<Failure, Signal> cancel) {
+    this.cancel = cancel;
+  }
+
+  /**
+   * From now on, Ctrl-Z stops the ranks and then this process, and they continue together. The
+   * terminal signals this process alone, since each rank has its own process group.
+   *
+   * @param ranks sends a signal to the ranks
+   * @param pool runs the work that stops this process, once that signal has been sent
+   */
+  public static void handleSuspend(Consumer<Signal> ranks, Consumer<Runnable> pool) {
+    Runnable stop =
+        () -> {
+          Signals.raiseDefault(Signal.TSTP);
+          handleSuspend(ranks, pool);
+          ranks.accept(Signal.CONT);
+        };
+    Signals.handle(
+        Signal.TSTP,
+        () -> {
+          ranks.accept(Signal.STOP);
+          pool.accept(stop);
+        });
+  }
+
+  /** Installs the handlers of the terminating signals. */
+  public void install() {
+    TERMINATING.forEach(signal -> Signals.handle(signal, () -> receive(signal)));
+    // Convene writes to the terminal, and lends it to a rank, from the background too.
+    Signals.ignore(Signal.TTOU);
+    Signals.ignore(Signal.TTIN);
+    // The JVM would dump its threads into the job's stdout. The ranks die with this process.
+    Signals.reset(Signal.QUIT);
+    // If the caller ignored SIGCHLD, Linux would discard the ranks' exit statuses.
+    Signals.reset(Signal.CHLD);
+  }
+
+  /** No job is left to cancel, so from now on a terminating signal kills the command at once. */
+  public void jobsEnded() {
+    jobsEnded = true;
+  }
+
+  public boolean received() {
+    return first != null;
+  }
+
+  /**
+   * Kills this process with the first signal that it received, if any. After a plain exit, a loop
+   * in the user's shell would go on to its next job.
+   */
+  public void reraise() {
+    Signal signal = first;
+    if (signal != null) {
+      Signals.raiseDefault(signal);
+    }
+  }
+
+  synchronized void receive(Signal signal) {
+    if (jobsEnded) {
+      Signals.raiseDefault(signal);
+    }
+    // A second Ctrl-C skips the grace period. Other signals often come twice by accident.
+    boolean secondInterrupt = signal == Signal.INT && first == Signal.INT;
+    first = first == null ? signal : first;
+    cancel.accept(new Failure.Cancelled(signal), secondInterrupt ? Signal.KILL : signal);
+  }
+}
