@@ -16,13 +16,13 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One thing that is asked of the server.
+ * One call of the server, with its time limit and the words for its errors.
  *
  * @param what what it does, to follow "cannot" in an error
  * @param limit how long its answer is waited for
  */
 record Call(String what, Optional<Duration> limit) {
-  /** How long a server may take over what needs no other process. */
+  /** The time limit of a call that waits for no other process. */
   static final Duration PATIENCE = Duration.ofMinutes(2);
 
   /** A call that waits for no other process. */
@@ -69,13 +69,13 @@ record Call(String what, Optional<Duration> limit) {
         });
   }
 
-  /** The work's result, or if it fails with this status, that of another way. */
+  /** The work's result, or the fallback's if the work fails with this status. */
   static <T> CompletableFuture<T> recover(
-      CompletableFuture<T> work, Status status, Supplier<CompletableFuture<T>> otherWay) {
+      CompletableFuture<T> work, Status status, Supplier<CompletableFuture<T>> fallback) {
     return work.exceptionallyCompose(
         failure ->
             cause(failure) instanceof PmixException known && known.status().equals(status)
-                ? otherWay.get()
+                ? fallback.get()
                 : CompletableFuture.failedFuture(failure));
   }
 

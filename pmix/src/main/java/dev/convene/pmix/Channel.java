@@ -45,13 +45,13 @@ final class Channel implements AutoCloseable {
   private final ExecutorService callbacks = Executors.newCachedThreadPool(Channel::daemon);
 
   private int lastTag = Header.FIRST_REQUEST_TAG;
-  private volatile @Nullable PmixException loss;
+  private volatile @Nullable PmixException firstFailure;
 
-  private Channel(Socket socket, Rendezvous rendezvous, int patienceMillis) throws IOException {
+  private Channel(Socket socket, Rendezvous rendezvous, int limitMillis) throws IOException {
     this.socket = socket;
-    socket.connect(rendezvous.server(), patienceMillis);
+    socket.connect(rendezvous.server(), limitMillis);
     socket.setTcpNoDelay(true);
-    socket.setSoTimeout(patienceMillis);
+    socket.setSoTimeout(limitMillis);
     in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
     out = socket.getOutputStream();
     encoding = Encoding.named(rendezvous.encoding()).orElseThrow();
@@ -67,14 +67,12 @@ final class Channel implements AutoCloseable {
     socket.setSoTimeout(0);
   }
 
-  static Channel open(Rendezvous rendezvous, Duration patience, Consumer<Event> listener) {
+  static Channel open(Rendezvous rendezvous, Duration limit, Consumer<Event> listener) {
     Socket socket = new Socket(java.net.Proxy.NO_PROXY);
     try {
       Channel channel =
           new Channel(
-              socket,
-              rendezvous,
-              (int) Math.max(1, Math.min(patience.toMillis(), Integer.MAX_VALUE)));
+              socket, rendezvous, (int) Math.max(1, Math.min(limit.toMillis(), Integer.MAX_VALUE)));
       daemon(() -> channel.receive(listener)).start();
       return channel;
     } catch (IOException e) {
@@ -169,13 +167,10 @@ final class Channel implements AutoCloseable {
     return bytes;
   }
 
-  /**
-   * Fails every open request with the first cause. Later ones fail when they meet the closed
-   * socket.
-   */
+  /** Fails every open request with the first cause. Later requests fail on the closed socket. */
   private void fail(PmixException cause) {
-    PmixException first = Objects.requireNonNullElse(loss, cause);
-    loss = first;
+    PmixException first = Objects.requireNonNullElse(firstFailure, cause);
+    firstFailure = first;
     discard(socket);
     for (Integer tag : List.copyOf(pending.keySet())) {
       CompletableFuture<Unpacker> reply = pending.remove(tag);

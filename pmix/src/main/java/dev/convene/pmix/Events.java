@@ -16,13 +16,13 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /**
- * Raises events, and hears of them. {@link Pmix#events} gives it.
+ * Raises events, and registers handlers for them. {@link Pmix#events} gives it.
  *
  * <p>Handlers run one at a time on a thread of their own, in the order of the events, and may call
- * the client. One that comes late is first told of the events that have been kept.
+ * the client. A handler that registers late first gets the events that have been kept.
  */
 public final class Events {
-  /** A handler's place among those that are told. */
+  /** A registered handler. Closing this deregisters it. */
   public interface Registration extends AutoCloseable {
     /** No call of the handler starts after this, though one may still be running. */
     @Override
@@ -39,7 +39,7 @@ public final class Events {
     this.handlers = handlers;
   }
 
-  /** Has a handler told of the events with these codes, or with none, of all. */
+  /** Registers a handler for the events with these codes, or with no codes for all events. */
   public Registration register(Consumer<Event> handler, int... codes) {
     return Call.await(registerAsync(handler, codes));
   }
@@ -51,11 +51,11 @@ public final class Events {
         new Handlers.Entry(handler, IntStream.of(codes).distinct().boxed().toList());
     Registration registration = () -> remove(entry);
     // OpenPMIx sends its kept events again for each registration, so a code is named only once.
-    List<Integer> news = handlers.add(entry);
-    if (news.isEmpty()) {
+    List<Integer> added = handlers.add(entry);
+    if (added.isEmpty()) {
       return CompletableFuture.completedFuture(registration);
     }
-    Request request = new Request.RegisterEvents(codes.length == 0 ? List.of() : news);
+    Request request = new Request.RegisterEvents(codes.length == 0 ? List.of() : added);
     return Call.prompt("register for events")
         .send(channel, request, reply -> registration)
         .whenComplete(

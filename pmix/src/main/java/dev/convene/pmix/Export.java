@@ -32,7 +32,7 @@ final class Export {
           "a value of %d bytes, packed, is over the limit of %d MiB"
               .formatted(packed.length, MAX_VALUE_BYTES >> 20));
     }
-    // What is accepted must be fit to import, and reading has limits of its own.
+    // An accepted value must be importable, and the reader has limits of its own.
     if (value instanceof Value.Array || value instanceof Value.Struct || value instanceof Info) {
       try {
         unpack(packed);

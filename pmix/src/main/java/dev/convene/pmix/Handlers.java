@@ -14,7 +14,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** This process's event handlers, and the latest events, for those that come late. */
+/** This process's event handlers, and the latest events, for handlers that register later. */
 final class Handlers implements AutoCloseable {
   private static final int MAX_KEPT = 512;
   private static final int MAX_WAITING = 65_536;
@@ -30,7 +30,7 @@ final class Handlers implements AutoCloseable {
       this.codes = codes;
     }
 
-    private List<Integer> claims() {
+    private List<Integer> wantedCodes() {
       return codes.isEmpty() ? List.of(Request.DeregisterEvents.ALL) : codes;
     }
   }
@@ -43,16 +43,16 @@ final class Handlers implements AutoCloseable {
 
   /** Returns the codes that no handler wanted before. */
   synchronized List<Integer> add(Entry entry) {
-    List<Integer> news = unshared(entry);
+    List<Integer> added = codesOfOnly(entry);
     kept.forEach(event -> offer(entry, event));
     entries.add(entry);
-    return news;
+    return added;
   }
 
   /** Returns the codes that no handler wants any more. */
   synchronized List<Integer> remove(Entry entry) {
     entry.live = false;
-    return entries.remove(entry) ? unshared(entry) : List.of();
+    return entries.remove(entry) ? codesOfOnly(entry) : List.of();
   }
 
   synchronized void tell(Event event) {
@@ -71,9 +71,9 @@ final class Handlers implements AutoCloseable {
     thread.shutdown();
   }
 
-  private List<Integer> unshared(Entry entry) {
-    List<Integer> codes = new ArrayList<>(entry.claims());
-    entries.forEach(other -> codes.removeAll(other.claims()));
+  private List<Integer> codesOfOnly(Entry entry) {
+    List<Integer> codes = new ArrayList<>(entry.wantedCodes());
+    entries.forEach(other -> codes.removeAll(other.wantedCodes()));
     return codes;
   }
 

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
-/** Finds a fact in a job's description, wherever this server chose to put it. */
+/** Finds a reserved key in a job's description. Servers differ in where they put each key. */
 record JobFacts(JobInfo info, int self) {
   /** Looks at the rank, then at its host and its program, then at the job. */
   Optional<Value> find(int rank, String key) {

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
-/** Starts other jobs, and meets them. {@link Pmix#jobs} gives it. */
+/** Starts other jobs, and connects to them. {@link Pmix#jobs} gives it. */
 public final class Jobs {
   private final Channel channel;
   private final Values values;

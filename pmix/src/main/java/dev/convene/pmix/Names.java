@@ -17,11 +17,14 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The launcher's table of published names, by which processes that know nothing of each other meet.
- * {@link Pmix#names} gives it for {@link Range#SESSION}.
+ * The launcher's table of published names, by which unrelated processes find each other. {@link
+ * Pmix#names} gives it for {@link Range#SESSION}.
  */
 public final class Names {
-  /** The server counts whole seconds, and must give up first: a lookup can use a name up. */
+  /**
+   * The server counts whole seconds, and must give up first: a lookup can consume a name that lasts
+   * until its first read.
+   */
   private static final Duration GRACE = Duration.ofSeconds(5);
 
   private final Channel channel;

@@ -18,7 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * This process's place in a parallel job.
+ * The PMIx client of this process, which is a rank of a parallel job.
  *
  * <pre>{@code
  * try (Pmix pmix = Pmix.connect()) {

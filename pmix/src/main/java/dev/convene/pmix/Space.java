@@ -19,8 +19,8 @@ final class Space {
   private final Map<String, Value> own = new ConcurrentHashMap<>();
   private final Map<Integer, Map<String, Value>> ranks = new ConcurrentHashMap<>();
 
-  /** For each key that ranks have, the lowest of them. */
-  private final Map<String, Integer> holders = new ConcurrentHashMap<>();
+  /** For each key, the lowest rank that has it. */
+  private final Map<String, Integer> lowestRanks = new ConcurrentHashMap<>();
 
   Space(String name) {
     this.name = name;
@@ -44,7 +44,7 @@ final class Space {
         .computeIfAbsent(entry.rank, rank -> new ConcurrentHashMap<>())
         .putIfAbsent(entry.key, entry.value);
     if (entry.rank != Proc.ALL) {
-      holders.merge(entry.key, entry.rank, Math::min);
+      lowestRanks.merge(entry.key, entry.rank, Math::min);
     }
   }
 
@@ -54,12 +54,12 @@ final class Space {
       return ranks.getOrDefault(rank, Map.of()).get(key);
     }
     Value value = own.get(key);
-    Integer holder = value == null ? holders.get(key) : null;
-    return holder == null ? value : get(holder, key);
+    Integer lowest = value == null ? lowestRanks.get(key) : null;
+    return lowest == null ? value : get(lowest, key);
   }
 
   List<String> keys() {
-    return Stream.concat(own.keySet().stream(), holders.keySet().stream())
+    return Stream.concat(own.keySet().stream(), lowestRanks.keySet().stream())
         .sorted()
         .distinct()
         .toList();

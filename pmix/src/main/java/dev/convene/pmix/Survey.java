@@ -19,8 +19,8 @@ import java.util.stream.IntStream;
 
 /** Copies what every rank of a job has committed by now into a key space. */
 final class Survey {
-  /** How many requests are open at once, since a server bounds those of each client. */
-  private static final int LANES = 64;
+  /** How many requests are open at once, since a server limits the open requests of each client. */
+  private static final int PARALLEL_REQUESTS = 64;
 
   private final Channel channel;
   private final Values values;
@@ -38,20 +38,20 @@ final class Survey {
             size -> {
               space.add(new Space.Entry(Proc.ALL, Keys.JOB_SIZE.name(), size));
               return CompletableFuture.allOf(
-                  IntStream.range(0, LANES)
-                      .mapToObj(first -> lane(space, first, size.asInt()))
+                  IntStream.range(0, PARALLEL_REQUESTS)
+                      .mapToObj(first -> chain(space, first, size.asInt()))
                       .toArray(CompletableFuture<?>[]::new));
             })
         .thenApply(done -> space);
   }
 
-  private CompletableFuture<Void> lane(Space space, int first, int size) {
-    CompletableFuture<Void> lane = CompletableFuture.completedFuture(null);
-    for (int next = first; next < size; next += LANES) {
+  private CompletableFuture<Void> chain(Space space, int first, int size) {
+    CompletableFuture<Void> chain = CompletableFuture.completedFuture(null);
+    for (int next = first; next < size; next += PARALLEL_REQUESTS) {
       Proc owner = new Proc(space.name(), next);
-      lane = lane.thenCompose(done -> ask(owner)).thenAccept(all -> copy(all, owner, space));
+      chain = chain.thenCompose(done -> ask(owner)).thenAccept(all -> copy(all, owner, space));
     }
-    return lane;
+    return chain;
   }
 
   // Servers before release 5 cannot refresh, but give all of a rank's values for a get of no key.

@@ -75,7 +75,7 @@ final class Values {
     return done;
   }
 
-  /** Processes have met, so what they committed before that must be fetched anew. */
+  /** Drops the fetched values, because peers may have committed newer ones before a fence. */
   void expire() {
     fetched = new ConcurrentHashMap<>();
   }
@@ -120,7 +120,7 @@ final class Values {
     Proc owner = name.owner();
     Call call = new Call("get '" + name.key() + "' from " + owner, limit);
     boolean reserved = Keys.isReserved(name.key());
-    // Other servers never answer these two, so they are not asked.
+    // Other servers never answer for the caller's own missing key, or for a rank outside the job.
     if ((owner.equals(self) && !reserved) || isPastTheEnd(owner)) {
       return CompletableFuture.failedFuture(call.failure(Status.NOT_FOUND));
     }
@@ -136,7 +136,7 @@ final class Values {
         reply -> keep(reply, name, cache).orElseThrow(() -> call.failure(Status.NOT_FOUND)));
   }
 
-  /** Caches the values in a reply, among which the one that was asked for need not be. */
+  /** Caches the values in a reply, which need not include the one that was asked for. */
   private static Optional<Value> keep(Unpacker reply, Name wanted, Map<Name, Value> cache) {
     for (ProcData data : ProcData.readAll(reply)) {
       Proc owner = wanted.owner().rank() == Proc.ANY ? wanted.owner() : data.owner();

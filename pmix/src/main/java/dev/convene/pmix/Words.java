@@ -3,7 +3,10 @@ package dev.convene.pmix;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.Keys;
 
-/** The standard's limits on names. C would cut a longer one short, so it is refused here. */
+/**
+ * Checks the Standard's limits on keys and names. C would truncate a longer one, so it is refused
+ * here.
+ */
 final class Words {
   private static final int MAX_KEY_BYTES = 511;
   private static final int MAX_NAME_BYTES = 255;

@@ -5,11 +5,11 @@ import static dev.convene.pmix.standard.Standard.*;
 import java.util.List;
 
 /**
- * Something that has happened, as processes are told of it.
+ * A PMIx event.
  *
- * @param code what kind of thing: one of the standard's negative numbers, or a program's own
- * @param source the process that raised it, or of which the launcher did
- * @param details whatever else there is to know
+ * @param code one of the standard's negative numbers, or a program's own
+ * @param source the process that raised it, or that the launcher raised it about
+ * @param details the event's attributes
  */
 public record Event(int code, Proc source, List<Info> details) {
   /** The source was killed by a signal, and its job goes on. */
@@ -18,7 +18,7 @@ public record Event(int code, Proc source, List<Info> details) {
   /** The source ended in any other bad way, and its job goes on. */
   public static final int DIED = PMIX_ERR_PROC_TERM_WO_SYNC;
 
-  /** A debugger lets the processes that are held for it go. */
+  /** A debugger releases the processes that are held for it. */
   public static final int RELEASE = PMIX_DEBUGGER_RELEASE;
 
   /** The job that the details name has ended. */

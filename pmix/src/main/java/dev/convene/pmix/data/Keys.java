@@ -2,7 +2,7 @@ package dev.convene.pmix.data;
 
 import static dev.convene.pmix.standard.Standard.*;
 
-/** The facts that a launcher gives about a job and its ranks. */
+/** The reserved keys by which a launcher describes a job and its ranks. */
 public final class Keys {
   /** The number of ranks in the job. */
   public static final Key<Integer> JOB_SIZE = integer(PMIX_JOB_SIZE);

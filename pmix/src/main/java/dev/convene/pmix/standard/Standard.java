@@ -42,8 +42,9 @@ public final class Standard {
   public static final int PMIX_PROC_STATE_CONNECTED = 6;
   public static final int PMIX_PROC_STATE_TERMINATED = 20;
 
-  // The flag of a directive that must not be ignored, and the bits of a set of output channels.
+  // The flags of a directive, and the bits of a set of output channels.
   public static final int PMIX_INFO_REQD = 1;
+  public static final int PMIX_INFO_QUALIFIER = 8;
   public static final int PMIX_FWD_STDOUT_CHANNEL = 2;
   public static final int PMIX_FWD_STDERR_CHANNEL = 4;
 

@@ -4,10 +4,13 @@ import static dev.convene.pmix.standard.Standard.*;
 
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Info;
+import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Value;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 
@@ -68,7 +71,7 @@ public record Directives(List<Info> entries) {
         .findFirst();
   }
 
-  /** The entries of an array of them; of any other value, none. */
+  /** The entries of an array of {@link Info}. Any other value has none. */
   public static Directives of(Value array) {
     return array instanceof Value.Array list && list.elementType() == DataType.INFO
         ? new Directives(list.elements().stream().map(Info.class::cast).toList())
@@ -83,6 +86,29 @@ public record Directives(List<Info> entries) {
       }
     }
     return false;
+  }
+
+  /** Whether a key is present and not false. Older tools give a rank in place of a flag. */
+  public boolean isOn(String key) {
+    return find(key).filter(value -> !value.equals(Value.of(false))).isPresent();
+  }
+
+  /** The entries whose values are strings. */
+  public Map<String, String> texts() {
+    Map<String, String> texts = new HashMap<>();
+    for (Info info : entries) {
+      if (info.value() instanceof Value.Text text) {
+        texts.put(info.key(), text.asString());
+      }
+    }
+    return texts;
+  }
+
+  /** The processes under this key, which has one or an array of them. */
+  public List<Proc> procs(String key) {
+    Value value = find(key).orElse(new Value.None());
+    List<Value> all = value instanceof Value.Array array ? array.elements() : List.of(value);
+    return all.stream().filter(Proc.class::isInstance).map(Proc.class::cast).toList();
   }
 
   /** The words of every comma-separated list under this key. */

@@ -10,7 +10,7 @@ public enum Encoding {
   /** Big-endian at their natural width, as libpmix 3 writes. */
   FIXED;
 
-  /** The suffixes of {@code PMIX_SERVER_URI} that are spoken, the best first. */
+  /** The suffixes of {@code PMIX_SERVER_URI} that are supported, the best first. */
   public static final List<String> VERSIONS = List.of("41", "4", "3", "21");
 
   /** The encoding that a handshake names, such as {@code v41}. */

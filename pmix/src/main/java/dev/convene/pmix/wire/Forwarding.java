@@ -8,8 +8,8 @@ import dev.convene.pmix.data.Value;
 import java.util.List;
 
 /**
- * The messages by which a tool takes output and gives input. A request is first read as a {@link
- * Request.Other}, and its arguments then here.
+ * The messages of I/O forwarding, by which a tool pulls output and pushes input. A request is first
+ * read as a {@link Request.Other}, and its arguments then here.
  */
 public final class Forwarding {
   public static final int PULL = 22;

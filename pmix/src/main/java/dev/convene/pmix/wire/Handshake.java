@@ -3,6 +3,7 @@ package dev.convene.pmix.wire;
 import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.MalformedException;
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import java.nio.ByteBuffer;
@@ -12,8 +13,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * What a launched client says first. Its credential is only a claim, so it is not kept: a server
- * must ask the kernel who the peer is.
+ * The first message of a launched client. Its credential is only a claim, so it is not kept: a
+ * server must ask the kernel who the peer is.
  *
  * @param security the name of the client's security module
  * @param version its library's version, such as {@code 4.2.2rc2}
@@ -23,7 +24,7 @@ import java.util.stream.Stream;
  */
 public record Handshake(
     String security, Proc proc, String version, String encoding, int bufferType, String store) {
-  /** The release of OpenPMIx whose messages are spoken here. Peers shape theirs by this claim. */
+  /** The release of OpenPMIx whose messages Convene uses. Peers choose their layouts by it. */
   public static final String VERSION = "4.2.2";
 
   public static final String NATIVE_SECURITY = "native";
@@ -33,7 +34,7 @@ public record Handshake(
   private static final int MAX_LENGTH = 128 << 10;
   private static final int LAUNCHED_CLIENT = 0;
 
-  /** The handshake of a client that wants nothing unusual. */
+  /** The handshake of a client with the default settings. */
   public static Handshake of(Proc proc, String encoding) {
     return new Handshake(NATIVE_SECURITY, proc, VERSION, encoding, PLAIN_BUFFERS, SOCKET_STORE);
   }
@@ -70,6 +71,26 @@ public record Handshake(
             in.terminatedText()));
   }
 
+  /** Why a server cannot serve this client, if it cannot, with the setting that causes it. */
+  public Optional<String> refusal() {
+    if (!security.equals(NATIVE_SECURITY) && !security.equals("none")) {
+      return unsupported("security module", security, "PMIX_MCA_psec");
+    } else if (Encoding.named(encoding).isEmpty()) {
+      return unsupported("encoding", encoding, "PMIX_MCA_bfrops");
+    } else if (bufferType != PLAIN_BUFFERS) {
+      return unsupported("buffer type", String.valueOf(bufferType), "PMIX_BFROP_BUFFER_TYPE");
+    } else if (!store.equals(SOCKET_STORE)) {
+      return unsupported("data store", store, "PMIX_MCA_gds");
+    }
+    return Optional.empty();
+  }
+
+  private static Optional<String> unsupported(String what, String name, String setting) {
+    return Optional.of(
+        "its PMIx library asks for the %s '%s', which is not supported; check %s"
+            .formatted(what, RawText.printable(name), setting));
+  }
+
   /** Whether a library's version, such as {@code 4.2.2rc2}, is this one or a later. */
   static boolean isAtLeast(String version, int... wanted) {
     int[] own =
@@ -93,7 +114,10 @@ public record Handshake(
         .toArray();
   }
 
-  /** The server's answer: a status and, after success, the index that the client is to quote. */
+  /**
+   * The server's answer: a status and, after success, the index that the client puts in its
+   * headers.
+   */
   public static byte[] answer(Status status, int index) {
     ByteWriter out = new ByteWriter().i32(status.code());
     return (status.isSuccess() ? out.i32(index) : out).toArray();

@@ -19,7 +19,7 @@ public record Header(int tag, int length) {
 
   public static Header read(byte[] bytes) {
     ByteReader in = new ByteReader(bytes);
-    in.i32(); // The sender's index, which says nothing that the connection does not.
+    in.i32(); // The sender's index, which the connection implies.
     int tag = in.i32();
     long length = in.unsigned(Integer.BYTES);
     if (length > MAX_LENGTH) {

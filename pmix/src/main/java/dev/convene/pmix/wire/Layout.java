@@ -28,7 +28,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How the elements of a type lie on the wire: the one table that packing and unpacking share.
+ * How the elements of a type are encoded: the one table that packing and unpacking share.
  *
  * @param width an integer's size in bytes
  * @param fields a structure's parts, in order

@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** What follows the status in the replies that say more, and the events that come unasked. */
+/** What follows the status in a reply, and the events that the server sends without a request. */
 public final class Replies {
   /** The tag under which an event is pushed. */
   public static final int EVENT_TAG = 0;
@@ -48,6 +48,11 @@ public final class Replies {
   /** Takes a {@link JobInfo} as it is packed, which starts with the new job's name. */
   public static Packer spawned(Packer out, byte[] description) {
     return out.packed(description);
+  }
+
+  /** An empty name, because a client reads the new job's name whatever the status. */
+  public static Packer notSpawned(Packer out) {
+    return out.string("");
   }
 
   /** The new job's name. */
@@ -91,9 +96,7 @@ public final class Replies {
     return in.integer(DataType.SIZE);
   }
 
-  /**
-   * Takes the whole reply, and passes over its status: OpenPMIx 5.0 sends one that it never set.
-   */
+  /** Takes the whole reply, and ignores its status: OpenPMIx 5.0 sends one that it never set. */
   public static Map<String, Value> refreshed(Unpacker in) {
     in.status();
     return in.entries();

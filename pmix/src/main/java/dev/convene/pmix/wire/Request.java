@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What a client asks of its server: one record a command. Newer libraries append items to some
+ * A client's request, with one record for each PMIx command. Newer libraries append items to some
  * requests, so whatever follows the known ones is left unread.
  */
 public sealed interface Request {
@@ -136,7 +136,7 @@ public sealed interface Request {
     }
   }
 
-  /** Takes back some of the caller's names, or with none, all. */
+  /** Unpublishes these names, or with none, all of the caller's. */
   record Unpublish(long user, List<String> names, Directives directives) implements Request {
     @Override
     public void write(Packer out) {
@@ -181,7 +181,7 @@ public sealed interface Request {
     }
   }
 
-  /** Asks to be told of events with these codes, or with none, of all. */
+  /** Registers for the events with these codes, or with no codes for all events. */
   record RegisterEvents(List<Integer> codes) implements Request {
     @Override
     public void write(Packer out) {
@@ -193,7 +193,7 @@ public sealed interface Request {
     }
   }
 
-  /** Takes registrations back. This command alone must get no reply. */
+  /** Ends registrations. This command alone must get no reply. */
   record DeregisterEvents(List<Integer> codes) implements Request {
     /** The code that stands for a registration that named none. */
     public static final int ALL = Integer.MIN_VALUE;
@@ -247,7 +247,7 @@ public sealed interface Request {
     }
   }
 
-  /** A fence that makes a group, and gives it a number that no other has. */
+  /** A fence that makes a group, and gives it a unique context id. */
   record Construct(String group, List<Proc> members, Directives directives) implements Request {
     @Override
     public void write(Packer out) {
@@ -277,7 +277,7 @@ public sealed interface Request {
     }
   }
 
-  /** Asks who runs on a host: of one job, or if its name is empty, of all. */
+  /** Asks for the ranks on a host: those of one job, or of all jobs if the name is empty. */
   record ResolvePeers(String host, String job) implements Request {
     @Override
     public void write(Packer out) {

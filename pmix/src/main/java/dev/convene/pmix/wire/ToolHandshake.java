@@ -16,7 +16,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * What a tool says first. As with a client's {@link Handshake}, its credential is only a claim.
+ * The first message of a tool. As with a client's {@link Handshake}, its credential is only a
+ * claim.
  *
  * @param name empty if the tool asks to be given one
  * @param launched whether the server has started it, as it does a debugger's daemons
@@ -32,7 +33,9 @@ public record ToolHandshake(
   private static final Set<Integer> NAMED = Set.of(NAMED_TOOL, 7, 9);
   private static final Set<Integer> LAUNCHED = Set.of(5, 8);
 
-  /** Reads a body. It is empty if the peer is no tool, or asks for a form that is not spoken. */
+  /**
+   * Reads a body. It is empty if the peer is no tool, or asks for settings that are not supported.
+   */
   public static Optional<ToolHandshake> read(byte[] body) {
     ByteReader in = new ByteReader(body);
     String security = in.terminatedText();
@@ -49,15 +52,15 @@ public record ToolHandshake(
     String version = in.terminatedText();
     // A tool names its own newest encoding. These two only add types, which tools do not send.
     String encoding = in.terminatedText().replaceFirst("^v[56]1$", "v41");
-    boolean plain =
-        in.u8() == Handshake.PLAIN_BUFFERS
-            && List.of(Handshake.NATIVE_SECURITY, "none").contains(security);
+    // The data store that a tool asks for is ignored.
+    Handshake asked =
+        new Handshake(security, Proc.all(""), version, encoding, in.u8(), Handshake.SOCKET_STORE);
     return Encoding.named(encoding)
-        .filter(known -> plain)
+        .filter(known -> asked.refusal().isEmpty())
         .map(known -> new ToolHandshake(name, LAUNCHED.contains(kind), version, known));
   }
 
-  /** The header and the body with which a launcher calls the tool that has started it. */
+  /** The header and the body that a launcher sends to the tool that has started it. */
   public static byte[] call(Proc self, int uid, int gid) {
     byte[] credential = Handshake.hostOrder(uid, gid);
     ByteWriter body = new ByteWriter().terminatedText(Handshake.NATIVE_SECURITY);
@@ -73,7 +76,7 @@ public record ToolHandshake(
         .toArray();
   }
 
-  /** The server's welcome. The tool is told its own name only if it has asked for one. */
+  /** The server's answer. The tool is told its own name only if it has asked for one. */
   public byte[] answer(Proc tool, Proc server) {
     ByteWriter out = new ByteWriter().i32(Status.SUCCESS.code());
     for (Proc proc : name.isEmpty() ? List.of(tool, server) : List.of(server)) {

@@ -30,10 +30,15 @@ import java.util.stream.Stream;
 /** A pool's published names, for all three protocols, and the lookups that wait for them. */
 final class PublishedNames {
   private static final long LIMIT = 64L << 20;
-  private static final int MAX_MISSES_TOLD = 3;
+  private static final int MAX_NAMES_REPORTED = 3;
 
-  /** A rank, and where it is. */
-  record Requester(Proc proc, int node, JobFamily family) {}
+  /** A rank that sends a request, with its Node and its family. */
+  record Requester(Proc proc, int node, JobFamily family) {
+    /** Tells the user of the rank's job. */
+    void notice(String text) {
+      family.observer().notice(text);
+    }
+  }
 
   private static final class Entry {
     final Proc owner;
@@ -41,25 +46,29 @@ final class PublishedNames {
     final int family;
     final String name;
     final Value value;
-    final HeadRequest.Publish terms;
+    final Range range;
+    final Persistence persistence;
+
+    /** Whether the owner's job has ended. */
     boolean orphaned;
 
-    Entry(Requester requester, String name, Value value, HeadRequest.Publish terms) {
+    Entry(Requester requester, String name, Value value, HeadRequest.Publish request) {
       owner = requester.proc();
       node = requester.node();
       family = requester.family().id();
       this.name = name;
       this.value = value;
-      this.terms = new HeadRequest.Publish(Map.of(), terms.range(), terms.persistence());
+      range = request.range();
+      persistence = request.persistence();
     }
 
-    /** Each side must be within the other's range. */
-    boolean meets(Requester requester, Range range) {
-      return isWithin(requester, terms.range()) && isWithin(requester, range);
+    /** The owner and the requester must each be within the other's range. */
+    boolean isVisibleTo(Requester requester, Range asked) {
+      return isWithin(requester, range) && isWithin(requester, asked);
     }
 
-    private boolean isWithin(Requester requester, Range range) {
-      return switch (range) {
+    private boolean isWithin(Requester requester, Range reach) {
+      return switch (reach) {
         case PROCESS -> owner.equals(requester.proc());
         case HOST -> node == requester.node();
         case JOB -> owner.job().equals(requester.proc().job());
@@ -93,38 +102,31 @@ final class PublishedNames {
   }
 
   /**
-   * All of the names, or none. Those that are read once queue up, and that of a job which has ended
-   * is replaced.
+   * Publishes all the names, or none. A name that lasts until its first read may be published
+   * again, and queues up. A name whose job has ended is replaced.
    */
   Status publish(Requester requester, HeadRequest.Publish publish) {
-    List<Entry> rivals =
+    List<Entry> duplicates =
         publish.names().keySet().stream()
-            .flatMap(this::under)
+            .flatMap(this::withName)
             .filter(
                 entry ->
-                    entry.terms.range() == publish.range()
-                        && entry.meets(requester, publish.range())
-                        && entry.terms.persistence() != Persistence.FIRST_READ)
+                    entry.range == publish.range()
+                        && entry.isVisibleTo(requester, publish.range())
+                        && entry.persistence != Persistence.FIRST_READ)
             .toList();
-    if (rivals.stream().anyMatch(entry -> !entry.orphaned)) {
+    if (duplicates.stream().anyMatch(entry -> !entry.orphaned)) {
       return Status.DUPLICATE;
     } else if (weight + Quota.growth(Map.of(), publish.names()) > LIMIT) {
-      requester
-          .family()
-          .observer()
-          .notice(
-              "refused names from rank "
-                  + requester.proc().rank()
-                  + ": a pool keeps "
-                  + (LIMIT >> 20)
-                  + " MiB of them");
+      String limit = ": a pool keeps " + (LIMIT >> 20) + " MiB of them";
+      requester.notice("refused names from rank " + requester.proc().rank() + limit);
       return Status.OUT_OF_RESOURCE;
     }
-    rivals.forEach(this::remove);
+    duplicates.forEach(this::remove);
     publish.names().forEach((name, value) -> add(new Entry(requester, name, value, publish)));
     for (WaitingLookup waiter : List.copyOf(waiters)) {
       if (find(waiter.requester(), waiter.lookup()).size() >= waiter.lookup().awaited()) {
-        dismiss(waiter);
+        stopWaiting(waiter);
         waiter.answer().accept(take(waiter.requester(), waiter.lookup()));
       }
     }
@@ -138,25 +140,16 @@ final class PublishedNames {
     }
     WaitingLookup waiter = new WaitingLookup(requester, lookup, answer, new ArrayList<>());
     waiters.add(waiter);
-    Duration patience = requester.family().spec().patience().stallAfter();
-    waiter.timers().add(clock.after(patience, () -> report(waiter, patience)));
-    lookup
-        .limit()
-        .ifPresent(
-            limit ->
-                waiter
-                    .timers()
-                    .add(
-                        clock.after(
-                            limit,
-                            () -> {
-                              dismiss(waiter);
-                              miss(lookup.names());
-                              answer.accept(HeadRequest.Reply.of(Status.TIMEOUT));
-                            })));
+    Duration stallAfter = requester.family().spec().patience().stallAfter();
+    waiter
+        .timers()
+        .add(clock.after(stallAfter, () -> report(requester, lookup.names(), stallAfter)));
+    if (lookup.limit().isPresent()) {
+      waiter.timers().add(clock.after(lookup.limit().get(), () -> timeOut(waiter)));
+    }
   }
 
-  /** Any rank of the job that published a name may take it back. */
+  /** Any rank of the job that published a name may unpublish it. */
   Status unpublish(Requester requester, List<String> names) {
     Stream<Entry> own = ofJob(requester.proc().job()).stream();
     List<Entry> gone =
@@ -173,26 +166,24 @@ final class PublishedNames {
   void exited(String job, RankSet ranks) {
     Predicate<Proc> ended = proc -> proc.job().equals(job) && ranks.contains(proc.rank());
     ofJob(job).stream()
-        .filter(
-            entry -> entry.terms.persistence() == Persistence.PROCESS && ended.test(entry.owner))
+        .filter(entry -> entry.persistence == Persistence.PROCESS && ended.test(entry.owner))
         .forEach(this::remove);
     List.copyOf(waiters).stream()
         .filter(waiter -> ended.test(waiter.requester().proc()))
-        .forEach(this::dismiss);
+        .forEach(this::stopWaiting);
   }
 
   void ranksEnded(String job) {
     for (Entry entry : ofJob(job)) {
       entry.orphaned = true;
-      if (entry.terms.persistence() == Persistence.PROCESS
-          || entry.terms.persistence() == Persistence.JOB) {
+      if (entry.persistence == Persistence.PROCESS || entry.persistence == Persistence.JOB) {
         remove(entry);
       }
     }
     byJob.remove(job);
     List.copyOf(waiters).stream()
         .filter(waiter -> waiter.requester().proc().job().equals(job))
-        .forEach(this::dismiss);
+        .forEach(this::stopWaiting);
   }
 
   void ended(JobFamily family) {
@@ -201,12 +192,12 @@ final class PublishedNames {
     if (!missed.isEmpty()) {
       family
           .observer()
-          .notice("nobody published " + spell(missed) + ", which the job looked up" + advice());
+          .notice("nobody published " + quoted(missed) + ", which the job looked up" + advice());
       missed.clear();
     }
   }
 
-  private Stream<Entry> under(String name) {
+  private Stream<Entry> withName(String name) {
     return entries.getOrDefault(name, List.of()).stream();
   }
 
@@ -217,7 +208,10 @@ final class PublishedNames {
   private List<Entry> find(Requester requester, HeadRequest.Lookup lookup) {
     return lookup.names().stream()
         .flatMap(
-            name -> under(name).filter(entry -> entry.meets(requester, lookup.range())).limit(1))
+            name ->
+                withName(name)
+                    .filter(entry -> entry.isVisibleTo(requester, lookup.range()))
+                    .limit(1))
         .toList();
   }
 
@@ -225,10 +219,10 @@ final class PublishedNames {
     List<Entry> found = find(requester, lookup);
     found.stream()
         .distinct()
-        .filter(entry -> entry.terms.persistence() == Persistence.FIRST_READ)
+        .filter(entry -> entry.persistence == Persistence.FIRST_READ)
         .forEach(this::remove);
     if (found.isEmpty()) {
-      miss(lookup.names());
+      noteMissed(lookup.names());
     }
     return new HeadRequest.Reply(
         found.isEmpty() ? Status.NOT_FOUND : Status.SUCCESS,
@@ -240,7 +234,7 @@ final class PublishedNames {
     missed.remove(entry.name);
     entries.computeIfAbsent(entry.name, name -> new ArrayList<>()).add(entry);
     byJob.computeIfAbsent(entry.owner.job(), job -> new HashSet<>()).add(entry);
-    if (entry.terms.persistence() == Persistence.FIRST_READ) {
+    if (entry.persistence == Persistence.FIRST_READ) {
       unread.computeIfAbsent(entry.family, family -> new HashSet<>()).add(entry);
     }
   }
@@ -253,30 +247,27 @@ final class PublishedNames {
     unread.getOrDefault(entry.family, new HashSet<>()).remove(entry);
   }
 
-  private void dismiss(WaitingLookup waiter) {
+  private void stopWaiting(WaitingLookup waiter) {
     waiters.remove(waiter);
     waiter.timers().forEach(Clock.Timer::cancel);
   }
 
-  /** In a job's own pool, a name that never turns up is most often another job's. */
-  private void miss(List<String> names) {
-    names.stream().filter(name -> !shared && missed.size() < MAX_MISSES_TOLD).forEach(missed::add);
+  /** In a job's own pool, a name that is never published is most often another job's. */
+  private void noteMissed(List<String> names) {
+    names.stream()
+        .filter(name -> !shared && missed.size() < MAX_NAMES_REPORTED)
+        .forEach(missed::add);
   }
 
-  private void report(WaitingLookup waiter, Duration waited) {
-    waiter
-        .requester()
-        .family()
-        .observer()
-        .notice(
-            "rank "
-                + waiter.requester().proc().rank()
-                + " has waited "
-                + Times.format(waited)
-                + " for "
-                + spell(waiter.lookup().names())
-                + " to be published"
-                + advice());
+  private void timeOut(WaitingLookup waiter) {
+    stopWaiting(waiter);
+    noteMissed(waiter.lookup().names());
+    waiter.answer().accept(HeadRequest.Reply.of(Status.TIMEOUT));
+  }
+
+  private void report(Requester rank, List<String> names, Duration waited) {
+    String who = "rank " + rank.proc().rank() + " has waited " + Times.format(waited);
+    rank.notice(who + " for " + quoted(names) + " to be published" + advice());
   }
 
   private String advice() {
@@ -285,7 +276,7 @@ final class PublishedNames {
         : "; separate jobs see each other's names only in one pool: 'convene pool start NAME', then run each with --pool NAME";
   }
 
-  private static String spell(Collection<String> names) {
-    return names.stream().limit(MAX_MISSES_TOLD).map(RawText::quoted).collect(joining(", "));
+  private static String quoted(Collection<String> names) {
+    return names.stream().limit(MAX_NAMES_REPORTED).map(RawText::quoted).collect(joining(", "));
   }
 }

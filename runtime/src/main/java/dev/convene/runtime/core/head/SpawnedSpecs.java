@@ -47,11 +47,10 @@ public final class SpawnedSpecs {
       if (program.ranks() < 1) {
         throw new JobException("a program needs at least one rank, not " + program.ranks());
       }
-      String directory =
-          program.directory().startsWith("/")
-              ? program.directory()
-              : model.directory()
-                  + (program.directory().isEmpty() ? "" : "/" + program.directory());
+      String directory = program.directory();
+      if (!directory.startsWith("/")) {
+        directory = model.directory() + (directory.isEmpty() ? "" : "/" + directory);
+      }
       List<String> searchPath =
           Stream.concat(program.searchPath().stream(), model.searchPath().stream()).toList();
       apps.add(

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** What a rank may ask that only the Head can answer, since it concerns other jobs. */
+/** A request of a rank or a tool that only the Head can answer, because it concerns other jobs. */
 public sealed interface HeadRequest {
   /** Tell the asker's Node of these jobs. */
   record DescribeJobs(List<String> jobs) implements HeadRequest {}
@@ -23,15 +23,15 @@ public sealed interface HeadRequest {
    * Start a job. The answer is its name.
    *
    * @param layout the values of {@code map-by}, {@code rank-by}, {@code bind-to} and their like
-   * @param board what its ranks are to find under PMI
+   * @param board the keys that its ranks find in PMI's key-value space
    */
   record Spawn(List<Program> programs, Map<String, String> layout, Map<String, String> board)
       implements HeadRequest {}
 
   /**
-   * One program of a spawn. What it leaves unsaid is as the parent has it.
+   * One program of a spawn. What it does not set is taken from the parent.
    *
-   * @param directory absolute, or from the parent's
+   * @param directory absolute, or relative to the parent's
    * @param set the process set that its ranks form
    */
   record Program(
@@ -58,14 +58,17 @@ public sealed interface HeadRequest {
   record Publish(Map<String, Value> names, Range range, Persistence persistence)
       implements HeadRequest {}
 
-  /** Answer with what is found, once that is {@code awaited} names or more. */
+  /** Look names up. The answer comes when at least {@code awaited} of them are published. */
   record Lookup(List<String> names, Range range, int awaited, Optional<Duration> limit)
       implements HeadRequest {}
 
-  /** With no names, all of the asker's. */
+  /** Unpublish these names, or with none, all of the asker's. */
   record Unpublish(List<String> names) implements HeadRequest {}
 
-  /** {@code listed} has the targets of {@link Range#LISTED}. */
+  /**
+   * Raise an event. {@code listed} has the targets of {@link Range#LISTED}. An event that is {@code
+   * kept} also reaches handlers that register later.
+   */
   record Notify(Event event, Range range, List<Proc> listed, boolean kept) implements HeadRequest {}
 
   record Kill(List<Proc> targets, Signal signal) implements HeadRequest {}
@@ -75,7 +78,7 @@ public sealed interface HeadRequest {
 
   /** One of PMIx's query keys, and the values of its qualifiers. */
   record Question(String key, Map<String, String> qualifiers) {
-    // Convene's own keys, for the two calls that resolve.
+    // Convene's own keys, for PMIx_Resolve_peers and PMIx_Resolve_nodes.
     public static final String PEERS = "convene.peers";
     public static final String HOSTS = "convene.hosts";
 

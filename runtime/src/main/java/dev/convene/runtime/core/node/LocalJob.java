@@ -2,7 +2,6 @@ package dev.convene.runtime.core.node;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.exchange.Namespace;
 import dev.convene.runtime.core.exchange.RankServices;
 import dev.convene.runtime.core.exchange.RankState;
@@ -27,7 +26,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -261,10 +259,7 @@ final class LocalJob {
     @Override
     public byte[] read(String name) throws JobException {
       String directory = spec.apps().get(namespace.placement().appOf(rank)).directory();
-      Optional<String> text =
-          platform.storage().read(name.startsWith("/") ? name : directory + "/" + name);
-      return RawText.encode(
-          text.orElseThrow(() -> new JobException("cannot read " + RawText.quoted(name))));
+      return platform.storage().readNamed(name, directory);
     }
   }
 }

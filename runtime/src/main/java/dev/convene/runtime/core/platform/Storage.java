@@ -1,5 +1,6 @@
 package dev.convene.runtime.core.platform;
 
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
 import java.util.List;
 import java.util.Optional;
@@ -8,6 +9,13 @@ import java.util.Optional;
 public interface Storage {
   /** The text of a small file, or empty if it cannot be read. */
   Optional<String> read(String path);
+
+  /** A small file that a spawn names, absolutely or from this directory. */
+  default byte[] readNamed(String name, String directory) throws JobException {
+    String path = name.startsWith("/") ? name : directory + "/" + name;
+    return RawText.encode(
+        read(path).orElseThrow(() -> new JobException("cannot read " + RawText.quoted(name))));
+  }
 
   /** The names in a directory; none if it cannot be read. */
   List<String> list(String folder);

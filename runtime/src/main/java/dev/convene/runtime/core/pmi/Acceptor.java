@@ -10,7 +10,7 @@ import java.util.function.Consumer;
 /** Takes each new connection to a Node, and finds out which protocol it speaks. */
 public final class Acceptor {
   /**
-   * How many connections may be open, beyond one for each rank, that have not said who they are.
+   * How many connections may be open, beyond one for each rank, before their handshakes are over.
    */
   public static final int SPARE_CONNECTIONS = 16;
 

@@ -3,7 +3,6 @@ package dev.convene.runtime.core.pmi;
 import static dev.convene.pmix.standard.Standard.*;
 
 import dev.convene.pmix.data.Event;
-import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Persistence;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Range;
@@ -13,27 +12,14 @@ import dev.convene.pmix.wire.Request;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.job.Signal;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Turns the PMIx requests that concern other jobs into requests to the Head. */
-public final class HeadRequests {
-
-  private static final Map<Signal, String> SIGNAL_FLAGS =
-      Map.of(
-          Signal.KILL,
-          PMIX_JOB_CTRL_KILL,
-          Signal.TERM,
-          PMIX_JOB_CTRL_TERMINATE,
-          Signal.STOP,
-          PMIX_JOB_CTRL_PAUSE,
-          Signal.CONT,
-          PMIX_JOB_CTRL_RESUME);
+final class HeadRequests {
 
   private HeadRequests() {}
 
@@ -60,34 +46,18 @@ public final class HeadRequests {
         directives.timeLimit());
   }
 
-  /** The processes that an event lists as its range. */
-  public static List<Proc> listed(Request.Notify notify) {
-    List<Value> listed =
-        notify
-            .details()
-            .find(PMIX_EVENT_CUSTOM_RANGE)
-            .map(value -> value instanceof Value.Array array ? array.elements() : List.of(value))
-            .orElse(List.of());
-    return listed.stream().filter(Proc.class::isInstance).map(Proc.class::cast).toList();
-  }
-
   static HeadRequest notify(Request.Notify notify, Proc source) {
     return new HeadRequest.Notify(
         new Event(notify.code(), source, notify.details().entries()),
         notify.range(),
-        listed(notify),
+        notify.details().procs(PMIX_EVENT_CUSTOM_RANGE),
         !notify.details().isSet(PMIX_EVENT_DO_NOT_CACHE));
   }
 
   static HeadRequest query(Request.Query query) {
     List<HeadRequest.Question> questions = new ArrayList<>();
     for (Request.Query.Question question : query.questions()) {
-      Map<String, String> qualifiers = new HashMap<>();
-      for (Info info : question.qualifiers().entries()) {
-        if (info.value() instanceof Value.Text text) {
-          qualifiers.put(info.key(), text.asString());
-        }
-      }
+      Map<String, String> qualifiers = question.qualifiers().texts();
       question.keys().forEach(key -> questions.add(new HeadRequest.Question(key, qualifiers)));
     }
     return new HeadRequest.Query(questions);
@@ -100,15 +70,22 @@ public final class HeadRequests {
 
   /** The signal that a request for job control asks for, if it asks for one. */
   static Optional<HeadRequest> kill(Request.JobControl control) {
-    long number = control.directives().number(PMIX_JOB_CTRL_SIGNAL).orElse(0);
+    Directives directives = control.directives();
+    long number = directives.number(PMIX_JOB_CTRL_SIGNAL).orElse(0);
     return Stream.of(Signal.values())
-        .filter(signal -> signal.number() == number || isSet(control, SIGNAL_FLAGS.get(signal)))
+        .filter(signal -> signal.number() == number || isFlagged(signal, directives))
         .findFirst()
         .map(signal -> new HeadRequest.Kill(control.targets(), signal));
   }
 
-  private static boolean isSet(Request.JobControl control, @Nullable String flag) {
-    return flag != null && control.directives().isSet(flag);
+  private static boolean isFlagged(Signal signal, Directives directives) {
+    return switch (signal) {
+      case KILL -> directives.isSet(PMIX_JOB_CTRL_KILL);
+      case TERM -> directives.isSet(PMIX_JOB_CTRL_TERMINATE);
+      case STOP -> directives.isSet(PMIX_JOB_CTRL_PAUSE);
+      case CONT -> directives.isSet(PMIX_JOB_CTRL_RESUME);
+      default -> false;
+    };
   }
 
   private static Range range(Directives directives) {

@@ -17,9 +17,10 @@ import java.util.WeakHashMap;
  */
 final class JobInfoCache {
   /**
-   * In a larger job, a rank is told of its own host alone, and asks for the rest as it needs to.
+   * In a larger job, a rank gets only the keys of its own host, and asks for others when it needs
+   * them.
    */
-  private static final int MAX_TOLD_IN_FULL = 2048;
+  private static final int MAX_RANKS_IN_FULL = 2048;
 
   private final Map<Namespace, Map<Encoding, byte[]>> packed = new WeakHashMap<>();
 
@@ -40,7 +41,7 @@ final class JobInfoCache {
             new ArrayList<>(),
             new TreeMap<>());
     for (int host = 0; host < placement.hostCount(); host++) {
-      if (placement.size() <= MAX_TOLD_IN_FULL || host == job.onHost().host()) {
+      if (placement.size() <= MAX_RANKS_IN_FULL || host == job.onHost().host()) {
         info.hosts().add(reservedKeys.ofHost(host));
         for (int rank : placement.ranksOn(host)) {
           info.ranks().put(rank, reservedKeys.ofRank(rank));

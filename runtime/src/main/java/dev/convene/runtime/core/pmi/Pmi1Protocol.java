@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
  * PMI-1.1, as MPICH and Intel MPI speak it: a line for each request, and a line for each answer.
  */
 final class Pmi1Protocol implements Protocol {
-  /** MPICH asks for these in MPI_Init, in those releases that then meet in shared memory. */
+  /**
+   * MPICH asks for these in MPI_Init, in the releases whose ranks then wait for each other in
+   * shared memory.
+   */
   private static final List<String> MPICH_5_KEYS =
       List.of("PMI_hwloc_xmlfile", "PMI_mpi_memory_alloc_kinds");
 
@@ -37,7 +40,7 @@ final class Pmi1Protocol implements Protocol {
     if (line == null) {
       return false;
     } else if (session == null) {
-      introduce(PmiMessage.ofLine(line));
+      handshake(PmiMessage.ofLine(line));
     } else if (spawn != null || line.startsWith("mcmd=")) {
       spawn(session, line);
     } else {
@@ -46,10 +49,10 @@ final class Pmi1Protocol implements Protocol {
     return true;
   }
 
-  private void introduce(PmiMessage request) {
+  private void handshake(PmiMessage request) {
     String command = request.text("cmd");
     if (command.equals("initack")) {
-      rankState = request.member("pmiid", exchange);
+      rankState = request.rankOf("pmiid", exchange);
       send(
           "initack\ncmd=set size="
               + rankState.job().onHost().placement().size()
@@ -93,10 +96,10 @@ final class Pmi1Protocol implements Protocol {
               session,
               request.text("service"),
               request.text("port"),
-              status -> conclude("publish", status));
+              status -> sendResult("publish", status));
       case "unpublish_name" ->
           PmiNames.unpublish(
-              session, request.text("service"), status -> conclude("unpublish", status));
+              session, request.text("service"), status -> sendResult("unpublish", status));
       case "lookup_name" ->
           PmiNames.lookup(
               session,
@@ -122,7 +125,7 @@ final class Pmi1Protocol implements Protocol {
 
   private void put(Session session, PmiMessage request) {
     Optional<String> refusal =
-        isOwnSpace(session, request)
+        isOwnKvs(session, request)
             ? PmiKeys.put(session.job().jobKvs(), session, request)
             : Optional.of("no_such_kvs");
     send("put_result " + (refusal.isEmpty() ? "rc=0" : "rc=-1 msg=" + refusal.get()));
@@ -133,7 +136,7 @@ final class Pmi1Protocol implements Protocol {
       session.awaitLocalRanks();
     }
     Optional<String> value =
-        isOwnSpace(session, request)
+        isOwnKvs(session, request)
             ? PmiKeys.get(session.job(), request.text("key"))
             : Optional.empty();
     // PMI-2 can put a newline, which here would end the answer early.
@@ -144,7 +147,7 @@ final class Pmi1Protocol implements Protocol {
                 : "rc=-1 msg=not_found"));
   }
 
-  private static boolean isOwnSpace(Session session, PmiMessage request) {
+  private static boolean isOwnKvs(Session session, PmiMessage request) {
     return request.text("kvsname").equals(session.job().onHost().name());
   }
 
@@ -162,7 +165,7 @@ final class Pmi1Protocol implements Protocol {
     }
   }
 
-  private void conclude(String command, Status status) {
+  private void sendResult(String command, Status status) {
     send(
         command
             + "_result "

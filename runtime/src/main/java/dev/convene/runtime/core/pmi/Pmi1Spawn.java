@@ -15,12 +15,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** A spawn of PMI-1 while its lines go by: a block for each program, with a field on each line. */
+/** Collects the lines of a PMI-1 spawn: a block for each program, with a field on each line. */
 final class Pmi1Spawn {
   private static final int MAX_BYTES = 8 << 20;
 
   private final List<Program> programs = new ArrayList<>();
-  private final Map<String, String> board = new HashMap<>();
+  private final Map<String, String> kvs = new HashMap<>();
   private Map<String, String> block = new HashMap<>();
   private int size;
 
@@ -37,7 +37,7 @@ final class Pmi1Spawn {
     PmiMessage fields = new PmiMessage(block);
     block = new HashMap<>();
     programs.add(program(fields));
-    board.putAll(pairs(fields, "preput"));
+    kvs.putAll(pairs(fields, "preput"));
     return fields.number("spawnssofar") >= fields.number("totspawns");
   }
 
@@ -45,7 +45,7 @@ final class Pmi1Spawn {
     SpawnReader.ask(
         session,
         new Request.Spawn(Directives.NONE, programs),
-        board,
+        kvs,
         (status, child) -> answer.accept(status));
   }
 

@@ -23,14 +23,14 @@ final class Pmi2Protocol implements Protocol {
 
   private final ClientConnection client;
   private final Exchange exchange;
-  private final @Nullable RankState introduced;
+  private final @Nullable RankState identified;
   private @Nullable Session session;
 
-  /** {@code introduced} is the rank, if the client showed its ticket before it changed to PMI-2. */
-  Pmi2Protocol(ClientConnection client, Exchange exchange, @Nullable RankState introduced) {
+  /** {@code identified} is the rank, if the client sent its PMI_ID before it changed to PMI-2. */
+  Pmi2Protocol(ClientConnection client, Exchange exchange, @Nullable RankState identified) {
     this.client = client;
     this.exchange = exchange;
-    this.introduced = introduced;
+    this.identified = identified;
   }
 
   @Override
@@ -65,7 +65,7 @@ final class Pmi2Protocol implements Protocol {
   }
 
   private void join(PmiMessage request) {
-    RankState rankState = introduced != null ? introduced : request.member("srcid", exchange);
+    RankState rankState = identified != null ? identified : request.rankOf("srcid", exchange);
     session = client.join(rankState);
     Placement placement = rankState.job().onHost().placement();
     succeed(
@@ -81,18 +81,20 @@ final class Pmi2Protocol implements Protocol {
     Namespace job = session.job();
     switch (request.text("cmd")) {
       case "job-getid" -> succeed(request, field("jobid", job.onHost().name()));
-      case "kvs-put" -> conclude(request, PmiKeys.put(job.jobKvs(), session, request));
+      case "kvs-put" -> sendResult(request, PmiKeys.put(job.jobKvs(), session, request));
       case "kvs-fence" ->
           session.fence(
-              List.of(), Session.FenceOptions.PLAIN, result -> conclude(request, result.status()));
+              List.of(),
+              Session.FenceOptions.PLAIN,
+              result -> sendResult(request, result.status()));
       case "name-publish" ->
           PmiNames.publish(
               session,
               request.text("name"),
               request.text("port"),
-              status -> conclude(request, status));
+              status -> sendResult(request, status));
       case "name-unpublish" ->
-          PmiNames.unpublish(session, request.text("name"), status -> conclude(request, status));
+          PmiNames.unpublish(session, request.text("name"), status -> sendResult(request, status));
       case "name-lookup" ->
           PmiNames.lookup(
               session,
@@ -102,17 +104,17 @@ final class Pmi2Protocol implements Protocol {
                       text ->
                           succeed(
                               request, "found=TRUE;" + field("value", text) + field("port", text)),
-                      () -> conclude(request, Status.NOT_FOUND)));
+                      () -> sendResult(request, Status.NOT_FOUND)));
       case "kvs-get" -> found(request, get(job, request));
       case "info-getjobattr" -> found(request, jobAttribute(job, request.text("key")));
-      case "info-putnodeattr" -> conclude(request, PmiKeys.put(job.hostKvs(), session, request));
+      case "info-putnodeattr" -> sendResult(request, PmiKeys.put(job.hostKvs(), session, request));
       case "info-getnodeattr" -> getNodeAttribute(session, request);
       case "finalize" -> {
         session.finish();
         succeed(request, "");
       }
       case "abort" -> session.abort(1, request.text("msg", ""));
-      default -> conclude(request, Optional.of("not supported"));
+      default -> sendResult(request, Optional.of("not supported"));
     }
   }
 
@@ -146,12 +148,12 @@ final class Pmi2Protocol implements Protocol {
         request, value.isPresent() ? "found=TRUE;" + field("value", value.get()) : "found=FALSE;");
   }
 
-  private void conclude(PmiMessage request, Optional<String> error) {
+  private void sendResult(PmiMessage request, Optional<String> error) {
     send(request, error.isPresent() ? "rc=-1;" + field("errmsg", error.get()) : "rc=0;");
   }
 
-  private void conclude(PmiMessage request, Status status) {
-    conclude(request, status.isSuccess() ? Optional.empty() : Optional.of(status.toString()));
+  private void sendResult(PmiMessage request, Status status) {
+    sendResult(request, status.isSuccess() ? Optional.empty() : Optional.of(status.toString()));
   }
 
   private void succeed(PmiMessage request, String fields) {

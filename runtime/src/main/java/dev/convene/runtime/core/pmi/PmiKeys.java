@@ -20,7 +20,7 @@ final class PmiKeys {
         : job.jobKvs().get(key);
   }
 
-  /** Returns why the value was refused, if it was. Nothing is ever cut short. */
+  /** Returns why the value was refused, if it was. A value is never truncated. */
   static Optional<String> put(PmiKvs kvs, Session session, PmiMessage request) {
     String key = request.text("key");
     String value = request.text("value");
@@ -33,8 +33,9 @@ final class PmiKeys {
   }
 
   /**
-   * Who shares a host, as runs of (first host, hosts, ranks on each). Every rank is spelled out,
-   * since Intel MPI does not repeat a pattern. Without this key, ranks compare host names instead.
+   * The value of {@code PMI_process_mapping}: which ranks share a host, as runs of (first host,
+   * hosts, ranks on each). Every rank is spelled out, since Intel MPI does not repeat a pattern.
+   * Without this key, ranks compare host names instead.
    */
   static Optional<String> mapping(Placement placement) {
     StringBuilder text = new StringBuilder("(vector");

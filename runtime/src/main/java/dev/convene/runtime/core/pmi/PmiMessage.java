@@ -6,13 +6,11 @@ import dev.convene.runtime.core.exchange.RankState;
 import java.util.HashMap;
 import java.util.Map;
 
-/** A request in PMI-1 or PMI-2, which are the same fields in two spellings. */
+/** A request in PMI-1 or PMI-2, which have the same fields in different syntax. */
 record PmiMessage(Map<String, String> fields) {
   static final int MAX_LENGTH = 64 << 10;
 
-  /**
-   * Reads {@code key=value} fields between blanks. Those that hold free text run to the line's end.
-   */
+  /** Reads {@code key=value} fields between blanks. A field of free text runs to the line's end. */
   static PmiMessage ofLine(String line) {
     Map<String, String> fields = new HashMap<>();
     int start = 0;
@@ -74,8 +72,8 @@ record PmiMessage(Map<String, String> fields) {
     return fields.containsKey(key);
   }
 
-  /** The rank whose ticket is in this field. */
-  RankState member(String key, Exchange exchange) {
+  /** The rank whose PMI_ID is in this field. */
+  RankState rankOf(String key, Exchange exchange) {
     return exchange
         .runningRank(number(key))
         .orElseThrow(() -> new MalformedException("its PMI_ID names no rank that runs here"));

@@ -19,11 +19,12 @@ import java.util.OptionalLong;
 import java.util.function.Consumer;
 
 /**
- * The groups that one PMIx client is in. What a member says of itself as it joins one is kept with
- * its values, under a key that has the group's number: Open MPI asks for it by that qualifier.
+ * The groups that one PMIx client is in. A member's {@code PMIX_GROUP_INFO} is stored with its
+ * other values, under keys that hold the group's context id. Open MPI asks for them with that id as
+ * a qualifier.
  */
 final class PmixGroups {
-  private static final int QUALIFIER = 8;
+
   private static final int MAX_GROUPS = 10_000;
 
   private final Session session;
@@ -87,13 +88,13 @@ final class PmixGroups {
                 DataType.INFO,
                 List.of(
                     new Info(get.key(), value),
-                    new Info(PMIX_GROUP_CONTEXT_ID, context.get(), QUALIFIER))));
+                    new Info(PMIX_GROUP_CONTEXT_ID, context.get(), PMIX_INFO_QUALIFIER))));
   }
 
   private void share(long context, Directives own) {
     Map<String, Value> values = new LinkedHashMap<>();
     for (Info info : own.entries()) {
-      // Newer libraries wrap them once more.
+      // Newer libraries wrap the entries in another array.
       Directives inner = Directives.of(info.value());
       (inner.entries().isEmpty() ? List.of(info) : inner.entries())
           .forEach(each -> values.put(key(context, each.key()), each.value()));

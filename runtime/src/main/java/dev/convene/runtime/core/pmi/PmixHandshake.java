@@ -1,7 +1,6 @@
 package dev.convene.runtime.core.pmi;
 
 import dev.convene.buffer.bytes.MalformedException;
-import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.wire.Encoding;
@@ -45,16 +44,14 @@ final class PmixHandshake implements Protocol {
       refuse(Status.NOT_FOUND);
       return true;
     }
-    Optional<String> refusal = refusal(hello);
+    Optional<String> refusal = hello.refusal();
     if (refusal.isPresent()) {
       rankState.refuse(refusal.get());
       refuse(Status.NOT_SUPPORTED);
-      return true;
+    } else {
+      serve(rankState, Encoding.named(hello.encoding()).orElseThrow(), hello.version());
+      client.send(Handshake.answer(Status.SUCCESS, rankState.rank()));
     }
-    Encoding encoding = Encoding.named(hello.encoding()).orElseThrow();
-    client.switchTo(
-        new PmixRankProtocol(client, client.join(rankState), encoding, hello.version(), jobInfos));
-    client.send(Handshake.answer(Status.SUCCESS, rankState.rank()));
     return true;
   }
 
@@ -63,46 +60,22 @@ final class PmixHandshake implements Protocol {
    * no status.
    */
   private void admitDaemon(byte[] body) {
-    ToolHandshake hello =
-        ToolHandshake.read(body)
-            .orElseThrow(
-                () ->
-                    new MalformedException(
-                        "its role, security module, encoding or buffer type is not supported"));
-    if (!hello.launched()) {
+    ToolHandshake hello = ToolHandshake.read(body).orElse(null);
+    if (hello == null) {
+      throw new MalformedException(
+          "its role, security module, encoding or buffer type is not supported");
+    } else if (!hello.launched()) {
       throw new MalformedException("PMIx tools are not served here; see --allow-tools");
     }
     Proc name = hello.name().orElseThrow();
     RankState rankState =
         exchange.runningRank(name).orElseThrow(() -> new MalformedException(NO_SUCH_RANK));
-    client.switchTo(
-        new PmixRankProtocol(
-            client, client.join(rankState), hello.encoding(), hello.version(), jobInfos));
+    serve(rankState, hello.encoding(), hello.version());
     client.send(hello.answer(name, new Proc("convene", 0)));
   }
 
-  private static Optional<String> refusal(Handshake hello) {
-    if (!hello.security().equals(Handshake.NATIVE_SECURITY) && !hello.security().equals("none")) {
-      return unsupported("security module", hello.security(), "PMIX_MCA_psec");
-    } else if (Encoding.named(hello.encoding()).isEmpty()) {
-      return unsupported("encoding", hello.encoding(), "PMIX_MCA_bfrops");
-    } else if (hello.bufferType() != Handshake.PLAIN_BUFFERS) {
-      return unsupported(
-          "buffer type", String.valueOf(hello.bufferType()), "PMIX_BFROP_BUFFER_TYPE");
-    } else if (!hello.store().equals(Handshake.SOCKET_STORE)) {
-      return unsupported("data store", hello.store(), "PMIX_MCA_gds");
-    }
-    return Optional.empty();
-  }
-
-  private static Optional<String> unsupported(String what, String name, String setting) {
-    return Optional.of(
-        "its PMIx library asks for the "
-            + what
-            + " '"
-            + RawText.printable(name)
-            + "', which is not supported; check "
-            + setting);
+  private void serve(RankState rank, Encoding encoding, String release) {
+    client.switchTo(new PmixRankProtocol(client, client.join(rank), encoding, release, jobInfos));
   }
 
   /**

@@ -95,6 +95,10 @@ public abstract class PmixProtocol implements Protocol {
     askHead(request, reply -> answer(tag, reply.status(), out -> rest.apply(out, reply.values())));
   }
 
+  final void askHead(int tag, HeadRequest request) {
+    askHead(request, reply -> answer(tag, reply.status()));
+  }
+
   protected final void answer(int tag, Status status) {
     answer(tag, status, out -> out);
   }

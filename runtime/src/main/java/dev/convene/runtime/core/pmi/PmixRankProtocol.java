@@ -8,6 +8,7 @@ import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.Encoding;
+import dev.convene.pmix.wire.Packer;
 import dev.convene.pmix.wire.ProcData;
 import dev.convene.pmix.wire.Replies;
 import dev.convene.pmix.wire.Request;
@@ -30,7 +31,9 @@ final class PmixRankProtocol extends PmixProtocol {
 
   private final Session session;
 
+  /** The version of the rank's libpmix. */
   private final String release;
+
   private final JobInfoCache jobInfos;
   private final PmixGroups groups;
 
@@ -41,12 +44,10 @@ final class PmixRankProtocol extends PmixProtocol {
       String release,
       JobInfoCache jobInfos) {
     super(client, encoding);
-    this.release = release;
-    groups = new PmixGroups(session);
-
     this.session = session;
-
+    this.release = release;
     this.jobInfos = jobInfos;
+    groups = new PmixGroups(session);
   }
 
   @Override
@@ -59,24 +60,16 @@ final class PmixRankProtocol extends PmixProtocol {
       case Request.Disconnect disconnect ->
           fence(tag, "disconnect", disconnect.participants(), disconnect.directives());
       case Request.Construct construct ->
-          groups.construct(
-              construct,
-              result ->
-                  answer(
-                      tag,
-                      result.status(),
-                      out -> Replies.grouped(out, release, construct.members(), result.number())));
+          groups.construct(construct, result -> constructed(tag, construct.members(), result));
       case Request.Destruct destruct ->
           groups.destruct(destruct.group(), status -> answer(tag, status));
       case Request.Spawn spawn ->
           SpawnReader.ask(session, spawn, Map.of(), (status, child) -> spawned(tag, status, child));
-      case Request.Publish publish ->
-          askHead(tag, HeadRequests.publish(publish.entries()), (out, found) -> out);
+      case Request.Publish publish -> askHead(tag, HeadRequests.publish(publish.entries()));
       case Request.Lookup lookup -> askHead(tag, HeadRequests.lookup(lookup), Replies::found);
       case Request.Unpublish unpublish ->
-          askHead(tag, new HeadRequest.Unpublish(unpublish.names()), (out, found) -> out);
-      case Request.Notify notify ->
-          askHead(tag, HeadRequests.notify(notify, session.proc()), (out, found) -> out);
+          askHead(tag, new HeadRequest.Unpublish(unpublish.names()));
+      case Request.Notify notify -> askHead(tag, HeadRequests.notify(notify, session.proc()));
       case Request.ResolvePeers peers ->
           askHead(
               tag,
@@ -148,14 +141,16 @@ final class PmixRankProtocol extends PmixProtocol {
         });
   }
 
+  private void constructed(int tag, List<Proc> members, Session.FenceResult result) {
+    answer(tag, result.status(), out -> Replies.grouped(out, release, members, result.number()));
+  }
+
   private void spawned(int tag, Status status, Optional<Namespace> child) {
-    // The client reads a name whatever the status.
-    client.send(
-        tag,
-        (child.isPresent()
-                ? Replies.spawned(reply(status), jobInfos.of(child.get(), encoding))
-                : Replies.hosts(reply(status), List.of()))
-            .toArray());
+
+    Packer out = reply(status);
+    child.ifPresentOrElse(
+        job -> Replies.spawned(out, jobInfos.of(job, encoding)), () -> Replies.notSpawned(out));
+    client.send(tag, out.toArray());
   }
 
   private Status log(Directives entries) {

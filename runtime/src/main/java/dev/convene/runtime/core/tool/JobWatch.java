@@ -7,10 +7,11 @@ import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
+import dev.convene.runtime.core.head.Target;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
-import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Feature;
@@ -24,7 +25,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -45,8 +45,10 @@ final class JobWatch implements JobObserver {
 
   private final ToolServer server;
   private final ToolProtocol tool;
-  private BiConsumer<String, Integer> spawnSucceeded = (job, ranks) -> {};
-  private @Nullable Consumer<Failure> spawnFailed;
+
+  /** The tag of the tool's spawn, if the job is the tool's own. */
+  private @Nullable Integer spawnTag;
+
   private @Nullable Intake intake;
   private Runnable cancel = () -> {};
   private boolean heldInInit;
@@ -62,28 +64,22 @@ final class JobWatch implements JobObserver {
     this.tool = tool;
   }
 
-  /**
-   * Starts a job for the tool, which prints the output of these channels.
-   *
-   * @param succeeded takes the job's name and size, once all its ranks have been started
-   */
-  void spawn(
-      JobSpec spec, int channels, BiConsumer<String, Integer> succeeded, Consumer<Failure> failed) {
+  /** Starts a job for the tool, which prints the output of these channels. */
+  void spawn(int tag, JobSpec spec, int channels) {
+    spawnTag = tag;
     heldInInit = spec.has(Feature.HOLD_IN_INIT);
     forwarded = channels;
-    spawnSucceeded = succeeded;
-    spawnFailed = failed;
     cancel = server.submitter.submit(spec, this, this::ended);
   }
 
-  /** Follows a running job that is not the tool's own. */
-  void follow(Message.Launch job) {
-    heldInInit = job.spec().has(Feature.HOLD_IN_INIT);
-    number = job.job();
+  /** Follows a job that is not the tool's own. */
+  void follow(int job) {
+    number = job;
     try {
-      cancel = server.head.inspector(number).follow(this, this::ended);
-    } catch (JobException e) {
-      throw new IllegalStateException("job " + number + " is not running", e);
+      heldInInit = Target.of(server.head, Proc.all(name())).job().spec().has(Feature.HOLD_IN_INIT);
+      cancel = server.head.inspector(job).follow(this, this::ended);
+    } catch (JobException endedAlready) {
+      tool.ended(this);
     }
   }
 
@@ -156,8 +152,8 @@ final class JobWatch implements JobObserver {
     }
     over = true;
     Failure failure = result.failure().orElse(null);
-    if (spawnFailed != null && !launched && (failure instanceof Failure.Unable || !anyExited)) {
-      spawnFailed.accept(requireNonNull(failure));
+    if (spawnTag != null && !launched && (failure instanceof Failure.Unable || !anyExited)) {
+      tool.refuse(spawnTag, Status.FAILED_TO_LAUNCH, requireNonNull(failure).message());
     } else {
       completeLaunch();
       int bad =
@@ -173,7 +169,9 @@ final class JobWatch implements JobObserver {
   private void completeLaunch() {
     if (!launched) {
       launched = true;
-      spawnSucceeded.accept(name(), size);
+      if (spawnTag != null) {
+        tool.spawned(spawnTag, name(), size);
+      }
       raise(PMIX_LAUNCH_COMPLETE);
     }
   }
@@ -181,17 +179,14 @@ final class JobWatch implements JobObserver {
   /** Nodes report the ranks' states only when asked, so that a job without tools pays nothing. */
   private void poll(long pause) {
     Runnable again = () -> poll(Math.min(2 * pause, LONGEST_POLL_MILLIS));
+    Consumer<Inspection> answered =
+        inspection -> {
+          if (!over && !reportProgress(inspection)) {
+            server.platform.clock().after(Duration.ofMillis(pause), again);
+          }
+        };
     try {
-      server
-          .head
-          .inspector(number)
-          .send(
-              new InspectRequest.States(),
-              inspection -> {
-                if (!over && !reportProgress(inspection)) {
-                  server.platform.clock().after(Duration.ofMillis(pause), again);
-                }
-              });
+      server.head.inspector(number).send(new InspectRequest.States(), answered);
     } catch (JobException expected) {
       // The job has ended, and its result says the rest.
     }

@@ -23,9 +23,7 @@ import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.pmi.ClientConnection;
-import dev.convene.runtime.core.pmi.HeadRequests;
 import dev.convene.runtime.core.pmi.PmixProtocol;
-import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Output;
@@ -86,7 +84,7 @@ final class ToolProtocol extends PmixProtocol {
         // The hosts that a spawn names are known only when they are up.
         case Request.Spawn spawn -> head.whenReady(_ -> spawn(tag, spawn));
         case Request.Notify notify when notify.code() == PMIX_DEBUGGER_RELEASE ->
-            release(tag, HeadRequests.listed(notify).stream().map(Proc::job).toList());
+            release(tag, notify.details().procs(PMIX_EVENT_CUSTOM_RANGE));
         case Request.Other(int code) when code == Forwarding.PULL ->
             pull(tag, Forwarding.pull(rest));
         case Request.Other(int code) when code == Forwarding.PUSH ->
@@ -129,12 +127,10 @@ final class ToolProtocol extends PmixProtocol {
     codes.forEach(eventCodes::remove);
   }
 
-  /** Watches a job, unless the tool does so already or the job has ended. */
+  /** Watches a job, unless the tool does so already. */
   void watch(int job) {
     if (client.isOpen() && watches.stream().noneMatch(watch -> watch.isOn(job))) {
-      head.launched().stream()
-          .filter(each -> each.job() == job)
-          .forEach(each -> newWatch().follow(each));
+      newWatch().follow(job);
     }
   }
 
@@ -205,26 +201,26 @@ final class ToolProtocol extends PmixProtocol {
   }
 
   private void spawn(int tag, Request.Spawn request) {
-    Consumer<Failure> failed = cause -> refuse(tag, Status.FAILED_TO_LAUNCH, cause.message());
+
     try {
       JobSpec spec = server.specs.spawned(request);
       if (client.isOpen()) {
-        newWatch()
-            .spawn(
-                spec, ToolSpecs.forwarded(request), (job, size) -> spawned(tag, job, size), failed);
+        newWatch().spawn(tag, spec, ToolSpecs.forwarded(request));
       }
     } catch (JobException e) {
-      failed.accept(e.failure());
+      refuse(tag, Status.FAILED_TO_LAUNCH, e.failure().message());
     }
   }
 
-  private void spawned(int tag, String job, int size) {
+  /** Answers a spawn whose ranks have all been started. */
+  void spawned(int tag, String job, int size) {
     byte[] jobInfo = describe(job, Map.of(PMIX_JOB_SIZE, new Value.Int(DataType.UINT32, size)));
     answer(tag, Status.SUCCESS, out -> Replies.spawned(out, jobInfo));
   }
 
   /** A release that names no job is for the launcher, and for every job that is held. */
-  private void release(int tag, List<String> jobs) throws JobException {
+  private void release(int tag, List<Proc> listed) throws JobException {
+    List<String> jobs = listed.stream().map(Proc::job).toList();
     for (Message.Launch job : head.launched()) {
       if (jobs.isEmpty() || jobs.contains(job.name())) {
         head.inspector(job.job()).send(new InspectRequest.Release(), released -> {});
@@ -278,7 +274,7 @@ final class ToolProtocol extends PmixProtocol {
   }
 
   /** The tool prints the reason, because a status alone does not say what went wrong. */
-  private void refuse(int tag, Status status, String reason) {
+  void refuse(int tag, Status status, String reason) {
     print(reason);
     answer(tag, status);
   }

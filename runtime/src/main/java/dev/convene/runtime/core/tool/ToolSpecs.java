@@ -2,10 +2,8 @@ package dev.convene.runtime.core.tool;
 
 import static dev.convene.pmix.standard.Standard.*;
 
-import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
-import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.Program;
 import dev.convene.pmix.wire.Request;
@@ -57,8 +55,8 @@ record ToolSpecs(Platform platform, Head head, Map<String, String> environment, 
 
   /** The output channels that the tool wants to print. */
   static int forwarded(Request.Spawn request) {
-    return (isOn(request.directives(), PMIX_FWD_STDOUT) ? PMIX_FWD_STDOUT_CHANNEL : 0)
-        | (isOn(request.directives(), PMIX_FWD_STDERR) ? PMIX_FWD_STDERR_CHANNEL : 0);
+    return (request.directives().isOn(PMIX_FWD_STDOUT) ? PMIX_FWD_STDOUT_CHANNEL : 0)
+        | (request.directives().isOn(PMIX_FWD_STDERR) ? PMIX_FWD_STDERR_CHANNEL : 0);
   }
 
   /** The job of a command line, under the directives of the tool that has started the command. */
@@ -87,7 +85,7 @@ record ToolSpecs(Platform platform, Head head, Map<String, String> environment, 
         all.find(PMIX_DEBUG_TARGET).isPresent()
             ? daemons(asked, all)
             : SpawnedSpecs.onPool(specOf(asked), head, platform.host().name());
-    Stdin stdin = isOn(all, PMIX_FWD_STDIN) ? new Stdin(0, false) : Stdin.NONE;
+    Stdin stdin = all.isOn(PMIX_FWD_STDIN) ? new Stdin(0, false) : Stdin.NONE;
     return withHold(spec.streams(spec.streams().stdin(stdin)), all);
   }
 
@@ -135,28 +133,17 @@ record ToolSpecs(Platform platform, Head head, Map<String, String> environment, 
   }
 
   private HeadRequest.Spawn read(Request.Spawn request) throws JobException {
-    return SpawnReader.read(request, Map.of(), this::readFile, TOOL_KEYS);
-  }
-
-  private byte[] readFile(String name) throws JobException {
-    Optional<String> text =
-        platform.storage().read(name.startsWith("/") ? name : directory + "/" + name);
-    return RawText.encode(
-        text.orElseThrow(() -> new JobException("cannot read " + RawText.quoted(name))));
+    return SpawnReader.read(
+        request, Map.of(), name -> platform.storage().readNamed(name, directory), TOOL_KEYS);
   }
 
   private static JobSpec withHold(JobSpec spec, Directives directives) {
-    if (isOn(directives, PMIX_DEBUG_STOP_ON_EXEC)) {
+    if (directives.isOn(PMIX_DEBUG_STOP_ON_EXEC)) {
       return spec.feature(Feature.HOLD_AT_EXEC, true);
     }
     // An MPI's own place to stop is in MPI_Init.
-    return isOn(directives, PMIX_DEBUG_STOP_IN_INIT) || isOn(directives, PMIX_DEBUG_STOP_IN_APP)
+    return directives.isOn(PMIX_DEBUG_STOP_IN_INIT) || directives.isOn(PMIX_DEBUG_STOP_IN_APP)
         ? spec.feature(Feature.HOLD_IN_INIT, true)
         : spec;
-  }
-
-  /** Older tools give a rank in place of a flag. */
-  private static boolean isOn(Directives directives, String key) {
-    return directives.find(key).filter(value -> !value.equals(Value.of(false))).isPresent();
   }
 }
