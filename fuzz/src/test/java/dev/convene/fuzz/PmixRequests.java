@@ -9,8 +9,8 @@ import dev.convene.pmix.data.Range;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.Encoding;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Program;
-import dev.convene.pmix.wire.Request;
 import dev.convene.runtime.sim.SimPmix;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,9 +28,9 @@ final class PmixRequests implements FuzzTarget {
     SimulatedJob.run(process -> job.set(SimPmix.self(process).job()));
     List<byte[]> seeds = new ArrayList<>();
     for (Encoding encoding : Encoding.values()) {
-      for (List<Request> requests : conversations(job.get())) {
+      for (List<PmixRequest> requests : conversations(job.get())) {
         ByteWriter seed = new ByteWriter().u8(encoding == Encoding.FIXED ? 1 : 0);
-        for (Request request : requests) {
+        for (PmixRequest request : requests) {
           byte[] body = request.toArray(encoding);
           seed.integer(body.length, Short.BYTES).bytes(body);
         }
@@ -53,7 +53,7 @@ final class PmixRequests implements FuzzTarget {
         });
   }
 
-  private static List<List<Request>> conversations(String job) {
+  private static List<List<PmixRequest>> conversations(String job) {
     Proc self = new Proc(job, 0);
     List<Proc> alone = List.of(self);
     Map<String, Value> values = Map.of("text", Value.of("a"), "who", self, "yes", Value.of(true));
@@ -71,35 +71,43 @@ final class PmixRequests implements FuzzTarget {
     List<String> questions =
         List.of("pmix.qry.ns", "pmix.qry.ptable", "pmix.qry.psets", "pmix.qry.pmems");
     return List.of(
-        List.of(new Request.Describe(), new Request.Commit(values, values), new Request.Finalize()),
-        List.of(new Request.Fence(alone, waits), new Request.Fence(List.of(Proc.all(job)), waits)),
         List.of(
-            new Request.Get(new Proc(job, 1), "key", waits), new Request.Refresh(new Proc(job, 1))),
+            new PmixRequest.Describe(),
+            new PmixRequest.Commit(values, values),
+            new PmixRequest.Finalize()),
         List.of(
-            new Request.Publish(
+            new PmixRequest.Fence(alone, waits),
+            new PmixRequest.Fence(List.of(Proc.all(job)), waits)),
+        List.of(
+            new PmixRequest.Get(new Proc(job, 1), "key", waits),
+            new PmixRequest.Refresh(new Proc(job, 1))),
+        List.of(
+            new PmixRequest.Publish(
                 0,
                 with("port=1").with("pmix.persist", Value.of(1)).with("pmix.range", Value.of(4))),
-            new Request.Lookup(0, List.of("port", "other"), waits),
-            new Request.Unpublish(0, List.of("port"), none)),
-        List.of(new Request.Spawn(none, List.of(child)), new Request.Spawn(placed, List.of(child))),
-        List.of(new Request.Connect(alone, waits), new Request.Disconnect(alone, waits)),
-        List.of(new Request.Construct("g", alone, waits), new Request.Destruct("g", alone)),
+            new PmixRequest.Lookup(0, List.of("port", "other"), waits),
+            new PmixRequest.Unpublish(0, List.of("port"), none)),
         List.of(
-            new Request.RegisterEvents(List.of(7)),
-            new Request.Notify(
+            new PmixRequest.Spawn(none, List.of(child)),
+            new PmixRequest.Spawn(placed, List.of(child))),
+        List.of(new PmixRequest.Connect(alone, waits), new PmixRequest.Disconnect(alone, waits)),
+        List.of(new PmixRequest.Construct("g", alone, waits), new PmixRequest.Destruct("g", alone)),
+        List.of(
+            new PmixRequest.RegisterEvents(List.of(7)),
+            new PmixRequest.Notify(
                 7, Range.GLOBAL, none.with("pmix.evproc", self).with("pmix.evrange", self)),
-            new Request.DeregisterEvents(List.of(7))),
+            new PmixRequest.DeregisterEvents(List.of(7))),
         List.of(
-            new Request.Query(
-                List.of(new Request.Query.Question(questions, with("pmix.nspace=" + job)))),
-            new Request.ResolveHosts(job),
-            new Request.ResolvePeers("a", job)),
-        List.of(new Request.Log(0, with("pmix.log.stdout=a", "pmix.log.stderr=b"))),
+            new PmixRequest.Query(
+                List.of(new PmixRequest.Query.Question(questions, with("pmix.nspace=" + job)))),
+            new PmixRequest.ResolveHosts(job),
+            new PmixRequest.ResolvePeers("a", job)),
+        List.of(new PmixRequest.Log(0, with("pmix.log.stdout=a", "pmix.log.stderr=b"))),
         List.of(
-            new Request.JobControl(
+            new PmixRequest.JobControl(
                 alone, with("pmix.reg.cleanup=/tmp/a", "pmix.reg.cleanupdir=/tmp/b")),
-            new Request.JobControl(alone, none.with("pmix.jctrl.sig", Value.of(10)))),
-        List.of(new Request.Abort(3, "why")));
+            new PmixRequest.JobControl(alone, none.with("pmix.jctrl.sig", Value.of(10)))),
+        List.of(new PmixRequest.Abort(3, "why")));
   }
 
   private static Directives with(String... pairs) {

@@ -9,8 +9,8 @@ import dev.convene.pmix.data.Range;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.Encoding;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Program;
-import dev.convene.pmix.wire.Request;
 import dev.convene.runtime.sim.SimPmix;
 import dev.convene.runtime.sim.ToolSimulation;
 import java.time.Duration;
@@ -34,16 +34,16 @@ final class PmixToolRequests implements FuzzTarget {
         List.of(new Program("x", List.of("x"), List.of("A=1"), "", 2, Directives.NONE));
     return List.of(
         seed(
-            new Request.Describe(),
-            new Request.Query(List.of(new Request.Query.Question(keys, ofJob))),
-            new Request.Finalize()),
+            new PmixRequest.Describe(),
+            new PmixRequest.Query(List.of(new PmixRequest.Query.Question(keys, ofJob))),
+            new PmixRequest.Finalize()),
         seed(
-            new Request.RegisterEvents(List.of()),
-            new Request.Spawn(held, program),
-            new Request.Notify(PMIX_DEBUGGER_RELEASE, Range.LISTED, Directives.NONE),
-            new Request.DeregisterEvents(List.of(Request.DeregisterEvents.ALL))),
-        seed(new Request.Spawn(daemons, program)),
-        seed(new Request.JobControl(List.of(job), Directives.NONE.with(PMIX_JOB_CTRL_RESUME))),
+            new PmixRequest.RegisterEvents(List.of()),
+            new PmixRequest.Spawn(held, program),
+            new PmixRequest.Notify(PMIX_DEBUGGER_RELEASE, Range.LISTED, Directives.NONE),
+            new PmixRequest.DeregisterEvents(List.of(PmixRequest.DeregisterEvents.ALL))),
+        seed(new PmixRequest.Spawn(daemons, program)),
+        seed(new PmixRequest.JobControl(List.of(job), Directives.NONE.with(PMIX_JOB_CTRL_RESUME))),
         seed(
             List.of(
                 SimPmix.pull(job, 1),
@@ -67,7 +67,7 @@ final class PmixToolRequests implements FuzzTarget {
     return sim.notices().isEmpty();
   }
 
-  private static byte[] seed(Request... requests) {
+  private static byte[] seed(PmixRequest... requests) {
     return seed(Stream.of(requests).map(each -> each.toArray(Encoding.VARIABLE)).toList());
   }
 

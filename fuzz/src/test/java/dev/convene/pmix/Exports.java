@@ -14,10 +14,10 @@ import java.util.zip.CRC32C;
 public final class Exports implements FuzzTarget {
   @Override
   public List<byte[]> seeds() {
-    Space space = new Space("space");
+    KeySpace space = new KeySpace("space");
     space.put("list", new Value.Array(DataType.INFO, List.of(new Info("a", Value.of(1.5)))));
-    space.add(new Space.Entry(3, "who", new Proc("job", 1)));
-    byte[] whole = Export.write(space);
+    space.add(new KeySpace.Entry(3, "who", new Proc("job", 1)));
+    byte[] whole = KeySpaceFormat.write(space);
     return List.of(Arrays.copyOf(whole, whole.length - Integer.BYTES));
   }
 
@@ -25,13 +25,14 @@ public final class Exports implements FuzzTarget {
   public boolean read(byte[] input) {
     CRC32C sum = new CRC32C();
     sum.update(input);
-    Space space;
+    KeySpace space;
     try {
-      space = Export.read(new ByteWriter().bytes(input).i32((int) sum.getValue()).toArray());
+      space =
+          KeySpaceFormat.read(new ByteWriter().bytes(input).i32((int) sum.getValue()).toArray());
     } catch (IllegalArgumentException refusal) {
       return false;
     }
     // What was imported can be exported again.
-    return Export.read(Export.write(space)).keys().equals(space.keys());
+    return KeySpaceFormat.read(KeySpaceFormat.write(space)).keys().equals(space.keys());
   }
 }

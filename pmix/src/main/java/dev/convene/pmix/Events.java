@@ -9,7 +9,7 @@ import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Range;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
-import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.PmixRequest;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -29,35 +29,35 @@ public final class Events {
     void close();
   }
 
-  private final Channel channel;
+  private final ServerConnection connection;
   private final Proc self;
-  private final Handlers handlers;
+  private final EventHandlers handlers;
 
-  Events(Channel channel, Proc self, Handlers handlers) {
-    this.channel = channel;
+  Events(ServerConnection connection, Proc self, EventHandlers handlers) {
+    this.connection = connection;
     this.self = self;
     this.handlers = handlers;
   }
 
   /** Registers a handler for the events with these codes, or with no codes for all events. */
   public Registration register(Consumer<Event> handler, int... codes) {
-    return Call.await(registerAsync(handler, codes));
+    return ServerCall.await(registerAsync(handler, codes));
   }
 
   /** Starts a {@link #register}. */
   public synchronized CompletableFuture<Registration> registerAsync(
       Consumer<Event> handler, int... codes) {
-    Handlers.Entry entry =
-        new Handlers.Entry(handler, IntStream.of(codes).distinct().boxed().toList());
+    EventHandlers.Entry entry =
+        new EventHandlers.Entry(handler, IntStream.of(codes).distinct().boxed().toList());
     Registration registration = () -> remove(entry);
     // OpenPMIx sends its kept events again for each registration, so a code is named only once.
     List<Integer> added = handlers.add(entry);
     if (added.isEmpty()) {
       return CompletableFuture.completedFuture(registration);
     }
-    Request request = new Request.RegisterEvents(codes.length == 0 ? List.of() : added);
-    return Call.prompt("register for events")
-        .send(channel, request, reply -> registration)
+    PmixRequest request = new PmixRequest.RegisterEvents(codes.length == 0 ? List.of() : added);
+    return ServerCall.withDefaultLimit("register for events")
+        .send(connection, request, reply -> registration)
         .whenComplete(
             (done, failure) -> {
               if (failure != null) {
@@ -71,12 +71,12 @@ public final class Events {
    * codes to programs.
    */
   public void raise(int code, Range range, Info... details) {
-    Call.await(raiseAsync(code, range, details));
+    ServerCall.await(raiseAsync(code, range, details));
   }
 
   /** Tells these processes of an event. {@link Proc#all} stands for every rank of a job. */
   public void raise(int code, List<Proc> audience, Info... details) {
-    Call.await(raiseAsync(code, audience, details));
+    ServerCall.await(raiseAsync(code, audience, details));
   }
 
   /** Starts a {@link #raise(int, Range, Info...)}. */
@@ -85,7 +85,7 @@ public final class Events {
       throw new IllegalArgumentException("give the processes themselves in place of " + range);
     }
     if (range == Range.PROCESS) {
-      handlers.tell(new Event(code, self, List.of(details)));
+      handlers.deliver(new Event(code, self, List.of(details)));
       return CompletableFuture.completedFuture(null);
     }
     return send(code, range, new Directives(List.of(details)), range != Range.LAUNCHER);
@@ -105,18 +105,18 @@ public final class Events {
   private synchronized CompletableFuture<Void> send(
       int code, Range range, Directives details, boolean reachesSelf) {
     var sent =
-        Call.prompt("raise the event " + code)
-            .send(channel, new Request.Notify(code, range, details));
+        ServerCall.withDefaultLimit("raise the event " + code)
+            .send(connection, new PmixRequest.Notify(code, range, details));
     if (reachesSelf) {
-      handlers.tell(new Event(code, self, details.entries()));
+      handlers.deliver(new Event(code, self, details.entries()));
     }
     return sent;
   }
 
-  private synchronized void remove(Handlers.Entry entry) {
+  private synchronized void remove(EventHandlers.Entry entry) {
     List<Integer> unwanted = handlers.remove(entry);
     if (!unwanted.isEmpty()) {
-      channel.tell(new Request.DeregisterEvents(unwanted));
+      connection.sendWithoutReply(new PmixRequest.DeregisterEvents(unwanted));
     }
   }
 }

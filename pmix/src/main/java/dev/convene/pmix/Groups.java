@@ -3,8 +3,8 @@ package dev.convene.pmix;
 import static dev.convene.pmix.standard.Standard.*;
 
 import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Replies;
-import dev.convene.pmix.wire.Request;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -12,22 +12,22 @@ import java.util.concurrent.CompletableFuture;
 
 /** Makes and ends groups of processes, of one job or of several. {@link Pmix#groups} gives it. */
 public final class Groups {
-  private final Channel channel;
-  private final Values values;
+  private final ServerConnection connection;
+  private final ValueCache values;
 
-  Groups(Channel channel, Values values) {
-    this.channel = channel;
+  Groups(ServerConnection connection, ValueCache values) {
+    this.connection = connection;
     this.values = values;
   }
 
   /** Waits until all the members, the caller among them, have asked for this same group. */
   public Group construct(String name, List<Proc> members) {
-    return Call.await(constructAsync(name, members));
+    return ServerCall.await(constructAsync(name, members));
   }
 
   /** As {@link #construct(String, List)}, waiting no longer than the limit. */
   public Group construct(String name, List<Proc> members, Duration limit) {
-    return Call.await(constructAsync(name, members, limit));
+    return ServerCall.await(constructAsync(name, members, limit));
   }
 
   /** Starts a {@link #construct(String, List)}. */
@@ -42,12 +42,12 @@ public final class Groups {
 
   /** Ends a group, once all its members have asked for that. Its name is then free. */
   public void destruct(Group group) {
-    Call.await(destructAsync(group));
+    ServerCall.await(destructAsync(group));
   }
 
   /** As {@link #destruct(Group)}, waiting no longer than the limit. */
   public void destruct(Group group, Duration limit) {
-    Call.await(destructAsync(group, limit));
+    ServerCall.await(destructAsync(group, limit));
   }
 
   /** Starts a {@link #destruct(Group)}. */
@@ -61,18 +61,21 @@ public final class Groups {
   }
 
   private CompletableFuture<Group> make(String name, List<Proc> members, Optional<Duration> limit) {
-    Call call = new Call("construct the group '" + Words.name(name) + "'", limit);
+    ServerCall call = new ServerCall("construct the group '" + NameLimits.name(name) + "'", limit);
     return call.send(
-        channel,
-        new Request.Construct(name, members, call.directives().with(PMIX_GROUP_ASSIGN_CONTEXT_ID)),
+        connection,
+        new PmixRequest.Construct(
+            name, members, call.directives().with(PMIX_GROUP_ASSIGN_CONTEXT_ID)),
         reply -> {
           values.expire();
-          return new Group(name, members, Replies.grouped(reply, channel.release()));
+          return new Group(name, members, Replies.grouped(reply, connection.release()));
         });
   }
 
   private CompletableFuture<Void> end(Group group, Optional<Duration> limit) {
-    return new Call("destruct the group '" + group.name() + "'", limit)
-        .send(channel, Request.Destruct.of(group.name(), group.members(), channel.release()));
+    return new ServerCall("destruct the group '" + group.name() + "'", limit)
+        .send(
+            connection,
+            PmixRequest.Destruct.of(group.name(), group.members(), connection.release()));
   }
 }

@@ -4,8 +4,8 @@ import static dev.convene.pmix.standard.Standard.*;
 
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.wire.Directives;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Replies;
-import dev.convene.pmix.wire.Request;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -13,32 +13,32 @@ import java.util.concurrent.CompletableFuture;
 
 /** Starts other jobs, and connects to them. {@link Pmix#jobs} gives it. */
 public final class Jobs {
-  private final Channel channel;
-  private final Values values;
+  private final ServerConnection connection;
+  private final ValueCache values;
 
-  Jobs(Channel channel, Values values) {
-    this.channel = channel;
+  Jobs(ServerConnection connection, ValueCache values) {
+    this.connection = connection;
     this.values = values;
   }
 
   /** The process that spawned this job, if one did. */
   public Optional<Proc> parent() {
     return values
-        .fact(values.self(), PMIX_PARENT_ID)
+        .reservedValue(values.self(), PMIX_PARENT_ID)
         .filter(Proc.class::isInstance)
         .map(Proc.class::cast);
   }
 
   /** Starts one job of these programs, and returns its name once its ranks have been started. */
   public String spawn(App... apps) {
-    return Call.await(spawnAsync(apps));
+    return ServerCall.await(spawnAsync(apps));
   }
 
   /**
    * As {@link #spawn(App...)}, waiting no longer than the limit. The job may start all the same.
    */
   public String spawn(Duration limit, App... apps) {
-    return Call.await(spawnAsync(limit, apps));
+    return ServerCall.await(spawnAsync(limit, apps));
   }
 
   /** Starts a {@link #spawn(App...)}. */
@@ -56,12 +56,12 @@ public final class Jobs {
    * each other's facts and committed values. {@link Proc#all} stands for every rank of a job.
    */
   public void connect(List<Proc> participants) {
-    Call.await(connectAsync(participants));
+    ServerCall.await(connectAsync(participants));
   }
 
   /** As {@link #connect(List)}, waiting no longer than the limit. */
   public void connect(List<Proc> participants, Duration limit) {
-    Call.await(connectAsync(participants, limit));
+    ServerCall.await(connectAsync(participants, limit));
   }
 
   /** Starts a {@link #connect(List)}. */
@@ -76,12 +76,12 @@ public final class Jobs {
 
   /** Undoes a connect, once all of its participants have asked for that. */
   public void disconnect(List<Proc> participants) {
-    Call.await(disconnectAsync(participants));
+    ServerCall.await(disconnectAsync(participants));
   }
 
   /** As {@link #disconnect(List)}, waiting no longer than the limit. */
   public void disconnect(List<Proc> participants, Duration limit) {
-    Call.await(disconnectAsync(participants, limit));
+    ServerCall.await(disconnectAsync(participants, limit));
   }
 
   /** Starts a {@link #disconnect(List)}. */
@@ -99,27 +99,30 @@ public final class Jobs {
     if (apps.isEmpty()) {
       throw new IllegalArgumentException("a spawn needs a program");
     }
-    Request spawn = new Request.Spawn(Directives.NONE, apps.stream().map(App::toProgram).toList());
-    return new Call("spawn " + apps, limit).send(channel, spawn, Replies::spawned);
+    PmixRequest spawn =
+        new PmixRequest.Spawn(Directives.NONE, apps.stream().map(App::toProgram).toList());
+    return new ServerCall("spawn " + apps, limit).send(connection, spawn, Replies::spawned);
   }
 
   private CompletableFuture<Void> join(List<Proc> participants, Optional<Duration> limit) {
-    Call call = new Call("connect", limit);
+    ServerCall call = new ServerCall("connect", limit);
     return call.send(
-            channel, new Request.Connect(participants, call.directives()), Replies::connected)
+            connection,
+            new PmixRequest.Connect(participants, call.directives()),
+            Replies::connected)
         .thenAccept(
             others -> {
-              others.forEach(values::learn);
+              others.forEach(values::addJob);
               values.expire();
             });
   }
 
   private CompletableFuture<Void> part(List<Proc> participants, Optional<Duration> limit) {
-    Call call = new Call("disconnect", limit);
-    return call.send(channel, new Request.Disconnect(participants, call.directives()))
+    ServerCall call = new ServerCall("disconnect", limit);
+    return call.send(connection, new PmixRequest.Disconnect(participants, call.directives()))
         .thenRun(
             () -> {
-              participants.forEach(participant -> values.forget(participant.job()));
+              participants.forEach(participant -> values.removeJob(participant.job()));
               values.expire();
             });
   }

@@ -30,14 +30,14 @@ import org.jspecify.annotations.Nullable;
  * IllegalArgumentException}.
  */
 public final class KeySpaces {
-  private final Values server;
-  private final Survey survey;
+  private final ValueCache server;
+  private final JobValuesFetcher fetcher;
   private final String job;
-  private final Map<String, Space> cache = new ConcurrentHashMap<>();
+  private final Map<String, KeySpace> cache = new ConcurrentHashMap<>();
   private volatile boolean closed;
 
-  KeySpaces(Values server, Survey survey) {
-    this.survey = survey;
+  KeySpaces(ValueCache server, JobValuesFetcher fetcher) {
+    this.fetcher = fetcher;
     this.server = server;
     this.job = server.self().job();
   }
@@ -54,7 +54,8 @@ public final class KeySpaces {
    */
   public synchronized void create(String space) {
     requireOpen();
-    if (space.equals(job) || cache.putIfAbsent(Words.name(space), new Space(space)) != null) {
+    if (space.equals(job)
+        || cache.putIfAbsent(NameLimits.name(space), new KeySpace(space)) != null) {
       throw new PmixException(Status.DUPLICATE, "cannot create the key space '" + space + "'");
     }
   }
@@ -78,14 +79,14 @@ public final class KeySpaces {
    * PMIx allows only in this job's space.
    */
   public void put(String space, String key, Value value) {
-    Call.await(putAsync(space, key, value));
+    ServerCall.await(putAsync(space, key, value));
   }
 
   /** Starts a {@link #put}. */
   public CompletableFuture<Void> putAsync(String space, String key, Value value) {
-    Words.ownKey(key);
-    Export.pack(value);
-    Space cached = cached(space);
+    NameLimits.ownKey(key);
+    KeySpaceFormat.pack(value);
+    KeySpace cached = cached(space);
     if (cached != null) {
       cached.put(key, value);
       return CompletableFuture.completedFuture(null);
@@ -105,7 +106,7 @@ public final class KeySpaces {
    */
   public Optional<Value> get(String space, String key) {
     Value value = cached(space, Proc.ANY, key);
-    return value != null ? Optional.of(value) : Call.await(ask(space, key));
+    return value != null ? Optional.of(value) : ServerCall.await(ask(space, key));
   }
 
   /** Starts a {@link #get}. */
@@ -116,23 +117,23 @@ public final class KeySpaces {
 
   /** The keys of a space as they are now, in order. */
   public List<String> keys(String space) {
-    return Call.await(keysAsync(space));
+    return ServerCall.await(keysAsync(space));
   }
 
   /** Starts a {@link #keys}. */
   public CompletableFuture<List<String>> keysAsync(String space) {
-    return contents(space).thenApply(Space::keys);
+    return contents(space).thenApply(KeySpace::keys);
   }
 
   /** A space as bytes. Those of a job hold what each rank has committed by now, and its size. */
   public byte[] export(String space) {
-    return Call.await(exportAsync(space));
+    return ServerCall.await(exportAsync(space));
   }
 
   /** Starts an {@link #export}. */
   public CompletableFuture<byte[]> exportAsync(String space) {
-    return new Call("export the key space '" + space + "'", Optional.empty())
-        .outcome(contents(space).thenApply(Export::write));
+    return new ServerCall("export the key space '" + space + "'", Optional.empty())
+        .outcome(contents(space).thenApply(KeySpaceFormat::write));
   }
 
   /**
@@ -142,10 +143,10 @@ public final class KeySpaces {
    * @throws IllegalArgumentException if the bytes are damaged, or of another version
    */
   public String importFrom(byte[] exported) {
-    Space space = Export.read(exported);
+    KeySpace space = KeySpaceFormat.read(exported);
     synchronized (this) {
       requireOpen();
-      Space older = space.name().equals(job) ? null : cache.putIfAbsent(space.name(), space);
+      KeySpace older = space.name().equals(job) ? null : cache.putIfAbsent(space.name(), space);
       if (older != null) {
         space.entries().forEach(older::add);
       }
@@ -154,7 +155,7 @@ public final class KeySpaces {
   }
 
   @Nullable Value cached(String space, int rank, String key) {
-    Space cached = cache.get(space);
+    KeySpace cached = cache.get(space);
     return cached == null ? null : cached.get(rank, key);
   }
 
@@ -163,7 +164,7 @@ public final class KeySpaces {
     cache.clear();
   }
 
-  private @Nullable Space cached(String space) {
+  private @Nullable KeySpace cached(String space) {
     requireOpen();
     return cache.get(space);
   }
@@ -171,25 +172,26 @@ public final class KeySpaces {
   // A server looks for a key of any rank only among those that have reached its host.
   private CompletableFuture<Optional<Value>> ask(String space, String key) {
     requireOpen();
-    Words.key(key);
+    NameLimits.key(key);
     Optional<Value> own = space.equals(job) ? server.stored(server.self(), key) : Optional.empty();
     if (own.isPresent()) {
       return CompletableFuture.completedFuture(own);
     }
     var found =
-        Call.recover(
-            server.getNow(new Proc(Words.name(space), Proc.ANY), key).thenApply(Optional::of),
+        ServerCall.recover(
+            server.getNow(new Proc(NameLimits.name(space), Proc.ANY), key).thenApply(Optional::of),
             Status.NOT_FOUND,
-            () -> survey.of(space).thenApply(all -> Optional.ofNullable(all.get(Proc.ANY, key))));
-    return Call.recover(
+            () ->
+                fetcher.fetch(space).thenApply(all -> Optional.ofNullable(all.get(Proc.ANY, key))));
+    return ServerCall.recover(
         found, Status.NOT_FOUND, () -> CompletableFuture.completedFuture(Optional.empty()));
   }
 
-  private CompletableFuture<Space> contents(String space) {
-    Space cached = cached(space);
+  private CompletableFuture<KeySpace> contents(String space) {
+    KeySpace cached = cached(space);
     return cached != null
         ? CompletableFuture.completedFuture(cached)
-        : survey.of(Words.name(space));
+        : fetcher.fetch(NameLimits.name(space));
   }
 
   private void requireOpen() {

@@ -9,8 +9,8 @@ import dev.convene.pmix.data.Range;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Replies;
-import dev.convene.pmix.wire.Request;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -27,11 +27,11 @@ public final class Names {
    */
   private static final Duration GRACE = Duration.ofSeconds(5);
 
-  private final Channel channel;
+  private final ServerConnection connection;
   private final Range range;
 
-  Names(Channel channel, Range range) {
-    this.channel = channel;
+  Names(ServerConnection connection, Range range) {
+    this.connection = connection;
     this.range = range;
   }
 
@@ -40,19 +40,19 @@ public final class Names {
     if (other == Range.LISTED || other == Range.LAUNCHER) {
       throw new IllegalArgumentException(other + " is a range of events, not of names");
     }
-    return new Names(channel, other);
+    return new Names(connection, other);
   }
 
   /**
    * Publishes a name until this job ends. One that is taken fails with {@link Status#DUPLICATE}.
    */
   public void publish(String name, Value value) {
-    Call.await(publishAsync(name, value));
+    ServerCall.await(publishAsync(name, value));
   }
 
   /** Publishes a name for as long as the persistence says. */
   public void publish(String name, Value value, Persistence persistence) {
-    Call.await(publishAsync(name, value, persistence));
+    ServerCall.await(publishAsync(name, value, persistence));
   }
 
   /** Starts a {@link #publish(String, Value)}. */
@@ -65,24 +65,24 @@ public final class Names {
     Directives entries =
         ranged()
             .with(PMIX_PERSISTENCE, new Value.Int(DataType.PERSIST, persistence.code()))
-            .with(Words.ownKey(name), value);
-    return Call.prompt("publish '" + name + "'")
-        .send(channel, new Request.Publish(channel.user(), entries));
+            .with(NameLimits.ownKey(name), value);
+    return ServerCall.withDefaultLimit("publish '" + name + "'")
+        .send(connection, new PmixRequest.Publish(connection.user(), entries));
   }
 
   /** A name that is published now. Any other fails with {@link Status#NOT_FOUND}. */
   public Published lookup(String name) {
-    return Call.await(lookupAsync(name));
+    return ServerCall.await(lookupAsync(name));
   }
 
   /** A name, waiting for it to be published no longer than the limit, in whole seconds. */
   public Published lookup(String name, Duration limit) {
-    return Call.await(lookupAsync(name, limit));
+    return ServerCall.await(lookupAsync(name, limit));
   }
 
   /** Starts a {@link #lookup(String)}. */
   public CompletableFuture<Published> lookupAsync(String name) {
-    return find(name, ranged(), Call.PATIENCE);
+    return find(name, ranged(), ServerCall.DEFAULT_LIMIT);
   }
 
   /** Starts a {@link #lookup(String, Duration)}. */
@@ -93,20 +93,22 @@ public final class Names {
 
   /** Takes back a name that this process published. */
   public void unpublish(String name) {
-    Call.await(unpublishAsync(name));
+    ServerCall.await(unpublishAsync(name));
   }
 
   /** Starts an {@link #unpublish}. */
   public CompletableFuture<Void> unpublishAsync(String name) {
-    return Call.prompt("unpublish '" + name + "'")
-        .send(channel, new Request.Unpublish(channel.user(), List.of(Words.key(name)), ranged()));
+    return ServerCall.withDefaultLimit("unpublish '" + name + "'")
+        .send(
+            connection,
+            new PmixRequest.Unpublish(connection.user(), List.of(NameLimits.key(name)), ranged()));
   }
 
   private CompletableFuture<Published> find(String name, Directives directives, Duration limit) {
-    Call call = new Call("look up '" + name + "'", Optional.of(limit));
+    ServerCall call = new ServerCall("look up '" + name + "'", Optional.of(limit));
     return call.send(
-        channel,
-        new Request.Lookup(channel.user(), List.of(Words.key(name)), directives),
+        connection,
+        new PmixRequest.Lookup(connection.user(), List.of(NameLimits.key(name)), directives),
         reply ->
             Replies.found(reply).stream()
                 .findFirst()

@@ -9,7 +9,7 @@ import dev.convene.pmix.data.Scope;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.JobInfo;
-import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.PmixRequest;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -32,37 +32,38 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * fail their futures with them. A callback on such a future may block, or call this client again.
  */
 public final class Pmix implements AutoCloseable {
-  private final Channel channel;
-  private final Handlers handlers;
-  private final Values values;
+  private final ServerConnection connection;
+  private final EventHandlers handlers;
+  private final ValueCache values;
   private final Events events;
   private final KeySpaces spaces;
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  private Pmix(Channel channel, Handlers handlers, Values values) {
-    this.channel = channel;
+  private Pmix(ServerConnection connection, EventHandlers handlers, ValueCache values) {
+    this.connection = connection;
     this.handlers = handlers;
     this.values = values;
-    events = new Events(channel, values.self(), handlers);
-    spaces = new KeySpaces(values, new Survey(channel, values));
+    events = new Events(connection, values.self(), handlers);
+    spaces = new KeySpaces(values, new JobValuesFetcher(connection, values));
   }
 
   /** Joins the job that launched this process, waiting up to two minutes for its server. */
   public static Pmix connect() {
-    return connect(System.getenv(), Call.PATIENCE);
+    return connect(System.getenv(), ServerCall.DEFAULT_LIMIT);
   }
 
   /** Joins the job that these {@code PMIX_*} variables describe. */
   public static Pmix connect(Map<String, String> environment, Duration limit) {
-    Rendezvous rendezvous = Rendezvous.from(environment);
-    Handlers handlers = new Handlers();
-    Channel channel = Channel.open(rendezvous, limit, handlers::tell);
+    ServerAddress address = ServerAddress.from(environment);
+    EventHandlers handlers = new EventHandlers();
+    ServerConnection connection = ServerConnection.open(address, limit, handlers::deliver);
     try {
-      var reply = channel.send(new Request.Describe()).thenApply(JobInfo::read);
-      JobInfo info = Call.await(new Call("join the job", Optional.of(limit)).outcome(reply));
-      return new Pmix(channel, handlers, new Values(channel, rendezvous.self(), info));
+      var reply = connection.send(new PmixRequest.Describe()).thenApply(JobInfo::read);
+      JobInfo info =
+          ServerCall.await(new ServerCall("join the job", Optional.of(limit)).outcome(reply));
+      return new Pmix(connection, handlers, new ValueCache(connection, address.self(), info));
     } catch (PmixException e) {
-      channel.close();
+      connection.close();
       throw e;
     }
   }
@@ -79,17 +80,17 @@ public final class Pmix implements AutoCloseable {
 
   /** Spawn, connect and disconnect. */
   public Jobs jobs() {
-    return new Jobs(channel, values);
+    return new Jobs(connection, values);
   }
 
   /** Publish, lookup and unpublish. */
   public Names names() {
-    return new Names(channel, Range.SESSION);
+    return new Names(connection, Range.SESSION);
   }
 
   /** Groups of processes, with their context ids. */
   public Groups groups() {
-    return new Groups(channel, values);
+    return new Groups(connection, values);
   }
 
   /** Events and their handlers. */
@@ -114,12 +115,12 @@ public final class Pmix implements AutoCloseable {
 
   /** Keeps a value about any process for this client's own gets. It is never sent. */
   public void storeInternal(Proc owner, String key, Value value) {
-    values.store(owner, Words.key(key), value);
+    values.store(owner, NameLimits.key(key), value);
   }
 
   /** Hands what has been put to the server. */
   public void commit() {
-    Call.await(commitAsync());
+    ServerCall.await(commitAsync());
   }
 
   /** Starts a {@link #commit}. */
@@ -134,7 +135,7 @@ public final class Pmix implements AutoCloseable {
 
   /** Waits until all the participants have entered the same fence. */
   public void fence(Fence fence) {
-    Call.await(fenceAsync(fence));
+    ServerCall.await(fenceAsync(fence));
   }
 
   /** Enters a fence of the whole job without waiting. */
@@ -146,9 +147,10 @@ public final class Pmix implements AutoCloseable {
   public CompletableFuture<Void> fenceAsync(Fence fence) {
     List<Proc> participants =
         fence.participants().isEmpty() ? List.of(Proc.all(self().job())) : fence.participants();
-    Call call = new Call("fence", fence.limit());
+    ServerCall call = new ServerCall("fence", fence.limit());
     Directives directives = call.directives().with(PMIX_COLLECT_DATA, Value.of(fence.collect()));
-    return call.send(channel, new Request.Fence(participants, directives)).thenRun(values::expire);
+    return call.send(connection, new PmixRequest.Fence(participants, directives))
+        .thenRun(values::expire);
   }
 
   /** A fact about this process, its host or its job. */
@@ -163,12 +165,12 @@ public final class Pmix implements AutoCloseable {
 
   /** A process's value, waiting until it is committed. Fails at once if it can never come. */
   public Value get(Proc owner, String key) {
-    return Call.await(getAsync(owner, key));
+    return ServerCall.await(getAsync(owner, key));
   }
 
   /** A process's value, waiting no longer than the limit. */
   public Value get(Proc owner, String key, Duration limit) {
-    return Call.await(getAsync(owner, key, limit));
+    return ServerCall.await(getAsync(owner, key, limit));
   }
 
   /** Starts a {@link #get(Proc, String)}. */
@@ -185,7 +187,9 @@ public final class Pmix implements AutoCloseable {
    * Asks the launcher to end the whole job with this exit code. It may return before that happens.
    */
   public void abort(int code, String message) {
-    Call.await(Call.prompt("abort").send(channel, new Request.Abort(code, message)));
+    ServerCall.await(
+        ServerCall.withDefaultLimit("abort")
+            .send(connection, new PmixRequest.Abort(code, message)));
   }
 
   /** Leaves the job in good order. A rank that ends without this fails its job. */
@@ -193,15 +197,16 @@ public final class Pmix implements AutoCloseable {
   public void close() {
     if (closed.compareAndSet(false, true)) {
       spaces.close();
-      try (channel;
+      try (connection;
           handlers) {
-        Call.await(Call.prompt("finalize").send(channel, new Request.Finalize()));
+        ServerCall.await(
+            ServerCall.withDefaultLimit("finalize").send(connection, new PmixRequest.Finalize()));
       }
     }
   }
 
   private CompletableFuture<Value> find(Proc owner, String key, Optional<Duration> limit) {
-    Value imported = spaces.cached(owner.job(), owner.rank(), Words.key(key));
+    Value imported = spaces.cached(owner.job(), owner.rank(), NameLimits.key(key));
     return imported != null
         ? CompletableFuture.completedFuture(imported)
         : values.get(owner, key, limit);

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Range;
-import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.PmixRequest;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
@@ -60,9 +60,10 @@ class EventsTest {
     server.client.commit();
 
     assertThat(server.requests)
-        .filteredOn(Request.DeregisterEvents.class::isInstance)
+        .filteredOn(PmixRequest.DeregisterEvents.class::isInstance)
         .containsExactly(
-            new Request.DeregisterEvents(List.of(1)), new Request.DeregisterEvents(List.of(2)));
+            new PmixRequest.DeregisterEvents(List.of(1)),
+            new PmixRequest.DeregisterEvents(List.of(2)));
   }
 
   @Test

@@ -7,7 +7,7 @@ import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Keys;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Value;
-import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.PmixRequest;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -66,12 +66,12 @@ class KeySpacesTest {
     spaces.create("given");
 
     assertThat(spaces.get("given", "k")).isEmpty();
-    assertThat((Request.Get) server.requests.remove())
-        .extracting(Request.Get::owner, Request.Get::key)
+    assertThat((PmixRequest.Get) server.requests.remove())
+        .extracting(PmixRequest.Get::owner, PmixRequest.Get::key)
         .containsExactly(new Proc("given", Proc.ANY), "k");
     spaces.put("j", "k", Value.of(1));
     Map<String, Value> put = Map.of("k", Value.of(1));
-    assertThat(server.requests).endsWith(new Request.Commit(put, put));
+    assertThat(server.requests).endsWith(new PmixRequest.Commit(put, put));
     assertThatThrownBy(() -> spaces.put("other", "k", Value.of(1)))
         .hasMessageContaining("'other', which is not cached");
   }

@@ -13,8 +13,8 @@ import dev.convene.pmix.wire.Handshake;
 import dev.convene.pmix.wire.Header;
 import dev.convene.pmix.wire.JobInfo;
 import dev.convene.pmix.wire.Packer;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Replies;
-import dev.convene.pmix.wire.Request;
 import dev.convene.pmix.wire.Unpacker;
 import java.io.IOException;
 import java.io.InputStream;
@@ -30,7 +30,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 
 /** A server for one client of a job of two ranks. It has no values, and notes what it is asked. */
 final class StubServer {
-  final BlockingQueue<Request> requests = new LinkedBlockingQueue<>();
+  final BlockingQueue<PmixRequest> requests = new LinkedBlockingQueue<>();
   final Pmix client;
   volatile boolean silent;
 
@@ -47,7 +47,7 @@ final class StubServer {
           CompletableFuture.supplyAsync(() -> Pmix.connect(environment, Duration.ofSeconds(20)));
       socket = door.accept();
       socket.setTcpNoDelay(true);
-      Channel.daemon(this::serve).start();
+      ServerConnection.daemon(this::serve).start();
       client = connecting.join();
       requests.clear();
     }
@@ -69,10 +69,10 @@ final class StubServer {
       socket.getOutputStream().write(Handshake.answer(Status.SUCCESS, 0));
       while (true) {
         Header header = Header.read(in.readNBytes(Header.SIZE));
-        Request request =
-            Request.read(new Unpacker(in.readNBytes(header.length()), Encoding.VARIABLE));
+        PmixRequest request =
+            PmixRequest.read(new Unpacker(in.readNBytes(header.length()), Encoding.VARIABLE));
         requests.add(request);
-        if (!silent && !(request instanceof Request.DeregisterEvents)) {
+        if (!silent && !(request instanceof PmixRequest.DeregisterEvents)) {
           send(header.tag(), reply(request));
         }
       }
@@ -81,12 +81,12 @@ final class StubServer {
     }
   }
 
-  private static byte[] reply(Request request) {
-    if (request instanceof Request.Describe) {
+  private static byte[] reply(PmixRequest request) {
+    if (request instanceof PmixRequest.Describe) {
       Map<String, Value> facts = Map.of(Keys.JOB_SIZE.name(), Value.of(2));
       return new JobInfo("j", facts, List.of(), List.of(), Map.of()).toArray(Encoding.VARIABLE);
     }
-    Status status = request instanceof Request.Get ? Status.NOT_FOUND : Status.SUCCESS;
+    Status status = request instanceof PmixRequest.Get ? Status.NOT_FOUND : Status.SUCCESS;
     return new Packer(Encoding.VARIABLE).status(status).toArray();
   }
 

@@ -8,7 +8,7 @@ import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.JobInfo;
-import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.runtime.sim.Simulation;
 import java.time.Duration;
 import java.util.List;
@@ -56,7 +56,7 @@ class ExchangeTest {
                 .isEqualTo("not found");
             assertThat(process.now()).isLessThan(Duration.ofMillis(100));
           } else if (process.rank() == 2) {
-            pmix.call(new Request.Commit(Map.of(), Map.of("k", Value.of("remote"))));
+            pmix.call(new PmixRequest.Commit(Map.of(), Map.of("k", Value.of("remote"))));
             process.sleep(MINUTE);
           }
         });
@@ -95,7 +95,8 @@ class ExchangeTest {
           if (process.rank() == 0) {
             Directives brief = Directives.NONE.within(Duration.ofSeconds(3));
             assertThat(pmix.get(pmix.peer(1), "k", brief)).isEqualTo("timed out");
-            assertThat(pmix.call(new Request.Fence(List.of(), brief))).isEqualTo(Status.TIMEOUT);
+            assertThat(pmix.call(new PmixRequest.Fence(List.of(), brief)))
+                .isEqualTo(Status.TIMEOUT);
             assertThat(process.now()).isBetween(Duration.ofSeconds(6), Duration.ofSeconds(7));
           } else {
             process.sleep(Duration.ofSeconds(10));
@@ -149,12 +150,12 @@ class ExchangeTest {
     simulation.succeeds(
         5,
         (process, pmix) -> {
-          JobInfo info = JobInfo.read(pmix.await(pmix.send(new Request.Describe())));
-          assertThat(info.facts().get("pmix.job.size").asInt()).isEqualTo(5);
-          assertThat(info.facts().get("pmix.lpeers").asString()).isEqualTo("0,1,2,3,4");
-          assertThat(info.facts().get("pmix.ndosub").asBoolean()).isTrue();
+          JobInfo info = JobInfo.read(pmix.await(pmix.send(new PmixRequest.Describe())));
+          assertThat(info.jobKeys().get("pmix.job.size").asInt()).isEqualTo(5);
+          assertThat(info.jobKeys().get("pmix.lpeers").asString()).isEqualTo("0,1,2,3,4");
+          assertThat(info.jobKeys().get("pmix.ndosub").asBoolean()).isTrue();
           assertThat(info.ranks().get(3).get("pmix.lrank").asInt()).isEqualTo(3);
-          assertThat(pmix.call(new Request.Other(200))).isEqualTo(Status.NOT_SUPPORTED);
+          assertThat(pmix.call(new PmixRequest.Other(200))).isEqualTo(Status.NOT_SUPPORTED);
         });
   }
 }

@@ -6,7 +6,7 @@ import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
-import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.runtime.core.message.ExchangeMessage;
 import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobResult;
@@ -62,12 +62,12 @@ class ManyHostsTest {
     simulation.succeeds(
         6,
         (process, pmix) -> {
-          Request.Fence fence = pmix.fenceOf(Proc.ALL);
+          PmixRequest.Fence fence = pmix.fenceOf(Proc.ALL);
           if (process.rank() == 1) {
             // Ranks 1, 3 and 5 share a host. Rank 1 times out of the first fence while rank 3 stays
             // in it, so the second fence is complete first.
             Directives brief = Directives.NONE.within(Duration.ofSeconds(1));
-            int first = pmix.send(new Request.Fence(List.of(pmix.peer(Proc.ALL)), brief));
+            int first = pmix.send(new PmixRequest.Fence(List.of(pmix.peer(Proc.ALL)), brief));
             assertThat(pmix.call(fence)).isEqualTo(Status.SUCCESS);
             assertThat(pmix.await(first).status()).isEqualTo(Status.TIMEOUT);
             pmix.fence();
@@ -105,7 +105,8 @@ class ManyHostsTest {
         (process, pmix) -> {
           if (process.rank() == 6) {
             pmix.call(
-                new Request.Commit(Map.of("near", Value.of("n")), Map.of("far", Value.of("f"))));
+                new PmixRequest.Commit(
+                    Map.of("near", Value.of("n")), Map.of("far", Value.of("f"))));
           } else if (process.rank() == 13) {
             assertThat(List.of(pmix.get(6, "near"), pmix.get(6, "far")))
                 .containsExactly("n", "not found");

@@ -12,7 +12,7 @@ import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.Handshake;
 import dev.convene.pmix.wire.Header;
-import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.ToolHandshake;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.sim.SimPmi;
@@ -93,7 +93,7 @@ class ProtocolsTest {
   }
 
   @Test
-  void strangersAreTurnedAwayAndTheJobGoesOn() {
+  void unknownClientsAreRefusedAndTheJobGoesOn() {
     JobResult result =
         simulation.run(
             1,
@@ -105,7 +105,7 @@ class ProtocolsTest {
                       "cmd=initack pmiid=0\n".getBytes(UTF_8),
                       "cmd=barrier_in\n".getBytes(UTF_8),
                       "c".repeat(70_000).getBytes(UTF_8),
-                      ToolHandshake.call(self, 0, 0))) {
+                      ToolHandshake.ofLauncher(self, 0, 0))) {
                 SimSocket socket = process.connect();
                 socket.write(bytes);
                 assertThat(socket.read(1)).as("bytes before the server hangs up").isEmpty();
@@ -156,11 +156,11 @@ class ProtocolsTest {
                         Map.of(
                             "k",
                             new Value.Array(DataType.INFO, List.of(new Info("i", Value.of(1.5)))));
-                    List<Request> requests =
+                    List<PmixRequest> requests =
                         List.of(
-                            new Request.Commit(values, values),
+                            new PmixRequest.Commit(values, values),
                             pmix.fenceOf(0),
-                            new Request.Get(
+                            new PmixRequest.Get(
                                 pmix.peer(0), "k", Directives.NONE.within(Duration.ofSeconds(1))));
                     byte[] body =
                         requests.get(random.nextInt(requests.size())).toArray(Encoding.VARIABLE);
@@ -200,7 +200,7 @@ class ProtocolsTest {
               pmix.commit("big", "x".repeat(100_000));
               int last = 0;
               for (int i = 0; i < 30; i++) {
-                last = pmix.send(new Request.Get(pmix.peer(0), "big", Directives.NONE));
+                last = pmix.send(new PmixRequest.Get(pmix.peer(0), "big", Directives.NONE));
               }
               process.sleep(Duration.ofSeconds(1));
               assertThat(pmix.socket().unsent()).isBetween(1_000_000L, 1_200_000L);

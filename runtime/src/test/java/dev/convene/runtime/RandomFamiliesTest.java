@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.wire.Directives;
-import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Signal;
@@ -103,7 +103,7 @@ class RandomFamiliesTest {
       }
       Status met =
           pmix.call(
-              new Request.Connect(
+              new PmixRequest.Connect(
                   List.of(pmix.peer(process.rank()), Proc.all(child)), Directives.NONE));
       if (fault == Fault.NONE) {
         assertThat(met).isEqualTo(Status.SUCCESS);
@@ -113,7 +113,7 @@ class RandomFamiliesTest {
         assertThat(met).isIn(Status.UNREACHABLE, Status.NOT_FOUND);
       }
       pmix.call(
-          new Request.Disconnect(
+          new PmixRequest.Disconnect(
               List.of(pmix.peer(process.rank()), Proc.all(child)), Directives.NONE));
       return fault == Fault.CANCEL || fault == Fault.LOST_HOST ? process.hang() : pmix.finish();
     }
@@ -134,12 +134,12 @@ class RandomFamiliesTest {
       }
       Proc parent = pmix.parent();
       List<Proc> both = List.of(pmix.peer(Proc.ALL), parent);
-      if (pmix.call(new Request.Connect(both, Directives.NONE)).isSuccess()
+      if (pmix.call(new PmixRequest.Connect(both, Directives.NONE)).isSuccess()
           && fault == Fault.NONE) {
         assertThat(pmix.get(parent, "k", Directives.NONE)).isEqualTo("from the parent");
       }
       if (!victim) {
-        pmix.call(new Request.Disconnect(both, Directives.NONE));
+        pmix.call(new PmixRequest.Disconnect(both, Directives.NONE));
       }
       return pmix.finish() + (victim ? code : 0);
     }

@@ -2,7 +2,7 @@ package dev.convene.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Patience;
@@ -178,7 +178,7 @@ class RandomJobsTest {
           if (speaksPmi) {
             pmi.socket().write("cmd=abort exitcode=7\n");
           } else {
-            pmix.send(new Request.Abort(7, "bad input"));
+            pmix.send(new PmixRequest.Abort(7, "bad input"));
           }
           yield 0;
         }

@@ -8,8 +8,8 @@ import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.Handshake;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Program;
-import dev.convene.pmix.wire.Request;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.sim.SimPmi;
 import dev.convene.runtime.sim.SimPmix;
@@ -52,7 +52,7 @@ class RefusalsTest {
         (process, pmix) -> {
           List<Proc> alone = List.of(pmix.peer(0));
           for (int made = 0; made <= 10_000; made++) {
-            assertThat(pmix.call(new Request.Construct("g" + made, alone, Directives.NONE)))
+            assertThat(pmix.call(new PmixRequest.Construct("g" + made, alone, Directives.NONE)))
                 .isEqualTo(made < 10_000 ? Status.SUCCESS : Status.OUT_OF_RESOURCE);
           }
         });
@@ -66,7 +66,8 @@ class RefusalsTest {
         (process, pmix) -> {
           int last = 0;
           for (int open = 0; open < 100_000; open++) {
-            last = pmix.send(new Request.Lookup(0, List.of("n" + open), waits.with("pmix.wait")));
+            last =
+                pmix.send(new PmixRequest.Lookup(0, List.of("n" + open), waits.with("pmix.wait")));
           }
           assertThat(pmix.call(pmix.fenceOf(0))).isEqualTo(Status.OUT_OF_RESOURCE);
           assertThat(pmix.await(last).status()).isEqualTo(Status.TIMEOUT);
@@ -76,7 +77,8 @@ class RefusalsTest {
   @Test
   void programsOfASpawn() {
     Program program = new Program("x", List.of("x"), List.of(), "", 1, Directives.NONE);
-    Request spawn = new Request.Spawn(Directives.NONE, Collections.nCopies(10_001, program));
+    PmixRequest spawn =
+        new PmixRequest.Spawn(Directives.NONE, Collections.nCopies(10_001, program));
     simulation.succeeds(1, (process, pmix) -> assertThat(pmix.call(spawn).isSuccess()).isFalse());
     assertThat(simulation.notices()).anyMatch(text -> text.contains("10000 programs at most"));
   }
@@ -104,10 +106,10 @@ class RefusalsTest {
         2,
         (process, pmix) -> {
           for (String key : List.of("a", "b", "c")) {
-            pmix.call(new Request.Commit(Map.of(), Map.of(key, large)));
+            pmix.call(new PmixRequest.Commit(Map.of(), Map.of(key, large)));
           }
           Directives collect = Directives.NONE.with(PMIX_COLLECT_DATA);
-          assertThat(pmix.call(new Request.Fence(List.of(pmix.peer(Proc.ALL)), collect)))
+          assertThat(pmix.call(new PmixRequest.Fence(List.of(pmix.peer(Proc.ALL)), collect)))
               .isEqualTo(Status.OUT_OF_RESOURCE);
           pmix.fence();
         });

@@ -2,7 +2,7 @@ package dev.convene.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Patience;
@@ -84,7 +84,7 @@ class SupervisionTest {
         simulation.run(
             1,
             process -> {
-              new SimPmix(process).call(new Request.Abort(256, "why\033[2J"));
+              new SimPmix(process).call(new PmixRequest.Abort(256, "why\033[2J"));
               return process.hang();
             });
     assertThat(result.status()).isOne();

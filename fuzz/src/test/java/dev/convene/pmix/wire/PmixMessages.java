@@ -22,7 +22,7 @@ public final class PmixMessages implements FuzzTarget {
 
   public PmixMessages() {
     decoders.add(new Decoder(body(Handshake.of(SELF, "v41").toArray(0, 0)), Handshake::read));
-    decoders.add(new Decoder(body(ToolHandshake.call(SELF, 0, 0)), ToolHandshake::read));
+    decoders.add(new Decoder(body(ToolHandshake.ofLauncher(SELF, 0, 0)), ToolHandshake::read));
     for (Encoding encoding : Encoding.values()) {
       Value list = new Value.Array(DataType.INFO, List.of(new Info("a", Value.of(1.5))));
       Map<String, Value> values = Map.of("list", list);
@@ -48,11 +48,11 @@ public final class PmixMessages implements FuzzTarget {
       add(
           encoding,
           out -> targets(out).integer(DataType.IOF_CHANNEL, 2).integer(DataType.SIZE, 1),
-          Forwarding::pull);
+          IoForwarding::pull);
       add(
           encoding,
           out -> targets(out).item(DataType.BYTES, List.of(Value.of(new byte[3]))),
-          Forwarding::push);
+          IoForwarding::push);
     }
   }
 

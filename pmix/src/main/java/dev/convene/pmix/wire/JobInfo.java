@@ -13,21 +13,21 @@ import java.util.Map;
 /**
  * What a server tells each client about its job.
  *
- * @param facts those of the job as a whole, and of its session
+ * @param jobKeys those of the job as a whole, and of its session
  * @param hosts each host's, led by its name: libpmix crashes on a host without one
  * @param apps each program's, led by its number
  * @param ranks each rank's
  */
 public record JobInfo(
     String job,
-    Map<String, Value> facts,
+    Map<String, Value> jobKeys,
     List<Map<String, Value>> hosts,
     List<Map<String, Value>> apps,
     Map<Integer, Map<String, Value>> ranks) {
 
   /** The whole reply, which alone of all replies has no status. */
   public byte[] toArray(Encoding encoding) {
-    Packer out = new Packer(encoding).string(job).entries(facts);
+    Packer out = new Packer(encoding).string(job).entries(jobKeys);
     hosts.forEach(host -> out.entry(PMIX_NODE_INFO_ARRAY, group(host)));
     apps.forEach(app -> out.entry(PMIX_APP_INFO_ARRAY, group(app)));
     ranks.forEach(
@@ -49,14 +49,14 @@ public record JobInfo(
       switch (entry.key()) {
         case PMIX_NODE_INFO_ARRAY -> info.hosts.add(ungroup(entry.value()));
         case PMIX_APP_INFO_ARRAY -> info.apps.add(ungroup(entry.value()));
-        case PMIX_SESSION_INFO_ARRAY -> ungroup(entry.value()).forEach(info.facts::putIfAbsent);
+        case PMIX_SESSION_INFO_ARRAY -> ungroup(entry.value()).forEach(info.jobKeys::putIfAbsent);
         case PMIX_PROC_BLOB -> {
           Unpacker blob = in.blob(entry.value());
           info.ranks
               .computeIfAbsent(blob.rank(), rank -> new LinkedHashMap<>())
               .putAll(blob.entries());
         }
-        default -> info.facts.put(entry.key(), entry.value());
+        default -> info.jobKeys.put(entry.key(), entry.value());
       }
     }
     return info;

@@ -125,8 +125,8 @@ public final class Packer {
   }
 
   private void element(DataType type, Value value) {
-    Layout layout = Layout.of(type);
-    switch (layout.kind()) {
+    WireType wireType = WireType.of(type);
+    switch (wireType.kind()) {
       case NONE -> as(Value.None.class, value);
       case BOOL -> out.u8(value.asBoolean() ? 1 : 0);
       case INTEGER -> number(type, as(Value.Int.class, value).value());
@@ -138,7 +138,7 @@ public final class Packer {
       case PROC -> procElement(as(Proc.class, value));
       case INFO -> info(as(Info.class, value));
       case ARRAY -> array(as(Value.Array.class, value));
-      case STRUCT -> struct(layout, as(Value.Struct.class, value));
+      case STRUCT -> struct(wireType, as(Value.Struct.class, value));
     }
   }
 
@@ -166,13 +166,13 @@ public final class Packer {
     counted(DataType.SIZE, array.elementType(), array.elements());
   }
 
-  private void struct(Layout layout, Value.Struct struct) {
-    if (struct.fields().size() != layout.fields().size()) {
+  private void struct(WireType wireType, Value.Struct struct) {
+    if (struct.fields().size() != wireType.fields().size()) {
       throw new IllegalArgumentException(
-          "a " + struct.type() + " has " + layout.fields().size() + " fields");
+          "a " + struct.type() + " has " + wireType.fields().size() + " fields");
     }
-    for (int i = 0; i < layout.fields().size(); i++) {
-      Layout.Field field = layout.fields().get(i);
+    for (int i = 0; i < wireType.fields().size(); i++) {
+      WireType.Field field = wireType.fields().get(i);
       Value value = struct.fields().get(i);
       if (field.count() == null) {
         run(field.type(), List.of(value));
@@ -216,27 +216,27 @@ public final class Packer {
   }
 
   private void declareWidth(DataType type) {
-    DataType declared = Layout.declaredWidth(type, encoding);
+    DataType declared = WireType.declaredWidth(type, encoding);
     if (declared != null) {
       number(DataType.DATA_TYPE, declared.code());
     }
   }
 
   private void number(DataType type, long value) {
-    Layout layout = Layout.of(type);
-    if (!layout.holds(value)) {
+    WireType wireType = WireType.of(type);
+    if (!wireType.holds(value)) {
       throw new IllegalArgumentException(value + " does not fit a " + type);
     }
     if (type == DataType.UINT) {
       // libpmix sends its bits as a signed int's.
-      number(DataType.INT, Layout.of(DataType.INT).narrow(value));
+      number(DataType.INT, WireType.of(DataType.INT).narrow(value));
       return;
     }
-    if (encoding == Encoding.FIXED || layout.width() == 1) {
-      out.integer(value, layout.width());
+    if (encoding == Encoding.FIXED || wireType.width() == 1) {
+      out.integer(value, wireType.width());
       return;
     }
-    long rest = layout.signed() ? (value << 1) ^ (value >> 63) : value;
+    long rest = wireType.signed() ? (value << 1) ^ (value >> 63) : value;
     // The ninth byte, if it is reached, holds eight bits and no flag.
     for (int written = 0; written < 8 && (rest >>> 7) != 0; written++) {
       out.u8((int) rest | 0x80);

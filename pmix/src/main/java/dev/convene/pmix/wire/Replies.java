@@ -108,7 +108,7 @@ public final class Replies {
 
   public static byte[] event(Encoding encoding, Event event) {
     return new Packer(encoding)
-        .command(Commands.NOTIFY)
+        .command(CommandCodes.NOTIFY)
         .status(new Status(event.code()))
         .proc(event.source())
         .list(DataType.INFO, event.details())

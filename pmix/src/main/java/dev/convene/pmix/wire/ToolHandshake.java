@@ -61,7 +61,7 @@ public record ToolHandshake(
   }
 
   /** The header and the body that a launcher sends to the tool that has started it. */
-  public static byte[] call(Proc self, int uid, int gid) {
+  public static byte[] ofLauncher(Proc self, int uid, int gid) {
     byte[] credential = Handshake.hostOrder(uid, gid);
     ByteWriter body = new ByteWriter().terminatedText(Handshake.NATIVE_SECURITY);
     body.i32(credential.length).bytes(credential).u8(NAMED_TOOL).i32(uid).i32(gid);

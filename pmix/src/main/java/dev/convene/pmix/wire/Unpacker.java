@@ -26,23 +26,23 @@ public final class Unpacker {
   static final int MAX_DEPTH = 64;
 
   /** What is left of the limit on elements, which nested bodies share with their message. */
-  private static final class Allowance {
+  private static final class ElementBudget {
     long elements = MAX_ELEMENTS;
   }
 
   private final ByteReader in;
   private final Encoding encoding;
-  private final Allowance allowance;
+  private final ElementBudget budget;
   private int depth;
 
   public Unpacker(byte[] body, Encoding encoding) {
-    this(new ByteReader(body), encoding, new Allowance());
+    this(new ByteReader(body), encoding, new ElementBudget());
   }
 
-  private Unpacker(ByteReader in, Encoding encoding, Allowance allowance) {
+  private Unpacker(ByteReader in, Encoding encoding, ElementBudget budget) {
     this.in = in;
     this.encoding = encoding;
-    this.allowance = allowance;
+    this.budget = budget;
   }
 
   boolean hasMore() {
@@ -139,7 +139,7 @@ public final class Unpacker {
   }
 
   private Unpacker nested(ByteReader body) {
-    return new Unpacker(body, encoding, allowance);
+    return new Unpacker(body, encoding, budget);
   }
 
   private List<Value> item(DataType type, long count) {
@@ -155,13 +155,13 @@ public final class Unpacker {
   }
 
   private List<Value> run(DataType type, long count) {
-    if (count < 0 || count > allowance.elements) {
+    if (count < 0 || count > budget.elements) {
       throw malformed("the message has more than " + MAX_ELEMENTS + " elements");
     }
     if (++depth > MAX_DEPTH) {
       throw malformed("values are nested more than " + MAX_DEPTH + " deep");
     }
-    allowance.elements -= count;
+    budget.elements -= count;
     if (count > 0) {
       checkWidth(type);
     }
@@ -174,8 +174,8 @@ public final class Unpacker {
   }
 
   private Value element(DataType type) {
-    Layout layout = Layout.of(type);
-    return switch (layout.kind()) {
+    WireType wireType = WireType.of(type);
+    return switch (wireType.kind()) {
       case NONE -> new Value.None();
       case BOOL -> Value.of(in.u8() != 0);
       case INTEGER -> new Value.Int(type, number(type));
@@ -187,7 +187,7 @@ public final class Unpacker {
       case PROC -> new Proc(name(), (int) number(DataType.RANK));
       case INFO -> info();
       case ARRAY -> counted(type(), DataType.SIZE);
-      case STRUCT -> struct(type, layout);
+      case STRUCT -> struct(type, wireType);
     };
   }
 
@@ -201,9 +201,9 @@ public final class Unpacker {
     return new Info(key, tagged(), flags);
   }
 
-  private Value struct(DataType type, Layout layout) {
+  private Value struct(DataType type, WireType wireType) {
     List<Value> fields = new ArrayList<>();
-    for (Layout.Field field : layout.fields()) {
+    for (WireType.Field field : wireType.fields()) {
       fields.add(
           field.count() == null
               ? run(field.type(), 1).get(0)
@@ -263,24 +263,24 @@ public final class Unpacker {
   }
 
   private void checkWidth(DataType type) {
-    DataType declared = Layout.declaredWidth(type, encoding);
+    DataType declared = WireType.declaredWidth(type, encoding);
     if (declared != null && number(DataType.DATA_TYPE) != declared.code()) {
       throw malformed("a " + type + " is not sent as a " + declared + ", as on a 64-bit machine");
     }
   }
 
   private long number(DataType type) {
-    Layout layout = Layout.of(type);
+    WireType wireType = WireType.of(type);
     if (type == DataType.UINT) {
       // libpmix sends its bits as a signed int's.
-      return layout.narrow(number(DataType.INT));
+      return wireType.narrow(number(DataType.INT));
     }
-    if (encoding == Encoding.FIXED || layout.width() == 1) {
-      return layout.narrow(in.unsigned(layout.width()));
+    if (encoding == Encoding.FIXED || wireType.width() == 1) {
+      return wireType.narrow(in.unsigned(wireType.width()));
     }
     long bits = varint();
-    long value = layout.signed() ? (bits >>> 1) ^ -(bits & 1) : bits;
-    if (!layout.holds(value)) {
+    long value = wireType.signed() ? (bits >>> 1) ^ -(bits & 1) : bits;
+    if (!wireType.holds(value)) {
       throw malformed(value + " does not fit a " + type);
     }
     return value;

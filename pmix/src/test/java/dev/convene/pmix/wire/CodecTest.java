@@ -35,7 +35,7 @@ class CodecTest {
 
   @Test
   void aFenceIsWhatLibpmixSends() {
-    Request fence = new Request.Fence(List.of(Proc.all("ab")), Directives.NONE);
+    PmixRequest fence = new PmixRequest.Fence(List.of(Proc.all("ab")), Directives.NONE);
     assertThat(hex(fence.toArray(Encoding.VARIABLE)))
         .isEqualTo("02 03 02 01 02 06 61 62 00 fe ff ff ff 0f 02 00");
   }
@@ -107,12 +107,12 @@ class CodecTest {
   }
 
   private static Value any(DataType type, Random random, int depth) {
-    Layout layout = Layout.of(type);
+    WireType wireType = WireType.of(type);
     String text = Long.toString(random.nextLong(), 36) + "é";
-    return switch (layout.kind()) {
+    return switch (wireType.kind()) {
       case NONE -> new Value.None();
       case BOOL -> Value.of(random.nextBoolean());
-      case INTEGER -> new Value.Int(type, layout.narrow(random.nextLong() >> random.nextInt(64)));
+      case INTEGER -> new Value.Int(type, wireType.narrow(random.nextLong() >> random.nextInt(64)));
       case REAL ->
           new Value.Real(
               type,
@@ -133,7 +133,7 @@ class CodecTest {
       case STRUCT ->
           new Value.Struct(
               type,
-              layout.fields().stream()
+              wireType.fields().stream()
                   .map(
                       field ->
                           field.count() == null

@@ -7,7 +7,7 @@ import java.util.List;
 /** A simulated rank's PMI-1 library. */
 public final class SimPmi {
   private final SimSocket socket;
-  private final String space;
+  private final String kvsName;
 
   public SimPmi(SimProcess process) {
     socket = process.connect();
@@ -16,7 +16,7 @@ public final class SimPmi {
     assertThat(List.of(socket.readLine(), socket.readLine(), socket.readLine()))
         .contains("cmd=set rank=" + process.rank());
     assertThat(ask("init pmi_version=1 pmi_subversion=1")).endsWith("rc=0");
-    space = ask("get_my_kvsname").replace("cmd=my_kvsname ", "");
+    kvsName = ask("get_my_kvsname").replace("cmd=my_kvsname ", "");
   }
 
   public SimSocket socket() {
@@ -29,11 +29,11 @@ public final class SimPmi {
   }
 
   public String put(String key, String value) {
-    return ask("put " + space + " key=" + key + " value=" + value);
+    return ask("put " + kvsName + " key=" + key + " value=" + value);
   }
 
   public String get(String key) {
-    return ask("get " + space + " key=" + key).replace("cmd=get_result rc=0 value=", "");
+    return ask("get " + kvsName + " key=" + key).replace("cmd=get_result rc=0 value=", "");
   }
 
   public void barrier() {

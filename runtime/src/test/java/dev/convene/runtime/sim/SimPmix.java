@@ -13,14 +13,14 @@ import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.Encoding;
-import dev.convene.pmix.wire.Forwarding;
 import dev.convene.pmix.wire.Handshake;
 import dev.convene.pmix.wire.Header;
+import dev.convene.pmix.wire.IoForwarding;
 import dev.convene.pmix.wire.JobInfo;
 import dev.convene.pmix.wire.Packer;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.ProcData;
 import dev.convene.pmix.wire.Program;
-import dev.convene.pmix.wire.Request;
 import dev.convene.pmix.wire.ToolHandshake;
 import dev.convene.pmix.wire.Unpacker;
 import java.util.ArrayDeque;
@@ -58,7 +58,7 @@ public final class SimPmix {
 
   /** Sends a tool's handshake. */
   static SimPmix tool(SimSocket socket) {
-    socket.write(ToolHandshake.call(TOOL, 0, 0));
+    socket.write(ToolHandshake.ofLauncher(TOOL, 0, 0));
     assertThat(new ByteReader(socket.read(Integer.BYTES + ToolHandshake.ANSWER_SIZE)).i32())
         .isZero();
     return new SimPmix(socket, Encoding.VARIABLE, TOOL);
@@ -74,7 +74,7 @@ public final class SimPmix {
 
   /** A tool's request for a copy of stdout. */
   public static byte[] pull(Proc source, long id) {
-    return start(Forwarding.PULL)
+    return start(IoForwarding.PULL)
         .list(DataType.PROC, List.of(source))
         .list(DataType.INFO, List.of())
         .integer(DataType.IOF_CHANNEL, PMIX_FWD_STDOUT_CHANNEL)
@@ -83,7 +83,7 @@ public final class SimPmix {
   }
 
   public static byte[] stopPull(long id) {
-    return start(Forwarding.DEREGISTER)
+    return start(IoForwarding.DEREGISTER)
         .list(DataType.INFO, List.of())
         .integer(DataType.SIZE, id)
         .toArray();
@@ -91,7 +91,7 @@ public final class SimPmix {
 
   /** A tool's input for a rank. An empty text ends the input. */
   public static byte[] push(Proc target, String text) {
-    return start(Forwarding.PUSH)
+    return start(IoForwarding.PUSH)
         .list(DataType.PROC, List.of(target))
         .list(DataType.INFO, List.of())
         .item(DataType.BYTES, List.of(Value.of(text.getBytes(UTF_8))))
@@ -117,7 +117,7 @@ public final class SimPmix {
   }
 
   /** Returns the tag by which to await the reply. */
-  public int send(Request request) {
+  public int send(PmixRequest request) {
     return send(request.toArray(encoding));
   }
 
@@ -138,8 +138,8 @@ public final class SimPmix {
   /** Answers a launcher's first request, as its parent tool. */
   public void describeLaunch(Directives directives) {
     Header header = Header.read(socket.read(Header.SIZE));
-    assertThat(Request.read(new Unpacker(socket.read(header.length()), encoding)))
-        .isEqualTo(new Request.Describe());
+    assertThat(PmixRequest.read(new Unpacker(socket.read(header.length()), encoding)))
+        .isEqualTo(new PmixRequest.Describe());
     Value array = new Value.Array(DataType.INFO, List.copyOf(directives.entries()));
     Map<String, Value> keys = Map.of(PMIX_LAUNCH_DIRECTIVES, array);
     send(
@@ -161,7 +161,7 @@ public final class SimPmix {
     Unpacker reply =
         await(
             send(
-                new Request.Spawn(
+                new PmixRequest.Spawn(
                     Directives.NONE,
                     List.of(
                         new Program(
@@ -176,20 +176,22 @@ public final class SimPmix {
   }
 
   public Proc parent() {
-    return (Proc) JobInfo.read(await(send(new Request.Describe()))).facts().get("pmix.parent");
+    return (Proc)
+        JobInfo.read(await(send(new PmixRequest.Describe()))).jobKeys().get("pmix.parent");
   }
 
-  public Status call(Request request) {
+  public Status call(PmixRequest request) {
     return await(send(request)).status();
   }
 
   public void commit(String key, String value) {
     Map<String, Value> values = Map.of(key, Value.of(value));
-    assertThat(call(new Request.Commit(values, values))).isEqualTo(Status.SUCCESS);
+    assertThat(call(new PmixRequest.Commit(values, values))).isEqualTo(Status.SUCCESS);
   }
 
-  public Request.Fence fenceOf(int... ranks) {
-    return new Request.Fence(IntStream.of(ranks).mapToObj(this::peer).toList(), Directives.NONE);
+  public PmixRequest.Fence fenceOf(int... ranks) {
+    return new PmixRequest.Fence(
+        IntStream.of(ranks).mapToObj(this::peer).toList(), Directives.NONE);
   }
 
   public void fence() {
@@ -198,13 +200,13 @@ public final class SimPmix {
 
   public void fence(boolean collect) {
     Directives directives = Directives.NONE.with(PMIX_COLLECT_DATA, Value.of(collect));
-    assertThat(call(new Request.Fence(List.of(peer(Proc.ALL)), directives)))
+    assertThat(call(new PmixRequest.Fence(List.of(peer(Proc.ALL)), directives)))
         .isEqualTo(Status.SUCCESS);
   }
 
   /** The value as text, or else the status that a client would report. */
   public String get(Proc owner, String key, Directives directives) {
-    Unpacker reply = await(send(new Request.Get(owner, key, directives)));
+    Unpacker reply = await(send(new PmixRequest.Get(owner, key, directives)));
     Status status = reply.status();
     Value value = status.isSuccess() ? ProcData.readAll(reply).getFirst().values().get(key) : null;
     return value != null
@@ -218,7 +220,7 @@ public final class SimPmix {
 
   /** Returns 0, to be the program's last statement. */
   public int finish() {
-    assertThat(call(new Request.Finalize())).isEqualTo(Status.SUCCESS);
+    assertThat(call(new PmixRequest.Finalize())).isEqualTo(Status.SUCCESS);
     socket.hangUp();
     return 0;
   }

@@ -129,8 +129,7 @@ public final class HeadRequestHandler {
       JobSpec spec = SpawnedSpecs.spec(parent.launch(), request.asker().rank(), spawn, head);
       Message.Launch child =
           head.newLaunch(spec, head.ledger().anywhere(spec))
-              .spawnedBy(
-                  new Message.Parent(request.asker(), spawn.board()), parent.launch().blobs());
+              .spawnedBy(new Message.Parent(request.asker(), spawn.kvs()), parent.launch().blobs());
       family.spawn(child, answer);
       describeJob(child.name(), request.node());
     } catch (JobException e) {

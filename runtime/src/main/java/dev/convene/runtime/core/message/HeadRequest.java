@@ -23,9 +23,9 @@ public sealed interface HeadRequest {
    * Start a job. The answer is its name.
    *
    * @param layout the values of {@code map-by}, {@code rank-by}, {@code bind-to} and their like
-   * @param board the keys that its ranks find in PMI's key-value space
+   * @param kvs the keys that its ranks find in PMI's key-value space
    */
-  record Spawn(List<Program> programs, Map<String, String> layout, Map<String, String> board)
+  record Spawn(List<Program> programs, Map<String, String> layout, Map<String, String> kvs)
       implements HeadRequest {}
 
   /**

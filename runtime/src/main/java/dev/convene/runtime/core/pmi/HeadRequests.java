@@ -8,7 +8,7 @@ import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Range;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
-import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.job.Signal;
 import java.util.ArrayList;
@@ -35,7 +35,7 @@ final class HeadRequests {
   }
 
   /** {@code PMIX_WAIT} is a flag, or a count of names in which 0 means all. */
-  static HeadRequest lookup(Request.Lookup lookup) {
+  static HeadRequest lookup(PmixRequest.Lookup lookup) {
     Directives directives = lookup.directives();
     int all = lookup.names().size();
     long count = directives.number(PMIX_WAIT).orElse(directives.isSet(PMIX_WAIT) ? 0 : -1);
@@ -46,7 +46,7 @@ final class HeadRequests {
         directives.timeLimit());
   }
 
-  static HeadRequest notify(Request.Notify notify, Proc source) {
+  static HeadRequest notify(PmixRequest.Notify notify, Proc source) {
     return new HeadRequest.Notify(
         new Event(notify.code(), source, notify.details().entries()),
         notify.range(),
@@ -54,9 +54,9 @@ final class HeadRequests {
         !notify.details().isSet(PMIX_EVENT_DO_NOT_CACHE));
   }
 
-  static HeadRequest query(Request.Query query) {
+  static HeadRequest query(PmixRequest.Query query) {
     List<HeadRequest.Question> questions = new ArrayList<>();
-    for (Request.Query.Question question : query.questions()) {
+    for (PmixRequest.Query.Question question : query.questions()) {
       Map<String, String> qualifiers = question.qualifiers().texts();
       question.keys().forEach(key -> questions.add(new HeadRequest.Question(key, qualifiers)));
     }
@@ -69,7 +69,7 @@ final class HeadRequests {
   }
 
   /** The signal that a request for job control asks for, if it asks for one. */
-  static Optional<HeadRequest> kill(Request.JobControl control) {
+  static Optional<HeadRequest> kill(PmixRequest.JobControl control) {
     Directives directives = control.directives();
     long number = directives.number(PMIX_JOB_CTRL_SIGNAL).orElse(0);
     return Stream.of(Signal.values())

@@ -5,8 +5,8 @@ import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Program;
-import dev.convene.pmix.wire.Request;
 import dev.convene.runtime.core.exchange.Session;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -44,7 +44,7 @@ final class Pmi1Spawn {
   void ask(Session session, Consumer<Status> answer) {
     SpawnReader.ask(
         session,
-        new Request.Spawn(Directives.NONE, programs),
+        new PmixRequest.Spawn(Directives.NONE, programs),
         kvs,
         (status, child) -> answer.accept(status));
   }

@@ -8,7 +8,7 @@ import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
-import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.runtime.core.exchange.Session;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -34,7 +34,7 @@ final class PmixGroups {
     this.session = session;
   }
 
-  void construct(Request.Construct request, Consumer<Session.FenceResult> answer) {
+  void construct(PmixRequest.Construct request, Consumer<Session.FenceResult> answer) {
     if (members.size() >= MAX_GROUPS) {
       answer.accept(new Session.FenceResult(Status.OUT_OF_RESOURCE, 0));
       return;
@@ -71,13 +71,13 @@ final class PmixGroups {
   }
 
   /** The key under which the answer to a get is kept. */
-  static String storedKey(Request.Get get) {
+  static String storedKey(PmixRequest.Get get) {
     OptionalLong context = get.directives().number(PMIX_GROUP_CONTEXT_ID);
     return context.isPresent() ? key(context.getAsLong(), get.key()) : get.key();
   }
 
   /** An owner's values as this get wants them: all of them, or the one with its qualifier. */
-  static Map<String, Value> answer(Request.Get get, Map<String, Value> values) {
+  static Map<String, Value> answer(PmixRequest.Get get, Map<String, Value> values) {
     Value value = values.get(storedKey(get));
     Optional<Value> context = get.directives().find(PMIX_GROUP_CONTEXT_ID);
     return value == null || context.isEmpty()

@@ -6,8 +6,8 @@ import dev.convene.pmix.data.Status;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.Header;
 import dev.convene.pmix.wire.Packer;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Replies;
-import dev.convene.pmix.wire.Request;
 import dev.convene.pmix.wire.Unpacker;
 import dev.convene.runtime.core.message.HeadRequest;
 import java.util.List;
@@ -47,8 +47,8 @@ public abstract class PmixProtocol implements Protocol {
     this.encoding = encoding;
   }
 
-  /** Serves any other request. {@code rest} has the arguments of a {@link Request.Other}. */
-  protected abstract void serve(int tag, Request request, Unpacker rest);
+  /** Serves any other request. {@code rest} has the arguments of a {@link PmixRequest.Other}. */
+  protected abstract void serve(int tag, PmixRequest request, Unpacker rest);
 
   protected abstract void askHead(HeadRequest request, Consumer<HeadRequest.Reply> answer);
 
@@ -73,16 +73,16 @@ public abstract class PmixProtocol implements Protocol {
       return; // A heartbeat, or an event that a tool passes on to its child. Neither is answered.
     }
     Unpacker in = new Unpacker(message.body(), encoding);
-    Request request = Request.read(in);
-    if (request instanceof Request.Query query) {
+    PmixRequest request = PmixRequest.read(in);
+    if (request instanceof PmixRequest.Query query) {
       askHead(tag, HeadRequests.query(query), Replies::infos);
-    } else if (request instanceof Request.JobControl control
+    } else if (request instanceof PmixRequest.JobControl control
         && HeadRequests.kill(control).orElse(null) instanceof HeadRequest kill) {
       askHead(tag, kill, Replies::infos);
-    } else if (request instanceof Request.RegisterEvents register) {
+    } else if (request instanceof PmixRequest.RegisterEvents register) {
       answer(tag, Status.SUCCESS);
       subscribe(register.codes());
-    } else if (request instanceof Request.DeregisterEvents deregister) {
+    } else if (request instanceof PmixRequest.DeregisterEvents deregister) {
       unsubscribe(deregister.codes());
     } else {
       serve(tag, request, in);

@@ -9,9 +9,9 @@ import dev.convene.pmix.data.Status;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.Packer;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.ProcData;
 import dev.convene.pmix.wire.Replies;
-import dev.convene.pmix.wire.Request;
 import dev.convene.pmix.wire.Unpacker;
 import dev.convene.runtime.core.exchange.Namespace;
 import dev.convene.runtime.core.exchange.Session;
@@ -51,52 +51,53 @@ final class PmixRankProtocol extends PmixProtocol {
   }
 
   @Override
-  protected void serve(int tag, Request request, Unpacker rest) {
+  protected void serve(int tag, PmixRequest request, Unpacker rest) {
     switch (request) {
-      case Request.Describe _ -> client.send(tag, jobInfos.of(session.job(), encoding));
-      case Request.Commit commit -> answer(tag, session.commit(commit.local(), commit.remote()));
-      case Request.Fence fence -> fence(tag, "", fence.participants(), fence.directives());
-      case Request.Connect connect -> connect(tag, connect);
-      case Request.Disconnect disconnect ->
+      case PmixRequest.Describe _ -> client.send(tag, jobInfos.of(session.job(), encoding));
+      case PmixRequest.Commit commit ->
+          answer(tag, session.commit(commit.local(), commit.remote()));
+      case PmixRequest.Fence fence -> fence(tag, "", fence.participants(), fence.directives());
+      case PmixRequest.Connect connect -> connect(tag, connect);
+      case PmixRequest.Disconnect disconnect ->
           fence(tag, "disconnect", disconnect.participants(), disconnect.directives());
-      case Request.Construct construct ->
+      case PmixRequest.Construct construct ->
           groups.construct(construct, result -> constructed(tag, construct.members(), result));
-      case Request.Destruct destruct ->
+      case PmixRequest.Destruct destruct ->
           groups.destruct(destruct.group(), status -> answer(tag, status));
-      case Request.Spawn spawn ->
+      case PmixRequest.Spawn spawn ->
           SpawnReader.ask(session, spawn, Map.of(), (status, child) -> spawned(tag, status, child));
-      case Request.Publish publish -> askHead(tag, HeadRequests.publish(publish.entries()));
-      case Request.Lookup lookup -> askHead(tag, HeadRequests.lookup(lookup), Replies::found);
-      case Request.Unpublish unpublish ->
+      case PmixRequest.Publish publish -> askHead(tag, HeadRequests.publish(publish.entries()));
+      case PmixRequest.Lookup lookup -> askHead(tag, HeadRequests.lookup(lookup), Replies::found);
+      case PmixRequest.Unpublish unpublish ->
           askHead(tag, new HeadRequest.Unpublish(unpublish.names()));
-      case Request.Notify notify -> askHead(tag, HeadRequests.notify(notify, session.proc()));
-      case Request.ResolvePeers peers ->
+      case PmixRequest.Notify notify -> askHead(tag, HeadRequests.notify(notify, session.proc()));
+      case PmixRequest.ResolvePeers peers ->
           askHead(
               tag,
               HeadRequests.resolve(HeadRequest.Question.PEERS, peers.job(), peers.host()),
               (out, found) -> out.list(DataType.PROC, found.getFirst().value().asList()));
-      case Request.ResolveHosts hosts ->
+      case PmixRequest.ResolveHosts hosts ->
           askHead(
               tag,
               HeadRequests.resolve(HeadRequest.Question.HOSTS, hosts.job(), ""),
               (out, found) -> Replies.hosts(out, List.of(found.getFirst().value().asString())));
-      case Request.Log log -> answer(tag, log(log.entries()));
-      case Request.Get get -> get(tag, get);
-      case Request.Refresh refresh ->
+      case PmixRequest.Log log -> answer(tag, log(log.entries()));
+      case PmixRequest.Get get -> get(tag, get);
+      case PmixRequest.Refresh refresh ->
           session.refresh(
               refresh.owner(),
               found -> client.send(tag, reply(Status.SUCCESS).entries(found.values()).toArray()));
-      case Request.JobControl control -> cleanUp(tag, control.directives());
-      case Request.Abort abort -> {
+      case PmixRequest.JobControl control -> cleanUp(tag, control.directives());
+      case PmixRequest.Abort abort -> {
         session.abort(abort.code(), abort.message());
         answer(tag, Status.SUCCESS);
       }
-      case Request.Finalize _ -> {
+      case PmixRequest.Finalize _ -> {
         session.finish();
         answer(tag, Status.SUCCESS);
       }
-      case Request.Other _ -> answer(tag, Status.NOT_SUPPORTED);
-      case Request.Query _, Request.RegisterEvents _, Request.DeregisterEvents _ ->
+      case PmixRequest.Other _ -> answer(tag, Status.NOT_SUPPORTED);
+      case PmixRequest.Query _, PmixRequest.RegisterEvents _, PmixRequest.DeregisterEvents _ ->
           throw new IllegalArgumentException("not a request of ranks alone: " + request);
     }
   }
@@ -113,7 +114,7 @@ final class PmixRankProtocol extends PmixProtocol {
 
   @Override
   protected void unsubscribe(List<Integer> codes) {
-    session.unsubscribe(codes, codes.contains(Request.DeregisterEvents.ALL));
+    session.unsubscribe(codes, codes.contains(PmixRequest.DeregisterEvents.ALL));
   }
 
   private void fence(int tag, String purpose, List<Proc> participants, Directives directives) {
@@ -124,7 +125,7 @@ final class PmixRankProtocol extends PmixProtocol {
         result -> answer(tag, result.status()));
   }
 
-  private void connect(int tag, Request.Connect connect) {
+  private void connect(int tag, PmixRequest.Connect connect) {
     session.fence(
         connect.participants(),
         new Session.FenceOptions("connect", false, connect.directives().timeLimit()),
@@ -163,7 +164,7 @@ final class PmixRankProtocol extends PmixProtocol {
     return status;
   }
 
-  private void get(int tag, Request.Get get) {
+  private void get(int tag, PmixRequest.Get get) {
     Optional<Duration> limit =
         get.directives().isSet(PMIX_IMMEDIATE) ? AT_ONCE : get.directives().timeLimit();
     session.get(

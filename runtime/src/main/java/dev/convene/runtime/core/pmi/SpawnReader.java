@@ -8,8 +8,8 @@ import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Program;
-import dev.convene.pmix.wire.Request;
 import dev.convene.runtime.core.exchange.Namespace;
 import dev.convene.runtime.core.exchange.Session;
 import dev.convene.runtime.core.message.HeadRequest;
@@ -60,7 +60,10 @@ public final class SpawnReader {
    * required.
    */
   public static HeadRequest.Spawn read(
-      Request.Spawn request, Map<String, String> kvs, TextFile.Reader files, Set<String> honoured)
+      PmixRequest.Spawn request,
+      Map<String, String> kvs,
+      TextFile.Reader files,
+      Set<String> honoured)
       throws JobException {
     SpawnReader reader = new SpawnReader(files, honoured);
     for (Program program : request.programs()) {
@@ -72,7 +75,7 @@ public final class SpawnReader {
   /** Asks the Head for a rank's spawn. The answer has a status, and the new job after a success. */
   static void ask(
       Session session,
-      Request.Spawn request,
+      PmixRequest.Spawn request,
       Map<String, String> kvs,
       BiConsumer<Status, Optional<Namespace>> answer) {
     HeadRequest.Spawn spawn;

@@ -13,7 +13,7 @@ import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.JobInfo;
-import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.ToolHandshake;
 import dev.convene.pmix.wire.Unpacker;
 import dev.convene.runtime.core.platform.Connection;
@@ -94,7 +94,7 @@ public final class ParentTool {
           ClientConnection client = new ClientConnection(connection);
           client.handOver(this::unreachable, () -> {});
           client.requireHandshake(server.platform.clock());
-          client.send(ToolHandshake.call(server.name, uid, gid));
+          client.send(ToolHandshake.ofLauncher(server.name, uid, gid));
           client.start(in -> awaitWelcome(client, in));
         };
     Sockets sockets = server.platform.sockets();
@@ -119,7 +119,7 @@ public final class ParentTool {
     } else if (in.take(Integer.BYTES, ToolHandshake.ANSWER_SIZE) == null) {
       return false;
     }
-    client.send(DESCRIBE_TAG, new Request.Describe().toArray(Encoding.VARIABLE));
+    client.send(DESCRIBE_TAG, new PmixRequest.Describe().toArray(Encoding.VARIABLE));
     client.switchTo(more -> awaitDescription(client, more));
     return true;
   }
@@ -139,7 +139,7 @@ public final class ParentTool {
   }
 
   private void serve(ClientConnection client, JobInfo description) {
-    Value directives = description.facts().getOrDefault(PMIX_LAUNCH_DIRECTIVES, new Value.None());
+    Value directives = description.jobKeys().getOrDefault(PMIX_LAUNCH_DIRECTIVES, new Value.None());
     try {
       JobSpec directed = server.specs.directed(spec, Directives.of(directives));
       Proc name = new Proc(uri.group(1), Integer.parseInt(uri.group(2)));

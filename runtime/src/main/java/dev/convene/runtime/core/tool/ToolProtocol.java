@@ -10,10 +10,10 @@ import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Encoding;
-import dev.convene.pmix.wire.Forwarding;
+import dev.convene.pmix.wire.IoForwarding;
 import dev.convene.pmix.wire.JobInfo;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Replies;
-import dev.convene.pmix.wire.Request;
 import dev.convene.pmix.wire.Unpacker;
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.HeadRequestHandler;
@@ -56,7 +56,7 @@ final class ToolProtocol extends PmixProtocol {
   private final Proc name;
   private final PushedInput input;
   private final List<JobWatch> watches = new ArrayList<>();
-  private final List<Forwarding.Pull> pulls = new ArrayList<>();
+  private final List<IoForwarding.Pull> pulls = new ArrayList<>();
   private final Set<Integer> eventCodes = new HashSet<>();
 
   /** Events that came before their handler, as they do when a tool registers after its spawn. */
@@ -75,22 +75,22 @@ final class ToolProtocol extends PmixProtocol {
   }
 
   @Override
-  protected void serve(int tag, Request request, Unpacker rest) {
+  protected void serve(int tag, PmixRequest request, Unpacker rest) {
     try {
       switch (request) {
-        case Request.Describe _ -> client.send(tag, describe(name.job(), Map.of()));
-        case Request.Finalize _ -> answer(tag, Status.SUCCESS);
-        case Request.Get _ -> answer(tag, Status.NOT_FOUND);
+        case PmixRequest.Describe _ -> client.send(tag, describe(name.job(), Map.of()));
+        case PmixRequest.Finalize _ -> answer(tag, Status.SUCCESS);
+        case PmixRequest.Get _ -> answer(tag, Status.NOT_FOUND);
         // The hosts that a spawn names are known only when they are up.
-        case Request.Spawn spawn -> head.whenReady(_ -> spawn(tag, spawn));
-        case Request.Notify notify when notify.code() == PMIX_DEBUGGER_RELEASE ->
+        case PmixRequest.Spawn spawn -> head.whenReady(_ -> spawn(tag, spawn));
+        case PmixRequest.Notify notify when notify.code() == PMIX_DEBUGGER_RELEASE ->
             release(tag, notify.details().procs(PMIX_EVENT_CUSTOM_RANGE));
-        case Request.Other(int code) when code == Forwarding.PULL ->
-            pull(tag, Forwarding.pull(rest));
-        case Request.Other(int code) when code == Forwarding.PUSH ->
-            push(tag, Forwarding.push(rest));
-        case Request.Other(int code) when code == Forwarding.DEREGISTER -> {
-          long id = Forwarding.deregister(rest);
+        case PmixRequest.Other(int code) when code == IoForwarding.PULL ->
+            pull(tag, IoForwarding.pull(rest));
+        case PmixRequest.Other(int code) when code == IoForwarding.PUSH ->
+            push(tag, IoForwarding.push(rest));
+        case PmixRequest.Other(int code) when code == IoForwarding.DEREGISTER -> {
+          long id = IoForwarding.deregister(rest);
           answer(tag, pulls.removeIf(pull -> pull.id() == id) ? Status.SUCCESS : Status.NOT_FOUND);
         }
         default -> answer(tag, Status.NOT_SUPPORTED);
@@ -115,7 +115,7 @@ final class ToolProtocol extends PmixProtocol {
     head.launched().forEach(job -> watch(job.job()));
     eventCodes.addAll(
         codes.isEmpty()
-            ? List.of(Request.DeregisterEvents.ALL)
+            ? List.of(PmixRequest.DeregisterEvents.ALL)
             : codes.stream().filter(JobWatch.EVENTS::contains).toList());
     for (int left = keptEvents.size(); left > 0; left--) {
       offer(keptEvents.remove());
@@ -136,7 +136,8 @@ final class ToolProtocol extends PmixProtocol {
 
   /** Sends an event, or keeps it until the tool registers for it. */
   void offer(Event event) {
-    if (eventCodes.contains(event.code()) || eventCodes.contains(Request.DeregisterEvents.ALL)) {
+    if (eventCodes.contains(event.code())
+        || eventCodes.contains(PmixRequest.DeregisterEvents.ALL)) {
       sendEvent(event);
     } else {
       keptEvents.add(event);
@@ -156,13 +157,13 @@ final class ToolProtocol extends PmixProtocol {
     List<Long> ids =
         pulls.stream()
             .filter(pull -> pull.matches(source, channel))
-            .map(Forwarding.Pull::id)
+            .map(IoForwarding.Pull::id)
             .toList();
     if (ids.isEmpty() && (forwarded & channel) == 0) {
       consumed.run();
       return;
     }
-    for (long id : ids.isEmpty() ? List.of(Forwarding.PRINT) : ids) {
+    for (long id : ids.isEmpty() ? List.of(IoForwarding.PRINT) : ids) {
       sendOutput(source, channel, id, output.bytes());
     }
     client.whenSent(consumed);
@@ -171,7 +172,7 @@ final class ToolProtocol extends PmixProtocol {
   /** Has the tool print a line on its stderr. */
   void print(String text) {
     byte[] line = RawText.encode("convene: " + text + "\n");
-    sendOutput(server.name, PMIX_FWD_STDERR_CHANNEL, Forwarding.PRINT, line);
+    sendOutput(server.name, PMIX_FWD_STDERR_CHANNEL, IoForwarding.PRINT, line);
   }
 
   void ended(JobWatch watch) {
@@ -200,7 +201,7 @@ final class ToolProtocol extends PmixProtocol {
     client.whenSent(client::hangUp);
   }
 
-  private void spawn(int tag, Request.Spawn request) {
+  private void spawn(int tag, PmixRequest.Spawn request) {
 
     try {
       JobSpec spec = server.specs.spawned(request);
@@ -232,17 +233,17 @@ final class ToolProtocol extends PmixProtocol {
     }
   }
 
-  private void pull(int tag, Forwarding.Pull pull) throws JobException {
+  private void pull(int tag, IoForwarding.Pull pull) throws JobException {
     Target.of(head, pull.sources()).forEach(source -> watch(source.job().job()));
     if (pulls.size() == MAX_PULLS) {
       refuse(tag, Status.OUT_OF_RESOURCE, "a tool can have at most " + MAX_PULLS + " pulls");
     } else {
       pulls.add(pull);
-      answer(tag, Status.SUCCESS, out -> Forwarding.pulling(out, pull.id()));
+      answer(tag, Status.SUCCESS, out -> IoForwarding.pulling(out, pull.id()));
     }
   }
 
-  private void push(int tag, Forwarding.Push push) throws JobException {
+  private void push(int tag, IoForwarding.Push push) throws JobException {
     Proc command = Proc.all(head.nameOf(commandJob));
     List<Proc> names =
         push.targets().stream()
@@ -280,7 +281,7 @@ final class ToolProtocol extends PmixProtocol {
   }
 
   private void sendOutput(Proc source, int channel, long id, byte[] bytes) {
-    client.send(Forwarding.OUTPUT_TAG, Forwarding.output(encoding, source, channel, id, bytes));
+    client.send(IoForwarding.OUTPUT_TAG, IoForwarding.output(encoding, source, channel, id, bytes));
   }
 
   private byte[] describe(String job, Map<String, Value> keys) {

@@ -5,8 +5,8 @@ import static dev.convene.pmix.standard.Standard.*;
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.wire.Directives;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Program;
-import dev.convene.pmix.wire.Request;
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.SpawnedSpecs;
 import dev.convene.runtime.core.head.Target;
@@ -54,7 +54,7 @@ record ToolSpecs(Platform platform, Head head, Map<String, String> environment, 
           PMIX_NOTIFY_COMPLETION);
 
   /** The output channels that the tool wants to print. */
-  static int forwarded(Request.Spawn request) {
+  static int forwarded(PmixRequest.Spawn request) {
     return (request.directives().isOn(PMIX_FWD_STDOUT) ? PMIX_FWD_STDOUT_CHANNEL : 0)
         | (request.directives().isOn(PMIX_FWD_STDERR) ? PMIX_FWD_STDERR_CHANNEL : 0);
   }
@@ -63,7 +63,7 @@ record ToolSpecs(Platform platform, Head head, Map<String, String> environment, 
   JobSpec directed(JobSpec spec, Directives directives) throws JobException {
     Program any = new Program("any", List.of(), List.of(), "", 1, Directives.NONE);
     List<HeadRequest.EnvironmentEdit> edits =
-        read(new Request.Spawn(directives, List.of(any))).programs().getFirst().edits();
+        read(new PmixRequest.Spawn(directives, List.of(any))).programs().getFirst().edits();
     List<App> apps = new ArrayList<>();
     for (App app : spec.apps()) {
       Environment own = app.environment();
@@ -75,7 +75,7 @@ record ToolSpecs(Platform platform, Head head, Map<String, String> environment, 
   }
 
   /** The job that a tool spawns. */
-  JobSpec spawned(Request.Spawn request) throws JobException {
+  JobSpec spawned(PmixRequest.Spawn request) throws JobException {
     // Tools give the keys for debuggers with the job, or with its programs.
     List<Info> entries = new ArrayList<>(request.directives().entries());
     request.programs().forEach(program -> entries.addAll(program.directives().entries()));
@@ -132,7 +132,7 @@ record ToolSpecs(Platform platform, Head head, Map<String, String> environment, 
     return SpawnedSpecs.like(JobSpec.of("any"), model, asked, OptionalInt.empty());
   }
 
-  private HeadRequest.Spawn read(Request.Spawn request) throws JobException {
+  private HeadRequest.Spawn read(PmixRequest.Spawn request) throws JobException {
     return SpawnReader.read(
         request, Map.of(), name -> platform.storage().readNamed(name, directory), TOOL_KEYS);
   }

@@ -17,13 +17,13 @@ import dev.convene.pmix.data.Range;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
-import dev.convene.pmix.wire.Forwarding;
 import dev.convene.pmix.wire.Handshake;
 import dev.convene.pmix.wire.Header;
+import dev.convene.pmix.wire.IoForwarding;
 import dev.convene.pmix.wire.JobInfo;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Program;
 import dev.convene.pmix.wire.Replies;
-import dev.convene.pmix.wire.Request;
 import dev.convene.pmix.wire.ToolHandshake;
 import dev.convene.pmix.wire.Unpacker;
 import dev.convene.runtime.job.Failure;
@@ -96,7 +96,7 @@ class ToolServerTest {
     sim.run(
         () -> {
           SimSocket socket = sim.process().connect();
-          socket.write(ToolHandshake.call(new Proc("tool", 0), 0, 0));
+          socket.write(ToolHandshake.ofLauncher(new Proc("tool", 0), 0, 0));
           assertThat(socket.read(1)).isEmpty();
         });
   }
@@ -108,7 +108,7 @@ class ToolServerTest {
           SimPmix idle = sim.attach();
           assertThat(sim.connect().read(1)).isEmpty();
           assertThat(sim.process().now().toSeconds()).isEqualTo(60);
-          assertThat(idle.call(new Request.Finalize())).isEqualTo(Status.SUCCESS);
+          assertThat(idle.call(new PmixRequest.Finalize())).isEqualTo(Status.SUCCESS);
         });
     assertThat(sim.notices()).containsExactly("refused a PMIx tool: Read timed out");
   }
@@ -134,9 +134,9 @@ class ToolServerTest {
         () -> {
           SimPmix good = sim.attach();
           SimPmix bad = sim.attach();
-          bad.send(new Request.Other(Forwarding.PULL));
+          bad.send(new PmixRequest.Other(IoForwarding.PULL));
           assertThat(bad.socket().read(1)).isEmpty();
-          assertThat(good.call(new Request.Other(99))).isEqualTo(Status.NOT_SUPPORTED);
+          assertThat(good.call(new PmixRequest.Other(99))).isEqualTo(Status.NOT_SUPPORTED);
           assertThat(good.call(good.fenceOf(0))).isEqualTo(Status.NOT_SUPPORTED);
           assertThat(good.get(0, "key")).isEqualTo("not found");
         });
@@ -372,7 +372,7 @@ class ToolServerTest {
         .run(
             () -> {
               SimPmix tool = sim.attach();
-              tool.call(new Request.RegisterEvents(List.of(PMIX_EVENT_JOB_END)));
+              tool.call(new PmixRequest.RegisterEvents(List.of(PMIX_EVENT_JOB_END)));
               String job = spawn(tool, 1, Directives.NONE);
               sim.server().close(Duration.ofSeconds(5), () -> {});
               assertThat(sim.connect().read(1)).isEmpty();
@@ -422,7 +422,7 @@ class ToolServerTest {
           ParentTool parent = connectToParent(released::add, failure -> {});
           SimPmix tool = SimPmix.parent(sim.accept());
           // This request overtakes the description.
-          int early = tool.send(new Request.RegisterEvents(List.of()));
+          int early = tool.send(new PmixRequest.RegisterEvents(List.of()));
           tool.describeLaunch(Directives.NONE.with(PMIX_DEBUG_STOP_IN_INIT));
           assertThat(tool.await(early).status()).isEqualTo(Status.SUCCESS);
           assertThat(released).isEmpty();
@@ -505,29 +505,30 @@ class ToolServerTest {
 
   private static String spawn(SimPmix tool, int ranks, Directives directives) {
     Program program = new Program("app", List.of("app"), List.of(), "", ranks, Directives.NONE);
-    Unpacker reply = tool.await(tool.send(new Request.Spawn(directives, List.of(program))));
+    Unpacker reply = tool.await(tool.send(new PmixRequest.Spawn(directives, List.of(program))));
     assertThat(reply.status()).isEqualTo(Status.SUCCESS);
     return JobInfo.read(reply).job();
   }
 
   private static void register(SimPmix tool) {
-    assertThat(tool.call(new Request.RegisterEvents(List.of()))).isEqualTo(Status.SUCCESS);
+    assertThat(tool.call(new PmixRequest.RegisterEvents(List.of()))).isEqualTo(Status.SUCCESS);
   }
 
-  private static Request release(Directives details) {
-    return new Request.Notify(PMIX_DEBUGGER_RELEASE, Range.LISTED, details);
+  private static PmixRequest release(Directives details) {
+    return new PmixRequest.Notify(PMIX_DEBUGGER_RELEASE, Range.LISTED, details);
   }
 
   private static Status signal(SimPmix tool, Signal signal, Proc... targets) {
     Directives which = Directives.NONE.with(PMIX_JOB_CTRL_SIGNAL, Value.of(signal.number()));
-    return tool.call(new Request.JobControl(List.of(targets), which));
+    return tool.call(new PmixRequest.JobControl(List.of(targets), which));
   }
 
   private static Unpacker query(SimPmix tool, String job, String... keys) {
     Directives qualifiers = Directives.NONE.with(PMIX_NSPACE, Value.of(job));
     return tool.await(
         tool.send(
-            new Request.Query(List.of(new Request.Query.Question(List.of(keys), qualifiers)))));
+            new PmixRequest.Query(
+                List.of(new PmixRequest.Query.Question(List.of(keys), qualifiers)))));
   }
 
   private static Stream<String> hostsIn(Info table) {
@@ -545,7 +546,7 @@ class ToolServerTest {
 
   /** The next piece of output, after the id of its pull. */
   private static String output(SimPmix tool) {
-    Unpacker in = tool.await(Forwarding.OUTPUT_TAG);
+    Unpacker in = tool.await(IoForwarding.OUTPUT_TAG);
     in.proc();
     in.integer(DataType.IOF_CHANNEL);
     long id = in.integer(DataType.SIZE);

@@ -9,8 +9,8 @@ import dev.convene.pmix.data.Status;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.Handshake;
 import dev.convene.pmix.wire.Header;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Replies;
-import dev.convene.pmix.wire.Request;
 import dev.convene.pmix.wire.Unpacker;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
@@ -31,7 +31,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The socket to the server. Any thread sends requests; one thread matches the replies to them. */
-final class Channel implements AutoCloseable {
+final class ServerConnection implements AutoCloseable {
   private final Socket socket;
   private final DataInputStream in;
   private final OutputStream out;
@@ -42,43 +42,43 @@ final class Channel implements AutoCloseable {
   private final Map<Integer, CompletableFuture<Unpacker>> pending = new ConcurrentHashMap<>();
 
   /** Replies are handed over on these threads, so that a callback may make a blocking call. */
-  private final ExecutorService callbacks = Executors.newCachedThreadPool(Channel::daemon);
+  private final ExecutorService callbacks = Executors.newCachedThreadPool(ServerConnection::daemon);
 
   private int lastTag = Header.FIRST_REQUEST_TAG;
   private volatile @Nullable PmixException firstFailure;
 
-  private Channel(Socket socket, Rendezvous rendezvous, int limitMillis) throws IOException {
+  private ServerConnection(Socket socket, ServerAddress address, int limitMillis)
+      throws IOException {
     this.socket = socket;
-    socket.connect(rendezvous.server(), limitMillis);
+    socket.connect(address.server(), limitMillis);
     socket.setTcpNoDelay(true);
     socket.setSoTimeout(limitMillis);
     in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
     out = socket.getOutputStream();
-    encoding = Encoding.named(rendezvous.encoding()).orElseThrow();
-    release = rendezvous.release();
+    encoding = Encoding.named(address.encoding()).orElseThrow();
+    release = address.release();
     user = effectiveId("Uid:");
-    out.write(
-        Handshake.of(rendezvous.self(), rendezvous.encoding()).toArray(user, effectiveId("Gid:")));
+    out.write(Handshake.of(address.self(), address.encoding()).toArray(user, effectiveId("Gid:")));
     Status status = new Status(in.readInt());
     if (!status.isSuccess()) {
-      throw new PmixException(status, "the PMIx server refused " + rendezvous.self());
+      throw new PmixException(status, "the PMIx server refused " + address.self());
     }
     index = in.readInt();
     socket.setSoTimeout(0);
   }
 
-  static Channel open(Rendezvous rendezvous, Duration limit, Consumer<Event> listener) {
+  static ServerConnection open(ServerAddress address, Duration limit, Consumer<Event> listener) {
     Socket socket = new Socket(java.net.Proxy.NO_PROXY);
     try {
-      Channel channel =
-          new Channel(
-              socket, rendezvous, (int) Math.max(1, Math.min(limit.toMillis(), Integer.MAX_VALUE)));
-      daemon(() -> channel.receive(listener)).start();
-      return channel;
+      ServerConnection connection =
+          new ServerConnection(
+              socket, address, (int) Math.max(1, Math.min(limit.toMillis(), Integer.MAX_VALUE)));
+      daemon(() -> connection.receive(listener)).start();
+      return connection;
     } catch (IOException e) {
       discard(socket);
       throw new PmixException(
-          Status.UNREACHABLE, "cannot reach the PMIx server at " + rendezvous.server(), e);
+          Status.UNREACHABLE, "cannot reach the PMIx server at " + address.server(), e);
     } catch (PmixException e) {
       discard(socket);
       throw e;
@@ -98,7 +98,7 @@ final class Channel implements AutoCloseable {
     return Integer.toUnsignedLong(user);
   }
 
-  synchronized CompletableFuture<Unpacker> send(Request request) {
+  synchronized CompletableFuture<Unpacker> send(PmixRequest request) {
     byte[] body = request.toArray(encoding);
     if (body.length > Header.MAX_LENGTH) {
       return CompletableFuture.failedFuture(
@@ -112,7 +112,7 @@ final class Channel implements AutoCloseable {
   }
 
   /** Sends a request that gets no reply. */
-  synchronized void tell(Request request) {
+  synchronized void sendWithoutReply(PmixRequest request) {
     write(nextTag(), request.toArray(encoding));
   }
 

@@ -11,8 +11,8 @@ import dev.convene.pmix.wire.Compression;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.JobInfo;
 import dev.convene.pmix.wire.Packer;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.ProcData;
-import dev.convene.pmix.wire.Request;
 import dev.convene.pmix.wire.Unpacker;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -22,14 +22,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** The values of processes: what this one has put, and what the server has told it of others. */
-final class Values {
+final class ValueCache {
   private record Name(Proc owner, String key) {}
 
-  private final Channel channel;
+  private final ServerConnection connection;
   private final Proc self;
 
   /** The descriptions of this job and of those that it is connected to. */
-  private final Map<String, JobFacts> jobs = new ConcurrentHashMap<>();
+  private final Map<String, JobInfoLookup> jobs = new ConcurrentHashMap<>();
 
   /** What this process put or stored. */
   private final Map<Name, Value> own = new ConcurrentHashMap<>();
@@ -40,10 +40,10 @@ final class Values {
   private final Map<String, Value> uncommittedLocal = new LinkedHashMap<>();
   private final Map<String, Value> uncommittedRemote = new LinkedHashMap<>();
 
-  Values(Channel channel, Proc self, JobInfo info) {
-    this.channel = channel;
+  ValueCache(ServerConnection connection, Proc self, JobInfo info) {
+    this.connection = connection;
     this.self = self;
-    jobs.put(self.job(), new JobFacts(info, self.rank()));
+    jobs.put(self.job(), new JobInfoLookup(info, self.rank()));
   }
 
   Proc self() {
@@ -52,7 +52,7 @@ final class Values {
 
   synchronized void put(Scope scope, String key, Value value) {
     // Packed now, so that a bad value fails here and cannot spoil the commit of the others.
-    new Packer(channel.encoding()).entries(Map.of(Words.ownKey(key), value));
+    new Packer(connection.encoding()).entries(Map.of(NameLimits.ownKey(key), value));
     store(self, key, value);
     if (scope != Scope.REMOTE) {
       uncommittedLocal.put(key, value);
@@ -68,8 +68,8 @@ final class Values {
 
   synchronized CompletableFuture<Void> commit() {
     var done =
-        new Call("commit", Optional.empty())
-            .send(channel, new Request.Commit(uncommittedLocal, uncommittedRemote));
+        new ServerCall("commit", Optional.empty())
+            .send(connection, new PmixRequest.Commit(uncommittedLocal, uncommittedRemote));
     uncommittedLocal.clear();
     uncommittedRemote.clear();
     return done;
@@ -80,20 +80,20 @@ final class Values {
     fetched = new ConcurrentHashMap<>();
   }
 
-  void learn(JobInfo other) {
-    jobs.putIfAbsent(other.job(), new JobFacts(other, Proc.ALL));
+  void addJob(JobInfo other) {
+    jobs.putIfAbsent(other.job(), new JobInfoLookup(other, Proc.ALL));
   }
 
-  void forget(String job) {
+  void removeJob(String job) {
     if (!job.equals(self.job())) {
       jobs.remove(job);
     }
   }
 
   /** What a job's description says, without asking the server. */
-  Optional<Value> fact(Proc owner, String key) {
+  Optional<Value> reservedValue(Proc owner, String key) {
     return Optional.ofNullable(jobs.get(owner.job()))
-        .flatMap(facts -> facts.find(owner.rank(), key));
+        .flatMap(lookup -> lookup.find(owner.rank(), key));
   }
 
   /** What this process has put or stored, without asking the server. */
@@ -108,7 +108,7 @@ final class Values {
 
   /** A value that the server has already. */
   CompletableFuture<Value> getNow(Proc owner, String key) {
-    return get(new Name(owner, key), Optional.of(Call.PATIENCE), true);
+    return get(new Name(owner, key), Optional.of(ServerCall.DEFAULT_LIMIT), true);
   }
 
   private CompletableFuture<Value> get(Name name, Optional<Duration> limit, boolean immediate) {
@@ -118,21 +118,21 @@ final class Values {
       return CompletableFuture.completedFuture(known);
     }
     Proc owner = name.owner();
-    Call call = new Call("get '" + name.key() + "' from " + owner, limit);
+    ServerCall call = new ServerCall("get '" + name.key() + "' from " + owner, limit);
     boolean reserved = Keys.isReserved(name.key());
     // Other servers never answer for the caller's own missing key, or for a rank outside the job.
     if ((owner.equals(self) && !reserved) || isPastTheEnd(owner)) {
       return CompletableFuture.failedFuture(call.failure(Status.NOT_FOUND));
     }
-    Optional<Value> fact = reserved ? fact(owner, name.key()) : Optional.empty();
-    if (fact.isPresent()) {
+    Optional<Value> described = reserved ? reservedValue(owner, name.key()) : Optional.empty();
+    if (described.isPresent()) {
       return call.outcome(
-          CompletableFuture.completedFuture(fact.get()).thenApply(Compression::expand));
+          CompletableFuture.completedFuture(described.get()).thenApply(Compression::expand));
     }
     Directives directives = immediate ? call.directives().with(PMIX_IMMEDIATE) : call.directives();
     return call.send(
-        channel,
-        new Request.Get(owner, name.key(), directives),
+        connection,
+        new PmixRequest.Get(owner, name.key(), directives),
         reply -> keep(reply, name, cache).orElseThrow(() -> call.failure(Status.NOT_FOUND)));
   }
 
@@ -147,7 +147,7 @@ final class Values {
   }
 
   private boolean isPastTheEnd(Proc owner) {
-    return fact(Proc.all(owner.job()), Keys.JOB_SIZE.name())
+    return reservedValue(Proc.all(owner.job()), Keys.JOB_SIZE.name())
         .filter(size -> owner.rank() >= size.asInt())
         .isPresent();
   }

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The values of one key space: its own, and if it is the copy of a job, those of each rank. */
-final class Space {
+final class KeySpace {
   /** One value. Its rank is {@link Proc#ANY} if it is the space's own. */
   record Entry(int rank, String key, Value value) {}
 
@@ -22,7 +22,7 @@ final class Space {
   /** For each key, the lowest rank that has it. */
   private final Map<String, Integer> lowestRanks = new ConcurrentHashMap<>();
 
-  Space(String name) {
+  KeySpace(String name) {
     this.name = name;
   }
 

@@ -9,9 +9,9 @@ import java.util.List;
 
 /**
  * The messages of I/O forwarding, by which a tool pulls output and pushes input. A request is first
- * read as a {@link Request.Other}, and its arguments then here.
+ * read as a {@link PmixRequest.Other}, and its arguments then here.
  */
-public final class Forwarding {
+public final class IoForwarding {
   public static final int PULL = 22;
   public static final int PUSH = 23;
   public static final int DEREGISTER = 29;
@@ -34,7 +34,7 @@ public final class Forwarding {
   @SuppressWarnings("ArrayRecordComponent")
   public record Push(List<Proc> targets, byte[] bytes, boolean last) {}
 
-  private Forwarding() {}
+  private IoForwarding() {}
 
   public static Pull pull(Unpacker in) {
     List<Proc> sources = in.list(DataType.PROC, Proc.class);

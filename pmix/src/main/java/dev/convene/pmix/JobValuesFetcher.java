@@ -8,9 +8,9 @@ import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Compression;
 import dev.convene.pmix.wire.Directives;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.ProcData;
 import dev.convene.pmix.wire.Replies;
-import dev.convene.pmix.wire.Request;
 import dev.convene.pmix.wire.Unpacker;
 import java.util.HashMap;
 import java.util.Map;
@@ -18,25 +18,25 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 
 /** Copies what every rank of a job has committed by now into a key space. */
-final class Survey {
+final class JobValuesFetcher {
   /** How many requests are open at once, since a server limits the open requests of each client. */
   private static final int PARALLEL_REQUESTS = 64;
 
-  private final Channel channel;
-  private final Values values;
+  private final ServerConnection connection;
+  private final ValueCache values;
 
-  Survey(Channel channel, Values values) {
-    this.channel = channel;
+  JobValuesFetcher(ServerConnection connection, ValueCache values) {
+    this.connection = connection;
     this.values = values;
   }
 
-  CompletableFuture<Space> of(String job) {
-    Space space = new Space(job);
+  CompletableFuture<KeySpace> fetch(String job) {
+    KeySpace space = new KeySpace(job);
     return values
         .getNow(Proc.all(job), Keys.JOB_SIZE.name())
         .thenCompose(
             size -> {
-              space.add(new Space.Entry(Proc.ALL, Keys.JOB_SIZE.name(), size));
+              space.add(new KeySpace.Entry(Proc.ALL, Keys.JOB_SIZE.name(), size));
               return CompletableFuture.allOf(
                   IntStream.range(0, PARALLEL_REQUESTS)
                       .mapToObj(first -> chain(space, first, size.asInt()))
@@ -45,7 +45,7 @@ final class Survey {
         .thenApply(done -> space);
   }
 
-  private CompletableFuture<Void> chain(Space space, int first, int size) {
+  private CompletableFuture<Void> chain(KeySpace space, int first, int size) {
     CompletableFuture<Void> chain = CompletableFuture.completedFuture(null);
     for (int next = first; next < size; next += PARALLEL_REQUESTS) {
       Proc owner = new Proc(space.name(), next);
@@ -56,16 +56,17 @@ final class Survey {
 
   // Servers before release 5 cannot refresh, but give all of a rank's values for a get of no key.
   private CompletableFuture<Map<String, Value>> ask(Proc owner) {
-    Call call = Call.prompt("get the values of " + owner);
-    Request get = new Request.Get(owner, "", Directives.NONE.with(PMIX_IMMEDIATE));
+    ServerCall call = ServerCall.withDefaultLimit("get the values of " + owner);
+    PmixRequest get = new PmixRequest.Get(owner, "", Directives.NONE.with(PMIX_IMMEDIATE));
     var all =
-        call.outcome(channel.send(new Request.Refresh(owner)).thenApply(Replies::refreshed))
+        call.outcome(connection.send(new PmixRequest.Refresh(owner)).thenApply(Replies::refreshed))
             .thenCompose(
                 fresh ->
                     fresh.isEmpty()
-                        ? call.send(channel, get, reply -> valuesOf(owner, reply))
+                        ? call.send(connection, get, reply -> valuesOf(owner, reply))
                         : CompletableFuture.completedFuture(fresh));
-    return Call.recover(all, Status.NOT_FOUND, () -> CompletableFuture.completedFuture(Map.of()));
+    return ServerCall.recover(
+        all, Status.NOT_FOUND, () -> CompletableFuture.completedFuture(Map.of()));
   }
 
   private static Map<String, Value> valuesOf(Proc owner, Unpacker reply) {
@@ -76,11 +77,11 @@ final class Survey {
     return all;
   }
 
-  private static void copy(Map<String, Value> all, Proc owner, Space space) {
+  private static void copy(Map<String, Value> all, Proc owner, KeySpace space) {
     all.forEach(
         (key, value) -> {
           if (!Keys.isReserved(key)) {
-            space.add(new Space.Entry(owner.rank(), key, Compression.expand(value)));
+            space.add(new KeySpace.Entry(owner.rank(), key, Compression.expand(value)));
           }
         });
   }

@@ -7,11 +7,11 @@ import dev.convene.pmix.data.Keys;
  * Checks the Standard's limits on keys and names. C would truncate a longer one, so it is refused
  * here.
  */
-final class Words {
+final class NameLimits {
   private static final int MAX_KEY_BYTES = 511;
   private static final int MAX_NAME_BYTES = 255;
 
-  private Words() {}
+  private NameLimits() {}
 
   static String key(String key) {
     return checked("a key", key, MAX_KEY_BYTES);

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * @param width an integer's size in bytes
  * @param fields a structure's parts, in order
  */
-record Layout(Kind kind, int width, boolean signed, List<Field> fields) {
+record WireType(Kind kind, int width, boolean signed, List<Field> fields) {
   enum Kind {
     NONE,
     BOOL,
@@ -52,7 +52,7 @@ record Layout(Kind kind, int width, boolean signed, List<Field> fields) {
   /** A part of a structure: one element, or as many as an integer of type {@code count} says. */
   record Field(DataType type, @Nullable DataType count) {}
 
-  private static final Map<DataType, Layout> TABLE = new EnumMap<>(DataType.class);
+  private static final Map<DataType, WireType> TABLE = new EnumMap<>(DataType.class);
 
   static {
     for (DataType type : DataType.values()) {
@@ -60,7 +60,7 @@ record Layout(Kind kind, int width, boolean signed, List<Field> fields) {
     }
   }
 
-  static Layout of(DataType type) {
+  static WireType of(DataType type) {
     return requireNonNull(TABLE.get(type));
   }
 
@@ -86,7 +86,7 @@ record Layout(Kind kind, int width, boolean signed, List<Field> fields) {
     return signed ? (value << spare) >> spare : (value << spare) >>> spare;
   }
 
-  private static Layout describe(DataType type) {
+  private static WireType describe(DataType type) {
     return switch (type) {
       case UNDEF -> plain(Kind.NONE);
       case BOOL -> plain(Kind.BOOL);
@@ -141,16 +141,16 @@ record Layout(Kind kind, int width, boolean signed, List<Field> fields) {
     };
   }
 
-  private static Layout plain(Kind kind) {
-    return new Layout(kind, 0, false, List.of());
+  private static WireType plain(Kind kind) {
+    return new WireType(kind, 0, false, List.of());
   }
 
-  private static Layout integer(int width, boolean signed) {
-    return new Layout(Kind.INTEGER, width, signed, List.of());
+  private static WireType integer(int width, boolean signed) {
+    return new WireType(Kind.INTEGER, width, signed, List.of());
   }
 
-  private static Layout struct(Field... fields) {
-    return new Layout(Kind.STRUCT, 0, false, List.of(fields));
+  private static WireType struct(Field... fields) {
+    return new WireType(Kind.STRUCT, 0, false, List.of(fields));
   }
 
   private static Field one(DataType type) {

@@ -14,7 +14,7 @@ import java.util.Map;
  * A client's request, with one record for each PMIx command. Newer libraries append items to some
  * requests, so whatever follows the known ones is left unread.
  */
-public sealed interface Request {
+public sealed interface PmixRequest {
   /** Writes the command and its arguments. */
   void write(Packer out);
 
@@ -24,23 +24,23 @@ public sealed interface Request {
     return out.toArray();
   }
 
-  static Request read(Unpacker in) {
-    return Commands.read(in);
+  static PmixRequest read(Unpacker in) {
+    return CommandCodes.read(in);
   }
 
   /** Asks for the {@link JobInfo}. */
-  record Describe() implements Request {
+  record Describe() implements PmixRequest {
     @Override
     public void write(Packer out) {
-      out.command(Commands.DESCRIBE);
+      out.command(CommandCodes.DESCRIBE);
     }
   }
 
   /** Ends the job. The processes that a client names are not kept: a job fails as a whole. */
-  record Abort(int code, String message) implements Request {
+  record Abort(int code, String message) implements PmixRequest {
     @Override
     public void write(Packer out) {
-      out.command(Commands.ABORT)
+      out.command(CommandCodes.ABORT)
           .status(new Status(code))
           .string(message)
           .list(DataType.PROC, List.of());
@@ -48,14 +48,14 @@ public sealed interface Request {
   }
 
   /** Publishes values to the same host and to the others. A global value is in both maps. */
-  record Commit(Map<String, Value> local, Map<String, Value> remote) implements Request {
+  record Commit(Map<String, Value> local, Map<String, Value> remote) implements PmixRequest {
     private static final int LOCAL = 1;
     private static final int REMOTE = 2;
     private static final int GLOBAL = 3;
 
     @Override
     public void write(Packer out) {
-      out.command(Commands.COMMIT);
+      out.command(CommandCodes.COMMIT);
       if (!local.isEmpty()) {
         out.integer(DataType.SCOPE, LOCAL).buffer(out.nested().entries(local));
       }
@@ -84,10 +84,10 @@ public sealed interface Request {
   }
 
   /** Waits until all the participants have asked the same. */
-  record Fence(List<Proc> participants, Directives directives) implements Request {
+  record Fence(List<Proc> participants, Directives directives) implements PmixRequest {
     @Override
     public void write(Packer out) {
-      directives.write(out.command(Commands.FENCE).list(DataType.PROC, participants));
+      directives.write(out.command(CommandCodes.FENCE).list(DataType.PROC, participants));
     }
   }
 
@@ -96,10 +96,10 @@ public sealed interface Request {
    *
    * @param key the one that is waited for, or empty for whatever the process commits
    */
-  record Get(Proc owner, String key, Directives directives) implements Request {
+  record Get(Proc owner, String key, Directives directives) implements PmixRequest {
     @Override
     public void write(Packer out) {
-      directives.write(out.command(Commands.GET).string(owner.job()).rank(owner.rank()));
+      directives.write(out.command(CommandCodes.GET).string(owner.job()).rank(owner.rank()));
       if (!key.isEmpty()) {
         out.string(key);
       }
@@ -113,80 +113,81 @@ public sealed interface Request {
   }
 
   /** Says that the client is done, so that its end is no failure. */
-  record Finalize() implements Request {
+  record Finalize() implements PmixRequest {
     @Override
     public void write(Packer out) {
-      out.command(Commands.FINALIZE);
+      out.command(CommandCodes.FINALIZE);
     }
   }
 
   /** Publishes names. Entries whose keys are the standard's are directives. */
-  record Publish(long user, Directives entries) implements Request {
+  record Publish(long user, Directives entries) implements PmixRequest {
     @Override
     public void write(Packer out) {
-      entries.write(out.command(Commands.PUBLISH).integer(DataType.UINT32, user));
+      entries.write(out.command(CommandCodes.PUBLISH).integer(DataType.UINT32, user));
     }
   }
 
   /** Asks for published names. */
-  record Lookup(long user, List<String> names, Directives directives) implements Request {
+  record Lookup(long user, List<String> names, Directives directives) implements PmixRequest {
     @Override
     public void write(Packer out) {
-      directives.write(out.command(Commands.LOOKUP).integer(DataType.UINT32, user).strings(names));
+      directives.write(
+          out.command(CommandCodes.LOOKUP).integer(DataType.UINT32, user).strings(names));
     }
   }
 
   /** Unpublishes these names, or with none, all of the caller's. */
-  record Unpublish(long user, List<String> names, Directives directives) implements Request {
+  record Unpublish(long user, List<String> names, Directives directives) implements PmixRequest {
     @Override
     public void write(Packer out) {
       directives.write(
-          out.command(Commands.UNPUBLISH).integer(DataType.UINT32, user).strings(names));
+          out.command(CommandCodes.UNPUBLISH).integer(DataType.UINT32, user).strings(names));
     }
   }
 
   /** Starts a job. */
-  record Spawn(Directives directives, List<Program> programs) implements Request {
+  record Spawn(Directives directives, List<Program> programs) implements PmixRequest {
     @Override
     public void write(Packer out) {
-      directives.write(out.command(Commands.SPAWN));
+      directives.write(out.command(CommandCodes.SPAWN));
       out.list(DataType.APP, programs.stream().map(Program::toValue).toList());
     }
   }
 
   /** A fence that also tells each participant of the others' jobs. */
-  record Connect(List<Proc> participants, Directives directives) implements Request {
+  record Connect(List<Proc> participants, Directives directives) implements PmixRequest {
     @Override
     public void write(Packer out) {
-      directives.write(out.command(Commands.CONNECT).list(DataType.PROC, participants));
+      directives.write(out.command(CommandCodes.CONNECT).list(DataType.PROC, participants));
     }
   }
 
   /** The fence that undoes a connect. */
-  record Disconnect(List<Proc> participants, Directives directives) implements Request {
+  record Disconnect(List<Proc> participants, Directives directives) implements PmixRequest {
     @Override
     public void write(Packer out) {
-      directives.write(out.command(Commands.DISCONNECT).list(DataType.PROC, participants));
+      directives.write(out.command(CommandCodes.DISCONNECT).list(DataType.PROC, participants));
     }
   }
 
   /** Raises an event. The client tells its own handlers itself. */
-  record Notify(int code, Range range, Directives details) implements Request {
+  record Notify(int code, Range range, Directives details) implements PmixRequest {
     @Override
     public void write(Packer out) {
       details.write(
-          out.command(Commands.NOTIFY)
+          out.command(CommandCodes.NOTIFY)
               .status(new Status(code))
               .integer(DataType.RANGE, range.code()));
     }
   }
 
   /** Registers for the events with these codes, or with no codes for all events. */
-  record RegisterEvents(List<Integer> codes) implements Request {
+  record RegisterEvents(List<Integer> codes) implements PmixRequest {
     @Override
     public void write(Packer out) {
       Directives.NONE.write(
-          out.command(Commands.REGISTER_EVENTS)
+          out.command(CommandCodes.REGISTER_EVENTS)
               .list(
                   DataType.STATUS,
                   codes.stream().map(code -> new Value.Int(DataType.STATUS, code)).toList()));
@@ -194,13 +195,13 @@ public sealed interface Request {
   }
 
   /** Ends registrations. This command alone must get no reply. */
-  record DeregisterEvents(List<Integer> codes) implements Request {
+  record DeregisterEvents(List<Integer> codes) implements PmixRequest {
     /** The code that stands for a registration that named none. */
     public static final int ALL = Integer.MIN_VALUE;
 
     @Override
     public void write(Packer out) {
-      out.command(Commands.DEREGISTER_EVENTS);
+      out.command(CommandCodes.DEREGISTER_EVENTS);
       codes.forEach(code -> out.status(new Status(code)));
     }
 
@@ -214,7 +215,7 @@ public sealed interface Request {
   }
 
   /** Asks about the pool. */
-  record Query(List<Question> questions) implements Request {
+  record Query(List<Question> questions) implements PmixRequest {
     /** Some keys, and what narrows them. */
     public record Question(List<String> keys, Directives qualifiers) {
       static Question of(Value.Struct query) {
@@ -233,25 +234,26 @@ public sealed interface Request {
 
     @Override
     public void write(Packer out) {
-      out.command(Commands.QUERY)
+      out.command(CommandCodes.QUERY)
           .list(DataType.QUERY, questions.stream().map(Question::toValue).toList());
     }
   }
 
   /** Asks for text to be written. Each entry's key says where. */
-  record Log(long time, Directives entries) implements Request {
+  record Log(long time, Directives entries) implements PmixRequest {
     @Override
     public void write(Packer out) {
-      entries.write(out.command(Commands.LOG).integer(DataType.TIME, time));
+      entries.write(out.command(CommandCodes.LOG).integer(DataType.TIME, time));
       Directives.NONE.write(out);
     }
   }
 
   /** A fence that makes a group, and gives it a unique context id. */
-  record Construct(String group, List<Proc> members, Directives directives) implements Request {
+  record Construct(String group, List<Proc> members, Directives directives) implements PmixRequest {
     @Override
     public void write(Packer out) {
-      directives.write(out.command(Commands.CONSTRUCT).string(group).list(DataType.PROC, members));
+      directives.write(
+          out.command(CommandCodes.CONSTRUCT).string(group).list(DataType.PROC, members));
     }
   }
 
@@ -260,7 +262,7 @@ public sealed interface Request {
    *
    * @param members sent to the servers that want them, and never read: the name says enough
    */
-  record Destruct(String group, List<Proc> members) implements Request {
+  record Destruct(String group, List<Proc> members) implements PmixRequest {
     public Destruct(String group) {
       this(group, List.of());
     }
@@ -272,45 +274,45 @@ public sealed interface Request {
 
     @Override
     public void write(Packer out) {
-      out.command(Commands.DESTRUCT).string(group);
+      out.command(CommandCodes.DESTRUCT).string(group);
       Directives.NONE.write(members.isEmpty() ? out : out.list(DataType.PROC, members));
     }
   }
 
   /** Asks for the ranks on a host: those of one job, or of all jobs if the name is empty. */
-  record ResolvePeers(String host, String job) implements Request {
+  record ResolvePeers(String host, String job) implements PmixRequest {
     @Override
     public void write(Packer out) {
-      out.command(Commands.RESOLVE_PEERS).string(host).string(job);
+      out.command(CommandCodes.RESOLVE_PEERS).string(host).string(job);
     }
   }
 
   /** Asks for the hosts of a job, or if its name is empty, of all. */
-  record ResolveHosts(String job) implements Request {
+  record ResolveHosts(String job) implements PmixRequest {
     @Override
     public void write(Packer out) {
-      out.command(Commands.RESOLVE_HOSTS).string(job);
+      out.command(CommandCodes.RESOLVE_HOSTS).string(job);
     }
   }
 
   /** Asks for something to be done to processes, such as removing files when they end. */
-  record JobControl(List<Proc> targets, Directives directives) implements Request {
+  record JobControl(List<Proc> targets, Directives directives) implements PmixRequest {
     @Override
     public void write(Packer out) {
-      directives.write(out.command(Commands.JOB_CONTROL).list(DataType.PROC, targets));
+      directives.write(out.command(CommandCodes.JOB_CONTROL).list(DataType.PROC, targets));
     }
   }
 
   /** Asks for a process's values as they are now, to replace those that the client has cached. */
-  record Refresh(Proc owner) implements Request {
+  record Refresh(Proc owner) implements PmixRequest {
     @Override
     public void write(Packer out) {
-      out.command(Commands.REFRESH).string(owner.job()).rank(owner.rank());
+      out.command(CommandCodes.REFRESH).string(owner.job()).rank(owner.rank());
     }
   }
 
   /** A command whose arguments are not known here. */
-  record Other(int command) implements Request {
+  record Other(int command) implements PmixRequest {
     @Override
     public void write(Packer out) {
       out.command(command);

@@ -11,16 +11,16 @@ import java.util.Objects;
 import java.util.Optional;
 
 /** Finds a reserved key in a job's description. Servers differ in where they put each key. */
-record JobFacts(JobInfo info, int self) {
+record JobInfoLookup(JobInfo info, int self) {
   /** Looks at the rank, then at its host and its program, then at the job. */
   Optional<Value> find(int rank, String key) {
     int subject = rank < 0 ? self : rank;
     Map<String, Value> own = info.ranks().getOrDefault(subject, Map.of());
     List<Map<String, Value>> places = new ArrayList<>();
-    places.add(rank < 0 ? info.facts() : own);
+    places.add(rank < 0 ? info.jobKeys() : own);
     info.hosts().stream().filter(host -> runsOn(subject, own, host)).forEach(places::add);
     info.apps().stream().filter(app -> agree(own, app, Keys.APP_NUMBER)).forEach(places::add);
-    places.add(info.facts());
+    places.add(info.jobKeys());
     return places.stream().map(place -> place.get(key)).filter(Objects::nonNull).findFirst();
   }
 

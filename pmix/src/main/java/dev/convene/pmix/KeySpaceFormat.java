@@ -16,13 +16,13 @@ import java.util.List;
 import java.util.zip.CRC32C;
 
 /** The bytes of an exported key space, as docs/pmix.md sets them out. */
-final class Export {
+final class KeySpaceFormat {
   private static final int MAGIC = 0x43564b53; // "CVKS"
   private static final int VERSION = 1;
   private static final int MAX_VALUE_BYTES = 16 << 20;
   private static final int MAX_BYTES = 1 << 30;
 
-  private Export() {}
+  private KeySpaceFormat() {}
 
   /** A value as it is exported. One that is over the limit or does not fit its type is refused. */
   static byte[] pack(Value value) {
@@ -43,11 +43,11 @@ final class Export {
     return packed;
   }
 
-  static byte[] write(Space space) {
-    List<Space.Entry> entries = space.entries();
+  static byte[] write(KeySpace space) {
+    List<KeySpace.Entry> entries = space.entries();
     ByteWriter out = new ByteWriter().i32(MAGIC).i32(VERSION);
     out.terminatedText(space.name()).i32(entries.size());
-    for (Space.Entry entry : entries) {
+    for (KeySpace.Entry entry : entries) {
       byte[] value = pack(entry.value());
       out.i32(entry.rank()).terminatedText(entry.key()).i32(value.length).bytes(value);
       if (out.size() > MAX_BYTES) {
@@ -58,7 +58,7 @@ final class Export {
     return out.i32(checksum(out.view())).toArray();
   }
 
-  static Space read(byte[] bytes) {
+  static KeySpace read(byte[] bytes) {
     try {
       return parse(bytes);
     } catch (MalformedException | IllegalArgumentException e) {
@@ -66,7 +66,7 @@ final class Export {
     }
   }
 
-  private static Space parse(byte[] bytes) {
+  private static KeySpace parse(byte[] bytes) {
     ByteReader in = new ByteReader(bytes);
     if (bytes.length < 3 * Integer.BYTES || in.i32() != MAGIC) {
       throw new MalformedException("these bytes are not an export");
@@ -80,7 +80,7 @@ final class Export {
     if (ByteBuffer.wrap(bytes).getInt(end) != checksum(ByteBuffer.wrap(bytes, 0, end))) {
       throw new MalformedException("it has been cut or changed");
     }
-    Space space = new Space(Words.name(in.terminatedText()));
+    KeySpace space = new KeySpace(NameLimits.name(in.terminatedText()));
     for (long left = in.unsigned(Integer.BYTES); left > 0; left--) {
       space.add(entry(in));
     }
@@ -90,14 +90,14 @@ final class Export {
     return space;
   }
 
-  private static Space.Entry entry(ByteReader in) {
+  private static KeySpace.Entry entry(ByteReader in) {
     int rank = in.i32();
-    String key = Words.key(in.terminatedText());
+    String key = NameLimits.key(in.terminatedText());
     long length = in.unsigned(Integer.BYTES);
     if (rank < Proc.ALL || length > MAX_VALUE_BYTES) {
       throw in.malformed("the rank or the size of " + RawText.quoted(key) + " is out of range");
     }
-    return new Space.Entry(rank, key, unpack(in.bytes(length)));
+    return new KeySpace.Entry(rank, key, unpack(in.bytes(length)));
   }
 
   private static Value unpack(byte[] packed) {

@@ -16,10 +16,10 @@ import java.util.regex.Pattern;
  * @param encoding the name that goes in the handshake
  * @param release the release of OpenPMIx that the server says it is
  */
-record Rendezvous(Proc self, InetSocketAddress server, String encoding, String release) {
+record ServerAddress(Proc self, InetSocketAddress server, String encoding, String release) {
   private static final Pattern URI_FORM = Pattern.compile("[^;]*;tcp[46]://\\[?(.+?)]?:(\\d{1,5})");
 
-  static Rendezvous from(Map<String, String> environment) {
+  static ServerAddress from(Map<String, String> environment) {
     String job = environment.get("PMIX_NAMESPACE");
     String rank = environment.get("PMIX_RANK");
     String release = environment.getOrDefault("PMIX_VERSION", Handshake.VERSION);
@@ -34,7 +34,7 @@ record Rendezvous(Proc self, InetSocketAddress server, String encoding, String r
         "no PMIx server is named in the environment; start this program with a launcher, as in 'convene -n 2 Program.java'");
   }
 
-  private static Rendezvous parse(
+  private static ServerAddress parse(
       String job, String rank, String uri, String encoding, String release) {
     Matcher address = URI_FORM.matcher(uri);
     if (!address.matches()
@@ -44,7 +44,7 @@ record Rendezvous(Proc self, InetSocketAddress server, String encoding, String r
           Status.BAD_PARAMETER,
           "cannot use PMIX_RANK '" + rank + "' with the server '" + uri + "'");
     }
-    return new Rendezvous(
+    return new ServerAddress(
         new Proc(job, Integer.parseInt(rank)),
         new InetSocketAddress(address.group(1), Integer.parseInt(address.group(2))),
         encoding,

@@ -2,7 +2,7 @@ package dev.convene.pmix;
 
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.wire.Directives;
-import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Unpacker;
 import java.time.Duration;
 import java.util.Optional;
@@ -21,13 +21,13 @@ import org.jspecify.annotations.Nullable;
  * @param what what it does, to follow "cannot" in an error
  * @param limit how long its answer is waited for
  */
-record Call(String what, Optional<Duration> limit) {
+record ServerCall(String what, Optional<Duration> limit) {
   /** The time limit of a call that waits for no other process. */
-  static final Duration PATIENCE = Duration.ofMinutes(2);
+  static final Duration DEFAULT_LIMIT = Duration.ofMinutes(2);
 
   /** A call that waits for no other process. */
-  static Call prompt(String what) {
-    return new Call(what, Optional.of(PATIENCE));
+  static ServerCall withDefaultLimit(String what) {
+    return new ServerCall(what, Optional.of(DEFAULT_LIMIT));
   }
 
   /** The directives that tell the server of the limit. */
@@ -36,13 +36,14 @@ record Call(String what, Optional<Duration> limit) {
   }
 
   /** Sends a request whose reply is a status alone. */
-  CompletableFuture<Void> send(Channel channel, Request request) {
-    return outcome(channel.send(request).thenAccept(this::check));
+  CompletableFuture<Void> send(ServerConnection connection, PmixRequest request) {
+    return outcome(connection.send(request).thenAccept(this::check));
   }
 
   /** Sends a request, and reads what follows the status of its reply. */
-  <T> CompletableFuture<T> send(Channel channel, Request request, Function<Unpacker, T> reader) {
-    return outcome(channel.send(request).thenApply(reply -> reader.apply(check(reply))));
+  <T> CompletableFuture<T> send(
+      ServerConnection connection, PmixRequest request, Function<Unpacker, T> reader) {
+    return outcome(connection.send(request).thenApply(reply -> reader.apply(check(reply))));
   }
 
   PmixException failure(Status status) {

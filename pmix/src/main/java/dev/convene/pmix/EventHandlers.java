@@ -2,7 +2,7 @@ package dev.convene.pmix;
 
 import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Status;
-import dev.convene.pmix.wire.Request;
+import dev.convene.pmix.wire.PmixRequest;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -15,7 +15,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /** This process's event handlers, and the latest events, for handlers that register later. */
-final class Handlers implements AutoCloseable {
+final class EventHandlers implements AutoCloseable {
   private static final int MAX_KEPT = 512;
   private static final int MAX_WAITING = 65_536;
 
@@ -31,7 +31,7 @@ final class Handlers implements AutoCloseable {
     }
 
     private List<Integer> wantedCodes() {
-      return codes.isEmpty() ? List.of(Request.DeregisterEvents.ALL) : codes;
+      return codes.isEmpty() ? List.of(PmixRequest.DeregisterEvents.ALL) : codes;
     }
   }
 
@@ -39,7 +39,12 @@ final class Handlers implements AutoCloseable {
   private final Deque<Event> kept = new ArrayDeque<>();
   private final ExecutorService thread =
       new ThreadPoolExecutor(
-          1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(MAX_WAITING), Channel::daemon);
+          1,
+          1,
+          0,
+          TimeUnit.SECONDS,
+          new LinkedBlockingQueue<>(MAX_WAITING),
+          ServerConnection::daemon);
 
   /** Returns the codes that no handler wanted before. */
   synchronized List<Integer> add(Entry entry) {
@@ -55,7 +60,7 @@ final class Handlers implements AutoCloseable {
     return entries.remove(entry) ? codesOfOnly(entry) : List.of();
   }
 
-  synchronized void tell(Event event) {
+  synchronized void deliver(Event event) {
     if (kept.size() == MAX_KEPT) {
       kept.removeFirst();
     }
