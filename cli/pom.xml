@@ -22,15 +22,10 @@
       <artifactId>convene-trace</artifactId>
       <version>${project.version}</version>
     </dependency>
-    <!-- These two take long to load, so a plain launch must touch neither. -->
+    <!-- It takes long to load, so a plain launch must not touch it. -->
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-core</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
     </dependency>
   </dependencies>
 

@@ -21,6 +21,12 @@
       <artifactId>convene-pmix</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- Only for the log of a batch. Ranks and embedding programs run without it. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+      <optional>true</optional>
+    </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>

@@ -8,6 +8,5 @@ module dev.convene.cli {
   requires dev.convene.buffer;
   requires dev.convene.runtime;
   requires dev.convene.trace;
-  requires info.picocli;
   requires java.xml;
 }

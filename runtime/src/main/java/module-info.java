@@ -4,6 +4,8 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.convene.runtime {
   requires static org.jspecify;
+  // Only for the log of a batch.
+  requires static com.fasterxml.jackson.core;
   requires dev.convene.buffer;
   requires dev.convene.pmix;
   requires jdk.unsupported;
@@ -15,6 +17,8 @@ module dev.convene.runtime {
   exports dev.convene.runtime.core.inspect to
       dev.convene.cli;
   exports dev.convene.runtime.os to
+      dev.convene.cli;
+  exports dev.convene.runtime.client.batch to
       dev.convene.cli;
   exports dev.convene.runtime.client.control to
       dev.convene.cli;

@@ -3,15 +3,15 @@ package dev.convene.cli;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Keeps the heap near what is in use. Output that waits for its reader outlives a young collection,
- * and the serial collector would let such garbage fill the whole heap before it looked at it.
+ * A thread that runs a full collection when the heap has grown. Output that waits for its reader
+ * survives young collections, and the serial collector would let that garbage fill the whole heap.
  */
 final class HeapTrimmer extends Thread {
   private static final long SLACK = 24 << 20;
   private static final long PAUSE_NANOS = 50_000_000;
 
   HeapTrimmer() {
-    super("convene-housekeeping");
+    super("convene-heap-trimmer");
     setDaemon(true);
   }
 

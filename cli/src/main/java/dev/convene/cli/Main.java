@@ -4,9 +4,12 @@ import dev.convene.cli.batch.BatchCommand;
 import dev.convene.cli.buffer.BufferCommand;
 import dev.convene.cli.jobs.JobCommands;
 import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Help;
 import dev.convene.cli.options.Option;
+import dev.convene.cli.options.Subcommand;
 import dev.convene.cli.trace.TraceCommand;
 import dev.convene.runtime.client.console.Console;
+import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.PoolProcess;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.main.Caller;
@@ -15,13 +18,12 @@ import dev.convene.runtime.main.NodeMain;
 import dev.convene.runtime.main.PoolMain;
 import java.util.List;
 
-/** Where the command starts. */
+/** The entry point: runs the subcommand, and turns any failure into a message and a status. */
 public final class Main {
   private Main() {}
 
   public static void main(String[] arguments) {
-    // Nothing is left for shutdown hooks to do, and System.exit takes milliseconds to set up a
-    // logger.
+    // Shutdown hooks have nothing to do, and System.exit takes milliseconds to set up a logger.
     Runtime.getRuntime().halt(run(arguments));
   }
 
@@ -30,46 +32,56 @@ public final class Main {
       new HeapTrimmer().start();
       Caller caller = Caller.of(arguments);
       List<String> words = caller.arguments();
-      List<String> rest = words.subList(Math.min(1, words.size()), words.size());
+
       return switch (words.isEmpty() ? "" : words.getFirst()) {
         case NodeMain.FLAG -> NodeMain.serve(caller);
-        case "buffer" -> BufferCommand.run(rest);
         case PoolProcess.FLAG -> PoolMain.serve();
-        case "pool" -> loosely(caller, rest, PoolCommand::run);
-        case "batch" -> loosely(caller, rest, line -> BatchCommand.run(line, Main::say));
-        case "ps", "top", "why", "attach", "release", "kill" ->
-            loosely(caller, rest, line -> JobCommands.run(words.getFirst(), line, Main::say));
-        case "trace" -> TraceCommand.run(rest, Main::say);
-        case "help" -> RunCommand.help();
-        case "run" -> RunCommand.run(caller, rest);
-        default -> RunCommand.run(caller, words);
+        case "help" -> print(Help.overview());
+        default -> run(CommandLine.parse(caller, words));
       };
     } catch (JobException e) {
       if (!Console.isClosedOutput(e.failure())) {
-        say(e.failure().message());
+        StandardStreams.sayNow(e.failure().message());
       }
       return e.failure().status();
     } catch (RuntimeException | Error e) {
       Crash crash = new Crash(e);
-      say(crash.failure().message());
+      StandardStreams.sayNow(crash.failure().message());
       if (List.of(arguments).contains("--verbose")) {
-        say(crash.trace());
+        StandardStreams.sayNow(crash.trace());
       }
       return crash.failure().status();
     }
   }
 
-  private interface Command {
-    int run(CommandLine line) throws JobException;
+  private static int run(CommandLine line) throws JobException {
+    if (line.all().has(Option.HELP)) {
+      boolean named = Subcommand.named(line.caller().arguments().getFirst()).isPresent();
+      return print(named ? Help.of(line.subcommand()) : Help.overview());
+    } else if (line.all().has(Option.VERSION)) {
+      return print("convene " + Main.class.getPackage().getImplementationVersion() + "\n");
+    }
+    return switch (line.subcommand()) {
+      case RUN -> RunCommand.run(line);
+      case POOL -> throw PoolCommand.badUsage(line);
+      case POOL_START -> PoolCommand.start(line);
+      case POOL_STOP -> PoolCommand.stop(line);
+      case POOL_STATUS -> PoolCommand.status(line);
+      case BATCH -> BatchCommand.run(line);
+      case PS -> new JobCommands(line).ps();
+      case TOP -> new JobCommands(line).top();
+      case WHY -> new JobCommands(line).why();
+      case ATTACH -> new JobCommands(line).attach();
+      case RELEASE -> new JobCommands(line).release();
+      case KILL -> new JobCommands(line).kill();
+      case TRACE -> TraceCommand.run(line);
+      case BUFFER -> BufferCommand.run(line);
+    };
   }
 
-  private static int loosely(Caller caller, List<String> words, Command command)
-      throws JobException {
-    CommandLine line = CommandLine.parseLoosely(caller, words);
-    return line.all().has(Option.HELP) ? RunCommand.help() : command.run(line);
-  }
-
-  static void say(String text) {
-    text.lines().forEach(line -> System.err.println("convene: " + line));
+  /** Prints a command's whole result, and returns the status of success. */
+  static int print(String text) throws JobException {
+    StandardStreams.print(text);
+    return 0;
   }
 }

@@ -4,6 +4,7 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.format.PoolReport;
 import dev.convene.cli.format.Table;
 import dev.convene.cli.launch.ParsedJob;
+import dev.convene.cli.launch.StarterOptions;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.runtime.client.console.StandardStreams;
@@ -23,35 +24,29 @@ final class PoolCommand {
 
   private PoolCommand() {}
 
-  static int run(CommandLine line) throws JobException {
+  /** The error for an unknown action, or the wrong number of operands. */
+  static JobException badUsage(CommandLine line) {
     List<String> operands = line.operands();
-    if (operands.isEmpty() || operands.size() > 2) {
-      throw new JobException("usage: convene pool start|stop|status [NAME]");
-    }
-    Optional<String> name = operands.stream().skip(1).findFirst();
-    switch (operands.getFirst()) {
-      case "start" ->
-          start(
-              line.only("pool start", option -> option.isForPoolStart() || option == Option.QUIET),
-              name.orElse(DEFAULT));
-      case "stop" -> {
-        line.only("pool stop", option -> option == Option.QUIET);
-        stop(name);
-      }
-      case "status" -> status(line.only("pool status", option -> option == Option.JSON), name);
-      default ->
-          throw new JobException(
-              "a pool can start, stop or give its status, not "
-                  + RawText.quoted(operands.getFirst()));
-    }
-    return 0;
+    return new JobException(
+        operands.isEmpty() || operands.size() > 2
+            ? "usage: convene pool start|stop|status [NAME]"
+            : "a pool can start, stop or give its status, not "
+                + RawText.quoted(operands.getFirst()));
   }
 
-  private static void start(CommandLine line, String name) throws JobException {
+  private static Optional<String> name(CommandLine line) throws JobException {
+    if (line.operands().size() > 2) {
+      throw badUsage(line);
+    }
+    return line.operands().stream().skip(1).findFirst();
+  }
+
+  static int start(CommandLine line) throws JobException {
+    String name = name(line).orElse(DEFAULT);
     Caller caller = line.caller();
-    Consumer<String> say = line.all().has(Option.QUIET) ? text -> {} : Main::say;
+    Consumer<String> say = line.all().has(Option.QUIET) ? text -> {} : StandardStreams::sayNow;
     PoolProcess.start(
-        ParsedJob.launcher(caller),
+        StarterOptions.launcher(caller),
         new PoolProcess.Config(
             name,
             ParsedJob.cluster(line),
@@ -60,17 +55,15 @@ final class PoolCommand {
             line.all().has(Option.ALLOW_TOOLS)),
         say);
     PoolStatus status = statusOf(name);
-    say.accept(
-        "the pool "
-            + RawText.quoted(name)
-            + " is ready, with "
-            + Table.count(status.slots(), "slot")
-            + " on "
-            + Table.count(status.hosts().size(), "host"));
+    String size =
+        Table.count(status.slots(), "slot") + " on " + Table.count(status.hosts().size(), "host");
+    say.accept("the pool " + RawText.quoted(name) + " is ready, with " + size);
+    return 0;
   }
 
-  /** With no name: the only pool, or else the default one. */
-  private static void stop(Optional<String> name) throws JobException {
+  /** With no name, stops the only pool, or else the default one. */
+  static int stop(CommandLine line) throws JobException {
+    Optional<String> name = name(line);
     List<String> running = name.isPresent() ? List.of() : RemotePool.pools();
     if (running.size() > 1 && !running.contains(DEFAULT)) {
       throw new JobException("say which pool to stop: " + String.join(", ", running));
@@ -79,15 +72,22 @@ final class PoolCommand {
         RemotePool.connect(name.orElse(running.size() == 1 ? running.getFirst() : DEFAULT))) {
       pool.stop();
     }
+    return 0;
   }
 
-  /** With no name: all of them. */
-  private static void status(CommandLine line, Optional<String> name) throws JobException {
+  /** With no name, shows every pool. */
+  static int status(CommandLine line) throws JobException {
+    Optional<String> name = name(line);
     List<String> running = name.isPresent() ? List.of() : RemotePool.pools();
     for (String each : running.isEmpty() ? List.of(name.orElse(DEFAULT)) : running) {
       PoolReport report = new PoolReport(each, statusOf(each));
-      StandardStreams.print(line.all().has(Option.JSON) ? report.json() : report.text());
+      if (line.all().has(Option.JSON)) {
+        report.printJson();
+      } else {
+        report.printText();
+      }
     }
+    return 0;
   }
 
   private static PoolStatus statusOf(String name) throws JobException {

@@ -5,7 +5,6 @@ import dev.convene.cli.format.PlanReport;
 import dev.convene.cli.launch.HwlocXml;
 import dev.convene.cli.launch.ParsedJob;
 import dev.convene.cli.options.CommandLine;
-import dev.convene.cli.options.Help;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
@@ -16,28 +15,21 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Stdin;
-import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.main.DryRun;
 import dev.convene.runtime.main.ForegroundJob;
-import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** {@code convene run}: one job, or its plan. */
+/**
+ * {@code convene run}: runs one job, in a pool of its own or in a lasting one, or prints its plan.
+ */
 final class RunCommand {
   private RunCommand() {}
 
-  static int run(Caller caller, List<String> words) throws JobException {
-    CommandLine line = CommandLine.parse(caller, words).only("a single job", Option::isForJob);
+  static int run(CommandLine line) throws JobException {
     Settings all = line.all();
-    if (all.has(Option.HELP)) {
-      return help();
-    } else if (all.has(Option.VERSION)) {
-      return print(
-          RawText.encode(
-              "convene " + RunCommand.class.getPackage().getImplementationVersion() + "\n"));
-    }
-    ParsedJob job = ParsedJob.of(line, all.has(Option.QUIET) ? text -> {} : Main::say);
+    ParsedJob job =
+        ParsedJob.of(line, all.has(Option.QUIET) ? text -> {} : StandardStreams::sayNow);
     if (all.has(Option.POOL)) {
       return inPool(
           line.only(
@@ -57,36 +49,39 @@ final class RunCommand {
           all.last(Option.TOPOLOGY).orElseThrow().flag()
               + " needs --dry-run: a real job has its hosts' own topology");
     }
-    return start(
+    return runTracedIfAsked(
         line,
         job.spec(),
         (spec, epilogue) ->
             ForegroundJob.run(
-                spec, job.style(), job.cluster(), caller, all.has(Option.ALLOW_TOOLS), epilogue));
+                spec,
+                job.style(),
+                job.cluster(),
+                line.caller(),
+                all.has(Option.ALLOW_TOOLS),
+                epilogue));
   }
 
   /**
-   * One of the ways to run a job. It gives the job's result to the epilogue, if it waits for it.
+   * Runs a job and returns its status. If it waits for the job, it gives the result to {@code
+   * epilogue}.
    */
-  private interface Way {
+  private interface Runner {
     int run(JobSpec spec, Consumer<JobResult> epilogue) throws JobException;
   }
 
-  private static int start(CommandLine line, JobSpec spec, Way way) throws JobException {
+  private static int runTracedIfAsked(CommandLine line, JobSpec spec, Runner runner)
+      throws JobException {
     if (line.all().last(Option.TRACE, Option.TRACE_LIMIT, Option.TRACE_OVERWRITE).isEmpty()) {
-      return way.run(spec, result -> {});
+      return runner.run(spec, result -> {});
     }
-    TracedRun traced = new TracedRun(line, spec, Main::say);
+    TracedRun traced = new TracedRun(line, spec);
     try {
-      return way.run(traced.spec(), traced::end);
+      return runner.run(traced.spec(), traced::end);
     } catch (JobException e) {
       traced.clearIfEmpty();
       throw e;
     }
-  }
-
-  static int help() throws JobException {
-    return print(RawText.encode(Help.text()));
   }
 
   private static int inPool(CommandLine line, ParsedJob job) throws JobException {
@@ -96,7 +91,7 @@ final class RunCommand {
           "a tool cannot start a job in a pool through this command; start the pool with --allow-tools, and let the tool spawn there");
     }
     if (!line.all().has(Option.DETACH)) {
-      return start(
+      return runTracedIfAsked(
           line,
           job.spec(),
           (spec, epilogue) -> ForegroundJob.run(spec, job.style(), pool, epilogue));
@@ -105,19 +100,15 @@ final class RunCommand {
           "a detached job writes plain text; 'convene attach' can give XML or JSON");
     }
     JobSpec spec = job.spec();
-    // Nobody would ever end a stdin that the user did not ask for.
+    // A detached job gets no stdin unless the user asks for it, since nobody would close it.
     spec = line.all().has(Option.STDIN) ? spec : spec.streams(spec.streams().stdin(Stdin.NONE));
     String directory = line.caller().directory();
-    return start(
+    return runTracedIfAsked(
         line,
         spec,
         (detached, _) ->
-            print(
-                RawText.encode(
-                    pool
-                        + "."
-                        + RemotePool.detach(pool, detached, job.style(), directory)
-                        + "\n")));
+            Main.print(
+                pool + "." + RemotePool.detach(pool, detached, job.style(), directory) + "\n"));
   }
 
   private static int plan(CommandLine line, ParsedJob job) throws JobException {
@@ -133,15 +124,10 @@ final class RunCommand {
     PlanReport report =
         new PlanReport(job.spec(), DryRun.of(job.spec(), job.cluster(), machine), assumption);
     if (line.all().has(Option.JSON)) {
-      report.json(StandardStreams::print);
+      report.printJson();
     } else {
-      report.text(StandardStreams::print);
+      report.printText();
     }
-    return 0;
-  }
-
-  private static int print(byte[] bytes) throws JobException {
-    StandardStreams.print(bytes);
     return 0;
   }
 }

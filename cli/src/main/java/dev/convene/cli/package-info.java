@@ -1,5 +1,5 @@
 /**
- * The {@code convene} command: words in, text out. It turns a command line into a job, hands that
- * to the runtime, and has no logic of its own.
+ * The {@code convene} command. It parses a command line, hands the work to the runtime, and prints
+ * the result. {@link dev.convene.cli.Main} picks the subcommand.
  */
 package dev.convene.cli;

@@ -5,6 +5,7 @@ import dev.convene.cli.launch.HwlocXml;
 import dev.convene.cli.launch.ParsedJob;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
+import dev.convene.cli.options.Subcommand;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Level;
@@ -83,7 +84,10 @@ record CommandLines(List<String> samples) implements FuzzTarget {
         variables.put(pair[0], pair[1]);
       }
       Caller caller = new Caller(words, variables, "/nowhere", "own", Limits.NONE, name -> file);
-      CommandLine line = CommandLine.parse(caller, words).only("a job", Option::isForJob);
+      CommandLine line = CommandLine.parse(caller, words);
+      if (line.subcommand() != Subcommand.RUN) {
+        return true;
+      }
       ParsedJob job = ParsedJob.of(line, warning -> {});
       DryRun.Machine machine = line.all().has(Option.TOPOLOGY) ? HwlocXml.read("f", file) : MACHINE;
       if (job.cluster().access().plugins().isEmpty() && isSmall(job)) {

@@ -1,9 +1,9 @@
 package dev.convene.fuzz;
 
 import dev.convene.cli.batch.BatchFiles;
-import dev.convene.cli.batch.BatchLogs;
 import dev.convene.pmix.Exports;
 import dev.convene.pmix.wire.PmixMessages;
+import dev.convene.runtime.client.batch.BatchLogs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

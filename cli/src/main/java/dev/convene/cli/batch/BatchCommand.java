@@ -1,28 +1,29 @@
 package dev.convene.cli.batch;
 
-import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.launch.ParsedJob;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
+import dev.convene.runtime.client.batch.BatchLog;
+import dev.convene.runtime.client.batch.BatchScheduler;
+import dev.convene.runtime.client.batch.BatchScheduler.Config;
+import dev.convene.runtime.client.batch.BatchScheduler.Submission;
 import dev.convene.runtime.client.console.Console;
 import dev.convene.runtime.client.console.OutputStyle;
 import dev.convene.runtime.client.console.StandardStreams;
+import dev.convene.runtime.client.control.PoolBackend;
+import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.main.CommandSignals;
+import dev.convene.runtime.main.LocalPool;
+import dev.convene.runtime.plan.hosts.LineReader;
 import dev.convene.runtime.plan.hosts.TextFile;
-import dev.convene.runtime.pool.Pool;
 import dev.convene.runtime.text.Ranges;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
-import java.nio.file.Path;
-import java.util.ArrayList;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -30,115 +31,110 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** {@code convene batch FILE}. */
+/**
+ * {@code convene batch FILE}: checks the options and the file, opens the pool, and runs the batch.
+ */
 public final class BatchCommand {
+  static final int MAX_LINE = 4 << 20;
+
   private BatchCommand() {}
 
-  /**
-   * Returns 0 if all jobs passed and 1 if any failed. Where the batch stopped short, the status
-   * says why.
-   */
-  public static int run(CommandLine given, Consumer<String> warn) throws JobException {
-    CommandLine line =
-        given.only(
-            "batch", option -> option.isForBatch() || (option.isForJob() && !option.isForOneJob()));
+  /** Returns 0 if all jobs passed, 1 if any failed, or the status of what stopped the batch. */
+  public static int run(CommandLine line) throws JobException {
     Settings all = line.all();
     if (line.operands().size() != 1) {
       throw new JobException("usage: convene batch [OPTIONS] FILE, where - is stdin");
     } else if (all.has(Option.RESUME) && !all.has(Option.LOG)) {
       throw new JobException("--resume needs the --log FILE of the earlier run");
-    }
-    if (all.has(Option.POOL)) {
+    } else if (all.has(Option.POOL)) {
       line.only(
           "a batch in a pool, whose hosts are up already", option -> !option.isFixedAtPoolStart());
     }
     int retries = retries(all);
-    Optional<String> folder = path(all, Option.OUTPUT_DIRECTORY);
-    Optional<String> logName = path(all, Option.LOG);
-    // A mistake in the batch's own options is not one of each line.
+    Optional<String> folder = all.path(Option.OUTPUT_DIRECTORY);
+    Optional<String> logName = all.path(Option.LOG);
+    // Parse a sample job, so that a mistake in the batch's options is not reported for every line.
     OutputStyle style = ParsedJob.of(line.forJob(List.of("true")), warning -> {}).style();
     if (!style.files().isEmpty()
         || style.document().flatMap(OutputStyle.Document::file).isPresent()) {
       throw new JobException(
           "every job would write over the same output files; use --output-dir DIR, or name the files on each line");
     }
-
-    String name = line.operands().getFirst();
-    boolean counted = folder.isPresent() || logName.isPresent();
+    String name = line.operand();
     OptionalInt total = OptionalInt.empty();
-    Tasks tasks = new Tasks("stdin", System.in, counted);
+    LineReader lines = new LineReader("stdin", BatchCommand::readStdin, MAX_LINE);
     if (!name.equals("-")) {
       byte[] file = line.caller().files().read(name);
-      TextFile.checkSize(name, file);
-      Tasks draft = new Tasks(name, new ByteArrayInputStream(file), true);
-      total = OptionalInt.of(new BatchFileChecker(line).check(draft, warn));
-      tasks = new Tasks(name, new ByteArrayInputStream(file), counted);
+      lines = LineReader.of(name, file, MAX_LINE);
+      total = OptionalInt.of(new BatchFileChecker(line).check(name, file, StandardStreams::sayNow));
     }
     if (folder.isPresent()) {
-      makeFolder(folder.get());
+      BatchScheduler.makeOutputDirectory(folder.get());
     }
     try (BatchLog log = logName.isPresent() ? BatchLog.open(logName.get()) : null) {
-      BatchScheduler.Terms terms =
-          new BatchScheduler.Terms(
-              line, retries, folder, Optional.ofNullable(log), all.has(Option.RESUME));
-      return run(terms, tasks, new BatchProgress(total));
+      Config config = new Config(retries, folder, Optional.ofNullable(log), all.has(Option.RESUME));
+      return run(line, config, lines, total);
     }
   }
 
-  private static int run(BatchScheduler.Terms terms, Tasks tasks, BatchProgress progress)
+  /** One line as a job, with the batch's options before the line's words. */
+  static Submission parse(CommandLine batch, TextFile.Line line, Consumer<String> warn)
+      throws JobException {
+    try {
+      ParsedJob job = ParsedJob.of(batch.forJob(line.words()), warn);
+      return new Submission(job.spec(), job.style());
+    } catch (JobException e) {
+      throw line.error(e.failure().message());
+    }
+  }
+
+  private static int run(CommandLine line, Config config, LineReader lines, OptionalInt total)
       throws JobException {
     StandardStreams standardStreams = new StandardStreams();
+    BatchProgress progress = new BatchProgress(total, standardStreams);
     CommandSignals termination;
-    Optional<Failure> halted;
-    try (Pool pool = pool(terms.options(), standardStreams)) {
-      BatchScheduler scheduler = new BatchScheduler(terms, pool, standardStreams, progress);
-      termination = new CommandSignals(scheduler::halt);
+    Optional<Failure> stopCause;
+    try (PoolBackend pool = pool(line, standardStreams)) {
+      BatchScheduler scheduler = new BatchScheduler(config, pool, standardStreams, progress);
+      termination = new CommandSignals(scheduler::cancel);
       termination.install();
       CommandSignals.handleSuspend(scheduler::signal, pool::suspend);
-      halted = scheduler.run(tasks);
+      stopCause = scheduler.run(lines, next -> parse(line, next, warning -> {}));
+      standardStreams.status("");
     } catch (InterruptedException e) {
       throw new IllegalStateException(e);
     }
     boolean quiet =
-        (terms.options().all().has(Option.QUIET) && progress.allPassed() && halted.isEmpty())
-            || halted.filter(Console::isClosedOutput).isPresent();
-    List<String> lines = new ArrayList<>();
-    halted.ifPresent(
-        cause ->
-            lines.addAll(
-                ("the batch stopped short: "
-                        + (cause instanceof Failure.Cancelled(Signal signal)
-                            ? "it got " + signal
-                            : cause.message()))
-                    .lines()
-                    .toList()));
-    lines.addAll(progress.summary());
+        (line.all().has(Option.QUIET) && progress.allPassed() && stopCause.isEmpty())
+            || stopCause.filter(Console::isClosedOutput).isPresent();
     CompletableFuture<Boolean> said = new CompletableFuture<>();
-    standardStreams.say(quiet ? List.of() : lines, () -> said.complete(true));
+    standardStreams.say(quiet ? List.of() : progress.summary(stopCause), () -> said.complete(true));
+    // After a signal, do not wait long for a stderr that nobody reads.
     (termination.received() ? said.completeOnTimeout(false, 1, TimeUnit.SECONDS) : said).join();
     termination.reraise();
-    return halted.map(Failure::status).orElse(progress.allPassed() ? 0 : 1);
+    return stopCause.map(Failure::status).orElse(progress.allPassed() ? 0 : 1);
   }
 
-  private static Pool pool(CommandLine line, StandardStreams standardStreams) throws JobException {
+  private static PoolBackend pool(CommandLine line, StandardStreams standardStreams)
+      throws JobException {
     Optional<Setting> lasting = line.all().last(Option.POOL);
-    return lasting.isPresent()
-        ? Pool.connect(lasting.get().text())
-        : Pool.open(
-            ParsedJob.cluster(line),
-            line.caller().environment(),
-            remark -> standardStreams.say(remark.lines().toList(), () -> {}));
+    if (lasting.isPresent()) {
+      return RemotePool.connect(lasting.get().text());
+    }
+    Caller caller = line.caller();
+    Consumer<String> say = text -> standardStreams.say(text.lines().toList(), () -> {});
+    LocalPool pool =
+        LocalPool.open(
+            ParsedJob.cluster(line), true, caller.environment(), caller.directory(), say);
+    var _ = pool.listenUnnamed();
+    return pool;
   }
 
-  /** Now, or every job would fail for the want of it. */
-  private static void makeFolder(String name) throws JobException {
+  private static int readStdin() {
     try {
-      if (!Files.isWritable(Files.createDirectories(Path.of(name)))) {
-        throw new AccessDeniedException(name);
-      }
-    } catch (IOException | InvalidPathException e) {
-      throw new JobException(
-          "cannot keep output in " + RawText.quoted(name) + ": " + BatchLog.reason(e));
+      return System.in.read();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 
@@ -149,10 +145,5 @@ public final class BatchCommand {
       throw retries.needs("a whole number from 0 to 999999999");
     }
     return count;
-  }
-
-  private static Optional<String> path(Settings all, Option option) throws JobException {
-    Optional<Setting> setting = all.last(option);
-    return setting.isPresent() ? Optional.of(setting.get().path()) : Optional.empty();
   }
 }

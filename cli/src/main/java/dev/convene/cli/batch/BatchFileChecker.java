@@ -5,8 +5,10 @@ import dev.convene.cli.format.Table;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.plan.hosts.LineReader;
 import dev.convene.runtime.plan.hosts.TextFile;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +16,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
-/** Reads a whole batch file before any of it runs. */
+/** Parses a whole batch file before any job runs, and reports its errors and likely mistakes. */
 final class BatchFileChecker {
   private static final int MAX_JOBS = 1_000_000;
   private static final int MAX_SHOWN = 10;
@@ -25,8 +27,11 @@ final class BatchFileChecker {
   private final CommandLine options;
   private final List<String> errors = new ArrayList<>();
 
-  /** Each with the first line that earned it. */
+  /** Each warning, with the first line that caused it. */
   private final Map<String, TextFile.Line> warnings = new LinkedHashMap<>();
+
+  /** The words of the lines so far. A repeated line need not be parsed again. */
+  private final Set<String> seen = new HashSet<>();
 
   private int badLines;
 
@@ -34,10 +39,11 @@ final class BatchFileChecker {
     this.options = options;
   }
 
-  /** Returns how many jobs there are, unless a line is none. */
-  int check(Tasks tasks, Consumer<String> warn) throws JobException {
+  /** Returns the number of jobs, or throws if any line is bad. */
+  int check(String name, byte[] file, Consumer<String> warn) throws JobException {
+    LineReader reader = LineReader.of(name, file, BatchCommand.MAX_LINE);
     int lines = 0;
-    while (checkNext(tasks)) {
+    while (checkNext(reader)) {
       if (++lines > MAX_JOBS) {
         throw new JobException(
             "a batch file may hold up to " + MAX_JOBS + " jobs; split it, or give it on stdin");
@@ -54,22 +60,22 @@ final class BatchFileChecker {
     return lines;
   }
 
-  private boolean checkNext(Tasks tasks) {
+  private boolean checkNext(LineReader reader) {
     try {
-      BatchJob job = tasks.next();
-      if (job != null && (job.occurrence() == 1 || badLines > 0)) {
+      TextFile.Line line = reader.next();
+      if (line != null && (seen.add(String.join("\0", line.words())) || badLines > 0)) {
         Consumer<String> warn =
             text -> {
               if (warnings.size() < MAX_SHOWN) {
-                warnings.putIfAbsent(text, job.line());
+                warnings.putIfAbsent(text, line);
               }
             };
-        BatchScheduler.parse(options, job.line(), warn)
+        BatchCommand.parse(options, line, warn)
             .spec()
             .apps()
-            .forEach(app -> suspect(app, warn));
+            .forEach(app -> findShellSyntax(app, warn));
       }
-      return job != null;
+      return line != null;
     } catch (JobException e) {
       if (badLines++ < MAX_SHOWN) {
         errors.add(e.failure().message());
@@ -78,8 +84,8 @@ final class BatchFileChecker {
     }
   }
 
-  /** A batch file is often made from a shell script. */
-  private static void suspect(App app, Consumer<String> warn) {
+  /** Warns of what only a shell understands, since a batch file is often made from a script. */
+  private static void findShellSyntax(App app, Consumer<String> warn) {
     String program = app.command().getFirst();
     if (LAUNCHERS.contains(program)) {
       warn.accept("each rank will run " + program + "; a line needs only the words that follow it");

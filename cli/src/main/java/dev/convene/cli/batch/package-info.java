@@ -1,5 +1,5 @@
 /**
- * {@code convene batch}: a file of jobs, run through one pool, with a log from which a batch that
- * was killed can go on.
+ * {@code convene batch}: reads the batch's options, checks its file, and shows its progress. The
+ * runtime's {@code BatchScheduler} runs the jobs.
  */
 package dev.convene.cli.batch;

@@ -12,9 +12,12 @@ import java.io.InputStream;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The items of a stream, which may be of any length, since only the next item is held. */
+/** Reads the items of a buffer from a stream of any length. It holds only the next item. */
 final class ItemReader {
   private static final int BLOCK = 1 << 16;
+
+  /** What one call of pack put in a buffer. */
+  record Item<T extends @Nullable Object>(Type<T> type, List<T> values) {}
 
   private final String name;
   private final InputStream source;
@@ -23,7 +26,7 @@ final class ItemReader {
   private long loaded;
   private long taken;
 
-  /** Whether the first byte is the tag of a count, which tells the likely mode for advice. */
+  /** Whether the first byte is a count's type tag, as in a described buffer. It is for advice. */
   private boolean looksDescribed;
 
   /** Takes the type of each item, or null if the bytes are described. */
@@ -45,7 +48,7 @@ final class ItemReader {
     while (true) {
       try {
         Type<?> type = types == null ? buffer.peekType() : types.get((int) taken);
-        Item<?> item = Item.unpack(buffer, type);
+        Item<?> item = unpack(type);
         taken++;
         return item;
       } catch (BufferException e) {
@@ -56,7 +59,11 @@ final class ItemReader {
     }
   }
 
-  /** Doubles what is held, so that all the tries at a long item take linear time. */
+  private <T extends @Nullable Object> Item<T> unpack(Type<T> type) {
+    return new Item<>(type, buffer.unpackAll(type));
+  }
+
+  /** Doubles the bytes held, so that repeated tries at a long item take linear time in all. */
   private boolean loadMore() throws IOException {
     long before = loaded;
     long wanted = 2 * buffer.remaining();

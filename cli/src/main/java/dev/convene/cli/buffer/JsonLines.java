@@ -49,7 +49,7 @@ final class JsonLines implements Closeable {
             .setPrettyPrinter(oneLine);
   }
 
-  <T extends @Nullable Object> void write(Item<T> item) throws IOException {
+  <T extends @Nullable Object> void write(ItemReader.Item<T> item) throws IOException {
     json.writeStartObject();
     json.writeStringField("type", item.type().name());
     array("values", item.type(), item.values());

@@ -1,6 +1,5 @@
 /**
- * {@code convene buffer}: a typed buffer from a file or stdin, as JSON Lines. It uses picocli and
- * Jackson, which are slow to load, so nothing on the way to a launch may load a class of this
- * package.
+ * {@code convene buffer}: prints a typed buffer from a file or stdin as JSON Lines. It uses
+ * Jackson, which is slow to load, so a launch must not load any class of this package.
  */
 package dev.convene.cli.buffer;

@@ -2,45 +2,74 @@ package dev.convene.cli.format;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.core.JsonParser;
+import dev.convene.runtime.client.console.StandardStreams;
+import dev.convene.runtime.job.JobException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
 import java.util.List;
 
 /** Writes JSON objects, one to a line. */
 public final class Json {
   private static final JsonFactory FACTORY = new JsonFactory();
 
-  /** The fields of an object. */
+  /** Stdout, for a generator. A write that fails has the {@link JobException} as its cause. */
+  public static final OutputStream STDOUT =
+      new OutputStream() {
+        @Override
+        public void write(int value) throws IOException {
+          write(new byte[] {(byte) value});
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+          try {
+            StandardStreams.print(Arrays.copyOfRange(bytes, offset, offset + length));
+          } catch (JobException e) {
+            throw new IOException(e);
+          }
+        }
+      };
+
+  /** Writes the fields of an object. */
   public interface Fields {
     void write(JsonGenerator json) throws IOException;
   }
 
   private Json() {}
 
-  public static byte[] line(Fields fields) {
+  /** Writes an object and a newline to stdout, without holding all of it in memory. */
+  public static void print(Fields fields) throws JobException {
+    try {
+      write(fields, STDOUT);
+    } catch (IOException e) {
+      throw e.getCause() instanceof JobException cause ? cause : new JobException(e.toString());
+    }
+  }
+
+  /** An object and a newline. */
+  static byte[] line(Fields fields) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    try (JsonGenerator json = generator(bytes)) {
-      json.writeStartObject();
-      fields.write(json);
-      json.writeEndObject();
-      json.writeRaw('\n');
+    try {
+      write(fields, bytes);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
     return bytes.toByteArray();
   }
 
-  static JsonGenerator generator(ByteArrayOutputStream bytes) throws IOException {
-    return FACTORY.createGenerator(bytes);
+  private static void write(Fields fields, OutputStream out) throws IOException {
+    try (JsonGenerator json = FACTORY.createGenerator(out)) {
+      json.writeStartObject();
+      fields.write(json);
+      json.writeEndObject();
+      json.writeRaw('\n');
+    }
   }
 
-  public static JsonParser parser(String text) throws IOException {
-    return FACTORY.createParser(text);
-  }
-
-  /** The fields of one object of a list. */
+  /** Writes the fields of one object of a list. */
   public interface Each<T> {
     void write(T item) throws IOException;
   }

@@ -4,32 +4,27 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.main.DryRun;
 import dev.convene.runtime.text.Commands;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /**
- * A dry run's plan. Of the user's own variables it gives the names alone, since values may be
- * secrets.
+ * Prints a dry run's plan. It gives only the names of the user's variables, since their values may
+ * be secrets. The plan of millions of ranks is large, so it is printed in parts.
  */
 public record PlanReport(JobSpec spec, DryRun dryRun, String assumption) {
   private static final int RANKS_AT_A_TIME = 1024;
 
-  /** Where the report goes. It comes in parts, since that of millions of ranks is large. */
-  public interface Printer {
-    void print(byte[] bytes) throws JobException;
-  }
-
-  public void text(Printer out) throws JobException {
+  public void printText() throws JobException {
     Placement placement = dryRun.placement();
     Table table = new Table("RANK", "HOST", "CPUS", "PROGRAM");
     List<String> commands =
@@ -45,7 +40,7 @@ public record PlanReport(JobSpec spec, DryRun dryRun, String assumption) {
           requireNonNull(cpuTexts.get(dryRun.cpus().get(rank))),
           commands.get(placement.appOf(rank)));
       if (rank % RANKS_AT_A_TIME == RANKS_AT_A_TIME - 1) {
-        out.print(RawText.encode(table.drain()));
+        StandardStreams.print(table.drain());
       }
     }
     StringBuilder text = new StringBuilder(table.drain());
@@ -65,34 +60,21 @@ public record PlanReport(JobSpec spec, DryRun dryRun, String assumption) {
             .append('\n');
       }
     }
-    out.print(RawText.encode(text.append('\n').append(assumption).append('\n').toString()));
+    StandardStreams.print(text + "\n" + assumption + "\n");
   }
 
-  public void json(Printer out) throws JobException {
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    try (JsonGenerator json = Json.generator(bytes)) {
-      json.writeStartObject();
-      json.writeArrayFieldStart("ranks");
-      for (int rank = 0; rank < dryRun.placement().size(); rank++) {
-        rank(rank, json);
-        if (rank % RANKS_AT_A_TIME == RANKS_AT_A_TIME - 1) {
-          out.print(bytes.toByteArray());
-          bytes.reset();
-        }
-      }
-      json.writeEndArray();
-      json.writeArrayFieldStart("apps");
-      for (int app = 0; app < spec.apps().size(); app++) {
-        app(app, json);
-      }
-      json.writeEndArray();
-      json.writeStringField("assumption", assumption);
-      json.writeEndObject();
-      json.writeRaw('\n');
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    out.print(bytes.toByteArray());
+  public void printJson() throws JobException {
+    Json.print(
+        json -> {
+          json.writeArrayFieldStart("ranks");
+          for (int rank = 0; rank < dryRun.placement().size(); rank++) {
+            rank(rank, json);
+          }
+          json.writeEndArray();
+          List<Integer> apps = IntStream.range(0, spec.apps().size()).boxed().toList();
+          Json.objects(json, "apps", apps, app -> app(app, json));
+          json.writeStringField("assumption", assumption);
+        });
   }
 
   private void rank(int rank, JsonGenerator json) throws IOException {
@@ -105,7 +87,6 @@ public record PlanReport(JobSpec spec, DryRun dryRun, String assumption) {
   }
 
   private void app(int app, JsonGenerator json) throws IOException {
-    json.writeStartObject();
     Json.strings(json, "command", spec.apps().get(app).command());
     json.writeStringField("directory", spec.apps().get(app).directory());
     json.writeObjectFieldStart("variables");
@@ -114,7 +95,6 @@ public record PlanReport(JobSpec spec, DryRun dryRun, String assumption) {
     }
     json.writeEndObject();
     Json.strings(json, "setByOptions", chosen(app));
-    json.writeEndObject();
   }
 
   private List<String> chosen(int app) {

@@ -1,45 +1,40 @@
 package dev.convene.cli.format;
 
-import dev.convene.buffer.bytes.RawText;
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.convene.runtime.client.console.StandardStreams;
+import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.PoolStatus;
+import java.io.IOException;
 
-/** A lasting pool's hosts, and how many jobs it has. */
+/** Prints a lasting pool's hosts, and how many jobs it has. */
 public record PoolReport(String name, PoolStatus status) {
-  public byte[] text() {
+  public void printText() throws JobException {
     Table table = new Table("HOST", "SLOTS", "BUSY", "STATE");
-    status
-        .hosts()
-        .forEach(
-            host -> table.add(host.name(), host.slots(), host.busy(), host.lost() ? "lost" : "up"));
-    return RawText.encode(
-        "pool "
-            + name
-            + ": "
-            + Table.count(running(), "job")
-            + " running, "
-            + waiting()
-            + " waiting\n"
-            + table);
+    status.hosts().forEach(host -> table.add(host.name(), host.slots(), host.busy(), state(host)));
+    String jobs = Table.count(running(), "job") + " running, " + waiting() + " waiting";
+    StandardStreams.print("pool " + name + ": " + jobs + "\n" + table);
   }
 
-  public byte[] json() {
-    return Json.line(
+  public void printJson() throws JobException {
+    Json.print(
         json -> {
           json.writeStringField("pool", name);
           json.writeNumberField("slots", status.slots());
           json.writeNumberField("running", running());
           json.writeNumberField("waiting", waiting());
-          json.writeArrayFieldStart("hosts");
-          for (PoolStatus.HostStatus host : status.hosts()) {
-            json.writeStartObject();
-            json.writeStringField("host", host.name());
-            json.writeNumberField("slots", host.slots());
-            json.writeNumberField("busy", host.busy());
-            json.writeStringField("state", host.lost() ? "lost" : "up");
-            json.writeEndObject();
-          }
-          json.writeEndArray();
+          Json.objects(json, "hosts", status.hosts(), host -> write(host, json));
         });
+  }
+
+  private static void write(PoolStatus.HostStatus host, JsonGenerator json) throws IOException {
+    json.writeStringField("host", host.name());
+    json.writeNumberField("slots", host.slots());
+    json.writeNumberField("busy", host.busy());
+    json.writeStringField("state", state(host));
+  }
+
+  private static String state(PoolStatus.HostStatus host) {
+    return host.lost() ? "lost" : "up";
   }
 
   private long waiting() {

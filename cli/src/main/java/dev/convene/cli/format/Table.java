@@ -22,7 +22,7 @@ public final class Table {
     rows.removeLast();
   }
 
-  /** The rows so far, which the table then forgets, so that a long one can be shown in parts. */
+  /** Returns the rows so far and forgets them, so that a long table can be printed in parts. */
   public String drain() {
     String text = toString();
     rows.clear();

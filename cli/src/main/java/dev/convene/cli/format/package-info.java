@@ -1,5 +1,5 @@
 /**
- * What the command prints for people and for programs: a job's output as XML or JSON Lines, plans,
- * and tables. A program's text stays text in all of them.
+ * The formats that the command prints: a job's output as XML or JSON Lines, a dry run's plan, a
+ * pool's status, and tables.
  */
 package dev.convene.cli.format;

@@ -17,14 +17,13 @@ import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * A job, and the way to its pool.
+ * A job that a search has found, with the connection to its pool.
  *
- * @param id what users call it: its pool's name and its number, or for a job by itself, Convene's
- *     pid
+ * @param id the name that users know: POOL.NUMBER, or Convene's pid for a job outside a pool
  */
 record FoundJob(String id, RemotePool pool, PoolStatus.JobStatus status) {
 
-  /** This job, if it has been given its ranks. */
+  /** Returns this job, or fails if it still waits for slots. */
   FoundJob launched() throws JobException {
     if (isWaiting()) {
       throw new JobException(
@@ -33,7 +32,7 @@ record FoundJob(String id, RemotePool pool, PoolStatus.JobStatus status) {
     return this;
   }
 
-  /** It fails if the job has ended. */
+  /** Sends the request and waits for the answer. Fails if the job has ended. */
   Inspection inspect(InspectRequest inspectRequest) throws JobException {
     Inspection inspection = PoolBackend.await(send(inspectRequest));
     if (inspection.ranks().isEmpty()) {

@@ -20,94 +20,76 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** The commands that ask a job one thing, or tell it one. */
+/** The subcommands that act on a running job: ps, why, top, release, kill and attach. */
 public final class JobCommands {
   private static final Duration STACK_LIMIT = Duration.ofSeconds(20);
   private static final Duration FIRST_INTERVAL = Duration.ofMillis(500);
 
   private final CommandLine line;
-  private final Consumer<String> warn;
+  private final Listing listing;
 
-  private JobCommands(CommandLine line, Consumer<String> warn) {
+  public JobCommands(CommandLine line) {
     this.line = line;
-    this.warn = warn;
+    listing = line.all().has(Option.JSON) ? new JsonListing() : new TextListing();
   }
 
-  public static int run(String name, CommandLine line, Consumer<String> warn) throws JobException {
-    Set<Option> suitable =
-        switch (name) {
-          case "top" -> Set.of(Option.JSON, Option.ONCE);
-          case "kill" -> Set.of(Option.SIGNAL, Option.SOME_RANKS);
-          case "release" -> Set.of();
-          default -> Set.of(Option.JSON);
-        };
-    JobCommands commands =
-        new JobCommands(
-            line.only(
-                name,
-                option -> name.equals("attach") ? option.isForAttach() : suitable.contains(option)),
-            warn);
-    boolean json = line.all().has(Option.JSON);
-    Listing listing = json ? new JsonListing() : new TextListing();
-    if (name.equals("ps") && line.operands().isEmpty()) {
+  public int ps() throws JobException {
+    if (line.operands().isEmpty()) {
       JobSearch search = JobSearch.everywhere();
-      search.warnings().forEach(warn);
-      StandardStreams.print(listing.jobs(search.jobs()));
-      return 0;
-    }
-    FoundJob job = JobSearch.find(line.operands());
-    switch (name) {
-      case "ps" ->
-          StandardStreams.print(
-              listing.ranks(job.id(), commands.survey(job, new InspectRequest.States()).ranks()));
-      case "why" ->
-          StandardStreams.print(
-              listing.diagnosis(
-                  job.id(),
-                  Diagnosis.of(commands.survey(job, new InspectRequest.Stacks(STACK_LIMIT)))));
-      case "top" -> commands.top(job, listing, json || line.all().has(Option.ONCE));
-      case "release" -> commands.release(job.launched());
-      case "kill" -> commands.kill(job);
-      default -> {
-        return commands.attach(job.launched());
-      }
+      search.warnings().forEach(StandardStreams::sayNow);
+      listing.jobs(search.jobs());
+    } else {
+      FoundJob job = JobSearch.find(line.operands());
+      listing.ranks(job.id(), inspect(job, new InspectRequest.States()).ranks());
     }
     return 0;
   }
 
-  private Inspection survey(FoundJob job, InspectRequest inspectRequest) throws JobException {
+  public int why() throws JobException {
+    FoundJob job = JobSearch.find(line.operands());
+    listing.diagnosis(job.id(), Diagnosis.of(inspect(job, new InspectRequest.Stacks(STACK_LIMIT))));
+    return 0;
+  }
+
+  private static Inspection inspect(FoundJob job, InspectRequest inspectRequest)
+      throws JobException {
     Inspection inspection = job.launched().inspect(inspectRequest);
-    inspection.problems().forEach(warn);
+    inspection.problems().forEach(StandardStreams::sayNow);
     return inspection;
   }
 
-  private void top(FoundJob job, Listing listing, boolean once) throws JobException {
+  public int top() throws JobException {
+    FoundJob job = JobSearch.find(line.operands());
     Inspection first = job.launched().inspect(new InspectRequest.Samples());
     LockSupport.parkNanos(FIRST_INTERVAL.toNanos());
-    Inspection second = survey(job, new InspectRequest.Samples());
-    if (once || !FullScreen.isAvailable()) {
-      StandardStreams.print(listing.stats(job.id(), JobStats.between(first, second)));
+    Inspection second = inspect(job, new InspectRequest.Samples());
+    if (line.all().last(Option.JSON, Option.ONCE).isPresent() || !FullScreen.isAvailable()) {
+      listing.stats(job.id(), JobStats.between(first, second));
     } else if (Top.follow(job, first, second)) {
-      warn.accept(job.id() + " has ended");
+      StandardStreams.sayNow(job.id() + " has ended");
     }
+    return 0;
   }
 
-  private void release(FoundJob job) throws JobException {
+  public int release() throws JobException {
+    FoundJob job = JobSearch.find(line.operands()).launched();
     Inspection freed = PoolBackend.await(job.send(new InspectRequest.Release()));
     if (!freed.problems().isEmpty()) {
       throw new JobException(freed.problems().getFirst());
     } else if (freed.ranks().isEmpty()) {
-      warn.accept(job.id() + " was not held");
+      StandardStreams.sayNow(job.id() + " was not held");
     }
+    return 0;
   }
 
-  /** With neither option, the whole job ends as it would on SIGTERM to Convene. */
-  private void kill(FoundJob job) throws JobException {
+  /**
+   * Without {@code --signal} and {@code --rank}, the job ends as it would on SIGTERM to Convene.
+   */
+  public int kill() throws JobException {
+    FoundJob job = JobSearch.find(line.operands());
     Setting named = line.all().last(Option.SIGNAL).orElse(null);
     boolean whole = named == null && !line.all().has(Option.SOME_RANKS);
     PoolBackend.await(
@@ -117,15 +99,17 @@ public final class JobCommands {
                 named == null ? Signal.TERM : signal(named),
                 whole ? Optional.empty() : Optional.of(job.launched().ranks(line.all()))));
     if (line.operands().isEmpty()) {
-      warn.accept(
+      StandardStreams.sayNow(
           (whole ? "ending " : "signalled ")
               + job.id()
               + ", which runs "
               + RawText.quoted(Commands.format(job.status().command())));
     }
+    return 0;
   }
 
-  private int attach(FoundJob job) throws JobException {
+  public int attach() throws JobException {
+    FoundJob job = JobSearch.find(line.operands()).launched();
     Setting stdin = line.all().last(Option.STDIN).orElse(null);
     int reader = stdin == null ? -1 : Ranges.number(stdin.text());
     if (stdin != null && (reader < 0 || reader >= job.status().ranks())) {

@@ -20,9 +20,9 @@ import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 
 /**
- * This user's jobs whose Head is on this host.
+ * The result of a search for this user's jobs whose Head is on this host.
  *
- * @param silent the pools that did not answer, and so may have more
+ * @param unresponsive the pools that did not answer, and so may have more jobs
  */
 record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
   private static final Duration TIMEOUT = Duration.ofSeconds(5);
@@ -32,7 +32,9 @@ record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
     return in(RemotePool.all(""));
   }
 
-  /** The job with this id, or the only one that runs: in the pool of this name, or anywhere. */
+  /**
+   * The job that the operand names, by its id or by its pool's name. With no operand, the only job.
+   */
   static FoundJob find(List<String> operands) throws JobException {
     if (operands.size() > 1) {
       throw new JobException(
@@ -81,7 +83,7 @@ record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
     return search;
   }
 
-  /** Jobs that wait, or were spawned, count only where there is no other. */
+  /** The one job that is meant. A waiting or spawned job counts only if there is no other. */
   private FoundJob only(String named) throws JobException {
     List<FoundJob> likely =
         jobs.stream().filter(job -> job.isSubmitted() && !job.isWaiting()).toList();
@@ -96,7 +98,7 @@ record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
     } else if (meant.size() == 1 && unresponsive.isEmpty()) {
       return meant.getFirst();
     }
-    // The job that the user means may be just the one that was stopped with Ctrl-Z.
+    // Do not guess: the user may mean a job that cannot answer, as after Ctrl-Z.
     throw new JobException(
         "say which job: "
             + Stream.concat(

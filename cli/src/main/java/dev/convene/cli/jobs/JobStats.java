@@ -11,9 +11,9 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * A job's statistics, with the shares and rates since an earlier sample. Sizes are in MiB.
+ * A job's statistics, with the CPU shares and I/O rates since an earlier sample. Sizes are in MiB.
  *
- * @param size how many ranks the job has, of which only those that run have readings
+ * @param size the number of ranks of the job; only those that run are in {@code ranks}
  */
 record JobStats(int size, List<Rank> ranks, List<Host> hosts) {
   private static final int SECTOR = 512;
@@ -34,7 +34,7 @@ record JobStats(int size, List<Rank> ranks, List<Host> hosts) {
     }
   }
 
-  /** In a second. */
+  /** A disk's rates per second. */
   record Disk(
       String name,
       double bytesRead,
@@ -43,7 +43,7 @@ record JobStats(int size, List<Rank> ranks, List<Host> hosts) {
       double writes,
       double millisBusy) {}
 
-  /** In a second. */
+  /** A network interface's rates per second. */
   record Interface(
       String name,
       double bytesReceived,
@@ -54,7 +54,7 @@ record JobStats(int size, List<Rank> ranks, List<Host> hosts) {
       double sendErrors) {}
 
   private record Interval(Timeval from, Timeval to) {
-    /** To a tenth. A counter that has started over gives none. */
+    /** The change per second, rounded to a tenth. A counter that was reset gives 0. */
     double rate(double before, double after) {
       double time = seconds(to) - seconds(from);
       return time <= 0 || after < before ? 0 : Math.round(10 * (after - before) / time) / 10.0;

@@ -6,32 +6,33 @@ import dev.convene.buffer.ProcessStats;
 import dev.convene.cli.format.Json;
 import dev.convene.runtime.core.inspect.Diagnosis;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.job.JobException;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.stream.DoubleStream;
 
-/** One object for each listing. A field's name means the same in all of them. */
+/** Prints each listing as one JSON object. A field has the same meaning in all of them. */
 final class JsonListing implements Listing {
   @Override
-  public byte[] jobs(List<FoundJob> jobs) {
-    return Json.line(out -> Json.objects(out, "jobs", jobs, job -> job(job, out)));
+  public void jobs(List<FoundJob> jobs) throws JobException {
+    Json.print(out -> Json.objects(out, "jobs", jobs, job -> job(job, out)));
   }
 
   @Override
-  public byte[] ranks(String job, List<Inspection.Rank> ranks) {
-    return about(job, out -> Json.objects(out, "ranks", ranks, rank -> rank(rank, out)));
+  public void ranks(String job, List<Inspection.Rank> ranks) throws JobException {
+    printForJob(job, out -> Json.objects(out, "ranks", ranks, rank -> rank(rank, out)));
   }
 
   @Override
-  public byte[] diagnosis(String job, Diagnosis diagnosis) {
-    return about(
+  public void diagnosis(String job, Diagnosis diagnosis) throws JobException {
+    printForJob(
         job, out -> Json.objects(out, "groups", diagnosis.groups(), group -> group(group, out)));
   }
 
   @Override
-  public byte[] stats(String job, JobStats jobStats) {
-    return about(
+  public void stats(String job, JobStats jobStats) throws JobException {
+    printForJob(
         job,
         out -> {
           Json.objects(out, "ranks", jobStats.ranks(), rank -> process(rank, out));
@@ -39,8 +40,8 @@ final class JsonListing implements Listing {
         });
   }
 
-  private static byte[] about(String job, Json.Fields rest) {
-    return Json.line(
+  private static void printForJob(String job, Json.Fields rest) throws JobException {
+    Json.print(
         out -> {
           out.writeStringField("jobId", job);
           rest.write(out);

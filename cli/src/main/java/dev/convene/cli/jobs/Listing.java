@@ -2,15 +2,16 @@ package dev.convene.cli.jobs;
 
 import dev.convene.runtime.core.inspect.Diagnosis;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.job.JobException;
 import java.util.List;
 
-/** What the commands print, for people or for programs. */
+/** Prints the results of {@code ps}, {@code why} and {@code top}, as text or as JSON. */
 sealed interface Listing permits TextListing, JsonListing {
-  byte[] jobs(List<FoundJob> jobs);
+  void jobs(List<FoundJob> jobs) throws JobException;
 
-  byte[] ranks(String job, List<Inspection.Rank> ranks);
+  void ranks(String job, List<Inspection.Rank> ranks) throws JobException;
 
-  byte[] diagnosis(String job, Diagnosis diagnosis);
+  void diagnosis(String job, Diagnosis diagnosis) throws JobException;
 
-  byte[] stats(String job, JobStats jobStats);
+  void stats(String job, JobStats jobStats) throws JobException;
 }

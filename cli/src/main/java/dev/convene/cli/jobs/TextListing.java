@@ -3,20 +3,21 @@ package dev.convene.cli.jobs;
 import static java.util.stream.Collectors.joining;
 
 import dev.convene.buffer.ProcessStats;
-import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.format.Table;
+import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.core.inspect.Diagnosis;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.text.Commands;
 import java.time.Duration;
 import java.util.List;
 
-/** Tables and sentences. */
+/** Prints listings as tables and sentences. */
 final class TextListing implements Listing {
   private static final int MEBIBYTE = 1 << 20;
 
   @Override
-  public byte[] jobs(List<FoundJob> jobs) {
+  public void jobs(List<FoundJob> jobs) throws JobException {
     Table table = new Table("JOB", "STATE", "RANKS", "HOSTS", "TIME", "COMMAND");
     for (FoundJob job : jobs) {
       table.add(
@@ -27,11 +28,11 @@ final class TextListing implements Listing {
           Table.time(job.status().age()),
           Commands.format(job.status().command()));
     }
-    return RawText.encode(table.toString());
+    StandardStreams.print(table.toString());
   }
 
   @Override
-  public byte[] ranks(String job, List<Inspection.Rank> ranks) {
+  public void ranks(String job, List<Inspection.Rank> ranks) throws JobException {
     Table table = new Table("RANK", "HOST", "PID", "STATE", "WAITS");
     for (Inspection.Rank rank : ranks) {
       table.add(
@@ -41,17 +42,17 @@ final class TextListing implements Listing {
           rank.state(),
           rank.waitsFor().isEmpty() ? "-" : rank.waitsFor());
     }
-    return RawText.encode(table.toString());
+    StandardStreams.print(table.toString());
   }
 
   @Override
-  public byte[] diagnosis(String job, Diagnosis diagnosis) {
-    return RawText.encode(String.join("\n", diagnosis.lines()) + "\n");
+  public void diagnosis(String job, Diagnosis diagnosis) throws JobException {
+    StandardStreams.print(String.join("\n", diagnosis.lines()) + "\n");
   }
 
   @Override
-  public byte[] stats(String job, JobStats jobStats) {
-    return RawText.encode(statsText(job, jobStats));
+  public void stats(String job, JobStats jobStats) throws JobException {
+    StandardStreams.print(statsText(job, jobStats));
   }
 
   static String statsText(String job, JobStats jobStats) {

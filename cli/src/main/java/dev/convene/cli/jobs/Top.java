@@ -2,7 +2,6 @@ package dev.convene.cli.jobs;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.format.Table;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.core.inspect.InspectRequest;
@@ -20,7 +19,9 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
-/** A job's readings, live in a terminal. It never waits for the job, which may not answer. */
+/**
+ * The full-screen view of {@code convene top}. It never blocks on the job, which may not answer.
+ */
 final class Top {
   private static final Executor LATER = CompletableFuture.delayedExecutor(2, TimeUnit.SECONDS);
 
@@ -47,7 +48,7 @@ final class Top {
     this.after = after;
   }
 
-  /** Goes on from two samples, and returns whether it was the job's end that stopped it. */
+  /** Shows the job, starting from two samples. Returns whether it stopped because the job ended. */
   static boolean follow(FoundJob job, Inspection first, Inspection second) throws JobException {
     Top top = new Top(job, first, second);
     top.termination.install();
@@ -63,12 +64,12 @@ final class Top {
     suspended = false;
     Signals.handle(Signal.TSTP, () -> suspended = true);
     try (FullScreen screen = new FullScreen()) {
-      // The other screen, with no cursor and no wrapping.
-      StandardStreams.print(RawText.encode("\033[?1049h\033[?25l\033[?7l"));
+      // Switch to the alternate screen, with no cursor and no wrapping.
+      StandardStreams.print("\033[?1049h\033[?25l\033[?7l");
       try {
         return refresh(screen);
       } finally {
-        StandardStreams.print(RawText.encode("\033[?7h\033[?25h\033[?1049l"));
+        StandardStreams.print("\033[?7h\033[?25h\033[?1049l");
       }
     }
   }
@@ -117,6 +118,6 @@ final class Top {
         shown.stream()
             .map(line -> "\033[K" + line.substring(0, Math.min(line.length(), size.columns())))
             .collect(joining("\r\n"));
-    StandardStreams.print(RawText.encode("\033[H" + text + "\033[J"));
+    StandardStreams.print("\033[H" + text + "\033[J");
   }
 }

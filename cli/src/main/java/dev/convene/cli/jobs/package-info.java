@@ -1,5 +1,5 @@
 /**
- * The commands that look into a running job of this user, whether it runs by itself or in a pool:
- * ps, top, why, attach, release and kill.
+ * The subcommands that find one of this user's running jobs and act on it: ps, top, why, attach,
+ * release and kill.
  */
 package dev.convene.cli.jobs;

@@ -17,9 +17,9 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Each program's environment. From the weakest to the strongest: the caller's variables, as far as
- * they are passed on; {@code --prefix}; {@code --mca}; the job's settings; the program's own.
- * Errors and warnings name variables, and never show their values.
+ * Builds each program's environment. Later sources override earlier ones: the caller's variables
+ * that are passed on, {@code --prefix}, {@code --mca}, the job's options, and the program's own
+ * options. Errors and warnings name variables, but never show their values.
  */
 final class EnvironmentOptions {
   private static final List<Option> EDITS =
@@ -50,7 +50,7 @@ final class EnvironmentOptions {
     unbound = binding.isPresent() && binding.get().text().equalsIgnoreCase("none");
   }
 
-  /** {@code directory} is where the program starts, if the user has said. */
+  /** The environment of one program. {@code directory} is its {@code --wdir}, if it has one. */
   Environment of(int index, Optional<String> directory) throws JobException {
     CommandLine.Program program = line.programs().get(index);
     Builder builder = new Builder();
@@ -92,7 +92,7 @@ final class EnvironmentOptions {
     return new Environment(builder.inherited, builder.chosen, builder.withheld);
   }
 
-  /** What stands before the first program holds for the whole job. */
+  /** The edits for all programs: {@code -genv}, and those that stand before the first program. */
   private List<Setting> jobSettings() {
     List<Setting> settings = line.implied().all(Option.EXPORT);
     for (int index = 0; index < line.programs().size(); index++) {
@@ -155,7 +155,8 @@ final class EnvironmentOptions {
             separator,
             setting.option() == Option.PREPEND);
       }
-      default -> builder.chosen.put(name(setting, text), setting.second());
+      case VARIABLE, JOB_VARIABLE -> builder.chosen.put(name(setting, text), setting.second());
+      default -> throw new IllegalArgumentException("not an edit of a variable: " + setting.flag());
     }
   }
 
@@ -168,7 +169,7 @@ final class EnvironmentOptions {
     }
     Map<String, String> found = new LinkedHashMap<>(callerVariables);
     found.keySet().removeIf(name -> !Globs.matches(name, List.of(pattern)));
-    // A variable that an earlier option has set is passed on as that left it.
+    // A value that an earlier option has set is kept.
     found.forEach(builder.chosen::putIfAbsent);
     if (found.isEmpty()
         && !pattern.contains("*")
@@ -189,6 +190,7 @@ final class EnvironmentOptions {
     return name;
   }
 
+  /** The three maps of an {@link Environment}, while options change them. */
   private static final class Builder {
     final Map<String, String> inherited = new LinkedHashMap<>();
     final Map<String, String> chosen = new LinkedHashMap<>();

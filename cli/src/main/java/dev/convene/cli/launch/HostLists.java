@@ -24,8 +24,8 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
- * Which hosts each program may use. An allocation, a hostfile and {@code -H} each choose from the
- * one before, as far as there is one.
+ * Works out which hosts each program may use. A hostfile selects from the allocation, and {@code
+ * -H} selects from the hostfile. Any of the three may be absent.
  */
 final class HostLists {
   private final CommandLine line;
@@ -58,7 +58,7 @@ final class HostLists {
     }
   }
 
-  /** Whether nothing names a host, or says how many ranks one takes. */
+  /** Whether no option or allocation names a host, or says how many ranks a host takes. */
   boolean isImplicit() {
     return allocation.isEmpty()
         && placement.slotsPerEntry().isEmpty()
@@ -135,7 +135,7 @@ final class HostLists {
     return selectFrom(wanted, outer, fromFile ? "the hostfile" : "the allocation");
   }
 
-  /** Read once, since it may be a pipe. */
+  /** A hostfile's entries. It is read only once, since it may be a pipe. */
   private List<HostEntry> file(String name) throws JobException {
     List<HostEntry> entries = files.get(name);
     if (entries == null) {

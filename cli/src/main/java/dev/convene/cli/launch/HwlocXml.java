@@ -15,26 +15,10 @@ import javax.xml.stream.XMLInputFactory;
 import javax.xml.stream.XMLStreamConstants;
 import javax.xml.stream.XMLStreamException;
 import javax.xml.stream.XMLStreamReader;
+import org.jspecify.annotations.Nullable;
 
-/** A machine as {@code lstopo --of xml} describes it. */
+/** Reads a machine's topology from the output of {@code lstopo --of xml}. */
 public final class HwlocXml {
-  private static final Map<String, Level> TYPES =
-      Map.of(
-          "PU",
-          Level.HWTHREAD,
-          "Core",
-          Level.CORE,
-          "L2Cache",
-          Level.L2CACHE,
-          "L3Cache",
-          Level.L3CACHE,
-          "NUMANode",
-          Level.NUMA,
-          "Package",
-          Level.PACKAGE,
-          "Socket",
-          Level.PACKAGE);
-
   private HwlocXml() {}
 
   public static DryRun.Machine read(String name, byte[] bytes) throws JobException {
@@ -45,7 +29,7 @@ public final class HwlocXml {
       for (XMLStreamReader xml = factory.createXMLStreamReader(new ByteArrayInputStream(bytes));
           xml.hasNext(); ) {
         if (xml.next() == XMLStreamConstants.START_ELEMENT && xml.getLocalName().equals("object")) {
-          Level level = TYPES.get(String.valueOf(xml.getAttributeValue(null, "type")));
+          Level level = level(String.valueOf(xml.getAttributeValue(null, "type")));
           String mask = xml.getAttributeValue(null, "cpuset");
           if (level != null && mask != null) {
             parts.computeIfAbsent(level, key -> new ArrayList<>()).add(cpus(mask));
@@ -66,7 +50,19 @@ public final class HwlocXml {
     return new DryRun.Machine(parts, all);
   }
 
-  /** Words of 32 bits, the highest first. One that is zero may be left empty. */
+  private static @Nullable Level level(String type) {
+    return switch (type) {
+      case "PU" -> Level.HWTHREAD;
+      case "Core" -> Level.CORE;
+      case "L2Cache" -> Level.L2CACHE;
+      case "L3Cache" -> Level.L3CACHE;
+      case "NUMANode" -> Level.NUMA;
+      case "Package", "Socket" -> Level.PACKAGE;
+      default -> null; // Ranks are not placed by other objects.
+    };
+  }
+
+  /** Parses a mask of 32-bit words, the highest first. A word that is zero may be empty. */
   private static CpuSet cpus(String mask) {
     List<String> words = List.of(mask.split(",", -1)).reversed();
     BitSet bits = new BitSet();

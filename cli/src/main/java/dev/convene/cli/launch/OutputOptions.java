@@ -108,7 +108,7 @@ public final class OutputOptions {
       case XML -> document(setting, new XmlOutput(), Optional.empty());
       case XML_FILE -> document(setting, new XmlOutput(), Optional.of(setting.path()));
       case JSON -> document(setting, new JsonOutput(), Optional.empty());
-      default -> {}
+      default -> {} // An option of another topic.
     }
   }
 
@@ -150,7 +150,7 @@ public final class OutputOptions {
     }
   }
 
-  /** A file that has been named stays. */
+  /** Selects XML or JSON. A file that an earlier option has named is kept. */
   private void document(Setting setting, OutputFormat format, Optional<String> file)
       throws JobException {
     if (document.isPresent() && document.get().format().getClass() != format.getClass()) {
@@ -162,7 +162,7 @@ public final class OutputOptions {
                 format, file.or(() -> document.flatMap(OutputStyle.Document::file))));
   }
 
-  /** As Open MPI 4 lays it out, where the first job is number 1. */
+  /** Keeps output in a folder with Open MPI 4's layout, in which the first job is number 1. */
   private void folder(String path) {
     for (StreamName stream : StreamName.values()) {
       files.put(stream, new Template(Template.literal(path) + "/%j/rank.%R/" + stream));

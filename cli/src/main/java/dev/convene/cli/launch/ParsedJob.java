@@ -25,7 +25,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
-/** The job that a command line asks for, and the hosts that it needs. */
+/** The job that a command line asks for, the hosts that it needs, and how its output is shown. */
 public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
   /** The hosts that a command line gives a pool. */
   public static Cluster cluster(CommandLine line) throws JobException {
@@ -38,12 +38,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
     return new Cluster(hosts.all(), StarterOptions.access(line, hosts.all()));
   }
 
-  /** The path of this very command. */
-  public static String launcher(Caller caller) {
-    return StarterOptions.launcher(caller);
-  }
-
-  /** {@code warn} hears of what is odd but no error. */
+  /** Builds the job. {@code warn} gets the warnings. */
   public static ParsedJob of(CommandLine line, Consumer<String> warn) throws JobException {
     Settings all = line.all();
     PlacementOptions placement = new PlacementOptions(line);
@@ -96,18 +91,14 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
     Caller caller = line.caller();
     List<HostEntry> entries = hosts.of(program);
     OptionalInt ranks = program.own().count(Option.RANKS);
-    Optional<Setting> wdir = program.own().last(Option.DIRECTORY);
-    Optional<String> directory =
-        wdir.isPresent() ? Optional.of(caller.resolve(wdir.get().path())) : Optional.empty();
+    Optional<String> directory = program.own().path(Option.DIRECTORY).map(caller::resolve);
     Environment environment = environments.of(index, directory);
 
     List<String> searchPath = new ArrayList<>();
-    path(line, program)
-        .ifPresent(
-            path ->
-                Stream.of(path.text().split(":", -1))
-                    .map(caller::resolve)
-                    .forEach(searchPath::add));
+    Optional<Setting> path = path(line, program);
+    if (path.isPresent()) {
+      Stream.of(path.get().text().split(":", -1)).map(caller::resolve).forEach(searchPath::add);
+    }
     if (!environment.variables().containsKey("PATH") && caller.environment().containsKey("PATH")) {
       searchPath.addAll(List.of(caller.environment().get("PATH").split(":", -1)));
     }
@@ -122,13 +113,15 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
         program.own().last(Option.PROCESS_SET).map(Setting::text));
   }
 
-  /** In Hydra's dialect, that of the first program stands in for a program's own. */
+  /** A program's {@code --path}. In Hydra's dialect, the first program's is the default. */
   private static Optional<Setting> path(CommandLine line, CommandLine.Program program) {
     Optional<Setting> own = program.own().last(Option.PATH);
     return own.isEmpty() && line.hydra() ? line.programs().getFirst().own().last(Option.PATH) : own;
   }
 
-  /** The runtime knows a main class by its ending. */
+  /**
+   * The command for {@code -cp}. The runtime recognises a main class by the ending {@code .class}.
+   */
   private static List<String> onJvm(List<String> command) throws JobException {
     String main = command.getFirst();
     if (main.endsWith(".jar")) {

@@ -22,7 +22,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
- * The options that lay a job out. Some of them concern its lists of hosts, and are kept for those.
+ * The options that map, number and bind ranks. It also keeps those that affect {@link HostLists}.
  */
 final class PlacementOptions {
   private static final List<Option> JOB_WIDE =
@@ -56,7 +56,7 @@ final class PlacementOptions {
             .last(Option.MAP_BY, Option.PER_HOST, Option.ONE_PER_HOST, Option.PER_PACKAGE)
             .isPresent();
     for (Setting setting : line.implied().list()) {
-      // A variable's mapping is only a default, but qualifiers with no mapping hold for any.
+      // A flag overrides a variable's mapping. Qualifiers alone, such as :PE=2, always apply.
       if (!maps || setting.option() != Option.MAP_BY || setting.text().startsWith(":")) {
         apply(setting);
       }
@@ -68,7 +68,7 @@ final class PlacementOptions {
     if (perHost.isPresent()) {
       perHost(perHost.get());
     }
-    // After the mapping, which it may refer to.
+    // The ranking may refer to the mapping, so it comes after it.
     for (Setting setting : line.all().all(Option.RANK_BY)) {
       builder.rankBy(setting.text());
     }
@@ -81,12 +81,12 @@ final class PlacementOptions {
     return builder.seats(seats).build();
   }
 
-  /** The slots that every entry has, whatever it says. */
+  /** The number of slots that overrides that of every host entry. */
   OptionalInt slotsPerEntry() {
     return sequential ? OptionalInt.of(1) : slotsPerEntry;
   }
 
-  /** The entries as they count: one by one, in runs, or added up for each host. */
+  /** Combines the entries of one host: never for seq, if adjacent for Hydra, and else always. */
   List<HostEntry> counted(List<HostEntry> entries) {
     return sequential ? entries : hydra ? Hosts.runs(entries) : Hosts.merged(entries);
   }
@@ -137,11 +137,11 @@ final class PlacementOptions {
           builder.oversubscribe(setting.option() == Option.OVERSUBSCRIBE);
       case NO_LOCAL -> noLocal = true;
       case UNIVERSE -> universe(setting);
-      default -> {}
+      default -> {} // An option of another topic, or one that the constructor applies.
     }
   }
 
-  /** Beside a mapping, the count stands for each host's slots. */
+  /** Applies {@code -N}. With Hydra or with another mapping, it sets each host's slots. */
   private void perHost(Setting setting) throws JobException {
     int count = setting.values().isEmpty() ? 1 : setting.count();
     Mapping mapping = builder.build().mapping();
@@ -155,7 +155,7 @@ final class PlacementOptions {
     }
   }
 
-  /** Both of Hydra's words come to the number of slots, which is the default. */
+  /** Hydra's "system" and "infinite" both mean the default, which is the number of slots. */
   private void universe(Setting setting) throws JobException {
     if (!setting.text().equalsIgnoreCase("system")
         && !setting.text().equalsIgnoreCase("infinite")) {

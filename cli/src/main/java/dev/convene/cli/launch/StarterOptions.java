@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** The options that say how other hosts are reached. */
-final class StarterOptions {
+public final class StarterOptions {
   private StarterOptions() {}
 
   static Access access(CommandLine line, List<HostEntry> hosts) throws JobException {
@@ -48,11 +48,11 @@ final class StarterOptions {
     for (Setting plugin : all.all(Option.PLUGIN)) {
       plugins.add(caller.resolve(plugin.path()));
     }
-    Optional<Setting> remote = all.last(Option.REMOTE_CONVENE);
+
     return new Access(
         kind,
         command,
-        remote.isPresent() ? remote.get().path() : launcher(caller),
+        all.path(Option.REMOTE_CONVENE).orElse(launcher(caller)),
         all.last(Option.IFACE).map(Setting::text),
         ports(all),
         all.has(Option.NO_TREE)
@@ -63,8 +63,8 @@ final class StarterOptions {
         plugins);
   }
 
-  /** This very command. */
-  static String launcher(Caller caller) {
+  /** The path of this installation of the command. */
+  public static String launcher(Caller caller) {
     String home = System.getProperty("convene.home");
     return home == null
         ? Access.DEFAULT.convene()
@@ -83,7 +83,7 @@ final class StarterOptions {
     }
     return switch (starter.text()) {
       case "ssh", "rsh", "^slurm" -> Access.Engine.SSH;
-      // With these, other launchers start no other host.
+      // In other launchers, these names mean "this host only".
       case "isolated", "fork", "none" -> {
         for (HostEntry host : hosts) {
           if (!Hosts.isOwn(host.name(), line.caller().host())) {

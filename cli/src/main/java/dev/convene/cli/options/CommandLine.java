@@ -14,20 +14,62 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /**
- * A command line, taken apart.
+ * A parsed command line. Every subcommand uses this one parser.
+ *
+ * <p>{@link #parse} works in this order:
+ *
+ * <ol>
+ *   <li>The first word selects the {@link Subcommand}. Any other first word means {@code run}.
+ *   <li>For {@code run}, colons separate the programs. Options end at each program, and the words
+ *       after it are its arguments. {@code --app FILE} then adds the file's programs. For other
+ *       subcommands, options may stand anywhere among the operands, up to {@code --}.
+ *   <li>Old spellings and MCA parameters become the options that they stand for, and so do the
+ *       caller's variables; see {@link LauncherParameters}.
+ *   <li>An option that the subcommand does not accept is refused.
+ * </ol>
+ *
+ * <p>There is always at least one program, whose command may be empty. Options keep the order in
+ * which they were given, after the implied ones, so "the last one wins" lets a flag override a
+ * variable.
+ *
+ * <p>The parser checks few values: the code that reads an option checks its value. Implied options
+ * are never refused, because a site may set variables for another launcher. Every launch runs this
+ * code, so it uses no library and no regular expression.
  *
  * @param implied the options that the caller's variables stand for
- * @param all those, and then the options of all programs
- * @param hydra whether Hydra's meaning holds where the dialects differ
+ * @param all the implied options, and then the options of all programs
+ * @param hydra whether Hydra's meaning applies where the dialects differ
  */
 public record CommandLine(
-    Caller caller, Settings implied, Settings all, List<Program> programs, boolean hydra) {
-  /**
-   * What stands between two colons. Options end at the program; all that follows is the program's.
-   */
+    Caller caller,
+    Subcommand subcommand,
+    Settings implied,
+    Settings all,
+    List<Program> programs,
+    boolean hydra) {
+  /** The words between two colons: options, and then a program with its arguments. */
   public record Program(Settings own, List<String> command) {}
 
+  /** Parses the words that follow {@code convene}. */
   public static CommandLine parse(Caller caller, List<String> words) throws JobException {
+    Optional<Subcommand> named =
+        words.isEmpty() ? Optional.empty() : Subcommand.named(words.getFirst());
+    Subcommand command = named.orElse(Subcommand.RUN);
+    List<String> rest = words.subList(named.isPresent() ? 1 : 0, words.size());
+    Settings implied = new Settings(LauncherParameters.implied(caller.environment()));
+    if (command == Subcommand.RUN) {
+      return of(caller, command, implied, parseJob(caller, rest))
+          .only("a single job", command::accepts);
+    }
+    Program program = parseOperands(command, rest);
+    if (command == Subcommand.POOL && !program.command().isEmpty()) {
+      command = Subcommand.named("pool " + program.command().getFirst()).orElse(command);
+    }
+    CommandLine line = of(caller, command, implied, List.of(program));
+    return line.all.has(Option.HELP) ? line : line.only(command.words, command::accepts);
+  }
+
+  private static List<Program> parseJob(Caller caller, List<String> words) throws JobException {
     List<Program> programs = programs(words);
     if (programs.size() > 1
         && programs.getLast().command().isEmpty()
@@ -36,65 +78,69 @@ public record CommandLine(
       programs.removeLast();
     }
     Optional<Setting> file = programs.getFirst().own().last(Option.APP_FILE);
-    if (file.isPresent()) {
-      programs = withFile(programs, file.get(), caller);
+    programs = file.isPresent() ? withFile(programs, file.get(), caller) : programs;
+    int appFiles = 0;
+    for (Program program : programs) {
+      appFiles += program.own().all(Option.APP_FILE).size();
     }
-    CommandLine line =
-        of(caller, new Settings(LauncherParameters.implied(caller.environment())), programs);
-    if (line.all.all(Option.APP_FILE).size() > (file.isPresent() ? 1 : 0)) {
+    if (appFiles > (file.isPresent() ? 1 : 0)) {
       throw new JobException("an app file can be named only once, before any program");
     }
-    return line;
+    return programs;
   }
 
-  /** The words of a command that runs no program of its own, whose options may stand anywhere. */
-  public static CommandLine parseLoosely(Caller caller, List<String> all) throws JobException {
+  private static Program parseOperands(Subcommand command, List<String> all) throws JobException {
     Deque<String> words = new ArrayDeque<>(all);
     List<Setting> own = new ArrayList<>();
     List<String> operands = new ArrayList<>();
     while (!words.isEmpty() && !words.peek().equals("--")) {
       if (words.peek().startsWith("-") && words.peek().length() > 1) {
-        own.addAll(LauncherParameters.translate(setting(words)));
+        own.addAll(LauncherParameters.translate(setting(command, words)));
       } else {
         operands.add(words.remove());
       }
     }
     words.stream().skip(1).forEach(operands::add);
-    return of(
-        caller,
-        new Settings(LauncherParameters.implied(caller.environment())),
-        List.of(new Program(new Settings(own), operands)));
+    return new Program(new Settings(own), operands);
   }
 
-  /** The words of such a command that are not options. */
+  /** The words that are not options, for a subcommand other than {@code run}. */
   public List<String> operands() {
     return programs.getFirst().command();
   }
 
-  /** Refuses any option that was typed and does not suit the command. */
-  public CommandLine only(String command, Predicate<Option> suits) throws JobException {
+  /** The operand of a subcommand that takes exactly one. */
+  public String operand() throws JobException {
+    if (operands().isEmpty()) {
+      throw new JobException(subcommand.operands + " is missing; " + subcommand.seeHelp());
+    } else if (operands().size() > 1) {
+      throw new JobException(
+          RawText.quoted(operands().get(1)) + " is too much; " + subcommand.seeHelp());
+    }
+    return operands().getFirst();
+  }
+
+  /**
+   * Refuses any typed option that is not allowed. The error says that it "is not for" {@code use}.
+   */
+  public CommandLine only(String use, Predicate<Option> allowed) throws JobException {
     for (Program program : programs) {
       for (Setting setting : program.own().list()) {
-        if (!suits.test(setting.option())) {
+        if (!allowed.test(setting.option())) {
           throw new JobException(
-              setting.flag() + " is not for " + command + "; see convene --help");
+              setting.flag() + " is not for " + use + "; " + subcommand.seeHelp());
         }
       }
     }
     return this;
   }
 
-  /** A job for this batch's pool, with the batch's options before its own. */
+  /**
+   * One line of this batch as a job in the batch's pool. The batch's options go before the line's.
+   */
   public CommandLine forJob(List<String> words) throws JobException {
-    CommandLine job =
-        parse(caller, words)
-            .only(
-                "a line of a batch",
-                option ->
-                    option.isForJob()
-                        && !option.isFixedAtPoolStart()
-                        && option != Option.POOL
-                        && (option == Option.APP_FILE || !option.isForOneJob()));
+    CommandLine job = of(caller, Subcommand.RUN, implied, parseJob(caller, words));
+    job.only("a line of a batch", Option::isForBatchLine);
     List<Setting> first = new ArrayList<>(programs.getFirst().own().list());
     first.removeIf(
         setting ->
@@ -105,16 +151,17 @@ public record CommandLine(
     first.addAll(job.programs.getFirst().own().list());
     List<Program> merged = new ArrayList<>(job.programs);
     merged.set(0, new Program(new Settings(first), job.programs.getFirst().command()));
-    return of(caller, implied, merged);
+    return of(caller, Subcommand.RUN, implied, merged);
   }
 
-  private static CommandLine of(Caller caller, Settings implied, List<Program> programs)
+  private static CommandLine of(
+      Caller caller, Subcommand command, Settings implied, List<Program> programs)
       throws JobException {
     ProgramLimit.checkPrograms(programs.size());
     List<Setting> all = new ArrayList<>(implied.list());
     programs.forEach(program -> all.addAll(program.own().list()));
     return new CommandLine(
-        caller, implied, new Settings(all), programs, isHydra(new Settings(all)));
+        caller, command, implied, new Settings(all), programs, isHydra(new Settings(all)));
   }
 
   private static boolean isHydra(Settings settings) throws JobException {
@@ -134,8 +181,8 @@ public record CommandLine(
   }
 
   /**
-   * The options of the command line go before those of the file's first program, and a directory or
-   * hosts stand in for those that a line does not name.
+   * Reads the programs of an app file. The command line's options go before those of the first
+   * program. Its directory, path and hosts are defaults for every program.
    */
   private static List<Program> withFile(List<Program> given, Setting name, Caller caller)
       throws JobException {
@@ -144,23 +191,23 @@ public record CommandLine(
     }
     List<Program> programs = new ArrayList<>();
     Settings outer = given.getFirst().own();
-    List<Setting> waiting = new ArrayList<>(outer.list());
-    waiting.removeAll(outer.all(Option.DIRECTORY, Option.PATH, Option.HOSTS));
+    List<Setting> pending = new ArrayList<>(outer.list());
+    pending.removeAll(outer.all(Option.DIRECTORY, Option.PATH, Option.HOSTS));
     for (TextFile.Line line : caller.files().text(name.path()).lines()) {
       try {
         for (Program program : programs(line.words())) {
-          // Here the error can name the line.
+          // Check the count now, while the error can name the line.
           program.own().count(Option.RANKS);
-          // Options with no program, which Hydra allows, hold for the next.
-          waiting.addAll(program.own().list());
+          // Hydra allows a line of options alone. They apply to the next program.
+          pending.addAll(program.own().list());
           if (!program.command().isEmpty()) {
             for (Option option : List.of(Option.DIRECTORY, Option.PATH, Option.HOSTS)) {
-              if (!new Settings(waiting).has(option)) {
-                waiting.addAll(outer.all(option));
+              if (!new Settings(pending).has(option)) {
+                pending.addAll(outer.all(option));
               }
             }
-            programs.add(new Program(new Settings(List.copyOf(waiting)), program.command()));
-            waiting.clear();
+            programs.add(new Program(new Settings(List.copyOf(pending)), program.command()));
+            pending.clear();
             ProgramLimit.checkPrograms(programs.size());
           }
         }
@@ -168,7 +215,7 @@ public record CommandLine(
         throw line.error(e.failure().message());
       }
     }
-    if (programs.isEmpty() || !waiting.isEmpty()) {
+    if (programs.isEmpty() || !pending.isEmpty()) {
       throw new JobException(
           RawText.quoted(name.text())
               + (programs.isEmpty()
@@ -184,7 +231,7 @@ public record CommandLine(
     do {
       List<Setting> own = new ArrayList<>();
       while (!words.isEmpty() && words.peek().startsWith("-") && !words.peek().equals("--")) {
-        own.addAll(LauncherParameters.translate(setting(words)));
+        own.addAll(LauncherParameters.translate(setting(Subcommand.RUN, words)));
       }
       if ("--".equals(words.peek())) {
         words.remove();
@@ -203,17 +250,20 @@ public record CommandLine(
     return programs;
   }
 
-  private static Setting setting(Deque<String> words) throws JobException {
+  /** Takes one option and its values from the front of the words. */
+  private static Setting setting(Subcommand command, Deque<String> words) throws JobException {
     String[] parts = words.remove().split("=", 2);
     String flag = parts[0];
     String name = flag.substring(flag.startsWith("--") ? 2 : 1);
     Option option = Option.named(name).orElse(null);
     if (option == null) {
-      throw UnknownOptions.of(flag, name);
+      throw UnknownOptions.error(command, flag, name);
     } else if (option.arity() == 0 && parts.length == 2) {
       throw new JobException(flag + " takes no value");
     }
     List<String> values = new ArrayList<>(List.of(parts).subList(1, parts.length));
+    // The value of a launch option may look like a flag, as in --ssh-args -v.
+    boolean dashedValues = command != Subcommand.TRACE && command != Subcommand.BUFFER;
     while (values.size() < option.arity()) {
       boolean joined =
           values.size() == 1
@@ -221,7 +271,7 @@ public record CommandLine(
               && (option == Option.VARIABLE || option == Option.JOB_VARIABLE);
       if (joined) {
         values = List.of(values.getFirst().split("=", 2));
-      } else if (words.isEmpty()) {
+      } else if (words.isEmpty() || (!dashedValues && Setting.isOption(words.element()))) {
         throw new JobException(flag + " needs a value: " + flag + " " + option.values);
       } else {
         values.add(words.remove());

@@ -1,72 +1,94 @@
 package dev.convene.cli.options;
 
+import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
 
+import dev.convene.buffer.Registry;
+import dev.convene.buffer.Type;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
-/** The table of options, as {@code --help} and as the manual show it. */
+/** The texts of {@code --help}, made from the tables {@link Subcommand} and {@link Option}. */
 public final class Help {
-  static final List<String> SYNOPSIS =
-      List.of(
-          "convene [run] [OPTIONS] PROGRAM [ARGS] [: OPTIONS PROGRAM [ARGS]]...",
-          "convene pool start|stop|status [NAME]",
-          "convene batch [OPTIONS] FILE",
-          "convene ps|top|why|attach|release|kill [JOB]",
-          "convene trace DIR",
-          "convene buffer FILE");
-  static final String DESCRIPTION =
-      """
-      Runs PROGRAM as the ranks of one parallel job. It may be built with any MPI,
-      or be a .java or .jar file. Options are those of mpirun and mpiexec, with one
-      dash or two. A TIME is in seconds, or ends in ms, s, m or h.
-      """;
-
-  private static final int COLUMN = 34;
+  private static final int OPTION_COLUMN = 34;
+  private static final int SUBCOMMAND_COLUMN = 16;
 
   private Help() {}
 
-  public static String text() {
-    StringBuilder text =
-        new StringBuilder("Usage: " + String.join("\n       ", SYNOPSIS) + "\n\n" + DESCRIPTION);
-    for (Option.Topic topic : Option.Topic.values()) {
-      text.append('\n').append(topic.title).append(":\n");
-      for (Option option : of(topic)) {
-        String usage = "  " + usage(option, "");
-        text.append(
-            usage.length() < COLUMN
-                ? usage + " ".repeat(COLUMN - usage.length())
-                : usage + "\n" + " ".repeat(COLUMN));
-        text.append(option.help).append('\n');
-      }
-    }
-    return text.toString();
+  /** {@code convene --help}: the list of subcommands, and the launch options. */
+  public static String overview() {
+    return "Usage: %s\n       convene SUBCOMMAND [OPTIONS] ...\n\n%s\n%s%s"
+        .formatted(
+            Subcommand.RUN.usage(),
+            Subcommand.RUN.description,
+            subcommands(""),
+            options(Subcommand.RUN));
   }
 
-  /** The same in Markdown. */
-  static String manual() {
+  /** {@code convene SUBCOMMAND --help}. */
+  public static String of(Subcommand command) {
+    String more =
+        switch (command) {
+          case RUN -> notForRun();
+          case POOL -> subcommands("pool ");
+          case PS, TOP, WHY, ATTACH, RELEASE, KILL ->
+              "\nJOB is an id that 'convene ps' lists, or the name of a pool with one job.\n";
+          case BUFFER -> "\nThe types: " + bufferTypes() + ".\n";
+          case POOL_START, POOL_STOP, POOL_STATUS, BATCH, TRACE -> "";
+        };
+    return "Usage: %s\n\n%s\n\nExample:\n  %s\n%s%s"
+        .formatted(command.usage(), command.description, command.example, options(command), more);
+  }
+
+  /** The names that {@code --types} accepts. */
+  public static String bufferTypes() {
+    return Registry.BUILT_IN.types().stream().map(Type::name).collect(joining(", "));
+  }
+
+  /** A subcommand's options under their headings. Only the two long lists are split by topic. */
+  static Map<String, List<Option>> sections(Subcommand command) {
+    boolean split = command == Subcommand.RUN || command == Subcommand.BATCH;
+    return command.options().stream()
+        .collect(
+            groupingBy(
+                option -> split ? option.topic.title : "Options", LinkedHashMap::new, toList()));
+  }
+
+  private static String options(Subcommand command) {
     StringBuilder text = new StringBuilder();
-    for (Option.Topic topic : Option.Topic.values()) {
-      text.append("\n## ").append(topic.title).append("\n\n| option | meaning |\n|---|---|\n");
-      for (Option option : of(topic)) {
-        text.append("| ")
-            .append(usage(option, "`").replace("|", "\\|"))
-            .append(" | ")
-            .append(option.help.replace("*", "\\*"))
-            .append(" |\n");
+    for (Map.Entry<String, List<Option>> section : sections(command).entrySet()) {
+      text.append('\n').append(section.getKey()).append(":\n");
+      for (Option option : section.getValue()) {
+        text.append(row(option.usage(), OPTION_COLUMN, command.meaning(option)));
       }
     }
     return text.toString();
   }
 
-  static List<Option> of(Option.Topic topic) {
-    return Stream.of(Option.values()).filter(option -> option.topic == topic).toList();
+  private static String subcommands(String prefix) {
+    return Stream.of(Subcommand.values())
+        .filter(command -> command.words.startsWith(prefix))
+        .map(
+            command -> row(command.words, SUBCOMMAND_COLUMN, command.description.split("\n", 2)[0]))
+        .collect(joining("", "\nSubcommands, each with a --help of its own:\n", ""));
   }
 
-  static String usage(Option option, String quote) {
-    return quote
-        + (option.names.stream().map(option::dashed).collect(joining(", ")) + " " + option.values)
-            .strip()
-        + quote;
+  /** Release 0.1.0 showed these flags in {@code run --help}, which now says where to find them. */
+  private static String notForRun() {
+    StringBuilder text = new StringBuilder("\nNot for a single job:\n");
+    for (Subcommand command : List.of(Subcommand.BATCH, Subcommand.TOP, Subcommand.KILL)) {
+      command.options().stream()
+          .filter(option -> !option.isForJob())
+          .forEach(option -> text.append(row(option.usage(), OPTION_COLUMN, command.seeHelp())));
+    }
+    return text.toString();
+  }
+
+  private static String row(String term, int column, String meaning) {
+    int gap = column - 2 - term.length();
+    return "  " + term + (gap > 0 ? " ".repeat(gap) : "\n" + " ".repeat(column)) + meaning + "\n";
   }
 }

@@ -12,11 +12,11 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * The MCA parameters and the variables by which other launchers are set, as the options that they
- * stand for.
+ * Translates the MCA parameters and variables of other launchers into the options that they stand
+ * for.
  */
 final class LauncherParameters {
-  /** Parameters that start so are the launcher's own, which no rank would act on. */
+  /** Patterns of the parameters that only Open MPI's launcher reads. No rank would act on them. */
   private static final List<String> LAUNCHER_ONLY =
       List.of(
           "plm*",
@@ -37,15 +37,15 @@ final class LauncherParameters {
           "hwloc_base_*",
           "hwloc_default_*");
 
-  /** Those of them that ranks do read. */
+  /** The exceptions: parameters that match those patterns, but that ranks do read. */
   private static final List<String> READ_BY_RANKS =
       List.of("orte_base_help_aggregate", "orte_precondition_transports", "hwloc_base_mem_*");
 
   private LauncherParameters() {}
 
   /**
-   * The options that the caller's variables stand for. A launcher's other variables are often a
-   * site's, and are left alone.
+   * The options that the caller's variables stand for. A variable with no such option is ignored,
+   * because a site often sets it for another launcher.
    */
   static List<Setting> implied(Map<String, String> environment) {
     List<Setting> settings = new ArrayList<>();
@@ -61,9 +61,7 @@ final class LauncherParameters {
     return settings;
   }
 
-  /**
-   * What an option comes to: itself, unless it is an old spelling or sets a launcher's parameter.
-   */
+  /** Replaces an old spelling or a launcher parameter with its options. Others stay as they are. */
   static List<Setting> translate(Setting setting) throws JobException {
     String flag = setting.flag();
     return switch (setting.option()) {
@@ -82,7 +80,7 @@ final class LauncherParameters {
     if (options.isPresent()) {
       return options.get();
     } else if (name.endsWith("oob_tcp_if_include") || name.equals("prte_if_include")) {
-      // Any of those that it lists will do.
+      // The value is a list of interfaces, and any one of them will do.
       return valued(Option.IFACE, flag, setting.second().split(",", 2)[0]);
     } else if (setting.option() == Option.LAUNCHER_MCA
         || (Globs.matches(name, LAUNCHER_ONLY) && !Globs.matches(name, READ_BY_RANKS))) {

@@ -1,6 +1,13 @@
 package dev.convene.cli.options;
 
-/** Writes convene(1), in the macros of man, for the archive that users unpack. */
+import dev.convene.runtime.client.console.StandardStreams;
+import dev.convene.runtime.job.JobException;
+import java.util.List;
+import java.util.Locale;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
+
+/** Prints the manual page convene(1), in the macros of man, for the release archive. */
 public final class ManualPage {
   private static final String STATUSES =
       """
@@ -29,31 +36,49 @@ public final class ManualPage {
 
   private ManualPage() {}
 
-  /** Takes the version. */
-  public static void main(String[] arguments) {
-    System.out.print(text(arguments[0]));
+  /** The only argument is the version. */
+  public static void main(String[] arguments) throws JobException {
+    StandardStreams.print(text(arguments[0]));
   }
 
   static String text(String version) {
     StringBuilder page = new StringBuilder();
     page.append(".TH CONVENE 1 \"\" \"Convene ").append(version).append("\"\n.nh\n.ad l\n");
     page.append(".SH NAME\nconvene \\- run the ranks of a parallel job\n.SH SYNOPSIS\n.nf\n");
-    Help.SYNOPSIS.forEach(line -> page.append(plain(line)));
-    page.append(".fi\n.SH DESCRIPTION\n")
-        .append(plain(Help.DESCRIPTION.strip().replace('\n', ' ')));
-    page.append(".SH OPTIONS\n");
-    for (Option.Topic topic : Option.Topic.values()) {
-      page.append(".SS ").append(plain(topic.title));
-      for (Option option : Help.of(topic)) {
-        page.append(".TP\n\\fB").append(plain(Help.usage(option, "")));
-        page.append("\\fR").append(plain(option.help));
-      }
+    Stream.of(Subcommand.values()).forEach(command -> page.append(plain(command.usage())));
+    page.append(".fi\n");
+    for (Subcommand command : Subcommand.values()) {
+      page.append(".SH ").append(plain(command.words.toUpperCase(Locale.ROOT)));
+      page.append(plain(command.description))
+          .append(".PP\n")
+          .append(plain("Example: " + command.example));
+      Help.sections(command).forEach((title, options) -> section(command, title, options, page));
     }
     return page.append(STATUSES).toString();
   }
 
-  /** A line in which nothing is taken for a request, an escape or a typographic sign. */
+  /** An option that means the same as in {@code run} is explained only there. */
+  private static void section(
+      Subcommand command, String title, List<Option> options, StringBuilder page) {
+    page.append(".SS ").append(plain(title));
+    StringJoiner shared = new StringJoiner(", ", ".PP\nAs for run: ", "\n").setEmptyValue("");
+    for (Option option : options) {
+      if (command != Subcommand.RUN
+          && option.isForJob()
+          && command.meaning(option).equals(option.help)) {
+        shared.add(plain(option.dashed(option.names.getFirst())).strip());
+      } else {
+        page.append(".TP\n\\fB").append(plain(option.usage()));
+        page.append("\\fR").append(plain(command.meaning(option)));
+      }
+    }
+    page.append(shared);
+  }
+
+  /** One line, escaped so that man takes nothing in it for a request or a typographic sign. */
   private static String plain(String text) {
-    return "\\&" + text.replace("\\", "\\e").replace("-", "\\-").replace("'", "\\(aq") + "\n";
+    return "\\&"
+        + text.replace('\n', ' ').replace("\\", "\\e").replace("-", "\\-").replace("'", "\\(aq")
+        + "\n";
   }
 }

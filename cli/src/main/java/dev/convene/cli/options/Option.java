@@ -4,8 +4,29 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Every option, for the parser, the help and the manual alike. Each name may be given with one dash
- * or two. A name marked with {@code !} is Hydra's alone, and so chooses its dialect.
+ * The table of options. The parser, {@code --help}, the manual page and docs/options.md all read
+ * it.
+ *
+ * <p>A row has a topic, the option's names, the names of its values (none, one or two) and its
+ * help. Users may type each name with one dash or two. A name marked with {@code !} exists only in
+ * Hydra, so its use selects Hydra's dialect.
+ *
+ * <p>To add a launch option:
+ *
+ * <ol>
+ *   <li>Add a row here, among those of its topic. {@code run} and {@code batch} now accept it and
+ *       show it in their help. If a batch must refuse it, add it to {@link #isForOneJob}. If {@code
+ *       pool start} needs it, add it to {@link #isForPoolStart}.
+ *   <li>Read it in the package {@code cli.launch}, in the class of its topic ({@code
+ *       PlacementOptions}, {@code EnvironmentOptions}, {@code OutputOptions}, {@code
+ *       StarterOptions}, or else {@code ParsedJob}), and put its value in the {@code JobSpec}.
+ *       {@link Setting} parses values, with errors that name the flag.
+ *   <li>If an MCA parameter or a variable of another launcher means the same, add that to {@link
+ *       LauncherParameters}. If {@link UnknownOptions} lists the name, remove it there.
+ *   <li>Add a test in {@code cli.launch}. Run {@code OptionTest}, which writes the new
+ *       docs/options.md to cli/target, and copy that file into place.
+ *   <li>Run {@code SurfaceTest} with {@code -Dsurface.record}, which records the flag for good.
+ * </ol>
  */
 @SuppressWarnings("ImmutableEnumChecker")
 public enum Option {
@@ -263,14 +284,18 @@ public enum Option {
       "",
       "leave the job with the pool and print its id; output goes to convene-ID.out and .err"),
 
-  OUTPUT_DIRECTORY(Topic.BATCH, "output-dir", "DIR", "keep each job's output in DIR"),
-  RETRIES(Topic.BATCH, "retries", "N", "try a job that fails up to N more times"),
-  LOG(Topic.BATCH, "log", "FILE", "add a line of JSON to FILE for each attempt"),
-  RESUME(Topic.BATCH, "resume", "", "skip the jobs that the log shows as passed"),
+  OUTPUT_DIRECTORY(Topic.SUBCOMMAND, "output-dir", "DIR", "keep each job's output in DIR"),
+  RETRIES(Topic.SUBCOMMAND, "retries", "N", "try a job that fails up to N more times"),
+  LOG(Topic.SUBCOMMAND, "log", "FILE", "add a line of JSON to FILE for each attempt"),
+  RESUME(Topic.SUBCOMMAND, "resume", "", "skip the jobs that the log shows as passed"),
 
-  ONCE(Topic.WATCH, "once", "", "top: print one reading"),
-  SOME_RANKS(Topic.WATCH, "rank ranks", "RANKS", "attach, kill: only these ranks, such as 0,2-3"),
-  SIGNAL(Topic.WATCH, "signal", "SIGNAL", "kill: send this signal in place of ending the job"),
+  ONCE(Topic.SUBCOMMAND, "once", "", "print one reading, and end"),
+  SOME_RANKS(Topic.SUBCOMMAND, "rank ranks", "RANKS", "only these ranks, such as 0,2-3"),
+  SIGNAL(Topic.SUBCOMMAND, "signal", "SIGNAL", "send this signal in place of ending the job"),
+
+  FROM(Topic.SUBCOMMAND, "from", "TIME", "begin the timelines so long after the first rank began"),
+  TO(Topic.SUBCOMMAND, "to", "TIME", "end them then; the totals are always of the whole job"),
+  TYPES(Topic.SUBCOMMAND, "types", "A,B,...", "the type of each item of a non-described buffer"),
 
   DIALECT(Topic.OTHER, "dialect", "openmpi|hydra", "whose meaning holds where the two differ"),
   ALWAYS(
@@ -285,6 +310,8 @@ public enum Option {
 
   /** The headings of the help. */
   enum Topic {
+    /** The options that {@code run} does not accept. */
+    SUBCOMMAND("Options"),
     PROGRAM("For each program"),
     PLACEMENT("Placement"),
     ENVIRONMENT("Environment"),
@@ -293,8 +320,6 @@ public enum Option {
     TRACING("Tracing"),
     HOSTS("Other hosts"),
     POOLS("Pools"),
-    BATCH("For convene batch"),
-    WATCH("For convene top, attach and kill"),
     OTHER("Other");
 
     final String title;
@@ -308,15 +333,15 @@ public enum Option {
   final List<String> names;
   final String help;
 
-  /** What its values are called, with a blank between them. */
+  /** The names of its values, separated by a blank. */
   final String values;
 
-  private final String marked;
+  private final String markedNames;
 
   Option(Topic topic, String names, String values, String help) {
     this.topic = topic;
     this.names = List.of(names.replace("!", "").split(" ", -1));
-    this.marked = names;
+    this.markedNames = names;
     this.values = values;
     this.help = help;
   }
@@ -330,23 +355,29 @@ public enum Option {
     return Optional.empty();
   }
 
-  /** Whether it says something of a job, as most do. */
-  public boolean isForJob() {
-    return topic != Topic.BATCH && topic != Topic.WATCH;
+  /** Whether it is a launch option, which {@code run} accepts. */
+  boolean isForJob() {
+    return topic != Topic.SUBCOMMAND;
   }
 
-  public boolean isForAttach() {
+  boolean isForAttach() {
     return (topic == Topic.STREAMS && this != PTY && this != MERGE)
         || this == SOME_RANKS
         || this == QUIET;
   }
 
-  public boolean isForBatch() {
-    return topic == Topic.BATCH;
+  boolean isForBatch() {
+    return (isForJob() && !isForOneJob())
+        || List.of(OUTPUT_DIRECTORY, RETRIES, LOG, RESUME).contains(this);
   }
 
-  /** Whether it cannot hold for many jobs at once, nor for one that runs unattended. */
-  public boolean isForOneJob() {
+  boolean isForBatchLine() {
+    return this == APP_FILE
+        || (isForJob() && !isForOneJob() && !isFixedAtPoolStart() && this != POOL);
+  }
+
+  /** Whether it cannot apply to many jobs at once, or to a job that runs unattended. */
+  boolean isForOneJob() {
     return topic == Topic.TRACING
         || List.of(
                 APP_FILE, DRY_RUN, TOPOLOGY, DETACH, STDIN, XML, JSON, HELP, VERSION, ALLOW_TOOLS)
@@ -354,13 +385,13 @@ public enum Option {
   }
 
   /** Whether it says which hosts a pool has, or how they are reached. */
-  public boolean isForPoolStart() {
+  boolean isForPoolStart() {
     return isFixedAtPoolStart()
         || List.of(HOSTS, HOSTFILE, DEFAULT_HOSTFILE, DEFAULT_SLOTS, NO_LOCAL, DIALECT)
             .contains(this);
   }
 
-  /** Whether it is settled when a pool starts. */
+  /** Whether a job in a pool cannot set it, because the hosts are already linked. */
   public boolean isFixedAtPoolStart() {
     return topic == Topic.HOSTS || this == ALLOW_TOOLS;
   }
@@ -370,11 +401,16 @@ public enum Option {
   }
 
   boolean isHydraOnly(String name) {
-    return List.of(marked.split(" ", -1)).contains("!" + name);
+    return List.of(markedNames.split(" ", -1)).contains("!" + name);
   }
 
-  /** A name as it is usually written. */
+  /** Its names and values, as the help shows them. */
+  String usage() {
+    return (String.join(", ", names.stream().map(this::dashed).toList()) + " " + values).strip();
+  }
+
+  /** One of its names, with the dashes that it usually has. */
   String dashed(String name) {
-    return (name.length() <= 2 || isHydraOnly(name) ? "-" : "--") + name;
+    return ((name.length() <= 2 && this != TO) || isHydraOnly(name) ? "-" : "--") + name;
   }
 }

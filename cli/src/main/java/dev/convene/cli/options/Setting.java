@@ -13,7 +13,7 @@ import java.util.List;
  * An option as it was given.
  *
  * @param flag how the user spelled it, or the variable that stood for it, for errors to quote
- * @param hydras whether that spelling is Hydra's alone
+ * @param hydras whether that spelling exists only in Hydra
  */
 public record Setting(Option option, String flag, List<String> values, boolean hydraOnly) {
   /** Its value, or the first of its two. */
@@ -35,7 +35,7 @@ public record Setting(Option option, String flag, List<String> values, boolean h
 
   public Duration time() throws JobException {
     Duration time = Times.parse(text()).orElseThrow(() -> needs(Times.WANTED));
-    // Timers count milliseconds, and to some of them 0 is no limit.
+    // Round up to a millisecond, the unit of timers. To some of them, 0 means no limit.
     return time.plusNanos(999_999).truncatedTo(ChronoUnit.MILLIS);
   }
 
@@ -51,7 +51,7 @@ public record Setting(Option option, String flag, List<String> values, boolean h
   public String path() throws JobException {
     if (text().isEmpty()) {
       throw needs("a name");
-    } else if (text().startsWith("-") && isOption(text())) {
+    } else if (isOption(text())) {
       // The name was left out, and '--log --resume' would rerun a whole batch.
       throw new JobException(
           flag + " needs a name, but the option " + text().split("=", 2)[0] + " follows it");
@@ -59,10 +59,12 @@ public record Setting(Option option, String flag, List<String> values, boolean h
     return text();
   }
 
-  private static boolean isOption(String word) {
-    return Option.named(word.split("=", 2)[0].substring(word.startsWith("--") ? 2 : 1)).isPresent();
+  static boolean isOption(String word) {
+    return word.startsWith("-")
+        && Option.named(word.split("=", 2)[0].substring(word.startsWith("--") ? 2 : 1)).isPresent();
   }
 
+  /** The error for a bad value. */
   public JobException needs(String what) {
     return new JobException(flag + " needs " + what + ", not " + RawText.quoted(text()));
   }

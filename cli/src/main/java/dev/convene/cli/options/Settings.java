@@ -7,13 +7,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 
-/** Options in the order given. Where one is given twice and only one can hold, the later does. */
+/** Options in the order given. Where only one value can apply, the last one wins. */
 public record Settings(List<Setting> list) {
   public boolean has(Option option) {
     return last(option).isPresent();
   }
 
-  /** The last of any of these. */
+  /** The last setting of any of these options. */
   public Optional<Setting> last(Option... options) {
     List<Setting> all = all(options);
     return all.isEmpty() ? Optional.empty() : Optional.of(all.getLast());
@@ -33,6 +33,12 @@ public record Settings(List<Setting> list) {
   public OptionalInt count(Option option) throws JobException {
     Optional<Setting> setting = last(option);
     return setting.isPresent() ? OptionalInt.of(setting.get().count()) : OptionalInt.empty();
+  }
+
+  /** The file or folder that an option names, if it was given. */
+  public Optional<String> path(Option option) throws JobException {
+    Optional<Setting> setting = last(option);
+    return setting.isPresent() ? Optional.of(setting.get().path()) : Optional.empty();
   }
 
   public Duration time(Option option, Duration otherwise) throws JobException {

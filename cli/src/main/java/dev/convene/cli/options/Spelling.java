@@ -10,7 +10,7 @@ import java.util.function.ToIntFunction;
 final class Spelling {
   private Spelling() {}
 
-  /** The candidate that is fewest edits away, or that the word is the start of, if one is close. */
+  /** The closest candidate by edit distance, if one is close. A prefix counts as one edit. */
   static Optional<String> closest(String word, List<String> candidates) {
     String typed = word.toLowerCase(Locale.ROOT).replace('_', '-');
     ToIntFunction<String> cost =

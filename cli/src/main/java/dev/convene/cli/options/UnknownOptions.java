@@ -2,12 +2,11 @@ package dev.convene.cli.options;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
-import java.util.Arrays;
 import java.util.List;
 
-/** Why a flag is not taken: it is another launcher's and cannot be honoured, or it is nobody's. */
+/** The error for a flag that is not in the table: what to use instead, or what was meant. */
 final class UnknownOptions {
-  /** The names of options, and then what to do instead. */
+  /** Options of other launchers. Each entry has their names, a colon, and the advice. */
   private static final List<String> KNOWN =
       List.of(
           "am tune: give its parameters with --mca, or name the file in OMPI_MCA_mca_base_param_files",
@@ -38,7 +37,7 @@ final class UnknownOptions {
 
   private UnknownOptions() {}
 
-  static JobException of(String flag, String name) {
+  static JobException error(Subcommand command, String flag, String name) {
     for (String entry : KNOWN) {
       String[] parts = entry.split(": ", 2);
       if (List.of(parts[0].split(" ", -1)).contains(name)) {
@@ -51,12 +50,11 @@ final class UnknownOptions {
               + RawText.quoted(flag)
               + "; ranks are given with -n, and the signal of 'convene kill' with --signal");
     }
-    List<String> names =
-        Arrays.stream(Option.values()).flatMap(each -> each.names.stream()).toList();
+    List<String> names = command.options().stream().flatMap(each -> each.names.stream()).toList();
     String advice =
         Spelling.closest(name, names)
             .map(meant -> "did you mean " + Option.named(meant).orElseThrow().dashed(meant) + "?")
-            .orElse("see convene --help");
+            .orElse(command.seeHelp());
     return new JobException("unknown option " + RawText.quoted(flag) + "; " + advice);
   }
 }

@@ -1,6 +1,6 @@
 /**
- * The options of a job, in Open MPI's dialect and Hydra's at once: the one table, the parser, and
- * the parameters and variables that stand for options. What they mean is for the {@code launch}
- * package.
+ * The syntax of the command line: the tables of subcommands and options, the one parser, the help
+ * and the manual page. It accepts Open MPI's dialect and Hydra's at once. The package {@code
+ * launch} gives the options their meaning.
  */
 package dev.convene.cli.options;

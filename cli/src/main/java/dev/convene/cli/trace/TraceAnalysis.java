@@ -1,6 +1,7 @@
 package dev.convene.cli.trace;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.job.JobException;
 import dev.convene.trace.TraceFolder;
 import java.io.IOException;
@@ -9,9 +10,12 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.Collectors;
 
-/** The work on a trace's folder that both commands do, with its failures in words. */
+/**
+ * What {@code --trace} and {@code convene trace} share: the analysis of a folder, and its errors.
+ */
 final class TraceAnalysis {
   static final Duration NO_LIMIT = Duration.ofNanos(Long.MAX_VALUE);
 
@@ -24,10 +28,12 @@ final class TraceAnalysis {
     return new TraceFolder(Path.of(name));
   }
 
-  static TraceFolder.Conclusions analyze(TraceFolder folder, Duration from, Duration to)
-      throws JobException {
+  /** Writes the report, says its warnings on stderr, and returns its headlines. */
+  static List<String> analyze(TraceFolder folder, Duration from, Duration to) throws JobException {
     try {
-      return folder.analyze(from, to);
+      TraceFolder.Conclusions conclusions = folder.analyze(from, to);
+      conclusions.notes().forEach(note -> StandardStreams.sayNow(RawText.printable(note)));
+      return conclusions.headlines().stream().map(RawText::printable).toList();
     } catch (IOException e) {
       throw new JobException("no report: " + reason(e));
     } catch (OutOfMemoryError e) {

@@ -1,45 +1,34 @@
 package dev.convene.cli.trace;
 
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.cli.options.Grammar;
+import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Option;
+import dev.convene.cli.options.Setting;
+import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.text.Times;
 import dev.convene.trace.TraceFolder;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.List;
-import java.util.function.Consumer;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Model.OptionSpec;
-import picocli.CommandLine.Model.PositionalParamSpec;
-import picocli.CommandLine.ParseResult;
 
-/** The words of {@code convene trace}. */
+/** {@code convene trace DIR}: makes the report again from the logs of a traced job. */
 public final class TraceCommand {
-  private static final String FROM = "--from";
-  private static final String TO = "--to";
-
   private TraceCommand() {}
 
-  /** Runs it with the words that follow {@code trace}, and gives the exit status. */
-  public static int run(List<String> arguments, Consumer<String> say) throws JobException {
-    ParseResult words = Grammar.parse(grammar(), arguments).orElse(null);
-    if (words == null) {
-      return 0;
-    }
-    Duration from = moment(words, FROM, Duration.ZERO);
-    Duration to = moment(words, TO, TraceAnalysis.NO_LIMIT);
+  public static int run(CommandLine line) throws JobException {
+    String name = line.operand();
+    Duration from = time(line, Option.FROM, Duration.ZERO);
+    Duration to = time(line, Option.TO, TraceAnalysis.NO_LIMIT);
     if (to.compareTo(from) <= 0) {
-      throw new JobException(TO + " must be later than " + FROM);
+      throw new JobException("--to must be later than --from");
     }
-    String name = words.matchedPositionalValue(0, "");
-    TraceFolder.Conclusions conclusions = TraceAnalysis.analyze(begun(name), from, to);
-    conclusions.notes().forEach(note -> say.accept(RawText.printable(note)));
-    conclusions.headlines().forEach(line -> System.out.println(RawText.printable(line)));
+    for (String headline : TraceAnalysis.analyze(existing(name), from, to)) {
+      StandardStreams.print(headline + "\n");
+    }
     return 0;
   }
 
-  private static TraceFolder begun(String name) throws JobException {
+  private static TraceFolder existing(String name) throws JobException {
     TraceFolder folder = TraceAnalysis.folder(name);
     try {
       if (folder.isBegun()) {
@@ -52,39 +41,14 @@ public final class TraceCommand {
         RawText.quoted(name) + " holds no trace; make one with convene --trace DIR PROGRAM");
   }
 
-  private static Duration moment(ParseResult words, String flag, Duration otherwise)
+  /** Unlike a timer's limit, this time is not rounded to milliseconds. */
+  private static Duration time(CommandLine line, Option option, Duration otherwise)
       throws JobException {
-    String text = words.matchedOptionValue(flag, null);
-    if (text == null) {
-      return otherwise;
-    }
+    Setting setting = line.all().last(option).orElse(null);
     Duration time =
-        Times.parse(text)
-            .orElseThrow(
-                () ->
-                    new JobException(
-                        flag + " needs " + Times.WANTED + ", not " + RawText.quoted(text)));
+        setting == null
+            ? otherwise
+            : Times.parse(setting.text()).orElseThrow(() -> setting.needs(Times.WANTED));
     return time.compareTo(TraceAnalysis.NO_LIMIT) < 0 ? time : TraceAnalysis.NO_LIMIT;
-  }
-
-  private static CommandSpec grammar() {
-    CommandSpec spec = CommandSpec.create().name("convene trace");
-    spec.usageMessage()
-        .description("Makes report.html, trace.json and summary.json from a job's logs.", "");
-    spec.addPositional(
-        PositionalParamSpec.builder()
-            .paramLabel("DIR")
-            .index("0")
-            .required(true)
-            .type(String.class)
-            .description("what was given to --trace")
-            .build());
-    spec.addOption(time(FROM, "begin the timelines so long after the first rank began"));
-    spec.addOption(time(TO, "end them then; the totals are always of the whole job"));
-    return spec;
-  }
-
-  private static OptionSpec time(String flag, String help) {
-    return OptionSpec.builder(flag).paramLabel("TIME").type(String.class).description(help).build();
   }
 }

@@ -5,6 +5,7 @@ import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
+import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Harvest;
@@ -17,14 +18,15 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
-import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * {@code --trace}: what is done before a job, and after it. Nothing after it changes its status.
+ * {@code --trace}: prepares the folder before a job, and writes the report after it. A failure of
+ * the report does not change the job's status.
  */
 public final class TracedRun {
   private static final long DEFAULT_LIMIT = 256L << 20;
@@ -34,18 +36,18 @@ public final class TracedRun {
   private final TraceFolder folder;
   private final JobSpec spec;
   private final String command;
-  private final Consumer<String> say;
+
   private final boolean quiet;
 
   /** Makes the folder ready. */
-  public TracedRun(CommandLine line, JobSpec plain, Consumer<String> say) throws JobException {
+  public TracedRun(CommandLine line, JobSpec plain) throws JobException {
     Settings all = line.all();
     if (!all.has(Option.TRACE)) {
       Setting stray = all.last(Option.TRACE_LIMIT, Option.TRACE_OVERWRITE).orElseThrow();
       throw new JobException(stray.flag() + " needs --trace DIR");
     }
     String name = all.last(Option.TRACE).orElseThrow().path();
-    this.say = say;
+
     quiet = all.has(Option.QUIET);
     folder = TraceAnalysis.folder(name);
     command = plain.apps().stream().map(TracedRun::words).collect(Collectors.joining(" : "));
@@ -73,29 +75,28 @@ public final class TracedRun {
     writeManifest(false, "");
   }
 
-  /** The job, with all that makes its ranks leave logs. */
+  /** The job, with the variables and the library that make its ranks write logs. */
   public JobSpec spec() {
     return spec;
   }
 
+  /** Writes the report, unless the job could not start. */
   public void end(JobResult result) {
     writeManifest(true, result.failure().map(Failure::message).orElse(""));
     if (clearIfEmpty() && result.failure().orElse(null) instanceof Failure.Unable) {
       return;
     }
     try {
-      TraceFolder.Conclusions conclusions =
-          TraceAnalysis.analyze(folder, Duration.ZERO, TraceAnalysis.NO_LIMIT);
-      conclusions.notes().forEach(note -> say.accept(RawText.printable(note)));
+      List<String> headlines = TraceAnalysis.analyze(folder, Duration.ZERO, TraceAnalysis.NO_LIMIT);
       if (!quiet) {
-        conclusions.headlines().forEach(line -> say.accept(RawText.printable(line)));
+        headlines.forEach(StandardStreams::sayNow);
       }
     } catch (JobException e) {
-      say.accept(e.failure().message());
+      StandardStreams.sayNow(e.failure().message());
     }
   }
 
-  /** Leaves the folder free for another try if no rank has left a log, and says whether it did. */
+  /** If no rank has written a log, clears the folder for another try and returns true. */
   public boolean clearIfEmpty() {
     try {
       if (!folder.hasLogs()) {
@@ -103,7 +104,7 @@ public final class TracedRun {
         return true;
       }
     } catch (IOException e) {
-      say.accept(TraceAnalysis.reason(e));
+      StandardStreams.sayNow(TraceAnalysis.reason(e));
     }
     return false;
   }
@@ -112,7 +113,7 @@ public final class TracedRun {
     try {
       folder.writeManifest(command, ended, failure);
     } catch (IOException expected) {
-      // The disk is full, which the logs will say. They make a trace without this.
+      // The logs will report the full disk, and can be analysed without a manifest.
     }
   }
 
@@ -127,7 +128,7 @@ public final class TracedRun {
     }
     String path = app.environment().variables().getOrDefault("PATH", "");
     if (!jvm && ElfProgram.isStatic(program, path, app.directory())) {
-      say.accept(
+      StandardStreams.sayNow(
           RawText.quoted(program)
               + " is linked statically, so its own calls cannot be traced; link it with a shared MPI");
     }

@@ -1,5 +1,5 @@
 /**
- * The words of tracing: {@code --trace}, which makes a job leave logs and then reports on them, and
- * {@code convene trace}, which reports on logs again.
+ * The two ways to a trace report: {@code --trace}, which makes a job write logs and then analyses
+ * them, and {@code convene trace}, which analyses existing logs.
  */
 package dev.convene.cli.trace;

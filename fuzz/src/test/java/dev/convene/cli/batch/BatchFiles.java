@@ -8,7 +8,6 @@ import dev.convene.fuzz.FuzzTarget;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.main.Caller;
-import java.io.ByteArrayInputStream;
 import java.util.List;
 import java.util.Map;
 
@@ -26,9 +25,8 @@ public final class BatchFiles implements FuzzTarget {
   public boolean read(byte[] input) {
     Caller caller = new Caller(List.of(), Map.of(), "/nowhere", "own", Limits.NONE, name -> input);
     try {
-      Tasks tasks = new Tasks("f", new ByteArrayInputStream(input), true);
-      new BatchFileChecker(CommandLine.parseLoosely(caller, List.of("f")))
-          .check(tasks, warning -> {});
+      new BatchFileChecker(CommandLine.parse(caller, List.of("batch", "f")))
+          .check("f", input, warning -> {});
       return true;
     } catch (JobException refusal) {
       return false;

@@ -1,10 +1,10 @@
 package dev.convene.runtime.text;
 
-/** Open MPI lets the words of a policy be cut short, as far as they stay distinct. */
+/** Expands abbreviations. Open MPI accepts any unique prefix of the words of a policy. */
 public final class Abbreviation {
   private Abbreviation() {}
 
-  /** The one of {@code words} that starts with {@code text}; else the text as it is. */
+  /** The only word that starts with {@code text}. If there is none or several, the text itself. */
   public static String expand(String text, String... words) {
     String found = text;
     int matches = 0;

@@ -2,7 +2,7 @@ package dev.convene.runtime.text;
 
 import java.util.List;
 
-/** Commands as one would type them. */
+/** Formats commands as a user would type them in a shell. */
 public final class Commands {
   private Commands() {}
 
@@ -10,7 +10,7 @@ public final class Commands {
     return String.join(" ", words.stream().map(Commands::quote).toList());
   }
 
-  /** What a shell reads as just this word. */
+  /** Quotes a word for a shell, if it needs that. */
   public static String quote(String word) {
     return word.matches("[\\w./+:,-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
   }

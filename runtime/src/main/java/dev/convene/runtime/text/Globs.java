@@ -2,11 +2,11 @@ package dev.convene.runtime.text;
 
 import java.util.Collection;
 
-/** Patterns in which {@code *} is any text and {@code ?} any letter. */
+/** Matches patterns in which {@code *} is any text and {@code ?} is any one character. */
 public final class Globs {
   private Globs() {}
 
-  /** Whether a name fits any of them. */
+  /** Whether a name matches any of the patterns. */
   public static boolean matches(String name, Collection<String> patterns) {
     for (String pattern : patterns) {
       if (matches(name, pattern)) {
@@ -19,18 +19,18 @@ public final class Globs {
   private static boolean matches(String name, String pattern) {
     int at = 0;
     int afterStar = -1;
-    int starTook = 0;
+    int starEnd = 0;
     for (int i = 0; i < name.length(); ) {
       char wanted = at < pattern.length() ? pattern.charAt(at) : 0;
       if (wanted == '*') {
         afterStar = ++at;
-        starTook = i;
+        starEnd = i;
       } else if (wanted == '?' || wanted == name.charAt(i)) {
         at++;
         i++;
       } else if (afterStar >= 0) {
         at = afterStar;
-        i = ++starTook;
+        i = ++starEnd;
       } else {
         return false;
       }

@@ -1,6 +1,6 @@
 package dev.convene.runtime.text;
 
-/** What may be handed to ssh as a host. */
+/** Checks host names, so that ssh never takes one for an option or a command. */
 public final class HostNames {
   private HostNames() {}
 

@@ -4,7 +4,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 
-/** Finds the ends of lines, eight bytes at a time: the first compiler has no vector loops. */
+/** Finds line ends eight bytes at a time, because the C1 compiler does not vectorise loops. */
 public final class Newlines {
   private static final VarHandle WORDS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);

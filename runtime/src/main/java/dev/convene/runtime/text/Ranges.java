@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
 
-/** Lists of numbers in the form {@code 0,2-63}. */
+/** Parses and formats lists of numbers such as {@code 0,2-63}. */
 public final class Ranges {
   /** Above any count of CPUs, and low enough that no range takes long to expand. */
   private static final int LIMIT = 1 << 16;
@@ -40,7 +40,7 @@ public final class Ranges {
     return value;
   }
 
-  /** Spells so many ranges at most, and counts the rest. */
+  /** Formats at most {@code maxRanges} ranges, and then says how many more numbers there are. */
   public static String format(BitSet numbers, int maxRanges) {
     StringJoiner text = new StringJoiner(",");
     int first = numbers.nextSetBit(0);

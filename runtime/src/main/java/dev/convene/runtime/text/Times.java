@@ -7,14 +7,14 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Times as users give them, and as messages do. */
+/** Parses the durations that users type, and formats those in messages. */
 public final class Times {
   /** What {@link #parse} takes, for an error to say. */
   public static final String WANTED = "a time such as 30, 1.5s, 200ms, 10m or 2h";
 
   private Times() {}
 
-  /** With no unit it is seconds. It is rounded up to a microsecond. */
+  /** Parses a duration, rounded up to a microsecond. With no unit, it is in seconds. */
   public static Optional<Duration> parse(String text) {
     Matcher time = Pattern.compile("(\\d{1,9}(?:\\.\\d*)?|\\.\\d+)(ms|s|m|h|)").matcher(text);
     if (!time.matches()) {

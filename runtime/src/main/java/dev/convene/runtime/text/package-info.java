@@ -1,5 +1,5 @@
 /**
- * The small grammars that options, host lists and Linux's own files have in common: lists of
- * numbers, words that may be cut short, and lines.
+ * Small parsers and formatters that many packages share: number ranges, durations, patterns,
+ * abbreviations, host names, job ids and shell commands.
  */
 package dev.convene.runtime.text;

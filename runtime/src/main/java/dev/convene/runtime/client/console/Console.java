@@ -25,7 +25,29 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Shows and keeps the output of one job and those that it spawns, in one style. */
+/**
+ * Writes the output of one job, and of the jobs that it spawns, to the terminal and to files.
+ *
+ * <p>The caller uses it in this order:
+ *
+ * <ol>
+ *   <li>{@link #streams} says how the ranks' streams must be set up for this style.
+ *   <li>The job is submitted with {@link #observer}. When its ranks are placed, their files are
+ *       created.
+ *   <li>Each piece of output is tagged, and written to its rank's file if it has one. Then it is
+ *       shown, as plain lines or in the XML or JSON document. Only then is it reported as consumed,
+ *       which returns its credit to the pool.
+ *   <li>{@link #finish} ends the document, closes the files, and says why the job failed.
+ * </ol>
+ *
+ * <p>Invariants: no method blocks, because {@link OutputWriter} threads do all writes. Each piece
+ * is reported as consumed exactly once, even if its write fails. The job's output window therefore
+ * bounds the memory, and a slow reader slows the ranks. No line holds the text of two ranks.
+ *
+ * <p>Caveats: only the first write failure is reported, and the caller must cancel the job for it.
+ * Stdout, stderr and the files have separate threads, so there is no order between them, unless
+ * stdout and stderr are the same file. Convene's own messages are not under the window.
+ */
 public final class Console {
   private final StandardStreams standardStreams;
   private final OutputStyle style;
@@ -40,9 +62,9 @@ public final class Console {
   private volatile @Nullable Failure writeFailure;
 
   /**
-   * @param stem if present, stdout and stderr are the files of this name with {@code .out} and
-   *     {@code .err}
-   * @param firstBreak is told, on any thread, when something can no longer be written
+   * @param outputName if present, stdout and stderr are the files of this name with {@code .out}
+   *     and {@code .err}
+   * @param onFirstFailure is told, on any thread, when something can no longer be written
    */
   public Console(
       StandardStreams standardStreams,
@@ -79,16 +101,18 @@ public final class Console {
     }
   }
 
-  /** The job's streams, set up to be shown here. */
+  /**
+   * The job's streams, with the terminal and the handling of unfinished lines that suit this style.
+   */
   public Streams streams(JobSpec spec) {
     Streams asked = spec.streams();
-    boolean alone = spec.apps().size() == 1 && spec.apps().getFirst().ranks().orElse(0) == 1;
+    boolean singleRank = spec.apps().size() == 1 && spec.apps().getFirst().ranks().orElse(0) == 1;
     return new Streams(
         asked.stdin(),
         asked.pty() || goesToTerminal(StreamName.STDOUT),
         asked.merged(),
-        unfinished(StreamName.STDOUT, alone),
-        unfinished(StreamName.STDERR, alone));
+        unfinished(StreamName.STDOUT, singleRank),
+        unfinished(StreamName.STDERR, singleRank));
   }
 
   /** The observer of the job that is submitted. */
@@ -97,8 +121,10 @@ public final class Console {
   }
 
   /**
-   * Ends the document, tells why the job failed if it did, and closes the files. The result is the
-   * job's own, unless the last of its output could not be written.
+   * Ends the document, says why the job failed if it did, and closes the files. The result is the
+   * job's own, unless the job passed and a write failed.
+   *
+   * @param heading adds context to the failure's message, such as a batch's line number
    */
   public CompletableFuture<JobResult> finish(JobResult outcome, UnaryOperator<String> heading) {
     return whenWritten(completion -> endDocument(outcome, completion))
@@ -151,21 +177,22 @@ public final class Console {
     return stream == StreamName.STDOUT ? stdout : stderr;
   }
 
-  /** Whether somebody sees this stream as it is written. */
+  /** Whether this stream is shown as plain lines on a terminal. */
   private boolean goesToTerminal(StreamName stream) {
     return fileOf(stream).isTerminal()
         && document == null
         && (style.copied() || !style.files().containsKey(stream));
   }
 
-  private Streams.Unfinished unfinished(StreamName stream, boolean alone) {
+  /** A tag or a document needs whole lines, but a prompt on a terminal must still be shown. */
+  private Streams.Unfinished unfinished(StreamName stream, boolean singleRank) {
     if (document != null || style.stamped() || !style.tag().text().isEmpty()) {
       return goesToTerminal(stream) ? Streams.Unfinished.SHOW : Streams.Unfinished.HOLD;
     }
-    return alone ? Streams.Unfinished.PASS : Streams.Unfinished.SHOW;
+    return singleRank ? Streams.Unfinished.PASS : Streams.Unfinished.SHOW;
   }
 
-  /** One job. */
+  /** The observer of one job. The submitted job is number 0. */
   private final class JobOutput implements JobObserver {
     private final int job;
     private final int source = standardStreams.sources.incrementAndGet();
@@ -264,7 +291,7 @@ public final class Console {
     }
   }
 
-  /** Whether a reader has merely seen enough. Like any tool, Convene then says nothing. */
+  /** Whether the reader of the output has gone, as {@code head} does. Convene then says nothing. */
   public static boolean isClosedOutput(Failure failure) {
     return failure instanceof Failure.Cancelled(Signal signal) && signal == Signal.PIPE;
   }

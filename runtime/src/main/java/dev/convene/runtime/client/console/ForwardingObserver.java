@@ -5,9 +5,9 @@ import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.Placement;
 
-/** An observer that passes everything on to another, for those that change a little of it. */
+/** An observer that passes every call on to another. An implementation overrides a few of them. */
 public interface ForwardingObserver extends JobObserver {
-  /** Who is told. */
+  /** The observer that gets the calls. */
   JobObserver next();
 
   @Override

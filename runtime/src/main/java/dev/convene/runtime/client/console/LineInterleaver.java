@@ -6,14 +6,13 @@ import dev.convene.runtime.job.Output;
 import dev.convene.runtime.text.Newlines;
 
 /** Interleaves ranks' output in one file, so that no line holds the text of two. */
-final class LineInterleaver implements OutputFormat {
+final class LineInterleaver {
   private static final long NONE = -1;
 
-  /** The author and rank whose line has been started and not ended. */
+  /** The source and rank of the unfinished line at the end of the file. */
   private long open = NONE;
 
-  @Override
-  public void output(LineTag lineTag, Output output, ByteWriter out) {
+  void output(LineTag lineTag, Output output, ByteWriter out) {
     byte[] bytes = output.bytes();
     long writer = (long) lineTag.source() << Integer.SIZE | output.rank();
     if (open != writer) {

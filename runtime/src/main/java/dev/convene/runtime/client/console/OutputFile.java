@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * One file of lines: who writes it, and where. On a terminal, it may keep a status line under the
- * rest.
+ * A destination of lines: stdout, stderr or a file. On a terminal, it can keep a status line below
+ * the output.
  */
 final class OutputFile {
   private static final String ERASE = "\r\033[K";
@@ -16,7 +16,7 @@ final class OutputFile {
   private final OutputWriter.Target target;
   private final boolean terminal;
 
-  // These belong to the scribe's thread.
+  // These belong to the writer's thread.
   private final LineInterleaver interleaver = new LineInterleaver();
   private String status = "";
   private boolean statusShown;
@@ -31,7 +31,7 @@ final class OutputFile {
     return terminal;
   }
 
-  /** Writes whatever a format gives. */
+  /** Writes what {@code text} produces on the writer's thread, above the status line. */
   void write(Consumer<ByteWriter> text, OutputWriter.Completion completion) {
     writer.write(
         target,

@@ -10,8 +10,9 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * The files that one job's output is kept in. Only a few are open at a time, however many ranks
- * there are.
+ * The files that hold one job's output. At most {@link #MAX_OPEN} have a file descriptor at a time,
+ * however many ranks there are: the least recently used one is closed, and later reopened to
+ * append.
  */
 final class OutputFiles {
   private static final int MAX_OPEN = 8;
@@ -21,7 +22,7 @@ final class OutputFiles {
   private final OutputWriter.Completion reportFailure;
   private final Map<String, OutputFile> files = new ConcurrentHashMap<>();
 
-  // These belong to the scribe's thread.
+  // These belong to the writer's thread.
   private final SequencedMap<String, BlockingOutput> open = new LinkedHashMap<>(16, 0.75f, true);
   private final Set<String> created = new HashSet<>();
 
@@ -31,7 +32,7 @@ final class OutputFiles {
     this.reportFailure = reportFailure;
   }
 
-  /** The page of this name. If it is new, its file is made or emptied. */
+  /** The file with this path. The first call creates or truncates it. */
   OutputFile file(String path) {
     return files.computeIfAbsent(
         path,
@@ -42,7 +43,7 @@ final class OutputFiles {
         });
   }
 
-  /** Closes the files once all that was given is written. */
+  /** Closes the files after all earlier writes. */
   void close(OutputWriter.Completion completion) {
     if (files.isEmpty()) {
       completion.onDone().run();

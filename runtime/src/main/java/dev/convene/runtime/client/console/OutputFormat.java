@@ -5,7 +5,7 @@ import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Output;
 
-/** Turns what a job does into the bytes of one file. It is called on one thread at a time. */
+/** A document format, such as XML, for a job's output and exits. One thread at a time calls it. */
 public interface OutputFormat {
   default void begin(ByteWriter out) {}
 

@@ -9,7 +9,7 @@ import java.util.Optional;
  *
  * @param tag what starts each line; it may be empty
  * @param stamped whether each line has its time
- * @param coloured whether tags are, where they go to a terminal
+ * @param coloured whether tags are coloured on a terminal
  * @param document a format for both streams, in place of plain lines
  * @param files where each stream of each rank is kept
  * @param copied whether a stream that is kept in files is shown as well
@@ -25,7 +25,7 @@ public record OutputStyle(
   /** Output in a format, which goes to a file or else to stdout. */
   public record Document(OutputFormat format, Optional<String> file) {}
 
-  /** How much Convene itself says. Why a job failed is always told. */
+  /** How much Convene itself says. Why a job failed is always said. */
   public enum Verbosity {
     QUIET,
     NORMAL,

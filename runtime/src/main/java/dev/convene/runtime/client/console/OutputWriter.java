@@ -12,8 +12,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes on a thread of its own, because a write to a file or an inherited descriptor may block.
- * Its queue is bounded by the windows that the jobs' output must fit.
+ * Writes on a thread of its own, because a write to a file or an inherited descriptor may block. It
+ * joins consecutive writes to one target into one system call. The jobs' output windows bound its
+ * queue.
  */
 final class OutputWriter {
   /** Where the bytes go. */
@@ -21,7 +22,10 @@ final class OutputWriter {
     void write(ByteBuffer bytes) throws JobException;
   }
 
-  /** Hears that a write is over, and first, if it failed, of that. */
+  /**
+   * The callbacks of a write. {@code onDone} always runs, after {@code onFailure} if the write
+   * failed.
+   */
   record Completion(Consumer<Failure> onFailure, Runnable onDone) {}
 
   private record Entry(Target target, Consumer<ByteWriter> text, Completion completion) {}
@@ -32,13 +36,15 @@ final class OutputWriter {
   private final Deque<Entry> queue = new ArrayDeque<>();
   private boolean running;
 
-  /** All three are called on the scribe's thread, in the order of the calls to this. */
+  /**
+   * Queues a write. All three arguments are called on the writer's thread, in the queue's order.
+   */
   synchronized void write(Target target, Consumer<ByteWriter> text, Completion completion) {
     queue.add(new Entry(target, text, completion));
     notifyAll();
     if (!running) {
       running = true;
-      Thread.ofPlatform().name("convene-scribe").daemon().start(this::run);
+      Thread.ofPlatform().name("convene-output-writer").daemon().start(this::run);
     }
   }
 
@@ -62,7 +68,7 @@ final class OutputWriter {
     }
   }
 
-  /** With nothing to do for a while, the thread ends. */
+  /** The target of the next write, or null if the thread has been idle for long and should end. */
   @SuppressWarnings("WaitNotInLoop")
   private synchronized @Nullable Target awaitWork() {
     try {

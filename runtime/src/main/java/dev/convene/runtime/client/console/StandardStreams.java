@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * This process's stdout and stderr, and the thread that writes files. Any number of jobs may share
- * them.
+ * This process's stdout and stderr, and the thread that writes output files. Any number of jobs may
+ * share one instance. The static methods are for commands that run no job, and they block.
  */
 public final class StandardStreams {
   private static final OutputWriter.Completion IGNORE =
@@ -26,7 +26,7 @@ public final class StandardStreams {
     this(0);
   }
 
-  /** For another process, whose umask holds for new files as well as this one's. */
+  /** New files get this umask, which is that of the job's submitter, as well as this process's. */
   public StandardStreams(int umask) {
     fileMode = 0666 & ~umask;
     BlockingOutput out = BlockingOutput.of(StreamName.STDOUT);
@@ -64,7 +64,7 @@ public final class StandardStreams {
     }
   }
 
-  /** Says these lines on stderr, and runs work when they are out. */
+  /** Queues lines of Convene's own for stderr, and runs {@code written} after they are written. */
   public void say(List<String> lines, Runnable written) {
     stderr.say(lines, new OutputWriter.Completion(failure -> {}, written));
   }
@@ -74,9 +74,7 @@ public final class StandardStreams {
     return stderr.isTerminal();
   }
 
-  /**
-   * Keeps a line under all else on that terminal, or if it is empty, none. It is cut at the edge.
-   */
+  /** Sets the status line below all other output; an empty text removes it. It does not wrap. */
   public void status(String text) {
     stderr.status(text.isEmpty() ? "" : "\033[?7l" + text + "\033[?7h", IGNORE);
   }

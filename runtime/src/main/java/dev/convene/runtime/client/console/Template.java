@@ -9,7 +9,7 @@ import dev.convene.runtime.job.Placement;
  * Hydra.
  */
 public record Template(String text) {
-  /** The template that stands for just this text. */
+  /** Escapes a text, so that a template gives it unchanged. */
   public static String literal(String text) {
     return text.replace("%", "%%");
   }
@@ -26,14 +26,14 @@ public record Template(String text) {
     return new Template(text);
   }
 
-  /** The same file as seen from a directory. */
+  /** This file name, resolved against a directory. */
   public Template under(String directory) {
     return text.startsWith("/") ? this : new Template(literal(directory) + "/" + text);
   }
 
   /**
-   * {@code job} is that of a spawned job, or 0. {@code seconds} is the time at which the first
-   * began.
+   * Expands it for one rank. {@code job} is a spawned job's number, or 0. {@code seconds} is the
+   * Unix time at which the submitted job began.
    */
   String fill(int job, int rank, Placement placement, long seconds) {
     StringBuilder filled = new StringBuilder();
@@ -43,12 +43,7 @@ public record Template(String text) {
           switch (c == '%' ? text.charAt(++i) : 0) {
             case 'r' -> job == 0 ? rank : job + "." + rank;
             case 'j' -> Math.max(1, job);
-            case 'R' ->
-                "0"
-                        .repeat(
-                            String.valueOf(placement.size()).length()
-                                - String.valueOf(rank).length())
-                    + rank;
+            case 'R' -> padded(rank, placement.size());
             case 'h' -> placement.hostNameOf(rank);
             case 'p' -> placement.hostOf(rank);
             case 'g' -> job;
@@ -57,5 +52,9 @@ public record Template(String text) {
           });
     }
     return filled.toString();
+  }
+
+  private static String padded(int rank, int size) {
+    return "0".repeat(String.valueOf(size).length() - String.valueOf(rank).length()) + rank;
   }
 }

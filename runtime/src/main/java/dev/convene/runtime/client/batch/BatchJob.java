@@ -1,4 +1,4 @@
-package dev.convene.cli.batch;
+package dev.convene.runtime.client.batch;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.plan.hosts.TextFile;
@@ -8,13 +8,13 @@ import java.util.List;
 import java.util.zip.CRC32;
 
 /**
- * One job of a batch. It is known by its words and not by its line, so that it stays the same job
+ * One job of a batch. Its words identify it, not its line number, so that it stays the same job
  * when lines are added above it.
  *
  * @param occurrence counts from 1 among the lines that have the same words
  */
 record BatchJob(TextFile.Line line, int occurrence) {
-  /** What tells it from every other, in this run and the next. */
+  /** The identity of a job, in this run and in later ones. */
   record Key(String words, int occurrence) {}
 
   /** Words as one string, which takes a fraction of a list's memory. */
@@ -27,7 +27,8 @@ record BatchJob(TextFile.Line line, int occurrence) {
   }
 
   /**
-   * A name for its files. With the line alone, it could be that of another job in an earlier run.
+   * The name of its output files. The hash keeps them apart from those of another job that had this
+   * line number in an earlier run.
    */
   String outputName(int attempt) {
     CRC32 hash = new CRC32();

@@ -1,31 +1,29 @@
-package dev.convene.cli.batch;
+package dev.convene.runtime.client.batch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 
+import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.cli.format.Json;
 import dev.convene.runtime.client.console.Timestamps;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
 import java.io.BufferedReader;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
@@ -33,27 +31,33 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
 /**
- * A JSON line for each attempt at a job, added in one write when the attempt's output is safe. A
- * line that a kill has torn is passed over, and the next one starts afresh.
+ * The batch log, version 1, which docs/pools.md describes: one line of JSON for each attempt at a
+ * job.
+ *
+ * <p>An entry is added in one write, after the attempt's output files are closed. If a kill cuts an
+ * entry short, the reader skips it and the next entry starts on a new line. The file is not synced.
  */
-final class BatchLog implements AutoCloseable {
+public final class BatchLog implements AutoCloseable {
   private static final int VERSION = 1;
+  private static final JsonFactory JSON = new JsonFactory();
 
   /** How {@link #write} begins each entry. */
   private static final String START = "{\"version\":" + VERSION + ",\"line\":";
 
-  /** One attempt. {@code stem} names its output, if that was kept. */
-  record Entry(BatchJob job, int attempt, JobResult result, Duration time, Optional<String> stem) {}
+  /** One attempt. {@code outputName} names its output, if that was kept. */
+  record Entry(
+      BatchJob job, int attempt, JobResult result, Duration time, Optional<String> outputName) {}
 
   private final String name;
   private final FileChannel file;
   private final Set<BatchJob.Key> passed = new HashSet<>();
+
+  /** Whether the file ends in an unfinished line. */
   private boolean torn;
 
   private BatchLog(String name, FileChannel file) {
@@ -61,18 +65,13 @@ final class BatchLog implements AutoCloseable {
     this.file = file;
   }
 
-  static BatchLog open(String name) throws JobException {
+  /** Opens or creates the log, locks it, and reads which jobs have passed. */
+  public static BatchLog open(String name) throws JobException {
     try {
-      BatchLog log =
-          new BatchLog(
-              name,
-              FileChannel.open(
-                  Path.of(name),
-                  StandardOpenOption.CREATE,
-                  StandardOpenOption.READ,
-                  StandardOpenOption.WRITE));
+      Path path = Path.of(name);
+      BatchLog log = new BatchLog(name, FileChannel.open(path, CREATE, READ, WRITE));
       try {
-        if (Files.isRegularFile(Path.of(name))) {
+        if (Files.isRegularFile(path)) {
           log.lock();
           log.read();
         }
@@ -82,7 +81,8 @@ final class BatchLog implements AutoCloseable {
       }
       return log;
     } catch (IOException | InvalidPathException e) {
-      throw new JobException("cannot use the log " + RawText.quoted(name) + ": " + reason(e));
+      throw new JobException(
+          "cannot use the log " + RawText.quoted(name) + ": " + BatchScheduler.reason(e));
     }
   }
 
@@ -91,17 +91,16 @@ final class BatchLog implements AutoCloseable {
   }
 
   void add(Entry entry) throws JobException {
-    byte[] line = Json.line(json -> write(entry, json));
-    ByteBuffer bytes =
-        ByteBuffer.wrap(torn ? new ByteWriter().u8('\n').bytes(line).toArray() : line);
     try {
+      ByteBuffer bytes = ByteBuffer.wrap(encode(entry));
       torn = true;
       while (bytes.hasRemaining()) {
         file.write(bytes);
       }
       torn = false;
     } catch (IOException e) {
-      throw new JobException("cannot write to the log " + RawText.quoted(name) + ": " + reason(e));
+      throw new JobException(
+          "cannot write to the log " + RawText.quoted(name) + ": " + BatchScheduler.reason(e));
     }
   }
 
@@ -110,14 +109,29 @@ final class BatchLog implements AutoCloseable {
     try {
       file.close();
     } catch (IOException e) {
-      throw new JobException("cannot write to the log " + RawText.quoted(name) + ": " + reason(e));
+      throw new JobException(
+          "cannot write to the log " + RawText.quoted(name) + ": " + BatchScheduler.reason(e));
     }
   }
 
+  private byte[] encode(Entry entry) throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (JsonGenerator json = JSON.createGenerator(bytes)) {
+      json.writeRaw(torn ? "\n" : "");
+      json.writeStartObject();
+      write(entry, json);
+      json.writeEndObject();
+      json.writeRaw('\n');
+    }
+    return bytes.toByteArray();
+  }
+
   private static void write(Entry entry, JsonGenerator json) throws IOException {
+    List<String> words = entry.job().line().words();
     json.writeNumberField("version", VERSION);
     json.writeNumberField("line", entry.job().line().number());
-    Json.strings(json, "words", entry.job().line().words());
+    json.writeFieldName("words");
+    json.writeArray(words.toArray(String[]::new), 0, words.size());
     json.writeNumberField("occurrence", entry.job().occurrence());
     json.writeNumberField("attempt", entry.attempt());
     json.writeNumberField("status", entry.result().status());
@@ -126,9 +140,9 @@ final class BatchLog implements AutoCloseable {
     if (entry.result().failure().isPresent()) {
       json.writeStringField("message", entry.result().failure().get().message());
     }
-    if (entry.stem().isPresent()) {
-      json.writeStringField("stdout", entry.stem().get() + ".out");
-      json.writeStringField("stderr", entry.stem().get() + ".err");
+    if (entry.outputName().isPresent()) {
+      json.writeStringField("stdout", entry.outputName().get() + ".out");
+      json.writeStringField("stderr", entry.outputName().get() + ".err");
     }
   }
 
@@ -138,7 +152,7 @@ final class BatchLog implements AutoCloseable {
         throw new JobException("another batch is using the log " + RawText.quoted(name));
       }
     } catch (IOException expected) {
-      // Some cluster file systems have no locks, and must still have logs.
+      // Some cluster file systems have no locks, but a log must work there too.
     }
   }
 
@@ -146,13 +160,13 @@ final class BatchLog implements AutoCloseable {
     BufferedReader lines =
         new BufferedReader(new InputStreamReader(Channels.newInputStream(file), UTF_8));
     int number = 1;
-    boolean known = false;
+    boolean hasEntry = false;
     for (String line = lines.readLine(); line != null; line = lines.readLine(), number++) {
       // A machine that crashes may leave zeros, and an editor a byte order mark.
       String text = line.replace("\0", "").replace("\uFEFF", "").strip();
-      known |= take(text, number);
+      hasEntry |= readEntry(text, number);
       // Only torn entries can stand before the first whole one.
-      if (!known && !START.startsWith(text) && !text.startsWith(START)) {
+      if (!hasEntry && !START.startsWith(text) && !text.startsWith(START)) {
         throw new JobException(
             RawText.quoted(name) + " is not a batch's log, so nothing is added to it");
       }
@@ -162,10 +176,10 @@ final class BatchLog implements AutoCloseable {
   }
 
   /** Returns whether the line is a whole entry. */
-  private boolean take(String line, int number) throws JobException {
+  private boolean readEntry(String line, int number) throws JobException {
     Map<String, Integer> numbers = new HashMap<>();
     List<String> words = new ArrayList<>();
-    try (JsonParser json = Json.parser(line)) {
+    try (JsonParser json = JSON.createParser(line)) {
       for (json.nextToken(); json.nextToken() == JsonToken.FIELD_NAME; json.skipChildren()) {
         String field = json.currentName();
         if (json.nextToken() == JsonToken.VALUE_NUMBER_INT) {
@@ -192,15 +206,5 @@ final class BatchLog implements AutoCloseable {
       passed.add(new BatchJob.Key(BatchJob.join(words), numbers.getOrDefault("occurrence", 1)));
     }
     return entry;
-  }
-
-  static String reason(Exception e) {
-    return switch (e) {
-      case NoSuchFileException _ -> "its folder does not exist";
-      case FileAlreadyExistsException _ -> "it is not a folder";
-      case AccessDeniedException _ -> "permission denied";
-      case FileSystemException known -> String.valueOf(known.getReason()).toLowerCase(Locale.ROOT);
-      default -> String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT);
-    };
   }
 }

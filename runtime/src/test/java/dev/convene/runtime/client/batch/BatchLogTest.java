@@ -1,4 +1,4 @@
-package dev.convene.cli.batch;
+package dev.convene.runtime.client.batch;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
@@ -8,14 +8,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
-import java.io.ByteArrayInputStream;
+import dev.convene.runtime.plan.hosts.TextFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -50,10 +52,9 @@ class BatchLogTest {
     try (InputStream in = requireNonNull(getClass().getResourceAsStream("version1.jsonl"))) {
       stored = new String(in.readAllBytes(), ISO_8859_1);
     }
-    Tasks all = new Tasks("jobs", new ByteArrayInputStream(RawText.encode(JOBS)), true);
-    for (BatchJob job = all.next(); job != null; job = all.next()) {
-      jobs.add(job);
-    }
+    List<TextFile.Line> lines = TextFile.of("jobs", RawText.encode(JOBS)).lines();
+    Map<List<String>, Integer> seen = new HashMap<>();
+    lines.forEach(line -> jobs.add(new BatchJob(line, seen.merge(line.words(), 1, Integer::sum))));
   }
 
   @Test
@@ -61,6 +62,21 @@ class BatchLogTest {
     Files.writeString(file, stored, ISO_8859_1);
 
     assertThat(passedLines()).containsExactly(1, 2, 3, 5);
+  }
+
+  @Test
+  void anEntryIsWrittenAsVersion1WroteIt() throws IOException, JobException {
+    JobResult pass = new JobResult(Optional.empty(), List.of(), false);
+    String old =
+        stored.lines().filter(line -> line.contains("\"line\":5,")).findFirst().orElseThrow();
+    String name = old.replaceFirst(".*\"stdout\":\"([^/]*)/.*", "$1/") + jobs.get(4).outputName(1);
+    try (BatchLog log = BatchLog.open(file.toString())) {
+      log.add(new BatchLog.Entry(jobs.get(4), 1, pass, Duration.ofMillis(20), Optional.of(name)));
+    }
+
+    String times = "\"seconds\":\\d+\\.\\d{3},\"time\":\"[-\\dT:]{19}\\.\\d{3}Z\"";
+    assertThat(Files.readString(file, ISO_8859_1).replaceFirst(times, "TIMES"))
+        .isEqualTo(old.replaceFirst(times, "TIMES") + "\n");
   }
 
   @Test

@@ -1,4 +1,4 @@
-package dev.convene.cli.batch;
+package dev.convene.runtime.client.batch;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -15,7 +15,7 @@ import java.util.Optional;
 
 /** A batch's log. If it is taken at all, then a line that is added to it must be found again. */
 public final class BatchLogs implements FuzzTarget {
-  private static final BatchJob TASK = new BatchJob(new TextFile.Line("f", 1, List.of("added")), 1);
+  private static final BatchJob JOB = new BatchJob(new TextFile.Line("f", 1, List.of("added")), 1);
 
   @Override
   public List<byte[]> seeds() {
@@ -33,12 +33,12 @@ public final class BatchLogs implements FuzzTarget {
     try {
       JobResult passed = new JobResult(Optional.empty(), List.of(), false);
       try (BatchLog log = BatchLog.open(file.toString())) {
-        log.add(new BatchLog.Entry(TASK, 1, passed, Duration.ZERO, Optional.empty()));
+        log.add(new BatchLog.Entry(JOB, 1, passed, Duration.ZERO, Optional.empty()));
       } catch (JobException refusal) {
         return false;
       }
       try (BatchLog log = BatchLog.open(file.toString())) {
-        if (!log.hasPassed(TASK)) {
+        if (!log.hasPassed(JOB)) {
           throw new AssertionError("the added line is lost");
         }
         return true;

@@ -1,0 +1,145 @@
+package dev.convene.cli.options;
+
+import static java.util.Comparator.comparing;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * The table of subcommands. The parser, {@code --help}, the manual page and docs/options.md all
+ * read it. To add one, add a row and a case in {@link #accepts}; the compiler then asks for its
+ * case in {@code Main}.
+ */
+public enum Subcommand {
+  RUN(
+      "run",
+      "PROGRAM [ARGS] [: OPTIONS PROGRAM [ARGS]]...",
+      "-n 4 ./solver in.dat",
+      """
+      Runs PROGRAM as the ranks of one parallel job.
+      It may be built with any MPI, or be a .java or .jar file. Options are those of
+      mpirun and mpiexec, with one dash or two. A TIME is in seconds, or ends in ms,
+      s, m or h."""),
+  POOL(
+      "pool",
+      "start|stop|status [NAME]",
+      "start lab -H node1:32,node2:32",
+      "Manages lasting pools: hosts that stay up to run many jobs."),
+  POOL_START(
+      "pool start",
+      "[NAME]",
+      "lab -H node1:32,node2:32",
+      "Starts a pool, and returns when every host is up.\nThe default NAME is 'default'."),
+  POOL_STOP(
+      "pool stop",
+      "[NAME]",
+      "lab",
+      "Stops a pool, and ends its jobs.\nWith no NAME, it stops the only pool, or else 'default'."),
+  POOL_STATUS(
+      "pool status",
+      "[NAME]",
+      "lab --json",
+      "Shows a pool's hosts, slots and numbers of jobs.\nWith no NAME, it shows every pool."),
+  BATCH(
+      "batch",
+      "FILE",
+      "-n 4 --retries 1 --log sweep.log jobs.txt",
+      """
+      Runs each line of FILE as a job, as slots come free.
+      A FILE of - is stdin. A job's options hold for every line."""),
+  PS("ps", "[JOB]", "lab.2", "Lists your jobs, or the ranks of JOB."),
+  TOP("top", "[JOB]", "--once lab.2", "Shows the CPU and memory use of a job's ranks and hosts."),
+  WHY("why", "[JOB]", "lab.2", "Says where each rank of a job is, and what it waits for."),
+  ATTACH("attach", "[JOB]", "--rank 0,2-3 --tag-output lab.2", "Shows a job's output from now on."),
+  RELEASE("release", "[JOB]", "lab.2", "Lets the ranks of a job that has --hold continue."),
+  KILL(
+      "kill",
+      "[JOB]",
+      "--signal USR1 --rank 0 lab.2",
+      "Ends a job, or sends a signal to its ranks."),
+  TRACE(
+      "trace",
+      "DIR",
+      "--from 10s --to 12s traces",
+      """
+      Makes a report from the logs that --trace DIR has left.
+      It writes report.html, trace.json and summary.json to DIR."""),
+  BUFFER(
+      "buffer",
+      "FILE",
+      "--types INT32,STRING packed.bin",
+      """
+      Prints a buffer in Open MPI's DSS format as JSON Lines.
+      Each item is one line. A FILE of - is stdin.""");
+
+  /** What the user types after {@code convene}. */
+  final String words;
+
+  final String operands;
+  final String example;
+
+  /** Its first line is the summary in the list of subcommands. */
+  final String description;
+
+  Subcommand(String words, String operands, String example, String description) {
+    this.words = words;
+    this.operands = operands;
+    this.example = "convene " + words + " " + example;
+    this.description = description;
+  }
+
+  public static Optional<Subcommand> named(String words) {
+    for (Subcommand subcommand : values()) {
+      if (subcommand.words.equals(words)) {
+        return Optional.of(subcommand);
+      }
+    }
+    return Optional.empty();
+  }
+
+  boolean accepts(Option option) {
+    return option == Option.HELP
+        || switch (this) {
+          case RUN -> option.isForJob();
+          case POOL -> POOL_START.accepts(option) || POOL_STATUS.accepts(option);
+          case POOL_START -> option.isForPoolStart() || option == Option.QUIET;
+          case POOL_STOP -> option == Option.QUIET;
+          case POOL_STATUS, PS, WHY -> option == Option.JSON;
+          case BATCH -> option.isForBatch();
+          case TOP -> option == Option.JSON || option == Option.ONCE;
+          case ATTACH -> option.isForAttach();
+          case RELEASE -> false;
+          case KILL -> option == Option.SIGNAL || option == Option.SOME_RANKS;
+          case TRACE -> option == Option.FROM || option == Option.TO;
+          case BUFFER -> option == Option.TYPES;
+        };
+  }
+
+  /** The options that it accepts, in the order of the help. */
+  List<Option> options() {
+    return Stream.of(Option.values())
+        .filter(this::accepts)
+        .sorted(comparing(option -> option.topic))
+        .toList();
+  }
+
+  /** The help for an option. A few launch options mean something else in other subcommands. */
+  String meaning(Option option) {
+    return switch (option) {
+      case JSON -> this == RUN ? option.help : "print JSON in place of text";
+      case STDIN -> this == RUN ? option.help : "give stdin to this rank";
+      case QUIET -> this == RUN ? option.help : "say nothing but what has failed";
+      default -> option.help;
+    };
+  }
+
+  String usage() {
+    return "convene " + (this == RUN ? "[run]" : words) + " [OPTIONS] " + operands;
+  }
+
+  /** The advice at the end of an error. */
+  String seeHelp() {
+    return "see convene " + (this == RUN ? "" : words + " ") + "--help";
+  }
+}

@@ -1,0 +1,373 @@
+package dev.convene.runtime.client.batch;
+
+import static dev.convene.runtime.job.Streams.Unfinished.HOLD;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.client.console.Console;
+import dev.convene.runtime.client.console.ForwardingObserver;
+import dev.convene.runtime.client.console.OutputStyle;
+import dev.convene.runtime.client.console.StandardStreams;
+import dev.convene.runtime.client.control.PoolBackend;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.Job;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobObserver;
+import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.Stdin;
+import dev.convene.runtime.job.Streams;
+import dev.convene.runtime.plan.hosts.LineReader;
+import dev.convene.runtime.plan.hosts.TextFile;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs the jobs of a batch through one pool.
+ *
+ * <p>A line goes through these steps:
+ *
+ * <ol>
+ *   <li>The reader thread reads it. On a resume, a job that the log shows as passed is skipped.
+ *       Otherwise the thread parses the line, and waits for a read-ahead permit.
+ *   <li>The event thread, which is the caller of {@link #run}, submits the job. The pool decides
+ *       when it has slots.
+ *   <li>When the job has ended, its {@link Console} finishes its output and reports any failure.
+ *   <li>The attempt is added to the log.
+ *   <li>A failed job with retries left is submitted again. Otherwise the {@link Listener} is told,
+ *       and the permit is returned.
+ * </ol>
+ *
+ * <p>Invariants: jobs are first submitted in the order of their lines. A job keeps its permit
+ * through its retries, so the pool never has more jobs than there are permits. No attempt is logged
+ * before its output is written. Only the event thread uses the listener, writes the log and changes
+ * {@code stopCause}; other threads post events.
+ *
+ * <p>Caveats: after {@link #cancel}, a job that fails is neither logged nor counted, since the
+ * batch may have caused its failure; a resume runs it again. A job that ends because the pool is
+ * lost or stdout is closed cancels the whole batch. The reader thread may stay blocked on its input
+ * after {@link #run} has returned.
+ */
+public final class BatchScheduler {
+  private static final long TICK_MILLIS = 200;
+
+  /** A pool accepts only a few more jobs than this at a time. */
+  private static final int MAX_SUBMITTED = 60_000;
+
+  /**
+   * The options of the batch as a whole.
+   *
+   * @param outputDirectory where each job's stdout and stderr are kept, in place of being shown
+   * @param resume whether to skip the jobs that the log shows as passed
+   */
+  public record Config(
+      int retries, Optional<String> outputDirectory, Optional<BatchLog> log, boolean resume) {}
+
+  /** What one line asks for. */
+  public record Submission(JobSpec spec, OutputStyle style) {}
+
+  /** Turns a line into a job. It is called on the reader thread. */
+  public interface Parser {
+    Submission parse(TextFile.Line line) throws JobException;
+  }
+
+  /** Hears the final result of each line. */
+  public interface Listener {
+    void passed();
+
+    void skipped();
+
+    void failed(int line, String description);
+
+    /** A line could not be read or parsed. */
+    void refused(String error);
+
+    /** Called after each event, and five times a second while there is none. */
+    void tick();
+  }
+
+  private final Config config;
+  private final PoolBackend pool;
+  private final StandardStreams standardStreams;
+  private final Listener listener;
+  private final BlockingQueue<Runnable> events = new LinkedBlockingQueue<>();
+  private final Semaphore readAhead = new Semaphore(0);
+  private final Set<Attempt> running = ConcurrentHashMap.newKeySet();
+
+  /** How often each line's words have occurred. It belongs to the reader thread. */
+  private final Map<String, Integer> occurrences = new HashMap<>();
+
+  private @Nullable Failure stopCause;
+  private boolean allRead;
+
+  public BatchScheduler(
+      Config config, PoolBackend pool, StandardStreams standardStreams, Listener listener) {
+    this.config = config;
+    this.pool = pool;
+    this.standardStreams = standardStreams;
+    this.listener = listener;
+  }
+
+  /** Creates the output directory before the batch starts, so that not every job fails for it. */
+  public static void makeOutputDirectory(String name) throws JobException {
+    try {
+      if (!Files.isWritable(Files.createDirectories(Path.of(name)))) {
+        throw new AccessDeniedException(name);
+      }
+    } catch (IOException | InvalidPathException e) {
+      throw new JobException("cannot keep output in " + RawText.quoted(name) + ": " + reason(e));
+    }
+  }
+
+  /** Why a file operation failed. For some failures, the JDK's message is only the file's name. */
+  static String reason(Exception e) {
+    return switch (e) {
+      case NoSuchFileException _ -> "its folder does not exist";
+      case FileAlreadyExistsException _ -> "it is not a folder";
+      case AccessDeniedException _ -> "permission denied";
+      case FileSystemException other -> String.valueOf(other.getReason()).toLowerCase(Locale.ROOT);
+      default -> String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT);
+    };
+  }
+
+  /** Starts no more jobs, and ends those that run. Any thread may call it. */
+  public void cancel(Failure cause, Signal signal) {
+    events.add(
+        () -> {
+          stopCause = stopCause == null ? cause : stopCause;
+          running.forEach(attempt -> attempt.handle.cancel(cause, signal));
+        });
+  }
+
+  /** Passes a signal on to the ranks that run. Any thread may call it. */
+  public void signal(Signal signal) {
+    running.forEach(attempt -> attempt.handle.signal(signal));
+  }
+
+  /** Runs the batch until no job is left. Returns why it stopped early, if it did. */
+  public Optional<Failure> run(LineReader lines, Parser parser) throws InterruptedException {
+    Thread.ofPlatform().name("convene-batch").daemon().start(() -> readAll(lines, parser));
+    while (!running.isEmpty() || (!allRead && stopCause == null)) {
+      Runnable event = events.poll(TICK_MILLIS, TimeUnit.MILLISECONDS);
+      if (event != null) {
+        event.run();
+      }
+      listener.tick();
+    }
+    return Optional.ofNullable(stopCause);
+  }
+
+  private void readAll(LineReader lines, Parser parser) {
+    try {
+      // Enough jobs to keep the slots busy, and to find small ones that fill a gap.
+      int slots = PoolBackend.await(pool.status()).slots();
+      readAhead.release(Math.min(2 * slots + 32, MAX_SUBMITTED));
+      while (readOne(lines, parser)) {}
+      events.add(() -> allRead = true);
+    } catch (JobException e) {
+      cancel(e.failure(), Signal.TERM);
+    } catch (UncheckedIOException e) {
+      cancel(new Failure.Unable("cannot read stdin: " + e.getMessage()), Signal.TERM);
+    } catch (RuntimeException | OutOfMemoryError e) {
+      cancel(new Failure.Unable("cannot read more jobs: " + e), Signal.TERM);
+    }
+  }
+
+  /** Returns false at the end of the input. */
+  private boolean readOne(LineReader lines, Parser parser) {
+    try {
+      TextFile.Line line = lines.next();
+      if (line == null) {
+        return false;
+      }
+      // Only the log and the file names need the count. Without it, endless input takes no memory.
+      boolean counted = config.log().isPresent() || config.outputDirectory().isPresent();
+      BatchJob job =
+          new BatchJob(
+              line, counted ? occurrences.merge(BatchJob.join(line.words()), 1, Integer::sum) : 1);
+      if (config.resume() && config.log().orElseThrow().hasPassed(job)) {
+        events.add(listener::skipped);
+      } else {
+        Submission submission = parser.parse(line);
+        readAhead.acquireUninterruptibly();
+        events.add(() -> submit(job, submission, 1));
+      }
+    } catch (JobException badLine) {
+      standardStreams.say(List.of(badLine.failure().message()), () -> {});
+      events.add(() -> listener.refused(badLine.failure().message()));
+    }
+    return true;
+  }
+
+  private void submit(BatchJob job, Submission submission, int attemptNumber) {
+    if (stopCause == null) {
+      running.add(new Attempt(job, submission, attemptNumber));
+    }
+  }
+
+  /** A job has failed. First finds out whether the cause ends the whole batch. */
+  private void onFailure(Attempt attempt, JobResult result) {
+    Failure failure = result.failure().orElseThrow();
+    try {
+      if (Console.isClosedOutput(failure)) {
+        cancelNow(failure);
+      } else if (stopCause == null && failure.status() == Failure.CANNOT) {
+        // This throws if the pool is lost.
+        PoolBackend.await(pool.status());
+      }
+    } catch (JobException e) {
+      cancelNow(e.failure());
+    }
+    if (stopCause == null) {
+      attempt.finishOutput(result, last -> onFinished(attempt, last));
+    } else {
+      // A result with no failure closes the files and reports nothing.
+      attempt.finishOutput(
+          new JobResult(Optional.empty(), List.of(), false), _ -> running.remove(attempt));
+    }
+  }
+
+  /** An attempt has ended, and its output is written. */
+  private void onFinished(Attempt attempt, JobResult result) {
+    running.remove(attempt);
+    Failure failure = result.failure().orElse(null);
+    if (failure != null && Console.isClosedOutput(failure)) {
+      cancelNow(failure);
+      return;
+    }
+    try {
+      if (config.log().isPresent()) {
+        config.log().get().add(attempt.entry(result));
+      }
+    } catch (JobException e) {
+      cancelNow(e.failure());
+    }
+    if (failure != null && attempt.number <= config.retries()) {
+      submit(attempt.job, attempt.submission, attempt.number + 1);
+      return;
+    } else if (failure != null) {
+      listener.failed(attempt.job.line().number(), attempt.describe(failure));
+    } else {
+      listener.passed();
+    }
+    readAhead.release();
+  }
+
+  /** Cancels from the event thread, so that no event that is already queued submits a job. */
+  private void cancelNow(Failure cause) {
+    if (stopCause == null) {
+      stopCause = cause;
+      cancel(cause, Signal.TERM);
+    }
+  }
+
+  /** One try at a job. The constructor submits it, and the pool's thread calls the observer. */
+  private final class Attempt implements ForwardingObserver {
+    private final BatchJob job;
+    private final Submission submission;
+    private final int number;
+    private final Optional<String> outputName;
+    private final Console console;
+    private final JobObserver output;
+    private final Job handle;
+    private volatile long placedAt;
+    private volatile long endedAt;
+
+    Attempt(BatchJob job, Submission submission, int number) {
+      this.job = job;
+      this.submission = submission;
+      this.number = number;
+      outputName = config.outputDirectory().map(folder -> folder + "/" + job.outputName(number));
+      console = new Console(standardStreams, submission.style(), outputName, this::onWriteFailure);
+      output = console.observer();
+      Streams streams = console.streams(submission.spec()).stdin(Stdin.NONE);
+      if (outputName.isEmpty()) {
+        // Even a job of one rank shares stdout with other jobs, so it must write whole lines.
+        streams = new Streams(Stdin.NONE, streams.pty(), streams.merged(), HOLD, HOLD);
+      }
+      handle = pool.submit(submission.spec().streams(streams), this);
+      var _ = handle.result().thenAccept(this::onResult);
+    }
+
+    @Override
+    public JobObserver next() {
+      return output;
+    }
+
+    @Override
+    public void placed(Placement placement) {
+      placedAt = System.nanoTime();
+      output.placed(placement);
+    }
+
+    /** Drops the notices about waiting for slots, which is normal in a batch. */
+    @Override
+    public void notice(String text) {
+      if (placedAt != 0) {
+        output.notice(withLineNumber(text));
+      }
+    }
+
+    @Override
+    public void answer(String text) {
+      output.answer(withLineNumber(text));
+    }
+
+    /** Finishes the output, and then runs {@code then} as an event with the final result. */
+    void finishOutput(JobResult result, Consumer<JobResult> then) {
+      CompletableFuture<JobResult> written = console.finish(result, this::withLineNumber);
+      var _ = written.thenAccept(last -> events.add(() -> then.accept(last)));
+    }
+
+    BatchLog.Entry entry(JobResult result) {
+      Duration time = Duration.ofNanos(placedAt == 0 ? 0 : endedAt - placedAt);
+      return new BatchLog.Entry(job, number, result, time, outputName);
+    }
+
+    String describe(Failure failure) {
+      String reason = failure.message().lines().findFirst().orElse("");
+      String see = outputName.map(name -> "; see " + RawText.printable(name) + ".err").orElse("");
+      return job + ": status " + failure.status() + ", " + reason + see;
+    }
+
+    private void onResult(JobResult result) {
+      endedAt = System.nanoTime();
+      if (result.failure().isPresent()) {
+        events.add(() -> onFailure(this, result));
+      } else {
+        finishOutput(result, last -> onFinished(this, last));
+      }
+    }
+
+    private void onWriteFailure(Failure cause) {
+      events.add(() -> handle.cancel(cause, Signal.TERM));
+    }
+
+    private String withLineNumber(String text) {
+      return "line " + job.line().number() + (number == 1 ? "" : ", try " + number) + ": " + text;
+    }
+  }
+}
