@@ -32,7 +32,6 @@ public final class Main {
       new HeapTrimmer().start();
       Caller caller = Caller.of(arguments);
       List<String> words = caller.arguments();
-
       return switch (words.isEmpty() ? "" : words.getFirst()) {
         case NodeMain.FLAG -> NodeMain.serve(caller);
         case PoolProcess.FLAG -> PoolMain.serve();

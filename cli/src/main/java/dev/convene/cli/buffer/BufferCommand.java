@@ -8,6 +8,7 @@ import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Help;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
+import dev.convene.runtime.client.console.Console;
 import dev.convene.runtime.job.JobException;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -39,7 +40,7 @@ public final class BufferCommand {
       return 0;
     } catch (IOException e) {
       if (e.getCause() instanceof JobException unwritable) {
-        throw unwritable;
+        throw Console.isClosedOutput(unwritable.failure()) ? unwritable : capitalised(unwritable);
       }
       // The JDK words a failure to open as "file (reason)".
       String reason = String.valueOf(e.getMessage()).replaceFirst("(?s).*\\((.*)\\)$", "$1");
@@ -49,6 +50,14 @@ public final class BufferCommand {
       throw new JobException(
           name + ": an item is too large for the " + mebibytes + " MiB that this command may use");
     }
+  }
+
+  /** This command gives the reason of an I/O error with a capital letter, as strerror does. */
+  private static JobException capitalised(JobException error) {
+    StringBuilder text = new StringBuilder(error.failure().message());
+    int reason = text.indexOf(": ") + 2;
+    text.setCharAt(reason, Character.toUpperCase(text.charAt(reason)));
+    return new JobException(text.toString());
   }
 
   private static List<Type<?>> types(String names) throws JobException {

@@ -2,6 +2,7 @@ package dev.convene.cli.format;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.job.JobException;
 import java.io.ByteArrayOutputStream;
@@ -49,15 +50,15 @@ public final class Json {
     }
   }
 
-  /** An object and a newline. */
-  static byte[] line(Fields fields) {
+  /** Appends an object and a newline. */
+  static void append(ByteWriter out, Fields fields) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try {
       write(fields, bytes);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    return bytes.toByteArray();
+    out.bytes(bytes.toByteArray());
   }
 
   private static void write(Fields fields, OutputStream out) throws IOException {

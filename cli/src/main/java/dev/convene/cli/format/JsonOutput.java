@@ -26,33 +26,33 @@ public final class JsonOutput implements OutputFormat {
     for (int from = 0, to; from < bytes.length; from = to) {
       to = Newlines.lineEnd(bytes, from);
       byte[] line = Arrays.copyOfRange(bytes, from, to);
-      out.bytes(Json.line(json -> write(lineTag, output, line, json)));
+      Json.append(out, json -> write(lineTag, output, line, json));
     }
   }
 
   @Override
   public void exited(int job, int rank, Exit exit, ByteWriter out) {
-    out.bytes(
-        Json.line(
-            json -> {
-              json.writeStringField("type", "exit");
-              writeRank(job, rank, json);
-              json.writeNumberField("status", exit.status());
-              json.writeNumberField("signal", exit.signal());
-            }));
+    Json.append(
+        out,
+        json -> {
+          json.writeStringField("type", "exit");
+          writeRank(job, rank, json);
+          json.writeNumberField("status", exit.status());
+          json.writeNumberField("signal", exit.signal());
+        });
   }
 
   @Override
   public void end(JobResult result, ByteWriter out) {
-    out.bytes(
-        Json.line(
-            json -> {
-              json.writeStringField("type", "end");
-              json.writeNumberField("status", result.status());
-              if (result.failure().isPresent()) {
-                json.writeStringField("message", result.failure().get().message());
-              }
-            }));
+    Json.append(
+        out,
+        json -> {
+          json.writeStringField("type", "end");
+          json.writeNumberField("status", result.status());
+          if (result.failure().isPresent()) {
+            json.writeStringField("message", result.failure().get().message());
+          }
+        });
   }
 
   private static void write(LineTag lineTag, Output output, byte[] line, JsonGenerator json)

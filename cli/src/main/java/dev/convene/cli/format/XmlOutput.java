@@ -47,24 +47,14 @@ public final class XmlOutput implements OutputFormat {
 
   @Override
   public void exited(int job, int rank, Exit exit, ByteWriter out) {
-    out.text(
-        "<exit"
-            + rankAttributes(job, rank)
-            + " status=\""
-            + exit.status()
-            + "\" signal=\""
-            + exit.signal()
-            + "\"/>\n");
+    String status = " status=\"" + exit.status() + "\" signal=\"" + exit.signal() + "\"";
+    out.text("<exit" + rankAttributes(job, rank) + status + "/>\n");
   }
 
   @Override
   public void end(JobResult result, ByteWriter out) {
-    out.text(
-        "<end status=\""
-            + result.status()
-            + "\">"
-            + escape(result.failure().map(Failure::message).orElse(""))
-            + "</end>\n</mpirun>\n");
+    String message = escape(result.failure().map(Failure::message).orElse(""));
+    out.text("<end status=\"" + result.status() + "\">" + message + "</end>\n</mpirun>\n");
   }
 
   private static boolean isAllowed(int c) {
@@ -78,17 +68,15 @@ public final class XmlOutput implements OutputFormat {
 
   private static String escape(String text) {
     StringBuilder escaped = new StringBuilder();
-    text.codePoints()
-        .forEach(
-            c -> {
-              switch (c) {
-                case '&' -> escaped.append("&amp;");
-                case '<' -> escaped.append("&lt;");
-                case '>' -> escaped.append("&gt;");
-                case '\n', '\r' -> escaped.append("&#").append(c).append(';');
-                default -> escaped.appendCodePoint(isAllowed(c) ? c : 0xfffd);
-              }
-            });
+    for (int c : text.codePoints().toArray()) {
+      switch (c) {
+        case '&' -> escaped.append("&amp;");
+        case '<' -> escaped.append("&lt;");
+        case '>' -> escaped.append("&gt;");
+        case '\n', '\r' -> escaped.append("&#").append(c).append(';');
+        default -> escaped.appendCodePoint(isAllowed(c) ? c : 0xfffd);
+      }
+    }
     return escaped.toString();
   }
 

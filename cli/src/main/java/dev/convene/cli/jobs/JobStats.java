@@ -1,6 +1,8 @@
 package dev.convene.cli.jobs;
 
 import dev.convene.buffer.NodeStats;
+import dev.convene.buffer.NodeStats.Disk;
+import dev.convene.buffer.NodeStats.Interface;
 import dev.convene.buffer.ProcessStats;
 import dev.convene.buffer.Timeval;
 import dev.convene.runtime.core.inspect.Inspection;
@@ -8,7 +10,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.ToLongFunction;
 
 /**
  * A job's statistics, with the CPU shares and I/O rates since an earlier sample. Sizes are in MiB.
@@ -16,6 +19,7 @@ import java.util.Objects;
  * @param size the number of ranks of the job; only those that run are in {@code ranks}
  */
 record JobStats(int size, List<Rank> ranks, List<Host> hosts) {
+  /** The bytes of a sector in /proc/diskstats. */
   private static final int SECTOR = 512;
 
   record Rank(Inspection.Rank rank, ProcessStats stats, double cpuPercent) {
@@ -24,7 +28,8 @@ record JobStats(int size, List<Rank> ranks, List<Host> hosts) {
     }
   }
 
-  record Host(String name, NodeStats stats, List<Disk> disks, List<Interface> interfaces) {
+  record Host(
+      String name, NodeStats stats, List<Device<Disk>> disks, List<Device<Interface>> interfaces) {
     float memoryUsed() {
       return stats.totalMemory() - stats.freeMemory() - stats.buffers() - stats.cached();
     }
@@ -34,34 +39,19 @@ record JobStats(int size, List<Rank> ranks, List<Host> hosts) {
     }
   }
 
-  /** A disk's rates per second. */
-  record Disk(
-      String name,
-      double bytesRead,
-      double bytesWritten,
-      double reads,
-      double writes,
-      double millisBusy) {}
+  static long bytesRead(Disk disk) {
+    return SECTOR * disk.sectorsRead();
+  }
 
-  /** A network interface's rates per second. */
-  record Interface(
-      String name,
-      double bytesReceived,
-      double bytesSent,
-      double packetsReceived,
-      double packetsSent,
-      double receiveErrors,
-      double sendErrors) {}
+  static long bytesWritten(Disk disk) {
+    return SECTOR * disk.sectorsWritten();
+  }
 
-  private record Interval(Timeval from, Timeval to) {
-    /** The change per second, rounded to a tenth. A counter that was reset gives 0. */
-    double rate(double before, double after) {
-      double time = seconds(to) - seconds(from);
-      return time <= 0 || after < before ? 0 : Math.round(10 * (after - before) / time) / 10.0;
-    }
-
-    double rate(long before, long after) {
-      return rate(0.0, (double) (after - before));
+  /** Two samples of a disk or a network interface, so many seconds apart. */
+  record Device<T>(String name, T before, T after, double seconds) {
+    double rate(ToLongFunction<T> counter) {
+      return perSecond(
+          (double) (counter.applyAsLong(after) - counter.applyAsLong(before)), seconds);
     }
   }
 
@@ -70,12 +60,10 @@ record JobStats(int size, List<Rank> ranks, List<Host> hosts) {
     before.ranks().forEach(rank -> rank.sample().ifPresent(old -> earlier.put(rank.rank(), old)));
     List<Rank> ranks = new ArrayList<>();
     for (Inspection.Rank rank : after.ranks()) {
-      rank.sample()
-          .ifPresent(
-              now ->
-                  ranks.add(
-                      new Rank(
-                          rank, now, cpuPercent(earlier.getOrDefault(rank.rank(), now), now))));
+      if (rank.sample().isPresent()) {
+        ProcessStats now = rank.sample().get();
+        ranks.add(new Rank(rank, now, cpuPercent(earlier.getOrDefault(rank.rank(), now), now)));
+      }
     }
     List<Host> hosts = new ArrayList<>();
     after
@@ -85,50 +73,36 @@ record JobStats(int size, List<Rank> ranks, List<Host> hosts) {
   }
 
   private static double cpuPercent(ProcessStats old, ProcessStats now) {
-    return old.pid() != now.pid()
-        ? 0
-        : new Interval(old.sampleTime(), now.sampleTime())
-            .rate(100 * seconds(old.time()), 100 * seconds(now.time()));
+    double used = 100 * seconds(now.time()) - 100 * seconds(old.time());
+    double time = seconds(now.sampleTime()) - seconds(old.sampleTime());
+    return old.pid() == now.pid() ? perSecond(used, time) : 0;
   }
 
   private static Host host(String name, NodeStats old, NodeStats now) {
-    Interval interval = new Interval(old.sampleTime(), now.sampleTime());
+    double time = seconds(now.sampleTime()) - seconds(old.sampleTime());
     return new Host(
         name,
         now,
-        now.disks().stream().map(disk -> disk(old, disk, interval)).toList(),
-        now.interfaces().stream().map(each -> network(old, each, interval)).toList());
+        pair(old.disks(), now.disks(), disk -> String.valueOf(disk.name()), time),
+        pair(old.interfaces(), now.interfaces(), each -> String.valueOf(each.name()), time));
   }
 
-  private static Disk disk(NodeStats before, NodeStats.Disk now, Interval interval) {
-    NodeStats.Disk old =
-        before.disks().stream()
-            .filter(disk -> Objects.equals(disk.name(), now.name()))
-            .findFirst()
-            .orElse(now);
-    return new Disk(
-        String.valueOf(now.name()),
-        interval.rate(SECTOR * old.sectorsRead(), SECTOR * now.sectorsRead()),
-        interval.rate(SECTOR * old.sectorsWritten(), SECTOR * now.sectorsWritten()),
-        interval.rate(old.reads(), now.reads()),
-        interval.rate(old.writes(), now.writes()),
-        interval.rate(old.millisBusy(), now.millisBusy()));
+  /** Pairs each device with its earlier sample. A new device is paired with itself. */
+  private static <T> List<Device<T>> pair(
+      List<T> old, List<T> now, Function<T, String> name, double time) {
+    Map<String, T> earlier = new HashMap<>();
+    old.forEach(each -> earlier.putIfAbsent(name.apply(each), each));
+    return now.stream()
+        .map(
+            each ->
+                new Device<>(
+                    name.apply(each), earlier.getOrDefault(name.apply(each), each), each, time))
+        .toList();
   }
 
-  private static Interface network(NodeStats before, NodeStats.Interface now, Interval interval) {
-    NodeStats.Interface old =
-        before.interfaces().stream()
-            .filter(each -> Objects.equals(each.name(), now.name()))
-            .findFirst()
-            .orElse(now);
-    return new Interface(
-        String.valueOf(now.name()),
-        interval.rate(old.bytesReceived(), now.bytesReceived()),
-        interval.rate(old.bytesSent(), now.bytesSent()),
-        interval.rate(old.packetsReceived(), now.packetsReceived()),
-        interval.rate(old.packetsSent(), now.packetsSent()),
-        interval.rate(old.receiveErrors(), now.receiveErrors()),
-        interval.rate(old.sendErrors(), now.sendErrors()));
+  /** A rate, rounded to a tenth. A counter that was reset gives 0. */
+  private static double perSecond(double change, double seconds) {
+    return seconds <= 0 || change < 0 ? 0 : Math.round(10 * change / seconds) / 10.0;
   }
 
   private static double seconds(Timeval time) {

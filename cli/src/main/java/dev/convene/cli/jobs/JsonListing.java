@@ -2,6 +2,8 @@ package dev.convene.cli.jobs;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.buffer.NodeStats;
+import dev.convene.buffer.NodeStats.Disk;
+import dev.convene.buffer.NodeStats.Interface;
 import dev.convene.buffer.ProcessStats;
 import dev.convene.cli.format.Json;
 import dev.convene.runtime.core.inspect.Diagnosis;
@@ -109,22 +111,23 @@ final class JsonListing implements Listing {
     Json.objects(out, "interfaces", host.interfaces(), each -> network(each, out));
   }
 
-  private static void disk(JobStats.Disk disk, JsonGenerator out) throws IOException {
+  private static void disk(JobStats.Device<Disk> disk, JsonGenerator out) throws IOException {
     out.writeStringField("disk", disk.name());
-    out.writeNumberField("bytesReadPerSecond", disk.bytesRead());
-    out.writeNumberField("bytesWrittenPerSecond", disk.bytesWritten());
-    out.writeNumberField("readsPerSecond", disk.reads());
-    out.writeNumberField("writesPerSecond", disk.writes());
-    out.writeNumberField("millisBusyPerSecond", disk.millisBusy());
+    out.writeNumberField("bytesReadPerSecond", disk.rate(JobStats::bytesRead));
+    out.writeNumberField("bytesWrittenPerSecond", disk.rate(JobStats::bytesWritten));
+    out.writeNumberField("readsPerSecond", disk.rate(Disk::reads));
+    out.writeNumberField("writesPerSecond", disk.rate(Disk::writes));
+    out.writeNumberField("millisBusyPerSecond", disk.rate(Disk::millisBusy));
   }
 
-  private static void network(JobStats.Interface each, JsonGenerator out) throws IOException {
+  private static void network(JobStats.Device<Interface> each, JsonGenerator out)
+      throws IOException {
     out.writeStringField("interface", each.name());
-    out.writeNumberField("bytesReceivedPerSecond", each.bytesReceived());
-    out.writeNumberField("bytesSentPerSecond", each.bytesSent());
-    out.writeNumberField("packetsReceivedPerSecond", each.packetsReceived());
-    out.writeNumberField("packetsSentPerSecond", each.packetsSent());
-    out.writeNumberField("receiveErrorsPerSecond", each.receiveErrors());
-    out.writeNumberField("sendErrorsPerSecond", each.sendErrors());
+    out.writeNumberField("bytesReceivedPerSecond", each.rate(Interface::bytesReceived));
+    out.writeNumberField("bytesSentPerSecond", each.rate(Interface::bytesSent));
+    out.writeNumberField("packetsReceivedPerSecond", each.rate(Interface::packetsReceived));
+    out.writeNumberField("packetsSentPerSecond", each.rate(Interface::packetsSent));
+    out.writeNumberField("receiveErrorsPerSecond", each.rate(Interface::receiveErrors));
+    out.writeNumberField("sendErrorsPerSecond", each.rate(Interface::sendErrors));
   }
 }

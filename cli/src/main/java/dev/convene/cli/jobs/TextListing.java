@@ -2,6 +2,7 @@ package dev.convene.cli.jobs;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.convene.buffer.NodeStats.Interface;
 import dev.convene.buffer.ProcessStats;
 import dev.convene.cli.format.Table;
 import dev.convene.runtime.client.console.StandardStreams;
@@ -11,6 +12,7 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.text.Commands;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.ToLongFunction;
 
 /** Prints listings as tables and sentences. */
 final class TextListing implements Listing {
@@ -56,18 +58,10 @@ final class TextListing implements Listing {
   }
 
   static String statsText(String job, JobStats jobStats) {
-    return "job "
-        + job
-        + ": "
-        + jobStats.ranks().size()
-        + " of "
-        + Table.count(jobStats.size(), "rank")
-        + " running on "
-        + Table.count(jobStats.hosts().size(), "host")
-        + "; sizes in MiB, rates in MiB/s\n\n"
-        + hosts(jobStats.hosts())
-        + "\n"
-        + processes(jobStats.ranks());
+    String ranks = jobStats.ranks().size() + " of " + Table.count(jobStats.size(), "rank");
+    String hosts = Table.count(jobStats.hosts().size(), "host");
+    return "job %s: %s running on %s; sizes in MiB, rates in MiB/s\n\n%s\n%s"
+        .formatted(job, ranks, hosts, hosts(jobStats.hosts()), processes(jobStats.ranks()));
   }
 
   private static Table hosts(List<JobStats.Host> hosts) {
@@ -83,12 +77,8 @@ final class TextListing implements Listing {
           Math.round(host.swapUsed()),
           host.disks().isEmpty()
               ? "-"
-              : host.disks().stream()
-                  .map(disk -> rates(disk.name(), disk.bytesRead(), disk.bytesWritten()))
-                  .collect(joining(", ")),
-          host.interfaces().stream()
-              .map(each -> rates(each.name(), each.bytesReceived(), each.bytesSent()))
-              .collect(joining(", ")));
+              : rates(host.disks(), JobStats::bytesRead, JobStats::bytesWritten),
+          rates(host.interfaces(), Interface::bytesReceived, Interface::bytesSent));
     }
     return table;
   }
@@ -119,8 +109,17 @@ final class TextListing implements Listing {
     return table;
   }
 
-  private static String rates(String device, double bytesIn, double bytesOut) {
-    return device + " " + decimal(bytesIn / MEBIBYTE) + "/" + decimal(bytesOut / MEBIBYTE);
+  private static <T> String rates(
+      List<JobStats.Device<T>> devices, ToLongFunction<T> in, ToLongFunction<T> out) {
+    return devices.stream()
+        .map(
+            each ->
+                each.name()
+                    + " "
+                    + decimal(each.rate(in) / MEBIBYTE)
+                    + "/"
+                    + decimal(each.rate(out) / MEBIBYTE))
+        .collect(joining(", "));
   }
 
   private static String decimal(double value) {

@@ -4,6 +4,7 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
+import dev.convene.cli.options.Settings;
 import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.text.Globs;
@@ -52,19 +53,14 @@ final class EnvironmentOptions {
 
   /** The environment of one program. {@code directory} is its {@code --wdir}, if it has one. */
   Environment of(int index, Optional<String> directory) throws JobException {
-    CommandLine.Program program = line.programs().get(index);
+    Settings own = line.programs().get(index).own();
     Builder builder = new Builder();
-    inherit(program, builder);
+    inherit(own, builder);
     directory.ifPresent(path -> builder.chosen.put("PWD", path));
-    program
-        .own()
-        .last(Option.CLASS_PATH)
-        .ifPresent(path -> builder.chosen.put("CLASSPATH", path.text()));
+
+    own.last(Option.CLASS_PATH).ifPresent(path -> builder.chosen.put("CLASSPATH", path.text()));
     Optional<Setting> prefix =
-        program
-            .own()
-            .last(Option.PREFIX)
-            .or(() -> line.programs().getFirst().own().last(Option.PREFIX));
+        own.last(Option.PREFIX).or(() -> line.programs().getFirst().own().last(Option.PREFIX));
     if (prefix.isPresent()) {
       String root = line.caller().resolve(prefix.get().path());
       builder.join("PATH", root + "/bin", ":", true);
@@ -84,7 +80,7 @@ final class EnvironmentOptions {
     for (Setting setting : jobSettings) {
       apply(setting, builder);
     }
-    for (Setting setting : program.own().list()) {
+    for (Setting setting : own.list()) {
       if (setting.option() == Option.VARIABLE || (index > 0 && EDITS.contains(setting.option()))) {
         apply(setting, builder);
       }
@@ -106,11 +102,9 @@ final class EnvironmentOptions {
     return settings;
   }
 
-  private void inherit(CommandLine.Program program, Builder builder) {
+  private void inherit(Settings own, Builder builder) {
     Setting choice =
-        program
-            .own()
-            .last(Option.INHERITS_ALL, Option.INHERITS_NONE, Option.INHERITS)
+        own.last(Option.INHERITS_ALL, Option.INHERITS_NONE, Option.INHERITS)
             .or(() -> inherits)
             .orElse(null);
     boolean all =

@@ -49,7 +49,7 @@ public final class TracedRun {
     String name = all.last(Option.TRACE).orElseThrow().path();
 
     quiet = all.has(Option.QUIET);
-    folder = TraceAnalysis.folder(name);
+    folder = TraceCommand.folder(name);
     command = plain.apps().stream().map(TracedRun::words).collect(Collectors.joining(" : "));
     String logs = line.caller().resolve(folder.logs().toString());
     spec =
@@ -70,7 +70,7 @@ public final class TracedRun {
       folder.begin();
     } catch (IOException e) {
       throw new JobException(
-          "cannot keep a trace in " + RawText.quoted(name) + ": " + TraceAnalysis.reason(e));
+          "cannot keep a trace in " + RawText.quoted(name) + ": " + TraceCommand.reason(e));
     }
     writeManifest(false, "");
   }
@@ -87,7 +87,7 @@ public final class TracedRun {
       return;
     }
     try {
-      List<String> headlines = TraceAnalysis.analyze(folder, Duration.ZERO, TraceAnalysis.NO_LIMIT);
+      List<String> headlines = TraceCommand.analyze(folder, Duration.ZERO, TraceCommand.NO_LIMIT);
       if (!quiet) {
         headlines.forEach(StandardStreams::sayNow);
       }
@@ -104,7 +104,7 @@ public final class TracedRun {
         return true;
       }
     } catch (IOException e) {
-      StandardStreams.sayNow(TraceAnalysis.reason(e));
+      StandardStreams.sayNow(TraceCommand.reason(e));
     }
     return false;
   }

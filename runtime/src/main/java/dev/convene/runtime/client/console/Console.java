@@ -2,6 +2,7 @@ package dev.convene.runtime.client.console;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobObserver;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -57,7 +59,7 @@ public final class Console {
   private final OutputFiles outputFiles;
   private final OutputFile stdout;
   private final OutputFile stderr;
-  private final OutputStyle.@Nullable Document document;
+
   private final OutputFile documentFile;
   private volatile @Nullable Failure writeFailure;
 
@@ -91,14 +93,9 @@ public final class Console {
         outputName.isPresent()
             ? outputFiles.file(outputName.get() + ".err")
             : standardStreams.stderr;
-    document = style.document().orElse(null);
     documentFile =
-        document == null || document.file().isEmpty()
-            ? stdout
-            : outputFiles.file(document.file().get());
-    if (document != null) {
-      documentFile.write(document.format()::begin, reportFailure);
-    }
+        style.document().flatMap(OutputStyle.Document::file).map(outputFiles::file).orElse(stdout);
+    writeDocument(OutputFormat::begin, reportFailure);
   }
 
   /**
@@ -127,7 +124,7 @@ public final class Console {
    * @param heading adds context to the failure's message, such as a batch's line number
    */
   public CompletableFuture<JobResult> finish(JobResult outcome, UnaryOperator<String> heading) {
-    return whenWritten(completion -> endDocument(outcome, completion))
+    return whenWritten(done -> writeDocument((format, out) -> format.end(outcome, out), done))
         .thenCompose(done -> whenWritten(outputFiles::close))
         .thenCompose(
             done -> {
@@ -143,12 +140,13 @@ public final class Console {
             });
   }
 
-  private void endDocument(JobResult result, OutputWriter.Completion completion) {
-    OutputStyle.Document wanted = document;
-    if (wanted == null) {
+  /** Adds to the document, if the style has one. */
+  private void writeDocument(
+      BiConsumer<OutputFormat, ByteWriter> text, OutputWriter.Completion completion) {
+    if (style.document().isEmpty()) {
       completion.onDone().run();
     } else {
-      documentFile.write(out -> wanted.format().end(result, out), completion);
+      documentFile.write(out -> text.accept(style.document().get().format(), out), completion);
     }
   }
 
@@ -180,13 +178,13 @@ public final class Console {
   /** Whether this stream is shown as plain lines on a terminal. */
   private boolean goesToTerminal(StreamName stream) {
     return fileOf(stream).isTerminal()
-        && document == null
+        && style.document().isEmpty()
         && (style.copied() || !style.files().containsKey(stream));
   }
 
   /** A tag or a document needs whole lines, but a prompt on a terminal must still be shown. */
   private Streams.Unfinished unfinished(StreamName stream, boolean singleRank) {
-    if (document != null || style.stamped() || !style.tag().text().isEmpty()) {
+    if (style.document().isPresent() || style.stamped() || !style.tag().text().isEmpty()) {
       return goesToTerminal(stream) ? Streams.Unfinished.SHOW : Streams.Unfinished.HOLD;
     }
     return singleRank ? Streams.Unfinished.PASS : Streams.Unfinished.SHOW;
@@ -206,15 +204,12 @@ public final class Console {
     @Override
     public void placed(Placement ranks) {
       placement = ranks;
-      style
-          .files()
-          .forEach(
-              (stream, name) -> {
-                OutputFile[] opened = new OutputFile[ranks.size()];
-                Arrays.setAll(
-                    opened, rank -> outputFiles.file(name.fill(job, rank, ranks, startSeconds)));
-                files.put(stream, opened);
-              });
+      for (Map.Entry<StreamName, Template> name : style.files().entrySet()) {
+        OutputFile[] opened = new OutputFile[ranks.size()];
+        Arrays.setAll(
+            opened, rank -> outputFiles.file(name.getValue().fill(job, rank, ranks, startSeconds)));
+        files.put(name.getKey(), opened);
+      }
     }
 
     @Override
@@ -246,10 +241,7 @@ public final class Console {
 
     @Override
     public void exited(int rank, Exit exit) {
-      OutputStyle.Document wanted = document;
-      if (wanted != null) {
-        documentFile.write(out -> wanted.format().exited(job, rank, exit, out), reportFailure);
-      }
+      writeDocument((format, out) -> format.exited(job, rank, exit, out), reportFailure);
     }
 
     @Override
@@ -277,10 +269,10 @@ public final class Console {
 
     private void show(LineTag lineTag, Output output, Runnable consumed) {
       OutputWriter.Completion completion = new OutputWriter.Completion(onWriteFailure, consumed);
-      OutputStyle.Document wanted = document;
+
       OutputFile file = fileOf(output.stream());
-      if (wanted != null) {
-        documentFile.write(out -> wanted.format().output(lineTag, output, out), completion);
+      if (style.document().isPresent()) {
+        writeDocument((format, out) -> format.output(lineTag, output, out), completion);
       } else if (style.coloured() && file.isTerminal() && !lineTag.tag().isEmpty()) {
         // Green to cyan: red is for errors, and black and white are the backgrounds.
         String tag = "\033[3" + (2 + (job + output.rank()) % 5) + "m" + lineTag.tag() + "\033[0m";
