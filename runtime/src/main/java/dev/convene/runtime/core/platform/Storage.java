@@ -51,7 +51,7 @@ public interface Storage {
    *
    * @param recursive whether a folder's subfolders are emptied too
    * @param keepTop whether the folder itself stays
-   * @param spared the names or paths of files in it that stay
+   * @param ignored the names or paths of files in it that stay
    */
   record Cleanup(
       String path, boolean directory, boolean recursive, boolean keepTop, List<String> ignored) {}
