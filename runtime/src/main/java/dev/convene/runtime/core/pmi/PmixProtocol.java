@@ -66,6 +66,7 @@ public abstract class PmixProtocol implements Protocol {
     return message != null;
   }
 
+  @SuppressWarnings("IfChainToSwitch") // Every MPI rank passes here, and a switch is slow to link.
   public final void receive(ReceiveBuffer.PmixMessage message) {
     int tag = message.tag();
     // Unsigned, because libpmix 6 takes its tags from the upper half when it started the launcher.
@@ -76,9 +77,10 @@ public abstract class PmixProtocol implements Protocol {
     PmixRequest request = PmixRequest.read(in);
     if (request instanceof PmixRequest.Query query) {
       askHead(tag, HeadRequests.query(query), Replies::infos);
-    } else if (request instanceof PmixRequest.JobControl control
-        && HeadRequests.kill(control).orElse(null) instanceof HeadRequest kill) {
-      askHead(tag, kill, Replies::infos);
+    } else if (request instanceof PmixRequest.JobControl control) {
+      HeadRequests.kill(control)
+          .ifPresentOrElse(
+              kill -> askHead(tag, kill, Replies::infos), () -> serve(tag, control, in));
     } else if (request instanceof PmixRequest.RegisterEvents register) {
       answer(tag, Status.SUCCESS);
       subscribe(register.codes());
