@@ -80,12 +80,7 @@ final class PoolCommand {
     Optional<String> name = name(line);
     List<String> running = name.isPresent() ? List.of() : RemotePool.pools();
     for (String each : running.isEmpty() ? List.of(name.orElse(DEFAULT)) : running) {
-      PoolReport report = new PoolReport(each, statusOf(each));
-      if (line.all().has(Option.JSON)) {
-        report.printJson();
-      } else {
-        report.printText();
-      }
+      new PoolReport(each, statusOf(each)).print(line.all().has(Option.JSON));
     }
     return 0;
   }

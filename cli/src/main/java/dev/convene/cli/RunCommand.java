@@ -31,14 +31,7 @@ final class RunCommand {
     ParsedJob job =
         ParsedJob.of(line, all.has(Option.QUIET) ? text -> {} : StandardStreams::sayNow);
     if (all.has(Option.POOL)) {
-      return inPool(
-          line.only(
-              "a job in a pool, whose hosts are up already",
-              option ->
-                  !option.isFixedAtPoolStart()
-                      && option != Option.DRY_RUN
-                      && option != Option.TOPOLOGY),
-          job);
+      checkForPool(line, job);
     } else if (all.has(Option.DETACH)) {
       throw new JobException(
           "--detach needs --pool NAME, since the job must have a pool that outlives this command");
@@ -49,66 +42,51 @@ final class RunCommand {
           all.last(Option.TOPOLOGY).orElseThrow().flag()
               + " needs --dry-run: a real job has its hosts' own topology");
     }
-    return runTracedIfAsked(
-        line,
-        job.spec(),
-        (spec, epilogue) ->
-            ForegroundJob.run(
-                spec,
-                job.style(),
-                job.cluster(),
-                line.caller(),
-                all.has(Option.ALLOW_TOOLS),
-                epilogue));
-  }
-
-  /**
-   * Runs a job and returns its status. If it waits for the job, it gives the result to {@code
-   * epilogue}.
-   */
-  private interface Runner {
-    int run(JobSpec spec, Consumer<JobResult> epilogue) throws JobException;
-  }
-
-  private static int runTracedIfAsked(CommandLine line, JobSpec spec, Runner runner)
-      throws JobException {
-    if (line.all().last(Option.TRACE, Option.TRACE_LIMIT, Option.TRACE_OVERWRITE).isEmpty()) {
-      return runner.run(spec, result -> {});
+    JobSpec spec = job.spec();
+    if (all.has(Option.DETACH) && !all.has(Option.STDIN)) {
+      // A detached job gets no stdin unless the user asks for it, since nobody would close it.
+      spec = spec.streams(spec.streams().stdin(Stdin.NONE));
+    }
+    if (all.last(Option.TRACE, Option.TRACE_LIMIT, Option.TRACE_OVERWRITE).isEmpty()) {
+      return launch(line, job, spec, result -> {});
     }
     TracedRun traced = new TracedRun(line, spec);
     try {
-      return runner.run(traced.spec(), traced::end);
+      return launch(line, job, traced.spec(), traced::end);
     } catch (JobException e) {
       traced.clearIfEmpty();
       throw e;
     }
   }
 
-  private static int inPool(CommandLine line, ParsedJob job) throws JobException {
-    String pool = line.all().last(Option.POOL).orElseThrow().text();
+  private static void checkForPool(CommandLine line, ParsedJob job) throws JobException {
+    line.only(
+        "a job in a pool, whose hosts are up already",
+        option ->
+            !option.isFixedAtPoolStart() && option != Option.DRY_RUN && option != Option.TOPOLOGY);
     if (line.caller().environment().containsKey("PMIX_LAUNCHER_RNDZ_URI")) {
       throw new JobException(
           "a tool cannot start a job in a pool through this command; start the pool with --allow-tools, and let the tool spawn there");
-    }
-    if (!line.all().has(Option.DETACH)) {
-      return runTracedIfAsked(
-          line,
-          job.spec(),
-          (spec, epilogue) -> ForegroundJob.run(spec, job.style(), pool, epilogue));
-    } else if (job.style().document().isPresent()) {
+    } else if (line.all().has(Option.DETACH) && job.style().document().isPresent()) {
       throw new JobException(
           "a detached job writes plain text; 'convene attach' can give XML or JSON");
     }
-    JobSpec spec = job.spec();
-    // A detached job gets no stdin unless the user asks for it, since nobody would close it.
-    spec = line.all().has(Option.STDIN) ? spec : spec.streams(spec.streams().stdin(Stdin.NONE));
-    String directory = line.caller().directory();
-    return runTracedIfAsked(
-        line,
-        spec,
-        (detached, _) ->
-            Main.print(
-                pool + "." + RemotePool.detach(pool, detached, job.style(), directory) + "\n"));
+  }
+
+  /** Returns the job's status. Unless the job is detached, {@code epilogue} gets its result. */
+  private static int launch(
+      CommandLine line, ParsedJob job, JobSpec spec, Consumer<JobResult> epilogue)
+      throws JobException {
+    Setting pool = line.all().last(Option.POOL).orElse(null);
+    if (pool == null) {
+      boolean allowTools = line.all().has(Option.ALLOW_TOOLS);
+      return ForegroundJob.run(
+          spec, job.style(), job.cluster(), line.caller(), allowTools, epilogue);
+    } else if (!line.all().has(Option.DETACH)) {
+      return ForegroundJob.run(spec, job.style(), pool.text(), epilogue);
+    }
+    int number = RemotePool.detach(pool.text(), spec, job.style(), line.caller().directory());
+    return Main.print(pool.text() + "." + number + "\n");
   }
 
   private static int plan(CommandLine line, ParsedJob job) throws JobException {
@@ -121,13 +99,8 @@ final class RunCommand {
         "No host was contacted: this plan assumes that each has the topology of "
             + file.map(RawText::quoted).orElse("this one, " + line.caller().host())
             + ".";
-    PlanReport report =
-        new PlanReport(job.spec(), DryRun.of(job.spec(), job.cluster(), machine), assumption);
-    if (line.all().has(Option.JSON)) {
-      report.printJson();
-    } else {
-      report.printText();
-    }
+    DryRun dryRun = DryRun.of(job.spec(), job.cluster(), machine);
+    new PlanReport(job.spec(), dryRun, assumption).print(line.all().has(Option.JSON));
     return 0;
   }
 }

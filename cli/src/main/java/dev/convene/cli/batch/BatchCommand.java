@@ -21,7 +21,6 @@ import dev.convene.runtime.main.CommandSignals;
 import dev.convene.runtime.main.LocalPool;
 import dev.convene.runtime.plan.hosts.LineReader;
 import dev.convene.runtime.plan.hosts.TextFile;
-import dev.convene.runtime.text.Ranges;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -50,7 +49,7 @@ public final class BatchCommand {
       line.only(
           "a batch in a pool, whose hosts are up already", option -> !option.isFixedAtPoolStart());
     }
-    int retries = retries(all);
+    int retries = all.has(Option.RETRIES) ? all.last(Option.RETRIES).orElseThrow().number(0) : 0;
     Optional<String> folder = all.path(Option.OUTPUT_DIRECTORY);
     Optional<String> logName = all.path(Option.LOG);
     // Parse a sample job, so that a mistake in the batch's options is not reported for every line.
@@ -136,14 +135,5 @@ public final class BatchCommand {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-  }
-
-  private static int retries(Settings all) throws JobException {
-    Setting retries = all.last(Option.RETRIES).orElse(null);
-    int count = retries == null ? 0 : Ranges.number(retries.text());
-    if (retries != null && count < 0) {
-      throw retries.needs("a whole number from 0 to 999999999");
-    }
-    return count;
   }
 }

@@ -5,15 +5,10 @@ import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.console.LineTag;
 import dev.convene.runtime.client.console.OutputFormat;
-import dev.convene.runtime.client.console.Timestamps;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Output;
-import dev.convene.runtime.text.Newlines;
 import java.io.IOException;
-import java.time.OffsetDateTime;
-import java.util.Arrays;
-import java.util.Optional;
 
 /**
  * A job as JSON Lines: its output line by line, each rank's exit, and its end. A line that is not
@@ -21,13 +16,8 @@ import java.util.Optional;
  */
 public final class JsonOutput implements OutputFormat {
   @Override
-  public void output(LineTag lineTag, Output output, ByteWriter out) {
-    byte[] bytes = output.bytes();
-    for (int from = 0, to; from < bytes.length; from = to) {
-      to = Newlines.lineEnd(bytes, from);
-      byte[] line = Arrays.copyOfRange(bytes, from, to);
-      Json.append(out, json -> write(lineTag, output, line, json));
-    }
+  public void line(LineTag lineTag, Output line, ByteWriter out) {
+    Json.append(out, json -> write(lineTag, line, json));
   }
 
   @Override
@@ -55,18 +45,17 @@ public final class JsonOutput implements OutputFormat {
         });
   }
 
-  private static void write(LineTag lineTag, Output output, byte[] line, JsonGenerator json)
-      throws IOException {
-    Optional<OffsetDateTime> stamp = lineTag.stamp();
+  private static void write(LineTag lineTag, Output output, JsonGenerator json) throws IOException {
+
     json.writeStringField("type", "output");
     writeRank(lineTag.job(), output.rank(), json);
     json.writeStringField("stream", output.stream().toString());
-    if (stamp.isPresent()) {
-      json.writeStringField("time", Timestamps.format(stamp.get()));
+    if (lineTag.stamp().isPresent()) {
+      json.writeStringField("time", lineTag.stamp().get());
     }
-    String text = RawText.decode(line);
+    String text = RawText.decode(output.bytes());
     if (text.codePoints().anyMatch(RawText::isStrayByte)) {
-      json.writeBinaryField("base64", line);
+      json.writeBinaryField("base64", output.bytes());
     } else {
       json.writeStringField("text", text);
     }

@@ -24,7 +24,11 @@ import java.util.stream.IntStream;
 public record PlanReport(JobSpec spec, DryRun dryRun, String assumption) {
   private static final int RANKS_AT_A_TIME = 1024;
 
-  public void printText() throws JobException {
+  public void print(boolean json) throws JobException {
+    if (json) {
+      Json.print(this::writeJson);
+      return;
+    }
     Placement placement = dryRun.placement();
     Table table = new Table("RANK", "HOST", "CPUS", "PROGRAM");
     List<String> commands =
@@ -48,12 +52,9 @@ public record PlanReport(JobSpec spec, DryRun dryRun, String assumption) {
       text.append("\nVariables that Convene sets, for rank ")
           .append(placement.firstRankOf(app))
           .append(":\n");
-      dryRun
-          .variables()
-          .get(app)
-          .forEach(
-              (name, value) ->
-                  text.append("  ").append(RawText.printable(name + "=" + value)).append('\n'));
+      Map<String, String> variables = dryRun.variables().get(app);
+      variables.forEach(
+          (name, value) -> text.append("  " + RawText.printable(name + "=" + value) + "\n"));
       if (!chosen(app).isEmpty()) {
         text.append("Set by options: ")
             .append(RawText.printable(String.join(", ", chosen(app))))
@@ -63,18 +64,15 @@ public record PlanReport(JobSpec spec, DryRun dryRun, String assumption) {
     StandardStreams.print(text + "\n" + assumption + "\n");
   }
 
-  public void printJson() throws JobException {
-    Json.print(
-        json -> {
-          json.writeArrayFieldStart("ranks");
-          for (int rank = 0; rank < dryRun.placement().size(); rank++) {
-            rank(rank, json);
-          }
-          json.writeEndArray();
-          List<Integer> apps = IntStream.range(0, spec.apps().size()).boxed().toList();
-          Json.objects(json, "apps", apps, app -> app(app, json));
-          json.writeStringField("assumption", assumption);
-        });
+  private void writeJson(JsonGenerator json) throws IOException {
+    json.writeArrayFieldStart("ranks");
+    for (int rank = 0; rank < dryRun.placement().size(); rank++) {
+      rank(rank, json);
+    }
+    json.writeEndArray();
+    List<Integer> apps = IntStream.range(0, spec.apps().size()).boxed().toList();
+    Json.objects(json, "apps", apps, app -> app(app, json));
+    json.writeStringField("assumption", assumption);
   }
 
   private void rank(int rank, JsonGenerator json) throws IOException {

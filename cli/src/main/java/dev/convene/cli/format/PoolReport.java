@@ -8,22 +8,23 @@ import java.io.IOException;
 
 /** Prints a lasting pool's hosts, and how many jobs it has. */
 public record PoolReport(String name, PoolStatus status) {
-  public void printText() throws JobException {
+  public void print(boolean json) throws JobException {
+    if (json) {
+      Json.print(this::writeJson);
+      return;
+    }
     Table table = new Table("HOST", "SLOTS", "BUSY", "STATE");
     status.hosts().forEach(host -> table.add(host.name(), host.slots(), host.busy(), state(host)));
     String jobs = Table.count(running(), "job") + " running, " + waiting() + " waiting";
     StandardStreams.print("pool " + name + ": " + jobs + "\n" + table);
   }
 
-  public void printJson() throws JobException {
-    Json.print(
-        json -> {
-          json.writeStringField("pool", name);
-          json.writeNumberField("slots", status.slots());
-          json.writeNumberField("running", running());
-          json.writeNumberField("waiting", waiting());
-          Json.objects(json, "hosts", status.hosts(), host -> write(host, json));
-        });
+  private void writeJson(JsonGenerator json) throws IOException {
+    json.writeStringField("pool", name);
+    json.writeNumberField("slots", status.slots());
+    json.writeNumberField("running", running());
+    json.writeNumberField("waiting", waiting());
+    Json.objects(json, "hosts", status.hosts(), host -> write(host, json));
   }
 
   private static void write(PoolStatus.HostStatus host, JsonGenerator json) throws IOException {

@@ -4,13 +4,10 @@ import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.console.LineTag;
 import dev.convene.runtime.client.console.OutputFormat;
-import dev.convene.runtime.client.console.Timestamps;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Output;
-import dev.convene.runtime.text.Newlines;
-import java.util.Arrays;
 import java.util.Base64;
 
 /**
@@ -24,25 +21,16 @@ public final class XmlOutput implements OutputFormat {
   }
 
   @Override
-  public void output(LineTag lineTag, Output output, ByteWriter out) {
-    byte[] bytes = output.bytes();
-    String start =
-        "<"
-            + output.stream()
-            + rankAttributes(lineTag.job(), output.rank())
-            + lineTag.stamp().map(time -> " time=\"" + Timestamps.format(time) + "\"").orElse("");
-    for (int from = 0, to; from < bytes.length; from = to) {
-      to = Newlines.lineEnd(bytes, from);
-      String text = RawText.decode(bytes, from, to);
-      out.text(start);
-      if (text.codePoints().allMatch(XmlOutput::isAllowed)) {
-        out.text(">" + escape(text));
-      } else {
-        out.text(" encoding=\"base64\">")
-            .bytes(Base64.getEncoder().encode(Arrays.copyOfRange(bytes, from, to)));
-      }
-      out.text("</" + output.stream() + ">\n");
+  public void line(LineTag lineTag, Output line, ByteWriter out) {
+    String time = lineTag.stamp().map(stamp -> " time=\"" + stamp + "\"").orElse("");
+    out.text("<" + line.stream() + rankAttributes(lineTag.job(), line.rank()) + time);
+    String text = RawText.decode(line.bytes());
+    if (text.codePoints().allMatch(XmlOutput::isAllowed)) {
+      out.text(">" + escape(text));
+    } else {
+      out.text(" encoding=\"base64\">").bytes(Base64.getEncoder().encode(line.bytes()));
     }
+    out.text("</" + line.stream() + ">\n");
   }
 
   @Override

@@ -1,23 +1,20 @@
 package dev.convene.cli.jobs;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.text.JobIds;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.stream.Stream;
 
 /**
  * The result of a search for this user's jobs whose Head is on this host.
@@ -25,7 +22,7 @@ import java.util.stream.Stream;
  * @param unresponsive the pools that did not answer, and so may have more jobs
  */
 record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
-  private static final Duration TIMEOUT = Duration.ofSeconds(5);
+  private static final int TIMEOUT_SECONDS = 5;
   private static final int MAX_NAMED = 8;
 
   static JobSearch everywhere() {
@@ -63,23 +60,22 @@ record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
   }
 
   private static JobSearch in(Map<String, RemotePool> pools) {
+    // Ask all pools before waiting for any, so that their timeouts overlap.
     Map<String, CompletableFuture<PoolStatus>> asked = new HashMap<>();
     pools.forEach(
-        (name, pool) ->
-            asked.put(name, pool.status().orTimeout(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)));
+        (name, pool) -> asked.put(name, pool.status().orTimeout(TIMEOUT_SECONDS, SECONDS)));
     JobSearch search = new JobSearch(new ArrayList<>(), new ArrayList<>());
-    pools.forEach(
-        (name, pool) -> {
-          try {
-            for (PoolStatus.JobStatus job : requireNonNull(asked.get(name)).join().jobs()) {
-              search.jobs.add(new FoundJob(JobIds.of(name, job.id()), pool, job));
-            }
-          } catch (CompletionException e) {
-            if (e.getCause() instanceof TimeoutException) {
-              search.unresponsive.add(name);
-            }
-          }
-        });
+    for (Map.Entry<String, RemotePool> pool : pools.entrySet()) {
+      try {
+        for (PoolStatus.JobStatus job : requireNonNull(asked.get(pool.getKey())).join().jobs()) {
+          search.jobs.add(new FoundJob(JobIds.of(pool.getKey(), job.id()), pool.getValue(), job));
+        }
+      } catch (CompletionException e) {
+        if (e.getCause() instanceof TimeoutException) {
+          search.unresponsive.add(pool.getKey());
+        }
+      }
+    }
     return search;
   }
 
@@ -99,13 +95,10 @@ record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
       return meant.getFirst();
     }
     // Do not guess: the user may mean a job that cannot answer, as after Ctrl-Z.
-    throw new JobException(
-        "say which job: "
-            + Stream.concat(
-                    unresponsive.stream().map(name -> name + " (no answer)"),
-                    meant.stream().map(FoundJob::id))
-                .limit(MAX_NAMED)
-                .collect(joining(", "))
-            + (meant.size() + unresponsive.size() > MAX_NAMED ? ", ..." : ""));
+    List<String> names = new ArrayList<>();
+    unresponsive.forEach(name -> names.add(name + " (no answer)"));
+    meant.forEach(job -> names.add(job.id()));
+    String first = String.join(", ", names.subList(0, Math.min(MAX_NAMED, names.size())));
+    throw new JobException("say which job: " + first + (names.size() > MAX_NAMED ? ", ..." : ""));
   }
 }

@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 
 /**
  * The full-screen view of {@code convene top}. It never blocks on the job, which may not answer.
@@ -103,11 +102,8 @@ final class Top {
   }
 
   private void draw(FullScreen.Size size) throws JobException {
-    List<String> lines =
-        Stream.concat(
-                after.problems().stream(),
-                TextListing.statsText(job.id(), JobStats.between(before, after)).lines())
-            .toList();
+    List<String> lines = new ArrayList<>(after.problems());
+    TextListing.statsText(job.id(), JobStats.between(before, after)).lines().forEach(lines::add);
     List<String> shown = new ArrayList<>(lines.subList(0, Math.min(lines.size(), size.rows() - 1)));
     shown.add(
         (shown.size() < lines.size()

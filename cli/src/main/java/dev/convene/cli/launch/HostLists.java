@@ -105,17 +105,14 @@ final class HostLists {
 
   private List<HostEntry> named(CommandLine.Program program) throws JobException {
     Settings first = line.programs().getFirst().own();
+    Settings own = program.own();
     Optional<Setting> setting =
-        program
-            .own()
-            .last(Option.HOSTFILE)
-            .or(() -> first.last(Option.HOSTFILE))
-            .or(() -> defaultFile);
+        own.last(Option.HOSTFILE).or(() -> first.last(Option.HOSTFILE)).or(() -> defaultFile);
     Optional<String> file =
         placement.sequenceFile().isPresent() || setting.isEmpty()
             ? placement.sequenceFile()
             : Optional.of(setting.get().path());
-    List<Setting> lists = program.own().all(Option.HOSTS);
+    List<Setting> lists = own.all(Option.HOSTS);
     lists = lists.isEmpty() && line.hydra() ? first.all(Option.HOSTS) : lists;
 
     // In Hydra, a list takes the place of a file.

@@ -28,6 +28,7 @@ public final class OutputOptions {
   private final Map<StreamName, Template> files = new EnumMap<>(StreamName.class);
   private Template tag = new Template("");
   private Optional<OutputStyle.Document> document = Optional.empty();
+  private OutputStyle.Verbosity verbosity = OutputStyle.Verbosity.NORMAL;
   private boolean stamped;
   private boolean merged;
   private boolean copied = true;
@@ -46,20 +47,7 @@ public final class OutputOptions {
     Map<String, String> variables = line.caller().environment();
     boolean coloured =
         variables.getOrDefault("NO_COLOR", "").isEmpty() && !"dumb".equals(variables.get("TERM"));
-    Option verbosity =
-        line.all().last(Option.QUIET, Option.VERBOSE).map(Setting::option).orElse(null);
-    return new OutputStyle(
-        tag,
-        stamped,
-        coloured,
-        document,
-        files,
-        copied,
-        verbosity == Option.QUIET
-            ? OutputStyle.Verbosity.QUIET
-            : verbosity == Option.VERBOSE
-                ? OutputStyle.Verbosity.VERBOSE
-                : OutputStyle.Verbosity.NORMAL);
+    return new OutputStyle(tag, stamped, coloured, document, files, copied, verbosity);
   }
 
   Streams streams() throws JobException {
@@ -89,6 +77,8 @@ public final class OutputOptions {
       case TAG_PATTERN -> tag = Template.parse(setting.text());
       case TIMESTAMP -> stamped = true;
       case MERGE -> merged = true;
+      case QUIET -> verbosity = OutputStyle.Verbosity.QUIET;
+      case VERBOSE -> verbosity = OutputStyle.Verbosity.VERBOSE;
       case OUTPUT_FOLDER -> {
         String path = setting.path();
         copied = !path.toLowerCase(Locale.ROOT).endsWith(":nocopy");

@@ -95,7 +95,11 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
     Environment environment = environments.of(index, directory);
 
     List<String> searchPath = new ArrayList<>();
-    Optional<Setting> path = path(line, program);
+    Optional<Setting> path = program.own().last(Option.PATH);
+    if (path.isEmpty() && line.hydra()) {
+      // In Hydra's dialect, the first program's path is the default.
+      path = line.programs().getFirst().own().last(Option.PATH);
+    }
     if (path.isPresent()) {
       Stream.of(path.get().text().split(":", -1)).map(caller::resolve).forEach(searchPath::add);
     }
@@ -111,12 +115,6 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
         searchPath,
         entries,
         program.own().last(Option.PROCESS_SET).map(Setting::text));
-  }
-
-  /** A program's {@code --path}. In Hydra's dialect, the first program's is the default. */
-  private static Optional<Setting> path(CommandLine line, CommandLine.Program program) {
-    Optional<Setting> own = program.own().last(Option.PATH);
-    return own.isEmpty() && line.hydra() ? line.programs().getFirst().own().last(Option.PATH) : own;
   }
 
   /**

@@ -360,17 +360,6 @@ public enum Option {
     return topic != Topic.SUBCOMMAND;
   }
 
-  boolean isForAttach() {
-    return (topic == Topic.STREAMS && this != PTY && this != MERGE)
-        || this == SOME_RANKS
-        || this == QUIET;
-  }
-
-  boolean isForBatch() {
-    return (isForJob() && !isForOneJob())
-        || List.of(OUTPUT_DIRECTORY, RETRIES, LOG, RESUME).contains(this);
-  }
-
   boolean isForBatchLine() {
     return this == APP_FILE
         || (isForJob() && !isForOneJob() && !isFixedAtPoolStart() && this != POOL);

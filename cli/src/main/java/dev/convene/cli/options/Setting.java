@@ -26,9 +26,13 @@ public record Setting(Option option, String flag, List<String> values, boolean h
   }
 
   public int count() throws JobException {
+    return number(1);
+  }
+
+  public int number(int least) throws JobException {
     int count = Ranges.number(text());
-    if (count < 1) {
-      throw needs("a whole number from 1 to 999999999");
+    if (count < least) {
+      throw needs("a whole number from " + least + " to 999999999");
     }
     return count;
   }

@@ -106,9 +106,15 @@ public enum Subcommand {
           case POOL_START -> option.isForPoolStart() || option == Option.QUIET;
           case POOL_STOP -> option == Option.QUIET;
           case POOL_STATUS, PS, WHY -> option == Option.JSON;
-          case BATCH -> option.isForBatch();
+          case BATCH ->
+              (option.isForJob() && !option.isForOneJob())
+                  || List.of(Option.OUTPUT_DIRECTORY, Option.RETRIES, Option.LOG, Option.RESUME)
+                      .contains(option);
           case TOP -> option == Option.JSON || option == Option.ONCE;
-          case ATTACH -> option.isForAttach();
+          case ATTACH ->
+              option.topic == Option.Topic.STREAMS
+                  ? option != Option.PTY && option != Option.MERGE
+                  : option == Option.SOME_RANKS || option == Option.QUIET;
           case RELEASE -> false;
           case KILL -> option == Option.SIGNAL || option == Option.SOME_RANKS;
           case TRACE -> option == Option.FROM || option == Option.TO;

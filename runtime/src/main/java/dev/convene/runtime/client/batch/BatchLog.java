@@ -25,7 +25,6 @@ import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -136,7 +135,7 @@ public final class BatchLog implements AutoCloseable {
     json.writeNumberField("attempt", entry.attempt());
     json.writeNumberField("status", entry.result().status());
     json.writeNumberField("seconds", BigDecimal.valueOf(entry.time().toMillis(), 3));
-    json.writeStringField("time", Timestamps.format(OffsetDateTime.now(ZoneOffset.UTC)));
+    json.writeStringField("time", Timestamps.now(ZoneOffset.UTC));
     if (entry.result().failure().isPresent()) {
       json.writeStringField("message", entry.result().failure().get().message());
     }

@@ -13,7 +13,7 @@ import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.job.Streams;
-import java.time.OffsetDateTime;
+import dev.convene.runtime.text.Newlines;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -219,12 +219,10 @@ public final class Console {
 
     @Override
     public void output(Output output, Runnable consumed) {
-      Optional<OffsetDateTime> stamp =
-          style.stamped()
-              ? Optional.of(OffsetDateTime.now(ZoneId.systemDefault()))
-              : Optional.empty();
+      Optional<String> stamp =
+          style.stamped() ? Optional.of(Timestamps.now(ZoneId.systemDefault())) : Optional.empty();
       String tag =
-          (stamp.isPresent() ? "[" + Timestamps.format(stamp.get()) + "] " : "")
+          (stamp.isPresent() ? "[" + stamp.get() + "] " : "")
               + style.tag().fill(job, output.rank(), requireNonNull(placement), startSeconds);
       LineTag lineTag = new LineTag(source, job, tag, stamp);
       OutputFile[] kept = files.get(output.stream());
@@ -272,7 +270,7 @@ public final class Console {
 
       OutputFile file = fileOf(output.stream());
       if (style.document().isPresent()) {
-        writeDocument((format, out) -> format.output(lineTag, output, out), completion);
+        writeDocument((format, out) -> eachLine(format, lineTag, output, out), completion);
       } else if (style.coloured() && file.isTerminal() && !lineTag.tag().isEmpty()) {
         // Green to cyan: red is for errors, and black and white are the backgrounds.
         String tag = "\033[3" + (2 + (job + output.rank()) % 5) + "m" + lineTag.tag() + "\033[0m";
@@ -280,6 +278,15 @@ public final class Console {
       } else {
         file.print(lineTag, output, completion);
       }
+    }
+  }
+
+  private static void eachLine(OutputFormat format, LineTag tag, Output output, ByteWriter out) {
+    byte[] bytes = output.bytes();
+    for (int from = 0, to; from < bytes.length; from = to) {
+      to = Newlines.lineEnd(bytes, from);
+      byte[] line = Arrays.copyOfRange(bytes, from, to);
+      format.line(tag, new Output(output.rank(), output.stream(), line), out);
     }
   }
 

@@ -1,6 +1,5 @@
 package dev.convene.runtime.client.console;
 
-import java.time.OffsetDateTime;
 import java.util.Optional;
 
 /**
@@ -11,4 +10,4 @@ import java.util.Optional;
  * @param tag what starts each line in plain text; it may be empty
  * @param stamp when the piece reached Convene, if the user asked for timestamps
  */
-public record LineTag(int source, int job, String tag, Optional<OffsetDateTime> stamp) {}
+public record LineTag(int source, int job, String tag, Optional<String> stamp) {}

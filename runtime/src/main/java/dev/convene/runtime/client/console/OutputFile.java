@@ -1,15 +1,18 @@
 package dev.convene.runtime.client.console;
 
 import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.Output;
+import dev.convene.runtime.text.Newlines;
 import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * A destination of lines: stdout, stderr or a file. On a terminal, it can keep a status line below
- * the output.
+ * A destination of lines: stdout, stderr or a file. It interleaves the ranks' output so that no
+ * line holds the text of two. On a terminal, it can keep a status line below the output.
  */
 final class OutputFile {
+  private static final long NONE = -1;
   private static final String ERASE = "\r\033[K";
 
   private final OutputWriter writer;
@@ -17,9 +20,12 @@ final class OutputFile {
   private final boolean terminal;
 
   // These belong to the writer's thread.
-  private final LineInterleaver interleaver = new LineInterleaver();
+
   private String status = "";
   private boolean statusShown;
+
+  /** The source and rank of the unfinished line at the end of the file. */
+  private long unfinished = NONE;
 
   OutputFile(OutputWriter writer, OutputWriter.Target target, boolean terminal) {
     this.writer = writer;
@@ -40,7 +46,7 @@ final class OutputFile {
             out.text(ERASE);
           }
           text.accept(out);
-          statusShown = !status.isEmpty() && !interleaver.isOpen();
+          statusShown = !status.isEmpty() && unfinished == NONE;
           if (statusShown) {
             out.text(status);
           }
@@ -49,7 +55,7 @@ final class OutputFile {
   }
 
   void print(LineTag lineTag, Output output, OutputWriter.Completion completion) {
-    write(out -> interleaver.output(lineTag, output, out), completion);
+    write(out -> interleave(lineTag, output, out), completion);
   }
 
   /** Writes lines of Convene's own. A rank's unfinished line is ended first. */
@@ -57,7 +63,7 @@ final class OutputFile {
     write(
         out -> {
           if (!lines.isEmpty()) {
-            interleaver.endLine(out);
+            endLine(out);
             out.text(prefixed(lines));
           }
         },
@@ -71,5 +77,30 @@ final class OutputFile {
 
   void status(String text, OutputWriter.Completion completion) {
     write(out -> status = text, completion);
+  }
+
+  private void interleave(LineTag lineTag, Output output, ByteWriter out) {
+    byte[] bytes = output.bytes();
+    byte[] tag = RawText.encode(lineTag.tag());
+    long origin = (long) lineTag.source() << Integer.SIZE | output.rank();
+    if (unfinished != origin) {
+      endLine(out);
+    }
+    for (int start = 0, end; start < bytes.length; start = end) {
+      // With no tag, there is no need to find the lines.
+      end = tag.length == 0 ? bytes.length : Newlines.lineEnd(bytes, start);
+      if (unfinished == NONE) {
+        out.bytes(tag);
+      }
+      out.bytes(bytes, start, end);
+      unfinished = bytes[end - 1] == '\n' ? NONE : origin;
+    }
+  }
+
+  private void endLine(ByteWriter out) {
+    if (unfinished != NONE) {
+      out.u8('\n');
+      unfinished = NONE;
+    }
   }
 }

@@ -9,7 +9,8 @@ import dev.convene.runtime.job.Output;
 public interface OutputFormat {
   default void begin(ByteWriter out) {}
 
-  void output(LineTag lineTag, Output output, ByteWriter out);
+  /** One line of output, with its newline if it has one. */
+  void line(LineTag lineTag, Output output, ByteWriter out);
 
   /** {@code job} is as in {@link LineTag}. */
   default void exited(int job, int rank, Exit exit, ByteWriter out) {}

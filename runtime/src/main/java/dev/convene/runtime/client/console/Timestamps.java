@@ -1,6 +1,7 @@
 package dev.convene.runtime.client.console;
 
 import java.time.OffsetDateTime;
+import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 
@@ -11,7 +12,7 @@ public final class Timestamps {
 
   private Timestamps() {}
 
-  public static String format(OffsetDateTime time) {
-    return ISO.format(time);
+  public static String now(ZoneId zone) {
+    return ISO.format(OffsetDateTime.now(zone));
   }
 }
