@@ -1,17 +1,28 @@
 package dev.convene.runtime;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import java.time.Instant;
+import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
 /** The borders that docs/architecture.md describes. */
 class ArchitectureTest {
   private static final String[] CORE = {"..runtime.core..", "..runtime.plan.."};
+
+  /** The runtime's top packages, from the highest to the lowest. */
+  private static final List<String> LAYERS =
+      List.of("pool", "main", "client", "launch", "os", "core", "plan", "spi", "job", "text");
 
   private static final JavaClasses CLASSES =
       new ClassFileImporter()
@@ -21,6 +32,56 @@ class ArchitectureTest {
   @Test
   void packagesHaveNoCycles() {
     slices().matching("dev.convene.(**)").should().beFreeOfCycles().check(CLASSES);
+  }
+
+  @Test
+  void everyClassIsInALayer() {
+    classes()
+        .that()
+        .resideInAPackage("dev.convene.runtime..")
+        .should()
+        .resideInAnyPackage(packages(LAYERS))
+        .check(CLASSES);
+  }
+
+  @Test
+  void aLayerUsesOnlyThoseBelowIt() {
+    for (int layer = 1; layer < LAYERS.size(); layer++) {
+      noClasses()
+          .that()
+          .resideInAnyPackage(packages(LAYERS.subList(layer, layer + 1)))
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(packages(LAYERS.subList(0, layer)))
+          .check(CLASSES);
+    }
+  }
+
+  @Test
+  void localSocketsAreOnlyThoseOfTheEventLoop() {
+    // Links go to other hosts, and JvmStacks speaks HotSpot's protocol on a thread that may block.
+    noClasses()
+        .that()
+        .resideInAPackage("dev.convene.runtime..")
+        .and()
+        .resideOutsideOfPackage("..launch.link..")
+        .and()
+        .doNotHaveSimpleName("JvmStacks")
+        .should()
+        .dependOnClassesThat()
+        .belongToAnyOf(
+            Socket.class, ServerSocket.class, SocketChannel.class, ServerSocketChannel.class)
+        .check(CLASSES);
+  }
+
+  @Test
+  void stdoutAndStderrAreWrittenOnlyByStandardStreams() {
+    noClasses()
+        .should()
+        .accessField(System.class, "out")
+        .orShould()
+        .accessField(System.class, "err")
+        .check(CLASSES.that(resideInAPackage("dev.convene.runtime..")));
   }
 
   @Test
@@ -77,6 +138,12 @@ class ArchitectureTest {
         .dependOnClassesThat()
         .resideInAnyPackage("..pmix.wire..", "..runtime.core.pmi..")
         .check(CLASSES);
+  }
+
+  private static String[] packages(List<String> layers) {
+    return layers.stream()
+        .map(layer -> "dev.convene.runtime." + layer + "..")
+        .toArray(String[]::new);
   }
 
   private static void keepApart(String user, String used) {
