@@ -11,7 +11,7 @@ final class CollectiveArrivals {
 
   private final long[] keys = new long[SIZE];
   private final long[] times = new long[SIZE];
-  private final @Nullable RankState[] latest = new RankState[SIZE];
+  private final @Nullable RankReplay[] latest = new RankReplay[SIZE];
 
   void arrive(ThreadReplay thread, ThreadReplay.CommEvent collective) {
     int slot = slot(collective);
@@ -27,7 +27,7 @@ final class CollectiveArrivals {
    */
   void leave(ThreadReplay thread, ThreadReplay.CommEvent collective) {
     int slot = slot(collective);
-    RankState last = latest[slot];
+    RankReplay last = latest[slot];
     if (last != null && keys[slot] == key(collective)) {
       thread.waitedFor(times[slot], last);
     }

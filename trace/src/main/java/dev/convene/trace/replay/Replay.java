@@ -58,25 +58,25 @@ public final class Replay {
 
   private final List<RankProfile> profiles = new ArrayList<>();
   private final List<ThreadReplay> threads = new ArrayList<>();
-  private final @Nullable RankState[] states;
+  private final @Nullable RankReplay[] states;
   private final RankProfile.Totals[] byComm;
   private final PriorityQueue<ThreadReplay> ready = new PriorityQueue<>(SOONEST);
   private final MessagesInFlight messages = new MessagesInFlight();
   private final CollectiveArrivals collectives = new CollectiveArrivals();
 
   public Replay(Trace trace) throws IOException {
-    states = new RankState[trace.size()];
+    states = new RankReplay[trace.size()];
     byComm =
         Stream.generate(RankProfile.Totals::new)
             .limit(trace.communicators().size())
             .toArray(RankProfile.Totals[]::new);
-    Map<String, RankState.HostClock> clocks = new HashMap<>();
+    Map<String, RankReplay.HostClock> clocks = new HashMap<>();
     for (TracedRank rank : trace.ranks()) {
       profiles.add(new RankProfile(rank, trace.endOf(rank), trace.names()));
-      RankState state =
-          new RankState(
+      RankReplay state =
+          new RankReplay(
               profiles.getLast(),
-              clocks.computeIfAbsent(rank.header().host(), _ -> new RankState.HostClock()));
+              clocks.computeIfAbsent(rank.header().host(), _ -> new RankReplay.HostClock()));
       states[rank.number()] = state;
       for (int number : rank.log().threads()) {
         threads.add(
@@ -135,7 +135,7 @@ public final class Replay {
     thread.state.enter(thread.call);
     for (int i = 0; i < thread.eventCount(); i++) {
       ThreadReplay.CommEvent event = thread.event(i);
-      RankState peer = peer(event);
+      RankReplay peer = peer(event);
       switch (event.kind) {
         case SEND -> {
           if (peer != null && peer.liveThreads > 0) {
@@ -156,7 +156,7 @@ public final class Replay {
     TimedCall call = thread.call;
     for (; !call.open && thread.eventsDone < thread.eventCount(); thread.eventsDone++) {
       ThreadReplay.CommEvent event = thread.event(thread.eventsDone);
-      RankState peer = peer(event);
+      RankReplay peer = peer(event);
       switch (event.kind) {
         case COLLECTIVE, FINISH -> collectives.leave(thread, event);
         case SEND, SENT -> {
@@ -190,8 +190,8 @@ public final class Replay {
   }
 
   /** Matches a receive or a probe. Returns false if its send may still come. */
-  private boolean receive(ThreadReplay thread, ThreadReplay.CommEvent event, RankState sender) {
-    RankState receiver = thread.state;
+  private boolean receive(ThreadReplay thread, ThreadReplay.CommEvent event, RankReplay sender) {
+    RankReplay receiver = thread.state;
     MessagesInFlight.SentMessage message = messages.peek(receiver.rank, event);
     if (message == null) {
       return sender.liveThreads == 0;
@@ -212,7 +212,7 @@ public final class Replay {
     return true;
   }
 
-  private void unblock(RankState receiver, int sender) {
+  private void unblock(RankReplay receiver, int sender) {
     for (int i = receiver.blocked.size() - 1; i >= 0; i--) {
       ThreadReplay thread = receiver.blocked.get(i);
       if (thread.event(thread.eventsDone).peer == sender) {
@@ -237,7 +237,7 @@ public final class Replay {
     return !ready.isEmpty();
   }
 
-  private @Nullable RankState peer(ThreadReplay.CommEvent event) {
+  private @Nullable RankReplay peer(ThreadReplay.CommEvent event) {
     return event.peer < 0 ? null : states[event.peer];
   }
 }

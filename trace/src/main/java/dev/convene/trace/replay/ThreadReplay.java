@@ -27,7 +27,7 @@ final class ThreadReplay {
     int tag;
   }
 
-  final RankState state;
+  final RankReplay state;
   final TimedCall call;
 
   /** The messages that the call has received. */
@@ -44,7 +44,7 @@ final class ThreadReplay {
   /** When the latest rank that the call depends on arrived. {@link #lateRank} is that rank. */
   long waitEnd;
 
-  @Nullable RankState lateRank;
+  @Nullable RankReplay lateRank;
 
   /**
    * The time spent in the failed polls just before this call, which began at {@link #pollingSince}.
@@ -65,7 +65,7 @@ final class ThreadReplay {
   private long rawEnd;
   private long last = Long.MIN_VALUE;
 
-  ThreadReplay(RankState state, TimedCall.Track track, long traceEnd) throws IOException {
+  ThreadReplay(RankReplay state, TimedCall.Track track, long traceEnd) throws IOException {
     this.state = state;
     this.traceEnd = traceEnd;
     rank = state.profile.rank();
@@ -126,7 +126,7 @@ final class ThreadReplay {
    * Notes that the call depended on a rank that arrived at {@code until}. The latest arrival
    * counts.
    */
-  void waitedFor(long until, RankState by) {
+  void waitedFor(long until, RankReplay by) {
     if (until > waitEnd && by != state) {
       waitEnd = until;
       lateRank = by;

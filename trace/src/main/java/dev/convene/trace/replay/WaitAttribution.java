@@ -22,7 +22,7 @@ final class WaitAttribution {
    * Detects a late receiver: one that stopped computing, or ended a wait of its own, during the
    * send.
    */
-  static void lateReceiver(ThreadReplay thread, RankState receiver) {
+  static void lateReceiver(ThreadReplay thread, RankReplay receiver) {
     long end = thread.endTime();
     if (end - thread.call.start > MIN_SEND_WAIT) {
       thread.waitedFor(receiver.computing.endWithin(thread.call.start, end), receiver);
@@ -33,9 +33,9 @@ final class WaitAttribution {
   /**
    * Computes the waiting time of a call that has ended, and charges it to the ranks that caused it.
    */
-  static void attribute(ThreadReplay thread, @Nullable RankState[] ranks) {
+  static void attribute(ThreadReplay thread, @Nullable RankReplay[] ranks) {
     TimedCall call = thread.call;
-    RankState late = thread.lateRank;
+    RankReplay late = thread.lateRank;
     long from = thread.pollTime > 0 ? thread.pollingSince : call.start;
     long until = Math.min(thread.waitEnd, call.end);
     if (late == null || until <= from) {

@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A rank's state at the current time of the replay, shared by its threads. */
-final class RankState {
+final class RankReplay {
   /** The correction of a host's clock, on top of the offset that the launcher measured. */
   static final class HostClock {
     long shift;
@@ -31,7 +31,7 @@ final class RankState {
   private long since;
   private long leftCollective;
 
-  RankState(RankProfile profile, HostClock clock) {
+  RankReplay(RankProfile profile, HostClock clock) {
     this.rank = profile.rank().number();
     this.profile = profile;
     this.clock = clock;
