@@ -13,7 +13,7 @@ import java.util.List;
  * An option as it was given.
  *
  * @param flag how the user spelled it, or the variable that stood for it, for errors to quote
- * @param hydras whether that spelling exists only in Hydra
+ * @param hydraOnly whether that spelling exists only in Hydra
  */
 public record Setting(Option option, String flag, List<String> values, boolean hydraOnly) {
   /** Its value, or the first of its two. */

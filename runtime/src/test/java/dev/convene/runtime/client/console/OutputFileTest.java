@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Timeout;
 /** Lines, messages and the status line of one destination, which is memory here. */
 @Timeout(60)
 class OutputFileTest {
-  private final StringBuffer text = new StringBuffer();
+  private final StringBuilder text = new StringBuilder();
   private final OutputFile file =
       new OutputFile(new OutputWriter(), bytes -> text.append(UTF_8.decode(bytes)), true);
   private final OutputWriter.Completion ignore = new OutputWriter.Completion(_ -> {}, () -> {});
