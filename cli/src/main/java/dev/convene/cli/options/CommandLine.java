@@ -52,8 +52,9 @@ public record CommandLine(
 
   /** Parses the words that follow {@code convene}. */
   public static CommandLine parse(Caller caller, List<String> words) throws JobException {
-    Optional<Subcommand> named =
-        words.isEmpty() ? Optional.empty() : Subcommand.named(words.getFirst());
+    String first = words.isEmpty() ? "" : words.getFirst();
+    // A subcommand of two words is typed as two arguments. In one argument, they name a program.
+    Optional<Subcommand> named = first.contains(" ") ? Optional.empty() : Subcommand.named(first);
     Subcommand command = named.orElse(Subcommand.RUN);
     List<String> rest = words.subList(named.isPresent() ? 1 : 0, words.size());
     Settings implied = new Settings(LauncherParameters.implied(caller.environment()));

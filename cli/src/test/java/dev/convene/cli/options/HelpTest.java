@@ -50,6 +50,13 @@ class HelpTest {
   }
 
   @Test
+  void twoWordsInOneArgumentAreAProgram() throws JobException {
+    CommandLine line = parse(List.of("pool start"));
+    assertThat(line.subcommand()).isEqualTo(Subcommand.RUN);
+    assertThat(line.programs().getFirst().command()).containsExactly("pool start");
+  }
+
+  @Test
   void theHelpOfWhyShowsOnlyWhy() {
     assertThat(Help.of(Subcommand.WHY))
         .startsWith("Usage: convene why [OPTIONS] [JOB]\n")
