@@ -74,13 +74,13 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
     CommandLine.Program program = line.programs().get(index);
     if (program.command().isEmpty()) {
       // These look like switches, so the program is often written where their value belongs.
-      Optional<Setting> swallowing = program.own().last(Option.TRACE, Option.HOLD);
-      if (swallowing.isPresent() && swallowing.get().equals(program.own().list().getLast())) {
+      Optional<Setting> valued = program.own().last(Option.TRACE, Option.HOLD);
+      if (valued.isPresent() && valued.get().equals(program.own().list().getLast())) {
         throw new JobException(
             "no program to run, since "
-                + RawText.quoted(swallowing.get().text())
+                + RawText.quoted(valued.get().text())
                 + " is the value of "
-                + swallowing.get().flag()
+                + valued.get().flag()
                 + "; see convene --help");
       }
       throw new JobException(

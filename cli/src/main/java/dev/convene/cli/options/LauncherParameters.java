@@ -108,7 +108,7 @@ final class LauncherParameters {
                   : value.equals("hwthreads")
                       ? flag(Option.HWTHREADS, flag, true)
                       : valued(Option.DEFAULT_SLOTS, flag, value);
-          // Names are always kept as they were given.
+          // Convene never shortens host names, so this parameter has no effect.
           case "keep_fqdn_hostnames" -> List.of();
           case "plm" -> valued(Option.STARTER, flag, value);
           case "plm_rsh_agent", "rsh_agent" -> valued(Option.SSH, flag, value.split(" : ", 2)[0]);

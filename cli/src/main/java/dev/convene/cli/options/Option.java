@@ -20,12 +20,16 @@ import java.util.Optional;
  *   <li>Read it in the package {@code cli.launch}, in the class of its topic ({@code
  *       PlacementOptions}, {@code EnvironmentOptions}, {@code OutputOptions}, {@code
  *       StarterOptions}, or else {@code ParsedJob}), and put its value in the {@code JobSpec}.
- *       {@link Setting} parses values, with errors that name the flag.
+ *       {@link Setting} parses values, with errors that name the flag. An option with no value can
+ *       be a constant of {@code Feature}. Any other needs a component in {@code JobSpec} or in one
+ *       of its parts; these records are exported, so they must keep their old constructors. The
+ *       whole {@code JobSpec} reaches the Head and every Node with no further code.
  *   <li>If an MCA parameter or a variable of another launcher means the same, add that to {@link
  *       LauncherParameters}. If {@link UnknownOptions} lists the name, remove it there.
  *   <li>Add a test in {@code cli.launch}. Run {@code OptionTest}, which writes the new
  *       docs/options.md to cli/target, and copy that file into place.
- *   <li>Run {@code SurfaceTest} with {@code -Dsurface.record}, which records the flag for good.
+ *   <li>Run {@code SurfaceTest} with {@code -Dsurface.record}, which records the flag, and any new
+ *       exported name, for good.
  * </ol>
  */
 @SuppressWarnings("ImmutableEnumChecker")

@@ -56,7 +56,7 @@ public record Setting(Option option, String flag, List<String> values, boolean h
     if (text().isEmpty()) {
       throw needs("a name");
     } else if (isOption(text())) {
-      // The name was left out, and '--log --resume' would rerun a whole batch.
+      // The user forgot the name. If '--log --resume' were accepted, it would rerun a whole batch.
       throw new JobException(
           flag + " needs a name, but the option " + text().split("=", 2)[0] + " follows it");
     }

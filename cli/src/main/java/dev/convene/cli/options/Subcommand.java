@@ -47,7 +47,7 @@ public enum Subcommand {
       "-n 4 --retries 1 --log sweep.log jobs.txt",
       """
       Runs each line of FILE as a job, as slots come free.
-      A FILE of - is stdin. A job's options hold for every line."""),
+      A FILE of - is stdin. Launch options given here apply to every line."""),
   PS("ps", "[JOB]", "lab.2", "Lists your jobs, or the ranks of JOB."),
   TOP("top", "[JOB]", "--once lab.2", "Shows the CPU and memory use of a job's ranks and hosts."),
   WHY("why", "[JOB]", "lab.2", "Says where each rank of a job is, and what it waits for."),

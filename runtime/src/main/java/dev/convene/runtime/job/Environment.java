@@ -8,8 +8,10 @@ import java.util.Map;
  * A program's variables, before Convene adds its own. Their text may carry any bytes but NUL: a
  * byte that is not valid UTF-8 is written as the lone surrogate U+DC00 plus its value.
  *
- * @param inherited the caller's. On another host, those that describe a host or a login give way
- * @param chosen those that were set on purpose, which hold everywhere and outrank the inherited
+ * @param inherited the caller's variables. On another host, those that describe a host or a login
+ *     are replaced by that host's own
+ * @param chosen variables that the user set for this job. They apply on every host, and override
+ *     the inherited ones
  * @param withheld more of the caller's, which ranks get only if a launch plugin asks for them
  */
 public record Environment(
@@ -38,7 +40,7 @@ public record Environment(
     return all;
   }
 
-  /** Values may be secrets, so they are left out. */
+  /** Shows no values, because they may be secrets. */
   @Override
   public String toString() {
     return "Environment" + variables().keySet();

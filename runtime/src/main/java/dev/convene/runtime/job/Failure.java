@@ -17,7 +17,7 @@ public sealed interface Failure {
   /** What happened, to which rank on which host, and where it helps, what to do. */
   String message();
 
-  /** Whether the other ranks of a job that keeps going may outlive it. */
+  /** Whether the other ranks go on after this failure, in a job with {@code --keep-going}. */
   default boolean isSurvivable() {
     return this instanceof Exited || this instanceof Unfinalized;
   }

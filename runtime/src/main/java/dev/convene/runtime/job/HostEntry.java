@@ -11,7 +11,7 @@ import java.util.OptionalInt;
  * @param user whom to log in as, if not this user
  * @param slots how many ranks it has room for, if not one for each core
  * @param maxSlots how many it takes at most, even when the job oversubscribes
- * @param binding that of its ranks, in place of the job's
+ * @param binding how this host's ranks are bound, in place of the job's binding
  */
 public record HostEntry(
     String name,

@@ -4,7 +4,8 @@ import java.util.Map;
 import java.util.OptionalInt;
 
 /**
- * What ranks take over from their caller on every host. Anything left out is as their Node has it.
+ * The resource limits and the umask that ranks inherit from their caller. For any that is left out,
+ * they inherit their Node's.
  *
  * @param soft the soft limits, in the units of {@code setrlimit}; -1 is no limit
  */

@@ -17,7 +17,7 @@ public final class Placement {
   private final int universe;
 
   /**
-   * Takes the arrays for its own.
+   * Keeps the arrays without a copy, so the caller must not change them.
    *
    * @param hostOfRank an index into {@code hosts} for each rank
    * @param appSizes how many ranks each program has; they are numbered in that order

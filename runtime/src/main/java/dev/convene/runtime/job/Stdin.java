@@ -1,7 +1,7 @@
 package dev.convene.runtime.job;
 
 /**
- * Which ranks read the job's input. The others find their stdin at its end.
+ * Which ranks read the job's input. The other ranks read end of file.
  *
  * @param rank the one that does, unless this is one of the constants
  * @param shared whether a lone reader that the pool's own process starts may simply inherit its

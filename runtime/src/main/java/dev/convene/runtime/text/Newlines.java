@@ -16,7 +16,8 @@ public final class Newlines {
   public static int lineEnd(byte[] bytes, int start) {
     int at = start;
     for (; at <= bytes.length - Long.BYTES; at += Long.BYTES) {
-      // Newlines become zeros, and the first of those is the first byte to borrow.
+      // The XOR turns each newline into a zero byte. Subtracting 1 from every byte then sets the
+      // high bit of the first zero byte.
       long word = (long) WORDS.get(bytes, at) ^ (ONES * '\n');
       long borrows = (word - ONES) & ~word & (ONES << 7);
       if (borrows != 0) {

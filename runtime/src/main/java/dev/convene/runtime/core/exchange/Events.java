@@ -20,10 +20,10 @@ import java.util.function.Consumer;
 final class Events {
   private static final int MAX_KEPT = 1024;
 
-  private record Kept(long serial, Message.DeliverEvent delivery) {}
+  private record KeptEvent(long serial, Message.DeliverEvent delivery) {}
 
   private final Namespace job;
-  private final Deque<Kept> kept = new ArrayDeque<>();
+  private final Deque<KeptEvent> kept = new ArrayDeque<>();
   private final Map<Session, Subscription> subscriptions = new LinkedHashMap<>();
   private long serial;
 
@@ -32,12 +32,12 @@ final class Events {
   }
 
   void deliver(Message.DeliverEvent delivery) {
-    Kept event = new Kept(++serial, delivery);
+    KeptEvent event = new KeptEvent(++serial, delivery);
     if (delivery.kept() && job.quota().take(weight(event))) {
       kept.add(event);
     }
     if (kept.size() > MAX_KEPT) {
-      Kept oldest = kept.remove();
+      KeptEvent oldest = kept.remove();
       job.quota().take(-weight(oldest));
       subscriptions
           .values()
@@ -67,7 +67,7 @@ final class Events {
     subscriptions.remove(session);
   }
 
-  private static long weight(Kept event) {
+  private static long weight(KeptEvent event) {
     return Quota.weight(
         new Value.Array(DataType.INFO, List.copyOf(event.delivery().event().details())));
   }
@@ -82,7 +82,7 @@ final class Events {
       this.receiver = receiver;
     }
 
-    void offer(Session session, Kept offered) {
+    void offer(Session session, KeptEvent offered) {
       Event event = offered.delivery().event();
       boolean meant =
           offered.delivery().ranks().contains(session.rank())

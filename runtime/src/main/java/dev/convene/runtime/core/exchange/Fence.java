@@ -47,7 +47,7 @@ final class Fence {
   private final Exchange exchange;
   private final Router router;
   private final Participants participants;
-  private final List<Part> parts = new ArrayList<>();
+  private final List<JobPart> parts = new ArrayList<>();
   private final Set<Integer> awaitedChildren = new HashSet<>();
   private final List<Integer> arrivedChildren = new ArrayList<>();
   private final Map<Wait, Consumer<Session.FenceResult>> answers = new LinkedHashMap<>();
@@ -71,7 +71,7 @@ final class Fence {
     this.participants = participants;
     participants
         .ranks()
-        .forEach((name, ranks) -> parts.add(new Part(exchange.job(name).orElseThrow(), ranks)));
+        .forEach((name, ranks) -> parts.add(new JobPart(exchange.job(name).orElseThrow(), ranks)));
   }
 
   boolean expects(Session session) {
@@ -121,7 +121,7 @@ final class Fence {
       return;
     }
     boolean broken = false;
-    for (Part part : parts) {
+    for (JobPart part : parts) {
       if (part.missing.intersects(part.job.endedRanks())
           && parts.size() == 1
           && !part.job.spec().has(Feature.KEEP_GOING)) {
@@ -168,7 +168,7 @@ final class Fence {
   }
 
   private FenceData pack(boolean broken) {
-    Part part = parts.getFirst();
+    JobPart part = parts.getFirst();
     if (parts.size() == 1 && part.spansHosts) {
       payload.addLocal(part.job, part.ranks, collect);
     }
@@ -202,8 +202,8 @@ final class Fence {
     wait.answer(() -> answer.accept(Session.FenceResult.of(Status.TIMEOUT)));
   }
 
-  private Part partOf(Namespace job) {
-    for (Part part : parts) {
+  private JobPart partOf(Namespace job) {
+    for (JobPart part : parts) {
       if (part.job == job) {
         return part;
       }
@@ -212,7 +212,7 @@ final class Fence {
   }
 
   /** One job's part in the fence. */
-  private final class Part {
+  private final class JobPart {
     private final Namespace job;
     private final RankSet ranks;
 
@@ -222,7 +222,7 @@ final class Fence {
     private final BitSet missing;
     private final boolean spansHosts;
 
-    Part(Namespace job, RankSet ranks) {
+    JobPart(Namespace job, RankSet ranks) {
       this.job = job;
       this.ranks = ranks;
       BitSet hosts = job.placement().hostsOf(ranks);

@@ -34,7 +34,7 @@ final class PendingInspection {
     this.placement = placement;
     this.done = done;
     if (request instanceof InspectRequest.Feed feed) {
-      // A rank may take as long as it likes to read.
+      // Input has no deadline, because a rank may read its stdin at any time.
       awaited.set(placement.hostOf(feed.rank()));
       deadline = Clock.Timer.NONE;
     } else {

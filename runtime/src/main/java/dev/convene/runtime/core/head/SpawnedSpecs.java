@@ -71,7 +71,10 @@ public final class SpawnedSpecs {
         .layout(layout(own.layout(), spawn.layout(), universe));
   }
 
-  /** The job with its hosts under the pool's names for them. {@code localhost} is {@code here}. */
+  /**
+   * Renames the job's hosts to the names that the pool uses. {@code localhost} means the host
+   * {@code here}.
+   */
   public static JobSpec onPool(JobSpec spec, Head head, String here) throws JobException {
     List<HostEntry> hosts = head.ledger().hosts().stream().map(PoolHost::entry).toList();
     List<App> apps = new ArrayList<>();

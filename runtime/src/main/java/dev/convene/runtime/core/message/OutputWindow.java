@@ -9,12 +9,12 @@ import dev.convene.runtime.job.Output;
 public final class OutputWindow {
   public static final int SIZE = 1 << 20;
 
-  private final int overdraft;
+  private final int maxExcess;
   private int uncredited;
 
-  /** {@code overdraft} is how far past {@link #SIZE} the sender may be, and still send a piece. */
-  public OutputWindow(int overdraft) {
-    this.overdraft = overdraft;
+  /** {@code maxExcess} is how far past {@link #SIZE} the sender may be, and still send a piece. */
+  public OutputWindow(int maxExcess) {
+    this.maxExcess = maxExcess;
   }
 
   /** How much of a window a piece takes. A small piece costs more memory than its bytes. */
@@ -31,7 +31,7 @@ public final class OutputWindow {
   }
 
   public void sent(Output output) {
-    assert uncredited < SIZE + overdraft : "output past a full window: " + uncredited;
+    assert uncredited < SIZE + maxExcess : "output past a full window: " + uncredited;
     uncredited += weight(output);
   }
 

@@ -19,16 +19,16 @@ final class OutputMerger {
   private record Waiting(int source, Output output) {}
 
   private final Consumer<Output> parent;
-  private final BiConsumer<Integer, Integer> creditor;
+  private final BiConsumer<Integer, Integer> sendCredit;
   private final Deque<Waiting> queue = new ArrayDeque<>();
-  private final Map<Integer, Integer> earned = new HashMap<>();
+  private final Map<Integer, Integer> owedCredit = new HashMap<>();
   private final OutputWindow window = new OutputWindow(0);
   private boolean discarding;
 
-  /** {@code creditor} takes a source, and the bytes to credit it with. */
-  OutputMerger(Consumer<Output> parent, BiConsumer<Integer, Integer> creditor) {
+  /** {@code sendCredit} takes a source, and the bytes to credit it with. */
+  OutputMerger(Consumer<Output> parent, BiConsumer<Integer, Integer> sendCredit) {
     this.parent = parent;
-    this.creditor = creditor;
+    this.sendCredit = sendCredit;
   }
 
   void add(int source, Output output) {
@@ -58,11 +58,11 @@ final class OutputMerger {
         window.sent(next.output());
         parent.accept(next.output());
       }
-      // Credit goes back in large amounts. A source that waits has a whole window out, so it gets
-      // some.
-      int owed = earned.merge(next.source(), OutputWindow.weight(next.output()), Integer::sum);
+      // Credit goes back a quarter of a window at a time. That cannot block a source: one that
+      // waits has sent a whole window.
+      int owed = owedCredit.merge(next.source(), OutputWindow.weight(next.output()), Integer::sum);
       if (owed >= OutputWindow.SIZE / 4) {
-        creditor.accept(next.source(), earned.remove(next.source()));
+        sendCredit.accept(next.source(), owedCredit.remove(next.source()));
       }
     }
   }

@@ -24,7 +24,7 @@ final class PushedInput {
   static final String FULL =
       "input is refused while the ranks have " + (MAX_WAITING >> 20) + " MiB of it to read";
 
-  /** What a piece costs beside its bytes. */
+  /** The memory that is counted for each piece, in addition to its bytes. */
   private static final int OVERHEAD = 1 << 10;
 
   private final Head head;
@@ -82,7 +82,7 @@ final class PushedInput {
     }
   }
 
-  /** A whole job stands for those of its ranks that have input. */
+  /** The ranks that get the input. If the target is a whole job, only those that read stdin do. */
   private static int[] readers(Target target) {
     Stdin stdin = target.job().spec().streams().stdin();
     return target.ranks().stream()

@@ -70,7 +70,10 @@ public final class ToolServer {
   private final List<ClientConnection> accepted = new ArrayList<>();
   private final Map<ClientConnection, ToolProtocol> tools = new LinkedHashMap<>();
 
-  /** Each is reported once, or any user of this host could flood the terminal. */
+  /**
+   * The reasons for refusals so far. Each is reported once, or any user of this host could flood
+   * the terminal.
+   */
   private final Set<String> refusals = new HashSet<>();
 
   private Sockets.@Nullable Listener listener;

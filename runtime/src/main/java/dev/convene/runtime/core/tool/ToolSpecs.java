@@ -141,7 +141,7 @@ record ToolSpecs(Platform platform, Head head, Map<String, String> environment, 
     if (directives.isOn(PMIX_DEBUG_STOP_ON_EXEC)) {
       return spec.feature(Feature.HOLD_AT_EXEC, true);
     }
-    // An MPI's own place to stop is in MPI_Init.
+    // STOP_IN_APP lets the MPI choose where to stop, and an MPI stops in MPI_Init.
     return directives.isOn(PMIX_DEBUG_STOP_IN_INIT) || directives.isOn(PMIX_DEBUG_STOP_IN_APP)
         ? spec.feature(Feature.HOLD_IN_INIT, true)
         : spec;

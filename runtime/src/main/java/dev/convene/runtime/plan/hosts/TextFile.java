@@ -14,7 +14,7 @@ import java.util.List;
 public record TextFile(String name, List<Line> lines) {
   public static final int MAX_SIZE = 64 << 20;
 
-  // A short line or word takes a hundred times its size in memory.
+  // Lines and words are limited too, since a short one takes a hundred times its size in memory.
   private static final int MAX_LINES = 1_000_000;
   static final int MAX_WORDS = 4_000_000;
 
