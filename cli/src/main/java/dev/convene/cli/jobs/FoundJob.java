@@ -42,7 +42,7 @@ record FoundJob(String id, RemotePool pool, PoolStatus.JobStatus status) {
   }
 
   CompletableFuture<Inspection> send(InspectRequest inspectRequest) {
-    return pool.survey(status.id(), inspectRequest);
+    return pool.inspect(status.id(), inspectRequest);
   }
 
   /** The ranks that {@code --rank} names, or all. */

@@ -19,57 +19,55 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** Follows a running job with this process's streams. However this ends, the job goes on. */
+/**
+ * {@code convene attach}: shows the output of a running job on this process's streams. However this
+ * process ends, the job goes on.
+ */
 public final class AttachedJob implements ForwardingObserver {
-  private final JobObserver view;
+  private final JobObserver shown;
   private final RankSet ranks;
 
-  private AttachedJob(JobObserver view, RankSet ranks) {
-    this.view = view;
+  private AttachedJob(JobObserver shown, RankSet ranks) {
+    this.shown = shown;
     this.ranks = ranks;
   }
 
-  /**
-   * Returns the job's status when it ends. {@code reader} is the rank to be fed from stdin, or -1.
-   */
+  /** Returns the job's status when it ends. {@code reader} is the rank that gets stdin, or -1. */
   public static int run(PoolBackend pool, int job, RankSet ranks, int reader, OutputStyle style) {
     CompletableFuture<JobResult> left = new CompletableFuture<>();
     Consumer<Failure> leave = failure -> left.complete(JobResult.of(failure));
-    CommandSignals termination =
+    CommandSignals signals =
         new CommandSignals(
             (cause, signal) ->
                 leave.accept(new Failure.Unable(cause.status(), "left the job, which goes on")));
-    termination.install();
+    signals.install();
     Console console = new Console(new StandardStreams(), style, Optional.empty(), leave);
     Job followed = pool.follow(job, new AttachedJob(console.observer(), ranks));
+    Intake stdin =
+        (bytes, taken) -> feed(pool, job, new InspectRequest.Feed(reader, bytes), taken, leave);
     Optional<StdinReader> stdinReader =
-        reader < 0
-            ? Optional.empty()
-            : Optional.of(
-                StdinReader.start(
-                    (bytes, taken) ->
-                        feed(pool, job, new InspectRequest.Feed(reader, bytes), taken, leave)));
+        reader < 0 ? Optional.empty() : Optional.of(StdinReader.start(stdin));
     JobResult result = followed.result().applyToEither(left, first -> first).join();
     followed.cancel();
     stdinReader.ifPresent(StdinReader::stop);
-    CompletableFuture<JobResult> concluded = console.finish(result, text -> text);
+    CompletableFuture<JobResult> finished = console.finish(result, text -> text);
     int status =
-        (left.isDone() ? concluded.completeOnTimeout(result, 1, TimeUnit.SECONDS) : concluded)
+        (left.isDone() ? finished.completeOnTimeout(result, 1, TimeUnit.SECONDS) : finished)
             .join()
             .status();
-    termination.reraise();
+    signals.reraise();
     return status;
   }
 
   @Override
   public JobObserver next() {
-    return view;
+    return shown;
   }
 
   @Override
   public void output(Output output, Runnable consumed) {
     if (ranks.contains(output.rank())) {
-      view.output(output, consumed);
+      shown.output(output, consumed);
     } else {
       consumed.run();
     }
@@ -78,11 +76,11 @@ public final class AttachedJob implements ForwardingObserver {
   @Override
   public void exited(int rank, Exit exit) {
     if (ranks.contains(rank)) {
-      view.exited(rank, exit);
+      shown.exited(rank, exit);
     }
   }
 
-  /** The end of this input is not the end of the rank's. */
+  /** Sends input to a rank. The end of this process's stdin does not close the rank's. */
   private static void feed(
       PoolBackend pool,
       int job,
@@ -91,7 +89,7 @@ public final class AttachedJob implements ForwardingObserver {
       Consumer<Failure> leave) {
     if (feed.bytes().length > 0) {
       var _ =
-          pool.survey(job, feed)
+          pool.inspect(job, feed)
               .whenComplete(
                   (inspection, ended) -> {
                     if (ended == null && !inspection.problems().isEmpty()) {

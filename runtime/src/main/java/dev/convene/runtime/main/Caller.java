@@ -24,7 +24,10 @@ public record Caller(
     String host,
     Limits limits,
     TextFile.Reader files) {
-  /** Takes {@code main}'s arguments, for their number alone: the JVM has spoiled their bytes. */
+  /**
+   * Uses only the number of {@code main}'s arguments. The JVM has replaced the bytes that are not
+   * text, so they are read again from /proc.
+   */
   public static Caller of(String[] arguments) throws JobException {
     if (!System.getProperty("os.name", "").equals("Linux")) {
       throw new JobException("Convene runs on Linux only");

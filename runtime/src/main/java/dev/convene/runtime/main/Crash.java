@@ -5,7 +5,7 @@ import dev.convene.runtime.os.SystemException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 
-/** Something thrown that nobody expected, as a user is told of it. */
+/** An unexpected exception, and how it is reported to the user. */
 public record Crash(Throwable cause) {
   public Failure failure() {
     return new Failure.Unable(

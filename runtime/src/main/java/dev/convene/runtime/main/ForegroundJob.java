@@ -30,24 +30,38 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs one job as if this process were the job: with its streams, its signals, its terminal and in
- * the end its exit status. It takes all of those over, so it is for the command alone.
+ * Runs one job as if this process were the job: with its standard streams, its signals, its
+ * terminal and its exit status. It takes all of those over, so only the command may use it.
+ *
+ * <p>Order: open or connect to the pool, install the signal handlers, submit the job, and wait for
+ * its result. Then stop reading stdin, take the terminal back, write the rest of the output and the
+ * reason for any failure, and close the pool. Last, run the epilogue and, if a signal ended the
+ * job, die of that signal.
+ *
+ * <p>Invariants: a signal that arrives before the job is submitted waits for it, and is not lost.
+ * When {@code run} returns, no rank is left.
+ *
+ * <p>Caveats: three kinds of thread call this class. The pool's thread calls the observer's methods
+ * and the terminal's events, the JVM's signal threads call {@link #cancel}, and the main thread
+ * does the rest. After a signal or a time-out, output that nobody reads is abandoned.
  */
 public final class ForegroundJob implements ForwardingObserver, Terminal.Events {
   private static final List<Signal> FORWARDED = List.of(Signal.USR1, Signal.USR2);
 
-  /** For the last words to be written, where their reader may have stalled. */
-  private static final Duration FAREWELL = Duration.ofSeconds(1);
+  /**
+   * How long the last output may take after a signal or a time-out. Its reader may have stalled.
+   */
+  private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(1);
 
-  /** For a debugger's daemons to finish after a job that has ended well. */
+  /** How long a debugger's daemons may take to finish after the job has succeeded. */
   private static final Duration DAEMONS_GRACE = Duration.ofSeconds(5);
 
   private final PoolBackend backend;
   private final CompletableFuture<Job> job = new CompletableFuture<>();
-  private final CompletableFuture<JobResult> impatience = new CompletableFuture<>();
-  private final CommandSignals termination = new CommandSignals(this::interrupted);
+  private final CompletableFuture<JobResult> abandoned = new CompletableFuture<>();
+  private final CommandSignals signals = new CommandSignals(this::cancel);
   private final Console console;
-  private final JobObserver view;
+  private final JobObserver shown;
   private CompletableFuture<String> poolName = new CompletableFuture<>();
   private boolean held;
 
@@ -56,15 +70,12 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
   private volatile @Nullable StdinReader stdinReader;
   private volatile @Nullable JobResult outcome;
 
-  private ForegroundJob(PoolBackend backend, StandardStreams standardStreams, OutputStyle style) {
+  private ForegroundJob(PoolBackend backend, StandardStreams streams, OutputStyle style) {
     this.backend = backend;
     console =
         new Console(
-            standardStreams,
-            style,
-            Optional.empty(),
-            failure -> job.join().cancel(failure, Signal.TERM));
-    view = console.observer();
+            streams, style, Optional.empty(), failure -> job.join().cancel(failure, Signal.TERM));
+    shown = console.observer();
   }
 
   /**
@@ -79,40 +90,34 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
       boolean allowTools,
       Consumer<JobResult> epilogue)
       throws JobException {
-    StandardStreams standardStreams = new StandardStreams();
-    Consumer<String> remarks =
-        text ->
-            standardStreams.say(
-                style.verbosity() == OutputStyle.Verbosity.QUIET ? List.of() : List.of(text),
-                () -> {});
-    LocalPool localPool =
-        LocalPool.open(cluster, false, caller.environment(), caller.directory(), remarks);
-    ForegroundJob foreground = new ForegroundJob(localPool, standardStreams, style);
-    JobSpec directed =
-        allowTools || caller.environment().containsKey(ParentTool.URI)
-            ? foreground.admit(
-                new PoolTools(localPool, caller.environment(), caller.directory(), remarks),
-                allowTools,
-                spec)
-            : spec;
-    foreground.poolName = localPool.listenUnnamed();
-    foreground.terminal = localPool.linux().terminal(foreground);
-    localPool.linux().loop().soon(() -> foreground.terminal.ifPresent(Terminal::watch));
-    return foreground.supervise(directed, epilogue);
+    StandardStreams streams = new StandardStreams();
+    boolean quiet = style.verbosity() == OutputStyle.Verbosity.QUIET;
+    Consumer<String> notices = text -> streams.say(quiet ? List.of() : List.of(text), () -> {});
+    LocalPool pool =
+        LocalPool.open(cluster, false, caller.environment(), caller.directory(), notices);
+    ForegroundJob foreground = new ForegroundJob(pool, streams, style);
+    JobSpec adjusted = spec;
+    if (allowTools || caller.environment().containsKey(ParentTool.URI)) {
+      var tools = new PoolTools(pool, caller.environment(), caller.directory(), notices);
+      adjusted = foreground.openToTools(tools, allowTools, spec);
+    }
+    foreground.poolName = pool.listenUnnamed();
+    foreground.terminal = pool.linux().terminal(foreground);
+    pool.linux().loop().soon(() -> foreground.terminal.ifPresent(Terminal::watch));
+    return foreground.runJob(adjusted, epilogue);
   }
 
   /** The same in a lasting pool. */
   public static int run(JobSpec spec, OutputStyle style, String pool, Consumer<JobResult> epilogue)
       throws JobException {
-    ForegroundJob foreground =
-        new ForegroundJob(RemotePool.connect(pool), new StandardStreams(), style);
+    var foreground = new ForegroundJob(RemotePool.connect(pool), new StandardStreams(), style);
     foreground.poolName.complete(pool);
-    return foreground.supervise(spec, epilogue);
+    return foreground.runJob(spec, epilogue);
   }
 
   @Override
   public JobObserver next() {
-    return view;
+    return shown;
   }
 
   @Override
@@ -135,12 +140,12 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
 
   @Override
   public void exited(int rank, Exit exit) {
-    view.exited(rank, exit);
+    shown.exited(rank, exit);
     if (terminal.isPresent() && terminal.get().isLentTo(rank)) {
       terminal.get().reclaim();
-      if (exit.signal() == Signal.INT.number() && !termination.received()) {
+      if (exit.signal() == Signal.INT.number() && !signals.received()) {
         // Ctrl-C reached that rank alone. It was meant for the job, and for the script around it.
-        termination.receive(Signal.INT);
+        signals.receive(Signal.INT);
         Signals.ignore(Signal.INT);
         Signals.killOwnGroup(Signal.INT);
       }
@@ -159,10 +164,9 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
             + " waits for the terminal; bring the job to the foreground with fg");
   }
 
-  /**
-   * Opens the pool to tools. Returns the job as the tool that has started this command wants it.
-   */
-  private JobSpec admit(PoolTools opened, boolean listening, JobSpec spec) throws JobException {
+  /** Opens the pool to PMIx tools. Returns the job with the changes that a parent tool asks for. */
+  private JobSpec openToTools(PoolTools opened, boolean listening, JobSpec spec)
+      throws JobException {
     tools = opened;
     try {
       if (listening) {
@@ -174,36 +178,35 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
             var _ = job.thenAccept(running -> running.cancel(cause, Signal.TERM));
           });
     } catch (JobException e) {
-
       backend.close();
       throw e;
     }
   }
 
-  private int supervise(JobSpec spec, Consumer<JobResult> epilogue) {
+  private int runJob(JobSpec spec, Consumer<JobResult> epilogue) {
     held = spec.has(Feature.HOLD_AT_EXEC) || spec.has(Feature.HOLD_IN_INIT);
     int status;
     try (backend) {
-      termination.install();
+      signals.install();
       FORWARDED.forEach(signal -> Signals.handle(signal, () -> job.join().signal(signal)));
       CommandSignals.handleSuspend(signal -> job.join().signal(signal), this::suspend);
       job.complete(backend.submit(spec.streams(console.streams(spec)), this));
       status = report(job.join().await());
       if (tools != null) {
-        tools.close(status == 0 ? DAEMONS_GRACE : FAREWELL);
+        tools.close(status == 0 ? DAEMONS_GRACE : FLUSH_TIMEOUT);
       }
     }
-    termination.jobsEnded();
+    signals.jobsEnded();
     epilogue.accept(job.join().await());
-    termination.reraise();
+    signals.reraise();
     return status;
   }
 
-  private void interrupted(Failure cause, Signal signal) {
+  private void cancel(Failure cause, Signal signal) {
     job.join().cancel(cause, signal);
     JobResult result = outcome;
     if (result != null) {
-      impatience.complete(result);
+      abandoned.complete(result);
     }
   }
 
@@ -221,11 +224,11 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
       stdinReader.stop();
     }
     terminal.ifPresent(Terminal::reclaim);
-    if (termination.received()
+    if (signals.received()
         || result.outputAbandoned()
         || result.failure().orElse(null) instanceof Failure.TimedOut) {
-      impatience.completeOnTimeout(result, FAREWELL.toMillis(), TimeUnit.MILLISECONDS);
+      abandoned.completeOnTimeout(result, FLUSH_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
     }
-    return console.finish(result, text -> text).applyToEither(impatience, JobResult::status).join();
+    return console.finish(result, text -> text).applyToEither(abandoned, JobResult::status).join();
   }
 }

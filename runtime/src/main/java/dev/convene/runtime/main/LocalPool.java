@@ -125,7 +125,7 @@ public final class LocalPool implements PoolBackend {
   }
 
   @Override
-  public CompletableFuture<Inspection> survey(int job, InspectRequest request) {
+  public CompletableFuture<Inspection> inspect(int job, InspectRequest request) {
     CompletableFuture<Inspection> inspection = new CompletableFuture<>();
     return loop.submit(
             () -> {

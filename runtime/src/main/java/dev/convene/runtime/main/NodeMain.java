@@ -31,17 +31,28 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * This process as the Node of another host's pool, from the invitation on its stdin to the end of
- * its link.
+ * The entry point of a Node on another host, which a starter runs as {@code convene --serve-node}.
+ *
+ * <p>Order: it reads the {@link ListenSettings} from stdin, listens, and prints its {@link
+ * NodeAddress}. The parent connects and sends the {@link NodeSetup}. The Node then runs on this
+ * thread until the link ends, and last it ends its ranks and its children. {@link ChildNodes}
+ * describes the parent's side.
+ *
+ * <p>Invariants: this process does not outlive its parent. Before the link is up, the end of stdin
+ * or the start time-out ends it. After that, the end of the link does.
+ *
+ * <p>Caveats: the address is the only thing that may be printed to stdout. A failure to set the
+ * Node up is sent over the link, since the parent knows where to show it. After SIGTERM, SIGHUP or
+ * SIGINT, the Node reports why it is lost before it ends.
  */
 public final class NodeMain {
   /** The argument that a starter gives the command. */
-  public static final String FLAG = StarterContext.SERVE;
+  public static final String FLAG = StarterContext.NODE_FLAG;
 
   private final Linux linux = new Linux();
   private final EventLoop loop = linux.loop();
   private final Caller caller;
-  private boolean leaving;
+  private boolean shuttingDown;
 
   private NodeMain(Caller caller) {
     this.caller = caller;
@@ -49,7 +60,7 @@ public final class NodeMain {
 
   /** Returns the exit status. */
   public static int serve(Caller caller) throws JobException {
-    Link.prepare();
+    Link.warmUp();
     try {
       return new NodeMain(caller).serve();
     } catch (SystemException e) {
@@ -73,53 +84,48 @@ public final class NodeMain {
     String name =
         caller.environment().getOrDefault("SLURMD_NODENAME", linux.platform().host().name());
     BufferedReader stdin = new BufferedReader(new InputStreamReader(System.in, UTF_8));
-    ListenSettings listenSettings = RecordCodec.readLine(ListenSettings.class, stdin).orElse(null);
-    if (listenSettings == null) {
-      // Perhaps another version's, whose sender can then say so.
+    ListenSettings settings = RecordCodec.readLine(ListenSettings.class, stdin).orElse(null);
+    if (settings == null) {
+      // The parent may be of another version. This line lets it report that.
       StandardStreams.print(new NodeAddress(NodeAddress.OWN_VERSION, name, 0, 0, List.of()) + "\n");
       throw new JobException(FLAG + " is for Convene's own use, and found no invitation on stdin");
     }
-    LinkListener linkListener = new LinkListener(listenSettings);
-    StandardStreams.print(linkListener.contact(name) + "\n");
-    Thread.ofPlatform().name("convene-stdin").daemon().start(() -> watch(stdin, linkListener));
-    LinkListener.ParentLink parentLink =
-        linkListener.await().orElseThrow(() -> new JobException("no parent came to " + name));
+    LinkListener listener = new LinkListener(settings);
+    StandardStreams.print(listener.address(name) + "\n");
+    Thread.ofPlatform().name("convene-stdin").daemon().start(() -> cancelAtEnd(stdin, listener));
+    LinkListener.ParentLink parent =
+        listener.await().orElseThrow(() -> new JobException("no parent came to " + name));
     StarterContext context =
         new StarterContext(
             linux.platform(),
-            parentLink.setup(),
-            listenSettings.secret(),
+            parent.setup(),
+            settings.secret(),
             caller.environment(),
             caller.directory());
     try {
-      run(context, parentLink.link());
+      run(context, parent.link());
     } finally {
-      parentLink.link().close();
+      parent.link().close();
       linux.close();
     }
     return 0;
   }
 
   private void run(StarterContext context, Link parent) {
-    ChildNodes childNodes = new ChildNodes(context);
+    ChildNodes children = new ChildNodes(context);
     String name = context.host();
     try {
-      Node node = new Node(context.platform(), configOf(context), childNodes, parent::send);
-      Runnable leave = () -> leave(node, childNodes);
-      parent.listen(message -> loop.soon(() -> node.receive(message)), reason -> loop.soon(leave));
+      Node node = new Node(context.platform(), configOf(context), children, parent::send);
+      Runnable shutDown = () -> shutDown(node, children);
+      parent.listen(
+          message -> loop.soon(() -> node.receive(message)), reason -> loop.soon(shutDown));
       for (Signal signal : List.of(Signal.TERM, Signal.HUP, Signal.INT)) {
-        Signals.handle(
-            signal,
-            () ->
-                loop.soon(
-                    () ->
-                        node.retire(
-                            "lost host " + name + ": Convene's process there got " + signal,
-                            leave)));
+        String reason = "lost host " + name + ": Convene's process there got " + signal;
+        Signals.handle(signal, () -> loop.soon(() -> node.retire(reason, shutDown)));
       }
-      // Slurm suspends a job with this, and SIGSTOP a little later.
-      Signals.handle(Signal.TSTP, () -> loop.soon(() -> pause(parent, childNodes)));
-      Signals.handle(Signal.CONT, () -> loop.soon(() -> resume(parent, childNodes)));
+      // Slurm suspends a job with SIGTSTP, and sends SIGSTOP a little later.
+      Signals.handle(Signal.TSTP, () -> loop.soon(() -> pause(parent, children)));
+      Signals.handle(Signal.CONT, () -> loop.soon(() -> resume(parent, children)));
       // A scheduler sends these to every process of a job, for the ranks to act on.
       Signals.ignore(Signal.USR1);
       Signals.ignore(Signal.USR2);
@@ -131,32 +137,32 @@ public final class NodeMain {
     loop.run();
   }
 
-  private static void pause(Link parent, ChildNodes childNodes) {
-    childNodes.pause();
+  private static void pause(Link parent, ChildNodes children) {
+    children.pause();
     parent.pause().join();
   }
 
-  private static void resume(Link parent, ChildNodes childNodes) {
-    childNodes.resume();
+  private static void resume(Link parent, ChildNodes children) {
+    children.resume();
     parent.resume();
   }
 
-  private void leave(Node node, ChildNodes childNodes) {
-    if (!leaving) {
-      leaving = true;
-      // Both at once, so that the grace is not waited out again at each level of the tree.
+  private void shutDown(Node node, ChildNodes children) {
+    if (!shuttingDown) {
+      shuttingDown = true;
+      // Both at once, so that each level of the tree does not wait for the grace period in turn.
       Countdown both = new Countdown(2, loop::stop);
       node.parentLost(both::tick);
-      childNodes.close(both::tick);
+      children.close(both::tick);
     }
   }
 
-  private static void watch(Reader stdin, LinkListener linkListener) {
+  private static void cancelAtEnd(Reader stdin, LinkListener listener) {
     try {
       stdin.transferTo(Writer.nullWriter());
     } catch (IOException expected) {
-      // That is an end too.
+      // An error ends stdin too.
     }
-    linkListener.giveUp();
+    listener.cancel();
   }
 }

@@ -15,7 +15,6 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.os.EventLoop;
 import dev.convene.runtime.os.Invocation;
 import dev.convene.runtime.os.RunDirectory;
-import dev.convene.runtime.os.SocketOwners;
 import dev.convene.runtime.text.Ranges;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -67,9 +66,9 @@ final class PoolTools {
         RunDirectory.claim("tools." + pid)
             .orElseThrow(() -> new JobException("the folder for tools is taken"));
     String owner =
-        Integer.toUnsignedString(SocketOwners.user())
+        Integer.toUnsignedString(Invocation.user())
             + ":"
-            + Integer.toUnsignedString(SocketOwners.group());
+            + Integer.toUnsignedString(Invocation.group());
     String name = "pmix." + Invocation.hostName().split("\\.", 2)[0] + ".tool." + pid;
     try {
       String uri = CompletableFuture.supplyAsync(server::listen, loop::soon).join();
@@ -99,7 +98,7 @@ final class PoolTools {
     ParentTool tool = new ParentTool(server, uri, spec, released::complete, failed);
     parent = tool;
     var _ = pool.broken().thenAccept(failed);
-    loop.soon(() -> tool.connect(SocketOwners.user(), SocketOwners.group()));
+    loop.soon(() -> tool.connect(Invocation.user(), Invocation.group()));
     int pipe = Ranges.number(environment.getOrDefault("PMIX_KEEPALIVE_PIPE", ""));
     if (pipe > 2) {
       Failure cause = new Failure.Unable("the tool that started this launcher has ended");

@@ -1,5 +1,6 @@
 /**
- * The entry points: a foreground job, a lasting pool and a remote Node. {@link LocalPool} joins a
- * Head, the root Node and the operating system into a pool.
+ * The entry points, and what wires the other packages together for them. {@link ForegroundJob} runs
+ * a job, {@link AttachedJob} follows one, {@link PoolMain} is the process of a lasting pool, and
+ * {@link NodeMain} is the process on another host. {@link LocalPool} is a pool in this process.
  */
 package dev.convene.runtime.main;

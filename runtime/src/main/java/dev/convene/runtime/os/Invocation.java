@@ -56,6 +56,16 @@ public final class Invocation {
     return path.text(0);
   }
 
+  /** The effective user id. */
+  public static int user() {
+    return Libc.GETEUID.must();
+  }
+
+  /** The effective group id. */
+  public static int group() {
+    return Libc.GETEGID.must();
+  }
+
   public static String hostName() {
     NativeMemory name = NativeMemory.scratch();
     Libc.GETHOSTNAME.must(name.address(), name.size());

@@ -3,11 +3,11 @@ package dev.convene.runtime.os;
 import java.util.Set;
 
 /**
- * Asks Linux whose socket is at the other end of a loopback connection. What a PMIx client says of
- * its user is only a claim, TCP has no {@code SO_PEERCRED}, and {@code /proc/net/tcp} is 300 times
- * slower.
+ * Asks Linux, through netlink's sock_diag, which user owns the other end of a loopback connection.
+ * What a PMIx client says of its user is only a claim, TCP has no {@code SO_PEERCRED}, and {@code
+ * /proc/net/tcp} is 300 times slower.
  */
-public final class SocketOwners {
+final class SocketOwners {
   /** In place of a user id: the socket is closed, or there is none. */
   static final long UNKNOWN = -1;
 
@@ -34,14 +34,6 @@ public final class SocketOwners {
           AF_NETLINK,
           SOCK_DGRAM | Descriptors.O_CLOEXEC | Descriptors.O_NONBLOCK,
           NETLINK_SOCK_DIAG);
-
-  public static int user() {
-    return Libc.GETEUID.must();
-  }
-
-  public static int group() {
-    return Libc.GETEGID.must();
-  }
 
   /** The user id of the peer. Takes both ends as {@code sockaddr_in}. */
   long of(byte[] peer, byte[] own) {

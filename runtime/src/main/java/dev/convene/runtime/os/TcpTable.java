@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** What Linux knows of this host's TCP connections. Any thread may ask; it takes milliseconds. */
+/** Reads this host's table of TCP connections. Any thread may use it; a call takes milliseconds. */
 public final class TcpTable {
   // Columns of /proc/net/tcp.
   private static final int LOCAL = 1;
@@ -15,7 +15,7 @@ public final class TcpTable {
   private static final int RETRANSMISSIONS = 6;
   private static final int UNANSWERED_PROBES = 8;
 
-  /** Fewer may be ordinary loss. */
+  /** Fewer retransmissions and unanswered probes than this may be ordinary packet loss. */
   private static final int TOO_MANY_MISSES = 3;
 
   private TcpTable() {}

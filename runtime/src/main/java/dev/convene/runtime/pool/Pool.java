@@ -35,7 +35,7 @@ public final class Pool implements AutoCloseable {
   /** A pool of this host alone, with a slot for each core. It lives in this JVM. */
   public static Pool local() {
     try {
-      return open(Cluster.LOCAL, System.getenv(), remark -> {});
+      return open(Cluster.LOCAL, System.getenv(), notice -> {});
     } catch (JobException e) {
       throw new IllegalStateException(e.getMessage(), e);
     }
@@ -45,15 +45,15 @@ public final class Pool implements AutoCloseable {
    * A pool of these hosts, whose Head lives in this JVM.
    *
    * @param environment the variables for ssh or srun
-   * @param remarks hears of hosts that are late or lost; it must not block
+   * @param remarks is told of hosts that are late or lost; it must not block
    */
   public static Pool open(
       Cluster cluster, Map<String, String> environment, Consumer<String> remarks)
       throws JobException {
-    LocalPool localPool =
+    LocalPool pool =
         LocalPool.open(cluster, true, environment, System.getProperty("user.dir"), remarks);
-    var _ = localPool.listenUnnamed();
-    return new Pool(localPool);
+    var _ = pool.listenUnnamed();
+    return new Pool(pool);
   }
 
   /**
@@ -77,7 +77,7 @@ public final class Pool implements AutoCloseable {
    * of their own.
    */
   public Job submit(JobSpec spec, Consumer<Output> output) {
-    return new Attended(output, observer -> backend.submit(spec, observer));
+    return new CallbackJob(output, observer -> backend.submit(spec, observer));
   }
 
   /**
@@ -89,7 +89,7 @@ public final class Pool implements AutoCloseable {
   }
 
   /**
-   * Waits until all hosts are up, and tells of them and of the jobs.
+   * Waits until all hosts are up, and returns their state and that of the jobs.
    *
    * @throws JobException if the pool did not come up, or is gone
    */
@@ -99,8 +99,8 @@ public final class Pool implements AutoCloseable {
 
   /**
    * For a program that stops itself, as on Ctrl-Z. Runs the work that does so, on any thread, once
-   * the signals that jobs were given are on their way, and other hosts know not to take the silence
-   * for a loss.
+   * the signals that jobs were given have been sent, and other hosts have been told to tolerate the
+   * silence.
    */
   public void suspend(Runnable stop) {
     backend.suspend(stop);

@@ -91,7 +91,7 @@ final class ClientHandler {
       case ControlRequest.Status _ ->
           respond(tag, backend.status(), status -> new ControlResponse.Status(tag, status));
       case ControlRequest.Inspect inspect ->
-          inspected(tag, backend.survey(inspect.job(), inspect.request()));
+          inspected(tag, backend.inspect(inspect.job(), inspect.request()));
       case ControlRequest.Kill kill ->
           inspected(tag, backend.kill(kill.job(), kill.signal(), kill.ranks()));
       case ControlRequest.Stop _ -> {

@@ -29,7 +29,7 @@ public interface PoolBackend extends AutoCloseable {
    * Sends a request to the Nodes of any job of the pool. The result fails with a {@link
    * JobException} if that job has no ranks.
    */
-  CompletableFuture<Inspection> survey(int job, InspectRequest request);
+  CompletableFuture<Inspection> inspect(int job, InspectRequest request);
 
   /**
    * Signals some ranks of any job, or if none are named, ends it and its family with that signal.

@@ -149,7 +149,7 @@ public final class RemotePool implements PoolBackend {
   }
 
   @Override
-  public CompletableFuture<Inspection> survey(int job, InspectRequest request) {
+  public CompletableFuture<Inspection> inspect(int job, InspectRequest request) {
     return ask(new ControlRequest.Inspect(newTag(), job, request), ControlResponse.Inspected.class)
         .thenApply(ControlResponse.Inspected::inspection);
   }

@@ -10,11 +10,11 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 
-/** The short forms of numbers, and of the large things that are mostly runs of them. */
+/** Compact encodings of numbers, of bit sets and of placements. */
 final class CompactEncoding {
   private CompactEncoding() {}
 
-  /** Seven bits a byte, with the sign in the lowest. */
+  /** A zigzag varint: seven bits in each byte, with the sign in the lowest bit. */
   static void number(long value, ByteWriter out) {
     long rest = (value << 1) ^ (value >> 63);
     for (; (rest >>> 7) != 0; rest >>>= 7) {
@@ -35,7 +35,7 @@ final class CompactEncoding {
     throw in.malformed("a number has no end");
   }
 
-  /** A count of things that each take a byte or more. */
+  /** A count of elements. Each takes at least a byte, which bounds the count. */
   static int count(ByteReader in) {
     return upTo(in.remaining(), in);
   }
@@ -49,7 +49,7 @@ final class CompactEncoding {
     return in.bytes(count(in));
   }
 
-  /** The lengths of its runs, clear and set in turn. */
+  /** For each run of set bits, its length and the gap before it. A zero ends the list. */
   static void bits(BitSet bits, ByteWriter out) {
     for (int at = 0; at < bits.length(); ) {
       int first = bits.nextSetBit(at);
@@ -70,7 +70,7 @@ final class CompactEncoding {
     return bits;
   }
 
-  /** Its hosts, its programs' sizes, and then runs of ranks that share a host. */
+  /** The hosts, the size of each program, and then the runs of ranks that share a host. */
   static void placement(Placement placement, ByteWriter out) {
     number(placement.hostCount(), out);
     for (Placement.Stop host : placement.hosts()) {

@@ -14,16 +14,19 @@ import java.time.Duration;
 import java.util.function.IntPredicate;
 import javax.crypto.Cipher;
 
-/** A socket that carries sealed frames. One thread may read it while another writes. */
+/**
+ * A TCP socket that carries frames: a kind, a length and a body. The stream of frames is cut into
+ * records, and each record is encrypted. One thread may read while another writes.
+ */
 final class EncryptedSocket implements Closeable {
-  /** Above the largest fence. */
+  /** More than the data of the largest fence. */
   static final int MAX_FRAME = 256 << 20;
 
-  /** The most that is sealed at once: a full pipe of output fits. */
+  /** The most bytes that are encrypted at once. A full pipe of a rank's output fits. */
   static final int RECORD = 80 << 10;
 
   private static final int HEADER_SIZE = 5;
-  private static final int MAX_SEALED = Integer.BYTES + RECORD + LinkCipher.TAG_SIZE;
+  private static final int MAX_ENCRYPTED = Integer.BYTES + RECORD + LinkCipher.TAG_SIZE;
   private static final String FORGED = "bytes came that were not sealed with the pool's secret";
 
   /** The kind of a frame, and how many bytes follow. */
@@ -36,9 +39,9 @@ final class EncryptedSocket implements Closeable {
   private final LinkCipher receiving;
   private final ByteBuffer unsent = ByteBuffer.allocate(RECORD);
   private final ByteBuffer unread = ByteBuffer.allocate(RECORD).limit(0);
-  private final ByteBuffer sealedOut = ByteBuffer.allocate(MAX_SEALED);
-  private final ByteBuffer sealedIn = ByteBuffer.allocate(MAX_SEALED).limit(0);
-  private IntPredicate patience = timeouts -> false;
+  private final ByteBuffer cipherOut = ByteBuffer.allocate(MAX_ENCRYPTED);
+  private final ByteBuffer cipherIn = ByteBuffer.allocate(MAX_ENCRYPTED).limit(0);
+  private IntPredicate keepWaiting = timeouts -> false;
 
   EncryptedSocket(Socket socket, byte[] secret, byte[] nonces, boolean isParent)
       throws IOException {
@@ -55,12 +58,12 @@ final class EncryptedSocket implements Closeable {
   }
 
   /**
-   * From now on, a read goes on after each silent tick for as long as {@code goesOn} accepts their
-   * number in a row.
+   * From now on, a read wakes after each silent tick. It keeps waiting if {@code tolerated} accepts
+   * the number of silent ticks in a row.
    */
-  void bePatient(Duration tick, IntPredicate goesOn) throws IOException {
+  void tolerateSilence(Duration tick, IntPredicate tolerated) throws IOException {
     socket.setSoTimeout((int) tick.toMillis());
-    patience = goesOn;
+    keepWaiting = tolerated;
   }
 
   /** Adds a frame whose body is these parts. Some of it may wait for {@link #flush}. */
@@ -77,16 +80,16 @@ final class EncryptedSocket implements Closeable {
 
   void flush() throws IOException {
     if (unsent.position() > 0) {
-      sealedOut.clear().putInt(unsent.position() + LinkCipher.TAG_SIZE);
-      crypt(sending, Cipher.ENCRYPT_MODE, unsent.flip(), sealedOut);
-      out.write(sealedOut.array(), 0, sealedOut.position());
+      cipherOut.clear().putInt(unsent.position() + LinkCipher.TAG_SIZE);
+      crypt(sending, Cipher.ENCRYPT_MODE, unsent.flip(), cipherOut);
+      out.write(cipherOut.array(), 0, cipherOut.position());
       unsent.clear();
     }
   }
 
-  /** Starts on the next frame, whose bytes must then be taken. */
-  Header next() throws IOException {
-    ByteBuffer header = ByteBuffer.wrap(take(HEADER_SIZE));
+  /** Reads the header of the next frame. The caller must then read the whole body. */
+  Header readHeader() throws IOException {
+    ByteBuffer header = ByteBuffer.wrap(read(HEADER_SIZE));
     int length = header.getInt(1);
     if (length < 0 || length > MAX_FRAME) {
       throw new IOException("a frame is over the limit of " + (MAX_FRAME >> 20) + " MiB");
@@ -94,7 +97,7 @@ final class EncryptedSocket implements Closeable {
     return new Header(header.get(0), length);
   }
 
-  /** Whether the peer's host still takes what is sent, whatever its process does. */
+  /** Whether the peer's kernel still acknowledges what is sent, even if its process is stopped. */
   boolean isAcknowledged() {
     return TcpTable.isAcknowledged(socket.getLocalPort(), socket.getPort());
   }
@@ -123,11 +126,11 @@ final class EncryptedSocket implements Closeable {
     }
   }
 
-  byte[] take(int length) throws IOException {
+  byte[] read(int length) throws IOException {
     byte[] bytes = new byte[length];
     for (int done = 0; done < length; ) {
       if (!unread.hasRemaining()) {
-        openRecord();
+        decryptRecord();
       }
       int count = Math.min(length - done, unread.remaining());
       unread.get(bytes, done, count);
@@ -136,44 +139,44 @@ final class EncryptedSocket implements Closeable {
     return bytes;
   }
 
-  private void openRecord() throws IOException {
+  private void decryptRecord() throws IOException {
     fill(Integer.BYTES);
-    int length = sealedIn.getInt();
+    int length = cipherIn.getInt();
     if (length < LinkCipher.TAG_SIZE || length > RECORD + LinkCipher.TAG_SIZE) {
       throw new IOException(FORGED);
     }
     fill(length);
-    int end = sealedIn.limit();
+    int end = cipherIn.limit();
     crypt(
         receiving,
         Cipher.DECRYPT_MODE,
-        sealedIn.limit(sealedIn.position() + length),
+        cipherIn.limit(cipherIn.position() + length),
         unread.clear());
-    sealedIn.limit(end);
+    cipherIn.limit(end);
     unread.flip();
   }
 
-  /** Reads until so many sealed bytes are at hand. */
+  /** Reads until this many encrypted bytes are in the buffer. */
   private void fill(int length) throws IOException {
-    if (sealedIn.remaining() >= length) {
+    if (cipherIn.remaining() >= length) {
       return;
     }
-    sealedIn.compact();
-    for (int timeouts = 0; sealedIn.position() < length; ) {
+    cipherIn.compact();
+    for (int timeouts = 0; cipherIn.position() < length; ) {
       try {
-        int count = in.read(sealedIn.array(), sealedIn.position(), sealedIn.remaining());
+        int count = in.read(cipherIn.array(), cipherIn.position(), cipherIn.remaining());
         if (count < 0) {
           throw new EOFException("the connection was closed");
         }
-        sealedIn.position(sealedIn.position() + count);
+        cipherIn.position(cipherIn.position() + count);
         timeouts = 0;
       } catch (SocketTimeoutException e) {
-        if (!patience.test(++timeouts)) {
+        if (!keepWaiting.test(++timeouts)) {
           throw e;
         }
       }
     }
-    sealedIn.flip();
+    cipherIn.flip();
   }
 
   private static void crypt(LinkCipher cipher, int mode, ByteBuffer from, ByteBuffer to)

@@ -22,7 +22,7 @@ public final class Interfaces {
 
   private Interfaces() {}
 
-  /** Those that another host might reach, or if there are none, the loopback's. */
+  /** The addresses that another host might reach, or if there are none, those of loopback. */
   static List<Address> reachable() throws JobException {
     List<Address> all = all();
     List<Address> outer = all.stream().filter(each -> !each.address().isLoopbackAddress()).toList();
@@ -30,8 +30,8 @@ public final class Interfaces {
   }
 
   /**
-   * The address of an interface of this name, or one in a subnet such as {@code 10.1.0.0/16}. Of a
-   * list with commas, the first that this host has counts.
+   * The address of the interface with this name, or an address in a subnet such as {@code
+   * 10.1.0.0/16}. From a list with commas, it takes the first entry that this host has.
    */
   public static Address find(String wanted) throws JobException {
     List<Address> all = all();
@@ -47,16 +47,17 @@ public final class Interfaces {
             + RawText.quoted(wanted)
             + " fits no interface that is up here; there are "
             + all.stream()
-                .map(each -> each.iface() + " (" + spell(each.address()) + ")")
+                .map(each -> each.iface() + " (" + format(each.address()) + ")")
                 .collect(joining(", ")));
   }
 
-  static String spell(InetAddress address) {
+  static String format(InetAddress address) {
     return address.getHostAddress().split("%", 2)[0];
   }
 
   /**
-   * IPv4 first. A link-local address means nothing without the name of the other host's interface.
+   * All usable addresses, IPv4 first. A link-local IPv6 address is left out, since the other host
+   * would need the name of its own interface.
    */
   private static List<Address> all() throws JobException {
     List<Address> all = new ArrayList<>();
@@ -81,9 +82,9 @@ public final class Interfaces {
     try {
       byte[] own = address.getAddress();
       byte[] base = InetAddress.ofLiteral(parts[0]).getAddress();
-      int spare = parts.length == 1 ? 0 : 8 * base.length - Integer.parseInt(parts[1]);
+      int hostBits = parts.length == 1 ? 0 : 8 * base.length - Integer.parseInt(parts[1]);
       return own.length == base.length
-          && new BigInteger(1, own).xor(new BigInteger(1, base)).bitLength() <= spare;
+          && new BigInteger(1, own).xor(new BigInteger(1, base)).bitLength() <= hostBits;
     } catch (IllegalArgumentException notASubnet) {
       return false;
     }

@@ -19,14 +19,24 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
 /**
- * Messages between two Nodes, and a heartbeat when there are none. Silence is counted in ticks and
- * not by the clock, so that a process which was itself stopped does not blame its peer. The queue
- * needs no bound of its own: output and input have their windows, and all else answers something.
+ * Carries messages between a Node and its parent, over an {@link EncryptedSocket}.
+ *
+ * <p>Order: the parent's first frame is the {@link NodeSetup}. After that either end sends
+ * messages, in order, and a heartbeat after each tick in which it had nothing to send. An end that
+ * is about to be stopped sends PAUSE, and RESUME when it continues. There is no closing frame: a
+ * link ends when its socket closes, or when the peer is silent for the host time-out.
+ *
+ * <p>Invariants: any thread may send, and sending never blocks. The queue needs no bound of its
+ * own, since output and input have their windows and every other message answers something.
+ *
+ * <p>Caveats: a link has its own reading and writing threads, so that a Node whose event loop is
+ * busy still sends heartbeats. Silence is counted in ticks and not by the clock, so that a process
+ * which was itself stopped does not blame its peer.
  */
 public final class Link {
-  static final int GREETING = 0;
+  static final int SETUP = 0;
 
-  /** The kind of a message's frame is also the version of its spelling. */
+  /** The kind of a message's frame is also the version of its encoding. */
   private static final int MESSAGE_V1 = 1;
 
   private static final int OUTPUT = 16;
@@ -34,42 +44,43 @@ public final class Link {
   private static final int PAUSE = 18;
   private static final int RESUME = 19;
   private static final int OUTPUT_HEADER = 9;
-  private static final int FEWEST_TICKS = 5;
+  private static final int MIN_TICKS = 5;
 
   private interface PendingWrite {
-    void writeTo(EncryptedSocket encrypted) throws IOException;
+    void writeTo(EncryptedSocket socket) throws IOException;
   }
 
-  private final EncryptedSocket encrypted;
+  private final EncryptedSocket socket;
   private final Duration timeout;
   private final Duration tick;
   private final boolean toHead;
   private final BlockingQueue<PendingWrite> queue = new LinkedBlockingQueue<>();
   private final AtomicBoolean ended = new AtomicBoolean();
 
-  /** Whether the peer has said that it is about to be stopped. It belongs to the reading thread. */
+  /** Whether the peer has sent PAUSE. Only the reading thread uses it. */
   private boolean peerPaused;
 
   /**
    * {@code toHead} says that the peer is the user's own process, which a debugger or a scheduler
-   * may stop with no warning. Its silence is borne for as long as its host answers.
+   * may stop with no warning. Its silence is tolerated for as long as its host acknowledges TCP
+   * segments.
    */
-  Link(EncryptedSocket encrypted, Duration timeout, boolean toHead) {
-    this.encrypted = encrypted;
+  Link(EncryptedSocket socket, Duration timeout, boolean toHead) {
+    this.socket = socket;
     this.toHead = toHead;
     this.timeout = timeout;
-    tick = Duration.ofMillis(Math.clamp(timeout.toMillis() / FEWEST_TICKS, 1, 1000));
+    tick = Duration.ofMillis(Math.clamp(timeout.toMillis() / MIN_TICKS, 1, 1000));
     Thread.ofPlatform().name("convene-link-out").daemon().start(this::write);
   }
 
-  /** Starts on what the first link of a process needs, while there is other work to wait for. */
-  public static void prepare() {
-    Thread.ofPlatform().name("convene-prepare").daemon().start(LinkCipher::rehearse);
+  /** Loads the JDK's ciphers in the background, so that the first link need not wait for them. */
+  public static void warmUp() {
+    Thread.ofPlatform().name("convene-warm-up").daemon().start(LinkCipher::warmUp);
   }
 
   /**
-   * Starts to read. Both are called on the link's thread; {@code lost} once, with the reason,
-   * unless this end closes first.
+   * Starts to read. Both callbacks run on the reading thread. {@code lost} runs once, with the
+   * reason, unless this end closes first.
    */
   public void listen(Consumer<Message> received, Consumer<String> lost) {
     Thread.ofPlatform().name("convene-link-in").daemon().start(() -> read(received, lost));
@@ -92,8 +103,8 @@ public final class Link {
   }
 
   /**
-   * Asks the peer to bear this end's silence until {@link #resume}. The result says when that is
-   * sent.
+   * Asks the peer to tolerate silence until {@link #resume}. The result completes when that is
+   * sent, or after one tick.
    */
   public CompletableFuture<Boolean> pause() {
     CompletableFuture<Boolean> sent = new CompletableFuture<>();
@@ -113,25 +124,25 @@ public final class Link {
   /** Drops the connection, and whatever is unsent. */
   public void close() {
     ended.set(true);
-    encrypted.close();
+    socket.close();
     queue.add(EncryptedSocket::flush);
   }
 
   private void write() {
     try {
       while (!ended.get()) {
-        PendingWrite pendingWrite = queue.poll(tick.toMillis(), TimeUnit.MILLISECONDS);
-        if (pendingWrite == null) {
-          encrypted.write(HEARTBEAT);
+        PendingWrite pending = queue.poll(tick.toMillis(), TimeUnit.MILLISECONDS);
+        if (pending == null) {
+          socket.write(HEARTBEAT);
         } else {
-          pendingWrite.writeTo(encrypted);
+          pending.writeTo(socket);
         }
         if (queue.isEmpty()) {
-          encrypted.flush();
+          socket.flush();
         }
       }
     } catch (IOException | InterruptedException expected) {
-      // The reading thread finds the same fault, after all that came before it.
+      // The reading thread reports the same fault, after the messages that came before it.
     }
   }
 
@@ -139,10 +150,10 @@ public final class Link {
     String reason;
     try {
       long ticks = Math.ceilDiv(timeout.toMillis(), tick.toMillis());
-      encrypted.bePatient(
-          tick, silent -> silent < ticks || peerPaused || (toHead && encrypted.isAcknowledged()));
+      socket.tolerateSilence(
+          tick, silent -> silent < ticks || peerPaused || (toHead && socket.isAcknowledged()));
       while (true) {
-        handle(encrypted.next(), received);
+        handle(socket.readHeader(), received);
       }
     } catch (SocketTimeoutException e) {
       reason =
@@ -161,13 +172,13 @@ public final class Link {
   private void handle(EncryptedSocket.Header frame, Consumer<Message> received) throws IOException {
     switch (frame.kind()) {
       case MESSAGE_V1 ->
-          received.accept(RecordCodec.decode(Message.class, encrypted.take(frame.length())));
+          received.accept(RecordCodec.decode(Message.class, socket.read(frame.length())));
       case OUTPUT -> {
-        ByteReader in = new ByteReader(encrypted.take(Math.min(frame.length(), OUTPUT_HEADER)));
+        ByteReader in = new ByteReader(socket.read(Math.min(frame.length(), OUTPUT_HEADER)));
         int job = in.i32();
         int rank = in.i32();
         StreamName stream = in.u8() == 1 ? StreamName.STDOUT : StreamName.STDERR;
-        byte[] bytes = encrypted.take(frame.length() - OUTPUT_HEADER);
+        byte[] bytes = socket.read(frame.length() - OUTPUT_HEADER);
         received.accept(new Message.Wrote(job, new Output(rank, stream, bytes)));
       }
       case PAUSE, RESUME -> peerPaused = frame.kind() == PAUSE;

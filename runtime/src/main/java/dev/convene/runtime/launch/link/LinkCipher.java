@@ -11,9 +11,9 @@ import javax.crypto.spec.GCMParameterSpec;
 import javax.crypto.spec.HKDFParameterSpec;
 
 /**
- * One direction of a link's encryption: AES-256-GCM over numbered records, under keys that HKDF
- * draws from the pool's secret and both ends' fresh nonces. A record that is changed, replayed,
- * reordered or from another link does not open.
+ * One direction of a link's encryption: AES-256-GCM over numbered records. HKDF derives the keys
+ * from the pool's secret and a fresh nonce of each end. A record that is changed, replayed,
+ * reordered or from another link fails to decrypt.
  */
 final class LinkCipher {
   static final int TAG_SIZE = 16;
@@ -38,18 +38,18 @@ final class LinkCipher {
     key = derive();
   }
 
-  /** Has the JDK set up its ciphers, which the first seal would otherwise wait for. */
-  static void rehearse() {
+  /** Makes the JDK set up its ciphers, which the first record would otherwise wait for. */
+  static void warmUp() {
     try {
       byte[] record = new byte[2 * TAG_SIZE];
-      new LinkCipher(record, record, "rehearsal")
+      new LinkCipher(record, record, "warm-up")
           .apply(Cipher.ENCRYPT_MODE, ByteBuffer.allocate(TAG_SIZE), ByteBuffer.wrap(record));
     } catch (GeneralSecurityException expected) {
-      // The first link meets the same fault, and has somebody to tell.
+      // The first link meets the same fault, and reports it.
     }
   }
 
-  /** Seals or opens all that remains of {@code from} as the next record. */
+  /** Encrypts or decrypts all that remains of {@code from}, as the next record. */
   void apply(int mode, ByteBuffer from, ByteBuffer to) throws GeneralSecurityException {
     cipher.init(
         mode,

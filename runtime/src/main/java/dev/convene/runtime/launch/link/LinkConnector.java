@@ -19,43 +19,47 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Calls a Node at all of its addresses side by side, since some lead nowhere and some to another
- * host. Nothing is sent to a listener that does not give the Node's id.
+ * The parent's end of a new link. It connects to all addresses of a Node at once, since some may be
+ * unreachable or lead to another host. It sends nothing to a listener that does not give the Node's
+ * id.
  */
 public final class LinkConnector {
-  private final NodeAddress nodeAddress;
+  private final NodeAddress node;
   private final byte[] secret;
   private final NodeSetup setup;
   private final List<Socket> sockets = new ArrayList<>();
   private final Map<String, String> problems = new ConcurrentSkipListMap<>();
-  private final AtomicInteger untried;
-  private final AtomicBoolean won = new AtomicBoolean();
+  private final AtomicInteger remaining;
+  private final AtomicBoolean connected = new AtomicBoolean();
   private final CompletableFuture<Link> link = new CompletableFuture<>();
 
-  public LinkConnector(NodeAddress nodeAddress, byte[] secret, NodeSetup setup) {
-    this.nodeAddress = nodeAddress;
+  public LinkConnector(NodeAddress node, byte[] secret, NodeSetup setup) {
+    this.node = node;
     this.secret = secret;
     this.setup = setup;
-    untried = new AtomicInteger(nodeAddress.addresses().size());
-    for (String address : nodeAddress.addresses()) {
+    remaining = new AtomicInteger(node.addresses().size());
+    for (String address : node.addresses()) {
       sockets.add(new Socket(Proxy.NO_PROXY));
       problems.put(address, "no answer");
     }
     for (int i = 0; i < sockets.size(); i++) {
       Socket socket = sockets.get(i);
-      String address = nodeAddress.addresses().get(i);
-      Thread.ofPlatform().name("convene-dial").daemon().start(() -> attempt(socket, address));
+      String address = node.addresses().get(i);
+      Thread.ofPlatform()
+          .name("convene-link-connect")
+          .daemon()
+          .start(() -> attempt(socket, address));
     }
   }
 
-  /** The link, on which the greeting has been sent. It fails when every address has. */
+  /** The link, once the setup has been sent on it. It fails when every address has failed. */
   public CompletableFuture<Link> link() {
     return link;
   }
 
-  /** What has become of each address so far. */
+  /** What has happened at each address so far, for an error message. */
   public String progress() {
-    StringJoiner text = new StringJoiner(", ", "port " + nodeAddress.port() + " at ", "");
+    StringJoiner text = new StringJoiner(", ", "port " + node.port() + " at ", "");
     problems.forEach((address, problem) -> text.add(address + " (" + problem + ")"));
     return text.toString();
   }
@@ -66,33 +70,33 @@ public final class LinkConnector {
 
   private void attempt(Socket socket, String address) {
     try {
-      socket.connect(new InetSocketAddress(InetAddress.ofLiteral(address), nodeAddress.port()));
+      socket.connect(new InetSocketAddress(InetAddress.ofLiteral(address), node.port()));
       byte[] hello = socket.getInputStream().readNBytes(LinkListener.HELLO_SIZE);
       if (hello.length < LinkListener.HELLO_SIZE
-          || new ByteReader(hello).unsigned(Long.BYTES) != nodeAddress.id()) {
+          || new ByteReader(hello).unsigned(Long.BYTES) != node.id()) {
         throw new IOException("something else answers there");
-      } else if (!won.getAndSet(true)) {
+      } else if (!connected.getAndSet(true)) {
         sockets.stream().filter(other -> !other.equals(socket)).forEach(EncryptedSocket::close);
-        link.complete(greet(socket, hello));
+        link.complete(sendSetup(socket, hello));
         return;
       }
     } catch (IOException | IllegalArgumentException e) {
       problems.put(address, String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT));
     }
     EncryptedSocket.close(socket);
-    if (untried.decrementAndGet() == 0) {
+    if (remaining.decrementAndGet() == 0) {
       link.completeExceptionally(new IOException(progress()));
     }
   }
 
-  private Link greet(Socket socket, byte[] hello) throws IOException {
+  private Link sendSetup(Socket socket, byte[] hello) throws IOException {
     byte[] nonce = new byte[LinkListener.NONCE_SIZE];
     new SecureRandom().nextBytes(nonce);
     socket.getOutputStream().write(nonce);
     EncryptedSocket encrypted =
         new EncryptedSocket(
             socket, secret, new ByteWriter().bytes(hello).bytes(nonce).toArray(), true);
-    encrypted.write(Link.GREETING, RecordCodec.encode(NodeSetup.class, setup));
+    encrypted.write(Link.SETUP, RecordCodec.encode(NodeSetup.class, setup));
     encrypted.flush();
     return new Link(encrypted, setup.access().hostTimeout(), /* toHead= */ false);
   }

@@ -21,65 +21,59 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a new Node waits for its parent. It speaks first, with its id and a nonce, and opens to the
- * first connection whose answer is sealed with the secret. Then it listens no more.
+ * A new Node's end of the link to its parent. It sends its id and a nonce to whoever connects. The
+ * first peer that answers with a nonce and a {@link NodeSetup} encrypted with the secret is the
+ * parent. Then it stops listening.
  */
 public final class LinkListener {
   static final int HELLO_SIZE = 24;
   static final int NONCE_SIZE = 16;
 
-  private static final int MAX_STRANGERS = 64;
+  private static final int MAX_UNVERIFIED = 64;
 
-  /** A parent that has proved itself. */
+  /** A parent that has shown that it knows the secret. */
   public record ParentLink(NodeSetup setup, Link link) {}
 
-  private final ListenSettings listenSettings;
+  private final ListenSettings settings;
   private final SecureRandom random = new SecureRandom();
   private final long id = random.nextLong();
   private final List<Interfaces.Address> addresses;
   private final ServerSocket listener;
-  private final Set<Socket> strangers = new LinkedHashSet<>();
-  private final CompletableFuture<ParentLink> parentLink = new CompletableFuture<>();
+  private final Set<Socket> unverified = new LinkedHashSet<>();
+  private final CompletableFuture<ParentLink> parent = new CompletableFuture<>();
 
-  public LinkListener(ListenSettings listenSettings) throws JobException {
-    this.listenSettings = listenSettings;
-    addresses =
-        listenSettings.iface().isPresent()
-            ? List.of(Interfaces.find(listenSettings.iface().get()))
-            : Interfaces.reachable();
-    listener =
-        listen(
-            listenSettings.iface().isPresent() ? addresses.getFirst().address() : null,
-            listenSettings.ports());
-    Thread.ofPlatform().name("convene-door").daemon().start(this::admit);
+  public LinkListener(ListenSettings settings) throws JobException {
+    this.settings = settings;
+    Optional<String> iface = settings.iface();
+    addresses = iface.isPresent() ? List.of(Interfaces.find(iface.get())) : Interfaces.reachable();
+    listener = listen(iface.isPresent() ? addresses.getFirst().address() : null, settings.ports());
+    Thread.ofPlatform().name("convene-link-accept").daemon().start(this::accept);
   }
 
-  public NodeAddress contact(String host) {
+  public NodeAddress address(String host) {
     return new NodeAddress(
         NodeAddress.OWN_VERSION,
         host,
         id,
         listener.getLocalPort(),
-        addresses.stream().map(each -> Interfaces.spell(each.address())).toList());
+        addresses.stream().map(each -> Interfaces.format(each.address())).toList());
   }
 
-  /** Waits for the parent. Empty if none comes in time, or {@link #giveUp} is called first. */
+  /** Waits for the parent. Empty if none comes in time, or {@link #cancel} is called first. */
   public Optional<ParentLink> await() {
     try {
       return Optional.of(
-          parentLink
-              .orTimeout(listenSettings.startTimeout().toMillis(), TimeUnit.MILLISECONDS)
-              .join());
+          parent.orTimeout(settings.startTimeout().toMillis(), TimeUnit.MILLISECONDS).join());
     } catch (CompletionException | CancellationException e) {
       return Optional.empty();
     } finally {
       EncryptedSocket.close(listener);
-      dropStrangers(0);
+      closeUnverified(0);
     }
   }
 
-  public void giveUp() {
-    parentLink.cancel(false);
+  public void cancel() {
+    parent.cancel(false);
   }
 
   private static ServerSocket listen(@Nullable InetAddress address, List<Integer> ports)
@@ -87,7 +81,7 @@ public final class LinkListener {
     String problem = "";
     for (int port : ports.isEmpty() ? List.of(0) : ports) {
       try {
-        return new ServerSocket(port, MAX_STRANGERS, address);
+        return new ServerSocket(port, MAX_UNVERIFIED, address);
       } catch (IOException e) {
         problem = String.valueOf(e.getMessage());
       }
@@ -96,23 +90,23 @@ public final class LinkListener {
         "cannot listen" + (ports.isEmpty() ? "" : " on any port of --ports") + ": " + problem);
   }
 
-  private void admit() {
+  private void accept() {
     try {
       while (true) {
         Socket socket = listener.accept();
-        synchronized (strangers) {
-          // The oldest goes, so that idle connections cannot keep the parent out.
-          dropStrangers(MAX_STRANGERS - 1);
-          strangers.add(socket);
+        synchronized (unverified) {
+          // The oldest is closed, so that idle connections cannot keep the parent out.
+          closeUnverified(MAX_UNVERIFIED - 1);
+          unverified.add(socket);
         }
-        Thread.ofPlatform().name("convene-caller").daemon().start(() -> examine(socket));
+        Thread.ofPlatform().name("convene-link-handshake").daemon().start(() -> handshake(socket));
       }
     } catch (IOException e) {
-      parentLink.completeExceptionally(e);
+      parent.completeExceptionally(e);
     }
   }
 
-  private void examine(Socket socket) {
+  private void handshake(Socket socket) {
     try {
       byte[] nonce = new byte[NONCE_SIZE];
       random.nextBytes(nonce);
@@ -120,26 +114,26 @@ public final class LinkListener {
       socket.getOutputStream().write(nonces.toArray());
       nonces.bytes(socket.getInputStream().readNBytes(NONCE_SIZE));
       EncryptedSocket encrypted =
-          new EncryptedSocket(socket, listenSettings.secret(), nonces.toArray(), false);
+          new EncryptedSocket(socket, settings.secret(), nonces.toArray(), false);
       NodeSetup setup =
-          RecordCodec.decode(NodeSetup.class, encrypted.take(encrypted.next().length()));
-      synchronized (strangers) {
-        strangers.remove(socket);
+          RecordCodec.decode(NodeSetup.class, encrypted.read(encrypted.readHeader().length()));
+      synchronized (unverified) {
+        unverified.remove(socket);
       }
       boolean toHead = setup.tree().parent(setup.node()) == Tree.ROOT;
       Link link = new Link(encrypted, setup.access().hostTimeout(), toHead);
-      if (parentLink.complete(new ParentLink(setup, link))) {
+      if (parent.complete(new ParentLink(setup, link))) {
         return;
       }
     } catch (IOException | MalformedException expected) {
-      // A stranger, or one of the parent's other routes. Neither is anybody's concern.
+      // The peer does not know the secret, or the parent has chosen another address.
     }
     EncryptedSocket.close(socket);
   }
 
-  private void dropStrangers(int keep) {
-    synchronized (strangers) {
-      for (Iterator<Socket> each = strangers.iterator(); strangers.size() > keep; each.remove()) {
+  private void closeUnverified(int keep) {
+    synchronized (unverified) {
+      for (Iterator<Socket> each = unverified.iterator(); unverified.size() > keep; each.remove()) {
         EncryptedSocket.close(each.next());
       }
     }

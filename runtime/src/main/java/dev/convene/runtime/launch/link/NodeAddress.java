@@ -5,11 +5,11 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Where a Node waits for its parent. It prints this as one line, whose first three words keep their
- * form in every version.
+ * Where a new Node listens for its parent. The Node prints this as one line, whose first three
+ * words keep their form in every version.
  *
- * @param host its name for itself, which under Slurm is Slurm's
- * @param id tells it from any other listener that an address may lead to
+ * @param host the host's own name, or under Slurm its node name
+ * @param id a random number that tells this Node from any other listener at one of the addresses
  */
 public record NodeAddress(String version, String host, long id, int port, List<String> addresses) {
   /** The version of this process's links. */
@@ -18,8 +18,8 @@ public record NodeAddress(String version, String host, long id, int port, List<S
   private static final String MARK = "convene-node ";
 
   /**
-   * Finds one in a line of a login's output, which may hold anything else. Of another version, only
-   * that and the host are read.
+   * Finds an address in a line of stdout, where a login script may have printed anything. If the
+   * rest has another version's form, only the version and the host are read.
    */
   public static Optional<NodeAddress> in(String line) {
     int mark = line.indexOf(MARK);

@@ -7,14 +7,14 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The first thing that a parent tells a Node: who it is, and what it needs to bring up its own
+ * The first message from a parent to a Node: which Node it is, and what it needs to start its own
  * children.
  *
- * @param hosts that of each Node of the pool, by its number
- * @param contacts those of the Nodes under it that have been started already
+ * @param hosts the host of each Node of the pool, by the Node's number
+ * @param addresses those of the Nodes below it that have already been started
  */
 public record NodeSetup(
-    int node, List<HostEntry> hosts, Access access, Map<Integer, NodeAddress> nodeAddresses) {
+    int node, List<HostEntry> hosts, Access access, Map<Integer, NodeAddress> addresses) {
   public Tree tree() {
     return new Tree(hosts.size(), access.fanOut());
   }

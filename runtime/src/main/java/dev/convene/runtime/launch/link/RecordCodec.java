@@ -39,15 +39,15 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Spells records as bytes, from their declarations: components in order, a tag for the choice among
- * a sealed type's records, a count before a collection. Both ends run the same Convene, which
- * {@link #version} lets them check, so nothing on the wire names a class.
+ * Encodes records as bytes, following their declarations: the components in order, a tag for the
+ * choice among a sealed type's records, and a count before a collection. No class name is sent.
+ * Both ends must run the same Convene, which {@link #version} lets them check.
  */
 public final class RecordCodec {
-  /** Above what PMIx's values may nest, each level of which is three here. */
+  /** More than PMIx's values may nest. Each of their levels takes three levels here. */
   private static final int MAX_DEPTH = 400;
 
-  private static final Map<Type, Shape> SHAPES = new ConcurrentHashMap<>();
+  private static final Map<Type, Codec> CODECS = new ConcurrentHashMap<>();
 
   private interface Writer {
     void write(Object value, ByteWriter out) throws ReflectiveOperationException;
@@ -57,7 +57,7 @@ public final class RecordCodec {
     Object read(ByteReader in, int depth) throws ReflectiveOperationException;
   }
 
-  private record Shape(Writer writer, Reader reader) {}
+  private record Codec(Writer writer, Reader reader) {}
 
   private RecordCodec() {}
 
@@ -145,7 +145,7 @@ public final class RecordCodec {
       out.u8(value == null ? 0 : 1);
     }
     if (value != null) {
-      shape(type).writer().write(value, out);
+      codec(type).writer().write(value, out);
     }
   }
 
@@ -154,17 +154,17 @@ public final class RecordCodec {
     if (depth > MAX_DEPTH) {
       throw in.malformed("a message is nested more than " + MAX_DEPTH + " deep");
     }
-    return type == String.class && in.u8() == 0 ? null : shape(type).reader().read(in, depth + 1);
+    return type == String.class && in.u8() == 0 ? null : codec(type).reader().read(in, depth + 1);
   }
 
-  private static Shape shape(Type type) {
-    return SHAPES.computeIfAbsent(
+  private static Codec codec(Type type) {
+    return CODECS.computeIfAbsent(
         type,
         key ->
             key instanceof ParameterizedType generic ? container(generic) : plain((Class<?>) key));
   }
 
-  private static Shape plain(Class<?> type) {
+  private static Codec plain(Class<?> type) {
     if (type == int.class || type == Integer.class) {
       return integer(value -> (Integer) value, Math::toIntExact);
     } else if (type == long.class || type == Long.class) {
@@ -191,23 +191,23 @@ public final class RecordCodec {
       List<?> constants = List.of(type.getEnumConstants());
       return integer(constants::indexOf, bits -> constants.get((int) bits));
     } else if (type == String.class) {
-      return new Shape(
+      return new Codec(
           (value, out) -> CompactEncoding.bytes(RawText.encode((String) value), out),
           (in, depth) -> RawText.decode(CompactEncoding.bytes(in)));
     } else if (type == byte[].class) {
-      return new Shape(
+      return new Codec(
           (value, out) -> CompactEncoding.bytes((byte[]) value, out),
           (in, depth) -> CompactEncoding.bytes(in));
     } else if (type == BitSet.class) {
-      return new Shape(
+      return new Codec(
           (value, out) -> CompactEncoding.bits((BitSet) value, out),
           (in, depth) -> CompactEncoding.bits(in));
     } else if (type == RankSet.class) {
-      return new Shape(
+      return new Codec(
           (value, out) -> CompactEncoding.bits(((RankSet) value).toBitSet(), out),
           (in, depth) -> RankSet.of(CompactEncoding.bits(in)));
     } else if (type == Placement.class) {
-      return new Shape(
+      return new Codec(
           (value, out) -> CompactEncoding.placement((Placement) value, out),
           (in, depth) -> CompactEncoding.placement(in));
     }
@@ -216,13 +216,13 @@ public final class RecordCodec {
         : choice(List.of(requireNonNull(type.getPermittedSubclasses(), type.getName())));
   }
 
-  private static Shape integer(ToLongFunction<Object> toBits, LongFunction<Object> fromBits) {
-    return new Shape(
+  private static Codec integer(ToLongFunction<Object> toBits, LongFunction<Object> fromBits) {
+    return new Codec(
         (value, out) -> CompactEncoding.number(toBits.applyAsLong(value), out),
         (in, depth) -> fromBits.apply(CompactEncoding.number(in)));
   }
 
-  private static Shape record(Class<?> type) {
+  private static Codec record(Class<?> type) {
     RecordComponent[] components = type.getRecordComponents();
     Type[] types =
         Arrays.stream(components).map(RecordComponent::getGenericType).toArray(Type[]::new);
@@ -233,7 +233,7 @@ public final class RecordCodec {
             .filter(each -> Arrays.equals(each.getParameterTypes(), erased))
             .findFirst()
             .orElseThrow();
-    return new Shape(
+    return new Codec(
         (value, out) -> {
           for (int i = 0; i < types.length; i++) {
             write(types[i], components[i].getAccessor().invoke(value), out);
@@ -248,8 +248,8 @@ public final class RecordCodec {
         });
   }
 
-  private static Shape choice(List<Class<?>> options) {
-    return new Shape(
+  private static Codec choice(List<Class<?>> options) {
+    return new Codec(
         (value, out) -> {
           int tag = 0;
           while (!options.get(tag).isInstance(value)) {
@@ -260,11 +260,11 @@ public final class RecordCodec {
         (in, depth) -> requireNonNull(read(options.get(in.u8()), in, depth)));
   }
 
-  /** Each is a list of its elements; a map's are its keys and values in turn. */
-  private static Shape container(ParameterizedType type) {
+  /** A list, set, optional or map is a list of elements. A map's keys and values alternate. */
+  private static Codec container(ParameterizedType type) {
     Type raw = type.getRawType();
     Type[] parts = type.getActualTypeArguments();
-    return new Shape(
+    return new Codec(
         (value, out) -> {
           List<Object> elements = flatten(value);
           CompactEncoding.number(elements.size(), out);

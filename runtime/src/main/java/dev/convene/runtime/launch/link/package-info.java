@@ -1,6 +1,6 @@
 /**
- * Links between Nodes: finding the route, proving the pool's secret, sealing the bytes, spelling
- * the messages and noticing silence. Each link has two threads, so that a busy core is never
- * silent.
+ * The encrypted TCP connection between a Node and its parent. {@link LinkListener} and {@link
+ * LinkConnector} make it, {@link Link} carries messages and heartbeats over it, and {@link
+ * RecordCodec} encodes the messages.
  */
 package dev.convene.runtime.launch.link;

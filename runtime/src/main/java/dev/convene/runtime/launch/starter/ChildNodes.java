@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.Network;
 import dev.convene.runtime.core.platform.Clock;
-import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.launch.link.Link;
 import dev.convene.runtime.launch.link.LinkConnector;
@@ -22,15 +21,38 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A Node's real children: it starts them, links to them, and in the end sees them off. It lives on
- * the core's thread.
+ * The children of a Node on other hosts: it starts them, links to them and ends them.
+ *
+ * <p>A child comes up in these steps:
+ *
+ * <ol>
+ *   <li>{@link NodeStartup} runs the {@link Starter}'s command, which runs {@code convene
+ *       --serve-node} on the child's host.
+ *   <li>The parent writes the secret and the other {@code ListenSettings} to the command's stdin.
+ *   <li>The child listens, and prints its {@link NodeAddress}. The parent checks the version.
+ *   <li>{@link LinkConnector} connects, and sends the {@link NodeSetup} as the first encrypted
+ *       frame.
+ *   <li>The child starts its own children in the same way, and then reports that its subtree is
+ *       ready.
+ * </ol>
+ *
+ * <p>Under srun, the root does steps 1 to 3 for all hosts at once. Each setup then carries the
+ * addresses of the Nodes below, and their parents begin at step 4.
+ *
+ * <p>Invariants: messages that are sent before the link is up wait, in order. A listener is told at
+ * most once that its child is lost, and receives nothing from the child after that. One time-out
+ * covers steps 1 to 4, with their retries.
+ *
+ * <p>Caveats: all of this runs on the Node's event loop, and the links' threads only queue work
+ * there. {@link #pause} alone blocks the loop, for at most one heartbeat interval.
  */
 public final class ChildNodes implements Network {
-  /** For a command to end after its Node has been told to. */
-  private static final Duration FAREWELL = Duration.ofSeconds(3);
+  /** How long a command may take to end after its Node was told to. Then it gets SIGKILL. */
+  private static final Duration EXIT_TIMEOUT = Duration.ofSeconds(3);
 
   private final StarterContext context;
   private final Clock clock;
@@ -46,13 +68,13 @@ public final class ChildNodes implements Network {
   @Override
   public Consumer<Message> open(int number, Listener listener) {
     if (children.isEmpty() && context.isRoot()) {
-      Link.prepare();
+      Link.warmUp();
     }
     Starter starter = Starter.of(context.access());
     Child child = new Child(number, listener);
     children.put(number, child);
-    if (context.setup().nodeAddresses().containsKey(number)) {
-      child.dial(context.setup().nodeAddresses());
+    if (context.setup().addresses().containsKey(number)) {
+      child.connect(context.setup().addresses());
     } else if (!starter.startsAll()) {
       child.startup = start(starter, IntStream.of(number), List.of(child));
     } else {
@@ -65,35 +87,28 @@ public final class ChildNodes implements Network {
     return child::send;
   }
 
-  /**
-   * Tells the children that this process is about to be stopped, and waits until that is on its
-   * way.
-   */
+  /** Tells the children that this process is about to be stopped, and waits until that is sent. */
   public void pause() {
-    children.values().stream()
-        .map(child -> child.link)
-        .filter(Objects::nonNull)
-        .map(Link::pause)
-        .toList()
-        .forEach(CompletableFuture::join);
+    links().map(Link::pause).toList().forEach(CompletableFuture::join);
   }
 
   public void resume() {
-    children.values().stream()
-        .map(child -> child.link)
-        .filter(Objects::nonNull)
-        .forEach(Link::resume);
+    links().forEach(Link::resume);
   }
 
-  /** Ends the children, and runs work when their commands have ended too, or should have. */
+  /** Ends the children, and runs {@code then} when their commands have ended too. */
   public void close(Runnable then) {
     closed = then;
     startups.forEach(NodeStartup::close);
     children.values().forEach(Child::close);
     if (!startups.isEmpty()) {
-      clock.after(FAREWELL, () -> startups.forEach(startup -> startup.signal(Signal.KILL)));
+      clock.after(EXIT_TIMEOUT, () -> startups.forEach(startup -> startup.signal(Signal.KILL)));
     }
     closeIfDone();
+  }
+
+  private Stream<Link> links() {
+    return children.values().stream().map(child -> child.link).filter(Objects::nonNull);
   }
 
   private void closeIfDone() {
@@ -108,44 +123,17 @@ public final class ChildNodes implements Network {
   }
 
   private NodeStartup start(Starter starter, IntStream nodes, Collection<Child> waiting) {
-    Map<Integer, HostEntry> hosts = new LinkedHashMap<>();
-    nodes.forEach(node -> hosts.put(node, context.setup().hosts().get(node)));
-    startups.add(
-        new NodeStartup(
-            context,
-            starter,
-            hosts,
-            new NodeStartup.Outcome() {
-              @Override
-              public void announced(Map<Integer, NodeAddress> nodeAddresses) {
-                waiting.forEach(child -> child.dial(nodeAddresses));
-              }
-
-              @Override
-              public void failed(String reason) {
-                waiting.forEach(child -> child.fail(reason));
-              }
-
-              @Override
-              public void remark(String text) {
-                waiting.iterator().next().listener.received(new Message.PoolNotice(text));
-              }
-
-              @Override
-              public void ended() {
-                closeIfDone();
-              }
-            }));
+    startups.add(new NodeStartup(context, starter, nodes, waiting, this::closeIfDone));
     return startups.getLast();
   }
 
-  private final class Child {
+  private final class Child implements NodeStartup.Waiter {
     private final int number;
     private final String name;
     private final Listener listener;
-    private final List<Message> early = new ArrayList<>();
+    private final List<Message> unsent = new ArrayList<>();
     private final Clock.Timer deadline =
-        clock.after(context.access().startTimeout(), this::overdue);
+        clock.after(context.access().startTimeout(), this::failToStart);
     private @Nullable NodeStartup startup;
     private @Nullable LinkConnector connector;
     private @Nullable Link link;
@@ -159,34 +147,40 @@ public final class ChildNodes implements Network {
 
     void send(Message message) {
       if (link == null) {
-        early.add(message);
+        unsent.add(message);
       } else {
         link.send(message);
       }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored")
-    void dial(Map<Integer, NodeAddress> nodeAddresses) {
+    @Override
+    public void connect(Map<Integer, NodeAddress> addresses) {
       if (gone) {
         return;
       }
       NodeSetup own = context.setup();
-      Map<Integer, NodeAddress> below = new HashMap<>(nodeAddresses);
+      Map<Integer, NodeAddress> below = new HashMap<>(addresses);
       below.keySet().removeIf(node -> !own.tree().covers(number, node));
       connector =
           new LinkConnector(
               requireNonNull(below.remove(number)),
               context.secret(),
               new NodeSetup(number, own.hosts(), own.access(), below));
-      connector.link().whenComplete((made, failure) -> clock.soon(() -> linked(made)));
+      var _ = connector.link().whenComplete((opened, failure) -> clock.soon(() -> linked(opened)));
     }
 
-    void fail(String reason) {
+    @Override
+    public void notice(String text) {
+      listener.received(new Message.PoolNotice(text));
+    }
+
+    @Override
+    public void fail(String reason) {
       if (!gone) {
         close();
-        // A host that is cut off would never let its ssh end.
+        // ssh to a host that is cut off would never end by itself.
         if (startup != null) {
-          startup.giveUpOn(number);
+          startup.nodeLost(number);
         }
         listener.lost(reason);
       }
@@ -202,27 +196,19 @@ public final class ChildNodes implements Network {
       }
     }
 
-    private void linked(@Nullable Link made) {
-      link = made;
+    private void linked(@Nullable Link opened) {
+      link = opened;
       if (gone) {
         close();
-      } else if (made == null) {
-        overdue();
+      } else if (opened == null) {
+        failToStart();
       } else {
         deadline.cancel();
-        early.forEach(made::send);
-        early.clear();
-        made.listen(
+        unsent.forEach(opened::send);
+        unsent.clear();
+        opened.listen(
             message -> clock.soon(() -> received(message)),
-            reason ->
-                clock.soon(
-                    () ->
-                        fail(
-                            "lost host "
-                                + name
-                                + ": "
-                                + reason
-                                + (startup == null ? "" : startup.lastWords()))));
+            reason -> clock.soon(() -> lost(reason)));
       }
     }
 
@@ -232,10 +218,14 @@ public final class ChildNodes implements Network {
       }
     }
 
-    private void overdue() {
+    private void lost(String reason) {
+      fail("lost host " + name + ": " + reason + (startup == null ? "" : startup.quotedStderr()));
+    }
+
+    private void failToStart() {
       fail(
           connector == null
-              ? requireNonNull(startup).overdue()
+              ? requireNonNull(startup).timeoutReason()
               : "Convene started on host "
                   + name
                   + ", but no link to it could be made from "

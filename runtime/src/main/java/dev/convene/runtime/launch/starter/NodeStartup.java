@@ -1,7 +1,5 @@
 package dev.convene.runtime.launch.starter;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Processes;
@@ -15,62 +13,68 @@ import dev.convene.runtime.launch.link.NodeAddress;
 import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.text.Times;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gets Nodes running on some hosts with one command, which it tries again if the starter says that
- * it may help.
+ * Runs a starter's command until each of its Nodes has printed its address. It runs the command
+ * again if the starter says that this may help, and otherwise explains the failure.
  */
 final class NodeStartup {
+  private static final Duration RETRY_DELAY = Duration.ofSeconds(1);
 
-  private static final Duration RETRY = Duration.ofSeconds(1);
+  /** srun may report a task's end before it has passed on the task's own stderr. */
+  private static final Duration STDERR_DELAY = Duration.ofSeconds(1);
 
-  /** srun may tell of a task's end before it has passed on the task's own words. */
-  private static final Duration LAST_WORDS = Duration.ofSeconds(1);
+  /** A child that waits for this startup. */
+  interface Waiter {
+    /** Every Node of the command listens, at these addresses. */
+    void connect(Map<Integer, NodeAddress> addresses);
 
-  /** What becomes of it. */
-  interface Outcome {
-    /** Every Node listens. */
-    void announced(Map<Integer, NodeAddress> nodeAddresses);
+    void fail(String reason);
 
-    void failed(String reason);
-
-    void remark(String text);
-
-    /** The command has ended, for whatever reason. */
-    void ended();
+    void notice(String text);
   }
 
   private final StarterContext context;
   private final Starter starter;
-  private final Map<Integer, HostEntry> awaited;
-  private final Outcome outcome;
-  private final Map<Integer, NodeAddress> nodeAddresses = new HashMap<>();
-  private Clock.Timer retry;
+  private final Map<Integer, HostEntry> awaited = new LinkedHashMap<>();
+  private final Collection<? extends Waiter> waiters;
+  private final Runnable commandEnded;
+  private final Clock clock;
+  private final Map<Integer, NodeAddress> addresses = new HashMap<>();
+  private Clock.Timer timer;
   private @Nullable StarterProcess process;
-  private List<String> earlierWords = List.of();
+  private List<String> earlierStderr = List.of();
   private boolean retried;
-  private boolean doomed;
+  private boolean taskEnded;
+
+  /** Whether the waiters have been told the outcome, or no longer want it. */
   private boolean settled;
 
+  /** The command first runs in a later turn of the loop, so waiters may be added until then. */
   NodeStartup(
-      StarterContext context, Starter starter, Map<Integer, HostEntry> hosts, Outcome outcome) {
+      StarterContext context,
+      Starter starter,
+      IntStream nodes,
+      Collection<? extends Waiter> waiters,
+      Runnable commandEnded) {
     this.context = context;
     this.starter = starter;
-    this.awaited = new LinkedHashMap<>(hosts);
-    this.outcome = outcome;
-    retry = context.platform().clock().after(Duration.ZERO, this::attempt);
+    this.waiters = waiters;
+    this.commandEnded = commandEnded;
+    nodes.forEach(node -> awaited.put(node, context.setup().hosts().get(node)));
+    clock = context.platform().clock();
+    timer = clock.after(Duration.ZERO, this::attempt);
   }
 
-  /** Why the hosts that are still awaited have not started, when the time is up. */
-  String overdue() {
-    List<String> words =
-        process == null || process.lastWords().isEmpty() ? earlierWords : process.lastWords();
+  /** The error for when the start time-out has passed. */
+  String timeoutReason() {
     return names()
         + " did not start within "
         + Times.format(context.access().startTimeout())
@@ -79,31 +83,32 @@ final class NodeStartup {
             ? agentName() + " kept failing"
             : "no word from Convene there came through " + agentName())
         + "; --start-timeout sets that limit"
-        + quote(words);
+        + quote(stderr().isEmpty() ? earlierStderr : stderr());
   }
 
-  String lastWords() {
-    return process == null ? "" : quote(process.lastWords());
+  /** The lines that an error adds to show the end of the command's stderr. */
+  String quotedStderr() {
+    return quote(stderr());
   }
 
   boolean isRunning() {
     return process != null && process.isRunning();
   }
 
-  /** Tries no more. A command whose Nodes all listen is left to end with them. */
+  /** Stops the retries. A command whose Nodes all listen is left to end when they do. */
   void close() {
-    retry.cancel();
+    timer.cancel();
     settled = true;
     if (process != null) {
-      process.hangUp();
+      process.closeStdin();
     }
     if (!awaited.isEmpty()) {
       signal(Signal.TERM);
     }
   }
 
-  /** One of its Nodes is lost. Unless others still need the command, that ends it. */
-  void giveUpOn(int node) {
+  /** Ends the command after the loss of one of its Nodes, unless other Nodes still need it. */
+  void nodeLost(int node) {
     if (!starter.startsAll() || awaited.containsKey(node)) {
       close();
       signal(Signal.TERM);
@@ -111,7 +116,7 @@ final class NodeStartup {
   }
 
   void signal(Signal signal) {
-    if (process != null && process.isRunning()) {
+    if (process != null) {
       process.signal(signal);
     }
   }
@@ -120,11 +125,11 @@ final class NodeStartup {
     List<String> command =
         starter.command(
             List.copyOf(awaited.values()),
-            List.of(context.access().convene(), StarterContext.SERVE));
+            List.of(context.access().convene(), StarterContext.NODE_FLAG));
     Processes processes = context.platform().processes();
     try {
       processes.reserve(1);
-      var programSpec =
+      var spec =
           new Processes.ProgramSpec(
               command,
               starter.environment(context.environment()),
@@ -133,33 +138,33 @@ final class NodeStartup {
               Limits.NONE);
       process =
           new StarterProcess(
-              processes.prepare(programSpec),
-              context.invitation(),
+              processes.prepare(spec),
+              context.listenSettings(),
               this::announced,
-              this::complained,
+              this::stderrGrew,
               this::exited);
     } catch (JobException e) {
       fail("cannot start " + names() + ": " + e.getMessage());
     }
   }
 
-  private void announced(NodeAddress nodeAddress) {
-    Optional<Integer> node =
-        awaited.keySet().stream()
-            .filter(
-                each ->
-                    !starter.startsAll()
-                        || requireNonNull(awaited.get(each))
-                            .name()
-                            .equalsIgnoreCase(nodeAddress.host()))
-            .findFirst();
-    if (settled || node.isEmpty()) {
-      return;
-    } else if (!nodeAddress.version().equals(NodeAddress.OWN_VERSION)) {
+  private void announced(NodeAddress address) {
+    for (Map.Entry<Integer, HostEntry> node : awaited.entrySet()) {
+      String host = node.getValue().name();
+      // ssh may reach a host by an alias, so the name counts only where there is a choice.
+      if (!settled && (!starter.startsAll() || host.equalsIgnoreCase(address.host()))) {
+        started(node.getKey(), host, address);
+        return;
+      }
+    }
+  }
+
+  private void started(int node, String host, NodeAddress address) {
+    if (!address.version().equals(NodeAddress.OWN_VERSION)) {
       fail(
-          requireNonNull(awaited.get(node.get())).name()
+          host
               + " has Convene "
-              + RawText.printable(nodeAddress.version())
+              + RawText.printable(address.version())
               + " at "
               + RawText.quoted(context.access().convene())
               + ", but this is "
@@ -167,64 +172,57 @@ final class NodeStartup {
               + "; every host needs the same version, and --remote-convene names its path");
       return;
     }
-    awaited.remove(node.get());
-    nodeAddresses.put(node.get(), nodeAddress);
+    awaited.remove(node);
+    addresses.put(node, address);
     if (awaited.isEmpty()) {
       settled = true;
-      outcome.announced(nodeAddresses);
+      waiters.forEach(waiter -> waiter.connect(addresses));
     }
   }
 
-  private void exited(StarterProcess ended, Exit exit) {
-    earlierWords = ended.lastWords();
-    if (!settled && nodeAddresses.isEmpty() && starter.mayRetry(exit, earlierWords)) {
+  private void exited(Exit exit) {
+    earlierStderr = stderr();
+    if (!settled && addresses.isEmpty() && starter.mayRetry(exit, earlierStderr)) {
       if (!retried) {
-        outcome.remark(
-            "cannot reach "
-                + names()
-                + " yet"
-                + (earlierWords.isEmpty() ? "" : " (" + earlierWords.getLast() + ")")
-                + "; trying again for up to "
-                + Times.format(context.access().startTimeout()));
+        String why = earlierStderr.isEmpty() ? "" : " (" + earlierStderr.getLast() + ")";
+        String until = "; trying again for up to " + Times.format(context.access().startTimeout());
+        waiters.iterator().next().notice("cannot reach " + names() + " yet" + why + until);
       }
       retried = true;
-      retry = context.platform().clock().after(RETRY, this::attempt);
+      timer = clock.after(RETRY_DELAY, this::attempt);
     } else {
-      endedEarly(exit.code() == Failure.NOT_FOUND, agentName() + " " + exit, earlierWords);
+      endedEarly(exit.code() == Failure.NOT_FOUND, agentName() + " " + exit);
     }
-    outcome.ended();
+    commandEnded.run();
   }
 
-  private void complained(StarterProcess running) {
-    if (!settled && !doomed && starter.endedSomewhere(running.lastWords())) {
-      doomed = true;
-      retry =
-          context
-              .platform()
-              .clock()
-              .after(
-                  LAST_WORDS,
-                  () ->
-                      endedEarly(
-                          false, "a task of " + agentName() + " ended", running.lastWords()));
+  private void stderrGrew() {
+    if (!settled && !taskEnded && starter.reportsEndedTask(stderr())) {
+      taskEnded = true;
+      String how = "a task of " + agentName() + " ended";
+      timer = clock.after(STDERR_DELAY, () -> endedEarly(false, how));
     }
   }
 
-  private void endedEarly(boolean notFound, String how, List<String> words) {
+  private void endedEarly(boolean notFound, String how) {
     String cause =
-        notFound || String.join("", words).contains("execve()")
+        notFound || String.join("", stderr()).contains("execve()")
             ? "there is no Convene at "
                 + RawText.quoted(context.access().convene())
                 + "; install it at that path, or name another with --remote-convene"
             : how + " before Convene answered from there";
-    fail("cannot start " + names() + ": " + cause + quote(words));
+    fail("cannot start " + names() + ": " + cause + quotedStderr());
   }
 
   private void fail(String reason) {
     if (!settled) {
       close();
-      outcome.failed(reason);
+      waiters.forEach(waiter -> waiter.fail(reason));
     }
+  }
+
+  private List<String> stderr() {
+    return process == null ? List.of() : process.stderrTail();
   }
 
   private String agentName() {
@@ -235,15 +233,15 @@ final class NodeStartup {
     return (awaited.size() == 1 ? "host " : "hosts ") + Hosts.names(List.copyOf(awaited.values()));
   }
 
-  /** What follows a failure's first line. */
-  private String quote(List<String> words) {
-    String said =
-        words.isEmpty()
+  /** The lines that follow the first line of an error. */
+  private String quote(List<String> lines) {
+    String quoted =
+        lines.isEmpty()
             ? ""
-            : "\nthe last words of " + agentName() + ":\n  | " + String.join("\n  | ", words);
+            : "\nthe last words of " + agentName() + ":\n  | " + String.join("\n  | ", lines);
     return context.isRoot() || awaited.isEmpty()
-        ? said
-        : said
+        ? quoted
+        : quoted
             + "\n"
             + agentName()
             + " ran on "

@@ -11,13 +11,13 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * One step of the caller's allocation, with a task on each host, so that Slurm accounts for all
- * ranks and can end them.
+ * Starts all Nodes as one step of the Slurm allocation, with one task on each host. Slurm then
+ * accounts for all ranks, and can end them.
  */
 record Srun(List<String> agent) implements Starter {
   /**
-   * These describe the user's tasks. In srun's hands they would cut the step down, or send its
-   * streams elsewhere.
+   * These variables describe the user's tasks. If srun saw them, it would give the step fewer
+   * resources, or redirect its streams.
    */
   private static final List<String> FOR_RANKS =
       List.of(
@@ -53,7 +53,7 @@ record Srun(List<String> agent) implements Starter {
             "--whole",
             "--overlap",
             "--job-name=convene"));
-    // Convene says itself what a lost host means for a job.
+    // Convene, not Slurm, decides what a lost host means for a job.
     words.addAll(List.of("--no-kill", "--kill-on-bad-exit=0", "--wait=0", "--input=all"));
     words.addAll(
         List.of(
@@ -65,15 +65,15 @@ record Srun(List<String> agent) implements Starter {
   }
 
   @Override
-  public boolean endedSomewhere(List<String> lastWords) {
-    return lastWords.stream().anyMatch(line -> line.matches("srun: error: \\S+: tasks? \\S+: .*"));
+  public boolean reportsEndedTask(List<String> stderr) {
+    return stderr.stream().anyMatch(line -> line.matches("srun: error: \\S+: tasks? \\S+: .*"));
   }
 
   @Override
-  public Map<String, String> environment(Map<String, String> callers) {
-    Map<String, String> variables = new LinkedHashMap<>(callers);
+  public Map<String, String> environment(Map<String, String> inherited) {
+    Map<String, String> variables = new LinkedHashMap<>(inherited);
     variables.keySet().removeIf(name -> Globs.matches(name, FOR_RANKS));
-    // srun would hand them to each Node, as if they were its own.
+    // These describe this login. srun would pass them to each Node as if they were its host's.
     variables.keySet().removeIf(name -> Globs.matches(name, RemoteEnvironment.SESSION));
     // The same as --external-launcher, which Slurm before 23.11 would refuse.
     variables.put("SLURM_EXTERNAL_LAUNCHER", "1");

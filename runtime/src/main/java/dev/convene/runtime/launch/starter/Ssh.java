@@ -8,14 +8,14 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * ssh, or any command that takes a host and then a line for its shell. It gets no option but the
- * user's.
+ * Starts a Node with ssh, or with any command that takes a host and then a line for its shell. It
+ * adds no option to those that the user gave.
  */
 record Ssh(List<String> agent) implements Starter {
-  private static final int OWN_FAILURE = 255;
+  private static final int SSH_FAILED = 255;
 
-  /** Trying these again would not help, and may lock the account. */
-  private static final List<String> FINAL_WORDS =
+  /** After these errors a retry would not help, and might lock the account. */
+  private static final List<String> PERMANENT_ERRORS =
       List.of(
           "permission denied",
           "host key verification failed",
@@ -41,8 +41,8 @@ record Ssh(List<String> agent) implements Starter {
   }
 
   @Override
-  public boolean mayRetry(Exit exit, List<String> lastWords) {
-    String said = String.join(" ", lastWords).toLowerCase(Locale.ROOT);
-    return exit.code() == OWN_FAILURE && FINAL_WORDS.stream().noneMatch(said::contains);
+  public boolean mayRetry(Exit exit, List<String> stderr) {
+    String text = String.join(" ", stderr).toLowerCase(Locale.ROOT);
+    return exit.code() == SSH_FAILED && PERMANENT_ERRORS.stream().noneMatch(text::contains);
   }
 }

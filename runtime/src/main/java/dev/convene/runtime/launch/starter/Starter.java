@@ -6,7 +6,14 @@ import dev.convene.runtime.job.HostEntry;
 import java.util.List;
 import java.util.Map;
 
-/** Gets a command running on other hosts, with its stdin and stdout connected. */
+/**
+ * Knows how to run a command on other hosts, with its stdin and stdout connected to this one.
+ *
+ * <p>To add a starter: implement this interface, as {@link Ssh} and {@link Srun} do; add a constant
+ * to {@link Access.Engine}, and a case for it to {@link #of}; and let {@code cli} choose that
+ * constant when it builds an {@link Access}. A starter holds no state and runs nothing itself.
+ * {@link NodeStartup} runs the command, and does the retries and the error messages.
+ */
 interface Starter {
   static Starter of(Access access) {
     return switch (access.engine()) {
@@ -16,24 +23,30 @@ interface Starter {
   }
 
   /**
-   * Whether the root starts all of a pool's Nodes with one command. Otherwise each Node starts each
-   * child.
+   * Whether the root starts all Nodes of a pool with one command. If not, each Node runs one
+   * command for each of its children.
    */
   boolean startsAll();
 
+  /**
+   * The command that runs {@code remote} on the hosts. That is one host unless {@link #startsAll}.
+   */
   List<String> command(List<HostEntry> hosts, List<String> remote);
 
-  default Map<String, String> environment(Map<String, String> callers) {
-    return callers;
+  /** The environment of that command. */
+  default Map<String, String> environment(Map<String, String> inherited) {
+    return inherited;
   }
 
-  /** Whether a command that runs on has said that it ended on one of its hosts. */
-  default boolean endedSomewhere(List<String> lastWords) {
+  /** Whether a command that still runs has reported that its task on some host has ended. */
+  default boolean reportsEndedTask(List<String> stderr) {
     return false;
   }
 
-  /** Whether a command that ended so, having started nothing, may do better soon. */
-  default boolean mayRetry(Exit exit, List<String> lastWords) {
+  /**
+   * Whether a command that started no Node, and ended like this, may succeed if it is run again.
+   */
+  default boolean mayRetry(Exit exit, List<String> stderr) {
     return false;
   }
 }

@@ -8,11 +8,11 @@ import dev.convene.runtime.plan.hosts.Tree;
 import java.util.Map;
 
 /**
- * What a Node starts other Nodes from.
+ * What a Node needs to start its children.
  *
- * @param greeting its own, which at the root it makes itself
+ * @param setup what its parent has sent; the root makes its own
  * @param environment the variables for ssh or srun
- * @param directory where they run
+ * @param directory the working directory of ssh or srun
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record StarterContext(
@@ -21,8 +21,8 @@ public record StarterContext(
     byte[] secret,
     Map<String, String> environment,
     String directory) {
-  /** The word that makes the command a Node. */
-  public static final String SERVE = "--serve-node";
+  /** The argument that makes {@code convene} a Node. */
+  public static final String NODE_FLAG = "--serve-node";
 
   Access access() {
     return setup.access();
@@ -37,7 +37,7 @@ public record StarterContext(
     return setup.hosts().get(setup.node()).name();
   }
 
-  ListenSettings invitation() {
+  ListenSettings listenSettings() {
     // A Node that is deep in the tree waits for each one above it to be linked.
     return new ListenSettings(
         secret, access().iface(), access().ports(), access().startTimeout().multipliedBy(2));

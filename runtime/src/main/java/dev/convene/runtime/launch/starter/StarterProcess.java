@@ -17,34 +17,33 @@ import dev.convene.runtime.launch.link.RecordCodec;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
 /**
- * One run of a starter's command. It is given the invitation, and its output is searched for
- * contacts.
+ * One run of a starter's command. It writes the {@link ListenSettings} to the command's stdin,
+ * looks for {@link NodeAddress} lines in its stdout, and keeps the end of its stderr.
  */
 final class StarterProcess {
   private static final int MAX_LINE = 64 << 10;
 
   private final Processes.Child child;
   private final Consumer<NodeAddress> announced;
-  private final Consumer<StarterProcess> complained;
+  private final Runnable stderrGrew;
   private final Map<StreamName, Source> open = new EnumMap<>(StreamName.class);
-  private final StderrTail stderrTail = new StderrTail();
+  private final StderrTail tail = new StderrTail();
   private String line = "";
   private boolean running = true;
 
-  /** {@code complained} is told whenever it has added to its last words. */
+  /** {@code stderrGrew} runs whenever {@link #stderrTail} may have changed. */
   StarterProcess(
       Processes.Program program,
-      ListenSettings listenSettings,
+      ListenSettings settings,
       Consumer<NodeAddress> announced,
-      Consumer<StarterProcess> complained,
-      BiConsumer<StarterProcess, Exit> exited)
+      Runnable stderrGrew,
+      Consumer<Exit> exited)
       throws JobException {
     this.announced = announced;
-    this.complained = complained;
+    this.stderrGrew = stderrGrew;
     var start =
         new Processes.StartOptions(
             -1, Map.of(), Processes.Input.PIPE, false, false, CpuSet.NONE, false);
@@ -53,7 +52,7 @@ final class StarterProcess {
             start,
             exit -> {
               finish();
-              exited.accept(this, exit);
+              exited.accept(exit);
             });
     for (StreamName stream : StreamName.values()) {
       Source source = child.output(stream);
@@ -62,36 +61,39 @@ final class StarterProcess {
     }
     child
         .input()
-        .write(
-            RecordCodec.toLine(ListenSettings.class, listenSettings).getBytes(UTF_8), taken -> {});
+        .write(RecordCodec.toLine(ListenSettings.class, settings).getBytes(UTF_8), taken -> {});
   }
 
-  List<String> lastWords() {
-    return stderrTail.lines();
+  List<String> stderrTail() {
+    return tail.lines();
   }
 
   boolean isRunning() {
     return running;
   }
 
-  /** A Node that has no parent yet takes the end of its stdin as word that none will come. */
-  void hangUp() {
+  /** A Node that still waits for its parent exits when its stdin ends. */
+  void closeStdin() {
     child.input().close();
   }
 
   void signal(Signal signal) {
-    child.signal(signal);
-    child.signal(Signal.CONT);
+    if (running) {
+      child.signal(signal);
+      // A process that is stopped, as for the terminal, would not act on the signal.
+      child.signal(Signal.CONT);
+    }
   }
 
   private void finish() {
     running = false;
+    // The reads are bounded, since a process that the command left behind may still write.
     for (StreamName stream : StreamName.values()) {
       for (int reads = 0; reads < 32 && read(stream); reads++) {}
     }
     open.values().forEach(Source::close);
     open.clear();
-    hangUp();
+    closeStdin();
     child.release();
   }
 
@@ -103,8 +105,8 @@ final class StarterProcess {
       open.remove(stream);
       source.close();
     } else if (bytes != null && stream == StreamName.STDERR) {
-      stderrTail.add(bytes);
-      complained.accept(this);
+      tail.add(bytes);
+      stderrGrew.run();
     } else if (bytes != null) {
       String[] lines = (line + RawText.decode(bytes)).split("\n", -1);
       line = lines[lines.length - 1].length() > MAX_LINE ? "" : lines[lines.length - 1];

@@ -1,5 +1,5 @@
 /**
- * Bringing up the Nodes of other hosts: a starter gets a command running there, over ssh or under
- * Slurm, and the rest is the same for all: hand over the secret, wait for an address, link.
+ * Starts the Nodes of other hosts. A {@link Starter} knows only the command line for ssh or srun.
+ * The other steps are the same for every starter, and {@link ChildNodes} lists them.
  */
 package dev.convene.runtime.launch.starter;

@@ -303,7 +303,7 @@ class BatchSchedulerTest {
     }
 
     @Override
-    public CompletableFuture<Inspection> survey(int job, InspectRequest request) {
+    public CompletableFuture<Inspection> inspect(int job, InspectRequest request) {
       throw new UnsupportedOperationException();
     }
 

@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Sealed frames, with the test standing between the two ends. */
+/** Encrypted frames, with the test standing between the two ends. */
 @Timeout(60)
 class EncryptedSocketTest {
   private static final byte[] SECRET = "thirty-two bytes, known to both.".getBytes(UTF_8);
@@ -41,18 +41,18 @@ class EncryptedSocketTest {
   void framesOfAnySizeArriveHoweverTheBytesAreCut(int size) throws IOException {
     byte[] body = new byte[size];
     new Random(size).nextBytes(body);
-    byte[] sent = seal(body, TEXT, body);
+    byte[] sent = encrypt(body, TEXT, body);
 
     for (int piece : List.of(1, 1000, Integer.MAX_VALUE)) {
       EncryptedSocket child = new EncryptedSocket(new Tape(sent, piece), SECRET, NONCES, false);
       assertThat(List.of(read(child), read(child), read(child))).containsExactly(body, TEXT, body);
-      assertThatThrownBy(child::next).isInstanceOf(EOFException.class);
+      assertThatThrownBy(child::readHeader).isInstanceOf(EOFException.class);
     }
   }
 
   @Test
-  void textIsHiddenAndNeverSealedTheSameTwice() throws IOException {
-    String sent = new String(seal(TEXT, TEXT), ISO_8859_1);
+  void textIsHiddenAndNeverEncryptedTheSameTwice() throws IOException {
+    String sent = new String(encrypt(TEXT, TEXT), ISO_8859_1);
 
     assertThat(sent).doesNotContain("password");
     assertThat(sent.substring(sent.length() / 2)).doesNotContain(sent.substring(4, 12));
@@ -60,18 +60,18 @@ class EncryptedSocketTest {
 
   @Test
   void noChangedBitGetsThrough() throws IOException {
-    byte[] sent = seal(TEXT);
+    byte[] sent = encrypt(TEXT);
     for (int bit = 0; bit < 8 * sent.length; bit++) {
       byte[] changed = sent.clone();
       changed[bit / 8] ^= (byte) (1 << bit % 8);
 
-      assertThatThrownBy(child(changed)::next).isInstanceOf(IOException.class);
+      assertThatThrownBy(child(changed)::readHeader).isInstanceOf(IOException.class);
     }
   }
 
   @Test
-  void recordThatIsRepeatedOrSkippedDoesNotOpen() throws IOException {
-    byte[] both = seal(TEXT, TEXT);
+  void recordThatIsRepeatedOrSkippedIsRefused() throws IOException {
+    byte[] both = encrypt(TEXT, TEXT);
     int half = both.length / 2;
     assertRefused(child(Arrays.copyOfRange(both, half, both.length)));
 
@@ -82,8 +82,8 @@ class EncryptedSocketTest {
   }
 
   @Test
-  void recordOfAnotherPoolLinkOrDirectionDoesNotOpen() throws IOException {
-    byte[] sent = seal(TEXT);
+  void recordOfAnotherPoolLinkOrDirectionIsRefused() throws IOException {
+    byte[] sent = encrypt(TEXT);
 
     assertRefused(new EncryptedSocket(new Tape(sent, 100), TEXT, NONCES, false));
     assertRefused(new EncryptedSocket(new Tape(sent, 100), SECRET, TEXT, false));
@@ -109,16 +109,17 @@ class EncryptedSocketTest {
         };
     assertThatThrownBy(() -> new EncryptedSocket(tape, SECRET, NONCES, true).write(1, parts))
         .isInstanceOf(EOFException.class);
-    assertThatThrownBy(child(tape.written.toByteArray())::next)
+    assertThatThrownBy(child(tape.written.toByteArray())::readHeader)
         .hasMessage("a frame is over the limit of 256 MiB");
   }
 
   private static void assertRefused(EncryptedSocket encrypted) {
-    assertThatThrownBy(encrypted::next).hasMessageContaining("not sealed with the pool's secret");
+    assertThatThrownBy(encrypted::readHeader)
+        .hasMessageContaining("not sealed with the pool's secret");
   }
 
   /** What a parent sends for these frames, with a flush after each. */
-  private static byte[] seal(byte[]... bodies) throws IOException {
+  private static byte[] encrypt(byte[]... bodies) throws IOException {
     Tape tape = new Tape(new byte[0], 1);
     EncryptedSocket parent = new EncryptedSocket(tape, SECRET, NONCES, true);
     for (byte[] body : bodies) {
@@ -133,7 +134,7 @@ class EncryptedSocketTest {
   }
 
   private static byte[] read(EncryptedSocket encrypted) throws IOException {
-    return encrypted.take(encrypted.next().length());
+    return encrypted.read(encrypted.readHeader().length());
   }
 
   /** A socket that plays bytes back, so many at a time, and records what is written. */

@@ -22,76 +22,75 @@ import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** A door, those who dial it and the link that comes of it, over loopback. */
+/** A listener, a connector and the link between them, over loopback. */
 @Timeout(60)
 class LinkListenerTest {
   private static final byte[] SECRET = "thirty-two bytes, known to both.".getBytes(UTF_8);
-  private static final NodeSetup GREETING =
+  private static final NodeSetup SETUP =
       new NodeSetup(1, List.of(HostEntry.of("a"), HostEntry.of("b")), Access.DEFAULT, Map.of());
 
   @Test
   void messagesPassInOrderAndAClosedLinkIsReported() throws Exception {
-    LinkListener linkListener = door(List.of(), Duration.ofMinutes(1));
-    Link parent = new LinkConnector(linkListener.contact("b"), SECRET, GREETING).link().join();
-    LinkListener.ParentLink parentLink = linkListener.await().orElseThrow();
-    BlockingQueue<Object> heard = listen(parent);
+    LinkListener listener = listener(List.of(), Duration.ofMinutes(1));
+    Link parent = new LinkConnector(listener.address("b"), SECRET, SETUP).link().join();
+    LinkListener.ParentLink parentLink = listener.await().orElseThrow();
+    BlockingQueue<Object> received = listen(parent);
 
     parentLink.link().send(new Message.Wrote(3, new Output(70_000, StreamName.STDERR, SECRET)));
     parentLink.link().send(new Message.PoolNotice("after"));
 
-    assertThat(parentLink.setup()).isEqualTo(GREETING);
-    assertThat(heard.take())
+    assertThat(parentLink.setup()).isEqualTo(SETUP);
+    assertThat(received.take())
         .usingRecursiveComparison()
         .isEqualTo(new Message.Wrote(3, new Output(70_000, StreamName.STDERR, SECRET)));
-    assertThat(heard.take()).isEqualTo(new Message.PoolNotice("after"));
+    assertThat(received.take()).isEqualTo(new Message.PoolNotice("after"));
     parentLink.link().close();
-    assertThat(heard.take()).isEqualTo("Convene's process there has ended");
+    assertThat(received.take()).isEqualTo("Convene's process there has ended");
   }
 
   @Test
-  void callerWithAnotherSecretIsDroppedAndTheParentStillGetsIn() throws Exception {
-    LinkListener linkListener = door(List.of(), Duration.ofMinutes(1));
-    NodeSetup forged = new NodeSetup(0, GREETING.hosts(), Access.DEFAULT, Map.of());
-    Link stranger =
-        new LinkConnector(linkListener.contact("b"), new byte[32], forged).link().join();
-    assertThat(listen(stranger).take()).isInstanceOf(String.class);
+  void peerWithAnotherSecretIsDroppedAndTheParentStillGetsIn() throws Exception {
+    LinkListener listener = listener(List.of(), Duration.ofMinutes(1));
+    NodeSetup forged = new NodeSetup(0, SETUP.hosts(), Access.DEFAULT, Map.of());
+    Link impostor = new LinkConnector(listener.address("b"), new byte[32], forged).link().join();
+    assertThat(listen(impostor).take()).isInstanceOf(String.class);
 
-    Link parent = new LinkConnector(linkListener.contact("b"), SECRET, GREETING).link().join();
+    Link parent = new LinkConnector(listener.address("b"), SECRET, SETUP).link().join();
 
-    LinkListener.ParentLink parentLink = linkListener.await().orElseThrow();
-    assertThat(parentLink.setup()).isEqualTo(GREETING);
+    LinkListener.ParentLink parentLink = listener.await().orElseThrow();
+    assertThat(parentLink.setup()).isEqualTo(SETUP);
     parent.close();
     parentLink.link().close();
   }
 
   @Test
-  void dialSaysWhatBecameOfEachAddress() throws JobException {
-    LinkListener linkListener = door(List.of(), Duration.ofMinutes(1));
-    NodeAddress own = linkListener.contact("b");
+  void connectorSaysWhatHappenedAtEachAddress() throws JobException {
+    LinkListener listener = listener(List.of(), Duration.ofMinutes(1));
+    NodeAddress own = listener.address("b");
     NodeAddress other =
         new NodeAddress(own.version(), "c", own.id() + 1, own.port(), List.of("127.0.0.1", "junk"));
 
-    assertThatThrownBy(new LinkConnector(other, SECRET, GREETING).link()::join)
+    assertThatThrownBy(new LinkConnector(other, SECRET, SETUP).link()::join)
         .hasMessageContainingAll("127.0.0.1 (something else answers there)", "junk (");
-    linkListener.giveUp();
-    assertThat(linkListener.await()).isEmpty();
+    listener.cancel();
+    assertThat(listener.await()).isEmpty();
   }
 
   @Test
-  void doorThatNobodyCallsCloses() throws JobException {
-    assertThat(door(List.of(), Duration.ofMillis(1)).await()).isEmpty();
+  void listenerThatNobodyConnectsToTimesOut() throws JobException {
+    assertThat(listener(List.of(), Duration.ofMillis(1)).await()).isEmpty();
   }
 
   @Test
   void portsThatAreAllTakenAreNamed() throws IOException {
     try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      assertThatThrownBy(() -> door(List.of(taken.getLocalPort()), Duration.ofMinutes(1)))
+      assertThatThrownBy(() -> listener(List.of(taken.getLocalPort()), Duration.ofMinutes(1)))
           .hasMessageContaining("cannot listen on any port of --ports");
     }
   }
 
   @Test
-  void contactIsFoundAmidALoginsChatterAndOfAnyVersion() {
+  void addressOfAnyVersionIsFoundInTheOutputOfALogin() {
     NodeAddress nodeAddress =
         new NodeAddress("1.0+a", "b", -7, 5000, List.of("10.0.0.2", "fd00:0:0:0:0:0:0:2"));
 
@@ -101,14 +100,14 @@ class LinkListenerTest {
     assertThat(NodeAddress.in("You have new mail.")).isEmpty();
   }
 
-  private static LinkListener door(List<Integer> ports, Duration limit) throws JobException {
+  private static LinkListener listener(List<Integer> ports, Duration limit) throws JobException {
     return new LinkListener(new ListenSettings(SECRET, Optional.of("127.0.0.1"), ports, limit));
   }
 
   /** Its messages, and then why it was lost. */
   private static BlockingQueue<Object> listen(Link link) {
-    BlockingQueue<Object> heard = new LinkedBlockingQueue<>();
-    link.listen(heard::add, heard::add);
-    return heard;
+    BlockingQueue<Object> received = new LinkedBlockingQueue<>();
+    link.listen(received::add, received::add);
+    return received;
   }
 }

@@ -12,20 +12,20 @@ import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** A job whose user's code is kept off the pool's thread. */
-final class Attended implements Job {
+/** A job whose output callback, and whatever follows its result, run off the pool's thread. */
+final class CallbackJob implements Job {
   private final ExecutorService callbacks =
       Executors.newSingleThreadExecutor(Thread.ofVirtual().factory());
   private final CompletableFuture<Job> job = new CompletableFuture<>();
   private final CompletableFuture<JobResult> result;
 
-  Attended(Consumer<Output> callback, Function<JobObserver, Job> submit) {
+  CallbackJob(Consumer<Output> callback, Function<JobObserver, Job> submit) {
     job.complete(
         submit.apply(
             new JobObserver() {
               @Override
               public void output(Output output, Runnable consumed) {
-                callbacks.execute(() -> hand(output, callback, consumed));
+                callbacks.execute(() -> deliver(output, callback, consumed));
               }
             }));
     result =
@@ -54,7 +54,7 @@ final class Attended implements Job {
     job.join().signal(signal);
   }
 
-  private void hand(Output output, Consumer<Output> callback, Runnable consumed) {
+  private void deliver(Output output, Consumer<Output> callback, Runnable consumed) {
     try {
       callback.accept(output);
     } catch (RuntimeException | Error e) {
