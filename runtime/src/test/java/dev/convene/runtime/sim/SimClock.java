@@ -13,7 +13,7 @@ import java.util.function.Consumer;
  * Simulated time. Nothing else in a simulation is random or concurrent, so a seed replays it
  * exactly.
  */
-final class SimClock implements Clock {
+public final class SimClock implements Clock {
   private static final long MAX_STEPS = 50_000_000;
 
   private record Event(long due, long serial, Runnable work) {}
@@ -26,7 +26,7 @@ final class SimClock implements Clock {
   private long now;
   private long serial;
 
-  SimClock(long seed) {
+  public SimClock(long seed) {
     random = new SplittableRandom(seed);
   }
 
@@ -34,7 +34,7 @@ final class SimClock implements Clock {
     return random;
   }
 
-  Duration now() {
+  public Duration now() {
     return Duration.ofNanos(now);
   }
 
@@ -70,7 +70,7 @@ final class SimClock implements Clock {
   }
 
   /** Runs until nothing is left to do, which also shows that no timer has been forgotten. */
-  void run(Duration limit) {
+  public void run(Duration limit) {
     for (long steps = 0; !ready.isEmpty() || !events.isEmpty(); steps++) {
       if (steps > MAX_STEPS || now > limit.toNanos()) {
         throw new AssertionError("still busy after " + steps + " steps and " + now());

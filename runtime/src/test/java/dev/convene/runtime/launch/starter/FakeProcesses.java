@@ -1,0 +1,210 @@
+package dev.convene.runtime.launch.starter;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.convene.runtime.core.inspect.InspectRequest;
+import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.inspect.ResourceUsage;
+import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.Platform;
+import dev.convene.runtime.core.platform.Processes;
+import dev.convene.runtime.core.platform.Sink;
+import dev.convene.runtime.core.platform.Source;
+import dev.convene.runtime.job.Access;
+import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.launch.link.NodeSetup;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Stands in for ssh and srun. It starts nothing: a script of the test plays each command. */
+final class FakeProcesses implements Processes {
+  static final byte[] SECRET = "thirty-two bytes, known to both.".getBytes(UTF_8);
+
+  final List<Command> started = new ArrayList<>();
+
+  /** Runs in the turn of the loop after each start. */
+  Consumer<Command> script = command -> {};
+
+  /** If not null, no command can be started, for this reason. */
+  String refusal;
+
+  private final Clock clock;
+
+  FakeProcesses(Clock clock) {
+    this.clock = clock;
+  }
+
+  /** The context of one Node of a pool of the hosts a, b and c, with a start time-out of 30 s. */
+  StarterContext context(Access.Engine engine, int node, int fanOut) {
+    Access access =
+        new Access(
+            engine,
+            List.of(engine == Access.Engine.SSH ? "ssh" : "srun"),
+            "/opt/convene",
+            Optional.of("127.0.0.1"),
+            List.of(),
+            fanOut,
+            Duration.ofSeconds(30),
+            Duration.ofMinutes(1),
+            List.of());
+    List<HostEntry> hosts = Stream.of("a", "b", "c").map(HostEntry::of).toList();
+    return new StarterContext(
+        new Platform(null, clock, this, null, null, null),
+        new NodeSetup(node, hosts, access, Map.of()),
+        SECRET,
+        Map.of("PATH", "/bin"),
+        "/work");
+  }
+
+  @Override
+  public void reserve(int count) {}
+
+  @Override
+  public Program prepare(ProgramSpec spec) throws JobException {
+    if (refusal != null) {
+      throw new JobException(refusal);
+    }
+    return (options, exited) -> {
+      Command command = new Command(spec, exited);
+      started.add(command);
+      clock.soon(() -> script.accept(command));
+      return command;
+    };
+  }
+
+  @Override
+  public void inspect(
+      List<Inspection.Rank> ranks, InspectRequest request, Consumer<Inspection> done) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** One run of a command. SIGKILL ends it, and so does SIGTERM. */
+  final class Command implements Child, Sink {
+    final ProgramSpec spec;
+    final List<Signal> signals = new ArrayList<>();
+    final Pipe stdout = new Pipe();
+    final Pipe stderr = new Pipe();
+    String stdin = "";
+    Runnable whenStdinCloses = () -> {};
+    boolean released;
+    private final Consumer<Exit> exited;
+    private boolean ended;
+
+    Command(ProgramSpec spec, Consumer<Exit> exited) {
+      this.spec = spec;
+      this.exited = exited;
+    }
+
+    void fail(int code, String error) {
+      stderr.print(error + "\n");
+      exit(Exit.withCode(code));
+    }
+
+    void exit(Exit exit) {
+      if (!ended) {
+        ended = true;
+        clock.soon(() -> exited.accept(exit));
+      }
+    }
+
+    @Override
+    public void signal(Signal signal) {
+      signals.add(signal);
+      if (signal == Signal.TERM || signal == Signal.KILL) {
+        exit(Exit.bySignal(signal.number()));
+      }
+    }
+
+    @Override
+    public Source output(StreamName stream) {
+      return stream == StreamName.STDOUT ? stdout : stderr;
+    }
+
+    @Override
+    public Sink input() {
+      return this;
+    }
+
+    @Override
+    public void write(byte[] bytes, Consumer<Boolean> done) {
+      stdin += new String(bytes, UTF_8);
+    }
+
+    @Override
+    public void close() {
+      whenStdinCloses.run();
+    }
+
+    @Override
+    public void release() {
+      released = true;
+    }
+
+    @Override
+    public boolean groupAlive() {
+      return !ended;
+    }
+
+    @Override
+    public int pid() {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public int programPid() {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public Supplier<ResourceUsage> measure() {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public Optional<Sink> reopenInput() {
+      throw new UnsupportedOperationException();
+    }
+  }
+
+  static final class Pipe implements Source {
+    private final Deque<byte[]> chunks = new ArrayDeque<>();
+    private Runnable ready = () -> {};
+
+    void print(String text) {
+      chunks.add(text.getBytes(UTF_8));
+      ready.run();
+    }
+
+    @Override
+    public void watch(Runnable callback) {
+      ready = callback;
+    }
+
+    @Override
+    public void pause() {
+      ready = () -> {};
+    }
+
+    @Override
+    public byte[] read() {
+      return chunks.isEmpty() ? new byte[0] : chunks.remove();
+    }
+
+    @Override
+    public void close() {
+      pause();
+    }
+  }
+}
