@@ -9,10 +9,17 @@ import java.util.Map;
 /**
  * Knows how to run a command on other hosts, with its stdin and stdout connected to this one.
  *
- * <p>To add a starter: implement this interface, as {@link Ssh} and {@link Srun} do; add a constant
- * to {@link Access.Engine}, and a case for it to {@link #of}; and let {@code cli} choose that
- * constant when it builds an {@link Access}. A starter holds no state and runs nothing itself.
- * {@link NodeStartup} runs the command, and does the retries and the error messages.
+ * <p>A starter holds no state and runs nothing itself. {@link NodeStartup} runs the command, and
+ * does the retries and the error messages. To add a starter:
+ *
+ * <ol>
+ *   <li>Implement this interface, as {@link Ssh} and {@link Srun} do.
+ *   <li>Add a constant to {@link Access.Engine}, and a case for it to {@link #of}.
+ *   <li>In {@code cli.launch.StarterOptions}, read its name and give it its command and arguments.
+ *       Without that, it gets those of ssh. Add the name to the row {@code Option.STARTER}.
+ *   <li>If it must start the caller's own host too, as srun does, say so in {@code NodeList}.
+ *   <li>Run {@code SurfaceTest} with {@code -Dsurface.record}, because the constant is exported.
+ * </ol>
  */
 interface Starter {
   static Starter of(Access access) {
