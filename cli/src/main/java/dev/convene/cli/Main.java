@@ -35,7 +35,11 @@ public final class Main {
       return switch (words.isEmpty() ? "" : words.getFirst()) {
         case NodeMain.FLAG -> NodeMain.serve(caller);
         case PoolProcess.FLAG -> PoolMain.serve();
-        case "help" -> print(Help.overview());
+        case "help" ->
+            print(
+                Subcommand.named(String.join(" ", words.subList(1, words.size())))
+                    .map(Help::of)
+                    .orElseGet(Help::overview));
         default -> run(CommandLine.parse(caller, words));
       };
     } catch (JobException e) {

@@ -64,6 +64,8 @@ class MistakesTest {
   @Test
   void helpIsNotTakenForAProgram(Sandbox sandbox) {
     assertThat(sandbox.convene("help").run().expect(0).stdout()).startsWith("Usage: convene");
+    assertThat(sandbox.convene("help why").run().expect(0).stdout())
+        .startsWith("Usage: convene why");
   }
 
   private static void assertOneLine(Outcome job, String... parts) {

@@ -20,8 +20,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A rank's process and its group.
  *
- * <p>The group hangs on a lifeline: a pipe of which Convene holds both ends, each set to send
- * SIGKILL to the group when the other closes. However Convene dies, Linux closes one of them first.
+ * <p>The process group is tied to a lifeline: a pipe of which Convene holds both ends, each set to
+ * send SIGKILL to the group when the other closes. However Convene dies, Linux closes one of them
+ * first.
  */
 final class ChildProcess implements Processes.Child {
   private static final int F_SETOWN = 8;

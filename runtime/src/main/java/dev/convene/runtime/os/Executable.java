@@ -29,23 +29,23 @@ record Executable(String path, String name) {
                   .split(":", -1)));
     }
     folders.add("");
-    String objection = null;
+    String problem = null;
     for (String folder : folders) {
       String relative = folder.isEmpty() ? name : folder + "/" + name;
       String path = relative.startsWith("/") ? relative : directory + "/" + relative;
       Optional<FileStatus> file = name.isEmpty() ? Optional.empty() : FileStatus.of(path);
       if (file.isPresent() && file.get().isDirectory()) {
-        objection = search ? objection : "it is a directory";
+        problem = search ? problem : "it is a directory";
       } else if (file.isPresent() && Libc.ACCESS.call(NativeMemory.path(path), X_OK) == 0) {
         return new Executable(path, name);
       } else if (file.isPresent()) {
-        objection = (search ? RawText.printable(path) : "it") + " is not executable (chmod +x)";
+        problem = (search ? RawText.printable(path) : "it") + " is not executable (chmod +x)";
       } else if (!search && Libc.ACCESS.call(NativeMemory.path(path), 0) == -Errno.EACCES) {
-        objection = "permission denied";
+        problem = "permission denied";
       }
     }
-    throw objection != null
-        ? refusal(name, Failure.CANNOT_EXECUTE, objection)
+    throw problem != null
+        ? refusal(name, Failure.CANNOT_EXECUTE, problem)
         : refusal(
             name,
             Failure.NOT_FOUND,

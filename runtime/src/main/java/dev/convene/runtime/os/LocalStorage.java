@@ -170,7 +170,7 @@ final class LocalStorage implements Storage {
                 root + "/" + tempRoots.prefix() + Integer.toHexString((int) Linux.random()));
         if (made.isPresent()) {
           if (cleanedRoots.add(root)) {
-            // Later, so that the ranks do not wait for it.
+            // A timer, so that the ranks start before the stale directories are removed.
             clock.after(Duration.ZERO, () -> tempRoots.removeStale(root));
           }
           return made.get();

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A lifeline can be tied only to a process that exists, so each rank runs for a moment without
  * one, and a large launch is mostly such moments. While ranks start, a shell therefore waits on a
- * pipe from Convene. If that closes, it kills what bears this Node's mark and is still in its
- * session.
+ * pipe from Convene. If that closes, it kills the processes that have this Node's CONVENE_MARK and
+ * are still in its session.
  */
 final class SpawnGuard {
   private static final String PREFIX = "CONVENE_MARK=";
@@ -77,7 +77,7 @@ final class SpawnGuard {
 
   /**
    * Adds the actions that close all but a rank's three streams. It holds the shell's pipe until its
-   * exec, which on a slow disk may come long after Convene's death, and only then bears the mark.
+   * exec, which on a slow disk may come long after Convene's death, and only then has CONVENE_MARK.
    */
   void addClosing(long list) {
     int first = 3;

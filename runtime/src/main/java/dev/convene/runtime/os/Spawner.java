@@ -104,7 +104,7 @@ final class Spawner implements Processes {
     private final CStrings environment;
     private final ProgramSpec programSpec;
 
-    /** How many it takes to reach the program itself. */
+    /** The number of execs up to the program itself: 2 if prlimit runs it. */
     private final int execs;
 
     Prepared(Executable executable, List<String> words, ProgramSpec programSpec, int execs) {
