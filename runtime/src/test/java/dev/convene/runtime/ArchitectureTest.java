@@ -77,6 +77,8 @@ class ArchitectureTest {
   @Test
   void stdoutAndStderrAreWrittenOnlyByStandardStreams() {
     noClasses()
+        .that()
+        .doNotHaveSimpleName("StandardStreams")
         .should()
         .accessField(System.class, "out")
         .orShould()
