@@ -130,9 +130,9 @@ public final class LocalPool implements PoolBackend {
     return loop.submit(
             () -> {
               head.inspector(job).send(request, inspection::complete);
-              return inspection;
+              return true;
             })
-        .thenCompose(sent -> sent);
+        .thenCompose(sent -> inspection);
   }
 
   @Override

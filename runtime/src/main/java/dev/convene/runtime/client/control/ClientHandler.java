@@ -17,7 +17,6 @@ import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -30,7 +29,7 @@ final class ClientHandler {
 
   private final PoolBackend backend;
   private final Runnable stop;
-  private final Set<CompletableFuture<?>> detached;
+  private final Map<DetachedJob, CompletableFuture<?>> detached;
 
   // The control loop and the pool's thread both use these.
   private final Map<Integer, Job> jobs = new ConcurrentHashMap<>();
@@ -46,7 +45,7 @@ final class ClientHandler {
       Connection socket,
       PoolBackend backend,
       Runnable stop,
-      Set<CompletableFuture<?>> detached) {
+      Map<DetachedJob, CompletableFuture<?>> detached) {
     this.backend = backend;
     this.stop = stop;
     this.detached = detached;
@@ -102,10 +101,10 @@ final class ClientHandler {
   }
 
   private void detach(int tag, ControlRequest.Detach request) {
-    CompletableFuture<JobResult> end =
-        new DetachedJob(request, new RemoteObserver(tag, 0)::accepted).runIn(backend);
-    detached.add(end);
-    var _ = end.thenRun(() -> detached.remove(end));
+    DetachedJob job = new DetachedJob(request, new RemoteObserver(tag, 0)::accepted);
+    CompletableFuture<JobResult> end = job.runIn(backend);
+    detached.put(job, end);
+    var _ = end.thenRun(() -> detached.remove(job));
     // The client still waits for this only if the pool has refused the job.
     respond(tag, end, result -> new ControlResponse.Ended(tag, result));
   }

@@ -40,8 +40,10 @@ final class ControlConnection<I, O> {
   private volatile boolean otherVersion;
 
   // The length or the body that is being read, and what to do with it when it is whole.
-  private ByteBuffer part = ByteBuffer.allocate(Short.BYTES);
-  private Consumer<ByteBuffer> whenWhole = length -> expect(length.getChar(0), this::checkVersion);
+  private byte[] part = new byte[Short.BYTES];
+  private int filled;
+  private Consumer<byte[]> whenWhole =
+      length -> expect(ByteBuffer.wrap(length).getChar(), this::checkVersion);
 
   private CompletableFuture<Boolean> drained = new CompletableFuture<>();
 
@@ -141,23 +143,25 @@ final class ControlConnection<I, O> {
       end(PEER_ENDED);
       return;
     }
-    for (int at = 0; !ended.isDone() && (at < bytes.length || !part.hasRemaining()); ) {
-      int count = Math.min(bytes.length - at, part.remaining());
-      part.put(bytes, at, count);
+    for (int at = 0; !ended.isDone() && (at < bytes.length || filled == part.length); ) {
+      int count = Math.min(bytes.length - at, part.length - filled);
+      System.arraycopy(bytes, at, part, filled, count);
+      filled += count;
       at += count;
-      if (!part.hasRemaining()) {
+      if (filled == part.length) {
         whenWhole.accept(part);
       }
     }
   }
 
-  private void expect(int length, Consumer<ByteBuffer> then) {
-    part = ByteBuffer.allocate(length);
+  private void expect(int length, Consumer<byte[]> then) {
+    part = new byte[length];
+    filled = 0;
     whenWhole = then;
   }
 
-  private void checkVersion(ByteBuffer text) {
-    String theirs = RawText.decode(text.array());
+  private void checkVersion(byte[] text) {
+    String theirs = RawText.decode(text);
     if (theirs.equals(VERSION)) {
       expect(Integer.BYTES, this::readLength);
     } else {
@@ -166,8 +170,8 @@ final class ControlConnection<I, O> {
     }
   }
 
-  private void readLength(ByteBuffer header) {
-    int length = header.getInt(0);
+  private void readLength(byte[] header) {
+    int length = ByteBuffer.wrap(header).getInt();
     if (length < 0 || length > MAX_FRAME) {
       end(TOO_LONG);
     } else {
@@ -175,8 +179,8 @@ final class ControlConnection<I, O> {
     }
   }
 
-  private void readMessage(ByteBuffer body) {
+  private void readMessage(byte[] body) {
     expect(Integer.BYTES, this::readLength);
-    received.accept(RecordCodec.decode(incoming, body.array()));
+    received.accept(RecordCodec.decode(incoming, body));
   }
 }

@@ -7,6 +7,7 @@ import dev.convene.runtime.os.RunDirectory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -52,7 +53,7 @@ public final class ControlServer implements AutoCloseable {
   private final String name;
   private final RunDirectory directory;
   private final Set<ClientHandler> clients = ConcurrentHashMap.newKeySet();
-  private final Set<CompletableFuture<?>> detached = ConcurrentHashMap.newKeySet();
+  private final Map<DetachedJob, CompletableFuture<?>> detached = new ConcurrentHashMap<>();
   private Runnable closeSockets = () -> {};
 
   private ControlServer(String name, String directoryName) throws JobException {
@@ -116,7 +117,7 @@ public final class ControlServer implements AutoCloseable {
   }
 
   private void awaitLastResponses() {
-    List<CompletableFuture<?>> pending = new ArrayList<>(detached);
+    List<CompletableFuture<?>> pending = new ArrayList<>(detached.values());
     clients.forEach(client -> pending.add(client.connection.flushed()));
     // The first time-out of a process starts a thread, which most jobs can do without.
     if (!pending.isEmpty()) {

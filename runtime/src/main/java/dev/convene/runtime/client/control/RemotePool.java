@@ -100,10 +100,17 @@ public final class RemotePool implements PoolBackend {
 
   /** Connects to a lasting pool. */
   public static RemotePool connect(String pool) throws JobException {
-    String missing =
-        "there is no pool %s of yours on this host, with this TMPDIR; 'convene pool start %s' starts one";
-    return tryConnect(directoryOf(pool), "the pool " + RawText.quoted(pool))
-        .orElseThrow(() -> new JobException(missing.formatted(RawText.quoted(pool), pool)));
+    String description = "pool " + RawText.quoted(pool);
+    Optional<RemotePool> found = tryConnect(directoryOf(pool), "the " + description);
+    if (found.isEmpty()) {
+      throw new JobException(
+          "there is no "
+              + description
+              + " of yours on this host, with this TMPDIR; 'convene pool start "
+              + pool
+              + "' starts one");
+    }
+    return found.get();
   }
 
   /**
