@@ -32,7 +32,7 @@ class ManualTest {
    */
   private static final Pattern LEFT_OUT =
       Pattern.compile(
-          "\\b(FILE|PROGRAM|DIR|JOB|SUBCOMMAND)\\b|^convene (why|ps|top|attach|release|kill)|--hold|examples/|\\.jar");
+          "\\b(FILE|PROGRAM|DIR|JOB)\\b|^convene (why|ps|top|attach|release|kill)|--hold|examples/|\\.jar");
 
   static Stream<Path> pages() throws IOException {
     try (Stream<Path> docs = Files.list(Checkout.ROOT.resolve("docs"))) {
@@ -43,8 +43,9 @@ class ManualTest {
     }
   }
 
+  /** options.md has the help's examples, which are no sequence. cli's HelpTest parses each. */
   static Stream<Path> pagesWithCommands() throws IOException {
-    return pages().filter(page -> !commands(page).isEmpty());
+    return pages().filter(page -> !page.endsWith("options.md") && !commands(page).isEmpty());
   }
 
   /**
