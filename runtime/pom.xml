@@ -41,8 +41,34 @@
           <compilerArgs combine.children="append">
             <!-- The only way to turn off the warning about sun.misc.Signal. -->
             <arg>-XDignore.symbol.file</arg>
+            <arg>-h</arg>
+            <arg>${project.build.directory}/headers</arg>
           </compilerArgs>
         </configuration>
+      </plugin>
+      <!-- The JNI library goes into the jar, beside the class that loads it. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.5.0</version>
+        <executions>
+          <execution>
+            <phase>process-classes</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${project.basedir}/../scripts/jni-library</executable>
+              <arguments>
+                <argument>${project.build.directory}/headers</argument>
+                <argument>${project.build.outputDirectory}/dev/convene/runtime/os</argument>
+              </arguments>
+              <environmentVariables>
+                <JAVA_HOME>${java.home}</JAVA_HOME>
+              </environmentVariables>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <!-- The simulator, for the fuzzer. -->
       <plugin>

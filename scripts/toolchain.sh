@@ -33,3 +33,26 @@ require_toolchain() {
 }
 
 maven() { "$maven_command" --batch-mode --no-transfer-progress "$@"; }
+
+find_c_compiler() {
+  c_compiler=$(command -v "${CC:-cc}" || command -v "${CC:-gcc}" || command -v "${CC:-clang}" ||
+    command -v "${CC:-$cache/gcc/bin/gcc}")
+}
+
+# Sets the array c_command to a C compiler with the project's flags, and c_arch to the processor that it
+# builds for. CC may name a cross compiler. With conda-forge's sysroot, the result runs on glibc 2.17 and
+# later; where that cannot be had, it needs this machine's glibc.
+require_c_compiler() {
+  find_c_compiler || { conda_install gcc gcc || debian_install gcc libc6-dev; find_c_compiler; } || {
+    echo "convene: found no C compiler; install gcc (sudo apt-get install gcc) or set CC, and run this again" >&2
+    return 1
+  }
+  c_arch=$("$c_compiler" -dumpmachine)
+  c_arch=${c_arch%%-*}
+  c_command=("$c_compiler" -std=gnu11 -O2 -Wall -Wextra -Werror -D_GNU_SOURCE -fPIC -fvisibility=hidden -pthread)
+  local sysroot=$cache/sysroot-$c_arch/$c_arch-conda-linux-gnu/sysroot
+  if conda_install "sysroot-$c_arch" "sysroot_linux-${c_arch#x86_}=2.17"; then
+    # Without -B, the compiler takes this machine's start-up files and libraries.
+    c_command+=("--sysroot=$sysroot" "-B$sysroot/usr/lib64" "-L$sysroot/usr/lib64" "-L$sysroot/lib64")
+  fi
+}

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.os.Invocation;
+import dev.convene.runtime.os.NativeLibrary;
 import dev.convene.runtime.os.SystemException;
 import dev.convene.runtime.plan.hosts.TextFile;
 import java.util.List;
@@ -32,6 +33,7 @@ public record Caller(
     if (!System.getProperty("os.name", "").equals("Linux")) {
       throw new JobException("Convene runs on Linux only");
     }
+    NativeLibrary.require();
     try {
       return new Caller(
           Invocation.arguments(arguments.length),

@@ -20,6 +20,7 @@ import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.os.EventLoop;
 import dev.convene.runtime.os.Linux;
+import dev.convene.runtime.os.NativeLibrary;
 import dev.convene.runtime.os.SystemException;
 import java.time.Duration;
 import java.util.HashSet;
@@ -85,6 +86,7 @@ public final class LocalPool implements PoolBackend {
       String directory,
       Consumer<String> notices)
       throws JobException {
+    NativeLibrary.require();
     try {
       return new LocalPool(new PoolThread(cluster, shared, environment, directory, notices));
     } catch (SystemException e) {

@@ -13,9 +13,6 @@ import java.util.Optional;
  * descriptor are never changed, because the caller's shell shares them.
  */
 public final class BlockingOutput {
-  private static final ThreadLocal<NativeMemory> BUFFER =
-      ThreadLocal.withInitial(() -> new NativeMemory(1 << 17));
-
   private final int descriptor;
   private final String name;
 
@@ -50,7 +47,7 @@ public final class BlockingOutput {
   }
 
   public boolean isTerminal() {
-    return Libc.ISATTY.call(descriptor) == 1;
+    return Libc.isatty(descriptor);
   }
 
   public boolean isSameAs(BlockingOutput other) {
@@ -61,7 +58,7 @@ public final class BlockingOutput {
 
   /** Writes all the bytes. A closed reader counts as SIGPIPE; any other error names the file. */
   public void write(ByteBuffer bytes) throws JobException {
-    int errno = -Descriptors.writeAll(descriptor, bytes, BUFFER.get());
+    int errno = -Descriptors.writeAll(descriptor, bytes);
     if (errno == Errno.EPIPE || errno == Errno.ECONNRESET) {
       throw new JobException(new Failure.Cancelled(Signal.PIPE));
     } else if (errno != 0) {
@@ -71,7 +68,7 @@ public final class BlockingOutput {
 
   /** Closes a file. A network file system may report a full disk only here. */
   public void close() throws JobException {
-    int result = Libc.CLOSE.call(descriptor);
+    int result = Libc.close(descriptor);
     if (result < 0) {
       throw new JobException(cannotWrite(name, result));
     }

@@ -14,10 +14,6 @@ record ChildPipes(
     Descriptors.Ends stderr,
     Descriptors.Ends lifeline,
     Optional<Descriptors.Ends> stdin) {
-  private static final int TIOCGWINSZ = 0x5413;
-  private static final int TIOCSWINSZ = 0x5414;
-  private static final int TIOCGPTPEER = 0x5441;
-
   static ChildPipes open(boolean pty, boolean input) throws JobException {
     List<Descriptors.Ends> made = new ArrayList<>();
     try {
@@ -49,25 +45,9 @@ record ChildPipes(
 
   /** A pty in raw mode, with the window size of Convene's own terminal if there is one. */
   private static Optional<Descriptors.Ends> rawTerminal() {
-    int master = Descriptors.open("/dev/ptmx", Descriptors.O_RDWR, 0);
-    if (master < 0) {
-      return Optional.empty();
-    }
-    Libc.UNLOCKPT.call(master);
-    int slave =
-        Libc.IOCTL.call(
-            master, TIOCGPTPEER, Descriptors.O_RDWR | Descriptors.O_NOCTTY | Descriptors.O_CLOEXEC);
-    if (slave < 0) {
-      Descriptors.close(master);
-      return Optional.empty();
-    }
-    long settings = NativeMemory.scratch().address();
-    Libc.TCGETATTR.must(slave, settings);
-    Libc.CFMAKERAW.pointer(settings);
-    Libc.TCSETATTR.must(slave, 0, settings);
-    if (Libc.IOCTL.call(1, TIOCGWINSZ, settings) == 0) {
-      Libc.IOCTL.call(slave, TIOCSWINSZ, settings);
-    }
-    return Optional.of(new Descriptors.Ends(master, slave));
+    int[] ends = new int[2];
+    return Libc.openRawPty(1, ends) < 0
+        ? Optional.empty()
+        : Optional.of(new Descriptors.Ends(ends[0], ends[1]));
   }
 }

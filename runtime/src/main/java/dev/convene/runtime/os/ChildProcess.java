@@ -18,23 +18,17 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A rank's process and its group.
+ * A child process and its process group. A worker thread makes it, and the event loop uses it.
  *
- * <p>The process group is tied to a lifeline: a pipe of which Convene holds both ends, each set to
- * send SIGKILL to the group when the other closes. However Convene dies, Linux closes one of them
- * first.
+ * <p>The process group is tied to a lifeline: a pipe of which Convene holds both ends. The child
+ * has set each end to send SIGKILL to the group when the other closes. However Convene dies, Linux
+ * closes one of them first.
  */
 final class ChildProcess implements Processes.Child {
-  private static final int F_SETOWN = 8;
-  private static final int F_GETOWN = 9;
-  private static final int F_SETSIG = 10;
-  private static final int SYS_PIDFD_OPEN = 434;
+  private static final int F_GETOWN = Libc.constant("F_GETOWN");
+  private static final int WAITER_STACK = 256 << 10;
   private static final Duration FIRST_SAMPLE = Duration.ofMillis(5);
   private static final Duration LONGEST_PAUSE = Duration.ofMillis(250);
-
-  // Offsets in struct rusage, which follows the status in the scratch.
-  private static final int USAGE = 8;
-  private static final int PEAK = USAGE + 32;
 
   private final EventLoop loop;
   private final ProcessGroups groups;
@@ -48,36 +42,46 @@ final class ChildProcess implements Processes.Child {
   private boolean reaped;
   private boolean released;
 
-  ChildProcess(
-      EventLoop loop,
-      ProcessGroups groups,
-      int rank,
-      int pid,
-      ChildPipes pipes,
-      Consumer<Exit> exited) {
+  ChildProcess(EventLoop loop, ProcessGroups groups, int rank, int pid, ChildPipes pipes) {
     this.loop = loop;
     this.groups = groups;
     this.rank = rank;
     this.pid = pid;
     this.pipes = pipes;
-    arm(pipes.lifeline().read());
-    arm(pipes.lifeline().write());
-    groups.add(this);
     for (Descriptors.Ends stream : List.of(pipes.stdout(), pipes.stderr())) {
       Descriptors.close(stream.write());
-      Libc.FCNTL.must(stream.read(), Descriptors.F_SETFL, Descriptors.O_NONBLOCK);
+      Descriptors.makeNonBlocking(stream.read());
     }
     Descriptors.Ends stdin = pipes.stdin().orElse(null);
     input = stdin == null ? null : new PipeSink(loop, stdin.write());
     if (stdin != null) {
       Descriptors.close(stdin.read());
     }
-    int pidfd = Libc.SYSCALL.call(SYS_PIDFD_OPEN, pid, 0);
-    if (pidfd < 0) {
-      throw new SystemException(
-          "cannot watch a process, which needs Linux 5.3 or later: " + Errno.describe(pidfd));
+  }
+
+  /**
+   * Reaps the child when it ends, and then calls {@code exited} on the loop. Where there is no
+   * pidfd, as before Linux 5.3, a thread waits for this one child. A SIGCHLD handler or a wait for
+   * any child would disturb a program that embeds Convene.
+   */
+  void watch(Consumer<Exit> exited) {
+    groups.forgetScan();
+    int pidfd = Libc.pidfdOpen(pid);
+    if (pidfd >= 0) {
+      loop.watch(pidfd, EventLoop.READABLE, () -> reap(pidfd, exited));
+    } else {
+      Thread.ofPlatform()
+          .name("convene-wait")
+          .stackSize(WAITER_STACK)
+          .daemon()
+          .start(() -> awaitExit(exited));
     }
-    loop.watch(pidfd, EventLoop.READABLE, () -> reap(pidfd, exited));
+  }
+
+  private void awaitExit(Consumer<Exit> exited) {
+    Libc.waitid(
+        ProcessGroups.P_PID, pid, ProcessGroups.WEXITED | ProcessGroups.WNOWAIT, new int[2]);
+    loop.soon(() -> reap(-1, exited));
   }
 
   int rank() {
@@ -100,7 +104,7 @@ final class ChildProcess implements Processes.Child {
    */
   @Override
   public Supplier<ResourceUsage> measure() {
-    long floor = ProcFiles.peakKilobytes((int) ProcessHandle.current().pid());
+    long floor = ProcFiles.peakKilobytes(Libc.getpid());
     sample(FIRST_SAMPLE);
     return () ->
         new ResourceUsage(
@@ -142,8 +146,8 @@ final class ChildProcess implements Processes.Child {
   @Override
   public void signal(Signal signal) {
     // A rank that has moved to another group is still this process's child, and is signalled alone.
-    if (groupExists() && Libc.KILL.call(-pid, signal.number()) < 0 && !reaped) {
-      Libc.KILL.call(pid, signal.number());
+    if (groupExists() && Libc.kill(-pid, signal.number()) < 0 && !reaped) {
+      Libc.kill(pid, signal.number());
     }
   }
 
@@ -168,30 +172,22 @@ final class ChildProcess implements Processes.Child {
   private boolean groupExists() {
     return !reaped
         || (!released
-            && Libc.FCNTL.call(pipes.lifeline().read(), F_GETOWN) != 0
-            && Libc.KILL.call(-pid, 0) == 0);
-  }
-
-  private void arm(int end) {
-    Libc.FCNTL.must(end, F_SETOWN, -pid);
-    Libc.FCNTL.must(end, F_SETSIG, Signal.KILL.number());
-    Libc.FCNTL.must(end, Descriptors.F_SETFL, Descriptors.O_ASYNC);
+            && Libc.fcntl(pipes.lifeline().read(), F_GETOWN, 0) != 0
+            && Libc.kill(-pid, 0) == 0);
   }
 
   private void reap(int pidfd, Consumer<Exit> exited) {
-    NativeMemory info = NativeMemory.scratch();
-    if (Libc.WAIT4.must(pid, info.address(), ProcessGroups.WNOHANG, info.address(USAGE)) <= 0) {
+    long[] fields = new long[4];
+    if (Libc.must("wait4", Libc.wait4(pid, ProcessGroups.WNOHANG, fields)) == 0) {
       return;
     }
-    int signal = info.getInt(0) & 0x7f;
-    Exit exit = signal == 0 ? Exit.withCode(info.getInt(0) >> 8 & 0xff) : Exit.bySignal(signal);
-    long seconds = info.getLong(USAGE) + info.getLong(USAGE + 16);
-    cpuMicros =
-        Math.max(
-            cpuMicros, 1_000_000 * seconds + info.getLong(USAGE + 8) + info.getLong(USAGE + 24));
-    reportedPeak = info.getLong(PEAK);
-    loop.unwatch(pidfd);
-    Descriptors.close(pidfd);
+    Exit exit = new Exit((int) fields[0], (int) fields[1]);
+    cpuMicros = Math.max(cpuMicros, fields[2]);
+    reportedPeak = fields[3];
+    if (pidfd >= 0) {
+      loop.unwatch(pidfd);
+      Descriptors.close(pidfd);
+    }
     reaped = true;
     if (!groupExists()) {
       // Every open descriptor makes each later spawn slower.

@@ -11,10 +11,9 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 
-/** Reads this machine's CPU topology from sysfs, and gets and sets CPU affinity. */
+/** Reads this machine's CPU topology from sysfs, within this thread's CPU affinity. */
 final class Cpus {
   private static final String SYSTEM = "/sys/devices/system/";
-  private static final int MASK_SIZE = 2048;
 
   private Cpus() {}
 
@@ -42,25 +41,12 @@ final class Cpus {
     return Topology.of(parts, allowed, Runtime.getRuntime().availableProcessors());
   }
 
-  /** The CPUs that this thread may run on. */
-  static CpuSet affinity() {
-    NativeMemory mask = NativeMemory.scratch();
-    Libc.SCHED_GETAFFINITY.must(0, MASK_SIZE, mask.address());
-    long[] words = new long[MASK_SIZE / Long.BYTES];
-    for (int word = 0; word < words.length; word++) {
-      words[word] = mask.getLong(word * Long.BYTES);
+  private static CpuSet affinity() {
+    byte[] mask = Libc.schedGetaffinity();
+    if (mask == null) {
+      throw new SystemException("cannot read the CPU affinity");
     }
-    return new CpuSet(BitSet.valueOf(words));
-  }
-
-  /** Binds this thread, and so the processes that it spawns. Returns 0 or a negated errno. */
-  static int bind(CpuSet cpus) {
-    NativeMemory mask = NativeMemory.scratch();
-    long[] words = cpus.bits().toLongArray();
-    for (int word = 0; word < words.length; word++) {
-      mask.putLong(word * Long.BYTES, words[word]);
-    }
-    return Libc.SCHED_SETAFFINITY.call(0, (long) words.length * Long.BYTES, mask.address());
+    return new CpuSet(BitSet.valueOf(mask));
   }
 
   /** The sets of CPUs that share a part. It reads one file for each set, not one for each CPU. */

@@ -6,16 +6,16 @@ public final class Daemonize {
 
   /** Starts a new session, so that Ctrl-C and a terminal's hang-up no longer reach this process. */
   public static void leaveSession() {
-    Libc.SETSID.call();
+    Libc.setsid();
   }
 
   /** Redirects stdin, stdout and stderr to /dev/null, and changes to the root directory. */
   public static void leaveStreams() {
     int nothing = Descriptors.open("/dev/null", Descriptors.O_RDWR, 0);
     for (int stream = 0; stream <= 2; stream++) {
-      Libc.DUP2.call(nothing, stream);
+      Libc.dup2(nothing, stream);
     }
     Descriptors.close(nothing);
-    Libc.CHDIR.call(NativeMemory.path("/"));
+    Libc.chdir(new byte[] {'/'});
   }
 }

@@ -1,22 +1,25 @@
 package dev.convene.runtime.os;
 
 import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.buffer.bytes.RawText;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 
 /** Opens, reads and closes file descriptors. All that are made here are close-on-exec. */
 final class Descriptors {
-  static final int O_RDONLY = 0;
-  static final int O_WRONLY = 1;
-  static final int O_RDWR = 2;
-  static final int O_CREAT = 0x40;
-  static final int O_NOCTTY = 0x100;
-  static final int O_TRUNC = 0x200;
-  static final int O_APPEND = 0x400;
-  static final int O_NONBLOCK = 0x800;
-  static final int O_ASYNC = 0x2000;
-  static final int O_CLOEXEC = 0x80000;
-  static final int F_SETFL = 4;
+  static final int O_RDONLY = Libc.constant("O_RDONLY");
+  static final int O_WRONLY = Libc.constant("O_WRONLY");
+  static final int O_RDWR = Libc.constant("O_RDWR");
+  static final int O_CREAT = Libc.constant("O_CREAT");
+  static final int O_TRUNC = Libc.constant("O_TRUNC");
+  static final int O_APPEND = Libc.constant("O_APPEND");
+  static final int O_NONBLOCK = Libc.constant("O_NONBLOCK");
+  static final int POLLIN = Libc.constant("POLLIN");
+
+  private static final int ALWAYS = Libc.constant("O_CLOEXEC") | Libc.constant("O_NOCTTY");
+  private static final int F_SETFL = Libc.constant("F_SETFL");
+  private static final int POLLOUT = Libc.constant("POLLOUT");
+  private static final int CHUNK = 8192;
 
   /** The two ends of a pipe, or the two sides of a pseudo-terminal. */
   record Ends(int read, int write) {}
@@ -25,47 +28,52 @@ final class Descriptors {
 
   /** Returns a descriptor, or a negated errno. */
   static int open(String path, int flags, int mode) {
-    return Libc.OPEN.call(NativeMemory.path(path), flags | O_CLOEXEC | O_NOCTTY, mode);
+    return Libc.open(RawText.encode(path), flags | ALWAYS, mode);
   }
 
   static Ends pipe() {
-    NativeMemory ends = NativeMemory.scratch();
-    Libc.PIPE2.must(ends.address(), O_CLOEXEC);
-    return new Ends(ends.getInt(0), ends.getInt(4));
+    int[] ends = new int[2];
+    Libc.must("pipe", Libc.pipe(ends));
+    return new Ends(ends[0], ends[1]);
+  }
+
+  static void makeNonBlocking(int descriptor) {
+    Libc.must("fcntl", Libc.fcntl(descriptor, F_SETFL, O_NONBLOCK));
   }
 
   static void close(int descriptor) {
-    Libc.CLOSE.call(descriptor);
+    Libc.close(descriptor);
   }
 
   /** Reads to the end, to an error, or to a little past the limit, whichever is first. */
   static byte[] readAll(int descriptor, int limit) {
-    NativeMemory chunk = NativeMemory.scratch();
     ByteWriter all = new ByteWriter();
-    int count;
+    byte[] chunk;
     while (all.size() <= limit
-        && (count = Libc.READ.call(descriptor, chunk.address(), chunk.size())) > 0) {
-      all.bytes(chunk.get(0, count));
+        && (chunk = Libc.read(descriptor, CHUNK)) != null
+        && chunk.length > 0) {
+      all.bytes(chunk);
     }
     return all.toArray();
   }
 
-  /**
-   * Writes everything, through {@code room}, even to a non-blocking descriptor. Returns 0 or a
-   * negated errno.
-   */
-  static int writeAll(int descriptor, ByteBuffer bytes, NativeMemory buffer) {
-    for (int done = 0; done < bytes.remaining(); ) {
-      int length = Math.min(bytes.remaining() - done, buffer.size());
-      buffer.put(0, bytes.array(), bytes.arrayOffset() + bytes.position() + done, length);
-      int count = Libc.WRITE.call(descriptor, buffer.address(), length);
+  /** Writes some of the bytes, and moves past those. Returns their number, or a negated errno. */
+  static int write(int descriptor, ByteBuffer bytes) {
+    int count =
+        Libc.write(
+            descriptor, bytes.array(), bytes.arrayOffset() + bytes.position(), bytes.remaining());
+    bytes.position(bytes.position() + Math.max(count, 0));
+    return count;
+  }
+
+  /** Writes all the bytes, even to a non-blocking descriptor. Returns 0 or a negated errno. */
+  static int writeAll(int descriptor, ByteBuffer bytes) {
+    for (ByteBuffer rest = bytes.duplicate(); rest.hasRemaining(); ) {
+      int count = write(descriptor, rest);
       if (count == -Errno.EAGAIN) {
-        Libc.POLL.call(
-            buffer.putInt(0, descriptor).putShort(4, EventLoop.WRITABLE).address(), 1, -1);
+        Libc.poll(descriptor, -1, POLLOUT, -1);
       } else if (count < 0) {
         return count;
-      } else {
-        done += count;
       }
     }
     return 0;

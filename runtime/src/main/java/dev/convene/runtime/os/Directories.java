@@ -1,5 +1,7 @@
 package dev.convene.runtime.os;
 
+import dev.convene.buffer.bytes.ByteReader;
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.platform.Storage;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,33 +11,19 @@ import java.util.List;
  * never followed.
  */
 final class Directories {
-  private static final int AT_FDCWD = -100;
-  private static final int AT_REMOVEDIR = 0x200;
-
-  // Offsets in linux_dirent64.
-  private static final int RECORD_LENGTH = 16;
-  private static final int NAME = 19;
-
   private Directories() {}
 
   /** The names in a folder; none if it cannot be read. */
   static List<String> list(String directory) {
     List<String> names = new ArrayList<>();
-    int descriptor = Descriptors.open(directory + "/.", Descriptors.O_RDONLY, 0);
-    if (descriptor < 0) {
-      return names;
-    }
-    NativeMemory entries = NativeMemory.scratch();
-    int size;
-    while ((size = Libc.GETDENTS64.call(descriptor, entries.address(), entries.size())) > 0) {
-      for (int entry = 0; entry < size; entry += entries.getShort(entry + RECORD_LENGTH)) {
-        String name = entries.text(entry + NAME);
-        if (!name.equals(".") && !name.equals("..")) {
-          names.add(name);
-        }
+    byte[] block = Libc.readdir(RawText.encode(directory));
+    for (ByteReader in = new ByteReader(block == null ? new byte[0] : block);
+        in.remaining() > 0; ) {
+      String name = in.terminatedText();
+      if (!name.equals(".") && !name.equals("..")) {
+        names.add(name);
       }
     }
-    Descriptors.close(descriptor);
     return names;
   }
 
@@ -44,11 +32,11 @@ final class Directories {
    */
   static void remove(Storage.Cleanup cleanup) {
     if (!cleanup.directory()) {
-      Libc.UNLINKAT.call(AT_FDCWD, NativeMemory.path(cleanup.path()), 0);
+      Libc.unlink(RawText.encode(cleanup.path()));
     } else if (isFolder(cleanup.path())) {
       empty(cleanup.path(), cleanup);
       if (!cleanup.keepTop()) {
-        Libc.UNLINKAT.call(AT_FDCWD, NativeMemory.path(cleanup.path()), AT_REMOVEDIR);
+        Libc.rmdir(RawText.encode(cleanup.path()));
       }
     }
   }
@@ -63,7 +51,11 @@ final class Directories {
       if (inner && cleanup.recursive()) {
         empty(path, cleanup);
       }
-      Libc.UNLINKAT.call(AT_FDCWD, NativeMemory.path(path), inner ? AT_REMOVEDIR : 0);
+      if (inner) {
+        Libc.rmdir(RawText.encode(path));
+      } else {
+        Libc.unlink(RawText.encode(path));
+      }
     }
   }
 
@@ -77,9 +69,7 @@ final class Directories {
         slash = file.indexOf('/', slash + 1)) {
       String directory = file.substring(0, slash);
       result =
-          FileStatus.of(directory).isPresent()
-              ? 0
-              : Libc.MKDIR.call(NativeMemory.path(directory), 0777);
+          FileStatus.of(directory).isPresent() ? 0 : Libc.mkdir(RawText.encode(directory), 0777);
       result = result == -Errno.EEXIST ? 0 : result;
     }
     return result;

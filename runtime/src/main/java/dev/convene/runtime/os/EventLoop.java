@@ -3,7 +3,6 @@ package dev.convene.runtime.os;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Source;
 import dev.convene.runtime.job.JobException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -27,23 +26,19 @@ import org.jspecify.annotations.Nullable;
  * a time and need no locks, but a handler that blocks stalls every job of the pool.
  */
 public final class EventLoop implements Clock {
-  static final int READABLE = 1;
-  static final int WRITABLE = 4;
 
-  private static final int ADD = 1;
-  private static final int DELETE = 2;
-  private static final int MODIFY = 3;
-  private static final int BATCH = 256;
+  static final int READABLE = Libc.constant("EPOLLIN");
+  static final int WRITABLE = Libc.constant("EPOLLOUT");
 
-  /** {@code struct epoll_event} is packed on x86-64 alone. */
-  private static final int EVENT_SIZE = System.getProperty("os.arch", "").equals("amd64") ? 12 : 16;
+  private static final int ADD = Libc.constant("EPOLL_CTL_ADD");
+  private static final int DELETE = Libc.constant("EPOLL_CTL_DEL");
+  private static final int MODIFY = Libc.constant("EPOLL_CTL_MOD");
+  private static final int MAX_READ = 64 << 10;
+  private static final int MAX_WORK_PER_TURN = 1024;
 
-  private static final int EVENT_DATA = EVENT_SIZE - Long.BYTES;
-
-  private final int epoll = Libc.EPOLL_CREATE1.must(Descriptors.O_CLOEXEC);
-  private final int wakeup = Libc.EVENTFD.must(0, Descriptors.O_CLOEXEC | Descriptors.O_NONBLOCK);
-  private final NativeMemory events = new NativeMemory(BATCH * EVENT_SIZE);
-  private final NativeMemory buffer = new NativeMemory(1 << 16);
+  private final int epoll = Libc.must("epoll_create", Libc.epollCreate());
+  private final int wakeup = Libc.must("eventfd", Libc.eventfd());
+  private final int[] readyDescriptors = new int[Libc.MAX_EVENTS];
   private final Map<Integer, Runnable> watchers = new HashMap<>();
   private final TreeSet<PendingTimer> timers = new TreeSet<>();
   private final long origin = System.nanoTime();
@@ -56,10 +51,7 @@ public final class EventLoop implements Clock {
 
   /** Runs until {@link #stop}. */
   public void run() {
-    watch(
-        wakeup,
-        READABLE,
-        () -> Libc.READ.call(wakeup, NativeMemory.scratch().address(), Long.BYTES));
+    watch(wakeup, READABLE, () -> Libc.read(wakeup, Long.BYTES));
     while (!stopped) {
       handleEvents();
       runQueue();
@@ -84,7 +76,7 @@ public final class EventLoop implements Clock {
     queue.add(work);
     if (asleep) {
       asleep = false;
-      Libc.WRITE.must(wakeup, NativeMemory.scratch().putLong(0, 1).address(), Long.BYTES);
+      Libc.must("eventfd_write", Libc.eventfdWrite(wakeup));
     }
   }
 
@@ -126,14 +118,13 @@ public final class EventLoop implements Clock {
    * when nothing is ready.
    */
   void watch(int descriptor, int interest, Runnable ready) {
-    NativeMemory event = NativeMemory.scratch().putInt(0, interest).putLong(EVENT_DATA, descriptor);
-    Libc.EPOLL_CTL.must(
-        epoll, watchers.put(descriptor, ready) == null ? ADD : MODIFY, descriptor, event.address());
+    int operation = watchers.put(descriptor, ready) == null ? ADD : MODIFY;
+    Libc.must("epoll_ctl", Libc.epollCtl(epoll, operation, descriptor, interest));
   }
 
   void unwatch(int descriptor) {
     if (watchers.remove(descriptor) != null) {
-      Libc.EPOLL_CTL.must(epoll, DELETE, descriptor);
+      Libc.must("epoll_ctl", Libc.epollCtl(epoll, DELETE, descriptor, 0));
     }
   }
 
@@ -142,27 +133,18 @@ public final class EventLoop implements Clock {
    * EIO and a reset socket ECONNRESET.
    */
   byte @Nullable [] read(int descriptor) {
-    int count = Libc.READ.call(descriptor, buffer.address(), buffer.size());
-    return count > 0 || count == -Errno.EAGAIN ? buffer.get(0, Math.max(count, 0)) : null;
-  }
-
-  /** Writes some of the bytes, and moves past those. Returns their number, or a negated errno. */
-  int write(int descriptor, ByteBuffer bytes) {
-    int length = Math.min(bytes.remaining(), buffer.size());
-    int count =
-        Libc.WRITE.call(
-            descriptor,
-            buffer.put(0, bytes.array(), bytes.arrayOffset() + bytes.position(), length).address(),
-            length);
-    bytes.position(bytes.position() + Math.max(count, 0));
-    return count;
+    byte[] bytes = Libc.read(descriptor, MAX_READ);
+    if (bytes == null) {
+      return Libc.readErrno() == Errno.EAGAIN ? new byte[0] : null;
+    }
+    return bytes.length == 0 ? null : bytes;
   }
 
   private void handleEvents() {
-    int count = Libc.EPOLL_WAIT.must(epoll, events.address(), BATCH, goToSleep());
+    int count = Libc.must("epoll_wait", Libc.epollWait(epoll, readyDescriptors, goToSleep()));
     wakeUp();
     for (int i = 0; i < count; i++) {
-      Runnable ready = watchers.get((int) events.getLong(i * EVENT_SIZE + EVENT_DATA));
+      Runnable ready = watchers.get(readyDescriptors[i]);
       if (ready != null) {
         ready.run();
       }
@@ -170,7 +152,7 @@ public final class EventLoop implements Clock {
   }
 
   /** Marks the loop as sleeping, and returns epoll's timeout in milliseconds, or -1 for none. */
-  private synchronized long goToSleep() {
+  private synchronized int goToSleep() {
     if (!queue.isEmpty()) {
       return 0;
     }
@@ -194,7 +176,7 @@ public final class EventLoop implements Clock {
    */
   private void runQueue() {
     Runnable work;
-    for (int done = 0; done < 4 * BATCH && (work = nextWork()) != null; done++) {
+    for (int done = 0; done < MAX_WORK_PER_TURN && (work = nextWork()) != null; done++) {
       work.run();
     }
   }

@@ -10,7 +10,8 @@ import java.util.Optional;
 
 /** A program's file, found as a shell would find it. */
 record Executable(String path, String name) {
-  private static final int X_OK = 1;
+  private static final int X_OK = Libc.constant("X_OK");
+  private static final int F_OK = Libc.constant("F_OK");
 
   /**
    * Looks on the search path, on PATH and then, as {@code mpirun} does, in the ranks' directory.
@@ -36,11 +37,11 @@ record Executable(String path, String name) {
       Optional<FileStatus> file = name.isEmpty() ? Optional.empty() : FileStatus.of(path);
       if (file.isPresent() && file.get().isDirectory()) {
         problem = search ? problem : "it is a directory";
-      } else if (file.isPresent() && Libc.ACCESS.call(NativeMemory.path(path), X_OK) == 0) {
+      } else if (file.isPresent() && Libc.access(RawText.encode(path), X_OK) == 0) {
         return new Executable(path, name);
       } else if (file.isPresent()) {
         problem = (search ? RawText.printable(path) : "it") + " is not executable (chmod +x)";
-      } else if (!search && Libc.ACCESS.call(NativeMemory.path(path), 0) == -Errno.EACCES) {
+      } else if (!search && Libc.access(RawText.encode(path), F_OK) == -Errno.EACCES) {
         problem = "permission denied";
       }
     }
@@ -57,31 +58,29 @@ record Executable(String path, String name) {
     return !firstLine().isEmpty() && firstLine().indexOf(0) < 0;
   }
 
-  boolean namesInterpreter() {
+  private boolean namesInterpreter() {
     return firstLine().startsWith("#!");
   }
 
   /** Turns the errno of a failed exec into an error for the user. */
   JobException explain(int errno) {
-    return switch (errno) {
-      case Errno.ENOENT ->
-          refusal(
-              name,
-              Failure.CANNOT_EXECUTE,
-              namesInterpreter()
-                  ? "its interpreter '"
-                      + RawText.printable(firstLine().substring(2)).strip()
-                      + "' was not found"
-                      + (firstLine().endsWith("\r") ? "; the script has Windows line ends" : "")
-                  : "it, or the loader that it was linked for, is missing");
-      case Errno.ENOEXEC ->
-          refusal(name, Failure.CANNOT_EXECUTE, "it is not a program for this machine");
-      case Errno.EAGAIN ->
-          refusal(name, Failure.CANNOT, "the limit on processes is reached (ulimit -u)");
-      case Errno.ENOMEM, Errno.EMFILE, Errno.ENFILE ->
-          refusal(name, Failure.CANNOT, Errno.describe(errno));
-      default -> refusal(name, Failure.CANNOT_EXECUTE, Errno.describe(errno));
-    };
+    if (errno == Errno.ENOENT) {
+      return refusal(
+          name,
+          Failure.CANNOT_EXECUTE,
+          namesInterpreter()
+              ? "its interpreter '"
+                  + RawText.printable(firstLine().substring(2)).strip()
+                  + "' was not found"
+                  + (firstLine().endsWith("\r") ? "; the script has Windows line ends" : "")
+              : "it, or the loader that it was linked for, is missing");
+    } else if (errno == Errno.ENOEXEC) {
+      return refusal(name, Failure.CANNOT_EXECUTE, "it is not a program for this machine");
+    } else if (errno == Errno.EAGAIN) {
+      return refusal(name, Failure.CANNOT, "the limit on processes is reached (ulimit -u)");
+    }
+    boolean shortage = errno == Errno.ENOMEM || errno == Errno.EMFILE || errno == Errno.ENFILE;
+    return refusal(name, shortage ? Failure.CANNOT : Failure.CANNOT_EXECUTE, Errno.describe(errno));
   }
 
   private String firstLine() {

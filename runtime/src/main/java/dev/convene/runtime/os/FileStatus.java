@@ -1,48 +1,44 @@
 package dev.convene.runtime.os;
 
+import dev.convene.buffer.bytes.RawText;
 import java.util.Optional;
 
-/**
- * What {@code statx} says of a file; its layout, unlike that of {@code stat}, is the same on every
- * CPU.
- */
+/** What {@code stat} says of a file. */
 record FileStatus(int mode, int owner, long device, long inode) {
-  private static final int AT_FDCWD = -100;
-  private static final int AT_SYMLINK_NOFOLLOW = 0x100;
-  private static final int AT_EMPTY_PATH = 0x1000;
-  private static final int BASIC_FIELDS = 0x7ff;
+  private static final int S_IFMT = Libc.constant("S_IFMT");
+  private static final int S_IFDIR = Libc.constant("S_IFDIR");
+  private static final int S_IFIFO = Libc.constant("S_IFIFO");
 
   static Optional<FileStatus> of(String path) {
-    return query(AT_FDCWD, path, 0);
+    long[] fields = new long[4];
+    return from(Libc.stat(RawText.encode(path), true, fields), fields);
   }
 
   static Optional<FileStatus> ofLink(String path) {
-    return query(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW);
+    long[] fields = new long[4];
+    return from(Libc.stat(RawText.encode(path), false, fields), fields);
   }
 
   static Optional<FileStatus> of(int descriptor) {
-    return query(descriptor, "", AT_EMPTY_PATH);
+    long[] fields = new long[4];
+    return from(Libc.fstat(descriptor, fields), fields);
   }
 
   boolean isDirectory() {
-    return (mode & 0xf000) == 0x4000;
+    return (mode & S_IFMT) == S_IFDIR;
   }
 
   boolean isPipe() {
-    return (mode & 0xf000) == 0x1000;
+    return (mode & S_IFMT) == S_IFIFO;
   }
 
   boolean isSameFile(FileStatus other) {
     return device == other.device && inode == other.inode;
   }
 
-  private static Optional<FileStatus> query(int directory, String path, int flags) {
-    NativeMemory out = NativeMemory.scratch();
-    if (Libc.STATX.call(directory, NativeMemory.path(path), flags, BASIC_FIELDS, out.address())
-        < 0) {
-      return Optional.empty();
-    }
-    return Optional.of(
-        new FileStatus(out.getShort(28), out.getInt(20), out.getLong(136), out.getLong(32)));
+  private static Optional<FileStatus> from(int result, long[] fields) {
+    return result < 0
+        ? Optional.empty()
+        : Optional.of(new FileStatus((int) fields[0], (int) fields[1], fields[2], fields[3]));
   }
 }

@@ -1,55 +1,50 @@
 package dev.convene.runtime.os;
 
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** The terminal of a full-screen command such as {@code top}: its size, and unbuffered keys. */
 public final class FullScreen implements AutoCloseable {
-  private static final int TIOCGWINSZ = 0x5413;
-  private static final int TERMIOS_SIZE = 64;
-  private static final int LOCAL_FLAGS = 12;
-  private static final int LINES_AND_ECHO = 2 | 8;
+  private static final int LINES_AND_ECHO = Libc.constant("ICANON") | Libc.constant("ECHO");
 
   /** Rows and columns. */
   public record Size(int rows, int columns) {}
 
-  private final NativeMemory saved = new NativeMemory(TERMIOS_SIZE);
-  private boolean hasKeys = Libc.TCGETATTR.call(0, saved.address()) == 0;
-  private final boolean changed = hasKeys;
+  private final byte @Nullable [] savedModes = Libc.tcgetattr(0);
+  private boolean hasKeys = savedModes != null;
 
   public FullScreen() {
-    if (changed) {
-      NativeMemory keys =
-          NativeMemory.scratch().put(0, saved.get(0, TERMIOS_SIZE), 0, TERMIOS_SIZE);
-      Libc.TCSETATTR.call(
-          0, 0, keys.putInt(LOCAL_FLAGS, saved.getInt(LOCAL_FLAGS) & ~LINES_AND_ECHO).address());
-    }
+    setModes(LINES_AND_ECHO);
   }
 
   public static boolean isAvailable() {
-    return Libc.ISATTY.call(1) == 1;
+    return Libc.isatty(1);
   }
 
   public Size size() {
-    NativeMemory size = NativeMemory.scratch().zero(8);
-    Libc.IOCTL.call(1, TIOCGWINSZ, size.address());
-    return size.getShort(0) == 0 ? new Size(24, 80) : new Size(size.getShort(0), size.getShort(2));
+    int[] size = new int[2];
+    Libc.windowSize(1, size);
+    return size[0] == 0 ? new Size(24, 80) : new Size(size[0], size[1]);
   }
 
   /** The next key, or -1 if none comes in that time. */
   public int key(Duration limit) {
-    NativeMemory buffer =
-        NativeMemory.scratch().zero(8).putInt(0, hasKeys ? 0 : -1).putShort(4, EventLoop.READABLE);
-    if (Libc.POLL.call(buffer.address(), 1, limit.toMillis()) <= 0) {
+    if (Libc.poll(hasKeys ? 0 : -1, -1, Descriptors.POLLIN, (int) limit.toMillis()) < 0) {
       return -1;
     }
-    hasKeys = Libc.READ.call(0, buffer.address(), 1) == 1;
-    return hasKeys ? buffer.getByte(0) : -1;
+    byte[] key = Libc.read(0, 1);
+    hasKeys = key != null && key.length == 1;
+    return key != null && hasKeys ? key[0] & 0xff : -1;
   }
 
   @Override
   public void close() {
-    if (changed) {
-      Libc.TCSETATTR.call(0, 0, saved.address());
+    setModes(0);
+  }
+
+  private void setModes(int clearedLocalFlags) {
+    if (savedModes != null) {
+      Libc.tcsetattr(0, savedModes, clearedLocalFlags);
     }
   }
 }

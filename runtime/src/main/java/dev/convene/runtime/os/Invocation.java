@@ -49,27 +49,25 @@ public final class Invocation {
   }
 
   public static String directory() {
-    NativeMemory path = NativeMemory.scratch();
-    if (Libc.GETCWD.pointer(path.address(), path.size()) == 0) {
+    byte[] path = Libc.getcwd();
+    if (path == null) {
       throw new SystemException("the working directory no longer exists");
     }
-    return path.text(0);
+    return RawText.decode(path);
   }
 
   /** The effective user id. */
   public static int user() {
-    return Libc.GETEUID.must();
+    return Libc.geteuid();
   }
 
   /** The effective group id. */
   public static int group() {
-    return Libc.GETEGID.must();
+    return Libc.getegid();
   }
 
   public static String hostName() {
-    NativeMemory name = NativeMemory.scratch();
-    Libc.GETHOSTNAME.must(name.address(), name.size());
-    return name.text(0);
+    return RawText.decode(Libc.gethostname());
   }
 
   public static Limits limits() {

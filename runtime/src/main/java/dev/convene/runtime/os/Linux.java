@@ -1,5 +1,8 @@
 package dev.convene.runtime.os;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.runtime.core.platform.Host;
 import dev.convene.runtime.core.platform.Platform;
 import java.util.List;
@@ -17,13 +20,15 @@ public final class Linux {
   private final EventLoop loop = new EventLoop();
   private final Spawner spawner = new Spawner(loop);
   private final LocalSockets sockets = new LocalSockets(loop);
+  private final int urandom =
+      Libc.must("opening /dev/urandom", Descriptors.open("/dev/urandom", Descriptors.O_RDONLY, 0));
   private final LocalStorage storage;
   private final Platform platform;
 
   public Linux() {
     Host host = new Host(Invocation.hostName(), Cpus.topology(), hasFabric());
-    storage = new LocalStorage(loop, host.name());
-    platform = new Platform(host, loop, spawner, sockets, storage, Linux::random);
+    storage = new LocalStorage(loop, host.name(), this::random);
+    platform = new Platform(host, loop, spawner, sockets, storage, this::random);
   }
 
   public EventLoop loop() {
@@ -34,9 +39,16 @@ public final class Linux {
     return platform;
   }
 
+  /**
+   * Lets ranks inherit these file descriptors, which are in rising order. Call it before any job.
+   */
+  public void passOn(int[] descriptors) {
+    spawner.passOn(descriptors);
+  }
+
   /** This process's controlling terminal, if it has one. */
   public Optional<Terminal> terminal(Terminal.Events events) {
-    return Terminal.open(loop, spawner.children(), events);
+    return Terminal.open(loop, spawner.groups(), events);
   }
 
   /** Runs an action when the other end of a pipe is closed, or at once if this is no pipe. */
@@ -61,13 +73,12 @@ public final class Linux {
     storage.dropSpares();
     sockets.close();
     loop.close();
+    Descriptors.close(urandom);
   }
 
   /** Random bits from the kernel. {@code SecureRandom} would load its providers at every start. */
-  static long random() {
-    NativeMemory bits = NativeMemory.scratch();
-    Libc.GETRANDOM.must(bits.address(), Long.BYTES, 0);
-    return bits.getLong(0);
+  private long random() {
+    return new ByteReader(requireNonNull(Libc.read(urandom, Long.BYTES))).unsigned(Long.BYTES);
   }
 
   private static boolean hasFabric() {

@@ -15,12 +15,12 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongSupplier;
 
 /** This host's files. */
 final class LocalStorage implements Storage {
   private static final int MAX_TEXT = 1 << 20;
   private static final int ATTEMPTS = 3;
-  private static final int SEEK_SET = 0;
 
   // Making and removing a directory costs half as much as starting a process. So when more than
   // BUSY jobs start within REUSE, a directory that a job left empty goes to the next job.
@@ -30,6 +30,7 @@ final class LocalStorage implements Storage {
   private final Deque<TempDirectory> spares = new ArrayDeque<>();
   private int recentJobs;
   private final Clock clock;
+  private final LongSupplier random;
   private final TempRoots tempRoots;
   private final Set<String> cleanedRoots = new HashSet<>();
 
@@ -41,7 +42,7 @@ final class LocalStorage implements Storage {
       if (preferred != null && preferred.startsWith("/")) {
         roots.addFirst(preferred);
       }
-      int user = Libc.GETEUID.must();
+      int user = Libc.geteuid();
       // The prefix has the host's name, because other hosts may not see a lock on a shared file
       // system.
       return new TempRoots(
@@ -67,7 +68,8 @@ final class LocalStorage implements Storage {
     }
   }
 
-  LocalStorage(Clock clock, String host) {
+  LocalStorage(Clock clock, String host, LongSupplier random) {
+    this.random = random;
     this.clock = clock;
     tempRoots = TempRoots.on(host);
   }
@@ -88,7 +90,7 @@ final class LocalStorage implements Storage {
     if (file < 0) {
       return new byte[0];
     }
-    Libc.LSEEK.pointer(file, offset, SEEK_SET);
+    Libc.seek(file, offset);
     byte[] bytes = Descriptors.readAll(file, length - 1);
     Descriptors.close(file);
     return Arrays.copyOf(bytes, Math.min(length, bytes.length));
@@ -100,7 +102,7 @@ final class LocalStorage implements Storage {
     int file = Descriptors.open(path, Descriptors.O_WRONLY | Descriptors.O_CREAT | how, 0666);
     int result = file;
     if (file >= 0) {
-      result = Descriptors.writeAll(file, ByteBuffer.wrap(bytes), NativeMemory.scratch());
+      result = Descriptors.writeAll(file, ByteBuffer.wrap(bytes));
       Descriptors.close(file);
     }
     if (result < 0) {
@@ -122,9 +124,7 @@ final class LocalStorage implements Storage {
       return Optional.of(path);
     }
     String link = tempDir.path() + "/" + name;
-    byte[] target = RawText.encode(path + "\0");
-    NativeMemory.scratch().put(0, target, 0, target.length);
-    Libc.SYMLINK.call(NativeMemory.scratch().address(), NativeMemory.path(link));
+    Libc.symlink(RawText.encode(path), RawText.encode(link));
     return Optional.of(link);
   }
 
@@ -167,7 +167,7 @@ final class LocalStorage implements Storage {
       for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         var made =
             TempDirectory.create(
-                root + "/" + tempRoots.prefix() + Integer.toHexString((int) Linux.random()));
+                root + "/" + tempRoots.prefix() + Integer.toHexString((int) random.getAsLong()));
         if (made.isPresent()) {
           if (cleanedRoots.add(root)) {
             // A timer, so that the ranks start before the stale directories are removed.

@@ -16,7 +16,7 @@ final class PipeSink implements Sink {
   PipeSink(EventLoop loop, int descriptor) {
     this.loop = loop;
     this.descriptor = descriptor;
-    Libc.FCNTL.must(descriptor, Descriptors.F_SETFL, Descriptors.O_NONBLOCK);
+    Descriptors.makeNonBlocking(descriptor);
   }
 
   @Override
@@ -38,7 +38,7 @@ final class PipeSink implements Sink {
 
   private void flush() {
     while (!closed && rest.hasRemaining()) {
-      int count = loop.write(descriptor, rest);
+      int count = Descriptors.write(descriptor, rest);
       if (count == -Errno.EAGAIN) {
         loop.watch(descriptor, EventLoop.WRITABLE, this::flush);
         return;

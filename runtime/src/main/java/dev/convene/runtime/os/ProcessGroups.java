@@ -9,40 +9,71 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The process groups that this Node has started and not yet released. */
+/**
+ * The process groups that this Node has started and not yet released. {@link Spawner}'s threads add
+ * them; all else happens on the event loop.
+ */
 final class ProcessGroups {
-  static final int WNOHANG = 1;
-
-  // Offsets in siginfo_t.
-  static final int SI_CODE = 8;
-  static final int SI_PID = 16;
-  static final int SI_STATUS = 24;
+  static final int P_PID = Libc.constant("P_PID");
+  static final int WEXITED = Libc.constant("WEXITED");
+  static final int WSTOPPED = Libc.constant("WSTOPPED");
+  static final int WNOHANG = Libc.constant("WNOHANG");
+  static final int WNOWAIT = Libc.constant("WNOWAIT");
 
   private static final long SCAN_LIFE_NANOS = 10_000_000;
 
+  // Guarded by this.
   private final Map<Integer, ChildProcess> byPid = new HashMap<>();
+  private int starting;
+  private boolean closed;
+
   private @Nullable Set<Integer> liveGroups;
   private long scannedAt;
 
-  void add(ChildProcess child) {
-    byPid.put(child.pid(), child);
-    liveGroups = null;
+  /** A start has been queued. It ends with {@link #add} or {@link #startFailed}. */
+  synchronized void startQueued() {
+    starting++;
   }
 
-  void remove(ChildProcess child) {
+  synchronized void startFailed() {
+    starting--;
+  }
+
+  /** Takes a new child, or kills it if this has been closed. */
+  synchronized void add(ChildProcess child) {
+    starting--;
+    byPid.put(child.pid(), child);
+    if (closed) {
+      child.release();
+    }
+  }
+
+  synchronized void remove(ChildProcess child) {
     byPid.remove(child.pid(), child);
   }
 
-  Optional<ChildProcess> find(int pid) {
+  synchronized Optional<ChildProcess> find(int pid) {
     return Optional.ofNullable(byPid.get(pid));
   }
 
-  int count() {
-    return byPid.size();
+  /** Whether there may be a child that {@link #find} does not know yet. */
+  synchronized boolean isStarting() {
+    return starting > 0;
   }
 
-  void killAll() {
+  synchronized int count() {
+    return byPid.size() + starting;
+  }
+
+  /** Kills all process groups, and any that is still being started. */
+  synchronized void close() {
+    closed = true;
     List.copyOf(byPid.values()).forEach(ChildProcess::release);
+  }
+
+  /** Drops the last scan of /proc, which may be older than a new process group. */
+  void forgetScan() {
+    liveGroups = null;
   }
 
   /**

@@ -4,16 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumMap;
-import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
-import java.util.function.IntSupplier;
 
 /**
- * This process's limits: raised for Convene when a job needs more files, and set to the user's
- * around each spawn.
+ * Resource limits. Convene raises its own limit on open files when a job needs more, and works out
+ * the limits that each child sets for itself before its exec.
  */
 final class ResourceLimits {
   /**
@@ -24,22 +22,6 @@ final class ResourceLimits {
 
   /** The JVM's own, the loop's, and room for connections that have not said who they are. */
   private static final int BASE = 48;
-
-  /**
-   * The limits that could end this very process if it took them on, by their options of prlimit.
-   */
-  private static final Map<Limits.Resource, String> PRLIMIT_OPTIONS =
-      Map.of(
-          Limits.Resource.CPU_TIME,
-          "--cpu=",
-          Limits.Resource.FILE_SIZE,
-          "--fsize=",
-          Limits.Resource.DATA,
-          "--data=",
-          Limits.Resource.PROCESSES,
-          "--nproc=",
-          Limits.Resource.ADDRESS_SPACE,
-          "--as=");
 
   private record Limit(long soft, long hard) {}
 
@@ -59,8 +41,8 @@ final class ResourceLimits {
     for (Limits.Resource resource : Limits.Resource.values()) {
       soft.put(resource, get(resource).soft());
     }
-    int umask = Libc.UMASK.call(0777);
-    Libc.UMASK.call(umask);
+    int umask = Libc.umask(0777);
+    Libc.umask(umask);
     return new Limits(soft, OptionalInt.of(umask));
   }
 
@@ -78,57 +60,32 @@ final class ResourceLimits {
     }
     if (needed > files.soft() / 2) {
       own.put(Limits.Resource.FILES, new Limit(files.hard(), files.hard()));
-      set(Limits.Resource.FILES, files.hard());
+      Libc.must(
+          "setrlimit", Libc.setrlimit(number(Limits.Resource.FILES), files.hard(), files.hard()));
     }
   }
 
   /**
-   * Makes a call with these limits in force, as far as the hard ones allow, for a child to inherit.
+   * The limits that a child must set, as a resource, a soft limit and a hard limit for each. It
+   * gets those that are wanted, as far as the hard limits allow, and the user's limit on open files
+   * in place of Convene's raised one.
    */
-  int with(Limits limits, IntSupplier call) {
-    List<Limits.Resource> changed = new ArrayList<>();
-    own.forEach(
-        (resource, limit) -> {
-          long wanted =
-              limits
-                  .soft()
-                  .getOrDefault(
-                      resource, resource == Limits.Resource.FILES ? usersFiles : limit.soft());
-          if (wanted != limit.soft() && !PRLIMIT_OPTIONS.containsKey(resource)) {
-            set(resource, within(resource, wanted));
-            changed.add(resource);
-          }
-        });
-    int umask = limits.umask().isPresent() ? Libc.UMASK.call(limits.umask().getAsInt()) : -1;
-    try {
-      return call.getAsInt();
-    } finally {
-      changed.forEach(resource -> set(resource, own(resource).soft()));
-      if (umask >= 0) {
-        Libc.UMASK.call(umask);
+  long[] forChild(Limits wanted) {
+    long[] values = new long[3 * own.size()];
+    int count = 0;
+    for (Limits.Resource resource : Limits.Resource.values()) {
+      Limit limit = own(resource);
+      boolean files = resource == Limits.Resource.FILES;
+      long soft =
+          within(resource, wanted.soft().getOrDefault(resource, files ? usersFiles : limit.soft()));
+      // The limit on files is always set, because a later job may make Convene raise its own.
+      if (files || soft != limit.soft()) {
+        values[count++] = number(resource);
+        values[count++] = soft;
+        values[count++] = limit.hard();
       }
     }
-  }
-
-  /**
-   * The prlimit command that gives a program the limits that this process cannot take on. It is
-   * empty unless a lasting pool's caller has other limits than the pool.
-   */
-  List<String> wrapper(Limits limits) {
-    List<String> words = new ArrayList<>();
-    PRLIMIT_OPTIONS.forEach(
-        (resource, option) -> {
-          long wanted =
-              within(resource, limits.soft().getOrDefault(resource, own(resource).soft()));
-          if (wanted != own(resource).soft()) {
-            words.add(option + (wanted == -1 ? "unlimited" : wanted) + ":");
-          }
-        });
-    if (!words.isEmpty()) {
-      words.addFirst("prlimit");
-      words.add("--");
-    }
-    return words;
+    return Arrays.copyOf(values, count);
   }
 
   private long within(Limits.Resource resource, long wanted) {
@@ -139,29 +96,24 @@ final class ResourceLimits {
     return requireNonNull(own.get(resource));
   }
 
-  private void set(Limits.Resource resource, long soft) {
-    Libc.SETRLIMIT.must(
-        number(resource),
-        NativeMemory.scratch().putLong(0, soft).putLong(8, own(resource).hard()).address());
-  }
-
   private static Limit get(Limits.Resource resource) {
-    NativeMemory limit = NativeMemory.scratch();
-    Libc.GETRLIMIT.must(number(resource), limit.address());
-    return new Limit(limit.getLong(0), limit.getLong(8));
+    long[] limit = new long[2];
+    Libc.must("getrlimit", Libc.getrlimit(number(resource), limit));
+    return new Limit(limit[0], limit[1]);
   }
 
   private static int number(Limits.Resource resource) {
-    return switch (resource) {
-      case CPU_TIME -> 0;
-      case FILE_SIZE -> 1;
-      case DATA -> 2;
-      case STACK -> 3;
-      case CORE -> 4;
-      case PROCESSES -> 6;
-      case FILES -> 7;
-      case LOCKED_MEMORY -> 8;
-      case ADDRESS_SPACE -> 9;
-    };
+    return Libc.constant(
+        switch (resource) {
+          case CPU_TIME -> "RLIMIT_CPU";
+          case FILE_SIZE -> "RLIMIT_FSIZE";
+          case DATA -> "RLIMIT_DATA";
+          case STACK -> "RLIMIT_STACK";
+          case CORE -> "RLIMIT_CORE";
+          case PROCESSES -> "RLIMIT_NPROC";
+          case FILES -> "RLIMIT_NOFILE";
+          case LOCKED_MEMORY -> "RLIMIT_MEMLOCK";
+          case ADDRESS_SPACE -> "RLIMIT_AS";
+        });
   }
 }

@@ -7,9 +7,6 @@ import dev.convene.runtime.job.Signal;
  * signals to the program that embeds it.
  */
 public final class Signals {
-  private static final int DEFAULT = 0;
-  private static final int IGNORE = 1;
-
   private Signals() {}
 
   /**
@@ -21,11 +18,11 @@ public final class Signals {
   }
 
   public static void ignore(Signal signal) {
-    Libc.SIGNAL.pointer(signal.number(), IGNORE);
+    Libc.signal(signal.number(), true);
   }
 
   public static void reset(Signal signal) {
-    Libc.SIGNAL.pointer(signal.number(), DEFAULT);
+    Libc.signal(signal.number(), false);
   }
 
   /**
@@ -34,11 +31,11 @@ public final class Signals {
    */
   public static void raiseDefault(Signal signal) {
     reset(signal);
-    Libc.RAISE.call(signal.number());
+    Libc.raise(signal.number());
   }
 
   /** Sends a signal to this process's group, as the terminal would have. */
   public static void killOwnGroup(Signal signal) {
-    Libc.KILL.call(0, signal.number());
+    Libc.kill(0, signal.number());
   }
 }

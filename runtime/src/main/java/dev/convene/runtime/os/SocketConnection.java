@@ -11,15 +11,14 @@ import org.jspecify.annotations.Nullable;
  * write.
  */
 final class SocketConnection implements Connection {
-  private static final int IPPROTO_TCP = 6;
-  private static final int TCP_NODELAY = 1;
-  private static final int TCP_QUICKACK = 12;
-  private static final int MSG_NOSIGNAL = 0x4000;
+  private static final int IPPROTO_TCP = Libc.constant("IPPROTO_TCP");
+  private static final int TCP_NODELAY = Libc.constant("TCP_NODELAY");
+  private static final int TCP_QUICKACK = Libc.constant("TCP_QUICKACK");
 
   private final EventLoop loop;
   private final int descriptor;
   private final boolean tcp;
-  private final NativeMemory outgoing;
+  private final byte[] outgoing;
   private final Deque<byte[]> queue = new ArrayDeque<>();
   private int sentOfFirst;
   private long unsent;
@@ -29,7 +28,7 @@ final class SocketConnection implements Connection {
   private boolean closed;
 
   /** {@code outgoing} is the buffer for a write, which all the connections of a loop share. */
-  SocketConnection(EventLoop loop, int descriptor, boolean tcp, NativeMemory outgoing) {
+  SocketConnection(EventLoop loop, int descriptor, boolean tcp, byte[] outgoing) {
     this.loop = loop;
     this.descriptor = descriptor;
     this.tcp = tcp;
@@ -103,7 +102,7 @@ final class SocketConnection implements Connection {
 
   private void flush() {
     while (!queue.isEmpty() && !closed) {
-      int count = Libc.SEND.call(descriptor, outgoing.address(), gather(), MSG_NOSIGNAL);
+      int count = Libc.write(descriptor, outgoing, 0, gather());
       if (count == -Errno.EAGAIN) {
         break;
       }
@@ -122,11 +121,11 @@ final class SocketConnection implements Connection {
     int size = 0;
     int from = sentOfFirst;
     for (Iterator<byte[]> each = queue.iterator();
-        each.hasNext() && size < outgoing.size();
+        each.hasNext() && size < outgoing.length;
         from = 0) {
       byte[] bytes = each.next();
-      int length = Math.min(bytes.length - from, outgoing.size() - size);
-      outgoing.put(size, bytes, from, length);
+      int length = Math.min(bytes.length - from, outgoing.length - size);
+      System.arraycopy(bytes, from, outgoing, size, length);
       size += length;
     }
     return size;
@@ -157,8 +156,7 @@ final class SocketConnection implements Connection {
 
   private void enableTcpOption(int option) {
     if (tcp) {
-      long on = NativeMemory.scratch().putInt(0, 1).address();
-      Libc.SETSOCKOPT.call(descriptor, IPPROTO_TCP, option, on, Integer.BYTES);
+      Libc.setsockopt(descriptor, IPPROTO_TCP, option, 1);
     }
   }
 }

@@ -1,56 +1,53 @@
 package dev.convene.runtime.os;
 
-import dev.convene.buffer.bytes.RawText;
-import dev.convene.pmix.wire.Program;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.platform.Processes;
-import dev.convene.runtime.job.CpuSet;
-import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.job.Limits;
-import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.os.probe.Probe;
-import java.util.ArrayList;
+import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Starts processes with {@code posix_spawn}, free of all that a JVM would pass on: each has only
- * its three streams, default signals, an empty mask and the user's file limit.
+ * Starts processes on worker threads, so that the event loop does not wait for an exec.
+ *
+ * <p>The loop queues a start. A worker makes the pipes, runs {@link Spawn#start}, and queues the
+ * result on the loop, which then watches the child. A thread is added when a start finds none idle,
+ * so a job of one rank has one. A child belongs to {@link ProcessGroups} from the moment that the
+ * worker knows its pid, so {@link #close} also kills those that the loop has not yet heard of.
  */
 final class Spawner implements Processes {
-  private static final int SETPGROUP = 2;
-  private static final int SETSIGDEF = 4;
-  private static final int SETSIGMASK = 8;
-  private static final int SIGSET_SIZE = 128;
+  /** More threads gain nothing: they then queue for this process's table of file descriptors. */
+  private static final int MAX_THREADS = 4;
 
   private final EventLoop loop;
   private final ResourceLimits limits = new ResourceLimits();
   private final ProcessGroups groups = new ProcessGroups();
-  private final NativeMemory attributes = new NativeMemory(512);
-  private final NativeMemory actions = new NativeMemory(256);
-  private final NativeMemory pid = new NativeMemory(Integer.BYTES);
-  private final int nothing = Descriptors.open("/dev/null", Descriptors.O_RDONLY, 0);
-  private final SpawnGuard spawnGuard;
+  private final int devNull = Descriptors.open("/dev/null", Descriptors.O_RDONLY, 0);
+  private int[] inherited = {};
   private @Nullable Probe probe;
+
+  // Guarded by this.
+  private final Deque<Runnable> queue = new ArrayDeque<>();
+  private int threads;
+  private int idle;
+  private boolean closed;
 
   Spawner(EventLoop loop) {
     this.loop = loop;
-    byte[] everySignal = new byte[SIGSET_SIZE];
-    Arrays.fill(everySignal, (byte) -1);
-    Libc.POSIX_SPAWNATTR_INIT.must(attributes.address());
-    Libc.POSIX_SPAWNATTR_SETSIGDEFAULT.must(
-        attributes.address(), NativeMemory.scratch().put(0, everySignal, 0, SIGSET_SIZE).address());
-    Libc.POSIX_SPAWNATTR_SETFLAGS.must(attributes.address(), SETPGROUP | SETSIGDEF | SETSIGMASK);
-    spawnGuard = new SpawnGuard(loop, attributes);
   }
 
-  ProcessGroups children() {
+  ProcessGroups groups() {
     return groups;
+  }
+
+  /** Ranks keep these file descriptors of this process, which are in rising order. */
+  void passOn(int[] descriptors) {
+    inherited = descriptors.clone();
   }
 
   @Override
@@ -59,150 +56,120 @@ final class Spawner implements Processes {
   }
 
   @Override
-  public Program prepare(ProgramSpec programSpec) throws JobException {
-    String directory = programSpec.directory();
-    if (!FileStatus.of(directory).map(FileStatus::isDirectory).orElse(false)) {
-      throw new JobException(
-          "the working directory '" + RawText.printable(directory) + "' does not exist");
-    }
-    List<String> words =
-        JvmProgram.expand(programSpec.command(), directory, programSpec.environment());
-    Executable executable = Executable.find(words.getFirst(), programSpec);
-    List<String> wrapped = limits.wrapper(programSpec.limits());
-    if (wrapped.isEmpty()) {
-      return new Prepared(executable, words, programSpec, 1);
-    }
-    wrapped.add(executable.path());
-    wrapped.addAll(words.subList(1, words.size()));
-    return new Prepared(
-        Executable.find(
-            wrapped.getFirst(), new ProgramSpec(wrapped, Map.of(), "/", List.of(), Limits.NONE)),
-        wrapped,
-        programSpec,
-        2);
+  public Program prepare(ProgramSpec spec) throws JobException {
+    Spawn spawn = new Spawn(spec, limits.forChild(spec.limits()));
+    return (options, observer) -> {
+      int[] kept = options.rank() < 0 ? new int[0] : inherited;
+      groups.startQueued();
+      submit(() -> start(spawn, options, kept, observer));
+    };
   }
 
   @Override
   public void inspect(
-      List<Inspection.Rank> ranks, InspectRequest inspectRequest, Consumer<Inspection> done) {
+      List<Inspection.Rank> ranks, InspectRequest request, Consumer<Inspection> done) {
     if (probe == null) {
-      probe = new Probe((signal, process) -> Libc.KILL.call(process, signal.number()));
+      probe = new Probe((signal, pid) -> Libc.kill(pid, signal.number()));
     }
-    probe.inspect(ranks, inspectRequest, inspection -> loop.soon(() -> done.accept(inspection)));
+    probe.inspect(ranks, request, inspection -> loop.soon(() -> done.accept(inspection)));
   }
 
-  void close() {
-    groups.killAll();
-    spawnGuard.stop();
-    Descriptors.close(nothing);
+  synchronized void close() {
+    closed = true;
+    queue.clear();
+    notifyAll();
+    groups.close();
+    closeIfUnused();
   }
 
-  private final class Prepared implements Program {
-    private final Executable executable;
-    private final List<String> words;
-    private final CStrings arguments;
-    private final CStrings environment;
-    private final ProgramSpec programSpec;
-
-    /** The number of execs up to the program itself: 2 if prlimit runs it. */
-    private final int execs;
-
-    Prepared(Executable executable, List<String> words, ProgramSpec programSpec, int execs) {
-      this.execs = execs;
-      this.executable = executable;
-      this.words = words;
-      this.arguments = new CStrings(words);
-      this.environment = new CStrings(spawnGuard.marked(programSpec.environment()));
-      this.programSpec = programSpec;
-    }
-
-    @Override
-    public Child start(StartOptions start, Consumer<Exit> exited) throws JobException {
-      spawnGuard.start();
-      if (start.cpus().isEmpty()) {
-        return spawn(start, exited);
-      }
-      CpuSet own = Cpus.affinity();
-      int errno = Cpus.bind(start.cpus());
-      if (errno < 0) {
-        throw new JobException(
-            "cannot bind rank "
-                + start.rank()
-                + " to CPUs "
-                + start.cpus()
-                + ": "
-                + Errno.describe(errno));
-      }
+  private void start(Spawn spawn, StartOptions options, int[] kept, Observer observer) {
+    try {
+      ChildPipes pipes = ChildPipes.open(options.pty(), options.input() == Input.PIPE);
+      int pid;
       try {
-        return spawn(start, exited);
-      } finally {
-        Cpus.bind(own);
-      }
-    }
-
-    private Child spawn(StartOptions start, Consumer<Exit> exited) throws JobException {
-      ChildPipes pipes = ChildPipes.open(start.pty(), start.input() == Input.PIPE);
-      long variables = environment.with(CStrings.assignments(start.variables()));
-      describeDescriptors(start, pipes);
-      int errno =
-          start.held()
-              ? spawn("/bin/bash", new CStrings(ExecStop.wrap(executable, words)), variables)
-              : spawn(executable.path(), arguments, variables);
-      if (errno == Errno.ENOEXEC && executable.isText()) {
-        List<String> script = new ArrayList<>(List.of("sh", executable.path()));
-        script.addAll(words.subList(1, words.size()));
-        errno = spawn("/bin/sh", new CStrings(script), variables);
-      }
-      Libc.POSIX_SPAWN_FILE_ACTIONS_DESTROY.must(actions.address());
-      if (errno != 0) {
+        pid = spawn.start(options, descriptors(options, pipes, kept));
+      } catch (JobException e) {
         pipes.close();
-        throw executable.explain(errno);
+        throw e;
       }
-      int refusal = start.held() ? ExecStop.hold(pid.getInt(0), execs) : 0;
-      if (refusal < 0) {
-        Libc.KILL.call(pid.getInt(0), Signal.KILL.number());
-        Libc.WAIT4.call(pid.getInt(0));
-        pipes.close();
-        throw new JobException(
-            "cannot hold rank "
-                + start.rank()
-                + ", since ptrace says: "
-                + Errno.describe(refusal)
-                + "; --hold init needs none");
-      }
-      return new ChildProcess(loop, groups, start.rank(), pid.getInt(0), pipes, exited);
+      ChildProcess child = new ChildProcess(loop, groups, options.rank(), pid, pipes);
+      groups.add(child);
+      loop.soon(
+          () -> {
+            child.watch(observer::exited);
+            observer.started(child);
+          });
+    } catch (JobException e) {
+      groups.startFailed();
+      loop.soon(() -> observer.failed(e));
+    } catch (RuntimeException | Error e) {
+      // The pool fails, as it would if this had been thrown on the loop.
+      loop.soon(
+          () -> {
+            throw e;
+          });
     }
+  }
 
-    private void describeDescriptors(StartOptions start, ChildPipes pipes) {
-      long list = actions.address();
-      Libc.POSIX_SPAWN_FILE_ACTIONS_INIT.must(list);
-      if (start.input() != Input.INHERITED) {
-        Libc.POSIX_SPAWN_FILE_ACTIONS_ADDDUP2.must(
-            list, pipes.stdin().isPresent() ? pipes.stdin().get().read() : nothing, 0);
-      }
-      Libc.POSIX_SPAWN_FILE_ACTIONS_ADDDUP2.must(list, pipes.stdout().write(), 1);
-      Libc.POSIX_SPAWN_FILE_ACTIONS_ADDDUP2.must(
-          list, (start.merged() ? pipes.stdout() : pipes.stderr()).write(), 2);
-      spawnGuard.addClosing(list);
-      Libc.POSIX_SPAWN_FILE_ACTIONS_ADDCHDIR_NP.must(
-          list, NativeMemory.path(programSpec.directory()));
-    }
+  private int[] descriptors(StartOptions options, ChildPipes pipes, int[] kept) {
+    int[] own = {
+      options.input() == Input.INHERITED
+          ? -1
+          : pipes.stdin().isPresent() ? pipes.stdin().get().read() : devNull,
+      pipes.stdout().write(),
+      (options.merged() ? pipes.stdout() : pipes.stderr()).write(),
+      pipes.lifeline().read(),
+      pipes.lifeline().write()
+    };
+    int[] all = Arrays.copyOf(own, own.length + kept.length);
+    System.arraycopy(kept, 0, all, own.length, kept.length);
+    return all;
+  }
 
-    private int spawn(String path, CStrings argv, long variables) {
+  private synchronized void submit(Runnable start) {
+    queue.add(start);
+    notify();
+    if (queue.size() > idle && threads < MAX_THREADS) {
       try {
-        return limits.with(
-            programSpec.limits(),
-            () ->
-                Libc.POSIX_SPAWN.call(
-                    pid.address(),
-                    NativeMemory.path(path),
-                    actions.address(),
-                    attributes.address(),
-                    argv.address(),
-                    variables));
-      } finally {
-        java.lang.ref.Reference.reachabilityFence(argv);
+        Thread.ofPlatform().name("convene-spawn").daemon().start(this::work);
+        threads++;
+      } catch (OutOfMemoryError noThread) {
+        // At the limit on processes, the threads that exist go on, and report it for a rank.
+        if (threads == 0) {
+          throw noThread;
+        }
       }
+    }
+  }
+
+  private void work() {
+    for (Runnable start = next(); start != null; start = next()) {
+      start.run();
+    }
+  }
+
+  /** Waits for the next start. Returns null if this thread is to end. */
+  private synchronized @Nullable Runnable next() {
+    idle++;
+    try {
+      while (queue.isEmpty() && !closed) {
+        wait();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    idle--;
+    if (queue.isEmpty()) {
+      threads--;
+      closeIfUnused();
+    }
+    return queue.poll();
+  }
+
+  /** A worker that is still in a start must not find /dev/null's number reused. */
+  private void closeIfUnused() {
+    if (closed && threads == 0) {
+      Descriptors.close(devNull);
     }
   }
 }

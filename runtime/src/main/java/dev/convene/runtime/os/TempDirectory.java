@@ -3,6 +3,7 @@ package dev.convene.runtime.os;
 import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.MalformedException;
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.platform.Storage;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,8 +15,7 @@ import java.util.Optional;
  * clean up after it.
  */
 final class TempDirectory implements Storage.TempDir {
-  private static final int LOCK_EXCLUSIVE = 2;
-  private static final int LOCK_NOW = 4;
+  private static final int LOCK_NOW = Libc.constant("LOCK_EX") | Libc.constant("LOCK_NB");
   private static final String JOURNAL = "/.litter-1";
 
   private final String path;
@@ -33,7 +33,7 @@ final class TempDirectory implements Storage.TempDir {
    */
   static Optional<TempDirectory> create(String path) {
     int lock =
-        Libc.MKDIR.call(NativeMemory.path(path), 0700) < 0
+        Libc.mkdir(RawText.encode(path), 0700) < 0
             ? -1
             : Descriptors.open(path, Descriptors.O_RDONLY, 0);
     if (lock < 0) {
@@ -41,8 +41,7 @@ final class TempDirectory implements Storage.TempDir {
     }
     // On a file system without locks, flock fails with another errno. It then fails for every other
     // process too, so none takes the directory for stale.
-    if (Libc.FLOCK.call(lock, LOCK_EXCLUSIVE | LOCK_NOW) == -Errno.EAGAIN
-        || FileStatus.of(path).isEmpty()) {
+    if (Libc.flock(lock, LOCK_NOW) == -Errno.EAGAIN || FileStatus.of(path).isEmpty()) {
       Descriptors.close(lock);
       return Optional.empty();
     }
@@ -52,7 +51,7 @@ final class TempDirectory implements Storage.TempDir {
   /** Removes the directory at this path if it is this user's and its owner is dead. */
   static void removeIfStale(String path, int user) {
     int lock = isOwn(path, user) ? Descriptors.open(path, Descriptors.O_RDONLY, 0) : -1;
-    if (lock >= 0 && Libc.FLOCK.call(lock, LOCK_EXCLUSIVE | LOCK_NOW) == 0) {
+    if (lock >= 0 && Libc.flock(lock, LOCK_NOW) == 0) {
       TempDirectory orphan = new TempDirectory(path, lock);
       orphan.readJournal();
       orphan.remove();
@@ -94,7 +93,7 @@ final class TempDirectory implements Storage.TempDir {
             Descriptors.O_WRONLY | Descriptors.O_CREAT | Descriptors.O_APPEND,
             0600);
     if (journal >= 0) {
-      Descriptors.writeAll(journal, entry.view(), NativeMemory.scratch());
+      Descriptors.writeAll(journal, entry.view());
       Descriptors.close(journal);
     }
   }

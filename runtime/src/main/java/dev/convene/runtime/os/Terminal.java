@@ -19,8 +19,7 @@ public final class Terminal {
    */
   private static final Duration POLL = Duration.ofMillis(40);
 
-  private static final int P_ALL = 0;
-  private static final int WSTOPPED = 2;
+  private static final int P_ALL = Libc.constant("P_ALL");
 
   /** What the owner of the terminal must act on. */
   public interface Events {
@@ -35,7 +34,7 @@ public final class Terminal {
   private final ProcessGroups groups;
   private final int descriptor;
   private final Events events;
-  private final int ownGroup = Libc.GETPGRP.must();
+  private final int ownGroup = Libc.getpgrp();
   private final Set<ChildProcess> waiting = new LinkedHashSet<>();
   private @Nullable ChildProcess holder;
   private boolean told;
@@ -66,7 +65,7 @@ public final class Terminal {
   /** Takes the terminal back, if a rank still has it. */
   public void reclaim() {
     if (isLent()) {
-      Libc.TCSETPGRP.call(descriptor, ownGroup);
+      Libc.tcsetpgrp(descriptor, ownGroup);
     }
     holder = null;
   }
@@ -82,14 +81,18 @@ public final class Terminal {
   }
 
   private void collectStops() {
+    int[] info = new int[2];
+    int stops = ProcessGroups.WSTOPPED | ProcessGroups.WNOHANG;
     while (true) {
-      NativeMemory info = NativeMemory.scratch().putInt(ProcessGroups.SI_PID, 0);
-      if (Libc.WAITID.call(P_ALL, 0, info.address(), WSTOPPED | ProcessGroups.WNOHANG) < 0
-          || info.getInt(ProcessGroups.SI_PID) == 0) {
+      boolean starting = groups.isStarting();
+      int pid = Libc.waitid(P_ALL, 0, stops | ProcessGroups.WNOWAIT, info);
+      Optional<ChildProcess> child = groups.find(pid);
+      // A rank can stop before its worker thread has told of it. Its stop is left for a later poll.
+      if (pid <= 0 || (child.isEmpty() && starting)) {
         return;
       }
-      int signal = info.getInt(ProcessGroups.SI_STATUS);
-      Optional<ChildProcess> child = groups.find(info.getInt(ProcessGroups.SI_PID));
+      Libc.waitid(ProcessGroups.P_PID, pid, stops, info);
+      int signal = info[1];
       if (signal == Signal.TTIN.number() || signal == Signal.TTOU.number()) {
         child.ifPresent(waiting::add);
       } else if (signal == Signal.TSTP.number() && child.isPresent() && child.get() == holder) {
@@ -99,8 +102,8 @@ public final class Terminal {
   }
 
   private void lend(ChildProcess child) {
-    if (isLent() || Libc.TCGETPGRP.call(descriptor) == ownGroup) {
-      Libc.TCSETPGRP.call(descriptor, child.pid());
+    if (isLent() || Libc.tcgetpgrp(descriptor) == ownGroup) {
+      Libc.tcsetpgrp(descriptor, child.pid());
       holder = child;
       waiting.remove(child);
       told = false;
@@ -112,6 +115,6 @@ public final class Terminal {
   }
 
   private boolean isLent() {
-    return holder != null && Libc.TCGETPGRP.call(descriptor) == holder.pid();
+    return holder != null && Libc.tcgetpgrp(descriptor) == holder.pid();
   }
 }

@@ -13,6 +13,7 @@ import dev.convene.runtime.core.platform.Platform;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Sockets;
 import dev.convene.runtime.core.platform.Storage;
+import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import java.time.Duration;
@@ -21,11 +22,18 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** A simulated machine: the platform under one real Node. */
 final class SimHost implements Processes, Sockets, Storage {
+  /** A job's variable that says how long its ranks run before their Node hears of their start. */
+  static final String START_MILLIS = "SIM_START_MILLIS";
+
+  /** Followed by a rank, a job's variable that makes that rank's exec fail. */
+  static final String EXEC_FAILS = "SIM_EXEC_FAILS_";
+
   /** The port of the first listener, which is the Node's. */
   static final int NODE_PORT = 4000;
 
@@ -99,16 +107,37 @@ final class SimHost implements Processes, Sockets, Storage {
     if (programSpec.command().getFirst().equals("missing-on-" + host.name())) {
       throw new JobException(Failure.NOT_FOUND, "no such program");
     }
-    return (start, exited) -> {
+    return (start, observer) -> {
       Map<String, String> all = new LinkedHashMap<>(programSpec.environment());
       start
           .variables()
           .forEach(
               (name, value) ->
                   assertThat(all.put(name, value)).as("%s is set twice", name).isNull());
-      SimProcess process = new SimProcess(this, start, all, program, exited);
-      processes.add(process);
-      return process;
+      // As on a worker thread: the process begins later, and its Node hears of it later still.
+      clock.shortly(
+          () -> {
+            if (all.containsKey(EXEC_FAILS + start.rank())) {
+              observer.failed(
+                  new JobException(
+                      Failure.CANNOT_EXECUTE, "rank " + start.rank() + " cannot exec"));
+              return;
+            }
+            CompletableFuture<Exit> exit = new CompletableFuture<>();
+            SimProcess process = new SimProcess(this, start, all, program, exit::complete);
+            processes.add(process);
+            Runnable report =
+                () -> {
+                  observer.started(process);
+                  var _ = exit.thenAccept(ended -> clock.soon(() -> observer.exited(ended)));
+                };
+            String millis = all.get(START_MILLIS);
+            if (millis == null) {
+              clock.shortly(report);
+            } else {
+              clock.after(Duration.ofMillis(Long.parseLong(millis)), report);
+            }
+          });
     };
   }
 

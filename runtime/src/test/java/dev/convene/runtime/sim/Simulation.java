@@ -170,6 +170,20 @@ public final class Simulation {
     return this;
   }
 
+  /** Lets each rank run for this long before its Node hears that it has started. */
+  public Simulation slowStarts(Duration time) {
+    return spec(old -> old.variable(SimHost.START_MILLIS, String.valueOf(time.toMillis())));
+  }
+
+  public Simulation failExec(int rank) {
+    return spec(old -> old.variable(SimHost.EXEC_FAILS + rank, ""));
+  }
+
+  /** Every process that was started. */
+  public List<SimProcess> processes() {
+    return cluster.processes();
+  }
+
   public Simulation withFabric() {
     cluster.fabric = true;
     return this;

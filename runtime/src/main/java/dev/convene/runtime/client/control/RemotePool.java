@@ -17,6 +17,7 @@ import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.os.NativeLibrary;
 import dev.convene.runtime.os.RunDirectory;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -100,6 +101,7 @@ public final class RemotePool implements PoolBackend {
 
   /** Connects to a lasting pool. */
   public static RemotePool connect(String pool) throws JobException {
+    NativeLibrary.require();
     String description = "pool " + RawText.quoted(pool);
     Optional<RemotePool> found = tryConnect(directoryOf(pool), "the " + description);
     if (found.isEmpty()) {

@@ -50,9 +50,14 @@ final class LocalInspector {
     return holding && namespace.spec().has(Feature.HOLD_AT_EXEC);
   }
 
+  /** A rank has been started with a hold. A release may have crossed its start. */
   void heldAtExec(RankProcess rank) {
-    announce(rank, "before its first instruction");
-    resumptions.add(() -> rank.child.signal(Signal.CONT));
+    if (holding) {
+      announce(rank, "before its first instruction");
+      resumptions.add(() -> rank.child.signal(Signal.CONT));
+    } else {
+      rank.child.signal(Signal.CONT);
+    }
   }
 
   /**

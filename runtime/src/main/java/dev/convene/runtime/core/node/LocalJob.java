@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.core.exchange.Namespace;
 import dev.convene.runtime.core.exchange.RankServices;
-import dev.convene.runtime.core.exchange.RankState;
 import dev.convene.runtime.core.inspect.ResourceUsage;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.platform.Clock;
@@ -19,8 +18,8 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.StreamName;
-import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -46,14 +45,16 @@ import java.util.function.Supplier;
  * <p>When a rank exits, its sockets are read before the exit is judged, so an abort or a finalize
  * that it has sent counts.
  *
+ * <p>Starts are asynchronous, and a rank already runs before this hears of it. Until then, its
+ * signals and its requests wait in its {@link Start}. A stop that crosses a start reaches that rank
+ * when the start ends.
+ *
  * <p>Caveat: after {@code Stop} or a failure to start, the remaining ranks are never started, and
  * get no {@code Exited}.
  */
 final class LocalJob {
-  /**
-   * Ranks start a few at a time, so that a failure or a Ctrl-C is handled during a large launch.
-   */
-  private static final int STARTS_PER_TURN = 8;
+  /** Enough to keep the worker threads busy, and few enough that a stop soon ends a launch. */
+  private static final int MAX_STARTING = 8;
 
   private final RankLauncher launcher;
   private final int job;
@@ -63,6 +64,7 @@ final class LocalJob {
   private final JobReports reports;
   private final Consumer<Message.Report> subtree;
   private final Deque<Integer> unstarted = new ArrayDeque<>();
+  private final Map<Integer, Start> starting = new LinkedHashMap<>();
   private final Map<Integer, RankProcess> ranks = new LinkedHashMap<>();
   private final OutputReader stdout;
   private final OutputReader stderr;
@@ -121,6 +123,12 @@ final class LocalJob {
           rank.child.signal(send.signal());
         }
       }
+      starting.forEach(
+          (number, start) -> {
+            if (send.ranks().contains(number)) {
+              start.deferred.add(rank -> rank.child.signal(send.signal()));
+            }
+          });
     } else if (message instanceof Message.Stop stop) {
       if (!finished) {
         unstarted.clear();
@@ -133,37 +141,29 @@ final class LocalJob {
   }
 
   private void startSome() {
-    for (int started = 0; started < STARTS_PER_TURN && !unstarted.isEmpty(); started++) {
-      try {
-        start(unstarted.remove());
-      } catch (JobException e) {
-        unstarted.clear();
-        reports.failed(RankLauncher.failure(e, namespace.placement(), namespace.plan().host()));
-        checkAllEnded();
-      }
+    while (starting.size() < MAX_STARTING && !unstarted.isEmpty()) {
+      Start start = new Start(unstarted.remove(), inspector.holdsAtExec());
+      starting.put(start.number, start);
+      int pmiId = namespace.rankState(start.number).admit(new Services(start.number));
+      launcher.start(start.number, pmiId, start.held, start);
     }
-    if (unstarted.isEmpty()) {
+    if (starting.isEmpty()) {
       inputWriter.open();
       if (namespace.onHost().launch().parent().isPresent()
           && ranks.size() == namespace.plan().localRanks().length) {
         subtree.accept(new Message.Started(job));
       }
-    } else {
-      platform.clock().after(Duration.ZERO, this::startSome);
     }
   }
 
-  private void start(int number) throws JobException {
-    RankState state = namespace.rankState(number);
-    int pmiId = state.admit(new Services(number));
-    boolean held = inspector.holdsAtExec();
-    RankProcess rank =
-        new RankProcess(state, launcher.start(number, pmiId, held, exit -> exited(number, exit)));
+  private void add(RankProcess rank, boolean held) {
+    int number = rank.number();
     ranks.put(number, rank);
     running++;
     if (held) {
       inspector.heldAtExec(rank);
     }
+
     if (spec.has(Feature.STATS)) {
       usage.put(number, rank.child.measure());
     }
@@ -213,7 +213,7 @@ final class LocalJob {
   }
 
   private void checkAllEnded() {
-    if (running == 0 && unstarted.isEmpty()) {
+    if (running == 0 && unstarted.isEmpty() && starting.isEmpty()) {
       teardown.allReaped();
     }
   }
@@ -231,6 +231,42 @@ final class LocalJob {
 
   private List<String> stderrTail(int rank) {
     return ranks.containsKey(rank) ? ranks.get(rank).stderrTail.lines() : List.of();
+  }
+
+  /** One rank's start, while it is under way. */
+  private final class Start implements Processes.Observer {
+    final int number;
+    final boolean held;
+    final List<Consumer<RankProcess>> deferred = new ArrayList<>();
+
+    Start(int number, boolean held) {
+      this.number = number;
+      this.held = held;
+    }
+
+    @Override
+    public void started(Processes.Child child) {
+      RankProcess rank = new RankProcess(namespace.rankState(number), child);
+      starting.remove(number);
+      add(rank, held);
+      deferred.forEach(action -> action.accept(rank));
+      teardown.started(rank);
+      startSome();
+    }
+
+    @Override
+    public void failed(JobException cause) {
+      starting.remove(number);
+      unstarted.clear();
+      reports.failed(RankLauncher.failure(cause, namespace.placement(), namespace.plan().host()));
+      startSome();
+      checkAllEnded();
+    }
+
+    @Override
+    public void exited(Exit exit) {
+      LocalJob.this.exited(number, exit);
+    }
   }
 
   private final class Services implements RankServices {
@@ -253,7 +289,17 @@ final class LocalJob {
 
     @Override
     public boolean holds(Runnable resume) {
-      return inspector.holdInInit(rank, resume);
+      Start start = starting.get(rank);
+      if (start == null) {
+        return inspector.holdInInit(rank, resume);
+      }
+      start.deferred.add(
+          started -> {
+            if (!inspector.holdInInit(rank, resume)) {
+              resume.run();
+            }
+          });
+      return true;
     }
 
     @Override

@@ -11,7 +11,6 @@ import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Storage;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.CpuSet;
-import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobException;
@@ -24,7 +23,6 @@ import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.plugin.Plugins;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,14 +93,13 @@ final class RankLauncher {
   }
 
   /** Starts a rank. If it is {@code held}, it is left stopped before its first instruction. */
-  Processes.Child start(int rank, int pmiId, boolean held, Consumer<Exit> exited)
-      throws JobException {
+  void start(int rank, int pmiId, boolean held, Processes.Observer observer) {
     Streams streams = plan.spec().streams();
     Map<String, String> own = variables.ofRank(rank, String.valueOf(pmiId));
     var options =
         new Processes.StartOptions(
             rank, own, input(rank), streams.pty(), streams.merged(), plan.cpusOf(rank), held);
-    return requireNonNull(programs.get(plan.placement().appOf(rank))).start(options, exited);
+    requireNonNull(programs.get(plan.placement().appOf(rank))).start(options, observer);
   }
 
   private static HostPlan.HostSettings settings(Node node) {

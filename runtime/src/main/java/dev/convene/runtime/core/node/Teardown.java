@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Ends a job's processes on this host, and finds out when none is left.
@@ -46,7 +47,7 @@ final class Teardown {
   private final JobReports reports;
   private final Runnable done;
   private final List<Clock.Timer> timers = new ArrayList<>();
-  private boolean stopping;
+  private @Nullable Signal stopSignal;
   private boolean killed;
   private boolean reaped;
 
@@ -68,7 +69,7 @@ final class Teardown {
   void stop(Signal signal) {
     if (signal == Signal.KILL) {
       kill();
-    } else if (!stopping) {
+    } else if (stopSignal == null) {
       for (RankProcess rank : ranks) {
         if (rank.state.hasAborted()) {
           timers.add(clock.after(ABORT_DELAY, () -> terminate(rank, signal)));
@@ -78,7 +79,14 @@ final class Teardown {
       }
       timers.add(clock.after(grace, this::graceOver));
     }
-    stopping = true;
+    stopSignal = stopSignal == null ? signal : stopSignal;
+  }
+
+  /** A rank has been added. If a stop has crossed its start, it gets what the others have got. */
+  void started(RankProcess rank) {
+    if (stopSignal != null) {
+      terminate(rank, killed ? Signal.KILL : stopSignal);
+    }
   }
 
   /** Every rank's own process has ended, and no more will start. */
@@ -117,7 +125,7 @@ final class Teardown {
       return;
     }
     BitSet alive = aliveGroups();
-    if (!stopping && !alive.isEmpty()) {
+    if (stopSignal == null && !alive.isEmpty()) {
       String owners = RankSet.of(alive).named();
       reports.notice(NoticeLevel.NORMAL, "ending the processes that " + owners + " left behind");
       stop(Signal.TERM);

@@ -40,8 +40,23 @@ public interface Processes {
 
   /** A program that is ready to be started any number of times. */
   interface Program {
-    /** Starts it in a process group of its own, which cannot outlive this process. */
-    Child start(StartOptions start, Consumer<Exit> exited) throws JobException;
+    /**
+     * Starts it in a process group of its own, which cannot outlive this process. The call returns
+     * at once, and several starts may be under way; they finish in any order.
+     */
+    void start(StartOptions options, Observer observer);
+  }
+
+  /**
+   * Is told on the event loop of one start: {@code failed}, or else {@code started} and later
+   * {@code exited}.
+   */
+  interface Observer {
+    void started(Child child);
+
+    void failed(JobException cause);
+
+    void exited(Exit exit);
   }
 
   /** Where a process's stdin comes from. */

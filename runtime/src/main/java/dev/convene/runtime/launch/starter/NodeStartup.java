@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * Runs a starter's command until each of its Nodes has printed its address. It runs the command
  * again if the starter says that this may help, and otherwise explains the failure.
  */
-final class NodeStartup {
+final class NodeStartup implements StarterProcess.Owner {
   private static final Duration RETRY_DELAY = Duration.ofSeconds(1);
 
   /** srun may report a task's end before it has passed on the task's own stderr. */
@@ -136,19 +136,20 @@ final class NodeStartup {
               context.directory(),
               List.of(),
               Limits.NONE);
-      process =
-          new StarterProcess(
-              processes.prepare(spec),
-              context.listenSettings(),
-              this::announced,
-              this::stderrGrew,
-              this::exited);
+      process = new StarterProcess(processes.prepare(spec), context.listenSettings(), this);
     } catch (JobException e) {
-      fail("cannot start " + names() + ": " + e.getMessage());
+      notStarted(e);
     }
   }
 
-  private void announced(NodeAddress address) {
+  @Override
+  public void notStarted(JobException cause) {
+    fail("cannot start " + names() + ": " + cause.getMessage());
+    commandEnded.run();
+  }
+
+  @Override
+  public void announced(NodeAddress address) {
     for (Map.Entry<Integer, HostEntry> node : awaited.entrySet()) {
       String host = node.getValue().name();
       // ssh may reach a host by an alias, so the name counts only where there is a choice.
@@ -180,7 +181,8 @@ final class NodeStartup {
     }
   }
 
-  private void exited(Exit exit) {
+  @Override
+  public void exited(Exit exit) {
     earlierStderr = stderr();
     if (!settled && addresses.isEmpty() && starter.mayRetry(exit, earlierStderr)) {
       if (!retried) {
@@ -196,7 +198,8 @@ final class NodeStartup {
     commandEnded.run();
   }
 
-  private void stderrGrew() {
+  @Override
+  public void stderrGrew() {
     if (!settled && !taskEnded && starter.reportsEndedTask(stderr())) {
       taskEnded = true;
       String how = "a task of " + agentName() + " ended";

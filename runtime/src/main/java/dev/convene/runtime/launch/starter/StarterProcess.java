@@ -14,54 +14,75 @@ import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.launch.link.ListenSettings;
 import dev.convene.runtime.launch.link.NodeAddress;
 import dev.convene.runtime.launch.link.RecordCodec;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One run of a starter's command. It writes the {@link ListenSettings} to the command's stdin,
  * looks for {@link NodeAddress} lines in its stdout, and keeps the end of its stderr.
  */
-final class StarterProcess {
+final class StarterProcess implements Processes.Observer {
   private static final int MAX_LINE = 64 << 10;
 
-  private final Processes.Child child;
-  private final Consumer<NodeAddress> announced;
-  private final Runnable stderrGrew;
+  /** Is told what becomes of the command. */
+  interface Owner {
+    void announced(NodeAddress address);
+
+    /** {@link #stderrTail} may have changed. */
+    void stderrGrew();
+
+    void exited(Exit exit);
+
+    /** The command could not be started. */
+    void notStarted(JobException cause);
+  }
+
+  private final Owner owner;
   private final Map<StreamName, Source> open = new EnumMap<>(StreamName.class);
   private final StderrTail tail = new StderrTail();
+
+  /** What is to be done to the process once its start has ended. */
+  private final List<Consumer<Processes.Child>> deferred = new ArrayList<>();
+
+  private Processes.@Nullable Child child;
   private String line = "";
   private boolean running = true;
 
-  /** {@code stderrGrew} runs whenever {@link #stderrTail} may have changed. */
-  StarterProcess(
-      Processes.Program program,
-      ListenSettings settings,
-      Consumer<NodeAddress> announced,
-      Runnable stderrGrew,
-      Consumer<Exit> exited)
-      throws JobException {
-    this.announced = announced;
-    this.stderrGrew = stderrGrew;
-    var start =
+  StarterProcess(Processes.Program program, ListenSettings settings, Owner owner) {
+    this.owner = owner;
+    byte[] input = RecordCodec.toLine(ListenSettings.class, settings).getBytes(UTF_8);
+    whenStarted(process -> process.input().write(input, taken -> {}));
+    program.start(
         new Processes.StartOptions(
-            -1, Map.of(), Processes.Input.PIPE, false, false, CpuSet.NONE, false);
-    child =
-        program.start(
-            start,
-            exit -> {
-              finish();
-              exited.accept(exit);
-            });
+            -1, Map.of(), Processes.Input.PIPE, false, false, CpuSet.NONE, false),
+        this);
+  }
+
+  @Override
+  public void started(Processes.Child process) {
+    child = process;
     for (StreamName stream : StreamName.values()) {
-      Source source = child.output(stream);
+      Source source = process.output(stream);
       open.put(stream, source);
       source.watch(() -> read(stream));
     }
-    child
-        .input()
-        .write(RecordCodec.toLine(ListenSettings.class, settings).getBytes(UTF_8), taken -> {});
+    deferred.forEach(action -> action.accept(process));
+  }
+
+  @Override
+  public void failed(JobException cause) {
+    running = false;
+    owner.notStarted(cause);
+  }
+
+  @Override
+  public void exited(Exit exit) {
+    finish();
+    owner.exited(exit);
   }
 
   List<String> stderrTail() {
@@ -74,14 +95,22 @@ final class StarterProcess {
 
   /** A Node that still waits for its parent exits when its stdin ends. */
   void closeStdin() {
-    child.input().close();
+    whenStarted(process -> process.input().close());
   }
 
   void signal(Signal signal) {
     if (running) {
-      child.signal(signal);
+      whenStarted(process -> process.signal(signal));
       // A process that is stopped, as for the terminal, would not act on the signal.
-      child.signal(Signal.CONT);
+      whenStarted(process -> process.signal(Signal.CONT));
+    }
+  }
+
+  private void whenStarted(Consumer<Processes.Child> action) {
+    if (child == null) {
+      deferred.add(action);
+    } else {
+      action.accept(child);
     }
   }
 
@@ -94,7 +123,7 @@ final class StarterProcess {
     open.values().forEach(Source::close);
     open.clear();
     closeStdin();
-    child.release();
+    whenStarted(Processes.Child::release);
   }
 
   /** Returns whether there may be more. */
@@ -106,12 +135,12 @@ final class StarterProcess {
       source.close();
     } else if (bytes != null && stream == StreamName.STDERR) {
       tail.add(bytes);
-      stderrGrew.run();
+      owner.stderrGrew();
     } else if (bytes != null) {
       String[] lines = (line + RawText.decode(bytes)).split("\n", -1);
       line = lines[lines.length - 1].length() > MAX_LINE ? "" : lines[lines.length - 1];
       for (int i = 0; i < lines.length - 1; i++) {
-        NodeAddress.in(lines[i]).ifPresent(announced);
+        NodeAddress.in(lines[i]).ifPresent(owner::announced);
       }
     }
     return bytes != null && bytes.length > 0;

@@ -76,11 +76,14 @@ final class FakeProcesses implements Processes {
     if (refusal != null) {
       throw new JobException(refusal);
     }
-    return (options, exited) -> {
-      Command command = new Command(spec, exited);
+    return (options, observer) -> {
+      Command command = new Command(spec, observer::exited);
       started.add(command);
-      clock.soon(() -> script.accept(command));
-      return command;
+      clock.soon(
+          () -> {
+            observer.started(command);
+            script.accept(command);
+          });
     };
   }
 
