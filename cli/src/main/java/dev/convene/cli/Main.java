@@ -18,20 +18,20 @@ import dev.convene.runtime.main.NodeMain;
 import dev.convene.runtime.main.PoolMain;
 import java.util.List;
 
-/** The entry point: runs the subcommand, and turns any failure into a message and a status. */
-public final class Main {
+/**
+ * Runs the subcommand, and turns any failure into a message and a status. The entry point, {@code
+ * cli/src/main/c/convene.c}, calls it.
+ */
+final class Main {
   private Main() {}
 
-  public static void main(String[] arguments) {
-    // Shutdown hooks have nothing to do, and System.exit takes milliseconds to set up a logger.
-    Runtime.getRuntime().halt(run(arguments));
-  }
-
-  private static int run(String[] arguments) {
+  /** Returns the exit status. The process then ends at once, without running shutdown hooks. */
+  static int run(byte[][] arguments, byte[][] variables, int[] descriptors) {
+    List<String> words = List.of();
     try {
       new HeapTrimmer().start();
-      Caller caller = Caller.of(arguments);
-      List<String> words = caller.arguments();
+      Caller caller = Caller.of(arguments, variables, descriptors);
+      words = caller.arguments();
       return switch (words.isEmpty() ? "" : words.getFirst()) {
         case NodeMain.FLAG -> NodeMain.serve(caller);
         case PoolProcess.FLAG -> PoolMain.serve();
@@ -50,7 +50,7 @@ public final class Main {
     } catch (RuntimeException | Error e) {
       Crash crash = new Crash(e);
       StandardStreams.sayNow(crash.failure().message());
-      if (List.of(arguments).contains("--verbose")) {
+      if (words.contains("--verbose")) {
         StandardStreams.sayNow(crash.trace());
       }
       return crash.failure().status();

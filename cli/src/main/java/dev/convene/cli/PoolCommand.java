@@ -46,7 +46,7 @@ final class PoolCommand {
     Caller caller = line.caller();
     Consumer<String> say = line.all().has(Option.QUIET) ? text -> {} : StandardStreams::sayNow;
     PoolProcess.start(
-        StarterOptions.launcher(caller),
+        StarterOptions.launcher(),
         new PoolProcess.Config(
             name,
             ParsedJob.cluster(line),

@@ -85,7 +85,8 @@ final class RunCommand {
     } else if (!line.all().has(Option.DETACH)) {
       return ForegroundJob.run(spec, job.style(), pool.text(), epilogue);
     }
-    int number = RemotePool.detach(pool.text(), spec, job.style(), line.caller().directory());
+    int number =
+        RemotePool.detach(pool.text(), spec, job.style(), line.caller().existingDirectory());
     return Main.print(pool.text() + "." + number + "\n");
   }
 

@@ -83,7 +83,8 @@ record CommandLines(List<String> samples) implements FuzzTarget {
         String[] pair = words.removeFirst().split("=", 2);
         variables.put(pair[0], pair[1]);
       }
-      Caller caller = new Caller(words, variables, "/nowhere", "own", Limits.NONE, name -> file);
+      Caller caller =
+          new Caller(words, variables, new int[0], "/nowhere", "own", Limits.NONE, name -> file);
       CommandLine line = CommandLine.parse(caller, words);
       if (line.subcommand() != Subcommand.RUN) {
         return true;

@@ -35,7 +35,7 @@ class UsersTest {
   @ParameterizedTest
   @EnumSource(names = {"OPEN_MPI_4", "MPICH_4"})
   void nobody(Mpi mpi, Sandbox sandbox) {
-    Command convene = installedForNobody(sandbox);
+    Command convene = Host.asNobody(sandbox).with(Checkout.installForNobody(sandbox));
     sandbox.command("cp", mpi.compile("hello"), mpi.compile("mpi_failure"), ".").run().expect(0);
 
     assertThat(convene.with("-n", 1, "id", "-u").run().expect(0).lines()).containsExactly("65534");
@@ -45,18 +45,5 @@ class UsersTest {
     assertThat(convene.with("-n", 4, "./mpi_failure", "abort", 7).run().expect(7).stderr())
         .contains(Host.rank(1));
     sandbox.assertNothingLeft();
-  }
-
-  /** Uses a copy, since the checkout and even the JDK may be readable only by root. */
-  private static Command installedForNobody(Sandbox sandbox) {
-    Command nobody = Host.asNobody(sandbox);
-    boolean jdkIsOpen =
-        nobody.with("test", "-x", System.getProperty("java.home") + "/bin/java").run().status()
-            == 0;
-    sandbox
-        .command("cp", jdkIsOpen ? "-RPp" : "-RLp", Checkout.INSTALLED, "installed")
-        .run()
-        .expect(0);
-    return nobody.with("installed/bin/convene");
   }
 }

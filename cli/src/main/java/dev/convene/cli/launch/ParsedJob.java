@@ -91,7 +91,10 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
     Caller caller = line.caller();
     List<HostEntry> entries = hosts.of(program);
     OptionalInt ranks = program.own().count(Option.RANKS);
-    Optional<String> directory = program.own().path(Option.DIRECTORY).map(caller::resolve);
+    Optional<String> wdir = program.own().path(Option.DIRECTORY);
+    Optional<String> directory = wdir.map(caller::resolve);
+    String start =
+        wdir.orElse("").startsWith("/") ? wdir.get() : directory.orElse(caller.existingDirectory());
     Environment environment = environments.of(index, directory);
 
     List<String> searchPath = new ArrayList<>();
@@ -111,7 +114,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
         program.own().has(Option.CLASS_PATH) ? onJvm(program.command()) : program.command(),
         single ? OptionalInt.of(1) : ranks,
         environment,
-        directory.orElse(caller.directory()),
+        start,
         searchPath,
         entries,
         program.own().last(Option.PROCESS_SET).map(Setting::text));

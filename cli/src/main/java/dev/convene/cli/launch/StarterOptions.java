@@ -52,7 +52,7 @@ public final class StarterOptions {
     return new Access(
         kind,
         command,
-        all.path(Option.REMOTE_CONVENE).orElse(launcher(caller)),
+        all.path(Option.REMOTE_CONVENE).orElse(launcher()),
         all.last(Option.IFACE).map(Setting::text),
         ports(all),
         all.has(Option.NO_TREE)
@@ -64,13 +64,9 @@ public final class StarterOptions {
   }
 
   /** The path of this installation of the command. */
-  public static String launcher(Caller caller) {
+  public static String launcher() {
     String home = System.getProperty("convene.home");
-    return home == null
-        ? Access.DEFAULT.convene()
-        : (caller.resolve(home) + "/bin/convene")
-            .replace("/./", "/")
-            .replace("/bin/../bin/", "/bin/");
+    return home == null ? Access.DEFAULT.convene() : home + "/bin/convene";
   }
 
   private static Access.Engine starter(CommandLine line, List<HostEntry> hosts)

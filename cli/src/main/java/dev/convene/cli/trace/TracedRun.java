@@ -123,8 +123,8 @@ public final class TracedRun {
     Path library = Path.of(System.getProperty("convene.home", ""), "lib", TraceFolder.INTERPOSER);
     if (!jvm && !Files.exists(library)) {
       throw new JobException(
-          "cannot trace %s: this Convene was built without a C compiler, so it traces only JVM ranks.\nInstall one, such as gcc, and run scripts/build again"
-              .formatted(RawText.quoted(program)));
+          "cannot trace %s: %s is missing; install Convene again"
+              .formatted(RawText.quoted(program), RawText.quoted(library.toString())));
     }
     String path = app.environment().variables().getOrDefault("PATH", "");
     if (!jvm && ElfProgram.isStatic(program, path, app.directory())) {

@@ -42,7 +42,8 @@ final class Shell {
       String[] pair = words.removeFirst().split("=", 2);
       variables.put(pair[0], pair[1]);
     }
-    Caller caller = new Caller(words, variables, "/home", "own", Limits.NONE, this::read);
+    Caller caller =
+        new Caller(words, variables, new int[0], "/home", "own", Limits.NONE, this::read);
     return ParsedJob.of(CommandLine.parse(caller, words), warnings::add);
   }
 

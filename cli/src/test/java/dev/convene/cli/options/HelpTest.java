@@ -112,7 +112,14 @@ class HelpTest {
 
   private static CommandLine parse(List<String> words) throws JobException {
     Caller caller =
-        new Caller(words, Map.of(), "/home", "own", Limits.NONE, name -> RawText.encode("true"));
+        new Caller(
+            words,
+            Map.of(),
+            new int[0],
+            "/home",
+            "own",
+            Limits.NONE,
+            name -> RawText.encode("true"));
     return CommandLine.parse(caller, words);
   }
 

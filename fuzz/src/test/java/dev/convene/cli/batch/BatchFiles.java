@@ -23,7 +23,8 @@ public final class BatchFiles implements FuzzTarget {
 
   @Override
   public boolean read(byte[] input) {
-    Caller caller = new Caller(List.of(), Map.of(), "/nowhere", "own", Limits.NONE, name -> input);
+    Caller caller =
+        new Caller(List.of(), Map.of(), new int[0], "/nowhere", "own", Limits.NONE, name -> input);
     try {
       new BatchFileChecker(CommandLine.parse(caller, List.of("batch", "f")))
           .check("f", input, warning -> {});

@@ -47,7 +47,7 @@ record ClusterFixture(Cluster cluster, Sandbox sandbox) {
 
   /** Convene's only process on a host. */
   ProcessHandle conveneOn(String host) {
-    List<ProcessHandle> found = cluster.processes(host, sandbox, "java");
+    List<ProcessHandle> found = cluster.processes(host, sandbox, "convene");
     assertThat(found).hasSize(1);
     return found.getFirst();
   }

@@ -94,8 +94,8 @@ class FaultsTest {
     ClusterFixture fixture = ClusterFixture.shared(sandbox);
     Running running = start(mode, sandbox);
 
-    fixture.cluster().processes("host1", sandbox, "java").stream()
-        .filter(java -> !ProcFs.read(java, "cmdline").contains("--serve-node"))
+    fixture.cluster().processes("host1", sandbox, "convene").stream()
+        .filter(head -> !ProcFs.read(head, "cmdline").contains("--serve-node"))
         .forEach(ProcessHandle::destroyForcibly);
 
     running.finish();

@@ -69,7 +69,8 @@ class StartTest {
     ClusterFixture fixture = ClusterFixture.shared(sandbox);
     fixture.script("login", "[[ $1 == host2 ]] && exec ssh \"$@\"; exec await never");
     Running running = fixture.convene("-H host2,host3 --ssh-agent ./login true").start();
-    running.await("a Node", () -> !fixture.cluster().processes("host2", sandbox, "java").isEmpty());
+    running.await(
+        "a Node", () -> !fixture.cluster().processes("host2", sandbox, "convene").isEmpty());
 
     running.signal("INT").finish().expect(130);
 
@@ -120,7 +121,11 @@ class StartTest {
   @Test
   void anotherVersionIsRefused(Sandbox sandbox) throws IOException {
     ClusterFixture fixture = ClusterFixture.shared(sandbox);
-    sandbox.shell("cp -a \"$1\" old; rm old/lib/*.aot").with(Checkout.INSTALLED).run().expect(0);
+    sandbox
+        .shell("cp -a \"$1\" old; rm old/lib/*.{aot,jsa}")
+        .with(Checkout.INSTALLED)
+        .run()
+        .expect(0);
     try (FileSystem jar = FileSystems.newFileSystem(sandbox.file("old/lib/convene-runtime.jar"))) {
       Files.writeString(
           jar.getPath("META-INF/MANIFEST.MF"),

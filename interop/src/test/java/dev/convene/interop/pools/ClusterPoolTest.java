@@ -73,7 +73,7 @@ class ClusterPoolTest {
             .start()
             .awaitStderr("for free slots");
 
-    cluster.processes("host2", sandbox, "java").forEach(ProcessHandle::destroyForcibly);
+    cluster.processes("host2", sandbox, "convene").forEach(ProcessHandle::destroyForcibly);
 
     batch.awaitStderr("host2");
     assertThat(large.finish().expect(125).stderr()).contains("--oversubscribe");
@@ -96,7 +96,7 @@ class ClusterPoolTest {
   @Test
   void aPoolThatIsKilledLeavesNothingOnOtherHosts(Sandbox sandbox) {
     cluster.convene(sandbox, "pool start p -H host2:1,host3:1").run().expect(0);
-    List<ProcessHandle> pool = cluster.processes("host1", sandbox, "java");
+    List<ProcessHandle> pool = cluster.processes("host1", sandbox, "convene");
     Running job =
         cluster
             .convene(sandbox, "--pool p")
@@ -107,7 +107,8 @@ class ClusterPoolTest {
     pool.forEach(ProcessHandle::destroyForcibly);
 
     assertThat(job.finish().expect(125).lines()).containsExactlyInAnyOrder("host2", "host3");
-    Await.until("the end of the pool", () -> cluster.processes("host1", sandbox, "java").isEmpty());
+    Await.until(
+        "the end of the pool", () -> cluster.processes("host1", sandbox, "convene").isEmpty());
     cluster.convene(sandbox, "pool status p").run().expect(125);
     cluster.awaitNothingLeft(sandbox);
   }

@@ -23,9 +23,10 @@ class PoolEnduranceTest {
   /** Starts a copy of the command whose heap is too small for a leak of 200 bytes a job. */
   private static final String START_WITH_SMALL_HEAP =
       """
-      mkdir bin; ln -s "$1/lib" "$1/runtime" .
-      sed 's/-Xmx768m/-Xms24m -Xmn8m -Xmx24m/' "$1/bin/convene" >bin/convene
-      chmod +x bin/convene; bin/convene pool start p -H localhost:4
+      cp -R "$1/bin" "$1/conf" .; ln -s "$1/lib" "$1/runtime" .
+      printf '%s\\n' -Xms24m -Xmn8m -Xmx24m >>conf/jvm.options
+      bin/convene pool start p -H localhost:4
+      "$2/bin/jcmd" "$(bin/convene --pool p -n 1 sh -c 'echo $PPID')" VM.flags
       """;
 
   /**
@@ -36,9 +37,13 @@ class PoolEnduranceTest {
 
   @Test
   void heapFileDescriptorsAndRateStayConstant(Sandbox sandbox) {
-    sandbox.shell(START_WITH_SMALL_HEAP).with(Checkout.INSTALLED).run().expect(0);
-    ProcessHandle pool = sandbox.processes("java").getFirst();
-    assertThat(ProcFs.read(pool, "cmdline")).contains("-Xmx24m");
+    Outcome flags =
+        sandbox
+            .shell(START_WITH_SMALL_HEAP)
+            .with(Checkout.INSTALLED, System.getProperty("java.home"))
+            .run();
+    assertThat(flags.expect(0).stdout()).contains("-XX:MaxHeapSize=" + (24 << 20));
+    ProcessHandle pool = sandbox.processes("convene").getFirst();
     int each = JOBS / ROUNDS;
     sandbox.write("jobs", "-n 1 true\n-n 2 echo hello\n".repeat(each / 2));
     List<ResourceUse> resourceUses = new ArrayList<>();

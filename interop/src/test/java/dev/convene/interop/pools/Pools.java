@@ -16,7 +16,7 @@ final class Pools {
   /** Starts the pool on this host with this many slots, whatever the number of cores. */
   static ProcessHandle start(Sandbox sandbox, int slots) {
     sandbox.convene("pool start p -H localhost:" + slots).run().expect(0);
-    return sandbox.processes("java").getFirst();
+    return sandbox.processes("convene").getFirst();
   }
 
   static void stop(Sandbox sandbox) {

@@ -106,10 +106,7 @@ class ArchiveTest {
    * By default the JVM silently ignores an AOT cache that does not match, so the test requires it.
    */
   private static void itsAotCacheSurvivesTheMove(Sandbox sandbox) {
-    sandbox
-        .shell("sed -i 's/-Xlog:disable/-XX:AOTMode=on/' 'a place/bin/convene'; ./link -n 1 true")
-        .run()
-        .expect(0);
+    sandbox.shell("echo -Xshare:on >>'a place/conf/jvm.options'; ./link -n 1 true").run().expect(0);
   }
 
   private static String firstBlock(String markdown, String language, String... words) {

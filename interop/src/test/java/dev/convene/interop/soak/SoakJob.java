@@ -131,7 +131,7 @@ final class SoakJob implements AutoCloseable {
       case RANK_KILLED -> rankOn(host).orElseThrow().destroyForcibly();
       case CALLER_TERMINATED -> job.signal("TERM");
       case CALLER_KILLED -> job.signal("KILL");
-      case NODE_KILLED -> cluster.processes(host, sandbox, "java").getFirst().destroyForcibly();
+      case NODE_KILLED -> cluster.processes(host, sandbox, "convene").getFirst().destroyForcibly();
     }
   }
 
@@ -164,7 +164,7 @@ final class SoakJob implements AutoCloseable {
 
   private Optional<ProcessHandle> rankOn(String host) {
     return cluster.processes(host, sandbox, "bash").stream()
-        .filter(process -> process.parent().map(ProcFs::name).equals(Optional.of("java")))
+        .filter(process -> process.parent().map(ProcFs::name).equals(Optional.of("convene")))
         .filter(process -> ProcFs.read(process, "environ").contains("CONVENE_RANK="))
         .findFirst();
   }

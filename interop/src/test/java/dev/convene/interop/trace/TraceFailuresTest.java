@@ -237,7 +237,7 @@ class TraceFailuresTest {
     sandbox.command("rm", "a copy/lib/libconvene-trace.so").run().expect(0);
     assertThat(sandbox.command(copy, "-n", 1, "true").run().expect(0).stderr()).isEmpty();
     assertThat(sandbox.command(copy, "--trace", "u", "-n", 1, traced()).run().expect(125).stderr())
-        .contains("built without a C compiler");
+        .contains("libconvene-trace.so' is missing");
   }
 
   @ParameterizedTest

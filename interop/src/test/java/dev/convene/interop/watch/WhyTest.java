@@ -94,7 +94,7 @@ class WhyTest {
                 "rank 1 is in sleep, from missed.c:14, stopped by a signal or a debugger (on host2)"));
 
     String id = JobIds.job(cluster, sandbox);
-    long node = cluster.processes("host2", sandbox, "java").getFirst().pid();
+    long node = cluster.processes("host2", sandbox, "convene").getFirst().pid();
     sandbox.shell("kill -STOP " + node).run().expect(0);
     Outcome listed = cluster.convene(sandbox, "ps " + id).run();
     sandbox.shell("kill -CONT " + node).run().expect(0);

@@ -4,13 +4,20 @@ import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.os.SystemException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.util.concurrent.CompletionException;
 
 /** An unexpected exception, and how it is reported to the user. */
 public record Crash(Throwable cause) {
   public Failure failure() {
+    if (cause instanceof CompletionException && cause.getCause() instanceof Throwable inner) {
+      return new Crash(inner).failure();
+    }
     return new Failure.Unable(
         switch (cause) {
           case SystemException _ -> String.valueOf(cause.getMessage());
+          case OutOfMemoryError _
+              when String.valueOf(cause.getMessage()).contains("native thread") ->
+              "cannot start a thread; the limit on processes and threads (ulimit -u) or on virtual memory (ulimit -v) may be too low";
           case OutOfMemoryError _ ->
               "ran out of memory (%s); it may use %d MiB"
                   .formatted(cause.getMessage(), Runtime.getRuntime().maxMemory() >> 20);

@@ -47,9 +47,7 @@ public final class PoolProcess {
     RemotePool.directoryOf(config.name());
     List<String> errors = new ArrayList<>();
     try {
-      // The launcher sets the JVM up for links if it sees an option that names hosts.
-      String hint = config.cluster().hosts().isEmpty() ? "--alone" : "--hosts";
-      Process process = new ProcessBuilder(launcher, FLAG, hint).redirectErrorStream(true).start();
+      Process process = new ProcessBuilder(launcher, FLAG).redirectErrorStream(true).start();
       Writer stdin = process.outputWriter(UTF_8);
       stdin.append(RecordCodec.toLine(Config.class, config)).flush();
       BufferedReader output = process.inputReader(UTF_8);
