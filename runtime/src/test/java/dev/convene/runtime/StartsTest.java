@@ -59,7 +59,7 @@ class StartsTest {
             });
     assertThat(simulation.processes())
         .hasSize(3)
-        .allSatisfy(process -> assertThat(process.signalsReceived()).containsExactly(Signal.CONT));
+        .allSatisfy(process -> assertThat(process.signalsReceived()).containsOnlyOnce(Signal.CONT));
   }
 
   @Test

@@ -30,9 +30,10 @@ public record Caller(
     Limits limits,
     TextFile.Reader files) {
   /** Takes what the entry point found. Each variable has the form NAME=VALUE. */
-  public static Caller of(byte[][] arguments, byte[][] variables, int[] descriptors) throws JobException {
-NativeLibrary.require();
-List<String> words = new ArrayList<>();
+  public static Caller of(byte[][] arguments, byte[][] variables, int[] descriptors)
+      throws JobException {
+    NativeLibrary.require();
+    List<String> words = new ArrayList<>();
     for (byte[] argument : arguments) {
       words.add(RawText.decode(argument));
     }

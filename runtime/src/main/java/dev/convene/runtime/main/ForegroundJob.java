@@ -95,6 +95,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
     Consumer<String> notices = text -> streams.say(quiet ? List.of() : List.of(text), () -> {});
     LocalPool pool =
         LocalPool.open(cluster, false, caller.environment(), caller.directory(), notices);
+    pool.linux().loop().soon(() -> pool.linux().passOn(caller.descriptors()));
     ForegroundJob foreground = new ForegroundJob(pool, streams, style);
     JobSpec adjusted = spec;
     if (allowTools || caller.environment().containsKey(ParentTool.URI)) {

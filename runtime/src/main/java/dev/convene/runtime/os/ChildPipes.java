@@ -1,46 +1,77 @@
 package dev.convene.runtime.os;
 
+import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.job.JobException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
 /**
- * The pipes of one child process. They are made before the spawn, so that running out of file
- * descriptors leaves no process behind.
+ * The file descriptors of one child process. They are made before the spawn, so that running out of
+ * them leaves no process behind.
+ *
+ * @param stdin a pipe; or /dev/null, with no write end; or neither end if the child inherits stdin
  */
 record ChildPipes(
+    Descriptors.Ends stdin,
     Descriptors.Ends stdout,
     Descriptors.Ends stderr,
-    Descriptors.Ends lifeline,
-    Optional<Descriptors.Ends> stdin) {
-  static ChildPipes open(boolean pty, boolean input) throws JobException {
+    Descriptors.Ends lifeline) {
+  private static final int NONE = -1;
+
+  static ChildPipes open(boolean pty, Processes.Input input) throws JobException {
     List<Descriptors.Ends> made = new ArrayList<>();
     try {
+      made.add(
+          input == Processes.Input.PIPE
+              ? Descriptors.pipe()
+              : new Descriptors.Ends(
+                  input == Processes.Input.INHERITED ? NONE : openDevNull(), NONE));
       // A machine has only a few thousand ptys. When they run out, stdout is a pipe.
       made.add(
           (pty ? rawTerminal() : Optional.<Descriptors.Ends>empty()).orElseGet(Descriptors::pipe));
       made.add(Descriptors.pipe());
       made.add(Descriptors.pipe());
-      if (input) {
-        made.add(Descriptors.pipe());
-      }
     } catch (SystemException e) {
       made.forEach(ChildPipes::close);
       throw new JobException("cannot make a rank's streams: " + e.getMessage());
     }
-    return new ChildPipes(
-        made.get(0), made.get(1), made.get(2), input ? Optional.of(made.get(3)) : Optional.empty());
+    return new ChildPipes(made.get(0), made.get(1), made.get(2), made.get(3));
+  }
+
+  /** The child's file descriptors and those that it keeps, as {@link Spawn#start} takes them. */
+  int[] forChild(boolean mergedOutput, int[] kept) {
+    int[] own = {
+      stdin.read(),
+      stdout.write(),
+      (mergedOutput ? stdout : stderr).write(),
+      lifeline.read(),
+      lifeline.write()
+    };
+    int[] all = Arrays.copyOf(own, own.length + kept.length);
+    System.arraycopy(kept, 0, all, own.length, kept.length);
+    return all;
+  }
+
+  /** Closes the ends that only the child uses. */
+  void closeChildEnds() {
+    Descriptors.close(stdin.read());
+    Descriptors.close(stdout.write());
+    Descriptors.close(stderr.write());
   }
 
   void close() {
-    List.of(stdout, stderr, lifeline).forEach(ChildPipes::close);
-    stdin.ifPresent(ChildPipes::close);
+    List.of(stdin, stdout, stderr, lifeline).forEach(ChildPipes::close);
   }
 
   static void close(Descriptors.Ends ends) {
     Descriptors.close(ends.read());
     Descriptors.close(ends.write());
+  }
+
+  private static int openDevNull() {
+    return Libc.must("opening /dev/null", Descriptors.open("/dev/null", Descriptors.O_RDONLY, 0));
   }
 
   /** A pty in raw mode, with the window size of Convene's own terminal if there is one. */

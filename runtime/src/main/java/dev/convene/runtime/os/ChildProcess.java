@@ -11,7 +11,6 @@ import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.os.probe.ProcFiles;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -48,15 +47,10 @@ final class ChildProcess implements Processes.Child {
     this.rank = rank;
     this.pid = pid;
     this.pipes = pipes;
-    for (Descriptors.Ends stream : List.of(pipes.stdout(), pipes.stderr())) {
-      Descriptors.close(stream.write());
-      Descriptors.makeNonBlocking(stream.read());
-    }
-    Descriptors.Ends stdin = pipes.stdin().orElse(null);
-    input = stdin == null ? null : new PipeSink(loop, stdin.write());
-    if (stdin != null) {
-      Descriptors.close(stdin.read());
-    }
+    pipes.closeChildEnds();
+    Descriptors.makeNonBlocking(pipes.stdout().read());
+    Descriptors.makeNonBlocking(pipes.stderr().read());
+    input = pipes.stdin().write() < 0 ? null : new PipeSink(loop, pipes.stdin().write());
   }
 
   /**

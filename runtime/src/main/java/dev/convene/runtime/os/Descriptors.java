@@ -41,8 +41,11 @@ final class Descriptors {
     Libc.must("fcntl", Libc.fcntl(descriptor, F_SETFL, O_NONBLOCK));
   }
 
+  /** Does nothing for a negative number. */
   static void close(int descriptor) {
-    Libc.close(descriptor);
+    if (descriptor >= 0) {
+      Libc.close(descriptor);
+    }
   }
 
   /** Reads to the end, to an error, or to a little past the limit, whichever is first. */

@@ -12,9 +12,9 @@ public final class Invocation {
   private Invocation() {}
 
   public static String directory() {
-byte[] path = Libc.getcwd();
-if (path == null) {
-return DELETED_DIRECTORY;
+    byte[] path = Libc.getcwd();
+    if (path == null) {
+      return DELETED_DIRECTORY;
     }
     return RawText.decode(path);
   }

@@ -6,7 +6,6 @@ import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.os.probe.Probe;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.Consumer;
@@ -27,7 +26,7 @@ final class Spawner implements Processes {
   private final EventLoop loop;
   private final ResourceLimits limits = new ResourceLimits();
   private final ProcessGroups groups = new ProcessGroups();
-  private final int devNull = Descriptors.open("/dev/null", Descriptors.O_RDONLY, 0);
+
   private int[] inherited = {};
   private @Nullable Probe probe;
 
@@ -79,15 +78,14 @@ final class Spawner implements Processes {
     queue.clear();
     notifyAll();
     groups.close();
-    closeIfUnused();
   }
 
   private void start(Spawn spawn, StartOptions options, int[] kept, Observer observer) {
     try {
-      ChildPipes pipes = ChildPipes.open(options.pty(), options.input() == Input.PIPE);
+      ChildPipes pipes = ChildPipes.open(options.pty(), options.input());
       int pid;
       try {
-        pid = spawn.start(options, descriptors(options, pipes, kept));
+        pid = spawn.start(options, pipes.forChild(options.merged(), kept));
       } catch (JobException e) {
         pipes.close();
         throw e;
@@ -109,21 +107,6 @@ final class Spawner implements Processes {
             throw e;
           });
     }
-  }
-
-  private int[] descriptors(StartOptions options, ChildPipes pipes, int[] kept) {
-    int[] own = {
-      options.input() == Input.INHERITED
-          ? -1
-          : pipes.stdin().isPresent() ? pipes.stdin().get().read() : devNull,
-      pipes.stdout().write(),
-      (options.merged() ? pipes.stdout() : pipes.stderr()).write(),
-      pipes.lifeline().read(),
-      pipes.lifeline().write()
-    };
-    int[] all = Arrays.copyOf(own, own.length + kept.length);
-    System.arraycopy(kept, 0, all, own.length, kept.length);
-    return all;
   }
 
   private synchronized void submit(Runnable start) {
@@ -161,15 +144,7 @@ final class Spawner implements Processes {
     idle--;
     if (queue.isEmpty()) {
       threads--;
-      closeIfUnused();
     }
     return queue.poll();
-  }
-
-  /** A worker that is still in a start must not find /dev/null's number reused. */
-  private void closeIfUnused() {
-    if (closed && threads == 0) {
-      Descriptors.close(devNull);
-    }
   }
 }

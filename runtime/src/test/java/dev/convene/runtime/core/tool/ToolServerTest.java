@@ -318,6 +318,8 @@ class ToolServerTest {
     int[] written = {0};
     sim.ranks(
             process -> {
+              // The tool reads until its spawn is answered.
+              process.sleep(Duration.ofSeconds(1));
               for (; written[0] < 100; written[0]++) {
                 process.print(StreamName.STDOUT, LINE);
               }
