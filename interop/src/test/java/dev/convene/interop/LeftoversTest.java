@@ -51,6 +51,21 @@ class LeftoversTest {
     }
   }
 
+  /** Nothing in a rank's environment is needed to find it. The variable is only for the test. */
+  @ParameterizedTest
+  @ValueSource(ints = {1, 30, 200})
+  void deathOfConveneInMidLaunchTakesRanksWithNoEnvironment(int started, Sandbox sandbox) {
+    Running job =
+        sandbox
+            .shell("exec convene -n 1000 env -i CONVENE_SANDBOX=\"$CONVENE_SANDBOX\" sleep 600")
+            .start();
+    job.await("ranks", () -> sandbox.processes("sleep").size() >= started);
+
+    job.signal("KILL").finish().expect(137);
+
+    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+  }
+
   /** A lease on the program's file delays its exec for two seconds, as a slow disk would. */
   @Test
   void deathOfConveneTakesARankWhoseExecIsSlow(Sandbox sandbox) {
@@ -85,12 +100,9 @@ class LeftoversTest {
                 convene -n 1 bash -c ': >other; await go; echo other job' &
                 await other
                 convene -n 1 bash -c '
-                  kill -STOP $PPID
-                  echo "backstop CONVENE_MARK=$CONVENE_MARK" >pattern
                   setsid bash -c ": >daemon; await go; : >spared" &
                   await daemon
                   kill -KILL $PPID' || :
-                while pgrep -f "$(<pattern)" >/dev/null; do sleep 0.05; done
                 : >go; wait; await spared; echo daemon
                 """)
             .run()

@@ -119,6 +119,33 @@ class StartingTest {
   }
 
   @Test
+  void ranksInheritTheCallersDescriptorsAndNoOthers(Sandbox sandbox) {
+    sandbox.write("file", "from the caller\n");
+
+    Outcome job =
+        sandbox
+            .shell(
+                "convene -n 1 bash -c 'cat <&3; echo back >&12; ls /proc/$$/fd; exit' 3<file 12>answer")
+            .run();
+
+    assertThat(job.expect(0).lines()).containsExactly("from the caller", "0", "1", "12", "2", "3");
+    assertThat(sandbox.file("answer")).hasContent("back");
+  }
+
+  /** Convene raises its own limit, and only each child lowers it again. */
+  @Test
+  void aLowSoftLimitOnFilesIsOnlyTheRanks(Sandbox sandbox) {
+    Outcome jobs =
+        sandbox
+            .shell(
+                "ulimit -Sn 64; for run in {1..12}; do convene -n 60 --output-filename out sh -c 'ulimit -Sn'; done")
+            .run();
+
+    assertThat(jobs.expect(0).lines()).hasSize(12 * 60).containsOnly("64");
+    assertThat(jobs.stderr()).isEmpty();
+  }
+
+  @Test
   void theCallersDescriptorsStayOpen(Sandbox sandbox) {
     sandbox.touch("file");
     Outcome job =

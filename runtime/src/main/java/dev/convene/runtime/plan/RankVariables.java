@@ -97,6 +97,8 @@ public final class RankVariables {
     }
 
     all.put("CONVENE_JOB", job.name());
+    // Convene no longer needs it, but release 0.1.0 promised that it is set.
+    all.put("CONVENE_MARK", job.name());
     set(all, placement.size(), "CONVENE_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE");
     set(
         all,
