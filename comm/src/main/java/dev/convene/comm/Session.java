@@ -247,8 +247,9 @@ final class Session {
     }
     try {
       return pmix.get(pmix.self(), PMIX_NODE_OVERSUBSCRIBED).asBoolean();
-    } catch (PmixException unknown) {
-      return true;
+    } catch (PmixException absent) {
+      // Convene leaves the key out in place of false. Another launcher may never set it.
+      return !pmix.self().job().equals(System.getenv("CONVENE_JOB"));
     }
   }
 

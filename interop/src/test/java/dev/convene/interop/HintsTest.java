@@ -76,6 +76,19 @@ class HintsTest {
         .hasSize(crowd);
   }
 
+  @ParameterizedTest
+  @EnumSource(names = {"OPEN_MPI_4", "OPEN_MPI_4_1_6", "OPEN_MPI_5"})
+  void openMpiYieldsOnlyWhenRanksOutnumberCpus(Mpi mpi, Sandbox sandbox) {
+    Object program = mpi.compile("mpi_yield");
+    int crowd = Runtime.getRuntime().availableProcessors() + 1;
+
+    assertThat(sandbox.convene("-n 1").with(program).run().expect(0).lines())
+        .containsExactly("spins");
+    assertThat(sandbox.convene("-n").with(crowd, program).run().expect(0).lines())
+        .hasSize(crowd)
+        .containsOnly("yields");
+  }
+
   /** Convene with one rank, in a mount namespace where only this device is visible. */
   private static Command onHostWith(String device, Sandbox sandbox) {
     Command unshare = sandbox.command("unshare", "--map-root-user", "--mount");

@@ -146,6 +146,16 @@ class ExchangeTest {
   }
 
   @Test
+  void aHostWithEnoughCpusHasNoKeyForOversubscription() {
+    simulation.succeeds(
+        1,
+        (process, pmix) -> {
+          JobInfo info = JobInfo.read(pmix.await(pmix.send(new PmixRequest.Describe())));
+          assertThat(info.jobKeys()).containsKey("pmix.lpeers").doesNotContainKey("pmix.ndosub");
+        });
+  }
+
+  @Test
   void theJobIsDescribedAndUnknownCommandsAreAnswered() {
     simulation.succeeds(
         5,

@@ -1,6 +1,5 @@
 package dev.convene.runtime.plan;
 
-import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Feature;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -42,9 +41,9 @@ record MpiTuning(HostPlan plan, HostPlan.HostSettings host, HostPlan.JobSettings
       // Without this, Open MPI 4 spins in its waits. Version 5 reads PMIX_NODE_OVERSUBSCRIBED.
       added.put("OMPI_MCA_mpi_oversubscribe", "1");
     }
-    if (!CpuSet.union(plan.cpus()).isEmpty()) {
-      added.put("OMPI_MCA_orte_bound_at_launch", "1");
-    }
+    // As mpirun does, also for unbound ranks. Without this, Open MPI 4 loads the topology in
+    // MPI_Init, to see whether it should bind itself.
+    added.put("OMPI_MCA_orte_bound_at_launch", "1");
     if (host.iface().isPresent()) {
       useInterface(host.iface().get(), settings, added);
     }

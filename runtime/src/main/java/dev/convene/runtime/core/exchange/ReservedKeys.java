@@ -135,8 +135,9 @@ public final class ReservedKeys {
     keys.put(PMIX_LOCAL_SIZE, uint32(ranks.length));
     keys.put(PMIX_NODE_SIZE, uint32(ranks.length));
     keys.put(PMIX_LOCALLDR, rank(ranks[0]));
-    if (host == onHost.host()) {
-      keys.put(PMIX_NODE_OVERSUBSCRIBED, Value.of(onHost.oversubscribed()));
+    // The key is never false: Open MPI 5 yields in every wait if it exists, whatever its value.
+    if (host == onHost.host() && onHost.oversubscribed()) {
+      keys.put(PMIX_NODE_OVERSUBSCRIBED, Value.of(true));
     }
   }
 
