@@ -56,7 +56,7 @@ final class RankLauncher {
             launch.name(), spawned, tempDir.path(), oversubscribed, additions.variables());
     variables = plan.variables(settings(node), job);
     try {
-      prepare(platform.processes(), reports, files);
+      prepare(platform, reports, files);
     } catch (JobException e) {
       tempDir.remove();
       throw e;
@@ -113,7 +113,7 @@ final class RankLauncher {
         node.platform.storage()::read);
   }
 
-  private void prepare(Processes processes, JobReports reports, @Nullable HostFiles files)
+  private void prepare(Platform platform, JobReports reports, @Nullable HostFiles files)
       throws JobException {
     for (int rank : plan.localRanks()) {
       int index = plan.placement().appOf(rank);
@@ -121,13 +121,14 @@ final class RankLauncher {
         App app = plan.spec().apps().get(index);
         Map<String, String> environment =
             variables.ofApp(app, text -> reports.notice(NoticeLevel.DETAIL, text));
+        IntelPmiLibrary.addVariable(environment, platform.storage(), tempDir);
         if (files != null) {
           files.addVariables(environment, tempDir);
         }
         var program =
             new Processes.ProgramSpec(
                 app.command(), environment, app.directory(), app.searchPath(), plan.limits());
-        programs.put(index, processes.prepare(program));
+        programs.put(index, platform.processes().prepare(program));
       }
     }
   }
