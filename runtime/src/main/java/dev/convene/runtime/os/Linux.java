@@ -28,7 +28,8 @@ public final class Linux {
   public Linux() {
     Host host = new Host(Invocation.hostName(), Cpus.topology(), hasFabric());
     storage = new LocalStorage(loop, host.name(), this::random);
-    platform = new Platform(host, loop, spawner, sockets, storage, this::random);
+    HwlocExporter hwloc = new HwlocExporter(loop);
+    platform = new Platform(host, loop, spawner, sockets, storage, hwloc, this::random);
   }
 
   public EventLoop loop() {

@@ -9,6 +9,7 @@ import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.core.platform.Host;
+import dev.convene.runtime.core.platform.Hwloc;
 import dev.convene.runtime.core.platform.Platform;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Sockets;
@@ -74,7 +75,15 @@ final class SimHost implements Processes, Sockets, Storage {
             return clock.micros() + skew;
           }
         };
-    return new Platform(host, own, this, this, this, clock.random()::nextLong);
+    // The file hwloc.xml is the topology, and the text "hang" stands for a discovery that hangs.
+    Hwloc hwloc =
+        (request, done) -> {
+          Optional<String> xml = Optional.ofNullable(files.get("hwloc.xml"));
+          if (!xml.equals(Optional.of("hang"))) {
+            clock.soon(() -> done.accept(xml));
+          }
+        };
+    return new Platform(host, own, this, this, this, hwloc, clock.random()::nextLong);
   }
 
   SimClock clock() {

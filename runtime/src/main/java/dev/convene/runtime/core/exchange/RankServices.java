@@ -3,12 +3,25 @@ package dev.convene.runtime.core.exchange;
 import dev.convene.runtime.core.platform.Storage;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.plan.hosts.TextFile;
+import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * What the Node does for a running rank. As a reader of files, it resolves names from the rank's
  * starting directory.
  */
 public interface RankServices extends TextFile.Reader {
+  /** How an MPI takes the host's hwloc topology. */
+  enum TopologyForm {
+    /** The XML itself, for Open MPI and libpmix. */
+    TEXT,
+    /** The path of an XML file, for MPICH. */
+    FILE
+  }
+
+  /** Answers with the topology, or with nothing if the rank is to discover it by itself. */
+  void topology(TopologyForm form, Consumer<Optional<String>> answer);
+
   void removeAtEnd(Storage.Cleanup cleanup);
 
   /** Adds whole lines to the rank's output, unless too much of that is unread. */

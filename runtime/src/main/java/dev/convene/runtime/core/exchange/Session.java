@@ -114,6 +114,11 @@ public final class Session {
     return rankState.services().holds(resume);
   }
 
+  /** Answers with the host's hwloc topology, if there is one for this rank. */
+  public void topology(RankServices.TopologyForm form, Consumer<Optional<String>> answer) {
+    rankState.services().topology(form, answer);
+  }
+
   /** Sends a request to the Head, and answers with its reply. */
   public void askHead(HeadRequest request, Consumer<HeadRequest.Reply> answer) {
     if (waits.size() >= MAX_WAITS) {

@@ -25,6 +25,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -71,6 +72,7 @@ final class LocalJob {
   private final InputWriter inputWriter;
   private final Teardown teardown;
   private final LocalInspector inspector;
+  private final SharedTopology topology;
   private final Map<Integer, Supplier<ResourceUsage>> usage = new HashMap<>();
   private int running;
   private boolean finished;
@@ -90,6 +92,7 @@ final class LocalJob {
     spec = namespace.spec();
     Clock clock = platform.clock();
     inspector = new LocalInspector(namespace, ranks, platform.processes(), reports);
+    topology = new SharedTopology(namespace.onHost(), platform);
     Consumer<Output> wrote = output -> subtree.accept(new Message.Wrote(job, output));
     stdout = new OutputReader(StreamName.STDOUT, spec.streams(), clock, wrote);
     stderr = new OutputReader(StreamName.STDERR, spec.streams(), clock, wrote);
@@ -274,6 +277,11 @@ final class LocalJob {
 
     Services(int rank) {
       this.rank = rank;
+    }
+
+    @Override
+    public void topology(TopologyForm form, Consumer<Optional<String>> answer) {
+      topology.get(requireNonNull(ranks.get(rank)), form, answer);
     }
 
     @Override

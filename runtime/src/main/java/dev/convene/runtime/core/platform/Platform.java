@@ -13,4 +13,5 @@ public record Platform(
     Processes processes,
     Sockets sockets,
     Storage storage,
+    Hwloc hwloc,
     LongSupplier random) {}

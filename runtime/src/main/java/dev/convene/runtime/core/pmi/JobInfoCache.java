@@ -1,13 +1,16 @@
 package dev.convene.runtime.core.pmi;
 
+import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.JobInfo;
 import dev.convene.runtime.core.exchange.Namespace;
 import dev.convene.runtime.core.exchange.ReservedKeys;
 import dev.convene.runtime.job.Placement;
 import java.util.ArrayList;
-import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.WeakHashMap;
 
@@ -22,15 +25,26 @@ final class JobInfoCache {
    */
   private static final int MAX_RANKS_IN_FULL = 2048;
 
-  private final Map<Namespace, Map<Encoding, byte[]>> packed = new WeakHashMap<>();
+  /** OpenPMIx's key for a topology in hwloc 2's XML. The Standard has deprecated it. */
+  private static final String PMIX_HWLOC_XML_V2 = "pmix.hwlocxml2";
 
+  /** By job, and then by encoding and topology. */
+  private final Map<Namespace, Map<List<Object>, byte[]>> packed = new WeakHashMap<>();
+
+  /** The description for a rank of another job. */
   byte[] of(Namespace job, Encoding encoding) {
-    return packed
-        .computeIfAbsent(job, key -> new EnumMap<>(Encoding.class))
-        .computeIfAbsent(encoding, key -> describe(job).toArray(encoding));
+    return of(job, encoding, Optional.empty());
   }
 
-  private static JobInfo describe(Namespace job) {
+  /** libpmix looks for hwloc's XML during PMIx_Init, in the description and nowhere else. */
+  byte[] of(Namespace job, Encoding encoding, Optional<String> topology) {
+    return packed
+        .computeIfAbsent(job, key -> new HashMap<>())
+        .computeIfAbsent(
+            List.of(encoding, topology), key -> describe(job, topology).toArray(encoding));
+  }
+
+  private static JobInfo describe(Namespace job, Optional<String> topology) {
     Placement placement = job.onHost().placement();
     ReservedKeys reservedKeys = job.reservedKeys();
     JobInfo info =
@@ -40,6 +54,9 @@ final class JobInfoCache {
             new ArrayList<>(),
             new ArrayList<>(),
             new TreeMap<>());
+    if (topology.isPresent()) {
+      info.jobKeys().putIfAbsent(PMIX_HWLOC_XML_V2, Value.of(topology.get()));
+    }
     for (int host = 0; host < placement.hostCount(); host++) {
       if (placement.size() <= MAX_RANKS_IN_FULL || host == job.onHost().host()) {
         info.hosts().add(reservedKeys.ofHost(host));

@@ -5,6 +5,7 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.Status;
 import dev.convene.runtime.core.exchange.Exchange;
 import dev.convene.runtime.core.exchange.JobOnHost;
+import dev.convene.runtime.core.exchange.RankServices.TopologyForm;
 import dev.convene.runtime.core.exchange.RankState;
 import dev.convene.runtime.core.exchange.Session;
 import java.util.List;
@@ -15,12 +16,14 @@ import org.jspecify.annotations.Nullable;
  * PMI-1.1, as MPICH and Intel MPI speak it: a line for each request, and a line for each answer.
  */
 final class Pmi1Protocol implements Protocol {
+  private static final String TOPOLOGY_KEY = "PMI_hwloc_xmlfile";
+
   /**
    * MPICH asks for these in MPI_Init, in the releases whose ranks then wait for each other in
    * shared memory.
    */
   private static final List<String> MPICH_5_KEYS =
-      List.of("PMI_hwloc_xmlfile", "PMI_mpi_memory_alloc_kinds");
+      List.of(TOPOLOGY_KEY, "PMI_mpi_memory_alloc_kinds");
 
   private final ClientConnection client;
   private final Exchange exchange;
@@ -135,10 +138,18 @@ final class Pmi1Protocol implements Protocol {
     if (MPICH_5_KEYS.contains(request.text("key"))) {
       session.awaitLocalRanks();
     }
-    Optional<String> value =
-        isOwnKvs(session, request)
-            ? PmiKeys.get(session.job(), request.text("key"))
-            : Optional.empty();
+    if (!isOwnKvs(session, request)) {
+      sendValue(Optional.empty());
+    } else if (request.text("key").equals(TOPOLOGY_KEY)) {
+      // MPICH's client ends a value at a blank.
+      session.topology(
+          TopologyForm.FILE, file -> sendValue(file.filter(path -> !path.contains(" "))));
+    } else {
+      sendValue(PmiKeys.get(session.job(), request.text("key")));
+    }
+  }
+
+  private void sendValue(Optional<String> value) {
     // PMI-2 can put a newline, which here would end the answer early.
     send(
         "get_result "

@@ -14,6 +14,7 @@ import dev.convene.pmix.wire.ProcData;
 import dev.convene.pmix.wire.Replies;
 import dev.convene.pmix.wire.Unpacker;
 import dev.convene.runtime.core.exchange.Namespace;
+import dev.convene.runtime.core.exchange.RankServices.TopologyForm;
 import dev.convene.runtime.core.exchange.Session;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.platform.Storage;
@@ -50,13 +51,33 @@ final class PmixRankProtocol extends PmixProtocol {
     groups = new PmixGroups(session);
   }
 
+  /** Serves the requests that every MPI job makes. */
   @Override
+  @SuppressWarnings("IfChainToSwitch") // A pattern switch takes milliseconds to link.
   protected void serve(int tag, PmixRequest request, Unpacker rest) {
+    if (request instanceof PmixRequest.Describe) {
+      session.topology(
+          TopologyForm.TEXT, xml -> client.send(tag, jobInfos.of(session.job(), encoding, xml)));
+    } else if (request instanceof PmixRequest.Commit commit) {
+      answer(tag, session.commit(commit.local(), commit.remote()));
+    } else if (request instanceof PmixRequest.Fence fence) {
+      fence(tag, "", fence.participants(), fence.directives());
+    } else if (request instanceof PmixRequest.Notify notify) {
+      askHead(tag, HeadRequests.notify(notify, session.proc()));
+    } else if (request instanceof PmixRequest.Get get) {
+      get(tag, get);
+    } else if (request instanceof PmixRequest.JobControl control) {
+      cleanUp(tag, control.directives());
+    } else if (request instanceof PmixRequest.Finalize) {
+      session.finish();
+      answer(tag, Status.SUCCESS);
+    } else {
+      serveOther(tag, request);
+    }
+  }
+
+  private void serveOther(int tag, PmixRequest request) {
     switch (request) {
-      case PmixRequest.Describe _ -> client.send(tag, jobInfos.of(session.job(), encoding));
-      case PmixRequest.Commit commit ->
-          answer(tag, session.commit(commit.local(), commit.remote()));
-      case PmixRequest.Fence fence -> fence(tag, "", fence.participants(), fence.directives());
       case PmixRequest.Connect connect -> connect(tag, connect);
       case PmixRequest.Disconnect disconnect ->
           fence(tag, "disconnect", disconnect.participants(), disconnect.directives());
@@ -70,7 +91,6 @@ final class PmixRankProtocol extends PmixProtocol {
       case PmixRequest.Lookup lookup -> askHead(tag, HeadRequests.lookup(lookup), Replies::found);
       case PmixRequest.Unpublish unpublish ->
           askHead(tag, new HeadRequest.Unpublish(unpublish.names()));
-      case PmixRequest.Notify notify -> askHead(tag, HeadRequests.notify(notify, session.proc()));
       case PmixRequest.ResolvePeers peers ->
           askHead(
               tag,
@@ -82,23 +102,16 @@ final class PmixRankProtocol extends PmixProtocol {
               HeadRequests.resolve(HeadRequest.Question.HOSTS, hosts.job(), ""),
               (out, found) -> Replies.hosts(out, List.of(found.getFirst().value().asString())));
       case PmixRequest.Log log -> answer(tag, log(log.entries()));
-      case PmixRequest.Get get -> get(tag, get);
       case PmixRequest.Refresh refresh ->
           session.refresh(
               refresh.owner(),
               found -> client.send(tag, reply(Status.SUCCESS).entries(found.values()).toArray()));
-      case PmixRequest.JobControl control -> cleanUp(tag, control.directives());
       case PmixRequest.Abort abort -> {
         session.abort(abort.code(), abort.message());
         answer(tag, Status.SUCCESS);
       }
-      case PmixRequest.Finalize _ -> {
-        session.finish();
-        answer(tag, Status.SUCCESS);
-      }
       case PmixRequest.Other _ -> answer(tag, Status.NOT_SUPPORTED);
-      case PmixRequest.Query _, PmixRequest.RegisterEvents _, PmixRequest.DeregisterEvents _ ->
-          throw new IllegalArgumentException("not a request of ranks alone: " + request);
+      default -> throw new IllegalArgumentException("not a request of ranks alone: " + request);
     }
   }
 

@@ -61,7 +61,7 @@ final class FakeProcesses implements Processes {
             List.of());
     List<HostEntry> hosts = Stream.of("a", "b", "c").map(HostEntry::of).toList();
     return new StarterContext(
-        new Platform(null, clock, this, null, null, null),
+        new Platform(null, clock, this, null, null, null, null),
         new NodeSetup(node, hosts, access, Map.of()),
         SECRET,
         Map.of("PATH", "/bin"),
