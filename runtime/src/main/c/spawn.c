@@ -62,7 +62,9 @@ static void reset_signals(void) {
     /* Ignoring a signal drops it if it is pending. A Ctrl-Z that was meant for Convene's process
      * group would otherwise stop the child before Convene knows its pid and can continue it. */
     if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) signal(number, SIG_IGN);
-    signal(number, SIG_DFL);
+    /* glibc's own call refuses its two internal signals, which its posix_spawn leaves ignored. To
+     * the kernel, a structure of zeros means SIG_DFL on every CPU. */
+    syscall(SYS_rt_sigaction, number, &(struct sigaction){0}, NULL, _NSIG / 8);
   }
 }
 

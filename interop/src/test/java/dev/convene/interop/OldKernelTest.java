@@ -46,7 +46,7 @@ class OldKernelTest {
     Outcome job =
         convene(sandbox)
             .with("-n", 20, "--pty")
-            .script("((CONVENE_RANK == 19)) || exec sleep 600; ls /proc/$$/fd; exit 3")
+            .script("((CONVENE_RANK == 19)) || exec sleep 600; ls -1 /proc/$$/fd; exit 3")
             .run();
 
     assertThat(job.expect(3).lines()).containsExactly("0", "1", "2");

@@ -9,8 +9,8 @@ import java.util.concurrent.CompletionException;
 /** An unexpected exception, and how it is reported to the user. */
 public record Crash(Throwable cause) {
   public Failure failure() {
-    if (cause instanceof CompletionException && cause.getCause() instanceof Throwable inner) {
-      return new Crash(inner).failure();
+    if (cause instanceof CompletionException && cause.getCause() != null) {
+      return new Crash(cause.getCause()).failure();
     }
     return new Failure.Unable(
         switch (cause) {
