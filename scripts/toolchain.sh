@@ -34,6 +34,8 @@ require_toolchain() {
 
 maven() { "$maven_command" --batch-mode --no-transfer-progress "$@"; }
 
+oldest_glibc=2.17
+
 find_c_compiler() {
   c_compiler=$(command -v "${CC:-cc}" || command -v "${CC:-gcc}" || command -v "${CC:-clang}" ||
     command -v "${CC:-$cache/gcc/bin/gcc}")
@@ -51,7 +53,7 @@ require_c_compiler() {
   c_arch=${c_arch%%-*}
   c_command=("$c_compiler" -std=gnu11 -O2 -Wall -Wextra -Werror -D_GNU_SOURCE -fPIC -fvisibility=hidden -pthread)
   local sysroot=$cache/sysroot-$c_arch/$c_arch-conda-linux-gnu/sysroot
-  if conda_install "sysroot-$c_arch" "sysroot_linux-${c_arch#x86_}=2.17"; then
+  if conda_install "sysroot-$c_arch" "sysroot_linux-${c_arch#x86_}=$oldest_glibc"; then
     # Without -B, the compiler takes this machine's start-up files and libraries.
     c_command+=("--sysroot=$sysroot" "-B$sysroot/usr/lib64" "-L$sysroot/usr/lib64" "-L$sysroot/lib64")
   fi
