@@ -9,6 +9,7 @@ import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Host;
 import dev.convene.interop.fixture.Mpi;
 import dev.convene.interop.fixture.Outcome;
+import dev.convene.interop.fixture.Platforms;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
 import java.nio.file.Files;
@@ -50,6 +51,7 @@ class ArchiveTest {
 
     librariesAreInstalled(sandbox);
     anotherProjectBuildsAndRuns(sandbox);
+    noArchiveIsMadeThatNeedsANewerGlibc(sandbox);
     sandbox.command("rm", "-r", "clone").run().expect(0);
     itRunsOverSsh(sandbox);
     itRunsForAnotherUser(sandbox);
@@ -57,6 +59,11 @@ class ArchiveTest {
     assertThat(sandbox.command("man", "--warnings", "-l", "a place/share/man/man1/convene.1").run())
         .satisfies(page -> assertThat(page.stderr()).isEmpty())
         .satisfies(page -> assertThat(page.stdout()).contains("--tag-output", "EXIT STATUS"));
+
+    // The JVM starts from a path that is not ASCII only if the entry point finds a UTF-8 locale.
+    sandbox.shell("mv 'a place' $'caf\\303\\251'; ln -s caf* 'a place'").run().expect(0);
+    itRunsOnGlibc("2.17", "en_US.UTF-8", sandbox);
+    itRunsOnGlibc("2.28", "C.UTF-8", sandbox);
   }
 
   private static void librariesAreInstalled(Sandbox sandbox) {
@@ -81,6 +88,39 @@ class ArchiveTest {
     assertThat(sandbox.command("./link", "-n", 2, "app/target/app.jar").run().expect(0).lines())
         .hasSize(2)
         .allMatch(line -> line.contains("of 2"));
+  }
+
+  /** The build takes every JNI library of the runtime's module, so the test adds one there. */
+  private static void noArchiveIsMadeThatNeedsANewerGlibc(Sandbox sandbox) {
+    GlibcVersionsTest.compileLibraryForGlibc225(
+        sandbox, "clone/runtime/target/classes/dev/convene/runtime/os/libconvene-new.so");
+
+    Outcome build =
+        sandbox
+            .shell(". clone/scripts/toolchain.sh; find_jdk; clone/dist/archive refused")
+            .env(System.getenv())
+            .limit(Duration.ofMinutes(10))
+            .run()
+            .expect(1);
+
+    assertThat(build.stderr()).contains("libconvene-new.so needs glibc 2.25", "made no archive");
+    assertThat(sandbox.file("clone/target")).isDirectoryNotContaining("glob:**refused*");
+  }
+
+  /** Each of these systems has one locale, and no Bash. */
+  private static void itRunsOnGlibc(String version, String locale, Sandbox sandbox) {
+    Command job = Platforms.onGlibc(version, sandbox).with("./link", "-n", 2);
+
+    String report = "echo $PMI_RANK of $PMI_SIZE on $(getconf GNU_LIBC_VERSION)";
+    assertThat(job.with("sh", "-c", report).run().expect(0).lines())
+        .containsExactlyInAnyOrder("0 of 2 on glibc " + version, "1 of 2 on glibc " + version);
+    String example = "a place/share/doc/convene/examples/Exchange.java";
+    Outcome java = job.env("LANG", locale).with(example).run().expect(0);
+    assertThat(java.lines())
+        .containsExactlyInAnyOrder(
+            "rank 0 of 2 on " + Host.NAME + " saw g1 l1; rank 2: not found",
+            "rank 1 of 2 on " + Host.NAME + " saw g0 l0; rank 2: not found");
+    assertThat(java.stderr()).isEmpty();
   }
 
   private static void itRunsOverSsh(Sandbox sandbox) {
