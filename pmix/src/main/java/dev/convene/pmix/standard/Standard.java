@@ -73,6 +73,9 @@ public final class Standard {
   public static final String PMIX_LOCALLDR = "pmix.lldr";
   public static final String PMIX_NODE_OVERSUBSCRIBED = "pmix.ndosub";
 
+  /** OpenPMIx's key for a host's topology in hwloc 2's XML. The Standard has deprecated it. */
+  public static final String PMIX_HWLOC_XML_V2 = "pmix.hwlocxml2";
+
   // Keys that describe a program of a job.
   public static final String PMIX_APPNUM = "pmix.appnum";
   public static final String PMIX_APP_SIZE = "pmix.app.size";

@@ -1,5 +1,7 @@
 package dev.convene.runtime.core.pmi;
 
+import static dev.convene.pmix.standard.Standard.PMIX_HWLOC_XML_V2;
+
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.JobInfo;
@@ -24,9 +26,6 @@ final class JobInfoCache {
    * them.
    */
   private static final int MAX_RANKS_IN_FULL = 2048;
-
-  /** OpenPMIx's key for a topology in hwloc 2's XML. The Standard has deprecated it. */
-  private static final String PMIX_HWLOC_XML_V2 = "pmix.hwlocxml2";
 
   /** By job, and then by encoding and topology. */
   private final Map<Namespace, Map<List<Object>, byte[]>> packed = new WeakHashMap<>();
