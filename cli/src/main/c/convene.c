@@ -22,6 +22,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -39,7 +40,7 @@ enum { STACK_SIZE = 2 << 20 };
 /* The JVM opens a jar when it first needs a class from it. Without a free descriptor, it cannot even report that. */
 enum { JVM_DESCRIPTORS = 24 };
 
-static char home[PATH_MAX];
+static char *home;
 static char **arguments, **variables;
 static jint *descriptors;
 static int descriptor_count;
@@ -124,6 +125,12 @@ static void on_jvm_end(void) {
   if (!jvm_is_up) fail_to_start("the JVM could not start");
 }
 
+/* A status above 128 is the JVM's answer to SIGINT, SIGTERM or SIGHUP, and is right as it is. */
+static void on_jvm_exit(int status, void *unused) {
+  (void)unused;
+  if (status <= 128) on_jvm_end();
+}
+
 /* A running JVM passes a fault on to this handler once. The instruction then faults again, and the JVM reports it. */
 static void on_jvm_fault(int signal) {
   if (!jvm_is_up) fail_to_start("the JVM could not start: %s", strsignal(signal));
@@ -144,7 +151,7 @@ static JNIEnv *start_jvm(void) {
   /* The JVM loads this one before it knows its abort hook, and would exit with status 1 if that failed. */
   load("libjimage.so", RTLD_LOCAL);
 
-  atexit(on_jvm_end);
+  on_exit(on_jvm_exit, NULL);
   add_option("abort", on_jvm_end);
   sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_jvm_fault, .sa_flags = SA_RESETHAND}, NULL);
   add_option(format("-Dconvene.home=%s", home), NULL);
@@ -208,19 +215,37 @@ static void *run_main(void *unused) {
   _exit(status);
 }
 
+/* The installation that a path of bin/convene lies in. */
+static char *home_of(const char *program) {
+  char *directory = format("%s", program);
+  for (int level = 0; level < 2; level++) {
+    char *slash = strrchr(directory, '/');
+    if (slash) *slash = '\0';
+  }
+  return directory;
+}
+
+/* This program's path. Other hosts get it too, and a symbolic link such as /home may lead elsewhere there.
+ * So the caller's spelling is kept if it is absolute and names this installation. */
+static const char *find_program(void) {
+  static char resolved[PATH_MAX];
+  if (readlink("/proc/self/exe", resolved, sizeof resolved - 1) < 0) fail("cannot read /proc; it must be mounted");
+  const char *spelled = (const char *)getauxval(AT_EXECFN);
+  char spelled_home[PATH_MAX];
+  if (!spelled || spelled[0] != '/' || !realpath(home_of(spelled), spelled_home)) return resolved;
+  return strcmp(spelled_home, home_of(resolved)) == 0 ? spelled : resolved;
+}
+
 int main(int count, char **words) {
   open_standard_descriptors();
-  if (readlink("/proc/self/exe", home, sizeof home - 1) < 0) fail("cannot read /proc; it must be mounted");
+  const char *program = find_program();
+  home = home_of(program);
   arguments = words + (count > 0);
   variables = caller_variables();
-  restart_without_loader_variables(home, words, variables);
+  restart_without_loader_variables(program, words, variables);
   set_jvm_variables(variables);
   list_descriptors();
   require_descriptors();
-  for (int level = 0; level < 2; level++) {
-    char *slash = strrchr(home, '/');
-    if (slash) *slash = '\0';
-  }
 
   /* The JVM cannot put its guard pages on the first thread's stack, which grows on demand. */
   pthread_attr_t attributes;

@@ -46,6 +46,7 @@ class MistakesTest {
           ./unmarked     | 126 | not executable
           ./folder       | 126 | directory
           ./foreign      | 126 | not a program for this machine
+          ./empty        | 126 | not a program for this machine
           ./orphan       | 126 | /no/such/python
           ./from-windows | 126 | Windows line ends
           """)
@@ -53,9 +54,10 @@ class MistakesTest {
     sandbox.write("unmarked", "#!/bin/sh\n");
     sandbox.write("folder/file", "");
     sandbox.write("foreign", "\177ELF\0\0\0\0");
+    sandbox.write("empty", "");
     sandbox.write("orphan", "#!/no/such/python\n");
     sandbox.write("from-windows", "#!/bin/sh\r\n");
-    sandbox.command("chmod", "+x", "foreign", "orphan", "from-windows").run().expect(0);
+    sandbox.command("chmod", "+x", "foreign", "empty", "orphan", "from-windows").run().expect(0);
 
     assertOneLine(sandbox.convene("-n 4").with(program).run().expect(status), program, reason);
     sandbox.assertNothingLeft();

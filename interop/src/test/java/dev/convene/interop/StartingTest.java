@@ -118,6 +118,74 @@ class StartingTest {
     assertThat(job.expect(0).lines()).containsExactly("ran");
   }
 
+  /** On another host, the link may lead elsewhere. LD_LIBRARY_PATH makes the command restart. */
+  @ParameterizedTest
+  @ValueSource(strings = {"A=b", "LD_LIBRARY_PATH=/opt/mpi/lib"})
+  void otherHostsGetThePathThatTheCallerSpelled(String variable, Sandbox sandbox) {
+    sandbox.write("login", "#!/bin/sh\necho \"$*\" >asked; exit 1\n");
+
+    sandbox
+        .shell(
+            """
+            chmod +x login; ln -s "$1" linked; trap 'rm linked' EXIT
+            env "$2" "$PWD/linked/bin/convene" --ssh-agent ./login -H elsewhere -n 1 true
+            """)
+        .with(Checkout.INSTALLED, variable)
+        .run()
+        .expect(125);
+
+    assertThat(sandbox.file("asked")).content().contains("/linked/bin/convene");
+  }
+
+  @Test
+  void aSignalAtAnyMomentOfTheJvmsStartGivesItsOwnStatus(Sandbox sandbox) {
+    Outcome jobs =
+        sandbox
+            .shell(
+                """
+                for delay in 0.{010..150..7}; do
+                  timeout --foreground --preserve-status "$delay" convene -n 1 sleep 60 || echo $?
+                done
+                """)
+            .run();
+
+    assertThat(jobs.expect(0).lines()).hasSize(21).containsOnly("143");
+  }
+
+  /** Linux stops a process by SIGTSTP only under a shell with job control. */
+  @Test
+  void ctrlZDuringALaunchStopsEveryRankThatExists(Sandbox sandbox) {
+    Outcome job =
+        sandbox
+            .shell(
+                """
+                set -m
+                convene -n 200 sh -c ': >started; exec sleep 600' </dev/null & launcher=$!
+                until [[ -e started ]]; do sleep 0.005; done
+                kill -TSTP $launcher
+                until [[ $(ps -o state= -p $launcher) == T ]]; do sleep 0.01; done
+                while [[ $(ps -o state= --ppid $launcher) == *[RSD]* ]]; do sleep 0.01; done
+                ps -o state= --ppid $launcher | sort -u
+                kill -CONT $launcher; kill -TERM $launcher
+                while kill -0 $launcher 2>/dev/null; do sleep 0.01; done
+                """)
+            .run();
+
+    assertThat(job.expect(0).lines()).containsExactly("T");
+    sandbox.assertNothingLeft();
+  }
+
+  @Test
+  void theCallersDescriptorsCountAgainstTheLimit(Sandbox sandbox) {
+    Outcome job =
+        sandbox
+            .shell(
+                "ulimit -Sn 170; for _ in {1..130}; do exec {open}</dev/null; done; convene -n 6 echo ran")
+            .run();
+
+    assertThat(job.expect(0).lines()).hasSize(6).containsOnly("ran");
+  }
+
   @Test
   void ranksInheritTheCallersDescriptorsAndNoOthers(Sandbox sandbox) {
     sandbox.write("file", "from the caller\n");

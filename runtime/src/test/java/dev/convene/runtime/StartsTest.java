@@ -63,6 +63,18 @@ class StartsTest {
   }
 
   @Test
+  void ranksThatStartInASuspendedJobAreSuspendedToo() {
+    simulation
+        .at(SECOND, job -> job.forward(Signal.STOP))
+        .at(Duration.ofSeconds(20), job -> job.forward(Signal.CONT))
+        .run(20, StartsTest::sleep);
+    assertThat(simulation.processes())
+        .hasSize(20)
+        .allSatisfy(
+            process -> assertThat(process.signalsReceived()).startsWith(Signal.STOP, Signal.CONT));
+  }
+
+  @Test
   void ranksMayConnectBeforeTheirStartIsKnown() {
     simulation.succeeds(20, (process, pmix) -> pmix.fence());
     assertThat(simulation.processes()).hasSize(20);

@@ -87,9 +87,15 @@ final class PoolThread {
           children.pause();
           stop.run();
           children.resume();
+          linux.resumeStarts();
         };
-    // A timer runs after the messages that are already queued.
-    loop.soon(() -> loop.after(Duration.ZERO, paused));
+    loop.soon(
+        () -> {
+          // A rank gets its SIGSTOP only when the loop has heard of its start.
+          linux.pauseStarts();
+          // A timer runs after the messages that are already queued.
+          loop.after(Duration.ZERO, paused);
+        });
   }
 
   /** Ends the child Nodes, and waits until the thread has ended. */

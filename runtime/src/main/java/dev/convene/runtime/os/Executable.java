@@ -85,7 +85,8 @@ record Executable(String path, String name) {
 
   private String firstLine() {
     String start = RawText.decode(Descriptors.readFile(path, 0).orElse(new byte[0]));
-    return start.substring(0, (start + "\n").indexOf('\n', 1));
+    int end = start.indexOf('\n', 1);
+    return end < 0 ? start : start.substring(0, end);
   }
 
   private static JobException refusal(String name, int status, String reason) {

@@ -47,6 +47,15 @@ public final class Linux {
     spawner.passOn(descriptors);
   }
 
+  /** Starts no process until {@link #resumeStarts}. The loop then has the result of each start. */
+  public void pauseStarts() {
+    spawner.pause();
+  }
+
+  public void resumeStarts() {
+    spawner.resume();
+  }
+
   /** This process's controlling terminal, if it has one. */
   public Optional<Terminal> terminal(Terminal.Events events) {
     return Terminal.open(loop, spawner.groups(), events);

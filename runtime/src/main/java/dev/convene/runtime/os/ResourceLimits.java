@@ -46,9 +46,9 @@ final class ResourceLimits {
     return new Limits(soft, OptionalInt.of(umask));
   }
 
-  void makeRoomFor(int ranks) throws JobException {
+  void makeRoomFor(int ranks, int inherited) throws JobException {
     Limit files = own(Limits.Resource.FILES);
-    long needed = BASE + (long) PER_RANK * ranks;
+    long needed = BASE + inherited + (long) PER_RANK * ranks;
     if (needed > files.hard()) {
       throw new JobException(
           ranks

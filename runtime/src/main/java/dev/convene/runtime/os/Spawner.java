@@ -23,6 +23,9 @@ final class Spawner implements Processes {
   /** More threads gain nothing: they then queue for this process's table of file descriptors. */
   private static final int MAX_THREADS = 4;
 
+  /** An exec that takes longer, as on a hanging file system, must not hold up Ctrl-Z. */
+  private static final long PAUSE_WAIT_MILLIS = 1000;
+
   private final EventLoop loop;
   private final ResourceLimits limits = new ResourceLimits();
   private final ProcessGroups groups = new ProcessGroups();
@@ -34,6 +37,7 @@ final class Spawner implements Processes {
   private final Deque<Runnable> queue = new ArrayDeque<>();
   private int threads;
   private int idle;
+  private boolean paused;
   private boolean closed;
 
   Spawner(EventLoop loop) {
@@ -51,7 +55,7 @@ final class Spawner implements Processes {
 
   @Override
   public void reserve(int count) throws JobException {
-    limits.makeRoomFor(groups.count() + count);
+    limits.makeRoomFor(groups.count() + count, inherited.length);
   }
 
   @Override
@@ -71,6 +75,26 @@ final class Spawner implements Processes {
       probe = new Probe((signal, pid) -> Libc.kill(pid, signal.number()));
     }
     probe.inspect(ranks, request, inspection -> loop.soon(() -> done.accept(inspection)));
+  }
+
+  /** Begins no further start, and waits until those under way have queued their results. */
+  synchronized void pause() {
+    paused = true;
+    long began = System.nanoTime();
+    long left = PAUSE_WAIT_MILLIS;
+    try {
+      while (idle < threads && left > 0) {
+        wait(left);
+        left = PAUSE_WAIT_MILLIS - (System.nanoTime() - began) / 1_000_000;
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  synchronized void resume() {
+    paused = false;
+    notifyAll();
   }
 
   synchronized void close() {
@@ -134,8 +158,11 @@ final class Spawner implements Processes {
   /** Waits for the next start. Returns null if this thread is to end. */
   private synchronized @Nullable Runnable next() {
     idle++;
+    if (paused) {
+      notifyAll();
+    }
     try {
-      while (queue.isEmpty() && !closed) {
+      while ((paused || queue.isEmpty()) && !closed) {
         wait();
       }
     } catch (InterruptedException e) {

@@ -17,9 +17,11 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -65,6 +67,10 @@ final class LocalJob {
   private final JobReports reports;
   private final Consumer<Message.Report> subtree;
   private final Deque<Integer> unstarted = new ArrayDeque<>();
+
+  /** Ranks that got SIGSTOP before their start began, and no SIGCONT since. */
+  private final BitSet suspended = new BitSet();
+
   private final Map<Integer, Start> starting = new LinkedHashMap<>();
   private final Map<Integer, RankProcess> ranks = new LinkedHashMap<>();
   private final OutputReader stdout;
@@ -120,18 +126,7 @@ final class LocalJob {
     } else if (message instanceof Message.Input input) {
       inputWriter.offer(input.bytes());
     } else if (message instanceof Message.SendSignal send) {
-      for (RankProcess rank : ranks.values()) {
-        // Once the job has finished here, a late signal or stop has no process to reach.
-        if (!finished && send.ranks().contains(rank.number())) {
-          rank.child.signal(send.signal());
-        }
-      }
-      starting.forEach(
-          (number, start) -> {
-            if (send.ranks().contains(number)) {
-              start.deferred.add(rank -> rank.child.signal(send.signal()));
-            }
-          });
+      signal(send.ranks(), send.signal());
     } else if (message instanceof Message.Stop stop) {
       if (!finished) {
         unstarted.clear();
@@ -143,10 +138,34 @@ final class LocalJob {
     }
   }
 
+  private void signal(RankSet targets, Signal signal) {
+    for (RankProcess rank : ranks.values()) {
+      // Once the job has finished here, a late signal or stop has no process to reach.
+      if (!finished && targets.contains(rank.number())) {
+        rank.child.signal(signal);
+      }
+    }
+    for (Start start : starting.values()) {
+      if (targets.contains(start.number)) {
+        start.signalLater(signal);
+      }
+    }
+    if (signal == Signal.STOP || signal == Signal.CONT) {
+      for (int number : unstarted) {
+        if (targets.contains(number)) {
+          suspended.set(number, signal == Signal.STOP);
+        }
+      }
+    }
+  }
+
   private void startSome() {
     while (starting.size() < MAX_STARTING && !unstarted.isEmpty()) {
       Start start = new Start(unstarted.remove(), inspector.holdsAtExec());
       starting.put(start.number, start);
+      if (suspended.get(start.number)) {
+        start.signalLater(Signal.STOP);
+      }
       int pmiId = namespace.rankState(start.number).admit(new Services(start.number));
       launcher.start(start.number, pmiId, start.held, start);
     }
@@ -245,6 +264,10 @@ final class LocalJob {
     Start(int number, boolean held) {
       this.number = number;
       this.held = held;
+    }
+
+    void signalLater(Signal signal) {
+      deferred.add(rank -> rank.child.signal(signal));
     }
 
     @Override
