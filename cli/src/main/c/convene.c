@@ -125,7 +125,7 @@ static void on_jvm_end(void) {
   if (!jvm_is_up) fail_to_start("the JVM could not start");
 }
 
-/* A status above 128 is the JVM's answer to SIGINT, SIGTERM or SIGHUP, and is right as it is. */
+/* A status above 128 means that a thread of the JVM took a signal before await_ending_signal could. */
 static void on_jvm_exit(int status, void *unused) {
   (void)unused;
   if (status <= 128) on_jvm_end();
@@ -236,6 +236,24 @@ static const char *find_program(void) {
   return strcmp(spelled_home, home_of(resolved)) == 0 ? spelled : resolved;
 }
 
+/* A JVM that is still starting can answer these signals with an internal error. Linux offers a signal to the first
+ * thread before any other, so that thread takes it, and passes it on only to a JVM that is up. */
+static void await_ending_signal(void) {
+  sigset_t ending;
+  sigemptyset(&ending);
+  for (const int *number = (const int[]){SIGHUP, SIGINT, SIGTERM, 0}; *number; number++) {
+    struct sigaction action;
+    sigaction(*number, NULL, &action);
+    if (action.sa_handler != SIG_IGN) sigaddset(&ending, *number);
+  }
+  pthread_sigmask(SIG_BLOCK, &ending, NULL);
+  int received;
+  sigwait(&ending, &received);
+  if (!jvm_is_up) _exit(128 + received);
+  pthread_sigmask(SIG_UNBLOCK, &ending, NULL);
+  raise(received);
+}
+
 int main(int count, char **words) {
   open_standard_descriptors();
   const char *program = find_program();
@@ -254,6 +272,7 @@ int main(int count, char **words) {
   pthread_t thread;
   errno = pthread_create(&thread, &attributes, run_main, NULL);
   if (errno) fail_to_start("cannot start a thread: %m");
+  await_ending_signal();
   pthread_join(thread, NULL);
   fail("the main thread ended without a result");
 }
