@@ -24,9 +24,8 @@ class PoolEnduranceTest {
   private static final String START_WITH_SMALL_HEAP =
       """
       cp -R "$1/bin" "$1/conf" .; ln -s "$1/lib" "$1/runtime" .
-      printf '%s\\n' -Xms24m -Xmn8m -Xmx24m >>conf/jvm.options
+      printf '%s\\n' -Xms24m -Xmn8m -Xmx24m "-Xlog:gc+init:file=$PWD/heap-%p" >>conf/jvm.options
       bin/convene pool start p -H localhost:4
-      "$2/bin/jcmd" "$(bin/convene --pool p -n 1 sh -c 'echo $PPID')" VM.flags
       """;
 
   /**
@@ -37,13 +36,9 @@ class PoolEnduranceTest {
 
   @Test
   void heapFileDescriptorsAndRateStayConstant(Sandbox sandbox) {
-    Outcome flags =
-        sandbox
-            .shell(START_WITH_SMALL_HEAP)
-            .with(Checkout.INSTALLED, System.getProperty("java.home"))
-            .run();
-    assertThat(flags.expect(0).stdout()).contains("-XX:MaxHeapSize=" + (24 << 20));
+    sandbox.shell(START_WITH_SMALL_HEAP).with(Checkout.INSTALLED).run().expect(0);
     ProcessHandle pool = sandbox.processes("convene").getFirst();
+    assertThat(sandbox.file("heap-" + pool.pid())).content().contains("Heap Max Capacity: 24M");
     int each = JOBS / ROUNDS;
     sandbox.write("jobs", "-n 1 true\n-n 2 echo hello\n".repeat(each / 2));
     List<ResourceUse> resourceUses = new ArrayList<>();
