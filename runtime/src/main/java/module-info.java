@@ -4,7 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.convene.runtime {
   requires static org.jspecify;
-  // Only for the log of a batch.
+  // Only for the log of a batch, and for the event log of a pool that the command starts.
   requires static com.fasterxml.jackson.core;
   requires dev.convene.buffer;
   requires dev.convene.pmix;
@@ -19,6 +19,8 @@ module dev.convene.runtime {
   exports dev.convene.runtime.os to
       dev.convene.cli;
   exports dev.convene.runtime.client.batch to
+      dev.convene.cli;
+  exports dev.convene.runtime.client.log to
       dev.convene.cli;
   exports dev.convene.runtime.client.control to
       dev.convene.cli;

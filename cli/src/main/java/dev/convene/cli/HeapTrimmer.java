@@ -3,17 +3,12 @@ package dev.convene.cli;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * A thread that runs a full collection when the heap has grown. Output that waits for its reader
- * survives young collections, and the serial collector would let that garbage fill the whole heap.
+ * Runs a full collection when the heap has grown. Output that waits for its reader survives young
+ * collections, and the serial collector would let that garbage fill the whole heap.
  */
-final class HeapTrimmer extends Thread {
+final class HeapTrimmer implements Runnable {
   private static final long SLACK = 24 << 20;
   private static final long PAUSE_NANOS = 50_000_000;
-
-  HeapTrimmer() {
-    super("convene-heap-trimmer");
-    setDaemon(true);
-  }
 
   @Override
   public void run() {

@@ -13,9 +13,10 @@ import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.PoolProcess;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.main.Caller;
-import dev.convene.runtime.main.Crash;
 import dev.convene.runtime.main.NodeMain;
 import dev.convene.runtime.main.PoolMain;
+import dev.convene.runtime.os.Crash;
+import dev.convene.runtime.os.Threads;
 import java.util.List;
 
 /**
@@ -29,7 +30,7 @@ final class Main {
   static int run(byte[][] arguments, byte[][] variables, int[] descriptors) {
     List<String> words = List.of();
     try {
-      new HeapTrimmer().start();
+      Threads.PROCESS.start("heap-trimmer", new HeapTrimmer());
       Caller caller = Caller.of(arguments, variables, descriptors);
       words = caller.arguments();
       return switch (words.isEmpty() ? "" : words.getFirst()) {
@@ -70,6 +71,7 @@ final class Main {
       case POOL_START -> PoolCommand.start(line);
       case POOL_STOP -> PoolCommand.stop(line);
       case POOL_STATUS -> PoolCommand.status(line);
+      case POOL_LOG -> PoolCommand.log(line);
       case BATCH -> BatchCommand.run(line);
       case PS -> new JobCommands(line).ps();
       case TOP -> new JobCommands(line).top();

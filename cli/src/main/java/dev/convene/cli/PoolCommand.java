@@ -1,6 +1,7 @@
 package dev.convene.cli;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.format.PoolLog;
 import dev.convene.cli.format.PoolReport;
 import dev.convene.cli.format.Table;
 import dev.convene.cli.launch.ParsedJob;
@@ -18,7 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** {@code convene pool start|stop|status [NAME]}. */
+/** {@code convene pool start|stop|status|log [NAME]}. */
 final class PoolCommand {
   private static final String DEFAULT = "default";
 
@@ -29,8 +30,8 @@ final class PoolCommand {
     List<String> operands = line.operands();
     return new JobException(
         operands.isEmpty() || operands.size() > 2
-            ? "usage: convene pool start|stop|status [NAME]"
-            : "a pool can start, stop or give its status, not "
+            ? "usage: convene pool start|stop|status|log [NAME]"
+            : "a pool can start, stop or give its status or log, not "
                 + RawText.quoted(operands.getFirst()));
   }
 
@@ -82,6 +83,11 @@ final class PoolCommand {
     for (String each : running.isEmpty() ? List.of(name.orElse(DEFAULT)) : running) {
       new PoolReport(each, statusOf(each)).print(line.all().has(Option.JSON));
     }
+    return 0;
+  }
+
+  static int log(CommandLine line) throws JobException {
+    PoolLog.print(name(line).orElse(DEFAULT), line.caller(), line.all().has(Option.JSON));
     return 0;
   }
 

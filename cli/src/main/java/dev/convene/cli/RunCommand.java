@@ -60,6 +60,7 @@ final class RunCommand {
   }
 
   private static void checkForPool(CommandLine line, ParsedJob job) throws JobException {
+    ParsedJob.refuseEventLogInPool(line);
     line.only(
         "a job in a pool, whose hosts are up already",
         option ->
@@ -81,7 +82,13 @@ final class RunCommand {
     if (pool == null) {
       boolean allowTools = line.all().has(Option.ALLOW_TOOLS);
       return ForegroundJob.run(
-          spec, job.style(), job.cluster(), line.caller(), allowTools, epilogue);
+          spec,
+          job.style(),
+          job.cluster(),
+          line.caller(),
+          allowTools,
+          ParsedJob.eventLog(line),
+          epilogue);
     } else if (!line.all().has(Option.DETACH)) {
       return ForegroundJob.run(spec, job.style(), pool.text(), epilogue);
     }

@@ -1,6 +1,9 @@
 package dev.convene.runtime;
 
+import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.assignableTo;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -83,6 +86,23 @@ class ArchitectureTest {
         .accessField(System.class, "out")
         .orShould()
         .accessField(System.class, "err")
+        .check(CLASSES.that(resideInAPackage("dev.convene.runtime..")));
+  }
+
+  @Test
+  void onlyThreadsMakesThreads() {
+    // CallbackJob's threads run nothing but the user's callbacks, and it catches what they throw.
+    noClasses()
+        .that()
+        .doNotHaveSimpleName("Threads")
+        .and()
+        .doNotHaveSimpleName("CallbackJob")
+        .should()
+        .callMethod(Thread.class, "ofPlatform")
+        .orShould()
+        .callMethod(Thread.class, "ofVirtual")
+        .orShould()
+        .callConstructorWhere(target(owner(assignableTo(Thread.class))))
         .check(CLASSES.that(resideInAPackage("dev.convene.runtime..")));
   }
 

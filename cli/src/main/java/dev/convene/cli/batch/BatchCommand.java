@@ -46,6 +46,7 @@ public final class BatchCommand {
     } else if (all.has(Option.RESUME) && !all.has(Option.LOG)) {
       throw new JobException("--resume needs the --log FILE of the earlier run");
     } else if (all.has(Option.POOL)) {
+      ParsedJob.refuseEventLogInPool(line);
       line.only(
           "a batch in a pool, whose hosts are up already", option -> !option.isFixedAtPoolStart());
     }
@@ -53,7 +54,8 @@ public final class BatchCommand {
     Optional<String> folder = all.path(Option.OUTPUT_DIRECTORY);
     Optional<String> logName = all.path(Option.LOG);
     // Parse a sample job, so that a mistake in the batch's options is not reported for every line.
-    OutputStyle style = ParsedJob.of(line.forJob(List.of("true")), warning -> {}).style();
+    ParsedJob sample = ParsedJob.of(line.forJob(List.of("true")), warning -> {});
+    OutputStyle style = sample.style();
     if (!style.files().isEmpty()
         || style.document().flatMap(OutputStyle.Document::file).isPresent()) {
       throw new JobException(
@@ -71,7 +73,13 @@ public final class BatchCommand {
       BatchScheduler.makeOutputDirectory(folder.get());
     }
     try (BatchLog log = logName.isPresent() ? BatchLog.open(logName.get()) : null) {
-      Config config = new Config(retries, folder, Optional.ofNullable(log), all.has(Option.RESUME));
+      Config config =
+          new Config(
+              retries,
+              folder,
+              Optional.ofNullable(log),
+              all.has(Option.RESUME),
+              sample.spec().patience().stallAfter());
       return run(line, config, lines, total);
     }
   }
@@ -124,7 +132,12 @@ public final class BatchCommand {
     Consumer<String> say = text -> standardStreams.say(text.lines().toList(), () -> {});
     LocalPool pool =
         LocalPool.open(
-            ParsedJob.cluster(line), true, caller.environment(), caller.directory(), say);
+            ParsedJob.cluster(line),
+            true,
+            caller.environment(),
+            caller.directory(),
+            say,
+            ParsedJob.eventLog(line));
     var _ = pool.listenUnnamed();
     return pool;
   }

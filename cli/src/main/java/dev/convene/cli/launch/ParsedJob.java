@@ -6,6 +6,7 @@ import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
 import dev.convene.runtime.client.console.OutputStyle;
+import dev.convene.runtime.client.log.EventLog;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Environment;
@@ -167,5 +168,19 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
       }
     }
     return features;
+  }
+
+  /** Opens the event log that the command line asks for, if any. */
+  public static Optional<EventLog> eventLog(CommandLine line) throws JobException {
+    Optional<String> path = line.all().path(Option.EVENT_LOG);
+    return path.isPresent() ? Optional.of(EventLog.open(path.get())) : Optional.empty();
+  }
+
+  /** A lasting pool has a log of its own, so a job there cannot ask for one. */
+  public static void refuseEventLogInPool(CommandLine line) throws JobException {
+    if (line.all().has(Option.EVENT_LOG)) {
+      throw new JobException(
+          "--event-log is not for a job in a pool; 'convene pool log NAME' shows that pool's own log");
+    }
   }
 }

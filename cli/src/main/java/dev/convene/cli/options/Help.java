@@ -37,7 +37,7 @@ public final class Help {
           case PS, TOP, WHY, ATTACH, RELEASE, KILL ->
               "\nJOB is an id that 'convene ps' lists, or the name of a pool with one job.\n";
           case BUFFER -> "\nThe types: " + bufferTypes() + ".\n";
-          case POOL_START, POOL_STOP, POOL_STATUS, BATCH, TRACE -> "";
+          case POOL_START, POOL_STOP, POOL_STATUS, POOL_LOG, BATCH, TRACE -> "";
         };
     return "Usage: %s\n\n%s\n\nExample:\n  %s\n%s%s"
         .formatted(command.usage(), command.description, command.example, options(command), more);

@@ -235,6 +235,11 @@ public enum Option {
       "hold ranks for a debugger, before their program or in MPI_Init"),
   ALLOW_TOOLS(
       Topic.SUPERVISION, "allow-tools", "", "let your PMIx tools, such as debuggers, connect"),
+  EVENT_LOG(
+      Topic.SUPERVISION,
+      "event-log",
+      "FILE",
+      "add a line of JSON to FILE for each host, job, signal and failure"),
   FAULT_TOLERANCE(
       Topic.SUPERVISION,
       "with-ft",
@@ -366,7 +371,11 @@ public enum Option {
 
   boolean isForBatchLine() {
     return this == APP_FILE
-        || (isForJob() && !isForOneJob() && !isFixedAtPoolStart() && this != POOL);
+        || (isForJob()
+            && !isForOneJob()
+            && !isFixedAtPoolStart()
+            && this != POOL
+            && this != EVENT_LOG);
   }
 
   /** Whether it cannot apply to many jobs at once, or to a job that runs unattended. */

@@ -23,7 +23,7 @@ public enum Subcommand {
       s, m or h."""),
   POOL(
       "pool",
-      "start|stop|status [NAME]",
+      "start|stop|status|log [NAME]",
       "start lab -H node1:32,node2:32",
       "Manages lasting pools: hosts that stay up to run many jobs."),
   POOL_START(
@@ -41,6 +41,13 @@ public enum Subcommand {
       "[NAME]",
       "lab --json",
       "Shows a pool's hosts, slots and numbers of jobs.\nWith no NAME, it shows every pool."),
+  POOL_LOG(
+      "pool log",
+      "[NAME]",
+      "lab",
+      """
+      Shows what has happened to a pool's hosts and jobs.
+      It works after the pool has ended too. The default NAME is 'default'."""),
   BATCH(
       "batch",
       "FILE",
@@ -105,7 +112,7 @@ public enum Subcommand {
           case POOL -> POOL_START.accepts(option) || POOL_STATUS.accepts(option);
           case POOL_START -> option.isForPoolStart() || option == Option.QUIET;
           case POOL_STOP -> option == Option.QUIET;
-          case POOL_STATUS, PS, WHY -> option == Option.JSON;
+          case POOL_STATUS, POOL_LOG, PS, WHY -> option == Option.JSON;
           case BATCH ->
               (option.isForJob() && !option.isForOneJob())
                   || List.of(Option.OUTPUT_DIRECTORY, Option.RETRIES, Option.LOG, Option.RESUME)

@@ -12,6 +12,7 @@ import dev.convene.runtime.job.Job;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.os.StdinReader;
 import java.util.Optional;
@@ -41,7 +42,8 @@ public final class AttachedJob implements ForwardingObserver {
             (cause, signal) ->
                 leave.accept(new Failure.Unable(cause.status(), "left the job, which goes on")));
     signals.install();
-    Console console = new Console(new StandardStreams(), style, Optional.empty(), leave);
+    Console console =
+        new Console(new StandardStreams(), style, Patience.DEFAULT, Optional.empty(), leave);
     Job followed = pool.follow(job, new AttachedJob(console.observer(), ranks));
     Intake stdin =
         (bytes, taken) -> feed(pool, job, new InspectRequest.Feed(reader, bytes), taken, leave);

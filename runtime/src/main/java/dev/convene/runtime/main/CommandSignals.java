@@ -4,6 +4,7 @@ import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.os.Signals;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -64,6 +65,10 @@ public final class CommandSignals {
   /** No job is left to cancel, so from now on a terminating signal kills the command at once. */
   public void jobsEnded() {
     jobsEnded = true;
+  }
+
+  Optional<Signal> first() {
+    return Optional.ofNullable(first);
   }
 
   public boolean received() {

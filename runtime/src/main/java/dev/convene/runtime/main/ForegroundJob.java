@@ -6,6 +6,7 @@ import dev.convene.runtime.client.console.OutputStyle;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.client.log.EventLog;
 import dev.convene.runtime.core.tool.ParentTool;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Exit;
@@ -60,21 +61,29 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
   private final CompletableFuture<Job> job = new CompletableFuture<>();
   private final CompletableFuture<JobResult> abandoned = new CompletableFuture<>();
   private final CommandSignals signals = new CommandSignals(this::cancel);
+  private final StandardStreams streams;
   private final Console console;
   private final JobObserver shown;
   private CompletableFuture<String> poolName = new CompletableFuture<>();
   private boolean held;
+  private Consumer<Signal> logSignal = signal -> {};
 
   private @Nullable PoolTools tools;
   private Optional<Terminal> terminal = Optional.empty();
   private volatile @Nullable StdinReader stdinReader;
   private volatile @Nullable JobResult outcome;
 
-  private ForegroundJob(PoolBackend backend, StandardStreams streams, OutputStyle style) {
+  private ForegroundJob(
+      PoolBackend backend, StandardStreams streams, OutputStyle style, JobSpec spec) {
     this.backend = backend;
+    this.streams = streams;
     console =
         new Console(
-            streams, style, Optional.empty(), failure -> job.join().cancel(failure, Signal.TERM));
+            streams,
+            style,
+            spec.patience(),
+            Optional.empty(),
+            failure -> job.join().cancel(failure, Signal.TERM));
     shown = console.observer();
   }
 
@@ -88,15 +97,17 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
       Cluster cluster,
       Caller caller,
       boolean allowTools,
+      Optional<EventLog> log,
       Consumer<JobResult> epilogue)
       throws JobException {
     StandardStreams streams = new StandardStreams();
     boolean quiet = style.verbosity() == OutputStyle.Verbosity.QUIET;
     Consumer<String> notices = text -> streams.say(quiet ? List.of() : List.of(text), () -> {});
     LocalPool pool =
-        LocalPool.open(cluster, false, caller.environment(), caller.directory(), notices);
+        LocalPool.open(cluster, false, caller.environment(), caller.directory(), notices, log);
     pool.linux().loop().soon(() -> pool.linux().passOn(caller.descriptors()));
-    ForegroundJob foreground = new ForegroundJob(pool, streams, style);
+    ForegroundJob foreground = new ForegroundJob(pool, streams, style, spec);
+    foreground.logSignal = pool::logSignal;
     JobSpec adjusted = spec;
     if (allowTools || caller.environment().containsKey(ParentTool.URI)) {
       var tools = new PoolTools(pool, caller.environment(), caller.directory(), notices);
@@ -111,7 +122,8 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
   /** The same in a lasting pool. */
   public static int run(JobSpec spec, OutputStyle style, String pool, Consumer<JobResult> epilogue)
       throws JobException {
-    var foreground = new ForegroundJob(RemotePool.connect(pool), new StandardStreams(), style);
+    var foreground =
+        new ForegroundJob(RemotePool.connect(pool), new StandardStreams(), style, spec);
     foreground.poolName.complete(pool);
     return foreground.runJob(spec, epilogue);
   }
@@ -199,16 +211,34 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
     }
     signals.jobsEnded();
     epilogue.accept(job.join().await());
+    signals.first().ifPresent(signal -> explain(signal, status));
     signals.reraise();
     return status;
   }
 
+  /** This process is about to die of a signal. If the job ended for another cause, it says so. */
+  private void explain(Signal signal, int status) {
+    int own = new Failure.Cancelled(signal).status();
+    if (status != own) {
+      CompletableFuture<Boolean> said = new CompletableFuture<>();
+      String text = signal + " came while the job was ending, so the status is " + own;
+      streams.say(List.of(text), () -> said.complete(true));
+      said.completeOnTimeout(false, FLUSH_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS).join();
+    }
+  }
+
   private void cancel(Failure cause, Signal signal) {
+    logSignal.accept(signal);
+    console.stopWaitingForFiles();
     job.join().cancel(cause, signal);
     JobResult result = outcome;
     if (result != null) {
-      abandoned.complete(result);
+      abandonSoon(result);
     }
+  }
+
+  private void abandonSoon(JobResult result) {
+    abandoned.completeOnTimeout(result, FLUSH_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   private void suspend(Runnable stop) {
@@ -228,7 +258,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
     if (signals.received()
         || result.outputAbandoned()
         || result.failure().orElse(null) instanceof Failure.TimedOut) {
-      abandoned.completeOnTimeout(result, FLUSH_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+      abandonSoon(result);
     }
     return console.finish(result, text -> text).applyToEither(abandoned, JobResult::status).join();
   }

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.client.control.ControlServer;
 import dev.convene.runtime.client.control.PoolBackend;
+import dev.convene.runtime.client.log.EventLog;
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.JobFamily;
+import dev.convene.runtime.core.head.PoolEvents;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.job.Cluster;
@@ -18,6 +20,7 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.os.Crash;
 import dev.convene.runtime.os.EventLoop;
 import dev.convene.runtime.os.Linux;
 import dev.convene.runtime.os.NativeLibrary;
@@ -29,7 +32,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -41,16 +45,18 @@ import org.jspecify.annotations.Nullable;
  * {@link #close} refuses new jobs, cancels those that run and waits for them. Then it ends the
  * child Nodes and the thread, and last the control socket.
  *
- * <p>Invariants: the Head is used only on the pool's thread, where observers run too. The result of
- * every submitted job completes, even if the pool is closed or its thread crashes.
+ * <p>Invariants: the Head is used only on the pool's thread, where observers run too. Every future
+ * that it gives out completes, even if the pool is closed or one of its threads dies.
  *
  * <p>Caveats: an observer that throws crashes the pool. {@link #close} on the pool's thread would
- * wait for itself. A question that is asked after the thread has ended is never answered, apart
- * from {@link #status}.
+ * wait for itself.
  */
 public final class LocalPool implements PoolBackend {
   /** The shortest jobs end before this, and so do not pay for a control socket. */
   private static final Duration CONTROL_SOCKET_DELAY = Duration.ofMillis(100);
+
+  /** How long {@link #close} waits for a control socket that is being made on a hanging disk. */
+  private static final long CLAIM_WAIT_MILLIS = 2000;
 
   /** Use it only on the pool's thread. */
   final Head head;
@@ -60,13 +66,20 @@ public final class LocalPool implements PoolBackend {
 
   private final PoolThread thread;
   private final EventLoop loop;
-  private final AtomicReference<@Nullable ControlServer> server = new AtomicReference<>();
+  private final Optional<EventLog> log;
 
-  // These two are guarded by the set.
+  /** Set by the first of two: the worker that makes the control socket, and {@link #close}. */
+  private final AtomicBoolean serverDecided = new AtomicBoolean();
+
+  private final CompletableFuture<Optional<ControlServer>> server = new CompletableFuture<>();
+
+  // These three are guarded by the first.
   private final Set<SubmittedJob> unfinished = new HashSet<>();
+  private final Set<CompletableFuture<?>> unanswered = new HashSet<>();
   private @Nullable Failure closed;
 
-  private LocalPool(PoolThread thread) {
+  private LocalPool(PoolThread thread, Optional<EventLog> log) {
+    this.log = log;
     this.thread = thread;
     loop = thread.loop;
     head = thread.head;
@@ -78,19 +91,28 @@ public final class LocalPool implements PoolBackend {
    *
    * @param shared whether the pool is for many jobs, which wait for its slots
    * @param notices is told of hosts that are late or lost, on the pool's thread
+   * @param log gets the pool's events, and is closed with it
    */
   public static LocalPool open(
       Cluster cluster,
       boolean shared,
       Map<String, String> environment,
       String directory,
-      Consumer<String> notices)
+      Consumer<String> notices,
+      Optional<EventLog> log)
       throws JobException {
     NativeLibrary.require();
+    PoolEvents events = log.isPresent() ? log.get() : PoolEvents.NONE;
     try {
-      return new LocalPool(new PoolThread(cluster, shared, environment, directory, notices));
-    } catch (SystemException e) {
-      throw new JobException(requireNonNull(e.getMessage()));
+      try {
+        return new LocalPool(
+            new PoolThread(cluster, shared, environment, directory, notices, events), log);
+      } catch (SystemException e) {
+        throw new JobException(requireNonNull(e.getMessage()));
+      }
+    } catch (JobException e) {
+      log.ifPresent(open -> open.close(Optional.of(e.failure())));
+      throw e;
     }
   }
 
@@ -110,58 +132,40 @@ public final class LocalPool implements PoolBackend {
 
   @Override
   public CompletableFuture<PoolStatus> status() {
-    synchronized (unfinished) {
-      Failure end = closed == null ? broken().getNow(null) : closed;
-      if (end != null) {
-        return CompletableFuture.failedFuture(new JobException(end));
-      }
-    }
-    CompletableFuture<PoolStatus> status = new CompletableFuture<>();
-    Consumer<Optional<Failure>> answer =
-        failure ->
-            failure.ifPresentOrElse(
-                cause -> status.completeExceptionally(new JobException(cause)),
-                () -> status.complete(head.status()));
-    loop.soon(() -> head.whenReady(answer));
-    return status;
+    return ask(
+        status ->
+            head.whenReady(
+                failure ->
+                    failure.ifPresentOrElse(
+                        cause -> status.completeExceptionally(new JobException(cause)),
+                        () -> status.complete(head.status()))));
   }
 
   @Override
   public CompletableFuture<Inspection> inspect(int job, InspectRequest request) {
-    CompletableFuture<Inspection> inspection = new CompletableFuture<>();
-    return loop.submit(
-            () -> {
-              head.inspector(job).send(request, inspection::complete);
-              return true;
-            })
-        .thenCompose(sent -> inspection);
+    return ask(inspection -> head.inspector(job).send(request, inspection::complete));
   }
 
   @Override
   public CompletableFuture<Inspection> kill(int job, Signal signal, Optional<RankSet> ranks) {
-    return loop.submit(
-        () -> {
+    return ask(
+        answer -> {
           if (ranks.isPresent()) {
             head.inspector(job).signal(signal, ranks.get());
           } else {
             head.family(job).cancel(new Failure.Cancelled(signal), signal);
           }
-          return Inspection.EMPTY;
+          answer.complete(Inspection.EMPTY);
         });
   }
 
   @Override
   public Job follow(int job, JobObserver observer) {
-    CompletableFuture<JobResult> result = new CompletableFuture<>();
-    CompletableFuture<Runnable> unfollow =
-        loop.submit(() -> head.inspector(job).follow(observer, result::complete));
-    var _ =
-        unfollow.whenComplete(
-            (_, error) -> {
-              if (error instanceof JobException refusal) {
-                result.complete(JobResult.of(refusal.failure()));
-              }
-            });
+    CompletableFuture<Runnable> unfollow = new CompletableFuture<>();
+    CompletableFuture<JobResult> answer =
+        ask(end -> unfollow.complete(head.inspector(job).follow(observer, end::complete)));
+    CompletableFuture<JobResult> result =
+        answer.exceptionally(refusal -> JobResult.of(((JobException) refusal).failure()));
     return new Job() {
       @Override
       public CompletableFuture<JobResult> result() {
@@ -171,7 +175,7 @@ public final class LocalPool implements PoolBackend {
       @Override
       public void cancel(Failure cause, Signal signal) {
         var _ = unfollow.thenAccept(loop::soon);
-        result.complete(JobResult.of(cause));
+        answer.complete(JobResult.of(cause));
       }
 
       @Override
@@ -189,17 +193,31 @@ public final class LocalPool implements PoolBackend {
     CompletableFuture<String> name = new CompletableFuture<>();
     Runnable listen =
         () -> {
-          try {
-            ControlServer claimed = ControlServer.claimUnnamed();
-            server.set(claimed);
-            claimed.listen(this, () -> {});
-            name.complete(claimed.name());
-          } catch (JobException expected) {
-            // The jobs run all the same, but other processes cannot see them.
+          if (!serverDecided.getAndSet(true)) {
+            Optional<ControlServer> listening = tryListen();
+            server.complete(listening);
+            listening.ifPresent(claimed -> name.complete(claimed.name()));
           }
         };
-    loop.soon(() -> loop.after(CONTROL_SOCKET_DELAY, listen));
+    loop.soon(() -> loop.after(CONTROL_SOCKET_DELAY, () -> loop.workers().execute(listen)));
     return name;
+  }
+
+  /** Without the socket the jobs run all the same, but other processes cannot see them. */
+  private Optional<ControlServer> tryListen() {
+    ControlServer claimed = null;
+    try {
+      claimed = ControlServer.claimUnnamed();
+      claimed.listen(this, () -> {}, text -> {});
+    } catch (JobException expected) {
+      // A directory that was made is removed at the close.
+    }
+    return Optional.ofNullable(claimed);
+  }
+
+  /** Records in the event log, if there is one, that this process has got a signal. */
+  public void logSignal(Signal signal) {
+    log.ifPresent(open -> open.gotSignal(signal));
   }
 
   @Override
@@ -209,20 +227,28 @@ public final class LocalPool implements PoolBackend {
 
   @Override
   public void close() {
-    close(new Failure.Cancelled(Signal.TERM));
+    close(Optional.empty());
   }
 
   /** As {@link #close()}, with this as the failure of the jobs that it ends. */
-  void close(Failure cause) {
+  void close(Optional<Failure> reason) {
+    Failure cause = reason.orElse(new Failure.Cancelled(Signal.TERM));
     List<SubmittedJob> jobs = refuseJobs(cause);
     jobs.forEach(job -> job.cancel(cause, Signal.TERM));
     jobs.forEach(Job::await);
     beforeStop.run();
     thread.stop();
-    ControlServer listening = server.getAndSet(null);
-    if (listening != null) {
-      listening.close();
+    failQuestions(cause);
+    log.ifPresent(open -> open.close(Optional.ofNullable(broken().getNow(reason.orElse(null)))));
+    if (!serverDecided.getAndSet(true)) {
+      server.complete(Optional.empty());
     }
+    // A time-out starts a thread, which most jobs can do without.
+    (server.isDone()
+            ? server
+            : server.completeOnTimeout(Optional.empty(), CLAIM_WAIT_MILLIS, TimeUnit.MILLISECONDS))
+        .join()
+        .ifPresent(ControlServer::close);
   }
 
   /** Completes if the pool can run no more jobs. */
@@ -234,9 +260,56 @@ public final class LocalPool implements PoolBackend {
     return thread.linux;
   }
 
+  /** Work on the pool's thread that completes a future, at once or later. */
+  private interface Question<T> {
+    void ask(CompletableFuture<T> answer) throws JobException;
+  }
+
+  /** The answer fails with a {@link JobException} if the question does, or the pool ends first. */
+  private <T> CompletableFuture<T> ask(Question<T> question) {
+    CompletableFuture<T> answer = new CompletableFuture<>();
+    synchronized (unfinished) {
+      Failure end = closed == null ? broken().getNow(null) : closed;
+      if (end != null) {
+        return CompletableFuture.failedFuture(new JobException(end));
+      }
+      unanswered.add(answer);
+    }
+    var _ =
+        answer.whenComplete(
+            (_, _) -> {
+              synchronized (unfinished) {
+                unanswered.remove(answer);
+              }
+            });
+    loop.soon(
+        () -> {
+          try {
+            question.ask(answer);
+          } catch (JobException e) {
+            answer.completeExceptionally(e);
+          }
+        });
+    return answer;
+  }
+
+  private void failQuestions(Failure cause) {
+    List<CompletableFuture<?>> open;
+    synchronized (unfinished) {
+      open = List.copyOf(unanswered);
+    }
+    open.forEach(answer -> answer.completeExceptionally(new JobException(cause)));
+  }
+
   private void crashed(Crash crash) {
-    for (SubmittedJob job : refuseJobs(crash.failure())) {
-      job.observer.detail(crash.trace());
+    List<SubmittedJob> jobs = refuseJobs(crash.failure());
+    failQuestions(crash.failure());
+    for (SubmittedJob job : jobs) {
+      try {
+        job.observer.detail(crash.trace());
+      } catch (RuntimeException | Error expected) {
+        // This observer may be what has crashed the pool. Its job must end all the same.
+      }
       job.finish(JobResult.of(crash.failure()));
     }
   }
@@ -244,7 +317,7 @@ public final class LocalPool implements PoolBackend {
   /** Makes every later job fail with this cause, and returns the jobs that are unfinished. */
   private List<SubmittedJob> refuseJobs(Failure cause) {
     synchronized (unfinished) {
-      closed = cause;
+      closed = closed == null ? cause : closed;
       return List.copyOf(unfinished);
     }
   }

@@ -7,6 +7,8 @@ import dev.convene.runtime.core.Countdown;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.node.Node;
 import dev.convene.runtime.core.node.NodeConfig;
+import dev.convene.runtime.core.platform.MemoryBudget;
+import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.launch.link.Interfaces;
@@ -15,9 +17,11 @@ import dev.convene.runtime.launch.link.LinkListener;
 import dev.convene.runtime.launch.link.ListenSettings;
 import dev.convene.runtime.launch.link.NodeAddress;
 import dev.convene.runtime.launch.link.NodeSetup;
+import dev.convene.runtime.launch.link.Outgoing;
 import dev.convene.runtime.launch.link.RecordCodec;
 import dev.convene.runtime.launch.starter.ChildNodes;
 import dev.convene.runtime.launch.starter.StarterContext;
+import dev.convene.runtime.os.Crash;
 import dev.convene.runtime.os.EventLoop;
 import dev.convene.runtime.os.Linux;
 import dev.convene.runtime.os.Signals;
@@ -29,6 +33,7 @@ import java.io.Reader;
 import java.io.Writer;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * The entry point of a Node on another host, which a starter runs as {@code convene --serve-node}.
@@ -50,6 +55,7 @@ public final class NodeMain {
   public static final String FLAG = StarterContext.NODE_FLAG;
 
   private final Linux linux = new Linux();
+  private final MemoryBudget.Account memory = linux.platform().memory().account();
   private final EventLoop loop = linux.loop();
   private final Caller caller;
   private boolean shuttingDown;
@@ -60,7 +66,6 @@ public final class NodeMain {
 
   /** Returns the exit status. */
   public static int serve(Caller caller) throws JobException {
-    Link.warmUp();
     try {
       return new NodeMain(caller).serve();
     } catch (SystemException e) {
@@ -81,6 +86,7 @@ public final class NodeMain {
   }
 
   private int serve() throws JobException {
+    Link.warmUp(loop.threads());
     String name =
         caller.environment().getOrDefault("SLURMD_NODENAME", linux.platform().host().name());
     BufferedReader stdin = new BufferedReader(new InputStreamReader(System.in, UTF_8));
@@ -92,33 +98,38 @@ public final class NodeMain {
     }
     LinkListener listener = new LinkListener(settings);
     StandardStreams.print(listener.address(name) + "\n");
-    Thread.ofPlatform().name("convene-stdin").daemon().start(() -> cancelAtEnd(stdin, listener));
+    loop.threads().start("stdin", () -> cancelAtEnd(stdin, listener));
     LinkListener.ParentLink parent =
         listener.await().orElseThrow(() -> new JobException("no parent came to " + name));
     StarterContext context =
         new StarterContext(
             linux.platform(),
+            loop.threads(),
             parent.setup(),
             settings.secret(),
             caller.environment(),
             caller.directory());
+    Optional<Failure> crash = Optional.empty();
     try {
       run(context, parent.link());
-    } finally {
-      parent.link().close();
-      linux.close();
+    } catch (RuntimeException | Error e) {
+      crash = Optional.of(new Crash(e).failure());
     }
-    return 0;
+    // The parent hears of the end last, so that nothing is left here when the job ends there.
+    linux.close();
+    crash.ifPresent(failure -> parent.link().fail(failure.message()));
+    parent.link().close();
+    return crash.isPresent() ? crash.get().status() : 0;
   }
 
   private void run(StarterContext context, Link parent) {
     ChildNodes children = new ChildNodes(context);
     String name = context.host();
+    Consumer<Message> up = message -> parent.send(new Outgoing(message, 1, memory));
     try {
-      Node node = new Node(context.platform(), configOf(context), children, parent::send);
+      Node node = new Node(context.platform(), configOf(context), children, up);
       Runnable shutDown = () -> shutDown(node, children);
-      parent.listen(
-          message -> loop.soon(() -> node.receive(message)), reason -> loop.soon(shutDown));
+      parent.start(loop.threads(), loop::soon, node::receive, reason -> shutDown.run());
       for (Signal signal : List.of(Signal.TERM, Signal.HUP, Signal.INT)) {
         String reason = "lost host " + name + ": Convene's process there got " + signal;
         Signals.handle(signal, () -> loop.soon(() -> node.retire(reason, shutDown)));
@@ -131,10 +142,10 @@ public final class NodeMain {
       Signals.ignore(Signal.USR2);
       Signals.reset(Signal.CHLD);
     } catch (JobException e) {
-      parent.send(new Message.Lost(context.setup().node(), "on " + name + ": " + e.getMessage()));
-      parent.listen(message -> {}, reason -> loop.soon(loop::stop));
+      up.accept(new Message.Lost(context.setup().node(), "on " + name + ": " + e.getMessage()));
+      parent.start(loop.threads(), loop::soon, message -> {}, reason -> loop.stop());
     }
-    loop.run();
+    loop.runPool();
   }
 
   private static void pause(Link parent, ChildNodes children) {

@@ -7,15 +7,21 @@ import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.ControlServer;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.PoolProcess;
+import dev.convene.runtime.client.log.EventLog;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.launch.link.RecordCodec;
+import dev.convene.runtime.os.Crash;
 import dev.convene.runtime.os.Daemonize;
+import dev.convene.runtime.os.Threads;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.Reader;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /**
  * The entry point of a lasting pool's process, which has a session of its own. {@link PoolProcess}
@@ -37,27 +43,51 @@ public final class PoolMain {
         new Failure.Unable("the pool " + RawText.quoted(config.name()) + " was stopped");
     CompletableFuture<Failure> end = new CompletableFuture<>();
     Runnable stop = () -> end.complete(stopped);
-    new CommandSignals((cause, signal) -> stop.run()).install();
-    try (ControlServer server = ControlServer.claim(config.name());
-        LocalPool pool =
-            LocalPool.open(
-                config.cluster(),
-                true,
-                config.environment(),
-                config.directory(),
-                PoolMain::notice)) {
-      server.listen(pool, stop);
-      Thread.ofPlatform().name("convene-stdin").daemon().start(() -> awaitConfirm(stdin, stop));
-      var status = pool.status();
-      var _ = end.thenRun(() -> status.completeExceptionally(new JobException(stopped)));
-      PoolBackend.await(status);
-      if (config.allowTools()) {
-        new PoolTools(pool, config.environment(), config.directory(), PoolMain::notice).listen();
+    CompletableFuture<Signal> signalled = new CompletableFuture<>();
+    var _ = signalled.thenRun(stop);
+    new CommandSignals((cause, signal) -> signalled.complete(signal)).install();
+    try (ControlServer server = ControlServer.claim(config.name())) {
+      Optional<EventLog> log = openLog(config);
+      Consumer<String> notices =
+          text -> {
+            log.ifPresent(open -> open.notice(text));
+            notice(text);
+          };
+      LocalPool pool =
+          LocalPool.open(
+              config.cluster(), true, config.environment(), config.directory(), notices, log);
+      try {
+        server.listen(pool, stop, notices);
+        Threads.PROCESS.start("stdin", () -> awaitConfirm(stdin, stop));
+        var status = pool.status();
+        var _ = end.thenRun(() -> status.completeExceptionally(new JobException(stopped)));
+        PoolBackend.await(status);
+        if (config.allowTools()) {
+          new PoolTools(pool, config.environment(), config.directory(), notices).listen();
+        }
+        StandardStreams.print(PoolProcess.READY + "\n");
+        Failure cause = end.applyToEither(pool.broken(), first -> first).join();
+        var _ = signalled.thenAccept(pool::logSignal);
+        pool.close(Optional.of(cause));
+      } catch (JobException e) {
+        pool.close(Optional.of(e.failure()));
+        throw e;
+      } catch (RuntimeException | Error e) {
+        pool.close(Optional.of(new Crash(e).failure()));
+        throw e;
       }
-      StandardStreams.print(PoolProcess.READY + "\n");
-      pool.close(end.applyToEither(pool.broken(), cause -> cause).join());
     }
     return 0;
+  }
+
+  /** A pool can do without its log, as where the home directory is read-only. */
+  private static Optional<EventLog> openLog(PoolProcess.Config config) {
+    try {
+      return Optional.of(EventLog.open(EventLog.pathOf(config.name(), config.environment())));
+    } catch (JobException e) {
+      notice("the pool keeps no event log: " + e.getMessage());
+      return Optional.empty();
+    }
   }
 
   private static void notice(String text) {

@@ -3,6 +3,7 @@ package dev.convene.runtime.main;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.LaunchFactory;
+import dev.convene.runtime.core.head.PoolEvents;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.node.Node;
 import dev.convene.runtime.core.node.NodeConfig;
@@ -13,6 +14,7 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.launch.link.NodeSetup;
 import dev.convene.runtime.launch.starter.ChildNodes;
 import dev.convene.runtime.launch.starter.StarterContext;
+import dev.convene.runtime.os.Crash;
 import dev.convene.runtime.os.EventLoop;
 import dev.convene.runtime.os.Linux;
 import dev.convene.runtime.plan.hosts.NodeList;
@@ -41,9 +43,7 @@ final class PoolThread {
 
   private final ChildNodes children;
   private final Node node;
-  private final Thread thread =
-      Thread.ofPlatform().name("convene-pool").daemon().unstarted(this::run);
-  private Consumer<Crash> crashed = crash -> {};
+  private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
 
   /** The parameters are those of {@link LocalPool#open}. */
   PoolThread(
@@ -51,12 +51,15 @@ final class PoolThread {
       boolean shared,
       Map<String, String> environment,
       String directory,
-      Consumer<String> notices)
+      Consumer<String> notices,
+      PoolEvents events)
       throws JobException {
     Platform platform = linux.platform();
     NodeList nodes = NodeList.of(cluster, platform.host().name());
     NodeSetup setup = new NodeSetup(Tree.ROOT, nodes.nodes(), cluster.access(), Map.of());
-    var context = new StarterContext(platform, setup, secret(platform), environment, directory);
+    var context =
+        new StarterContext(
+            platform, loop.threads(), setup, secret(platform), environment, directory);
     NodeConfig config;
     try {
       config = NodeMain.configOf(context);
@@ -69,15 +72,31 @@ final class PoolThread {
     head =
         new Head(
             loop,
-            new Head.Config(setup.tree(), nodes.workers(), shared, notices, broken::complete),
+            new Head.Config(
+                setup.tree(),
+                nodes.workers(),
+                shared,
+                notices,
+                broken::complete,
+                platform.host().name(),
+                platform.memory(),
+                events),
             LaunchFactory.of(config.plugins(), platform.random()),
             message -> loop.soon(() -> node.receive(message)));
   }
 
-  /** If the thread ends with an exception, it kills all ranks and then runs {@code crashed}. */
+  /**
+   * If this or any other thread of the pool dies, the ranks here are killed, the other hosts are
+   * told to end theirs, and then {@code crashed} runs.
+   */
   void start(Consumer<Crash> crashed) {
-    this.crashed = crashed;
-    thread.start();
+    Runnable run =
+        () -> {
+          loop.runPool();
+          linux.close();
+          ended.complete(true);
+        };
+    loop.threads().start("pool", run, death -> crash(new Crash(death), crashed));
   }
 
   /** Runs work that stops this process. The child Nodes are told to tolerate the silence. */
@@ -86,6 +105,7 @@ final class PoolThread {
         () -> {
           children.pause();
           stop.run();
+          loop.restartTurn();
           children.resume();
           linux.resumeStarts();
         };
@@ -101,26 +121,21 @@ final class PoolThread {
   /** Ends the child Nodes, and waits until the thread has ended. */
   void stop() {
     loop.soon(() -> children.close(loop::stop));
-    try {
-      thread.join();
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
+    ended.join();
   }
 
   private void toHead(Message message) {
     head.receive((Message.Up) message);
   }
 
-  private void run() {
+  private void crash(Crash crash, Consumer<Crash> crashed) {
     try {
-      loop.run();
+      children.disconnect();
       linux.close();
-    } catch (RuntimeException | Error e) {
-      linux.close();
-      Crash crash = new Crash(e);
-      crashed.accept(crash);
+    } finally {
       broken.complete(crash.failure());
+      ended.complete(true);
+      crashed.accept(crash);
     }
   }
 

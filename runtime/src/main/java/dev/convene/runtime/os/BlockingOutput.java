@@ -50,6 +50,10 @@ public final class BlockingOutput {
     return Libc.isatty(descriptor);
   }
 
+  public boolean isRegularFile() {
+    return FileStatus.of(descriptor).filter(FileStatus::isRegular).isPresent();
+  }
+
   public boolean isSameAs(BlockingOutput other) {
     Optional<FileStatus> theirs = FileStatus.of(other.descriptor);
     return theirs.isPresent()

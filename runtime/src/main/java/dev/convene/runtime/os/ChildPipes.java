@@ -19,6 +19,7 @@ record ChildPipes(
     Descriptors.Ends stderr,
     Descriptors.Ends lifeline) {
   private static final int NONE = -1;
+  private static final int F_GETOWN = Libc.constant("F_GETOWN");
 
   static ChildPipes open(boolean pty, Processes.Input input) throws JobException {
     List<Descriptors.Ends> made = new ArrayList<>();
@@ -52,6 +53,13 @@ record ChildPipes(
     int[] all = Arrays.copyOf(own, own.length + kept.length);
     System.arraycopy(kept, 0, all, own.length, kept.length);
     return all;
+  }
+
+  /**
+   * The process group that the child has tied to its lifeline. It is 0 before, and once it is gone.
+   */
+  int group() {
+    return Math.max(0, Libc.fcntl(lifeline.read(), F_GETOWN, 0));
   }
 
   /** Closes the ends that only the child uses. */

@@ -6,6 +6,7 @@ import dev.convene.runtime.core.inspect.ResourceUsage;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Sink;
 import dev.convene.runtime.core.platform.Source;
+import dev.convene.runtime.core.platform.Workers;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
@@ -13,6 +14,7 @@ import dev.convene.runtime.os.probe.ProcFiles;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * closes one of them first.
  */
 final class ChildProcess implements Processes.Child {
-  private static final int F_GETOWN = Libc.constant("F_GETOWN");
+
   private static final int WAITER_STACK = 256 << 10;
   private static final Duration FIRST_SAMPLE = Duration.ofMillis(5);
   private static final Duration LONGEST_PAUSE = Duration.ofMillis(250);
@@ -38,7 +40,9 @@ final class ChildProcess implements Processes.Child {
   private long cpuMicros;
   private long reportedPeak;
   private long sampledPeak;
+  private volatile long ownPeak = Long.MAX_VALUE;
   private boolean reaped;
+  private boolean onlyZombies;
   private boolean released;
 
   ChildProcess(EventLoop loop, ProcessGroups groups, int rank, int pid, ChildPipes pipes) {
@@ -59,16 +63,12 @@ final class ChildProcess implements Processes.Child {
    * any child would disturb a program that embeds Convene.
    */
   void watch(Consumer<Exit> exited) {
-    groups.forgetScan();
+
     int pidfd = Libc.pidfdOpen(pid);
     if (pidfd >= 0) {
       loop.watch(pidfd, EventLoop.READABLE, () -> reap(pidfd, exited));
     } else {
-      Thread.ofPlatform()
-          .name("convene-wait")
-          .stackSize(WAITER_STACK)
-          .daemon()
-          .start(() -> awaitExit(exited));
+      loop.threads().factory("wait", WAITER_STACK).newThread(() -> awaitExit(exited)).start();
     }
   }
 
@@ -88,8 +88,8 @@ final class ChildProcess implements Processes.Child {
   }
 
   @Override
-  public int programPid() {
-    return ProcFiles.program(pid);
+  public void findProgram(IntConsumer found) {
+    loop.workers().run(() -> ProcFiles.program(pid), found::accept, _ -> {});
   }
 
   /**
@@ -98,32 +98,46 @@ final class ChildProcess implements Processes.Child {
    */
   @Override
   public Supplier<ResourceUsage> measure() {
-    long floor = ProcFiles.peakKilobytes(Libc.getpid());
+    loop.workers().execute(() -> ownPeak = ProcFiles.peakKilobytes(Libc.getpid()));
     sample(FIRST_SAMPLE);
     return () ->
         new ResourceUsage(
-            cpuMicros, Math.max(reportedPeak > floor ? reportedPeak : 0, sampledPeak));
+            cpuMicros, Math.max(reportedPeak > ownPeak ? reportedPeak : 0, sampledPeak));
   }
 
   @Override
-  public Optional<Sink> reopenInput() {
+  public void reopenInput(Consumer<Optional<Sink>> opened) {
     String path = "/proc/" + pid + "/fd/0";
-    int descriptor =
-        FileStatus.of(path).filter(FileStatus::isPipe).isPresent()
-            ? Descriptors.open(path, Descriptors.O_WRONLY | Descriptors.O_NONBLOCK, 0)
-            : -1;
-    return descriptor < 0 ? Optional.empty() : Optional.of(new PipeSink(loop, descriptor));
+    Workers.Task<Integer> open =
+        () ->
+            FileStatus.of(path).filter(FileStatus::isPipe).isPresent()
+                ? Descriptors.open(path, Descriptors.O_WRONLY | Descriptors.O_NONBLOCK, 0)
+                : -1;
+    Consumer<Integer> done =
+        descriptor ->
+            opened.accept(
+                descriptor < 0 ? Optional.empty() : Optional.of(new PipeSink(loop, descriptor)));
+    loop.workers().run(open, done, _ -> {});
   }
 
   private void sample(Duration pause) {
+    Duration next = pause.compareTo(LONGEST_PAUSE) < 0 ? pause.multipliedBy(2) : pause;
+    Consumer<ResourceUsage> sampled =
+        usage -> {
+          sampledPeak = Math.max(sampledPeak, usage.peakKilobytes());
+          cpuMicros = Math.max(cpuMicros, usage.cpuMicros());
+          loop.after(pause, () -> sample(next));
+        };
     if (!reaped) {
-      int program = programPid();
-      sampledPeak = Math.max(sampledPeak, ProcFiles.peakKilobytes(program));
-      // A wrapper that is killed never reaps its program, so wait4 would miss that CPU time.
-      cpuMicros = program == pid ? cpuMicros : Math.max(cpuMicros, ProcFiles.cpuMicros(program));
-      loop.after(
-          pause, () -> sample(pause.compareTo(LONGEST_PAUSE) < 0 ? pause.multipliedBy(2) : pause));
+      loop.workers().run(this::readUsage, sampled, _ -> {});
     }
+  }
+
+  private ResourceUsage readUsage() {
+    int program = ProcFiles.program(pid);
+    // A wrapper that is killed never reaps its program, so wait4 would miss that CPU time.
+    return new ResourceUsage(
+        program == pid ? 0 : ProcFiles.cpuMicros(program), ProcFiles.peakKilobytes(program));
   }
 
   @Override
@@ -147,7 +161,16 @@ final class ChildProcess implements Processes.Child {
 
   @Override
   public boolean groupAlive() {
-    return !reaped || (groupExists() && groups.hasLiveMember(pid));
+    boolean alive = !onlyZombies && groupExists();
+    if (alive && reaped) {
+      groups.checkForZombies(this);
+    }
+    return alive;
+  }
+
+  /** In a container whose init reaps nothing, zombies stay for ever. */
+  void onlyZombiesAreLeft() {
+    onlyZombies = true;
   }
 
   @Override
@@ -164,10 +187,7 @@ final class ChildProcess implements Processes.Child {
    * been reused.
    */
   private boolean groupExists() {
-    return !reaped
-        || (!released
-            && Libc.fcntl(pipes.lifeline().read(), F_GETOWN, 0) != 0
-            && Libc.kill(-pid, 0) == 0);
+    return !reaped || (!released && pipes.group() != 0 && Libc.kill(-pid, 0) == 0);
   }
 
   private void reap(int pidfd, Consumer<Exit> exited) {

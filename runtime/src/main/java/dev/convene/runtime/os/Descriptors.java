@@ -1,7 +1,6 @@
 package dev.convene.runtime.os;
 
 import dev.convene.buffer.bytes.ByteWriter;
-import dev.convene.buffer.bytes.RawText;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 
@@ -28,7 +27,7 @@ final class Descriptors {
 
   /** Returns a descriptor, or a negated errno. */
   static int open(String path, int flags, int mode) {
-    return Libc.open(RawText.encode(path), flags | ALWAYS, mode);
+    return Libc.open(WorkerThreads.path(path), flags | ALWAYS, mode);
   }
 
   static Ends pipe() {

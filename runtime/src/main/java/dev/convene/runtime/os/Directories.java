@@ -1,7 +1,6 @@
 package dev.convene.runtime.os;
 
 import dev.convene.buffer.bytes.ByteReader;
-import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.platform.Storage;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,7 +15,7 @@ final class Directories {
   /** The names in a folder; none if it cannot be read. */
   static List<String> list(String directory) {
     List<String> names = new ArrayList<>();
-    byte[] block = Libc.readdir(RawText.encode(directory));
+    byte[] block = Libc.readdir(WorkerThreads.path(directory));
     for (ByteReader in = new ByteReader(block == null ? new byte[0] : block);
         in.remaining() > 0; ) {
       String name = in.terminatedText();
@@ -32,11 +31,11 @@ final class Directories {
    */
   static void remove(Storage.Cleanup cleanup) {
     if (!cleanup.directory()) {
-      Libc.unlink(RawText.encode(cleanup.path()));
+      Libc.unlink(WorkerThreads.path(cleanup.path()));
     } else if (isFolder(cleanup.path())) {
       empty(cleanup.path(), cleanup);
       if (!cleanup.keepTop()) {
-        Libc.rmdir(RawText.encode(cleanup.path()));
+        Libc.rmdir(WorkerThreads.path(cleanup.path()));
       }
     }
   }
@@ -52,9 +51,9 @@ final class Directories {
         empty(path, cleanup);
       }
       if (inner) {
-        Libc.rmdir(RawText.encode(path));
+        Libc.rmdir(WorkerThreads.path(path));
       } else {
-        Libc.unlink(RawText.encode(path));
+        Libc.unlink(WorkerThreads.path(path));
       }
     }
   }
@@ -69,7 +68,9 @@ final class Directories {
         slash = file.indexOf('/', slash + 1)) {
       String directory = file.substring(0, slash);
       result =
-          FileStatus.of(directory).isPresent() ? 0 : Libc.mkdir(RawText.encode(directory), 0777);
+          FileStatus.of(directory).isPresent()
+              ? 0
+              : Libc.mkdir(WorkerThreads.path(directory), 0777);
       result = result == -Errno.EEXIST ? 0 : result;
     }
     return result;

@@ -23,7 +23,10 @@ import org.jspecify.annotations.Nullable;
  * that were already waiting.
  *
  * <p>Only {@link #soon} and {@link #submit} may be called from another thread. Handlers run one at
- * a time and need no locks, but a handler that blocks stalls every job of the pool.
+ * a time and need no locks, but a handler that blocks stalls every job of the pool. So every call
+ * that may block goes to the loop's {@link #workers}.
+ *
+ * <p>If one of the loop's {@link #threads} dies, {@link #run} throws that.
  */
 public final class EventLoop implements Clock {
 
@@ -36,6 +39,10 @@ public final class EventLoop implements Clock {
   private static final int MAX_READ = 64 << 10;
   private static final int MAX_WORK_PER_TURN = 1024;
 
+  private static final ThreadLocal<@Nullable EventLoop> POOL_LOOP = new ThreadLocal<>();
+
+  private final Threads threads = new Threads();
+  private final WorkerThreads workers = new WorkerThreads(this);
   private final int epoll = Libc.must("epoll_create", Libc.epollCreate());
   private final int wakeup = Libc.must("eventfd", Libc.eventfd());
   private final int[] readyDescriptors = new int[Libc.MAX_EVENTS];
@@ -43,11 +50,48 @@ public final class EventLoop implements Clock {
   private final TreeSet<PendingTimer> timers = new TreeSet<>();
   private final long origin = System.nanoTime();
   private long timersMade;
+  private long turnBegan;
+  private long longestTurn;
   private boolean stopped;
 
   // Guarded by this. Other threads write to the eventfd only while the loop sleeps.
   private final Deque<Runnable> queue = new ArrayDeque<>();
   private boolean asleep;
+
+  public EventLoop() {
+    threads.watch(this::fail);
+  }
+
+  /** Whether this thread runs the loop of a Node, as opposed to that of control connections. */
+  static boolean isPoolLoop() {
+    return POOL_LOOP.get() != null;
+  }
+
+  public Threads threads() {
+    return threads;
+  }
+
+  public WorkerThreads workers() {
+    return workers;
+  }
+
+  /** Makes {@link #run} throw. Any thread may call it. */
+  void fail(Threads.Death death) {
+    soon(
+        () -> {
+          throw death;
+        });
+  }
+
+  /** As {@link #run}, for the loop of a Node. */
+  public void runPool() {
+    POOL_LOOP.set(this);
+    try {
+      run();
+    } finally {
+      POOL_LOOP.remove();
+    }
+  }
 
   /** Runs until {@link #stop}. */
   public void run() {
@@ -56,7 +100,18 @@ public final class EventLoop implements Clock {
       handleEvents();
       runQueue();
       runTimers();
+      longestTurn = Math.max(longestTurn, now() - turnBegan);
     }
+  }
+
+  /** Leaves this turn so far out of {@link #longestTurn}, because the process has been stopped. */
+  public void restartTurn() {
+    turnBegan = now();
+  }
+
+  @Override
+  public long longestTurn() {
+    return longestTurn / 1000;
   }
 
   /** Ends {@link #run} after this turn. Call it on the loop's thread. */
@@ -65,8 +120,9 @@ public final class EventLoop implements Clock {
   }
 
   /** Frees the descriptors of a loop that has stopped. */
-  public synchronized void close() {
-    asleep = false;
+  public void close() {
+    workers.close();
+    wakeUp();
     Descriptors.close(wakeup);
     Descriptors.close(epoll);
   }
@@ -94,6 +150,9 @@ public final class EventLoop implements Clock {
             result.complete(task.run());
           } catch (JobException e) {
             result.completeExceptionally(e);
+          } catch (RuntimeException | Error e) {
+            result.completeExceptionally(new JobException(new Crash(e).failure()));
+            throw e;
           }
         });
     return result;
@@ -143,6 +202,7 @@ public final class EventLoop implements Clock {
   private void handleEvents() {
     int count = Libc.must("epoll_wait", Libc.epollWait(epoll, readyDescriptors, goToSleep()));
     wakeUp();
+    restartTurn();
     for (int i = 0; i < count; i++) {
       Runnable ready = watchers.get(readyDescriptors[i]);
       if (ready != null) {

@@ -37,11 +37,11 @@ record Executable(String path, String name) {
       Optional<FileStatus> file = name.isEmpty() ? Optional.empty() : FileStatus.of(path);
       if (file.isPresent() && file.get().isDirectory()) {
         problem = search ? problem : "it is a directory";
-      } else if (file.isPresent() && Libc.access(RawText.encode(path), X_OK) == 0) {
+      } else if (file.isPresent() && Libc.access(WorkerThreads.path(path), X_OK) == 0) {
         return new Executable(path, name);
       } else if (file.isPresent()) {
         problem = (search ? RawText.printable(path) : "it") + " is not executable (chmod +x)";
-      } else if (!search && Libc.access(RawText.encode(path), F_OK) == -Errno.EACCES) {
+      } else if (!search && Libc.access(WorkerThreads.path(path), F_OK) == -Errno.EACCES) {
         problem = "permission denied";
       }
     }

@@ -1,22 +1,22 @@
 package dev.convene.runtime.os;
 
-import dev.convene.buffer.bytes.RawText;
 import java.util.Optional;
 
 /** What {@code stat} says of a file. */
 record FileStatus(int mode, int owner, long device, long inode) {
   private static final int S_IFMT = Libc.constant("S_IFMT");
   private static final int S_IFDIR = Libc.constant("S_IFDIR");
+  private static final int S_IFREG = Libc.constant("S_IFREG");
   private static final int S_IFIFO = Libc.constant("S_IFIFO");
 
   static Optional<FileStatus> of(String path) {
     long[] fields = new long[4];
-    return from(Libc.stat(RawText.encode(path), true, fields), fields);
+    return from(Libc.stat(WorkerThreads.path(path), true, fields), fields);
   }
 
   static Optional<FileStatus> ofLink(String path) {
     long[] fields = new long[4];
-    return from(Libc.stat(RawText.encode(path), false, fields), fields);
+    return from(Libc.stat(WorkerThreads.path(path), false, fields), fields);
   }
 
   static Optional<FileStatus> of(int descriptor) {
@@ -26,6 +26,10 @@ record FileStatus(int mode, int owner, long device, long inode) {
 
   boolean isDirectory() {
     return (mode & S_IFMT) == S_IFDIR;
+  }
+
+  boolean isRegular() {
+    return (mode & S_IFMT) == S_IFREG;
   }
 
   boolean isPipe() {

@@ -1,7 +1,7 @@
 package dev.convene.runtime.os;
 
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.runtime.core.platform.Clock;
+import dev.convene.comm.Request;
 import dev.convene.runtime.core.platform.Hwloc;
 import dev.convene.runtime.os.probe.ProcFiles;
 import java.io.File;
@@ -37,21 +37,21 @@ final class HwlocExporter implements Hwloc {
   private static final String LIBRARY_PATH = "LD_LIBRARY_PATH";
   private static final int MAX_BYTES = 8 << 20;
 
-  private final Clock loop;
+  private final EventLoop loop;
   private @Nullable Executor worker;
 
   // Only the worker uses these two.
   private final Map<String, String> inMemory = new HashMap<>();
   private boolean missedBefore;
 
-  HwlocExporter(Clock loop) {
+  HwlocExporter(EventLoop loop) {
     this.loop = loop;
   }
 
   @Override
   public void export(Request request, Consumer<Optional<String>> done) {
     if (worker == null) {
-      var threads = Thread.ofPlatform().name("convene-hwloc").daemon().factory();
+      var threads = loop.threads().factory("hwloc", 0);
       worker =
           new ThreadPoolExecutor(0, 1, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), threads);
     }

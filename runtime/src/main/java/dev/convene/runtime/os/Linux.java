@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.runtime.core.platform.Host;
+import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.core.platform.Platform;
 import java.util.List;
 import java.util.Optional;
@@ -17,19 +18,34 @@ public final class Linux {
   private static final List<String> DEVICES =
       List.of("/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "/dev/dri/renderD128");
 
+  /** The rest of the heap is for copies that last a moment, and for garbage. */
+  public static final MemoryBudget MEMORY = new MemoryBudget(Runtime.getRuntime().maxMemory() / 3);
+
   private final EventLoop loop = new EventLoop();
+  private final Runnable unwatchThreads = Threads.PROCESS.watch(loop::fail);
   private final Spawner spawner = new Spawner(loop);
   private final LocalSockets sockets = new LocalSockets(loop);
   private final int urandom =
       Libc.must("opening /dev/urandom", Descriptors.open("/dev/urandom", Descriptors.O_RDONLY, 0));
   private final LocalStorage storage;
   private final Platform platform;
+  private boolean closed;
 
   public Linux() {
     Host host = new Host(Invocation.hostName(), Cpus.topology(), hasFabric());
     storage = new LocalStorage(loop, host.name(), this::random);
     HwlocExporter hwloc = new HwlocExporter(loop);
-    platform = new Platform(host, loop, spawner, sockets, storage, hwloc, this::random);
+    platform =
+        new Platform(
+            host,
+            loop,
+            spawner,
+            sockets,
+            storage,
+            hwloc,
+            loop.workers(),
+            MEMORY.view(),
+            this::random);
   }
 
   public EventLoop loop() {
@@ -77,10 +93,19 @@ public final class Linux {
     }
   }
 
-  /** Kills whatever still runs, and frees the descriptors. Call it when the loop has stopped. */
+  /**
+   * Kills whatever still runs, removes the jobs' directories and frees the descriptors. Call it
+   * when the loop has stopped.
+   */
   public void close() {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    unwatchThreads.run();
     spawner.close();
-    storage.dropSpares();
+    storage.close();
+    platform.memory().close();
     sockets.close();
     loop.close();
     Descriptors.close(urandom);

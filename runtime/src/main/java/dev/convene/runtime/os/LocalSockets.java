@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 
 /** Loopback and Unix sockets on an event loop, which serve only this process's user. */
 public final class LocalSockets implements Sockets {
@@ -21,11 +22,12 @@ public final class LocalSockets implements Sockets {
   private final EventLoop loop;
   private final long user = Integer.toUnsignedLong(Libc.geteuid());
   private final byte[] outgoing = new byte[1 << 16];
-  private final SocketOwners owners = new SocketOwners();
+  private final SocketOwners owners;
   private final List<ListeningSocket> listeners = new ArrayList<>();
 
   public LocalSockets(EventLoop loop) {
     this.loop = loop;
+    owners = new SocketOwners(loop.workers());
   }
 
   @Override
@@ -80,22 +82,25 @@ public final class LocalSockets implements Sockets {
   private void finishConnect(int socket, Consumer<Connection> connected, Consumer<String> failed) {
     loop.unwatch(socket);
     int error = Libc.socketError(socket);
-    long owner = error == 0 ? tcpOwner(socket) : SocketOwners.UNKNOWN;
-    if (owner == SocketOwners.NOT_ACCEPTED) {
-      loop.after(OWNER_RETRY, () -> finishConnect(socket, connected, failed));
-    } else if (owner == user) {
-      connected.accept(new SocketConnection(loop, socket, true, outgoing));
+    LongConsumer found =
+        owner -> {
+          if (owner == SocketOwners.NOT_ACCEPTED) {
+            loop.after(OWNER_RETRY, () -> finishConnect(socket, connected, failed));
+          } else if (owner == user) {
+            connected.accept(new SocketConnection(loop, socket, true, outgoing));
+          } else {
+            Descriptors.close(socket);
+            failed.accept(
+                owner >= 0
+                    ? "it is another user's"
+                    : Errno.describe(error == 0 ? Errno.ECONNRESET : error));
+          }
+        };
+    if (error == 0) {
+      owners.find(socket, found);
     } else {
-      Descriptors.close(socket);
-      failed.accept(
-          owner >= 0
-              ? "it is another user's"
-              : Errno.describe(error == 0 ? Errno.ECONNRESET : error));
+      found.accept(SocketOwners.UNKNOWN);
     }
-  }
-
-  private long tcpOwner(int socket) {
-    return owners.of(Libc.endpoint(socket, true), Libc.endpoint(socket, false));
   }
 
   /** Makes a Unix socket, and calls {@code bind} or {@code connect} on it. */
@@ -158,19 +163,24 @@ public final class LocalSockets implements Sockets {
         warnings.accept("cannot take a connection yet: " + Errno.describe(socket));
         loop.unwatch(descriptor);
         loop.after(ACCEPT_RETRY, this::watch);
+      } else if (socket >= 0 && port == 0) {
+        admit(socket, Libc.peerUid(socket));
       } else if (socket >= 0) {
-        long owner = port == 0 ? Libc.peerUid(socket) : tcpOwner(socket);
-        if (owner == user) {
-          accepted.accept(new SocketConnection(loop, socket, port != 0, outgoing));
-        } else {
-          Descriptors.close(socket);
-          warnings.accept(
-              owner >= 0
-                  ? "refused a connection from user "
-                      + owner
-                      + "; only the job's own user is served"
-                  : "refused a connection whose owner Linux could not name; it may have closed already");
-        }
+        owners.find(socket, owner -> admit(socket, owner));
+      }
+    }
+
+    private void admit(int socket, long owner) {
+      if (owner == user && listeners.contains(this)) {
+        accepted.accept(new SocketConnection(loop, socket, port != 0, outgoing));
+        return;
+      }
+      Descriptors.close(socket);
+      if (owner != user) {
+        warnings.accept(
+            owner >= 0
+                ? "refused a connection from user " + owner + "; only the job's own user is served"
+                : "refused a connection whose owner Linux could not name; it may have closed already");
       }
     }
   }

@@ -1,7 +1,6 @@
 package dev.convene.runtime.os;
 
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Storage;
 import dev.convene.runtime.job.JobException;
 import java.nio.ByteBuffer;
@@ -16,6 +15,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.io.TempDir;
 
 /** This host's files. */
 final class LocalStorage implements Storage {
@@ -27,12 +28,19 @@ final class LocalStorage implements Storage {
   private static final int BUSY = 4;
   private static final Duration REUSE = Duration.ofMillis(100);
 
-  private final Deque<TempDirectory> spares = new ArrayDeque<>();
-  private int recentJobs;
-  private final Clock clock;
+  /** The next Convene removes what a hanging file system keeps this one from removing. */
+  private static final Duration CLOSE_LIMIT = Duration.ofSeconds(2);
+
+  private final EventLoop loop;
   private final LongSupplier random;
   private final TempRoots tempRoots;
-  private final Set<String> cleanedRoots = new HashSet<>();
+
+  // Guarded by this, which is never held during a call on a file.
+  private final Deque<TempDirectory> spares = new ArrayDeque<>();
+  private final Set<TempDirectory> existing = new HashSet<>();
+  private final Set<String> usedRoots = new HashSet<>();
+  private final Set<String> uncleanedRoots = new HashSet<>();
+  private int recentJobs;
 
   /** The places for this user's temporary directories, in order of preference, and their prefix. */
   record TempRoots(List<String> roots, int user, String prefix) {
@@ -68,9 +76,9 @@ final class LocalStorage implements Storage {
     }
   }
 
-  LocalStorage(Clock clock, String host, LongSupplier random) {
+  LocalStorage(EventLoop loop, String host, LongSupplier random) {
     this.random = random;
-    this.clock = clock;
+    this.loop = loop;
     tempRoots = TempRoots.on(host);
   }
 
@@ -130,10 +138,8 @@ final class LocalStorage implements Storage {
 
   @Override
   public TempDir createTempDir() throws JobException {
-    if (recentJobs++ == 0) {
-      clock.after(REUSE, this::dropSpares);
-    }
-    TempDirectory directory = spares.isEmpty() ? create() : spares.pop();
+    TempDirectory spare = takeSpare();
+    TempDirectory directory = spare == null ? create() : spare;
     return new TempDir() {
       @Override
       public String path() {
@@ -147,19 +153,75 @@ final class LocalStorage implements Storage {
 
       @Override
       public void remove() {
-        if (recentJobs > BUSY && directory.empty()) {
-          spares.push(directory);
-        } else {
-          directory.remove();
+        if (!isBusy() || !directory.empty() || !keepSpare(directory)) {
+          LocalStorage.this.remove(directory);
         }
       }
     };
   }
 
-  void dropSpares() {
+  /** Removes the directories that are left, as after a crash, and finishes with stale ones. */
+  void close() {
+    List<TempDirectory> directories;
+    List<String> roots;
+    synchronized (this) {
+      directories = List.copyOf(existing);
+      roots = List.copyOf(uncleanedRoots);
+    }
+    Runnable removeAll =
+        () -> {
+          directories.forEach(this::remove);
+          roots.forEach(this::removeStale);
+        };
+    if (!directories.isEmpty() || !roots.isEmpty()) {
+      loop.threads().runWithin(CLOSE_LIMIT, "worker", removeAll);
+    }
+  }
+
+  private synchronized @Nullable TempDirectory takeSpare() {
+    if (recentJobs++ == 0) {
+      loop.soon(() -> loop.after(REUSE, this::dropSpares));
+    }
+    return spares.poll();
+  }
+
+  private synchronized boolean isBusy() {
+    return recentJobs > BUSY;
+  }
+
+  private synchronized boolean keepSpare(TempDirectory directory) {
+    return isBusy() && spares.offerFirst(directory);
+  }
+
+  private synchronized void dropSpares() {
     recentJobs = 0;
-    spares.forEach(TempDirectory::remove);
+    spares.forEach(spare -> loop.workers().execute(() -> remove(spare)));
     spares.clear();
+  }
+
+  private void remove(TempDirectory directory) {
+    directory.remove();
+    synchronized (this) {
+      existing.remove(directory);
+    }
+  }
+
+  private synchronized void created(TempDirectory directory, String root) {
+    existing.add(directory);
+    if (usedRoots.add(root)) {
+      uncleanedRoots.add(root);
+      loop.soon(() -> loop.workers().execute(() -> removeStale(root)));
+    }
+  }
+
+  /** The lock makes {@link #close} wait for a removal that a worker has begun. */
+  private void removeStale(String root) {
+    synchronized (tempRoots) {
+      tempRoots.removeStale(root);
+    }
+    synchronized (this) {
+      uncleanedRoots.remove(root);
+    }
   }
 
   private TempDirectory create() throws JobException {
@@ -169,10 +231,7 @@ final class LocalStorage implements Storage {
             TempDirectory.create(
                 root + "/" + tempRoots.prefix() + Integer.toHexString((int) random.getAsLong()));
         if (made.isPresent()) {
-          if (cleanedRoots.add(root)) {
-            // A timer, so that the ranks start before the stale directories are removed.
-            clock.after(Duration.ZERO, () -> tempRoots.removeStale(root));
-          }
+          created(made.get(), root);
           return made.get();
         }
       }

@@ -1,5 +1,7 @@
 package dev.convene.runtime.os;
 
+import dev.convene.runtime.core.platform.Workers;
+import dev.convene.runtime.os.probe.ProcFiles;
 import dev.convene.runtime.os.probe.ProcStat;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -7,11 +9,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Consumer;
 
 /**
- * The process groups that this Node has started and not yet released. {@link Spawner}'s threads add
- * them; all else happens on the event loop.
+ * The process groups that this Node has started and not yet released. Worker threads add them; all
+ * else happens on the event loop.
  */
 final class ProcessGroups {
   static final int P_PID = Libc.constant("P_PID");
@@ -20,15 +22,21 @@ final class ProcessGroups {
   static final int WNOHANG = Libc.constant("WNOHANG");
   static final int WNOWAIT = Libc.constant("WNOWAIT");
 
-  private static final long SCAN_LIFE_NANOS = 10_000_000;
+  private final Workers workers;
 
   // Guarded by this.
   private final Map<Integer, ChildProcess> byPid = new HashMap<>();
   private int starting;
   private boolean closed;
 
-  private @Nullable Set<Integer> liveGroups;
-  private long scannedAt;
+  /** The groups for the next scan of /proc. */
+  private final Set<ChildProcess> doubtful = new HashSet<>();
+
+  private boolean scanning;
+
+  ProcessGroups(Workers workers) {
+    this.workers = workers;
+  }
 
   /** A start has been queued. It ends with {@link #add} or {@link #startFailed}. */
   synchronized void startQueued() {
@@ -71,32 +79,50 @@ final class ProcessGroups {
     List.copyOf(byPid.values()).forEach(ChildProcess::release);
   }
 
-  /** Drops the last scan of /proc, which may be older than a new process group. */
-  void forgetScan() {
-    liveGroups = null;
-  }
-
-  /**
-   * Whether a process group has a member that is not a zombie. In a container whose init reaps
-   * nothing, zombies stay for ever.
-   */
-  boolean hasLiveMember(int group) {
-    if (liveGroups == null || System.nanoTime() - scannedAt > SCAN_LIFE_NANOS) {
-      liveGroups = scan();
-      scannedAt = System.nanoTime();
+  /** Has a worker find out whether a group has only zombies, and tells its child if so. */
+  void checkForZombies(ChildProcess child) {
+    doubtful.add(child);
+    if (!scanning) {
+      scanning = true;
+      List<ChildProcess> asked = List.copyOf(doubtful);
+      doubtful.clear();
+      Consumer<Map<Integer, Integer>> scanned =
+          live -> {
+            scanning = false;
+            asked.stream()
+                .filter(each -> !live.containsKey(each.pid()))
+                .forEach(ChildProcess::onlyZombiesAreLeft);
+          };
+      workers.run(ProcessGroups::scan, scanned, _ -> {});
     }
-    return liveGroups.contains(group);
   }
 
-  private static Set<Integer> scan() {
-    Set<Integer> groups = new HashSet<>();
-    for (String name : Directories.list("/proc")) {
-      if (Character.isDigit(name.charAt(0))) {
-        ProcStat.of(Integer.parseInt(name))
-            .filter(stat -> !stat.isZombie())
-            .ifPresent(stat -> groups.add(stat.group()));
+  /** By group, a process that is left in it and its state. It reads /proc, and may block. */
+  static Map<Integer, String> describe(List<Integer> groups) {
+    Map<Integer, String> states = new HashMap<>();
+    // The leaders come first, because a scan can hang on any process of this host.
+    groups.forEach(
+        group -> ProcFiles.liveState(group).ifPresent(state -> states.put(group, state)));
+    Map<Integer, Integer> live = states.size() < groups.size() ? scan() : Map.of();
+    for (int group : groups) {
+      if (live.containsKey(group)) {
+        ProcFiles.liveState(live.get(group)).ifPresent(state -> states.putIfAbsent(group, state));
       }
     }
-    return groups;
+    return states;
+  }
+
+  /** By group, one member that is not a zombie. */
+  private static Map<Integer, Integer> scan() {
+    Map<Integer, Integer> members = new HashMap<>();
+    for (String name : Directories.list("/proc")) {
+      if (Character.isDigit(name.charAt(0))) {
+        int pid = Integer.parseInt(name);
+        ProcStat.of(pid)
+            .filter(stat -> !stat.isZombie())
+            .ifPresent(stat -> members.put(stat.group(), pid));
+      }
+    }
+    return members;
   }
 }

@@ -46,7 +46,7 @@ final class ResourceLimits {
     return new Limits(soft, OptionalInt.of(umask));
   }
 
-  void makeRoomFor(int ranks, int inherited) throws JobException {
+  synchronized void makeRoomFor(int ranks, int inherited) throws JobException {
     Limit files = own(Limits.Resource.FILES);
     long needed = BASE + inherited + (long) PER_RANK * ranks;
     if (needed > files.hard()) {
@@ -70,7 +70,7 @@ final class ResourceLimits {
    * gets those that are wanted, as far as the hard limits allow, and the user's limit on open files
    * in place of Convene's raised one.
    */
-  long[] forChild(Limits wanted) {
+  synchronized long[] forChild(Limits wanted) {
     long[] values = new long[3 * own.size()];
     int count = 0;
     for (Limits.Resource resource : Limits.Resource.values()) {

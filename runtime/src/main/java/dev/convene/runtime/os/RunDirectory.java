@@ -64,6 +64,11 @@ public final class RunDirectory implements AutoCloseable {
     }
   }
 
+  /** Whether it still exists, with this file in it. {@code file} starts with /. */
+  public boolean has(String file) {
+    return directory.exists() && FileStatus.ofLink(path() + file).isPresent();
+  }
+
   public String path() {
     return directory.path();
   }

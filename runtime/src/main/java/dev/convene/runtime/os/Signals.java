@@ -14,7 +14,8 @@ public final class Signals {
    * ignored stays ignored.
    */
   public static void handle(Signal signal, Runnable handler) {
-    sun.misc.Signal.handle(new sun.misc.Signal(signal.name()), received -> handler.run());
+    sun.misc.Signal.handle(
+        new sun.misc.Signal(signal.name()), received -> Threads.PROCESS.adopt(handler));
   }
 
   public static void ignore(Signal signal) {

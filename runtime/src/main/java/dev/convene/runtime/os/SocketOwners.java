@@ -1,10 +1,14 @@
 package dev.convene.runtime.os;
 
+import dev.convene.runtime.core.platform.Workers;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Asks Linux whose socket is at the other end of a loopback connection. What a PMIx client says of
  * its user is only a claim, and TCP has no {@code SO_PEERCRED}. The answer comes from netlink's
  * sock_diag. Where that is missing, as under gVisor or without the tcp_diag module, it comes from
- * {@code /proc/net/tcp}, which is 300 times slower.
+ * {@code /proc/net/tcp}, which is 300 times slower, and which a worker reads.
  */
 final class SocketOwners {
   /** In place of a user id: the socket is closed, or there is none. */
@@ -20,17 +24,29 @@ final class SocketOwners {
 
   private final int netlink = Libc.sockDiagOpen();
 
+  private final Workers workers;
+
+  SocketOwners(Workers workers) {
+    this.workers = workers;
+  }
+
   static int port(long endpoint) {
     return (int) endpoint & 0xffff;
   }
 
-  /** The user id of the peer. Takes both ends as {@link Libc#endpoint} gives them. */
-  long of(long peer, long own) {
+  /** Finds the user id of a connected socket's peer. {@code found} runs at once, or later. */
+  void find(int socket, LongConsumer found) {
+    long peer = Libc.endpoint(socket, true);
+    long own = Libc.endpoint(socket, false);
     long[] fields = new long[3];
-    TcpTable.Entry socket =
-        Libc.sockDiag(netlink, peer, own, fields) == 0
-            ? new TcpTable.Entry((int) fields[0], fields[1], fields[2])
-            : TcpTable.find(peer, own).orElse(null);
+    if (Libc.sockDiag(netlink, peer, own, fields) == 0) {
+      found.accept(owner(new TcpTable.Entry((int) fields[0], fields[1], fields[2])));
+    } else {
+      workers.run(() -> owner(TcpTable.find(peer, own).orElse(null)), found::accept, _ -> {});
+    }
+  }
+
+  private static long owner(TcpTable.@Nullable Entry socket) {
     if (socket == null) {
       return UNKNOWN;
     }

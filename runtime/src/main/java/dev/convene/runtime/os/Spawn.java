@@ -12,8 +12,8 @@ import java.util.Map;
 
 /**
  * A program that is ready to be started: its file is found, and what all its ranks share is
- * encoded. {@link #start} blocks until the child's exec, so it runs on {@link Spawner}'s threads,
- * several at once. {@code spawn.c} describes what the child does before its exec.
+ * encoded. {@link #start} blocks until the child's exec, so it runs on worker threads, several at
+ * once. {@code spawn.c} describes what the child does before its exec.
  */
 final class Spawn {
   // The steps at which the child can fail.
@@ -44,6 +44,10 @@ final class Spawn {
     environment = assignments(new ByteWriter(), spec.environment());
     this.limits = limits;
     umask = spec.limits().umask().orElse(-1);
+  }
+
+  String path() {
+    return executable.path();
   }
 
   /**

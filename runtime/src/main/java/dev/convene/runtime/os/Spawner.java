@@ -3,11 +3,15 @@ package dev.convene.runtime.os;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.platform.Processes;
+import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.os.probe.Probe;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -15,33 +19,30 @@ import org.jspecify.annotations.Nullable;
  * Starts processes on worker threads, so that the event loop does not wait for an exec.
  *
  * <p>The loop queues a start. A worker makes the pipes, runs {@link Spawn#start}, and queues the
- * result on the loop, which then watches the child. A thread is added when a start finds none idle,
- * so a job of one rank has one. A child belongs to {@link ProcessGroups} from the moment that the
- * worker knows its pid, so {@link #close} also kills those that the loop has not yet heard of.
+ * result on the loop, which then watches the child. A child belongs to {@link ProcessGroups} from
+ * the moment that the worker knows its pid, so {@link #close} also kills those that the loop has
+ * not yet heard of. While an exec stalls, the worker does not know the pid, but the lifeline pipe
+ * does.
  */
 final class Spawner implements Processes {
-  /** More threads gain nothing: they then queue for this process's table of file descriptors. */
-  private static final int MAX_THREADS = 4;
-
   /** An exec that takes longer, as on a hanging file system, must not hold up Ctrl-Z. */
   private static final long PAUSE_WAIT_MILLIS = 1000;
 
   private final EventLoop loop;
   private final ResourceLimits limits = new ResourceLimits();
-  private final ProcessGroups groups = new ProcessGroups();
-
+  private final ProcessGroups groups;
   private int[] inherited = {};
   private @Nullable Probe probe;
 
-  // Guarded by this.
-  private final Deque<Runnable> queue = new ArrayDeque<>();
-  private int threads;
-  private int idle;
-  private boolean paused;
-  private boolean closed;
+  /** While starts are paused, those that have been asked for. */
+  private @Nullable List<PendingStart> held;
+
+  /** The starts that the workers have been given. Guarded by this. */
+  private final Set<PendingStart> underWay = new HashSet<>();
 
   Spawner(EventLoop loop) {
     this.loop = loop;
+    groups = new ProcessGroups(loop.workers());
   }
 
   ProcessGroups groups() {
@@ -61,10 +62,19 @@ final class Spawner implements Processes {
   @Override
   public Program prepare(ProgramSpec spec) throws JobException {
     Spawn spawn = new Spawn(spec, limits.forChild(spec.limits()));
-    return (options, observer) -> {
-      int[] kept = options.rank() < 0 ? new int[0] : inherited;
-      groups.startQueued();
-      submit(() -> start(spawn, options, kept, observer));
+    return new Program() {
+      @Override
+      public Start start(StartOptions options, Observer observer) {
+        PendingStart start = new PendingStart(spawn, options, observer);
+        groups.startQueued();
+        submit(start);
+        return start;
+      }
+
+      @Override
+      public String path() {
+        return spawn.path();
+      }
     };
   }
 
@@ -72,18 +82,25 @@ final class Spawner implements Processes {
   public void inspect(
       List<Inspection.Rank> ranks, InspectRequest request, Consumer<Inspection> done) {
     if (probe == null) {
-      probe = new Probe((signal, pid) -> Libc.kill(pid, signal.number()));
+      probe =
+          new Probe(
+              loop.threads().factory("probe", 0), (signal, pid) -> Libc.kill(pid, signal.number()));
     }
     probe.inspect(ranks, request, inspection -> loop.soon(() -> done.accept(inspection)));
   }
 
+  @Override
+  public void describeGroups(List<Integer> ids, Consumer<Map<Integer, String>> done) {
+    loop.workers().run(() -> ProcessGroups.describe(ids), done, _ -> {});
+  }
+
   /** Begins no further start, and waits until those under way have queued their results. */
   synchronized void pause() {
-    paused = true;
+    held = held == null ? new ArrayList<>() : held;
     long began = System.nanoTime();
     long left = PAUSE_WAIT_MILLIS;
     try {
-      while (idle < threads && left > 0) {
+      while (!underWay.isEmpty() && left > 0) {
         wait(left);
         left = PAUSE_WAIT_MILLIS - (System.nanoTime() - began) / 1_000_000;
       }
@@ -92,86 +109,101 @@ final class Spawner implements Processes {
     }
   }
 
-  synchronized void resume() {
-    paused = false;
-    notifyAll();
+  void resume() {
+    List<PendingStart> due = held == null ? List.of() : held;
+    held = null;
+    due.forEach(this::submit);
   }
 
   synchronized void close() {
-    closed = true;
-    queue.clear();
-    notifyAll();
+    underWay.forEach(PendingStart::kill);
     groups.close();
   }
 
-  private void start(Spawn spawn, StartOptions options, int[] kept, Observer observer) {
-    try {
-      ChildPipes pipes = ChildPipes.open(options.pty(), options.input());
-      int pid;
+  private synchronized void submit(PendingStart start) {
+    if (held != null) {
+      held.add(start);
+    } else {
+      underWay.add(start);
+      loop.workers().execute(start);
+    }
+  }
+
+  private synchronized void ended(PendingStart start) {
+    underWay.remove(start);
+    notifyAll();
+  }
+
+  private final class PendingStart implements Start, Runnable {
+    private final Spawn spawn;
+    private final StartOptions options;
+    private final Observer observer;
+    private final int[] kept;
+
+    // Guarded by this, so that the lifeline is not closed while it is asked for the pid.
+    private @Nullable ChildPipes starting;
+    private boolean killed;
+
+    PendingStart(Spawn spawn, StartOptions options, Observer observer) {
+      this.spawn = spawn;
+      this.options = options;
+      this.observer = observer;
+      kept = options.rank() < 0 ? new int[0] : inherited;
+    }
+
+    @Override
+    public void run() {
       try {
-        pid = spawn.start(options, pipes.forChild(options.merged(), kept));
+        ChildProcess child = startChild(ChildPipes.open(options.pty(), options.input()));
+        groups.add(child);
+        loop.soon(
+            () -> {
+              child.watch(observer::exited);
+              observer.started(child);
+            });
       } catch (JobException e) {
+        groups.startFailed();
+        loop.soon(() -> observer.failed(e));
+      }
+      ended(this);
+    }
+
+    @Override
+    public synchronized int pid() {
+      return starting == null ? 0 : starting.group();
+    }
+
+    @Override
+    public synchronized void kill() {
+      killed = true;
+      int pid = pid();
+      if (pid > 0) {
+        Libc.kill(-pid, Signal.KILL.number());
+      }
+    }
+
+    private ChildProcess startChild(ChildPipes pipes) throws JobException {
+      try {
+        begin(pipes);
+        int pid = spawn.start(options, pipes.forChild(options.merged(), kept));
+        end();
+        return new ChildProcess(loop, groups, options.rank(), pid, pipes);
+      } catch (JobException e) {
+        end();
         pipes.close();
         throw e;
       }
-      ChildProcess child = new ChildProcess(loop, groups, options.rank(), pid, pipes);
-      groups.add(child);
-      loop.soon(
-          () -> {
-            child.watch(observer::exited);
-            observer.started(child);
-          });
-    } catch (JobException e) {
-      groups.startFailed();
-      loop.soon(() -> observer.failed(e));
-    } catch (RuntimeException | Error e) {
-      // The pool fails, as it would if this had been thrown on the loop.
-      loop.soon(
-          () -> {
-            throw e;
-          });
     }
-  }
 
-  private synchronized void submit(Runnable start) {
-    queue.add(start);
-    notify();
-    if (queue.size() > idle && threads < MAX_THREADS) {
-      try {
-        Thread.ofPlatform().name("convene-spawn").daemon().start(this::work);
-        threads++;
-      } catch (OutOfMemoryError noThread) {
-        // At the limit on processes, the threads that exist go on, and report it for a rank.
-        if (threads == 0) {
-          throw noThread;
-        }
+    private synchronized void begin(ChildPipes pipes) throws JobException {
+      if (killed) {
+        throw new JobException(new Failure.Cancelled(Signal.KILL));
       }
+      starting = pipes;
     }
-  }
 
-  private void work() {
-    for (Runnable start = next(); start != null; start = next()) {
-      start.run();
+    private synchronized void end() {
+      starting = null;
     }
-  }
-
-  /** Waits for the next start. Returns null if this thread is to end. */
-  private synchronized @Nullable Runnable next() {
-    idle++;
-    if (paused) {
-      notifyAll();
-    }
-    try {
-      while ((paused || queue.isEmpty()) && !closed) {
-        wait();
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-    idle--;
-    if (queue.isEmpty()) {
-      threads--;
-    }
-    return queue.poll();
   }
 }

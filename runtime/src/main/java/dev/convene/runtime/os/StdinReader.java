@@ -19,7 +19,7 @@ public final class StdinReader {
 
   public static StdinReader start(JobObserver.Intake intake) {
     StdinReader stdinReader = new StdinReader(intake);
-    Thread.ofPlatform().name("convene-stdin").daemon().start(stdinReader::run);
+    Threads.PROCESS.start("stdin", stdinReader::run);
     return stdinReader;
   }
 

@@ -3,7 +3,6 @@ package dev.convene.runtime.os;
 import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.MalformedException;
-import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.platform.Storage;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,6 +21,8 @@ final class TempDirectory implements Storage.TempDir {
   private final int lock;
   private final List<Storage.Cleanup> registered = new ArrayList<>();
 
+  private boolean removed;
+
   private TempDirectory(String path, int lock) {
     this.path = path;
     this.lock = lock;
@@ -33,7 +34,7 @@ final class TempDirectory implements Storage.TempDir {
    */
   static Optional<TempDirectory> create(String path) {
     int lock =
-        Libc.mkdir(RawText.encode(path), 0700) < 0
+        Libc.mkdir(WorkerThreads.path(path), 0700) < 0
             ? -1
             : Descriptors.open(path, Descriptors.O_RDONLY, 0);
     if (lock < 0) {
@@ -77,7 +78,7 @@ final class TempDirectory implements Storage.TempDir {
   }
 
   @Override
-  public void register(Storage.Cleanup cleanup) {
+  public synchronized void register(Storage.Cleanup cleanup) {
     registered.add(cleanup);
     ByteWriter entry = new ByteWriter().terminatedText(cleanup.path());
     entry
@@ -98,17 +99,29 @@ final class TempDirectory implements Storage.TempDir {
     }
   }
 
+  /** It is harmless to call this twice. Another directory that has taken the path stays. */
   @Override
-  public void remove() {
-    registered.forEach(Directories::remove);
-    Directories.remove(new Storage.Cleanup(path, true, true, false, List.of()));
-    Descriptors.close(lock);
+  public synchronized void remove() {
+    if (!removed) {
+      registered.forEach(Directories::remove);
+      if (exists()) {
+        Directories.remove(new Storage.Cleanup(path, true, true, false, List.of()));
+      }
+      removed = true;
+      Descriptors.close(lock);
+    }
+  }
+
+  /** Whether its path still leads to it. A cleaner of temporary files may have deleted it. */
+  synchronized boolean exists() {
+    Optional<FileStatus> atPath = removed ? Optional.empty() : FileStatus.ofLink(path);
+    return atPath.isPresent() && FileStatus.of(lock).filter(atPath.get()::isSameFile).isPresent();
   }
 
   /**
    * Removes the contents and the registered paths, and returns whether the directory can be reused.
    */
-  boolean empty() {
+  synchronized boolean empty() {
     registered.forEach(Directories::remove);
     registered.clear();
     if (!Directories.list(path).isEmpty()) {

@@ -11,6 +11,7 @@ import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.main.LocalPool;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
@@ -51,7 +52,8 @@ public final class Pool implements AutoCloseable {
       Cluster cluster, Map<String, String> environment, Consumer<String> remarks)
       throws JobException {
     LocalPool pool =
-        LocalPool.open(cluster, true, environment, System.getProperty("user.dir"), remarks);
+        LocalPool.open(
+            cluster, true, environment, System.getProperty("user.dir"), remarks, Optional.empty());
     var _ = pool.listenUnnamed();
     return new Pool(pool);
   }

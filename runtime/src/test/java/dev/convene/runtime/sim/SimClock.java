@@ -51,6 +51,11 @@ public final class SimClock implements Clock {
   }
 
   @Override
+  public long longestTurn() {
+    return 0;
+  }
+
+  @Override
   public void soon(Runnable work) {
     ready.add(work);
   }

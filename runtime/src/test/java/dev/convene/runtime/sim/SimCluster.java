@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.LaunchFactory;
+import dev.convene.runtime.core.head.PoolEvents;
 import dev.convene.runtime.core.message.ExchangeMessage;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.Network;
@@ -11,6 +12,7 @@ import dev.convene.runtime.core.message.OutputWindow;
 import dev.convene.runtime.core.node.Node;
 import dev.convene.runtime.core.node.NodeConfig;
 import dev.convene.runtime.core.platform.Host;
+import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.Output;
@@ -19,6 +21,8 @@ import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.placement.Topology;
 import dev.convene.runtime.plan.plugin.Plugins;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -28,6 +32,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
@@ -36,8 +41,15 @@ final class SimCluster {
   private static final Topology FOUR_CORES =
       Topology.of(Map.of(), CpuSet.of(List.of(0, 1, 2, 3)), 4);
 
-  /** A window, and the unfinished line and last read that may overshoot it. */
-  private static final int MAX_UNCREDITED = (1 << 20) + (17 << 20);
+  /** A window, and the last piece that may overshoot it. */
+  private static final int MAX_UNCREDITED = OutputWindow.SIZE + (256 << 10);
+
+  /** A real link is given up after this silence. */
+  private static final Duration HOST_TIMEOUT = Duration.ofSeconds(30);
+
+  final Stalls stalls = new Stalls();
+  long memoryLimit = 4L << 30;
+  PoolEvents events = PoolEvents.NONE;
 
   final Map<String, String> files = new HashMap<>();
   final Traffic traffic = new Traffic();
@@ -50,7 +62,7 @@ final class SimCluster {
   private final Map<Integer, SimHost> hosts = new TreeMap<>();
   private final Map<Integer, SimLink> links = new HashMap<>();
   private final Map<Integer, Integer> fenceRounds = new HashMap<>();
-  private final IdentityHashMap<Object, Integer> sizes = new IdentityHashMap<>();
+  private final IdentityHashMap<Object, byte[]> encodings = new IdentityHashMap<>();
   private final Set<SimHost> cutOff = new HashSet<>();
   private SimProcess.Program program;
   private Head head;
@@ -69,7 +81,15 @@ final class SimCluster {
     head =
         new Head(
             clock,
-            new Head.Config(tree, entries, shared, remark -> {}, failure -> {}),
+            new Head.Config(
+                tree,
+                entries,
+                shared,
+                remark -> {},
+                failure -> {},
+                Simulation.hostName(0),
+                hosts.get(Tree.ROOT).memory(),
+                events),
             LaunchFactory.of(Plugins.standard(), clock.random()::nextLong),
             this::toRoot);
     return head;
@@ -87,6 +107,35 @@ final class SimCluster {
     links.get(node).cut();
   }
 
+  /** Holds all messages on a Node's link to its parent. */
+  void stall(int node, Duration time) {
+    SimLink link = links.get(node);
+    link.held = new ArrayList<>();
+    if (time.compareTo(HOST_TIMEOUT) >= 0) {
+      clock.after(HOST_TIMEOUT, link::cut);
+    } else {
+      clock.after(time, link::resume);
+    }
+  }
+
+  /** The most memory that any host has had counted. */
+  long peakMemory() {
+    return hosts.values().stream().mapToLong(host -> host.memory().peak()).max().orElseThrow();
+  }
+
+  /** The most bytes that have waited on one stalled link. */
+  long mostHeld() {
+    return links.values().stream().mapToLong(link -> link.heldBytes).max().orElse(0);
+  }
+
+  /** The memory that is still counted on the hosts that are not cut off. */
+  long usedMemory() {
+    return hosts.values().stream()
+        .filter(host -> !cutOff.contains(host))
+        .mapToLong(host -> host.memory().used())
+        .sum();
+  }
+
   boolean isCutOff(SimProcess process) {
     return cutOff.contains(process.host());
   }
@@ -102,14 +151,45 @@ final class SimCluster {
   private Node node(int number, Consumer<Message> parent) {
     SimHost host =
         new SimHost(
-            clock, new Host(Simulation.hostName(number), FOUR_CORES, fabric), program, files);
+            clock,
+            new Host(Simulation.hostName(number), FOUR_CORES, fabric),
+            program,
+            files,
+            stalls,
+            new MemoryBudget(memoryLimit));
     hosts.put(number, host);
-    Network network = (child, listener) -> new SimLink(child, listener).down;
+    Network network =
+        new Network() {
+          @Override
+          public void open(int child, Listener listener) {
+            links.put(child, new SimLink(child, listener));
+          }
+
+          @Override
+          public void send(Collection<Integer> children, Message message) {
+            byte[] bytes = children.isEmpty() ? null : encode(message);
+            children.forEach(child -> links.get(child).down.accept(message, bytes));
+          }
+        };
     return new Node(
         host.platform(),
         new NodeConfig(tree, number, Map.of(), Optional.empty(), Plugins.standard()),
         network,
         parent);
+  }
+
+  /** In a large cluster, what goes to every host is encoded only once, to find its size. */
+  private byte[] encode(Message message) {
+    Object body = message instanceof Message.Routed routed ? routed.body() : message;
+    Object shared =
+        switch (body) {
+          case ExchangeMessage.Release release -> release.data().values();
+          case ExchangeMessage.Piece piece -> piece.data();
+          default -> message;
+        };
+    return decodes
+        ? RecordCodec.encode(Message.class, message)
+        : encodings.computeIfAbsent(shared, key -> RecordCodec.encode(Message.class, message));
   }
 
   /** The link between a Node and its parent. */
@@ -118,16 +198,24 @@ final class SimCluster {
     private final Network.Listener listener;
     private final Duration latency = Duration.ofNanos(clock.random().nextLong(2_000_000));
     private final Map<List<Object>, Long> uncredited = new HashMap<>();
-    private final Consumer<Message> down;
+    private final BiConsumer<Message, byte[]> down;
     private final Node node;
+    private List<Runnable> held;
+    private long heldBytes;
     private boolean broken;
 
     SimLink(int child, Network.Listener listener) {
       this.child = child;
       this.listener = listener;
-      links.put(child, this);
-      node = node(child, direction(child, tree.parent(child), listener::received));
+      var up = direction(child, tree.parent(child), listener::received);
+      node = node(child, message -> up.accept(message, encode(message)));
       down = direction(tree.parent(child), child, node::receive);
+    }
+
+    void resume() {
+      List<Runnable> due = held;
+      held = null;
+      due.forEach(Runnable::run);
     }
 
     void cut() {
@@ -154,49 +242,36 @@ final class SimCluster {
       }
     }
 
-    private Consumer<Message> direction(int from, int to, Consumer<Message> receiver) {
+    private BiConsumer<Message, byte[]> direction(int from, int to, Consumer<Message> receiver) {
       Consumer<Runnable> wire = clock.ordered(latency, Runnable::run);
-      return message -> {
+      return (message, bytes) -> {
         checkWindow(message);
-        Message copy = transmit(message);
+        traffic.count(child, tree, message, bytes.length);
+        Message copy = decodes ? RecordCodec.decode(Message.class, bytes) : message;
         boolean fence =
             message instanceof Message.Routed routed
                 && (routed.body() instanceof ExchangeMessage.Arrive
                     || routed.body() instanceof ExchangeMessage.Release);
         int round = fence ? fenceRounds.getOrDefault(from, 0) + 1 : 0;
         traffic.fenceRound(round);
-        wire.accept(
+        Runnable arrive =
             () -> {
               if (!broken) {
                 fenceRounds.merge(to, round, Math::max);
                 receiver.accept(copy);
               }
-            });
+            };
+        if (held == null) {
+          wire.accept(arrive);
+        } else {
+          heldBytes += bytes.length;
+          held.add(() -> wire.accept(arrive));
+        }
       };
     }
 
-    private Message transmit(Message message) {
-      if (decodes) {
-        byte[] bytes = RecordCodec.encode(Message.class, message);
-        traffic.count(child, tree, message, bytes.length);
-        return RecordCodec.decode(Message.class, bytes);
-      }
-      // A message that goes to every host is encoded only once, to find its size.
-      Object shared =
-          message instanceof Message.Routed routed
-                  && routed.body() instanceof ExchangeMessage.Release release
-              ? release.data()
-              : message;
-      traffic.count(
-          child,
-          tree,
-          message,
-          sizes.computeIfAbsent(shared, key -> RecordCodec.encode(Message.class, message).length));
-      return message;
-    }
-
     private void checkWindow(Message message) {
-      if (message instanceof Message.Wrote(int job, Output output) && !broken) {
+      if (message instanceof Message.Wrote(int job, Output output, boolean _) && !broken) {
         assertThat(
                 uncredited.merge(
                     List.of(job, output.stream()), (long) OutputWindow.weight(output), Long::sum))

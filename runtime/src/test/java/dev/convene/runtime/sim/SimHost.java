@@ -10,25 +10,31 @@ import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.core.platform.Host;
 import dev.convene.runtime.core.platform.Hwloc;
+import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.core.platform.Platform;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Sockets;
 import dev.convene.runtime.core.platform.Storage;
+import dev.convene.runtime.core.platform.Workers;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A simulated machine: the platform under one real Node. */
-final class SimHost implements Processes, Sockets, Storage {
+final class SimHost implements Processes, Sockets, Storage, Workers {
+  /** The path of every temporary directory. Its removal can be stalled. */
+  static final String TEMP_DIR = "/scratch";
+
   /** A job's variable that says how long its ranks run before their Node hears of their start. */
   static final String START_MILLIS = "SIM_START_MILLIS";
 
@@ -47,8 +53,23 @@ final class SimHost implements Processes, Sockets, Storage {
   private Supplier<Connection> peer;
   private int nextPort = NODE_PORT;
   private int tempDirs;
+  private final Stalls stalls;
+  private final MemoryBudget memory;
 
-  SimHost(SimClock clock, Host host, SimProcess.Program program, Map<String, String> files) {
+  /** The files that the task under way has turned to. It is null on the event loop. */
+  private List<String> touched;
+
+  private int stuckCalls;
+
+  SimHost(
+      SimClock clock,
+      Host host,
+      SimProcess.Program program,
+      Map<String, String> files,
+      Stalls stalls,
+      MemoryBudget memory) {
+    this.stalls = stalls;
+    this.memory = memory;
     this.clock = clock;
     this.host = host;
     this.program = program;
@@ -74,6 +95,11 @@ final class SimHost implements Processes, Sockets, Storage {
           public long micros() {
             return clock.micros() + skew;
           }
+
+          @Override
+          public long longestTurn() {
+            return 0;
+          }
         };
     // The file hwloc.xml is the topology, and the text "hang" stands for a discovery that hangs.
     Hwloc hwloc =
@@ -83,7 +109,46 @@ final class SimHost implements Processes, Sockets, Storage {
             clock.soon(() -> done.accept(xml));
           }
         };
-    return new Platform(host, own, this, this, this, hwloc, clock.random()::nextLong);
+    return new Platform(host, own, this, this, this, hwloc, this, memory, clock.random()::nextLong);
+  }
+
+  MemoryBudget memory() {
+    return memory;
+  }
+
+  /** Runs the task at once, and keeps its result back for as long as one of its files stalls. */
+  @Override
+  public <T> Call run(Task<T> task, Consumer<T> done, Consumer<JobException> failed) {
+    String[] path = {""};
+    clock.shortly(
+        () -> {
+          touched = new ArrayList<>();
+          Runnable answer = outcome(task, done, failed);
+          Duration stall = Duration.ZERO;
+          for (int i = 0; i < touched.size() && stall.isZero(); i++) {
+            path[0] = touched.get(i);
+            stall = stalls.files.getOrDefault(host.name() + ":" + path[0], stall);
+          }
+          touched = null;
+          stuckCalls += stall.equals(Stalls.FOR_EVER) ? 1 : 0;
+          Stalls.after(clock, stall, answer);
+        });
+    return () -> path[0];
+  }
+
+  private static <T> Runnable outcome(
+      Task<T> task, Consumer<T> done, Consumer<JobException> failed) {
+    try {
+      T result = task.run();
+      return () -> done.accept(result);
+    } catch (JobException e) {
+      return () -> failed.accept(e);
+    }
+  }
+
+  private void touch(String path) {
+    assertThat(touched).as("the event loop must not wait for %s", path).isNotNull();
+    touched.add(path);
   }
 
   SimClock clock() {
@@ -105,7 +170,7 @@ final class SimHost implements Processes, Sockets, Storage {
 
   void assertNothingIsLeft() {
     assertThat(processes).as("processes and their descriptors").allMatch(SimProcess::isCleanedUp);
-    assertThat(tempDirs).as("temporary directories").isZero();
+    assertThat(tempDirs).as("temporary directories").isBetween(0, stuckCalls);
   }
 
   @Override
@@ -113,41 +178,34 @@ final class SimHost implements Processes, Sockets, Storage {
 
   @Override
   public Program prepare(ProgramSpec programSpec) throws JobException {
+    String path = "/bin/" + programSpec.command().getFirst();
+    touch(path);
     if (programSpec.command().getFirst().equals("missing-on-" + host.name())) {
       throw new JobException(Failure.NOT_FOUND, "no such program");
     }
-    return (start, observer) -> {
-      Map<String, String> all = new LinkedHashMap<>(programSpec.environment());
-      start
-          .variables()
-          .forEach(
-              (name, value) ->
-                  assertThat(all.put(name, value)).as("%s is set twice", name).isNull());
-      // As on a worker thread: the process begins later, and its Node hears of it later still.
-      clock.shortly(
-          () -> {
-            if (all.containsKey(EXEC_FAILS + start.rank())) {
-              observer.failed(
-                  new JobException(
-                      Failure.CANNOT_EXECUTE, "rank " + start.rank() + " cannot exec"));
-              return;
-            }
-            CompletableFuture<Exit> exit = new CompletableFuture<>();
-            SimProcess process = new SimProcess(this, start, all, program, exit::complete);
-            processes.add(process);
-            Runnable report =
-                () -> {
-                  observer.started(process);
-                  var _ = exit.thenAccept(ended -> clock.soon(() -> observer.exited(ended)));
-                };
-            String millis = all.get(START_MILLIS);
-            if (millis == null) {
-              clock.shortly(report);
-            } else {
-              clock.after(Duration.ofMillis(Long.parseLong(millis)), report);
-            }
-          });
+    return new Program() {
+      @Override
+      public Start start(StartOptions options, Observer observer) {
+        return new SimStart(SimHost.this, programSpec, options, stalls, observer);
+      }
+
+      @Override
+      public String path() {
+        return path;
+      }
     };
+  }
+
+  SimProcess exec(StartOptions options, Map<String, String> environment, Consumer<Exit> exited) {
+    processes.add(new SimProcess(this, options, environment, program, exited));
+    return processes.getLast();
+  }
+
+  @Override
+  public void describeGroups(List<Integer> groups, Consumer<Map<Integer, String>> done) {
+    Map<Integer, String> states = new HashMap<>();
+    groups.forEach(group -> states.put(group, "pid " + group + " is in state D"));
+    clock.shortly(() -> done.accept(states));
   }
 
   /** A simulated machine knows nothing that its Node does not. */
@@ -197,12 +255,14 @@ final class SimHost implements Processes, Sockets, Storage {
 
   @Override
   public Optional<String> read(String path) {
+    touch(path);
     return Optional.ofNullable(files.get(path));
   }
 
   /** A host's own files are those whose paths start with its name and a colon. */
   @Override
   public List<String> list(String folder) {
+    touch(folder);
     String prefix = host.name() + ":" + folder + "/";
     return files.keySet().stream()
         .filter(path -> path.startsWith(prefix))
@@ -212,6 +272,7 @@ final class SimHost implements Processes, Sockets, Storage {
 
   @Override
   public byte[] read(String path, long offset, int length) {
+    touch(path);
     String text = files.get(host.name() + ":" + path);
     return text.substring((int) offset, (int) Math.min(text.length(), offset + length))
         .getBytes(UTF_8);
@@ -219,6 +280,7 @@ final class SimHost implements Processes, Sockets, Storage {
 
   @Override
   public void write(String path, boolean append, byte[] bytes) throws JobException {
+    touch(path);
     if (path.startsWith("/full/")) {
       throw new JobException("no space left");
     }
@@ -235,18 +297,22 @@ final class SimHost implements Processes, Sockets, Storage {
 
   @Override
   public TempDir createTempDir() {
+    touch("/tmp");
     tempDirs++;
     return new TempDir() {
       @Override
       public String path() {
-        return "/scratch";
+        return TEMP_DIR;
       }
 
       @Override
-      public void register(Cleanup cleanup) {}
+      public void register(Cleanup cleanup) {
+        touch(TEMP_DIR + "/journal");
+      }
 
       @Override
       public void remove() {
+        touch(TEMP_DIR);
         tempDirs--;
       }
     };

@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 
 /**
@@ -49,6 +50,8 @@ public final class SimProcess implements Processes.Child {
   private Exit exit;
   private Throwable error;
   private boolean ignoresTerm;
+  private boolean frozen;
+  private boolean killedInExec;
   private boolean wakeScheduled;
   private boolean finished;
   private boolean reaped;
@@ -135,6 +138,19 @@ public final class SimProcess implements Processes.Child {
     }
   }
 
+  /** Spends this time in state D, where no signal has any effect yet. */
+  public void freeze(Duration time) {
+    frozen = true;
+    Stalls.after(
+        clock(),
+        time,
+        () -> {
+          frozen = false;
+          wake();
+        });
+    await(() -> true);
+  }
+
   /** Waits to be killed. */
   public int hang() {
     await(() -> false);
@@ -168,8 +184,8 @@ public final class SimProcess implements Processes.Child {
   }
 
   @Override
-  public int programPid() {
-    return pid();
+  public void findProgram(IntConsumer found) {
+    clock().shortly(() -> found.accept(pid()));
   }
 
   @Override
@@ -178,7 +194,7 @@ public final class SimProcess implements Processes.Child {
   }
 
   @Override
-  public Optional<Sink> reopenInput() {
+  public void reopenInput(Consumer<Optional<Sink>> opened) {
     Sink second =
         new Sink() {
           @Override
@@ -189,7 +205,7 @@ public final class SimProcess implements Processes.Child {
           @Override
           public void close() {}
         };
-    return stdin.isClosed() ? Optional.empty() : Optional.of(second);
+    clock().shortly(() -> opened.accept(stdin.isClosed() ? Optional.empty() : Optional.of(second)));
   }
 
   @Override
@@ -200,6 +216,7 @@ public final class SimProcess implements Processes.Child {
   @Override
   public void signal(Signal signal) {
     received.add(signal);
+    exit = frozen && signal == Signal.KILL ? null : exit;
     if (exit == null
         && (signal == Signal.KILL
             || (!ignoresTerm && (signal == Signal.TERM || signal == Signal.INT)))) {
@@ -219,6 +236,15 @@ public final class SimProcess implements Processes.Child {
     signal(Signal.KILL);
   }
 
+  void killInExec() {
+    killedInExec = true;
+    exit = Exit.bySignal(Signal.KILL.number());
+  }
+
+  boolean wasKilledInExec() {
+    return killedInExec;
+  }
+
   SimHost host() {
     return host;
   }
@@ -236,7 +262,7 @@ public final class SimProcess implements Processes.Child {
   }
 
   boolean isCleanedUp() {
-    return reaped
+    return (reaped || frozen)
         && released
         && stdin.isClosed()
         && pipes.values().stream().allMatch(SimPipe::isClosed)
@@ -245,7 +271,7 @@ public final class SimProcess implements Processes.Child {
 
   /** Blocks the program until the condition holds. */
   void await(BooleanSupplier condition) {
-    while (exit == null && !condition.getAsBoolean()) {
+    while (frozen || (exit == null && !condition.getAsBoolean())) {
       simulationsTurn.release();
       ownTurn.acquireUninterruptibly();
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.JobFamily;
+import dev.convene.runtime.core.head.PoolEvents;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Environment;
@@ -54,6 +55,7 @@ public final class Simulation {
   private final Map<StreamName, Map<Name, StringBuilder>> text = new EnumMap<>(StreamName.class);
   private final List<String> frames = new ArrayList<>();
   private final List<String> notices = new ArrayList<>();
+  private final List<Duration> noticeTimes = new ArrayList<>();
   private final List<Consumer<JobFamily>> interventions = new ArrayList<>();
   private JobSpec spec =
       JobSpec.of("app")
@@ -119,6 +121,56 @@ public final class Simulation {
   public Simulation loseHost(int node, Duration time) {
     clock.after(time, () -> cluster.cut(node));
     return this;
+  }
+
+  /** From this time on, holds the messages between a host and its parent. */
+  public Simulation stallLink(int node, Duration time, Duration length) {
+    clock.after(time, () -> cluster.stall(node, length));
+    return this;
+  }
+
+  /** Makes each call on a host's file take so long. */
+  public Simulation stallFile(int node, String path, Duration length) {
+    cluster.stalls.files.put(hostName(node) + ":" + path, length);
+    return this;
+  }
+
+  /** Makes the exec of one rank of the first job take so long. */
+  public Simulation stallExec(int rank, Duration length, boolean killable) {
+    cluster.stalls.execs.put(rank, new Stalls.Exec(length, killable));
+    return this;
+  }
+
+  /** Gives each host a memory budget of this size. */
+  public Simulation memory(long bytes) {
+    cluster.memoryLimit = bytes;
+    return this;
+  }
+
+  public Simulation events(PoolEvents events) {
+    cluster.events = events;
+    return this;
+  }
+
+  public long peakMemory() {
+    return cluster.peakMemory();
+  }
+
+  /** The most bytes that have waited on one stalled link. */
+  public long mostHeldOnALink() {
+    return cluster.mostHeld();
+  }
+
+  /** The memory that is still counted. Once all jobs have ended, only lasting names take any. */
+  public long usedMemory() {
+    return cluster.usedMemory();
+  }
+
+  /** When the first notice with this text in it came. */
+  public Duration timeOf(String text) {
+    return noticeTimes.get(
+        notices.indexOf(
+            notices.stream().filter(each -> each.contains(text)).findFirst().orElseThrow()));
   }
 
   /** Hands a message to the Head, as if from the root Node, or to the root as if from the Head. */
@@ -218,7 +270,7 @@ public final class Simulation {
     for (SimProcess process : cluster.processes()) {
       boolean cutOff = cluster.isCutOff(process);
       Name name = new Name(process.job(), process.rank());
-      if (!cutOff || exits.containsKey(name)) {
+      if ((!cutOff && !process.wasKilledInExec()) || exits.containsKey(name)) {
         assertThat(exits.get(name)).isEqualTo(process.exit());
       }
       text.forEach(
@@ -323,6 +375,12 @@ public final class Simulation {
     @Override
     public void notice(String notice) {
       notices.add(notice);
+      noticeTimes.add(clock.now());
+    }
+
+    @Override
+    public void answer(String text) {
+      notice(text);
     }
   }
 

@@ -85,6 +85,10 @@ public final class BatchLog implements AutoCloseable {
     }
   }
 
+  String name() {
+    return name;
+  }
+
   boolean hasPassed(BatchJob job) {
     return passed.contains(job.key());
   }

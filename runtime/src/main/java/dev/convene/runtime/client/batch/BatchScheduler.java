@@ -6,6 +6,7 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.console.Console;
 import dev.convene.runtime.client.console.ForwardingObserver;
 import dev.convene.runtime.client.console.OutputStyle;
+import dev.convene.runtime.client.console.OutputWriter;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.job.Failure;
@@ -18,6 +19,8 @@ import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.Streams;
+import dev.convene.runtime.os.Crash;
+import dev.convene.runtime.os.Threads;
 import dev.convene.runtime.plan.hosts.LineReader;
 import dev.convene.runtime.plan.hosts.TextFile;
 import java.io.IOException;
@@ -63,8 +66,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Invariants: jobs are first submitted in the order of their lines. A job keeps its permit
  * through its retries, so the pool never has more jobs than there are permits. No attempt is logged
- * before its output is written. Only the event thread uses the listener, writes the log and changes
- * {@code stopCause}; other threads post events.
+ * before its output is written. Only the event thread uses the listener and changes {@code
+ * stopCause}; other threads post events. It never waits for a file, so a signal always works.
  *
  * <p>Caveats: after {@link #cancel}, a job that fails is neither logged nor counted, since the
  * batch may have caused its failure; a resume runs it again. A job that ends because the pool is
@@ -82,9 +85,14 @@ public final class BatchScheduler {
    *
    * @param outputDirectory where each job's stdout and stderr are kept, in place of being shown
    * @param resume whether to skip the jobs that the log shows as passed
+   * @param stallAfter how long a write to the log may take before the user is told
    */
   public record Config(
-      int retries, Optional<String> outputDirectory, Optional<BatchLog> log, boolean resume) {}
+      int retries,
+      Optional<String> outputDirectory,
+      Optional<BatchLog> log,
+      boolean resume,
+      Duration stallAfter) {}
 
   /** What one line asks for. */
   public record Submission(JobSpec spec, OutputStyle style) {}
@@ -115,6 +123,11 @@ public final class BatchScheduler {
   private final Listener listener;
   private final BlockingQueue<Runnable> events = new LinkedBlockingQueue<>();
   private final Semaphore readAhead = new Semaphore(0);
+  private final OutputWriter logWriter = new OutputWriter();
+
+  /** The skipped and refused lines that the listener has not heard of yet. */
+  private final Semaphore unheard = new Semaphore(1000);
+
   private final Set<Attempt> running = ConcurrentHashMap.newKeySet();
 
   /** How often each line's words have occurred. It belongs to the reader thread. */
@@ -129,6 +142,12 @@ public final class BatchScheduler {
     this.pool = pool;
     this.standardStreams = standardStreams;
     this.listener = listener;
+    config
+        .log()
+        .ifPresent(
+            log ->
+                logWriter.watch(
+                    RawText.quoted(log.name()), config.stallAfter(), standardStreams::notice));
   }
 
   /** Creates the output directory before the batch starts, so that not every job fails for it. */
@@ -158,7 +177,11 @@ public final class BatchScheduler {
     events.add(
         () -> {
           stopCause = stopCause == null ? cause : stopCause;
-          running.forEach(attempt -> attempt.handle.cancel(cause, signal));
+          logWriter.stopWaiting(Duration.ZERO);
+          for (Attempt attempt : running) {
+            attempt.console.stopWaitingForFiles();
+            attempt.handle.cancel(cause, signal);
+          }
         });
   }
 
@@ -169,7 +192,9 @@ public final class BatchScheduler {
 
   /** Runs the batch until no job is left. Returns why it stopped early, if it did. */
   public Optional<Failure> run(LineReader lines, Parser parser) throws InterruptedException {
-    Thread.ofPlatform().name("convene-batch").daemon().start(() -> readAll(lines, parser));
+    Runnable unwatch =
+        Threads.PROCESS.watch(death -> cancel(new Crash(death).failure(), Signal.TERM));
+    Threads.PROCESS.start("batch", () -> readAll(lines, parser));
     while (!running.isEmpty() || (!allRead && stopCause == null)) {
       Runnable event = events.poll(TICK_MILLIS, TimeUnit.MILLISECONDS);
       if (event != null) {
@@ -177,6 +202,13 @@ public final class BatchScheduler {
       }
       listener.tick();
     }
+    unwatch.run();
+    logWriter
+        .abandonedAt()
+        .ifPresent(
+            log ->
+                standardStreams.notice(
+                    "stopped waiting for the log " + log + ", which lacks the last jobs"));
     return Optional.ofNullable(stopCause);
   }
 
@@ -191,8 +223,6 @@ public final class BatchScheduler {
       cancel(e.failure(), Signal.TERM);
     } catch (UncheckedIOException e) {
       cancel(new Failure.Unable("cannot read stdin: " + e.getMessage()), Signal.TERM);
-    } catch (RuntimeException | OutOfMemoryError e) {
-      cancel(new Failure.Unable("cannot read more jobs: " + e), Signal.TERM);
     }
   }
 
@@ -209,17 +239,29 @@ public final class BatchScheduler {
           new BatchJob(
               line, counted ? occurrences.merge(BatchJob.join(line.words()), 1, Integer::sum) : 1);
       if (config.resume() && config.log().orElseThrow().hasPassed(job)) {
-        events.add(listener::skipped);
+        tell(listener::skipped);
       } else {
         Submission submission = parser.parse(line);
         readAhead.acquireUninterruptibly();
         events.add(() -> submit(job, submission, 1));
       }
     } catch (JobException badLine) {
-      standardStreams.say(List.of(badLine.failure().message()), () -> {});
-      events.add(() -> listener.refused(badLine.failure().message()));
+      String error = badLine.failure().message();
+      unheard.acquireUninterruptibly();
+      standardStreams.say(List.of(error), unheard::release);
+      tell(() -> listener.refused(error));
     }
     return true;
+  }
+
+  /** Posts an event of the reader thread, which waits if it is far ahead. */
+  private void tell(Runnable event) {
+    unheard.acquireUninterruptibly();
+    events.add(
+        () -> {
+          unheard.release();
+          event.run();
+        });
   }
 
   private void submit(BatchJob job, Submission submission, int attemptNumber) {
@@ -252,19 +294,25 @@ public final class BatchScheduler {
 
   /** An attempt has ended, and its output is written. */
   private void onFinished(Attempt attempt, JobResult result) {
+    if (result.failure().filter(Console::isClosedOutput).isPresent()) {
+      running.remove(attempt);
+      cancelNow(result.failure().get());
+    } else if (config.log().isPresent()) {
+      BatchLog.Entry entry = attempt.entry(result);
+      logWriter.write(
+          nothing -> config.log().get().add(entry),
+          out -> {},
+          new OutputWriter.Completion(
+              cause -> events.add(() -> cancelNow(cause)),
+              () -> events.add(() -> onLogged(attempt, result))));
+    } else {
+      onLogged(attempt, result);
+    }
+  }
+
+  private void onLogged(Attempt attempt, JobResult result) {
     running.remove(attempt);
     Failure failure = result.failure().orElse(null);
-    if (failure != null && Console.isClosedOutput(failure)) {
-      cancelNow(failure);
-      return;
-    }
-    try {
-      if (config.log().isPresent()) {
-        config.log().get().add(attempt.entry(result));
-      }
-    } catch (JobException e) {
-      cancelNow(e.failure());
-    }
     if (failure != null && attempt.number <= config.retries()) {
       submit(attempt.job, attempt.submission, attempt.number + 1);
       return;
@@ -301,7 +349,13 @@ public final class BatchScheduler {
       this.submission = submission;
       this.number = number;
       outputName = config.outputDirectory().map(folder -> folder + "/" + job.outputName(number));
-      console = new Console(standardStreams, submission.style(), outputName, this::onWriteFailure);
+      console =
+          new Console(
+              standardStreams,
+              submission.style(),
+              submission.spec().patience(),
+              outputName,
+              this::onWriteFailure);
       output = console.observer();
       Streams streams = console.streams(submission.spec()).stdin(Stdin.NONE);
       if (outputName.isEmpty()) {

@@ -9,11 +9,13 @@ import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.job.Streams;
 import dev.convene.runtime.text.Newlines;
+import java.time.Duration;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -22,6 +24,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -36,9 +41,9 @@ import org.jspecify.annotations.Nullable;
  *   <li>{@link #streams} says how the ranks' streams must be set up for this style.
  *   <li>The job is submitted with {@link #observer}. When its ranks are placed, their files are
  *       created.
- *   <li>Each piece of output is tagged, and written to its rank's file if it has one. Then it is
- *       shown, as plain lines or in the XML or JSON document. Only then is it reported as consumed,
- *       which returns its credit to the pool.
+ *   <li>Each piece of output is tagged, written to its rank's file if it has one, and shown, as
+ *       plain lines or in the XML or JSON document. Only then is it reported as consumed, which
+ *       returns its credit to the pool.
  *   <li>{@link #finish} ends the document, closes the files, and says why the job failed.
  * </ol>
  *
@@ -46,12 +51,19 @@ import org.jspecify.annotations.Nullable;
  * is reported as consumed exactly once, even if its write fails. The job's output window therefore
  * bounds the memory, and a slow reader slows the ranks. No line holds the text of two ranks.
  *
+ * <p>A file that stalls is reported. It is waited for until the job is cancelled or out of time, or
+ * for the grace period after a failed job's end. Then the rest of the files' output is dropped.
+ *
  * <p>Caveats: only the first write failure is reported, and the caller must cancel the job for it.
  * Stdout, stderr and the files have separate threads, so there is no order between them, unless
  * stdout and stderr are the same file. Convene's own messages are not under the window.
  */
 public final class Console {
+  /** How long the end of a document may wait for a reader that has been given up on. */
+  private static final long LAST_WRITE_MILLIS = 300;
+
   private final StandardStreams standardStreams;
+  private final Patience patience;
   private final OutputStyle style;
   private final long startSeconds = System.currentTimeMillis() / 1000;
   private final Consumer<Failure> onWriteFailure;
@@ -62,6 +74,10 @@ public final class Console {
 
   private final OutputFile documentFile;
   private volatile @Nullable Failure writeFailure;
+  private volatile long placedAt = System.nanoTime();
+
+  /** The bytes of output that have been given to files, less those that were written. */
+  private final AtomicLong unwritten = new AtomicLong();
 
   /**
    * @param outputName if present, stdout and stderr are the files of this name with {@code .out}
@@ -71,10 +87,12 @@ public final class Console {
   public Console(
       StandardStreams standardStreams,
       OutputStyle style,
+      Patience patience,
       Optional<String> outputName,
       Consumer<Failure> onFirstFailure) {
     this.standardStreams = standardStreams;
     this.style = style;
+    this.patience = patience;
     onWriteFailure =
         failure -> {
           if (writeFailure == null) {
@@ -83,8 +101,11 @@ public final class Console {
           }
         };
     reportFailure = new OutputWriter.Completion(onWriteFailure, () -> {});
-    outputFiles =
-        new OutputFiles(standardStreams.fileWriter, standardStreams.fileMode, reportFailure);
+    outputFiles = new OutputFiles(standardStreams.fileMode, reportFailure);
+    Consumer<String> stalls =
+        style.verbosity() == OutputStyle.Verbosity.QUIET ? text -> {} : standardStreams::notice;
+    outputFiles.writer.watch("", patience.stallAfter(), stalls);
+    standardStreams.watchStdout(patience.stallAfter(), stalls);
     stdout =
         outputName.isPresent()
             ? outputFiles.file(outputName.get() + ".out")
@@ -117,6 +138,11 @@ public final class Console {
     return new JobOutput(0);
   }
 
+  /** From now on, files that stall are given up. Any thread may call it. */
+  public void stopWaitingForFiles() {
+    outputFiles.writer.stopWaiting(Duration.ZERO);
+  }
+
   /**
    * Ends the document, says why the job failed if it did, and closes the files. The result is the
    * job's own, unless the job passed and a write failed.
@@ -124,20 +150,67 @@ public final class Console {
    * @param heading adds context to the failure's message, such as a batch's line number
    */
   public CompletableFuture<JobResult> finish(JobResult outcome, UnaryOperator<String> heading) {
-    return whenWritten(done -> writeDocument((format, out) -> format.end(outcome, out), done))
+    Failure failure = outcome.failure().orElse(null);
+    if (outcome.outputAbandoned() || failure instanceof Failure.Cancelled) {
+      stopWaitingForFiles();
+    } else if (failure != null) {
+      outputFiles.writer.stopWaiting(patience.grace());
+    }
+    patience.timeout().ifPresent(limit -> outputFiles.writer.stopWaiting(timeLeft(limit)));
+    var ended = whenWritten(done -> writeDocument((format, out) -> format.end(outcome, out), done));
+    return (outcome.outputAbandoned()
+            ? ended.completeOnTimeout(false, LAST_WRITE_MILLIS, TimeUnit.MILLISECONDS)
+            : ended)
         .thenCompose(done -> whenWritten(outputFiles::close))
-        .thenCompose(
-            done -> {
-              Failure late = writeFailure;
-              JobResult result =
-                  late != null && outcome.failure().isEmpty() ? JobResult.of(late) : outcome;
-              List<String> lines = failureSummary(result, heading);
-              return lines.isEmpty()
-                  ? CompletableFuture.completedFuture(result)
-                  : whenWritten(completion -> stderr.say(lines, completion))
-                      .thenCompose(said -> whenWritten(outputFiles::close))
-                      .thenApply(closed -> result);
-            });
+        .thenCompose(closed -> report(outcome, heading))
+        .whenComplete((_, _) -> outputFiles.writer.retire());
+  }
+
+  private Duration timeLeft(Duration limit) {
+    return limit.minusNanos(System.nanoTime() - placedAt);
+  }
+
+  private CompletableFuture<JobResult> report(JobResult outcome, UnaryOperator<String> heading) {
+    Optional<String> stalled = outputFiles.writer.abandonedAt();
+    Failure late = stalled.isPresent() ? failureOf(stalled.get()) : writeFailure;
+    JobResult result = late != null && outcome.failure().isEmpty() ? JobResult.of(late) : outcome;
+    List<String> lines = failureSummary(result, heading);
+    if (stalled.isPresent()) {
+      String dropped =
+          unwritten.get() == 0
+              ? ""
+              : ", and dropped " + unwritten.get() + " bytes of output for the job's files";
+      lines.add("stopped waiting for " + stalled.get() + ", which does not answer" + dropped);
+      if (!stderr.equals(standardStreams.stderr)) {
+        standardStreams.notice(lines.getLast());
+      }
+    }
+    return lines.isEmpty()
+        ? CompletableFuture.completedFuture(result)
+        : whenWritten(completion -> stderr.say(lines, completion))
+            .thenCompose(said -> whenWritten(outputFiles::close))
+            .thenApply(closed -> result);
+  }
+
+  /** The failure of a job whose ranks have passed, but one of whose files has been given up. */
+  private Failure failureOf(String stalled) {
+    Optional<Duration> passed = patience.timeout().filter(limit -> !timeLeft(limit).isPositive());
+    return passed.isPresent()
+        ? new Failure.TimedOut(passed.get())
+        : new Failure.Unable("cannot finish writing to " + stalled);
+  }
+
+  /** The completion of output that goes to one of the job's files. It counts what is dropped. */
+  private OutputWriter.Completion counted(Output output, Runnable then) {
+    unwritten.addAndGet(output.bytes().length);
+    return new OutputWriter.Completion(
+        onWriteFailure,
+        () -> {
+          if (outputFiles.writer.abandonedAt().isEmpty()) {
+            unwritten.addAndGet(-output.bytes().length);
+          }
+          then.run();
+        });
   }
 
   /** Adds to the document, if the style has one. */
@@ -204,6 +277,7 @@ public final class Console {
     @Override
     public void placed(Placement ranks) {
       placement = ranks;
+      placedAt = job == 0 ? System.nanoTime() : placedAt;
       for (Map.Entry<StreamName, Template> name : style.files().entrySet()) {
         OutputFile[] opened = new OutputFile[ranks.size()];
         Arrays.setAll(
@@ -228,12 +302,18 @@ public final class Console {
       OutputFile[] kept = files.get(output.stream());
       if (kept == null) {
         show(lineTag, output, consumed);
+      } else if (!style.copied()) {
+        kept[output.rank()].print(lineTag, output, counted(output, consumed));
       } else {
-        kept[output.rank()].print(
-            lineTag,
-            output,
-            new OutputWriter.Completion(
-                onWriteFailure, style.copied() ? () -> show(lineTag, output, consumed) : consumed));
+        AtomicBoolean oneDone = new AtomicBoolean();
+        Runnable done =
+            () -> {
+              if (oneDone.getAndSet(true)) {
+                consumed.run();
+              }
+            };
+        kept[output.rank()].print(lineTag, output, counted(output, done));
+        show(lineTag, output, done);
       }
     }
 
@@ -266,9 +346,11 @@ public final class Console {
     }
 
     private void show(LineTag lineTag, Output output, Runnable consumed) {
-      OutputWriter.Completion completion = new OutputWriter.Completion(onWriteFailure, consumed);
-
-      OutputFile file = fileOf(output.stream());
+      OutputFile file = style.document().isPresent() ? documentFile : fileOf(output.stream());
+      OutputWriter.Completion completion =
+          file.equals(standardStreams.stdout) || file.equals(standardStreams.stderr)
+              ? new OutputWriter.Completion(onWriteFailure, consumed)
+              : counted(output, consumed);
       if (style.document().isPresent()) {
         writeDocument((format, out) -> eachLine(format, lineTag, output, out), completion);
       } else if (style.coloured() && file.isTerminal() && !lineTag.tag().isEmpty()) {

@@ -1,7 +1,9 @@
 package dev.convene.runtime.client.console;
 
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.os.BlockingOutput;
+import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -12,12 +14,12 @@ import java.util.concurrent.ConcurrentHashMap;
 /**
  * The files that hold one job's output. At most {@link #MAX_OPEN} have a file descriptor at a time,
  * however many ranks there are: the least recently used one is closed, and later reopened to
- * append.
+ * append. Each job has its own writer, so a file that hangs holds up no other job.
  */
 final class OutputFiles {
   private static final int MAX_OPEN = 8;
 
-  private final OutputWriter writer;
+  final OutputWriter writer = new OutputWriter();
   private final int mode;
   private final OutputWriter.Completion reportFailure;
   private final Map<String, OutputFile> files = new ConcurrentHashMap<>();
@@ -26,8 +28,7 @@ final class OutputFiles {
   private final SequencedMap<String, BlockingOutput> open = new LinkedHashMap<>(16, 0.75f, true);
   private final Set<String> created = new HashSet<>();
 
-  OutputFiles(OutputWriter writer, int mode, OutputWriter.Completion reportFailure) {
-    this.writer = writer;
+  OutputFiles(int mode, OutputWriter.Completion reportFailure) {
     this.mode = mode;
     this.reportFailure = reportFailure;
   }
@@ -37,7 +38,7 @@ final class OutputFiles {
     return files.computeIfAbsent(
         path,
         name -> {
-          OutputFile file = new OutputFile(writer, bytes -> descriptor(path).write(bytes), false);
+          OutputFile file = new OutputFile(writer, bytes -> write(path, bytes), false);
           file.write(out -> {}, reportFailure);
           return file;
         });
@@ -52,10 +53,22 @@ final class OutputFiles {
     }
   }
 
+  private void write(String path, ByteBuffer bytes) throws JobException {
+    if (!open.containsKey(path)) {
+      closeDownTo(MAX_OPEN - 1);
+    }
+    writer.turnTo(RawText.quoted(path));
+    try {
+      descriptor(path).write(bytes);
+    } finally {
+      // The job has ended without this file, so nothing else will close it.
+      closeDownTo(writer.abandonedAt().isPresent() ? 0 : MAX_OPEN);
+    }
+  }
+
   private BlockingOutput descriptor(String path) throws JobException {
     BlockingOutput output = open.get(path);
     if (output == null) {
-      closeDownTo(MAX_OPEN - 1);
       output = BlockingOutput.open(path, created.add(path), mode);
       open.put(path, output);
     }
@@ -64,6 +77,7 @@ final class OutputFiles {
 
   private void closeDownTo(int count) throws JobException {
     while (open.size() > count) {
+      writer.turnTo(RawText.quoted(open.firstEntry().getKey()));
       open.pollFirstEntry().getValue().close();
     }
   }

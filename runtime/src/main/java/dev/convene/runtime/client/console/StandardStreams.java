@@ -5,12 +5,15 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.os.BlockingOutput;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 
 /**
- * This process's stdout and stderr, and the thread that writes output files. Any number of jobs may
- * share one instance. The static methods are for commands that run no job, and they block.
+ * This process's stdout and stderr. Any number of jobs may share one instance. The static methods
+ * are for commands that run no job, and they block.
  */
 public final class StandardStreams {
   private static final OutputWriter.Completion IGNORE =
@@ -18,25 +21,39 @@ public final class StandardStreams {
 
   final OutputFile stdout;
   final OutputFile stderr;
-  final OutputWriter fileWriter = new OutputWriter();
+
   final int fileMode;
   final AtomicInteger sources = new AtomicInteger();
 
+  private final OutputWriter stdoutWriter = new OutputWriter();
+  private final Optional<Consumer<String>> notices;
+
+  /**
+   * Whether a stall of stdout is worth a notice. A pipe or a terminal may rightly wait for long.
+   */
+  private final boolean stdoutIsOwnFile;
+
   public StandardStreams() {
-    this(0);
+    this(0, Optional.empty());
   }
 
-  /** New files get this umask, which is that of the job's submitter, as well as this process's. */
-  public StandardStreams(int umask) {
+  /**
+   * New files get this umask, which is that of the job's submitter, as well as this process's.
+   *
+   * @param notices takes the place of stderr for what is said of files that stall
+   */
+  public StandardStreams(int umask, Optional<Consumer<String>> notices) {
+    this.notices = notices;
     fileMode = 0666 & ~umask;
     BlockingOutput out = BlockingOutput.of(StreamName.STDOUT);
     BlockingOutput err = BlockingOutput.of(StreamName.STDERR);
-    stdout = new OutputFile(new OutputWriter(), out::write, out.isTerminal());
+    stdout = new OutputFile(stdoutWriter, out::write, out.isTerminal());
     // Two writers to one file would cut into each other's lines.
     stderr =
         err.isSameAs(out)
             ? stdout
             : new OutputFile(new OutputWriter(), err::write, err.isTerminal());
+    stdoutIsOwnFile = !stderr.equals(stdout) && out.isRegularFile();
   }
 
   /**
@@ -67,6 +84,17 @@ public final class StandardStreams {
   /** Queues lines of Convene's own for stderr, and runs {@code written} after they are written. */
   public void say(List<String> lines, Runnable written) {
     stderr.say(lines, new OutputWriter.Completion(failure -> {}, written));
+  }
+
+  /** Says something of a file that stalls, without waiting until that is written. */
+  public void notice(String text) {
+    notices.ifPresentOrElse(other -> other.accept(text), () -> say(List.of(text), () -> {}));
+  }
+
+  void watchStdout(Duration stallAfter, Consumer<String> stalls) {
+    if (stdoutIsOwnFile) {
+      stdoutWriter.watch("stdout", stallAfter, stalls);
+    }
   }
 
   /** Whether stderr is a terminal, and so can have a status line. */

@@ -1,11 +1,11 @@
 package dev.convene.runtime.client.console;
 
-import java.time.OffsetDateTime;
+import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 
-/** Timestamps in output and in the batch log: ISO 8601, with milliseconds. */
+/** Timestamps in output and in logs: ISO 8601, with milliseconds. */
 public final class Timestamps {
   private static final DateTimeFormatter ISO =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSXXX", Locale.ROOT);
@@ -13,6 +13,10 @@ public final class Timestamps {
   private Timestamps() {}
 
   public static String now(ZoneId zone) {
-    return ISO.format(OffsetDateTime.now(zone));
+    return of(Instant.now(), zone);
+  }
+
+  public static String of(Instant time, ZoneId zone) {
+    return ISO.format(time.atZone(zone));
   }
 }

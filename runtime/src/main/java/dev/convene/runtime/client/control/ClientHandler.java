@@ -4,6 +4,7 @@ import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Connection;
+import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Job;
@@ -15,13 +16,17 @@ import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
+import dev.convene.runtime.os.Invocation;
+import dev.convene.runtime.os.Linux;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** The server's side of one client's connection. When the connection ends, so do its jobs. */
 final class ClientHandler {
@@ -29,6 +34,8 @@ final class ClientHandler {
 
   private final PoolBackend backend;
   private final Runnable stop;
+  private final Consumer<String> notices;
+  private final MemoryBudget.Account memory = Linux.MEMORY.account();
   private final Map<DetachedJob, CompletableFuture<?>> detached;
 
   // The control loop and the pool's thread both use these.
@@ -45,13 +52,16 @@ final class ClientHandler {
       Connection socket,
       PoolBackend backend,
       Runnable stop,
+      Consumer<String> notices,
       Map<DetachedJob, CompletableFuture<?>> detached) {
+    this.notices = notices;
     this.backend = backend;
     this.stop = stop;
     this.detached = detached;
     connection =
         new ControlConnection<>(
             loop, socket, ControlRequest.class, ControlResponse.class, this::handle);
+    connection.drawOn(memory, () -> refuse(ControlResponse.CONNECTION));
     var _ = connection.ended().thenRun(this::clientGone);
   }
 
@@ -78,10 +88,16 @@ final class ClientHandler {
     Optional<Job> job = Optional.ofNullable(jobs.get(tag));
     switch (request) {
       case ControlRequest.Submit submit ->
-          track(tag, backend.submit(withPipedStdin(submit.spec()), new RemoteObserver(tag, 0)));
-      case ControlRequest.Follow follow ->
-          track(tag, backend.follow(follow.job(), new RemoteObserver(tag, 0)));
-      case ControlRequest.Detach detach -> detach(tag, detach);
+          admit(
+              tag,
+              () ->
+                  track(
+                      tag,
+                      backend.submit(withPipedStdin(submit.spec()), new RemoteObserver(tag, 0))));
+      case ControlRequest.Follow follow -> {
+        var _ = track(tag, backend.follow(follow.job(), new RemoteObserver(tag, 0)));
+      }
+      case ControlRequest.Detach detach -> admit(tag, () -> detach(tag, detach));
       case ControlRequest.Cancel cancel ->
           job.ifPresent(own -> own.cancel(cancel.cause(), cancel.signal()));
       case ControlRequest.SendSignal send -> job.ifPresent(own -> own.signal(send.signal()));
@@ -100,13 +116,29 @@ final class ClientHandler {
     }
   }
 
-  private void detach(int tag, ControlRequest.Detach request) {
-    DetachedJob job = new DetachedJob(request, new RemoteObserver(tag, 0)::accepted);
+  /** Starts a job if there is memory to keep its specification until it ends. */
+  private void admit(int tag, Supplier<CompletableFuture<JobResult>> start) {
+    long size = (long) ControlConnection.COPIES * connection.lastLength();
+    if (memory.tryTake(size)) {
+      var _ = start.get().whenComplete((_, _) -> memory.give(size));
+    } else {
+      refuse(tag);
+    }
+  }
+
+  private void refuse(int tag) {
+    String why = "the pool cannot take the job: " + Linux.MEMORY.shortage(Invocation.hostName());
+    connection.send(new ControlResponse.Ended(tag, JobResult.of(new Failure.Unable(why))));
+  }
+
+  private CompletableFuture<JobResult> detach(int tag, ControlRequest.Detach request) {
+    DetachedJob job = new DetachedJob(request, notices, new RemoteObserver(tag, 0)::accepted);
     CompletableFuture<JobResult> end = job.runIn(backend);
     detached.put(job, end);
     var _ = end.thenRun(() -> detached.remove(job));
     // The client still waits for this only if the pool has refused the job.
     respond(tag, end, result -> new ControlResponse.Ended(tag, result));
+    return end;
   }
 
   private void offer(int tag, byte[] bytes) {
@@ -120,7 +152,7 @@ final class ClientHandler {
     respond(tag, future, inspection -> new ControlResponse.Inspected(tag, inspection));
   }
 
-  private void track(int tag, Job job) {
+  private CompletableFuture<JobResult> track(int tag, Job job) {
     jobs.put(tag, job);
     respond(
         tag,
@@ -130,6 +162,7 @@ final class ClientHandler {
           intakes.remove(tag);
           return new ControlResponse.Ended(tag, result);
         });
+    return job.result();
   }
 
   private <T> void respond(

@@ -7,6 +7,7 @@ import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Connection;
+import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.launch.link.RecordCodec;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
@@ -26,6 +27,9 @@ import java.util.function.Consumer;
 final class ControlConnection<I, O> {
   static final String VERSION = RecordCodec.version(ControlRequest.class, ControlResponse.class);
   static final int MAX_FRAME = 128 << 20;
+
+  /** A message takes its frame, and about twice that once it is decoded. */
+  static final int COPIES = 3;
 
   private static final String TOO_LONG =
       "a message is over the limit of " + (MAX_FRAME >> 20) + " MiB";
@@ -47,6 +51,11 @@ final class ControlConnection<I, O> {
 
   private CompletableFuture<Boolean> drained = new CompletableFuture<>();
 
+  private MemoryBudget.Account memory = new MemoryBudget(Long.MAX_VALUE / 4).account();
+  private Runnable whenShort = () -> {};
+  private long counted;
+  private int lastLength;
+
   /** Call it on the loop, where {@code received} runs too. */
   ControlConnection(
       Clock loop, Connection socket, Class<I> incoming, Class<O> outgoing, Consumer<I> received) {
@@ -58,6 +67,19 @@ final class ControlConnection<I, O> {
     byte[] version = VERSION.getBytes(UTF_8);
     socket.send(new ByteWriter().integer(version.length, Short.BYTES).bytes(version).toArray());
     socket.watch(() -> guarded(this::read));
+  }
+
+  /**
+   * Counts incoming messages. One that finds no room runs {@code refuse}, and ends the connection.
+   */
+  void drawOn(MemoryBudget.Account account, Runnable refuse) {
+    memory = account;
+    whenShort = refuse;
+  }
+
+  /** The length of the message that is being handled. */
+  int lastLength() {
+    return lastLength;
   }
 
   /** Completes on the loop when the connection is closed, with the reason. */
@@ -108,9 +130,16 @@ final class ControlConnection<I, O> {
     end(PEER_ENDED);
   }
 
-  private void end(String reason) {
+  /** Call it on the loop. */
+  void end(String reason) {
+    giveMemoryBack();
     socket.close();
     ended.complete(reason);
+  }
+
+  private void giveMemoryBack() {
+    memory.give(counted);
+    counted = 0;
   }
 
   private void sendFrame(byte[] bytes) {
@@ -133,7 +162,7 @@ final class ControlConnection<I, O> {
     } catch (RuntimeException | Error e) {
       end("an observer threw an exception");
       Thread thread = Thread.currentThread();
-      thread.getUncaughtExceptionHandler().uncaughtException(thread, e);
+      thread.getThreadGroup().uncaughtException(thread, e);
     }
   }
 
@@ -174,12 +203,22 @@ final class ControlConnection<I, O> {
     int length = ByteBuffer.wrap(header).getInt();
     if (length < 0 || length > MAX_FRAME) {
       end(TOO_LONG);
-    } else {
+    } else if (length < MemoryBudget.FLOOR) {
       expect(length, this::readMessage);
+    } else if (memory.tryTake((long) COPIES * length)) {
+      counted = (long) COPIES * length;
+      expect(length, this::readMessage);
+    } else {
+      socket.pause();
+      expect(1, nothing -> {});
+      whenShort.run();
+      post(this::close);
     }
   }
 
   private void readMessage(byte[] body) {
+    giveMemoryBack();
+    lastLength = body.length;
     expect(Integer.BYTES, this::readLength);
     received.accept(RecordCodec.decode(incoming, body));
   }

@@ -6,13 +6,15 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.os.EventLoop;
 import dev.convene.runtime.os.LocalSockets;
 import dev.convene.runtime.os.SystemException;
+import dev.convene.runtime.os.Threads;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The one event loop that runs all control connections of this process, for as long as any server
  * or client uses it. It is not a pool's own loop: decoding a large request then delays no job, and
- * clients are still told why when a pool's thread has crashed.
+ * clients are still told why when a pool's thread has crashed. If its own thread dies, another
+ * takes over for the same reason.
  */
 final class ControlLoop {
   // These two are guarded by the class.
@@ -21,10 +23,12 @@ final class ControlLoop {
 
   final EventLoop events = new EventLoop();
   final LocalSockets sockets = new LocalSockets(events);
-  private final Thread thread =
-      Thread.ofPlatform().name("convene-control").daemon().start(this::serve);
+  private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+  private volatile @Nullable Thread thread;
 
-  private ControlLoop() {}
+  private ControlLoop() {
+    start();
+  }
 
   /** Opens a listener or a connection. */
   interface Opener<T> {
@@ -66,12 +70,8 @@ final class ControlLoop {
       shared = null;
     }
     events.soon(events::stop);
-    try {
-      if (!isCurrent()) {
-        thread.join();
-      }
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+    if (!isCurrent()) {
+      ended.join();
     }
   }
 
@@ -81,12 +81,18 @@ final class ControlLoop {
   }
 
   private boolean isCurrent() {
-    return thread.equals(Thread.currentThread());
+    return Thread.currentThread().equals(thread);
+  }
+
+  private void start() {
+    Threads.PROCESS.start("control", this::serve, death -> start());
   }
 
   private void serve() {
+    thread = Thread.currentThread();
     events.run();
     sockets.close();
     events.close();
+    ended.complete(true);
   }
 }

@@ -13,6 +13,9 @@ import dev.convene.runtime.job.PoolStatus;
  * or else the number of a job that it spawned.
  */
 public sealed interface ControlResponse {
+  /** The tag of an {@link Ended} that says why the pool is about to close the connection. */
+  int CONNECTION = -1;
+
   int tag();
 
   record Accepted(int tag, int id) implements ControlResponse {}

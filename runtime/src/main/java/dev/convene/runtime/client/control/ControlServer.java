@@ -2,18 +2,22 @@ package dev.convene.runtime.client.control;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.platform.Connection;
+import dev.convene.runtime.core.platform.Sockets;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.os.RunDirectory;
+import dev.convene.runtime.os.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Serves a pool to other processes of its user, on a Unix socket in the pool's {@link
@@ -38,6 +42,9 @@ import java.util.function.Consumer;
  * slows only its own jobs. When a client's connection ends, its jobs are cancelled and its
  * unconsumed output is released. Detached jobs go on.
  *
+ * <p>If a cleaner of temporary files deletes the run directory or the socket, the server makes them
+ * again.
+ *
  * <p>Caveats: the server runs on the {@link ControlLoop}, but observers and results call it on the
  * pool's thread. Close it after the pool, because a client takes the end of its connection to mean
  * that nothing of its jobs is left.
@@ -48,20 +55,26 @@ public final class ControlServer implements AutoCloseable {
   /** How long {@link #close} waits for a stalled client, or a detached job's stalled file. */
   private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(2);
 
+  private static final Duration CHECK_INTERVAL = Duration.ofSeconds(1);
   private static final AtomicInteger UNNAMED_POOLS = new AtomicInteger();
 
   private final String name;
-  private final RunDirectory directory;
+  private final String directoryName;
+  private volatile RunDirectory directory;
   private final Set<ClientHandler> clients = ConcurrentHashMap.newKeySet();
   private final Map<DetachedJob, CompletableFuture<?>> detached = new ConcurrentHashMap<>();
-  private Runnable closeSockets = () -> {};
+  private volatile @Nullable Listener listener;
 
   private ControlServer(String name, String directoryName) throws JobException {
     this.name = name;
-    directory =
-        RunDirectory.claim(directoryName)
-            .orElseThrow(
-                () -> new JobException("the pool " + RawText.quoted(name) + " is running already"));
+    this.directoryName = directoryName;
+    directory = claimDirectory();
+  }
+
+  private RunDirectory claimDirectory() throws JobException {
+    return RunDirectory.claim(directoryName)
+        .orElseThrow(
+            () -> new JobException("the pool " + RawText.quoted(name) + " is running already"));
   }
 
   /** Takes the name of a lasting pool. The server does not listen yet. */
@@ -81,10 +94,14 @@ public final class ControlServer implements AutoCloseable {
     return name;
   }
 
-  /** {@code stop} runs on the control loop when a client asks the pool to end. */
-  public void listen(PoolBackend backend, Runnable stop) throws JobException {
+  /**
+   * {@code stop} runs on the control loop when a client asks the pool to end. {@code notices} is
+   * told what concerns no client.
+   */
+  public void listen(PoolBackend backend, Runnable stop, Consumer<String> notices)
+      throws JobException {
     try {
-      closeSockets = ControlLoop.acquire(loop -> listen(loop, backend, stop));
+      listener = ControlLoop.acquire(loop -> new Listener(loop, backend, stop, notices));
     } catch (JobException e) {
       throw new JobException(
           "cannot listen in " + RawText.quoted(directory.path()) + ": " + e.getMessage());
@@ -94,26 +111,17 @@ public final class ControlServer implements AutoCloseable {
   /** Removes the run directory, sends the last responses, and closes the connections. */
   @Override
   public void close() {
-    directory.close();
-    closeSockets.run();
-  }
-
-  /** Returns the work that closes the listener and the connections. */
-  private Runnable listen(ControlLoop loop, PoolBackend backend, Runnable stop)
-      throws JobException {
-    Consumer<Connection> serve =
-        socket -> {
-          ClientHandler client = new ClientHandler(loop.events, socket, backend, stop, detached);
-          clients.add(client);
-          var _ = client.connection.ended().thenRun(() -> clients.remove(client));
-        };
-    var listener = loop.sockets.listen(directory.shortPath() + SOCKET, serve, warning -> {});
-    return () -> {
-      loop.run(listener::close);
+    Listener open = listener;
+    listener = null;
+    if (open != null) {
+      open.loop.run(open::close);
+    }
+    Threads.PROCESS.runWithin(FLUSH_TIMEOUT, "worker", directory::close);
+    if (open != null) {
       awaitLastResponses();
-      loop.run(() -> clients.forEach(ClientHandler::close));
-      loop.release();
-    };
+      open.loop.run(() -> clients.forEach(ClientHandler::close));
+      open.loop.release();
+    }
   }
 
   private void awaitLastResponses() {
@@ -125,6 +133,85 @@ public final class ControlServer implements AutoCloseable {
           .thenApply(all -> true)
           .completeOnTimeout(false, FLUSH_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
           .join();
+    }
+  }
+
+  /** The listening socket, which it keeps in being. It runs on the control loop. */
+  private final class Listener {
+    final ControlLoop loop;
+    private final Consumer<String> notices;
+    private final Consumer<Connection> serve;
+    private Sockets.Listener socket;
+    private String lastProblem = "";
+    private boolean closed;
+
+    Listener(ControlLoop loop, PoolBackend backend, Runnable stop, Consumer<String> notices)
+        throws JobException {
+      this.loop = loop;
+      this.notices = notices;
+      serve =
+          connection -> {
+            var client =
+                new ClientHandler(loop.events, connection, backend, stop, notices, detached);
+            clients.add(client);
+            var _ = client.connection.ended().thenRun(() -> clients.remove(client));
+          };
+      socket = bind();
+      checkLater();
+    }
+
+    void close() {
+      closed = true;
+      socket.close();
+    }
+
+    private Sockets.Listener bind() throws JobException {
+      return loop.sockets.listen(directory.shortPath() + SOCKET, serve, warning -> {});
+    }
+
+    private void checkLater() {
+      Runnable check =
+          () -> loop.events.workers().run(this::renewDirectory, this::checked, this::failed);
+      if (!closed) {
+        loop.events.after(CHECK_INTERVAL, check);
+      }
+    }
+
+    /** Returns a new directory if the old one is damaged. It runs on a worker. */
+    private Optional<RunDirectory> renewDirectory() throws JobException {
+      if (directory.has(SOCKET) || listener == null) {
+        return Optional.empty();
+      }
+      directory.close();
+      return Optional.of(claimDirectory());
+    }
+
+    private void checked(Optional<RunDirectory> renewed) {
+      try {
+        if (renewed.isPresent() && closed) {
+          loop.events.workers().execute(renewed.get()::close);
+        } else if (renewed.isPresent()) {
+          directory = renewed.get();
+          socket.close();
+          socket = bind();
+          lastProblem = "";
+          notices.accept(
+              "made " + RawText.quoted(directory.path()) + " again, since it was deleted");
+        }
+        checkLater();
+      } catch (JobException e) {
+        failed(e);
+      }
+    }
+
+    private void failed(JobException cause) {
+      String problem =
+          "the pool's folder was deleted, and cannot be made again: " + cause.getMessage();
+      if (!problem.equals(lastProblem)) {
+        lastProblem = problem;
+        notices.accept(problem);
+      }
+      checkLater();
     }
   }
 }

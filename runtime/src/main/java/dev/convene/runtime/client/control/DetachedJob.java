@@ -10,20 +10,26 @@ import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Signal;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A job that outlives its client. The pool's own process writes the job's output to files. */
 final class DetachedJob implements ForwardingObserver {
   private final ControlRequest.Detach request;
+  private final Consumer<String> notices;
   private final IntConsumer accepted;
   private final CompletableFuture<Job> job = new CompletableFuture<>();
   private JobObserver next = new JobObserver() {};
   private volatile @Nullable Console console;
 
-  /** {@code accepted} is given the job's number, unless the pool refuses the job. */
-  DetachedJob(ControlRequest.Detach request, IntConsumer accepted) {
+  /**
+   * {@code accepted} is given the job's number, unless the pool refuses the job. {@code notices} is
+   * told what cannot go to the job's files, because they stall.
+   */
+  DetachedJob(ControlRequest.Detach request, Consumer<String> notices, IntConsumer accepted) {
     this.request = request;
+    this.notices = notices;
     this.accepted = accepted;
   }
 
@@ -44,8 +50,9 @@ final class DetachedJob implements ForwardingObserver {
 
   @Override
   public void accepted(int id) {
-    // Each job has its own writer threads, so that a file which blocks delays no other job.
-    StandardStreams streams = new StandardStreams(request.spec().limits().umask().orElse(0));
+
+    StandardStreams streams =
+        new StandardStreams(request.spec().limits().umask().orElse(0), Optional.of(notices));
     OutputStyle style =
         new OutputStyle(
             request.lineTag(),
@@ -56,7 +63,13 @@ final class DetachedJob implements ForwardingObserver {
             false,
             OutputStyle.Verbosity.NORMAL);
     Optional<String> stem = Optional.of(request.stem() + id);
-    console = new Console(streams, style, stem, failure -> job.join().cancel(failure, Signal.TERM));
+    console =
+        new Console(
+            streams,
+            style,
+            request.spec().patience(),
+            stem,
+            failure -> job.join().cancel(failure, Signal.TERM));
     next = console.observer();
     accepted.accept(id);
   }

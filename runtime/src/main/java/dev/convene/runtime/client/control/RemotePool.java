@@ -17,8 +17,10 @@ import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.os.Crash;
 import dev.convene.runtime.os.NativeLibrary;
 import dev.convene.runtime.os.RunDirectory;
+import dev.convene.runtime.os.Threads;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.EnumMap;
@@ -55,6 +57,7 @@ public final class RemotePool implements PoolBackend {
   private final AtomicInteger tags = new AtomicInteger();
   private final AtomicBoolean closed = new AtomicBoolean();
   private final CompletableFuture<Failure> lost = new CompletableFuture<>();
+  private final Runnable unwatchThreads;
 
   private RemotePool(String description, ControlLoop loop, String directory) throws JobException {
     this.description = description;
@@ -64,10 +67,18 @@ public final class RemotePool implements PoolBackend {
         new ControlConnection<>(
             loop.events, socket, ControlResponse.class, ControlRequest.class, this::dispatch);
     var _ = connection.ended().thenAccept(this::failAll);
+    // The pool ends this client's jobs when the connection closes.
+    unwatchThreads =
+        Threads.PROCESS.watch(death -> loop.events.soon(() -> end(new Crash(death).failure())));
   }
 
   /** The name of a lasting pool's run directory. It throws if {@code pool} is no valid name. */
   static String directoryOf(String pool) throws JobException {
+    checkName(pool);
+    return NAMED_PREFIX + pool;
+  }
+
+  public static void checkName(String pool) throws JobException {
     if (!NAME.matcher(pool).matches()) {
       throw new JobException(
           RawText.quoted(pool) + " cannot name a pool; use up to 64 letters, digits, - and _");
@@ -76,7 +87,6 @@ public final class RemotePool implements PoolBackend {
           RawText.quoted(pool)
               + " cannot name a pool, since jobs go by such numbers; put a letter before it");
     }
-    return NAMED_PREFIX + pool;
   }
 
   /** The names of this user's lasting pools on this host. */
@@ -197,6 +207,7 @@ public final class RemotePool implements PoolBackend {
     left.forEach(Job::cancel);
     left.forEach(Job::await);
     if (!closed.getAndSet(true)) {
+      unwatchThreads.run();
       loop.run(connection::close);
       loop.release();
     }
@@ -234,7 +245,16 @@ public final class RemotePool implements PoolBackend {
 
   /** A tag has no handler once its request is answered, as when a detached job ends later. */
   private void dispatch(ControlResponse response) {
+    if (response instanceof ControlResponse.Ended ended
+        && ended.tag() == ControlResponse.CONNECTION) {
+      end(ended.result().failure().orElseThrow());
+    }
     handlers.getOrDefault(response.tag(), late -> {}).accept(response);
+  }
+
+  private void end(Failure cause) {
+    lost.complete(cause);
+    connection.close();
   }
 
   private void failAll(String reason) {

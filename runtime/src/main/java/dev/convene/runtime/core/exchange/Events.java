@@ -1,8 +1,6 @@
 package dev.convene.runtime.core.exchange;
 
-import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Event;
-import dev.convene.pmix.data.Value;
 import dev.convene.runtime.core.message.Message;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -68,8 +66,7 @@ final class Events {
   }
 
   private static long weight(KeptEvent event) {
-    return Quota.weight(
-        new Value.Array(DataType.INFO, List.copyOf(event.delivery().event().details())));
+    return Quota.weight(event.delivery().event());
   }
 
   private final class Subscription {

@@ -4,6 +4,8 @@ import dev.convene.pmix.data.Proc;
 import dev.convene.runtime.core.message.ExchangeMessage;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.MemoryBudget;
+import dev.convene.runtime.core.platform.Platform;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -39,11 +41,15 @@ public final class Exchange {
   private final Map<String, Namespace> jobs = new HashMap<>();
   private final Map<Integer, RankState> byPmiId = new HashMap<>();
 
-  public Exchange(Clock clock, LongSupplier random, Router router) {
-    this.router = router;
+  private final MemoryBudget memory;
+  private final String host;
 
-    this.clock = clock;
-    this.random = random;
+  public Exchange(Platform platform, Router router) {
+    this.router = router;
+    clock = platform.clock();
+    random = platform.random();
+    memory = platform.memory();
+    host = platform.host().name();
   }
 
   public Namespace open(JobOnHost onHost, JobReporter reporter) {
@@ -60,7 +66,8 @@ public final class Exchange {
   public void receive(int from, ExchangeMessage message) {
     switch (message) {
       case ExchangeMessage.Arrive arrival -> fences.arrive(from, arrival);
-      case ExchangeMessage.Release release -> fences.release(release);
+      case ExchangeMessage.Release release -> fences.release(from, release);
+      case ExchangeMessage.Piece piece -> fences.add(from, piece);
       case ExchangeMessage.Stalled stalled -> stalledFences.start(stalled.participants());
       case ExchangeMessage.Poll poll -> stalledFences.answer(from, poll.participants());
       case ExchangeMessage.Absent absent -> stalledFences.add(from, absent);
@@ -114,6 +121,19 @@ public final class Exchange {
     fences.close(job);
     stalledFences.close(job);
     jobs.remove(job.name());
+  }
+
+  MemoryBudget memory() {
+    return memory;
+  }
+
+  String host() {
+    return host;
+  }
+
+  /** The reason for a refusal when the memory budget is short. */
+  String shortage() {
+    return memory.shortage(host);
   }
 
   Router router() {

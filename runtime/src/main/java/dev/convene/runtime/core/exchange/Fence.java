@@ -32,8 +32,8 @@ import java.util.function.Consumer;
  *       and answers the local ranks. Each child does the same.
  * </ol>
  *
- * <p>So each link carries one message each way, and a fence among neighbours never reaches the
- * root.
+ * <p>So each link carries one message each way, after the pieces of any large data, and a fence
+ * among neighbours never reaches the root.
  *
  * <p>Invariants: each rank and each child enters once, only a complete fence is released, and a
  * fence ends once.
@@ -51,7 +51,7 @@ final class Fence {
   private final Set<Integer> awaitedChildren = new HashSet<>();
   private final List<Integer> arrivedChildren = new ArrayList<>();
   private final Map<Wait, Consumer<Session.FenceResult>> answers = new LinkedHashMap<>();
-  private final FencePayload payload = new FencePayload();
+  private final FencePayload payload;
 
   /**
    * Ranks that timed out after the fence was complete. They still count, so if they enter again
@@ -72,6 +72,7 @@ final class Fence {
     participants
         .ranks()
         .forEach((name, ranks) -> parts.add(new JobPart(exchange.job(name).orElseThrow(), ranks)));
+    payload = new FencePayload(parts.getFirst().job);
   }
 
   boolean expects(Session session) {
@@ -106,11 +107,11 @@ final class Fence {
     advance();
   }
 
-  void arrive(int child, FenceData data) {
+  void arrive(int child, List<FenceData> data) {
     assert expects(child) : "Node " + child + " entered a fence twice";
     awaitedChildren.remove(child);
     arrivedChildren.add(child);
-    payload.add(data);
+    data.forEach(payload::add);
     parts.forEach(part -> part.arrive(child));
     advance();
   }
@@ -135,27 +136,36 @@ final class Fence {
       broken |= !part.missing.isEmpty();
     }
     complete = true;
-    FenceData data = pack(broken);
+    List<FenceData> data = pack(broken);
     if (top == router.self) {
       release(data);
     } else {
-      router.send(router.tree.parent(router.self), new ExchangeMessage.Arrive(participants, data));
+      int parent = router.tree.parent(router.self);
+      var arrive = new ExchangeMessage.Arrive(participants, data.getLast());
+      inPieces(data, arrive, message -> router.send(parent, message));
     }
   }
 
-  void release(FenceData data) {
+  void release(List<FenceData> data) {
     assert complete : "a fence was released before it was complete";
-    arrivedChildren.forEach(
-        child -> router.send(child, new ExchangeMessage.Release(participants, data)));
+    FenceData last = data.getLast();
+    if (!arrivedChildren.isEmpty()) {
+      var release = new ExchangeMessage.Release(participants, last);
+      inPieces(data, release, message -> router.sendToChildren(arrivedChildren, message));
+    }
     Namespace job = parts.getFirst().job;
     if (!job.rankStates().isEmpty()) {
-      job.remoteRanks().collect(data.values());
-      job.jobKvs().merge(data.kvs());
+      job.remoteRanks().collect(data);
+      data.forEach(piece -> job.jobKvs().merge(piece.kvs()));
     }
-    if (top == router.self && data.status().code() == Status.OUT_OF_RESOURCE.code()) {
-      job.notice(FencePayload.REFUSAL);
+    end(new Session.FenceResult(last.status(), last.number()));
+  }
+
+  private void inPieces(List<FenceData> data, ExchangeMessage last, Consumer<ExchangeMessage> to) {
+    for (FenceData piece : data.subList(0, data.size() - 1)) {
+      to.accept(new ExchangeMessage.Piece(parts.getFirst().job.name(), piece));
     }
-    end(new Session.FenceResult(data.status(), data.number()));
+    to.accept(last);
   }
 
   /** Fails the fence, because one of its jobs has closed. */
@@ -167,12 +177,12 @@ final class Fence {
     router.send(top, new ExchangeMessage.Stalled(participants));
   }
 
-  private FenceData pack(boolean broken) {
+  private List<FenceData> pack(boolean broken) {
     JobPart part = parts.getFirst();
     if (parts.size() == 1 && part.spansHosts) {
-      payload.addLocal(part.job, part.ranks, collect);
+      payload.addLocal(part.ranks, collect);
     }
-    return payload.toData(broken, exchange.fences().newNumber());
+    return payload.take(broken, exchange.fences().newNumber());
   }
 
   private void end(Session.FenceResult result) {
@@ -180,6 +190,7 @@ final class Fence {
     ended = true;
     complete = true;
     stall.cancel();
+    payload.clear();
     exchange.fences().remove(participants, this);
     exchange.stalledFences().forget(participants);
     answers.forEach((wait, answer) -> wait.answer(() -> answer.accept(result)));

@@ -4,27 +4,48 @@ import dev.convene.pmix.data.Status;
 import dev.convene.runtime.core.message.ExchangeMessage.FenceData;
 import dev.convene.runtime.core.message.ExchangeMessage.Snapshot;
 import dev.convene.runtime.job.RankSet;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
-/** The data that one Node gathers for a fence, from its children and its own ranks. */
+/**
+ * The data of a fence on one Node: what it gathers from its children and its own ranks, or what the
+ * release brings. It is kept and sent in pieces, so that no message is large. If it passes the
+ * limit or the memory budget, it is dropped and the fence fails.
+ */
 final class FencePayload {
-  private static final long LIMIT = 128L << 20;
+  static final long LIMIT = 1L << 30;
+  private static final int PIECE = 1 << 20;
 
-  static final String REFUSAL =
-      "a fence failed, since it may carry " + (LIMIT >> 20) + " MiB between hosts at most";
-
-  private final Map<Integer, Snapshot> values = new HashMap<>();
-  private final Map<String, String> kvs = new HashMap<>();
+  private final Namespace job;
+  private final List<FenceData> pieces = new ArrayList<>();
   private Status status = Status.SUCCESS;
   private long weight;
 
+  // The piece that is being filled.
+  private Map<Integer, Snapshot> values = new HashMap<>();
+  private Map<String, String> kvs = new HashMap<>();
+  private long openWeight;
+
+  FencePayload(Namespace job) {
+    this.job = job;
+  }
+
+  Namespace job() {
+    return job;
+  }
+
   void add(FenceData data) {
-    status = data.status().isSuccess() ? status : data.status();
-    weight += data.weight();
-    if (weight <= LIMIT) {
+    status = data.status().isSuccess() || isRefused() ? status : data.status();
+    if (!makeRoom(data.weight())) {
+      return;
+    } else if (data.weight() >= PIECE / 2) {
+      pieces.add(data);
+    } else {
       values.putAll(data.values());
       kvs.putAll(data.kvs());
+      filled(data.weight());
     }
   }
 
@@ -32,26 +53,77 @@ final class FencePayload {
    * Adds the values of local ranks that the fence collects, and newer versions of those that other
    * hosts have cached.
    */
-  void addLocal(Namespace job, RankSet ranks, boolean collect) {
+  void addLocal(RankSet ranks, boolean collect) {
     boolean reachesAll = ranks.equals(job.allRanks());
     for (RankState rankState : job.rankStates()) {
       if (ranks.contains(rankState.rank()) && rankState.needsSending(collect)) {
         Snapshot snapshot = rankState.snapshot(reachesAll);
-        values.put(rankState.rank(), snapshot);
-        weight += Quota.growth(Map.of(), snapshot.visible());
+        long size = Quota.weight(snapshot);
+        if (makeRoom(size)) {
+          values.put(rankState.rank(), snapshot);
+          filled(size);
+        }
       }
     }
     if (reachesAll) {
       for (Map.Entry<String, String> entry : job.jobKvs().takeFresh().entrySet()) {
-        kvs.put(entry.getKey(), entry.getValue());
-        weight += Quota.weight(entry.getKey()) + Quota.weight(entry.getValue());
+        long size = Quota.weight(entry.getKey()) + Quota.weight(entry.getValue());
+        if (makeRoom(size)) {
+          kvs.put(entry.getKey(), entry.getValue());
+          filled(size);
+        }
       }
     }
   }
 
-  FenceData toData(boolean broken, long number) {
-    return weight > LIMIT
-        ? new FenceData(Status.OUT_OF_RESOURCE, Map.of(), Map.of(), 0, number)
-        : new FenceData(broken ? Status.UNREACHABLE : status, values, kvs, weight, number);
+  /**
+   * Takes the pieces out, and gives their memory back to the budget. There is at least one, and the
+   * last has the fence's status and this number.
+   */
+  List<FenceData> take(boolean broken, long number) {
+    List<FenceData> all = new ArrayList<>(pieces);
+    Status outcome = broken && !isRefused() ? Status.UNREACHABLE : status;
+    all.add(new FenceData(outcome, values, kvs, openWeight, number));
+    clear();
+    return all;
+  }
+
+  void clear() {
+    job.memory().give(weight);
+    weight = 0;
+    pieces.clear();
+    openPiece();
+  }
+
+  private boolean isRefused() {
+    return status.code() == Status.OUT_OF_RESOURCE.code();
+  }
+
+  private boolean makeRoom(long size) {
+    boolean overLimit = weight + size > LIMIT;
+    if (!isRefused() && !overLimit && job.memory().tryTake(size)) {
+      weight += size;
+      return true;
+    } else if (!isRefused()) {
+      status = Status.OUT_OF_RESOURCE;
+      String limit = "it may carry " + (LIMIT >> 20) + " MiB between hosts at most";
+      job.notice("a fence failed, since " + (overLimit ? limit : job.exchange().shortage()));
+    }
+    clear();
+    return false;
+  }
+
+  private void filled(long size) {
+    openWeight += size;
+    if (openWeight >= PIECE) {
+      pieces.add(new FenceData(Status.SUCCESS, values, kvs, openWeight, 0));
+      openPiece();
+    }
+  }
+
+  private void openPiece() {
+    values = new HashMap<>();
+    kvs = new HashMap<>();
+    openWeight = 0;
   }
 }

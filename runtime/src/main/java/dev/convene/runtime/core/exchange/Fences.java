@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.runtime.core.message.ExchangeMessage;
+import dev.convene.runtime.core.message.ExchangeMessage.FenceData;
 import dev.convene.runtime.core.message.ExchangeMessage.Participants;
 import dev.convene.runtime.job.RankSet;
 import java.util.ArrayList;
@@ -31,6 +32,9 @@ final class Fences {
   private final Exchange exchange;
   private final Map<Participants, List<Fence>> open = new LinkedHashMap<>();
 
+  /** By the Node that sends them, the pieces that have come ahead of an Arrive or a Release. */
+  private final Map<Integer, FencePayload> incoming = new HashMap<>();
+
   private long completed;
 
   Fences(Exchange exchange) {
@@ -55,11 +59,19 @@ final class Fences {
     }
   }
 
+  void add(int from, ExchangeMessage.Piece piece) {
+    exchange
+        .job(piece.job())
+        .ifPresent(
+            job -> incoming.computeIfAbsent(from, _ -> new FencePayload(job)).add(piece.data()));
+  }
+
   void arrive(int child, ExchangeMessage.Arrive arrival) {
+    List<FenceData> data = withEarlierPieces(child, arrival.data());
     // A job that has closed here is about to close on the child too.
     if (arrival.participants().ranks().keySet().stream()
         .allMatch(name -> exchange.job(name).isPresent())) {
-      next(arrival.participants(), fence -> fence.expects(child)).arrive(child, arrival.data());
+      next(arrival.participants(), fence -> fence.expects(child)).arrive(child, data);
     }
   }
 
@@ -71,11 +83,21 @@ final class Fences {
   /**
    * Releases the oldest fence that has sent its {@code Arrive}. None is left if a job has closed.
    */
-  void release(ExchangeMessage.Release release) {
+  void release(int parent, ExchangeMessage.Release release) {
+    List<FenceData> data = withEarlierPieces(parent, release.data());
     open.getOrDefault(release.participants(), List.of()).stream()
         .filter(Fence::isComplete)
         .findFirst()
-        .ifPresent(fence -> fence.release(release.data()));
+        .ifPresent(fence -> fence.release(data));
+  }
+
+  private List<FenceData> withEarlierPieces(int from, FenceData last) {
+    FencePayload earlier = incoming.remove(from);
+    if (earlier == null) {
+      return List.of(last);
+    }
+    earlier.add(last);
+    return earlier.take(false, last.number());
   }
 
   /** Checks a job's fences again, because ranks of the job have ended. */
@@ -84,6 +106,7 @@ final class Fences {
   }
 
   void close(Namespace job) {
+    incoming.values().removeIf(payload -> payload.job().equals(job));
     of(job).forEach(Fence::abandon);
     assert of(job).isEmpty() : "a fence is open after its job has closed";
   }

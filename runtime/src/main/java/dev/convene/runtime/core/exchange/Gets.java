@@ -102,6 +102,11 @@ final class Gets {
     }
   }
 
+  /** Fails the gets that wait for a remote rank, whose values cannot be kept here. */
+  void fail(int rank, Status status) {
+    heldFor(rank).forEach(get -> get.answer(Session.GetResult.nothing(status, get.owner)));
+  }
+
   /** Answers the ranks of other jobs that still wait for this one. */
   void close() {
     List.copyOf(held.keySet()).forEach(owner -> heldFor(owner).forEach(Get::answer));

@@ -10,20 +10,16 @@ import java.util.Map;
 /**
  * A job as one Node knows it.
  *
- * @param directory the job's temporary directory on this host
  * @param oversubscribed whether its ranks had to share CPUs when it started
  * @param keys the job's PMIx keys from launch plugins
  */
 public record JobOnHost(
-    Message.Launch launch,
-    HostPlan plan,
-    String directory,
-    boolean oversubscribed,
-    Map<String, Value> keys) {
+    Message.Launch launch, HostPlan plan, boolean oversubscribed, Map<String, Value> keys) {
+
   /** A job that has no rank on this host. */
   public static JobOnHost withoutRanks(Message.Launch launch, Topology topology) {
     HostPlan plan = HostPlan.withoutRanks(launch.spec(), launch.placement(), topology);
-    return new JobOnHost(launch, plan, "", false, Map.of());
+    return new JobOnHost(launch, plan, false, Map.of());
   }
 
   public String name() {

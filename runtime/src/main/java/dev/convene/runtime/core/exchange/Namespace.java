@@ -3,6 +3,7 @@ package dev.convene.runtime.core.exchange;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.RankValues;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
@@ -27,7 +28,9 @@ public final class Namespace {
   private final RankState[] rankStates;
   private final RankSet allRanks;
   private final ReservedKeys reservedKeys;
-  private final Quota quota = new Quota();
+  private final MemoryBudget.Account memory;
+  private final MessageQuota messageQuota;
+  private final Quota quota;
   private final Clock clock;
   private final Gets gets;
   private final RemoteRanks remoteRanks;
@@ -40,16 +43,22 @@ public final class Namespace {
   private final BitSet ended = new BitSet();
   private final BitSet joined = new BitSet();
 
+  private String directory = "";
+
   Namespace(Exchange exchange, JobOnHost onHost, JobReporter reporter, Clock clock) {
     this.exchange = exchange;
     this.onHost = onHost;
     this.reporter = reporter;
     this.clock = clock;
+    memory = exchange.memory().account();
+    quota = new Quota(memory, exchange::shortage);
+    messageQuota =
+        new MessageQuota(exchange.memory(), clock, stallAfter(), exchange.host(), this::notice);
     int[] ranks = plan().localRanks();
     rankStates = new RankState[ranks.length];
     Arrays.setAll(rankStates, local -> new RankState(this, ranks[local]));
     allRanks = RankSet.upTo(size());
-    reservedKeys = new ReservedKeys(onHost);
+    reservedKeys = new ReservedKeys(onHost, this::directory);
     gets = new Gets(this);
     remoteRanks = new RemoteRanks(this);
     jobKvs = new PmiKvs(this);
@@ -59,6 +68,19 @@ public final class Namespace {
 
   public JobOnHost onHost() {
     return onHost;
+  }
+
+  /** The job's temporary directory on this host. It is empty until that has been made. */
+  public String directory() {
+    return directory;
+  }
+
+  public void setDirectory(String path) {
+    directory = path;
+  }
+
+  public MessageQuota messageQuota() {
+    return messageQuota;
   }
 
   public HostPlan plan() {
@@ -125,6 +147,8 @@ public final class Namespace {
     }
     gets.close();
     exchange.forget(this);
+    memory.close();
+    messageQuota.close();
   }
 
   boolean has(int rank) {
@@ -201,6 +225,11 @@ public final class Namespace {
 
   JobReporter reporter() {
     return reporter;
+  }
+
+  /** The account of the {@link #quota}, and of the values that come from other hosts. */
+  MemoryBudget.Account memory() {
+    return memory;
   }
 
   Quota quota() {

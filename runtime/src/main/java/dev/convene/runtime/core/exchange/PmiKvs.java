@@ -29,7 +29,7 @@ public final class PmiKvs {
   public boolean put(Session writer, String key, String value) {
     Map<String, Value> entry = Map.of(key, Value.of(value));
     if (!job.quota().take(Quota.growth(values, entry))) {
-      job.notice(Quota.refusal(writer.rank()));
+      job.notice(job.quota().refusal(writer.rank()));
       return false;
     }
     values.putAll(entry);
@@ -65,7 +65,11 @@ public final class PmiKvs {
 
   /** Takes what a fence has brought from all hosts. */
   void merge(Map<String, String> entries) {
-    entries.forEach((key, value) -> values.put(key, Value.of(value)));
+    for (Map.Entry<String, String> entry : entries.entrySet()) {
+      Map<String, Value> one = Map.of(entry.getKey(), Value.of(entry.getValue()));
+      job.memory().take(Quota.growth(values, one));
+      values.putAll(one);
+    }
   }
 
   /** Called when a rank has ended. If no writer is left, the waiting readers are answered. */

@@ -1,16 +1,19 @@
 package dev.convene.runtime.core.exchange;
 
 import dev.convene.runtime.core.platform.Storage;
+import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.plan.hosts.TextFile;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/**
- * What the Node does for a running rank. As a reader of files, it resolves names from the rank's
- * starting directory.
- */
-public interface RankServices extends TextFile.Reader {
+/** What the Node does for a running rank. */
+public interface RankServices {
+  /** Work that reads files, and so runs off the event loop. */
+  interface Reading<T> {
+    T from(TextFile.Reader files) throws JobException;
+  }
+
   /** How an MPI takes the host's hwloc topology. */
   enum TopologyForm {
     /** The XML itself, for Open MPI and libpmix. */
@@ -23,6 +26,9 @@ public interface RankServices extends TextFile.Reader {
   void topology(TopologyForm form, Consumer<Optional<String>> answer);
 
   void removeAtEnd(Storage.Cleanup cleanup);
+
+  /** Reads the files that a spawn names, absolutely or from the rank's starting directory. */
+  <T> void read(Reading<T> reading, Consumer<T> done, Consumer<JobException> failed);
 
   /** Adds whole lines to the rank's output, unless too much of that is unread. */
   boolean print(StreamName stream, byte[] lines);

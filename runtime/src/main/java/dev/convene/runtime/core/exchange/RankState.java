@@ -230,7 +230,7 @@ public final class RankState implements RankValues {
 
   Status commit(Map<String, Value> local, Map<String, Value> remote) {
     if (!job.quota().take(Quota.growth(forThisHost, local) + Quota.growth(forOtherHosts, remote))) {
-      job.notice(Quota.refusal(rank));
+      job.notice(job.quota().refusal(rank));
       return Status.OUT_OF_RESOURCE;
     }
     forThisHost.putAll(local);

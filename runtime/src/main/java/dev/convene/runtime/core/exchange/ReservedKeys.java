@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.function.Supplier;
 
 /**
  * The reserved PMIx keys that the launcher provides for a job, with the Standard's types.
@@ -26,7 +27,10 @@ public final class ReservedKeys {
   private final JobOnHost onHost;
   private final Placement placement;
 
-  ReservedKeys(JobOnHost onHost) {
+  private final Supplier<String> directory;
+
+  ReservedKeys(JobOnHost onHost, Supplier<String> directory) {
+    this.directory = directory;
     this.onHost = onHost;
     this.placement = onHost.placement();
   }
@@ -47,8 +51,8 @@ public final class ReservedKeys {
     placement.hosts().forEach(host -> hosts.add(host.name()));
     keys.put(PMIX_NODE_LIST, Value.of(hosts.toString()));
     if (onHost.host() >= 0) {
-      keys.put(PMIX_TMPDIR, Value.of(onHost.directory()));
-      keys.put(PMIX_NSDIR, Value.of(onHost.directory()));
+      keys.put(PMIX_TMPDIR, Value.of(directory.get()));
+      keys.put(PMIX_NSDIR, Value.of(directory.get()));
       // This tells Open MPI that the launcher removes those directories, so it leaves them alone.
       keys.put(PMIX_TDIR_RMCLEAN, Value.of(true));
       addPeers(onHost.host(), keys);

@@ -4,8 +4,10 @@ import dev.convene.pmix.data.Proc;
 import dev.convene.runtime.core.message.ExchangeMessage;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.message.Network;
 import dev.convene.runtime.plan.hosts.Tree;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
@@ -15,6 +17,7 @@ public final class Router {
   final int self;
 
   private final Consumer<Message.Routed> nodes;
+  private final Network children;
   private final Consumer<Message> parent;
 
   /** The requests that the Head has not answered yet, by their ids. */
@@ -22,7 +25,13 @@ public final class Router {
 
   private int lastId;
 
-  public Router(Tree tree, int self, Consumer<Message.Routed> nodes, Consumer<Message> parent) {
+  public Router(
+      Tree tree,
+      int self,
+      Consumer<Message.Routed> nodes,
+      Network children,
+      Consumer<Message> parent) {
+    this.children = children;
     this.tree = tree;
     this.self = self;
     this.nodes = nodes;
@@ -31,6 +40,10 @@ public final class Router {
 
   void send(int to, ExchangeMessage message) {
     nodes.accept(new Message.Routed(self, to, message));
+  }
+
+  void sendToChildren(List<Integer> to, ExchangeMessage message) {
+    children.send(to, new Message.Routed(self, Message.Routed.CHILDREN, message));
   }
 
   /** Sends a request to the Head. The reply is dropped if the wait ends first. */

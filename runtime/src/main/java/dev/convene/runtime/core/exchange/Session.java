@@ -7,8 +7,8 @@ import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.platform.Storage;
+import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.StreamName;
-import dev.convene.runtime.plan.hosts.TextFile;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -175,9 +175,16 @@ public final class Session {
     return Status.SUCCESS;
   }
 
-  /** Reads the files that the rank names. */
-  public TextFile.Reader files() {
-    return rankState.services();
+  /** Reads the files that the rank names. Neither callback runs if the session ends first. */
+  public <T> void read(
+      RankServices.Reading<T> reading, Consumer<T> done, Consumer<JobException> failed) {
+    Wait wait = new Wait(this, "for a file of its spawn");
+    rankState
+        .services()
+        .read(
+            reading,
+            value -> wait.answer(() -> done.accept(value)),
+            cause -> wait.answer(() -> failed.accept(cause)));
   }
 
   /** The client has finalized, so the rank may end. */

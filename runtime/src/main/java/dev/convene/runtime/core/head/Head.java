@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.HostEntry;
@@ -19,10 +20,12 @@ import dev.convene.runtime.plan.placement.PoolHost;
 import dev.convene.runtime.plan.placement.Topology;
 import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -58,13 +61,17 @@ public final class Head {
    * @param shared whether the pool is for many jobs, which wait for its slots, or for one job
    * @param notices is told of hosts that are late or lost
    * @param broken is told when the pool can run no more jobs
+   * @param host the name of the Head's own host
    */
   public record Config(
       Tree tree,
       Map<Integer, HostEntry> hosts,
       boolean shared,
       Consumer<String> notices,
-      Consumer<Failure> broken) {}
+      Consumer<Failure> broken,
+      String host,
+      MemoryBudget memory,
+      PoolEvents events) {}
 
   private final Clock clock;
   private final Config config;
@@ -76,6 +83,7 @@ public final class Head {
   private final Map<Integer, JobFamily> families = new LinkedHashMap<>();
   private final List<JobFamily> awaitingHosts = new ArrayList<>();
   private final Map<Integer, RunningJob> jobs = new LinkedHashMap<>();
+  private final Set<Integer> lostHosts = new HashSet<>();
   private final JobNumbers numbers = new JobNumbers();
   private final List<Consumer<Optional<Failure>>> readyWatchers = new ArrayList<>();
   private @Nullable HeadRequestHandler requestHandler;
@@ -97,6 +105,7 @@ public final class Head {
     int id = numbers.take();
     JobFamily family = new JobFamily(id, spec, this, observer, done);
     families.put(id, family);
+    config.events().submitted(id, spec);
     if (!isShared()) {
       family.startClock();
     }
@@ -164,6 +173,7 @@ public final class Head {
       for (Map.Entry<Integer, HostEntry> host : config.hosts().entrySet()) {
         Topology topology = requireNonNull(up.hosts().get(host.getKey())).topology();
         ledger.add(new PoolHost(host.getValue(), host.getKey(), topology));
+        config.events().hostReady(host.getValue().name());
       }
       ready = true;
       readmit();
@@ -178,6 +188,10 @@ public final class Head {
 
   Clock clock() {
     return clock;
+  }
+
+  Config config() {
+    return config;
   }
 
   boolean isShared() {
@@ -215,6 +229,7 @@ public final class Head {
 
   void launched(RunningJob run) {
     jobs.put(run.id(), run);
+    config.events().started(run.launch());
     if (run.launch().spec().has(Feature.DAEMONS)) {
       // The handler tells a debugger's daemons when their target ends.
       requestHandler();
@@ -260,7 +275,12 @@ public final class Head {
    * parent.
    */
   private void lost(Message.Lost lost) {
-    ledger.removeIf(node -> config.tree().covers(lost.node(), node));
+    for (Map.Entry<Integer, HostEntry> host : config.hosts().entrySet()) {
+      if (config.tree().covers(lost.node(), host.getKey()) && lostHosts.add(host.getKey())) {
+        config.events().hostLost(host.getValue().name(), lost.reason());
+      }
+    }
+    ledger.removeIf(lostHosts::contains);
     if (ledger.hosts().isEmpty() && broken == null) {
       broken = new Failure.HostLost(lost.reason());
       config.broken().accept(broken);

@@ -6,6 +6,7 @@ import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
+import dev.convene.runtime.core.Countdown;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.message.Message;
@@ -14,6 +15,7 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -29,7 +31,7 @@ public final class HeadRequestHandler {
 
   HeadRequestHandler(Head head) {
     this.head = head;
-    names = new PublishedNames(head.clock(), head.isShared());
+    names = new PublishedNames(head.clock(), head.config());
   }
 
   void handle(Message.RequestToHead request) {
@@ -54,7 +56,8 @@ public final class HeadRequestHandler {
       case HeadRequest.Unpublish unpublish ->
           answer.accept(HeadRequest.Reply.of(names.unpublish(requester, unpublish.names())));
       case HeadRequest.Notify notify ->
-          answer.accept(HeadRequest.Reply.of(notify(run, request.node(), notify)));
+          notify(
+              run, request.node(), notify, status -> answer.accept(HeadRequest.Reply.of(status)));
       case HeadRequest.Kill kill -> answer.accept(HeadRequest.Reply.of(kill(run, kill)));
       case HeadRequest.Query query -> Queries.answerRank(head, requester, query, answer);
     }
@@ -137,7 +140,9 @@ public final class HeadRequestHandler {
     }
   }
 
-  private Status notify(RunningJob source, int node, HeadRequest.Notify notify) {
+  /** Answers when the links of all the jobs that get the event have room for more. */
+  private void notify(
+      RunningJob source, int node, HeadRequest.Notify notify, Consumer<Status> answer) {
     List<RunningJob> jobs =
         switch (notify.range()) {
           case PROCESS, LAUNCHER -> List.of();
@@ -145,6 +150,8 @@ public final class HeadRequestHandler {
           case HOST, SESSION -> List.copyOf(source.family().members());
           case GLOBAL, LISTED -> head.jobs().toList();
         };
+    List<RunningJob> missed = new ArrayList<>();
+    Countdown sent = new Countdown(jobs.size(), () -> answer.accept(outcome(source, missed)));
     for (RunningJob job : jobs) {
       Placement placement = job.launch().placement();
       RankSet ranks =
@@ -156,14 +163,32 @@ public final class HeadRequestHandler {
                         .filter(rank -> placement.nodeOf(rank) == node));
             default -> RankSet.upTo(placement.size());
           };
-      if (!ranks.isEmpty()) {
-        head.send(new Message.DeliverEvent(job.id(), notify.event(), ranks, notify.kept()));
-        if (notify.event().code() == PMIX_DEBUGGER_RELEASE) {
-          job.inspector().send(new InspectRequest.Release(), released -> {});
-        }
+      if (ranks.isEmpty()) {
+        sent.tick();
+        continue;
+      }
+      job.eventWindow()
+          .send(
+              new Message.DeliverEvent(job.id(), notify.event(), ranks, notify.kept()),
+              accepted -> {
+                if (!accepted) {
+                  missed.add(job);
+                }
+                sent.tick();
+              });
+      if (notify.event().code() == PMIX_DEBUGGER_RELEASE) {
+        job.inspector().send(new InspectRequest.Release(), released -> {});
       }
     }
-    return Status.SUCCESS;
+  }
+
+  private Status outcome(RunningJob source, List<RunningJob> missed) {
+    if (missed.isEmpty()) {
+      return Status.SUCCESS;
+    }
+    String why = head.config().memory().shortage(head.config().host());
+    source.family().observer().notice("refused an event: " + why);
+    return Status.OUT_OF_RESOURCE;
   }
 
   private Status kill(RunningJob source, HeadRequest.Kill kill) {

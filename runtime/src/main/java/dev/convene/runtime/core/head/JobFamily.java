@@ -206,6 +206,9 @@ public final class JobFamily {
   void ended(RunningJob run, JobResult own) {
     members.remove(run.id());
     head.ended(run);
+    if (run.id() != id) {
+      head.config().events().ended(run.id(), own);
+    }
     PendingSpawn spawn = pendingSpawns.remove(run.id());
     if (failedSpawns.remove(run.id())) {
       refuseSpawn(requireNonNull(spawn).parent(), own.failure().orElseThrow(), spawn.answer());
@@ -249,6 +252,8 @@ public final class JobFamily {
   private void finish() {
     deadline.cancel();
     head.ended(this);
-    done.accept(new JobResult(result.failure(), result.lastWords(), outputAbandoned));
+    JobResult whole = new JobResult(result.failure(), result.lastWords(), outputAbandoned);
+    head.config().events().ended(id, whole);
+    done.accept(whole);
   }
 }

@@ -5,6 +5,7 @@ import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.OutputWindow;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
@@ -29,15 +30,17 @@ public final class JobInspector {
   private final Message.Launch launch;
   private final Clock clock;
   private final Consumer<Message> root;
+  private final Head.Config config;
   private final Map<Integer, PendingInspection> pending = new HashMap<>();
   private final Set<Follower> followers = new LinkedHashSet<>();
   private int lastId;
   private boolean ranksEnded;
 
-  JobInspector(Message.Launch launch, Clock clock, Consumer<Message> root) {
+  JobInspector(Message.Launch launch, Head head) {
     this.launch = launch;
-    this.clock = clock;
-    this.root = root;
+    clock = head.clock();
+    root = head::send;
+    config = head.config();
   }
 
   /** Sends a request to the job's Nodes. If the job's ranks end first, the answer is empty. */
@@ -57,6 +60,7 @@ public final class JobInspector {
   }
 
   public void signal(Signal signal, RankSet ranks) {
+    config.events().signalled(launch.job(), signal, ranks);
     root.accept(new Message.SendSignal(launch.job(), signal, ranks));
   }
 
@@ -65,7 +69,10 @@ public final class JobInspector {
     Follower follower = new Follower(observer, ended);
     followers.add(follower);
     observer.placed(launch.placement());
-    return () -> followers.remove(follower);
+    return () -> {
+      followers.remove(follower);
+      follower.behind.close();
+    };
   }
 
   void inspected(Message.Inspected inspected) {
@@ -94,6 +101,7 @@ public final class JobInspector {
 
   void ended(JobResult result) {
     for (Follower follower : followers) {
+      follower.behind.close();
       follower.ended.accept(result);
     }
   }
@@ -101,7 +109,7 @@ public final class JobInspector {
   private final class Follower {
     private final JobObserver observer;
     private final Consumer<JobResult> ended;
-    private long behind;
+    private final MemoryBudget.Account behind = config.memory().outputAccount();
     private boolean missing;
 
     Follower(JobObserver observer, Consumer<JobResult> ended) {
@@ -110,14 +118,15 @@ public final class JobInspector {
     }
 
     void offer(Output output) {
-      if (behind > MAX_BEHIND && !missing) {
+      int weight = OutputWindow.weight(output);
+      boolean fits = behind.held() <= (missing ? 0 : MAX_BEHIND) && behind.tryTake(weight);
+      if (!fits && !missing) {
         observer.notice(
             "some output is left out here, since it comes faster than it is read; the job's own copy is whole");
       }
-      missing = behind > (missing ? 0 : MAX_BEHIND);
-      if (!missing) {
-        behind += OutputWindow.weight(output);
-        observer.output(output, () -> clock.soon(() -> behind -= OutputWindow.weight(output)));
+      missing = !fits;
+      if (fits) {
+        observer.output(output, () -> behind.give(weight));
       }
     }
   }

@@ -12,6 +12,7 @@ import dev.convene.pmix.data.Value;
 import dev.convene.runtime.core.exchange.Quota;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.text.Times;
 import java.time.Duration;
@@ -94,11 +95,14 @@ final class PublishedNames {
   private final Map<Integer, Set<Entry>> unread = new HashMap<>();
   private final List<WaitingLookup> waiters = new ArrayList<>();
   private final Set<String> missed = new LinkedHashSet<>();
-  private long weight;
+  private final MemoryBudget.Account memory;
+  private final String shortage;
 
-  PublishedNames(Clock clock, boolean shared) {
+  PublishedNames(Clock clock, Head.Config config) {
     this.clock = clock;
-    this.shared = shared;
+    shared = config.shared();
+    memory = config.memory().account();
+    shortage = config.memory().shortage(config.host());
   }
 
   /**
@@ -115,11 +119,13 @@ final class PublishedNames {
                         && entry.isVisibleTo(requester, publish.range())
                         && entry.persistence != Persistence.FIRST_READ)
             .toList();
+    long growth = Quota.growth(Map.of(), publish.names());
+    boolean overLimit = memory.held() + growth > LIMIT;
     if (duplicates.stream().anyMatch(entry -> !entry.orphaned)) {
       return Status.DUPLICATE;
-    } else if (weight + Quota.growth(Map.of(), publish.names()) > LIMIT) {
-      String limit = ": a pool keeps " + (LIMIT >> 20) + " MiB of them";
-      requester.notice("refused names from rank " + requester.proc().rank() + limit);
+    } else if (overLimit || !memory.tryTake(growth)) {
+      String why = overLimit ? "a pool keeps " + (LIMIT >> 20) + " MiB of them" : shortage;
+      requester.notice("refused names from rank " + requester.proc().rank() + ": " + why);
       return Status.OUT_OF_RESOURCE;
     }
     duplicates.forEach(this::remove);
@@ -230,7 +236,7 @@ final class PublishedNames {
   }
 
   private void add(Entry entry) {
-    weight += entry.weight();
+
     missed.remove(entry.name);
     entries.computeIfAbsent(entry.name, name -> new ArrayList<>()).add(entry);
     byJob.computeIfAbsent(entry.owner.job(), job -> new HashSet<>()).add(entry);
@@ -240,7 +246,7 @@ final class PublishedNames {
   }
 
   private void remove(Entry entry) {
-    weight -= entry.weight();
+    memory.give(entry.weight());
     entries.computeIfPresent(
         entry.name, (name, list) -> list.remove(entry) && list.isEmpty() ? null : list);
     byJob.getOrDefault(entry.owner.job(), new HashSet<>()).remove(entry);

@@ -8,11 +8,13 @@ import dev.convene.runtime.core.inspect.ResourceUsage;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.TimedFailure;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
@@ -26,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,7 +38,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>{@link #start} sends {@code Launch}.
  *   <li>Output goes to the observer through an {@link OutputSink} for each stream, which sends
  *       {@code Credit} back as the observer consumes it.
- *   <li>The first fatal {@code Failed}, or {@link #end}, sends {@code Stop}.
+ *   <li>The first fatal {@code Failed}, or {@link #end}, sends {@code Stop}. If the other ranks do
+ *       not end at once, the user is told of the failure without waiting for them.
  *   <li>{@code Finished} says that no process is left. The job sends {@code Close}, and its slots
  *       are free.
  *   <li>When the observer has consumed all output, the family gets the result, exactly once.
@@ -51,6 +55,9 @@ import org.jspecify.annotations.Nullable;
 final class RunningJob {
   private static final Duration SHORTEST_READER_WAIT = Duration.ofSeconds(1);
 
+  /** A job that ends sooner than this reports its failure only once, in its result. */
+  private static final Duration FAILURE_NOTICE_DELAY = Duration.ofSeconds(1);
+
   private final Message.Launch launch;
   private final long began;
   private final Head head;
@@ -61,7 +68,11 @@ final class RunningJob {
   private final JobInspector inspector;
   private final Map<Integer, ResourceUsage> usage = new HashMap<>();
   private final Map<StreamName, OutputSink> sinks = new EnumMap<>(StreamName.class);
+  private final MemoryBudget.Account outputMemory;
+  private final EventWindow eventWindow;
+  private final PoolEvents events;
   private Clock.Timer readerWatch = Clock.Timer.NONE;
+  private Clock.Timer failureNotice = Clock.Timer.NONE;
   private @Nullable Failure failure;
   private List<String> stderrTail = List.of();
   private Consumer<Boolean> inputTaken = wantsMore -> {};
@@ -84,9 +95,14 @@ final class RunningJob {
     this.observer = observer;
     clock = head.clock();
     began = clock.micros();
-    inspector = new JobInspector(launch, clock, head::send);
+    events = head.config().events();
+    inspector = new JobInspector(launch, head);
+    outputMemory = head.config().memory().outputAccount();
+    eventWindow = new EventWindow(launch.job(), head.config().memory().account(), head::send);
     for (StreamName stream : StreamName.values()) {
-      sinks.put(stream, new OutputSink(clock, observer, bytes -> credit(stream, bytes)));
+      IntConsumer credit = bytes -> head.send(new Message.Credit(id(), stream, bytes));
+      sinks.put(
+          stream, new OutputSink(clock, outputMemory, this::output, credit, this::finishIfDone));
     }
   }
 
@@ -118,6 +134,10 @@ final class RunningJob {
     return inspector;
   }
 
+  EventWindow eventWindow() {
+    return eventWindow;
+  }
+
   boolean isRunning() {
     return !ranksEnded;
   }
@@ -146,7 +166,7 @@ final class RunningJob {
   }
 
   void forward(Signal signal, RankSet ranks) {
-    head.send(new Message.SendSignal(id(), signal, ranks));
+    inspector.signal(signal, ranks);
   }
 
   /**
@@ -158,15 +178,14 @@ final class RunningJob {
       cancelled |= abandonOutput;
       endedFromOutside |= failure == null;
       failure = failure == null ? cause : failure;
-      stop(signal);
+      stop(cause, signal);
     }
   }
 
   @SuppressWarnings("IfChainToSwitch") // A pattern switch takes milliseconds to link.
   void receive(Message.Report report) {
     if (report instanceof Message.Wrote wrote) {
-      requireNonNull(sinks.get(wrote.output().stream())).deliver(wrote.output());
-      inspector.wrote(wrote.output());
+      requireNonNull(sinks.get(wrote.output().stream())).deliver(wrote);
     } else if (report instanceof Message.Inspected inspected) {
       inspector.inspected(inspected);
     } else if (report instanceof Message.UsageReport used) {
@@ -178,13 +197,31 @@ final class RunningJob {
     } else if (report instanceof Message.Failed failed) {
       failed(failed.cause().failure());
     } else if (report instanceof Message.Notice notice) {
+      if (notice.level() != Message.NoticeLevel.DETAIL) {
+        events.notice(id(), notice.text());
+      }
       notice.level().tell(observer, notice.text());
     } else if (report instanceof Message.InputTaken taken) {
       inputTaken.accept(taken.wantsMore());
+    } else if (report instanceof Message.EventsTaken) {
+      eventWindow.taken();
     } else if (report instanceof Message.Finished finished) {
+      reportTurn(finished.turn());
       finished(finished.cause().orElse(null));
     } else {
       throw report.unexpected();
+    }
+  }
+
+  private void output(Output output, Runnable consumed) {
+    observer.output(output, consumed);
+    inspector.wrote(output);
+  }
+
+  private void reportTurn(Message.LongestTurn turn) {
+    long millis = Math.ceilDiv(turn.micros(), 1000);
+    if (millis > 0) {
+      observer.detail("the event loop's longest turn took " + millis + " ms, on " + turn.host());
     }
   }
 
@@ -208,13 +245,18 @@ final class RunningJob {
   }
 
   private void failed(Failure cause) {
+    events.failed(id(), cause);
     if (failure != null && !stopping) {
       observer.notice(cause.message());
     }
     failure = failure == null ? cause : failure;
     boolean fatal = !cause.isSurvivable() || !launch.spec().has(Feature.KEEP_GOING);
+    if (fatal && !stopping) {
+      Runnable tell = () -> observer.notice(cause.message() + "; ending the job");
+      failureNotice = clock.after(FAILURE_NOTICE_DELAY, tell);
+    }
     if (fatal) {
-      stop(Signal.TERM);
+      stop(cause, Signal.TERM);
     }
     family.failed(this, cause, fatal);
   }
@@ -229,6 +271,8 @@ final class RunningJob {
       failure = firstBadExit;
     }
     ranksEnded = true;
+    failureNotice.cancel();
+    eventWindow.close();
     head.send(new Message.Close(id()));
     inspector.ranksEnded();
     if (!usage.isEmpty()) {
@@ -239,17 +283,13 @@ final class RunningJob {
     finishIfDone();
   }
 
-  private void stop(Signal signal) {
+  private void stop(Failure cause, Signal signal) {
+    events.stopping(id(), signal, cause);
     if (!stopping) {
       stopping = true;
       watchReader();
     }
     head.send(new Message.Stop(id(), signal));
-  }
-
-  private void credit(StreamName stream, int bytes) {
-    head.send(new Message.Credit(id(), stream, bytes));
-    finishIfDone();
   }
 
   /**
@@ -295,6 +335,7 @@ final class RunningJob {
     if (ranksEnded && !over) {
       over = true;
       readerWatch.cancel();
+      outputMemory.close();
       JobResult result = new JobResult(Optional.ofNullable(failure), stderrTail, abandoned);
       inspector.ended(result);
       family.ended(this, result);

@@ -15,6 +15,11 @@ public sealed interface ExchangeMessage {
   /** To a child: all participants have entered the fence, so it ends. */
   record Release(Participants participants, FenceData data) implements ExchangeMessage {}
 
+  /**
+   * A piece of a large fence's data. The rest follows at once, and ends in its Arrive or Release.
+   */
+  record Piece(String job, FenceData data) implements ExchangeMessage {}
+
   /** To the fence's top Node: a rank has waited too long in the fence. */
   record Stalled(Participants participants) implements ExchangeMessage {}
 

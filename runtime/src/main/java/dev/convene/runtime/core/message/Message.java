@@ -67,7 +67,10 @@ public sealed interface Message {
   }
 
   /** From one Node's Exchange to another's. */
-  record Routed(int from, int to, ExchangeMessage body) implements Message {}
+  record Routed(int from, int to, ExchangeMessage body) implements Message {
+    /** In place of {@code to}: each child that is sent the message, which is encoded only once. */
+    public static final int CHILDREN = -1;
+  }
 
   /**
    * Starts a job.
@@ -115,6 +118,12 @@ public sealed interface Message {
    * An event for some ranks. If it is {@code kept}, handlers that are registered later get it too.
    */
   record DeliverEvent(int job, Event event, RankSet ranks, boolean kept) implements Down {}
+
+  /** Asks for {@link EventsTaken} when the events before it have reached every host of the job. */
+  record AwaitEvents(int job) implements Down {}
+
+  /** The answer, for this Node and all under it. */
+  record EventsTaken(int job) implements Report {}
 
   /** A request from {@code ps}, {@code top}, {@code why} or a tool, for each host of the job. */
   record Inspect(int job, int id, InspectRequest request) implements Down {}
@@ -171,8 +180,12 @@ public sealed interface Message {
   /** A notice for the user about the pool itself. */
   record PoolNotice(String text) implements Up {}
 
-  /** A rank wrote something. */
-  record Wrote(int job, Output output) implements Report {}
+  /**
+   * A rank wrote something.
+   *
+   * @param continued whether it is a piece of a long line, whose rest follows in this stream
+   */
+  record Wrote(int job, Output output, boolean continued) implements Report {}
 
   /**
    * These ranks have been reaped.
@@ -191,7 +204,16 @@ public sealed interface Message {
   record InputTaken(int job, boolean wantsMore) implements Report {}
 
   /** No process of the job is left at or under this Node, and all their output has been sent. */
-  record Finished(int job, Optional<TimedFailure> cause) implements Report {}
+  record Finished(int job, Optional<TimedFailure> cause, LongestTurn turn) implements Report {}
+
+  /** The longest turn of any event loop at or under a Node, and the host of that loop. */
+  record LongestTurn(long micros, String host) {
+    public static final LongestTurn NONE = new LongestTurn(0, "");
+
+    public LongestTurn orLonger(LongestTurn other) {
+      return other.micros >= micros ? other : this;
+    }
+  }
 
   /** When a notice is shown. */
   enum NoticeLevel {

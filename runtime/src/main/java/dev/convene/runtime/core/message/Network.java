@@ -1,11 +1,17 @@
 package dev.convene.runtime.core.message;
 
-import java.util.function.Consumer;
+import java.util.Collection;
 
 /** How a Node reaches its children. */
 public interface Network {
-  /** Starts a child's Node and links to it. Messages wait until the link is up. */
-  Consumer<Message> open(int child, Listener listener);
+  /** Starts a child's Node and links to it. */
+  void open(int child, Listener listener);
+
+  /**
+   * Sends a message to each of these children, and encodes it once. It waits until a child's link
+   * is up, and is dropped for a child that is lost.
+   */
+  void send(Collection<Integer> children, Message message);
 
   /** Receives one child's messages, on the event loop's thread. */
   interface Listener {

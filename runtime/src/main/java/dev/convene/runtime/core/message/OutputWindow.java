@@ -3,19 +3,17 @@ package dev.convene.runtime.core.message;
 import dev.convene.runtime.job.Output;
 
 /**
- * The credit flow control of one output stream over one hop. The sender may send while less than
- * {@link #SIZE} is uncredited, and the receiver gives credit back for what it has passed on.
+ * The sender's side of the flow control of one output stream over one hop. It may send while it has
+ * credit. It starts with {@link #INITIAL} bytes, and gets more from an {@link OutputCredit}.
  */
 public final class OutputWindow {
+  /** What a sender may have under way without asking. A job that writes little needs no more. */
+  public static final int INITIAL = 128 << 10;
+
+  /** What it may have under way once the receiver has set the memory aside. */
   public static final int SIZE = 1 << 20;
 
-  private final int maxExcess;
-  private int uncredited;
-
-  /** {@code maxExcess} is how far past {@link #SIZE} the sender may be, and still send a piece. */
-  public OutputWindow(int maxExcess) {
-    this.maxExcess = maxExcess;
-  }
+  private int credit = INITIAL;
 
   /** How much of a window a piece takes. A small piece costs more memory than its bytes. */
   public static int weight(Output output) {
@@ -23,20 +21,16 @@ public final class OutputWindow {
   }
 
   public boolean isOpen() {
-    return uncredited < SIZE;
-  }
-
-  public int uncredited() {
-    return uncredited;
+    return credit > 0;
   }
 
   public void sent(Output output) {
-    assert uncredited < SIZE + maxExcess : "output past a full window: " + uncredited;
-    uncredited += weight(output);
+    assert isOpen() : "output past a full window";
+    credit -= weight(output);
   }
 
   public void credit(int bytes) {
-    assert bytes <= uncredited : "credit of " + bytes + " for " + uncredited + " sent";
-    uncredited -= bytes;
+    credit += bytes;
+    assert credit <= SIZE : "more credit than a window: " + credit;
   }
 }

@@ -2,11 +2,11 @@ package dev.convene.runtime.core.node;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.convene.runtime.core.FileCalls;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.Message.NoticeLevel;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Platform;
-import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.plan.hosts.Tree;
 import java.time.Duration;
@@ -30,6 +30,7 @@ final class FileCollector {
   private final int job;
   private final String home;
   private final Platform platform;
+  private final FileCalls fileCalls;
   private final Consumer<Message.FetchFile> ask;
   private final JobReports reports;
   private final Runnable done;
@@ -54,12 +55,14 @@ final class FileCollector {
   FileCollector(
       Message.Launch launch,
       Platform platform,
+      FileCalls fileCalls,
       Consumer<Message.FetchFile> ask,
       JobReports reports,
       Runnable done) {
     job = launch.job();
     home = launch.spec().harvest().orElseThrow().home();
     this.platform = platform;
+    this.fileCalls = fileCalls;
     this.ask = ask;
     this.reports = reports;
     this.done = done;
@@ -79,18 +82,14 @@ final class FileCollector {
       return;
     }
     transfer.timeout.cancel();
-    try {
-      if (chunk.isOfLostHost()) {
-        giveUp(transfer, "it was lost");
-      } else if (transfer.file == Message.FetchFile.CLOCK) {
-        readClock(transfer, chunk.micros());
-      } else if (chunk.name().isEmpty()) {
-        end(transfer);
-      } else {
-        store(transfer, chunk);
-      }
-    } catch (JobException e) {
-      giveUp(transfer, e.failure().message());
+    if (chunk.isOfLostHost()) {
+      giveUp(transfer, "it was lost");
+    } else if (transfer.file == Message.FetchFile.CLOCK) {
+      readClock(transfer, chunk.micros());
+    } else if (chunk.name().isEmpty()) {
+      end(transfer);
+    } else {
+      store(transfer, chunk);
     }
   }
 
@@ -104,7 +103,7 @@ final class FileCollector {
    * The host read its clock about midway through the round trip, so the shortest trip gives the
    * best estimate.
    */
-  private void readClock(Transfer transfer, long theirs) throws JobException {
+  private void readClock(Transfer transfer, long theirs) {
     long trip = platform.clock().micros() - transfer.asked;
     if (trip < transfer.shortestTrip) {
       transfer.shortestTrip = trip;
@@ -114,22 +113,49 @@ final class FileCollector {
       next(transfer);
       return;
     }
-    write(transfer.host.name() + ".clock", 0, (transfer.clockOffset * 1000 + "\n").getBytes(UTF_8));
-    transfer.file = 0;
-    queue.add(transfer);
-    end(transfer);
+    byte[] offset = (transfer.clockOffset * 1000 + "\n").getBytes(UTF_8);
+    write(
+        transfer,
+        transfer.host.name() + ".clock",
+        offset,
+        () -> {
+          transfer.file = 0;
+          queue.add(transfer);
+          end(transfer);
+        });
   }
 
-  private void store(Transfer transfer, Message.FileChunk chunk) throws JobException {
-    write(chunk.name(), transfer.offset, chunk.bytes());
-    boolean whole = chunk.bytes().length < HostFiles.CHUNK;
-    transfer.offset = whole ? 0 : transfer.offset + HostFiles.CHUNK;
-    transfer.file += whole ? 1 : 0;
-    next(transfer);
+  private void store(Transfer transfer, Message.FileChunk chunk) {
+    write(
+        transfer,
+        chunk.name(),
+        chunk.bytes(),
+        () -> {
+          boolean whole = chunk.bytes().length < HostFiles.CHUNK;
+          transfer.offset = whole ? 0 : transfer.offset + HostFiles.CHUNK;
+          transfer.file += whole ? 1 : 0;
+          next(transfer);
+        });
   }
 
-  private void write(String name, long offset, byte[] bytes) throws JobException {
-    platform.storage().write(home + "/" + name.replace('/', '_'), offset > 0, bytes);
+  /** {@code then} does not run if the write fails, or the transfer is abandoned meanwhile. */
+  private void write(Transfer transfer, String name, byte[] bytes, Runnable then) {
+    String path = home + "/" + name.replace('/', '_');
+    boolean append = transfer.offset > 0;
+    fileCalls.run(
+        "to write it",
+        () -> {
+          platform.storage().write(path, append, bytes);
+          return true;
+        },
+        _ -> ifUnderWay(transfer, then),
+        cause -> ifUnderWay(transfer, () -> giveUp(transfer, cause.failure().message())));
+  }
+
+  private void ifUnderWay(Transfer transfer, Runnable work) {
+    if (underWay.containsKey(transfer.host.node())) {
+      work.run();
+    }
   }
 
   private void next(Transfer transfer) {

@@ -1,5 +1,6 @@
 package dev.convene.runtime.core.node;
 
+import dev.convene.runtime.core.FileCalls;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.platform.Storage;
 import dev.convene.runtime.job.Harvest;
@@ -23,12 +24,17 @@ final class HostFiles {
   private final Node node;
   private final Storage storage;
   private final Set<Integer> sources;
+  private final FileCalls fileCalls;
+
+  // Only the job's file calls use these two, and they run one at a time.
   private Storage.@Nullable TempDir directory;
   private List<String> files = List.of();
+
   private @Nullable FileCollector collector;
 
   /** {@code sources} is the {@link SubtreeJob}'s own set, from which it removes a lost child. */
-  HostFiles(Message.Launch launch, Node node, Set<Integer> sources) {
+  HostFiles(Message.Launch launch, Node node, FileCalls fileCalls, Set<Integer> sources) {
+    this.fileCalls = fileCalls;
     this.launch = launch;
     this.node = node;
     this.sources = sources;
@@ -36,7 +42,10 @@ final class HostFiles {
     storage = node.platform.storage();
   }
 
-  /** Tells a program where to write, and preloads the library after the user's own preloads. */
+  /**
+   * Tells a program where to write, and preloads the library after the user's own preloads. It is
+   * part of a file call.
+   */
   void addVariables(Map<String, String> variables, Storage.TempDir tempDir) throws JobException {
     if (node.config.number() != Tree.ROOT && directory == null) {
       directory = storage.createTempDir();
@@ -53,7 +62,7 @@ final class HostFiles {
    */
   boolean collect(JobReports reports, Runnable then) {
     if (node.config.number() == Tree.ROOT && collector == null) {
-      collector = new FileCollector(launch, node.platform, this::fetch, reports, then);
+      collector = new FileCollector(launch, node.platform, fileCalls, this::fetch, reports, then);
     }
     return collector == null || collector.isDone();
   }
@@ -68,8 +77,15 @@ final class HostFiles {
   /** Answers a request for this host's files, or passes it to the child on the way to its host. */
   void fetch(Message.FetchFile fetch) {
     int next = node.config.tree().toward(node.config.number(), fetch.node());
-    if (next == node.config.number()) {
-      receive(read(fetch));
+    if (next == node.config.number() && fetch.file() == Message.FetchFile.CLOCK) {
+      long now = node.platform.clock().micros();
+      receive(new Message.FileChunk(fetch.job(), fetch.node(), now, "", new byte[0]));
+    } else if (next == node.config.number()) {
+      fileCalls.run(
+          "to collect it",
+          () -> read(fetch),
+          this::receive,
+          _ -> receive(Message.FileChunk.ofLostHost(fetch)));
     } else if (sources.contains(next)) {
       node.toChild(next, fetch);
     } else {
@@ -85,11 +101,15 @@ final class HostFiles {
     }
   }
 
-  void remove() {
-    if (directory != null) {
-      directory.remove();
-      directory = null;
-    }
+  void remove(Runnable then) {
+    fileCalls.remove(
+        () -> {
+          if (directory != null) {
+            directory.remove();
+            directory = null;
+          }
+        },
+        then);
   }
 
   private Message.FileChunk read(Message.FetchFile fetch) {
@@ -101,7 +121,6 @@ final class HostFiles {
         directory == null || name.isEmpty()
             ? new byte[0]
             : storage.read(directory.path() + "/" + name, fetch.offset(), CHUNK);
-    long now = node.platform.clock().micros();
-    return new Message.FileChunk(fetch.job(), fetch.node(), now, name, bytes);
+    return new Message.FileChunk(fetch.job(), fetch.node(), 0, name, bytes);
   }
 }

@@ -40,6 +40,7 @@ final class JobReports implements JobReporter {
   private Clock.Timer burstEnd = Clock.Timer.NONE;
   private int noticesInBurst;
   private @Nullable TimedFailure earliest;
+  private Message.LongestTurn longestTurn = Message.LongestTurn.NONE;
   private boolean fatallyFailed;
   private boolean stopping;
   private boolean muted;
@@ -113,10 +114,14 @@ final class JobReports implements JobReporter {
         : Optional.empty();
   }
 
+  void keepLongest(Message.LongestTurn turn) {
+    longestTurn = longestTurn.orLonger(turn);
+  }
+
   void finished() {
     endBatch();
     endBurst();
-    parent.accept(new Message.Finished(job, Optional.ofNullable(earliest)));
+    parent.accept(new Message.Finished(job, Optional.ofNullable(earliest), longestTurn));
   }
 
   void close() {

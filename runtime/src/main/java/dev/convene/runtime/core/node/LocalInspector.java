@@ -105,13 +105,16 @@ final class LocalInspector {
   }
 
   private void announce(RankProcess rank, String where) {
-    String host = namespace.placement().hostNameOf(rank.number());
-    int pid = rank.child.programPid();
     if (held.add(rank.number())) {
-      String who = "rank " + rank.number() + " on " + host + ", pid " + pid;
-      String attach = (namespace.plan().isOnRoot() ? "" : "ssh -t " + host + " ") + "gdb -p " + pid;
-      reports.notice(NoticeLevel.REQUESTED, who + ", is held " + where + ": " + attach);
+      rank.child.findProgram(pid -> announce(rank.number(), pid, where));
     }
+  }
+
+  private void announce(int rank, int pid, String where) {
+    String host = namespace.placement().hostNameOf(rank);
+    String who = "rank " + rank + " on " + host + ", pid " + pid;
+    String attach = (namespace.plan().isOnRoot() ? "" : "ssh -t " + host + " ") + "gdb -p " + pid;
+    reports.notice(NoticeLevel.REQUESTED, who + ", is held " + where + ": " + attach);
   }
 
   private Inspection release() {
@@ -132,7 +135,12 @@ final class LocalInspector {
       done.accept(Inspection.problem(name + " is not running"));
       return;
     }
-    Sink stdin = rank.child.reopenInput().orElse(null);
+    rank.child.reopenInput(stdin -> write(feed, stdin.orElse(null), done));
+  }
+
+  private static void write(
+      InspectRequest.Feed feed, @Nullable Sink stdin, Consumer<Inspection> done) {
+    String name = "rank " + feed.rank();
     if (stdin == null) {
       String advice = "--stdin " + feed.rank() + ", detached or with a pipe as input";
       done.accept(

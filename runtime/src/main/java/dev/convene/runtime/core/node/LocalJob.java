@@ -7,6 +7,7 @@ import dev.convene.runtime.core.exchange.RankServices;
 import dev.convene.runtime.core.inspect.ResourceUsage;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.core.platform.Platform;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Storage;
@@ -15,14 +16,10 @@ import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
-import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.BitSet;
-import java.util.Deque;
+import dev.convene.runtime.plan.hosts.TextFile;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -32,8 +29,8 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
- * One job's ranks on this host. It starts them, decides whether each exit is a failure, and reports
- * to its {@link SubtreeJob}.
+ * One job's ranks on this host. It has {@link RankStarts} start them, decides whether each exit is
+ * a failure, and reports to its {@link SubtreeJob}.
  *
  * <p>The order of reports:
  *
@@ -41,23 +38,19 @@ import java.util.function.Supplier;
  *   <li>{@code Started}, for a spawned job only, when all ranks run.
  *   <li>For each rank: the output in its pipes, as far as credit allows; its failure, if it has
  *       one; then {@code Exited}.
- *   <li>{@code Finished}, once, when {@link Teardown} has seen every process group end and all
- *       output is sent.
+ *   <li>{@code Finished}, once, when {@link Teardown} has seen every process group end or has given
+ *       up on it, all output is sent, and the job's directory is removed.
  * </ol>
  *
  * <p>When a rank exits, its sockets are read before the exit is judged, so an abort or a finalize
  * that it has sent counts.
  *
- * <p>Starts are asynchronous, and a rank already runs before this hears of it. Until then, its
- * signals and its requests wait in its {@link Start}. A stop that crosses a start reaches that rank
- * when the start ends.
+ * <p>A stop that crosses a start reaches that rank when the start ends.
  *
  * <p>Caveat: after {@code Stop} or a failure to start, the remaining ranks are never started, and
  * get no {@code Exited}.
  */
-final class LocalJob {
-  /** Enough to keep the worker threads busy, and few enough that a stop soon ends a launch. */
-  private static final int MAX_STARTING = 8;
+final class LocalJob implements RankStarts.Owner {
 
   private final RankLauncher launcher;
   private final int job;
@@ -66,12 +59,7 @@ final class LocalJob {
   private final Namespace namespace;
   private final JobReports reports;
   private final Consumer<Message.Report> subtree;
-  private final Deque<Integer> unstarted = new ArrayDeque<>();
-
-  /** Ranks that got SIGSTOP before their start began, and no SIGCONT since. */
-  private final BitSet suspended = new BitSet();
-
-  private final Map<Integer, Start> starting = new LinkedHashMap<>();
+  private final RankStarts starts;
   private final Map<Integer, RankProcess> ranks = new LinkedHashMap<>();
   private final OutputReader stdout;
   private final OutputReader stderr;
@@ -87,6 +75,7 @@ final class LocalJob {
       RankLauncher launcher,
       Platform platform,
       Namespace namespace,
+      MemoryBudget.Account outputMemory,
       JobReports reports,
       Consumer<Message.Report> subtree) {
     this.launcher = launcher;
@@ -98,20 +87,26 @@ final class LocalJob {
     spec = namespace.spec();
     Clock clock = platform.clock();
     inspector = new LocalInspector(namespace, ranks, platform.processes(), reports);
-    topology = new SharedTopology(namespace.onHost(), platform);
-    Consumer<Output> wrote = output -> subtree.accept(new Message.Wrote(job, output));
-    stdout = new OutputReader(StreamName.STDOUT, spec.streams(), clock, wrote);
-    stderr = new OutputReader(StreamName.STDERR, spec.streams(), clock, wrote);
+    starts = new RankStarts(launcher, namespace, inspector, clock, this);
+    topology = new SharedTopology(launcher, platform);
+    Message.Launch launch = namespace.onHost().launch();
+    stdout = new OutputReader(launch, StreamName.STDOUT, outputMemory, clock, subtree);
+    stderr = new OutputReader(launch, StreamName.STDERR, outputMemory, clock, subtree);
     inputWriter =
         new InputWriter(wantsMore -> subtree.accept(new Message.InputTaken(job, wantsMore)));
     List<OutputReader> readers = List.of(stdout, stderr);
+    Survivors survivors =
+        new Survivors(ranks.values(), starts, platform, host(), reports, this::leaveBehind);
     teardown =
         new Teardown(
-            ranks.values(), readers, spec.patience().grace(), clock, reports, this::finish);
-    for (int rank : namespace.plan().localRanks()) {
-      unstarted.add(rank);
-    }
-    clock.soon(this::startSome);
+            ranks.values(),
+            readers,
+            survivors,
+            spec.patience().grace(),
+            clock,
+            reports,
+            this::finish);
+    starts.begin();
   }
 
   @SuppressWarnings("IfChainToSwitch") // A pattern switch takes milliseconds to link.
@@ -129,7 +124,7 @@ final class LocalJob {
       signal(send.ranks(), send.signal());
     } else if (message instanceof Message.Stop stop) {
       if (!finished) {
-        unstarted.clear();
+        starts.stop();
         teardown.stop(stop.signal());
         checkAllEnded();
       }
@@ -145,40 +140,31 @@ final class LocalJob {
         rank.child.signal(signal);
       }
     }
-    for (Start start : starting.values()) {
-      if (targets.contains(start.number)) {
-        start.signalLater(signal);
-      }
-    }
-    if (signal == Signal.STOP || signal == Signal.CONT) {
-      for (int number : unstarted) {
-        if (targets.contains(number)) {
-          suspended.set(number, signal == Signal.STOP);
-        }
-      }
-    }
+    starts.signal(targets, signal);
   }
 
-  private void startSome() {
-    while (starting.size() < MAX_STARTING && !unstarted.isEmpty()) {
-      Start start = new Start(unstarted.remove(), inspector.holdsAtExec());
-      starting.put(start.number, start);
-      if (suspended.get(start.number)) {
-        start.signalLater(Signal.STOP);
-      }
-      int pmiId = namespace.rankState(start.number).admit(new Services(start.number));
-      launcher.start(start.number, pmiId, start.held, start);
-    }
-    if (starting.isEmpty()) {
-      inputWriter.open();
-      if (namespace.onHost().launch().parent().isPresent()
-          && ranks.size() == namespace.plan().localRanks().length) {
-        subtree.accept(new Message.Started(job));
-      }
-    }
+  @Override
+  public int admit(int rank) {
+    return namespace.rankState(rank).admit(new Services(rank));
   }
 
-  private void add(RankProcess rank, boolean held) {
+  @Override
+  public void failed(JobException cause) {
+    reports.failed(RankLauncher.failure(cause, namespace.placement(), namespace.plan().host()));
+  }
+
+  @Override
+  public void startsEnded() {
+    inputWriter.open();
+    if (namespace.onHost().launch().parent().isPresent()
+        && ranks.size() == namespace.plan().localRanks().length) {
+      subtree.accept(new Message.Started(job));
+    }
+    checkAllEnded();
+  }
+
+  @Override
+  public void started(RankProcess rank, boolean held, List<Consumer<RankProcess>> deferred) {
     int number = rank.number();
     ranks.put(number, rank);
     running++;
@@ -194,11 +180,17 @@ final class LocalJob {
     if (launcher.input(number) == Processes.Input.PIPE) {
       inputWriter.add(rank.child.input());
     }
+    deferred.forEach(action -> action.accept(rank));
+    teardown.started(rank);
   }
 
-  private void exited(int number, Exit exit) {
-    RankProcess rank = requireNonNull(ranks.get(number));
-    String host = namespace.placement().hostNameOf(number);
+  @Override
+  public void exited(int number, Exit exit) {
+    RankProcess rank = ranks.get(number);
+    if (rank == null || !rank.running) {
+      return; // It was left behind, and has ended after all.
+    }
+    String host = host();
     rank.running = false;
     running--;
     if (launcher.input(number) == Processes.Input.PIPE) {
@@ -234,8 +226,20 @@ final class LocalJob {
     }
   }
 
+  /** Counts the ranks that SIGKILL has not ended yet as killed, since that is how they will end. */
+  private void leaveBehind() {
+    starts.abandon();
+    teardown.stopWaitingForGroups();
+    ranks.keySet().forEach(number -> exited(number, Exit.bySignal(Signal.KILL.number())));
+    checkAllEnded();
+  }
+
+  private String host() {
+    return namespace.placement().hostName(namespace.plan().host());
+  }
+
   private void checkAllEnded() {
-    if (running == 0 && unstarted.isEmpty() && starting.isEmpty()) {
+    if (running == 0 && starts.haveEnded()) {
       teardown.allReaped();
     }
   }
@@ -247,52 +251,16 @@ final class LocalJob {
       usage.forEach((rank, measured) -> used.put(rank, measured.get()));
       subtree.accept(new Message.UsageReport(job, used));
     }
-    launcher.tempDir().remove();
-    subtree.accept(new Message.Finished(job, reports.earliestFailure(this::stderrTail)));
+    launcher.removeFiles(
+        () -> {
+          var turn = new Message.LongestTurn(platform.clock().longestTurn(), host());
+          subtree.accept(
+              new Message.Finished(job, reports.earliestFailure(this::stderrTail), turn));
+        });
   }
 
   private List<String> stderrTail(int rank) {
     return ranks.containsKey(rank) ? ranks.get(rank).stderrTail.lines() : List.of();
-  }
-
-  /** One rank's start, while it is under way. */
-  private final class Start implements Processes.Observer {
-    final int number;
-    final boolean held;
-    final List<Consumer<RankProcess>> deferred = new ArrayList<>();
-
-    Start(int number, boolean held) {
-      this.number = number;
-      this.held = held;
-    }
-
-    void signalLater(Signal signal) {
-      deferred.add(rank -> rank.child.signal(signal));
-    }
-
-    @Override
-    public void started(Processes.Child child) {
-      RankProcess rank = new RankProcess(namespace.rankState(number), child);
-      starting.remove(number);
-      add(rank, held);
-      deferred.forEach(action -> action.accept(rank));
-      teardown.started(rank);
-      startSome();
-    }
-
-    @Override
-    public void failed(JobException cause) {
-      starting.remove(number);
-      unstarted.clear();
-      reports.failed(RankLauncher.failure(cause, namespace.placement(), namespace.plan().host()));
-      startSome();
-      checkAllEnded();
-    }
-
-    @Override
-    public void exited(Exit exit) {
-      LocalJob.this.exited(number, exit);
-    }
   }
 
   private final class Services implements RankServices {
@@ -309,7 +277,7 @@ final class LocalJob {
 
     @Override
     public void removeAtEnd(Storage.Cleanup cleanup) {
-      launcher.tempDir().register(cleanup);
+      launcher.removeAtEnd(cleanup);
     }
 
     @Override
@@ -320,23 +288,20 @@ final class LocalJob {
 
     @Override
     public boolean holds(Runnable resume) {
-      Start start = starting.get(rank);
-      if (start == null) {
-        return inspector.holdInInit(rank, resume);
-      }
-      start.deferred.add(
+      Consumer<RankProcess> later =
           started -> {
             if (!inspector.holdInInit(rank, resume)) {
               resume.run();
             }
-          });
-      return true;
+          };
+      return starts.defer(rank, later) || inspector.holdInInit(rank, resume);
     }
 
     @Override
-    public byte[] read(String name) throws JobException {
+    public <T> void read(Reading<T> reading, Consumer<T> done, Consumer<JobException> failed) {
       String directory = spec.apps().get(namespace.placement().appOf(rank)).directory();
-      return platform.storage().readNamed(name, directory);
+      TextFile.Reader files = name -> platform.storage().readNamed(name, directory);
+      launcher.fileCalls().run("for a spawn", () -> reading.from(files), done, failed);
     }
   }
 }

@@ -46,7 +46,7 @@ public final class Node {
   final Consumer<Message> parent;
   final Exchange exchange;
   final int port;
-  private final Map<Integer, Consumer<Message>> children = new HashMap<>();
+  final Network children;
   private final Map<Integer, SubtreeJob> jobs = new LinkedHashMap<>();
   private final Map<Integer, Host> readyHosts = new HashMap<>();
   private final Map<Integer, String> lostChildren = new HashMap<>();
@@ -62,17 +62,19 @@ public final class Node {
     this.platform = platform;
     this.config = config;
     this.parent = parent;
-    Router router = new Router(config.tree(), config.number(), this::send, parent);
-    exchange = new Exchange(platform.clock(), platform.random(), router);
+    children = network;
+    Router router = new Router(config.tree(), config.number(), this::send, network, parent);
+    exchange = new Exchange(platform, router);
     port =
         platform
             .sockets()
             .listen(new Acceptor(exchange, this::noticeToAllJobs)::accept, this::noticeToAllJobs)
             .port();
+    unready = 1;
     for (int child : config.tree().children(config.number())) {
-      children.put(child, network.open(child, new Child(child)));
+      network.open(child, new Child(child));
+      unready++;
     }
-    unready = children.size() + 1;
     ready(Map.of(config.number(), platform.host()));
   }
 
@@ -169,7 +171,10 @@ public final class Node {
   }
 
   private void route(Message.Routed routed) {
-    int next = config.tree().toward(config.number(), routed.to());
+    int next =
+        routed.to() == Message.Routed.CHILDREN
+            ? config.number()
+            : config.tree().toward(config.number(), routed.to());
     if (next == config.number()) {
       exchange.receive(routed.from(), routed.body());
     } else if (next < config.number()) {
@@ -181,10 +186,7 @@ public final class Node {
 
   /** Sends a message to a child. It is dropped if the child is lost. */
   void toChild(int child, Message message) {
-    Consumer<Message> link = children.get(child);
-    if (link != null) {
-      link.accept(message);
-    }
+    children.send(List.of(child), message);
   }
 
   /**
@@ -219,7 +221,6 @@ public final class Node {
 
     @Override
     public void lost(String reason) {
-      children.remove(number);
 
       parent.accept(new Message.Lost(number, reason));
       List.copyOf(jobs.values()).forEach(job -> job.lost(number, reason));

@@ -1,14 +1,19 @@
 package dev.convene.runtime.core.node;
 
 import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.OutputWindow;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.core.platform.Source;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.job.Streams;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -25,17 +30,19 @@ import org.jspecify.annotations.Nullable;
  * is not a whole line is held until the line is complete, or looks like a prompt, or the pipe
  * closes.
  *
- * <p>Invariants: each rank's bytes keep their order, and the held lines take at most {@link
- * #MAX_HELD} together.
+ * <p>Invariants: each rank's bytes keep their order. The held lines take at most {@link #MAX_HELD}
+ * together, and what the memory budget allows. A long line goes out in consecutive pieces, under
+ * the window, and the Head joins them.
  *
- * <p>Caveats: the window can be overdrawn by the held lines and one read, and by {@link #insert}. A
- * process that has left its group may keep a pipe open for ever, so {@link #drain} reads only what
- * the pipes hold.
+ * <p>Caveat: a process that has left its group may keep a pipe open for ever, so {@link #drain}
+ * reads only what the pipes hold.
  */
 final class OutputReader {
 
   /** The limit on all unfinished lines together. Past it, the longest line is sent in pieces. */
   static final int MAX_HELD = 16 << 20;
+
+  private static final int PIECE = 64 << 10;
 
   private static final Duration PROMPT_DELAY = Duration.ofMillis(100);
 
@@ -48,20 +55,35 @@ final class OutputReader {
    */
   private static final int PIPE_CAPACITY = 1 << 20;
 
+  /** Output that waits for credit, and the memory that is counted for it. */
+  private record Unsent(Message.Wrote wrote, int counted) {}
+
+  private final int job;
   private final StreamName stream;
   private final Streams.Unfinished unfinished;
+  private final MemoryBudget.Account memory;
   private final Clock clock;
-  private final Consumer<Output> parent;
+  private final Consumer<Message.Report> parent;
+  private final Deque<Unsent> unsent = new ArrayDeque<>();
   private final Map<Integer, Pipe> open = new LinkedHashMap<>();
   private final Deque<Pipe> paused = new ArrayDeque<>();
-  private final OutputWindow window = new OutputWindow(MAX_HELD + PIPE_CAPACITY);
+  private final OutputWindow window = new OutputWindow();
+  private long unsentBytes;
   private int held;
   private long lingerAllowance = Long.MAX_VALUE;
+  private boolean draining;
   private @Nullable Runnable drained;
 
-  OutputReader(StreamName stream, Streams streams, Clock clock, Consumer<Output> parent) {
+  OutputReader(
+      Message.Launch launch,
+      StreamName stream,
+      MemoryBudget.Account memory,
+      Clock clock,
+      Consumer<Message.Report> parent) {
+    job = launch.job();
     this.stream = stream;
-    this.unfinished = streams.unfinished(stream);
+    unfinished = launch.spec().streams().unfinished(stream);
+    this.memory = memory;
     this.clock = clock;
     this.parent = parent;
   }
@@ -75,6 +97,8 @@ final class OutputReader {
 
   void credit(int bytes) {
     window.credit(bytes);
+    flow();
+    checkDrained();
     // The pipes resume in turn, so that a rank that floods cannot starve the others.
     for (int waiting = paused.size(); waiting > 0 && window.isOpen(); waiting--) {
       paused.remove().resume();
@@ -92,19 +116,42 @@ final class OutputReader {
 
   /**
    * Sends lines that a rank has logged through its server. The rank cannot be paused for these, so
-   * they may overdraw the window by its size. Returns false beyond that.
+   * a window's worth may wait for credit. Returns false beyond that.
    */
   boolean insert(int rank, byte[] lines) {
-    if (window.uncredited() > 2 * OutputWindow.SIZE) {
+    if (unsentBytes > OutputWindow.SIZE || !memory.tryTake(lines.length)) {
       return false;
     }
-    emit(new Output(rank, stream, lines));
+    for (int from = 0, to; from < lines.length; from = to) {
+      to = Math.min(lines.length, from + PIECE);
+      emit(rank, Arrays.copyOfRange(lines, from, to), to < lines.length, to - from);
+    }
     return true;
   }
 
-  private void emit(Output output) {
-    window.sent(output);
-    parent.accept(output);
+  private void emit(int rank, byte[] bytes, boolean continued, int counted) {
+    Output output = new Output(rank, stream, bytes);
+    unsent.add(new Unsent(new Message.Wrote(job, output, continued), counted));
+    unsentBytes += OutputWindow.weight(output);
+    flow();
+  }
+
+  private void flow() {
+    while (window.isOpen() && !unsent.isEmpty()) {
+      Unsent next = unsent.remove();
+      memory.give(next.counted());
+      unsentBytes -= OutputWindow.weight(next.wrote().output());
+      window.sent(next.wrote().output());
+      parent.accept(next.wrote());
+    }
+  }
+
+  private void checkDrained() {
+    Runnable then = drained;
+    if (then != null && open.isEmpty() && unsent.isEmpty()) {
+      drained = null;
+      then.run();
+    }
   }
 
   void ranksEnded() {
@@ -121,10 +168,9 @@ final class OutputReader {
    * them.
    */
   void drain(Runnable then) {
+    draining = true;
     drained = then;
-    if (open.isEmpty()) {
-      then.run();
-    }
+    checkDrained();
     for (Pipe pipe : List.copyOf(open.values())) {
       if (!pipe.isPaused) {
         pipe.ready();
@@ -136,7 +182,12 @@ final class OutputReader {
     private final int rank;
     private final Source source;
     private final Consumer<byte[]> tap;
+
+    // The held line: its full pieces, its rest, and the size of both.
+    private final List<byte[]> pieces = new ArrayList<>();
     private @Nullable ByteWriter line;
+    private int heldSize;
+
     private Clock.Timer prompt = Clock.Timer.NONE;
     private boolean isPaused;
     private int drainAllowance = PIPE_CAPACITY;
@@ -159,7 +210,7 @@ final class OutputReader {
     }
 
     void ready() {
-      while (read() && drained != null) {}
+      while (read() && draining) {}
     }
 
     /** Returns whether there may be more. */
@@ -171,7 +222,7 @@ final class OutputReader {
         return false;
       }
       byte[] bytes = source.read();
-      if (bytes == null || (drained != null && (bytes.length == 0 || drainAllowance <= 0))) {
+      if (bytes == null || (draining && (bytes.length == 0 || drainAllowance <= 0))) {
         close();
         return false;
       }
@@ -182,7 +233,7 @@ final class OutputReader {
     private void accept(byte[] bytes) {
       tap.accept(bytes);
       lingerAllowance -= bytes.length;
-      drainAllowance -= drained == null ? 0 : bytes.length;
+      drainAllowance -= draining ? bytes.length : 0;
       int cut = bytes.length;
       while (unfinished != Streams.Unfinished.PASS && cut > 0 && bytes[cut - 1] != '\n') {
         cut--;
@@ -202,17 +253,22 @@ final class OutputReader {
         if (unfinished == Streams.Unfinished.SHOW) {
           prompt = clock.after(shown ? Duration.ZERO : PROMPT_DELAY, this::showPrompt);
         }
+      } else if (line.size() >= PIECE) {
+        pieces.add(line.toArray());
+        line.clear();
       }
+      int count = bytes.length - from;
       line.bytes(bytes, from, bytes.length);
-      held += bytes.length - from;
-      looksLikePrompt = bytes.length % STDIO_BLOCK != 0 && (shown || line.size() < STDIO_BLOCK);
-      if (held > MAX_HELD) {
-        open.values().stream().max(Comparator.comparingInt(Pipe::heldSize)).orElseThrow().flush();
+      heldSize += count;
+      held += count;
+      looksLikePrompt = bytes.length % STDIO_BLOCK != 0 && (shown || heldSize < STDIO_BLOCK);
+      boolean isShort = !memory.tryTake(count);
+      if (isShort) {
+        memory.take(count);
       }
-    }
-
-    private int heldSize() {
-      return line == null ? 0 : line.size();
+      if (isShort || held > MAX_HELD) {
+        Collections.max(open.values(), Comparator.comparingInt(pipe -> pipe.heldSize)).flush();
+      }
     }
 
     private void showPrompt() {
@@ -232,7 +288,11 @@ final class OutputReader {
 
     /** Sends the held line, followed by the first {@code count} of these bytes. */
     private void send(byte[] bytes, int count) {
-      int before = heldSize();
+      for (byte[] piece : pieces) {
+        emit(rank, piece, true, piece.length);
+      }
+      pieces.clear();
+      int before = line == null ? 0 : line.size();
       byte[] frame = bytes;
       if (before > 0 || count < bytes.length) {
         frame = new byte[before + count];
@@ -240,20 +300,19 @@ final class OutputReader {
       }
       if (line != null) {
         line.view().get(frame, 0, before);
-        held -= before;
+        held -= heldSize;
+        heldSize = 0;
         line = null;
         prompt.cancel();
       }
-      emit(new Output(rank, stream, frame));
+      emit(rank, frame, false, before);
     }
 
     private void close() {
       flush();
       source.close();
       open.remove(rank);
-      if (drained != null && open.isEmpty()) {
-        drained.run();
-      }
+      checkDrained();
     }
   }
 }

@@ -2,6 +2,7 @@ package dev.convene.runtime.core.node;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.runtime.core.FileCalls;
 import dev.convene.runtime.core.exchange.JobOnHost;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.Message.NoticeLevel;
@@ -9,6 +10,7 @@ import dev.convene.runtime.core.platform.Host;
 import dev.convene.runtime.core.platform.Platform;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Storage;
+import dev.convene.runtime.core.platform.Workers;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Failure;
@@ -21,49 +23,80 @@ import dev.convene.runtime.plan.HostPlan;
 import dev.convene.runtime.plan.RankVariables;
 import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.plugin.Plugins;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Starts a job's ranks on this host, as their {@link HostPlan} says. The constructor checks all
- * that can be checked, so a job that cannot run starts no rank here.
+ * Starts a job's ranks on this host, as their {@link HostPlan} says. The constructor and {@link
+ * #prepare} check all that can be checked, so a job that cannot run starts no rank here.
  */
 final class RankLauncher {
   private final HostPlan plan;
   private final JobOnHost onHost;
-  private final Storage.TempDir tempDir;
-  private final RankVariables variables;
+  private final Node node;
+  private final JobReports reports;
+  private final FileCalls fileCalls;
+  private final @Nullable HostFiles files;
+  private final Map<String, String> fromPlugins;
 
-  /** The programs that have a rank here, by their index in the job. */
-  private final Map<Integer, Processes.Program> programs = new HashMap<>();
+  /** Only the job's file calls use it, and they run one at a time. */
+  private Storage.@Nullable TempDir tempDir;
+
+  private @Nullable Prepared prepared;
+
+  /**
+   * What a worker has found out.
+   *
+   * @param programs those that have a rank here, by their index in the job
+   * @param details what {@code --verbose} shows of it
+   */
+  private record Prepared(
+      String directory,
+      RankVariables variables,
+      Map<Integer, Processes.Program> programs,
+      List<String> details) {}
 
   RankLauncher(
-      Message.Launch launch, int host, Node node, JobReports reports, @Nullable HostFiles files)
+      Message.Launch launch,
+      int host,
+      Node node,
+      JobReports reports,
+      FileCalls fileCalls,
+      @Nullable HostFiles files)
       throws JobException {
+    this.node = node;
+    this.reports = reports;
+    this.fileCalls = fileCalls;
+    this.files = files;
     Platform platform = node.platform;
     CpuSet reserved = launch.reservedOn(node.config.number());
     plan =
         HostPlan.of(launch.spec(), launch.placement(), host, platform.host().topology(), reserved);
     Plugins.Additions additions = node.config.plugins().apply(launch.blobs());
+    fromPlugins = additions.variables();
     platform.processes().reserve(plan.cpus().size());
-    tempDir = platform.storage().createTempDir();
     boolean oversubscribed = plan.isOversubscribed(node.exchange.runningRanks());
-    onHost = new JobOnHost(launch, plan, tempDir.path(), oversubscribed, additions.keys());
-    boolean spawned = launch.parent().isPresent();
-    var job =
-        new HostPlan.JobSettings(
-            launch.name(), spawned, tempDir.path(), oversubscribed, additions.variables());
-    variables = plan.variables(settings(node), job);
-    try {
-      prepare(platform, reports, files);
-    } catch (JobException e) {
-      tempDir.remove();
-      throw e;
-    }
-    if (plan.spec().has(Feature.REPORT_BINDINGS)) {
-      reports.notice(NoticeLevel.REQUESTED, plan.describeBindings());
-    }
+    onHost = new JobOnHost(launch, plan, oversubscribed, additions.keys());
+  }
+
+  /** Makes the job's directory, reads its parameter files and finds its programs, on a worker. */
+  void prepare(Runnable done, Consumer<JobException> failed) {
+    fileCalls.run(
+        "to start the job",
+        this::prepareFiles,
+        result -> {
+          prepared = result;
+          result.details().forEach(text -> reports.notice(NoticeLevel.DETAIL, text));
+          if (plan.spec().has(Feature.REPORT_BINDINGS)) {
+            reports.notice(NoticeLevel.REQUESTED, plan.describeBindings());
+          }
+          done.run();
+        },
+        failed);
   }
 
   /**
@@ -81,8 +114,41 @@ final class RankLauncher {
     return onHost;
   }
 
-  Storage.TempDir tempDir() {
-    return tempDir;
+  FileCalls fileCalls() {
+    return fileCalls;
+  }
+
+  /** The job's temporary directory. */
+  String directory() {
+    return requireNonNull(prepared).directory();
+  }
+
+  /** Registers a path to be removed with the job's directory. */
+  void removeAtEnd(Storage.Cleanup cleanup) {
+    Workers.Task<Boolean> register =
+        () -> {
+          if (tempDir != null) {
+            tempDir.register(cleanup);
+          }
+          return true;
+        };
+    fileCalls.run("to note what to remove", register, _ -> {}, _ -> {});
+  }
+
+  /** Removes the job's directory. {@code then} runs when that is done, or has been given up. */
+  void removeFiles(Runnable then) {
+    fileCalls.remove(
+        () -> {
+          if (tempDir != null) {
+            tempDir.remove();
+            tempDir = null;
+          }
+        },
+        then);
+  }
+
+  Processes.Program programOf(int rank) {
+    return requireNonNull(requireNonNull(prepared).programs().get(plan.placement().appOf(rank)));
   }
 
   Processes.Input input(int rank) {
@@ -93,16 +159,17 @@ final class RankLauncher {
   }
 
   /** Starts a rank. If it is {@code held}, it is left stopped before its first instruction. */
-  void start(int rank, int pmiId, boolean held, Processes.Observer observer) {
+  Processes.Start start(int rank, int pmiId, boolean held, Processes.Observer observer) {
     Streams streams = plan.spec().streams();
-    Map<String, String> own = variables.ofRank(rank, String.valueOf(pmiId));
+    Map<String, String> own =
+        requireNonNull(prepared).variables().ofRank(rank, String.valueOf(pmiId));
     var options =
         new Processes.StartOptions(
             rank, own, input(rank), streams.pty(), streams.merged(), plan.cpusOf(rank), held);
-    requireNonNull(programs.get(plan.placement().appOf(rank))).start(options, observer);
+    return programOf(rank).start(options, observer);
   }
 
-  private static HostPlan.HostSettings settings(Node node) {
+  private HostPlan.HostSettings hostSettings() {
     Host host = node.platform.host();
     return new HostPlan.HostSettings(
         host.name(),
@@ -113,17 +180,25 @@ final class RankLauncher {
         node.platform.storage()::read);
   }
 
-  private void prepare(Platform platform, JobReports reports, @Nullable HostFiles files)
-      throws JobException {
+  private Prepared prepareFiles() throws JobException {
+    Platform platform = node.platform;
+    Storage.TempDir directory = platform.storage().createTempDir();
+    tempDir = directory;
+    boolean spawned = onHost.launch().parent().isPresent();
+    var job =
+        new HostPlan.JobSettings(
+            onHost.name(), spawned, directory.path(), onHost.oversubscribed(), fromPlugins);
+    RankVariables variables = plan.variables(hostSettings(), job);
+    Map<Integer, Processes.Program> programs = new HashMap<>();
+    List<String> details = new ArrayList<>();
     for (int rank : plan.localRanks()) {
       int index = plan.placement().appOf(rank);
       if (!programs.containsKey(index)) {
         App app = plan.spec().apps().get(index);
-        Map<String, String> environment =
-            variables.ofApp(app, text -> reports.notice(NoticeLevel.DETAIL, text));
-        IntelPmiLibrary.addVariable(environment, platform.storage(), tempDir);
+        Map<String, String> environment = variables.ofApp(app, details::add);
+        IntelPmiLibrary.addVariable(environment, platform.storage(), directory);
         if (files != null) {
-          files.addVariables(environment, tempDir);
+          files.addVariables(environment, directory);
         }
         var program =
             new Processes.ProgramSpec(
@@ -131,5 +206,6 @@ final class RankLauncher {
         programs.put(index, platform.processes().prepare(program));
       }
     }
+    return new Prepared(directory.path(), variables, programs, details);
   }
 }

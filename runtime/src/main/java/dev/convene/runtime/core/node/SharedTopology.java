@@ -6,7 +6,7 @@ import dev.convene.runtime.core.exchange.RankServices.TopologyForm;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Hwloc;
 import dev.convene.runtime.core.platform.Platform;
-import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.core.platform.Workers;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,12 +31,14 @@ final class SharedTopology {
 
   private final JobOnHost onHost;
   private final Platform platform;
+  private final RankLauncher launcher;
 
   /** By the program's index and the form. */
   private final Map<List<Object>, Answer> answers = new HashMap<>();
 
-  SharedTopology(JobOnHost onHost, Platform platform) {
-    this.onHost = onHost;
+  SharedTopology(RankLauncher launcher, Platform platform) {
+    this.launcher = launcher;
+    onHost = launcher.onHost();
     this.platform = platform;
   }
 
@@ -75,30 +77,35 @@ final class SharedTopology {
       boolean useCacheFile = onHost.plan().isOnRoot();
       var request =
           new Hwloc.Request(asker.child.pid(), form == TopologyForm.FILE, many, useCacheFile);
-      platform.hwloc().export(request, this::complete);
+      platform.hwloc().export(request, this::exported);
     }
 
-    void complete(Optional<String> xml) {
+    void exported(Optional<String> xml) {
+      if (form == TopologyForm.TEXT || xml.isEmpty()) {
+        complete(xml);
+      } else if (known || !asker.running) {
+        // Once the rank has ended, the job's directory may be gone.
+        complete(Optional.empty());
+      } else {
+        String path = launcher.directory() + "/hwloc." + asker.number() + ".xml";
+        Workers.Task<Optional<String>> write =
+            () -> {
+              platform.storage().write(path, false, RawText.encode(xml.get()));
+              return Optional.of(path);
+            };
+        launcher
+            .fileCalls()
+            .run("to write it", write, this::complete, _ -> complete(Optional.empty()));
+      }
+    }
+
+    void complete(Optional<String> answer) {
       if (!known) {
         known = true;
         limit.cancel();
-        value = form == TopologyForm.FILE && xml.isPresent() ? write(xml.get()) : xml;
+        value = answer;
         receivers.forEach(receiver -> receiver.accept(value));
         receivers.clear();
-      }
-    }
-
-    Optional<String> write(String xml) {
-      // Once the rank has ended, the job's directory may be gone.
-      if (!asker.running) {
-        return Optional.empty();
-      }
-      String path = onHost.directory() + "/hwloc." + asker.number() + ".xml";
-      try {
-        platform.storage().write(path, false, RawText.encode(xml));
-        return Optional.of(path);
-      } catch (JobException diskFull) {
-        return Optional.empty();
       }
     }
   }

@@ -2,11 +2,13 @@ package dev.convene.runtime.core.node;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.runtime.core.FileCalls;
 import dev.convene.runtime.core.exchange.JobOnHost;
 import dev.convene.runtime.core.exchange.Namespace;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.Message.NoticeLevel;
 import dev.convene.runtime.core.message.TimedFailure;
+import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
@@ -15,9 +17,11 @@ import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.plan.hosts.Tree;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -59,6 +63,12 @@ final class SubtreeJob {
   private final Set<Integer> unstarted = new HashSet<>();
   private final Set<Integer> unfinished = new HashSet<>();
   private final Map<StreamName, OutputMerger> mergers = new EnumMap<>(StreamName.class);
+  private final MemoryBudget.Account outputMemory;
+  private final FileCalls fileCalls;
+
+  /** The children that have not yet answered {@code AwaitEvents}. */
+  private final Set<Integer> eventsAwaited = new HashSet<>();
+
   private final @Nullable HostFiles files;
   private @Nullable LocalJob local;
   private @Nullable Runnable afterLocalEnd;
@@ -72,11 +82,13 @@ final class SubtreeJob {
     self = node.config.number();
     JobSpec spec = launch.spec();
     reports = new JobReports(job, spec, node.platform.clock(), node.parent);
+    outputMemory = node.platform.memory().outputAccount();
     for (StreamName stream : StreamName.values()) {
       mergers.put(
           stream,
           new OutputMerger(
-              output -> node.parent.accept(new Message.Wrote(job, output)),
+              outputMemory,
+              node.parent,
               (source, bytes) -> send(source, new Message.Credit(job, stream, bytes))));
     }
     int host = findSources(launch.placement(), spec.streams().stdin());
@@ -85,7 +97,14 @@ final class SubtreeJob {
     unstarted.addAll(sources);
     // A job that was only described has nothing to report.
     finished = sources.isEmpty();
-    files = spec.harvest().isEmpty() ? null : new HostFiles(launch, node, sources);
+    String hostName = host < 0 ? node.platform.host().name() : launch.placement().hostName(host);
+    fileCalls =
+        new FileCalls(
+            node.platform,
+            hostName,
+            spec.patience().stallAfter(),
+            text -> reports.notice(NoticeLevel.NORMAL, text));
+    files = spec.harvest().isEmpty() ? null : new HostFiles(launch, node, fileCalls, sources);
     RankLauncher launcher = host < 0 ? null : prepare(launch, host);
     JobOnHost onHost =
         launcher == null
@@ -95,7 +114,12 @@ final class SubtreeJob {
     if (launcher != null) {
       local =
           new LocalJob(
-              launcher, node.platform, namespace, reports, report -> receive(self, report));
+              launcher,
+              node.platform,
+              namespace,
+              outputMemory,
+              reports,
+              report -> receive(self, report));
     } else if (host >= 0) {
       finished(self, Optional.empty());
     }
@@ -107,26 +131,33 @@ final class SubtreeJob {
       merger(credit.stream()).credit(credit.bytes());
       finishIfDone();
     } else if (message instanceof Message.Close) {
-      removeFiles();
+      removeFiles(() -> {});
       sendToChildren(message);
-      describedTo.forEach(child -> send(child, message));
+      node.children.send(describedTo, message);
+      outputMemory.close();
       namespace.close();
       reports.close();
     } else if (message instanceof Message.Input) {
       pendingReaders = readers.size();
       wantsMore = false;
-      readers.forEach(source -> send(source, message));
+      send(readers, message);
     } else if (message instanceof Message.Stop stop) {
       if (files != null && stop.signal() == Signal.KILL) {
         files.abandon();
       }
       reports.stopping();
-      sources.forEach(source -> send(source, message));
+      fileCalls.jobIsEnding();
+      send(sources, message);
     } else if (message instanceof Message.Inspect || message instanceof Message.SendSignal) {
-      sources.forEach(source -> send(source, message));
+      send(sources, message);
     } else if (message instanceof Message.DeliverEvent event) {
       sendToChildren(message);
       namespace.deliver(event);
+    } else if (message instanceof Message.AwaitEvents) {
+      sendToChildren(message);
+      eventsAwaited.addAll(sources);
+      eventsAwaited.add(self);
+      eventsTaken(self);
     } else if (message instanceof Message.FetchFile fetch && files != null) {
       files.fetch(fetch);
     } else {
@@ -138,13 +169,16 @@ final class SubtreeJob {
   @SuppressWarnings("IfChainToSwitch")
   void receive(int source, Message.Report report) {
     if (report instanceof Message.Wrote wrote) {
-      merger(wrote.output().stream()).add(source, wrote.output());
+      merger(wrote.output().stream()).add(source, wrote);
     } else if (report instanceof Message.Exited exited) {
       // Fences go first: the parent must hear that a rank entered one before it hears of its end.
       exited.exits().values().forEach(ranks -> namespace.ended(ranks, exited.joined()));
       reports.exited(exited);
     } else if (report instanceof Message.Finished end) {
+      reports.keepLongest(end.turn());
       finished(source, end.cause());
+    } else if (report instanceof Message.EventsTaken) {
+      eventsTaken(source);
     } else if (report instanceof Message.Started) {
       if (unstarted.remove(source) && unstarted.isEmpty()) {
         node.parent.accept(report);
@@ -174,6 +208,8 @@ final class SubtreeJob {
   void lost(int child, String reason) {
     if (sources.remove(child)) {
       readers.remove(child);
+      mergers.values().forEach(merger -> merger.lost(child));
+      eventsTaken(child);
       reports.failed(new Failure.HostLost(reason));
       finished(child, Optional.empty());
     }
@@ -184,11 +220,8 @@ final class SubtreeJob {
    * close.
    */
   void parentLost(Runnable after) {
-    Runnable then =
-        () -> {
-          removeFiles();
-          after.run();
-        };
+    Runnable then = () -> removeFiles(after);
+    fileCalls.jobIsEnding();
     mergers.values().forEach(OutputMerger::discard);
     reports.stopping();
     if (unfinished.contains(self)) {
@@ -234,7 +267,7 @@ final class SubtreeJob {
 
   private @Nullable RankLauncher prepare(Message.Launch launch, int host) {
     try {
-      return new RankLauncher(launch, host, node, reports, files);
+      return new RankLauncher(launch, host, node, reports, fileCalls, files);
     } catch (JobException e) {
       reports.failed(RankLauncher.failure(e, launch.placement(), host));
       return null;
@@ -242,7 +275,26 @@ final class SubtreeJob {
   }
 
   private void sendToChildren(Message.Down message) {
-    sources.stream().filter(source -> source != self).forEach(child -> send(child, message));
+    node.children.send(childrenAmong(sources), message);
+  }
+
+  private void send(Set<Integer> targets, Message.Down message) {
+    node.children.send(childrenAmong(targets), message);
+    if (targets.contains(self)) {
+      send(self, message);
+    }
+  }
+
+  private List<Integer> childrenAmong(Set<Integer> targets) {
+    List<Integer> children = new ArrayList<>(targets);
+    children.remove(Integer.valueOf(self));
+    return children;
+  }
+
+  private void eventsTaken(int source) {
+    if (eventsAwaited.remove(source) && eventsAwaited.isEmpty()) {
+      node.parent.accept(new Message.EventsTaken(job));
+    }
   }
 
   private void send(int source, Message.Down message) {
@@ -255,9 +307,11 @@ final class SubtreeJob {
     }
   }
 
-  private void removeFiles() {
-    if (files != null) {
-      files.remove();
+  private void removeFiles(Runnable then) {
+    if (files == null) {
+      then.run();
+    } else {
+      files.remove(then);
     }
   }
 

@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>{@link #allReaped} says that every rank's own process has ended. If the job was not
  *       stopped, the processes that are left in the groups get a moment to finish, and are then
  *       stopped in the same way.
- *   <li>When all groups are empty, the output is drained and {@code done} runs, exactly once.
+ *   <li>When all groups are empty, or {@link Survivors} has given up on those that SIGKILL does not
+ *       end, the output is drained and {@code done} runs, exactly once.
  * </ol>
  *
  * <p>The grace period is for whole groups, since a wrapper script dies at once while the program
@@ -40,7 +41,11 @@ final class Teardown {
   /** Linux gives no event for a process group's end. */
   private static final Duration POLL = Duration.ofMillis(10);
 
+  /** How often groups are looked at while ranks still run, so that zombies are known as such. */
+  private static final Duration GRACE_POLL = Duration.ofMillis(100);
+
   private final Collection<RankProcess> ranks;
+  private final Survivors survivors;
   private final List<OutputReader> readers;
   private final Duration grace;
   private final Clock clock;
@@ -50,16 +55,20 @@ final class Teardown {
   private @Nullable Signal stopSignal;
   private boolean killed;
   private boolean reaped;
+  private boolean waitsForGroups = true;
+  private Clock.Timer gracePoll = Clock.Timer.NONE;
 
   Teardown(
       Collection<RankProcess> ranks,
       List<OutputReader> readers,
+      Survivors survivors,
       Duration grace,
       Clock clock,
       JobReports reports,
       Runnable done) {
     this.ranks = ranks;
     this.readers = readers;
+    this.survivors = survivors;
     this.grace = grace;
     this.clock = clock;
     this.reports = reports;
@@ -78,6 +87,7 @@ final class Teardown {
         }
       }
       timers.add(clock.after(grace, this::graceOver));
+      pollDuringGrace();
     }
     stopSignal = stopSignal == null ? signal : stopSignal;
   }
@@ -99,6 +109,16 @@ final class Teardown {
     }
   }
 
+  void stopWaitingForGroups() {
+    waitsForGroups = false;
+  }
+
+  private void pollDuringGrace() {
+    if (!reaped && !aliveGroups().isEmpty()) {
+      gracePoll = clock.after(GRACE_POLL, this::pollDuringGrace);
+    }
+  }
+
   private static void terminate(RankProcess rank, Signal signal) {
     rank.child.signal(signal);
     // A stopped process would not act on the signal.
@@ -107,7 +127,7 @@ final class Teardown {
 
   private void graceOver() {
     BitSet alive = aliveGroups();
-    if (!killed && !alive.isEmpty() && !grace.isZero()) {
+    if (!killed && waitsForGroups && !alive.isEmpty() && !grace.isZero()) {
       String late = RankSet.of(alive).named() + ", still running after " + Times.format(grace);
       reports.notice(NoticeLevel.NORMAL, "killing " + late + "; --grace gives more time");
     }
@@ -117,6 +137,7 @@ final class Teardown {
   private void kill() {
     killed = true;
     ranks.forEach(rank -> rank.child.signal(Signal.KILL));
+    survivors.killed();
   }
 
   private void lingerOver() {
@@ -133,12 +154,12 @@ final class Teardown {
   }
 
   private void awaitGroups() {
-    for (RankProcess rank : ranks) {
-      if (rank.child.groupAlive()) {
-        clock.after(POLL, this::awaitGroups);
-        return;
-      }
+    if (waitsForGroups && !aliveGroups().isEmpty()) {
+      clock.after(POLL, this::awaitGroups);
+      return;
     }
+    survivors.none();
+    gracePoll.cancel();
     timers.forEach(Clock.Timer::cancel);
     ranks.forEach(rank -> rank.child.release());
     Countdown draining = new Countdown(readers.size(), this::drained);

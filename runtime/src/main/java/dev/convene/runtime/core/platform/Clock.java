@@ -20,4 +20,7 @@ public interface Clock {
 
   /** The time of day, in microseconds since 1970. */
   long micros();
+
+  /** The longest time that the loop has yet spent on one turn, in microseconds. */
+  long longestTurn();
 }

@@ -14,4 +14,6 @@ public record Platform(
     Sockets sockets,
     Storage storage,
     Hwloc hwloc,
+    Workers workers,
+    MemoryBudget memory,
     LongSupplier random) {}

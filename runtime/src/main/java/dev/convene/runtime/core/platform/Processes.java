@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 
 /** Starts ranks, and the commands that start other Nodes. */
@@ -20,7 +21,10 @@ public interface Processes {
   /** Reserves file descriptors for more processes, or throws an error that names the limit. */
   void reserve(int count) throws JobException;
 
-  /** Finds a program's file, and prepares the arguments and environment that its ranks share. */
+  /**
+   * Finds a program's file, and prepares the arguments and environment that its ranks share. It may
+   * block, so only a task of {@link Workers} calls it.
+   */
   Program prepare(ProgramSpec programSpec) throws JobException;
 
   /**
@@ -29,6 +33,12 @@ public interface Processes {
    */
   void inspect(
       List<Inspection.Rank> ranks, InspectRequest inspectRequest, Consumer<Inspection> done);
+
+  /**
+   * Names a process that is left in each of these groups, with its state in the kernel, as in "pid
+   * 12 is in state D". The work runs off the event loop, and {@code done} runs on it.
+   */
+  void describeGroups(List<Integer> groups, Consumer<Map<Integer, String>> done);
 
   /** What all the ranks of a program share. */
   record ProgramSpec(
@@ -44,7 +54,19 @@ public interface Processes {
      * Starts it in a process group of its own, which cannot outlive this process. The call returns
      * at once, and several starts may be under way; they finish in any order.
      */
-    void start(StartOptions options, Observer observer);
+    Start start(StartOptions options, Observer observer);
+
+    /** The file that it runs. */
+    String path();
+  }
+
+  /** A start that has not reached its program's first instruction, as when its exec stalls. */
+  interface Start {
+    /** The process's id, or 0 if there is none yet, or the start has ended. */
+    int pid();
+
+    /** Kills the process, unless the start has ended. The observer is still told the outcome. */
+    void kill();
   }
 
   /**
@@ -88,10 +110,8 @@ public interface Processes {
   interface Child {
     int pid();
 
-    /**
-     * The pid of the real program if this process is only a wrapper script, and else its own pid.
-     */
-    int programPid();
+    /** Finds the pid of the real program if this process is only a wrapper, and else its own. */
+    void findProgram(IntConsumer found);
 
     /** Starts to sample its memory. The supplier gives its resource usage once it has ended. */
     Supplier<ResourceUsage> measure();
@@ -99,7 +119,7 @@ public interface Processes {
     /**
      * Opens a second writer to its stdin, if that is a pipe. Convene need not have made the pipe.
      */
-    Optional<Sink> reopenInput();
+    void reopenInput(Consumer<Optional<Sink>> opened);
 
     Source output(StreamName stream);
 
@@ -109,7 +129,10 @@ public interface Processes {
     /** Signals the process group, if any member is left. */
     void signal(Signal signal);
 
-    /** Whether any process of the group still runs. */
+    /**
+     * Whether any process of the group may still run. That only zombies are left is found out in
+     * the background, and shows in a later call.
+     */
     boolean groupAlive();
 
     /** Kills what is left of the process group, and closes its lifeline pipe. */

@@ -5,7 +5,7 @@ import dev.convene.runtime.job.JobException;
 import java.util.List;
 import java.util.Optional;
 
-/** The file operations of a Node. */
+/** The file operations of a Node. Each may block, so only a task of {@link Workers} calls them. */
 public interface Storage {
   /** The text of a small file, or empty if it cannot be read. */
   Optional<String> read(String path);

@@ -49,7 +49,9 @@ public final class ClientConnection implements Session.Transport {
   private Clock.@Nullable Timer handshakeLimit;
   private boolean open = true;
 
-  /** Whether the rank is held for a debugger, so that its requests must wait. */
+  private Runnable closed = () -> {};
+
+  /** Whether its requests must wait: for a debugger, for memory, or for earlier ones. */
   private boolean held;
 
   public ClientConnection(Connection connection) {
@@ -98,6 +100,24 @@ public final class ClientConnection implements Session.Transport {
         session::close);
     held = session.isHeld(this::resume);
     return session;
+  }
+
+  /** Handles no further request until {@link #resume}. Call it while one is being handled. */
+  void pause() {
+    held = true;
+  }
+
+  void resume() {
+    held = false;
+    readAgain();
+  }
+
+  void whenClosed(Runnable work) {
+    closed = work;
+  }
+
+  boolean isIdle() {
+    return connection.unsent() == 0;
   }
 
   public boolean isOpen() {
@@ -150,6 +170,7 @@ public final class ClientConnection implements Session.Transport {
     if (open) {
       open = false;
       connection.close();
+      closed.run();
       handOver(problems, () -> {});
       runAfterSending();
     }
@@ -182,13 +203,12 @@ public final class ClientConnection implements Session.Transport {
       connection.pause();
     }
     if (open && isCongested()) {
-      whenSent(this::resume);
+      whenSent(this::readAgain);
     }
   }
 
-  private void resume() {
-    held = false;
-    if (open) {
+  private void readAgain() {
+    if (open && !held) {
       connection.watch(this::read);
       handleReceived();
     }

@@ -27,7 +27,9 @@ final class JobInfoCache {
    */
   private static final int MAX_RANKS_IN_FULL = 2048;
 
-  /** By job, and then by encoding and topology. */
+  /**
+   * By job, and then by encoding, topology and directory. Another job may ask before that exists.
+   */
   private final Map<Namespace, Map<List<Object>, byte[]>> packed = new WeakHashMap<>();
 
   /** The description for a rank of another job. */
@@ -40,7 +42,8 @@ final class JobInfoCache {
     return packed
         .computeIfAbsent(job, key -> new HashMap<>())
         .computeIfAbsent(
-            List.of(encoding, topology), key -> describe(job, topology).toArray(encoding));
+            List.of(encoding, topology, job.directory()),
+            key -> describe(job, topology).toArray(encoding));
   }
 
   private static JobInfo describe(Namespace job, Optional<String> topology) {

@@ -9,6 +9,8 @@ import dev.convene.pmix.wire.Packer;
 import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Replies;
 import dev.convene.pmix.wire.Unpacker;
+import dev.convene.runtime.core.exchange.MessageQuota;
+import dev.convene.runtime.core.exchange.Quota;
 import dev.convene.runtime.core.message.HeadRequest;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -42,7 +44,10 @@ public abstract class PmixProtocol implements Protocol {
   protected final ClientConnection client;
   protected final Encoding encoding;
 
-  protected PmixProtocol(ClientConnection client, Encoding encoding) {
+  final MessageMemory memory;
+
+  protected PmixProtocol(ClientConnection client, Encoding encoding, MessageQuota quota) {
+    memory = new MessageMemory(client, quota);
     this.client = client;
     this.encoding = encoding;
   }
@@ -52,6 +57,9 @@ public abstract class PmixProtocol implements Protocol {
 
   protected abstract void askHead(HeadRequest request, Consumer<HeadRequest.Reply> answer);
 
+  /** Answers with a status of failure, and tells the user the reason. */
+  protected abstract void refuse(int tag, Status status, String reason);
+
   /** Starts to send the events with these codes, or with no codes all events. */
   protected abstract void subscribe(List<Integer> codes);
 
@@ -59,7 +67,9 @@ public abstract class PmixProtocol implements Protocol {
 
   @Override
   public final boolean step(ReceiveBuffer in) {
-    ReceiveBuffer.PmixMessage message = in.takePmixMessage();
+    int length = in.nextPmixLength();
+    ReceiveBuffer.PmixMessage message =
+        length >= 0 && memory.admit(length) ? in.takePmixMessage() : null;
     if (message != null) {
       receive(message);
     }
@@ -69,9 +79,12 @@ public abstract class PmixProtocol implements Protocol {
   @SuppressWarnings("IfChainToSwitch") // Every MPI rank passes here, and a switch is slow to link.
   public final void receive(ReceiveBuffer.PmixMessage message) {
     int tag = message.tag();
+    memory.received(tag);
     // Unsigned, because libpmix 6 takes its tags from the upper half when it started the launcher.
     if (Integer.compareUnsigned(tag, Header.FIRST_REQUEST_TAG) < 0) {
-      return; // A heartbeat, or an event that a tool passes on to its child. Neither is answered.
+      // A heartbeat, or an event that a tool passes on to its child. Neither is answered.
+      memory.answered(tag);
+      return;
     }
     Unpacker in = new Unpacker(message.body(), encoding);
     PmixRequest request = PmixRequest.read(in);
@@ -85,6 +98,7 @@ public abstract class PmixProtocol implements Protocol {
       answer(tag, Status.SUCCESS);
       subscribe(register.codes());
     } else if (request instanceof PmixRequest.DeregisterEvents deregister) {
+      memory.answered(tag);
       unsubscribe(deregister.codes());
     } else {
       serve(tag, request, in);
@@ -94,7 +108,29 @@ public abstract class PmixProtocol implements Protocol {
   /** Asks the Head, and replies with its status. {@code rest} packs its values after a success. */
   final void askHead(
       int tag, HeadRequest request, BiFunction<Packer, List<Published>, Packer> rest) {
-    askHead(request, reply -> answer(tag, reply.status(), out -> rest.apply(out, reply.values())));
+    askHead(
+        request,
+        reply -> {
+          long weight = 0;
+          for (Published each : reply.values()) {
+            weight += Quota.weight(each.value());
+          }
+          whenRoom(
+              tag,
+              weight,
+              () -> answer(tag, reply.status(), out -> rest.apply(out, reply.values())));
+        });
+  }
+
+  /** Runs work that replies with values of this weight, when there is memory to pack them. */
+  final void whenRoom(int tag, long weight, Runnable reply) {
+    memory.reply(weight, reply, reason -> refuse(tag, Status.OUT_OF_RESOURCE, reason));
+  }
+
+  /** Sends the reply to a request. */
+  protected final void send(int tag, byte[] reply) {
+    memory.answered(tag);
+    client.send(tag, reply);
   }
 
   final void askHead(int tag, HeadRequest request) {
@@ -107,7 +143,7 @@ public abstract class PmixProtocol implements Protocol {
 
   /** {@code rest} packs what follows the status, and is used only after a success. */
   protected final void answer(int tag, Status status, UnaryOperator<Packer> rest) {
-    client.send(tag, (status.isSuccess() ? rest.apply(reply(status)) : reply(status)).toArray());
+    send(tag, (status.isSuccess() ? rest.apply(reply(status)) : reply(status)).toArray());
   }
 
   protected final void sendEvent(Event event) {

@@ -14,6 +14,7 @@ import dev.convene.pmix.wire.ProcData;
 import dev.convene.pmix.wire.Replies;
 import dev.convene.pmix.wire.Unpacker;
 import dev.convene.runtime.core.exchange.Namespace;
+import dev.convene.runtime.core.exchange.Quota;
 import dev.convene.runtime.core.exchange.RankServices.TopologyForm;
 import dev.convene.runtime.core.exchange.Session;
 import dev.convene.runtime.core.message.HeadRequest;
@@ -30,6 +31,9 @@ import java.util.function.Consumer;
 final class PmixRankProtocol extends PmixProtocol {
   private static final Optional<Duration> AT_ONCE = Optional.of(Duration.ZERO);
 
+  /** With this many of its events unanswered, a rank's further requests are not read. */
+  private static final int MAX_OPEN_EVENTS = 64;
+
   private final Session session;
 
   /** The version of the rank's libpmix. */
@@ -37,6 +41,7 @@ final class PmixRankProtocol extends PmixProtocol {
 
   private final JobInfoCache jobInfos;
   private final PmixGroups groups;
+  private int openEvents;
 
   PmixRankProtocol(
       ClientConnection client,
@@ -44,7 +49,7 @@ final class PmixRankProtocol extends PmixProtocol {
       Encoding encoding,
       String release,
       JobInfoCache jobInfos) {
-    super(client, encoding);
+    super(client, encoding, session.job().messageQuota());
     this.session = session;
     this.release = release;
     this.jobInfos = jobInfos;
@@ -57,13 +62,13 @@ final class PmixRankProtocol extends PmixProtocol {
   protected void serve(int tag, PmixRequest request, Unpacker rest) {
     if (request instanceof PmixRequest.Describe) {
       session.topology(
-          TopologyForm.TEXT, xml -> client.send(tag, jobInfos.of(session.job(), encoding, xml)));
+          TopologyForm.TEXT, xml -> send(tag, jobInfos.of(session.job(), encoding, xml)));
     } else if (request instanceof PmixRequest.Commit commit) {
       answer(tag, session.commit(commit.local(), commit.remote()));
     } else if (request instanceof PmixRequest.Fence fence) {
       fence(tag, "", fence.participants(), fence.directives());
     } else if (request instanceof PmixRequest.Notify notify) {
-      askHead(tag, HeadRequests.notify(notify, session.proc()));
+      notify(tag, notify);
     } else if (request instanceof PmixRequest.Get get) {
       get(tag, get);
     } else if (request instanceof PmixRequest.JobControl control) {
@@ -105,7 +110,11 @@ final class PmixRankProtocol extends PmixProtocol {
       case PmixRequest.Refresh refresh ->
           session.refresh(
               refresh.owner(),
-              found -> client.send(tag, reply(Status.SUCCESS).entries(found.values()).toArray()));
+              found ->
+                  whenRoom(
+                      tag,
+                      found,
+                      () -> send(tag, reply(Status.SUCCESS).entries(found.values()).toArray())));
       case PmixRequest.Abort abort -> {
         session.abort(abort.code(), abort.message());
         answer(tag, Status.SUCCESS);
@@ -128,6 +137,30 @@ final class PmixRankProtocol extends PmixProtocol {
   @Override
   protected void unsubscribe(List<Integer> codes) {
     session.unsubscribe(codes, codes.contains(PmixRequest.DeregisterEvents.ALL));
+  }
+
+  @Override
+  protected void refuse(int tag, Status status, String reason) {
+    session.notice(reason);
+    answer(tag, status);
+  }
+
+  private void whenRoom(int tag, Session.GetResult found, Runnable reply) {
+    whenRoom(tag, Quota.growth(Map.of(), found.values()), reply);
+  }
+
+  private void notify(int tag, PmixRequest.Notify notify) {
+    if (++openEvents == MAX_OPEN_EVENTS) {
+      client.pause();
+    }
+    askHead(
+        HeadRequests.notify(notify, session.proc()),
+        reply -> {
+          answer(tag, reply.status());
+          if (openEvents-- == MAX_OPEN_EVENTS) {
+            client.resume();
+          }
+        });
   }
 
   private void fence(int tag, String purpose, List<Proc> participants, Directives directives) {
@@ -164,7 +197,7 @@ final class PmixRankProtocol extends PmixProtocol {
     Packer out = reply(status);
     child.ifPresentOrElse(
         job -> Replies.spawned(out, jobInfos.of(job, encoding)), () -> Replies.notSpawned(out));
-    client.send(tag, out.toArray());
+    send(tag, out.toArray());
   }
 
   private Status log(Directives entries) {
@@ -184,11 +217,10 @@ final class PmixRankProtocol extends PmixProtocol {
         get.owner(),
         PmixGroups.storedKey(get),
         limit,
-        found ->
-            answer(
-                tag,
-                found.status(),
-                new ProcData(found.owner(), PmixGroups.answer(get, found.values()))::write));
+        found -> {
+          var values = new ProcData(found.owner(), PmixGroups.answer(get, found.values()));
+          whenRoom(tag, found, () -> answer(tag, found.status(), values::write));
+        });
   }
 
   private void cleanUp(int tag, Directives directives) {
@@ -213,14 +245,14 @@ final class PmixRankProtocol extends PmixProtocol {
               ? session.removeAtEnd(cleanup.get(i))
               : Status.BAD_PARAMETER;
     }
-    client.send(tag, reply(status).list(DataType.INFO, List.of()).toArray());
+    send(tag, reply(status).list(DataType.INFO, List.of()).toArray());
   }
 
   private void push(Event event) {
     if (client.isFarBehind()) {
       session.notice("reads no events, so one for it was dropped");
-    } else {
-      sendEvent(event);
+    } else if (!memory.push(Quota.weight(event), () -> sendEvent(event))) {
+      session.notice("misses an event: " + session.job().messageQuota().shortage());
     }
   }
 }

@@ -71,6 +71,11 @@ public final class ReceiveBuffer {
     return size() < Header.SIZE ? null : take(Header.SIZE, Handshake.length(peek(Header.SIZE)));
   }
 
+  /** The length of the next PMIx message's body, or -1 if its header is still to come. */
+  int nextPmixLength() {
+    return size() < Header.SIZE ? -1 : Header.read(peek(Header.SIZE)).length();
+  }
+
   /** Removes a PMIx message, or returns null if some is still to come. */
   public @Nullable PmixMessage takePmixMessage() {
     if (size() < Header.SIZE) {

@@ -72,20 +72,34 @@ public final class SpawnReader {
     return new HeadRequest.Spawn(reader.programs, reader.layout, kvs);
   }
 
+  /** The changes to the environment among these keys. No file is read for them. */
+  public static List<EnvironmentEdit> edits(Directives keys, Set<String> honoured)
+      throws JobException {
+    List<Info> entries = new ArrayList<>(keys.entries());
+    entries.removeIf(info -> info.key().equals(PMIX_HOSTFILE) || info.key().equals("hostfile"));
+    SpawnReader reader = new SpawnReader(name -> new byte[0], honoured);
+    reader.add(
+        new Program("", List.of(), List.of(), "", 1, Directives.NONE), new Directives(entries));
+    return reader.programs.getFirst().edits();
+  }
+
   /** Asks the Head for a rank's spawn. The answer has a status, and the new job after a success. */
   static void ask(
       Session session,
       PmixRequest.Spawn request,
       Map<String, String> kvs,
       BiConsumer<Status, Optional<Namespace>> answer) {
-    HeadRequest.Spawn spawn;
-    try {
-      spawn = read(request, kvs, session.files(), Set.of());
-    } catch (JobException e) {
-      session.notice("cannot spawn: " + e.getMessage());
-      answer.accept(Status.NOT_SUPPORTED, Optional.empty());
-      return;
-    }
+    session.read(
+        files -> read(request, kvs, files, Set.of()),
+        spawn -> ask(session, spawn, answer),
+        cause -> {
+          session.notice("cannot spawn: " + cause.getMessage());
+          answer.accept(Status.NOT_SUPPORTED, Optional.empty());
+        });
+  }
+
+  private static void ask(
+      Session session, HeadRequest.Spawn spawn, BiConsumer<Status, Optional<Namespace>> answer) {
     session.askHead(
         spawn,
         reply ->

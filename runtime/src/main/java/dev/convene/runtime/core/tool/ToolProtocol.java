@@ -15,6 +15,7 @@ import dev.convene.pmix.wire.JobInfo;
 import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Replies;
 import dev.convene.pmix.wire.Unpacker;
+import dev.convene.runtime.core.FileCalls;
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.HeadRequestHandler;
 import dev.convene.runtime.core.head.Target;
@@ -27,6 +28,7 @@ import dev.convene.runtime.core.pmi.PmixProtocol;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.StreamName;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -55,6 +57,7 @@ final class ToolProtocol extends PmixProtocol {
   private final Clock clock;
   private final Proc name;
   private final PushedInput input;
+  private final FileCalls files;
   private final List<JobWatch> watches = new ArrayList<>();
   private final List<IoForwarding.Pull> pulls = new ArrayList<>();
   private final Set<Integer> eventCodes = new HashSet<>();
@@ -66,23 +69,24 @@ final class ToolProtocol extends PmixProtocol {
   private Clock.@Nullable Timer closing;
 
   ToolProtocol(ToolServer server, ClientConnection client, Encoding encoding, Proc name) {
-    super(client, encoding);
+    super(client, encoding, server.messageQuota);
     this.server = server;
     this.name = name;
     head = server.head;
     clock = server.platform.clock();
     input = new PushedInput(head, clock);
+    String host = server.platform.host().name();
+    files = new FileCalls(server.platform, host, Patience.DEFAULT.stallAfter(), this::print);
   }
 
   @Override
   protected void serve(int tag, PmixRequest request, Unpacker rest) {
     try {
       switch (request) {
-        case PmixRequest.Describe _ -> client.send(tag, describe(name.job(), Map.of()));
+        case PmixRequest.Describe _ -> send(tag, describe(name.job(), Map.of()));
         case PmixRequest.Finalize _ -> answer(tag, Status.SUCCESS);
         case PmixRequest.Get _ -> answer(tag, Status.NOT_FOUND);
-        // The hosts that a spawn names are known only when they are up.
-        case PmixRequest.Spawn spawn -> head.whenReady(_ -> spawn(tag, spawn));
+        case PmixRequest.Spawn spawn -> read(tag, spawn);
         case PmixRequest.Notify notify when notify.code() == PMIX_DEBUGGER_RELEASE ->
             release(tag, notify.details().procs(PMIX_EVENT_CUSTOM_RANGE));
         case PmixRequest.Other(int code) when code == IoForwarding.PULL ->
@@ -201,10 +205,18 @@ final class ToolProtocol extends PmixProtocol {
     client.whenSent(client::hangUp);
   }
 
-  private void spawn(int tag, PmixRequest.Spawn request) {
+  private void read(int tag, PmixRequest.Spawn request) {
+    files.run(
+        "for a spawn",
+        () -> server.specs.read(request),
+        // The hosts that a spawn names are known only when they are up.
+        asked -> head.whenReady(_ -> spawn(tag, request, asked)),
+        cause -> refuse(tag, Status.FAILED_TO_LAUNCH, cause.failure().message()));
+  }
 
+  private void spawn(int tag, PmixRequest.Spawn request, HeadRequest.Spawn asked) {
     try {
-      JobSpec spec = server.specs.spawned(request);
+      JobSpec spec = server.specs.spawned(request, asked);
       if (client.isOpen()) {
         newWatch().spawn(tag, spec, ToolSpecs.forwarded(request));
       }
@@ -275,7 +287,8 @@ final class ToolProtocol extends PmixProtocol {
   }
 
   /** The tool prints the reason, because a status alone does not say what went wrong. */
-  void refuse(int tag, Status status, String reason) {
+  @Override
+  protected void refuse(int tag, Status status, String reason) {
     print(reason);
     answer(tag, status);
   }

@@ -4,6 +4,7 @@ import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.ToolHandshake;
+import dev.convene.runtime.core.exchange.MessageQuota;
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.core.platform.Platform;
@@ -13,6 +14,7 @@ import dev.convene.runtime.core.pmi.ReceiveBuffer;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Patience;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -62,6 +64,7 @@ public final class ToolServer {
   final Head head;
   final Submitter submitter;
   final ToolSpecs specs;
+  final MessageQuota messageQuota;
 
   /** The server's own PMIx name. */
   final Proc name;
@@ -93,6 +96,13 @@ public final class ToolServer {
     this.submitter = submitter;
     this.notices = notices;
     specs = new ToolSpecs(platform, head, environment, directory);
+    messageQuota =
+        new MessageQuota(
+            platform.memory(),
+            platform.clock(),
+            Patience.DEFAULT.stallAfter(),
+            platform.host().name(),
+            notices);
     // A tool names the launcher that it starts, as a launcher names a rank.
     String given =
         environment.containsKey(ParentTool.URI) ? environment.get("PMIX_NAMESPACE") : null;

@@ -6,7 +6,6 @@ import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.PmixRequest;
-import dev.convene.pmix.wire.Program;
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.SpawnedSpecs;
 import dev.convene.runtime.core.head.Target;
@@ -61,9 +60,7 @@ record ToolSpecs(Platform platform, Head head, Map<String, String> environment, 
 
   /** The job of a command line, under the directives of the tool that has started the command. */
   JobSpec directed(JobSpec spec, Directives directives) throws JobException {
-    Program any = new Program("any", List.of(), List.of(), "", 1, Directives.NONE);
-    List<HeadRequest.EnvironmentEdit> edits =
-        read(new PmixRequest.Spawn(directives, List.of(any))).programs().getFirst().edits();
+    List<HeadRequest.EnvironmentEdit> edits = SpawnReader.edits(directives, TOOL_KEYS);
     List<App> apps = new ArrayList<>();
     for (App app : spec.apps()) {
       Environment own = app.environment();
@@ -74,13 +71,13 @@ record ToolSpecs(Platform platform, Head head, Map<String, String> environment, 
     return withHold(spec.apps(apps), directives);
   }
 
-  /** The job that a tool spawns. */
-  JobSpec spawned(PmixRequest.Spawn request) throws JobException {
+  /** The job that a tool spawns. {@code asked} is what {@link #read} has made of the request. */
+  JobSpec spawned(PmixRequest.Spawn request, HeadRequest.Spawn asked) throws JobException {
     // Tools give the keys for debuggers with the job, or with its programs.
     List<Info> entries = new ArrayList<>(request.directives().entries());
     request.programs().forEach(program -> entries.addAll(program.directives().entries()));
     Directives all = new Directives(entries);
-    HeadRequest.Spawn asked = read(request);
+
     JobSpec spec =
         all.find(PMIX_DEBUG_TARGET).isPresent()
             ? daemons(asked, all)
@@ -132,7 +129,8 @@ record ToolSpecs(Platform platform, Head head, Map<String, String> environment, 
     return SpawnedSpecs.like(JobSpec.of("any"), model, asked, OptionalInt.empty());
   }
 
-  private HeadRequest.Spawn read(PmixRequest.Spawn request) throws JobException {
+  /** It reads the hostfiles that the request names, so only a worker may call it. */
+  HeadRequest.Spawn read(PmixRequest.Spawn request) throws JobException {
     return SpawnReader.read(
         request, Map.of(), name -> platform.storage().readNamed(name, directory), TOOL_KEYS);
   }

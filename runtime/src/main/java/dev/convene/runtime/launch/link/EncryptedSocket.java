@@ -19,8 +19,8 @@ import javax.crypto.Cipher;
  * records, and each record is encrypted. One thread may read while another writes.
  */
 final class EncryptedSocket implements Closeable {
-  /** More than the data of the largest fence. */
-  static final int MAX_FRAME = 256 << 20;
+  /** A rank's values travel in one frame, and a job may store this much on a host. */
+  static final int MAX_FRAME = (256 << 20) + (2 << 20);
 
   /** The most bytes that are encrypted at once. A full pipe of a rank's output fits. */
   static final int RECORD = 80 << 10;

@@ -2,6 +2,7 @@ package dev.convene.runtime.launch.link;
 
 import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.runtime.os.Threads;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -33,7 +34,7 @@ public final class LinkConnector {
   private final AtomicBoolean connected = new AtomicBoolean();
   private final CompletableFuture<Link> link = new CompletableFuture<>();
 
-  public LinkConnector(NodeAddress node, byte[] secret, NodeSetup setup) {
+  public LinkConnector(NodeAddress node, byte[] secret, NodeSetup setup, Threads threads) {
     this.node = node;
     this.secret = secret;
     this.setup = setup;
@@ -45,10 +46,7 @@ public final class LinkConnector {
     for (int i = 0; i < sockets.size(); i++) {
       Socket socket = sockets.get(i);
       String address = node.addresses().get(i);
-      Thread.ofPlatform()
-          .name("convene-link-connect")
-          .daemon()
-          .start(() -> attempt(socket, address));
+      threads.start("link-connect", () -> attempt(socket, address));
     }
   }
 

@@ -3,6 +3,7 @@ package dev.convene.runtime.launch.link;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.os.Threads;
 import dev.convene.runtime.plan.hosts.Tree;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -47,7 +48,7 @@ public final class LinkListener {
     Optional<String> iface = settings.iface();
     addresses = iface.isPresent() ? List.of(Interfaces.find(iface.get())) : Interfaces.reachable();
     listener = listen(iface.isPresent() ? addresses.getFirst().address() : null, settings.ports());
-    Thread.ofPlatform().name("convene-link-accept").daemon().start(this::accept);
+    Threads.PROCESS.start("link-accept", this::accept, parent::completeExceptionally);
   }
 
   public NodeAddress address(String host) {
@@ -65,6 +66,9 @@ public final class LinkListener {
       return Optional.of(
           parent.orTimeout(settings.startTimeout().toMillis(), TimeUnit.MILLISECONDS).join());
     } catch (CompletionException | CancellationException e) {
+      if (e.getCause() instanceof Threads.Death death) {
+        throw death;
+      }
       return Optional.empty();
     } finally {
       EncryptedSocket.close(listener);
@@ -99,7 +103,8 @@ public final class LinkListener {
           closeUnverified(MAX_UNVERIFIED - 1);
           unverified.add(socket);
         }
-        Thread.ofPlatform().name("convene-link-handshake").daemon().start(() -> handshake(socket));
+        Threads.PROCESS.start(
+            "link-handshake", () -> handshake(socket), parent::completeExceptionally);
       }
     } catch (IOException e) {
       parent.completeExceptionally(e);

@@ -5,11 +5,13 @@ import static java.util.Objects.requireNonNull;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.Network;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.launch.link.Link;
 import dev.convene.runtime.launch.link.LinkConnector;
 import dev.convene.runtime.launch.link.NodeAddress;
 import dev.convene.runtime.launch.link.NodeSetup;
+import dev.convene.runtime.launch.link.Outgoing;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -19,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +55,11 @@ public final class ChildNodes implements Network {
   /** How long a command may take to end after its Node was told to. Then it gets SIGKILL. */
   private static final Duration EXIT_TIMEOUT = Duration.ofSeconds(3);
 
+  /** How long it may take after that. A command in state D is left behind. */
+  private static final Duration KILL_TIMEOUT = Duration.ofSeconds(2);
+
   private final StarterContext context;
+  private final MemoryBudget.Account memory;
   private final Clock clock;
   private final Map<Integer, Child> children = new LinkedHashMap<>();
   private final List<NodeStartup> startups = new ArrayList<>();
@@ -63,12 +68,13 @@ public final class ChildNodes implements Network {
   public ChildNodes(StarterContext context) {
     this.context = context;
     clock = context.platform().clock();
+    memory = context.platform().memory().account();
   }
 
   @Override
-  public Consumer<Message> open(int number, Listener listener) {
+  public void open(int number, Listener listener) {
     if (children.isEmpty() && context.isRoot()) {
-      Link.warmUp();
+      Link.warmUp(context.threads());
     }
     Starter starter = Starter.of(context.access());
     Child child = new Child(number, listener);
@@ -84,7 +90,14 @@ public final class ChildNodes implements Network {
                   starter, IntStream.range(1, context.setup().hosts().size()), children.values())
               : startups.getFirst();
     }
-    return child::send;
+  }
+
+  @Override
+  public void send(Collection<Integer> numbers, Message message) {
+    Outgoing outgoing = new Outgoing(message, numbers.size(), memory);
+    for (int number : numbers) {
+      requireNonNull(children.get(number)).send(outgoing);
+    }
   }
 
   /** Tells the children that this process is about to be stopped, and waits until that is sent. */
@@ -100,11 +113,17 @@ public final class ChildNodes implements Network {
   public void close(Runnable then) {
     closed = then;
     startups.forEach(NodeStartup::close);
-    children.values().forEach(Child::close);
+    disconnect();
     if (!startups.isEmpty()) {
       clock.after(EXIT_TIMEOUT, () -> startups.forEach(startup -> startup.signal(Signal.KILL)));
+      clock.after(EXIT_TIMEOUT.plus(KILL_TIMEOUT), this::closed);
     }
     closeIfDone();
+  }
+
+  /** Closes the links, which makes each child end its ranks. It needs no running loop. */
+  public void disconnect() {
+    children.values().forEach(Child::close);
   }
 
   private Stream<Link> links() {
@@ -112,10 +131,16 @@ public final class ChildNodes implements Network {
   }
 
   private void closeIfDone() {
-    Runnable then = closed;
     for (NodeStartup startup : startups) {
-      then = startup.isRunning() ? null : then;
+      if (startup.isRunning()) {
+        return;
+      }
     }
+    closed();
+  }
+
+  private void closed() {
+    Runnable then = closed;
     if (then != null) {
       closed = null;
       then.run();
@@ -131,7 +156,7 @@ public final class ChildNodes implements Network {
     private final int number;
     private final String name;
     private final Listener listener;
-    private final List<Message> unsent = new ArrayList<>();
+    private final List<Outgoing> unsent = new ArrayList<>();
     private final Clock.Timer deadline =
         clock.after(context.access().startTimeout(), this::failToStart);
     private @Nullable NodeStartup startup;
@@ -145,8 +170,10 @@ public final class ChildNodes implements Network {
       this.listener = listener;
     }
 
-    void send(Message message) {
-      if (link == null) {
+    void send(Outgoing message) {
+      if (gone) {
+        message.done();
+      } else if (link == null) {
         unsent.add(message);
       } else {
         link.send(message);
@@ -165,7 +192,8 @@ public final class ChildNodes implements Network {
           new LinkConnector(
               requireNonNull(below.remove(number)),
               context.secret(),
-              new NodeSetup(number, own.hosts(), own.access(), below));
+              new NodeSetup(number, own.hosts(), own.access(), below),
+              context.threads());
       var _ = connector.link().whenComplete((opened, failure) -> clock.soon(() -> linked(opened)));
     }
 
@@ -189,6 +217,8 @@ public final class ChildNodes implements Network {
     void close() {
       gone = true;
       deadline.cancel();
+      unsent.forEach(Outgoing::done);
+      unsent.clear();
       if (link != null) {
         link.close();
       } else if (connector != null) {
@@ -206,9 +236,7 @@ public final class ChildNodes implements Network {
         deadline.cancel();
         unsent.forEach(opened::send);
         unsent.clear();
-        opened.listen(
-            message -> clock.soon(() -> received(message)),
-            reason -> clock.soon(() -> lost(reason)));
+        opened.start(context.threads(), clock::soon, this::received, this::lost);
       }
     }
 

@@ -1,8 +1,11 @@
 package dev.convene.runtime.launch.starter;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Processes;
+import dev.convene.runtime.core.platform.Workers;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.HostEntry;
@@ -50,6 +53,10 @@ final class NodeStartup implements StarterProcess.Owner {
   private final Map<Integer, NodeAddress> addresses = new HashMap<>();
   private Clock.Timer timer;
   private @Nullable StarterProcess process;
+
+  /** The search for the command's file, while it lasts. */
+  private Workers.@Nullable Call search;
+
   private List<String> earlierStderr = List.of();
   private boolean retried;
   private boolean taskEnded;
@@ -79,11 +86,19 @@ final class NodeStartup implements StarterProcess.Owner {
         + " did not start within "
         + Times.format(context.access().startTimeout())
         + ": "
-        + (retried
-            ? agentName() + " kept failing"
-            : "no word from Convene there came through " + agentName())
+        + delay()
         + "; --start-timeout sets that limit"
         + quote(stderr().isEmpty() ? earlierStderr : stderr());
+  }
+
+  private String delay() {
+    if (search != null || (process != null && process.isStarting())) {
+      String path = search != null ? search.path() : requireNonNull(process).path();
+      return RawText.quoted(path) + " on " + context.host() + " does not answer";
+    }
+    return retried
+        ? agentName() + " kept failing"
+        : "no word from Convene there came through " + agentName();
   }
 
   /** The lines that an error adds to show the end of the command's stderr. */
@@ -136,9 +151,20 @@ final class NodeStartup implements StarterProcess.Owner {
               context.directory(),
               List.of(),
               Limits.NONE);
-      process = new StarterProcess(processes.prepare(spec), context.listenSettings(), this);
+      search =
+          context
+              .platform()
+              .workers()
+              .run(() -> processes.prepare(spec), this::found, this::notStarted);
     } catch (JobException e) {
       notStarted(e);
+    }
+  }
+
+  private void found(Processes.Program program) {
+    search = null;
+    if (!settled) {
+      process = new StarterProcess(program, context.listenSettings(), this);
     }
   }
 

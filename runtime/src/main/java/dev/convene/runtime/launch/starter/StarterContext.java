@@ -4,6 +4,7 @@ import dev.convene.runtime.core.platform.Platform;
 import dev.convene.runtime.job.Access;
 import dev.convene.runtime.launch.link.ListenSettings;
 import dev.convene.runtime.launch.link.NodeSetup;
+import dev.convene.runtime.os.Threads;
 import dev.convene.runtime.plan.hosts.Tree;
 import java.util.Map;
 
@@ -17,6 +18,7 @@ import java.util.Map;
 @SuppressWarnings("ArrayRecordComponent")
 public record StarterContext(
     Platform platform,
+    Threads threads,
     NodeSetup setup,
     byte[] secret,
     Map<String, String> environment,

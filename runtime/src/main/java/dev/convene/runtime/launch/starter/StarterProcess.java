@@ -42,6 +42,8 @@ final class StarterProcess implements Processes.Observer {
   }
 
   private final Owner owner;
+  private final Processes.Program program;
+  private final Processes.Start start;
   private final Map<StreamName, Source> open = new EnumMap<>(StreamName.class);
   private final StderrTail tail = new StderrTail();
 
@@ -54,12 +56,14 @@ final class StarterProcess implements Processes.Observer {
 
   StarterProcess(Processes.Program program, ListenSettings settings, Owner owner) {
     this.owner = owner;
+    this.program = program;
     byte[] input = RecordCodec.toLine(ListenSettings.class, settings).getBytes(UTF_8);
     whenStarted(process -> process.input().write(input, taken -> {}));
-    program.start(
-        new Processes.StartOptions(
-            -1, Map.of(), Processes.Input.PIPE, false, false, CpuSet.NONE, false),
-        this);
+    start =
+        program.start(
+            new Processes.StartOptions(
+                -1, Map.of(), Processes.Input.PIPE, false, false, CpuSet.NONE, false),
+            this);
   }
 
   @Override
@@ -89,6 +93,15 @@ final class StarterProcess implements Processes.Observer {
     return tail.lines();
   }
 
+  /** Whether its exec has not ended yet. */
+  boolean isStarting() {
+    return running && child == null;
+  }
+
+  String path() {
+    return program.path();
+  }
+
   boolean isRunning() {
     return running;
   }
@@ -100,6 +113,8 @@ final class StarterProcess implements Processes.Observer {
 
   void signal(Signal signal) {
     if (running) {
+      // Every signal here ends the command, and a stalled exec must not delay that.
+      start.kill();
       whenStarted(process -> process.signal(signal));
       // A process that is stopped, as for the terminal, would not act on the signal.
       whenStarted(process -> process.signal(Signal.CONT));

@@ -22,8 +22,7 @@ public final class Probe {
   /** How many stacks are taken at once: enough to get a share of the CPUs from ranks that spin. */
   private static final int AT_ONCE = 16;
 
-  private final ThreadFactory threads =
-      Thread.ofPlatform().name("convene-probe").daemon().factory();
+  private final ThreadFactory threads;
   private final ObjIntConsumer<Signal> kill;
 
   /**
@@ -34,7 +33,8 @@ public final class Probe {
       new ConcurrentHashMap<>();
 
   /** {@code kill} sends a signal to a process. */
-  public Probe(ObjIntConsumer<Signal> kill) {
+  public Probe(ThreadFactory threads, ObjIntConsumer<Signal> kill) {
+    this.threads = threads;
     this.kill = kill;
   }
 

@@ -1,11 +1,13 @@
 package dev.convene.runtime.os.probe;
 
 import dev.convene.buffer.bytes.RawText;
+import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -66,6 +68,22 @@ public final class ProcFiles {
     String channel = read(pid + "/wchan").strip();
     return (state.isEmpty() ? "gone" : state)
         + (channel.length() > 1 ? " in the kernel's " + channel : "");
+  }
+
+  /**
+   * Such as {@code pid 12 is in state D (disk sleep in the kernel's rpc_wait)}, for a thread of the
+   * process that has not ended. The main thread is a zombie while it waits for the others.
+   */
+  public static Optional<String> liveState(int pid) {
+    String[] threads = new File("/proc/" + pid + "/task").list();
+    for (String thread : threads == null ? new String[0] : threads) {
+      String state = field(read(thread + "/status"), "State");
+      if (!state.isEmpty() && !state.startsWith("Z")) {
+        String words = state(Integer.parseInt(thread));
+        return Optional.of("pid " + pid + " is in state " + state.charAt(0) + " (" + words + ")");
+      }
+    }
+    return Optional.empty();
   }
 
   /** The value of a {@code Name: value} line. */

@@ -26,6 +26,7 @@ import dev.convene.runtime.plan.hosts.TextFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -198,7 +199,11 @@ class BatchSchedulerTest {
       throws JobException {
     BatchScheduler.Config config =
         new BatchScheduler.Config(
-            retries, Optional.of(folder.toString()), Optional.ofNullable(log), resume);
+            retries,
+            Optional.of(folder.toString()),
+            Optional.ofNullable(log),
+            resume,
+            Duration.ofSeconds(30));
     BatchScheduler scheduler = new BatchScheduler(config, pool, new StandardStreams(), results);
     LineReader lines = LineReader.of("f", RawText.encode(text), 100);
     FutureTask<Optional<Failure>> run = new FutureTask<>(() -> scheduler.run(lines, this::parse));

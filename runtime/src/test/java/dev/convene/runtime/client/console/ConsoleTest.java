@@ -9,6 +9,7 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
@@ -127,7 +128,12 @@ class ConsoleTest {
             files,
             false,
             OutputStyle.Verbosity.NORMAL);
-    return new Console(new StandardStreams(), style, Optional.of(folder + "/job"), failures::add);
+    return new Console(
+        new StandardStreams(),
+        style,
+        Patience.DEFAULT,
+        Optional.of(folder + "/job"),
+        failures::add);
   }
 
   private static JobObserver placed(JobObserver job) {

@@ -74,7 +74,7 @@ class ControlProtocolTest {
   @BeforeEach
   void connect() throws JobException {
     server = ControlServer.claim(NAME);
-    server.listen(backend, () -> backend.calls.add("stop"));
+    server.listen(backend, () -> backend.calls.add("stop"), text -> {});
     client = RemotePool.connect(NAME);
   }
 

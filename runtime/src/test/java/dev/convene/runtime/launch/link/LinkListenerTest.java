@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.os.Threads;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -29,20 +31,82 @@ class LinkListenerTest {
   private static final NodeSetup SETUP =
       new NodeSetup(1, List.of(HostEntry.of("a"), HostEntry.of("b")), Access.DEFAULT, Map.of());
 
+  private final MemoryBudget.Account memory = new MemoryBudget(1 << 30).account();
+
+  @Test
+  void aNodeWhoseLoopHangsIsLostAndOneWhoseLoopTurnsIsNot() throws Exception {
+    Access usual = Access.DEFAULT;
+    Access hasty =
+        new Access(
+            usual.engine(),
+            usual.agent(),
+            usual.convene(),
+            usual.iface(),
+            usual.ports(),
+            usual.fanOut(),
+            usual.startTimeout(),
+            Duration.ofSeconds(2),
+            usual.plugins());
+    LinkListener listener = listener(List.of(), Duration.ofMinutes(1));
+    NodeSetup setup = new NodeSetup(1, SETUP.hosts(), hasty, Map.of());
+    BlockingQueue<Object> received =
+        listen(
+            new LinkConnector(listener.address("b"), SECRET, setup, Threads.PROCESS).link().join());
+    BlockingQueue<Runnable> loop = new LinkedBlockingQueue<>();
+    Link node = listener.await().orElseThrow().link();
+    node.start(Threads.PROCESS, loop::add, message -> {}, reason -> {});
+
+    // Seven heartbeats take longer than the time-out.
+    for (int heartbeat = 0; heartbeat < 7; heartbeat++) {
+      loop.take().run();
+    }
+    assertThat(received).isEmpty();
+
+    assertThat(received.take()).asString().startsWith("it has been silent for 2 s");
+    node.close();
+  }
+
+  @Test
+  void aMessageForTwoLinksIsEncodedOnceAndCountedUntilBothAreDone() {
+    Outgoing outgoing = new Outgoing(new Message.PoolNotice("x".repeat(1000)), 2, memory);
+
+    assertThat(outgoing.bytes()).isSameAs(outgoing.bytes());
+    outgoing.done();
+    assertThat(memory.held()).isBetween(1000L, 1010L);
+    outgoing.done();
+    assertThat(memory.held()).isZero();
+  }
+
+  @Test
+  void anEndThatCrashesSaysWhy() throws Exception {
+    LinkListener listener = listener(List.of(), Duration.ofMinutes(1));
+    BlockingQueue<Object> received =
+        listen(
+            new LinkConnector(listener.address("b"), SECRET, SETUP, Threads.PROCESS).link().join());
+    Link node = listener.await().orElseThrow().link();
+    listen(node);
+
+    node.fail("ran out of memory");
+
+    assertThat(received.take()).isEqualTo("Convene has failed there, ran out of memory");
+    node.close();
+  }
+
   @Test
   void messagesPassInOrderAndAClosedLinkIsReported() throws Exception {
     LinkListener listener = listener(List.of(), Duration.ofMinutes(1));
-    Link parent = new LinkConnector(listener.address("b"), SECRET, SETUP).link().join();
+    Link parent =
+        new LinkConnector(listener.address("b"), SECRET, SETUP, Threads.PROCESS).link().join();
     LinkListener.ParentLink parentLink = listener.await().orElseThrow();
     BlockingQueue<Object> received = listen(parent);
 
-    parentLink.link().send(new Message.Wrote(3, new Output(70_000, StreamName.STDERR, SECRET)));
-    parentLink.link().send(new Message.PoolNotice("after"));
+    Message wrote = new Message.Wrote(3, new Output(70_000, StreamName.STDERR, SECRET), true);
+    listen(parentLink.link());
+    parentLink.link().send(new Outgoing(wrote, 1, memory));
+    parentLink.link().send(new Outgoing(new Message.PoolNotice("after"), 1, memory));
 
     assertThat(parentLink.setup()).isEqualTo(SETUP);
-    assertThat(received.take())
-        .usingRecursiveComparison()
-        .isEqualTo(new Message.Wrote(3, new Output(70_000, StreamName.STDERR, SECRET)));
+    assertThat(received.take()).usingRecursiveComparison().isEqualTo(wrote);
     assertThat(received.take()).isEqualTo(new Message.PoolNotice("after"));
     parentLink.link().close();
     assertThat(received.take()).isEqualTo("Convene's process there has ended");
@@ -52,10 +116,14 @@ class LinkListenerTest {
   void peerWithAnotherSecretIsDroppedAndTheParentStillGetsIn() throws Exception {
     LinkListener listener = listener(List.of(), Duration.ofMinutes(1));
     NodeSetup forged = new NodeSetup(0, SETUP.hosts(), Access.DEFAULT, Map.of());
-    Link impostor = new LinkConnector(listener.address("b"), new byte[32], forged).link().join();
+    Link impostor =
+        new LinkConnector(listener.address("b"), new byte[32], forged, Threads.PROCESS)
+            .link()
+            .join();
     assertThat(listen(impostor).take()).isInstanceOf(String.class);
 
-    Link parent = new LinkConnector(listener.address("b"), SECRET, SETUP).link().join();
+    Link parent =
+        new LinkConnector(listener.address("b"), SECRET, SETUP, Threads.PROCESS).link().join();
 
     LinkListener.ParentLink parentLink = listener.await().orElseThrow();
     assertThat(parentLink.setup()).isEqualTo(SETUP);
@@ -70,7 +138,7 @@ class LinkListenerTest {
     NodeAddress other =
         new NodeAddress(own.version(), "c", own.id() + 1, own.port(), List.of("127.0.0.1", "junk"));
 
-    assertThatThrownBy(new LinkConnector(other, SECRET, SETUP).link()::join)
+    assertThatThrownBy(new LinkConnector(other, SECRET, SETUP, Threads.PROCESS).link()::join)
         .hasMessageContainingAll("127.0.0.1 (something else answers there)", "junk (");
     listener.cancel();
     assertThat(listener.await()).isEmpty();
@@ -107,7 +175,7 @@ class LinkListenerTest {
   /** Its messages, and then why it was lost. */
   private static BlockingQueue<Object> listen(Link link) {
     BlockingQueue<Object> received = new LinkedBlockingQueue<>();
-    link.listen(received::add, received::add);
+    link.start(Threads.PROCESS, Runnable::run, received::add, received::add);
     return received;
   }
 }

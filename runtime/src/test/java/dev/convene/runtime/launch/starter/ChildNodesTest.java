@@ -11,13 +11,16 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.launch.link.LinkListener;
 import dev.convene.runtime.launch.link.NodeAddress;
+import dev.convene.runtime.launch.link.Outgoing;
 import dev.convene.runtime.os.EventLoop;
+import dev.convene.runtime.os.Threads;
 import dev.convene.runtime.sim.SimClock;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -62,6 +65,46 @@ class ChildNodesTest implements Network.Listener {
   }
 
   @Test
+  void aSearchOfPathThatStallsIsNamedAtTheStartTimeout() {
+    processes.searchStalls = true;
+    new ChildNodes(processes.context(SSH, 0, 2)).open(1, this);
+
+    clock.run(Duration.ofMinutes(1));
+
+    assertThat(events)
+        .singleElement()
+        .asString()
+        .contains("host b did not start", "'/nfs/bin/ssh' on a does not answer");
+  }
+
+  @Test
+  void anExecThatStallsIsNamedAndKilled() {
+    processes.execStalls = true;
+    new ChildNodes(processes.context(SSH, 0, 2)).open(1, this);
+
+    clock.run(Duration.ofMinutes(1));
+
+    assertThat(events).singleElement().asString().contains("'/bin/ssh' on a does not answer");
+    assertThat(processes.started.getFirst().released).isTrue();
+  }
+
+  @Test
+  void closeLeavesACommandBehindThatSigkillDoesNotEnd() {
+    ChildNodes children = new ChildNodes(processes.context(SSH, 0, 2));
+    processes.script =
+        command -> {
+          command.frozen = true;
+          children.close(() -> events.add(clock.now()));
+        };
+    children.open(1, this);
+
+    clock.run(Duration.ofMinutes(1));
+
+    assertThat(events).containsExactly(Duration.ofSeconds(5));
+    assertThat(processes.started.getFirst().signals).contains(Signal.KILL);
+  }
+
+  @Test
   void oneSrunServesAllChildrenAndItsFailureLosesEach() {
     processes.script = command -> command.fail(1, "srun: error: Invalid job id");
     ChildNodes children = new ChildNodes(processes.context(SLURM, 0, 2));
@@ -101,11 +144,15 @@ class ChildNodesTest implements Network.Listener {
           command.whenStdinCloses = () -> command.exit(Exit.withCode(0));
         };
     ChildNodes children = new ChildNodes(context);
-    children.open(1, this).accept(new Message.PoolNotice("early"));
+    children.open(1, this);
+    children.send(List.of(1), new Message.PoolNotice("early"));
     Thread thread = Thread.ofPlatform().daemon().start(loop::run);
 
     LinkListener.ParentLink parent = listener.await().orElseThrow();
-    parent.link().listen(parent.link()::send, events::add);
+    Consumer<Message> echo =
+        message ->
+            parent.link().send(new Outgoing(message, 1, context.platform().memory().account()));
+    parent.link().start(Threads.PROCESS, Runnable::run, echo, events::add);
 
     assertThat(parent.setup().node()).isOne();
     assertThat(parent.setup().addresses()).isEqualTo(Map.of(2, grandchild));

@@ -6,10 +6,12 @@ import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.inspect.ResourceUsage;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.core.platform.Platform;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Sink;
 import dev.convene.runtime.core.platform.Source;
+import dev.convene.runtime.core.platform.Workers;
 import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.HostEntry;
@@ -17,6 +19,7 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.launch.link.NodeSetup;
+import dev.convene.runtime.os.Threads;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -25,11 +28,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Stands in for ssh and srun. It starts nothing: a script of the test plays each command. */
-final class FakeProcesses implements Processes {
+final class FakeProcesses implements Processes, Workers {
   static final byte[] SECRET = "thirty-two bytes, known to both.".getBytes(UTF_8);
 
   final List<Command> started = new ArrayList<>();
@@ -39,6 +43,12 @@ final class FakeProcesses implements Processes {
 
   /** If not null, no command can be started, for this reason. */
   String refusal;
+
+  /** Whether the search for a command's file never ends. */
+  boolean searchStalls;
+
+  /** Whether a command's exec ends only when it is killed. */
+  boolean execStalls;
 
   private final Clock clock;
 
@@ -61,7 +71,8 @@ final class FakeProcesses implements Processes {
             List.of());
     List<HostEntry> hosts = Stream.of("a", "b", "c").map(HostEntry::of).toList();
     return new StarterContext(
-        new Platform(null, clock, this, null, null, null, null),
+        new Platform(null, clock, this, null, null, null, this, new MemoryBudget(1 << 30), null),
+        Threads.PROCESS,
         new NodeSetup(node, hosts, access, Map.of()),
         SECRET,
         Map.of("PATH", "/bin"),
@@ -76,15 +87,38 @@ final class FakeProcesses implements Processes {
     if (refusal != null) {
       throw new JobException(refusal);
     }
-    return (options, observer) -> {
-      Command command = new Command(spec, observer::exited);
-      started.add(command);
-      clock.soon(
-          () -> {
-            observer.started(command);
-            script.accept(command);
-          });
+    return new Program() {
+      @Override
+      public Start start(StartOptions options, Observer observer) {
+        Command command = new Command(spec, observer);
+        started.add(command);
+        if (!execStalls) {
+          clock.soon(command::begin);
+        }
+        return command;
+      }
+
+      @Override
+      public String path() {
+        return "/bin/" + spec.command().getFirst();
+      }
     };
+  }
+
+  @Override
+  public <T> Call run(Task<T> task, Consumer<T> done, Consumer<JobException> failed) {
+    try {
+      T result = task.run();
+      clock.soon(searchStalls ? () -> {} : () -> done.accept(result));
+    } catch (JobException e) {
+      clock.soon(() -> failed.accept(e));
+    }
+    return () -> "/nfs/bin/ssh";
+  }
+
+  @Override
+  public void describeGroups(List<Integer> groups, Consumer<Map<Integer, String>> done) {
+    throw new UnsupportedOperationException();
   }
 
   @Override
@@ -94,7 +128,7 @@ final class FakeProcesses implements Processes {
   }
 
   /** One run of a command. SIGKILL ends it, and so does SIGTERM. */
-  final class Command implements Child, Sink {
+  final class Command implements Child, Sink, Start {
     final ProgramSpec spec;
     final List<Signal> signals = new ArrayList<>();
     final Pipe stdout = new Pipe();
@@ -102,12 +136,32 @@ final class FakeProcesses implements Processes {
     String stdin = "";
     Runnable whenStdinCloses = () -> {};
     boolean released;
-    private final Consumer<Exit> exited;
+
+    /** Whether it is in state D, where no signal ends it. */
+    boolean frozen;
+
+    private final Observer observer;
+    private boolean begun;
     private boolean ended;
 
-    Command(ProgramSpec spec, Consumer<Exit> exited) {
+    Command(ProgramSpec spec, Observer observer) {
       this.spec = spec;
-      this.exited = exited;
+      this.observer = observer;
+    }
+
+    private void begin() {
+      begun = true;
+      observer.started(this);
+      script.accept(this);
+    }
+
+    @Override
+    public void kill() {
+      if (execStalls && !begun) {
+        begun = true;
+        clock.soon(() -> observer.started(this));
+        exit(Exit.bySignal(Signal.KILL.number()));
+      }
     }
 
     void fail(int code, String error) {
@@ -118,14 +172,14 @@ final class FakeProcesses implements Processes {
     void exit(Exit exit) {
       if (!ended) {
         ended = true;
-        clock.soon(() -> exited.accept(exit));
+        clock.soon(() -> observer.exited(exit));
       }
     }
 
     @Override
     public void signal(Signal signal) {
       signals.add(signal);
-      if (signal == Signal.TERM || signal == Signal.KILL) {
+      if (!frozen && (signal == Signal.TERM || signal == Signal.KILL)) {
         exit(Exit.bySignal(signal.number()));
       }
     }
@@ -166,7 +220,7 @@ final class FakeProcesses implements Processes {
     }
 
     @Override
-    public int programPid() {
+    public void findProgram(IntConsumer found) {
       throw new UnsupportedOperationException();
     }
 
@@ -176,7 +230,7 @@ final class FakeProcesses implements Processes {
     }
 
     @Override
-    public Optional<Sink> reopenInput() {
+    public void reopenInput(Consumer<Optional<Sink>> opened) {
       throw new UnsupportedOperationException();
     }
   }

@@ -1,7 +1,6 @@
-package dev.convene.runtime.main;
+package dev.convene.runtime.os;
 
 import dev.convene.runtime.job.Failure;
-import dev.convene.runtime.os.SystemException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.concurrent.CompletionException;
@@ -11,6 +10,9 @@ public record Crash(Throwable cause) {
   public Failure failure() {
     if (cause instanceof CompletionException && cause.getCause() != null) {
       return new Crash(cause.getCause()).failure();
+    } else if (cause instanceof Threads.Death && cause.getCause() != null) {
+      String message = new Crash(cause.getCause()).failure().message();
+      return new Failure.Unable(cause.getMessage() + ": " + message);
     }
     return new Failure.Unable(
         switch (cause) {

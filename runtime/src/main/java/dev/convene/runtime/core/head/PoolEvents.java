@@ -1,0 +1,35 @@
+package dev.convene.runtime.core.head;
+
+import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.job.Signal;
+
+/** Is told, on the pool's thread, of what an event log records. No method may block. */
+public interface PoolEvents {
+  PoolEvents NONE = new PoolEvents() {};
+
+  default void hostReady(String host) {}
+
+  default void hostLost(String host, String reason) {}
+
+  default void submitted(int job, JobSpec spec) {}
+
+  /** A submitted or spawned job has been placed, and its ranks are being started. */
+  default void started(Message.Launch launch) {}
+
+  /** A signal is passed on to ranks. */
+  default void signalled(int job, Signal signal, RankSet ranks) {}
+
+  /** The job's ranks are told to end, with this signal. */
+  default void stopping(int job, Signal signal, Failure cause) {}
+
+  default void failed(int job, Failure failure) {}
+
+  /** A notice to the job's user, such as of a stalled file or a rank that is left behind. */
+  default void notice(int job, String text) {}
+
+  default void ended(int job, JobResult result) {}
+}
