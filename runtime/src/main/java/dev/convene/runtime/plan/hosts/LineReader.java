@@ -37,7 +37,7 @@ public final class LineReader {
   private boolean afterReturn;
   private int linesRead;
 
-  /** The characters of the current line, with its continuations and line ends. */
+  /** The characters of the current line, with its continuations and without line ends. */
   private long length;
 
   /**
@@ -120,7 +120,6 @@ public final class LineReader {
       if (restOfCrLf) {
         continue;
       }
-      length++;
       if (unit == '\n' || unit == '\r') {
         linesRead++;
         return decode();
@@ -128,6 +127,7 @@ public final class LineReader {
         // Only the end of such a line matters, to see whether it is continued.
         bytes.clear();
       }
+      length++;
       bytes.u8(first);
       if (second >= 0) {
         bytes.u8(second);
