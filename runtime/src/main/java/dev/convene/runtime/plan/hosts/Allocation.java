@@ -3,6 +3,7 @@ package dev.convene.runtime.plan.hosts;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.text.HostNames;
 import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -106,7 +107,7 @@ public final class Allocation {
   private static void expand(String done, String rest, List<HostEntry> hosts) throws JobException {
     int open = rest.indexOf('[');
     int close = rest.indexOf(']');
-    if (open < 0 || close < open || done.length() > 255) {
+    if (open < 0 || close < open || done.length() > HostNames.MAX_LENGTH) {
       hosts.add(Hostfile.entry(done + rest));
       checkCount(hosts.size());
       return;

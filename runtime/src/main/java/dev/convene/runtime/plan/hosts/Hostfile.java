@@ -112,7 +112,13 @@ public final class Hostfile {
       name = name.substring(0, colon);
     }
     name = name.startsWith("[") && name.endsWith("]") ? name.substring(1, name.length() - 1) : name;
-    if (!HostNames.isName(name)
+    if (name.length() > HostNames.MAX_LENGTH) {
+      throw new JobException(
+          RawText.quoted(word)
+              + " is not a host: a name may have "
+              + HostNames.MAX_LENGTH
+              + " bytes at most");
+    } else if (!HostNames.isName(name)
         || (name.indexOf(':') >= 0 && !name.matches("(?=.*::|(.*:){7})[\\p{XDigit}:.]+"))) {
       throw new JobException(
           RawText.quoted(word) + " is not a host, such as node1, node1:4 or user@node1");
@@ -136,8 +142,7 @@ public final class Hostfile {
               entry.binding());
       case "user", "username" -> user(entry, value);
       case "binding" -> {
-        Binding binding = new LayoutBuilder().bindTo(value).build().binding();
-        cpus.add(binding);
+        Binding binding = cpus.add(new LayoutBuilder().bindTo(value).build().binding());
         yield new HostEntry(
             entry.name(), entry.user(), entry.slots(), entry.maxSlots(), Optional.of(binding));
       }

@@ -86,12 +86,10 @@ public final class Rankfile {
       List<Integer> cores =
           list.equals("*") ? List.of() : Ranges.parse(list).orElseThrow(() -> unexpected(word));
       if (parts.length == 1) {
-        cpus.add(Math.max(1, cores.size()));
-        spots.add(new Seat.Spot(OptionalInt.empty(), cores));
+        spots.add(cpus.add(new Seat.Spot(OptionalInt.empty(), cores)));
       } else {
         for (int inPackage : Ranges.parse(parts[0]).orElseThrow(() -> unexpected(word))) {
-          cpus.add(Math.max(1, cores.size()));
-          spots.add(new Seat.Spot(OptionalInt.of(inPackage), cores));
+          spots.add(cpus.add(new Seat.Spot(OptionalInt.of(inPackage), cores)));
         }
       }
     }
