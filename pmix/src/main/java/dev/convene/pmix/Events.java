@@ -93,7 +93,7 @@ public final class Events {
 
   /** Starts a {@link #raise(int, List, Info...)}. */
   public CompletableFuture<Void> raiseAsync(int code, List<Proc> audience, Info... details) {
-    Value listed = new Value.Array(DataType.PROC, List.copyOf(audience));
+    Value listed = new Value.Array(DataType.PROC, List.copyOf(NameLimits.procs(audience)));
     return send(
         code,
         Range.LISTED,

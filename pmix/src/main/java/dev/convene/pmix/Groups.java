@@ -65,7 +65,7 @@ public final class Groups {
     return call.send(
         connection,
         new PmixRequest.Construct(
-            name, members, call.directives().with(PMIX_GROUP_ASSIGN_CONTEXT_ID)),
+            name, NameLimits.procs(members), call.directives().with(PMIX_GROUP_ASSIGN_CONTEXT_ID)),
         reply -> {
           values.expire();
           return new Group(name, members, Replies.grouped(reply, connection.release()));

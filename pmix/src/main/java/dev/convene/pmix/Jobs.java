@@ -108,7 +108,7 @@ public final class Jobs {
     ServerCall call = new ServerCall("connect", limit);
     return call.send(
             connection,
-            new PmixRequest.Connect(participants, call.directives()),
+            new PmixRequest.Connect(NameLimits.procs(participants), call.directives()),
             Replies::connected)
         .thenAccept(
             others -> {
@@ -119,7 +119,9 @@ public final class Jobs {
 
   private CompletableFuture<Void> part(List<Proc> participants, Optional<Duration> limit) {
     ServerCall call = new ServerCall("disconnect", limit);
-    return call.send(connection, new PmixRequest.Disconnect(participants, call.directives()))
+    return call.send(
+            connection,
+            new PmixRequest.Disconnect(NameLimits.procs(participants), call.directives()))
         .thenRun(
             () -> {
               participants.forEach(participant -> values.removeJob(participant.job()));

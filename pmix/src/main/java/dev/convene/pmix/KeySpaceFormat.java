@@ -49,11 +49,13 @@ final class KeySpaceFormat {
     out.terminatedText(space.name()).i32(entries.size());
     for (KeySpace.Entry entry : entries) {
       byte[] value = pack(entry.value());
-      out.i32(entry.rank()).terminatedText(entry.key()).i32(value.length).bytes(value);
-      if (out.size() > MAX_BYTES) {
+      out.i32(entry.rank()).terminatedText(entry.key()).i32(value.length);
+      // The checksum counts too.
+      if (out.size() + value.length + Integer.BYTES > MAX_BYTES) {
         throw new PmixException(
             Status.OUT_OF_RESOURCE, "the key space '" + space.name() + "' takes over 1 GiB");
       }
+      out.bytes(value);
     }
     return out.i32(checksum(out.view())).toArray();
   }

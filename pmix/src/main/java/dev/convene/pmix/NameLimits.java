@@ -2,6 +2,8 @@ package dev.convene.pmix;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.Keys;
+import dev.convene.pmix.data.Proc;
+import java.util.List;
 
 /**
  * Checks the Standard's limits on keys and names. C would truncate a longer one, so it is refused
@@ -29,6 +31,19 @@ final class NameLimits {
   /** The name of a job, a group or a key space. */
   static String name(String name) {
     return checked("a name", name, MAX_NAME_BYTES);
+  }
+
+  /** Checks the name of a process's job. An empty name is left to the server. */
+  static Proc proc(Proc proc) {
+    if (!proc.job().isEmpty()) {
+      name(proc.job());
+    }
+    return proc;
+  }
+
+  static List<Proc> procs(List<Proc> procs) {
+    procs.forEach(NameLimits::proc);
+    return procs;
   }
 
   private static String checked(String kind, String word, int maxBytes) {

@@ -149,7 +149,7 @@ public final class Pmix implements AutoCloseable {
         fence.participants().isEmpty() ? List.of(Proc.all(self().job())) : fence.participants();
     ServerCall call = new ServerCall("fence", fence.limit());
     Directives directives = call.directives().with(PMIX_COLLECT_DATA, Value.of(fence.collect()));
-    return call.send(connection, new PmixRequest.Fence(participants, directives))
+    return call.send(connection, new PmixRequest.Fence(NameLimits.procs(participants), directives))
         .thenRun(values::expire);
   }
 

@@ -117,7 +117,7 @@ final class ValueCache {
     if (known != null) {
       return CompletableFuture.completedFuture(known);
     }
-    Proc owner = name.owner();
+    Proc owner = NameLimits.proc(name.owner());
     ServerCall call = new ServerCall("get '" + name.key() + "' from " + owner, limit);
     boolean reserved = Keys.isReserved(name.key());
     // Other servers never answer for the caller's own missing key, or for a rank outside the job.
