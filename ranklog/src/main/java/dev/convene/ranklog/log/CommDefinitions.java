@@ -9,16 +9,20 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A log's communicator definitions in order, and the last name that the rank set for each. */
-public record CommDefinitions(List<CommDefinition> list, Map<Integer, String> labels) {
+/**
+ * A log's communicator definitions in order, and the last name that the rank set for each.
+ *
+ * @param hasMore whether the log has definitions beyond those of the list
+ */
+public record CommDefinitions(
+    List<CommDefinition> list, Map<Integer, String> labels, boolean hasMore) {
   /** Reads at most {@code limit} definitions. */
   public static CommDefinitions read(LogFile log, int limit) throws IOException {
     List<CommDefinition> list = new ArrayList<>();
     Map<Integer, String> labels = new HashMap<>();
     List<CommDefinition.MemberRange> ranges = new ArrayList<>();
     ByteArrayOutputStream label = new ByteArrayOutputStream();
-    for (RecordCursor cursor = log.calls(LogFormat.DEFINITIONS);
-        list.size() < limit && cursor.advance(); ) {
+    for (RecordCursor cursor = log.calls(LogFormat.DEFINITIONS); cursor.advance(); ) {
       switch (cursor.kind()) {
         case MEMBERS ->
             ranges.add(
@@ -29,7 +33,9 @@ public record CommDefinitions(List<CommDefinition> list, Map<Integer, String> la
                     cursor.end(),
                     cursor.bytes()));
         case DEFINE -> {
-          if (cursor.tag() < 0 || cursor.tag() >= Origin.ALL.size()) {
+          if (list.size() == limit) {
+            return new CommDefinitions(list, labels, true);
+          } else if (cursor.tag() < 0 || cursor.tag() >= Origin.ALL.size()) {
             throw log.damaged("a communicator has the origin " + cursor.tag());
           }
           Origin origin = Origin.ALL.get(cursor.tag());
@@ -55,6 +61,6 @@ public record CommDefinitions(List<CommDefinition> list, Map<Integer, String> la
         default -> throw log.damaged("a call is among the communicators");
       }
     }
-    return new CommDefinitions(list, labels);
+    return new CommDefinitions(list, labels, false);
   }
 }

@@ -71,6 +71,11 @@ final class CommHistory {
     return comms;
   }
 
+  /** Whether the rank created more than {@link #MAX_COMMUNICATORS}. */
+  boolean isOverLimit() {
+    return definitions.hasMore();
+  }
+
   /**
    * Replays definitions until the end, or until one needs the other side of an inter-communicator.
    */

@@ -12,10 +12,12 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.ToIntFunction;
 
 /**
@@ -34,6 +36,7 @@ final class CommMerger {
   private final Map<Long, RankComm> found = new LinkedHashMap<>();
   private final Map<Long, CommIdentity> identities = new HashMap<>();
   private final Map<LogFile, List<CommUse>> uses = new HashMap<>();
+  private final Set<LogFile> overLimit = new HashSet<>();
   private final Map<Long, TracedComm> merged = new HashMap<>();
   private final List<TracedComm> list = new ArrayList<>();
   private final InterCommMatcher matcher = new InterCommMatcher();
@@ -45,6 +48,9 @@ final class CommMerger {
     this.numbering = numbering;
     for (LogFile log : logs) {
       CommHistory history = new CommHistory(log, manifest.clockOffset(log.header()));
+      if (history.isOverLimit()) {
+        overLimit.add(log);
+      }
       resume(log, history, history.advance());
     }
     while (!blocked.isEmpty()) {
@@ -60,6 +66,10 @@ final class CommMerger {
 
   List<TracedComm> list() {
     return list;
+  }
+
+  boolean isOverLimit(LogFile log) {
+    return overLimit.contains(log);
   }
 
   List<TracedRank.CommView> viewsOf(LogFile log) {

@@ -60,7 +60,7 @@ public record Trace(
     for (var entry : selection.logs().entrySet()) {
       LogFile log = entry.getValue();
       List<TracedRank.CommView> views = merger.viewsOf(log);
-      if (views.size() > CommHistory.MAX_COMMUNICATORS) {
+      if (merger.isOverLimit(log)) {
         selection.note(
             entry.getKey(),
             "made so many communicators that only the first %,d are told apart"
