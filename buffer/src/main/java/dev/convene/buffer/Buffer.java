@@ -356,7 +356,8 @@ public final class Buffer {
   private static byte[] drain(ChunkReader source) {
     if (source.remaining() > LARGEST_ARRAY) {
       throw new IllegalStateException(
-          source.remaining() + " bytes are too many for an array; unload them to a stream");
+          source.remaining()
+              + " bytes are too many for an array, which holds 2 GB; unload them to a stream");
     }
     return source.bytes((int) source.remaining());
   }

@@ -90,6 +90,19 @@ class RegistryTest {
   }
 
   @Test
+  void valuesNestSixtyFourDeep() {
+    Tree tree = new Tree(1, List.of());
+    for (int depth = 2; depth <= 64; depth++) {
+      tree = new Tree(depth, List.of(tree));
+    }
+    Tree tooDeep = new Tree(65, List.of(tree));
+
+    assertThat(new Buffer(FORMAT).pack(TREE, tree).unpack(TREE)).isEqualTo(tree);
+    assertThat(failure(() -> new Buffer(FORMAT).pack(TREE, tooDeep)))
+        .hasMessageContaining("nested more than 64 deep");
+  }
+
+  @Test
   void recursionHasALimitBothWays() {
     Tree loop = new Tree(0, new ArrayList<>());
     loop.children().add(loop);
