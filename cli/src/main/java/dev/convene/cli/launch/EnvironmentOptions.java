@@ -5,6 +5,7 @@ import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
+import dev.convene.cli.options.Variables;
 import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.text.Globs;
@@ -27,7 +28,7 @@ final class EnvironmentOptions {
       List.of(Option.EXPORT, Option.UNSET, Option.PREPEND, Option.APPEND);
 
   private final CommandLine line;
-  private final Map<String, String> callerVariables;
+  private final Variables callerVariables;
   private final Consumer<String> warn;
   private final Set<String> reportedMissing = new HashSet<>();
   private final List<Setting> parameters;
@@ -39,7 +40,7 @@ final class EnvironmentOptions {
 
   EnvironmentOptions(CommandLine line, Consumer<String> warn) {
     this.line = line;
-    this.callerVariables = line.caller().environment();
+    this.callerVariables = line.variables();
     this.warn = warn;
     parameters = line.all().all(Option.MCA, Option.PMIX_MCA);
     jobSettings = jobSettings();
@@ -85,7 +86,7 @@ final class EnvironmentOptions {
         apply(setting, builder);
       }
     }
-    return new Environment(builder.inherited, builder.chosen, builder.withheld);
+    return new Environment(builder.inherited.map(), builder.chosen, builder.withheld.map());
   }
 
   /** The edits for all programs: {@code -genv}, and those that stand before the first program. */
@@ -111,18 +112,17 @@ final class EnvironmentOptions {
         choice == null
             || choice.option() == Option.INHERITS_ALL
             || choice.option() == Option.JOB_INHERITS_ALL;
+    Variables passed = callerVariables.without(excluded);
+    if (all) {
+      builder.inherited = passed;
+      return;
+    }
     List<String> included = new ArrayList<>(forwarded);
     if (choice != null && !choice.values().isEmpty()) {
       included.addAll(choice.items());
     }
-
-    callerVariables.forEach(
-        (name, value) -> {
-          if (!Globs.matches(name, excluded)) {
-            (all || Globs.matches(name, included) ? builder.inherited : builder.withheld)
-                .put(name, value);
-          }
-        });
+    builder.inherited = passed.matching(included);
+    builder.withheld = passed.without(included);
   }
 
   private List<String> patterns(Option option) {
@@ -137,9 +137,7 @@ final class EnvironmentOptions {
     String text = setting.text();
     switch (setting.option()) {
       case EXPORT -> export(setting, builder);
-      case UNSET ->
-          List.of(builder.inherited, builder.chosen, builder.withheld)
-              .forEach(map -> map.keySet().removeIf(name -> Globs.matches(name, List.of(text))));
+      case UNSET -> builder.unset(List.of(text));
       case PREPEND, APPEND -> {
         int bracket = text.endsWith("]") ? text.indexOf('[') : -1;
         String separator = bracket < 0 ? ":" : text.substring(bracket + 1, text.length() - 1);
@@ -155,14 +153,14 @@ final class EnvironmentOptions {
   }
 
   private void export(Setting setting, Builder builder) throws JobException {
-    String[] pair = setting.text().split("=", 2);
-    String pattern = name(setting, pair[0]);
-    if (pair.length == 2) {
-      builder.chosen.put(pattern, pair[1]);
+    String text = setting.text();
+    int equals = text.indexOf('=');
+    String pattern = name(setting, equals < 0 ? text : text.substring(0, equals));
+    if (equals >= 0) {
+      builder.chosen.put(pattern, text.substring(equals + 1));
       return;
     }
-    Map<String, String> found = new LinkedHashMap<>(callerVariables);
-    found.keySet().removeIf(name -> !Globs.matches(name, List.of(pattern)));
+    Map<String, String> found = named(pattern);
     // A value that an earlier option has set is kept.
     found.forEach(builder.chosen::putIfAbsent);
     if (found.isEmpty()
@@ -177,6 +175,15 @@ final class EnvironmentOptions {
     }
   }
 
+  /** The caller's variables that a name or pattern stands for. A plain name needs no search. */
+  private Map<String, String> named(String pattern) {
+    if (pattern.contains("*") || pattern.contains("?")) {
+      return callerVariables.matching(List.of(pattern)).map();
+    }
+    String value = callerVariables.map().get(pattern);
+    return value == null ? Map.of() : Map.of(pattern, value);
+  }
+
   private static String name(Setting setting, String name) throws JobException {
     if (name.isEmpty() || name.indexOf('=') >= 0) {
       throw new JobException(setting.flag() + " needs a name first, with no = in it");
@@ -186,12 +193,18 @@ final class EnvironmentOptions {
 
   /** The three maps of an {@link Environment}, while options change them. */
   private static final class Builder {
-    final Map<String, String> inherited = new LinkedHashMap<>();
     final Map<String, String> chosen = new LinkedHashMap<>();
-    final Map<String, String> withheld = new LinkedHashMap<>();
+    Variables inherited = Variables.NONE;
+    Variables withheld = Variables.NONE;
+
+    void unset(List<String> patterns) {
+      inherited = inherited.without(patterns);
+      withheld = withheld.without(patterns);
+      chosen.keySet().removeIf(name -> Globs.matches(name, patterns));
+    }
 
     void join(String name, String value, String separator, boolean before) {
-      String old = chosen.getOrDefault(name, inherited.getOrDefault(name, ""));
+      String old = chosen.getOrDefault(name, inherited.map().getOrDefault(name, ""));
       chosen.put(
           name, old.isEmpty() ? value : before ? value + separator + old : old + separator + value);
     }

@@ -17,7 +17,6 @@ import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.main.Caller;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -106,7 +105,9 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
     if (path.isPresent()) {
       Stream.of(path.get().text().split(":", -1)).map(caller::resolve).forEach(searchPath::add);
     }
-    if (!environment.variables().containsKey("PATH") && caller.environment().containsKey("PATH")) {
+    boolean hasPath =
+        environment.inherited().containsKey("PATH") || environment.chosen().containsKey("PATH");
+    if (!hasPath && caller.environment().containsKey("PATH")) {
       searchPath.addAll(List.of(caller.environment().get("PATH").split(":", -1)));
     }
     boolean single = ranks.isEmpty() && line.hydra() && hosts.isImplicit();
@@ -148,7 +149,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
       throw tolerance.needs("ulfm or no");
     }
     boolean tolerant = tolerance != null && !tolerance.text().equals("no");
-    Set<Feature> features = EnumSet.noneOf(Feature.class);
+    List<Feature> features = new ArrayList<>();
     for (Feature feature : Feature.values()) {
       boolean on =
           switch (feature) {
@@ -166,6 +167,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
         features.add(feature);
       }
     }
-    return features;
+    // A JobSpec takes this kind of set without a copy.
+    return Set.of(features.toArray(new Feature[0]));
   }
 }

@@ -106,6 +106,9 @@ final class PlacementOptions {
 
   /** A job has one layout, so its programs cannot each have their own. */
   private static void requireAgreement(CommandLine line) throws JobException {
+    if (line.programs().size() == 1) {
+      return;
+    }
     Map<Option, Setting> chosen = new HashMap<>();
     for (CommandLine.Program program : line.programs()) {
       for (Option option : JOB_WIDE) {

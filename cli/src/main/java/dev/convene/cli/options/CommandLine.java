@@ -36,12 +36,14 @@ import java.util.function.Predicate;
  * are never refused, because a site may set variables for another launcher. Every launch runs this
  * code, so it uses no library and no regular expression.
  *
+ * @param variables the caller's variables, which the lines of a batch share
  * @param implied the options that the caller's variables stand for
  * @param all the implied options, and then the options of all programs
  * @param hydra whether Hydra's meaning applies where the dialects differ
  */
 public record CommandLine(
     Caller caller,
+    Variables variables,
     Subcommand subcommand,
     Settings implied,
     Settings all,
@@ -57,16 +59,17 @@ public record CommandLine(
     Optional<Subcommand> named = first.contains(" ") ? Optional.empty() : Subcommand.named(first);
     Subcommand command = named.orElse(Subcommand.RUN);
     List<String> rest = words.subList(named.isPresent() ? 1 : 0, words.size());
+    Variables variables = new Variables(caller.environment());
     Settings implied = new Settings(LauncherParameters.implied(caller.environment()));
     if (command == Subcommand.RUN) {
-      return of(caller, command, implied, parseJob(caller, rest))
+      return of(caller, variables, command, implied, parseJob(caller, rest))
           .only("a single job", command::accepts);
     }
     Program program = parseOperands(command, rest);
     if (command == Subcommand.POOL && !program.command().isEmpty()) {
       command = Subcommand.named("pool " + program.command().getFirst()).orElse(command);
     }
-    CommandLine line = of(caller, command, implied, List.of(program));
+    CommandLine line = of(caller, variables, command, implied, List.of(program));
     return line.all.has(Option.HELP) ? line : line.only(command.words, command::accepts);
   }
 
@@ -140,7 +143,7 @@ public record CommandLine(
    * One line of this batch as a job in the batch's pool. The batch's options go before the line's.
    */
   public CommandLine forJob(List<String> words) throws JobException {
-    CommandLine job = of(caller, Subcommand.RUN, implied, parseJob(caller, words));
+    CommandLine job = of(caller, variables, Subcommand.RUN, implied, parseJob(caller, words));
     job.only("a line of a batch", Option::isForBatchLine);
     List<Setting> first = new ArrayList<>(programs.getFirst().own().list());
     first.removeIf(
@@ -152,17 +155,24 @@ public record CommandLine(
     first.addAll(job.programs.getFirst().own().list());
     List<Program> merged = new ArrayList<>(job.programs);
     merged.set(0, new Program(new Settings(first), job.programs.getFirst().command()));
-    return of(caller, Subcommand.RUN, implied, merged);
+    return of(caller, variables, Subcommand.RUN, implied, merged);
   }
 
   private static CommandLine of(
-      Caller caller, Subcommand command, Settings implied, List<Program> programs)
+      Caller caller,
+      Variables variables,
+      Subcommand command,
+      Settings implied,
+      List<Program> programs)
       throws JobException {
     ProgramLimit.checkPrograms(programs.size());
     List<Setting> all = new ArrayList<>(implied.list());
-    programs.forEach(program -> all.addAll(program.own().list()));
+    for (Program program : programs) {
+      all.addAll(program.own().list());
+    }
+    Settings settings = new Settings(all);
     return new CommandLine(
-        caller, command, implied, new Settings(all), programs, isHydra(new Settings(all)));
+        caller, variables, command, implied, settings, programs, isHydra(settings));
   }
 
   private static boolean isHydra(Settings settings) throws JobException {
@@ -253,16 +263,20 @@ public record CommandLine(
 
   /** Takes one option and its values from the front of the words. */
   private static Setting setting(Subcommand command, Deque<String> words) throws JobException {
-    String[] parts = words.remove().split("=", 2);
-    String flag = parts[0];
+    String word = words.remove();
+    int equals = word.indexOf('=');
+    String flag = equals < 0 ? word : word.substring(0, equals);
     String name = flag.substring(flag.startsWith("--") ? 2 : 1);
     Option option = Option.named(name).orElse(null);
     if (option == null) {
       throw UnknownOptions.error(command, flag, name);
-    } else if (option.arity() == 0 && parts.length == 2) {
+    } else if (option.arity() == 0 && equals >= 0) {
       throw new JobException(flag + " takes no value");
     }
-    List<String> values = new ArrayList<>(List.of(parts).subList(1, parts.length));
+    List<String> values = new ArrayList<>(2);
+    if (equals >= 0) {
+      values.add(word.substring(equals + 1));
+    }
     // The value of a launch option may look like a flag, as in --ssh-args -v.
     boolean dashedValues = command != Subcommand.TRACE && command != Subcommand.BUFFER;
     while (values.size() < option.arity()) {

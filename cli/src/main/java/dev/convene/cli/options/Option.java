@@ -1,7 +1,9 @@
 package dev.convene.cli.options;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * The table of options. The parser, {@code --help}, the manual page and docs/options.md all read
@@ -333,6 +335,12 @@ public enum Option {
     }
   }
 
+  /**
+   * The names that have been found, since a batch asks for the same few on every line. To enter all
+   * names at the start would slow every launch.
+   */
+  private static final Map<String, Option> FOUND = new ConcurrentHashMap<>();
+
   final Topic topic;
   final List<String> names;
   final String help;
@@ -341,18 +349,25 @@ public enum Option {
   final String values;
 
   private final String markedNames;
+  private final int arity;
 
   Option(Topic topic, String names, String values, String help) {
     this.topic = topic;
     this.names = List.of(names.replace("!", "").split(" ", -1));
     this.markedNames = names;
     this.values = values;
+    this.arity = values.isEmpty() ? 0 : values.indexOf(' ') < 0 ? 1 : 2;
     this.help = help;
   }
 
   static Optional<Option> named(String name) {
+    Option found = FOUND.get(name);
+    if (found != null) {
+      return Optional.of(found);
+    }
     for (Option option : values()) {
       if (option.names.contains(name)) {
+        FOUND.put(name, option);
         return Optional.of(option);
       }
     }
@@ -371,17 +386,19 @@ public enum Option {
 
   /** Whether it cannot apply to many jobs at once, or to a job that runs unattended. */
   boolean isForOneJob() {
-    return topic == Topic.TRACING
-        || List.of(
-                APP_FILE, DRY_RUN, TOPOLOGY, DETACH, STDIN, XML, JSON, HELP, VERSION, ALLOW_TOOLS)
-            .contains(this);
+    return switch (this) {
+      case APP_FILE, DRY_RUN, TOPOLOGY, DETACH, STDIN, XML, JSON, HELP, VERSION, ALLOW_TOOLS ->
+          true;
+      default -> topic == Topic.TRACING;
+    };
   }
 
   /** Whether it says which hosts a pool has, or how they are reached. */
   boolean isForPoolStart() {
-    return isFixedAtPoolStart()
-        || List.of(HOSTS, HOSTFILE, DEFAULT_HOSTFILE, DEFAULT_SLOTS, NO_LOCAL, DIALECT)
-            .contains(this);
+    return switch (this) {
+      case HOSTS, HOSTFILE, DEFAULT_HOSTFILE, DEFAULT_SLOTS, NO_LOCAL, DIALECT -> true;
+      default -> isFixedAtPoolStart();
+    };
   }
 
   /** Whether a job in a pool cannot set it, because the hosts are already linked. */
@@ -390,11 +407,11 @@ public enum Option {
   }
 
   int arity() {
-    return values.isEmpty() ? 0 : values.indexOf(' ') < 0 ? 1 : 2;
+    return arity;
   }
 
   boolean isHydraOnly(String name) {
-    return List.of(markedNames.split(" ", -1)).contains("!" + name);
+    return markedNames.indexOf('!') >= 0 && (markedNames + " ").contains("!" + name + " ");
   }
 
   /** Its names and values, as the help shows them. */

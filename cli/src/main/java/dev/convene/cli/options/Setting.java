@@ -38,6 +38,11 @@ public record Setting(Option option, String flag, List<String> values, boolean h
   }
 
   public Duration time() throws JobException {
+    int seconds = Ranges.number(text());
+    if (seconds >= 0) {
+      // The full syntax takes a regular expression, which would slow each line of a batch.
+      return Duration.ofSeconds(seconds);
+    }
     Duration time = Times.parse(text()).orElseThrow(() -> needs(Times.WANTED));
     // Round up to a millisecond, the unit of timers. To some of them, 0 means no limit.
     return time.plusNanos(999_999).truncatedTo(ChronoUnit.MILLIS);

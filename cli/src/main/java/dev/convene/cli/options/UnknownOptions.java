@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
 
 /** The error for a flag that is not in the table: what to use instead, or what was meant. */
 final class UnknownOptions {
@@ -39,27 +40,41 @@ final class UnknownOptions {
               + " do-not-resolve enable-instant-on-support fwd-mpirun-port use-regexp pmix-prefix"
               + " app-pmix-prefix no-app-prefix soft arch file: Convene has nothing like it");
 
+  private record Refusal(Subcommand command, String flag, String message) {}
+
+  /** A generated batch file has its mistake on every line, and the search for advice is slow. */
+  private static volatile @Nullable Refusal last;
+
   private UnknownOptions() {}
 
+  /** {@code name} is the flag without its dashes. */
   static JobException error(Subcommand command, String flag, String name) {
+    Refusal refusal = last;
+    if (refusal == null || refusal.command() != command || !refusal.flag().equals(flag)) {
+      refusal = new Refusal(command, flag, message(command, flag, name));
+      last = refusal;
+    }
+    return new JobException(refusal.message());
+  }
+
+  private static String message(Subcommand command, String flag, String name) {
     for (String entry : KNOWN) {
       String[] parts = entry.split(": ", 2);
       if (List.of(parts[0].split(" ", -1)).contains(name)) {
-        return new JobException(flag + " is not supported; " + parts[1]);
+        return flag + " is not supported; " + parts[1];
       }
     }
     if (name.matches("\\d+")) {
-      return new JobException(
-          "unknown option "
-              + RawText.quoted(flag)
-              + "; ranks are given with -n, and the signal of 'convene kill' with --signal");
+      return "unknown option "
+          + RawText.quoted(flag)
+          + "; ranks are given with -n, and the signal of 'convene kill' with --signal";
     }
     List<String> names = command.options().stream().flatMap(each -> each.names.stream()).toList();
     String advice =
         closest(name, names)
             .map(meant -> "did you mean " + Option.named(meant).orElseThrow().dashed(meant) + "?")
             .orElse(command.seeHelp());
-    return new JobException("unknown option " + RawText.quoted(flag) + "; " + advice);
+    return "unknown option " + RawText.quoted(flag) + "; " + advice;
   }
 
   /** The closest candidate by edit distance, if one is close. A prefix counts as one edit. */

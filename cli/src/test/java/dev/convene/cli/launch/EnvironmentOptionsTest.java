@@ -4,7 +4,10 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.convene.cli.options.CommandLine;
+import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.JobException;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
@@ -34,6 +37,8 @@ class EnvironmentOptionsTest {
       --prepend-env A 1 --append-env B[,] 2 --append-env C 3 p | A=1:a AB=ab B=b,2 C=3
       -genvlist B --prefix m p                        | B=b LD_LIBRARY_PATH=/home/m/lib PATH=/home/m/bin
       -genvnone -x OMPI_MCA_a=1 --mca a 2 --mca b 3 --pmixmca c 4 p | OMPI_MCA_a=1 OMPI_MCA_b=3 PMIX_MCA_c=4
+      -genvnone -x A? p                               | AB=ab
+      -x C=1=2 -x D=3 --unset-env D --unset-env A -x E= p | AB=ab B=b C=1=2 E=
       HYDRA_ENV=none -genv C 1 p                      | C=1
       """)
   void gives(String line, String wanted) throws JobException {
@@ -46,6 +51,28 @@ class EnvironmentOptionsTest {
                             .entrySet().stream().map(String::valueOf).collect(joining(" ")))
                 .collect(joining(" / ")))
         .isEqualTo(wanted);
+  }
+
+  @Test
+  void theLinesOfABatchShareTheCallersVariablesButNotTheirEdits() throws JobException {
+    shell.variables.putAll(Map.of("A", "a", "B", "b"));
+    CommandLine batch = shell.commandLine(List.of("batch", "jobs"));
+
+    Environment first = environment(batch, "-x A=1 --wdir d p");
+    Environment second = environment(batch, "--unset-env A p");
+    Environment third = environment(batch, "p");
+
+    assertThat(first.variables()).isEqualTo(Map.of("A", "1", "B", "b", "PWD", "/home/d"));
+    assertThat(second.variables()).isEqualTo(Map.of("B", "b"));
+    assertThat(third.variables()).isEqualTo(Map.of("A", "a", "B", "b"));
+    assertThat(third.inherited()).isSameAs(first.inherited());
+    assertThat(environment(batch, "--unset-env A q").inherited()).isSameAs(second.inherited());
+    assertThat(environment(batch, "--unset-env B q").variables()).isEqualTo(Map.of("A", "a"));
+  }
+
+  private static Environment environment(CommandLine batch, String line) throws JobException {
+    CommandLine job = batch.forJob(List.of(line.split(" ", -1)));
+    return ParsedJob.of(job, warning -> {}).spec().apps().getFirst().environment();
   }
 
   @Test

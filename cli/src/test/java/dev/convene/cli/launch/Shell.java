@@ -42,9 +42,13 @@ final class Shell {
       String[] pair = words.removeFirst().split("=", 2);
       variables.put(pair[0], pair[1]);
     }
+    return ParsedJob.of(commandLine(words), warnings::add);
+  }
+
+  CommandLine commandLine(List<String> words) throws JobException {
     Caller caller =
         new Caller(words, variables, new int[0], "/home", "own", Limits.NONE, this::read);
-    return ParsedJob.of(CommandLine.parse(caller, words), warnings::add);
+    return CommandLine.parse(caller, words);
   }
 
   /** The host of each rank, with its CPUs after a colon if it is bound. */

@@ -1,6 +1,5 @@
 package dev.convene.runtime.job;
 
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -17,9 +16,9 @@ import java.util.Map;
 public record Environment(
     Map<String, String> inherited, Map<String, String> chosen, Map<String, String> withheld) {
   public Environment {
-    inherited = ordered(inherited);
-    chosen = ordered(chosen);
-    withheld = ordered(withheld);
+    inherited = FrozenVariables.of(inherited);
+    chosen = FrozenVariables.of(chosen);
+    withheld = FrozenVariables.of(withheld);
   }
 
   public static Environment inheriting(Map<String, String> variables) {
@@ -44,9 +43,5 @@ public record Environment(
   @Override
   public String toString() {
     return "Environment" + variables().keySet();
-  }
-
-  private static Map<String, String> ordered(Map<String, String> variables) {
-    return Collections.unmodifiableMap(new LinkedHashMap<>(variables));
   }
 }

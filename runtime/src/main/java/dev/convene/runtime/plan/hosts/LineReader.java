@@ -8,10 +8,7 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
 import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
-import java.util.List;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -29,9 +26,10 @@ public final class LineReader {
   private final int maxLength;
   private final ByteWriter bytes = new ByteWriter();
 
-  /** The bytes that were read to find the encoding, and are not yet part of a line. */
-  private final Deque<Integer> peeked = new ArrayDeque<>(2);
+  /** The bytes that were read to find the encoding, and are not yet part of a line, last first. */
+  private final int[] peeked = new int[2];
 
+  private int peekedLeft;
   private @Nullable Charset utf16;
   private boolean started;
   private boolean afterReturn;
@@ -93,14 +91,15 @@ public final class LineReader {
   /** A line with its continuations. One that is too long is read to its end, but not kept. */
   private @Nullable String readJoined() {
     length = 0;
-    StringBuilder joined = new StringBuilder();
     String part = readLine();
-    for (String next;
-        part != null && isContinued(part) && (next = readLine()) != null;
-        part = next) {
+    if (part == null || !isContinued(part)) {
+      return part;
+    }
+    StringBuilder joined = new StringBuilder();
+    for (String next; isContinued(part) && (next = readLine()) != null; part = next) {
       joined.append(part, 0, length > maxLength ? 0 : part.length() - 1);
     }
-    return part == null ? null : joined.append(part).toString();
+    return joined.append(part).toString();
   }
 
   /** One line without its trailing blanks, which users cannot see behind a backslash. */
@@ -150,12 +149,14 @@ public final class LineReader {
     } else if ((first == 0xfe && second == 0xff) || (first == 0 && second > 0)) {
       utf16 = UTF_16BE;
     }
-    peeked.addAll(List.of(first, second));
+    peeked[1] = first;
+    peeked[0] = second;
+    peekedLeft = 2;
     started = true;
   }
 
   private int nextByte() {
-    return peeked.isEmpty() ? source.getAsInt() : peeked.remove();
+    return peekedLeft == 0 ? source.getAsInt() : peeked[--peekedLeft];
   }
 
   /** Two backslashes are one escaped backslash, and a comment is never continued. */
