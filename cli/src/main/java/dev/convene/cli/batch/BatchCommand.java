@@ -23,6 +23,7 @@ import dev.convene.runtime.plan.hosts.LineReader;
 import dev.convene.runtime.plan.hosts.TextFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -65,7 +66,12 @@ public final class BatchCommand {
     if (!name.equals("-")) {
       byte[] file = line.caller().files().read(name);
       lines = LineReader.of(name, file, MAX_LINE);
-      total = OptionalInt.of(new BatchFileChecker(line).check(name, file, StandardStreams::sayNow));
+      BatchFileChecker checker = new BatchFileChecker(line);
+      List<String> warnings = new ArrayList<>();
+      try (var _ = new CheckProgress(checker::percent)) {
+        total = OptionalInt.of(checker.check(name, file, warnings::add));
+      }
+      warnings.forEach(StandardStreams::sayNow);
     }
     if (folder.isPresent()) {
       BatchScheduler.makeOutputDirectory(folder.get());

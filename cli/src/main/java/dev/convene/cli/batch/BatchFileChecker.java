@@ -8,7 +8,6 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.plan.hosts.LineReader;
 import dev.convene.runtime.plan.hosts.TextFile;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +19,7 @@ import java.util.regex.Pattern;
 final class BatchFileChecker {
   private static final int MAX_JOBS = 1_000_000;
   private static final int MAX_SHOWN = 10;
+  private static final int MAX_KEPT_WORDS = 1000;
   private static final Pattern SHELL_WORD = Pattern.compile("[12&]?(>>?|<)[^\\s<>=]*|\\|\\|?|&&?");
   private static final Pattern ASSIGNMENT = Pattern.compile("[A-Za-z_]\\w*=");
   private static final Set<String> LAUNCHERS = Set.of("convene", "mpirun", "mpiexec", "srun");
@@ -27,23 +27,37 @@ final class BatchFileChecker {
   private final CommandLine options;
   private final List<String> errors = new ArrayList<>();
 
-  /** Each warning, with the first line that caused it. */
-  private final Map<String, TextFile.Line> warnings = new LinkedHashMap<>();
+  /** Each warning, and its message, which names the first line that caused it. */
+  private final Map<String, String> warnings = new LinkedHashMap<>();
 
-  /** The words of the lines so far. A repeated line need not be parsed again. */
-  private final Set<String> seen = new HashSet<>();
+  /** The words of the last line, since a line that repeats it need not be parsed again. */
+  private List<String> previous = List.of();
 
+  private volatile int percent;
+  private int position;
   private int badLines;
 
   BatchFileChecker(CommandLine options) {
     this.options = options;
   }
 
-  /** Returns the number of jobs, or throws if any line is bad. */
+  /** How much of the file has been checked. Any thread may ask. */
+  int percent() {
+    return percent;
+  }
+
+  /**
+   * Returns the number of jobs, or throws if any line is bad. The caller limits the file's size.
+   */
   int check(String name, byte[] file, Consumer<String> warn) throws JobException {
-    LineReader reader = LineReader.of(name, file, BatchCommand.MAX_LINE);
+    LineReader reader =
+        new LineReader(
+            name,
+            () -> position < file.length ? file[position++] & 0xff : -1,
+            BatchCommand.MAX_LINE);
     int lines = 0;
     while (checkNext(reader)) {
+      percent = (int) (100L * position / file.length);
       if (++lines > MAX_JOBS) {
         throw new JobException(
             "a batch file may hold up to " + MAX_JOBS + " jobs; split it, or give it on stdin");
@@ -56,18 +70,18 @@ final class BatchFileChecker {
     } else if (lines == 0) {
       warn.accept("the batch file holds no jobs");
     }
-    warnings.forEach((text, line) -> warn.accept(line.error(text).failure().message()));
+    warnings.values().forEach(warn);
     return lines;
   }
 
   private boolean checkNext(LineReader reader) {
     try {
       TextFile.Line line = reader.next();
-      if (line != null && (seen.add(String.join("\0", line.words())) || badLines > 0)) {
+      if (line != null && (isNew(line) || badLines > 0)) {
         Consumer<String> warn =
             text -> {
-              if (warnings.size() < MAX_SHOWN) {
-                warnings.putIfAbsent(text, line);
+              if (warnings.size() < MAX_SHOWN && !warnings.containsKey(text)) {
+                warnings.put(text, line.error(text).failure().message());
               }
             };
         BatchCommand.parse(options, line, warn)
@@ -84,22 +98,36 @@ final class BatchFileChecker {
     }
   }
 
+  private boolean isNew(TextFile.Line line) {
+    boolean repeated = line.words().equals(previous);
+    // Short words take many times their size in memory, so those of a huge line are not kept.
+    previous = line.words().size() <= MAX_KEPT_WORDS ? line.words() : List.of();
+    return !repeated;
+  }
+
   /** Warns of what only a shell understands, since a batch file is often made from a script. */
   private static void findShellSyntax(App app, Consumer<String> warn) {
     String program = app.command().getFirst();
     if (LAUNCHERS.contains(program)) {
       warn.accept("each rank will run " + program + "; a line needs only the words that follow it");
-    } else if (ASSIGNMENT.matcher(program).lookingAt()) {
+    } else if (program.indexOf('=') > 0 && ASSIGNMENT.matcher(program).lookingAt()) {
       warn.accept(
           RawText.quoted(program)
               + " is taken as the program; to set a variable, put -x before it");
     }
     for (String word : app.command()) {
-      if (SHELL_WORD.matcher(word).matches()) {
+      if (isShellWord(word)) {
         warn.accept(
             RawText.quoted(word)
                 + " goes to the program as an argument; for a shell, write sh -c '...'");
       }
     }
+  }
+
+  /** The first character rules out most words, at far less cost than the pattern. */
+  private static boolean isShellWord(String word) {
+    return !word.isEmpty()
+        && "12&<>|".indexOf(word.charAt(0)) >= 0
+        && SHELL_WORD.matcher(word).matches();
   }
 }
