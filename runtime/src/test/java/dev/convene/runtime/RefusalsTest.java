@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
-import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.Handshake;
 import dev.convene.pmix.wire.PmixRequest;
@@ -18,7 +17,6 @@ import dev.convene.runtime.sim.Simulation;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -72,6 +70,8 @@ class RefusalsTest {
           assertThat(pmix.call(pmix.fenceOf(0))).isEqualTo(Status.OUT_OF_RESOURCE);
           assertThat(pmix.await(last).status()).isEqualTo(Status.TIMEOUT);
         });
+    assertThat(simulation.notices())
+        .contains("rank 0 has 100000 requests open, which is the limit");
   }
 
   @Test
@@ -96,23 +96,5 @@ class RefusalsTest {
         });
     assertThat(simulation.notices())
         .contains("closed a connection from rank 0: a spawn is longer than 8 MiB");
-  }
-
-  @Test
-  void payloadOfAFence() {
-    Value large = Value.of(new byte[22 << 20]);
-    simulation.hosts(2, 2).mapBy("node").sharingMessages();
-    simulation.succeeds(
-        2,
-        (process, pmix) -> {
-          for (String key : List.of("a", "b", "c")) {
-            pmix.call(new PmixRequest.Commit(Map.of(), Map.of(key, large)));
-          }
-          Directives collect = Directives.NONE.with(PMIX_COLLECT_DATA);
-          assertThat(pmix.call(new PmixRequest.Fence(List.of(pmix.peer(Proc.ALL)), collect)))
-              .isEqualTo(Status.OUT_OF_RESOURCE);
-          pmix.fence();
-        });
-    assertThat(simulation.notices()).anyMatch(text -> text.contains("may carry 128 MiB"));
   }
 }

@@ -150,6 +150,7 @@ class SupervisionTest {
     assertThat(result.outputAbandoned()).isTrue();
     assertThat(simulation.notices())
         .containsExactly(
+            "rank 1 on a exited with code 3; ending the job",
             "rank 1 on a exited with code 3; waiting for the rest of the job's stdout to be read");
   }
 

@@ -4,11 +4,13 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.interop.fixture.Await;
+import dev.convene.interop.fixture.Cgroup;
 import dev.convene.interop.fixture.Cluster;
 import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Mpi;
 import dev.convene.interop.fixture.Outcome;
 import dev.convene.interop.fixture.ProcFs;
+import dev.convene.interop.fixture.Programs;
 import dev.convene.interop.fixture.Running;
 import dev.convene.interop.fixture.Sandbox;
 import java.nio.file.Files;
@@ -39,13 +41,21 @@ final class SoakJob implements AutoCloseable {
   /** Leaves no free byte or inode in this host's TMPDIR. */
   private static final String FILL = "mount -t tmpfs -o size=4k,nr_inodes=1 full \"$TMPDIR\"";
 
-  /** What is killed, and the status that the job must then have. */
+  /** What is killed or stalled, and the status that the job must then have. */
   enum Fault {
     NONE(0),
     RANK_KILLED(137),
     CALLER_TERMINATED(143),
     CALLER_KILLED(137),
-    NODE_KILLED(125);
+    NODE_KILLED(125),
+    /** The ranks' exec stalls until it is released. */
+    EXEC_STALLED(0),
+    /** An output file never opens, and the caller is terminated. */
+    FILE_STALLED(143),
+    /** A rank is in state D for a moment. */
+    RANK_FROZEN(0),
+    /** A rank stays in state D, and the caller is terminated. */
+    RANK_LEFT_BEHIND(143);
 
     final int status;
 
@@ -88,12 +98,21 @@ final class SoakJob implements AutoCloseable {
     if (inPool) {
       convene("pool", "start", pool, "-H", hosts).run().expect(0);
     }
-    Running job =
-        (inPool ? convene("--pool", pool) : convene("-H", hosts))
-            .script(RANK)
-            .with(lines, mpi.compile("hello"))
-            .start();
-
+    Command launcher = (inPool ? convene("--pool", pool) : convene("-H", hosts)).with("--grace", 1);
+    sandbox.command("cp", "/bin/bash", "bash").run().expect(0);
+    Running lease = null;
+    if (fault == Fault.EXEC_STALLED) {
+      lease = sandbox.command(Programs.c("lease", List.of()), "bash").start().awaitStdout("held");
+      launcher = launcher.with("--stall-after", "300ms");
+    } else if (fault == Fault.FILE_STALLED) {
+      sandbox.shell("mkdir -p out/1/rank.0; mkfifo out/1/rank.0/stderr").run().expect(0);
+      launcher = launcher.with("--stall-after", "300ms", "--output-filename", "out");
+    }
+    Running job = launcher.with("./bash", "-c", RANK, "bash", lines, mpi.compile("hello")).start();
+    if (lease != null) {
+      job.awaitStderr("for the exec of");
+      lease.finish().expect(0);
+    }
     injectFault(job);
     judge(job.finish());
 
@@ -127,7 +146,10 @@ final class SoakJob implements AutoCloseable {
     job.await("a rank on " + host, () -> rankOn(host).isPresent());
     LockSupport.parkNanos(random.nextLong(Duration.ofMillis(any(List.of(5, 100, 1000))).toNanos()));
     switch (fault) {
-      case NONE -> sandbox.touch("go");
+      case NONE, EXEC_STALLED -> sandbox.touch("go");
+      case FILE_STALLED ->
+          job.awaitStderr("rank.0/stderr'; its file system may hang").signal("TERM");
+      case RANK_FROZEN, RANK_LEFT_BEHIND -> freeze(job, host);
       case RANK_KILLED -> rankOn(host).orElseThrow().destroyForcibly();
       case CALLER_TERMINATED -> job.signal("TERM");
       case CALLER_KILLED -> job.signal("KILL");
@@ -135,11 +157,26 @@ final class SoakJob implements AutoCloseable {
     }
   }
 
+  private void freeze(Running job, String host) {
+    try (Cgroup freezer = Cgroup.freezer()) {
+      freezer.freeze(rankOn(host).orElseThrow());
+      if (fault == Fault.RANK_LEFT_BEHIND) {
+        assertThat(job.signal("TERM").finish().stderr())
+            .contains("behind on " + host, "in state D");
+      } else {
+        sandbox.touch("go");
+        LockSupport.parkNanos(random.nextLong(Duration.ofSeconds(1).toNanos()));
+        freezer.thaw();
+        job.finish();
+      }
+    }
+  }
+
   private void judge(Outcome job) {
     job.expect(fault.status);
     Map<Boolean, List<String>> isHello =
         job.lines().stream().collect(Collectors.partitioningBy(line -> line.startsWith("rank ")));
-    if (fault == Fault.NONE) {
+    if (fault.status == 0) {
       String[] hostOfRank = new String[size()];
       Arrays.setAll(hostOfRank, rank -> HOSTS.get(rank / perHost));
       Cluster.assertHellos(
@@ -153,6 +190,7 @@ final class SoakJob implements AutoCloseable {
       boolean whole =
           fault != Fault.CALLER_KILLED
               && fault != Fault.NODE_KILLED
+              && fault != Fault.FILE_STALLED
               && Files.exists(sandbox.file("counted." + rank));
       // A rank that is killed may stop in the middle of its last line.
       int sure = whole ? lines : Math.max(0, own.size() - 1);

@@ -1,7 +1,6 @@
 package dev.convene.runtime.os;
 
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.comm.Request;
 import dev.convene.runtime.core.platform.Hwloc;
 import dev.convene.runtime.os.probe.ProcFiles;
 import java.io.File;

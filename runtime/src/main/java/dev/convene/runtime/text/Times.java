@@ -14,9 +14,14 @@ public final class Times {
 
   private Times() {}
 
+  /** In a class of its own, so that only a command line with such a time compiles it. */
+  private static final class Syntax {
+    static final Pattern TIME = Pattern.compile("(\\d{1,9}(?:\\.\\d*)?|\\.\\d+)(ms|s|m|h|)");
+  }
+
   /** Parses a duration, rounded up to a microsecond. With no unit, it is in seconds. */
   public static Optional<Duration> parse(String text) {
-    Matcher time = Pattern.compile("(\\d{1,9}(?:\\.\\d*)?|\\.\\d+)(ms|s|m|h|)").matcher(text);
+    Matcher time = Syntax.TIME.matcher(text);
     if (!time.matches()) {
       return Optional.empty();
     }

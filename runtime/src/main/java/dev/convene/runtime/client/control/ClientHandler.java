@@ -5,6 +5,8 @@ import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.core.platform.MemoryBudget;
+import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Job;
@@ -90,6 +92,7 @@ final class ClientHandler {
       case ControlRequest.Submit submit ->
           admit(
               tag,
+              submit.spec(),
               () ->
                   track(
                       tag,
@@ -97,7 +100,7 @@ final class ClientHandler {
       case ControlRequest.Follow follow -> {
         var _ = track(tag, backend.follow(follow.job(), new RemoteObserver(tag, 0)));
       }
-      case ControlRequest.Detach detach -> admit(tag, () -> detach(tag, detach));
+      case ControlRequest.Detach detach -> admit(tag, detach.spec(), () -> detach(tag, detach));
       case ControlRequest.Cancel cancel ->
           job.ifPresent(own -> own.cancel(cancel.cause(), cancel.signal()));
       case ControlRequest.SendSignal send -> job.ifPresent(own -> own.signal(send.signal()));
@@ -117,13 +120,22 @@ final class ClientHandler {
   }
 
   /** Starts a job if there is memory to keep its specification until it ends. */
-  private void admit(int tag, Supplier<CompletableFuture<JobResult>> start) {
-    long size = (long) ControlConnection.COPIES * connection.lastLength();
+  private void admit(int tag, JobSpec spec, Supplier<CompletableFuture<JobResult>> start) {
+    long size =
+        connection.lastLength() + spec.apps().stream().mapToLong(ClientHandler::overhead).sum();
     if (memory.tryTake(size)) {
       var _ = start.get().whenComplete((_, _) -> memory.give(size));
     } else {
       refuse(tag);
     }
+  }
+
+  /** What a program's objects take beyond their texts. */
+  private static long overhead(App app) {
+    Environment variables = app.environment();
+    int count =
+        variables.inherited().size() + variables.chosen().size() + variables.withheld().size();
+    return 2048 + 160L * count + 64L * app.command().size();
   }
 
   private void refuse(int tag) {

@@ -29,7 +29,7 @@ final class ControlConnection<I, O> {
   static final int MAX_FRAME = 128 << 20;
 
   /** A message takes its frame, and about twice that once it is decoded. */
-  static final int COPIES = 3;
+  private static final int COPIES = 3;
 
   private static final String TOO_LONG =
       "a message is over the limit of " + (MAX_FRAME >> 20) + " MiB";

@@ -180,7 +180,7 @@ final class Fence {
   private List<FenceData> pack(boolean broken) {
     JobPart part = parts.getFirst();
     if (parts.size() == 1 && part.spansHosts) {
-      payload.addLocal(part.ranks, collect);
+      payload.addLocal(part.job, part.ranks, collect);
     }
     return payload.take(broken, exchange.fences().newNumber());
   }

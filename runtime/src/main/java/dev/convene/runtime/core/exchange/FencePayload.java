@@ -3,11 +3,13 @@ package dev.convene.runtime.core.exchange;
 import dev.convene.pmix.data.Status;
 import dev.convene.runtime.core.message.ExchangeMessage.FenceData;
 import dev.convene.runtime.core.message.ExchangeMessage.Snapshot;
+import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.job.RankSet;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /**
  * The data of a fence on one Node: what it gathers from its children and its own ranks, or what the
@@ -18,7 +20,9 @@ final class FencePayload {
   static final long LIMIT = 1L << 30;
   private static final int PIECE = 1 << 20;
 
-  private final Namespace job;
+  private final MemoryBudget.Account memory;
+  private final String shortage;
+  private final Consumer<String> notices;
   private final List<FenceData> pieces = new ArrayList<>();
   private Status status = Status.SUCCESS;
   private long weight;
@@ -28,12 +32,18 @@ final class FencePayload {
   private Map<String, String> kvs = new HashMap<>();
   private long openWeight;
 
-  FencePayload(Namespace job) {
-    this.job = job;
+  FencePayload(MemoryBudget.Account memory, String shortage, Consumer<String> notices) {
+    this.memory = memory;
+    this.shortage = shortage;
+    this.notices = notices;
   }
 
-  Namespace job() {
-    return job;
+  FencePayload(Namespace job) {
+    this(job.memory(), job.exchange().shortage(), job::notice);
+  }
+
+  boolean isOf(Namespace job) {
+    return memory.equals(job.memory());
   }
 
   void add(FenceData data) {
@@ -53,13 +63,15 @@ final class FencePayload {
    * Adds the values of local ranks that the fence collects, and newer versions of those that other
    * hosts have cached.
    */
-  void addLocal(RankSet ranks, boolean collect) {
+  void addLocal(Namespace job, RankSet ranks, boolean collect) {
     boolean reachesAll = ranks.equals(job.allRanks());
     for (RankState rankState : job.rankStates()) {
       if (ranks.contains(rankState.rank()) && rankState.needsSending(collect)) {
         Snapshot snapshot = rankState.snapshot(reachesAll);
         long size = Quota.weight(snapshot);
         if (makeRoom(size)) {
+          // A large snapshot gets a piece to itself, so that the piece fits a link's frame.
+          closePiece(size >= PIECE);
           values.put(rankState.rank(), snapshot);
           filled(size);
         }
@@ -89,7 +101,7 @@ final class FencePayload {
   }
 
   void clear() {
-    job.memory().give(weight);
+    memory.give(weight);
     weight = 0;
     pieces.clear();
     openPiece();
@@ -101,13 +113,13 @@ final class FencePayload {
 
   private boolean makeRoom(long size) {
     boolean overLimit = weight + size > LIMIT;
-    if (!isRefused() && !overLimit && job.memory().tryTake(size)) {
+    if (!isRefused() && !overLimit && memory.tryTake(size)) {
       weight += size;
       return true;
     } else if (!isRefused()) {
       status = Status.OUT_OF_RESOURCE;
       String limit = "it may carry " + (LIMIT >> 20) + " MiB between hosts at most";
-      job.notice("a fence failed, since " + (overLimit ? limit : job.exchange().shortage()));
+      notices.accept("a fence failed, since " + (overLimit ? limit : shortage));
     }
     clear();
     return false;
@@ -115,7 +127,11 @@ final class FencePayload {
 
   private void filled(long size) {
     openWeight += size;
-    if (openWeight >= PIECE) {
+    closePiece(openWeight >= PIECE);
+  }
+
+  private void closePiece(boolean wanted) {
+    if (wanted && openWeight > 0) {
       pieces.add(new FenceData(Status.SUCCESS, values, kvs, openWeight, 0));
       openPiece();
     }

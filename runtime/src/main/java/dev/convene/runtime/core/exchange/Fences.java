@@ -106,7 +106,7 @@ final class Fences {
   }
 
   void close(Namespace job) {
-    incoming.values().removeIf(payload -> payload.job().equals(job));
+    incoming.values().removeIf(payload -> payload.isOf(job));
     of(job).forEach(Fence::abandon);
     assert of(job).isEmpty() : "a fence is open after its job has closed";
   }

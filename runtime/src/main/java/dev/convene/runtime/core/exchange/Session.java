@@ -8,6 +8,7 @@ import dev.convene.pmix.data.Value;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.platform.Storage;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.StreamName;
 import java.time.Duration;
 import java.util.LinkedHashSet;
@@ -65,6 +66,7 @@ public final class Session {
   private final Transport transport;
   private final Set<Wait> waits = new LinkedHashSet<>();
   private boolean finalized;
+  private boolean slowEventsReported;
 
   Session(RankState rankState, Transport transport) {
     this.rankState = rankState;
@@ -121,14 +123,18 @@ public final class Session {
 
   /** Sends a request to the Head, and answers with its reply. */
   public void askHead(HeadRequest request, Consumer<HeadRequest.Reply> answer) {
-    if (waits.size() >= MAX_WAITS) {
+    if (hasTooManyWaits()) {
       answer.accept(HeadRequest.Reply.of(Status.OUT_OF_RESOURCE));
     } else {
       String reason =
           request instanceof HeadRequest.Lookup
               ? "for a name to be published"
               : request instanceof HeadRequest.Spawn ? "for a spawn" : "for the pool's answer";
-      job().exchange().router().askHead(new Wait(this, reason), proc(), request, answer);
+      Wait wait = new Wait(this, reason);
+      if (request instanceof HeadRequest.Notify) {
+        wait.after(job().stallAfter(), this::reportSlowEvents);
+      }
+      job().exchange().router().askHead(wait, proc(), request, answer);
     }
   }
 
@@ -220,6 +226,20 @@ public final class Session {
     return !waits.isEmpty();
   }
 
+  private boolean hasTooManyWaits() {
+    if (waits.size() >= MAX_WAITS) {
+      notice("has " + MAX_WAITS + " requests open, which is the limit");
+    }
+    return waits.size() >= MAX_WAITS;
+  }
+
+  private void reportSlowEvents() {
+    if (!slowEventsReported) {
+      slowEventsReported = true;
+      job().reportStall(RankSet.of(rank()), "for other hosts to take its events");
+    }
+  }
+
   private void withGets(Proc owner, Consumer<GetResult> answer, Consumer<Gets> ask) {
     whenJobsKnown(
         List.of(owner),
@@ -232,7 +252,7 @@ public final class Session {
    * that it lacks.
    */
   private void whenJobsKnown(List<Proc> procs, Consumer<Status> failed, Runnable then) {
-    if (waits.size() >= MAX_WAITS) {
+    if (hasTooManyWaits()) {
       failed.accept(Status.OUT_OF_RESOURCE);
     } else if (unknownJobs(procs).isEmpty()) {
       then.run();

@@ -25,8 +25,10 @@ final class PmiKeys {
     String key = request.text("key");
     String value = request.text("value");
     if (RawText.encode(key).length > MAX_KEY) {
+      session.notice("cannot put a key of more than " + MAX_KEY + " bytes");
       return Optional.of("key_too_long");
     } else if (RawText.encode(value).length > MAX_VALUE) {
+      session.notice("cannot put a value of more than " + MAX_VALUE + " bytes");
       return Optional.of("value_too_long");
     }
     return kvs.put(session, key, value) ? Optional.empty() : Optional.of("store_full");

@@ -36,6 +36,7 @@ final class PmixGroups {
 
   void construct(PmixRequest.Construct request, Consumer<Session.FenceResult> answer) {
     if (members.size() >= MAX_GROUPS) {
+      session.notice("is in " + MAX_GROUPS + " groups, which is the limit");
       answer.accept(new Session.FenceResult(Status.OUT_OF_RESOURCE, 0));
       return;
     }

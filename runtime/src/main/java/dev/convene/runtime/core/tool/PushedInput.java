@@ -22,7 +22,9 @@ final class PushedInput {
   private static final int MAX_WAITING = 16 << 20;
 
   static final String FULL =
-      "input is refused while the ranks have " + (MAX_WAITING >> 20) + " MiB of it to read";
+      "input is refused, since the ranks may have "
+          + (MAX_WAITING >> 20)
+          + " MiB of it to read at most";
 
   /** The memory that is counted for each piece, in addition to its bytes. */
   private static final int OVERHEAD = 1 << 10;
@@ -40,8 +42,8 @@ final class PushedInput {
     this.clock = clock;
   }
 
-  boolean isFull() {
-    return waiting > MAX_WAITING;
+  boolean hasRoomFor(byte[] bytes) {
+    return waiting + bytes.length + OVERHEAD <= MAX_WAITING;
   }
 
   /** {@code done} takes the problems, if any, when each rank has the bytes or never will. */

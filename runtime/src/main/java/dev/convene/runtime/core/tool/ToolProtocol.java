@@ -262,7 +262,7 @@ final class ToolProtocol extends PmixProtocol {
             .map(to -> to.job().equals(server.name.job()) ? command : to)
             .toList();
     List<Target> targets = Target.of(head, names);
-    if (input.isFull()) {
+    if (!input.hasRoomFor(push.bytes())) {
       refuse(tag, Status.OUT_OF_RESOURCE, PushedInput.FULL);
       return;
     }

@@ -20,7 +20,7 @@ import javax.crypto.Cipher;
  */
 final class EncryptedSocket implements Closeable {
   /** A rank's values travel in one frame, and a job may store this much on a host. */
-  static final int MAX_FRAME = (256 << 20) + (2 << 20);
+  static final int MAX_FRAME = 256 << 20;
 
   /** The most bytes that are encrypted at once. A full pipe of a rank's output fits. */
   static final int RECORD = 80 << 10;

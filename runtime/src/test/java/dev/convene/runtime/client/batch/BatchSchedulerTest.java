@@ -9,6 +9,7 @@ import dev.convene.runtime.client.console.OutputStyle;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.console.Template;
 import dev.convene.runtime.client.control.PoolBackend;
+import dev.convene.runtime.client.log.EventLog;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.job.Failure;
@@ -180,10 +181,10 @@ class BatchSchedulerTest {
 
   /** Ranks and embedding programs have the runtime's jar without Jackson. */
   @Test
-  void onlyTheLogNeedsJackson() {
+  void onlyTheLogsNeedJackson() {
     noClasses()
         .that()
-        .doNotBelongToAnyOf(BatchLog.class)
+        .doNotBelongToAnyOf(BatchLog.class, EventLog.class)
         .should()
         .dependOnClassesThat()
         .resideInAPackage("com.fasterxml..")

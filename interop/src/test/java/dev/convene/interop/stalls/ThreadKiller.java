@@ -1,0 +1,132 @@
+package dev.convene.interop.stalls;
+
+import com.sun.jdi.Bootstrap;
+import com.sun.jdi.ClassType;
+import com.sun.jdi.ObjectReference;
+import com.sun.jdi.ThreadReference;
+import com.sun.jdi.VMDisconnectedException;
+import com.sun.jdi.VirtualMachine;
+import com.sun.jdi.connect.Connector;
+import com.sun.jdi.connect.IllegalConnectorArgumentsException;
+import com.sun.jdi.connect.ListeningConnector;
+import com.sun.jdi.event.Event;
+import com.sun.jdi.event.EventSet;
+import com.sun.jdi.event.MethodEntryEvent;
+import com.sun.jdi.event.ThreadStartEvent;
+import com.sun.jdi.request.EventRequest;
+import com.sun.jdi.request.EventRequestManager;
+import com.sun.jdi.request.MethodEntryRequest;
+import dev.convene.interop.fixture.Await;
+import dev.convene.interop.fixture.Checkout;
+import dev.convene.interop.fixture.Sandbox;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * A debugger that makes one thread of a real Convene throw an OutOfMemoryError, when it next enters
+ * a method. So the product needs no hook for tests.
+ */
+final class ThreadKiller implements AutoCloseable {
+  static final String MESSAGE = "thrown by a debugger";
+
+  /** A copy of the command whose JVM connects to this debugger. */
+  final Path command;
+
+  private final String victim;
+  private final ListeningConnector connector =
+      Bootstrap.virtualMachineManager().listeningConnectors().stream()
+          .filter(each -> each.name().endsWith("SocketListen"))
+          .findFirst()
+          .orElseThrow();
+  private final Map<String, Connector.Argument> arguments = connector.defaultArguments();
+  private final Thread thread;
+  private volatile boolean armed;
+
+  ThreadKiller(Sandbox sandbox, String name)
+      throws IOException, IllegalConnectorArgumentsException {
+    victim = "convene-" + name;
+    arguments.get("localAddress").setValue("127.0.0.1");
+    arguments.get("timeout").setValue(String.valueOf(Await.LIMIT.toMillis()));
+    String port = connector.startListening(arguments).replaceAll(".*:", "");
+    sandbox
+        .shell(
+            """
+            mkdir debug; cp -r "$1"/{bin,conf} debug; ln -s "$1"/{lib,runtime} debug
+            echo "-agentlib:jdwp=transport=dt_socket,address=127.0.0.1:$2" >>debug/conf/jvm.options
+            """)
+        .with(Checkout.INSTALLED, port)
+        .run()
+        .expect(0);
+    command = sandbox.file("debug/bin/convene");
+    thread = Thread.ofPlatform().daemon().start(this::run);
+  }
+
+  /** Kills the thread, or the next one of its name that starts. */
+  void arm() {
+    armed = true;
+  }
+
+  @Override
+  public void close() throws IOException, IllegalConnectorArgumentsException {
+    thread.interrupt();
+    connector.stopListening(arguments);
+  }
+
+  private void run() {
+    try {
+      debug(connector.accept(arguments));
+    } catch (VMDisconnectedException | InterruptedException expected) {
+      // Convene or the test has ended, and the test says whether that was right.
+    } catch (Exception e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  private void debug(VirtualMachine vm) throws Exception {
+    EventRequestManager requests = vm.eventRequestManager();
+    requests.createThreadStartRequest().enable();
+    boolean watching = false;
+    while (true) {
+      EventSet events = vm.eventQueue().remove(20);
+      if (armed && !watching) {
+        watching = true;
+        vm.allThreads().forEach(each -> watch(requests, each));
+      }
+      for (Event event : events == null ? Set.<Event>of() : events) {
+        if (event instanceof ThreadStartEvent start && watching) {
+          watch(requests, start.thread());
+        } else if (event instanceof MethodEntryEvent entry) {
+          requests.deleteEventRequests(requests.methodEntryRequests());
+          requests.deleteEventRequests(requests.threadStartRequests());
+          entry.thread().stop(newError(vm, entry.thread()));
+          vm.dispose();
+          return;
+        }
+      }
+      if (events != null) {
+        events.resume();
+      }
+    }
+  }
+
+  private void watch(EventRequestManager requests, ThreadReference candidate) {
+    if (candidate.name().equals(victim)) {
+      MethodEntryRequest request = requests.createMethodEntryRequest();
+      request.addThreadFilter(candidate);
+      // The heap's trimmer calls nothing but the JDK.
+      request.addClassFilter(victim.endsWith("trimmer") ? "java.lang.Math" : "dev.convene.*");
+      request.setSuspendPolicy(EventRequest.SUSPEND_EVENT_THREAD);
+      request.enable();
+    }
+  }
+
+  private static ObjectReference newError(VirtualMachine vm, ThreadReference in) throws Exception {
+    ClassType type = (ClassType) vm.classesByName(OutOfMemoryError.class.getName()).getFirst();
+    var constructor = type.concreteMethodByName("<init>", "(Ljava/lang/String;)V");
+    return type.newInstance(
+        in, constructor, List.of(vm.mirrorOf(MESSAGE)), ClassType.INVOKE_SINGLE_THREADED);
+  }
+}
