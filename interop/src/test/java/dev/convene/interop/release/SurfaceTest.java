@@ -118,6 +118,7 @@ class SurfaceTest {
     }
     job.signal("TERM").finish().expect(143);
     sandbox.convene("pool stop p").run().expect(0);
+    texts.put("pool log", sandbox.convene("pool log p --json").run().expect(0).stdout());
     texts.put("summary", Files.readString(sandbox.file("t/summary.json")));
 
     List<String> fields = new ArrayList<>();

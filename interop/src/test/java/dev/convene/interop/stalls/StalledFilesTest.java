@@ -193,10 +193,11 @@ class StalledFilesTest {
     Running job =
         Where.REMOTE
             .convene(
-                sandbox, "--stall-after 200ms -H host2:1 --trace traces mkfifo traces/host2.clock")
+                sandbox,
+                "--stall-after 200ms -H host2:1 --trace traces mkfifo traces/logs/host2.clock")
             .start();
 
-    job.awaitStderr("traces/host2.clock', to write it");
+    job.awaitStderr("traces/logs/host2.clock', to write it");
 
     assertThat(job.signal("TERM").finish().expect(143).stderr())
         .contains("not all files came from host2");

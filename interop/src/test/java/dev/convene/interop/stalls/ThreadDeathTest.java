@@ -93,11 +93,10 @@ class ThreadDeathTest {
               onTwoHosts(sandbox, sandbox.command(CONVENE), killer.command).script(RANK).start());
       killer.arm();
       if (thread.equals("probe")) {
+        Command ps = sandbox.convene("ps " + job.pid());
         job.await(
             "a failure",
-            () ->
-                sandbox.convene("ps " + job.pid()).run().status() >= 0
-                    && job.stderr().contains("probe"));
+            () -> job.stderr().contains("probe") || ps.run().stderr().contains("probe"));
       }
       assertFailed(job, thread, sandbox);
     }

@@ -118,7 +118,8 @@ final class ThreadKiller implements AutoCloseable {
       request.addThreadFilter(candidate);
       // The heap's trimmer calls nothing but the JDK.
       request.addClassFilter(victim.endsWith("trimmer") ? "java.lang.Math" : "dev.convene.*");
-      request.setSuspendPolicy(EventRequest.SUSPEND_EVENT_THREAD);
+      // While all threads are suspended, no collection takes the error's objects.
+      request.setSuspendPolicy(EventRequest.SUSPEND_ALL);
       request.enable();
     }
   }

@@ -144,7 +144,7 @@ class PmixToolsTest {
             "signalled job exited with 7",
             "flooded job exited with 137");
     assertThat(seen.stderr())
-        .contains("input is refused while the ranks have 16 MiB of it to read");
+        .contains("input is refused, since the ranks may have 16 MiB of it to read");
     Await.until("the end of the abandoned job", () -> sandbox.processes("sleep").isEmpty());
     sandbox.convene("pool stop").run().expect(0);
     awaitNothingLeft(sandbox);

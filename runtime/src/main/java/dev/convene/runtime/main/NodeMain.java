@@ -59,6 +59,7 @@ public final class NodeMain {
   private final EventLoop loop = linux.loop();
   private final Caller caller;
   private boolean shuttingDown;
+  private Optional<String> whyLeaving = Optional.empty();
 
   private NodeMain(Caller caller) {
     this.caller = caller;
@@ -109,17 +110,18 @@ public final class NodeMain {
             settings.secret(),
             caller.environment(),
             caller.directory());
-    Optional<Failure> crash = Optional.empty();
+    int status = 0;
     try {
       run(context, parent.link());
     } catch (RuntimeException | Error e) {
-      crash = Optional.of(new Crash(e).failure());
+      status = Failure.CANNOT;
+      whyLeaving = Optional.of("Convene has failed there, " + new Crash(e).failure().message());
     }
     // The parent hears of the end last, so that nothing is left here when the job ends there.
     linux.close();
-    crash.ifPresent(failure -> parent.link().fail(failure.message()));
+    whyLeaving.ifPresent(parent.link()::leave);
     parent.link().close();
-    return crash.isPresent() ? crash.get().status() : 0;
+    return status;
   }
 
   private void run(StarterContext context, Link parent) {
@@ -131,8 +133,13 @@ public final class NodeMain {
       Runnable shutDown = () -> shutDown(node, children);
       parent.start(loop.threads(), loop::soon, node::receive, reason -> shutDown.run());
       for (Signal signal : List.of(Signal.TERM, Signal.HUP, Signal.INT)) {
-        String reason = "lost host " + name + ": Convene's process there got " + signal;
-        Signals.handle(signal, () -> loop.soon(() -> node.retire(reason, shutDown)));
+        String reason = "Convene's process there got " + signal;
+        Runnable retire =
+            () -> {
+              whyLeaving = Optional.of(reason);
+              node.retire("lost host " + name + ": " + reason, shutDown);
+            };
+        Signals.handle(signal, () -> loop.soon(retire));
       }
       // Slurm suspends a job with SIGTSTP, and sends SIGSTOP a little later.
       Signals.handle(Signal.TSTP, () -> loop.soon(() -> pause(parent, children)));

@@ -53,6 +53,7 @@ final class ControlConnection<I, O> {
 
   private MemoryBudget.Account memory = new MemoryBudget(Long.MAX_VALUE / 4).account();
   private Runnable whenShort = () -> {};
+  private boolean refusing;
   private long counted;
   private int lastLength;
 
@@ -172,7 +173,8 @@ final class ControlConnection<I, O> {
       end(PEER_ENDED);
       return;
     }
-    for (int at = 0; !ended.isDone() && (at < bytes.length || filled == part.length); ) {
+    for (int at = 0;
+        !ended.isDone() && !refusing && (at < bytes.length || filled == part.length); ) {
       int count = Math.min(bytes.length - at, part.length - filled);
       System.arraycopy(bytes, at, part, filled, count);
       filled += count;
@@ -209,8 +211,8 @@ final class ControlConnection<I, O> {
       counted = (long) COPIES * length;
       expect(length, this::readMessage);
     } else {
+      refusing = true;
       socket.pause();
-      expect(1, nothing -> {});
       whenShort.run();
       post(this::close);
     }

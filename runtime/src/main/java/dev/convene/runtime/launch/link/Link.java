@@ -28,8 +28,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Order: the parent's first frame is the {@link NodeSetup}. After that either end sends
  * messages, in order, and a heartbeat after each tick in which it had nothing to send. An end that
- * is about to be stopped sends PAUSE, and RESUME when it continues. One that crashes sends FAILED.
- * Otherwise a link ends when its socket closes, or when the peer is silent for the host time-out.
+ * is about to be stopped sends PAUSE, and RESUME when it continues. One that crashes or is told to
+ * end sends LEAVING, with the reason. Otherwise a link ends when its socket closes, or when the
+ * peer is silent for the host time-out.
  *
  * <p>Invariants: any thread may send, and sending never blocks. The queue needs no bound of its
  * own, since output, input and events have their windows and every other message answers something.
@@ -49,7 +50,7 @@ public final class Link {
   private static final int HEARTBEAT = 17;
   private static final int PAUSE = 18;
   private static final int RESUME = 19;
-  private static final int FAILED = 20;
+  private static final int LEAVING = 20;
   private static final int OUTPUT_HEADER = 10;
   private static final int MAX_UNHANDLED = 4 << 20;
   private static final int MIN_TICKS = 5;
@@ -127,9 +128,9 @@ public final class Link {
   /**
    * Tells the peer why this end is about to close. It waits until that is sent, or for one tick.
    */
-  public void fail(String reason) {
+  public void leave(String reason) {
     dropQueue();
-    sendNow(FAILED, RawText.encode(reason)).join();
+    sendNow(LEAVING, RawText.encode(reason)).join();
   }
 
   /**
@@ -222,7 +223,7 @@ public final class Link {
       socket.tolerateSilence(
           tick, silent -> silent < ticks || peerPaused || (toHead && socket.isAcknowledged()));
       EncryptedSocket.Header frame;
-      while ((frame = socket.readHeader()).kind() != FAILED) {
+      while ((frame = socket.readHeader()).kind() != LEAVING) {
         int size = Math.min(frame.length(), MAX_UNHANDLED);
         Message message = decode(frame);
         if (message != null) {
@@ -234,8 +235,7 @@ public final class Link {
               });
         }
       }
-      return "Convene has failed there, "
-          + RawText.printable(RawText.decode(socket.read(frame.length())));
+      return RawText.printable(RawText.decode(socket.read(frame.length())));
     } catch (SocketTimeoutException e) {
       return "it has been silent for " + Times.format(timeout) + "; --host-timeout sets that limit";
     } catch (EOFException e) {

@@ -58,6 +58,9 @@ public final class ChildNodes implements Network {
   /** How long it may take after that. A command in state D is left behind. */
   private static final Duration KILL_TIMEOUT = Duration.ofSeconds(2);
 
+  /** A Node that takes no link may be dying. Its command has this long to end and say why. */
+  private static final Duration LAST_WORDS_WAIT = Duration.ofSeconds(2);
+
   private final StarterContext context;
   private final MemoryBudget.Account memory;
   private final Clock clock;
@@ -130,6 +133,11 @@ public final class ChildNodes implements Network {
     return children.values().stream().map(child -> child.link).filter(Objects::nonNull);
   }
 
+  private void commandEnded() {
+    children.values().forEach(Child::failIfEnded);
+    closeIfDone();
+  }
+
   private void closeIfDone() {
     for (NodeStartup startup : startups) {
       if (startup.isRunning()) {
@@ -148,7 +156,7 @@ public final class ChildNodes implements Network {
   }
 
   private NodeStartup start(Starter starter, IntStream nodes, Collection<Child> waiting) {
-    startups.add(new NodeStartup(context, starter, nodes, waiting, this::closeIfDone));
+    startups.add(new NodeStartup(context, starter, nodes, waiting, this::commandEnded));
     return startups.getLast();
   }
 
@@ -157,11 +165,11 @@ public final class ChildNodes implements Network {
     private final String name;
     private final Listener listener;
     private final List<Outgoing> unsent = new ArrayList<>();
-    private final Clock.Timer deadline =
-        clock.after(context.access().startTimeout(), this::failToStart);
+    private Clock.Timer deadline = clock.after(context.access().startTimeout(), this::failToStart);
     private @Nullable NodeStartup startup;
     private @Nullable LinkConnector connector;
     private @Nullable Link link;
+    private boolean linkFailed;
     private boolean gone;
 
     Child(int number, Listener listener) {
@@ -231,12 +239,26 @@ public final class ChildNodes implements Network {
       if (gone) {
         close();
       } else if (opened == null) {
-        failToStart();
+        linkFailed = true;
+        deadline.cancel();
+        deadline =
+            clock.after(startup == null ? Duration.ZERO : LAST_WORDS_WAIT, this::failToStart);
+        failIfEnded();
       } else {
         deadline.cancel();
         unsent.forEach(opened::send);
         unsent.clear();
         opened.start(context.threads(), clock::soon, this::received, this::lost);
+      }
+    }
+
+    void failIfEnded() {
+      if (linkFailed && startup != null && !startup.isRunning()) {
+        fail(
+            "Convene ended on host "
+                + name
+                + " before a link to it was made"
+                + startup.quotedStderr());
       }
     }
 
@@ -260,7 +282,8 @@ public final class ChildNodes implements Network {
                   + context.host()
                   + ": "
                   + connector.progress()
-                  + "; check the firewall, or see --iface and --ports");
+                  + "; check the firewall, or see --iface and --ports"
+                  + (startup == null ? "" : startup.quotedStderr()));
     }
   }
 }

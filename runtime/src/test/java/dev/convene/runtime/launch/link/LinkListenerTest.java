@@ -86,9 +86,9 @@ class LinkListenerTest {
     Link node = listener.await().orElseThrow().link();
     listen(node);
 
-    node.fail("ran out of memory");
+    node.leave("ran out of memory");
 
-    assertThat(received.take()).isEqualTo("Convene has failed there, ran out of memory");
+    assertThat(received.take()).isEqualTo("ran out of memory");
     node.close();
   }
 
