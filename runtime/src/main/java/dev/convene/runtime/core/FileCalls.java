@@ -18,11 +18,11 @@ import org.jspecify.annotations.Nullable;
  * worker, one at a time and in order, so a stuck call costs one thread and holds up only this job.
  *
  * <p>A call that takes long is reported with its path. A job that runs then waits on. A job that is
- * ending does not: its calls fail once the one under way has stood still for {@link #LIMIT}. They
+ * ending does not: its calls fail once the one under way has stood still for three seconds. They
  * still run if the file system comes back, so that a late removal is not lost.
  */
 public final class FileCalls {
-  private static final Duration LIMIT = Duration.ofSeconds(3);
+  private static final Duration TICK = Duration.ofMillis(500);
 
   /** The limit is counted in ticks, so that a process which was itself stopped blames no file. */
   private static final int TICKS = 6;
@@ -100,7 +100,7 @@ public final class FileCalls {
   }
 
   private void checkLater(String path, int ticksLeft) {
-    tick = platform.clock().after(LIMIT.dividedBy(TICKS), () -> check(path, ticksLeft - 1));
+    tick = platform.clock().after(TICK, () -> check(path, ticksLeft - 1));
   }
 
   private void check(String earlierPath, int ticksLeft) {

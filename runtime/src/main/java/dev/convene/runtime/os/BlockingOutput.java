@@ -51,7 +51,10 @@ public final class BlockingOutput {
   }
 
   public boolean isRegularFile() {
-    return FileStatus.of(descriptor).filter(FileStatus::isRegular).isPresent();
+    // No lambda: the AOT cache's training does not pass here, and the first one takes 10 ms to
+    // link.
+    Optional<FileStatus> status = FileStatus.of(descriptor);
+    return status.isPresent() && status.get().isRegular();
   }
 
   public boolean isSameAs(BlockingOutput other) {

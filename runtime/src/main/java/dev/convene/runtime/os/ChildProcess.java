@@ -121,7 +121,7 @@ final class ChildProcess implements Processes.Child {
   }
 
   private void sample(Duration pause) {
-    Duration next = pause.compareTo(LONGEST_PAUSE) < 0 ? pause.multipliedBy(2) : pause;
+    Duration next = pause.compareTo(LONGEST_PAUSE) < 0 ? pause.plus(pause) : pause;
     Consumer<ResourceUsage> sampled =
         usage -> {
           sampledPeak = Math.max(sampledPeak, usage.peakKilobytes());

@@ -1,6 +1,5 @@
 package dev.convene.runtime.launch.link;
 
-import dev.convene.runtime.core.message.Message;
 import java.util.List;
 import java.util.Optional;
 
@@ -13,7 +12,7 @@ import java.util.Optional;
  */
 public record NodeAddress(String version, String host, long id, int port, List<String> addresses) {
   /** The version of this process's links. */
-  public static final String OWN_VERSION = RecordCodec.version(Message.class, NodeSetup.class);
+  public static final String OWN_VERSION = RecordCodec.version("c434e99c");
 
   private static final String MARK = "convene-node ";
 

@@ -16,15 +16,12 @@ import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.Deque;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -105,37 +102,14 @@ public final class RecordCodec {
     }
   }
 
-  /** Convene's release, and a hash that changes whenever the encoding of these types does. */
-  public static String version(Class<?>... types) {
+  /**
+   * Convene's release, and a hash that changes whenever the encoding of a protocol's messages does.
+   * The hash is written out, since reflection on all messages would cost each start 20 ms. {@code
+   * FingerprintTest} computes it, and fails until it is right.
+   */
+  public static String version(String fingerprint) {
     String release = RecordCodec.class.getPackage().getImplementationVersion();
-    return requireNonNullElse(release, "unreleased")
-        + "+"
-        + Integer.toHexString(fingerprint(types));
-  }
-
-  private static int fingerprint(Class<?>... types) {
-    StringBuilder declarations = new StringBuilder();
-    Set<Type> seen = new HashSet<>();
-    for (Deque<Type> left = new ArrayDeque<>(List.of(types)); !left.isEmpty(); ) {
-      Type type = left.remove();
-      declarations.append(type.getTypeName()).append(';');
-      if (type instanceof ParameterizedType generic) {
-        left.addAll(List.of(generic.getActualTypeArguments()));
-      } else if (type instanceof Class<?> plain
-          && plain.getName().startsWith("dev.convene.")
-          && seen.add(type)) {
-        if (plain.isEnum()) {
-          declarations.append(Arrays.toString(plain.getEnumConstants()));
-        } else if (plain.isRecord()) {
-          for (RecordComponent component : plain.getRecordComponents()) {
-            left.add(component.getGenericType());
-          }
-        } else if (plain.isSealed()) {
-          left.addAll(List.of(plain.getPermittedSubclasses()));
-        }
-      }
-    }
-    return declarations.toString().hashCode();
+    return requireNonNullElse(release, "unreleased") + "+" + fingerprint;
   }
 
   private static void write(Type type, @Nullable Object value, ByteWriter out)

@@ -6,6 +6,7 @@ import dev.convene.runtime.launch.link.ListenSettings;
 import dev.convene.runtime.launch.link.NodeSetup;
 import dev.convene.runtime.os.Threads;
 import dev.convene.runtime.plan.hosts.Tree;
+import java.time.Duration;
 import java.util.Map;
 
 /**
@@ -41,7 +42,8 @@ public record StarterContext(
 
   ListenSettings listenSettings() {
     // A Node that is deep in the tree waits for each one above it to be linked.
-    return new ListenSettings(
-        secret, access().iface(), access().ports(), access().startTimeout().multipliedBy(2));
+    // Duration.multipliedBy would load BigDecimal, which takes 15 ms.
+    Duration twice = access().startTimeout().plus(access().startTimeout());
+    return new ListenSettings(secret, access().iface(), access().ports(), twice);
   }
 }
