@@ -26,7 +26,9 @@ public final class WorkerThreads implements Workers {
   private static final ThreadLocal<@Nullable PathCall> CURRENT = new ThreadLocal<>();
 
   private final EventLoop loop;
+  private final Runnable queueCheck = this::checkQueue;
   private boolean watching;
+  private long begunBefore;
 
   // Guarded by this.
   private final Deque<Runnable> queue = new ArrayDeque<>();
@@ -88,12 +90,12 @@ public final class WorkerThreads implements Workers {
   private void watchQueue() {
     if (!watching) {
       watching = true;
-      long before = begun;
-      loop.after(STANDSTILL, () -> checkQueue(before));
+      begunBefore = begun;
+      loop.after(STANDSTILL, queueCheck);
     }
   }
 
-  private synchronized void checkQueue(long begunBefore) {
+  private synchronized void checkQueue() {
     watching = false;
     int wanted = begun == begunBefore ? Math.min(queue.size() - idle, Math.max(1, threads)) : 0;
     for (int added = 0; added < wanted; added++) {

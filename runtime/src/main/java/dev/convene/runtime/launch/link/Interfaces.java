@@ -6,13 +6,11 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
 import java.math.BigInteger;
 import java.net.Inet4Address;
-import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 
 /** This host's network addresses. */
@@ -25,7 +23,12 @@ public final class Interfaces {
   /** The addresses that another host might reach, or if there are none, those of loopback. */
   static List<Address> reachable() throws JobException {
     List<Address> all = all();
-    List<Address> outer = all.stream().filter(each -> !each.address().isLoopbackAddress()).toList();
+    List<Address> outer = new ArrayList<>();
+    for (Address each : all) {
+      if (!each.address().isLoopbackAddress()) {
+        outer.add(each);
+      }
+    }
     return outer.isEmpty() ? all : outer;
   }
 
@@ -61,19 +64,21 @@ public final class Interfaces {
    */
   private static List<Address> all() throws JobException {
     List<Address> all = new ArrayList<>();
+    List<Address> ipv6 = new ArrayList<>();
     try {
       for (NetworkInterface each : Collections.list(NetworkInterface.getNetworkInterfaces())) {
         for (InetAddress address :
             each.isUp() ? Collections.list(each.getInetAddresses()) : List.<InetAddress>of()) {
           if (address instanceof Inet4Address || !address.isLinkLocalAddress()) {
-            all.add(new Address(each.getName(), address));
+            (address instanceof Inet4Address ? all : ipv6)
+                .add(new Address(each.getName(), address));
           }
         }
       }
     } catch (SocketException e) {
       throw new JobException("cannot list the network interfaces: " + e.getMessage());
     }
-    all.sort(Comparator.comparing(each -> each.address() instanceof Inet6Address));
+    all.addAll(ipv6);
     return all;
   }
 

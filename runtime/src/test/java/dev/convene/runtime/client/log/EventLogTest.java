@@ -1,8 +1,5 @@
 package dev.convene.runtime.client.log;
 
-import java.io.FileInputStream;
-import java.io.InputStreamReader;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -12,10 +9,11 @@ import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.sim.SimProcess;
 import dev.convene.runtime.sim.Simulation;
 import java.io.BufferedReader;
+import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
-import java.nio.channels.Channels;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -96,7 +94,8 @@ class EventLogTest {
 
       long written = 0;
       long dropped = 0;
-      var in = new BufferedReader(new InputStreamReader(new FileInputStream(reader.getFD()), UTF_8));
+      var in =
+          new BufferedReader(new InputStreamReader(new FileInputStream(reader.getFD()), UTF_8));
       for (String line = in.readLine(); !line.contains("pool-ended"); line = in.readLine()) {
         written += line.contains("pool-notice") ? 1 : 0;
         dropped +=

@@ -398,7 +398,8 @@ class ToolServerTest {
               IntStream.range(0, 16).forEach(piece -> tool.send(mebibyte));
               assertThat(tool.await(tool.send(mebibyte)).status())
                   .isEqualTo(Status.OUT_OF_RESOURCE);
-              assertThat(output(tool)).contains("input is refused, since the ranks may have 16 MiB");
+              assertThat(output(tool))
+                  .contains("input is refused, since the ranks may have 16 MiB");
             });
   }
 
