@@ -69,7 +69,7 @@ class RandomStallsTest {
     void check() {
       List<Integer> kinds = new ArrayList<>(List.of(0, 1, 2, 3));
       for (int count = 1 + random.nextInt(3); count > 0; count--) {
-        stall(kinds.remove(random.nextInt(kinds.size())));
+        stall(kinds.remove(/* index */ random.nextInt(kinds.size())));
       }
 
       JobResult result = simulation.run(size, this::rank);

@@ -22,13 +22,15 @@ import org.junit.jupiter.params.provider.EnumSource;
  */
 @Sandboxed
 class StalledFilesTest {
-  /** Every call under {@code hung} waits for ever. */
-  private static final String HANG =
-      """
+  /** A script after which every call under the directory's {@code hung} waits for ever. */
+  private static String hang(String directory) {
+    return """
       mkdir -p %1$s/hung
       exec 9<>/dev/fuse
       mount -i -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0 hung %1$s/hung
-      """;
+      """
+        .formatted(directory);
+  }
 
   private static Running lease(Sandbox sandbox, String program) {
     sandbox.command("cp", "/bin/hostname", program).run().expect(0);
@@ -100,7 +102,7 @@ class StalledFilesTest {
     assumeTrue(Files.isWritable(Path.of("/dev/fuse")), "there is no /dev/fuse");
     String directory = sandbox.directory().toString();
     String words = limit(how) + where.hosts(1) + " " + job.replace("DIR", directory);
-    Running running = where.conveneAfter(sandbox, HANG.formatted(directory), words).start();
+    Running running = where.conveneAfter(sandbox, hang(directory), words).start();
 
     running.awaitStderr(
         "Convene on %s has waited 0.2 s for '%s/%s'".formatted(where.host(), directory, path));

@@ -45,9 +45,9 @@ enum Where {
         #!/usr/bin/env -S unshare --mount bash -e
         %s
         exec %s "$@"
-        """;
-    Path wrapper =
-        sandbox.write("wrapper", text.formatted(script, Checkout.INSTALLED.resolve("bin/convene")));
+        """
+            .formatted(script, Checkout.INSTALLED.resolve("bin/convene"));
+    Path wrapper = sandbox.write("wrapper", text);
     assumeTrue(Host.isRoot(), "only root can mount");
     assertThat(wrapper.toFile().setExecutable(true)).isTrue();
     return (this == HERE

@@ -26,7 +26,9 @@ import dev.convene.runtime.os.Linux;
 import dev.convene.runtime.os.NativeLibrary;
 import dev.convene.runtime.os.SystemException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -75,7 +77,8 @@ public final class LocalPool implements PoolBackend {
 
   // These three are guarded by the first.
   private final Set<SubmittedJob> unfinished = new HashSet<>();
-  private final Set<CompletableFuture<?>> unanswered = new HashSet<>();
+  private final Set<CompletableFuture<?>> unanswered =
+      Collections.newSetFromMap(new IdentityHashMap<>());
   private @Nullable Failure closed;
 
   private LocalPool(PoolThread thread, Optional<EventLog> log) {

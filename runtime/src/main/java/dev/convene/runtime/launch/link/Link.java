@@ -222,8 +222,11 @@ public final class Link {
       long ticks = Math.ceilDiv(timeout.toMillis(), tick.toMillis());
       socket.tolerateSilence(
           tick, silent -> silent < ticks || peerPaused || (toHead && socket.isAcknowledged()));
-      EncryptedSocket.Header frame;
-      while ((frame = socket.readHeader()).kind() != LEAVING) {
+      while (true) {
+        EncryptedSocket.Header frame = socket.readHeader();
+        if (frame.kind() == LEAVING) {
+          return RawText.printable(RawText.decode(socket.read(frame.length())));
+        }
         int size = Math.min(frame.length(), MAX_UNHANDLED);
         Message message = decode(frame);
         if (message != null) {
@@ -235,7 +238,6 @@ public final class Link {
               });
         }
       }
-      return RawText.printable(RawText.decode(socket.read(frame.length())));
     } catch (SocketTimeoutException e) {
       return "it has been silent for " + Times.format(timeout) + "; --host-timeout sets that limit";
     } catch (EOFException e) {
