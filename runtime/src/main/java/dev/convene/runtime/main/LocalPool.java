@@ -269,6 +269,7 @@ public final class LocalPool implements PoolBackend {
   }
 
   /** The answer fails with a {@link JobException} if the question does, or the pool ends first. */
+  @SuppressWarnings("UndefinedEquals") // The set compares futures by identity.
   private <T> CompletableFuture<T> ask(Question<T> question) {
     CompletableFuture<T> answer = new CompletableFuture<>();
     synchronized (unfinished) {
