@@ -3,7 +3,6 @@ package dev.convene.cli.batch;
 import dev.convene.cli.launch.ParsedJob;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
-import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
 import dev.convene.runtime.client.batch.BatchLog;
 import dev.convene.runtime.client.batch.BatchScheduler;
@@ -14,6 +13,8 @@ import dev.convene.runtime.client.console.OutputStyle;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.client.log.EventLog;
+import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.main.Caller;
@@ -27,8 +28,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /**
@@ -107,9 +106,17 @@ public final class BatchCommand {
     BatchProgress progress = new BatchProgress(total, standardStreams);
     CommandSignals termination;
     Optional<Failure> stopCause;
-    try (PoolBackend pool = pool(line, standardStreams)) {
+    Optional<Cluster> cluster =
+        line.all().has(Option.POOL) ? Optional.empty() : Optional.of(ParsedJob.cluster(line));
+    Optional<EventLog> events = ParsedJob.eventLog(line);
+    try (PoolBackend pool = pool(line, cluster, standardStreams, events)) {
       BatchScheduler scheduler = new BatchScheduler(config, pool, standardStreams, progress);
-      termination = new CommandSignals(scheduler::cancel);
+      termination =
+          new CommandSignals(
+              (cause, signal) -> {
+                events.ifPresent(log -> log.gotSignal(signal));
+                scheduler.cancel(cause, signal);
+              });
       termination.install();
       CommandSignals.handleSuspend(scheduler::signal, pool::suspend);
       stopCause = scheduler.run(lines, next -> parse(line, next, warning -> {}));
@@ -120,30 +127,26 @@ public final class BatchCommand {
     boolean quiet =
         (line.all().has(Option.QUIET) && progress.allPassed() && stopCause.isEmpty())
             || stopCause.filter(Console::isClosedOutput).isPresent();
-    CompletableFuture<Boolean> said = new CompletableFuture<>();
-    standardStreams.say(quiet ? List.of() : progress.summary(stopCause), () -> said.complete(true));
-    // After a signal, do not wait long for a stderr that nobody reads.
-    (termination.received() ? said.completeOnTimeout(false, 1, TimeUnit.SECONDS) : said).join();
+    events.flatMap(EventLog::loss).ifPresent(standardStreams::notice);
+    termination.await(standardStreams.say(quiet ? List.of() : progress.summary(stopCause)), false);
     termination.reraise();
     return stopCause.map(Failure::status).orElse(progress.allPassed() ? 0 : 1);
   }
 
-  private static PoolBackend pool(CommandLine line, StandardStreams standardStreams)
+  /** With no cluster, the batch runs in the lasting pool that it names. */
+  private static PoolBackend pool(
+      CommandLine line,
+      Optional<Cluster> cluster,
+      StandardStreams standardStreams,
+      Optional<EventLog> events)
       throws JobException {
-    Optional<Setting> lasting = line.all().last(Option.POOL);
-    if (lasting.isPresent()) {
-      return RemotePool.connect(lasting.get().text());
+    if (cluster.isEmpty()) {
+      return RemotePool.connect(line.all().last(Option.POOL).orElseThrow().text());
     }
     Caller caller = line.caller();
     Consumer<String> say = text -> standardStreams.say(text.lines().toList(), () -> {});
     LocalPool pool =
-        LocalPool.open(
-            ParsedJob.cluster(line),
-            true,
-            caller.environment(),
-            caller.directory(),
-            say,
-            ParsedJob.eventLog(line));
+        LocalPool.open(cluster.get(), true, caller.environment(), caller.directory(), say, events);
     var _ = pool.listenUnnamed();
     return pool;
   }

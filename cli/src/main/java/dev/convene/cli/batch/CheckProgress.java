@@ -1,8 +1,8 @@
 package dev.convene.cli.batch;
 
 import dev.convene.runtime.client.console.StandardStreams;
+import dev.convene.runtime.os.Threads;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntSupplier;
@@ -24,7 +24,7 @@ final class CheckProgress implements AutoCloseable {
   /** {@code percent} is called on another thread. */
   CheckProgress(IntSupplier percent) {
     if (standardStreams.hasStatusLine()) {
-      Thread.ofPlatform().name("convene-check-progress").daemon().start(() -> run(percent));
+      Threads.PROCESS.start("check-progress", () -> run(percent));
     }
   }
 
@@ -52,10 +52,8 @@ final class CheckProgress implements AutoCloseable {
   public synchronized void close() {
     closed.countDown();
     if (shown) {
-      CompletableFuture<Boolean> removed = new CompletableFuture<>();
       standardStreams.status("");
-      standardStreams.say(List.of(), () -> removed.complete(true));
-      removed.join();
+      standardStreams.say(List.of()).join();
     }
   }
 }

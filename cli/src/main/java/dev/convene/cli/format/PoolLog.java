@@ -20,6 +20,7 @@ import java.util.Map;
 /** {@code convene pool log}: prints a lasting pool's event log, as text or as it is stored. */
 public final class PoolLog {
   private static final JsonFactory JSON = new JsonFactory();
+  private static final String NO_END = "did not record its end, as after SIGKILL or on a full disk";
 
   private PoolLog() {}
 
@@ -35,22 +36,36 @@ public final class PoolLog {
               + RawText.quoted(path));
     }
     boolean ended = true;
+    String pid = "";
     for (String file : files) {
       StringBuilder text = new StringBuilder();
       for (String line : RawText.decode(caller.files().read(file)).lines().toList()) {
         Map<String, String> event = fields(line);
         if (event.containsKey("version")) {
           checkVersion(file, event.get("version"));
+          String kind = event.getOrDefault("event", "");
+          if (kind.equals("pool-started")) {
+            pid = event.getOrDefault("pid", "");
+            text.append(ended || json ? "" : "the pool before " + NO_END + "\n");
+          }
           text.append(json ? line : format(event)).append('\n');
-          ended = event.getOrDefault("event", "").equals("pool-ended");
+          ended = kind.equals("pool-ended");
         }
       }
       StandardStreams.print(text.toString());
     }
-    if (!ended && !RemotePool.pools().contains(pool)) {
-      StandardStreams.sayNow(
-          "the pool no longer runs, and did not record its end, as after SIGKILL");
+    if (!ended && !RemotePool.pools().contains(pool) && !isConvene(pid)) {
+      StandardStreams.sayNow("the pool no longer runs, and " + NO_END);
     }
+  }
+
+  /** A pool that was started with another TMPDIR is found only by its process. */
+  private static boolean isConvene(String pid) {
+    return pid.matches("\\d{1,9}")
+        && ProcessHandle.of(Long.parseLong(pid))
+            .flatMap(process -> process.info().command())
+            .filter(program -> program.contains("/bin/convene"))
+            .isPresent();
   }
 
   private static void checkVersion(String file, String version) throws JobException {

@@ -36,6 +36,7 @@ public final class TracedRun {
   private final TraceFolder folder;
   private final JobSpec spec;
   private final String command;
+  private final ReportWatch watch;
 
   private final boolean quiet;
 
@@ -50,6 +51,7 @@ public final class TracedRun {
 
     quiet = all.has(Option.QUIET);
     folder = TraceCommand.folder(name);
+    watch = new ReportWatch(RawText.quoted(name), plain.patience());
     command = plain.apps().stream().map(TracedRun::words).collect(Collectors.joining(" : "));
     String logs = line.caller().resolve(folder.logs().toString());
     spec =
@@ -82,17 +84,20 @@ public final class TracedRun {
 
   /** Writes the report, unless the job could not start. */
   public void end(JobResult result) {
+    watch.run(result, () -> report(result));
+  }
+
+  /** Returns what to say. */
+  private List<String> report(JobResult result) {
     writeManifest(true, result.failure().map(Failure::message).orElse(""));
     if (clearIfEmpty() && result.failure().orElse(null) instanceof Failure.Unable) {
-      return;
+      return List.of();
     }
     try {
       List<String> headlines = TraceCommand.analyze(folder, Duration.ZERO, TraceCommand.NO_LIMIT);
-      if (!quiet) {
-        headlines.forEach(StandardStreams::sayNow);
-      }
+      return quiet ? List.of() : headlines;
     } catch (JobException e) {
-      StandardStreams.sayNow(e.failure().message());
+      return List.of(e.failure().message());
     }
   }
 

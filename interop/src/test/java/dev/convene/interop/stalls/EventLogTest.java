@@ -9,6 +9,7 @@ import dev.convene.interop.fixture.Await;
 import dev.convene.interop.fixture.Cluster;
 import dev.convene.interop.fixture.Host;
 import dev.convene.interop.fixture.Outcome;
+import dev.convene.interop.fixture.Running;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
 import java.nio.file.Files;
@@ -17,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a pool records, and how it survives a cleaner of temporary files. */
 @Sandboxed
@@ -139,5 +141,44 @@ class EventLogTest {
     assertThat(later.expect(125).stderr()).contains("a later Convene wrote", "version 2");
     assertThat(start.expect(0).stderr()).contains("the pool keeps no event log", "is ready");
     sandbox.convene("pool stop p").run().expect(0);
+  }
+
+  @Test
+  void aPoolOfAnotherTmpdirIsNotTakenForDeadAndAKilledOneIsNamedAfterARestart(Sandbox sandbox) {
+    sandbox.convene("pool start p").run().expect(0);
+    Where.HERE.node(sandbox).destroyForcibly();
+    Await.until("the pool's end", () -> sandbox.processes().isEmpty());
+    sandbox.convene("pool start p").run().expect(0);
+
+    Outcome log = sandbox.convene("pool log p").env("TMPDIR", sandbox.home()).run().expect(0);
+
+    assertThat(log.stdout()).containsOnlyOnce("the pool before did not record its end");
+    assertThat(log.stderr()).isEmpty();
+    sandbox.convene("pool stop p").run().expect(0);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"--event-log events -n 1 sh job", "batch --event-log events jobs"})
+  void aLogThatCanNoLongerBeWrittenIsNamed(String words, Sandbox sandbox) {
+    sandbox.write("job", "until [ -e gone ]; do sleep 0.05; done\n");
+    sandbox.write("jobs", "-n 1 sh job\n");
+    sandbox.command("mkfifo", "events").run().expect(0);
+    Running reader = sandbox.shell("head -n 1 events; touch gone").start();
+
+    Outcome job = sandbox.convene(words).run().expect(0);
+
+    assertThat(job.stderr()).containsOnlyOnce("the event log lacks events: ");
+    assertThat(kinds(reader.finish().expect(0).stdout())).containsExactly("pool-started");
+  }
+
+  @Test
+  void aBatchRecordsItsSignal(Sandbox sandbox) {
+    sandbox.write("jobs", "-n 1 sh -c 'echo up; exec sleep 80'\n");
+    Running batch = sandbox.convene("batch --event-log events jobs").start().awaitStdout("up");
+
+    batch.signal("TERM").finish().expect(143);
+
+    assertThat(kinds(unchecked(() -> Files.readString(sandbox.file("events")))))
+        .containsSubsequence("pool-signalled", "job-stopping", "pool-ended");
   }
 }

@@ -214,4 +214,38 @@ class StalledFilesTest {
     assertThat(job.notices().getLast())
         .matches("convene: the event loop's longest turn took \\d+ ms, on " + where.host());
   }
+
+  @ParameterizedTest
+  @CsvSource({"timeout, 124", "INT, 130"})
+  void aTraceFolderThatStallsTheReportIsNamedAndGivenUp(String how, int status, Sandbox sandbox) {
+    Running job =
+        sandbox
+            .convene(limit(how) + "-n 1 --trace traces")
+            .script(
+                "cd traces/logs; rm job.properties; mkfifo job.properties; echo up; exec sleep 85")
+            .start()
+            .awaitStdout("up");
+
+    assertThat(end(job, how).expect(status).stderr())
+        .contains(
+            "has waited 0.2 s for 'traces', to write the report", "stopped waiting for 'traces'");
+  }
+
+  @Test
+  void aLeasedParameterFileIsWaitedForAndNotSkipped(Sandbox sandbox) {
+    String file = ".openmpi/mca-params.conf";
+    sandbox.write(file, "pml = ucx\n");
+    Running lease =
+        sandbox.command(Programs.c("lease", List.of()), file).start().awaitStdout("held");
+    Running job =
+        sandbox
+            .convene("--stall-after 200ms -n 1 -x HOME=" + sandbox.directory())
+            .script("echo pml=$OMPI_MCA_pml")
+            .start();
+
+    job.awaitStderr(file + "', to start the job");
+    lease.finish().expect(0);
+
+    assertThat(job.finish().expect(0).lines()).containsExactly("pml=");
+  }
 }

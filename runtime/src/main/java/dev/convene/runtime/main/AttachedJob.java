@@ -17,7 +17,6 @@ import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.os.StdinReader;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /**
@@ -52,11 +51,10 @@ public final class AttachedJob implements ForwardingObserver {
     JobResult result = followed.result().applyToEither(left, first -> first).join();
     followed.cancel();
     stdinReader.ifPresent(StdinReader::stop);
-    CompletableFuture<JobResult> finished = console.finish(result, text -> text);
-    int status =
-        (left.isDone() ? finished.completeOnTimeout(result, 1, TimeUnit.SECONDS) : finished)
-            .join()
-            .status();
+    if (left.isDone()) {
+      console.stopWaiting();
+    }
+    int status = signals.await(console.finish(result, text -> text), result).status();
     signals.reraise();
     return status;
   }

@@ -5,6 +5,8 @@ import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.os.Signals;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +18,11 @@ import org.jspecify.annotations.Nullable;
 public final class CommandSignals {
   private static final List<Signal> TERMINATING = List.of(Signal.INT, Signal.TERM, Signal.HUP);
 
+  /** How long the last output may take after a signal. Its reader may have stalled. */
+  private static final long LAST_WRITE_MILLIS = 1000;
+
   private final BiConsumer<Failure, Signal> cancel;
+  private final CompletableFuture<Boolean> signalled = new CompletableFuture<>();
   private volatile @Nullable Signal first;
   private volatile boolean jobsEnded;
 
@@ -67,6 +73,14 @@ public final class CommandSignals {
     jobsEnded = true;
   }
 
+  /** Waits for the last output, but gives {@code otherwise} soon after a signal, early or late. */
+  public <T> T await(CompletableFuture<T> written, T otherwise) {
+    var _ =
+        signalled.thenRun(
+            () -> written.completeOnTimeout(otherwise, LAST_WRITE_MILLIS, TimeUnit.MILLISECONDS));
+    return written.join();
+  }
+
   Optional<Signal> first() {
     return Optional.ofNullable(first);
   }
@@ -93,6 +107,7 @@ public final class CommandSignals {
     // A second Ctrl-C skips the grace period. Other signals often come twice by accident.
     boolean secondInterrupt = signal == Signal.INT && first == Signal.INT;
     first = first == null ? signal : first;
+    signalled.complete(true);
     cancel.accept(new Failure.Cancelled(signal), secondInterrupt ? Signal.KILL : signal);
   }
 }

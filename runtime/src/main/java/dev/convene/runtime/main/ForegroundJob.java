@@ -49,9 +49,7 @@ import org.jspecify.annotations.Nullable;
 public final class ForegroundJob implements ForwardingObserver, Terminal.Events {
   private static final List<Signal> FORWARDED = List.of(Signal.USR1, Signal.USR2);
 
-  /**
-   * How long the last output may take after a signal or a time-out. Its reader may have stalled.
-   */
+  /** How long the last messages may take, to a tool or to stderr. Their reader may have stalled. */
   private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(1);
 
   /** How long a debugger's daemons may take to finish after the job has succeeded. */
@@ -59,19 +57,18 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
 
   private final PoolBackend backend;
   private final CompletableFuture<Job> job = new CompletableFuture<>();
-  private final CompletableFuture<JobResult> abandoned = new CompletableFuture<>();
+
   private final CommandSignals signals = new CommandSignals(this::cancel);
   private final StandardStreams streams;
   private final Console console;
   private final JobObserver shown;
   private CompletableFuture<String> poolName = new CompletableFuture<>();
   private boolean held;
-  private Consumer<Signal> logSignal = signal -> {};
+  private Optional<EventLog> log = Optional.empty();
 
   private @Nullable PoolTools tools;
   private Optional<Terminal> terminal = Optional.empty();
   private volatile @Nullable StdinReader stdinReader;
-  private volatile @Nullable JobResult outcome;
 
   private ForegroundJob(
       PoolBackend backend, StandardStreams streams, OutputStyle style, JobSpec spec) {
@@ -107,7 +104,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
         LocalPool.open(cluster, false, caller.environment(), caller.directory(), notices, log);
     pool.linux().loop().soon(() -> pool.linux().passOn(caller.descriptors()));
     ForegroundJob foreground = new ForegroundJob(pool, streams, style, spec);
-    foreground.logSignal = pool::logSignal;
+    foreground.log = log;
     JobSpec adjusted = spec;
     if (allowTools || caller.environment().containsKey(ParentTool.URI)) {
       var tools = new PoolTools(pool, caller.environment(), caller.directory(), notices);
@@ -210,6 +207,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
       }
     }
     signals.jobsEnded();
+    log.flatMap(EventLog::loss).ifPresent(loss -> sayLast(List.of(loss)));
     epilogue.accept(job.join().await());
     signals.first().ifPresent(signal -> explain(signal, status));
     signals.reraise();
@@ -220,25 +218,21 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
   private void explain(Signal signal, int status) {
     int own = new Failure.Cancelled(signal).status();
     if (status != own) {
-      CompletableFuture<Boolean> said = new CompletableFuture<>();
-      String text = signal + " came while the job was ending, so the status is " + own;
-      streams.say(List.of(text), () -> said.complete(true));
-      said.completeOnTimeout(false, FLUSH_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS).join();
+      sayLast(List.of(signal + " came while the job was ending, so the status is " + own));
     }
+  }
+
+  private void sayLast(List<String> lines) {
+    streams
+        .say(lines)
+        .completeOnTimeout(false, FLUSH_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS)
+        .join();
   }
 
   private void cancel(Failure cause, Signal signal) {
-    logSignal.accept(signal);
-    console.stopWaitingForFiles();
+    log.ifPresent(open -> open.gotSignal(signal));
+    console.stopWaiting();
     job.join().cancel(cause, signal);
-    JobResult result = outcome;
-    if (result != null) {
-      abandonSoon(result);
-    }
-  }
-
-  private void abandonSoon(JobResult result) {
-    abandoned.completeOnTimeout(result, FLUSH_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   private void suspend(Runnable stop) {
@@ -250,16 +244,10 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
   }
 
   private int report(JobResult result) {
-    outcome = result;
     if (stdinReader != null) {
       stdinReader.stop();
     }
     terminal.ifPresent(Terminal::reclaim);
-    if (signals.received()
-        || result.outputAbandoned()
-        || result.failure().orElse(null) instanceof Failure.TimedOut) {
-      abandonSoon(result);
-    }
-    return console.finish(result, text -> text).applyToEither(abandoned, JobResult::status).join();
+    return signals.await(console.finish(result, text -> text), result).status();
   }
 }

@@ -218,11 +218,6 @@ public final class LocalPool implements PoolBackend {
     return Optional.ofNullable(claimed);
   }
 
-  /** Records in the event log, if there is one, that this process has got a signal. */
-  public void logSignal(Signal signal) {
-    log.ifPresent(open -> open.gotSignal(signal));
-  }
-
   @Override
   public void suspend(Runnable stop) {
     thread.suspend(stop);

@@ -67,7 +67,7 @@ public final class PoolMain {
         }
         StandardStreams.print(PoolProcess.READY + "\n");
         Failure cause = end.applyToEither(pool.broken(), first -> first).join();
-        var _ = signalled.thenAccept(pool::logSignal);
+        var _ = signalled.thenAccept(signal -> log.ifPresent(open -> open.gotSignal(signal)));
         pool.close(Optional.of(cause));
       } catch (JobException e) {
         pool.close(Optional.of(e.failure()));

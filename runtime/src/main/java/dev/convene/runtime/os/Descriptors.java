@@ -84,6 +84,10 @@ final class Descriptors {
   /** The start of a file, if it can be opened. A FIFO with no writer reads as empty. */
   static Optional<byte[]> readFile(String path, int limit) {
     int descriptor = open(path, O_RDONLY | O_NONBLOCK, 0);
+    if (descriptor == -Errno.EAGAIN) {
+      // The file exists, and another process has a lease on it, as an NFS server may.
+      descriptor = open(path, O_RDONLY, 0);
+    }
     if (descriptor < 0) {
       return Optional.empty();
     }

@@ -125,6 +125,9 @@ public final class BatchScheduler {
   private final Semaphore readAhead = new Semaphore(0);
   private final OutputWriter logWriter = new OutputWriter();
 
+  /** Fails at the first {@link #cancel}, and so ends the event thread's wait for a silent pool. */
+  private final CompletableFuture<?> cancelled = new CompletableFuture<>();
+
   /** The skipped and refused lines that the listener has not heard of yet. */
   private final Semaphore unheard = new Semaphore(1000);
 
@@ -174,12 +177,13 @@ public final class BatchScheduler {
 
   /** Starts no more jobs, and ends those that run. Any thread may call it. */
   public void cancel(Failure cause, Signal signal) {
+    cancelled.completeExceptionally(new JobException(cause));
     events.add(
         () -> {
           stopCause = stopCause == null ? cause : stopCause;
           logWriter.stopWaiting(Duration.ZERO);
           for (Attempt attempt : running) {
-            attempt.console.stopWaitingForFiles();
+            attempt.console.stopWaiting();
             attempt.handle.cancel(cause, signal);
           }
         });
@@ -278,7 +282,7 @@ public final class BatchScheduler {
         cancelNow(failure);
       } else if (stopCause == null && failure.status() == Failure.CANNOT) {
         // This throws if the pool is lost.
-        PoolBackend.await(pool.status());
+        PoolBackend.await(CompletableFuture.anyOf(pool.status(), cancelled));
       }
     } catch (JobException e) {
       cancelNow(e.failure());

@@ -53,6 +53,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A file that stalls is reported. It is waited for until the job is cancelled or out of time, or
  * for the grace period after a failed job's end. Then the rest of the files' output is dropped.
+ * Stdout and stderr are waited for until the job is cancelled or out of time.
  *
  * <p>Caveats: only the first write failure is reported, and the caller must cancel the job for it.
  * Stdout, stderr and the files have separate threads, so there is no order between them, unless
@@ -60,7 +61,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Console {
   /** How long the end of a document may wait for a reader that has been given up on. */
-  private static final long LAST_WRITE_MILLIS = 300;
+  private static final long ABANDONED_WRITE_MILLIS = 300;
+
+  /** How long each of the last writes may take once the job is cancelled or out of time. */
+  private static final long LAST_WRITE_MILLIS = 1000;
 
   private final StandardStreams standardStreams;
   private final Patience patience;
@@ -73,6 +77,7 @@ public final class Console {
   private final OutputFile stderr;
 
   private final OutputFile documentFile;
+  private final CompletableFuture<Boolean> impatient = new CompletableFuture<>();
   private volatile @Nullable Failure writeFailure;
   private volatile long placedAt = System.nanoTime();
 
@@ -138,9 +143,10 @@ public final class Console {
     return new JobOutput(0);
   }
 
-  /** From now on, files that stall are given up. Any thread may call it. */
-  public void stopWaitingForFiles() {
+  /** From now on, files and streams that stall are given up. Any thread may call it. */
+  public void stopWaiting() {
     outputFiles.writer.stopWaiting(Duration.ZERO);
+    impatient.complete(true);
   }
 
   /**
@@ -151,28 +157,49 @@ public final class Console {
    */
   public CompletableFuture<JobResult> finish(JobResult outcome, UnaryOperator<String> heading) {
     Failure failure = outcome.failure().orElse(null);
-    if (outcome.outputAbandoned() || failure instanceof Failure.Cancelled) {
-      stopWaitingForFiles();
+    if (outcome.outputAbandoned()
+        || failure instanceof Failure.Cancelled
+        || failure instanceof Failure.TimedOut) {
+      stopWaiting();
     } else if (failure != null) {
       outputFiles.writer.stopWaiting(patience.grace());
     }
-    patience.timeout().ifPresent(limit -> outputFiles.writer.stopWaiting(timeLeft(limit)));
+    patience.timeout().map(this::timeLeft).ifPresent(this::stopWaitingAfter);
     var ended = whenWritten(done -> writeDocument((format, out) -> format.end(outcome, out), done));
-    return (outcome.outputAbandoned()
-            ? ended.completeOnTimeout(false, LAST_WRITE_MILLIS, TimeUnit.MILLISECONDS)
-            : ended)
-        .thenCompose(done -> whenWritten(outputFiles::close))
-        .thenCompose(closed -> report(outcome, heading))
-        .whenComplete((_, _) -> outputFiles.writer.retire());
+    return bounded(ended, outcome.outputAbandoned() ? ABANDONED_WRITE_MILLIS : LAST_WRITE_MILLIS)
+        .thenCompose(whole -> whenWritten(outputFiles::close).thenApply(closed -> whole))
+        .thenCompose(whole -> report(outcome, whole, heading))
+        .whenComplete(
+            (_, _) -> {
+              outputFiles.writer.retire();
+              // This cancels the timer of the time limit.
+              impatient.complete(true);
+            });
+  }
+
+  private void stopWaitingAfter(Duration delay) {
+    outputFiles.writer.stopWaiting(delay);
+    impatient.completeOnTimeout(
+        true, TimeUnit.MILLISECONDS.convert(delay) + 1, TimeUnit.MILLISECONDS);
+  }
+
+  /** Makes a write complete with false if it takes so long after the waiting has been stopped. */
+  private CompletableFuture<Boolean> bounded(CompletableFuture<Boolean> write, long millis) {
+    var _ = impatient.thenRun(() -> write.completeOnTimeout(false, millis, TimeUnit.MILLISECONDS));
+    return write;
   }
 
   private Duration timeLeft(Duration limit) {
     return limit.minusNanos(System.nanoTime() - placedAt);
   }
 
-  private CompletableFuture<JobResult> report(JobResult outcome, UnaryOperator<String> heading) {
+  private CompletableFuture<JobResult> report(
+      JobResult outcome, boolean documentEnded, UnaryOperator<String> heading) {
     Optional<String> stalled = outputFiles.writer.abandonedAt();
     Failure late = stalled.isPresent() ? failureOf(stalled.get()) : writeFailure;
+    if (late == null && !documentEnded && documentFile.equals(standardStreams.stdout)) {
+      late = failureOf("stdout");
+    }
     JobResult result = late != null && outcome.failure().isEmpty() ? JobResult.of(late) : outcome;
     List<String> lines = failureSummary(result, heading);
     if (stalled.isPresent()) {
@@ -187,12 +214,12 @@ public final class Console {
     }
     return lines.isEmpty()
         ? CompletableFuture.completedFuture(result)
-        : whenWritten(completion -> stderr.say(lines, completion))
+        : bounded(whenWritten(completion -> stderr.say(lines, completion)), LAST_WRITE_MILLIS)
             .thenCompose(said -> whenWritten(outputFiles::close))
             .thenApply(closed -> result);
   }
 
-  /** The failure of a job whose ranks have passed, but one of whose files has been given up. */
+  /** The failure of a job whose ranks have passed, but some of whose output has been given up. */
   private Failure failureOf(String stalled) {
     Optional<Duration> passed = patience.timeout().filter(limit -> !timeLeft(limit).isPositive());
     return passed.isPresent()

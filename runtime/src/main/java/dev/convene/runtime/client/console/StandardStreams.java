@@ -8,6 +8,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
@@ -84,6 +85,13 @@ public final class StandardStreams {
   /** Queues lines of Convene's own for stderr, and runs {@code written} after they are written. */
   public void say(List<String> lines, Runnable written) {
     stderr.say(lines, new OutputWriter.Completion(failure -> {}, written));
+  }
+
+  /** The same, with a future that completes when they are written. */
+  public CompletableFuture<Boolean> say(List<String> lines) {
+    CompletableFuture<Boolean> said = new CompletableFuture<>();
+    say(lines, () -> said.complete(true));
+    return said;
   }
 
   /** Says something of a file that stalls, without waiting until that is written. */

@@ -112,6 +112,7 @@ final class ClientHandler {
           inspected(tag, backend.inspect(inspect.job(), inspect.request()));
       case ControlRequest.Kill kill ->
           inspected(tag, backend.kill(kill.job(), kill.signal(), kill.ranks()));
+      case ControlRequest.Ping _ -> connection.send(new ControlResponse.Pong(tag));
       case ControlRequest.Stop _ -> {
         awaitsExit = true;
         stop.run();

@@ -53,6 +53,9 @@ public sealed interface ControlRequest {
 
   record Status(int tag) implements ControlRequest {}
 
+  /** Answer at once, as a sign of life. */
+  record Ping(int tag) implements ControlRequest {}
+
   /** End all jobs and the pool. The connection closes when that is done. */
   record Stop(int tag) implements ControlRequest {}
 }

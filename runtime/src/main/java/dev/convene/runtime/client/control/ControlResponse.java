@@ -37,4 +37,6 @@ public sealed interface ControlResponse {
   record Inspected(int tag, Inspection inspection) implements ControlResponse {}
 
   record Status(int tag, PoolStatus status) implements ControlResponse {}
+
+  record Pong(int tag) implements ControlResponse {}
 }

@@ -13,6 +13,7 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
@@ -21,14 +22,17 @@ import dev.convene.runtime.os.Crash;
 import dev.convene.runtime.os.NativeLibrary;
 import dev.convene.runtime.os.RunDirectory;
 import dev.convene.runtime.os.Threads;
+import dev.convene.runtime.text.Times;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -41,6 +45,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The client's end of the control protocol: a pool in another process. Observers run on the {@link
  * ControlLoop}, which they must not block. One that throws ends this connection and its jobs.
+ *
+ * <p>Each job is told of a pool that does not answer. One that is cancelled or out of time then
+ * ends here, and the pool ends its ranks when it goes on.
  */
 public final class RemotePool implements PoolBackend {
   /** The run directory of a pool with no name is this and the id of the pool's process. */
@@ -49,15 +56,19 @@ public final class RemotePool implements PoolBackend {
   private static final String NAMED_PREFIX = "pool-";
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_-]{0,63}");
 
+  /** How long the pool may be silent once a job is cancelled or out of time. */
+  private static final Duration GIVE_UP = Duration.ofSeconds(3);
+
   private final String description;
   private final ControlLoop loop;
   private final ControlConnection<ControlResponse, ControlRequest> connection;
   private final Map<Integer, Consumer<ControlResponse>> handlers = new ConcurrentHashMap<>();
-  private final Set<Job> jobs = ConcurrentHashMap.newKeySet();
+  private final Set<RemoteJob> jobs = ConcurrentHashMap.newKeySet();
   private final AtomicInteger tags = new AtomicInteger();
   private final AtomicBoolean closed = new AtomicBoolean();
   private final CompletableFuture<Failure> lost = new CompletableFuture<>();
   private final Runnable unwatchThreads;
+  private final PoolWatch watch;
 
   private RemotePool(String description, ControlLoop loop, String directory) throws JobException {
     this.description = description;
@@ -66,6 +77,9 @@ public final class RemotePool implements PoolBackend {
     connection =
         new ControlConnection<>(
             loop.events, socket, ControlResponse.class, ControlRequest.class, this::dispatch);
+    watch =
+        new PoolWatch(
+            loop.events, () -> connection.send(new ControlRequest.Ping(0)), this::silentFor);
     var _ = connection.ended().thenAccept(this::failAll);
     // The pool ends this client's jobs when the connection closes.
     unwatchThreads =
@@ -159,12 +173,12 @@ public final class RemotePool implements PoolBackend {
 
   @Override
   public Job submit(JobSpec spec, JobObserver observer) {
-    return new RemoteJob(new ControlRequest.Submit(newTag(), spec), observer);
+    return new RemoteJob(new ControlRequest.Submit(newTag(), spec), spec.patience(), observer);
   }
 
   @Override
   public Job follow(int job, JobObserver observer) {
-    return new RemoteJob(new ControlRequest.Follow(newTag(), job), observer);
+    return new RemoteJob(new ControlRequest.Follow(newTag(), job), Patience.DEFAULT, observer);
   }
 
   @Override
@@ -245,6 +259,7 @@ public final class RemotePool implements PoolBackend {
 
   /** A tag has no handler once its request is answered, as when a detached job ends later. */
   private void dispatch(ControlResponse response) {
+    watch.heard();
     if (response instanceof ControlResponse.Ended ended
         && ended.tag() == ControlResponse.CONNECTION) {
       end(ended.result().failure().orElseThrow());
@@ -257,7 +272,12 @@ public final class RemotePool implements PoolBackend {
     connection.close();
   }
 
+  private void silentFor(Duration time) {
+    jobs.forEach(job -> job.poolIsSilent(time));
+  }
+
   private void failAll(String reason) {
+    watch.stop();
     lost.complete(new Failure.Unable("lost " + description + ": " + reason));
     handlers.keySet().forEach(tag -> fail(tag, lost.join()));
   }
@@ -274,10 +294,17 @@ public final class RemotePool implements PoolBackend {
     private final JobObserver observer;
     private final Map<Integer, JobObserver> spawned = new HashMap<>();
     private final CompletableFuture<JobResult> result = new CompletableFuture<>();
+    private final Patience patience;
     private volatile @Nullable Consumer<Boolean> inputTaken;
+    private volatile @Nullable Failure cancelled;
 
-    RemoteJob(ControlRequest request, JobObserver observer) {
+    // These two belong to the loop.
+    private OptionalLong placedAt = OptionalLong.empty();
+    private boolean toldOfSilence;
+
+    RemoteJob(ControlRequest request, Patience patience, JobObserver observer) {
       this.tag = request.tag();
+      this.patience = patience;
       this.observer = observer;
       jobs.add(this);
       send(request, this::handle);
@@ -290,7 +317,35 @@ public final class RemotePool implements PoolBackend {
 
     @Override
     public void cancel(Failure cause, Signal signal) {
+      cancelled = cancelled == null ? cause : cancelled;
       connection.send(new ControlRequest.Cancel(tag, cause, signal));
+    }
+
+    private void poolIsSilent(Duration time) {
+      Duration age =
+          placedAt.isEmpty() ? time : Duration.ofNanos(System.nanoTime() - placedAt.getAsLong());
+      Duration limit = patience.timeout().orElse(null);
+      if (cancelled == null
+          && limit != null
+          && age.compareTo(limit) >= 0
+          && time.compareTo(GIVE_UP) >= 0) {
+        cancel(new Failure.TimedOut(limit), Signal.TERM);
+      }
+      Failure cause = cancelled;
+      if (cause != null && time.compareTo(GIVE_UP) >= 0) {
+        observer.notice(
+            "stopped waiting for "
+                + description
+                + ", which does not answer; it ends the job when it goes on");
+        fail(tag, cause);
+      } else if (!toldOfSilence && time.compareTo(patience.stallAfter()) >= 0) {
+        toldOfSilence = true;
+        observer.notice(
+            description
+                + " has not answered for "
+                + Times.format(patience.stallAfter())
+                + "; its process may be stopped");
+      }
     }
 
     @Override
@@ -301,7 +356,10 @@ public final class RemotePool implements PoolBackend {
     private void handle(ControlResponse response) {
       switch (response) {
         case ControlResponse.Accepted accepted -> observer.accepted(accepted.id());
-        case ControlResponse.Placed placed -> observer(placed.job()).placed(placed.placement());
+        case ControlResponse.Placed placed -> {
+          placedAt = placed.job() == 0 ? OptionalLong.of(System.nanoTime()) : placedAt;
+          observer(placed.job()).placed(placed.placement());
+        }
         case ControlResponse.Wrote wrote ->
             observer(wrote.job())
                 .output(
@@ -317,7 +375,7 @@ public final class RemotePool implements PoolBackend {
           jobs.remove(this);
           result.complete(ended.result());
         }
-        case ControlResponse.Status _, ControlResponse.Inspected _ ->
+        case ControlResponse.Status _, ControlResponse.Inspected _, ControlResponse.Pong _ ->
             throw new MalformedException("a job got an answer that is not about jobs");
       }
     }

@@ -29,13 +29,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A pool's event log, version 1, which docs/pools.md describes: one line of JSON for each event.
  *
  * <p>No method but {@link #open} and {@link #close} waits, and those only for a moment, because a
  * thread of its own formats and writes the lines. While that thread is far behind, as on a file
- * system that hangs, events are dropped and counted.
+ * system that hangs, events are dropped and counted. So are those whose write fails.
  */
 public final class EventLog implements PoolEvents {
   public static final int VERSION = 1;
@@ -48,9 +50,11 @@ public final class EventLog implements PoolEvents {
   private final OutputWriter writer = new OutputWriter();
   private final AtomicInteger queued = new AtomicInteger();
   private final AtomicInteger dropped = new AtomicInteger();
-  private final OutputWriter.Completion written =
-      new OutputWriter.Completion(failure -> {}, queued::decrementAndGet);
+
   private final AtomicBoolean closed = new AtomicBoolean();
+
+  /** Why an event was last lost. */
+  private volatile @Nullable String lossCause;
 
   private EventLog(String path) {
     file = new RotatingFile(path);
@@ -96,8 +100,15 @@ public final class EventLog implements PoolEvents {
   public void close(Optional<Failure> cause) {
     if (!closed.getAndSet(true)) {
       addAndWait(
-          "pool-ended", "the pool has ended" + cause.map(why -> ": " + why.message()).orElse(""));
+              "pool-ended",
+              "the pool has ended" + cause.map(why -> ": " + why.message()).orElse(""))
+          .ifPresent(failure -> lossCause = failure.message());
     }
+  }
+
+  /** What to tell the user if events have been lost. */
+  public Optional<String> loss() {
+    return Optional.ofNullable(lossCause).map(cause -> "the event log lacks events: " + cause);
   }
 
   public void gotSignal(Signal signal) {
@@ -183,24 +194,31 @@ public final class EventLog implements PoolEvents {
   private void add(String event, String message, Object... fields) {
     if (queued.get() < MAX_QUEUED) {
       queued.incrementAndGet();
-      write(written, event, message, fields);
+      write(failure -> {}, queued::decrementAndGet, event, message, fields);
     } else {
-      dropped.incrementAndGet();
+      lose(1, RawText.quoted(file.path()) + " was written too slowly");
     }
+  }
+
+  private void lose(int events, String cause) {
+    lossCause = cause;
+    dropped.addAndGet(events);
   }
 
   private Optional<Failure> addAndWait(String event, String message, Object... fields) {
     CompletableFuture<Optional<Failure>> done = new CompletableFuture<>();
-    var completion =
-        new OutputWriter.Completion(
-            failure -> done.complete(Optional.of(failure)), () -> done.complete(Optional.empty()));
-    write(completion, event, message, fields);
+    write(
+        failure -> done.complete(Optional.of(failure)),
+        () -> done.complete(Optional.empty()),
+        event,
+        message,
+        fields);
     Failure late = new Failure.Unable(RawText.quoted(file.path()) + " does not answer");
     return done.completeOnTimeout(Optional.of(late), WAIT_MILLIS, TimeUnit.MILLISECONDS).join();
   }
 
   private void write(
-      OutputWriter.Completion completion, String event, String message, Object... fields) {
+      Consumer<Failure> failed, Runnable done, String event, String message, Object... fields) {
     Instant time = Instant.now();
     String text = brief(message);
     int missing = dropped.getAndSet(0);
@@ -208,12 +226,17 @@ public final class EventLog implements PoolEvents {
         file,
         out -> {
           if (missing > 0) {
-            String why = missing + " events are left out, since this log was written too slowly";
+            String why = missing + " events are left out: " + lossCause;
             out.bytes(encode(time, "dropped", why, "count", missing));
           }
           out.bytes(encode(time, event, text, fields));
         },
-        completion);
+        new OutputWriter.Completion(
+            failure -> {
+              lose(missing + 1, failure.message());
+              failed.accept(failure);
+            },
+            done));
   }
 
   private static byte[] encode(Instant time, String event, String message, Object... fields) {
