@@ -2,6 +2,7 @@ package dev.convene.interop.pools;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.convene.interop.fixture.Await;
 import dev.convene.interop.fixture.Checkout;
 import dev.convene.interop.fixture.Outcome;
 import dev.convene.interop.fixture.ProcFs;
@@ -54,7 +55,10 @@ class PoolEnduranceTest {
     ResourceUse warm = resourceUses.get(1);
     ResourceUse last = resourceUses.getLast();
     assertThat(last.residentKilobytes()).isLessThan(warm.residentKilobytes() * 3 / 2);
-    assertThat(last.descriptors()).isLessThanOrEqualTo(warm.descriptors() + 2);
+    // The pool keeps the last jobs' directories open for a moment, for reuse.
+    Await.until(
+        "the earlier count of file descriptors",
+        () -> read(pool, sandbox).descriptors() <= warm.descriptors());
     assertThat(last.threads()).isLessThanOrEqualTo(warm.threads() + 2);
     assertThat(last.cpu().minus(resourceUses.get(ROUNDS - 3).cpu()))
         .isLessThan(resourceUses.get(3).cpu().minus(warm.cpu()).multipliedBy(2));
