@@ -5,7 +5,7 @@
  *      because a JVM replaces bytes that are not text, and Linux before 4.2 cuts /proc/self/cmdline at 4 KB.
  *   2. It removes from this process whatever would disturb a JVM (environment.c). The ranks still get all of it.
  *   3. It starts the JVM with the options in conf/jvm.options, on a new thread, and exits with Main's result.
- *      A Node also gets those in conf/node.options.
+ *      A Node also gets those in conf/node.options, and a batch or a lasting pool those in conf/pool.options.
  *
  * Caveats:
  *   - Until the JVM is up, stdout is a copy of stderr, because a JVM that cannot start writes to stdout.
@@ -157,7 +157,9 @@ static JNIEnv *start_jvm(void) {
   add_option(format("-Dconvene.home=%s", home), NULL);
   char *lib = open_lib();
   read_options("jvm", lib);
-  if (arguments[0] && strcmp(arguments[0], "--serve-node") == 0) read_options("node", lib);
+  const char *role = arguments[0] ? arguments[0] : "";
+  if (strcmp(role, "--serve-node") == 0) read_options("node", lib);
+  if (strcmp(role, "--serve-pool") == 0 || strcmp(role, "batch") == 0) read_options("pool", lib);
   int directory = leave_deleted_directory();
   int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
   if (output < 0) fail_to_start("cannot copy stdout: %m");
