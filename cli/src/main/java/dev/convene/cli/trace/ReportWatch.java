@@ -41,8 +41,11 @@ final class ReportWatch {
         CompletableFuture.supplyAsync(report, work -> Threads.PROCESS.start("trace-report", work));
     Duration stalled = Duration.ZERO;
     boolean told = false;
-    for (Duration before = cpuTime(); !endsInATick(lines); before = cpuTime()) {
-      boolean idle = cpuTime().minus(before).compareTo(IDLE_CPU_IN_A_TICK) <= 0;
+    Duration used = cpuTime();
+    while (!endsInATick(lines)) {
+      Duration before = used;
+      used = cpuTime();
+      boolean idle = used.minus(before).compareTo(IDLE_CPU_IN_A_TICK) <= 0;
       stalled = idle ? stalled.plus(TICK) : Duration.ZERO;
       if (isImpatient(result) && stalled.compareTo(GIVE_UP) >= 0) {
         lines.complete(

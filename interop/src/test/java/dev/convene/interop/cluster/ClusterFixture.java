@@ -52,10 +52,6 @@ record ClusterFixture(Cluster cluster, Sandbox sandbox) {
     return found.getFirst();
   }
 
-  void signal(String name, ProcessHandle process) {
-    sandbox.shell("kill -s $1 $2").with(name, process.pid()).run().expect(0);
-  }
-
   /** Sleeps for longer than the host timeout, since the passing of that time is what is tested. */
   void outlastHostTimeout() {
     sandbox.command("sleep", 6).run().expect(0);

@@ -81,10 +81,10 @@ class FaultsTest {
             .awaitLines(1);
     ProcessHandle node = fixture.conveneOn("host2");
 
-    fixture.signal("STOP", node);
+    sandbox.signal("STOP", node);
 
     assertThat(running.finish().expect(125).notices().getFirst()).contains("lost host host2");
-    fixture.signal("CONT", node);
+    sandbox.signal("CONT", node);
     fixture.awaitNothingLeft();
   }
 

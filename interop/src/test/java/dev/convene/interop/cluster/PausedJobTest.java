@@ -31,14 +31,14 @@ class PausedJobTest {
             .awaitLines(2);
     ProcessHandle head = fixture.conveneOn("host1");
 
-    fixture.signal("TSTP", head);
+    sandbox.signal("TSTP", head);
     running.await(
         "a stop",
         () ->
             ProcFs.isStopped(head)
                 && sandbox.processes("await").stream().filter(ProcFs::isStopped).count() == 2);
     fixture.outlastHostTimeout();
-    fixture.signal("CONT", head);
+    sandbox.signal("CONT", head);
 
     finish(running, fixture);
   }

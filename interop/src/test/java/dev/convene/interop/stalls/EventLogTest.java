@@ -84,7 +84,7 @@ class EventLogTest {
     sandbox.convene("pool start p").run().expect(0);
     Await.until("the log", () -> log(Where.HERE, sandbox).contains("is ready"));
 
-    sandbox.shell("kill -s $1 $2").with(signal, Where.HERE.node(sandbox).pid()).run().expect(0);
+    sandbox.signal(signal, Where.HERE.node(sandbox));
     Await.until("the pool's end", () -> sandbox.processes().isEmpty());
 
     Outcome log = sandbox.convene("pool log p").run().expect(0);

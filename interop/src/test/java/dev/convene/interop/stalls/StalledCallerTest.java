@@ -25,10 +25,6 @@ class StalledCallerTest {
     return sandbox.command("grep", "-qs", "job-ended", "events").run().status() == 0;
   }
 
-  private static void signal(Sandbox sandbox, String signal, long pid) {
-    sandbox.shell("kill -s $1 $2").with(signal, pid).run().expect(0);
-  }
-
   @ParameterizedTest
   @CsvSource({"false, 1", "nosuch, 127", "--json true, 124"})
   void aTimeoutEndsTheWaitForTheLastWrite(String job, int status, Sandbox sandbox) {
@@ -66,7 +62,7 @@ class StalledCallerTest {
   @CsvSource({"80s, TERM, 143", "8s, '', 124"})
   void aStoppedPoolIsNamedAndGivenUp(String timeout, String signal, int status, Sandbox sandbox) {
     sandbox.convene("pool start p").run().expect(0);
-    long pool = Where.HERE.node(sandbox).pid();
+    ProcessHandle pool = Where.HERE.node(sandbox);
     Running job =
         sandbox
             .convene("--pool p --stall-after 1s -n 1 --timeout " + timeout)
@@ -74,12 +70,12 @@ class StalledCallerTest {
             .start()
             .awaitStdout("up");
 
-    signal(sandbox, "STOP", pool);
+    sandbox.signal("STOP", pool);
     job.awaitStderr("pool 'p' has not answered for 1 s");
     Outcome end = (signal.isEmpty() ? job : job.signal(signal)).finish().expect(status);
 
     assertThat(end.stderr()).contains("stopped waiting for the pool 'p'");
-    signal(sandbox, "CONT", pool);
+    sandbox.signal("CONT", pool);
     Await.until("the rank's end", () -> sandbox.processes("sleep").isEmpty());
     sandbox.convene("pool stop p").run().expect(0);
   }

@@ -9,7 +9,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Handles the signals that end or suspend the {@code convene} command. Only the command may use it:
@@ -22,8 +21,7 @@ public final class CommandSignals {
   private static final long LAST_WRITE_MILLIS = 1000;
 
   private final BiConsumer<Failure, Signal> cancel;
-  private final CompletableFuture<Boolean> signalled = new CompletableFuture<>();
-  private volatile @Nullable Signal first;
+  private final CompletableFuture<Signal> first = new CompletableFuture<>();
   private volatile boolean jobsEnded;
 
   /**
@@ -76,17 +74,17 @@ public final class CommandSignals {
   /** Waits for the last output, but gives {@code otherwise} soon after a signal, early or late. */
   public <T> T await(CompletableFuture<T> written, T otherwise) {
     var _ =
-        signalled.thenRun(
+        first.thenRun(
             () -> written.completeOnTimeout(otherwise, LAST_WRITE_MILLIS, TimeUnit.MILLISECONDS));
     return written.join();
   }
 
   Optional<Signal> first() {
-    return Optional.ofNullable(first);
+    return Optional.ofNullable(first.getNow(null));
   }
 
   public boolean received() {
-    return first != null;
+    return first.isDone();
   }
 
   /**
@@ -94,9 +92,8 @@ public final class CommandSignals {
    * in the user's shell would go on to its next job.
    */
   public void reraise() {
-    Signal signal = first;
-    if (signal != null) {
-      Signals.raiseDefault(signal);
+    if (first.isDone()) {
+      Signals.raiseDefault(first.join());
     }
   }
 
@@ -105,9 +102,8 @@ public final class CommandSignals {
       Signals.raiseDefault(signal);
     }
     // A second Ctrl-C skips the grace period. Other signals often come twice by accident.
-    boolean secondInterrupt = signal == Signal.INT && first == Signal.INT;
-    first = first == null ? signal : first;
-    signalled.complete(true);
+    boolean secondInterrupt = signal == Signal.INT && first.getNow(null) == Signal.INT;
+    first.complete(signal);
     cancel.accept(new Failure.Cancelled(signal), secondInterrupt ? Signal.KILL : signal);
   }
 }

@@ -57,7 +57,6 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
 
   private final PoolBackend backend;
   private final CompletableFuture<Job> job = new CompletableFuture<>();
-
   private final CommandSignals signals = new CommandSignals(this::cancel);
   private final StandardStreams streams;
   private final Console console;

@@ -17,7 +17,6 @@ final class PoolWatch {
   private final Consumer<Duration> silent;
   private Clock.Timer next;
   private int quietTicks = 1;
-  private boolean stopped;
 
   /**
    * @param ping sends a request that the pool answers at once
@@ -36,19 +35,18 @@ final class PoolWatch {
   }
 
   void stop() {
-    stopped = true;
+
     next.cancel();
   }
 
   private void tick() {
+    // First, so that a callback can stop the watch.
+    next = loop.after(TICK, this::tick);
     if (quietTicks == 1) {
       ping.run();
     } else if (quietTicks > 1) {
       silent.accept(TICK.multipliedBy(quietTicks - 1));
     }
     quietTicks++;
-    if (!stopped) {
-      next = loop.after(TICK, this::tick);
-    }
   }
 }

@@ -322,17 +322,11 @@ public final class RemotePool implements PoolBackend {
     }
 
     private void poolIsSilent(Duration time) {
-      Duration age =
-          placedAt.isEmpty() ? time : Duration.ofNanos(System.nanoTime() - placedAt.getAsLong());
-      Duration limit = patience.timeout().orElse(null);
-      if (cancelled == null
-          && limit != null
-          && age.compareTo(limit) >= 0
-          && time.compareTo(GIVE_UP) >= 0) {
-        cancel(new Failure.TimedOut(limit), Signal.TERM);
-      }
-      Failure cause = cancelled;
+      Failure cause = cancelled == null ? timedOut(time) : cancelled;
       if (cause != null && time.compareTo(GIVE_UP) >= 0) {
+        if (cancelled == null) {
+          cancel(cause, Signal.TERM);
+        }
         observer.notice(
             "stopped waiting for "
                 + description
@@ -346,6 +340,14 @@ public final class RemotePool implements PoolBackend {
                 + Times.format(patience.stallAfter())
                 + "; its process may be stopped");
       }
+    }
+
+    /** Null while the job has time. For one that was not placed, only the pool's silence counts. */
+    private @Nullable Failure timedOut(Duration silence) {
+      Duration age =
+          placedAt.isEmpty() ? silence : Duration.ofNanos(System.nanoTime() - placedAt.getAsLong());
+      Duration limit = patience.timeout().orElse(null);
+      return limit != null && age.compareTo(limit) >= 0 ? new Failure.TimedOut(limit) : null;
     }
 
     @Override

@@ -50,7 +50,6 @@ public final class EventLog implements PoolEvents {
   private final OutputWriter writer = new OutputWriter();
   private final AtomicInteger queued = new AtomicInteger();
   private final AtomicInteger dropped = new AtomicInteger();
-
   private final AtomicBoolean closed = new AtomicBoolean();
 
   /** Why an event was last lost. */
