@@ -58,7 +58,11 @@ final class Links implements FuzzTarget {
             of(
                 NodeSetup.class,
                 new NodeSetup(
-                    1, List.of(HostEntry.of("a")), Access.DEFAULT, Map.of(1, nodeAddress))),
+                    1,
+                    List.of(HostEntry.of("a")),
+                    Access.DEFAULT,
+                    Map.of(1, nodeAddress),
+                    Map.of("A", "b"))),
             of(ControlRequest.class, new ControlRequest.Submit(1, spec)),
             of(ControlResponse.class, new ControlResponse.Placed(1, 1, placement)),
             new Decoder(

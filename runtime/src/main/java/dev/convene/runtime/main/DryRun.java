@@ -14,6 +14,7 @@ import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.os.Linux;
 import dev.convene.runtime.plan.HostPlan;
+import dev.convene.runtime.plan.Login;
 import dev.convene.runtime.plan.RankVariables;
 import dev.convene.runtime.plan.hosts.NodeList;
 import dev.convene.runtime.plan.placement.HostMapper;
@@ -75,7 +76,7 @@ public record DryRun(Placement placement, List<CpuSet> cpus, List<Map<String, St
     fromPlugins.replaceAll((name, value) -> "<from a plugin>");
     var settings =
         new HostPlan.HostSettings(
-            host.name(), host.fabric(), cluster.access().iface(), Map.of(), "<port>", files);
+            host.name(), host.fabric(), cluster.access().iface(), Login.NONE, "<port>", files);
     List<Map<String, String>> variables = new ArrayList<>();
     for (int app = 0; app < placement.appCount(); app++) {
       int rank = placement.firstRankOf(app);

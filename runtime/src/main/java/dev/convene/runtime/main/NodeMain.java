@@ -10,6 +10,7 @@ import dev.convene.runtime.core.node.NodeConfig;
 import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.launch.link.Interfaces;
 import dev.convene.runtime.launch.link.Link;
@@ -26,12 +27,16 @@ import dev.convene.runtime.os.EventLoop;
 import dev.convene.runtime.os.Linux;
 import dev.convene.runtime.os.Signals;
 import dev.convene.runtime.os.SystemException;
+import dev.convene.runtime.plan.Login;
+import dev.convene.runtime.plan.SlurmVariables;
+import dev.convene.runtime.plan.hosts.Tree;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.Reader;
 import java.io.Writer;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -75,13 +80,23 @@ public final class NodeMain {
   }
 
   /** The configuration of any Node, the root too. It finds the interface and loads the plugins. */
-  static NodeConfig configOf(StarterContext context) throws JobException {
+  static NodeConfig configOf(StarterContext context, Limits limits) throws JobException {
     NodeSetup setup = context.setup();
+    Map<String, String> variables = context.environment();
+    String rootsHost = setup.hosts().get(Tree.ROOT).name();
+    Login login =
+        setup.isInStep()
+            ? new Login(
+                variables,
+                SlurmVariables.setForStep(setup.srunEnvironment(), variables),
+                limits,
+                context.platform().host().name().equals(rootsHost))
+            : new Login(variables, Map.of(), limits, setup.node() == Tree.ROOT);
     Optional<String> iface = setup.access().iface();
     return new NodeConfig(
         setup.tree(),
         setup.node(),
-        context.environment(),
+        login,
         iface.isPresent() ? Optional.of(Interfaces.find(iface.get()).iface()) : Optional.empty(),
         PluginLoader.load(setup.access().plugins()));
   }
@@ -129,7 +144,7 @@ public final class NodeMain {
     String name = context.host();
     Consumer<Message> up = message -> parent.send(new Outgoing(message, 1, memory));
     try {
-      Node node = new Node(context.platform(), configOf(context), children, up);
+      Node node = new Node(context.platform(), configOf(context, caller.limits()), children, up);
       Runnable shutDown = () -> shutDown(node, children);
       parent.start(loop.threads(), loop::soon, node::receive, reason -> shutDown.run());
       for (Signal signal : List.of(Signal.TERM, Signal.HUP, Signal.INT)) {

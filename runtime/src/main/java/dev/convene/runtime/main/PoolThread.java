@@ -11,6 +11,7 @@ import dev.convene.runtime.core.platform.Platform;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.launch.link.NodeSetup;
 import dev.convene.runtime.launch.starter.ChildNodes;
 import dev.convene.runtime.launch.starter.StarterContext;
@@ -18,7 +19,6 @@ import dev.convene.runtime.os.Crash;
 import dev.convene.runtime.os.EventLoop;
 import dev.convene.runtime.os.Linux;
 import dev.convene.runtime.plan.hosts.NodeList;
-import dev.convene.runtime.plan.hosts.Tree;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -56,13 +56,13 @@ final class PoolThread {
       throws JobException {
     Platform platform = linux.platform();
     NodeList nodes = NodeList.of(cluster, platform.host().name());
-    NodeSetup setup = new NodeSetup(Tree.ROOT, nodes.nodes(), cluster.access(), Map.of());
+    NodeSetup setup = NodeSetup.ofRoot(nodes.nodes(), cluster.access(), environment);
     var context =
         new StarterContext(
             platform, loop.threads(), setup, secret(platform), environment, directory);
     NodeConfig config;
     try {
-      config = NodeMain.configOf(context);
+      config = NodeMain.configOf(context, Limits.NONE);
     } catch (JobException e) {
       linux.close();
       throw e;

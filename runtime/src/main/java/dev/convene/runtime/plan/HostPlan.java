@@ -46,7 +46,7 @@ public record HostPlan(
    *
    * @param fabric whether the host has a fast network or a GPU
    * @param iface the network interface that the user chose
-   * @param login the variables that the host's Node was started with
+   * @param login what the host's Node was started with
    * @param port the port of the Node's PMIx and PMI server
    * @param files gives the text of a parameter file, or empty if it cannot be read
    */
@@ -54,7 +54,7 @@ public record HostPlan(
       String name,
       boolean fabric,
       Optional<String> iface,
-      Map<String, String> login,
+      Login login,
       String port,
       Function<String, Optional<String>> files) {}
 
@@ -136,15 +136,21 @@ public record HostPlan(
 
   /**
    * The resource limits of the ranks. Only a few of the caller's go to other hosts: the rest are a
-   * login node's, and too low for a compute node.
+   * login node's, and too low for a compute node. So may its limit on open files be, which is used
+   * only if it is the higher one.
    */
-  public Limits limits() {
+  public Limits limits(Login login) {
+    if (login.onCallersHost()) {
+      return spec.limits();
+    }
     Map<Resource, Long> soft = new HashMap<>(spec.limits().soft());
     soft.keySet().retainAll(List.of(Resource.STACK, Resource.CORE, Resource.FILES));
-    return isOnRoot() ? spec.limits() : new Limits(soft, spec.limits().umask());
+    long hosts = login.limits().soft().getOrDefault(Resource.FILES, 0L);
+    soft.computeIfPresent(Resource.FILES, (_, callers) -> Math.max(callers, hosts));
+    return new Limits(soft, spec.limits().umask());
   }
 
-  /** Whether this is the caller's own host. */
+  /** Whether the ranks are children of the Head's own process. */
   public boolean isOnRoot() {
     return placement.node(host) == Tree.ROOT;
   }

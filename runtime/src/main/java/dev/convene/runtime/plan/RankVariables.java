@@ -52,9 +52,9 @@ public final class RankVariables {
     Map<String, String> all =
         plan.isOnRoot()
             ? app.environment().variables()
-            : RemoteEnvironment.adapt(app.environment(), host.login());
+            : RemoteEnvironment.adapt(app.environment(), host.login(), plan.placement());
     all.putAll(new MpiTuning(plan, host, job).variables(all, app.directory(), detail));
-    return addJobVariables(all);
+    return addJobVariables(app, all);
   }
 
   /**
@@ -64,13 +64,21 @@ public final class RankVariables {
   public Map<String, String> addedToApp(App app) {
     Map<String, String> users = app.environment().variables();
     return addJobVariables(
-        new MpiTuning(plan, host, job).variables(users, app.directory(), text -> {}));
+        app, new MpiTuning(plan, host, job).variables(users, app.directory(), text -> {}));
   }
 
-  private Map<String, String> addJobVariables(Map<String, String> all) {
+  private Map<String, String> addJobVariables(App app, Map<String, String> all) {
     all.keySet().removeIf(name -> startsWithAny(name, FOREIGN) && !startsWithAny(name, SETTINGS));
-    all.keySet().removeAll(ofRank(0, "").keySet());
     Placement placement = plan.placement();
+    all.keySet().removeAll(ofRank(app, 0, "").keySet());
+    if (isUnderSlurm(app)) {
+      for (String name : SlurmVariables.WITHHELD) {
+        if (!app.environment().chosen().containsKey(name)) {
+          all.remove(name);
+        }
+      }
+      putUnlessChosen(app, SlurmVariables.ofHost(placement, plan.host()), all);
+    }
 
     all.put("PMIX_NAMESPACE", job.name());
     for (String version : Encoding.VERSIONS) {
@@ -120,6 +128,10 @@ public final class RankVariables {
    * The variables that differ from rank to rank. A PMI client identifies itself by {@code pmiId}.
    */
   public Map<String, String> ofRank(int rank, String pmiId) {
+    return ofRank(plan.spec().apps().get(plan.placement().appOf(rank)), rank, pmiId);
+  }
+
+  private Map<String, String> ofRank(App app, int rank, String pmiId) {
     int local = plan.placement().localRankOf(rank);
     Map<String, String> own = new LinkedHashMap<>();
     set(own, rank, "CONVENE_RANK", "PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK");
@@ -131,11 +143,25 @@ public final class RankVariables {
         "OMPI_COMM_WORLD_LOCAL_RANK",
         "OMPI_COMM_WORLD_NODE_RANK");
     own.put("PMI_ID", pmiId);
+    if (isUnderSlurm(app)) {
+      putUnlessChosen(app, SlurmVariables.ofRank(plan.placement(), rank), own);
+    }
     if (torch) {
       set(own, rank, "RANK", "ROLE_RANK");
       set(own, local, "LOCAL_RANK");
     }
     return own;
+  }
+
+  /** Under {@code -genvnone} only the Node has Slurm's variables, and over ssh only the caller. */
+  private boolean isUnderSlurm(App app) {
+    return app.environment().inherited().containsKey(SlurmVariables.JOB_ID)
+        || host.login().variables().containsKey(SlurmVariables.JOB_ID);
+  }
+
+  private static void putUnlessChosen(App app, Map<String, String> more, Map<String, String> all) {
+    more.keySet().removeAll(app.environment().chosen().keySet());
+    all.putAll(more);
   }
 
   private static void set(Map<String, String> variables, Object value, String... names) {

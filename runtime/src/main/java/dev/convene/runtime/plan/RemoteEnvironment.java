@@ -1,6 +1,7 @@
 package dev.convene.runtime.plan;
 
 import dev.convene.runtime.job.Environment;
+import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.text.Globs;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,11 +34,6 @@ public final class RemoteEnvironment {
       List.of(
           "KRB5CCNAME",
           "SLURMD_NODENAME",
-          "SLURM_NODEID",
-          "SLURM_PROCID",
-          "SLURM_LOCALID",
-          "SLURM_GTIDS",
-          "SLURM_TASK_PID",
           "SLURM_TOPOLOGY_ADDR*",
           "SLURM_*_ON_NODE",
           "SLURM_STEP_GPUS",
@@ -52,14 +48,17 @@ public final class RemoteEnvironment {
 
   private RemoteEnvironment() {}
 
-  /** The user's variables on a host whose Node was started with the variables {@code own}. */
-  static Map<String, String> adapt(Environment environment, Map<String, String> own) {
+  /** The user's variables on the host of a Node that a starter has started. */
+  static Map<String, String> adapt(Environment environment, Login login, Placement placement) {
     Map<String, String> all = new LinkedHashMap<>(environment.inherited());
+    Map<String, String> own = login.variables();
     boolean otherUser =
         all.containsKey("USER")
             && own.containsKey("USER")
             && !own.get("USER").equals(all.get("USER"));
-    all.keySet().removeIf(RemoteEnvironment::isLocal);
+    if (!login.onCallersHost()) {
+      all.entrySet().removeIf(variable -> isLocal(variable.getKey()) || hasUuid(variable));
+    }
     own.forEach(
         (name, value) -> {
           if (isLocal(name)
@@ -68,8 +67,27 @@ public final class RemoteEnvironment {
             all.put(name, value);
           }
         });
+    all.putAll(login.setForStep());
+    if (login.onCallersHost() && placement.hostCount() == 1) {
+      // A script on one host may pick some of its devices for each job.
+      environment
+          .inherited()
+          .forEach(
+              (name, value) -> {
+                if (Globs.matches(name, DEVICES)) {
+                  all.put(name, value);
+                }
+              });
+    }
     all.putAll(environment.chosen());
     return all;
+  }
+
+  /** Whether a variable names a device of the caller's host, which no other host has. */
+  private static boolean hasUuid(Map.Entry<String, String> variable) {
+    String value = variable.getValue();
+    return Globs.matches(variable.getKey(), DEVICES)
+        && (value.contains("GPU-") || value.contains("MIG-"));
   }
 
   private static boolean isLocal(String name) {

@@ -9,6 +9,7 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.LayoutBuilder;
 import dev.convene.runtime.job.Level;
+import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.plan.placement.HostMapper;
 import dev.convene.runtime.plan.placement.PoolHost;
@@ -71,7 +72,7 @@ class HostPlanTest {
             "a",
             false,
             Optional.empty(),
-            Map.of("DISPLAY", "node's"),
+            new Login(Map.of("DISPLAY", "node's"), Map.of(), Limits.NONE, node == 0),
             "1",
             path -> Optional.ofNullable(files.get(path)));
     var job = new HostPlan.JobSettings("job", false, "/tmp", false, Map.of());

@@ -15,8 +15,10 @@ import dev.convene.runtime.core.platform.Host;
 import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.launch.link.RecordCodec;
+import dev.convene.runtime.plan.Login;
 import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.placement.Topology;
 import dev.convene.runtime.plan.plugin.Plugins;
@@ -173,7 +175,12 @@ final class SimCluster {
         };
     return new Node(
         host.platform(),
-        new NodeConfig(tree, number, Map.of(), Optional.empty(), Plugins.standard()),
+        new NodeConfig(
+            tree,
+            number,
+            new Login(Map.of(), Map.of(), Limits.NONE, number == Tree.ROOT),
+            Optional.empty(),
+            Plugins.standard()),
         network,
         parent);
   }

@@ -1,16 +1,16 @@
 package dev.convene.runtime.core.node;
 
+import dev.convene.runtime.plan.Login;
 import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.plugin.Plugins;
-import java.util.Map;
 import java.util.Optional;
 
 /**
  * A Node's settings, which are the same for all its jobs.
  *
  * @param number the Node's number in the tree
- * @param login the variables that this Node was started with
+ * @param login what this Node was started with
  * @param iface the network interface that the user chose, by its name on this host
  */
 public record NodeConfig(
-    Tree tree, int number, Map<String, String> login, Optional<String> iface, Plugins plugins) {}
+    Tree tree, int number, Login login, Optional<String> iface, Plugins plugins) {}

@@ -202,7 +202,11 @@ final class RankLauncher {
         }
         var program =
             new Processes.ProgramSpec(
-                app.command(), environment, app.directory(), app.searchPath(), plan.limits());
+                app.command(),
+                environment,
+                app.directory(),
+                app.searchPath(),
+                plan.limits(node.config.login()));
         programs.put(index, platform.processes().prepare(program));
       }
     }

@@ -12,9 +12,32 @@ import java.util.Map;
  *
  * @param hosts the host of each Node of the pool, by the Node's number
  * @param addresses those of the Nodes below it that have already been started
+ * @param srunEnvironment under Slurm, the environment that the root runs srun from. A Node tells by
+ *     it what Slurm has set for the step. With other starters it is empty
  */
 public record NodeSetup(
-    int node, List<HostEntry> hosts, Access access, Map<Integer, NodeAddress> addresses) {
+    int node,
+    List<HostEntry> hosts,
+    Access access,
+    Map<Integer, NodeAddress> addresses,
+    Map<String, String> srunEnvironment) {
+  /** The root's own. */
+  public static NodeSetup ofRoot(
+      List<HostEntry> hosts, Access access, Map<String, String> environment) {
+    boolean slurm = access.engine() == Access.Engine.SLURM;
+    return new NodeSetup(Tree.ROOT, hosts, access, Map.of(), slurm ? environment : Map.of());
+  }
+
+  /** That of a child, with the addresses of the Nodes below the child. */
+  public NodeSetup forChild(int child, Map<Integer, NodeAddress> below) {
+    return new NodeSetup(child, hosts, access, below, srunEnvironment);
+  }
+
+  /** Whether this Node is a task of a job step that the root has started. */
+  public boolean isInStep() {
+    return node != Tree.ROOT && access.engine() == Access.Engine.SLURM;
+  }
+
   public Tree tree() {
     return new Tree(hosts.size(), access.fanOut());
   }

@@ -200,7 +200,7 @@ public final class ChildNodes implements Network {
           new LinkConnector(
               requireNonNull(below.remove(number)),
               context.secret(),
-              new NodeSetup(number, own.hosts(), own.access(), below),
+              own.forChild(number, below),
               context.threads());
       var _ = connector.link().whenComplete((opened, failure) -> clock.soon(() -> linked(opened)));
     }

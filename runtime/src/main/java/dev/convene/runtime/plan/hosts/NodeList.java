@@ -18,9 +18,10 @@ import java.util.Map;
 public record NodeList(List<HostEntry> nodes, Map<Integer, HostEntry> workers) {
   public static NodeList of(Cluster cluster, String own) {
     List<HostEntry> hosts = cluster.hosts().isEmpty() ? List.of(self(own)) : cluster.hosts();
-    // Slurm accounts only for ranks inside a job step. So with several hosts, this host's ranks get
-    // a second Node, which srun starts.
-    boolean inStep = cluster.access().engine() == Access.Engine.SLURM && hosts.size() > 1;
+    // Slurm signals and accounts only for ranks inside a job step. So this host's ranks get a
+    // second
+    // Node, which srun starts.
+    boolean inStep = cluster.access().engine() == Access.Engine.SLURM && !cluster.hosts().isEmpty();
     NodeList list = new NodeList(new ArrayList<>(List.of(self(own))), new LinkedHashMap<>());
     for (HostEntry host : hosts) {
       if (!inStep && Hosts.isOwn(host.name(), own) && !list.workers.containsKey(Tree.ROOT)) {

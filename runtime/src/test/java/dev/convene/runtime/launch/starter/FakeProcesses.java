@@ -73,7 +73,7 @@ final class FakeProcesses implements Processes, Workers {
     return new StarterContext(
         new Platform(null, clock, this, null, null, null, this, new MemoryBudget(1 << 30), null),
         Threads.PROCESS,
-        new NodeSetup(node, hosts, access, Map.of()),
+        new NodeSetup(node, hosts, access, Map.of(), Map.of()),
         SECRET,
         Map.of("PATH", "/bin"),
         "/work");

@@ -1,0 +1,20 @@
+package dev.convene.runtime.plan;
+
+import dev.convene.runtime.job.Limits;
+import java.util.Map;
+
+/**
+ * What a Node was started with.
+ *
+ * @param variables its environment
+ * @param setForStep those of them that Slurm has set for the Node's job step, and that ranks get
+ * @param onCallersHost whether it runs on the same host as the Head
+ */
+public record Login(
+    Map<String, String> variables,
+    Map<String, String> setForStep,
+    Limits limits,
+    boolean onCallersHost) {
+  /** For a plan that is made with no Node. */
+  public static final Login NONE = new Login(Map.of(), Map.of(), Limits.NONE, false);
+}
