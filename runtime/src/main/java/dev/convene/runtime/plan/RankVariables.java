@@ -116,10 +116,7 @@ public final class RankVariables {
         "OMPI_COMM_WORLD_LOCAL_SIZE");
     set(all, placement.universe(), "OMPI_UNIVERSE_SIZE");
     if (torch) {
-      set(all, placement.size(), "WORLD_SIZE", "ROLE_WORLD_SIZE");
-      set(all, placement.sizeOn(plan.host()), "LOCAL_WORLD_SIZE");
-      set(all, plan.host(), "GROUP_RANK");
-      set(all, placement.hostCount(), "GROUP_WORLD_SIZE");
+      new TorchVariables(plan, job).addShared(all);
     }
     return all;
   }
@@ -147,8 +144,7 @@ public final class RankVariables {
       putUnlessChosen(app, SlurmVariables.ofRank(plan.placement(), rank), own);
     }
     if (torch) {
-      set(own, rank, "RANK", "ROLE_RANK");
-      set(own, local, "LOCAL_RANK");
+      new TorchVariables(plan, job).addOwn(rank, own);
     }
     return own;
   }
