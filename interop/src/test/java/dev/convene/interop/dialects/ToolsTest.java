@@ -101,6 +101,24 @@ class ToolsTest {
   }
 
   @Test
+  void torchGetsARunIdAndOneThreadForEachOfSeveralRanks(Sandbox sandbox) {
+    String report =
+        "[[ $TORCHELASTIC_RUN_ID == \"$CONVENE_JOB\" ]] && echo ${OMP_NUM_THREADS-unset}";
+    Command two = sandbox.convene("--torch-env -n 2").script(report);
+    assertThat(two.run().expect(0).lines()).containsExactly("1", "1");
+    assertThat(two.env("OMP_NUM_THREADS", 3).run().expect(0).lines()).containsExactly("3", "3");
+    assertThat(sandbox.convene("--torch-env -n 1").script(report).run().expect(0).lines())
+        .containsExactly("unset");
+    String own = "--torch-env -x TORCHELASTIC_RUN_ID=mine -n 1 printenv TORCHELASTIC_RUN_ID";
+    assertThat(sandbox.convene(own).run().expect(0).lines()).containsExactly("mine");
+
+    Command plan = sandbox.convene("--dry-run --torch-env -n 2 true");
+    assertThat(plan.run().expect(0).stdout()).contains("OMP_NUM_THREADS=1");
+    assertThat(plan.env("OMP_NUM_THREADS", 3).run().expect(0).stdout())
+        .doesNotContain("OMP_NUM_THREADS=");
+  }
+
+  @Test
   void hydrasTimeoutIsKept(Sandbox sandbox) {
     sandbox.convene("-n 1 sleep 1000").env("MPIEXEC_TIMEOUT", 1).run().expect(124);
   }

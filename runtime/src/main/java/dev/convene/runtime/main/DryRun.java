@@ -16,6 +16,7 @@ import dev.convene.runtime.os.Linux;
 import dev.convene.runtime.plan.HostPlan;
 import dev.convene.runtime.plan.Login;
 import dev.convene.runtime.plan.RankVariables;
+import dev.convene.runtime.plan.TorchVariables;
 import dev.convene.runtime.plan.hosts.NodeList;
 import dev.convene.runtime.plan.placement.HostMapper;
 import dev.convene.runtime.plan.placement.PoolHost;
@@ -100,6 +101,9 @@ public record DryRun(Placement placement, List<CpuSet> cpus, List<Map<String, St
       // LaunchFactory has put these among the user's variables.
       all.put("MASTER_ADDR", app.environment().variables().getOrDefault("MASTER_ADDR", ""));
       all.put("MASTER_PORT", "<port>");
+      TorchVariables.DEFAULTED.stream()
+          .filter(app.environment().variables()::containsKey)
+          .forEach(all::remove);
     }
     return all;
   }
