@@ -12,11 +12,13 @@ import dev.convene.runtime.client.console.Console;
 import dev.convene.runtime.client.console.OutputStyle;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.PoolBackend;
+import dev.convene.runtime.client.control.PoolKind;
 import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.client.log.EventLog;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.main.CommandSignals;
 import dev.convene.runtime.main.LocalPool;
@@ -111,6 +113,10 @@ public final class BatchCommand {
     Optional<EventLog> events = ParsedJob.eventLog(line);
     try (PoolBackend pool = pool(line, cluster, standardStreams, events)) {
       BatchScheduler scheduler = new BatchScheduler(config, pool, standardStreams, progress);
+      if (pool instanceof LocalPool own) {
+        Runnable stop = () -> scheduler.cancel(new Failure.Cancelled(Signal.TERM), Signal.TERM);
+        var _ = own.listenUnnamed(PoolKind.BATCH, stop);
+      }
       termination =
           new CommandSignals(
               (cause, signal) -> {
@@ -145,10 +151,8 @@ public final class BatchCommand {
     }
     Caller caller = line.caller();
     Consumer<String> say = text -> standardStreams.say(text.lines().toList(), () -> {});
-    LocalPool pool =
-        LocalPool.open(cluster.get(), true, caller.environment(), caller.directory(), say, events);
-    var _ = pool.listenUnnamed();
-    return pool;
+    return LocalPool.open(
+        cluster.get(), true, caller.environment(), caller.directory(), say, events);
   }
 
   private static int readStdin() {

@@ -7,6 +7,7 @@ import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.PoolBackend;
+import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.core.inspect.Diagnosis;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
@@ -19,6 +20,7 @@ import dev.convene.runtime.text.Ranges;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
@@ -89,8 +91,13 @@ public final class JobCommands {
    * Without {@code --signal} and {@code --rank}, the job ends as it would on SIGTERM to Convene.
    */
   public int kill() throws JobException {
-    FoundJob job = JobSearch.find(line.operands());
     Setting named = line.all().last(Option.SIGNAL).orElse(null);
+    Optional<RemotePool> batch = JobSearch.batch(line.operands());
+    if (batch.isPresent() && !line.all().has(Option.SOME_RANKS)) {
+      killBatch(batch.get(), named == null ? Optional.empty() : Optional.of(signal(named)));
+      return 0;
+    }
+    FoundJob job = JobSearch.find(line.operands());
     boolean whole = named == null && !line.all().has(Option.SOME_RANKS);
     PoolBackend.await(
         job.pool()
@@ -106,6 +113,31 @@ public final class JobCommands {
               + RawText.quoted(Commands.format(job.status().command())));
     }
     return 0;
+  }
+
+  /** Signals the ranks of all its running jobs, or with no signal, ends it and waits for that. */
+  private void killBatch(RemotePool batch, Optional<Signal> signal) throws JobException {
+    JobSearch search = JobSearch.in(Map.of(line.operand(), batch));
+    if (!search.unresponsive().isEmpty()) {
+      throw new JobException(search.warnings().getFirst());
+    } else if (signal.isEmpty()) {
+      batch.stop();
+      return;
+    }
+    int signalled = 0;
+    for (FoundJob job : search.jobs()) {
+      if (!job.isWaiting()) {
+        // A job that has ended since the search fails the request, and needs no signal.
+        signalled +=
+            batch
+                .kill(job.status().id(), signal.get(), Optional.of(job.ranks(line.all())))
+                .handle((_, ended) -> ended == null ? 1 : 0)
+                .join();
+      }
+    }
+    if (signalled == 0) {
+      throw new JobException("the batch " + line.operand() + " has no running job to signal");
+    }
   }
 
   public int attach() throws JobException {

@@ -4,14 +4,15 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.client.control.PoolKind;
 import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.PoolStatus;
-import dev.convene.runtime.text.JobIds;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeoutException;
@@ -53,13 +54,21 @@ record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
         .only(" " + RawText.quoted(word));
   }
 
+  /** The pool of the batch whose pid is the only operand. */
+  static Optional<RemotePool> batch(List<String> operands) {
+    return operands.size() != 1
+        ? Optional.empty()
+        : Optional.ofNullable(RemotePool.all(operands.getFirst()).get(operands.getFirst()))
+            .filter(pool -> pool.kind() == PoolKind.BATCH);
+  }
+
   List<String> warnings() {
     return unresponsive.stream()
         .map(name -> name + " does not answer; it may be stopped, or still starting its hosts")
         .toList();
   }
 
-  private static JobSearch in(Map<String, RemotePool> pools) {
+  static JobSearch in(Map<String, RemotePool> pools) {
     // Ask all pools before waiting for any, so that their timeouts overlap.
     Map<String, CompletableFuture<PoolStatus>> asked = new HashMap<>();
     pools.forEach(
@@ -68,7 +77,8 @@ record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
     for (Map.Entry<String, RemotePool> pool : pools.entrySet()) {
       try {
         for (PoolStatus.JobStatus job : requireNonNull(asked.get(pool.getKey())).join().jobs()) {
-          search.jobs.add(new FoundJob(JobIds.of(pool.getKey(), job.id()), pool.getValue(), job));
+          String id = pool.getValue().kind().jobId(pool.getKey(), job.id());
+          search.jobs.add(new FoundJob(id, pool.getValue(), job));
         }
       } catch (CompletionException e) {
         if (e.getCause() instanceof TimeoutException) {

@@ -128,6 +128,47 @@ class ControlTest {
   }
 
   @Test
+  void thePidOfABatchNamesTheWholeBatch(Sandbox sandbox) {
+    sandbox.write(
+        "job",
+        """
+        trap 'echo $1 got USR1' USR1
+        trap 'echo $1 got TERM; exit' TERM
+        echo $1 is up
+        while :; do await never & wait; done
+        """);
+    sandbox.write("jobs", "bash job a\nbash job b\nbash job c\nbash job d\n");
+    Running batch = sandbox.convene("batch -H localhost:2 -n 1 --log log jobs").start();
+    String pid = String.valueOf(batch.awaitLines(2).pid());
+    batch.await("its jobs in ps", () -> sandbox.convene("ps").run().lines().size() > 2);
+    assertThat(sandbox.convene("ps --json").run().expect(0).stdout())
+        .contains("\"jobId\":\"" + pid + ".1\"", "\"jobId\":\"" + pid + ".2\"")
+        .doesNotContain("\"jobId\":\"" + pid + "\"");
+    assertThat(sandbox.convene("kill --rank 0 " + pid).run().expect(125).stderr())
+        .contains("say which job: " + pid + ".1, " + pid + ".2");
+
+    sandbox.convene("kill " + pid + ".1").run().expect(0);
+    batch.awaitStdout("a got TERM").awaitStdout("c is up");
+    sandbox.convene("kill --signal USR1 " + pid).run().expect(0);
+    batch.awaitStdout("b got USR1").awaitStdout("c got USR1");
+
+    sandbox.convene("kill " + pid).run().expect(0);
+    assertThat(batch.finish().expect(143).stdout())
+        .contains("b got TERM", "c got TERM")
+        .doesNotContain("d is up");
+    sandbox.assertNothingLeft();
+
+    sandbox.write("job", "echo $1 is done");
+    assertThat(
+            sandbox
+                .convene("batch -H localhost:2 -n 1 --log log --resume jobs")
+                .run()
+                .expect(0)
+                .stdout())
+        .contains("a is done", "b is done", "c is done", "d is done");
+  }
+
+  @Test
   void aSuspendedJobIsNotOverlookedWhenNoneIsNamed(Sandbox sandbox) {
     Running suspended = sandbox.convene("-n 1 await go").start();
     Running other = sandbox.convene("-n 1 await go").start();

@@ -5,6 +5,7 @@ import dev.convene.runtime.client.console.ForwardingObserver;
 import dev.convene.runtime.client.console.OutputStyle;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.PoolBackend;
+import dev.convene.runtime.client.control.PoolKind;
 import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.client.log.EventLog;
 import dev.convene.runtime.core.tool.ParentTool;
@@ -21,7 +22,6 @@ import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.os.Signals;
 import dev.convene.runtime.os.StdinReader;
 import dev.convene.runtime.os.Terminal;
-import dev.convene.runtime.text.JobIds;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -109,7 +109,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
       var tools = new PoolTools(pool, caller.environment(), caller.directory(), notices);
       adjusted = foreground.openToTools(tools, allowTools, spec);
     }
-    foreground.poolName = pool.listenUnnamed();
+    foreground.poolName = pool.listenUnnamed(PoolKind.JOB, () -> {});
     foreground.terminal = pool.linux().terminal(foreground);
     pool.linux().loop().soon(() -> foreground.terminal.ifPresent(Terminal::watch));
     return foreground.runJob(adjusted, epilogue);
@@ -135,10 +135,12 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
       tools.accepted(id);
     }
     if (held) {
+      PoolKind kind = backend instanceof RemotePool ? PoolKind.LASTING : PoolKind.JOB;
       var _ =
           poolName.thenAccept(
               pool ->
-                  answer("the ranks are held until 'convene release " + JobIds.of(pool, id) + "'"));
+                  answer(
+                      "the ranks are held until 'convene release " + kind.jobId(pool, id) + "'"));
     }
   }
 

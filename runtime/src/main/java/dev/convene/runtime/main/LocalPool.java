@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.client.control.ControlServer;
 import dev.convene.runtime.client.control.PoolBackend;
+import dev.convene.runtime.client.control.PoolKind;
 import dev.convene.runtime.client.log.EventLog;
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.JobFamily;
@@ -191,13 +192,15 @@ public final class LocalPool implements PoolBackend {
   /**
    * Opens a control socket after a short delay, so that {@code convene ps} and its like find a pool
    * that has no name. The result is the name that they give the pool.
+   *
+   * @param stop runs when a client asks the whole pool to end; it must not block
    */
-  public CompletableFuture<String> listenUnnamed() {
+  public CompletableFuture<String> listenUnnamed(PoolKind kind, Runnable stop) {
     CompletableFuture<String> name = new CompletableFuture<>();
     Runnable listen =
         () -> {
           if (!serverDecided.getAndSet(true)) {
-            Optional<ControlServer> listening = tryListen();
+            Optional<ControlServer> listening = tryListen(kind, stop);
             server.complete(listening);
             listening.ifPresent(claimed -> name.complete(claimed.name()));
           }
@@ -207,11 +210,11 @@ public final class LocalPool implements PoolBackend {
   }
 
   /** Without the socket the jobs run all the same, but other processes cannot see them. */
-  private Optional<ControlServer> tryListen() {
+  private Optional<ControlServer> tryListen(PoolKind kind, Runnable stop) {
     ControlServer claimed = null;
     try {
-      claimed = ControlServer.claimUnnamed();
-      claimed.listen(this, () -> {}, text -> {});
+      claimed = ControlServer.claimUnnamed(kind);
+      claimed.listen(this, stop, text -> {});
     } catch (JobException expected) {
       // A directory that was made is removed at the close.
     }

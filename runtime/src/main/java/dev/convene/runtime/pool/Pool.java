@@ -1,6 +1,7 @@
 package dev.convene.runtime.pool;
 
 import dev.convene.runtime.client.control.PoolBackend;
+import dev.convene.runtime.client.control.PoolKind;
 import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Job;
@@ -54,7 +55,7 @@ public final class Pool implements AutoCloseable {
     LocalPool pool =
         LocalPool.open(
             cluster, true, environment, System.getProperty("user.dir"), remarks, Optional.empty());
-    var _ = pool.listenUnnamed();
+    var _ = pool.listenUnnamed(PoolKind.EMBEDDED, () -> {});
     return new Pool(pool);
   }
 

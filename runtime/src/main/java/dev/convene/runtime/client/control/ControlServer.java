@@ -83,10 +83,10 @@ public final class ControlServer implements AutoCloseable {
   }
 
   /** The same for a pool with no name. It is named by the process id, and after that a count. */
-  public static ControlServer claimUnnamed() throws JobException {
+  public static ControlServer claimUnnamed(PoolKind kind) throws JobException {
     int count = UNNAMED_POOLS.incrementAndGet();
     String name = ProcessHandle.current().pid() + (count == 1 ? "" : "-" + count);
-    return new ControlServer(name, RemotePool.UNNAMED_PREFIX + name);
+    return new ControlServer(name, kind.prefix + name);
   }
 
   /** What the ids of the pool's jobs start with. */

@@ -50,15 +50,12 @@ import org.jspecify.annotations.Nullable;
  * ends here, and the pool ends its ranks when it goes on.
  */
 public final class RemotePool implements PoolBackend {
-  /** The run directory of a pool with no name is this and the id of the pool's process. */
-  static final String UNNAMED_PREFIX = "process-";
-
-  private static final String NAMED_PREFIX = "pool-";
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_-]{0,63}");
 
   /** How long the pool may be silent once a job is cancelled or out of time. */
   private static final Duration GIVE_UP = Duration.ofSeconds(3);
 
+  private final PoolKind kind;
   private final String description;
   private final ControlLoop loop;
   private final ControlConnection<ControlResponse, ControlRequest> connection;
@@ -70,7 +67,9 @@ public final class RemotePool implements PoolBackend {
   private final Runnable unwatchThreads;
   private final PoolWatch watch;
 
-  private RemotePool(String description, ControlLoop loop, String directory) throws JobException {
+  private RemotePool(PoolKind kind, String description, ControlLoop loop, String directory)
+      throws JobException {
+    this.kind = kind;
     this.description = description;
     this.loop = loop;
     Connection socket = RunDirectory.connect(directory, ControlServer.SOCKET, loop.sockets);
@@ -89,7 +88,7 @@ public final class RemotePool implements PoolBackend {
   /** The name of a lasting pool's run directory. It throws if {@code pool} is no valid name. */
   static String directoryOf(String pool) throws JobException {
     checkName(pool);
-    return NAMED_PREFIX + pool;
+    return PoolKind.LASTING.prefix + pool;
   }
 
   public static void checkName(String pool) throws JobException {
@@ -105,7 +104,7 @@ public final class RemotePool implements PoolBackend {
 
   /** The names of this user's lasting pools on this host. */
   public static List<String> pools() {
-    return RunDirectory.names(NAMED_PREFIX);
+    return RunDirectory.names(PoolKind.LASTING.prefix);
   }
 
   /**
@@ -114,9 +113,9 @@ public final class RemotePool implements PoolBackend {
    */
   public static Map<String, RemotePool> all(String start) {
     Map<String, RemotePool> all = new LinkedHashMap<>();
-    for (String prefix : List.of(UNNAMED_PREFIX, NAMED_PREFIX)) {
-      for (String rest : RunDirectory.names(prefix + start)) {
-        tryConnect(prefix + start + rest, "the job's launcher")
+    for (PoolKind kind : PoolKind.values()) {
+      for (String rest : RunDirectory.names(kind.prefix + start)) {
+        tryConnect(kind, kind.prefix + start + rest, "the job's launcher")
             .ifPresent(pool -> all.put(start + rest, pool));
       }
     }
@@ -127,7 +126,8 @@ public final class RemotePool implements PoolBackend {
   public static RemotePool connect(String pool) throws JobException {
     NativeLibrary.require();
     String description = "pool " + RawText.quoted(pool);
-    Optional<RemotePool> found = tryConnect(directoryOf(pool), "the " + description);
+    Optional<RemotePool> found =
+        tryConnect(PoolKind.LASTING, directoryOf(pool), "the " + description);
     if (found.isEmpty()) {
       throw new JobException(
           "there is no "
@@ -163,12 +163,18 @@ public final class RemotePool implements PoolBackend {
   }
 
   /** Empty if no pool listens in this run directory. Errors call the pool by its description. */
-  private static Optional<RemotePool> tryConnect(String directory, String description) {
+  private static Optional<RemotePool> tryConnect(
+      PoolKind kind, String directory, String description) {
     try {
-      return Optional.of(ControlLoop.acquire(loop -> new RemotePool(description, loop, directory)));
+      return Optional.of(
+          ControlLoop.acquire(loop -> new RemotePool(kind, description, loop, directory)));
     } catch (JobException notListening) {
       return Optional.empty();
     }
+  }
+
+  public PoolKind kind() {
+    return kind;
   }
 
   @Override
