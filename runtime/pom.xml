@@ -39,8 +39,6 @@
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
           <compilerArgs combine.children="append">
-            <!-- The only way to turn off the warning about sun.misc.Signal. -->
-            <arg>-XDignore.symbol.file</arg>
             <arg>-h</arg>
             <arg>${project.build.directory}/headers</arg>
           </compilerArgs>

@@ -1,4 +1,5 @@
 /* This process and its children: identity, limits, signals and waiting. spawn.c starts a child. */
+#include <arpa/inet.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -50,6 +51,27 @@ LIBC(jbyteArray, schedGetaffinity) {
 LIBC(jint, kill, jint pid, jint number) { return result_of(kill(pid, number)); }
 LIBC(void, raise, jint number) { raise(number); }
 LIBC(void, signal, jint number, jboolean ignored) { signal(number, ignored ? SIG_IGN : SIG_DFL); }
+
+LIBC(jboolean, isIgnored, jint number) {
+  struct sigaction action;
+  return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+static volatile int signal_pipe;
+
+static void write_signal(int number, siginfo_t *info, void *context) {
+  int saved = errno;
+  uint32_t fields[] = {htonl(number), htonl(info->si_pid), htonl(info->si_code <= 0 ? info->si_uid : geteuid())};
+  (void)!write(signal_pipe, fields, sizeof fields);
+  errno = saved;
+}
+
+LIBC(jint, catchSignal, jint number, jint pipe) {
+  signal_pipe = pipe;
+  struct sigaction action = {.sa_sigaction = write_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+  return result_of(sigaction(number, &action, NULL));
+}
+
 LIBC(jint, pidfdOpen, jint pid) { return result_of(syscall(SYS_pidfd_open, pid, 0)); }
 
 LIBC(jint, ptrace, jint request, jint pid, jint data) {

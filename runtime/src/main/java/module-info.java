@@ -8,7 +8,6 @@ module dev.convene.runtime {
   requires static com.fasterxml.jackson.core;
   requires dev.convene.buffer;
   requires dev.convene.pmix;
-  requires jdk.unsupported;
 
   exports dev.convene.runtime.main to
       dev.convene.cli;

@@ -24,7 +24,9 @@ public enum Feature {
   /**
    * The ranks are a debugger's daemons. They never wait for slots, since their target holds those.
    */
-  DAEMONS;
+  DAEMONS,
+  /** The grace period holds after Slurm's signal too. Without this, killing is left to Slurm. */
+  GRACE_UNDER_SLURM;
 
   /** The variable that gives such daemons the name of their target. */
   public static final String DEBUG_TARGET = "CONVENE_DEBUG_TARGET";

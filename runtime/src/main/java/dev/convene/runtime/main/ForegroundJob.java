@@ -43,7 +43,7 @@ import org.jspecify.annotations.Nullable;
  * When {@code run} returns, no rank is left.
  *
  * <p>Caveats: three kinds of thread call this class. The pool's thread calls the observer's methods
- * and the terminal's events, the JVM's signal threads call {@link #cancel}, and the main thread
+ * and the terminal's events, the signals' threads call {@link #cancel}, and the main thread
  * does the rest. After a signal or a time-out, output that nobody reads is abandoned.
  */
 public final class ForegroundJob implements ForwardingObserver, Terminal.Events {
@@ -201,6 +201,9 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
       signals.install();
       FORWARDED.forEach(signal -> Signals.handle(signal, () -> job.join().signal(signal)));
       CommandSignals.handleSuspend(signal -> job.join().signal(signal), this::suspend);
+      if (backend instanceof LocalPool own) {
+        own.passOnSlurmSignals();
+      }
       job.complete(backend.submit(spec.streams(console.streams(spec)), this));
       status = report(job.join().await());
       if (tools != null) {

@@ -221,6 +221,11 @@ public final class LocalPool implements PoolBackend {
     return Optional.ofNullable(claimed);
   }
 
+  /** Only the command may call this, after it has installed its own signal handlers. */
+  public void passOnSlurmSignals() {
+    thread.passOnSlurmSignals();
+  }
+
   @Override
   public void suspend(Runnable stop) {
     thread.suspend(stop);

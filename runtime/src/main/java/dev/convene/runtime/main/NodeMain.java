@@ -53,7 +53,7 @@ import java.util.function.Consumer;
  *
  * <p>Caveats: the address is the only thing that may be printed to stdout. A failure to set the
  * Node up is sent over the link, since the parent knows where to show it. After SIGTERM, SIGHUP or
- * SIGINT, the Node reports why it is lost before it ends.
+ * SIGINT that is not Slurm's, the Node reports why it is lost before it ends.
  */
 public final class NodeMain {
   /** The argument that a starter gives the command. */
@@ -156,13 +156,18 @@ public final class NodeMain {
             };
         Signals.handle(signal, () -> loop.soon(retire));
       }
-      // Slurm suspends a job with SIGTSTP, and sends SIGSTOP a little later.
+      // A scheduler suspends a job with SIGTSTP, and sends SIGSTOP a little later.
       Signals.handle(Signal.TSTP, () -> loop.soon(() -> pause(parent, children)));
       Signals.handle(Signal.CONT, () -> loop.soon(() -> resume(parent, children)));
       // A scheduler sends these to every process of a job, for the ranks to act on.
-      Signals.ignore(Signal.USR1);
-      Signals.ignore(Signal.USR2);
+      Signals.handle(Signal.USR1, () -> {});
+      Signals.handle(Signal.USR2, () -> {});
       Signals.reset(Signal.CHLD);
+      if (context.setup().isInStep()) {
+        node.slurmSignals().startWitness();
+        new SlurmSignalFilter(signal -> loop.soon(() -> node.slurmSignals().received(signal)), false)
+            .install();
+      }
     } catch (JobException e) {
       up.accept(new Message.Lost(context.setup().node(), "on " + name + ": " + e.getMessage()));
       parent.start(loop.threads(), loop::soon, message -> {}, reason -> loop.stop());

@@ -56,6 +56,7 @@ public final class PoolMain {
       LocalPool pool =
           LocalPool.open(
               config.cluster(), true, config.environment(), config.directory(), notices, log);
+      pool.passOnSlurmSignals();
       try {
         server.listen(pool, stop, notices);
         Threads.PROCESS.start("stdin", () -> awaitConfirm(stdin, stop));

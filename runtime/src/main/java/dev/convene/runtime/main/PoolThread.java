@@ -43,6 +43,8 @@ final class PoolThread {
 
   private final ChildNodes children;
   private final Node node;
+  private final boolean underSlurm;
+  private final boolean hasRanks;
   private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
 
   /** The parameters are those of {@link LocalPool#open}. */
@@ -67,6 +69,8 @@ final class PoolThread {
       linux.close();
       throw e;
     }
+    underSlurm = config.login().isUnderSlurm();
+    hasRanks = nodes.workers().containsKey(Tree.ROOT);
     children = new ChildNodes(context);
     node = new Node(platform, config, children, message -> loop.soon(() -> toHead(message)));
     head =
@@ -79,6 +83,7 @@ final class PoolThread {
                 notices,
                 broken::complete,
                 platform.host().name(),
+                config.login().isUnderSlurm(),
                 platform.memory(),
                 events),
             LaunchFactory.of(config.plugins(), platform.random()),
@@ -97,6 +102,17 @@ final class PoolThread {
           ended.complete(true);
         };
     loop.threads().start("pool", run, death -> crash(new Crash(death), crashed));
+  }
+
+  /** Has the ranks get the signals that Slurm sends to this process. */
+  void passOnSlurmSignals() {
+    if (underSlurm) {
+      if (hasRanks) {
+        loop.soon(() -> node.slurmSignals().startWitness());
+      }
+      new SlurmSignalFilter(signal -> loop.soon(() -> node.slurmSignals().received(signal)), true)
+          .install();
+    }
   }
 
   /** Runs work that stops this process. The child Nodes are told to tolerate the silence. */

@@ -160,6 +160,13 @@ final class ChildProcess implements Processes.Child {
   }
 
   @Override
+  public void signalLeader(Signal signal) {
+    if (!reaped) {
+      Libc.kill(pid, signal.number());
+    }
+  }
+
+  @Override
   public boolean groupAlive() {
     boolean alive = !onlyZombies && groupExists();
     if (alive && reaped) {

@@ -180,6 +180,14 @@ final class Libc {
   /** Sets a signal's action to SIG_IGN or SIG_DFL. */
   static native void signal(int signal, boolean ignored);
 
+  static native boolean isIgnored(int signal);
+
+  /**
+   * From now on, each such signal writes three big-endian integers to the pipe: its number, and its
+   * sender's pid and user. One from the kernel has pid 0 and this process's user.
+   */
+  static native int catchSignal(int signal, int pipe);
+
   static native int pidfdOpen(int pid);
 
   static native int ptrace(int request, int pid, int data);

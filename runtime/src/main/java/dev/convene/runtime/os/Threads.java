@@ -58,12 +58,6 @@ public final class Threads {
     }
   }
 
-  /** Runs work on a thread that the JVM has made, as if that were one of these. */
-  void adopt(Runnable work) {
-    Thread.currentThread().setUncaughtExceptionHandler((thread, e) -> died(thread, e, _ -> {}));
-    work.run();
-  }
-
   private Thread create(String name, int stackSize, Runnable work, Consumer<Death> cleanUp) {
     Thread thread = new Thread(null, work, "convene-" + name, stackSize);
     thread.setDaemon(true);

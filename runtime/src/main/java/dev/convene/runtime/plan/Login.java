@@ -17,4 +17,8 @@ public record Login(
     boolean onCallersHost) {
   /** For a plan that is made with no Node. */
   public static final Login NONE = new Login(Map.of(), Map.of(), Limits.NONE, false);
+
+  public boolean isUnderSlurm() {
+    return variables.containsKey(SlurmVariables.JOB_ID);
+  }
 }

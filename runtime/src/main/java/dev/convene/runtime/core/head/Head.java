@@ -1,5 +1,6 @@
 package dev.convene.runtime.core.head;
 
+import dev.convene.runtime.job.Signal;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.core.message.Message;
@@ -62,6 +63,7 @@ public final class Head {
    * @param notices is told of hosts that are late or lost
    * @param broken is told when the pool can run no more jobs
    * @param host the name of the Head's own host
+   * @param underSlurm whether the pool is in a Slurm job
    */
   public record Config(
       Tree tree,
@@ -70,6 +72,7 @@ public final class Head {
       Consumer<String> notices,
       Consumer<Failure> broken,
       String host,
+      boolean underSlurm,
       MemoryBudget memory,
       PoolEvents events) {}
 
@@ -80,6 +83,7 @@ public final class Head {
   private final Consumer<Message> root;
   private final SlotLedger ledger = new SlotLedger();
   private final JobQueue queue;
+  private final SlurmEnding slurmEnding;
   private final Map<Integer, JobFamily> families = new LinkedHashMap<>();
   private final List<JobFamily> awaitingHosts = new ArrayList<>();
   private final Map<Integer, RunningJob> jobs = new LinkedHashMap<>();
@@ -96,6 +100,7 @@ public final class Head {
     this.launchFactory = launchFactory;
     this.root = root;
     queue = new JobQueue(ledger, clock, this::launch);
+    slurmEnding = new SlurmEnding(clock, config.underSlurm());
   }
 
   /**
@@ -179,6 +184,8 @@ public final class Head {
       readmit();
     } else if (message instanceof Message.Lost lost) {
       lost(lost);
+    } else if (message instanceof Message.EndedBySlurm ended) {
+      endedBySlurm(ended.signal());
     } else if (message instanceof Message.PoolNotice notice) {
       config.notices().accept(notice.text());
     } else {
@@ -196,6 +203,10 @@ public final class Head {
 
   boolean isShared() {
     return config.shared();
+  }
+
+  SlurmEnding slurmEnding() {
+    return slurmEnding;
   }
 
   SlotLedger ledger() {
@@ -282,12 +293,31 @@ public final class Head {
     }
     ledger.removeIf(lostHosts::contains);
     if (ledger.hosts().isEmpty() && broken == null) {
-      broken = new Failure.HostLost(lost.reason());
+      broken = slurmEnding.explain(new Failure.HostLost(lost.reason()));
       config.broken().accept(broken);
     } else if (isShared() && broken == null) {
       config.notices().accept(lost.reason() + "\nthe pool goes on with its other hosts");
     }
     readmit();
+  }
+
+  /**
+   * A job in its own pool then has its ranks' status, as under srun. A shared pool's jobs count as
+   * cancelled, since a rank that exits with 0 at the signal has not done its work.
+   */
+  private void endedBySlurm(Signal signal) {
+    if (!slurmEnding.begin(signal)) {
+      return;
+    }
+    config.notices().accept("Slurm has sent " + signal + " to the job");
+    if (isShared() && broken == null) {
+      broken = new Failure.Cancelled(signal);
+      config.broken().accept(broken);
+      readmit();
+      for (JobFamily family : List.copyOf(families.values())) {
+        family.cancel(broken, signal);
+      }
+    }
   }
 
   private HeadRequestHandler requestHandler() {

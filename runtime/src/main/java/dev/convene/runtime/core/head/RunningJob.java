@@ -195,7 +195,7 @@ final class RunningJob {
     } else if (report instanceof Message.Exited exited) {
       exited.exits().forEach(this::exited);
     } else if (report instanceof Message.Failed failed) {
-      failed(failed.cause().failure());
+      failed(head.slurmEnding().explain(failed.cause().failure()));
     } else if (report instanceof Message.Notice notice) {
       if (notice.level() != Message.NoticeLevel.DETAIL) {
         events.notice(id(), notice.text());
@@ -252,8 +252,7 @@ final class RunningJob {
     failure = failure == null ? cause : failure;
     boolean fatal = !cause.isSurvivable() || !launch.spec().has(Feature.KEEP_GOING);
     if (fatal && !stopping) {
-      Runnable tell = () -> observer.notice(cause.message() + "; ending the job");
-      failureNotice = clock.after(FAILURE_NOTICE_DELAY, tell);
+      failureNotice = clock.after(FAILURE_NOTICE_DELAY, () -> tellFailure(cause));
     }
     if (fatal) {
       stop(cause, Signal.TERM);
@@ -261,10 +260,18 @@ final class RunningJob {
     family.failed(this, cause, fatal);
   }
 
+  private void tellFailure(Failure cause) {
+    if (!head.slurmEnding().covers(cause)) {
+      observer.notice(cause.message() + "; ending the job");
+    } else if (cause instanceof Failure.OfRank) {
+      observer.notice(cause.message() + "; killing the other ranks is left to Slurm");
+    }
+  }
+
   /** Handles {@code Finished}, which has the earliest failure of all hosts. */
   private void finished(@Nullable TimedFailure earliest) {
     if (earliest != null && !endedFromOutside) {
-      failure = earliest.failure();
+      failure = head.slurmEnding().explain(earliest.failure());
       stderrTail = earliest.stderrTail();
     } else if (failure == null && !anySucceeded) {
       // A fault-tolerant job fails only if no rank has succeeded.
@@ -289,7 +296,13 @@ final class RunningJob {
       stopping = true;
       watchReader();
     }
-    head.send(new Message.Stop(id(), signal));
+    Runnable send =
+        () -> {
+          if (!ranksEnded) {
+            head.send(new Message.Stop(id(), signal));
+          }
+        };
+    head.slurmEnding().stop(cause, signal, send);
   }
 
   /**

@@ -177,6 +177,12 @@ public sealed interface Message {
   /** A Node is gone, and so are all under it. */
   record Lost(int node, String reason) implements Up {}
 
+  /** Slurm has told the ranks at or under this Node to end. A Node sends it once at most. */
+  record EndedBySlurm(Signal signal) implements Up {}
+
+  /** Slurm has sent this signal to the root. It goes down to every Node. */
+  record RelayedSignal(Signal signal) implements Message {}
+
   /** A notice for the user about the pool itself. */
   record PoolNotice(String text) implements Up {}
 

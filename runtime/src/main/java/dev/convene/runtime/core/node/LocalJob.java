@@ -133,6 +133,20 @@ final class LocalJob implements RankStarts.Owner {
     }
   }
 
+  /** Slurm has told the ranks to end. {@link #signalFromSlurm} follows. */
+  void endedBySlurm(Signal signal) {
+    if (!finished) {
+      teardown.leaveToSlurm(signal, spec.has(Feature.GRACE_UNDER_SLURM));
+    }
+  }
+
+  /** {@code delivered} says that Slurm has sent the signal to every process itself. */
+  void signalFromSlurm(Signal signal, boolean delivered) {
+    if (!finished) {
+      teardown.signalFromSlurm(signal, delivered);
+    }
+  }
+
   private void signal(RankSet targets, Signal signal) {
     for (RankProcess rank : ranks.values()) {
       // Once the job has finished here, a late signal or stop has no process to reach.

@@ -50,6 +50,7 @@ public final class Node {
   private final Map<Integer, SubtreeJob> jobs = new LinkedHashMap<>();
   private final Map<Integer, Host> readyHosts = new HashMap<>();
   private final Map<Integer, String> lostChildren = new HashMap<>();
+  private @Nullable SlurmSignals slurmSignals;
   private @Nullable Runnable retired;
   private int unready;
   private long opened;
@@ -95,6 +96,8 @@ public final class Node {
         job.receive(down);
         leaveIfRetired();
       }
+    } else if (message instanceof Message.RelayedSignal relayed) {
+      slurmSignals().relayed(relayed.signal());
     } else {
       throw message.unexpected();
     }
@@ -119,10 +122,25 @@ public final class Node {
     leaveIfRetired();
   }
 
+  /** It is made on first use, so that a launch without Slurm does not load its classes. */
+  public SlurmSignals slurmSignals() {
+    if (slurmSignals == null) {
+      slurmSignals = new SlurmSignals(this);
+    }
+    return slurmSignals;
+  }
+
+  List<LocalJob> localJobs() {
+    return jobs.values().stream().flatMap(job -> job.local().stream()).toList();
+  }
+
   private void open(Message.Launch launch) {
     SubtreeJob job = new SubtreeJob(launch, this);
     jobs.put(launch.job(), job);
     opened++;
+    if (slurmSignals != null) {
+      job.local().ifPresent(slurmSignals::opened);
+    }
     // The Head may have placed the job before it heard that these children were lost.
     lostChildren.forEach(job::lost);
   }
@@ -211,17 +229,17 @@ public final class Node {
         case Message.Ready ready -> ready(ready.hosts());
         case Message.Lost _, Message.PoolNotice _, Message.RequestToHead _ ->
             parent.accept(message);
+        case Message.EndedBySlurm ended -> slurmSignals().report(ended);
         case Message.Report report when jobs.containsKey(report.job()) ->
             jobs.get(report.job()).receive(number, report);
         // A late report for a job that has ended is dropped.
         case Message.Report _ -> {}
-        case Message.Down _, Message.Directed _ -> throw message.unexpected();
+        case Message.Down _, Message.Directed _, Message.RelayedSignal _ -> throw message.unexpected();
       }
     }
 
     @Override
     public void lost(String reason) {
-
       parent.accept(new Message.Lost(number, reason));
       List.copyOf(jobs.values()).forEach(job -> job.lost(number, reason));
       lostChildren.put(number, reason);

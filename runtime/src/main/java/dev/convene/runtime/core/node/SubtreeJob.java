@@ -226,10 +226,19 @@ final class SubtreeJob {
     reports.stopping();
     if (unfinished.contains(self)) {
       afterLocalEnd = then;
-      send(self, new Message.Stop(job, Signal.TERM));
+      Runnable stop = () -> send(self, new Message.Stop(job, Signal.TERM));
+      if (node.config.login().isUnderSlurm()) {
+        node.slurmSignals().unlessEnding(stop);
+      } else {
+        stop.run();
+      }
     } else {
       then.run();
     }
+  }
+
+  Optional<LocalJob> local() {
+    return Optional.ofNullable(local);
   }
 
   void fail(Failure failure) {

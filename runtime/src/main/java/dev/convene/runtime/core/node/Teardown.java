@@ -1,5 +1,6 @@
 package dev.convene.runtime.core.node;
 
+import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.core.Countdown;
 import dev.convene.runtime.core.message.Message.NoticeLevel;
 import dev.convene.runtime.core.platform.Clock;
@@ -29,6 +30,9 @@ import org.jspecify.annotations.Nullable;
  * <p>The grace period is for whole groups, since a wrapper script dies at once while the program
  * under it saves its state.
  *
+ * <p>After {@link #leaveToSlurm}, no process gets a second signal, and none is killed unless the job
+ * is stopped too.
+ *
  * <p>Caveat: a process that has left its group is neither signalled nor waited for.
  */
 final class Teardown {
@@ -53,6 +57,12 @@ final class Teardown {
   private final Runnable done;
   private final List<Clock.Timer> timers = new ArrayList<>();
   private @Nullable Signal stopSignal;
+  private @Nullable Signal slurmSignal;
+
+  /** Whether Slurm's signal has gone to the ranks' own processes, or to their whole groups. */
+  private boolean ranksSignalled;
+
+  private boolean groupsSignalled;
   private boolean killed;
   private boolean reaped;
   private boolean waitsForGroups = true;
@@ -79,7 +89,7 @@ final class Teardown {
     if (signal == Signal.KILL) {
       kill();
     } else if (stopSignal == null) {
-      for (RankProcess rank : ranks) {
+      for (RankProcess rank : slurmSignal == null ? ranks : List.<RankProcess>of()) {
         if (rank.state.hasAborted()) {
           timers.add(clock.after(ABORT_DELAY, () -> terminate(rank, signal)));
         } else {
@@ -96,7 +106,29 @@ final class Teardown {
   void started(RankProcess rank) {
     if (stopSignal != null) {
       terminate(rank, killed ? Signal.KILL : stopSignal);
+    } else if (slurmSignal != null && ranksSignalled) {
+      terminate(rank, slurmSignal);
     }
+  }
+
+  /** Slurm ends the ranks with this signal. With {@code limited}, the grace period starts. */
+  void leaveToSlurm(Signal signal, boolean limited) {
+    if (slurmSignal == null && stopSignal == null) {
+      slurmSignal = signal;
+      if (limited) {
+        timers.add(clock.after(grace, () -> slurmGraceOver(signal)));
+      }
+    }
+  }
+
+  /** Passes any signal of Slurm's on, as Slurm would to its tasks, unless it is {@code delivered}. */
+  void signalFromSlurm(Signal signal, boolean delivered) {
+    boolean sentByStop = slurmSignal == null && signal == stopSignal;
+    if (!delivered && !sentByStop) {
+      ranks.forEach(rank -> rank.child.signalLeader(signal));
+    }
+    ranksSignalled |= signal == slurmSignal;
+    groupsSignalled |= signal == slurmSignal && delivered;
   }
 
   /** Every rank's own process has ended, and no more will start. */
@@ -125,6 +157,15 @@ final class Teardown {
     rank.child.signal(Signal.CONT);
   }
 
+  private void slurmGraceOver(Signal signal) {
+    if (!killed && !aliveGroups().isEmpty()) {
+      // The ranks' deaths will only be the effect.
+      reports.failed(new Failure.Cancelled(signal));
+      reports.stopping();
+      graceOver();
+    }
+  }
+
   private void graceOver() {
     BitSet alive = aliveGroups();
     if (!killed && waitsForGroups && !alive.isEmpty() && !grace.isZero()) {
@@ -146,7 +187,12 @@ final class Teardown {
       return;
     }
     BitSet alive = aliveGroups();
-    if (stopSignal == null && !alive.isEmpty()) {
+    if (slurmSignal != null) {
+      // A wrapper script has died of the signal, and the program under it has yet to get it.
+      for (RankProcess rank : groupsSignalled ? List.<RankProcess>of() : ranks) {
+        terminate(rank, slurmSignal);
+      }
+    } else if (stopSignal == null && !alive.isEmpty()) {
       String owners = RankSet.of(alive).named();
       reports.notice(NoticeLevel.NORMAL, "ending the processes that " + owners + " left behind");
       stop(Signal.TERM);

@@ -129,6 +129,9 @@ public interface Processes {
     /** Signals the process group, if any member is left. */
     void signal(Signal signal);
 
+    /** Signals the process alone, if it still runs. */
+    void signalLeader(Signal signal);
+
     /**
      * Whether any process of the group may still run. That only zombies are left is found out in
      * the background, and shows in a later call.

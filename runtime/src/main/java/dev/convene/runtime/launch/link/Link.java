@@ -65,7 +65,7 @@ public final class Link {
   private final EncryptedSocket socket;
   private final Duration timeout;
   private final Duration tick;
-  private final boolean toHead;
+  private final boolean mayBeStopped;
   private final BlockingQueue<PendingWrite> queue = new LinkedBlockingQueue<>();
   private final AtomicBoolean ended = new AtomicBoolean();
   private final AtomicBoolean heartbeatAsked = new AtomicBoolean();
@@ -75,13 +75,13 @@ public final class Link {
   private boolean peerPaused;
 
   /**
-   * {@code toHead} says that the peer is the user's own process, which a debugger or a scheduler
-   * may stop with no warning. Its silence is tolerated for as long as its host acknowledges TCP
+   * {@code mayBeStopped} says that the peer is the user's own process or a task of Slurm, which a
+   * debugger or a scheduler may stop with no warning. Its silence is tolerated for as long as its host acknowledges TCP
    * segments.
    */
-  Link(EncryptedSocket socket, Duration timeout, boolean toHead) {
+  Link(EncryptedSocket socket, Duration timeout, boolean mayBeStopped) {
     this.socket = socket;
-    this.toHead = toHead;
+    this.mayBeStopped = mayBeStopped;
     this.timeout = timeout;
     tick = Duration.ofMillis(Math.clamp(timeout.toMillis() / MIN_TICKS, 1, 1000));
   }
@@ -221,7 +221,7 @@ public final class Link {
     try {
       long ticks = Math.ceilDiv(timeout.toMillis(), tick.toMillis());
       socket.tolerateSilence(
-          tick, silent -> silent < ticks || peerPaused || (toHead && socket.isAcknowledged()));
+          tick, silent -> silent < ticks || peerPaused || (mayBeStopped && socket.isAcknowledged()));
       while (true) {
         EncryptedSocket.Header frame = socket.readHeader();
         if (frame.kind() == LEAVING) {

@@ -96,6 +96,6 @@ public final class LinkConnector {
             socket, secret, new ByteWriter().bytes(hello).bytes(nonce).toArray(), true);
     encrypted.write(Link.SETUP, RecordCodec.encode(NodeSetup.class, setup));
     encrypted.flush();
-    return new Link(encrypted, setup.access().hostTimeout(), /* toHead= */ false);
+    return new Link(encrypted, setup.access().hostTimeout(), setup.isInStep());
   }
 }

@@ -126,7 +126,7 @@ public final class LinkListener {
         unverified.remove(socket);
       }
       boolean toHead = setup.tree().parent(setup.node()) == Tree.ROOT;
-      Link link = new Link(encrypted, setup.access().hostTimeout(), toHead);
+      Link link = new Link(encrypted, setup.access().hostTimeout(), toHead || setup.isInStep());
       if (parent.complete(new ParentLink(setup, link))) {
         return;
       }
