@@ -24,6 +24,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "environment.h"
@@ -249,11 +250,12 @@ static void await_ending_signal(void) {
     if (action.sa_handler != SIG_IGN) sigaddset(&ending, *number);
   }
   pthread_sigmask(SIG_BLOCK, &ending, NULL);
-  int received;
-  sigwait(&ending, &received);
+  siginfo_t info;
+  int received = (int)TEMP_FAILURE_RETRY(sigwaitinfo(&ending, &info));
   if (!jvm_is_up) _exit(128 + received);
   pthread_sigmask(SIG_UNBLOCK, &ending, NULL);
-  raise(received);
+  /* Unlike raise, this keeps the sender, by which Slurm's signals are told from others. */
+  syscall(SYS_rt_tgsigqueueinfo, getpid(), getpid(), received, &info);
 }
 
 int main(int count, char **words) {

@@ -1,5 +1,7 @@
 package dev.convene.cli.batch;
 
+import dev.convene.runtime.plan.hosts.Allocation;
+import java.time.Instant;
 import dev.convene.cli.launch.ParsedJob;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
@@ -76,6 +78,10 @@ public final class BatchCommand {
       }
       warnings.forEach(StandardStreams::sayNow);
     }
+    Optional<Instant> lastStart =
+        all.has(Option.STOP_BEFORE)
+            ? StopBefore.lastStart(all, line.caller().environment())
+            : Optional.empty();
     if (folder.isPresent()) {
       BatchScheduler.makeOutputDirectory(folder.get());
     }
@@ -86,7 +92,9 @@ public final class BatchCommand {
               folder,
               Optional.ofNullable(log),
               all.has(Option.RESUME),
-              sample.spec().patience().stallAfter());
+              sample.spec().patience().stallAfter(),
+              Allocation.exists(line.caller().environment()),
+              lastStart);
       return run(line, config, lines, total);
     }
   }
@@ -125,6 +133,10 @@ public final class BatchCommand {
               });
       termination.install();
       CommandSignals.handleSuspend(scheduler::signal, pool::suspend);
+      CommandSignals.forward(scheduler::signal);
+      if (pool instanceof LocalPool own) {
+        own.passOnSlurmSignals();
+      }
       stopCause = scheduler.run(lines, next -> parse(line, next, warning -> {}));
       standardStreams.status("");
     } catch (InterruptedException e) {

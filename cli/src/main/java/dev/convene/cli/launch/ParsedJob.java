@@ -160,6 +160,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
             case HOLD_AT_EXEC -> hold != null && hold.text().equals("exec");
             case HOLD_IN_INIT -> hold != null && hold.text().equals("init");
             case DAEMONS -> false;
+            case GRACE_UNDER_SLURM -> all.has(Option.GRACE);
             case STATS -> all.has(Option.STATS);
             case TORCH_ENV -> all.has(Option.TORCH_ENV);
             case REPORT_BINDINGS -> all.has(Option.REPORT_BINDINGS) || all.has(Option.DISPLAY);

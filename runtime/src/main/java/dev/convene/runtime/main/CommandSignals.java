@@ -16,6 +16,7 @@ import java.util.function.Consumer;
  */
 public final class CommandSignals {
   private static final List<Signal> TERMINATING = List.of(Signal.INT, Signal.TERM, Signal.HUP);
+  private static final List<Signal> FORWARDED = List.of(Signal.USR1, Signal.USR2);
 
   /** How long the last output may take after a signal. Its reader may have stalled. */
   private static final long LAST_WRITE_MILLIS = 1000;
@@ -52,6 +53,11 @@ public final class CommandSignals {
           ranks.accept(Signal.STOP);
           pool.accept(stop);
         });
+  }
+
+  /** From now on, SIGUSR1 and SIGUSR2 go to the ranks. */
+  public static void forward(Consumer<Signal> ranks) {
+    FORWARDED.forEach(signal -> Signals.handle(signal, () -> ranks.accept(signal)));
   }
 
   /** Installs the handlers of the terminating signals. */

@@ -47,8 +47,6 @@ import org.jspecify.annotations.Nullable;
  * does the rest. After a signal or a time-out, output that nobody reads is abandoned.
  */
 public final class ForegroundJob implements ForwardingObserver, Terminal.Events {
-  private static final List<Signal> FORWARDED = List.of(Signal.USR1, Signal.USR2);
-
   /** How long the last messages may take, to a tool or to stderr. Their reader may have stalled. */
   private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(1);
 
@@ -199,7 +197,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
     int status;
     try (backend) {
       signals.install();
-      FORWARDED.forEach(signal -> Signals.handle(signal, () -> job.join().signal(signal)));
+      CommandSignals.forward(signal -> job.join().signal(signal));
       CommandSignals.handleSuspend(signal -> job.join().signal(signal), this::suspend);
       if (backend instanceof LocalPool own) {
         own.passOnSlurmSignals();

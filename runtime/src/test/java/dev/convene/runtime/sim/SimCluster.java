@@ -58,6 +58,7 @@ final class SimCluster {
   Tree tree = new Tree(1, 1);
   boolean fabric;
   boolean shared;
+  boolean underSlurm;
   boolean decodes = true;
 
   private final SimClock clock;
@@ -90,6 +91,7 @@ final class SimCluster {
                 remark -> {},
                 failure -> {},
                 Simulation.hostName(0),
+                underSlurm,
                 hosts.get(Tree.ROOT).memory(),
                 events),
             LaunchFactory.of(Plugins.standard(), clock.random()::nextLong),

@@ -226,6 +226,11 @@ public final class SimProcess implements Processes.Child {
   }
 
   @Override
+  public void signalLeader(Signal signal) {
+    signal(signal);
+  }
+
+  @Override
   public boolean groupAlive() {
     return !reaped;
   }

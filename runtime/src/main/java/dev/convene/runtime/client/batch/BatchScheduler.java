@@ -1,5 +1,9 @@
 package dev.convene.runtime.client.batch;
 
+import java.util.Comparator;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.time.Instant;
 import static dev.convene.runtime.job.Streams.Unfinished.HOLD;
 
 import dev.convene.buffer.bytes.RawText;
@@ -59,7 +63,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>The event thread, which is the caller of {@link #run}, submits the job. The pool decides
  *       when it has slots.
  *   <li>When the job has ended, its {@link Console} finishes its output and reports any failure.
- *   <li>The attempt is added to the log.
+ *   <li>The attempt is added to the log. In an allocation, one that has passed waits a moment
+ *       first, and is dropped if the scheduler has signalled: a rank may have got the signal first.
  *   <li>A failed job with retries left is submitted again. Otherwise the {@link Listener} is told,
  *       and the permit is returned.
  * </ol>
@@ -71,11 +76,18 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Caveats: after {@link #cancel}, a job that fails is neither logged nor counted, since the
  * batch may have caused its failure; a resume runs it again. A job that ends because the pool is
- * lost or stdout is closed cancels the whole batch. The reader thread may stay blocked on its input
+ * lost or told to end, or stdout is closed cancels the whole batch. The reader thread may stay blocked on its input
  * after {@link #run} has returned.
  */
 public final class BatchScheduler {
   private static final long TICK_MILLIS = 200;
+
+  /** How long a rank's exit may be ahead of the news that a scheduler has signalled it. */
+  private static final long SIGNAL_DELAY_NANOS = 300_000_000;
+
+  /** Its status is EX_TEMPFAIL, which asks for another try. */
+  private static final Failure WORK_REMAINS =
+      new Failure.Unable(75, "the allocation is near its end, and work remains");
 
   /** A pool accepts only a few more jobs than this at a time. */
   private static final int MAX_SUBMITTED = 60_000;
@@ -86,13 +98,17 @@ public final class BatchScheduler {
    * @param outputDirectory where each job's stdout and stderr are kept, in place of being shown
    * @param resume whether to skip the jobs that the log shows as passed
    * @param stallAfter how long a write to the log may take before the user is told
+   * @param inAllocation whether a scheduler may signal the ranks, which may then exit with 0
+   * @param lastStart the time after which no job is started
    */
   public record Config(
       int retries,
       Optional<String> outputDirectory,
       Optional<BatchLog> log,
       boolean resume,
-      Duration stallAfter) {}
+      Duration stallAfter,
+      boolean inAllocation,
+      Optional<Instant> lastStart) {}
 
   /** What one line asks for. */
   public record Submission(JobSpec spec, OutputStyle style) {}
@@ -117,12 +133,26 @@ public final class BatchScheduler {
     void tick();
   }
 
+  /** A job that has passed, as far as is known at this time. */
+  private record Unconfirmed(Attempt attempt, JobResult result, long nanos) {}
+
+  private static final class Permits extends Semaphore {
+    Permits() {
+      super(0);
+    }
+
+    /** It does not wait, so the count may fall below zero. */
+    void takeBack() {
+      reducePermits(1);
+    }
+  }
+
   private final Config config;
   private final PoolBackend pool;
   private final StandardStreams standardStreams;
   private final Listener listener;
   private final BlockingQueue<Runnable> events = new LinkedBlockingQueue<>();
-  private final Semaphore readAhead = new Semaphore(0);
+  private final Permits readAhead = new Permits();
   private final OutputWriter logWriter = new OutputWriter();
 
   /** Fails at the first {@link #cancel}, and so ends the event thread's wait for a silent pool. */
@@ -132,12 +162,15 @@ public final class BatchScheduler {
   private final Semaphore unheard = new Semaphore(1000);
 
   private final Set<Attempt> running = ConcurrentHashMap.newKeySet();
+  private final Queue<Unconfirmed> unconfirmed = new ArrayDeque<>();
 
   /** How often each line's words have occurred. It belongs to the reader thread. */
   private final Map<String, Integer> occurrences = new HashMap<>();
 
   private @Nullable Failure stopCause;
   private boolean allRead;
+  private boolean late;
+  private boolean workRemains;
 
   public BatchScheduler(
       Config config, PoolBackend pool, StandardStreams standardStreams, Listener listener) {
@@ -182,16 +215,13 @@ public final class BatchScheduler {
         () -> {
           stopCause = stopCause == null ? cause : stopCause;
           logWriter.stopWaiting(Duration.ZERO);
-          for (Attempt attempt : running) {
-            attempt.console.stopWaiting();
-            attempt.handle.cancel(cause, signal);
-          }
+          running.forEach(attempt -> attempt.cancel(cause, signal));
         });
   }
 
   /** Passes a signal on to the ranks that run. Any thread may call it. */
   public void signal(Signal signal) {
-    running.forEach(attempt -> attempt.handle.signal(signal));
+    running.forEach(attempt -> attempt.signal(signal));
   }
 
   /** Runs the batch until no job is left. Returns why it stopped early, if it did. */
@@ -199,11 +229,13 @@ public final class BatchScheduler {
     Runnable unwatch =
         Threads.PROCESS.watch(death -> cancel(new Crash(death).failure(), Signal.TERM));
     Threads.PROCESS.start("batch", () -> readAll(lines, parser));
-    while (!running.isEmpty() || (!allRead && stopCause == null)) {
+    while (!running.isEmpty() || (!allRead && stopCause == null && !workRemains)) {
       Runnable event = events.poll(TICK_MILLIS, TimeUnit.MILLISECONDS);
       if (event != null) {
         event.run();
       }
+      withdrawIfLate();
+      confirm();
       listener.tick();
     }
     unwatch.run();
@@ -213,7 +245,7 @@ public final class BatchScheduler {
             log ->
                 standardStreams.notice(
                     "stopped waiting for the log " + log + ", which lacks the last jobs"));
-    return Optional.ofNullable(stopCause);
+    return Optional.ofNullable(stopCause == null && workRemains ? WORK_REMAINS : stopCause);
   }
 
   private void readAll(LineReader lines, Parser parser) {
@@ -268,64 +300,128 @@ public final class BatchScheduler {
         });
   }
 
-  private void submit(BatchJob job, Submission submission, int attemptNumber) {
-    if (stopCause == null) {
-      running.add(new Attempt(job, submission, attemptNumber));
+  private void submit(BatchJob job, Submission submission, int number) {
+    withdrawIfLate();
+    workRemains |= late;
+    if (stopCause == null && !late) {
+      var attempt = new Attempt(job, submission, number, config.outputDirectory(), standardStreams);
+      var _ = attempt.submit(pool).thenAccept(result -> onResult(attempt, result));
+      running.add(attempt);
+    }
+  }
+
+  /** At the last time for a start, takes back the jobs that wait for slots. */
+  private void withdrawIfLate() {
+    if (!late && config.lastStart().filter(Instant.now()::isAfter).isPresent()) {
+      late = true;
+      // The last goes first, so that no job takes the turn of an earlier one.
+      running.stream()
+          .filter(Attempt::waitsForSlots)
+          .sorted(Comparator.comparingInt(attempt -> -attempt.job.line().number()))
+          .forEach(attempt -> attempt.cancel(WORK_REMAINS, Signal.TERM));
+    }
+  }
+
+  /** Runs on the pool's thread. */
+  private void onResult(Attempt attempt, JobResult result) {
+    if (result.failure().isPresent()) {
+      events.add(() -> onFailure(attempt, result));
+    } else {
+      finishOutput(attempt, result, last -> onFinished(attempt, last));
     }
   }
 
   /** A job has failed. First finds out whether the cause ends the whole batch. */
   private void onFailure(Attempt attempt, JobResult result) {
     Failure failure = result.failure().orElseThrow();
+    boolean withdrawn = failure.equals(WORK_REMAINS);
+    workRemains |= withdrawn;
+    if (Console.isClosedOutput(failure)) {
+      cancelNow(failure);
+    } else if (failure.status() == Failure.CANNOT || failure instanceof Failure.Cancelled) {
+      checkPool();
+    }
+    if (stopCause == null && !withdrawn) {
+      finishOutput(attempt, result, last -> onFinished(attempt, last));
+    } else {
+      // A result with no failure closes the files and reports nothing.
+      JobResult silent = new JobResult(Optional.empty(), List.of(), false);
+      finishOutput(attempt, silent, _ -> running.remove(attempt));
+    }
+  }
+
+  /** Stops the batch if the pool is lost, or has been told to end. */
+  private void checkPool() {
     try {
-      if (Console.isClosedOutput(failure)) {
-        cancelNow(failure);
-      } else if (stopCause == null && failure.status() == Failure.CANNOT) {
-        // This throws if the pool is lost.
+      if (stopCause == null) {
         PoolBackend.await(CompletableFuture.anyOf(pool.status(), cancelled));
       }
     } catch (JobException e) {
       cancelNow(e.failure());
     }
-    if (stopCause == null) {
-      attempt.finishOutput(result, last -> onFinished(attempt, last));
-    } else {
-      // A result with no failure closes the files and reports nothing.
-      attempt.finishOutput(
-          new JobResult(Optional.empty(), List.of(), false), _ -> running.remove(attempt));
-    }
+  }
+
+  /** Finishes the output, and then runs {@code then} as an event with the final result. */
+  private void finishOutput(Attempt attempt, JobResult result, Consumer<JobResult> then) {
+    var _ = attempt.finishOutput(result).thenAccept(last -> events.add(() -> then.accept(last)));
   }
 
   /** An attempt has ended, and its output is written. */
   private void onFinished(Attempt attempt, JobResult result) {
-    if (result.failure().filter(Console::isClosedOutput).isPresent()) {
+    Failure failure = result.failure().orElse(null);
+    if (failure != null && Console.isClosedOutput(failure)) {
       running.remove(attempt);
-      cancelNow(result.failure().get());
-    } else if (config.log().isPresent()) {
-      BatchLog.Entry entry = attempt.entry(result);
-      logWriter.write(
-          nothing -> config.log().get().add(entry),
-          out -> {},
-          new OutputWriter.Completion(
-              cause -> events.add(() -> cancelNow(cause)),
-              () -> events.add(() -> onLogged(attempt, result))));
-    } else {
+      cancelNow(failure);
+    } else if (config.log().isEmpty()) {
       onLogged(attempt, result);
+    } else if (failure == null && config.inAllocation()) {
+      // The job lends its permit meanwhile, so that the wait does not slow the batch.
+      readAhead.release();
+      unconfirmed.add(new Unconfirmed(attempt, result, System.nanoTime()));
+    } else {
+      log(attempt, result);
     }
+  }
+
+  /** Logs the jobs that passed long enough ago, unless the allocation has been told to end. */
+  private void confirm() {
+    long now = System.nanoTime();
+    if (!unconfirmed.isEmpty() && now - unconfirmed.element().nanos() > 2 * SIGNAL_DELAY_NANOS) {
+      checkPool();
+      while (!unconfirmed.isEmpty() && now - unconfirmed.element().nanos() > SIGNAL_DELAY_NANOS) {
+        Unconfirmed next = unconfirmed.remove();
+        readAhead.takeBack();
+        if (stopCause == null && !cancelled.isDone()) {
+          log(next.attempt(), next.result());
+        } else {
+          running.remove(next.attempt());
+        }
+      }
+    }
+  }
+
+  private void log(Attempt attempt, JobResult result) {
+    BatchLog.Entry entry = attempt.entry(result);
+    logWriter.write(
+        nothing -> config.log().orElseThrow().add(entry),
+        out -> {},
+        new OutputWriter.Completion(
+            cause -> events.add(() -> cancelNow(cause)),
+            () -> events.add(() -> onLogged(attempt, result))));
   }
 
   private void onLogged(Attempt attempt, JobResult result) {
     running.remove(attempt);
     Failure failure = result.failure().orElse(null);
-    if (failure != null && attempt.number <= config.retries()) {
-      submit(attempt.job, attempt.submission, attempt.number + 1);
-      return;
-    } else if (failure != null) {
-      listener.failed(attempt.job.line().number(), attempt.describe(failure));
-    } else {
+    if (failure == null) {
       listener.passed();
+      readAhead.release();
+    } else if (attempt.number <= config.retries()) {
+      submit(attempt.job, attempt.submission, attempt.number + 1);
+    } else {
+      listener.failed(attempt.job.line().number(), attempt.describe(failure));
+      readAhead.release();
     }
-    readAhead.release();
   }
 
   /** Cancels from the event thread, so that no event that is already queued submits a job. */
@@ -333,99 +429,6 @@ public final class BatchScheduler {
     if (stopCause == null) {
       stopCause = cause;
       cancel(cause, Signal.TERM);
-    }
-  }
-
-  /** One try at a job. The constructor submits it, and the pool's thread calls the observer. */
-  private final class Attempt implements ForwardingObserver {
-    private final BatchJob job;
-    private final Submission submission;
-    private final int number;
-    private final Optional<String> outputName;
-    private final Console console;
-    private final JobObserver output;
-    private final Job handle;
-    private volatile long placedAt;
-    private volatile long endedAt;
-
-    Attempt(BatchJob job, Submission submission, int number) {
-      this.job = job;
-      this.submission = submission;
-      this.number = number;
-      outputName = config.outputDirectory().map(folder -> folder + "/" + job.outputName(number));
-      console =
-          new Console(
-              standardStreams,
-              submission.style(),
-              submission.spec().patience(),
-              outputName,
-              this::onWriteFailure);
-      output = console.observer();
-      Streams streams = console.streams(submission.spec()).stdin(Stdin.NONE);
-      if (outputName.isEmpty()) {
-        // Even a job of one rank shares stdout with other jobs, so it must write whole lines.
-        streams = new Streams(Stdin.NONE, streams.pty(), streams.merged(), HOLD, HOLD);
-      }
-      handle = pool.submit(submission.spec().streams(streams), this);
-      var _ = handle.result().thenAccept(this::onResult);
-    }
-
-    @Override
-    public JobObserver next() {
-      return output;
-    }
-
-    @Override
-    public void placed(Placement placement) {
-      placedAt = System.nanoTime();
-      output.placed(placement);
-    }
-
-    /** Drops the notices about waiting for slots, which is normal in a batch. */
-    @Override
-    public void notice(String text) {
-      if (placedAt != 0) {
-        output.notice(withLineNumber(text));
-      }
-    }
-
-    @Override
-    public void answer(String text) {
-      output.answer(withLineNumber(text));
-    }
-
-    /** Finishes the output, and then runs {@code then} as an event with the final result. */
-    void finishOutput(JobResult result, Consumer<JobResult> then) {
-      CompletableFuture<JobResult> written = console.finish(result, this::withLineNumber);
-      var _ = written.thenAccept(last -> events.add(() -> then.accept(last)));
-    }
-
-    BatchLog.Entry entry(JobResult result) {
-      Duration time = Duration.ofNanos(placedAt == 0 ? 0 : endedAt - placedAt);
-      return new BatchLog.Entry(job, number, result, time, outputName);
-    }
-
-    String describe(Failure failure) {
-      String reason = failure.message().lines().findFirst().orElse("");
-      String see = outputName.map(name -> "; see " + RawText.printable(name) + ".err").orElse("");
-      return job + ": status " + failure.status() + ", " + reason + see;
-    }
-
-    private void onResult(JobResult result) {
-      endedAt = System.nanoTime();
-      if (result.failure().isPresent()) {
-        events.add(() -> onFailure(this, result));
-      } else {
-        finishOutput(result, last -> onFinished(this, last));
-      }
-    }
-
-    private void onWriteFailure(Failure cause) {
-      events.add(() -> handle.cancel(cause, Signal.TERM));
-    }
-
-    private String withLineNumber(String text) {
-      return "line " + job.line().number() + (number == 1 ? "" : ", try " + number) + ": " + text;
     }
   }
 }

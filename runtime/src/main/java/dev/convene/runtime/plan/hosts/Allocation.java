@@ -15,18 +15,19 @@ import java.util.stream.IntStream;
 public final class Allocation {
   private static final int MAX_HOSTS = 1_000_000;
 
+  private static final List<String> HOST_LISTS =
+      List.of("SLURM_JOB_NODELIST", "SLURM_NODELIST", "PBS_NODEFILE", "LSB_MCPU_HOSTS", "PE_HOSTFILE");
+
   private Allocation() {}
+
+  public static boolean exists(Map<String, String> variables) {
+    return !Collections.disjoint(variables.keySet(), HOST_LISTS);
+  }
 
   /** The allocation's hosts, each once. The list is empty outside an allocation. */
   public static List<HostEntry> of(Map<String, String> variables, TextFile.Reader files)
       throws JobException {
-    for (String name :
-        List.of(
-            "SLURM_JOB_NODELIST",
-            "SLURM_NODELIST",
-            "PBS_NODEFILE",
-            "LSB_MCPU_HOSTS",
-            "PE_HOSTFILE")) {
+    for (String name : HOST_LISTS) {
       String value = variables.getOrDefault(name, "").strip();
       if (!value.isEmpty()) {
         try {

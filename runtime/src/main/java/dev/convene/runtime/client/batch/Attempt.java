@@ -1,0 +1,127 @@
+package dev.convene.runtime.client.batch;
+
+import static dev.convene.runtime.job.Streams.Unfinished.HOLD;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.client.batch.BatchScheduler.Submission;
+import dev.convene.runtime.client.console.Console;
+import dev.convene.runtime.client.console.ForwardingObserver;
+import dev.convene.runtime.client.console.StandardStreams;
+import dev.convene.runtime.client.control.PoolBackend;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.Job;
+import dev.convene.runtime.job.JobObserver;
+import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.Stdin;
+import dev.convene.runtime.job.Streams;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
+/** One try at a job of a batch, and its output. The pool's thread calls the observer's methods. */
+final class Attempt implements ForwardingObserver {
+  final BatchJob job;
+  final Submission submission;
+
+  /** It counts from 1. */
+  final int number;
+
+  private final Optional<String> outputName;
+  private final Console console;
+  private final JobObserver output;
+  private final CompletableFuture<Job> handle = new CompletableFuture<>();
+  private volatile long placedAt;
+  private volatile long endedAt;
+
+  Attempt(
+      BatchJob job,
+      Submission submission,
+      int number,
+      Optional<String> outputDirectory,
+      StandardStreams standardStreams) {
+    this.job = job;
+    this.submission = submission;
+    this.number = number;
+    outputName = outputDirectory.map(folder -> folder + "/" + job.outputName(number));
+    console =
+        new Console(
+            standardStreams,
+            submission.style(),
+            submission.spec().patience(),
+            outputName,
+            cause -> {
+              var _ = handle.thenAccept(submitted -> submitted.cancel(cause, Signal.TERM));
+            });
+    output = console.observer();
+  }
+
+  /** Gives the job's result, before its output is finished. */
+  CompletableFuture<JobResult> submit(PoolBackend pool) {
+    Streams streams = console.streams(submission.spec()).stdin(Stdin.NONE);
+    if (outputName.isEmpty()) {
+      // Even a job of one rank shares stdout with other jobs, so it must write whole lines.
+      streams = new Streams(Stdin.NONE, streams.pty(), streams.merged(), HOLD, HOLD);
+    }
+    handle.complete(pool.submit(submission.spec().streams(streams), this));
+    return handle.join().result().whenComplete((_, _) -> endedAt = System.nanoTime());
+  }
+
+  boolean waitsForSlots() {
+    return placedAt == 0;
+  }
+
+  void signal(Signal signal) {
+    handle.join().signal(signal);
+  }
+
+  void cancel(Failure cause, Signal signal) {
+    console.stopWaiting();
+    handle.join().cancel(cause, signal);
+  }
+
+  @Override
+  public JobObserver next() {
+    return output;
+  }
+
+  @Override
+  public void placed(Placement placement) {
+    placedAt = System.nanoTime();
+    output.placed(placement);
+  }
+
+  /** Drops the notices about waiting for slots, which is normal in a batch. */
+  @Override
+  public void notice(String text) {
+    if (!waitsForSlots()) {
+      output.notice(withLineNumber(text));
+    }
+  }
+
+  @Override
+  public void answer(String text) {
+    output.answer(withLineNumber(text));
+  }
+
+  /** Writes the rest of the output and any failure. Gives the final result. */
+  CompletableFuture<JobResult> finishOutput(JobResult result) {
+    return console.finish(result, this::withLineNumber);
+  }
+
+  BatchLog.Entry entry(JobResult result) {
+    Duration time = Duration.ofNanos(placedAt == 0 ? 0 : endedAt - placedAt);
+    return new BatchLog.Entry(job, number, result, time, outputName);
+  }
+
+  String describe(Failure failure) {
+    String reason = failure.message().lines().findFirst().orElse("");
+    String see = outputName.map(name -> "; see " + RawText.printable(name) + ".err").orElse("");
+    return job + ": status " + failure.status() + ", " + reason + see;
+  }
+
+  private String withLineNumber(String text) {
+    return "line " + job.line().number() + (number == 1 ? "" : ", try " + number) + ": " + text;
+  }
+}
