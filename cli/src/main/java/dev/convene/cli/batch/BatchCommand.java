@@ -1,7 +1,5 @@
 package dev.convene.cli.batch;
 
-import dev.convene.runtime.plan.hosts.Allocation;
-import java.time.Instant;
 import dev.convene.cli.launch.ParsedJob;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
@@ -24,10 +22,12 @@ import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.main.CommandSignals;
 import dev.convene.runtime.main.LocalPool;
+import dev.convene.runtime.plan.hosts.Allocation;
 import dev.convene.runtime.plan.hosts.LineReader;
 import dev.convene.runtime.plan.hosts.TextFile;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

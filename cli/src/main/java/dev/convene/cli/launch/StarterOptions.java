@@ -73,9 +73,7 @@ public final class StarterOptions {
       throws JobException {
     Setting starter = line.all().last(Option.STARTER).orElse(null);
     if (starter == null) {
-      return line.caller().environment().containsKey("SLURM_JOB_ID")
-          ? Access.Engine.SLURM
-          : Access.Engine.SSH;
+      return SlurmStep.isWanted(line.caller(), hosts) ? Access.Engine.SLURM : Access.Engine.SSH;
     }
     return switch (starter.text()) {
       case "ssh", "rsh", "^slurm" -> Access.Engine.SSH;

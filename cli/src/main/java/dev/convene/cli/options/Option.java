@@ -299,7 +299,11 @@ public enum Option {
   RETRIES(Topic.SUBCOMMAND, "retries", "N", "try a job that fails up to N more times"),
   LOG(Topic.SUBCOMMAND, "log", "FILE", "add a line of JSON to FILE for each attempt"),
   RESUME(Topic.SUBCOMMAND, "resume", "", "skip the jobs that the log shows as passed"),
-  STOP_BEFORE(Topic.SUBCOMMAND, "stop-before", "TIME", "start no job this close to the end of the Slurm allocation"),
+  STOP_BEFORE(
+      Topic.SUBCOMMAND,
+      "stop-before",
+      "TIME",
+      "start no job this close to the end of the Slurm allocation"),
 
   ONCE(Topic.SUBCOMMAND, "once", "", "print one reading, and end"),
   SOME_RANKS(Topic.SUBCOMMAND, "rank ranks", "RANKS", "only these ranks, such as 0,2-3"),

@@ -115,7 +115,12 @@ public enum Subcommand {
           case POOL_STATUS, POOL_LOG, PS, WHY -> option == Option.JSON;
           case BATCH ->
               (option.isForJob() && !option.isForOneJob())
-                  || List.of(Option.OUTPUT_DIRECTORY, Option.RETRIES, Option.LOG, Option.RESUME, Option.STOP_BEFORE)
+                  || List.of(
+                          Option.OUTPUT_DIRECTORY,
+                          Option.RETRIES,
+                          Option.LOG,
+                          Option.RESUME,
+                          Option.STOP_BEFORE)
                       .contains(option);
           case TOP -> option == Option.JSON || option == Option.ONCE;
           case ATTACH ->

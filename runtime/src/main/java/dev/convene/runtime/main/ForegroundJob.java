@@ -43,8 +43,8 @@ import org.jspecify.annotations.Nullable;
  * When {@code run} returns, no rank is left.
  *
  * <p>Caveats: three kinds of thread call this class. The pool's thread calls the observer's methods
- * and the terminal's events, the signals' threads call {@link #cancel}, and the main thread
- * does the rest. After a signal or a time-out, output that nobody reads is abandoned.
+ * and the terminal's events, the signals' threads call {@link #cancel}, and the main thread does
+ * the rest. After a signal or a time-out, output that nobody reads is abandoned.
  */
 public final class ForegroundJob implements ForwardingObserver, Terminal.Events {
   /** How long the last messages may take, to a tool or to stderr. Their reader may have stalled. */

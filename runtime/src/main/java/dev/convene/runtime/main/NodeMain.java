@@ -165,7 +165,8 @@ public final class NodeMain {
       Signals.reset(Signal.CHLD);
       if (context.setup().isInStep()) {
         node.slurmSignals().startWitness();
-        new SlurmSignalFilter(signal -> loop.soon(() -> node.slurmSignals().received(signal)), false)
+        new SlurmSignalFilter(
+                signal -> loop.soon(() -> node.slurmSignals().received(signal)), false)
             .install();
       }
     } catch (JobException e) {

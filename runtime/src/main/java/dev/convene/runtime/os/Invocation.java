@@ -1,8 +1,13 @@
 package dev.convene.runtime.os;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
+import dev.convene.runtime.os.probe.ProcFiles;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /** Facts about this process and its host, with names as their original bytes. */
 public final class Invocation {
@@ -35,6 +40,31 @@ public final class Invocation {
 
   public static Limits limits() {
     return ResourceLimits.current();
+  }
+
+  public static boolean readsTerminal() {
+    return Libc.isatty(0);
+  }
+
+  /** Whether a process exists, and has the same CPU affinity and mount namespace as this one. */
+  public static boolean hasCpusAndMountsOf(int pid) {
+    Optional<FileStatus> mounts = FileStatus.of("/proc/" + pid + "/ns/mnt");
+    return mounts.isPresent()
+        && mounts.equals(FileStatus.of("/proc/self/ns/mnt"))
+        && ProcFiles.allowedCpus(pid).equals(ProcFiles.allowedCpus(Libc.getpid()));
+  }
+
+  /** Whether a program is on the PATH of this environment. */
+  public static boolean findsProgram(String name, Map<String, String> environment) {
+    try {
+      Executable.find(
+          name,
+          new Processes.ProgramSpec(
+              List.of(name), environment, directory(), List.of(), Limits.NONE));
+      return true;
+    } catch (JobException missing) {
+      return false;
+    }
   }
 
   /** Reads a file that the user has named, which may be a pipe. It stops just past the limit. */

@@ -24,7 +24,11 @@ public final class Squeue {
       throws JobException {
     ProcessBuilder builder =
         new ProcessBuilder(
-                "squeue", "--noheader", "--all", "--jobs=" + job, "--format=" + MARK + "%A " + format)
+                "squeue",
+                "--noheader",
+                "--all",
+                "--jobs=" + job,
+                "--format=" + MARK + "%A " + format)
             .redirectErrorStream(true)
             .redirectInput(new File("/dev/null"));
     builder.environment().putAll(environment);

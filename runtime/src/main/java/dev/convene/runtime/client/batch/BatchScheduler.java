@@ -1,28 +1,16 @@
 package dev.convene.runtime.client.batch;
 
-import java.util.Comparator;
-import java.util.ArrayDeque;
-import java.util.Queue;
-import java.time.Instant;
-import static dev.convene.runtime.job.Streams.Unfinished.HOLD;
-
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.console.Console;
-import dev.convene.runtime.client.console.ForwardingObserver;
 import dev.convene.runtime.client.console.OutputStyle;
 import dev.convene.runtime.client.console.OutputWriter;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.job.Failure;
-import dev.convene.runtime.job.Job;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
-import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Signal;
-import dev.convene.runtime.job.Stdin;
-import dev.convene.runtime.job.Streams;
 import dev.convene.runtime.os.Crash;
 import dev.convene.runtime.os.Threads;
 import dev.convene.runtime.plan.hosts.LineReader;
@@ -37,11 +25,15 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -76,8 +68,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Caveats: after {@link #cancel}, a job that fails is neither logged nor counted, since the
  * batch may have caused its failure; a resume runs it again. A job that ends because the pool is
- * lost or told to end, or stdout is closed cancels the whole batch. The reader thread may stay blocked on its input
- * after {@link #run} has returned.
+ * lost or told to end, or stdout is closed cancels the whole batch. The reader thread may stay
+ * blocked on its input after {@link #run} has returned.
  */
 public final class BatchScheduler {
   private static final long TICK_MILLIS = 200;

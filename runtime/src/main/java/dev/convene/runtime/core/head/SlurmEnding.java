@@ -10,8 +10,8 @@ import java.util.Optional;
  * Whether Slurm has told the pool's ranks to end, and what follows from that at the Head.
  *
  * <p>After Slurm's signal, ranks exit, the reader of the output dies and Nodes are killed. None of
- * that may cut short a rank that still saves its state, so it stops no job. An abort, a time-out and
- * SIGKILL still do.
+ * that may cut short a rank that still saves its state, so it stops no job. An abort, a time-out
+ * and SIGKILL still do.
  */
 final class SlurmEnding {
   /** A rank's death can reach the Head before the report of the signal that has caused it. */

@@ -234,7 +234,8 @@ public final class Node {
             jobs.get(report.job()).receive(number, report);
         // A late report for a job that has ended is dropped.
         case Message.Report _ -> {}
-        case Message.Down _, Message.Directed _, Message.RelayedSignal _ -> throw message.unexpected();
+        case Message.Down _, Message.Directed _, Message.RelayedSignal _ ->
+            throw message.unexpected();
       }
     }
 

@@ -1,9 +1,9 @@
 package dev.convene.runtime.core.node;
 
-import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.core.Countdown;
 import dev.convene.runtime.core.message.Message.NoticeLevel;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.text.Times;
@@ -30,8 +30,8 @@ import org.jspecify.annotations.Nullable;
  * <p>The grace period is for whole groups, since a wrapper script dies at once while the program
  * under it saves its state.
  *
- * <p>After {@link #leaveToSlurm}, no process gets a second signal, and none is killed unless the job
- * is stopped too.
+ * <p>After {@link #leaveToSlurm}, no process gets a second signal, and none is killed unless the
+ * job is stopped too.
  *
  * <p>Caveat: a process that has left its group is neither signalled nor waited for.
  */
@@ -121,7 +121,9 @@ final class Teardown {
     }
   }
 
-  /** Passes any signal of Slurm's on, as Slurm would to its tasks, unless it is {@code delivered}. */
+  /**
+   * Passes any signal of Slurm's on, as Slurm would to its tasks, unless it is {@code delivered}.
+   */
   void signalFromSlurm(Signal signal, boolean delivered) {
     boolean sentByStop = slurmSignal == null && signal == stopSignal;
     if (!delivered && !sentByStop) {

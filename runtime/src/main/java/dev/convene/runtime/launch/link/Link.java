@@ -76,8 +76,8 @@ public final class Link {
 
   /**
    * {@code mayBeStopped} says that the peer is the user's own process or a task of Slurm, which a
-   * debugger or a scheduler may stop with no warning. Its silence is tolerated for as long as its host acknowledges TCP
-   * segments.
+   * debugger or a scheduler may stop with no warning. Its silence is tolerated for as long as its
+   * host acknowledges TCP segments.
    */
   Link(EncryptedSocket socket, Duration timeout, boolean mayBeStopped) {
     this.socket = socket;
@@ -221,7 +221,8 @@ public final class Link {
     try {
       long ticks = Math.ceilDiv(timeout.toMillis(), tick.toMillis());
       socket.tolerateSilence(
-          tick, silent -> silent < ticks || peerPaused || (mayBeStopped && socket.isAcknowledged()));
+          tick,
+          silent -> silent < ticks || peerPaused || (mayBeStopped && socket.isAcknowledged()));
       while (true) {
         EncryptedSocket.Header frame = socket.readHeader();
         if (frame.kind() == LEAVING) {

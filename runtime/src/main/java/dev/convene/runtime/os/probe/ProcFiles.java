@@ -53,6 +53,10 @@ public final class ProcFiles {
   }
 
   /** The CPU time that a process has used so far. */
+  public static String allowedCpus(int pid) {
+    return field(read(pid + "/status"), "Cpus_allowed_list");
+  }
+
   public static long cpuMicros(int pid) {
     return ProcStat.of(pid).map(ProcStat::cpuMicros).orElse(0L);
   }

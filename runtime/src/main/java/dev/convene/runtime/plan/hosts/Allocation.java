@@ -16,7 +16,8 @@ public final class Allocation {
   private static final int MAX_HOSTS = 1_000_000;
 
   private static final List<String> HOST_LISTS =
-      List.of("SLURM_JOB_NODELIST", "SLURM_NODELIST", "PBS_NODEFILE", "LSB_MCPU_HOSTS", "PE_HOSTFILE");
+      List.of(
+          "SLURM_JOB_NODELIST", "SLURM_NODELIST", "PBS_NODEFILE", "LSB_MCPU_HOSTS", "PE_HOSTFILE");
 
   private Allocation() {}
 

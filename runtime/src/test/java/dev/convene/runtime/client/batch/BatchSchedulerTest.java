@@ -28,6 +28,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -194,6 +195,9 @@ class BatchSchedulerTest {
                 .importPackages("dev.convene.runtime"));
   }
 
+  private boolean inAllocation;
+  private Optional<Instant> lastStart = Optional.empty();
+
   private record Running(BatchScheduler scheduler, Future<Optional<Failure>> stopCause) {}
 
   private Running start(String text, int retries, @Nullable BatchLog log, boolean resume)
@@ -204,7 +208,9 @@ class BatchSchedulerTest {
             Optional.of(folder.toString()),
             Optional.ofNullable(log),
             resume,
-            Duration.ofSeconds(30));
+            Duration.ofSeconds(30),
+            inAllocation,
+            lastStart);
     BatchScheduler scheduler = new BatchScheduler(config, pool, new StandardStreams(), results);
     LineReader lines = LineReader.of("f", RawText.encode(text), 100);
     FutureTask<Optional<Failure>> run = new FutureTask<>(() -> scheduler.run(lines, this::parse));
