@@ -19,6 +19,7 @@ import dev.convene.runtime.os.Crash;
 import dev.convene.runtime.os.EventLoop;
 import dev.convene.runtime.os.Linux;
 import dev.convene.runtime.plan.hosts.NodeList;
+import dev.convene.runtime.plan.hosts.Tree;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;

@@ -52,11 +52,11 @@ public final class ProcFiles {
     return number(read(pid + "/status"), "VmHWM");
   }
 
-  /** The CPU time that a process has used so far. */
   public static String allowedCpus(int pid) {
     return field(read(pid + "/status"), "Cpus_allowed_list");
   }
 
+  /** The CPU time that a process has used so far. */
   public static long cpuMicros(int pid) {
     return ProcStat.of(pid).map(ProcStat::cpuMicros).orElse(0L);
   }

@@ -210,6 +210,11 @@ final class FakeProcesses implements Processes, Workers {
     }
 
     @Override
+    public void signalLeader(Signal signal) {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
     public boolean groupAlive() {
       return !ended;
     }
