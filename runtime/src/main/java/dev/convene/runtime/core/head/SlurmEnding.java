@@ -33,10 +33,6 @@ final class SlurmEnding {
     return first;
   }
 
-  boolean hasBegun() {
-    return cause.isPresent();
-  }
-
   /** A host is not lost if Slurm has killed its Node. */
   Failure explain(Failure failure) {
     return failure instanceof Failure.HostLost && cause.isPresent() ? cause.get() : failure;
@@ -44,7 +40,8 @@ final class SlurmEnding {
 
   /** Whether the other ranks are left to Slurm after this failure. */
   boolean covers(Failure failure) {
-    return hasBegun()
+    return cause.isPresent()
+        && cause.get().signal() != Signal.KILL
         && !(failure instanceof Failure.Aborted
             || failure instanceof Failure.TimedOut
             || failure instanceof Failure.Unable);

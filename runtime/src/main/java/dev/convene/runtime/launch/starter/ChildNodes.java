@@ -1,5 +1,6 @@
 package dev.convene.runtime.launch.starter;
 
+import dev.convene.runtime.job.Access;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.core.message.Message;
@@ -60,6 +61,9 @@ public final class ChildNodes implements Network {
 
   /** A Node that takes no link may be dying. Its command has this long to end and say why. */
   private static final Duration LAST_WORDS_WAIT = Duration.ofSeconds(2);
+
+  /** A Node that Slurm has killed is not a lost host. srun has this long to say so. */
+  private static final Duration CANCELLATION_WAIT = Duration.ofMillis(500);
 
   private final StarterContext context;
   private final MemoryBudget.Account memory;
@@ -269,6 +273,18 @@ public final class ChildNodes implements Network {
     }
 
     private void lost(String reason) {
+      if (context.access().engine() == Access.Engine.SLURM) {
+        deadline = clock.after(CANCELLATION_WAIT, () -> failAsLost(reason));
+      } else {
+        failAsLost(reason);
+      }
+    }
+
+    private void failAsLost(String reason) {
+      if (startup != null && startup.isCancelled()) {
+        // The Node would have reported any other signal.
+        listener.received(new Message.EndedBySlurm(Signal.KILL));
+      }
       fail("lost host " + name + ": " + reason + (startup == null ? "" : startup.quotedStderr()));
     }
 

@@ -60,6 +60,7 @@ final class NodeStartup implements StarterProcess.Owner {
   private List<String> earlierStderr = List.of();
   private boolean retried;
   private boolean taskEnded;
+  private boolean cancelled;
 
   /** Whether the waiters have been told the outcome, or no longer want it. */
   private boolean settled;
@@ -99,6 +100,11 @@ final class NodeStartup implements StarterProcess.Owner {
     return retried
         ? agentName() + " kept failing"
         : "no word from Convene there came through " + agentName();
+  }
+
+  /** Whether the scheduler has said that it ends the command's Nodes. */
+  boolean isCancelled() {
+    return cancelled;
   }
 
   /** The lines that an error adds to show the end of the command's stderr. */
@@ -225,7 +231,12 @@ final class NodeStartup implements StarterProcess.Owner {
   }
 
   @Override
-  public void stderrGrew() {
+  public void stderrGrew(String text) {
+    String report = cancelled ? null : starter.cancellation(text).orElse(null);
+    if (report != null) {
+      cancelled = true;
+      waiters.iterator().next().notice(RawText.printable(report));
+    }
     if (!settled && !taskEnded && starter.reportsEndedTask(stderr())) {
       taskEnded = true;
       String how = "a task of " + agentName() + " ended";

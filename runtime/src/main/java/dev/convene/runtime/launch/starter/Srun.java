@@ -1,5 +1,8 @@
 package dev.convene.runtime.launch.starter;
 
+import java.util.regex.Pattern;
+import java.util.regex.Matcher;
+import java.util.Optional;
 import static java.util.stream.Collectors.joining;
 
 import dev.convene.runtime.job.HostEntry;
@@ -62,6 +65,12 @@ record Srun(List<String> agent) implements Starter {
             "--nodelist=" + hosts.stream().map(HostEntry::name).collect(joining(","))));
     words.addAll(remote);
     return words;
+  }
+
+  @Override
+  public Optional<String> cancellation(String stderr) {
+    Matcher report = Pattern.compile("\\*\\*\\* (STEP \\S+ ON \\S+ CANCELLED .*) \\*\\*\\*").matcher(stderr);
+    return report.find() ? Optional.of("Slurm says: " + report.group(1)) : Optional.empty();
   }
 
   @Override

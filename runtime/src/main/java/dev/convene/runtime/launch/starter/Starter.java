@@ -1,5 +1,6 @@
 package dev.convene.runtime.launch.starter;
 
+import java.util.Optional;
 import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.HostEntry;
@@ -43,6 +44,11 @@ interface Starter {
   /** The environment of that command. */
   default Map<String, String> environment(Map<String, String> inherited) {
     return inherited;
+  }
+
+  /** The scheduler's report, in a piece of the command's stderr, that it has cancelled the Nodes. */
+  default Optional<String> cancellation(String stderr) {
+    return Optional.empty();
   }
 
   /** Whether a command that still runs has reported that its task on some host has ended. */

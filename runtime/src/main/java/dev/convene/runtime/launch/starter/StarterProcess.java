@@ -32,8 +32,8 @@ final class StarterProcess implements Processes.Observer {
   interface Owner {
     void announced(NodeAddress address);
 
-    /** {@link #stderrTail} may have changed. */
-    void stderrGrew();
+    /** The command has added this text to its stderr. */
+    void stderrGrew(String text);
 
     void exited(Exit exit);
 
@@ -150,7 +150,7 @@ final class StarterProcess implements Processes.Observer {
       source.close();
     } else if (bytes != null && stream == StreamName.STDERR) {
       tail.add(bytes);
-      owner.stderrGrew();
+      owner.stderrGrew(RawText.decode(bytes));
     } else if (bytes != null) {
       String[] lines = (line + RawText.decode(bytes)).split("\n", -1);
       line = lines[lines.length - 1].length() > MAX_LINE ? "" : lines[lines.length - 1];
