@@ -1,12 +1,12 @@
 package dev.convene.runtime.launch.starter;
 
-import dev.convene.runtime.job.Access;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.Network;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.MemoryBudget;
+import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.launch.link.Link;
 import dev.convene.runtime.launch.link.LinkConnector;

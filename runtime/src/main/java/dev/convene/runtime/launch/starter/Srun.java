@@ -1,8 +1,5 @@
 package dev.convene.runtime.launch.starter;
 
-import java.util.regex.Pattern;
-import java.util.regex.Matcher;
-import java.util.Optional;
 import static java.util.stream.Collectors.joining;
 
 import dev.convene.runtime.job.HostEntry;
@@ -12,6 +9,9 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * Starts all Nodes as one step of the Slurm allocation, with one task on each host. Slurm then
@@ -69,7 +69,8 @@ record Srun(List<String> agent) implements Starter {
 
   @Override
   public Optional<String> cancellation(String stderr) {
-    Matcher report = Pattern.compile("\\*\\*\\* (STEP \\S+ ON \\S+ CANCELLED .*) \\*\\*\\*").matcher(stderr);
+    Matcher report =
+        Pattern.compile("\\*\\*\\* (STEP \\S+ ON \\S+ CANCELLED .*) \\*\\*\\*").matcher(stderr);
     return report.find() ? Optional.of("Slurm says: " + report.group(1)) : Optional.empty();
   }
 

@@ -1,11 +1,11 @@
 package dev.convene.runtime.launch.starter;
 
-import java.util.Optional;
 import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.HostEntry;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Knows how to run a command on other hosts, with its stdin and stdout connected to this one.
@@ -46,7 +46,9 @@ interface Starter {
     return inherited;
   }
 
-  /** The scheduler's report, in a piece of the command's stderr, that it has cancelled the Nodes. */
+  /**
+   * The scheduler's report, in a piece of the command's stderr, that it has cancelled the Nodes.
+   */
   default Optional<String> cancellation(String stderr) {
     return Optional.empty();
   }
