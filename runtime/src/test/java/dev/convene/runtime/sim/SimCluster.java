@@ -59,6 +59,7 @@ final class SimCluster {
   boolean fabric;
   boolean shared;
   boolean underSlurm;
+  final Map<Integer, Node> nodes = new HashMap<>();
   boolean decodes = true;
 
   private final SimClock clock;
@@ -175,16 +176,18 @@ final class SimCluster {
             children.forEach(child -> links.get(child).down.accept(message, bytes));
           }
         };
-    return new Node(
+    Node node = new Node(
         host.platform(),
         new NodeConfig(
             tree,
             number,
-            new Login(Map.of(), Map.of(), Limits.NONE, number == Tree.ROOT),
+            new Login(underSlurm ? Map.of("SLURM_JOB_ID", "1") : Map.of(), Map.of(), Limits.NONE, number == Tree.ROOT),
             Optional.empty(),
             Plugins.standard()),
         network,
         parent);
+    nodes.put(number, node);
+    return node;
   }
 
   /** In a large cluster, what goes to every host is encoded only once, to find its size. */

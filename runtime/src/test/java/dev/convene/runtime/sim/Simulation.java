@@ -1,5 +1,6 @@
 package dev.convene.runtime.sim;
 
+import dev.convene.runtime.job.Signal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -120,6 +121,13 @@ public final class Simulation {
   /** Cuts a host's link to its parent, which each end notices in its own time. */
   public Simulation loseHost(int node, Duration time) {
     clock.after(time, () -> cluster.cut(node));
+    return this;
+  }
+
+  /** Puts the pool in a Slurm job that signals its tasks alone, and has it signal one Node. */
+  public Simulation slurmSignal(int node, Duration time, Signal signal) {
+    cluster.underSlurm = true;
+    clock.after(time, () -> cluster.nodes.get(node).slurmSignals().received(signal));
     return this;
   }
 

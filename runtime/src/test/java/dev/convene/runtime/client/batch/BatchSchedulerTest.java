@@ -71,6 +71,8 @@ class BatchSchedulerTest {
   private final Results results = new Results();
   private final BlockingQueue<String> parsed = new LinkedBlockingQueue<>();
   private Path folder;
+  private boolean inAllocation;
+  private Optional<Instant> lastStart = Optional.empty();
 
   @BeforeEach
   void useFolder(@TempDir Path temporary) {
@@ -159,6 +161,35 @@ class BatchSchedulerTest {
   }
 
   @Test
+  void inAnAllocationAJobIsNotLoggedIfThePoolEndsJustAfterIt() throws Exception {
+    inAllocation = true;
+    try (BatchLog log = log()) {
+      Running batch = start("a\nb\n", 0, log, false);
+      pool.next("a").result.complete(PASSED);
+      FakeJob last = pool.next("b");
+      while (results.all.isEmpty()) {
+        results.awaitIdle();
+      }
+      pool.lost = true;
+      last.result.complete(PASSED);
+      assertThat(batch.stopCause.get()).isPresent();
+    }
+    assertThat(logged()).containsExactly("a 1 0");
+  }
+
+  @Test
+  void jobsThatStillWaitAtTheLastStartAreTakenBack() throws Exception {
+    lastStart = Optional.of(Instant.now().plusSeconds(2));
+    try (BatchLog log = log()) {
+      Running batch = start("a\nb\nc\n", 5, log, false);
+      assertThat(batch.stopCause.get().map(Failure::status)).contains(75);
+    }
+    assertThat(pool.submitted).hasSizeLessThan(4).allMatch(job -> job.result.isDone());
+    assertThat(results.all).isEmpty();
+    assertThat(logged()).isEmpty();
+  }
+
+  @Test
   void aLostPoolStopsTheBatch() throws Exception {
     Running batch = start("a\n", 5, null, false);
     FakeJob job = pool.next("a");
@@ -194,9 +225,6 @@ class BatchSchedulerTest {
                 .withImportOption(place -> !place.contains("test-classes"))
                 .importPackages("dev.convene.runtime"));
   }
-
-  private boolean inAllocation;
-  private Optional<Instant> lastStart = Optional.empty();
 
   private record Running(BatchScheduler scheduler, Future<Optional<Failure>> stopCause) {}
 
