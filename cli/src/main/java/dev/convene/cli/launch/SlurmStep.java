@@ -20,20 +20,18 @@ import java.util.Map;
 final class SlurmStep {
   private SlurmStep() {}
 
-  static boolean isWanted(Caller caller, List<HostEntry> hosts) throws JobException {
+  static boolean isWanted(Caller caller, List<HostEntry> hosts) {
     Map<String, String> variables = caller.environment();
     if (!variables.containsKey("SLURM_JOB_ID")) {
       return false;
     } else if (hosts.size() != 1 || !Hosts.isOwn(hosts.getFirst().name(), caller.host())) {
       return true;
     }
-    String name = hosts.getFirst().name();
     int script = Ranges.number(variables.getOrDefault("SLURM_TASK_PID", ""));
     return !variables.containsKey("SLURM_STEP_ID")
         && caller.descriptors().length == 0
         && !Invocation.readsTerminal()
         && Invocation.hasCpusAndMountsOf(script)
-        && Invocation.findsProgram("srun", variables)
-        && Allocation.of(variables, caller.files()).stream().anyMatch(h -> h.name().equals(name));
+        && Invocation.findsProgram("srun", variables);
   }
 }

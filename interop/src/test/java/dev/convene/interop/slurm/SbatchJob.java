@@ -10,7 +10,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 
-/** A submitted batch script. It runs in a folder of the sandbox, and writes to {@code out} there. */
+/**
+ * A submitted batch script. It runs in a folder of the sandbox, and writes to {@code out} there.
+ */
 final class SbatchJob implements AutoCloseable {
   private final Cluster cluster;
   private final Sandbox sandbox;
@@ -24,7 +26,7 @@ final class SbatchJob implements AutoCloseable {
     this.folder = folder;
     sandbox.write(folder + "/script", script.startsWith("#!") ? script : "#!/bin/bash\n" + script);
     String limit = script.contains("--time") ? "" : "--time=10 ";
-    id = shell("", "sbatch --parsable --output=out " + limit + options + " script");
+    id = shell("", "sbatch --parsable --exclude=host3 --output=out " + limit + options + " script");
   }
 
   /** Runs a Bash script on host1, in the job's folder, with the job's id in {@code $job}. */

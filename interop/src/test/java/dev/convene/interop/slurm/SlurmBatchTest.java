@@ -36,7 +36,8 @@ class SlurmBatchTest {
       Proctrack proctrack, String request, String prefix, String action, Sandbox sandbox) {
     writeSweep(sandbox);
     String options = request + " -n2";
-    try (var job = new SbatchJob(proctrack.cluster(), sandbox, "job", options, prefix + " " + BATCH)) {
+    try (var job =
+        new SbatchJob(proctrack.cluster(), sandbox, "job", options, prefix + " " + BATCH)) {
       job.awaitLine("started", "3");
       job.awaitLine("started", "4");
       Await.until("two entries", () -> job.lines("log").size() == 2);
@@ -66,7 +67,8 @@ class SlurmBatchTest {
   @Test
   void aWarningReachesTheRunningJobs(Sandbox sandbox) {
     sandbox.write("job/sweep", "-n 2 " + Programs.c("signal_log", List.of()) + "\n");
-    try (var job = new SbatchJob(Proctrack.PGID.cluster(), sandbox, "job", "-N2 -n2", "exec " + BATCH)) {
+    try (var job =
+        new SbatchJob(Proctrack.PGID.cluster(), sandbox, "job", "-N2 -n2", "exec " + BATCH)) {
       job.awaitLine("signals.0", "up");
       job.awaitLine("signals.1", "up");
       job.run("scancel --batch --signal=USR1 $job");

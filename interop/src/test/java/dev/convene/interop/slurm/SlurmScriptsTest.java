@@ -58,7 +58,8 @@ class SlurmScriptsTest {
         while [[ ! $SLURM_RESTART_COUNT && $(squeue -h -j $SLURM_JOB_ID -o %L) != 9:* ]]; do sleep 1; done
         """);
     sandbox.shell("seq -f '-n 1 ./solver %g' 6 >job/sweep").run().expect(0);
-    try (var job = new SbatchJob(proctrack.cluster(), sandbox, "job", "-t 11", script("--resume"))) {
+    try (var job =
+        new SbatchJob(proctrack.cluster(), sandbox, "job", "-t 11", script("--resume"))) {
       job.awaitLine("ran", "1 0");
       assertThat(job.awaitEnd()).as(job.output()).isEqualTo("PENDING");
       job.run(RESTART);

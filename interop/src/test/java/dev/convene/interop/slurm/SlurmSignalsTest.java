@@ -215,7 +215,8 @@ class SlurmSignalsTest {
   @Test
   void aScriptMayPassItsSignalOn(Sandbox sandbox) {
     String script = "convene %s & trap 'kill $!' TERM; wait; wait".formatted(program());
-    try (var job = new SbatchJob(Proctrack.LINUXPROC.cluster(), sandbox, "job", "-N2 -n2", script)) {
+    try (var job =
+        new SbatchJob(Proctrack.LINUXPROC.cluster(), sandbox, "job", "-N2 -n2", script)) {
       awaitInBothTasks(job, "up");
       job.run("scancel $job");
       awaitInBothTasks(job, "TERM");
@@ -253,7 +254,7 @@ class SlurmSignalsTest {
     try (var job = new SbatchJob(Proctrack.LINUXPROC.cluster(), sandbox, "job", "-N1", script)) {
       job.awaitLine("out", "end");
       assertThat(job.lines("out"))
-          .containsExactly("0 1", "none 1", "none 1", "none 1", "none 1", "end");
+          .containsExactly("0 1", "none 1", "none 1", "1 1", "none 1", "end");
     }
   }
 

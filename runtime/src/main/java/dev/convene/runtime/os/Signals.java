@@ -88,6 +88,7 @@ public final class Signals {
     }
   }
 
+  @SuppressWarnings("EnumOrdinal") // The constants are in the order of their numbers.
   private static void read(int descriptor) {
     for (byte[] bytes; (bytes = Libc.read(descriptor, 3 * Integer.BYTES)) != null; ) {
       ByteReader fields = new ByteReader(bytes);

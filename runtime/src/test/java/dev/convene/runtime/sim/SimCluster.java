@@ -176,16 +176,21 @@ final class SimCluster {
             children.forEach(child -> links.get(child).down.accept(message, bytes));
           }
         };
-    Node node = new Node(
-        host.platform(),
-        new NodeConfig(
-            tree,
-            number,
-            new Login(underSlurm ? Map.of("SLURM_JOB_ID", "1") : Map.of(), Map.of(), Limits.NONE, number == Tree.ROOT),
-            Optional.empty(),
-            Plugins.standard()),
-        network,
-        parent);
+    Node node =
+        new Node(
+            host.platform(),
+            new NodeConfig(
+                tree,
+                number,
+                new Login(
+                    underSlurm ? Map.of("SLURM_JOB_ID", "1") : Map.of(),
+                    Map.of(),
+                    Limits.NONE,
+                    number == Tree.ROOT),
+                Optional.empty(),
+                Plugins.standard()),
+            network,
+            parent);
     nodes.put(number, node);
     return node;
   }

@@ -1,6 +1,5 @@
 package dev.convene.runtime.sim;
 
-import dev.convene.runtime.job.Signal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -17,6 +16,7 @@ import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.LayoutBuilder;
 import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.plan.hosts.Tree;
