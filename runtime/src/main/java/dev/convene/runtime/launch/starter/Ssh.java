@@ -18,6 +18,10 @@ record Ssh(List<String> agent) implements Starter {
   private static final List<String> PERMANENT_ERRORS =
       List.of(
           "permission denied",
+          // From pam_slurm_adopt, pam_slurm and pam_access.
+          "access denied",
+          "account has expired",
+          "unable to negotiate",
           "host key verification failed",
           "authentication fail",
           "bad configuration",
