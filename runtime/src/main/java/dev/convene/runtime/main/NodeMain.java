@@ -1,8 +1,5 @@
 package dev.convene.runtime.main;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.core.Countdown;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.node.Node;
@@ -19,7 +16,6 @@ import dev.convene.runtime.launch.link.ListenSettings;
 import dev.convene.runtime.launch.link.NodeAddress;
 import dev.convene.runtime.launch.link.NodeSetup;
 import dev.convene.runtime.launch.link.Outgoing;
-import dev.convene.runtime.launch.link.RecordCodec;
 import dev.convene.runtime.launch.starter.ChildNodes;
 import dev.convene.runtime.launch.starter.StarterContext;
 import dev.convene.runtime.os.Crash;
@@ -30,11 +26,6 @@ import dev.convene.runtime.os.SystemException;
 import dev.convene.runtime.plan.Login;
 import dev.convene.runtime.plan.SlurmVariables;
 import dev.convene.runtime.plan.hosts.Tree;
-import java.io.BufferedReader;
-import java.io.IOException;
-import java.io.InputStreamReader;
-import java.io.Reader;
-import java.io.Writer;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,10 +34,10 @@ import java.util.function.Consumer;
 /**
  * The entry point of a Node on another host, which a starter runs as {@code convene --serve-node}.
  *
- * <p>Order: it reads the {@link ListenSettings} from stdin, listens, and prints its {@link
- * NodeAddress}. The parent connects and sends the {@link NodeSetup}. The Node then runs on this
- * thread until the link ends, and last it ends its ranks and its children. {@link ChildNodes}
- * describes the parent's side.
+ * <p>Order: it reads the {@link ListenSettings} from its {@link StarterStreams}, listens, and
+ * answers with its {@link NodeAddress}. The parent connects and sends the {@link NodeSetup}. The
+ * Node then runs on this thread until the link ends, and last it ends its ranks and its children.
+ * {@link ChildNodes} describes the parent's side.
  *
  * <p>Invariants: this process does not outlive its parent. Before the link is up, the end of stdin
  * or the start time-out ends it. After that, the end of the link does.
@@ -105,16 +96,9 @@ public final class NodeMain {
     Link.warmUp(loop.threads());
     String name =
         caller.environment().getOrDefault("SLURMD_NODENAME", linux.platform().host().name());
-    BufferedReader stdin = new BufferedReader(new InputStreamReader(System.in, UTF_8));
-    ListenSettings settings = RecordCodec.readLine(ListenSettings.class, stdin).orElse(null);
-    if (settings == null) {
-      // The parent may be of another version. This line lets it report that.
-      StandardStreams.print(new NodeAddress(NodeAddress.OWN_VERSION, name, 0, 0, List.of()) + "\n");
-      throw new JobException(FLAG + " is for Convene's own use, and found no invitation on stdin");
-    }
-    LinkListener listener = new LinkListener(settings);
-    StandardStreams.print(listener.address(name) + "\n");
-    loop.threads().start("stdin", () -> cancelAtEnd(stdin, listener));
+    StarterStreams streams = new StarterStreams(caller.arguments(), name);
+    ListenSettings settings = streams.readSettings();
+    LinkListener listener = streams.listen(settings, loop.threads());
     LinkListener.ParentLink parent =
         listener.await().orElseThrow(() -> new JobException("no parent came to " + name));
     StarterContext context =
@@ -194,14 +178,5 @@ public final class NodeMain {
       node.parentLost(both::tick);
       children.close(both::tick);
     }
-  }
-
-  private static void cancelAtEnd(Reader stdin, LinkListener listener) {
-    try {
-      stdin.transferTo(Writer.nullWriter());
-    } catch (IOException expected) {
-      // An error ends stdin too.
-    }
-    listener.cancel();
   }
 }

@@ -10,6 +10,7 @@ final class Descriptors {
   static final int O_WRONLY = Libc.constant("O_WRONLY");
   static final int O_RDWR = Libc.constant("O_RDWR");
   static final int O_CREAT = Libc.constant("O_CREAT");
+  static final int O_EXCL = Libc.constant("O_EXCL");
   static final int O_TRUNC = Libc.constant("O_TRUNC");
   static final int O_APPEND = Libc.constant("O_APPEND");
   static final int O_NONBLOCK = Libc.constant("O_NONBLOCK");

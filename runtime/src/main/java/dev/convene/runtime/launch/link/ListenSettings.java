@@ -5,8 +5,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What a new Node reads on its stdin: the pool's secret, and where and how long to listen for its
- * parent. The secret is sent in no other way.
+ * What a new Node reads on its stdin, or else in a private file: the pool's secret, and where and
+ * how long to listen for its parent. The secret is sent in no other way.
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record ListenSettings(

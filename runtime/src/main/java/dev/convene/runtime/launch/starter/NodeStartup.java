@@ -16,17 +16,22 @@ import dev.convene.runtime.launch.link.NodeAddress;
 import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.text.Times;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a starter's command until each of its Nodes has printed its address. It runs the command
  * again if the starter says that this may help, and otherwise explains the failure.
+ *
+ * <p>Where the command does not carry stdin, each run has a {@link StartFile}, which is removed
+ * when the Nodes have answered or the run has failed. A run has ended only when that is done.
  */
 final class NodeStartup implements StarterProcess.Owner {
   private static final Duration RETRY_DELAY = Duration.ofSeconds(1);
@@ -56,6 +61,14 @@ final class NodeStartup implements StarterProcess.Owner {
 
   /** The search for the command's file, while it lasts. */
   private Workers.@Nullable Call search;
+
+  private @Nullable StartFile file;
+
+  /** How the command ended, while its file is still being removed. */
+  private @Nullable Exit pendingExit;
+
+  /** Whether a Node has reported that nothing came on its stdin, as under {@code ssh -n}. */
+  private boolean stdinLost;
 
   private List<String> earlierStderr = List.of();
   private boolean retried;
@@ -93,7 +106,9 @@ final class NodeStartup implements StarterProcess.Owner {
   }
 
   private String delay() {
-    if (search != null || (process != null && process.isStarting())) {
+    if (file != null && file.isCreating()) {
+      return RawText.quoted(file.path()) + " on " + context.host() + " does not answer";
+    } else if (search != null || (process != null && process.isStarting())) {
       String path = search != null ? search.path() : requireNonNull(process).path();
       return RawText.quoted(path) + " on " + context.host() + " does not answer";
     }
@@ -113,13 +128,14 @@ final class NodeStartup implements StarterProcess.Owner {
   }
 
   boolean isRunning() {
-    return process != null && process.isRunning();
+    return (process != null && process.isRunning()) || (file != null && !file.isGone());
   }
 
   /** Stops the retries. A command whose Nodes all listen is left to end when they do. */
   void close() {
     timer.cancel();
     settled = true;
+    removeFile();
     if (process != null) {
       process.closeStdin();
     }
@@ -143,10 +159,24 @@ final class NodeStartup implements StarterProcess.Owner {
   }
 
   private void attempt() {
-    List<String> command =
-        starter.command(
-            List.copyOf(awaited.values()),
-            List.of(context.access().convene(), StarterContext.NODE_FLAG));
+    if (starter.carriesStdin() && starter.carriesStdout() && !stdinLost) {
+      findCommand();
+    } else {
+      file = new StartFile(context, this::announced, this::fileGone);
+      file.create(this::findCommand, this::notStarted);
+    }
+  }
+
+  private void findCommand() {
+    List<String> remote =
+        new ArrayList<>(List.of(context.access().convene(), StarterContext.NODE_FLAG));
+    if (file != null) {
+      remote.add(file.path());
+    }
+    if (!starter.carriesStdout()) {
+      remote.add(StarterContext.ANSWER_FLAG);
+    }
+    List<String> command = starter.command(List.copyOf(awaited.values()), remote);
     Processes processes = context.platform().processes();
     try {
       processes.reserve(1);
@@ -170,7 +200,26 @@ final class NodeStartup implements StarterProcess.Owner {
   private void found(Processes.Program program) {
     search = null;
     if (!settled) {
-      process = new StarterProcess(program, context.listenSettings(), this);
+      process = new StarterProcess(program, file == null ? context.listenSettings() : null, this);
+      if (file != null && !starter.carriesStdout()) {
+        file.watch();
+      }
+    }
+  }
+
+  private void removeFile() {
+    if (file != null) {
+      file.remove();
+    }
+  }
+
+  private void fileGone() {
+    Exit exit = pendingExit;
+    pendingExit = null;
+    if (exit == null) {
+      commandEnded.run();
+    } else {
+      exited(exit);
     }
   }
 
@@ -204,19 +253,32 @@ final class NodeStartup implements StarterProcess.Owner {
               + NodeAddress.OWN_VERSION
               + "; every host needs the same version, and --remote-convene names its path");
       return;
+    } else if (address.port() == 0) {
+      // The Node found no settings, and is about to exit.
+      stdinLost |= !starter.startsAll();
+      return;
     }
     awaited.remove(node);
     addresses.put(node, address);
     if (awaited.isEmpty()) {
       settled = true;
+      removeFile();
       waiters.forEach(waiter -> waiter.connect(addresses));
     }
   }
 
   @Override
   public void exited(Exit exit) {
+    if (file != null && !file.isGone()) {
+      // The file may hold the Node's last words.
+      pendingExit = exit;
+      file.remove();
+      return;
+    }
     earlierStderr = stderr();
-    if (!settled && addresses.isEmpty() && starter.mayRetry(exit, earlierStderr)) {
+    if (!settled && stdinLost && file == null) {
+      timer = clock.after(Duration.ZERO, this::attempt);
+    } else if (!settled && addresses.isEmpty() && starter.mayRetry(exit, earlierStderr)) {
       if (!retried) {
         String why = earlierStderr.isEmpty() ? "" : " (" + earlierStderr.getLast() + ")";
         String until = "; trying again for up to " + Times.format(context.access().startTimeout());
@@ -262,7 +324,8 @@ final class NodeStartup implements StarterProcess.Owner {
   }
 
   private List<String> stderr() {
-    return process == null ? List.of() : process.stderrTail();
+    List<String> own = process == null ? List.of() : process.stderrTail();
+    return file == null ? own : Stream.concat(own.stream(), file.errors().stream()).toList();
   }
 
   private String agentName() {

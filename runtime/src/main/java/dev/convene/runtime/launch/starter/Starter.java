@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Knows how to run a command on other hosts, with its stdin and stdout connected to this one.
+ * Knows how to run a command on other hosts.
  *
  * <p>A starter holds no state and runs nothing itself. {@link NodeStartup} runs the command, and
  * does the retries and the error messages. To add a starter:
@@ -40,6 +40,19 @@ interface Starter {
    * The command that runs {@code remote} on the hosts. That is one host unless {@link #startsAll}.
    */
   List<String> command(List<HostEntry> hosts, List<String> remote);
+
+  /** Whether the command's stdin reaches each Node. If not, they read a {@link StartFile}. */
+  default boolean carriesStdin() {
+    return true;
+  }
+
+  /**
+   * Whether the Node's stdout comes back through the command. If not, the Node answers in a {@link
+   * StartFile}, which has room for one answer: so not with {@link #startsAll}.
+   */
+  default boolean carriesStdout() {
+    return true;
+  }
 
   /** The environment of that command. */
   default Map<String, String> environment(Map<String, String> inherited) {

@@ -27,6 +27,21 @@ public record StarterContext(
   /** The argument that makes {@code convene} a Node. */
   public static final String NODE_FLAG = "--serve-node";
 
+  /** The argument that makes a Node answer in its {@link StartFile}, and not on stdout. */
+  public static final String ANSWER_FLAG = "--answer-in-file";
+
+  private static final String SHARED_VARIABLE = "CONVENE_SHARED_DIR";
+
+  /** The end of an error about a {@link StartFile}. */
+  public static final String SHARED_HINT =
+      "; set " + SHARED_VARIABLE + " to a directory that all hosts share and you can write to";
+
+  /** Where a {@link StartFile} goes. */
+  String sharedDirectory() {
+    String named = environment.getOrDefault(SHARED_VARIABLE, "");
+    return named.isEmpty() ? directory : named.startsWith("/") ? named : directory + "/" + named;
+  }
+
   Access access() {
     return setup.access();
   }

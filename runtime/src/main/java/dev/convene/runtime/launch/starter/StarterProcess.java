@@ -22,8 +22,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One run of a starter's command. It writes the {@link ListenSettings} to the command's stdin,
- * looks for {@link NodeAddress} lines in its stdout, and keeps the end of its stderr.
+ * One run of a starter's command. It writes the {@link ListenSettings} to the command's stdin if
+ * asked to, looks for {@link NodeAddress} lines in its stdout, and keeps the end of its stderr.
  */
 final class StarterProcess implements Processes.Observer {
   private static final int MAX_LINE = 64 << 10;
@@ -54,11 +54,16 @@ final class StarterProcess implements Processes.Observer {
   private String line = "";
   private boolean running = true;
 
-  StarterProcess(Processes.Program program, ListenSettings settings, Owner owner) {
+  /** With no settings, the command's stdin is empty. */
+  StarterProcess(Processes.Program program, @Nullable ListenSettings settings, Owner owner) {
     this.owner = owner;
     this.program = program;
-    byte[] input = RecordCodec.toLine(ListenSettings.class, settings).getBytes(UTF_8);
-    whenStarted(process -> process.input().write(input, taken -> {}));
+    if (settings == null) {
+      closeStdin();
+    } else {
+      byte[] input = RecordCodec.toLine(ListenSettings.class, settings).getBytes(UTF_8);
+      whenStarted(process -> process.input().write(input, taken -> {}));
+    }
     start =
         program.start(
             new Processes.StartOptions(
