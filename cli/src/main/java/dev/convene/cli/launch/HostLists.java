@@ -6,6 +6,7 @@ import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
+import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Seat;
@@ -44,8 +45,13 @@ final class HostLists {
     localHost = line.caller().host();
     // A job in a pool chooses from the pool's hosts, which only the pool knows.
     boolean pooled = line.all().has(Option.POOL);
-    allocation =
+    List<HostEntry> allocated =
         pooled ? List.of() : Allocation.of(line.caller().environment(), line.caller().files());
+    // srun starts this host too, and knows it only by Slurm's name.
+    allocation =
+        allocated.isEmpty() || StarterOptions.starter(line, List.of()) == Access.Engine.SLURM
+            ? allocated
+            : Hosts.withOwnName(allocated, localHost);
     listed =
         line.all().last(Option.HOSTS, Option.HOSTFILE).isPresent()
             || placement.sequenceFile().isPresent();

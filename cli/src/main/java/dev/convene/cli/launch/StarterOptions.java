@@ -1,5 +1,6 @@
 package dev.convene.cli.launch;
 
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
@@ -24,8 +25,9 @@ public final class StarterOptions {
     Settings all = line.all();
     Caller caller = line.caller();
     Access.Engine kind = starter(line, hosts);
-    List<String> command = new ArrayList<>(List.of(kind == Access.Engine.SLURM ? "srun" : "ssh"));
-    Optional<Setting> chosen = kind == Access.Engine.SSH ? all.last(Option.SSH) : Optional.empty();
+    List<String> command = new ArrayList<>(List.of(program(kind, caller)));
+    checkUsers(kind, hosts, caller);
+    Optional<Setting> chosen = forAgent(kind, all, Option.SSH);
     if (chosen.isPresent()) {
       command = words(chosen.get());
       if (command.isEmpty()) {
@@ -40,7 +42,9 @@ public final class StarterOptions {
       command.set(0, "rsh");
     }
     Optional<Setting> arguments =
-        all.last(kind == Access.Engine.SLURM ? Option.SRUN_ARGUMENTS : Option.SSH_ARGUMENTS);
+        kind == Access.Engine.SLURM
+            ? all.last(Option.SRUN_ARGUMENTS)
+            : forAgent(kind, all, Option.SSH_ARGUMENTS);
     if (arguments.isPresent()) {
       command.addAll(words(arguments.get()));
     }
@@ -69,8 +73,52 @@ public final class StarterOptions {
     return home == null ? Access.DEFAULT.convene() : home + "/bin/convene";
   }
 
-  private static Access.Engine starter(CommandLine line, List<HostEntry> hosts)
+  private static String program(Access.Engine kind, Caller caller) {
+    String root = caller.environment().get("SGE_ROOT");
+    String architecture = caller.environment().get("ARC");
+    return switch (kind) {
+      case SSH -> "ssh";
+      case SLURM -> "srun";
+      // The PATH of a job of Grid Engine need not have its commands.
+      case GRID_ENGINE ->
+          root == null || architecture == null ? "qrsh" : root + "/bin/" + architecture + "/qrsh";
+      case LSF -> "blaunch";
+      case PBS -> "pbs_tmrsh";
+    };
+  }
+
+  /**
+   * The setting of the agent or its options. Open MPI's parameters for these are about ssh alone.
+   */
+  private static Optional<Setting> forAgent(Access.Engine kind, Settings all, Option option) {
+    Setting last = null;
+    for (Setting setting : all.all(option)) {
+      boolean sshOnly = setting.flag().contains("rsh_") || setting.flag().contains("ssh_");
+      if (kind == Access.Engine.SSH || (kind != Access.Engine.SLURM && !sshOnly)) {
+        last = setting;
+      }
+    }
+    return Optional.ofNullable(last);
+  }
+
+  private static void checkUsers(Access.Engine kind, List<HostEntry> hosts, Caller caller)
       throws JobException {
+    if (kind == Access.Engine.SSH || kind == Access.Engine.SLURM) {
+      return;
+    }
+    for (HostEntry host : hosts) {
+      if (host.user().isPresent() && !host.user().get().equals(caller.environment().get("USER"))) {
+        throw new JobException(
+            "the scheduler starts ranks as the job's owner, and not as "
+                + RawText.quoted(host.user().get())
+                + " on "
+                + host.name()
+                + "; leave the user out, or use --starter ssh");
+      }
+    }
+  }
+
+  static Access.Engine starter(CommandLine line, List<HostEntry> hosts) throws JobException {
     Setting starter = line.all().last(Option.STARTER).orElse(null);
     if (starter == null) {
       return SlurmStep.isWanted(line.caller(), hosts) ? Access.Engine.SLURM : Access.Engine.SSH;
@@ -92,7 +140,11 @@ public final class StarterOptions {
         yield Access.Engine.SSH;
       }
       case "slurm" -> Access.Engine.SLURM;
-      default -> throw starter.needs("ssh or slurm");
+      case "sge" -> Access.Engine.GRID_ENGINE;
+      case "lsf" -> Access.Engine.LSF;
+      // Open MPI calls it tm, and Intel MPI pbsdsh.
+      case "pbs", "tm", "pbsdsh" -> Access.Engine.PBS;
+      default -> throw starter.needs("ssh, slurm, sge, lsf or pbs");
     };
   }
 

@@ -167,7 +167,9 @@ final class LauncherParameters {
               Option.SSH;
           // Slurm itself sets some of these in every allocation, for its srun.
           case "HYDRA_LAUNCHER", "HYDRA_BOOTSTRAP", "I_MPI_HYDRA_BOOTSTRAP" ->
-              value.equals("ssh") || value.equals("rsh") ? Option.STARTER : null;
+              List.of("ssh", "rsh", "sge", "lsf", "pbs", "pbsdsh").contains(value)
+                  ? Option.STARTER
+                  : null;
           case "HYDRA_LAUNCH_EXTRA_ARGS",
               "HYDRA_LAUNCHER_EXTRA_ARGS",
               "I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS" ->

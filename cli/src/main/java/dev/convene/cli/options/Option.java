@@ -259,13 +259,13 @@ public enum Option {
   STARTER(
       Topic.HOSTS,
       "starter !launcher !bootstrap",
-      "ssh|slurm",
-      "how to reach other hosts (default: slurm in its allocation, else ssh)"),
+      "NAME",
+      "ssh, slurm, sge, lsf or pbs (default: slurm in its allocation, else ssh)"),
   SSH(
       Topic.HOSTS,
       "ssh-agent !launcher-exec !bootstrap-exec",
       "COMMAND",
-      "what to run in place of ssh"),
+      "what to run in place of ssh, qrsh, blaunch or pbs_tmrsh"),
   SSH_ARGUMENTS(
       Topic.HOSTS, "ssh-args !launcher-exec-args !bootstrap-exec-args", "WORDS", "options for it"),
   SRUN_ARGUMENTS(Topic.HOSTS, "srun-args", "WORDS", "options for srun"),

@@ -2,6 +2,7 @@ package dev.convene.cli.launch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.JobException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -19,6 +20,8 @@ class HostListsTest {
           .file("hydra", "a:2 user=me binding=core\nb\n")
           .file("pbs", "a\na\nb\n")
           .file("sge", "a 2 all.q@a UNDEFINED\nb 1 all.q@b 0,0:0,1\n")
+          .file("full", "own.site.test\nown.site.test\nb.site.test\n")
+          .file("twins", "own.a.test\nown.b.test\n")
           .file("short", "n1\n");
 
   @ParameterizedTest
@@ -60,6 +63,13 @@ class HostListsTest {
       PBS_NODEFILE=pbs p                                     | a a b
       PBS_NODEFILE=pbs -ppn 1 p                              | a b
       LSB_MCPU_HOSTS="a 4 b 2" p                             | a a a a b b
+      PBS_NODEFILE=full p                                    | own own b.site.test
+      PBS_NODEFILE=full --hostfile full p                    | own own b.site.test
+      PBS_NODEFILE=full --nolocal p                          | b.site.test
+      PBS_NODEFILE=twins p                                   | own.a.test own.b.test
+      LSB_MCPU_HOSTS="OWN.site.test 1 owner.test 1" p        | own owner.test
+      LSB_MCPU_HOSTS="own.site.test 1 own 1" p               | own.site.test own
+      SLURM_JOB_ID=1 SLURM_NODELIST=own.test,b SLURM_TASKS_PER_NODE=1,1 p | own.test b
       PE_HOSTFILE=sge p                                      | a a b
       """)
   void gives(String line, String hosts) throws JobException {
@@ -87,6 +97,8 @@ class HostListsTest {
       --nolocal p                                            | leaves no host
       --hostfile limits -H a:*,b -n 4 p                      | 3 ranks at most, not 4
       -f limits -n 6 p                                       | b would get 2 ranks, but has max-slots=1
+      --starter qsub p                                       | ssh, slurm, sge, lsf or pbs
+      USER=me --starter lsf -H me@a,you@b p                  | not as 'you' on b
       -launcher fork -hosts a p                              | this host only, and not on a
       """)
   void refuses(String line, String complaint) {
@@ -115,6 +127,28 @@ class HostListsTest {
   void sshGetsItsOptions(String line) throws JobException {
     assertThat(shell.parse(line + " p").cluster().access().agent())
         .containsExactly("ssh", "-p", "22");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      PE_HOSTFILE=sge                                   | SSH         | ssh
+      --starter sge                                     | GRID_ENGINE | qrsh
+      SGE_ROOT=/sge ARC=lx-amd64 -launcher sge          | GRID_ENGINE | /sge/bin/lx-amd64/qrsh
+      --starter sge --ssh-args -verbose                 | GRID_ENGINE | qrsh -verbose
+      I_MPI_HYDRA_BOOTSTRAP=lsf                         | LSF         | blaunch
+      -launcher lsf -launcher-exec /lsf/blaunch         | LSF         | /lsf/blaunch
+      --starter pbs                                     | PBS         | pbs_tmrsh
+      OMPI_MCA_plm_rsh_agent=ssh OMPI_MCA_plm_rsh_args=-x --mca plm tm | PBS | pbs_tmrsh
+      """)
+  void eachStarterHasItsCommand(String line, Access.Engine engine, String command)
+      throws JobException {
+    Access access = shell.parse(line + " p").cluster().access();
+
+    assertThat(access.engine()).isEqualTo(engine);
+    assertThat(String.join(" ", access.agent())).isEqualTo(command);
   }
 
   @ParameterizedTest

@@ -7,7 +7,8 @@ import java.util.Optional;
 /**
  * How a pool reaches its other hosts.
  *
- * @param agent the command that starts programs there, with its options: ssh or the like, or srun
+ * @param agent the command that starts programs there, with its options: ssh or the like, srun,
+ *     qrsh, blaunch or pbs_tmrsh
  * @param convene the path of Convene's launcher there
  * @param iface the interface or subnet for links and for the MPI, if not any that works
  * @param ports those that a Node may listen on for its link; if empty, any
@@ -41,7 +42,10 @@ public record Access(
   /** What kind of command the agent is. */
   public enum Engine {
     SSH,
-    SLURM
+    SLURM,
+    GRID_ENGINE,
+    LSF,
+    PBS
   }
 
   public Access {

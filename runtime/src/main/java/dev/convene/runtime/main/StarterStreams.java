@@ -45,7 +45,8 @@ final class StarterStreams {
                   ? new InputStreamReader(System.in, UTF_8)
                   : new StringReader(file.read()));
     } catch (JobException e) {
-      throw new JobException("on " + host + ": " + e.getMessage() + StarterContext.SHARED_HINT);
+      throw new JobException(
+          "on " + host + ": " + e.getMessage() + "; " + StarterContext.SHARED_HINT);
     }
   }
 

@@ -34,7 +34,8 @@ import org.jspecify.annotations.Nullable;
  * <ol>
  *   <li>{@link NodeStartup} runs the {@link Starter}'s command, which runs {@code convene
  *       --serve-node} on the child's host.
- *   <li>The parent writes the secret and the other {@code ListenSettings} to the command's stdin.
+ *   <li>The parent writes the secret and the other {@code ListenSettings} to the command's stdin,
+ *       or to a {@link StartFile}.
  *   <li>The child listens, and prints its {@link NodeAddress}. The parent checks the version.
  *   <li>{@link LinkConnector} connects, and sends the {@link NodeSetup} as the first encrypted
  *       frame.
@@ -43,7 +44,8 @@ import org.jspecify.annotations.Nullable;
  * </ol>
  *
  * <p>Under srun, the root does steps 1 to 3 for all hosts at once. Each setup then carries the
- * addresses of the Nodes below, and their parents begin at step 4.
+ * addresses of the Nodes below, and their parents begin at step 4. The same holds for the starters
+ * of other schedulers, but there the root runs one command for each host.
  *
  * <p>Invariants: messages that are sent before the link is up wait, in order. A listener is told at
  * most once that its child is lost, and receives nothing from the child after that. One time-out
@@ -90,6 +92,9 @@ public final class ChildNodes implements Network {
       child.connect(context.setup().addresses());
     } else if (!starter.startsAll()) {
       child.startup = start(starter, IntStream.of(number), List.of(child));
+      if (starter.runsOnRootOnly()) {
+        startBelow(starter, number, child);
+      }
     } else {
       child.startup =
           startups.isEmpty()
@@ -164,11 +169,25 @@ public final class ChildNodes implements Network {
     return startups.getLast();
   }
 
+  private void startBelow(Starter starter, int parent, Child top) {
+    for (int node : context.setup().tree().children(parent)) {
+      top.startupsBelow.add(start(starter, IntStream.of(node), List.of(top)));
+      startBelow(starter, node, top);
+    }
+  }
+
   private final class Child implements NodeStartup.Waiter {
     private final int number;
     private final String name;
     private final Listener listener;
     private final List<Outgoing> unsent = new ArrayList<>();
+
+    /** The commands of the Nodes below this child, where the root runs one for each. */
+    private final List<NodeStartup> startupsBelow = new ArrayList<>();
+
+    /** The addresses of the child and of the Nodes below it, as far as they are known. */
+    private final Map<Integer, NodeAddress> subtree = new HashMap<>();
+
     private Clock.Timer deadline = clock.after(context.access().startTimeout(), this::failToStart);
     private @Nullable NodeStartup startup;
     private @Nullable LinkConnector connector;
@@ -194,12 +213,17 @@ public final class ChildNodes implements Network {
 
     @Override
     public void connect(Map<Integer, NodeAddress> addresses) {
-      if (gone) {
+      NodeSetup own = context.setup();
+      addresses.forEach(
+          (node, address) -> {
+            if (own.tree().covers(number, node)) {
+              subtree.put(node, address);
+            }
+          });
+      if (gone || subtree.size() <= startupsBelow.size()) {
         return;
       }
-      NodeSetup own = context.setup();
-      Map<Integer, NodeAddress> below = new HashMap<>(addresses);
-      below.keySet().removeIf(node -> !own.tree().covers(number, node));
+      Map<Integer, NodeAddress> below = new HashMap<>(subtree);
       connector =
           new LinkConnector(
               requireNonNull(below.remove(number)),
@@ -222,6 +246,7 @@ public final class ChildNodes implements Network {
         if (startup != null) {
           startup.nodeLost(number);
         }
+        startupsBelow.forEach(NodeStartup::close);
         listener.lost(reason);
       }
     }
@@ -288,10 +313,17 @@ public final class ChildNodes implements Network {
       fail("lost host " + name + ": " + reason + (startup == null ? "" : startup.quotedStderr()));
     }
 
+    private NodeStartup lateStartup() {
+      NodeStartup own = requireNonNull(startup);
+      return own.isWaiting()
+          ? own
+          : startupsBelow.stream().filter(NodeStartup::isWaiting).findFirst().orElse(own);
+    }
+
     private void failToStart() {
       fail(
           connector == null
-              ? requireNonNull(startup).timeoutReason()
+              ? lateStartup().timeoutReason()
               : "Convene started on host "
                   + name
                   + ", but no link to it could be made from "

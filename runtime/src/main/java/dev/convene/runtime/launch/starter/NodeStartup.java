@@ -7,7 +7,6 @@ import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Workers;
 import dev.convene.runtime.job.Exit;
-import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
@@ -102,7 +101,8 @@ final class NodeStartup implements StarterProcess.Owner {
         + ": "
         + delay()
         + "; --start-timeout sets that limit"
-        + quote(stderr().isEmpty() ? earlierStderr : stderr());
+        + quote(stderr().isEmpty() ? earlierStderr : stderr())
+        + advice("\n", stderr().isEmpty() ? earlierStderr : stderr());
   }
 
   private String delay() {
@@ -125,6 +125,11 @@ final class NodeStartup implements StarterProcess.Owner {
   /** The lines that an error adds to show the end of the command's stderr. */
   String quotedStderr() {
     return quote(stderr());
+  }
+
+  /** Whether some Node has not answered yet. */
+  boolean isWaiting() {
+    return !awaited.isEmpty();
   }
 
   boolean isRunning() {
@@ -225,7 +230,8 @@ final class NodeStartup implements StarterProcess.Owner {
 
   @Override
   public void notStarted(JobException cause) {
-    fail("cannot start " + names() + ": " + cause.getMessage());
+    String reason = cause.failure().message();
+    fail("cannot start " + names() + ": " + reason + advice("\n", List.of(reason)));
     commandEnded.run();
   }
 
@@ -282,12 +288,15 @@ final class NodeStartup implements StarterProcess.Owner {
       if (!retried) {
         String why = earlierStderr.isEmpty() ? "" : " (" + earlierStderr.getLast() + ")";
         String until = "; trying again for up to " + Times.format(context.access().startTimeout());
-        waiters.iterator().next().notice("cannot reach " + names() + " yet" + why + until);
+        waiters
+            .iterator()
+            .next()
+            .notice("cannot reach " + names() + " yet" + why + until + advice("; ", earlierStderr));
       }
       retried = true;
       timer = clock.after(RETRY_DELAY, this::attempt);
     } else {
-      endedEarly(exit.code() == Failure.NOT_FOUND, agentName() + " " + exit);
+      endedEarly(starter.foundNoProgram(exit), agentName() + " " + exit);
     }
     commandEnded.run();
   }
@@ -307,13 +316,19 @@ final class NodeStartup implements StarterProcess.Owner {
   }
 
   private void endedEarly(boolean notFound, String how) {
+    boolean missing = notFound || String.join("", stderr()).contains("execve()");
     String cause =
-        notFound || String.join("", stderr()).contains("execve()")
+        missing
             ? "there is no Convene at "
                 + RawText.quoted(context.access().convene())
                 + "; install it at that path, or name another with --remote-convene"
             : how + " before Convene answered from there";
-    fail("cannot start " + names() + ": " + cause + quotedStderr());
+    String advice = missing ? "" : advice("\n", stderr());
+    fail("cannot start " + names() + ": " + cause + quotedStderr() + advice);
+  }
+
+  private String advice(String separator, List<String> stderr) {
+    return starter.advice(context, stderr).map(text -> separator + text).orElse("");
   }
 
   private void fail(String reason) {

@@ -6,6 +6,7 @@ import dev.convene.runtime.text.Commands;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 
 /**
  * Starts a Node with ssh, or with any command that takes a host and then a line for its shell. It
@@ -48,5 +49,39 @@ record Ssh(List<String> agent) implements Starter {
   public boolean mayRetry(Exit exit, List<String> stderr) {
     String text = String.join(" ", stderr).toLowerCase(Locale.ROOT);
     return exit.code() == SSH_FAILED && PERMANENT_ERRORS.stream().noneMatch(text::contains);
+  }
+
+  /** Many sites allow no ssh between the hosts of a job. */
+  @Override
+  public Optional<String> advice(StarterContext context, List<String> stderr) {
+    for (Scheduler scheduler : Scheduler.values()) {
+      if (!context.environment().getOrDefault(scheduler.variable, "").isBlank()) {
+        return Optional.of(
+            "this is a job of "
+                + scheduler.title
+                + ", where --starter "
+                + scheduler.starter
+                + " needs no ssh");
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** In the order in which their allocations are read. */
+  private enum Scheduler {
+    SLURM("Slurm", "SLURM_JOB_ID", "slurm"),
+    PBS("PBS", "PBS_NODEFILE", "pbs"),
+    LSF("LSF", "LSB_MCPU_HOSTS", "lsf"),
+    GRID_ENGINE("Grid Engine", "PE_HOSTFILE", "sge");
+
+    final String title;
+    final String variable;
+    final String starter;
+
+    Scheduler(String title, String variable, String starter) {
+      this.title = title;
+      this.variable = variable;
+      this.starter = starter;
+    }
   }
 }

@@ -25,7 +25,7 @@ import java.util.function.Consumer;
  * before that. Workers do all calls on it.
  */
 final class StartFile {
-  private static final Duration POLL_INTERVAL = Duration.ofMillis(20);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(50);
 
   private enum State {
     CREATING,
@@ -91,7 +91,7 @@ final class StartFile {
         },
         cause -> {
           state = State.GONE;
-          failed.accept(new JobException(cause.getMessage() + StarterContext.SHARED_HINT));
+          failed.accept(new JobException(cause.getMessage() + "; " + StarterContext.SHARED_HINT));
           gone.run();
         });
   }

@@ -2,6 +2,7 @@ package dev.convene.runtime.launch.starter;
 
 import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.HostEntry;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +28,9 @@ interface Starter {
     return switch (access.engine()) {
       case SSH -> new Ssh(access.agent());
       case SLURM -> new Srun(access.agent());
+      case GRID_ENGINE -> new Qrsh(access.agent());
+      case LSF -> new Blaunch(access.agent());
+      case PBS -> new PbsTmrsh(access.agent());
     };
   }
 
@@ -35,6 +39,14 @@ interface Starter {
    * command for each of its children.
    */
   boolean startsAll();
+
+  /**
+   * Whether the command for one host may only work on the first host of an allocation. The root
+   * then runs it for every Node, and the links still form a tree.
+   */
+  default boolean runsOnRootOnly() {
+    return false;
+  }
 
   /**
    * The command that runs {@code remote} on the hosts. That is one host unless {@link #startsAll}.
@@ -76,5 +88,15 @@ interface Starter {
    */
   default boolean mayRetry(Exit exit, List<String> stderr) {
     return false;
+  }
+
+  /** Whether a command that ended like this did not find its program on the other host. */
+  default boolean foundNoProgram(Exit exit) {
+    return exit.code() == Failure.NOT_FOUND;
+  }
+
+  /** What the user can do about a command that has started no Node. */
+  default Optional<String> advice(StarterContext context, List<String> stderr) {
+    return Optional.empty();
   }
 }

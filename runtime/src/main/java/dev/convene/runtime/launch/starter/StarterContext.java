@@ -32,9 +32,9 @@ public record StarterContext(
 
   private static final String SHARED_VARIABLE = "CONVENE_SHARED_DIR";
 
-  /** The end of an error about a {@link StartFile}. */
+  /** What to do about an error with a {@link StartFile}. */
   public static final String SHARED_HINT =
-      "; set " + SHARED_VARIABLE + " to a directory that all hosts share and you can write to";
+      "set " + SHARED_VARIABLE + " to a directory that all hosts share and you can write to";
 
   /** Where a {@link StartFile} goes. */
   String sharedDirectory() {

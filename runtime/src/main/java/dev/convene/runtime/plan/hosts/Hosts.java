@@ -66,6 +66,28 @@ public final class Hosts {
   }
 
   /**
+   * An allocation's hosts, with this host under its own name where the scheduler has added a domain
+   * to it. The caller runs on one of these hosts, so the only name that fits is its own.
+   */
+  public static List<HostEntry> withOwnName(List<HostEntry> allocation, String own) {
+    String prefix = key(own) + ".";
+    List<HostEntry> fitting = new ArrayList<>();
+    for (HostEntry host : allocation) {
+      if (isOwn(host.name(), own)) {
+        return allocation;
+      } else if (key(host.name()).startsWith(prefix) && !isAddress(host.name())) {
+        fitting.add(host);
+      }
+    }
+    if (fitting.size() != 1) {
+      return allocation;
+    }
+    List<HostEntry> renamed = new ArrayList<>(allocation);
+    renamed.set(allocation.indexOf(fitting.getFirst()), fitting.getFirst().name(own));
+    return renamed;
+  }
+
+  /**
    * Each host once, with its slots added up. As in Open MPI, a host that is repeated has one for
    * each bare mention.
    */

@@ -1,5 +1,6 @@
 package dev.convene.runtime.launch.starter;
 
+import static dev.convene.runtime.job.Access.Engine.GRID_ENGINE;
 import static dev.convene.runtime.job.Access.Engine.SLURM;
 import static dev.convene.runtime.job.Access.Engine.SSH;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -62,6 +63,24 @@ class ChildNodesTest implements Network.Listener {
         .asString()
         .contains("host c did not start", "ssh kept failing", "  | No route to host")
         .endsWith("ssh ran on b; --no-tree runs it on the first host alone");
+  }
+
+  @Test
+  void theRootRunsQrshForASubtreeAndNamesTheHostThatIsLate() {
+    NodeAddress address = new NodeAddress(NodeAddress.OWN_VERSION, "b", 1, 1, List.of());
+    processes.script =
+        command -> command.stdout.print(command.spec.command().contains("b") ? address + "\n" : "");
+    new ChildNodes(processes.context(GRID_ENGINE, 0, 1)).open(1, this);
+
+    clock.run(Duration.ofMinutes(1));
+
+    assertThat(processes.started)
+        .map(command -> String.join(" ", command.spec.command()))
+        .containsExactlyInAnyOrder(
+            "qrsh -inherit b /opt/convene --serve-node",
+            "qrsh -inherit c /opt/convene --serve-node");
+    assertThat(events).singleElement().asString().startsWith("host c did not start within 30");
+    assertThat(processes.started).allMatch(command -> command.signals.contains(Signal.TERM));
   }
 
   @Test

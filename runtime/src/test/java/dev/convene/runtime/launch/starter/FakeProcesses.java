@@ -27,6 +27,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Random;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import java.util.function.Supplier;
@@ -44,11 +45,19 @@ final class FakeProcesses implements Processes, Workers {
   /** If not null, no command can be started, for this reason. */
   String refusal;
 
+  /** Runs when a worker has done its task, before the loop hears of that. */
+  Runnable afterTask = () -> {};
+
   /** Whether the search for a command's file never ends. */
   boolean searchStalls;
 
   /** Whether a command's exec ends only when it is killed. */
   boolean execStalls;
+
+  /** The variables and the working directory of the Node that runs the commands. */
+  Map<String, String> environment = Map.of("PATH", "/bin");
+
+  String directory = "/work";
 
   private final Clock clock;
 
@@ -61,7 +70,14 @@ final class FakeProcesses implements Processes, Workers {
     Access access =
         new Access(
             engine,
-            List.of(engine == Access.Engine.SSH ? "ssh" : "srun"),
+            List.of(
+                switch (engine) {
+                  case SSH -> "ssh";
+                  case SLURM -> "srun";
+                  case GRID_ENGINE -> "qrsh";
+                  case LSF -> "blaunch";
+                  case PBS -> "pbs_tmrsh";
+                }),
             "/opt/convene",
             Optional.of("127.0.0.1"),
             List.of(),
@@ -71,12 +87,21 @@ final class FakeProcesses implements Processes, Workers {
             List.of());
     List<HostEntry> hosts = Stream.of("a", "b", "c").map(HostEntry::of).toList();
     return new StarterContext(
-        new Platform(null, clock, this, null, null, null, this, new MemoryBudget(1 << 30), null),
+        new Platform(
+            null,
+            clock,
+            this,
+            null,
+            null,
+            null,
+            this,
+            new MemoryBudget(1 << 30),
+            new Random(1)::nextLong),
         Threads.PROCESS,
         new NodeSetup(node, hosts, access, Map.of(), Map.of()),
         SECRET,
-        Map.of("PATH", "/bin"),
-        "/work");
+        environment,
+        directory);
   }
 
   @Override
@@ -109,6 +134,7 @@ final class FakeProcesses implements Processes, Workers {
   public <T> Call run(Task<T> task, Consumer<T> done, Consumer<JobException> failed) {
     try {
       T result = task.run();
+      afterTask.run();
       clock.soon(searchStalls ? () -> {} : () -> done.accept(result));
     } catch (JobException e) {
       clock.soon(() -> failed.accept(e));

@@ -20,6 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Running a starter's command until its Nodes listen, in simulated time. */
 class NodeStartupTest implements NodeStartup.Waiter {
@@ -85,6 +87,26 @@ class NodeStartupTest implements NodeStartup.Waiter {
             cannot start host b: ssh exited with code 255 before Convene answered from there
             the last words of ssh:
               | Permission denied""");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "SLURM_JOB_ID, slurm",
+    "PBS_NODEFILE, pbs",
+    "LSB_MCPU_HOSTS, lsf",
+    "PE_HOSTFILE, sge"
+  })
+  void eachFailureOfSshInAnAllocationNamesItsStarter(String variable, String starter) {
+    processes.environment = Map.of(variable, "1");
+    processes.script =
+        command -> command.fail(255, notices.isEmpty() ? "Connection refused" : "Access denied");
+    NodeStartup startup = run(SSH, 1);
+    processes.refusal = "there is no ssh";
+    run(SSH, 1);
+
+    assertThat(
+            List.of(notices.getFirst(), failures.get(0), failures.get(1), startup.timeoutReason()))
+        .allMatch(text -> text.endsWith("--starter " + starter + " needs no ssh"));
   }
 
   @Test
