@@ -1,10 +1,8 @@
 package dev.convene.cli.launch;
 
 import dev.convene.runtime.job.HostEntry;
-import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.os.Invocation;
-import dev.convene.runtime.plan.hosts.Allocation;
 import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.text.Ranges;
 import java.util.List;
