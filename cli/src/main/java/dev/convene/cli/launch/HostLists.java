@@ -35,6 +35,7 @@ final class HostLists {
   private final boolean listed;
   private final Optional<Setting> defaultFile;
   private final List<HostEntry> allocation;
+  private final List<List<HostEntry>> components = new ArrayList<>();
   private final Map<String, List<HostEntry>> files = new HashMap<>();
   private final Map<String, HostEntry> used = new LinkedHashMap<>();
   private final List<Seat> seats = new ArrayList<>();
@@ -47,11 +48,12 @@ final class HostLists {
     boolean pooled = line.all().has(Option.POOL);
     List<HostEntry> allocated =
         pooled ? List.of() : Allocation.of(line.caller().environment(), line.caller().files());
-    // srun starts this host too, and knows it only by Slurm's name.
-    allocation =
-        allocated.isEmpty() || StarterOptions.starter(line, List.of()) == Access.Engine.SLURM
-            ? allocated
-            : Hosts.withOwnName(allocated, localHost);
+    allocation = withOwnName(allocated);
+    if (!pooled) {
+      for (List<HostEntry> component : Allocation.components(line.caller().environment())) {
+        components.add(withOwnName(component));
+      }
+    }
     listed =
         line.all().last(Option.HOSTS, Option.HOSTFILE).isPresent()
             || placement.sequenceFile().isPresent();
@@ -73,8 +75,8 @@ final class HostLists {
         && defaultFile.isEmpty();
   }
 
-  /** The entries of a program. With none, it may use any host of the job. */
-  List<HostEntry> of(CommandLine.Program program) throws JobException {
+  /** The entries of a program, by its index. With none, it may use any host of the job. */
+  List<HostEntry> of(int program) throws JobException {
     if (!seats.isEmpty()) {
       return List.of();
     }
@@ -109,9 +111,16 @@ final class HostLists {
     return List.copyOf(used.values());
   }
 
-  private List<HostEntry> named(CommandLine.Program program) throws JobException {
+  private List<HostEntry> withOwnName(List<HostEntry> allocated) throws JobException {
+    // srun starts this host too, and knows it only by Slurm's name.
+    return allocated.isEmpty() || StarterOptions.starter(line, List.of()) == Access.Engine.SLURM
+        ? allocated
+        : Hosts.withOwnName(allocated, localHost);
+  }
+
+  private List<HostEntry> named(int program) throws JobException {
     Settings first = line.programs().getFirst().own();
-    Settings own = program.own();
+    Settings own = line.programs().get(program).own();
     Optional<Setting> setting =
         own.last(Option.HOSTFILE).or(() -> first.last(Option.HOSTFILE)).or(() -> defaultFile);
     Optional<String> file =
@@ -125,7 +134,10 @@ final class HostLists {
     boolean fromFile = file.isPresent() && (lists.isEmpty() || !line.hydra());
     List<HostEntry> outer = fromFile ? file(file.get()) : allocation;
     if (lists.isEmpty()) {
-      return outer;
+      // As under srun, programs that are as many as a heterogeneous job's components get one each.
+      boolean paired =
+          components.size() == line.programs().size() && placement.rankfile().isEmpty();
+      return paired && !fromFile ? components.get(program) : outer;
     }
     List<HostEntry> wanted = new ArrayList<>();
     for (Setting list : lists) {
@@ -163,7 +175,7 @@ final class HostLists {
   }
 
   private void readRankfile(TextFile rankfile) throws JobException {
-    List<HostEntry> outer = Hosts.merged(named(line.programs().getFirst()));
+    List<HostEntry> outer = Hosts.merged(named(0));
     List<Seat> read =
         Rankfile.read(rankfile, outer.isEmpty() ? List.of(HostEntry.of(localHost)) : outer);
     List<HostEntry> hosts = read.stream().map(seat -> HostEntry.of(seat.host())).toList();

@@ -29,8 +29,8 @@ import java.util.stream.Stream;
 public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
   /** The hosts that a command line gives a pool. */
   public static Cluster cluster(CommandLine line) throws JobException {
-    HostLists hosts = new HostLists(line, new PlacementOptions(line));
-    hosts.of(line.programs().getFirst());
+    HostLists hosts = new HostLists(line, new PlacementOptions(line, warning -> {}));
+    hosts.of(0);
     return cluster(line, hosts);
   }
 
@@ -41,7 +41,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
   /** Builds the job. {@code warn} gets the warnings. */
   public static ParsedJob of(CommandLine line, Consumer<String> warn) throws JobException {
     Settings all = line.all();
-    PlacementOptions placement = new PlacementOptions(line);
+    PlacementOptions placement = new PlacementOptions(line, warn);
     HostLists hosts = new HostLists(line, placement);
     EnvironmentOptions environments = new EnvironmentOptions(line, warn);
     List<App> apps = new ArrayList<>();
@@ -89,7 +89,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
               : "no program to run; try 'convene -n 4 ./app', or see convene --help");
     }
     Caller caller = line.caller();
-    List<HostEntry> entries = hosts.of(program);
+    List<HostEntry> entries = hosts.of(index);
     OptionalInt ranks = program.own().count(Option.RANKS);
     Optional<String> wdir = program.own().path(Option.DIRECTORY);
     Optional<String> directory = wdir.map(caller::resolve);

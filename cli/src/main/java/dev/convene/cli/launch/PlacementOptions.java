@@ -12,6 +12,7 @@ import dev.convene.runtime.job.LayoutBuilder;
 import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Mapping;
 import dev.convene.runtime.job.Seat;
+import dev.convene.runtime.plan.hosts.Distribution;
 import dev.convene.runtime.plan.hosts.Hosts;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,6 +21,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.Consumer;
 
 /**
  * The options that map, number and bind ranks. It also keeps those that affect {@link HostLists}.
@@ -45,10 +47,14 @@ final class PlacementOptions {
   private boolean sequential;
   private boolean noLocal;
 
-  PlacementOptions(CommandLine line) throws JobException {
+  PlacementOptions(CommandLine line, Consumer<String> warn) throws JobException {
     hydra = line.hydra();
     pooled = line.all().has(Option.POOL);
     requireAgreement(line);
+    if (!choosesMapping(line.all())
+        && Distribution.isCyclic(line.caller().environment(), line.programs().size(), warn)) {
+      builder.mapBy("node");
+    }
     List<Setting> given =
         line.all().list().subList(line.implied().list().size(), line.all().list().size());
     boolean maps =
@@ -102,6 +108,22 @@ final class PlacementOptions {
 
   boolean noLocal() {
     return noLocal;
+  }
+
+  /** Whether an option says which ranks go to which host. A lone {@code :PE=2} does not. */
+  private static boolean choosesMapping(Settings all) {
+    for (Setting setting : all.all(Option.MAP_BY)) {
+      if (!setting.text().startsWith(":")) {
+        return true;
+      }
+    }
+    return all.last(
+            Option.RANK_BY,
+            Option.PER_HOST,
+            Option.ONE_PER_HOST,
+            Option.PER_PACKAGE,
+            Option.RANKFILE)
+        .isPresent();
   }
 
   /** A job has one layout, so its programs cannot each have their own. */

@@ -2,6 +2,7 @@ package dev.convene.interop.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.convene.interop.fixture.Checkout;
 import dev.convene.interop.fixture.Outcome;
 import dev.convene.interop.fixture.Running;
 import dev.convene.interop.fixture.Sandbox;
@@ -72,6 +73,42 @@ class SameJobTest {
                 """);
 
     assertThat(output.lines()).containsExactly(sandbox.file("deep down").toString(), "12345", "67");
+  }
+
+  @Test
+  void limitOnOpenFilesIsTheHigherOneAndOtherLimitsAreTheHosts(Sandbox sandbox) {
+    ClusterFixture hosts = ClusterFixture.shared(sandbox);
+    // The login there has limits of its own.
+    hosts.script(
+        "node", "ulimit -S -n 700 -t 5000; exec " + Checkout.INSTALLED + "/bin/convene \"$@\"");
+
+    String output =
+        hosts.run(
+            "host1",
+            """
+            for files in 600 800; do
+              ulimit -S -n $files -t 4000
+              convene -H host1,host2 --remote-convene "$PWD/node" \\
+                bash -c 'echo $(hostname) $(ulimit -n) $(ulimit -t)' | sort
+            done
+            """);
+
+    assertThat(output.lines())
+        .containsExactly("host1 600 4000", "host2 700 5000", "host1 800 4000", "host2 800 5000");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"GPU-aaaa, unset", "MIG-aaaa, unset", "1, 1"})
+  void uuidOfAGpuStaysOnItsHost(String devices, String elsewhere, Sandbox sandbox) {
+    Outcome job =
+        ClusterFixture.shared(sandbox)
+            .convene("-H host1,host2")
+            .env("CUDA_VISIBLE_DEVICES", devices)
+            .script("echo $(hostname) ${CUDA_VISIBLE_DEVICES-unset}")
+            .run()
+            .expect(0);
+
+    assertThat(job.lines()).containsExactlyInAnyOrder("host1 " + devices, "host2 " + elsewhere);
   }
 
   @ParameterizedTest

@@ -24,7 +24,6 @@ import dev.convene.runtime.os.Linux;
 import dev.convene.runtime.os.Signals;
 import dev.convene.runtime.os.SystemException;
 import dev.convene.runtime.plan.Login;
-import dev.convene.runtime.plan.SlurmVariables;
 import dev.convene.runtime.plan.hosts.Tree;
 import java.util.List;
 import java.util.Map;
@@ -79,7 +78,7 @@ public final class NodeMain {
         setup.isInStep()
             ? new Login(
                 variables,
-                SlurmVariables.setForStep(setup.srunEnvironment(), variables),
+                setup.srunEnvironment(),
                 limits,
                 context.platform().host().name().equals(rootsHost))
             : new Login(variables, Map.of(), limits, setup.node() == Tree.ROOT);

@@ -7,12 +7,13 @@ import java.util.Map;
  * What a Node was started with.
  *
  * @param variables its environment
- * @param setForStep those of them that Slurm has set for the Node's job step, and that ranks get
+ * @param srunEnvironment if the Node is a task of Convene's job step, the environment that srun was
+ *     run from. Otherwise it is empty
  * @param onCallersHost whether it runs on the same host as the Head
  */
 public record Login(
     Map<String, String> variables,
-    Map<String, String> setForStep,
+    Map<String, String> srunEnvironment,
     Limits limits,
     boolean onCallersHost) {
   /** For a plan that is made with no Node. */

@@ -77,7 +77,8 @@ public final class RankVariables {
           all.remove(name);
         }
       }
-      putUnlessChosen(app, SlurmVariables.ofHost(placement, plan.host()), all);
+      Map<String, String> callers = app.environment().inherited();
+      putUnlessChosen(app, SlurmVariables.ofHost(placement, plan.host(), callers), all);
     }
 
     all.put("PMIX_NAMESPACE", job.name());

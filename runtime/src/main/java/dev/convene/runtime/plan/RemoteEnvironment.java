@@ -67,7 +67,15 @@ public final class RemoteEnvironment {
             all.put(name, value);
           }
         });
-    all.putAll(login.setForStep());
+    if (!login.srunEnvironment().isEmpty()) {
+      all.putAll(SlurmVariables.setForStep(login.srunEnvironment(), own));
+      // Slurm unsets these on a host where the step has no such device.
+      for (String name : login.srunEnvironment().keySet()) {
+        if (!own.containsKey(name) && Globs.matches(name, DEVICES)) {
+          all.remove(name);
+        }
+      }
+    }
     if (login.onCallersHost() && placement.hostCount() == 1) {
       // A script on one host may pick some of its devices for each job.
       environment

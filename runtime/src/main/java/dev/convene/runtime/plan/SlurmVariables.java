@@ -1,6 +1,7 @@
 package dev.convene.runtime.plan;
 
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.plan.hosts.HetJob;
 import dev.convene.runtime.text.Globs;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -60,8 +61,7 @@ public final class SlurmVariables {
    * @param callers the environment that srun was run from
    * @param tasks that of a task of the step
    */
-  public static Map<String, String> setForStep(
-      Map<String, String> callers, Map<String, String> tasks) {
+  static Map<String, String> setForStep(Map<String, String> callers, Map<String, String> tasks) {
     Map<String, String> set = new HashMap<>();
     for (Map.Entry<String, String> variable : tasks.entrySet()) {
       String name = variable.getKey();
@@ -72,13 +72,17 @@ public final class SlurmVariables {
     return set;
   }
 
-  /** The numbers that all ranks of a host share. */
-  static Map<String, String> ofHost(Placement placement, int host) {
+  /** The variables that all ranks of a host share, given the caller's. */
+  static Map<String, String> ofHost(Placement placement, int host, Map<String, String> callers) {
     StringJoiner ranks = new StringJoiner(",");
     for (int rank : placement.ranksOn(host)) {
       ranks.add(String.valueOf(rank));
     }
     Map<String, String> all = new LinkedHashMap<>();
+    if (HetJob.isIn(callers)) {
+      all.putAll(HetJob.ofAllComponents(callers));
+    }
+    all.put("SLURM_NNODES", String.valueOf(placement.hostCount()));
     all.put("SLURM_NTASKS", String.valueOf(placement.size()));
     all.put("SLURM_NPROCS", String.valueOf(placement.size()));
     all.put("SLURM_NODEID", String.valueOf(host));

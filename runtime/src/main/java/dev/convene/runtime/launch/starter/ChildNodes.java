@@ -85,7 +85,7 @@ public final class ChildNodes implements Network {
     if (children.isEmpty() && context.isRoot()) {
       Link.warmUp(context.threads());
     }
-    Starter starter = Starter.of(context.access());
+    Starter starter = Starter.of(context.access(), context.environment());
     Child child = new Child(number, listener);
     children.put(number, child);
     if (context.setup().addresses().containsKey(number)) {

@@ -181,25 +181,29 @@ final class NodeStartup implements StarterProcess.Owner {
     if (!starter.carriesStdout()) {
       remote.add(StarterContext.ANSWER_FLAG);
     }
-    List<String> command = starter.command(List.copyOf(awaited.values()), remote);
+    List<HostEntry> hosts = List.copyOf(awaited.values());
     Processes processes = context.platform().processes();
     try {
       processes.reserve(1);
-      var spec =
-          new Processes.ProgramSpec(
-              command,
-              starter.environment(context.environment()),
-              context.directory(),
-              List.of(),
-              Limits.NONE);
       search =
           context
               .platform()
               .workers()
-              .run(() -> processes.prepare(spec), this::found, this::notStarted);
+              .run(() -> processes.prepare(program(hosts, remote)), this::found, this::notStarted);
     } catch (JobException e) {
       notStarted(e);
     }
+  }
+
+  private Processes.ProgramSpec program(List<HostEntry> hosts, List<String> remote)
+      throws JobException {
+    Starter resolved = starter.resolve(context.environment());
+    return new Processes.ProgramSpec(
+        resolved.command(hosts, remote),
+        resolved.environment(context.environment()),
+        context.directory(),
+        List.of(),
+        Limits.NONE);
   }
 
   private void found(Processes.Program program) {

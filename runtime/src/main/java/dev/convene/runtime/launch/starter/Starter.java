@@ -4,6 +4,8 @@ import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.plan.hosts.HetJob;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -11,7 +13,7 @@ import java.util.Optional;
 /**
  * Knows how to run a command on other hosts.
  *
- * <p>A starter holds no state and runs nothing itself. {@link NodeStartup} runs the command, and
+ * <p>A starter holds no state and starts no Node itself. {@link NodeStartup} runs the command, and
  * does the retries and the error messages. To add a starter:
  *
  * <ol>
@@ -24,10 +26,10 @@ import java.util.Optional;
  * </ol>
  */
 interface Starter {
-  static Starter of(Access access) {
+  static Starter of(Access access, Map<String, String> environment) {
     return switch (access.engine()) {
       case SSH -> new Ssh(access.agent());
-      case SLURM -> new Srun(access.agent());
+      case SLURM -> new Srun(access.agent(), HetJob.isIn(environment));
       case GRID_ENGINE -> new Qrsh(access.agent());
       case LSF -> new Blaunch(access.agent());
       case PBS -> new PbsTmrsh(access.agent());
@@ -76,6 +78,14 @@ interface Starter {
    */
   default Optional<String> cancellation(String stderr) {
     return Optional.empty();
+  }
+
+  /**
+   * The starter whose {@link #command} and {@link #environment} are used, once it has looked up
+   * what they depend on. A worker calls this, so it may block.
+   */
+  default Starter resolve(Map<String, String> inherited) throws JobException {
+    return this;
   }
 
   /** Whether a command that still runs has reported that its task on some host has ended. */

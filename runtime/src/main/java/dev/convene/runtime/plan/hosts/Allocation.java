@@ -28,6 +28,13 @@ public final class Allocation {
   /** The allocation's hosts, each once. The list is empty outside an allocation. */
   public static List<HostEntry> of(Map<String, String> variables, TextFile.Reader files)
       throws JobException {
+    if (HetJob.isIn(variables)) {
+      List<HostEntry> hosts = new ArrayList<>();
+      for (List<HostEntry> component : components(variables)) {
+        hosts.addAll(component);
+      }
+      return Hosts.merged(hosts);
+    }
     for (String name : HOST_LISTS) {
       String value = variables.getOrDefault(name, "").strip();
       if (!value.isEmpty()) {
@@ -48,6 +55,28 @@ public final class Allocation {
       }
     }
     return List.of();
+  }
+
+  /** The hosts of each component of a heterogeneous Slurm job. Any other job has none. */
+  public static List<List<HostEntry>> components(Map<String, String> variables)
+      throws JobException {
+    List<List<HostEntry>> components = new ArrayList<>();
+    int hosts = 0;
+    for (Map<String, String> own : HetJob.components(variables)) {
+      try {
+        List<HostEntry> entries = slurm(own.getOrDefault("SLURM_JOB_NODELIST", "").strip(), own);
+        hosts += entries.size();
+        checkCount(hosts);
+        components.add(Hosts.merged(entries));
+      } catch (JobException e) {
+        throw new JobException(
+            "cannot read the allocation in SLURM_JOB_NODELIST"
+                + HetJob.suffix(components.size())
+                + ": "
+                + e.getMessage());
+      }
+    }
+    return components;
   }
 
   private static List<HostEntry> lsf(List<String> words) throws JobException {

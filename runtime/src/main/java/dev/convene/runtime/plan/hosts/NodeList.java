@@ -19,8 +19,7 @@ public record NodeList(List<HostEntry> nodes, Map<Integer, HostEntry> workers) {
   public static NodeList of(Cluster cluster, String own) {
     List<HostEntry> hosts = cluster.hosts().isEmpty() ? List.of(self(own)) : cluster.hosts();
     // Slurm signals and accounts only for ranks inside a job step. So this host's ranks get a
-    // second
-    // Node, which srun starts.
+    // second Node, which srun starts.
     boolean inStep = cluster.access().engine() == Access.Engine.SLURM && !cluster.hosts().isEmpty();
     NodeList list = new NodeList(new ArrayList<>(List.of(self(own))), new LinkedHashMap<>());
     for (HostEntry host : hosts) {

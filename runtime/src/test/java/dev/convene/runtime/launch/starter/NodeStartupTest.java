@@ -203,7 +203,11 @@ class NodeStartupTest implements NodeStartup.Waiter {
     StarterContext context = processes.context(engine, 0, 2);
     NodeStartup startup =
         new NodeStartup(
-            context, Starter.of(context.access()), IntStream.of(nodes), List.of(this), () -> {});
+            context,
+            Starter.of(context.access(), context.environment()),
+            IntStream.of(nodes),
+            List.of(this),
+            () -> {});
     clock.run(Duration.ofMinutes(1));
     return startup;
   }

@@ -150,7 +150,11 @@ class StartFileTest implements NodeStartup.Waiter {
   private NodeStartup start(Access.Engine engine) {
     StarterContext context = processes.context(engine, 0, 2);
     return new NodeStartup(
-        context, Starter.of(context.access()), IntStream.of(1), List.of(this), () -> {});
+        context,
+        Starter.of(context.access(), context.environment()),
+        IntStream.of(1),
+        List.of(this),
+        () -> {});
   }
 
   private static Path fileOf(Command command) {

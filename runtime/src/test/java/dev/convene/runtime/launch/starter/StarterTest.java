@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.job.JobException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,7 +18,7 @@ class StarterTest {
   private static final List<String> REMOTE = List.of("/opt/my apps/convene", "--serve-node");
 
   private final Starter ssh = new Ssh(List.of("ssh", "-p", "2222"));
-  private final Starter srun = new Srun(List.of("srun", "-v"));
+  private final Starter srun = new Srun(List.of("srun", "-v"), false);
 
   @Test
   void sshGetsTheUsersOptionsAndAQuotedCommand() {
@@ -60,6 +61,25 @@ class StarterTest {
   }
 
   @Test
+  void srunStartsEachComponentOfAHeterogeneousJobThatHasAHost() throws JobException {
+    Starter all =
+        new Srun(List.of("srun", "-v"), true)
+            .resolve(
+                Map.of(
+                    "SLURM_HET_SIZE", "3",
+                    "SLURM_JOB_NODELIST_HET_GROUP_0", "a",
+                    "SLURM_JOB_NODELIST_HET_GROUP_1", "b",
+                    "SLURM_JOB_NODELIST_HET_GROUP_2", "c[1-2]"));
+    List<HostEntry> hosts = List.of(HostEntry.of("c2"), HostEntry.of("a"), HostEntry.of("c1"));
+
+    assertThat(all.carriesStdin()).isFalse();
+    assertThat(all.command(hosts, List.of("node")))
+        .startsWith("srun", "-v", "--het-group=0")
+        .containsSequence("--ntasks=1", "--nodelist=a", "node", ":", "-v", "--het-group=2")
+        .endsWith("--ntasks=2", "--nodelist=c2,c1", "node");
+  }
+
+  @Test
   void srunSeesTheAllocationButNotTheShapeOfTheUsersTasks() {
     Map<String, String> inherited =
         Map.of(
@@ -67,6 +87,9 @@ class StarterTest {
             "PATH", "/bin",
             "SLURM_CPUS_PER_TASK", "4",
             "SLURM_NTASKS_PER_NODE", "8",
+            "SLURM_GPUS_PER_TASK_HET_GROUP_1", "1",
+            "SLURM_GPUS", "6",
+            "SLURM_LABELIO", "1",
             "SLURM_STDOUTMODE", "file",
             "SSH_AUTH_SOCK", "s");
 
