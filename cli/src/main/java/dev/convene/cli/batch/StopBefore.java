@@ -4,9 +4,11 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Settings;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.os.Squeue;
+import dev.convene.runtime.os.CommandOutput;
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -14,9 +16,7 @@ import java.util.regex.Pattern;
 
 /** {@code --stop-before TIME}: finds the time after which a batch starts no job. */
 final class StopBefore {
-  /** squeue's {@code [[DAYS-]HOURS:]MINUTES:SECONDS}. */
-  private static final Pattern TIME_LEFT =
-      Pattern.compile("(?:(?:(\\d{1,6})-)?(\\d{1,2}):)?(\\d{1,2}):(\\d\\d)");
+  private static final String TIME = "(?:\\d{1,6}-)?\\d\\d:\\d\\d:\\d\\d";
 
   private StopBefore() {}
 
@@ -31,31 +31,31 @@ final class StopBefore {
     }
     Instant now = Instant.now();
     try {
-      return timeLeft(Squeue.field(job, "%L", environment))
+      // SLURM_JOB_END_TIME is new in Slurm 23.02, and misses a later change of the limit.
+      return timeLeft(job, CommandOutput.of(List.of("scontrol", "show", "job", job)))
           .map(left -> now.plus(left).minus(margin));
-    } catch (JobException e) {
+    } catch (IOException e) {
       throw new JobException("--stop-before cannot find the allocation's end: " + e.getMessage());
     }
   }
 
-  static Optional<Duration> timeLeft(String text) throws JobException {
-    Matcher time = TIME_LEFT.matcher(text);
-    if (time.matches()) {
-      return Optional.of(
-          Duration.ofDays(number(time, 1))
-              .plusHours(number(time, 2))
-              .plusMinutes(number(time, 3))
-              .plusSeconds(number(time, 4)));
+  /** Reads what scontrol shows, which may be all tasks of an array. */
+  static Optional<Duration> timeLeft(String job, String shown) throws IOException {
+    Matcher times =
+        Pattern.compile(
+                "(?ms)^JobId=%s .*?^ +RunTime=(%s) TimeLimit=(%s|UNLIMITED|Partition_Limit) "
+                    .formatted(Pattern.quote(job), TIME, TIME))
+            .matcher(shown);
+    if (!times.find()) {
+      throw new IOException("scontrol shows no time limit for job " + RawText.quoted(job));
     }
-    return switch (text) {
-      case "UNLIMITED" -> Optional.empty();
-      // The limit has passed, and the site's OverTimeLimit lets the job run on.
-      case "INVALID" -> Optional.of(Duration.ZERO);
-      default -> throw new JobException("squeue gives the time left as " + RawText.quoted(text));
-    };
+    return times.group(2).matches(TIME)
+        ? Optional.of(duration(times.group(2)).minus(duration(times.group(1))))
+        : Optional.empty();
   }
 
-  private static int number(Matcher time, int group) {
-    return time.group(group) == null ? 0 : Integer.parseInt(time.group(group));
+  private static Duration duration(String time) {
+    String[] parts = (time.contains("-") ? time : "0-" + time).split("[-:]", -1);
+    return Duration.parse("P%sDT%sH%sM%sS".formatted((Object[]) parts));
   }
 }

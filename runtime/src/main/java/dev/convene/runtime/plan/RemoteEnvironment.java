@@ -67,6 +67,11 @@ public final class RemoteEnvironment {
             all.put(name, value);
           }
         });
+    String tmp = own.get("TMPDIR");
+    if (tmp != null && all.getOrDefault("TMPDIR", "").endsWith("." + all.get("QUEUE"))) {
+      // Grid Engine names a job's directory after the queue, and each host may be in another.
+      all.put("TMPDIR", tmp);
+    }
     if (!login.srunEnvironment().isEmpty()) {
       all.putAll(SlurmVariables.setForStep(login.srunEnvironment(), own));
       // Slurm unsets these on a host where the step has no such device.

@@ -56,6 +56,14 @@ class HostPlanTest {
   }
 
   @Test
+  void onlyGridEnginesTemporaryDirectoryIsTheHostsOwn() throws JobException {
+    assertThat(environment(1, Map.of("QUEUE", "a.q", "TMPDIR", "/tmp/7.1.a.q")))
+        .containsEntry("TMPDIR", "/tmp/7.1.b.q");
+    assertThat(environment(1, Map.of("QUEUE", "a.q", "TMPDIR", "/scratch")))
+        .containsEntry("TMPDIR", "/scratch");
+  }
+
+  @Test
   void parameterFilesComeFromTheReader() throws JobException {
     assertThat(environment(0))
         .containsEntry("OMPI_MCA_pml", "ob1")
@@ -63,8 +71,12 @@ class HostPlanTest {
   }
 
   private static Map<String, String> environment(int node) throws JobException {
-    Environment users =
-        Environment.inheriting(Map.of("DISPLAY", "caller's", "A", "1", "HOME", "/h"));
+    return environment(node, Map.of("DISPLAY", "caller's", "A", "1", "HOME", "/h"));
+  }
+
+  private static Map<String, String> environment(int node, Map<String, String> callers)
+      throws JobException {
+    Environment users = Environment.inheriting(callers);
     JobSpec spec = job(1, "none").eachApp(app -> app.environment(users));
     Map<String, String> files = Map.of("/h/.openmpi/mca-params.conf", "btl = self");
     var host =
@@ -72,7 +84,11 @@ class HostPlanTest {
             "a",
             false,
             Optional.empty(),
-            new Login(Map.of("DISPLAY", "node's"), Map.of(), Limits.NONE, node == 0),
+            new Login(
+                Map.of("DISPLAY", "node's", "TMPDIR", "/tmp/7.1.b.q"),
+                Map.of(),
+                Limits.NONE,
+                node == 0),
             "1",
             path -> Optional.ofNullable(files.get(path)));
     var job = new HostPlan.JobSettings("job", false, "/tmp", false, Map.of());
