@@ -11,6 +11,7 @@ import dev.convene.cli.trace.TraceCommand;
 import dev.convene.runtime.client.console.Console;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.PoolProcess;
+import dev.convene.runtime.client.control.RelayServer;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.main.NodeMain;
@@ -36,6 +37,7 @@ final class Main {
       return switch (words.isEmpty() ? "" : words.getFirst()) {
         case NodeMain.FLAG -> NodeMain.serve(caller);
         case PoolProcess.FLAG -> PoolMain.serve();
+        case RelayServer.FLAG -> RelayServer.serve(words.getLast());
         case "help" ->
             print(
                 Subcommand.named(String.join(" ", words.subList(1, words.size())))

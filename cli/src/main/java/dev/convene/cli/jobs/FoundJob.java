@@ -3,6 +3,7 @@ package dev.convene.cli.jobs;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
+import dev.convene.runtime.client.control.InspectablePool;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.core.inspect.InspectRequest;
@@ -19,9 +20,15 @@ import java.util.concurrent.CompletableFuture;
 /**
  * A job that a search has found, with the connection to its pool.
  *
- * @param id the name that users know: POOL.NUMBER, or Convene's pid for a job outside a pool
+ * @param id the name that users know: POOL.NUMBER, or Convene's pid for a job outside a pool.
+ *     Before it may stand a Slurm job's id and a slash
  */
-record FoundJob(String id, RemotePool pool, PoolStatus.JobStatus status) {
+record FoundJob(String id, InspectablePool pool, PoolStatus.JobStatus status) {
+
+  /** For more than inspections. Only a job from {@link JobSearch#find} is sure to have one. */
+  RemotePool controllablePool() {
+    return (RemotePool) pool;
+  }
 
   /** Returns this job, or fails if it still waits for slots. */
   FoundJob launched() throws JobException {

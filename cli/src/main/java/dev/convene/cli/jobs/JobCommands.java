@@ -39,20 +39,25 @@ public final class JobCommands {
   }
 
   public int ps() throws JobException {
-    if (line.operands().isEmpty()) {
-      JobSearch search = JobSearch.everywhere();
-      search.warnings().forEach(StandardStreams::sayNow);
-      listing.jobs(search.jobs());
-    } else {
-      FoundJob job = JobSearch.find(line.operands());
-      listing.ranks(job.id(), inspect(job, new InspectRequest.States()).ranks());
+    try (JobOperand operand = new JobOperand(line)) {
+      if (operand.namesJob()) {
+        FoundJob job = operand.job();
+        listing.ranks(job.id(), inspect(job, new InspectRequest.States()).ranks());
+      } else {
+        JobSearch search = operand.all();
+        search.warnings().forEach(StandardStreams::sayNow);
+        listing.jobs(search.jobs());
+      }
     }
     return 0;
   }
 
   public int why() throws JobException {
-    FoundJob job = JobSearch.find(line.operands());
-    listing.diagnosis(job.id(), Diagnosis.of(inspect(job, new InspectRequest.Stacks(STACK_LIMIT))));
+    try (JobOperand operand = new JobOperand(line)) {
+      FoundJob job = operand.job();
+      Inspection stacks = inspect(job, new InspectRequest.Stacks(STACK_LIMIT));
+      listing.diagnosis(job.id(), Diagnosis.of(stacks));
+    }
     return 0;
   }
 
@@ -64,14 +69,17 @@ public final class JobCommands {
   }
 
   public int top() throws JobException {
-    FoundJob job = JobSearch.find(line.operands());
-    Inspection first = job.launched().inspect(new InspectRequest.Samples());
-    LockSupport.parkNanos(FIRST_INTERVAL.toNanos());
-    Inspection second = inspect(job, new InspectRequest.Samples());
-    if (line.all().last(Option.JSON, Option.ONCE).isPresent() || !FullScreen.isAvailable()) {
-      listing.stats(job.id(), JobStats.between(first, second));
-    } else if (Top.follow(job, first, second)) {
-      StandardStreams.sayNow(job.id() + " has ended");
+    try (JobOperand operand = new JobOperand(line)) {
+      FoundJob job = operand.job();
+      Inspection first = job.launched().inspect(new InspectRequest.Samples());
+      LockSupport.parkNanos(FIRST_INTERVAL.toNanos());
+      Inspection second = inspect(job, new InspectRequest.Samples());
+      if (line.all().last(Option.JSON, Option.ONCE).isPresent() || !FullScreen.isAvailable()) {
+        listing.stats(job.id(), JobStats.between(first, second));
+      } else if (Top.follow(job, first, second)) {
+        operand.checkConnected();
+        StandardStreams.sayNow(job.id() + " has ended");
+      }
     }
     return 0;
   }
@@ -100,7 +108,7 @@ public final class JobCommands {
     FoundJob job = JobSearch.find(line.operands());
     boolean whole = named == null && !line.all().has(Option.SOME_RANKS);
     PoolBackend.await(
-        job.pool()
+        job.controllablePool()
             .kill(
                 job.status().id(),
                 named == null ? Signal.TERM : signal(named),
@@ -148,7 +156,7 @@ public final class JobCommands {
       throw stdin.needs("one rank, from 0 to " + (job.status().ranks() - 1));
     }
     return AttachedJob.run(
-        job.pool(),
+        job.controllablePool(),
         job.status().id(),
         job.ranks(line.all()),
         reader,

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.client.control.InspectablePool;
 import dev.convene.runtime.client.control.PoolKind;
 import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.job.JobException;
@@ -18,7 +19,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeoutException;
 
 /**
- * The result of a search for this user's jobs whose Head is on this host.
+ * The result of a search for this user's jobs, on this host or in a Slurm job.
  *
  * @param unresponsive the pools that did not answer, and so may have more jobs
  */
@@ -30,19 +31,27 @@ record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
     return in(RemotePool.all(""));
   }
 
-  /**
-   * The job that the operand names, by its id or by its pool's name. With no operand, the only job.
-   */
+  /** The job of this host that the operand names. With no operand, the only job. */
   static FoundJob find(List<String> operands) throws JobException {
     if (operands.size() > 1) {
       throw new JobException(
           "only one job can be named, so " + RawText.quoted(operands.get(1)) + " is too much");
     } else if (operands.isEmpty()) {
-      return everywhere().only("");
+      return everywhere().only(absent(""));
     }
     String word = operands.getFirst();
-    String owner = word.split("\\.", 2)[0];
-    RemotePool pool = RemotePool.all(owner).get(owner);
+    if (word.matches("[\\d_+]+/.*")) {
+      throw new JobException(
+          RawText.quoted(word) + " is in a Slurm job, which only ps, top and why can reach");
+    }
+    return named(word, RemotePool.all(owner(word)), absent(word));
+  }
+
+  /** The job that a word names, by its id or by its pool's name. */
+  static FoundJob named(String word, Map<String, ? extends InspectablePool> pools, String absent)
+      throws JobException {
+    String owner = owner(word);
+    InspectablePool pool = pools.get(owner);
     JobSearch search = in(pool == null ? Map.of() : Map.of(owner, pool));
     List<FoundJob> named =
         search.jobs.stream()
@@ -51,7 +60,18 @@ record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
     return (named.isEmpty() && word.equals(owner)
             ? search
             : new JobSearch(named, search.unresponsive))
-        .only(" " + RawText.quoted(word));
+        .only(absent);
+  }
+
+  /** The error for a word that names no job of this host, or for no word and no job. */
+  static String absent(String word) {
+    return "you have no job"
+        + (word.isEmpty() ? "" : " " + RawText.quoted(word))
+        + " that was launched from this host; 'convene ps' lists them";
+  }
+
+  private static String owner(String word) {
+    return word.split("\\.", 2)[0];
   }
 
   /** The pool of the batch whose pid is the only operand. */
@@ -68,13 +88,13 @@ record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
         .toList();
   }
 
-  static JobSearch in(Map<String, RemotePool> pools) {
+  static JobSearch in(Map<String, ? extends InspectablePool> pools) {
     // Ask all pools before waiting for any, so that their timeouts overlap.
     Map<String, CompletableFuture<PoolStatus>> asked = new HashMap<>();
     pools.forEach(
         (name, pool) -> asked.put(name, pool.status().orTimeout(TIMEOUT_SECONDS, SECONDS)));
     JobSearch search = new JobSearch(new ArrayList<>(), new ArrayList<>());
-    for (Map.Entry<String, RemotePool> pool : pools.entrySet()) {
+    for (Map.Entry<String, ? extends InspectablePool> pool : pools.entrySet()) {
       try {
         for (PoolStatus.JobStatus job : requireNonNull(asked.get(pool.getKey())).join().jobs()) {
           String id = pool.getValue().kind().jobId(pool.getKey(), job.id());
@@ -90,17 +110,12 @@ record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
   }
 
   /** The one job that is meant. A waiting or spawned job counts only if there is no other. */
-  private FoundJob only(String named) throws JobException {
+  FoundJob only(String absent) throws JobException {
     List<FoundJob> likely =
         jobs.stream().filter(job -> job.isSubmitted() && !job.isWaiting()).toList();
     List<FoundJob> meant = likely.size() == 1 ? likely : jobs;
     if (meant.isEmpty()) {
-      throw new JobException(
-          unresponsive.isEmpty()
-              ? "you have no job"
-                  + named
-                  + " that was launched from this host; 'convene ps' lists them"
-              : String.join("\n", warnings()));
+      throw new JobException(unresponsive.isEmpty() ? absent : String.join("\n", warnings()));
     } else if (meant.size() == 1 && unresponsive.isEmpty()) {
       return meant.getFirst();
     }

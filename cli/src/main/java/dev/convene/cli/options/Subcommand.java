@@ -55,9 +55,21 @@ public enum Subcommand {
       """
       Runs each line of FILE as a job, as slots come free.
       A FILE of - is stdin. Launch options given here apply to every line."""),
-  PS("ps", "[JOB]", "lab.2", "Lists your jobs, or the ranks of JOB."),
-  TOP("top", "[JOB]", "--once lab.2", "Shows the CPU and memory use of a job's ranks and hosts."),
-  WHY("why", "[JOB]", "lab.2", "Says where each rank of a job is, and what it waits for."),
+  PS(
+      "ps",
+      "[JOB]",
+      "lab.2",
+      "Lists your jobs, or the ranks of JOB.\nJOB may be a Slurm job id. ID/ lists the jobs in that Slurm job."),
+  TOP(
+      "top",
+      "[JOB]",
+      "--once lab.2",
+      "Shows the CPU and memory use of a job's ranks and hosts.\nJOB may be a Slurm job id."),
+  WHY(
+      "why",
+      "[JOB]",
+      "lab.2",
+      "Says where each rank of a job is, and what it waits for.\nJOB may be a Slurm job id."),
   ATTACH("attach", "[JOB]", "--rank 0,2-3 --tag-output lab.2", "Shows a job's output from now on."),
   RELEASE("release", "[JOB]", "lab.2", "Lets the ranks of a job that has --hold continue."),
   KILL(

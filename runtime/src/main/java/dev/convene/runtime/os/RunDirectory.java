@@ -48,12 +48,12 @@ public final class RunDirectory implements AutoCloseable {
         .toList();
   }
 
-  /** Connects to a Unix socket in another process's run directory. {@code file} starts with /. */
-  public static Connection connect(String name, String file, Sockets sockets) throws JobException {
-    int descriptor =
-        find(name)
-            .map(path -> Descriptors.open(path, Descriptors.O_RDONLY, 0))
-            .orElse(-Errno.ENOENT);
+  /**
+   * Connects to a Unix socket in another process's run directory, which is at {@code path}. {@code
+   * file} starts with /.
+   */
+  public static Connection connect(String path, String file, Sockets sockets) throws JobException {
+    int descriptor = Descriptors.open(path, Descriptors.O_RDONLY, 0);
     if (descriptor < 0) {
       throw new JobException(Errno.describe(descriptor));
     }
@@ -89,7 +89,8 @@ public final class RunDirectory implements AutoCloseable {
     return "/proc/self/fd/" + descriptor;
   }
 
-  private static Optional<String> find(String name) {
+  /** The path of the run directory of this name, if its owner is alive. */
+  public static Optional<String> find(String name) {
     LocalStorage.TempRoots temp = LocalStorage.TempRoots.on(Invocation.hostName());
     for (String root : temp.roots()) {
       String path = root + "/" + temp.prefix() + name;

@@ -1,5 +1,8 @@
 package dev.convene.runtime.client.control;
 
+import java.util.Optional;
+import java.util.stream.Stream;
+
 /** What a pool belongs to. The name of its run directory tells its clients. */
 public enum PoolKind {
   /** One {@code convene run}, whose job goes by the pid alone. */
@@ -19,6 +22,15 @@ public enum PoolKind {
 
   PoolKind(String prefix) {
     this.prefix = prefix;
+  }
+
+  /** Empty if the run directory of this name is not a pool's. */
+  static Optional<PoolKind> of(String directory) {
+    return Stream.of(values()).filter(kind -> directory.startsWith(kind.prefix)).findFirst();
+  }
+
+  String poolName(String directory) {
+    return directory.substring(prefix.length());
   }
 
   /** The id that users see for a job of such a pool, such as {@code lab.2}. */

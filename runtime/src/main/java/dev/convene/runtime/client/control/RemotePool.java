@@ -21,6 +21,7 @@ import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.os.Crash;
 import dev.convene.runtime.os.NativeLibrary;
 import dev.convene.runtime.os.RunDirectory;
+import dev.convene.runtime.os.SlurmJobDirectories;
 import dev.convene.runtime.os.Threads;
 import dev.convene.runtime.text.Times;
 import java.nio.file.Files;
@@ -40,6 +41,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,8 +51,10 @@ import org.jspecify.annotations.Nullable;
  * <p>Each job is told of a pool that does not answer. One that is cancelled or out of time then
  * ends here, and the pool ends its ranks when it goes on.
  */
-public final class RemotePool implements PoolBackend {
+public final class RemotePool implements PoolBackend, InspectablePool {
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_-]{0,63}");
+
+  private static final String LAUNCHER = "the job's launcher";
 
   /** How long the pool may be silent once a job is cancelled or out of time. */
   private static final Duration GIVE_UP = Duration.ofSeconds(3);
@@ -67,12 +71,12 @@ public final class RemotePool implements PoolBackend {
   private final Runnable unwatchThreads;
   private final PoolWatch watch;
 
-  private RemotePool(PoolKind kind, String description, ControlLoop loop, String directory)
+  private RemotePool(PoolKind kind, String description, ControlLoop loop, String path)
       throws JobException {
     this.kind = kind;
     this.description = description;
     this.loop = loop;
-    Connection socket = RunDirectory.connect(directory, ControlServer.SOCKET, loop.sockets);
+    Connection socket = RunDirectory.connect(path, ControlServer.SOCKET, loop.sockets);
     connection =
         new ControlConnection<>(
             loop.events, socket, ControlResponse.class, ControlRequest.class, this::dispatch);
@@ -115,10 +119,29 @@ public final class RemotePool implements PoolBackend {
     Map<String, RemotePool> all = new LinkedHashMap<>();
     for (PoolKind kind : PoolKind.values()) {
       for (String rest : RunDirectory.names(kind.prefix + start)) {
-        tryConnect(kind, kind.prefix + start + rest, "the job's launcher")
+        RunDirectory.find(kind.prefix + start + rest)
+            .flatMap(path -> tryConnect(kind, path, LAUNCHER))
             .ifPresent(pool -> all.put(start + rest, pool));
       }
     }
+    return all;
+  }
+
+  /** Whether {@link #all} has a pool of this name. */
+  public static boolean exists(String name) {
+    return Stream.of(PoolKind.values())
+        .anyMatch(kind -> RunDirectory.find(kind.prefix + name).isPresent());
+  }
+
+  /** Connects to every pool of this user on this host that has this SLURM_JOB_ID. */
+  public static Map<String, RemotePool> ofSlurmJob(String jobId) {
+    Map<String, RemotePool> all = new LinkedHashMap<>();
+    SlurmJobDirectories.find(jobId)
+        .forEach(
+            (directory, path) ->
+                PoolKind.of(directory)
+                    .flatMap(kind -> tryConnect(kind, path, LAUNCHER))
+                    .ifPresent(pool -> all.put(pool.kind.poolName(directory), pool)));
     return all;
   }
 
@@ -127,7 +150,8 @@ public final class RemotePool implements PoolBackend {
     NativeLibrary.require();
     String description = "pool " + RawText.quoted(pool);
     Optional<RemotePool> found =
-        tryConnect(PoolKind.LASTING, directoryOf(pool), "the " + description);
+        RunDirectory.find(directoryOf(pool))
+            .flatMap(path -> tryConnect(PoolKind.LASTING, path, "the " + description));
     if (found.isEmpty()) {
       throw new JobException(
           "there is no "
@@ -162,17 +186,20 @@ public final class RemotePool implements PoolBackend {
     }
   }
 
-  /** Empty if no pool listens in this run directory. Errors call the pool by its description. */
-  private static Optional<RemotePool> tryConnect(
-      PoolKind kind, String directory, String description) {
+  /**
+   * Empty if no pool listens in the run directory at this path. Errors call the pool by its
+   * description.
+   */
+  private static Optional<RemotePool> tryConnect(PoolKind kind, String path, String description) {
     try {
       return Optional.of(
-          ControlLoop.acquire(loop -> new RemotePool(kind, description, loop, directory)));
+          ControlLoop.acquire(loop -> new RemotePool(kind, description, loop, path)));
     } catch (JobException notListening) {
       return Optional.empty();
     }
   }
 
+  @Override
   public PoolKind kind() {
     return kind;
   }
@@ -238,7 +265,7 @@ public final class RemotePool implements PoolBackend {
   }
 
   /** Sends a request that has one response, of this type. */
-  private <T> CompletableFuture<T> ask(ControlRequest request, Class<T> type) {
+  <T> CompletableFuture<T> ask(ControlRequest request, Class<T> type) {
     CompletableFuture<T> answer = new CompletableFuture<>();
     send(
         request,

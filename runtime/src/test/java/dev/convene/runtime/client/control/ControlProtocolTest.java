@@ -194,7 +194,10 @@ class ControlProtocolTest {
     EventLoop loop = new EventLoop();
     LocalSockets sockets = new LocalSockets(loop);
     Connection stalled =
-        RunDirectory.connect(RemotePool.directoryOf(NAME), ControlServer.SOCKET, sockets);
+        RunDirectory.connect(
+            RunDirectory.find(RemotePool.directoryOf(NAME)).orElseThrow(),
+            ControlServer.SOCKET,
+            sockets);
     stalled.send(
         ControlConnectionTest.stream(
             ControlConnection.VERSION, new ControlRequest.Submit(1, SPEC)));
