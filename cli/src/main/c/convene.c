@@ -159,7 +159,12 @@ static JNIEnv *start_jvm(void) {
   char *lib = open_lib();
   read_options("jvm", lib);
   const char *role = arguments[0] ? arguments[0] : "";
-  if (strcmp(role, "--serve-node") == 0) read_options("node", lib);
+  if (strcmp(role, "--serve-node") == 0) {
+    read_options("node", lib);
+    /* A scheduler's warning is for the ranks, and may come before Java has its handlers. */
+    signal(SIGUSR1, SIG_IGN);
+    signal(SIGUSR2, SIG_IGN);
+  }
   if (strcmp(role, "--serve-pool") == 0 || strcmp(role, "batch") == 0) read_options("pool", lib);
   int directory = leave_deleted_directory();
   int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);

@@ -50,7 +50,7 @@ final class PoolCommand {
         StarterOptions.launcher(),
         new PoolProcess.Config(
             name,
-            ParsedJob.cluster(line),
+            ParsedJob.cluster(line, say),
             caller.environment(),
             caller.directory(),
             line.all().has(Option.ALLOW_TOOLS)),

@@ -62,7 +62,8 @@ final class Links implements FuzzTarget {
                     List.of(HostEntry.of("a")),
                     Access.DEFAULT,
                     Map.of(1, nodeAddress),
-                    Map.of("A", "b"))),
+                    Map.of("A", "b"),
+                    7)),
             of(ControlRequest.class, new ControlRequest.Submit(1, spec)),
             of(ControlResponse.class, new ControlResponse.Placed(1, 1, placement)),
             new Decoder(

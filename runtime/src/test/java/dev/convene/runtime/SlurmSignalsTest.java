@@ -106,6 +106,20 @@ class SlurmSignalsTest {
   }
 
   @Test
+  void aLaterCancelStillEndsTheJob() {
+    Simulation simulation =
+        cluster(1)
+            .slurmSignal(0, SIGNAL, Signal.HUP)
+            .at(
+                SIGNAL.plusSeconds(10),
+                job -> job.cancel(new Failure.Cancelled(Signal.TERM), Signal.TERM));
+    assertThat(simulation.run(HOSTS, SlurmSignalsTest::savesItsState).status()).isEqualTo(143);
+    assertThat(simulation.duration()).isLessThan(Duration.ofSeconds(30));
+    assertThat(simulation.processes())
+        .allSatisfy(rank -> assertThat(caught(rank)).startsWith(Signal.HUP, Signal.TERM));
+  }
+
+  @Test
   void noJobOfASharedPoolPassesAfterTheSignal() {
     Simulation simulation =
         cluster(1)

@@ -116,8 +116,9 @@ public final class BatchCommand {
     BatchProgress progress = new BatchProgress(total, standardStreams);
     CommandSignals termination;
     Optional<Failure> stopCause;
+    Consumer<String> say = line.all().has(Option.QUIET) ? text -> {} : StandardStreams::sayNow;
     Optional<Cluster> cluster =
-        line.all().has(Option.POOL) ? Optional.empty() : Optional.of(ParsedJob.cluster(line));
+        line.all().has(Option.POOL) ? Optional.empty() : Optional.of(ParsedJob.cluster(line, say));
     Optional<EventLog> events = ParsedJob.eventLog(line);
     try (PoolBackend pool = pool(line, cluster, standardStreams, events)) {
       BatchScheduler scheduler = new BatchScheduler(config, pool, standardStreams, progress);
@@ -134,9 +135,7 @@ public final class BatchCommand {
       termination.install();
       CommandSignals.handleSuspend(scheduler::signal, pool::suspend);
       CommandSignals.forward(scheduler::signal);
-      if (pool instanceof LocalPool own) {
-        own.passOnSlurmSignals();
-      }
+      CommandSignals.forwardFromSlurm(pool);
       stopCause = scheduler.run(lines, next -> parse(line, next, warning -> {}));
       standardStreams.status("");
     } catch (InterruptedException e) {

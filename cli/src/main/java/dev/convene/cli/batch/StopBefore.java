@@ -18,6 +18,8 @@ import java.util.regex.Pattern;
 final class StopBefore {
   private static final String TIME = "(?:\\d{1,6}-)?\\d\\d:\\d\\d:\\d\\d";
 
+  record Times(Duration used, Duration limit) {}
+
   private StopBefore() {}
 
   /** It is empty if the allocation has no time limit. */
@@ -32,15 +34,23 @@ final class StopBefore {
     Instant now = Instant.now();
     try {
       // SLURM_JOB_END_TIME is new in Slurm 23.02, and misses a later change of the limit.
-      return timeLeft(job, CommandOutput.of(List.of("scontrol", "show", "job", job)))
-          .map(left -> now.plus(left).minus(margin));
+      String shown = CommandOutput.of(List.of("scontrol", "show", "job", job), environment);
+      Times times = times(job, shown).orElse(null);
+      if (times != null && margin.compareTo(times.limit()) >= 0) {
+        throw all.last(Option.STOP_BEFORE)
+            .orElseThrow()
+            .needs(
+                "less than the allocation's time limit of " + times.limit().toMinutes() + " min");
+      }
+      return Optional.ofNullable(times)
+          .map(known -> now.plus(known.limit()).minus(known.used()).minus(margin));
     } catch (IOException e) {
       throw new JobException("--stop-before cannot find the allocation's end: " + e.getMessage());
     }
   }
 
   /** Reads what scontrol shows, which may be all tasks of an array. */
-  static Optional<Duration> timeLeft(String job, String shown) throws IOException {
+  static Optional<Times> times(String job, String shown) throws IOException {
     Matcher times =
         Pattern.compile(
                 "(?ms)^JobId=%s .*?^ +RunTime=(%s) TimeLimit=(%s|UNLIMITED|Partition_Limit) "
@@ -50,7 +60,7 @@ final class StopBefore {
       throw new IOException("scontrol shows no time limit for job " + RawText.quoted(job));
     }
     return times.group(2).matches(TIME)
-        ? Optional.of(duration(times.group(2)).minus(duration(times.group(1))))
+        ? Optional.of(new Times(duration(times.group(1)), duration(times.group(2))))
         : Optional.empty();
   }
 

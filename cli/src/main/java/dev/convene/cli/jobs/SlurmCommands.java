@@ -1,19 +1,15 @@
 package dev.convene.cli.jobs;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.SECONDS;
-
-import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.launch.StarterOptions;
 import dev.convene.runtime.client.control.RelayServer;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.os.Threads;
+import dev.convene.runtime.os.CommandOutput;
 import dev.convene.runtime.text.Globs;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 
 /**
  * Runs squeue and srun for a job that the user has named. Their options are those of Slurm 22.05 to
@@ -22,8 +18,6 @@ import java.util.concurrent.CompletableFuture;
  * @param environment the caller's
  */
 record SlurmCommands(Map<String, String> environment) {
-  private static final int SQUEUE_SECONDS = 30;
-
   /** These would filter squeue's list, or give srun the options of the caller's own allocation. */
   private static final List<String> OPTIONS = List.of("SLURM*", "_SLURM*", "SQUEUE_*", "SRUN_*");
 
@@ -45,20 +39,16 @@ record SlurmCommands(Map<String, String> environment) {
             "--states=all",
             "--jobs=" + id,
             "--Format=" + SlurmJob.FORMAT);
-    Process squeue = start(builder(command).redirectErrorStream(true));
-    CompletableFuture<String> output = new CompletableFuture<>();
-    Threads.PROCESS.start("squeue", () -> output.complete(outputOf(squeue)));
-    if (squeue.onExit().completeOnTimeout(squeue, SQUEUE_SECONDS, SECONDS).join().isAlive()) {
-      squeue.destroyForcibly();
-      throw new JobException("squeue has not answered in " + SQUEUE_SECONDS + " s");
+    try {
+      String text = CommandOutput.of(command, variables());
+      return text.lines().flatMap(line -> SlurmJob.parse(line).stream()).toList();
+    } catch (IOException e) {
+      String reason = String.valueOf(e.getMessage());
+      if (reason.contains("Invalid job id")) {
+        return List.of();
+      }
+      throw new JobException(reason);
     }
-    String text = output.join();
-    if (squeue.exitValue() != 0 && !text.contains("Invalid job id")) {
-      throw new JobException(
-          RawText.printable(
-              text.lines().reduce((_, last) -> last).orElse("squeue has failed with no message")));
-    }
-    return text.lines().flatMap(line -> SlurmJob.parse(line).stream()).toList();
   }
 
   /**
@@ -76,36 +66,21 @@ record SlurmCommands(Map<String, String> environment) {
     // This login's directory and TMPDIR may not exist there.
     command.addAll(List.of("--chdir=/", "--export=NONE"));
     command.addAll(List.of(StarterOptions.launcher(), RelayServer.FLAG, job.number()));
-    ProcessBuilder srun = builder(command);
+    Map<String, String> variables = variables();
     // Without it, srun would add the site's defaults for a new job.
-    srun.environment().put("SLURM_JOB_ID", job.number());
-    return start(srun);
+    variables.put("SLURM_JOB_ID", job.number());
+    try {
+      return CommandOutput.start(CommandOutput.builder(command, variables));
+    } catch (IOException e) {
+      throw new JobException(String.valueOf(e.getMessage()));
+    }
   }
 
-  private ProcessBuilder builder(List<String> command) {
-    ProcessBuilder builder = new ProcessBuilder(command);
-    Map<String, String> variables = builder.environment();
-    // Slurm's commands may need the LD_LIBRARY_PATH that this process has dropped.
-    variables.putAll(environment);
+  private Map<String, String> variables() {
+    Map<String, String> variables = new HashMap<>(environment);
     variables
         .keySet()
         .removeIf(name -> Globs.matches(name, OPTIONS) && !Globs.matches(name, ACCESS));
-    return builder;
-  }
-
-  private static Process start(ProcessBuilder builder) throws JobException {
-    try {
-      return builder.start();
-    } catch (IOException e) {
-      throw new JobException("cannot run " + builder.command().getFirst() + "; is it on PATH?");
-    }
-  }
-
-  private static String outputOf(Process process) {
-    try {
-      return new String(process.getInputStream().readAllBytes(), UTF_8);
-    } catch (IOException killed) {
-      return "";
-    }
+    return variables;
   }
 }

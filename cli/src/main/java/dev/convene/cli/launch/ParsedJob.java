@@ -28,14 +28,15 @@ import java.util.stream.Stream;
 /** The job that a command line asks for, the hosts that it needs, and how its output is shown. */
 public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
   /** The hosts that a command line gives a pool. */
-  public static Cluster cluster(CommandLine line) throws JobException {
+  public static Cluster cluster(CommandLine line, Consumer<String> warn) throws JobException {
     HostLists hosts = new HostLists(line, new PlacementOptions(line, warning -> {}));
     hosts.of(0);
-    return cluster(line, hosts);
+    return cluster(line, hosts, warn);
   }
 
-  private static Cluster cluster(CommandLine line, HostLists hosts) throws JobException {
-    return new Cluster(hosts.all(), StarterOptions.access(line, hosts.all()));
+  private static Cluster cluster(CommandLine line, HostLists hosts, Consumer<String> warn)
+      throws JobException {
+    return new Cluster(hosts.all(), StarterOptions.access(line, hosts.all(), warn));
   }
 
   /** Builds the job. {@code warn} gets the warnings. */
@@ -65,7 +66,9 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
             features(all),
             Optional.empty());
     return new ParsedJob(
-        spec, all.has(Option.POOL) ? Cluster.LOCAL : cluster(line, hosts), outputOptions.style());
+        spec,
+        all.has(Option.POOL) ? Cluster.LOCAL : cluster(line, hosts, warn),
+        outputOptions.style());
   }
 
   private static App app(

@@ -1,5 +1,8 @@
 package dev.convene.cli.launch;
 
+import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Option;
+import dev.convene.cli.options.Subcommand;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.os.Invocation;
@@ -7,6 +10,8 @@ import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.text.Ranges;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * Decides whether ranks run in a job step, where the user has not chosen a starter.
@@ -18,18 +23,43 @@ import java.util.Map;
 final class SlurmStep {
   private SlurmStep() {}
 
-  static boolean isWanted(Caller caller, List<HostEntry> hosts) {
+  static boolean isWanted(CommandLine line, List<HostEntry> hosts, Consumer<String> warn) {
+    Caller caller = line.caller();
     Map<String, String> variables = caller.environment();
     if (!variables.containsKey("SLURM_JOB_ID")) {
       return false;
-    } else if (hosts.size() != 1 || !Hosts.isOwn(hosts.getFirst().name(), caller.host())) {
+    } else if (hosts.size() != 1
+        || !Hosts.isOwn(hosts.getFirst().name(), caller.host())
+        || line.all().has(Option.SRUN_ARGUMENTS)) {
       return true;
+    } else if (variables.containsKey("SLURM_STEP_ID")
+        // sbatch and salloc set this. A test suite that only imitates an allocation does not.
+        || !variables.containsKey("SLURM_SUBMIT_HOST")
+        || (line.subcommand() == Subcommand.RUN && Invocation.readsTerminal())) {
+      return false;
     }
-    int script = Ranges.number(variables.getOrDefault("SLURM_TASK_PID", ""));
-    return !variables.containsKey("SLURM_STEP_ID")
-        && caller.descriptors().length == 0
-        && !Invocation.readsTerminal()
-        && Invocation.hasCpusAndMountsOf(script)
-        && Invocation.findsProgram("srun", variables);
+    Optional<String> obstacle = obstacle(line);
+    obstacle.ifPresent(
+        cause ->
+            warn.accept(
+                cause
+                    + ", so the ranks run in no job step, and get only those of Slurm's signals"
+                    + " that Convene gets; --starter slurm makes a step, and --starter ssh hides"
+                    + " this warning"));
+    return obstacle.isEmpty();
+  }
+
+  private static Optional<String> obstacle(CommandLine line) {
+    Caller caller = line.caller();
+    // salloc does not set it.
+    String script = caller.environment().get("SLURM_TASK_PID");
+    if (line.subcommand() == Subcommand.RUN && caller.descriptors().length > 0) {
+      return Optional.of("file descriptor " + caller.descriptors()[0] + " is open");
+    } else if (script != null && !Invocation.hasCpusAndMountsOf(Ranges.number(script))) {
+      return Optional.of("Convene has other CPUs or mounts than the batch script");
+    } else if (!Invocation.findsProgram("srun", caller.environment())) {
+      return Optional.of("srun is not on PATH");
+    }
+    return Optional.empty();
   }
 }

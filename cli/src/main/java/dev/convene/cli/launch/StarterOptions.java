@@ -16,15 +16,17 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** The options that say how other hosts are reached. */
 public final class StarterOptions {
   private StarterOptions() {}
 
-  static Access access(CommandLine line, List<HostEntry> hosts) throws JobException {
+  static Access access(CommandLine line, List<HostEntry> hosts, Consumer<String> warn)
+      throws JobException {
     Settings all = line.all();
     Caller caller = line.caller();
-    Access.Engine kind = starter(line, hosts);
+    Access.Engine kind = starter(line, hosts, warn);
     List<String> command = new ArrayList<>(List.of(program(kind, caller)));
     checkUsers(kind, hosts, caller);
     Optional<Setting> chosen = forAgent(kind, all, Option.SSH);
@@ -118,10 +120,11 @@ public final class StarterOptions {
     }
   }
 
-  static Access.Engine starter(CommandLine line, List<HostEntry> hosts) throws JobException {
+  static Access.Engine starter(CommandLine line, List<HostEntry> hosts, Consumer<String> warn)
+      throws JobException {
     Setting starter = line.all().last(Option.STARTER).orElse(null);
     if (starter == null) {
-      return SlurmStep.isWanted(line.caller(), hosts) ? Access.Engine.SLURM : Access.Engine.SSH;
+      return SlurmStep.isWanted(line, hosts, warn) ? Access.Engine.SLURM : Access.Engine.SSH;
     }
     return switch (starter.text()) {
       case "ssh", "rsh", "^slurm" -> Access.Engine.SSH;

@@ -22,10 +22,12 @@ class StopBeforeTest {
       """;
 
   @Test
-  void findsTheTimeLeftOfOneTask() throws IOException {
-    assertThat(StopBefore.timeLeft("71", ARRAY)).contains(Duration.ofSeconds(30));
-    assertThat(StopBefore.timeLeft("7", ARRAY)).contains(Duration.ofHours(25).minusSeconds(1));
-    assertThat(StopBefore.timeLeft("8", ARRAY)).isEmpty();
-    assertThatThrownBy(() -> StopBefore.timeLeft("9", ARRAY)).hasMessageContaining("job '9'");
+  void findsTheTimesOfOneTask() throws IOException {
+    assertThat(StopBefore.times("71", ARRAY))
+        .contains(new StopBefore.Times(Duration.ofSeconds(570), Duration.ofMinutes(10)));
+    assertThat(StopBefore.times("7", ARRAY))
+        .contains(new StopBefore.Times(Duration.ofHours(23).plusSeconds(1), Duration.ofDays(2)));
+    assertThat(StopBefore.times("8", ARRAY)).isEmpty();
+    assertThatThrownBy(() -> StopBefore.times("9", ARRAY)).hasMessageContaining("job '9'");
   }
 }

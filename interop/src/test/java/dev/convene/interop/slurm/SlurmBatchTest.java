@@ -86,8 +86,8 @@ class SlurmBatchTest {
     writeSweep(sandbox);
     String script =
         """
-        touch go
-        for margin in 10m 1m 10m; do
+        touch go; sleep 2
+        for margin in 10m 599 1m 599; do
           %s --stop-before $margin; echo "status $? after $(cat started 2>/dev/null | wc -l)"
         done
         echo end
@@ -97,6 +97,8 @@ class SlurmBatchTest {
       job.awaitLine("out", "end");
       assertThat(job.lines("out"))
           .containsSubsequence(
+              "convene: --stop-before needs less than the allocation's time limit of 10 min, not '10m'",
+              "status 125 after 0",
               "convene: the batch stopped short: the allocation is near its end, and work remains",
               "status 75 after 0",
               "status 0 after 6",

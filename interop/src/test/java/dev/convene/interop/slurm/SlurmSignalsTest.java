@@ -254,7 +254,54 @@ class SlurmSignalsTest {
     try (var job = new SbatchJob(Proctrack.LINUXPROC.cluster(), sandbox, "job", "-N1", script)) {
       job.awaitLine("out", "end");
       assertThat(job.lines("out"))
+          .filteredOn(line -> line.contains("no job step"))
+          .satisfiesExactly(
+              first -> assertThat(first).contains("file descriptor 7 is open"),
+              second -> assertThat(second).contains("other CPUs or mounts"));
+      assertThat(job.lines("out"))
+          .filteredOn(line -> !line.contains("no job step"))
           .containsExactly("0 1", "none 1", "none 1", "1 1", "none 1", "end");
+    }
+  }
+
+  @Test
+  void inAStepOnOneHostTheRankTakesOnlyTheInputThatItReads(Sandbox sandbox) {
+    String script =
+        """
+        printf '%s\\n' a b >list
+        run() { while read -r item; do convene -n 1 bash -c 'echo $0 $SLURM_STEP_ID' $item; done; }
+        run <list
+        cat list | run
+        { read -r _; convene -n 1 cat; } <list
+        cat list | convene -n 1 wc -l
+        echo end
+        """;
+    try (var job = new SbatchJob(Proctrack.LINUXPROC.cluster(), sandbox, "job", "-N1", script)) {
+      job.awaitLine("out", "end");
+      assertThat(job.lines("out")).containsExactly("a 0", "b 1", "a 2", "b 3", "b", "2", "end");
+    }
+  }
+
+  @Test
+  void sallocOnTheAllocatedHostMakesAStep(Sandbox sandbox) {
+    var salloc =
+        Proctrack.LINUXPROC
+            .cluster()
+            .on("host1", sandbox, "salloc", "-Q", "-w", "host1", "convene");
+    assertThat(salloc.with("-n", 1, "printenv", "SLURM_STEP_ID").run().expect(0).lines())
+        .containsExactly("0");
+  }
+
+  @Test
+  void aCallerOfALastingPoolPassesSignalsOn(Sandbox sandbox) {
+    String launcher = "convene pool start -q; exec convene --pool default -n 2";
+    try (SbatchJob job = start(Proctrack.PGID, sandbox, "-N2", "", launcher)) {
+      job.run("scancel --batch --signal=URG $job");
+      awaitInBothTasks(job, "URG");
+      job.run("scancel --batch --signal=TERM $job");
+      awaitInBothTasks(job, "TERM");
+      job.outlast(GRACE);
+      assertThat(finish(job)).containsOnly(List.of("up", "URG", "TERM", "done"));
     }
   }
 

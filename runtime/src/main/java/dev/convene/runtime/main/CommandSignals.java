@@ -1,8 +1,10 @@
 package dev.convene.runtime.main;
 
+import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.os.Signals;
+import dev.convene.runtime.plan.SlurmVariables;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -58,6 +60,16 @@ public final class CommandSignals {
   /** From now on, SIGUSR1 and SIGUSR2 go to the ranks. */
   public static void forward(Consumer<Signal> ranks) {
     FORWARDED.forEach(signal -> Signals.handle(signal, () -> ranks.accept(signal)));
+  }
+
+  /** From now on, Slurm's signals go to the pool's ranks. Call it after all other handlers. */
+  public static void forwardFromSlurm(PoolBackend pool) {
+    String slurmJob = System.getenv(SlurmVariables.JOB_ID);
+    if (pool instanceof LocalPool own) {
+      own.passOnSlurmSignals();
+    } else if (slurmJob != null) {
+      new SlurmSignalFilter(signal -> pool.slurmSignal(slurmJob, signal), true).install();
+    }
   }
 
   /** Installs the handlers of the terminating signals. */

@@ -199,9 +199,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
       signals.install();
       CommandSignals.forward(signal -> job.join().signal(signal));
       CommandSignals.handleSuspend(signal -> job.join().signal(signal), this::suspend);
-      if (backend instanceof LocalPool own) {
-        own.passOnSlurmSignals();
-      }
+      CommandSignals.forwardFromSlurm(backend);
       job.complete(backend.submit(spec.streams(console.streams(spec)), this));
       status = report(job.join().await());
       if (tools != null) {

@@ -221,9 +221,13 @@ public final class LocalPool implements PoolBackend {
     return Optional.ofNullable(claimed);
   }
 
-  /** Only the command may call this, after it has installed its own signal handlers. */
-  public void passOnSlurmSignals() {
+  void passOnSlurmSignals() {
     thread.passOnSlurmSignals();
+  }
+
+  @Override
+  public boolean slurmSignal(String slurmJob, Signal signal) {
+    return thread.callersSignal(slurmJob, signal);
   }
 
   @Override

@@ -123,6 +123,7 @@ public final class NodeMain {
   }
 
   private void run(StarterContext context, Link parent) {
+    linux.inheritStdinOf(context.setup().stdinOwner());
     ChildNodes children = new ChildNodes(context);
     String name = context.host();
     Consumer<Message> up = message -> parent.send(new Outgoing(message, 1, memory));

@@ -12,16 +12,20 @@ import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
+import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.launch.link.NodeSetup;
 import dev.convene.runtime.launch.starter.ChildNodes;
 import dev.convene.runtime.launch.starter.StarterContext;
 import dev.convene.runtime.os.Crash;
 import dev.convene.runtime.os.EventLoop;
+import dev.convene.runtime.os.Invocation;
 import dev.convene.runtime.os.Linux;
+import dev.convene.runtime.plan.SlurmVariables;
 import dev.convene.runtime.plan.hosts.NodeList;
 import dev.convene.runtime.plan.hosts.Tree;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
@@ -44,7 +48,7 @@ final class PoolThread {
 
   private final ChildNodes children;
   private final Node node;
-  private final boolean underSlurm;
+  private final Optional<String> slurmJob;
   private final boolean hasRanks;
   private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
 
@@ -59,7 +63,10 @@ final class PoolThread {
       throws JobException {
     Platform platform = linux.platform();
     NodeList nodes = NodeList.of(cluster, platform.host().name());
-    NodeSetup setup = NodeSetup.ofRoot(nodes.nodes(), cluster.access(), environment);
+    // A pipe from the Head would take all input, even if the rank reads none.
+    boolean reopensStdin = !shared && nodes.isOneStepOnOwnHost() && Invocation.stdinCanBeReopened();
+    int stdinOwner = reopensStdin ? Invocation.pid() : 0;
+    NodeSetup setup = NodeSetup.ofRoot(nodes.nodes(), cluster.access(), environment, stdinOwner);
     var context =
         new StarterContext(
             platform, loop.threads(), setup, secret(platform), environment, directory);
@@ -70,7 +77,7 @@ final class PoolThread {
       linux.close();
       throw e;
     }
-    underSlurm = config.login().isUnderSlurm();
+    slurmJob = Optional.ofNullable(environment.get(SlurmVariables.JOB_ID));
     hasRanks = nodes.workers().containsKey(Tree.ROOT);
     children = new ChildNodes(context);
     node = new Node(platform, config, children, message -> loop.soon(() -> toHead(message)));
@@ -87,7 +94,8 @@ final class PoolThread {
                 config.login().isUnderSlurm(),
                 platform.memory(),
                 events),
-            LaunchFactory.of(config.plugins(), platform.random()),
+            LaunchFactory.of(config.plugins(), platform.random())
+                .withStdinOn(reopensStdin ? 1 : Tree.ROOT),
             message -> loop.soon(() -> node.receive(message)));
   }
 
@@ -107,13 +115,22 @@ final class PoolThread {
 
   /** Has the ranks get the signals that Slurm sends to this process. */
   void passOnSlurmSignals() {
-    if (underSlurm) {
+    if (slurmJob.isPresent()) {
       if (hasRanks) {
         loop.soon(() -> node.slurmSignals().startWitness());
       }
       new SlurmSignalFilter(signal -> loop.soon(() -> node.slurmSignals().received(signal)), true)
           .install();
     }
+  }
+
+  /** See {@link LocalPool#slurmSignal}. */
+  boolean callersSignal(String callersJob, Signal signal) {
+    boolean same = slurmJob.equals(Optional.of(callersJob));
+    if (same) {
+      loop.soon(() -> node.slurmSignals().receivedByCaller(signal));
+    }
+    return same;
   }
 
   /** Runs work that stops this process. The child Nodes are told to tolerate the silence. */

@@ -2,6 +2,7 @@ package dev.convene.runtime.os;
 
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.os.probe.ProcFiles;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -21,14 +22,15 @@ record ChildPipes(
   private static final int NONE = -1;
   private static final int F_GETOWN = Libc.constant("F_GETOWN");
 
-  static ChildPipes open(boolean pty, Processes.Input input) throws JobException {
+  /** An inherited stdin is that of the process {@code stdinOwner}, or with 0 this process's own. */
+  static ChildPipes open(boolean pty, Processes.Input input, int stdinOwner) throws JobException {
     List<Descriptors.Ends> made = new ArrayList<>();
     try {
       made.add(
           input == Processes.Input.PIPE
               ? Descriptors.pipe()
               : new Descriptors.Ends(
-                  input == Processes.Input.INHERITED ? NONE : openDevNull(), NONE));
+                  input == Processes.Input.INHERITED ? stdinOf(stdinOwner) : openDevNull(), NONE));
       // A machine has only a few thousand ptys. When they run out, stdout is a pipe.
       made.add(
           (pty ? rawTerminal() : Optional.<Descriptors.Ends>empty()).orElseGet(Descriptors::pipe));
@@ -39,6 +41,19 @@ record ChildPipes(
       throw new JobException("cannot make a rank's streams: " + e.getMessage());
     }
     return new ChildPipes(made.get(0), made.get(1), made.get(2), made.get(3));
+  }
+
+  private static int stdinOf(int pid) {
+    if (pid == 0) {
+      return NONE;
+    }
+    // Without O_NONBLOCK, the call would wait for a writer to a pipe.
+    int descriptor =
+        Descriptors.open(
+            "/proc/" + pid + "/fd/0", Descriptors.O_RDONLY | Descriptors.O_NONBLOCK, 0);
+    Libc.fcntl(Libc.must("opening the caller's stdin", descriptor), Libc.constant("F_SETFL"), 0);
+    Libc.seek(descriptor, ProcFiles.stdinOffset(pid));
+    return descriptor;
   }
 
   /** The child's file descriptors and those that it keeps, as {@link Spawn#start} takes them. */

@@ -5,31 +5,67 @@ import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
-/** Runs a command that limits its own time, for its output. Only a worker may call it. */
+/** Runs one of a scheduler's commands for its output. It blocks, for a limited time. */
 public final class CommandOutput {
   private static final int MAX_BYTES = 64 << 20;
+  private static final int LIMIT_SECONDS = 30;
 
   private CommandOutput() {}
 
   /** The command's stdout and stderr. If it fails, the exception has its last line. */
-  public static String of(List<String> command) throws IOException {
-    // This names the command in the error for a time-out.
-    var _ = WorkerThreads.path(command.getFirst());
+  public static String of(List<String> command, Map<String, String> environment)
+      throws IOException {
+    String name = command.getFirst();
+    // A worker's stall is then reported under this name.
+    var _ = WorkerThreads.path(name);
     Process process =
-        new ProcessBuilder(command)
-            .redirectErrorStream(true)
-            .redirectInput(new File("/dev/null"))
-            .start();
-    String text;
-    try (InputStream output = process.getInputStream()) {
-      text = RawText.decode(output.readNBytes(MAX_BYTES)).stripTrailing();
+        start(
+            builder(command, environment)
+                .redirectErrorStream(true)
+                .redirectInput(new File("/dev/null")));
+    CompletableFuture<String> output = new CompletableFuture<>();
+    Threads.PROCESS.start(name, () -> output.complete(read(process)));
+    if (process
+        .onExit()
+        .completeOnTimeout(process, LIMIT_SECONDS, TimeUnit.SECONDS)
+        .join()
+        .isAlive()) {
+      process.destroyForcibly();
+      throw new IOException(name + " has not answered in " + LIMIT_SECONDS + " s");
     }
-    int status = process.onExit().join().exitValue();
-    if (status != 0) {
+    String text = output.join().stripTrailing();
+    if (process.exitValue() != 0) {
       String last = RawText.printable(text.substring(text.lastIndexOf('\n') + 1));
-      throw new IOException(command.getFirst() + " exited with code " + status + ": " + last);
+      throw new IOException(name + " exited with code " + process.exitValue() + ": " + last);
     }
     return text;
+  }
+
+  /** The command gets the caller's variables, since this process has dropped LD_LIBRARY_PATH. */
+  public static ProcessBuilder builder(List<String> command, Map<String, String> environment) {
+    ProcessBuilder builder = new ProcessBuilder(command);
+    builder.environment().clear();
+    builder.environment().putAll(environment);
+    return builder;
+  }
+
+  public static Process start(ProcessBuilder builder) throws IOException {
+    try {
+      return builder.start();
+    } catch (IOException e) {
+      throw new IOException("cannot run " + builder.command().getFirst() + "; is it on PATH?", e);
+    }
+  }
+
+  private static String read(Process process) {
+    try (InputStream output = process.getInputStream()) {
+      return RawText.decode(output.readNBytes(MAX_BYTES));
+    } catch (IOException killed) {
+      return "";
+    }
   }
 }

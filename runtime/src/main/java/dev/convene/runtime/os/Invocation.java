@@ -42,6 +42,16 @@ public final class Invocation {
     return ResourceLimits.current();
   }
 
+  public static int pid() {
+    return Libc.getpid();
+  }
+
+  /** Whether another process of this user can open this one's stdin, through /proc. */
+  public static boolean stdinCanBeReopened() {
+    return FileStatus.of(0).filter(file -> file.isPipe() || file.isRegular()).isPresent()
+        && Libc.access(RawText.encode("/proc/self/fd/0"), Libc.constant("R_OK")) == 0;
+  }
+
   public static boolean readsTerminal() {
     return Libc.isatty(0);
   }

@@ -63,6 +63,11 @@ public final class Linux {
     spawner.passOn(descriptors);
   }
 
+  /** A rank that inherits stdin gets that of this process of the host, and with 0 Convene's own. */
+  public void inheritStdinOf(int pid) {
+    spawner.inheritStdinOf(pid);
+  }
+
   /** Starts no process until {@link #resumeStarts}. The loop then has the result of each start. */
   public void pauseStarts() {
     spawner.pause();

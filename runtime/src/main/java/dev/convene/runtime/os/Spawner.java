@@ -32,6 +32,7 @@ final class Spawner implements Processes {
   private final ResourceLimits limits = new ResourceLimits();
   private final ProcessGroups groups;
   private int[] inherited = {};
+  private volatile int stdinOwner;
   private @Nullable Probe probe;
 
   /** While starts are paused, those that have been asked for. */
@@ -52,6 +53,10 @@ final class Spawner implements Processes {
   /** Ranks keep these file descriptors of this process, which are in rising order. */
   void passOn(int[] descriptors) {
     inherited = descriptors.clone();
+  }
+
+  void inheritStdinOf(int pid) {
+    stdinOwner = pid;
   }
 
   @Override
@@ -154,7 +159,8 @@ final class Spawner implements Processes {
     @Override
     public void run() {
       try {
-        ChildProcess child = startChild(ChildPipes.open(options.pty(), options.input()));
+        ChildProcess child =
+            startChild(ChildPipes.open(options.pty(), options.input(), stdinOwner));
         groups.add(child);
         loop.soon(
             () -> {

@@ -349,7 +349,12 @@ public final class BatchScheduler {
         PoolBackend.await(CompletableFuture.anyOf(pool.status(), cancelled));
       }
     } catch (JobException e) {
-      cancelNow(e.failure());
+      if (e.failure() instanceof Failure.Cancelled) {
+        // The jobs have had their signal. A cancel would start their grace period.
+        stopCause = e.failure();
+      } else {
+        cancelNow(e.failure());
+      }
     }
   }
 

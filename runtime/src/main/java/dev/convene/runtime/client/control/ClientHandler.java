@@ -2,6 +2,7 @@ package dev.convene.runtime.client.control;
 
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.node.SlurmSignals;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.core.platform.MemoryBudget;
@@ -104,6 +105,12 @@ final class ClientHandler {
       case ControlRequest.Cancel cancel ->
           job.ifPresent(own -> own.cancel(cancel.cause(), cancel.signal()));
       case ControlRequest.SendSignal send -> job.ifPresent(own -> own.signal(send.signal()));
+      case ControlRequest.SlurmSignal(int _, String slurmJob, Signal signal) -> {
+        // After an ending signal, the client cancels its jobs itself.
+        if (!backend.slurmSignal(slurmJob, signal) && !SlurmSignals.ENDING.contains(signal)) {
+          jobs.values().forEach(own -> own.signal(signal));
+        }
+      }
       case ControlRequest.Consumed consumed -> consumed(consumed.serial());
       case ControlRequest.Input input -> offer(tag, input.bytes());
       case ControlRequest.Status _ ->

@@ -38,6 +38,9 @@ public sealed interface ControlRequest {
 
   record SendSignal(int tag, Signal signal) implements ControlRequest {}
 
+  /** Slurm has signalled the client, which is in the Slurm job with this id. */
+  record SlurmSignal(int tag, String slurmJob, Signal signal) implements ControlRequest {}
+
   /** The client has written the output with this serial number, so its window is free. */
   record Consumed(int tag, long serial) implements ControlRequest {}
 

@@ -42,6 +42,14 @@ public interface PoolBackend extends AutoCloseable {
    */
   Job follow(int job, JobObserver observer);
 
+  /**
+   * Slurm has sent a signal to a command that uses this pool. Returns false if the pool is known
+   * not to be in that Slurm job.
+   */
+  default boolean slurmSignal(String slurmJob, Signal signal) {
+    return false;
+  }
+
   /** Runs work that stops this process, once all earlier requests have been sent. */
   void suspend(Runnable stop);
 

@@ -243,6 +243,12 @@ public final class RemotePool implements PoolBackend, InspectablePool {
   }
 
   @Override
+  public boolean slurmSignal(String slurmJob, Signal signal) {
+    connection.send(new ControlRequest.SlurmSignal(0, slurmJob, signal));
+    return true;
+  }
+
+  @Override
   public void suspend(Runnable stop) {
     connection.flushed().join();
     stop.run();

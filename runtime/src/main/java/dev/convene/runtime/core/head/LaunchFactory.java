@@ -18,8 +18,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongSupplier;
 
-/** Turns the job that a user asked for into the {@code Launch} message that starts it. */
-public record LaunchFactory(String pool, Plugins plugins, LongSupplier random) {
+/**
+ * Turns the job that a user asked for into the {@code Launch} message that starts it.
+ *
+ * @param stdinNode the Node whose ranks can inherit the caller's stdin
+ */
+public record LaunchFactory(String pool, Plugins plugins, LongSupplier random, int stdinNode) {
   /** PMIx numbers a host's ranks in 16 bits. */
   private static final int MAX_ON_HOST = 0xffff;
 
@@ -28,7 +32,12 @@ public record LaunchFactory(String pool, Plugins plugins, LongSupplier random) {
   private static final int PORTS = 12_768;
 
   public static LaunchFactory of(Plugins plugins, LongSupplier random) {
-    return new LaunchFactory("convene-" + Long.toHexString(random.getAsLong()), plugins, random);
+    return new LaunchFactory(
+        "convene-" + Long.toHexString(random.getAsLong()), plugins, random, Tree.ROOT);
+  }
+
+  public LaunchFactory withStdinOn(int node) {
+    return new LaunchFactory(pool, plugins, random, node);
   }
 
   /**
@@ -78,14 +87,14 @@ public record LaunchFactory(String pool, Plugins plugins, LongSupplier random) {
     return new Environment(inherited, environment.chosen(), environment.withheld());
   }
 
-  private static Stdin stdin(Stdin asked, Placement placement) throws JobException {
+  private Stdin stdin(Stdin asked, Placement placement) throws JobException {
     if (asked.rank() >= placement.size()) {
       throw new JobException(
           "stdin cannot go to rank " + asked.rank() + " of a job of " + placement.size());
     }
     return new Stdin(
         asked.rank(),
-        asked.shared() && asked.rank() >= 0 && placement.nodeOf(asked.rank()) == Tree.ROOT);
+        asked.shared() && asked.rank() >= 0 && placement.nodeOf(asked.rank()) == stdinNode);
   }
 
   /** The address at which PyTorch's ranks find rank 0. The user's own variables override it. */

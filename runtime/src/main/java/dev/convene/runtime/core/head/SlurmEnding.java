@@ -11,15 +11,19 @@ import java.util.Optional;
  *
  * <p>After Slurm's signal, ranks exit, the reader of the output dies and Nodes are killed. None of
  * that may cut short a rank that still saves its state, so it stops no job. An abort, a time-out
- * and SIGKILL still do.
+ * and a later cancel by the user still do.
  */
 final class SlurmEnding {
   /** A rank's death can reach the Head before the report of the signal that has caused it. */
   private static final Duration REPORT_DELAY = Duration.ofMillis(200);
 
+  /** A cancel that comes this soon after a signal is Convene's or a script's own copy of it. */
+  private static final long COPY_MICROS = 3_000_000;
+
   private final Clock clock;
   private final boolean underSlurm;
   private Optional<Failure.Cancelled> cause = Optional.empty();
+  private long lastSignal;
 
   SlurmEnding(Clock clock, boolean underSlurm) {
     this.clock = clock;
@@ -28,6 +32,7 @@ final class SlurmEnding {
 
   /** Returns false if Slurm had sent a signal before. */
   boolean begin(Signal signal) {
+    lastSignal = clock.micros();
     boolean first = cause.isEmpty();
     cause = first ? Optional.of(new Failure.Cancelled(signal)) : cause;
     return first;
@@ -40,9 +45,12 @@ final class SlurmEnding {
 
   /** Whether the other ranks are left to Slurm after this failure. */
   boolean covers(Failure failure) {
-    return cause.isPresent()
-        && cause.get().signal() != Signal.KILL
-        && !(failure instanceof Failure.Aborted
+    if (cause.isEmpty() || cause.get().signal() == Signal.KILL) {
+      return false;
+    }
+    return failure instanceof Failure.Cancelled(Signal signal)
+        ? signal == Signal.PIPE || clock.micros() - lastSignal < COPY_MICROS
+        : !(failure instanceof Failure.Aborted
             || failure instanceof Failure.TimedOut
             || failure instanceof Failure.Unable);
   }

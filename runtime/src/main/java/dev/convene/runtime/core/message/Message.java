@@ -177,7 +177,7 @@ public sealed interface Message {
   /** A Node is gone, and so are all under it. */
   record Lost(int node, String reason) implements Up {}
 
-  /** Slurm has told the ranks at or under this Node to end. A Node sends it once at most. */
+  /** Slurm has told the ranks at or under this Node to end. */
   record EndedBySlurm(Signal signal) implements Up {}
 
   /** Slurm has sent this signal to the root. It goes down to every Node. */

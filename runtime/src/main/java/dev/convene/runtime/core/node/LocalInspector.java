@@ -25,6 +25,7 @@ final class LocalInspector {
   private final Map<Integer, RankProcess> ranks;
   private final Processes processes;
   private final JobReports reports;
+  private final boolean onCallersHost;
 
   private final List<Runnable> resumptions = new ArrayList<>();
   private final Set<Integer> held = new HashSet<>();
@@ -34,7 +35,9 @@ final class LocalInspector {
       Namespace namespace,
       Map<Integer, RankProcess> ranks,
       Processes processes,
-      JobReports reports) {
+      JobReports reports,
+      boolean onCallersHost) {
+    this.onCallersHost = onCallersHost;
     this.namespace = namespace;
     this.ranks = ranks;
     this.processes = processes;
@@ -113,7 +116,7 @@ final class LocalInspector {
   private void announce(int rank, int pid, String where) {
     String host = namespace.placement().hostNameOf(rank);
     String who = "rank " + rank + " on " + host + ", pid " + pid;
-    String attach = (namespace.plan().isOnRoot() ? "" : "ssh -t " + host + " ") + "gdb -p " + pid;
+    String attach = (onCallersHost ? "" : "ssh -t " + host + " ") + "gdb -p " + pid;
     reports.notice(NoticeLevel.REQUESTED, who + ", is held " + where + ": " + attach);
   }
 

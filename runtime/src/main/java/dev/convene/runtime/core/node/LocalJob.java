@@ -86,7 +86,9 @@ final class LocalJob implements RankStarts.Owner {
     job = namespace.onHost().launch().job();
     spec = namespace.spec();
     Clock clock = platform.clock();
-    inspector = new LocalInspector(namespace, ranks, platform.processes(), reports);
+    inspector =
+        new LocalInspector(
+            namespace, ranks, platform.processes(), reports, launcher.isOnCallersHost());
     starts = new RankStarts(launcher, namespace, inspector, clock, this);
     topology = new SharedTopology(launcher, platform);
     Message.Launch launch = namespace.onHost().launch();

@@ -151,6 +151,10 @@ final class RankLauncher {
     return requireNonNull(requireNonNull(prepared).programs().get(plan.placement().appOf(rank)));
   }
 
+  boolean isOnCallersHost() {
+    return node.config.login().onCallersHost();
+  }
+
   Processes.Input input(int rank) {
     Stdin stdin = plan.spec().streams().stdin();
     return !stdin.reaches(rank)

@@ -74,7 +74,7 @@ final class SharedTopology {
       limit = platform.clock().after(TIME_LIMIT, () -> complete(Optional.empty()));
       boolean many = onHost.plan().cpus().size() >= RANKS_WORTH_A_WAIT;
       // A large job's hosts would all write their cache files to one shared home at once.
-      boolean useCacheFile = onHost.plan().isOnRoot();
+      boolean useCacheFile = launcher.isOnCallersHost();
       var request =
           new Hwloc.Request(asker.child.pid(), form == TopologyForm.FILE, many, useCacheFile);
       platform.hwloc().export(request, this::exported);

@@ -69,7 +69,7 @@ public final class SlurmSignals {
   private final Map<Signal, Long> times = new EnumMap<>(Signal.class);
 
   private @Nullable Signal ending;
-  private boolean reported;
+  private long reportedAt = Long.MIN_VALUE;
 
   SlurmSignals(Node node) {
     this.node = node;
@@ -95,6 +95,13 @@ public final class SlurmSignals {
     }
   }
 
+  /** Slurm has sent the signal to a command that uses this pool, and perhaps to others too. */
+  public void receivedByCaller(Signal signal) {
+    if (!cameWithin(signal, SKEW)) {
+      received(signal);
+    }
+  }
+
   /** The root has had the signal from Slurm. */
   void relayed(Signal signal) {
     relay(signal);
@@ -107,10 +114,12 @@ public final class SlurmSignals {
     }
   }
 
-  /** Tells the parent of the first ending signal at or under this Node. */
+  /**
+   * Tells the parent of an ending signal at or under this Node, unless it has just heard of one.
+   */
   void report(Message.EndedBySlurm message) {
-    if (!reported) {
-      reported = true;
+    if (reportedAt < clock.micros() - SKEW.toNanos() / 1000) {
+      reportedAt = clock.micros();
       node.parent.accept(message);
     }
   }

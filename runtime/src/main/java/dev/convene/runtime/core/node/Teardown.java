@@ -89,7 +89,7 @@ final class Teardown {
     if (signal == Signal.KILL) {
       kill();
     } else if (stopSignal == null) {
-      for (RankProcess rank : slurmSignal == null ? ranks : List.<RankProcess>of()) {
+      for (RankProcess rank : slurmSignal != signal ? ranks : List.<RankProcess>of()) {
         if (rank.state.hasAborted()) {
           timers.add(clock.after(ABORT_DELAY, () -> terminate(rank, signal)));
         } else {

@@ -43,7 +43,7 @@ record Srun(
           "SLURM_TRES_*",
           "SLURM_GPUS*",
           "SLURM_GPU_BIND*",
-          "SLURM_MEM_PER_GPU*",
+          "SLURM_MEM_PER_*",
           "SLURM_GRES*",
           "SLURM_STEP_GRES",
           "SLURM_NTASKS_PER_*",
@@ -100,7 +100,7 @@ record Srun(
     }
     String details;
     try {
-      details = CommandOutput.of(StepGres.query(job));
+      details = CommandOutput.of(StepGres.query(job), inherited);
     } catch (IOException e) {
       throw new JobException(
           "cannot look up the allocation's GPUs: "

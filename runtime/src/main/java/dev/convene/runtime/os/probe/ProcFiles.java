@@ -52,6 +52,10 @@ public final class ProcFiles {
     return number(read(pid + "/status"), "VmHWM");
   }
 
+  public static long stdinOffset(int pid) {
+    return number(read(pid + "/fdinfo/0"), "pos");
+  }
+
   public static String allowedCpus(int pid) {
     return field(read(pid + "/status"), "Cpus_allowed_list");
   }

@@ -16,6 +16,13 @@ import java.util.Map;
  * @param workers the hosts that run ranks, in the user's order, by their Node numbers
  */
 public record NodeList(List<HostEntry> nodes, Map<Integer, HostEntry> workers) {
+  /** Whether all ranks run under a second Node of the Head's host, as they do in a job step. */
+  public boolean isOneStepOnOwnHost() {
+    return nodes.size() == 2
+        && !workers.containsKey(Tree.ROOT)
+        && Hosts.isOwn(nodes.getLast().name(), nodes.getFirst().name());
+  }
+
   public static NodeList of(Cluster cluster, String own) {
     List<HostEntry> hosts = cluster.hosts().isEmpty() ? List.of(self(own)) : cluster.hosts();
     // Slurm signals and accounts only for ranks inside a job step. So this host's ranks get a

@@ -30,7 +30,7 @@ class LinkListenerTest {
   private static final byte[] SECRET = "thirty-two bytes, known to both.".getBytes(UTF_8);
   private static final NodeSetup SETUP =
       new NodeSetup(
-          1, List.of(HostEntry.of("a"), HostEntry.of("b")), Access.DEFAULT, Map.of(), Map.of());
+          1, List.of(HostEntry.of("a"), HostEntry.of("b")), Access.DEFAULT, Map.of(), Map.of(), 0);
 
   private final MemoryBudget.Account memory = new MemoryBudget(1 << 30).account();
 
@@ -49,7 +49,7 @@ class LinkListenerTest {
             Duration.ofSeconds(2),
             usual.plugins());
     LinkListener listener = listener(List.of(), Duration.ofMinutes(1));
-    NodeSetup setup = new NodeSetup(1, SETUP.hosts(), hasty, Map.of(), Map.of());
+    NodeSetup setup = new NodeSetup(1, SETUP.hosts(), hasty, Map.of(), Map.of(), 0);
     BlockingQueue<Object> received =
         listen(
             new LinkConnector(listener.address("b"), SECRET, setup, Threads.PROCESS).link().join());
@@ -116,7 +116,7 @@ class LinkListenerTest {
   @Test
   void peerWithAnotherSecretIsDroppedAndTheParentStillGetsIn() throws Exception {
     LinkListener listener = listener(List.of(), Duration.ofMinutes(1));
-    NodeSetup forged = new NodeSetup(0, SETUP.hosts(), Access.DEFAULT, Map.of(), Map.of());
+    NodeSetup forged = new NodeSetup(0, SETUP.hosts(), Access.DEFAULT, Map.of(), Map.of(), 0);
     Link impostor =
         new LinkConnector(listener.address("b"), new byte[32], forged, Threads.PROCESS)
             .link()

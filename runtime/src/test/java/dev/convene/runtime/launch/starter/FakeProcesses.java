@@ -98,7 +98,7 @@ final class FakeProcesses implements Processes, Workers {
             new MemoryBudget(1 << 30),
             new Random(1)::nextLong),
         Threads.PROCESS,
-        new NodeSetup(node, hosts, access, Map.of(), Map.of()),
+        new NodeSetup(node, hosts, access, Map.of(), Map.of(), 0),
         SECRET,
         environment,
         directory);
