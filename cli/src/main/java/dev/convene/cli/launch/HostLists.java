@@ -113,7 +113,8 @@ final class HostLists {
 
   private List<HostEntry> withOwnName(List<HostEntry> allocated) throws JobException {
     // srun starts this host too, and knows it only by Slurm's name.
-    return allocated.isEmpty() || StarterOptions.starter(line, List.of(), warning -> {}) == Access.Engine.SLURM
+    return allocated.isEmpty()
+            || StarterOptions.starter(line, List.of(), warning -> {}) == Access.Engine.SLURM
         ? allocated
         : Hosts.withOwnName(allocated, localHost);
   }

@@ -51,11 +51,15 @@ final class SlurmStep {
 
   private static Optional<String> obstacle(CommandLine line) {
     Caller caller = line.caller();
+    for (int descriptor : caller.descriptors()) {
+      // salloc leaves a socket of its own open.
+      if (line.subcommand() == Subcommand.RUN && !Invocation.isSocket(descriptor)) {
+        return Optional.of("file descriptor " + descriptor + " is open");
+      }
+    }
     // salloc does not set it.
     String script = caller.environment().get("SLURM_TASK_PID");
-    if (line.subcommand() == Subcommand.RUN && caller.descriptors().length > 0) {
-      return Optional.of("file descriptor " + caller.descriptors()[0] + " is open");
-    } else if (script != null && !Invocation.hasCpusAndMountsOf(Ranges.number(script))) {
+    if (script != null && !Invocation.hasCpusAndMountsOf(Ranges.number(script))) {
       return Optional.of("Convene has other CPUs or mounts than the batch script");
     } else if (!Invocation.findsProgram("srun", caller.environment())) {
       return Optional.of("srun is not on PATH");

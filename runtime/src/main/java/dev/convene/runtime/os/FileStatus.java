@@ -36,6 +36,10 @@ record FileStatus(int mode, int owner, long device, long inode) {
     return (mode & S_IFMT) == S_IFIFO;
   }
 
+  boolean isSocket() {
+    return (mode & S_IFMT) == Libc.constant("S_IFSOCK");
+  }
+
   boolean isSameFile(FileStatus other) {
     return device == other.device && inode == other.inode;
   }

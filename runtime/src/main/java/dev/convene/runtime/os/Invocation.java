@@ -52,6 +52,10 @@ public final class Invocation {
         && Libc.access(RawText.encode("/proc/self/fd/0"), Libc.constant("R_OK")) == 0;
   }
 
+  public static boolean isSocket(int descriptor) {
+    return FileStatus.of(descriptor).filter(FileStatus::isSocket).isPresent();
+  }
+
   public static boolean readsTerminal() {
     return Libc.isatty(0);
   }
