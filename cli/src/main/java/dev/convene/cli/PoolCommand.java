@@ -46,6 +46,7 @@ final class PoolCommand {
     String name = name(line).orElse(DEFAULT);
     Caller caller = line.caller();
     Consumer<String> say = line.all().has(Option.QUIET) ? text -> {} : StandardStreams::sayNow;
+    line.warnings(say);
     PoolProcess.start(
         StarterOptions.launcher(),
         new PoolProcess.Config(

@@ -1,5 +1,7 @@
 package dev.convene.cli.batch;
 
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Set;
 import dev.convene.cli.launch.ParsedJob;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
@@ -64,6 +66,9 @@ public final class BatchCommand {
         || style.document().flatMap(OutputStyle.Document::file).isPresent()) {
       throw new JobException(
           "every job would write over the same output files; use --output-dir DIR, or name the files on each line");
+    }
+    if (!all.has(Option.QUIET)) {
+      line.warnings(StandardStreams::sayNow);
     }
     String name = line.operand();
     OptionalInt total = OptionalInt.empty();
@@ -136,7 +141,15 @@ public final class BatchCommand {
       CommandSignals.handleSuspend(scheduler::signal, pool::suspend);
       CommandSignals.forward(scheduler::signal);
       CommandSignals.forwardFromSlurm(pool);
-      stopCause = scheduler.run(lines, next -> parse(line, next, warning -> {}));
+      // A file's warnings came with its check. Lines from stdin have had none.
+      Set<String> told = ConcurrentHashMap.newKeySet();
+      Consumer<String> warn =
+          text -> {
+            if (total.isEmpty() && told.size() < BatchFileChecker.MAX_SHOWN && told.add(text)) {
+              standardStreams.notice(text);
+            }
+          };
+      stopCause = scheduler.run(lines, next -> parse(line, next, warn));
       standardStreams.status("");
     } catch (InterruptedException e) {
       throw new IllegalStateException(e);

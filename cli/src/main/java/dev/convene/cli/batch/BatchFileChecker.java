@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
 /** Parses a whole batch file before any job runs, and reports its errors and likely mistakes. */
 final class BatchFileChecker {
   private static final int MAX_JOBS = 1_000_000;
-  private static final int MAX_SHOWN = 10;
+  static final int MAX_SHOWN = 10;
   private static final int MAX_KEPT_WORDS = 1000;
   private static final Pattern SHELL_WORD = Pattern.compile("[12&]?(>>?|<)[^\\s<>=]*|\\|\\|?|&&?");
   private static final Pattern ASSIGNMENT = Pattern.compile("[A-Za-z_]\\w*=");

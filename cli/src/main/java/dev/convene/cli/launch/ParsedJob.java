@@ -41,6 +41,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
 
   /** Builds the job. {@code warn} gets the warnings. */
   public static ParsedJob of(CommandLine line, Consumer<String> warn) throws JobException {
+    line.warnings(warn);
     Settings all = line.all();
     PlacementOptions placement = new PlacementOptions(line, warn);
     HostLists hosts = new HostLists(line, placement);

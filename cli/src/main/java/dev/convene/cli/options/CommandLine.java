@@ -1,5 +1,8 @@
 package dev.convene.cli.options;
 
+import java.util.function.Consumer;
+import java.util.HashSet;
+import java.util.Set;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.main.Caller;
@@ -108,6 +111,16 @@ public record CommandLine(
     return new Program(new Settings(own), operands);
   }
 
+  /** Gives one warning for each flag or variable that is ignored. */
+  public void warnings(Consumer<String> warn) {
+    Set<String> told = new HashSet<>();
+    for (Setting setting : all.all(Option.IGNORED)) {
+      if (told.add(setting.flag())) {
+        warn.accept(setting.flag() + " is ignored: " + setting.text());
+      }
+    }
+  }
+
   /** The words that are not options, for a subcommand other than {@code run}. */
   public List<String> operands() {
     return programs.getFirst().command();
@@ -141,11 +154,12 @@ public record CommandLine(
 
   /**
    * One line of this batch as a job in the batch's pool. The batch's options go before the line's.
+   * The job has only the line's warnings, since the batch gives its own once.
    */
   public CommandLine forJob(List<String> words) throws JobException {
     CommandLine job = of(caller, variables, Subcommand.RUN, implied, parseJob(caller, words));
     job.only("a line of a batch", Option::isForBatchLine);
-    List<Setting> first = new ArrayList<>(programs.getFirst().own().list());
+    List<Setting> first = new ArrayList<>(programs.getFirst().own().without(Option.IGNORED).list());
     first.removeIf(
         setting ->
             !all.has(Option.POOL)
@@ -155,7 +169,7 @@ public record CommandLine(
     first.addAll(job.programs.getFirst().own().list());
     List<Program> merged = new ArrayList<>(job.programs);
     merged.set(0, new Program(new Settings(first), job.programs.getFirst().command()));
-    return of(caller, variables, Subcommand.RUN, implied, merged);
+    return of(caller, variables, Subcommand.RUN, implied.without(Option.IGNORED), merged);
   }
 
   private static CommandLine of(

@@ -322,7 +322,10 @@ public enum Option {
   QUIET(Topic.OTHER, "q quiet", "", "say nothing but why a job failed"),
   VERBOSE(Topic.OTHER, "v verbose", "", "say what Convene does"),
   HELP(Topic.OTHER, "h help", "", "show this help"),
-  VERSION(Topic.OTHER, "V version", "", "show the version");
+  VERSION(Topic.OTHER, "V version", "", "show the version"),
+
+  /** Another launcher's setting that has no effect. It has no name; see {@link Setting#ignored}. */
+  IGNORED(Topic.OTHER, "", "REASON", "");
 
   /** The headings of the help. */
   enum Topic {
@@ -363,7 +366,7 @@ public enum Option {
 
   Option(Topic topic, String names, String values, String help) {
     this.topic = topic;
-    this.names = List.of(names.replace("!", "").split(" ", -1));
+    this.names = names.isEmpty() ? List.of() : List.of(names.replace("!", "").split(" ", -1));
     this.markedNames = names;
     this.values = values;
     this.arity = values.isEmpty() ? 0 : values.indexOf(' ') < 0 ? 1 : 2;
@@ -410,7 +413,7 @@ public enum Option {
   /** Whether it says which hosts a pool has, or how they are reached. */
   boolean isForPoolStart() {
     return switch (this) {
-      case HOSTS, HOSTFILE, DEFAULT_HOSTFILE, DEFAULT_SLOTS, NO_LOCAL, DIALECT -> true;
+      case HOSTS, HOSTFILE, DEFAULT_HOSTFILE, DEFAULT_SLOTS, NO_LOCAL, DIALECT, IGNORED -> true;
       default -> isFixedAtPoolStart();
     };
   }

@@ -16,6 +16,14 @@ import java.util.List;
  * @param hydraOnly whether that spelling exists only in Hydra
  */
 public record Setting(Option option, String flag, List<String> values, boolean hydraOnly) {
+  /**
+   * Stands for a flag or a variable that Convene cannot honour. The user is told "FLAG is ignored:
+   * REASON", once; see {@link CommandLine#warnings}.
+   */
+  static Setting ignored(String flag, String reason) {
+    return new Setting(Option.IGNORED, flag, List.of(reason), false);
+  }
+
   /** Its value, or the first of its two. */
   public String text() {
     return values.getFirst();

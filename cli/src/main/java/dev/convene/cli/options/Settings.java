@@ -63,6 +63,12 @@ public final class Settings {
     return found;
   }
 
+  Settings without(Option option) {
+    return has(option)
+        ? new Settings(list.stream().filter(setting -> setting.option() != option).toList())
+        : this;
+  }
+
   private static boolean isAmong(Option option, Option[] options) {
     for (Option other : options) {
       if (other == option) {

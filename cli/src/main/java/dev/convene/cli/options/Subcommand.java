@@ -149,7 +149,7 @@ public enum Subcommand {
   /** The options that it accepts, in the order of the help. */
   List<Option> options() {
     return Stream.of(Option.values())
-        .filter(this::accepts)
+        .filter(option -> accepts(option) && !option.names.isEmpty())
         .sorted(comparing(option -> option.topic))
         .toList();
   }
