@@ -108,6 +108,9 @@ final class RunCommand {
             + file.map(RawText::quoted).orElse("this one, " + line.caller().host())
             + ".";
     DryRun dryRun = DryRun.of(job.spec(), job.cluster(), machine);
+    if (!line.all().has(Option.QUIET)) {
+      dryRun.warning().ifPresent(StandardStreams::sayNow);
+    }
     new PlanReport(job.spec(), dryRun, assumption).print(line.all().has(Option.JSON));
     return 0;
   }

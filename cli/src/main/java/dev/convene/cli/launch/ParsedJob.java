@@ -67,7 +67,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
             features(all),
             Optional.empty());
     return new ParsedJob(
-        spec,
+        PinningOptions.apply(line, spec, warn),
         all.has(Option.POOL) ? Cluster.LOCAL : cluster(line, hosts, warn),
         outputOptions.style());
   }

@@ -1,8 +1,5 @@
 package dev.convene.cli.options;
 
-import java.util.function.Consumer;
-import java.util.HashSet;
-import java.util.Set;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.main.Caller;
@@ -11,9 +8,12 @@ import dev.convene.runtime.plan.hosts.TextFile;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**

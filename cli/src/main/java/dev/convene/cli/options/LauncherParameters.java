@@ -69,6 +69,11 @@ final class LauncherParameters {
       case BY_PART -> valued(Option.MAP_BY, flag, flag.substring(flag.indexOf("by") + 2));
       case PER_PART -> valued(Option.MAP_BY, flag, "ppr:" + setting.text());
       case BIND_TO_PART -> valued(Option.BIND_TO, flag, flag.substring(flag.lastIndexOf('-') + 1));
+      // Intel's form of -binding holds in every dialect, and selects none.
+      case BIND_TO ->
+          setting.text().contains("=")
+              ? valued(Option.BIND_TO, flag, setting.text())
+              : List.of(setting);
       default -> List.of(setting);
     };
   }

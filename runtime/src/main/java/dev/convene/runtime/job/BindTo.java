@@ -4,8 +4,10 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.text.Abbreviation;
 import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 
 /** Reads the value of {@code --bind-to}, in either dialect. */
 final class BindTo {
@@ -15,6 +17,9 @@ final class BindTo {
   private BindTo() {}
 
   static Binding parse(String text) throws JobException {
+    if (text.indexOf('=') >= 0) {
+      return pinned(text);
+    }
     String[] words = text.toLowerCase(Locale.ROOT).split(":", -1);
     if (words[0].equals("user") && words.length == 2) {
       return listed(text, words[1]);
@@ -63,6 +68,32 @@ final class BindTo {
       sets.add(CpuSet.of(cpus));
     }
     return new Binding.Listed(sets);
+  }
+
+  /** Intel's {@code NAME=VALUE;...}, as the variables that mean the same. */
+  private static Binding pinned(String text) throws JobException {
+    Map<String, String> variables = new LinkedHashMap<>();
+    for (String setting : text.toLowerCase(Locale.ROOT).split(";", -1)) {
+      String[] pair = setting.split("=", 2);
+      String name = pair[0].strip();
+      String value = pair.length == 2 ? pair[1].strip() : "";
+      switch (value.isEmpty() ? "" : name) {
+        case "pin" -> variables.put("I_MPI_PIN", value);
+        case "cell", "domain", "order", "offset" ->
+            variables.put("I_MPI_PIN_" + name.toUpperCase(Locale.ROOT), value);
+        case "map" ->
+            variables.put(
+                value.startsWith("[") ? "I_MPI_PIN_DOMAIN" : "I_MPI_PIN_PROCESSOR_LIST",
+                Character.isLetter(value.charAt(0)) ? "map=" + value : value);
+        default -> {
+          if (!setting.isBlank()) {
+            throw refusal(
+                text, setting, "pin=, cell=, map=, domain=, order= or offset= with a value");
+          }
+        }
+      }
+    }
+    return new Binding.Pinned(variables);
   }
 
   private static JobException refusal(String text, String word, String wanted) {

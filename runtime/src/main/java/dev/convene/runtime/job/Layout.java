@@ -50,7 +50,10 @@ public record Layout(
 
   /** Whether the layout names particular CPUs, and not only their number. */
   public boolean namesCpus() {
-    return !cpus.isEmpty() || !seats.isEmpty() || binding instanceof Binding.Listed;
+    return !cpus.isEmpty()
+        || !seats.isEmpty()
+        || binding instanceof Binding.Listed
+        || (binding instanceof Binding.Pinned pinned && pinned.namesCpus());
   }
 
   /** A copy that forbids oversubscription. */

@@ -36,8 +36,13 @@ import java.util.function.LongSupplier;
  * @param cpus the CPUs of each rank; empty for a rank that is not bound
  * @param variables the variables that Convene would set for the first rank of each program. Words
  *     in angle brackets stand for what only a launch decides
+ * @param warning what of the job's pinning a host could not follow
  */
-public record DryRun(Placement placement, List<CpuSet> cpus, List<Map<String, String>> variables) {
+public record DryRun(
+    Placement placement,
+    List<CpuSet> cpus,
+    List<Map<String, String>> variables,
+    Optional<String> warning) {
   /** Another machine to plan for: the CPUs of each of its parts. */
   public record Machine(Map<Level, List<CpuSet>> parts, CpuSet cpus) {}
 
@@ -79,6 +84,7 @@ public record DryRun(Placement placement, List<CpuSet> cpus, List<Map<String, St
         new HostPlan.HostSettings(
             host.name(), host.fabric(), cluster.access().iface(), Login.NONE, "<port>", files);
     List<Map<String, String>> variables = new ArrayList<>();
+    Optional<String> warning = Optional.empty();
     for (int app = 0; app < placement.appCount(); app++) {
       int rank = placement.firstRankOf(app);
       HostPlan plan =
@@ -88,8 +94,9 @@ public record DryRun(Placement placement, List<CpuSet> cpus, List<Map<String, St
           new HostPlan.JobSettings(
               "<job>", false, "<folder>", plan.isOversubscribed(0), fromPlugins);
       variables.add(shown(plan.variables(settings, job), launch.spec(), app, rank));
+      warning = warning.isPresent() ? warning : plan.pinningWarning();
     }
-    return new DryRun(placement, cpus, variables);
+    return new DryRun(placement, cpus, variables, warning);
   }
 
   private static Map<String, String> shown(

@@ -155,6 +155,11 @@ public record HostPlan(
     return placement.node(host) == Tree.ROOT;
   }
 
+  /** Says what of the job's pinning this host cannot follow. */
+  public Optional<String> pinningWarning() throws JobException {
+    return host < 0 ? Optional.empty() : CpuBinder.warning(spec, placement, host, topology);
+  }
+
   /** The text of {@code --report-bindings}: a line for each rank. */
   public String describeBindings() {
     StringJoiner lines = new StringJoiner("\n");

@@ -72,6 +72,7 @@ final class RunningJob {
   private final EventWindow eventWindow;
   private final PoolEvents events;
   private Clock.Timer readerWatch = Clock.Timer.NONE;
+  private boolean warnedOfPinning;
   private Clock.Timer failureNotice = Clock.Timer.NONE;
   private @Nullable Failure failure;
   private List<String> stderrTail = List.of();
@@ -197,6 +198,12 @@ final class RunningJob {
     } else if (report instanceof Message.Failed failed) {
       failed(head.slurmEnding().explain(failed.cause().failure()));
     } else if (report instanceof Message.Notice notice) {
+      if (notice.level() == Message.NoticeLevel.PINNING) {
+        if (warnedOfPinning) {
+          return;
+        }
+        warnedOfPinning = true;
+      }
       if (notice.level() != Message.NoticeLevel.DETAIL) {
         events.notice(id(), notice.text());
       }

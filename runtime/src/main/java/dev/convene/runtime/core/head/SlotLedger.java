@@ -3,6 +3,7 @@ package dev.convene.runtime.core.head;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.job.Binding;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
@@ -194,13 +195,30 @@ final class SlotLedger {
         Optional<Topology> rest = host.topology().without(held);
         int left = rest.isEmpty() ? 0 : rest.get().parts(spec.layout().unit()).size();
         if (left < demand(spec, placement, index)
-            || coresOf(spec, placement, index, avoided).intersects(held)) {
+            || coresOf(spec, placement, index, avoided).intersects(held)
+            || isNarrowed(spec, placement, index, avoided)) {
           return Optional.empty();
         }
         reserved.put(host.node(), avoided);
       }
     }
     return Optional.of(new Reservation(placement, reserved));
+  }
+
+  /** Whether a job's pinning domains would be smaller or overlap beside other jobs. */
+  private boolean isNarrowed(JobSpec spec, Placement placement, int index, CpuSet avoided)
+      throws JobException {
+    return spec.layout().binding() instanceof Binding.Pinned
+        && cpuCount(spec, placement, index, avoided)
+            < cpuCount(spec, placement, index, CpuSet.NONE);
+  }
+
+  private int cpuCount(JobSpec spec, Placement placement, int index, CpuSet avoided)
+      throws JobException {
+    Topology topology = hostOf(placement, index).topology();
+    return CpuSet.union(HostPlan.of(spec, placement, index, topology, avoided).cpus())
+        .bits()
+        .cardinality();
   }
 
   /** Whether a job avoids the held cores on each host where {@link #beside} has promised that. */

@@ -227,12 +227,14 @@ public sealed interface Message {
     NORMAL,
     /** The user has asked for it with an option, so it is never cut. */
     REQUESTED,
+    /** A host cannot follow the job's pinning. Only the first host to say so is shown. */
+    PINNING,
     /** Only in verbose mode. */
     DETAIL;
 
     public void tell(JobObserver observer, String text) {
       switch (this) {
-        case NORMAL -> observer.notice(text);
+        case NORMAL, PINNING -> observer.notice(text);
         case REQUESTED -> observer.answer(text);
         case DETAIL -> observer.detail(text);
       }

@@ -27,6 +27,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -58,7 +59,8 @@ final class RankLauncher {
       String directory,
       RankVariables variables,
       Map<Integer, Processes.Program> programs,
-      List<String> details) {}
+      List<String> details,
+      Optional<String> warning) {}
 
   RankLauncher(
       Message.Launch launch,
@@ -91,6 +93,7 @@ final class RankLauncher {
         result -> {
           prepared = result;
           result.details().forEach(text -> reports.notice(NoticeLevel.DETAIL, text));
+          result.warning().ifPresent(text -> reports.notice(NoticeLevel.PINNING, text));
           if (plan.spec().has(Feature.REPORT_BINDINGS)) {
             reports.notice(NoticeLevel.REQUESTED, plan.describeBindings());
           }
@@ -214,6 +217,6 @@ final class RankLauncher {
         programs.put(index, platform.processes().prepare(program));
       }
     }
-    return new Prepared(directory.path(), variables, programs, details);
+    return new Prepared(directory.path(), variables, programs, details, plan.pinningWarning());
   }
 }

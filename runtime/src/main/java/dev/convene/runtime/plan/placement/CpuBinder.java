@@ -17,6 +17,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Decides which CPUs each of a host's ranks runs on. Use it through {@code HostPlan}. A <i>part</i>
@@ -79,6 +80,17 @@ public final class CpuBinder {
     return List.of(all);
   }
 
+  /** Says what of the job's pinning this host cannot follow. */
+  public static Optional<String> warning(
+      JobSpec spec, Placement placement, int host, Topology topology) throws JobException {
+    if (!(binding(spec, placement, host, new HashMap<>()) instanceof Binding.Pinned pinned)) {
+      return Optional.empty();
+    }
+    String name = placement.hostName(host);
+    CpuSet usable = new CpuBinder(spec.layout(), pinned, name, topology).usable;
+    return new PinningBinder(pinned, topology, usable).warning(name);
+  }
+
   private static List<CpuSet> bind(
       JobSpec spec, Placement placement, int host, Topology topology, Binding binding)
       throws JobException {
@@ -113,6 +125,8 @@ public final class CpuBinder {
     Level mapped = mapping.level().orElse(Level.NODE);
     if (binding instanceof Binding.Listed listed) {
       return listed(listed.sets(), ranks);
+    } else if (binding instanceof Binding.Pinned pinned) {
+      return new PinningBinder(pinned, topology, usable).bind(ranks);
     } else if (binding instanceof Binding.ToParts to) {
       return bindToParts(
           ranks, mapping.level().orElse(mapping.cpusPerRank() > 0 ? Level.NODE : to.level()), to);

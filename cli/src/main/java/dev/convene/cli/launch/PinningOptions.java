@@ -1,0 +1,238 @@
+package dev.convene.cli.launch;
+
+import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Option;
+import dev.convene.cli.options.Setting;
+import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.Binding;
+import dev.convene.runtime.job.Environment;
+import dev.convene.runtime.job.HostEntry;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Layout;
+import dev.convene.runtime.plan.pinning.Pinning;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns Intel MPI's pinning variables into a job's binding. It reads them from each program's
+ * environment, so {@code -genv}, {@code -env} and {@code -x} set them too. {@code -binding}
+ * overrides them one by one, and any other binding overrides them all.
+ */
+final class PinningOptions {
+  private final CommandLine line;
+  private final Consumer<String> warn;
+  private final Set<String> told = new HashSet<>();
+
+  private PinningOptions(CommandLine line, Consumer<String> warn) {
+    this.line = line;
+    this.warn = warn;
+  }
+
+  /** The job with its pinning. A job that asks for none is returned as it is. */
+  static JobSpec apply(CommandLine line, JobSpec spec, Consumer<String> warn) throws JobException {
+    boolean asked = spec.layout().binding() instanceof Binding.Pinned;
+    for (App app : spec.apps()) {
+      for (String name : Pinning.VARIABLES) {
+        asked |= value(app.environment(), name) != null;
+      }
+      for (HostEntry host : app.hosts()) {
+        asked |= host.binding().orElse(null) instanceof Binding.Pinned;
+      }
+    }
+    return asked ? new PinningOptions(line, warn).pin(spec) : spec;
+  }
+
+  private JobSpec pin(JobSpec spec) throws JobException {
+    Layout layout = spec.layout();
+    Optional<Setting> rival = rival(layout);
+    Binding first = null;
+    Map<String, Binding> byHost = new HashMap<>();
+    List<App> apps = new ArrayList<>();
+    for (App app : spec.apps()) {
+      Binding own =
+          rival.isPresent()
+              ? overridden(app.environment(), layout.binding(), rival.get())
+              : binding(app.environment(), layout.binding());
+      first = first == null ? own : first;
+      boolean followed = own.equals(first) || !app.hosts().isEmpty();
+      List<HostEntry> hosts = new ArrayList<>();
+      for (HostEntry host : app.hosts()) {
+        followed &= byHost.computeIfAbsent(host.name(), name -> own).equals(own);
+        Binding given = host.binding().orElse(null);
+        if (given instanceof Binding.Pinned) {
+          hosts.add(bound(host, binding(app.environment(), given)));
+        } else {
+          hosts.add(given != null || own.equals(first) ? host : bound(host, own));
+        }
+      }
+      if (!followed) {
+        tell(
+            "the pinning of program "
+                + (apps.size() + 1)
+                + " is ignored on hosts that it shares with an earlier one: as in Intel MPI, a host's first program pins all its ranks");
+      }
+      apps.add(app.hosts(hosts));
+    }
+    JobSpec pinned = spec.apps(apps);
+    return first == null ? pinned : pinned.layout(with(layout, first));
+  }
+
+  /** The option that decides the binding in another way, if there is one. */
+  private Optional<Setting> rival(Layout layout) {
+    if (!layout.seats().isEmpty()) {
+      return line.all().last(Option.RANKFILE, Option.MAP_BY);
+    } else if (layout.binding() instanceof Binding.Pinned) {
+      return Optional.empty();
+    } else if (!(layout.binding() instanceof Binding.Implied)) {
+      return line.all().last(Option.BIND_TO);
+    }
+    // A set of cores only limits the pinning, but a mapping to parts or cores implies a binding.
+    Layout mapped =
+        new Layout(
+            layout.mapping(),
+            layout.ranking(),
+            layout.binding(),
+            List.of(),
+            layout.hwthreads(),
+            layout.oversubscription(),
+            List.of(),
+            layout.universe());
+    return mapped.binds()
+        ? line.all().last(Option.MAP_BY, Option.PER_PACKAGE, Option.CPUS_PER_RANK)
+        : Optional.empty();
+  }
+
+  /** Keeps the rival's binding, and warns of the variables that ask for something else. */
+  private Binding overridden(Environment environment, Binding binding, Setting rival)
+      throws JobException {
+    Map<String, String> variables = valid(environment);
+    if (Pinning.of(variables).on() != (binding instanceof Binding.Unbound)) {
+      variables.remove(Pinning.SWITCH);
+    }
+    for (String name : variables.keySet()) {
+      ignore(name, rival.flag() + " decides the binding");
+    }
+    return binding;
+  }
+
+  /** The binding that a program's variables and {@code -binding} give together. */
+  private Binding binding(Environment environment, Binding given) throws JobException {
+    Map<String, String> variables = valid(environment);
+    if (given instanceof Binding.Pinned option) {
+      try {
+        Pinning.of(option.variables());
+      } catch (JobException e) {
+        throw new JobException("cannot follow the binding: " + e.getMessage());
+      }
+      if (option.variables().containsKey(Pinning.LIST)) {
+        variables.remove(Pinning.DOMAIN);
+      }
+      if (!option.variables().isEmpty()) {
+        variables.remove(Pinning.SWITCH);
+      }
+      variables.putAll(option.variables());
+    } else if (variables.isEmpty()) {
+      return given;
+    }
+    if (!Pinning.of(variables).on()) {
+      return new Binding.Unbound();
+    }
+    dropUnused(variables);
+    if (Pinning.needsThreads(variables)) {
+      String threads = value(environment, Pinning.THREADS);
+      variables.put(Pinning.THREADS, threads == null ? "" : threads);
+      if (Pinning.threads(variables) == 0) {
+        tell("the domain omp is taken as auto, since " + Pinning.THREADS + " gives no number");
+      }
+    }
+    if (line.all().has(Option.POOL) && Pinning.of(variables).takesWholeHost()) {
+      // A job in a pool owns a core for each rank. With the whole host, no job could run beside it.
+      variables.put(Pinning.DOMAIN, "core");
+    }
+    return new Binding.Pinned(variables);
+  }
+
+  /** Removes the variables that another one makes void. */
+  private void dropUnused(Map<String, String> variables) {
+    String domain = variables.get(Pinning.DOMAIN);
+    if (domain != null) {
+      drop(variables, Pinning.LIST, Pinning.DOMAIN + " overrides it");
+      drop(variables, Pinning.OLD_LIST, Pinning.DOMAIN + " overrides it");
+      if (domain.strip().startsWith("[")) {
+        drop(variables, Pinning.ORDER, "the masks give the order");
+      }
+    } else if (variables.containsKey(Pinning.LIST) || variables.containsKey(Pinning.OLD_LIST)) {
+      drop(variables, Pinning.ORDER, "it orders domains, and the job has a list of processors");
+      if (variables.containsKey(Pinning.LIST)) {
+        drop(variables, Pinning.OLD_LIST, Pinning.LIST + " overrides it");
+      }
+    }
+  }
+
+  private void drop(Map<String, String> variables, String name, String reason) {
+    if (variables.remove(name) != null) {
+      ignore(name, reason);
+    }
+  }
+
+  /** A program's pinning variables. As in Intel MPI, a bad value is a warning and no error. */
+  private Map<String, String> valid(Environment environment) {
+    Map<String, String> variables = new LinkedHashMap<>();
+    for (String name : Pinning.VARIABLES) {
+      String value = value(environment, name);
+      try {
+        if (value != null) {
+          Pinning.of(Map.of(name, value));
+          variables.put(name, value);
+        }
+      } catch (JobException e) {
+        ignore(name, "it" + e.failure().message().substring(name.length()));
+      }
+    }
+    return variables;
+  }
+
+  /** The variables are the launcher's, so they hold even if {@code -genvnone} withholds them. */
+  private static @Nullable String value(Environment environment, String name) {
+    String value = environment.chosen().get(name);
+    value = value == null ? environment.inherited().get(name) : value;
+    value = value == null ? environment.withheld().get(name) : value;
+    return value == null || value.isBlank() ? null : value;
+  }
+
+  private void ignore(String name, String reason) {
+    tell(name + " is ignored: " + reason);
+  }
+
+  private void tell(String text) {
+    if (told.add(text)) {
+      warn.accept(text);
+    }
+  }
+
+  private static HostEntry bound(HostEntry host, Binding binding) {
+    return new HostEntry(
+        host.name(), host.user(), host.slots(), host.maxSlots(), Optional.of(binding));
+  }
+
+  private static Layout with(Layout layout, Binding binding) {
+    return new Layout(
+        layout.mapping(),
+        layout.ranking(),
+        binding,
+        layout.cpus(),
+        layout.hwthreads(),
+        layout.oversubscription(),
+        layout.seats(),
+        layout.universe());
+  }
+}
