@@ -9,6 +9,7 @@ import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.main.Caller;
+import dev.convene.runtime.main.OwnInterfaces;
 import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.plan.hosts.TextFile;
 import dev.convene.runtime.text.Ranges;
@@ -59,7 +60,7 @@ public final class StarterOptions {
         kind,
         command,
         all.path(Option.REMOTE_CONVENE).orElse(launcher()),
-        all.last(Option.IFACE).map(Setting::text),
+        iface(line, hosts, warn),
         ports(all),
         all.has(Option.NO_TREE)
             ? Integer.MAX_VALUE
@@ -149,6 +150,25 @@ public final class StarterOptions {
       case "pbs", "tm", "pbsdsh" -> Access.Engine.PBS;
       default -> throw starter.needs("ssh, slurm, sge, lsf or pbs");
     };
+  }
+
+  /** A site's variable may name an interface that this host lacks. A job on it alone needs none. */
+  private static Optional<String> iface(
+      CommandLine line, List<HostEntry> hosts, Consumer<String> warn) {
+    Setting iface = line.all().last(Option.IFACE).orElse(null);
+    if (iface == null) {
+      return Optional.empty();
+    } else if (iface.flag().endsWith("HYDRA_IFACE")
+        && hosts.stream().allMatch(host -> Hosts.isOwn(host.name(), line.caller().host()))
+        && !OwnInterfaces.has(iface.text())) {
+      warn.accept(
+          iface.flag()
+              + " is ignored: this host has no interface "
+              + RawText.quoted(iface.text())
+              + " that is up, and the job uses no other host");
+      return Optional.empty();
+    }
+    return Optional.of(iface.text());
   }
 
   private static List<String> words(Setting setting) throws JobException {

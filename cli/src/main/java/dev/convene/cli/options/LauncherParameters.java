@@ -55,7 +55,9 @@ final class LauncherParameters {
       if (!value.isBlank() && (name.startsWith("OMPI_MCA_") || name.startsWith("PRTE_MCA_"))) {
         parameter(name, name.substring("OMPI_MCA_".length()), value).ifPresent(settings::addAll);
       } else if (!value.isBlank()) {
-        variable(name, value).ifPresent(settings::add);
+        Optional<Setting> meaning = variable(name, value);
+        (meaning.isPresent() ? meaning : HydraVariables.implied(name, value))
+            .ifPresent(settings::add);
       }
     }
     return settings;
@@ -69,6 +71,7 @@ final class LauncherParameters {
       case BY_PART -> valued(Option.MAP_BY, flag, flag.substring(flag.indexOf("by") + 2));
       case PER_PART -> valued(Option.MAP_BY, flag, "ppr:" + setting.text());
       case BIND_TO_PART -> valued(Option.BIND_TO, flag, flag.substring(flag.lastIndexOf('-') + 1));
+      case EXPORT, VARIABLE, JOB_VARIABLE -> exported(setting);
       // Intel's form of -binding holds in every dialect, and selects none.
       case BIND_TO ->
           setting.text().contains("=")
@@ -76,6 +79,16 @@ final class LauncherParameters {
               : List.of(setting);
       default -> List.of(setting);
     };
+  }
+
+  /** An option that sets a variable, with a warning if that is meant for the launcher. */
+  private static List<Setting> exported(Setting setting) {
+    String[] pair = String.join("=", setting.values()).split("=", 2);
+    Optional<Setting> warning =
+        pair.length == 2
+            ? HydraVariables.exported(pair[0], pair[1], variable(pair[0], pair[1]))
+            : Optional.empty();
+    return warning.isPresent() ? List.of(warning.get(), setting) : List.of(setting);
   }
 
   private static List<Setting> parameter(Setting setting) throws JobException {

@@ -1,6 +1,7 @@
 package dev.convene.runtime.core.node;
 
 import dev.convene.runtime.core.platform.Storage;
+import dev.convene.runtime.text.PmiLibraries;
 import java.util.Map;
 import java.util.Optional;
 
@@ -17,8 +18,15 @@ final class IntelPmiLibrary {
 
   private IntelPmiLibrary() {}
 
-  /** Adds the variable where it is needed, unless the user has chosen a PMI library or version. */
+  /**
+   * Adds the variable where it is needed, unless the user has chosen a PMI library or version. A
+   * scheduler's library, which sites name for srun's sake, cannot reach Convene and is taken out.
+   */
   static void addVariable(Map<String, String> variables, Storage storage, Storage.TempDir tempDir) {
+    if (PmiLibraries.isSchedulers(variables.getOrDefault(VARIABLE, ""))) {
+      variables.remove(VARIABLE);
+      variables.remove("I_MPI_PMI");
+    }
     if (!variables.containsKey(VARIABLE) && !variables.containsKey("I_MPI_PMI")) {
       // The main routing table leaves loopback out. Its first line is a heading.
       Optional<String> routes = storage.read("/proc/net/route");
