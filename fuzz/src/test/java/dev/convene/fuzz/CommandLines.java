@@ -43,6 +43,9 @@ record CommandLines(List<String> samples) implements FuzzTarget {
             "--timeout 1.5m --grace 2s --stdin 0 --output tag,timestamp,dir=d:nocopy --json x",
             "-H a,b --ssh-agent 'ssh -p 1' --ports 5000-5002 --iface lo --fan-out 2 -usize 9 x",
             "SLURM_JOB_NODELIST='r[1-2]n[08-09],c' SLURM_TASKS_PER_NODE='2(x4),1' SLURM_JOB_ID=1 x",
+            "I_MPI_PIN_DOMAIN=omp:compact OMP_NUM_THREADS=2 I_MPI_PIN_PROCESSOR_EXCLUDE_LIST=1 -n 3 x",
+            "I_MPI_PIN_PROCESSOR_LIST=all:grain=2,shift=half,preoffset=1 I_MPI_PIN_CELL=unit -n 3 x",
+            "-binding 'domain=[0x3,f0];offset=1' -genv I_MPI_PIN_PROCESSOR_LIST 3-1,-1 -n 3 x",
             "LSB_MCPU_HOSTS='a 2 b 1' MPIEXEC_TIMEOUT=5 OMPI_MCA_hwloc_base_binding_policy=none x"));
   }
 

@@ -111,6 +111,32 @@ class SlotsTest {
   }
 
   @Test
+  void aPinnedJobWaitsForWholeDomainsAndForTheCpusThatItNames() {
+    simulation
+        .spec(spec -> pinned(spec, "map=0"))
+        .also(Duration.ofSeconds(1), pinned(job(1, 1), "domain=3"))
+        .also(Duration.ofSeconds(3), pinned(job(1, 1), "map=2"))
+        .also(Duration.ofSeconds(5), pinned(job(2, 1), "domain=2"))
+        .also(Duration.ofSeconds(6), pinned(job(1, 1), "map=0"));
+    run(1, 4);
+    assertThat(startedAt.values()).containsExactly(0L, 1L, 3L, 10L, 11L);
+    assertThat(simulation.processes())
+        .extracting(process -> process.cpus().toString())
+        .containsExactlyInAnyOrder("0", "1-3", "2", "0-1", "2-3", "0");
+    assertThat(simulation.notices()).isEmpty();
+  }
+
+  @Test
+  void ofManyHostsThatLackAPinnedCpuOneSaysSo() {
+    simulation.hosts(3, 2).spec(spec -> pinned(spec, "map=9,1"));
+    assertThat(run(12, 4).status()).isZero();
+    assertThat(simulation.processes())
+        .extracting(process -> process.cpus().toString())
+        .hasSize(12).containsOnly("1");
+    assertThat(simulation.notices()).singleElement().asString().contains("CPUs 9 are passed over");
+  }
+
+  @Test
   void aLostHostFailsOnlyTheJobsOnIt() {
     simulation
         .hosts(2, 2)
@@ -141,14 +167,25 @@ class SlotsTest {
         .startsWith("the job has waited 5 s for free slots");
   }
 
+  private static JobSpec pinned(JobSpec spec, String how) {
+    try {
+      return spec.layout(new LayoutBuilder().bindTo(how).build());
+    } catch (JobException e) {
+      throw new AssertionError(e);
+    }
+  }
+
   private static Layout randomBinding(SplittableRandom random) {
     try {
       LayoutBuilder builder = new LayoutBuilder();
-      return switch (random.nextInt(5)) {
+      return switch (random.nextInt(8)) {
         case 0 -> builder.bindTo("core").build();
         case 1 -> builder.bindTo("package").build();
         case 2 -> builder.mapBy("slot:PE=2").build();
         case 3 -> builder.cpus("1-2").bindTo("core").build();
+        case 4 -> builder.bindTo("domain=2").build();
+        case 5 -> builder.bindTo("map=3,1").build();
+        case 6 -> builder.bindTo("map=scatter").build();
         default -> builder.build();
       };
     } catch (JobException e) {

@@ -59,7 +59,7 @@ final class PinningOptions {
     List<App> apps = new ArrayList<>();
     for (App app : spec.apps()) {
       Binding own =
-          rival.isPresent()
+          rival.isPresent() && !yields(rival.get(), app.environment())
               ? overridden(app.environment(), layout.binding(), rival.get())
               : binding(app.environment(), layout.binding());
       first = first == null ? own : first;
@@ -109,6 +109,13 @@ final class PinningOptions {
     return mapped.binds()
         ? line.all().last(Option.MAP_BY, Option.PER_PACKAGE, Option.CPUS_PER_RANK)
         : Optional.empty();
+  }
+
+  /** Whether the rival is only a variable, and an option has set a pinning variable. */
+  private boolean yields(Setting rival, Environment environment) {
+    return rival.option() == Option.BIND_TO
+        && line.implied().list().contains(rival)
+        && Pinning.VARIABLES.stream().anyMatch(environment.chosen()::containsKey);
   }
 
   /** Keeps the rival's binding, and warns of the variables that ask for something else. */

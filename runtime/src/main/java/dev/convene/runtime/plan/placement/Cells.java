@@ -60,6 +60,8 @@ final class Cells {
     List<CpuSet> children = children(cpus);
     if (count == 1 || children.size() == 1) {
       return Collections.nCopies(count, cpus);
+    } else if (count == children.size()) {
+      return children;
     }
     List<CpuSet> pieces = new ArrayList<>();
     long seen = 0;
