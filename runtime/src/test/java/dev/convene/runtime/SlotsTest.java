@@ -132,7 +132,8 @@ class SlotsTest {
     assertThat(run(12, 4).status()).isZero();
     assertThat(simulation.processes())
         .extracting(process -> process.cpus().toString())
-        .hasSize(12).containsOnly("1");
+        .hasSize(12)
+        .containsOnly("1");
     assertThat(simulation.notices()).singleElement().asString().contains("CPUs 9 are passed over");
   }
 

@@ -140,7 +140,9 @@ class IntelPinningTest {
   void realRanks(String variables, Sandbox sandbox) {
     Outcome theirs = older(sandbox).env(variables(variables)).with("-n", 2).script(CPUS).run();
     Outcome ours = sandbox.convene("-n 2").env(variables(variables)).script(CPUS).run().expect(0);
-    assertThat(ours.lines()).hasSize(2).containsExactlyInAnyOrderElementsOf(theirs.expect(0).lines());
+    assertThat(ours.lines())
+        .hasSize(2)
+        .containsExactlyInAnyOrderElementsOf(theirs.expect(0).lines());
     assertThat(ours.stderr()).isEmpty();
   }
 
@@ -153,7 +155,9 @@ class IntelPinningTest {
             .with(Mpi.MPICH_5.compile("hello"))
             .run()
             .expect(0);
-    assertThat(job.stdout()).containsPattern(": 0 +\\d+ +\\S+ +\\{1}").containsPattern(": 1 +\\d+ +\\S+ +\\{0}");
+    assertThat(job.stdout())
+        .containsPattern(": 0 +\\d+ +\\S+ +\\{1}")
+        .containsPattern(": 1 +\\d+ +\\S+ +\\{0}");
     assertThat(job.stderr())
         .contains(Host.rank(0) + " is bound to CPUs 1 ", Host.rank(1) + " is bound to CPUs 0 ");
   }
@@ -164,13 +168,15 @@ class IntelPinningTest {
     Outcome job = convene.script(CPUS).run().expect(0);
     assertThat(job.lines()).containsExactlyInAnyOrder("0 1", "1 1");
     assertThat(job.notices()).singleElement().asString().contains("CPUs 8000 are passed over");
-    assertThat(convene.with("--dry-run", "true").run().expect(0).notices()).isEqualTo(job.notices());
+    assertThat(convene.with("--dry-run", "true").run().expect(0).notices())
+        .isEqualTo(job.notices());
   }
 
   @Test
   void theJobsOfABatchArePinnedApartAndRunTogether(Sandbox sandbox) {
     // Each job ends only once the other has started.
-    String line = "-n 1 sh -c 'touch %s; until [ -e %s ]; do sleep 0.05; done; grep Cpus_allowed_list /proc/self/status'\n";
+    String line =
+        "-n 1 sh -c 'touch %s; until [ -e %s ]; do sleep 0.05; done; grep Cpus_allowed_list /proc/self/status'\n";
     sandbox.write("jobs", line.formatted("a", "b") + line.formatted("b", "a"));
     Outcome batch =
         sandbox
@@ -205,7 +211,10 @@ class IntelPinningTest {
     Path hello = Mpi.MPICH_5.compile("hello");
     Outcome job = convene.env(variable, "ib9").with(hello).run().expect(0);
     Host.assertHellos(job, 2);
-    assertThat(job.notices()).singleElement().asString().contains(variable + " is ignored", "'ib9'");
+    assertThat(job.notices())
+        .singleElement()
+        .asString()
+        .contains(variable + " is ignored", "'ib9'");
     assertThat(convene.with("-iface", "ib9", hello).run().expect(125).stderr())
         .contains("fits no interface");
   }
@@ -270,7 +279,9 @@ class IntelPinningTest {
 
   private static Command intel(Sandbox sandbox) {
     Path launcher = Peers.conda("intel/bin/mpiexec");
-    return sandbox.command(launcher, "-iface", "lo").env("PATH", launcher.getParent() + ":/usr/bin:/bin");
+    return sandbox
+        .command(launcher, "-iface", "lo")
+        .env("PATH", launcher.getParent() + ":/usr/bin:/bin");
   }
 
   private static Command older(Sandbox sandbox) {

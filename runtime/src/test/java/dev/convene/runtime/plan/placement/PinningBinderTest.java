@@ -61,7 +61,8 @@ class PinningBinderTest {
     assertThat(bind(one, 2, list)).containsExactly(range(1, 2), range(1, 2));
     assertThat(binder(two, list).warning("a")).isEmpty();
     assertThat(binder(one, list).warning("b"))
-        .contains("I_MPI_PIN_PROCESSOR_LIST: CPUs 5 are passed over on b, where the job may use CPUs 0-1");
+        .contains(
+            "I_MPI_PIN_PROCESSOR_LIST: CPUs 5 are passed over on b, where the job may use CPUs 0-1");
   }
 
   @Test
