@@ -96,7 +96,7 @@ class IntelPinningTest {
       PROCESSOR_LIST=allsocks                              | 3
       PROCESSOR_LIST=all:map=scatter                       | 14
       PROCESSOR_LIST=map=scatter                           | 5
-      PROCESSOR_LIST=allcores:map=bunch                    | 6
+      PROCESSOR_LIST=allcores:map=bunch                    | 5
       PROCESSOR_LIST=allcores:map=spread                   | 4
       PROCESSOR_LIST=all:shift=5                           | 8
       PROCESSOR_LIST=allcores:grain=2,shift=3,offset=0     | 8
@@ -127,6 +127,7 @@ class IntelPinningTest {
       textBlock =
           """
       DOMAIN=2:platform ORDER=compact | 0,1 2,3
+      PROCESSOR_LIST=map=bunch        | 0 6
       DOMAIN=cache                    | 0,1,2,12,13,14 6,7,8,18,19,20
       DOMAIN=numa ORDER=scatter       | 0,1,2,12,13,14 6,7,8,18,19,20
       """)
