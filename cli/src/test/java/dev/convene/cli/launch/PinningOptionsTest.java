@@ -33,6 +33,7 @@ class PinningOptionsTest {
       @_DOMAIN=omp OMP_NUM_THREADS=2,4 -n 2 p                | 0-1 4-5
       @_DOMAIN=omp OMP_NUM_THREADS=1 -x OMP_NUM_THREADS=2 -n 2 p | 0-1 4-5
       @_DOMAIN=2:compact -n 2 p                              | 0-1 2-3
+      @_DOMAIN=2:compact @_ORDER=scatter -n 2 p              | 0-1 4-5
       @_DOMAIN=999999999 -n 2 p                              | 0-7 0-7
       @_DOMAIN=core @_ORDER=scatter -n 4 p                   | 0-1 4-5 2-3 6-7
       @_DOMAIN=core -genv @_DOMAIN socket -n 2 p             | 0-3 4-7

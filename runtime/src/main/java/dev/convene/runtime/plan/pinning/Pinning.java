@@ -74,7 +74,9 @@ public record Pinning(
       }
       places = domain(domain, words.getFirst(), layout.equals("platform"), threads(variables));
       // Intel's launcher takes these two layouts as the order of the domains.
-      order = layout.equals("compact") || layout.equals("scatter") ? layout : order;
+      if (!variables.containsKey(ORDER) && List.of("compact", "scatter").contains(layout)) {
+        order = layout;
+      }
     }
     Value offset = Value.of(variables, OFFSET);
     if (!offset.isEmpty() && Ranges.number(offset.word()) < 0) {
