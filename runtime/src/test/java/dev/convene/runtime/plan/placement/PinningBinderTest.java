@@ -93,7 +93,7 @@ class PinningBinderTest {
     int all = socket * (1 + random.nextInt(3));
     List<Integer> allowed = new ArrayList<>(range(0, all).toList());
     for (int holes = random.nextInt(all); holes > 0; holes--) {
-      allowed.remove(random.nextInt(allowed.size()));
+      allowed.remove(/* index */ random.nextInt(allowed.size()));
     }
     return Topology.of(
         Map.of(
