@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -42,7 +41,7 @@ import java.util.function.Predicate;
  * @param variables the caller's variables, which the lines of a batch share
  * @param implied the options that the caller's variables stand for
  * @param all the implied options, and then the options of all programs
- * @param hydra whether Hydra's meaning applies where the dialects differ
+ * @param dialect whose meaning applies where launchers differ
  */
 public record CommandLine(
     Caller caller,
@@ -51,7 +50,7 @@ public record CommandLine(
     Settings implied,
     Settings all,
     List<Program> programs,
-    boolean hydra) {
+    Dialect dialect) {
   /** The words between two colons: options, and then a program with its arguments. */
   public record Program(Settings own, List<String> command) {}
 
@@ -186,23 +185,12 @@ public record CommandLine(
     }
     Settings settings = new Settings(all);
     return new CommandLine(
-        caller, variables, command, implied, settings, programs, isHydra(settings));
+        caller, variables, command, implied, settings, programs, Dialect.of(settings));
   }
 
-  private static boolean isHydra(Settings settings) throws JobException {
-    Setting dialect = settings.last(Option.DIALECT).orElse(null);
-    if (dialect == null) {
-      boolean hydra = false;
-      for (Setting setting : settings.list()) {
-        hydra |= setting.hydraOnly();
-      }
-      return hydra;
-    }
-    return switch (dialect.text().toLowerCase(Locale.ROOT)) {
-      case "hydra", "mpich" -> true;
-      case "openmpi", "ompi" -> false;
-      default -> throw dialect.needs("openmpi or hydra");
-    };
+  /** Whether Hydra's meaning applies where the two families of launchers differ. */
+  public boolean hydra() {
+    return dialect.isHydra();
   }
 
   /**

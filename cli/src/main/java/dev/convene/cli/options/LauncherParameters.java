@@ -173,6 +173,7 @@ final class LauncherParameters {
     Option option =
         switch (name) {
           case "MPIEXEC_TIMEOUT", "I_MPI_JOB_TIMEOUT" -> value.equals("-1") ? null : Option.TIMEOUT;
+          case Dialect.VARIABLE -> Option.DIALECT;
           case "MPIEXEC_UNIVERSE_SIZE" -> Option.UNIVERSE;
           case "MPIEXEC_PORT_RANGE", "MPIEXEC_PORTRANGE" -> Option.PORTS;
           case "HYDRA_HOST_FILE", "I_MPI_HYDRA_HOST_FILE" -> Option.DEFAULT_HOSTFILE;

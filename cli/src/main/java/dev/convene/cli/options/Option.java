@@ -313,7 +313,11 @@ public enum Option {
   TO(Topic.SUBCOMMAND, "to", "TIME", "end them then; the totals are always of the whole job"),
   TYPES(Topic.SUBCOMMAND, "types", "A,B,...", "the type of each item of a non-described buffer"),
 
-  DIALECT(Topic.OTHER, "dialect", "openmpi|hydra", "whose meaning holds where the two differ"),
+  DIALECT(
+      Topic.OTHER,
+      "dialect",
+      "NAME",
+      "follow openmpi4, openmpi5, mpich or intel exactly; or openmpi or hydra"),
   ALWAYS(
       Topic.OTHER,
       "allow-run-as-root noprefix disable-recovery !disable-x !pmi-port",

@@ -34,7 +34,8 @@ class ParsedJobTest {
       -outfile-pattern %x p       | has a % that is not
       --stdin some p              | a rank, all or none
       --stdin 2 -n 2 p            | rank 2 of a job of 2
-      --dialect intel p           | openmpi or hydra
+      --dialect cray p            | mpich, intel, openmpi or hydra
+      CONVENE_DIALECT=cray p      | CONVENE_DIALECT needs openmpi4
       p : : q                     | between two programs
       MPIEXEC_TIMEOUT=soon p      | MPIEXEC_TIMEOUT needs a time
       """)
