@@ -42,6 +42,7 @@ enum { STACK_SIZE = 2 << 20 };
 enum { JVM_DESCRIPTORS = 24 };
 
 static char *home;
+static char executable[PATH_MAX];
 static char **arguments, **variables;
 static jint *descriptors;
 static int descriptor_count;
@@ -156,6 +157,7 @@ static JNIEnv *start_jvm(void) {
   add_option("abort", on_jvm_end);
   sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_jvm_fault, .sa_flags = SA_RESETHAND}, NULL);
   add_option(format("-Dconvene.home=%s", home), NULL);
+  add_option(format("-Dconvene.executable=%s", executable), NULL);
   char *lib = open_lib();
   read_options("jvm", lib);
   const char *role = arguments[0] ? arguments[0] : "";
@@ -236,12 +238,11 @@ static char *home_of(const char *program) {
 /* This program's path. Other hosts get it too, and a symbolic link such as /home may lead elsewhere there.
  * So the caller's spelling is kept if it is absolute and names this installation. */
 static const char *find_program(void) {
-  static char resolved[PATH_MAX];
-  if (readlink("/proc/self/exe", resolved, sizeof resolved - 1) < 0) fail("cannot read /proc; it must be mounted");
+  if (readlink("/proc/self/exe", executable, sizeof executable - 1) < 0) fail("cannot read /proc; it must be mounted");
   const char *spelled = (const char *)getauxval(AT_EXECFN);
   char spelled_home[PATH_MAX];
-  if (!spelled || spelled[0] != '/' || !realpath(home_of(spelled), spelled_home)) return resolved;
-  return strcmp(spelled_home, home_of(resolved)) == 0 ? spelled : resolved;
+  if (!spelled || spelled[0] != '/' || !realpath(home_of(spelled), spelled_home)) return executable;
+  return strcmp(spelled_home, home_of(executable)) == 0 ? spelled : executable;
 }
 
 /* A JVM that is still starting can answer these signals with an internal error. Linux offers a signal to the first

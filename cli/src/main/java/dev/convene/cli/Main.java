@@ -4,9 +4,15 @@ import dev.convene.cli.batch.BatchCommand;
 import dev.convene.cli.buffer.BufferCommand;
 import dev.convene.cli.jobs.JobCommands;
 import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Completion;
+import dev.convene.cli.options.DefaultOptions;
 import dev.convene.cli.options.Help;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Subcommand;
+import dev.convene.cli.standin.InstallCommand;
+import dev.convene.cli.standin.Singleton;
+import dev.convene.cli.standin.SingletonRelay;
+import dev.convene.cli.standin.StandIn;
 import dev.convene.cli.trace.TraceCommand;
 import dev.convene.runtime.client.console.Console;
 import dev.convene.runtime.client.console.StandardStreams;
@@ -33,11 +39,15 @@ final class Main {
     try {
       Threads.PROCESS.start("heap-trimmer", new HeapTrimmer());
       Caller caller = Caller.of(arguments, variables, descriptors);
-      words = caller.arguments();
+      words = StandIn.arguments(caller.arguments());
+      if (Singleton.isCalling(caller.arguments())) {
+        return Singleton.serve(caller, Main::run);
+      }
       return switch (words.isEmpty() ? "" : words.getFirst()) {
         case NodeMain.FLAG -> NodeMain.serve(caller);
         case PoolProcess.FLAG -> PoolMain.serve();
         case RelayServer.FLAG -> RelayServer.serve(words.getLast());
+        case SingletonRelay.FLAG -> SingletonRelay.serve(caller);
         case "help" ->
             print(
                 Subcommand.named(String.join(" ", words.subList(1, words.size())))
@@ -65,10 +75,23 @@ final class Main {
       boolean named = Subcommand.named(line.caller().arguments().getFirst()).isPresent();
       return print(named ? Help.of(line.subcommand()) : Help.overview());
     } else if (line.all().has(Option.VERSION)) {
-      return print("convene " + Main.class.getPackage().getImplementationVersion() + "\n");
+      return print(
+          "convene "
+              + Main.class.getPackage().getImplementationVersion()
+              + "\n"
+              + StandIn.compatibility(line.dialect()));
     }
+    DefaultOptions defaults = DefaultOptions.read(line);
+    try {
+      return run(defaults.addTo(line), defaults);
+    } catch (JobException e) {
+      throw defaults.explain(e);
+    }
+  }
+
+  private static int run(CommandLine line, DefaultOptions defaults) throws JobException {
     return switch (line.subcommand()) {
-      case RUN -> RunCommand.run(line);
+      case RUN -> RunCommand.run(line, defaults);
       case POOL -> throw PoolCommand.badUsage(line);
       case POOL_START -> PoolCommand.start(line);
       case POOL_STOP -> PoolCommand.stop(line);
@@ -83,6 +106,8 @@ final class Main {
       case KILL -> new JobCommands(line).kill();
       case TRACE -> TraceCommand.run(line);
       case BUFFER -> BufferCommand.run(line);
+      case INSTALL_MPIRUN -> print(InstallCommand.run(line));
+      case COMPLETION -> print(Completion.script(line.operand()));
     };
   }
 

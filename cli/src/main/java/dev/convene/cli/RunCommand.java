@@ -5,6 +5,7 @@ import dev.convene.cli.format.PlanReport;
 import dev.convene.cli.launch.HwlocXml;
 import dev.convene.cli.launch.ParsedJob;
 import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.DefaultOptions;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
@@ -26,7 +27,7 @@ import java.util.function.Consumer;
 final class RunCommand {
   private RunCommand() {}
 
-  static int run(CommandLine line) throws JobException {
+  static int run(CommandLine line, DefaultOptions defaults) throws JobException {
     Settings all = line.all();
     ParsedJob job =
         ParsedJob.of(line, all.has(Option.QUIET) ? text -> {} : StandardStreams::sayNow);
@@ -36,7 +37,7 @@ final class RunCommand {
       throw new JobException(
           "--detach needs --pool NAME, since the job must have a pool that outlives this command");
     } else if (all.has(Option.DRY_RUN)) {
-      return plan(line, job);
+      return plan(line, job, defaults);
     } else if (all.has(Option.TOPOLOGY)) {
       throw new JobException(
           all.last(Option.TOPOLOGY).orElseThrow().flag()
@@ -97,7 +98,8 @@ final class RunCommand {
     return Main.print(pool.text() + "." + number + "\n");
   }
 
-  private static int plan(CommandLine line, ParsedJob job) throws JobException {
+  private static int plan(CommandLine line, ParsedJob job, DefaultOptions defaults)
+      throws JobException {
     Optional<String> file = line.all().last(Option.TOPOLOGY).map(Setting::text);
     Optional<DryRun.Machine> machine =
         file.isPresent()
@@ -111,7 +113,7 @@ final class RunCommand {
     if (!line.all().has(Option.QUIET)) {
       dryRun.warning().ifPresent(StandardStreams::sayNow);
     }
-    new PlanReport(job.spec(), dryRun, assumption).print(line.all().has(Option.JSON));
+    new PlanReport(job.spec(), dryRun, defaults, assumption).print(line.all().has(Option.JSON));
     return 0;
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.options.DefaultOptions;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.JobException;
@@ -21,7 +22,7 @@ import java.util.stream.IntStream;
  * Prints a dry run's plan. It gives only the names of the user's variables, since their values may
  * be secrets. The plan of millions of ranks is large, so it is printed in parts.
  */
-public record PlanReport(JobSpec spec, DryRun dryRun, String assumption) {
+public record PlanReport(JobSpec spec, DryRun dryRun, DefaultOptions defaults, String assumption) {
   private static final int RANKS_AT_A_TIME = 1024;
 
   public void print(boolean json) throws JobException {
@@ -61,6 +62,15 @@ public record PlanReport(JobSpec spec, DryRun dryRun, String assumption) {
             .append('\n');
       }
     }
+    if (!defaults.entries().isEmpty()) {
+      text.append("\nDefault options, which --no-config skips:\n");
+      for (DefaultOptions.Entry entry : defaults.entries()) {
+        text.append(
+            "  "
+                + RawText.printable(entry.origin() + ": " + Commands.format(entry.shown()))
+                + "\n");
+      }
+    }
     StandardStreams.print(text + "\n" + assumption + "\n");
   }
 
@@ -72,7 +82,15 @@ public record PlanReport(JobSpec spec, DryRun dryRun, String assumption) {
     json.writeEndArray();
     List<Integer> apps = IntStream.range(0, spec.apps().size()).boxed().toList();
     Json.objects(json, "apps", apps, app -> app(app, json));
+    Json.objects(json, "defaults", defaults.entries(), entry -> defaultOption(entry, json));
     json.writeStringField("assumption", assumption);
+  }
+
+  private static void defaultOption(DefaultOptions.Entry entry, JsonGenerator json)
+      throws IOException {
+    json.writeStringField("file", entry.file());
+    json.writeNumberField("line", entry.line());
+    Json.strings(json, "words", entry.shown());
   }
 
   private void rank(int rank, JsonGenerator json) throws IOException {

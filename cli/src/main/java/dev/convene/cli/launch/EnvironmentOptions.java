@@ -61,7 +61,9 @@ final class EnvironmentOptions {
 
     own.last(Option.CLASS_PATH).ifPresent(path -> builder.chosen.put("CLASSPATH", path.text()));
     Optional<Setting> prefix =
-        own.last(Option.PREFIX).or(() -> line.programs().getFirst().own().last(Option.PREFIX));
+        own.last(Option.PREFIX)
+            .or(() -> line.programs().getFirst().own().last(Option.PREFIX))
+            .or(() -> line.implied().last(Option.PREFIX));
     if (prefix.isPresent()) {
       String root = line.caller().resolve(prefix.get().path());
       builder.join("PATH", root + "/bin", ":", true);
@@ -91,7 +93,9 @@ final class EnvironmentOptions {
 
   /** The edits for all programs: {@code -genv}, and those that stand before the first program. */
   private List<Setting> jobSettings() {
-    List<Setting> settings = line.implied().all(Option.EXPORT);
+    List<Setting> settings =
+        line.implied()
+            .all(Option.EXPORT, Option.UNSET, Option.PREPEND, Option.APPEND, Option.JOB_VARIABLE);
     for (int index = 0; index < line.programs().size(); index++) {
       for (Setting setting : line.programs().get(index).own().list()) {
         if (setting.option() == Option.JOB_VARIABLE

@@ -39,7 +39,7 @@ import java.util.function.Predicate;
  * code, so it uses no library and no regular expression.
  *
  * @param variables the caller's variables, which the lines of a batch share
- * @param implied the options that the caller's variables stand for
+ * @param implied the {@link DefaultOptions}, and then those that the caller's variables stand for
  * @param all the implied options, and then the options of all programs
  * @param dialect whose meaning applies where launchers differ
  */
@@ -171,6 +171,13 @@ public record CommandLine(
     return of(caller, variables, Subcommand.RUN, implied.without(Option.IGNORED), merged);
   }
 
+  /** The same line with these options before all others, as {@link DefaultOptions} needs it. */
+  CommandLine withDefaults(List<Setting> defaults) throws JobException {
+    List<Setting> first = new ArrayList<>(defaults);
+    first.addAll(implied.list());
+    return of(caller, variables, subcommand, new Settings(first), programs);
+  }
+
   private static CommandLine of(
       Caller caller,
       Variables variables,
@@ -238,7 +245,7 @@ public record CommandLine(
     return programs;
   }
 
-  private static List<Program> programs(List<String> all) throws JobException {
+  static List<Program> programs(List<String> all) throws JobException {
     Deque<String> words = new ArrayDeque<>(all);
     List<Program> programs = new ArrayList<>();
     do {

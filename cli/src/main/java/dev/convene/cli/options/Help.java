@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 /** The texts of {@code --help}, made from the tables {@link Subcommand} and {@link Option}. */
 public final class Help {
   private static final int OPTION_COLUMN = 34;
-  private static final int SUBCOMMAND_COLUMN = 16;
+  private static final int SUBCOMMAND_COLUMN = 18;
 
   private Help() {}
 
@@ -37,7 +37,15 @@ public final class Help {
           case PS, TOP, WHY, ATTACH, RELEASE, KILL ->
               "\nJOB is an id that 'convene ps' lists, or the name of a pool with one job.\n";
           case BUFFER -> "\nThe types: " + bufferTypes() + ".\n";
-          case POOL_START, POOL_STOP, POOL_STATUS, POOL_LOG, BATCH, TRACE -> "";
+          case POOL_START,
+              POOL_STOP,
+              POOL_STATUS,
+              POOL_LOG,
+              BATCH,
+              TRACE,
+              INSTALL_MPIRUN,
+              COMPLETION ->
+              "";
         };
     return "Usage: %s\n\n%s\n\nExample:\n  %s\n%s%s"
         .formatted(command.usage(), command.description, command.example, options(command), more);

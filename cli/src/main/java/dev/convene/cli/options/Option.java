@@ -323,6 +323,7 @@ public enum Option {
       "allow-run-as-root noprefix disable-recovery !disable-x !pmi-port",
       "",
       "accepted, since Convene does so anyway"),
+  NO_CONFIG(Topic.OTHER, "no-config", "", "skip the site's and your file of default options"),
   QUIET(Topic.OTHER, "q quiet", "", "say nothing but why a job failed"),
   VERBOSE(Topic.OTHER, "v verbose", "", "say what Convene does"),
   HELP(Topic.OTHER, "h help", "", "show this help"),
@@ -402,7 +403,8 @@ public enum Option {
             && !isForOneJob()
             && !isFixedAtPoolStart()
             && this != POOL
-            && this != EVENT_LOG);
+            && this != EVENT_LOG
+            && this != NO_CONFIG);
   }
 
   /** Whether it cannot apply to many jobs at once, or to a job that runs unattended. */
@@ -418,6 +420,7 @@ public enum Option {
   boolean isForPoolStart() {
     return switch (this) {
       case HOSTS, HOSTFILE, DEFAULT_HOSTFILE, DEFAULT_SLOTS, NO_LOCAL, DIALECT, IGNORED -> true;
+      case NO_CONFIG -> true;
       default -> isFixedAtPoolStart();
     };
   }

@@ -90,7 +90,19 @@ public enum Subcommand {
       "--types INT32,STRING packed.bin",
       """
       Prints a buffer in Open MPI's DSS format as JSON Lines.
-      Each item is one line. A FILE of - is stdin.""");
+      Each item is one line. A FILE of - is stdin."""),
+  INSTALL_MPIRUN(
+      "install-mpirun",
+      "DIR",
+      "--dialect openmpi5 ~/bin",
+      """
+      Makes mpirun, mpiexec and their aliases in DIR, as links to Convene.
+      They follow the launcher that is now on PATH, or the one that --dialect names."""),
+  COMPLETION(
+      "completion",
+      "bash|zsh",
+      "bash",
+      "Prints a script that lets a shell complete these commands.");
 
   /** What the user types after {@code convene}. */
   final String words;
@@ -139,7 +151,8 @@ public enum Subcommand {
               option.topic == Option.Topic.STREAMS
                   ? option != Option.PTY && option != Option.MERGE
                   : option == Option.SOME_RANKS || option == Option.QUIET;
-          case RELEASE -> false;
+          case RELEASE, COMPLETION -> false;
+          case INSTALL_MPIRUN -> option == Option.DIALECT;
           case KILL -> option == Option.SIGNAL || option == Option.SOME_RANKS;
           case TRACE -> option == Option.FROM || option == Option.TO;
           case BUFFER -> option == Option.TYPES;
@@ -160,6 +173,7 @@ public enum Subcommand {
       case JSON -> this == RUN ? option.help : "print JSON in place of text";
       case STDIN -> this == RUN ? option.help : "give stdin to this rank";
       case QUIET -> this == RUN ? option.help : "say nothing but what has failed";
+      case DIALECT -> this == INSTALL_MPIRUN ? "openmpi4, openmpi5, mpich or intel" : option.help;
       default -> option.help;
     };
   }

@@ -60,6 +60,14 @@ class ArchiveTest {
         .satisfies(page -> assertThat(page.stderr()).isEmpty())
         .satisfies(page -> assertThat(page.stdout()).contains("--tag-output", "EXIT STATUS"));
 
+    assertThat(sandbox.file("a place/share/bash-completion/completions/convene"))
+        .hasContent(sandbox.command("./link", "completion", "bash").run().expect(0).stdout());
+    assertThat(sandbox.file("a place/share/zsh/site-functions/_convene"))
+        .hasContent(sandbox.command("./link", "completion", "zsh").run().expect(0).stdout());
+    sandbox.command("./link", "install-mpirun", "--dialect", "mpich", "stand-ins").run().expect(0);
+    Host.assertHellos(
+        sandbox.command("stand-ins/mpiexec", "-n", 2, Mpi.MPICH_5.compile("hello")).run().expect(0),
+        2);
     // The JVM starts from a path that is not ASCII only if the entry point finds a UTF-8 locale.
     sandbox.shell("mv 'a place' $'caf\\303\\251'; ln -s caf* 'a place'").run().expect(0);
     itRunsOnGlibc("2.17", "en_US.UTF-8", sandbox);

@@ -83,10 +83,12 @@ class SurfaceTest {
   void jsonFields(Sandbox sandbox) throws IOException {
     Peers.debian("/usr/bin/eu-stack");
     Map<String, String> texts = new HashMap<>();
+    sandbox.write("convene/defaults", "--grace 5\n");
     texts.put(
         "plan",
         sandbox
             .convene("--dry-run --json --bind-to core -x A=1 -n 1 true")
+            .env("XDG_CONFIG_HOME", sandbox.directory())
             .run()
             .expect(0)
             .stdout());

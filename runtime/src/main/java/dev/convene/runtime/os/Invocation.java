@@ -81,6 +81,11 @@ public final class Invocation {
     }
   }
 
+  /** Whether there is a file of this name, or a link, even one that leads nowhere. */
+  public static boolean exists(String path) {
+    return FileStatus.ofLink(path).isPresent();
+  }
+
   /** Reads a file that the user has named, which may be a pipe. It stops just past the limit. */
   public static byte[] read(String path, int limit) throws JobException {
     int descriptor = Descriptors.open(path, Descriptors.O_RDONLY, 0);

@@ -1,0 +1,2 @@
+/** Convene under the names {@code mpirun} and {@code mpiexec}. */
+package dev.convene.cli.standin;
