@@ -58,7 +58,8 @@ class StartingTest {
     if (job.status() == 0) {
       assertThat(job.lines()).containsExactly("ran");
     } else {
-      assertRefused(job, "ulimit -u");
+      // The thread that is one too many may start after the rank has run.
+      assertThat(job.expect(125).notices()).anyMatch(line -> line.contains("ulimit -u"));
     }
   }
 
