@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The variables that Convene adds to the user's, and those that it takes away. */
@@ -59,6 +60,31 @@ class HintsTest {
     assertThat(seenBy(1))
         .doesNotContainKeys("OMPI_MCA_pml", "UCX_MEM_EVENTS")
         .containsKey("OMPI_MCA_btl");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "PATH, /bin:/mpi/bin/, /mpi/etc",
+    "LD_LIBRARY_PATH, /mpi/lib64, /mpi/etc",
+    "OPAL_PREFIX, /mpi, /mpi/etc",
+    "OPAL_SYSCONFDIR, /conf, /conf",
+    "LANG, C, /etc/openmpi"
+  })
+  void theSitesFileWins(String variable, String value, String folder) {
+    simulation
+        .environment(Map.of(variable, value))
+        .file(folder + "/openmpi-mca-params.conf", "btl_tcp_if_exclude = lo\nbtl = ^ofi, vader\n")
+        .file(folder + "/openmpi-mca-params-override.conf", "pml = ucx\n");
+    assertThat(seenBy(1))
+        .doesNotContainKeys("OMPI_MCA_btl_tcp_if_include", "OMPI_MCA_btl", "OMPI_MCA_pml");
+  }
+
+  @Test
+  void aSitesFileThatAgreesWithThemLeavesThem() {
+    simulation.file(
+        "/etc/openmpi/openmpi-mca-params.conf",
+        "mtl = ^ofi\nbtl = ^uct,ofi\npml = ^ucx\nosc = ^ucx\n");
+    assertThat(seenBy(1)).containsKeys("OMPI_MCA_pml", "OMPI_MCA_btl", "UCX_MEM_EVENTS");
   }
 
   @Test

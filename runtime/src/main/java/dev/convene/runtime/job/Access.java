@@ -10,7 +10,8 @@ import java.util.Optional;
  * @param agent the command that starts programs there, with its options: ssh or the like, srun,
  *     qrsh, blaunch or pbs_tmrsh
  * @param convene the path of Convene's launcher there
- * @param iface the interface or subnet for links and for the MPI, if not any that works
+ * @param iface the interface or subnet for links and for the MPI, if not any that works. After
+ *     {@code ^}, those that links must not use
  * @param ports those that a Node may listen on for its link; if empty, any
  * @param fanOut how many other hosts each host starts and links to, at most
  * @param startTimeout how long a host may take to start

@@ -12,6 +12,7 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.launch.link.Interfaces;
 import dev.convene.runtime.os.Linux;
 import dev.convene.runtime.plan.HostPlan;
 import dev.convene.runtime.plan.Login;
@@ -56,7 +57,7 @@ public record DryRun(
               .map(other -> Topology.of(other.parts(), other.cpus(), Integer.MAX_VALUE))
               .orElse(own.host().topology());
       Host host = new Host(own.host().name(), topology, own.host().fabric());
-      return of(spec, cluster, host, own.storage()::read, own.random());
+      return of(spec, cluster, host, own.storage()::read, own.storage()::runPath, own.random());
     } finally {
       linux.close();
     }
@@ -67,6 +68,7 @@ public record DryRun(
       Cluster cluster,
       Host host,
       Function<String, Optional<String>> files,
+      Function<App, List<String>> runPath,
       LongSupplier random)
       throws JobException {
     List<PoolHost> hosts = new ArrayList<>();
@@ -82,7 +84,13 @@ public record DryRun(
     fromPlugins.replaceAll((name, value) -> "<from a plugin>");
     var settings =
         new HostPlan.HostSettings(
-            host.name(), host.fabric(), cluster.access().iface(), Login.NONE, "<port>", files);
+            host.name(),
+            host.fabric(),
+            cluster.access().iface().filter(name -> !Interfaces.excludes(name)),
+            Login.NONE,
+            "<port>",
+            files,
+            runPath);
     List<Map<String, String>> variables = new ArrayList<>();
     Optional<String> warning = Optional.empty();
     for (int app = 0; app < placement.appCount(); app++) {

@@ -82,7 +82,7 @@ public final class NodeMain {
                 limits,
                 context.platform().host().name().equals(rootsHost))
             : new Login(variables, Map.of(), limits, setup.node() == Tree.ROOT);
-    Optional<String> iface = setup.access().iface();
+    Optional<String> iface = setup.access().iface().filter(name -> !Interfaces.excludes(name));
     return new NodeConfig(
         setup.tree(),
         setup.node(),

@@ -50,7 +50,9 @@ record Executable(String path, String name) {
         : refusal(
             name,
             Failure.NOT_FOUND,
-            search ? "not found on PATH or in the working directory" : "no such file");
+            name.matches("(?s)[A-Za-z_]\\w*=.*")
+                ? "no such program; to set a variable, use -x before it"
+                : search ? "not found on PATH or in the working directory" : "no such file");
   }
 
   /** Whether it looks like a script, which a shell can run even without a {@code #!} line. */

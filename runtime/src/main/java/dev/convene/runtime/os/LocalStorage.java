@@ -1,8 +1,11 @@
 package dev.convene.runtime.os;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Storage;
+import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Limits;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -101,6 +104,23 @@ final class LocalStorage implements Storage {
     byte[] bytes = Descriptors.readAll(file, length - 1);
     Descriptors.close(file);
     return Arrays.copyOf(bytes, Math.min(length, bytes.length));
+  }
+
+  @Override
+  public List<String> runPath(App app) {
+    var program =
+        new Processes.ProgramSpec(
+            app.command(),
+            app.environment().variables(),
+            app.directory(),
+            app.searchPath(),
+            Limits.NONE);
+    try {
+      return ElfRunPath.of(Executable.find(app.command().getFirst(), program).path(), this);
+    } catch (JobException notFound) {
+      // The start of the ranks reports this.
+      return List.of();
+    }
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.convene.runtime.plan;
 
+import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
@@ -49,6 +50,7 @@ public record HostPlan(
    * @param login what the host's Node was started with
    * @param port the port of the Node's PMIx and PMI server
    * @param files gives the text of a parameter file, or empty if it cannot be read
+   * @param runPath gives the directories in which a program looks for its libraries
    */
   public record HostSettings(
       String name,
@@ -56,7 +58,8 @@ public record HostPlan(
       Optional<String> iface,
       Login login,
       String port,
-      Function<String, Optional<String>> files) {}
+      Function<String, Optional<String>> files,
+      Function<App, List<String>> runPath) {}
 
   /**
    * What the variables need to know of one launch of the job.

@@ -1,5 +1,6 @@
 package dev.convene.runtime.plan;
 
+import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Feature;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -8,7 +9,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 
-/** The variables that fit an MPI library to its host. The user's own settings always win. */
+/** The variables that fit an MPI library to its host. The user's and the site's settings win. */
 record MpiTuning(HostPlan plan, HostPlan.HostSettings host, HostPlan.JobSettings job) {
   /** The variables that tell a library which interface to use for TCP. */
   private static final List<String> INTERFACE_VARIABLES =
@@ -29,12 +30,12 @@ record MpiTuning(HostPlan plan, HostPlan.HostSettings host, HostPlan.JobSettings
       Map.of(
           "OMPI_MCA_pml", "ob1",
           "UCX_MEM_EVENTS", "no",
-          "OMPI_MCA_btl", "^ofi,uct,usnic,openib",
+          "OMPI_MCA_btl", "^" + MpiParameters.EXCLUDED_BTLS,
           "OMPI_MCA_btl_tcp_if_include", "lo");
 
-  /** The variables to add to the user's, for a program that starts in this directory. */
-  Map<String, String> variables(
-      Map<String, String> users, String directory, Consumer<String> detail) {
+  /** The variables to add to the user's, for this program. */
+  Map<String, String> variables(Map<String, String> users, App app, Consumer<String> detail) {
+    String directory = app.directory();
     MpiParameters settings = new MpiParameters(users, directory, host.files());
     Map<String, String> added = new LinkedHashMap<>(job.fromPlugins());
     if (job.oversubscribed() && !settings.has("mpi_oversubscribe")) {
@@ -45,6 +46,7 @@ record MpiTuning(HostPlan plan, HostPlan.HostSettings host, HostPlan.JobSettings
     // MPI_Init, to see whether it should bind itself.
     added.put("OMPI_MCA_orte_bound_at_launch", "1");
     if (host.iface().isPresent()) {
+      settings.addSite(host.runPath().apply(app));
       useInterface(host.iface().get(), settings, added);
     }
     if (plan.spec().has(Feature.HINTS) && host.fabric()) {
@@ -56,6 +58,7 @@ record MpiTuning(HostPlan plan, HostPlan.HostSettings host, HostPlan.JobSettings
         HINTS.forEach(chosen::remove);
         settings = new MpiParameters(chosen, directory, host.files());
       }
+      settings.addSite(host.runPath().apply(app));
       for (Map.Entry<String, String> hint : hints(settings).entrySet()) {
         if (added.putIfAbsent(hint.getKey(), hint.getValue()) == null) {
           detail.accept("hint " + hint.getKey() + "=" + hint.getValue());
@@ -66,7 +69,7 @@ record MpiTuning(HostPlan plan, HostPlan.HostSettings host, HostPlan.JobSettings
     return added;
   }
 
-  /** The hints that do not conflict with the user's settings. */
+  /** The hints that do not conflict with the settings. */
   private static Map<String, String> hints(MpiParameters user) {
     Map<String, String> hints = new TreeMap<>(HINTS);
     // A user who chooses an MTL or UCX's transports does not want the PML forced to ob1.

@@ -53,7 +53,7 @@ public final class RankVariables {
         plan.isOnRoot()
             ? app.environment().variables()
             : RemoteEnvironment.adapt(app.environment(), host.login(), plan.placement());
-    all.putAll(new MpiTuning(plan, host, job).variables(all, app.directory(), detail));
+    all.putAll(new MpiTuning(plan, host, job).variables(all, app, detail));
     return addJobVariables(app, all);
   }
 
@@ -63,8 +63,7 @@ public final class RankVariables {
    */
   public Map<String, String> addedToApp(App app) {
     Map<String, String> users = app.environment().variables();
-    return addJobVariables(
-        app, new MpiTuning(plan, host, job).variables(users, app.directory(), text -> {}));
+    return addJobVariables(app, new MpiTuning(plan, host, job).variables(users, app, text -> {}));
   }
 
   private Map<String, String> addJobVariables(App app, Map<String, String> all) {

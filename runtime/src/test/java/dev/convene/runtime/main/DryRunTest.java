@@ -52,7 +52,12 @@ class DryRunTest {
 
     DryRun dryRun =
         DryRun.of(
-            spec, new Cluster(entries, Access.DEFAULT), HOST, path -> Optional.empty(), () -> 1);
+            spec,
+            new Cluster(entries, Access.DEFAULT),
+            HOST,
+            path -> Optional.empty(),
+            _ -> List.of(),
+            () -> 1);
 
     assertThat(dryRun.cpus())
         .hasSize(2 * ranks)

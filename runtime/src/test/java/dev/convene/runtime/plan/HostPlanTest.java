@@ -90,7 +90,8 @@ class HostPlanTest {
                 Limits.NONE,
                 node == 0),
             "1",
-            path -> Optional.ofNullable(files.get(path)));
+            path -> Optional.ofNullable(files.get(path)),
+            _ -> List.of());
     var job = new HostPlan.JobSettings("job", false, "/tmp", false, Map.of());
     return plan(spec, node, CpuSet.NONE)
         .variables(host, job)

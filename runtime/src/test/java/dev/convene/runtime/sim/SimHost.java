@@ -16,6 +16,7 @@ import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Sockets;
 import dev.convene.runtime.core.platform.Storage;
 import dev.convene.runtime.core.platform.Workers;
+import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
@@ -276,6 +277,11 @@ final class SimHost implements Processes, Sockets, Storage, Workers {
     String text = files.get(host.name() + ":" + path);
     return text.substring((int) offset, (int) Math.min(text.length(), offset + length))
         .getBytes(UTF_8);
+  }
+
+  @Override
+  public List<String> runPath(App app) {
+    return List.of();
   }
 
   @Override

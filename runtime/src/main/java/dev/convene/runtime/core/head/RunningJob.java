@@ -79,6 +79,7 @@ final class RunningJob {
   private Consumer<Boolean> inputTaken = wantsMore -> {};
   private @Nullable Failure firstBadExit;
   private boolean anySucceeded;
+  private boolean anyJoined;
   private boolean stopping;
 
   /** Whether the job was ended from outside before any rank had failed. */
@@ -194,6 +195,7 @@ final class RunningJob {
     } else if (report instanceof Message.Started) {
       family.started(this);
     } else if (report instanceof Message.Exited exited) {
+      anyJoined |= !exited.joined().isEmpty();
       exited.exits().forEach(this::exited);
     } else if (report instanceof Message.Failed failed) {
       failed(head.slurmEnding().explain(failed.cause().failure()));
@@ -213,6 +215,7 @@ final class RunningJob {
     } else if (report instanceof Message.EventsTaken) {
       eventWindow.taken();
     } else if (report instanceof Message.Finished finished) {
+      reportNoneJoined();
       reportTurn(finished.turn());
       finished(finished.cause().orElse(null));
     } else {
@@ -223,6 +226,14 @@ final class RunningJob {
   private void output(Output output, Runnable consumed) {
     observer.output(output, consumed);
     inspector.wrote(output);
+  }
+
+  private void reportNoneJoined() {
+    if (anySucceeded && !anyJoined) {
+      observer.detail(
+          "no rank joined the job by PMIx or PMI; an MPI program that loses Convene's variables,"
+              + " as under env -i, runs alone in a world of one");
+    }
   }
 
   private void reportTurn(Message.LongestTurn turn) {

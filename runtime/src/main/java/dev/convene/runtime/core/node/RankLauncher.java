@@ -184,7 +184,8 @@ final class RankLauncher {
         node.config.iface(),
         node.config.login(),
         String.valueOf(node.port),
-        node.platform.storage()::read);
+        node.platform.storage()::read,
+        node.platform.storage()::runPath);
   }
 
   private Prepared prepareFiles() throws JobException {

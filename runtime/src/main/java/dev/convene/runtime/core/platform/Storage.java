@@ -1,6 +1,7 @@
 package dev.convene.runtime.core.platform;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.JobException;
 import java.util.List;
 import java.util.Optional;
@@ -22,6 +23,9 @@ public interface Storage {
 
   /** A piece of a file, which is short only at the file's end or if it cannot be read. */
   byte[] read(String path, long offset, int length);
+
+  /** The directories in which a program's own file says to look for its libraries. */
+  List<String> runPath(App app);
 
   /** Adds to a file, or else replaces it. */
   void write(String path, boolean append, byte[] bytes) throws JobException;

@@ -20,16 +20,35 @@ public final class Interfaces {
 
   private Interfaces() {}
 
-  /** The addresses that another host might reach, or if there are none, those of loopback. */
-  static List<Address> reachable() throws JobException {
-    List<Address> all = all();
+  /** Whether a choice of interfaces, such as {@code ^lo,docker0}, names those not to use. */
+  public static boolean excludes(String choice) {
+    return choice.startsWith("^");
+  }
+
+  /**
+   * The addresses that another host might reach, or if there are none, those of loopback.
+   *
+   * @param excluded the interfaces and subnets to leave out, with commas between them
+   */
+  static List<Address> reachable(String excluded) throws JobException {
+    List<Address> loopback = new ArrayList<>();
     List<Address> outer = new ArrayList<>();
-    for (Address each : all) {
-      if (!each.address().isLoopbackAddress()) {
+    for (Address each : all()) {
+      boolean allowed = true;
+      for (String choice : excluded.split(",", -1)) {
+        allowed &= choice.isEmpty() || !fits(each, choice);
+      }
+      if (each.address().isLoopbackAddress()) {
+        loopback.add(each);
+      } else if (allowed) {
         outer.add(each);
       }
     }
-    return outer.isEmpty() ? all : outer;
+    return outer.isEmpty() ? loopback : outer;
+  }
+
+  private static boolean fits(Address address, String choice) {
+    return address.iface().equals(choice) || isIn(address.address(), choice);
   }
 
   /**
@@ -40,7 +59,7 @@ public final class Interfaces {
     List<Address> all = all();
     for (String choice : wanted.split(",", -1)) {
       for (Address each : all) {
-        if (each.iface().equals(choice) || isIn(each.address(), choice)) {
+        if (fits(each, choice)) {
           return each;
         }
       }

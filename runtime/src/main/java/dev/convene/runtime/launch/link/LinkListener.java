@@ -45,8 +45,11 @@ public final class LinkListener {
 
   public LinkListener(ListenSettings settings) throws JobException {
     this.settings = settings;
-    Optional<String> iface = settings.iface();
-    addresses = iface.isPresent() ? List.of(Interfaces.find(iface.get())) : Interfaces.reachable();
+    Optional<String> iface = settings.iface().filter(name -> !Interfaces.excludes(name));
+    addresses =
+        iface.isPresent()
+            ? List.of(Interfaces.find(iface.get()))
+            : Interfaces.reachable(settings.iface().orElse("^").substring(1));
     listener = listen(iface.isPresent() ? addresses.getFirst().address() : null, settings.ports());
     Threads.PROCESS.start("link-accept", this::accept, parent::completeExceptionally);
   }

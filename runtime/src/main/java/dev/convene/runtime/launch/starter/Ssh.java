@@ -10,7 +10,7 @@ import java.util.Optional;
 
 /**
  * Starts a Node with ssh, or with any command that takes a host and then a line for its shell. It
- * adds no option to those that the user gave.
+ * adds no option to those that the user gave, which include a hostfile's port.
  */
 record Ssh(List<String> agent) implements Starter {
   private static final int SSH_FAILED = 255;
@@ -40,6 +40,7 @@ record Ssh(List<String> agent) implements Starter {
   public List<String> command(List<HostEntry> hosts, List<String> remote) {
     HostEntry host = hosts.getFirst();
     List<String> words = new ArrayList<>(agent);
+    host.port().ifPresent(port -> words.addAll(List.of("-p", String.valueOf(port))));
     words.add(host.user().map(user -> user + "@").orElse("") + host.name());
     remote.forEach(word -> words.add(Commands.quote(word)));
     return words;

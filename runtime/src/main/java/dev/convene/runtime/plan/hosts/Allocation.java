@@ -79,6 +79,11 @@ public final class Allocation {
     return components;
   }
 
+  /** The hosts of a list in Slurm's notation, such as {@code a[01-04],b}. */
+  public static List<HostEntry> hosts(String list) throws JobException {
+    return slurm(list, Map.of());
+  }
+
   private static List<HostEntry> lsf(List<String> words) throws JobException {
     List<HostEntry> hosts = new ArrayList<>();
     for (int i = 0; i < words.size(); i += 2) {

@@ -20,6 +20,8 @@ import java.util.Set;
  * be mixed. An entry that gives no slots gets no default here, since the launchers disagree on it.
  */
 public final class Hostfile {
+  private static final int MAX_PORT = 65535;
+
   private Hostfile() {}
 
   public static List<HostEntry> read(TextFile file) throws JobException {
@@ -133,22 +135,47 @@ public final class Hostfile {
     String value = word.substring(equals + 1);
     return switch (word.substring(0, Math.max(0, equals)).toLowerCase(Locale.ROOT)) {
       case "slots", "count", "cpu" -> entry.slots(count(word, value));
-      case "max-slots", "max_slots", "slots-max", "slots_max" ->
+      case "max-slots",
+          "max_slots",
+          "slots-max",
+          "slots_max",
+          "max-count",
+          "max_count",
+          "count-max",
+          "count_max",
+          "max-cpu",
+          "max_cpu",
+          "cpu-max",
+          "cpu_max" ->
           new HostEntry(
               entry.name(),
               entry.user(),
               entry.slots(),
               OptionalInt.of(count(word, value)),
-              entry.binding());
+              entry.binding(),
+              entry.port());
       case "user", "username" -> user(entry, value);
+      case "port" -> {
+        int port = Ranges.number(value);
+        if (port < 1 || port > MAX_PORT) {
+          throw new JobException(RawText.quoted(word) + " needs a port from 1 to " + MAX_PORT);
+        }
+        yield entry.port(port);
+      }
       case "binding" -> {
         Binding binding = cpus.add(new LayoutBuilder().bindTo(value).build().binding());
         yield new HostEntry(
-            entry.name(), entry.user(), entry.slots(), entry.maxSlots(), Optional.of(binding));
+            entry.name(),
+            entry.user(),
+            entry.slots(),
+            entry.maxSlots(),
+            Optional.of(binding),
+            entry.port());
       }
       default ->
           throw new JobException(
-              RawText.quoted(word) + " is not slots=N, max-slots=N, user=NAME or binding=HOW");
+              RawText.quoted(word)
+                  + " is not slots=N, max-slots=N, user=NAME, port=N or binding=HOW");
     };
   }
 
@@ -157,7 +184,12 @@ public final class Hostfile {
       throw new JobException(RawText.quoted(user) + " is not the name of a user");
     }
     return new HostEntry(
-        entry.name(), Optional.of(user), entry.slots(), entry.maxSlots(), entry.binding());
+        entry.name(),
+        Optional.of(user),
+        entry.slots(),
+        entry.maxSlots(),
+        entry.binding(),
+        entry.port());
   }
 
   private static HostEntry checked(HostEntry entry) throws JobException {

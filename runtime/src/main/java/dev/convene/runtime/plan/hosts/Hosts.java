@@ -123,7 +123,8 @@ public final class Hosts {
               entry.user().or(known::user),
               entry.slots().isPresent() ? entry.slots() : known.slots(),
               entry.maxSlots().isPresent() ? entry.maxSlots() : known.maxSlots(),
-              entry.binding().or(known::binding)));
+              entry.binding().or(known::binding),
+              entry.port().isPresent() ? entry.port() : known.port()));
     }
     return selected;
   }
@@ -174,7 +175,8 @@ public final class Hosts {
         first.user().or(next::user),
         OptionalInt.of(sum(first.slots(), next.slots())),
         max,
-        first.binding().or(next::binding));
+        first.binding().or(next::binding),
+        first.port().isPresent() ? first.port() : next.port());
   }
 
   private static int sum(OptionalInt a, OptionalInt b) {
