@@ -61,7 +61,8 @@ static volatile int signal_pipe;
 
 static void write_signal(int number, siginfo_t *info, void *context) {
   int saved = errno;
-  uint32_t fields[] = {htonl(number), htonl(info->si_pid), htonl(info->si_code <= 0 ? info->si_uid : geteuid())};
+  int sent = info->si_code <= 0; /* by a process, and not by the kernel */
+  uint32_t fields[] = {htonl(number), htonl(sent ? info->si_pid : -1), htonl(sent ? info->si_uid : geteuid())};
   (void)!write(signal_pipe, fields, sizeof fields);
   errno = saved;
 }

@@ -2,8 +2,10 @@ package dev.convene.cli;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.format.PlanReport;
+import dev.convene.cli.format.Table;
 import dev.convene.cli.launch.HwlocXml;
 import dev.convene.cli.launch.ParsedJob;
+import dev.convene.cli.launch.SignalOptions;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.DefaultOptions;
 import dev.convene.cli.options.Option;
@@ -12,13 +14,17 @@ import dev.convene.cli.options.Settings;
 import dev.convene.cli.trace.TracedRun;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.main.DryRun;
 import dev.convene.runtime.main.ForegroundJob;
+import java.util.List;
 import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.function.Consumer;
 
 /**
@@ -29,8 +35,12 @@ final class RunCommand {
 
   static int run(CommandLine line, DefaultOptions defaults) throws JobException {
     Settings all = line.all();
-    ParsedJob job =
-        ParsedJob.of(line, all.has(Option.QUIET) ? text -> {} : StandardStreams::sayNow);
+    Consumer<String> warn = all.has(Option.QUIET) ? text -> {} : StandardStreams::sayNow;
+    ParsedJob job = ParsedJob.of(line, warn);
+    List<Signal> forwarded = SignalOptions.forwarded(line, warn);
+    if (all.has(Option.DISPLAY_ALLOCATION)) {
+      StandardStreams.sayNow(allocation(line, job));
+    }
     if (all.has(Option.POOL)) {
       checkForPool(line, job);
     } else if (all.has(Option.DETACH)) {
@@ -39,9 +49,12 @@ final class RunCommand {
     } else if (all.has(Option.DRY_RUN)) {
       return plan(line, job, defaults);
     } else if (all.has(Option.TOPOLOGY)) {
-      throw new JobException(
-          all.last(Option.TOPOLOGY).orElseThrow().flag()
-              + " needs --dry-run: a real job has its hosts' own topology");
+      String flag = all.last(Option.TOPOLOGY).orElseThrow().flag();
+      if (flag.endsWith("-topology")) {
+        throw new JobException(flag + " needs --dry-run: a real job has its hosts' own topology");
+      }
+      // A site sets the MCA parameter to spare mpirun the search for the topology.
+      warn.accept(flag + " is ignored: a real job has its hosts' own topology");
     }
     JobSpec spec = job.spec();
     if (all.has(Option.DETACH) && !all.has(Option.STDIN)) {
@@ -49,15 +62,33 @@ final class RunCommand {
       spec = spec.streams(spec.streams().stdin(Stdin.NONE));
     }
     if (all.last(Option.TRACE, Option.TRACE_LIMIT, Option.TRACE_OVERWRITE).isEmpty()) {
-      return launch(line, job, spec, result -> {});
+      return launch(line, job, spec, forwarded, result -> {});
     }
     TracedRun traced = new TracedRun(line, spec);
     try {
-      return launch(line, job, traced.spec(), traced::end);
+      return launch(line, job, traced.spec(), forwarded, traced::end);
     } catch (JobException e) {
       traced.clearIfEmpty();
       throw e;
     }
+  }
+
+  /** The text of {@code --display-allocation}: a line for each host. */
+  private static String allocation(CommandLine line, ParsedJob job) {
+    if (line.all().has(Option.POOL)) {
+      return "the job chooses from the pool's hosts, which 'convene pool status' lists";
+    }
+    List<HostEntry> hosts = job.cluster().hosts();
+    StringJoiner lines = new StringJoiner("\n");
+    for (HostEntry host : hosts) {
+      lines.add(
+          host.name()
+              + " has "
+              + (host.slots().isPresent()
+                  ? Table.count(host.slots().getAsInt(), "slot")
+                  : "a slot for each core"));
+    }
+    return hosts.isEmpty() ? line.caller().host() + " has a slot for each core" : lines.toString();
   }
 
   private static void checkForPool(CommandLine line, ParsedJob job) throws JobException {
@@ -77,7 +108,11 @@ final class RunCommand {
 
   /** Returns the job's status. Unless the job is detached, {@code epilogue} gets its result. */
   private static int launch(
-      CommandLine line, ParsedJob job, JobSpec spec, Consumer<JobResult> epilogue)
+      CommandLine line,
+      ParsedJob job,
+      JobSpec spec,
+      List<Signal> forwarded,
+      Consumer<JobResult> epilogue)
       throws JobException {
     Setting pool = line.all().last(Option.POOL).orElse(null);
     if (pool == null) {
@@ -89,9 +124,10 @@ final class RunCommand {
           line.caller(),
           allowTools,
           ParsedJob.eventLog(line),
+          forwarded,
           epilogue);
     } else if (!line.all().has(Option.DETACH)) {
-      return ForegroundJob.run(spec, job.style(), pool.text(), epilogue);
+      return ForegroundJob.run(spec, job.style(), pool.text(), forwarded, epilogue);
     }
     int number =
         RemotePool.detach(pool.text(), spec, job.style(), line.caller().existingDirectory());

@@ -2,13 +2,16 @@ package dev.convene.interop;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.convene.interop.fixture.Await;
 import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Host;
+import dev.convene.interop.fixture.Mpi;
 import dev.convene.interop.fixture.Outcome;
 import dev.convene.interop.fixture.Running;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -40,6 +43,65 @@ class SignalsTest {
 
     assertThat(job.lines()).filteredOn("got it"::equals).hasSize(4);
     assertThat(job.notices()).isEmpty();
+  }
+
+  @Test
+  void everySignalThatMpirunForwardsIsPassedOn(Sandbox sandbox) {
+    List<String> signals =
+        List.of(
+            "ALRM", "ABRT", "TRAP", "URG", "XCPU", "XFSZ", "VTALRM", "PROF", "PWR", "SYS", "CONT");
+    // The shell waits in a builtin, since the signals would kill a child.
+    sandbox.write(
+        "rank",
+        """
+        for name; do trap "echo $name" $name; done
+        echo ready
+        until [ -e go ]; do read -t 0.05 <>fifo; done; true
+        """);
+    sandbox.command("mkfifo", "fifo").run().expect(0);
+    List<Command> launchers = List.of(sandbox.convene("-n 2"), Mpi.OPEN_MPI_5.launcher(sandbox, 2));
+
+    for (Command launcher : launchers) {
+      Running running = launcher.with("bash", "rank").with(signals.toArray()).start().awaitLines(2);
+      for (int sent = 0; sent < signals.size(); sent++) {
+        running.signal(signals.get(sent)).awaitLines(4 + 2 * sent);
+      }
+      sandbox.touch("go");
+
+      assertThat(running.finish().expect(0).lines().stream().skip(2))
+          .isEqualTo(signals.stream().flatMap(name -> Stream.of(name, name)).toList());
+      sandbox.command("rm", "go").run().expect(0);
+    }
+  }
+
+  @Test
+  void quitIsPassedOnInHydrasDialect(Sandbox sandbox) {
+    Running running =
+        trapping(sandbox.convene("-n 2 --dialect hydra"), "QUIT", "echo got it; exit 0");
+
+    assertThat(running.signal("QUIT").finish().expect(0).lines())
+        .containsExactly("ready", "ready", "got it", "got it");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"USR2, 140", "ALRM, 142"})
+  void signalThatIsNotChosenActsOnConvene(String signal, int status, Sandbox sandbox) {
+    Running running =
+        trapping(sandbox.convene("-n 2 --forward-signals SIGUSR1"), "USR1", "echo got it");
+
+    running.signal("USR1").awaitLines(4).signal(signal).finish().expect(status);
+
+    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+  }
+
+  @Test
+  void convenesOwnLimitOnFileSizeIsNotPassedOn(Sandbox sandbox) {
+    sandbox.write("rank", "trap 'touch got' XFSZ; while seq 10000; do :; done");
+
+    Outcome job = sandbox.shell("ulimit -f 1024; convene -n 1 bash rank >out").run();
+
+    assertThat(job.expect(125).stderr()).contains("file too large");
+    assertThat(sandbox.file("got")).doesNotExist();
   }
 
   @Test

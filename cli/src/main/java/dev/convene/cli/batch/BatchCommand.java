@@ -1,6 +1,7 @@
 package dev.convene.cli.batch;
 
 import dev.convene.cli.launch.ParsedJob;
+import dev.convene.cli.launch.SignalOptions;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Settings;
@@ -122,6 +123,7 @@ public final class BatchCommand {
     CommandSignals termination;
     Optional<Failure> stopCause;
     Consumer<String> say = line.all().has(Option.QUIET) ? text -> {} : StandardStreams::sayNow;
+    List<Signal> forwarded = SignalOptions.forwarded(line, say);
     Optional<Cluster> cluster =
         line.all().has(Option.POOL) ? Optional.empty() : Optional.of(ParsedJob.cluster(line, say));
     Optional<EventLog> events = ParsedJob.eventLog(line);
@@ -139,7 +141,7 @@ public final class BatchCommand {
               });
       termination.install();
       CommandSignals.handleSuspend(scheduler::signal, pool::suspend);
-      CommandSignals.forward(scheduler::signal);
+      CommandSignals.forward(forwarded, scheduler::signal);
       CommandSignals.forwardFromSlurm(pool);
       // A file's warnings came with its check. Lines from stdin have had none.
       Set<String> told = ConcurrentHashMap.newKeySet();

@@ -2,6 +2,7 @@ package dev.convene.cli.jobs;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.launch.OutputOptions;
+import dev.convene.cli.launch.SignalOptions;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
@@ -18,12 +19,9 @@ import dev.convene.runtime.os.FullScreen;
 import dev.convene.runtime.text.Commands;
 import dev.convene.runtime.text.Ranges;
 import java.time.Duration;
-import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Stream;
 
 /** The subcommands that act on a running job: ps, why, top, release, kill and attach. */
 public final class JobCommands {
@@ -164,13 +162,7 @@ public final class JobCommands {
   }
 
   private static Signal signal(Setting setting) throws JobException {
-    String word = setting.text().toUpperCase(Locale.ROOT);
-    return Stream.of(Signal.values())
-        .filter(
-            signal ->
-                List.of(signal.name(), signal.toString(), String.valueOf(signal.number()))
-                    .contains(word))
-        .findFirst()
+    return SignalOptions.named(setting.text())
         .orElseThrow(() -> setting.needs("a signal, such as TERM, SIGUSR1 or 9"));
   }
 }

@@ -117,6 +117,9 @@ final class EnvironmentOptions {
             || choice.option() == Option.INHERITS_ALL
             || choice.option() == Option.JOB_INHERITS_ALL;
     Variables passed = callerVariables.without(excluded);
+    for (Setting setting : own.all(Option.PROGRAM_EXCLUDE)) {
+      passed = passed.without(setting.items());
+    }
     if (all) {
       builder.inherited = passed;
       return;

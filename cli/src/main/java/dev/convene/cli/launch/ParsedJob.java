@@ -28,7 +28,8 @@ import java.util.stream.Stream;
 /** The job that a command line asks for, the hosts that it needs, and how its output is shown. */
 public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
   /** The hosts that a command line gives a pool. */
-  public static Cluster cluster(CommandLine line, Consumer<String> warn) throws JobException {
+  public static Cluster cluster(CommandLine given, Consumer<String> warn) throws JobException {
+    CommandLine line = SiteVariables.forPlacement(given, warn);
     HostLists hosts = new HostLists(line, new PlacementOptions(line, warning -> {}));
     hosts.of(0);
     return cluster(line, hosts, warn);
@@ -36,12 +37,15 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
 
   private static Cluster cluster(CommandLine line, HostLists hosts, Consumer<String> warn)
       throws JobException {
-    return new Cluster(hosts.all(), StarterOptions.access(line, hosts.all(), warn));
+    return new Cluster(
+        hosts.all(),
+        StarterOptions.access(SiteVariables.forAccess(line, hosts.all(), warn), hosts.all(), warn));
   }
 
   /** Builds the job. {@code warn} gets the warnings. */
-  public static ParsedJob of(CommandLine line, Consumer<String> warn) throws JobException {
-    line.warnings(warn);
+  public static ParsedJob of(CommandLine given, Consumer<String> warn) throws JobException {
+    given.warnings(warn);
+    CommandLine line = SiteVariables.forPlacement(given, warn);
     Settings all = line.all();
     PlacementOptions placement = new PlacementOptions(line, warn);
     HostLists hosts = new HostLists(line, placement);
@@ -96,6 +100,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
     List<HostEntry> entries = hosts.of(index);
     OptionalInt ranks = program.own().count(Option.RANKS);
     Optional<String> wdir = program.own().path(Option.DIRECTORY);
+    wdir = wdir.isPresent() ? wdir : line.all().path(Option.JOB_DIRECTORY);
     Optional<String> directory = wdir.map(caller::resolve);
     String start =
         wdir.orElse("").startsWith("/") ? wdir.get() : directory.orElse(caller.existingDirectory());
@@ -140,11 +145,6 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
   }
 
   private static Set<Feature> features(Settings all) throws JobException {
-    for (Setting display : all.all(Option.DISPLAY)) {
-      if (!List.of("map", "bind", "bindings").containsAll(display.items())) {
-        throw display.needs("map or bind");
-      }
-    }
     Setting hold = all.last(Option.HOLD).orElse(null);
     if (hold != null && !List.of("exec", "init").contains(hold.text())) {
       throw hold.needs("exec or init");
@@ -167,7 +167,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
             case GRACE_UNDER_SLURM -> all.has(Option.GRACE);
             case STATS -> all.has(Option.STATS);
             case TORCH_ENV -> all.has(Option.TORCH_ENV);
-            case REPORT_BINDINGS -> all.has(Option.REPORT_BINDINGS) || all.has(Option.DISPLAY);
+            case REPORT_BINDINGS -> all.has(Option.REPORT_BINDINGS);
           };
       if (on) {
         features.add(feature);

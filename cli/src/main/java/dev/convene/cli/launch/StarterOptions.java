@@ -9,7 +9,6 @@ import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.main.Caller;
-import dev.convene.runtime.main.OwnInterfaces;
 import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.plan.hosts.TextFile;
 import dev.convene.runtime.text.Ranges;
@@ -60,7 +59,7 @@ public final class StarterOptions {
         kind,
         command,
         all.path(Option.REMOTE_CONVENE).orElse(launcher()),
-        iface(line, hosts, warn),
+        iface(all),
         ports(all),
         all.has(Option.NO_TREE)
             ? Integer.MAX_VALUE
@@ -143,32 +142,13 @@ public final class StarterOptions {
         }
         yield Access.Engine.SSH;
       }
-      case "slurm" -> Access.Engine.SLURM;
-      case "sge" -> Access.Engine.GRID_ENGINE;
-      case "lsf" -> Access.Engine.LSF;
+      case "slurm", "srun" -> Access.Engine.SLURM;
+      case "sge", "qrsh" -> Access.Engine.GRID_ENGINE;
+      case "lsf", "blaunch" -> Access.Engine.LSF;
       // Open MPI calls it tm, and Intel MPI pbsdsh.
       case "pbs", "tm", "pbsdsh" -> Access.Engine.PBS;
       default -> throw starter.needs("ssh, slurm, sge, lsf or pbs");
     };
-  }
-
-  /** A site's variable may name an interface that this host lacks. A job on it alone needs none. */
-  private static Optional<String> iface(
-      CommandLine line, List<HostEntry> hosts, Consumer<String> warn) {
-    Setting iface = line.all().last(Option.IFACE).orElse(null);
-    if (iface == null) {
-      return Optional.empty();
-    } else if (iface.flag().endsWith("HYDRA_IFACE")
-        && hosts.stream().allMatch(host -> Hosts.isOwn(host.name(), line.caller().host()))
-        && !OwnInterfaces.has(iface.text())) {
-      warn.accept(
-          iface.flag()
-              + " is ignored: this host has no interface "
-              + RawText.quoted(iface.text())
-              + " that is up, and the job uses no other host");
-      return Optional.empty();
-    }
-    return Optional.of(iface.text());
   }
 
   private static List<String> words(Setting setting) throws JobException {
@@ -177,6 +157,17 @@ public final class StarterOptions {
     } catch (JobException e) {
       throw setting.wrap(e);
     }
+  }
+
+  /** Interfaces to use outrank those not to use, which a parameter of Open MPI may give as well. */
+  private static Optional<String> iface(Settings all) {
+    String chosen = null;
+    for (Setting setting : all.all(Option.IFACE)) {
+      if (chosen == null || chosen.startsWith("^") || !setting.text().startsWith("^")) {
+        chosen = setting.text();
+      }
+    }
+    return Optional.ofNullable(chosen);
   }
 
   private static List<Integer> ports(Settings all) throws JobException {

@@ -28,6 +28,7 @@ import java.util.function.Predicate;
  *   <li>Old spellings and MCA parameters become the options that they stand for, and so do the
  *       caller's variables; see {@link LauncherParameters}.
  *   <li>An option that the subcommand does not accept is refused.
+ *   <li>{@link TuneFiles} adds the settings of {@code --tune}.
  * </ol>
  *
  * <p>There is always at least one program, whose command may be empty. Options keep the order in
@@ -65,14 +66,15 @@ public record CommandLine(
     Settings implied = new Settings(LauncherParameters.implied(caller.environment()));
     if (command == Subcommand.RUN) {
       return of(caller, variables, command, implied, parseJob(caller, rest))
-          .only("a single job", command::accepts);
+          .only("a single job", command::accepts)
+          .tuned();
     }
     Program program = parseOperands(command, rest);
     if (command == Subcommand.POOL && !program.command().isEmpty()) {
       command = Subcommand.named("pool " + program.command().getFirst()).orElse(command);
     }
     CommandLine line = of(caller, variables, command, implied, List.of(program));
-    return line.all.has(Option.HELP) ? line : line.only(command.words, command::accepts);
+    return line.all.has(Option.HELP) ? line : line.only(command.words, command::accepts).tuned();
   }
 
   private static List<Program> parseJob(Caller caller, List<String> words) throws JobException {
@@ -108,6 +110,24 @@ public record CommandLine(
     }
     words.stream().skip(1).forEach(operands::add);
     return new Program(new Settings(own), operands);
+  }
+
+  /** This line with the settings of its {@code --tune} files. */
+  private CommandLine tuned() throws JobException {
+    return all.has(Option.TUNE)
+        ? of(caller, variables, subcommand, implied, TuneFiles.expand(this))
+        : this;
+  }
+
+  /** This line without some implied options. They still select the dialect. */
+  public CommandLine ignoring(List<Setting> dropped) throws JobException {
+    List<Setting> kept = new ArrayList<>(implied.list());
+    kept.replaceAll(
+        setting ->
+            dropped.contains(setting)
+                ? new Setting(Option.IGNORED, setting.flag(), List.of(""), setting.hydraOnly())
+                : setting);
+    return of(caller, variables, subcommand, new Settings(kept), programs);
   }
 
   /** Gives one warning for each flag or variable that is ignored. */
@@ -168,12 +188,12 @@ public record CommandLine(
     first.addAll(job.programs.getFirst().own().list());
     List<Program> merged = new ArrayList<>(job.programs);
     merged.set(0, new Program(new Settings(first), job.programs.getFirst().command()));
-    return of(caller, variables, Subcommand.RUN, implied.without(Option.IGNORED), merged);
+    return of(caller, variables, Subcommand.RUN, implied.without(Option.IGNORED), merged).tuned();
   }
 
   /** The same line with these options before all others, as {@link DefaultOptions} needs it. */
   CommandLine withDefaults(List<Setting> defaults) throws JobException {
-    List<Setting> first = new ArrayList<>(defaults);
+    List<Setting> first = TuneFiles.expand(this, new Settings(defaults));
     first.addAll(implied.list());
     return of(caller, variables, subcommand, new Settings(first), programs);
   }
@@ -277,8 +297,25 @@ public record CommandLine(
     String flag = equals < 0 ? word : word.substring(0, equals);
     String name = flag.substring(flag.startsWith("--") ? 2 : 1);
     Option option = Option.named(name).orElse(null);
-    if (option == null) {
-      throw UnknownOptions.error(command, flag, name);
+    if (word.equals("-trace")
+        && command == Subcommand.RUN
+        && !words.isEmpty()
+        && words.peek().startsWith("-")) {
+      // With no directory, this is Intel MPI's option.
+      return new Setting(
+          Option.IGNORED,
+          flag,
+          List.of("Convene does not load Intel's tools; --trace DIR records MPI calls"),
+          true);
+    } else if (option == null) {
+      Setting ignored =
+          command.accepts(Option.IGNORED)
+              ? IgnoredOptions.take(flag, name, equals >= 0, words)
+              : null;
+      if (ignored == null) {
+        throw UnknownOptions.error(command, flag, name);
+      }
+      return ignored;
     } else if (option.arity() == 0 && equals >= 0) {
       throw new JobException(flag + " takes no value");
     }

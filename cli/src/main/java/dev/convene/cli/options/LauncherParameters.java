@@ -1,46 +1,18 @@
 package dev.convene.cli.options;
 
-import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.text.Globs;
+import dev.convene.runtime.plan.hosts.Allocation;
 import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /**
- * Translates the MCA parameters and variables of other launchers into the options that they stand
- * for.
+ * Translates the variables and spellings of other launchers into the options that they stand for.
  */
 final class LauncherParameters {
-  /** Patterns of the parameters that only Open MPI's launcher reads. No rank would act on them. */
-  private static final List<String> LAUNCHER_ONLY =
-      List.of(
-          "plm*",
-          "ras",
-          "ras_*",
-          "rmaps*",
-          "routed*",
-          "oob*",
-          "odls*",
-          "iof*",
-          "ess*",
-          "errmgr*",
-          "grpcomm*",
-          "state*",
-          "schizo*",
-          "orte_*",
-          "prte_*",
-          "hwloc_base_*",
-          "hwloc_default_*");
-
-  /** The exceptions: parameters that match those patterns, but that ranks do read. */
-  private static final List<String> READ_BY_RANKS =
-      List.of("orte_base_help_aggregate", "orte_precondition_transports", "hwloc_base_mem_*");
-
   private LauncherParameters() {}
 
   /**
@@ -53,7 +25,8 @@ final class LauncherParameters {
       String name = variable.getKey();
       String value = variable.getValue();
       if (!value.isBlank() && (name.startsWith("OMPI_MCA_") || name.startsWith("PRTE_MCA_"))) {
-        parameter(name, name.substring("OMPI_MCA_".length()), value).ifPresent(settings::addAll);
+        settings.addAll(
+            McaParameters.implied(name, value, environment.containsKey("OMPI_COMM_WORLD_RANK")));
       } else if (!value.isBlank()) {
         Optional<Setting> meaning = variable(name, value);
         (meaning.isPresent() ? meaning : HydraVariables.implied(name, value))
@@ -67,7 +40,34 @@ final class LauncherParameters {
   static List<Setting> translate(Setting setting) throws JobException {
     String flag = setting.flag();
     return switch (setting.option()) {
-      case MCA, LAUNCHER_MCA -> parameter(setting);
+      case MCA, LAUNCHER_MCA -> McaParameters.translate(setting);
+      case DISPLAY -> OptionLists.display(setting);
+      case RUNTIME_OPTIONS -> OptionLists.runtime(setting);
+      case HOLD_AT -> valued(Option.HOLD, flag, flag.substring(flag.lastIndexOf('-') + 1));
+      case STREAM_BUFFERING ->
+          List.of(Setting.of(Option.MCA, flag, "ompi_stream_buffering", setting.text()));
+      case ERROR_HANDLER ->
+          List.of(Setting.of(Option.MCA, flag, "mpi_initial_errhandler", setting.text()));
+      case DISPLAY_TRANSPORTS -> List.of(displayTransports(flag));
+      case HOST_RANGES -> List.of(hostRanges(setting));
+      case REMOTE_SHELL ->
+          List.of(
+              new Setting(Option.STARTER, flag, List.of("ssh"), true),
+              new Setting(Option.SSH, flag, setting.values(), true));
+      // To Intel MPI, a width of 0 means no tree.
+      case FAN_OUT ->
+          setting.hydraOnly() && setting.text().equals("0")
+              ? List.of(new Setting(Option.NO_TREE, flag, List.of(), true))
+              : List.of(setting);
+      case STARTER ->
+          setting.hydraOnly() && List.of("ll", "pdsh").contains(setting.text())
+              ? List.of(
+                  new Setting(
+                      Option.IGNORED,
+                      flag + " " + setting.text(),
+                      List.of("Convene has no such starter, and uses its default"),
+                      true))
+              : List.of(setting);
       case BY_PART -> valued(Option.MAP_BY, flag, flag.substring(flag.indexOf("by") + 2));
       case PER_PART -> valued(Option.MAP_BY, flag, "ppr:" + setting.text());
       case BIND_TO_PART -> valued(Option.BIND_TO, flag, flag.substring(flag.lastIndexOf('-') + 1));
@@ -91,82 +91,27 @@ final class LauncherParameters {
     return warning.isPresent() ? List.of(warning.get(), setting) : List.of(setting);
   }
 
-  private static List<Setting> parameter(Setting setting) throws JobException {
-    String name = setting.text();
-    String flag = setting.flag() + " " + RawText.printable(name);
-    Optional<List<Setting>> options = parameter(flag, name, setting.second());
-    if (options.isPresent()) {
-      return options.get();
-    } else if (name.endsWith("oob_tcp_if_include") || name.equals("prte_if_include")) {
-      // The value is a list of interfaces, and any one of them will do.
-      return valued(Option.IFACE, flag, setting.second().split(",", 2)[0]);
-    } else if (setting.option() == Option.LAUNCHER_MCA
-        || (Globs.matches(name, LAUNCHER_ONLY) && !Globs.matches(name, READ_BY_RANKS))) {
-      throw new JobException(
-          flag
-              + " is not supported: it sets Open MPI's own launcher, and Convene has nothing like it");
-    }
-    return List.of(setting);
+  private static Setting displayTransports(String flag) {
+    return flag.endsWith("-prot")
+        ? new Setting(Option.JOB_VARIABLE, flag, List.of("I_MPI_PRINT_PROT", "1"), true)
+        : Setting.of(
+            Option.APPEND,
+            flag,
+            "OMPI_MCA_ompi_display_comm[,]",
+            flag.endsWith("-finalize") ? "mpi_finalize" : "mpi_init");
   }
 
-  private static Optional<List<Setting>> parameter(String flag, String name, String value) {
-    String key = name.replace("_ssh_", "_rsh_");
-    key =
-        key.startsWith("orte_") || key.startsWith("prte_") ? key.substring("orte_".length()) : key;
-    boolean on =
-        !List.of("0", "false", "f", "no", "n", "disabled").contains(value.toLowerCase(Locale.ROOT));
-
-    return Optional.ofNullable(
-        switch (key) {
-          case "default_hostfile" ->
-              value.equals("none") ? List.of() : valued(Option.DEFAULT_HOSTFILE, flag, value);
-          case "set_default_slots" ->
-              value.equals("cores")
-                  ? List.of()
-                  : value.equals("hwthreads")
-                      ? flag(Option.HWTHREADS, flag, true)
-                      : valued(Option.DEFAULT_SLOTS, flag, value);
-          // Convene never shortens host names, so this parameter has no effect.
-          case "keep_fqdn_hostnames" -> List.of();
-          case "plm" -> valued(Option.STARTER, flag, value);
-          case "plm_rsh_agent", "rsh_agent" -> valued(Option.SSH, flag, value.split(" : ", 2)[0]);
-          case "plm_rsh_args" -> valued(Option.SSH_ARGUMENTS, flag, value);
-          case "plm_slurm_args" -> valued(Option.SRUN_ARGUMENTS, flag, value);
-          case "plm_rsh_no_tree_spawn" -> flag(Option.NO_TREE, flag, on);
-          case "plm_rsh_num_concurrent", "routed_radix" -> valued(Option.FAN_OUT, flag, value);
-          case "routed" -> value.equals("direct") ? flag(Option.NO_TREE, flag, true) : null;
-          case "rmaps" -> value.equals("seq") ? valued(Option.MAP_BY, flag, value) : null;
-          case "rankfile", "rmaps_rank_file_path" -> valued(Option.RANKFILE, flag, value);
-          case "hwloc_base_cpu_set", "hwloc_base_cpu_list", "hwloc_default_cpu_list" ->
-              valued(Option.CPU_SET, flag, value);
-          case "rmaps_base_oversubscribe" ->
-              flag(on ? Option.OVERSUBSCRIBE : Option.NO_OVERSUBSCRIBE, flag, true);
-          case "rmaps_base_no_oversubscribe" -> flag(Option.NO_OVERSUBSCRIBE, flag, on);
-          case "rmaps_base_mapping_policy", "rmaps_default_mapping_policy" ->
-              valued(Option.MAP_BY, flag, value);
-          case "rmaps_base_ranking_policy", "rmaps_default_ranking_policy" ->
-              valued(Option.RANK_BY, flag, value);
-          case "hwloc_base_binding_policy", "hwloc_default_binding_policy" ->
-              valued(Option.BIND_TO, flag, value);
-          case "hwloc_base_use_hwthreads_as_cpus" -> flag(Option.HWTHREADS, flag, on);
-          case "hwloc_base_report_bindings" -> flag(Option.REPORT_BINDINGS, flag, on);
-          case "hwloc_use_topo_file" -> valued(Option.TOPOLOGY, flag, value);
-          case "abort_on_non_zero_status" -> flag(Option.KEEP_GOING, flag, !on);
-          case "mca_base_env_list" ->
-              Stream.of(value.split(";", -1))
-                  .filter(item -> !item.isEmpty())
-                  .map(item -> new Setting(Option.EXPORT, flag, List.of(item), false))
-                  .toList();
-          default -> null;
-        });
+  private static Setting hostRanges(Setting setting) throws JobException {
+    try {
+      List<String> names = Allocation.hosts(setting.text()).stream().map(HostEntry::name).toList();
+      return new Setting(Option.HOSTS, setting.flag(), List.of(String.join(",", names)), true);
+    } catch (JobException e) {
+      throw setting.wrap(e);
+    }
   }
 
   private static List<Setting> valued(Option option, String flag, String value) {
     return List.of(new Setting(option, flag, List.of(value), false));
-  }
-
-  private static List<Setting> flag(Option option, String flag, boolean on) {
-    return on ? List.of(new Setting(option, flag, List.of(), false)) : List.of();
   }
 
   private static Optional<Setting> variable(String name, String value) {

@@ -27,7 +27,8 @@ import java.util.concurrent.ConcurrentHashMap;
  *       of its parts; these records are exported, so they must keep their old constructors. The
  *       whole {@code JobSpec} reaches the Head and every Node with no further code.
  *   <li>If an MCA parameter or a variable of another launcher means the same, add that to {@link
- *       LauncherParameters}. If {@link UnknownOptions} lists the name, remove it there.
+ *       McaParameters} or {@link LauncherParameters}. If {@link IgnoredOptions} or {@link
+ *       UnknownOptions} lists the name, remove it there.
  *   <li>Add a test in {@code cli.launch}. Run {@code OptionTest}, which writes the new
  *       docs/options.md to cli/target, and copy that file into place.
  *   <li>Run {@code SurfaceTest} with {@code -Dsurface.record}, which records the flag, and any new
@@ -38,15 +39,17 @@ import java.util.concurrent.ConcurrentHashMap;
 public enum Option {
   RANKS(Topic.PROGRAM, "n np c", "N", "start N ranks (default: one in each slot)"),
   DIRECTORY(Topic.PROGRAM, "wdir wd", "DIR", "start them in DIR"),
-  PATH(Topic.PROGRAM, "path", "DIRS", "look for the program in DIRS before PATH"),
+  JOB_DIRECTORY(Topic.PROGRAM, "!gwdir", "DIR", "the -wdir of every program that has none"),
+  PATH(Topic.PROGRAM, "path !gpath", "DIRS", "look for the program in DIRS before PATH"),
   CLASS_PATH(
       Topic.PROGRAM, "cp classpath class-path", "PATH", "the program is a Java class on this path"),
   HOSTS(
       Topic.PROGRAM,
-      "H host !hosts !hostlist",
+      "H host !hosts !hostlist !machines !machinelist",
       "A[:N],...",
       "run on these hosts, with N slots each"),
-  HOSTFILE(Topic.PROGRAM, "hostfile machinefile !f", "FILE", "run on the hosts in FILE"),
+  HOST_RANGES(Topic.PROGRAM, "!hosts-group", "RANGES", "run on hosts such as a[01-04],b"),
+  HOSTFILE(Topic.PROGRAM, "hostfile machinefile !f !machine", "FILE", "run on the hosts in FILE"),
   PROCESS_SET(Topic.PROGRAM, "pset", "NAME", "make its ranks a process set, for MPI sessions"),
   APP_FILE(
       Topic.PROGRAM,
@@ -54,7 +57,7 @@ public enum Option {
       "FILE",
       "read programs and their options from FILE, one a line"),
 
-  PER_HOST(Topic.PLACEMENT, "N npernode !ppn !perhost", "N", "put N ranks on each host"),
+  PER_HOST(Topic.PLACEMENT, "N npernode !ppn !perhost !grr", "N", "put N ranks on each host"),
   ONE_PER_HOST(Topic.PLACEMENT, "pernode !rr", "", "the same as -N 1"),
   PER_PACKAGE(Topic.PLACEMENT, "npersocket", "N", "put N ranks on each package"),
   MAP_BY(
@@ -98,10 +101,16 @@ public enum Option {
   UNIVERSE(Topic.PLACEMENT, "!usize", "N", "the value of MPI_UNIVERSE_SIZE"),
   REPORT_BINDINGS(
       Topic.PLACEMENT,
-      "report-bindings display-map !print-rank-map",
+      "report-bindings display-map display-devel-map display-diffable-map !print-rank-map",
       "",
       "say on stderr where each rank runs"),
-  DISPLAY(Topic.PLACEMENT, "display", "map|bind", "the same as --report-bindings"),
+  DISPLAY_ALLOCATION(
+      Topic.PLACEMENT,
+      "display-allocation display-devel-allocation",
+      "",
+      "say on stderr which hosts and slots the job has"),
+  DISPLAY(
+      Topic.PLACEMENT, "display", "WHAT,...", "map or bind for --report-bindings, or allocation"),
   DRY_RUN(Topic.PLACEMENT, "dry-run do-not-launch", "", "print the plan, and start nothing"),
   TOPOLOGY(
       Topic.PLACEMENT,
@@ -144,6 +153,7 @@ public enum Option {
       "exclude-env !genvexcl",
       "PATTERNS",
       "do not pass on variables that match"),
+  PROGRAM_EXCLUDE(Topic.ENVIRONMENT, "!envexcl", "PATTERNS", "as -genvexcl, for this program"),
   PREFIX(
       Topic.ENVIRONMENT,
       "prefix",
@@ -160,6 +170,23 @@ public enum Option {
       "prtemca",
       "NAME VALUE",
       "set a parameter of Open MPI's launcher that Convene has an option for"),
+  TUNE(
+      Topic.ENVIRONMENT,
+      "tune am amca",
+      "FILES",
+      "read --mca and -x from FILES; in Hydra's dialect, Intel MPI's tuning file"),
+  STREAM_BUFFERING(
+      Topic.ENVIRONMENT,
+      "stream-buffering",
+      "0|1|2",
+      "have Open MPI 5 buffer no output, lines, or all"),
+  ERROR_HANDLER(
+      Topic.ENVIRONMENT, "initial-errhandler", "NAME", "the first error handler of Open MPI 5"),
+  DISPLAY_TRANSPORTS(
+      Topic.ENVIRONMENT,
+      "display-comm display-comm-finalize !prot",
+      "",
+      "have Open MPI 5, or with -prot Intel MPI, print its transports"),
   TORCH_ENV(
       Topic.ENVIRONMENT,
       "torch-env",
@@ -174,7 +201,8 @@ public enum Option {
       "!prepend-pattern",
       "PATTERN",
       "start each line with PATTERN, in which %r is the rank and %h its host"),
-  TIMESTAMP(Topic.STREAMS, "timestamp-output", "", "start each line with its time"),
+  TIMESTAMP(
+      Topic.STREAMS, "timestamp-output !prepend-timestamp", "", "start each line with its time"),
   MERGE(Topic.STREAMS, "merge-stderr-to-stdout", "", "send each rank's stderr to its stdout"),
   OUTPUT_FOLDER(
       Topic.STREAMS,
@@ -221,9 +249,19 @@ public enum Option {
       "say who waits for whom after this long (default: 30s)"),
   KEEP_GOING(
       Topic.SUPERVISION,
-      "keep-going !disable-auto-cleanup",
+      "keep-going enable-recovery !disable-auto-cleanup !dac",
       "",
       "let the other ranks finish after one fails"),
+  FORWARD_SIGNALS(
+      Topic.SUPERVISION,
+      "forward-signals",
+      "A,B,...",
+      "the signals to pass on besides INT, TERM, HUP and TSTP; or all (default), or none"),
+  RUNTIME_OPTIONS(
+      Topic.SUPERVISION,
+      "runtime-options rtos",
+      "A,B,...",
+      "Open MPI 5's words for --timeout, --keep-going, --hold and --dry-run"),
 
   STATS(
       Topic.SUPERVISION,
@@ -235,6 +273,11 @@ public enum Option {
       "hold",
       "exec|init",
       "hold ranks for a debugger, before their program or in MPI_Init"),
+  HOLD_AT(
+      Topic.SUPERVISION,
+      "stop-on-exec stop-in-init",
+      "",
+      "the same as --hold exec and --hold init"),
   ALLOW_TOOLS(
       Topic.SUPERVISION, "allow-tools", "", "let your PMIx tools, such as debuggers, connect"),
   EVENT_LOG(
@@ -266,6 +309,7 @@ public enum Option {
       "ssh-agent !launcher-exec !bootstrap-exec",
       "COMMAND",
       "what to run in place of ssh, qrsh, blaunch or pbs_tmrsh"),
+  REMOTE_SHELL(Topic.HOSTS, "!r !rsh", "COMMAND", "the same as --starter ssh --ssh-agent COMMAND"),
   SSH_ARGUMENTS(
       Topic.HOSTS, "ssh-args !launcher-exec-args !bootstrap-exec-args", "WORDS", "options for it"),
   SRUN_ARGUMENTS(Topic.HOSTS, "srun-args", "WORDS", "options for srun"),
@@ -278,10 +322,13 @@ public enum Option {
       Topic.HOSTS,
       "iface",
       "NAME",
-      "the interface or subnet for Convene's links and the MPI's TCP"),
+      "the interface or subnet for Convene's links and the MPI's TCP; ^A,B keeps links off these"),
   PORTS(Topic.HOSTS, "ports", "A-B", "the ports that other hosts may listen on for their links"),
   FAN_OUT(
-      Topic.HOSTS, "fan-out", "N", "how many hosts each host starts and links to (default: 32)"),
+      Topic.HOSTS,
+      "fan-out !tree-width !branch-count",
+      "N",
+      "how many hosts each host starts and links to (default: 32)"),
   NO_TREE(Topic.HOSTS, "no-tree", "", "start and link to all hosts from this one"),
   START_TIMEOUT(
       Topic.HOSTS, "start-timeout", "TIME", "how long a host may take to start (default: 60s)"),
@@ -320,14 +367,14 @@ public enum Option {
       "follow openmpi4, openmpi5, mpich or intel exactly; or openmpi or hydra"),
   ALWAYS(
       Topic.OTHER,
-      "allow-run-as-root noprefix disable-recovery !disable-x !pmi-port",
+      "allow-run-as-root noprefix disable-recovery get-stack-traces report-state-on-timeout fwd-environment !disable-x !pmi-port !enable-auto-cleanup !ordered-output !noconf",
       "",
       "accepted, since Convene does so anyway"),
   NO_CONFIG(Topic.OTHER, "no-config", "", "skip the site's and your file of default options"),
   QUIET(Topic.OTHER, "q quiet", "", "say nothing but why a job failed"),
   VERBOSE(Topic.OTHER, "v verbose", "", "say what Convene does"),
   HELP(Topic.OTHER, "h help", "", "show this help"),
-  VERSION(Topic.OTHER, "V version", "", "show the version"),
+  VERSION(Topic.OTHER, "V version !info", "", "show the version"),
 
   /** Another launcher's setting that has no effect. It has no name; see {@link Setting#ignored}. */
   IGNORED(Topic.OTHER, "", "REASON", "");
@@ -403,6 +450,7 @@ public enum Option {
             && !isForOneJob()
             && !isFixedAtPoolStart()
             && this != POOL
+            && this != FORWARD_SIGNALS
             && this != EVENT_LOG
             && this != NO_CONFIG);
   }
@@ -410,7 +458,17 @@ public enum Option {
   /** Whether it cannot apply to many jobs at once, or to a job that runs unattended. */
   boolean isForOneJob() {
     return switch (this) {
-      case APP_FILE, DRY_RUN, TOPOLOGY, DETACH, STDIN, XML, JSON, HELP, VERSION, ALLOW_TOOLS ->
+      case APP_FILE,
+          DRY_RUN,
+          TOPOLOGY,
+          DETACH,
+          STDIN,
+          XML,
+          JSON,
+          HELP,
+          VERSION,
+          ALLOW_TOOLS,
+          DISPLAY_ALLOCATION ->
           true;
       default -> topic == Topic.TRACING;
     };
@@ -419,7 +477,15 @@ public enum Option {
   /** Whether it says which hosts a pool has, or how they are reached. */
   boolean isForPoolStart() {
     return switch (this) {
-      case HOSTS, HOSTFILE, DEFAULT_HOSTFILE, DEFAULT_SLOTS, NO_LOCAL, DIALECT, IGNORED -> true;
+      case HOSTS,
+          HOST_RANGES,
+          HOSTFILE,
+          DEFAULT_HOSTFILE,
+          DEFAULT_SLOTS,
+          NO_LOCAL,
+          DIALECT,
+          IGNORED ->
+          true;
       case NO_CONFIG -> true;
       default -> isFixedAtPoolStart();
     };

@@ -16,6 +16,11 @@ import java.util.List;
  * @param hydraOnly whether that spelling exists only in Hydra
  */
 public record Setting(Option option, String flag, List<String> values, boolean hydraOnly) {
+  /** An option that another flag or a variable stands for. */
+  static Setting of(Option option, String flag, String... values) {
+    return new Setting(option, flag, List.of(values), false);
+  }
+
   /**
    * Stands for a flag or a variable that Convene cannot honour. The user is told "FLAG is ignored:
    * REASON", once; see {@link CommandLine#warnings}.

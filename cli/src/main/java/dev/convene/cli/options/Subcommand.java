@@ -20,7 +20,7 @@ public enum Subcommand {
       Runs PROGRAM as the ranks of one parallel job.
       It may be built with any MPI, or be a .java or .jar file. Options are those of
       mpirun and mpiexec, with one dash or two. A TIME is in seconds, or ends in ms,
-      s, m or h."""),
+      s, m, h or d, or is [[D:]H:]M:S."""),
   POOL(
       "pool",
       "start|stop|status|log [NAME]",

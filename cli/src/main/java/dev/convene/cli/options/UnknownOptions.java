@@ -14,31 +14,22 @@ final class UnknownOptions {
   /** Options of other launchers. Each entry has their names, a colon, and the advice. */
   private static final List<String> KNOWN =
       List.of(
-          "am tune: give its parameters with --mca, or name the file in OMPI_MCA_mca_base_param_files",
           "add-host add-hostfile: name all hosts with -H or --hostfile",
-          "preload-binary preload-files hybrid-hosts set-cwd-to-session-dir: copy the files to each host first",
-          "xterm gui enable-x: run 'xterm -e PROGRAM' as the program",
-          "debug debugger tv tvsu gdb ddt output-proctable stop-on-exec stop-in-init stop-in-app: use --hold exec or --hold init, or run the debugger as the program",
-          "d debug-devel debug-daemons debug-daemons-file leave-session-attached: --verbose says what Convene does",
-          "launch-agent: --remote-convene names the program that serves other hosts",
-          "tmpdir: set TMPDIR",
-          "display-allocation display-devel-allocation display-devel-map display-diffable-map display-topo show-progress: --dry-run shows the plan",
-          "slot-list rankmap cf cartofile: use --map-by, --bind-to or --rankfile",
-          "gpus-per-proc: choose a GPU by CONVENE_LOCAL_RANK",
-          "spawn-timeout: --start-timeout limits the start of each host",
-          "info: --version shows the version",
-          "membind: run the program under numactl",
-          "forward-signals: INT, TERM, HUP, TSTP, CONT, USR1 and USR2 are always passed on",
-          "continuous max-restarts enable-recovery: ranks are never restarted; see --keep-going",
+          "preload-binary preload-files set-cwd-to-session-dir: copy the files to each host first",
+          "xterm gui: run 'xterm -e PROGRAM' as the program",
+          "tv tva tvsu gdb gdb-args gdb-ia gdba idb ddt stop-in-app: use --hold exec or --hold init, or run the debugger as the program",
+          "exec-agent: run the agent as the program",
+          "gtool gtoolfile: run the tool as the program, with ':' around the ranks that need it",
+          "ilp64: give Intel MPI's libmpi_ilp64.so in -genv LD_PRELOAD",
+          "slot-list rankmap cpu-bind: use --map-by, --bind-to or --rankfile",
+          "gpus-per-proc gpu-subdevs-per-proc: choose a GPU by CONVENE_LOCAL_RANK",
+          "dvm hnp: use 'convene pool start' and --pool",
           "ckpointlib ckpoint-prefix ckpoint-num ckpoint-interval: there is no checkpointing",
-          "print-all-exitcodes: --json gives every rank's exit",
-          "runtime-options rtos: use --dry-run, --timeout or --keep-going",
-          "get-stack-traces report-state-on-timeout: --timeout says by itself where ranks wait",
-          "rmk demux topolib localhost order-nodes profile nameserver memory-alloc-kinds"
-              + " disable-hostname-propagation personality hetero-nodes novm max-vm-size dvm hnp ompi-server"
-              + " index-argv-by-rank report-pid report-uri report-events report-child-jobs-separately pset"
-              + " do-not-resolve enable-instant-on-support fwd-mpirun-port use-regexp pmix-prefix"
-              + " app-pmix-prefix no-app-prefix soft arch file: Convene has nothing like it");
+          "nproc-per-node nproc_per_node: use -N for the ranks on each host, and --torch-env for torchrun's variables",
+          "ntasks-per-node: use -N",
+          "ntasks: use -n",
+          "cpus-per-task: use --cpus-per-proc",
+          "nodes nnodes nodelist: name the hosts with -H or --hostfile");
 
   private record Refusal(Subcommand command, String flag, String message) {}
 

@@ -81,9 +81,14 @@ class EnvironmentOptionsTest {
     assertThat(shell.warnings).containsExactly("-x ABSENT: there is no such variable to pass on");
   }
 
+  @Test
+  void warningsShowNoValue() throws JobException {
+    shell.parse("PRTE_MCA_key=secret --prtemca key secret --tmpdir=secret p");
+    assertThat(shell.warnings).hasSize(3).noneMatch(warning -> warning.contains("secret"));
+  }
+
   @ParameterizedTest
-  @ValueSource(
-      strings = {"-x =secret p", "-genv '' secret p", "--prtemca key secret p", "--key=secret p"})
+  @ValueSource(strings = {"-x =secret p", "-genv '' secret p", "--key=secret p"})
   void errorsShowNoValue(String line) {
     assertThatThrownBy(() -> shell.parse(line))
         .isInstanceOf(JobException.class)

@@ -25,8 +25,6 @@ class ParsedJobTest {
       textBlock =
           """
       --preload-binary p          | --preload-binary is not supported
-      -membind firsttouch p       | -membind is not supported
-      --mca ras_base_verbose 5 p  | --mca ras_base_verbose is not supported
       --hostflie f p              | did you mean --hostfile?
       --tag-output=1 p            | takes no value
       --output raw p              | 'raw' is not

@@ -96,11 +96,10 @@ class HelpTest {
   private static boolean parses(Subcommand command, Option option, String flag) {
     List<String> words = new ArrayList<>(List.of(command.words.split(" ", -1)));
     words.add(flag);
-    // Any value will do for most options, and this one is a dialect.
     words.addAll(
         option == Option.MCA || option == Option.LAUNCHER_MCA
             ? List.of(option == Option.MCA ? "btl" : "abort_on_non_zero_status", "0")
-            : Collections.nCopies(option.arity(), "hydra"));
+            : Collections.nCopies(option.arity(), valueFor(option)));
     try {
       parse(words);
       return true;
@@ -108,6 +107,15 @@ class HelpTest {
       assertThat(e).hasMessageContaining(" is not for ");
       return false;
     }
+  }
+
+  /** Any value will do for most options, and the default is a dialect. */
+  private static String valueFor(Option option) {
+    return switch (option) {
+      case DISPLAY -> "map";
+      case RUNTIME_OPTIONS -> "recoverable";
+      default -> "hydra";
+    };
   }
 
   private static CommandLine parse(List<String> words) throws JobException {
@@ -119,7 +127,9 @@ class HelpTest {
             "/home",
             "own",
             Limits.NONE,
-            name -> RawText.encode("true"));
+            name ->
+                RawText.encode(
+                    words.contains("--app") || words.contains("-configfile") ? "true" : ""));
     return CommandLine.parse(caller, words);
   }
 

@@ -94,6 +94,45 @@ class LinksTest {
   }
 
   @Test
+  void excludedInterfacesAreNotTried(Sandbox sandbox) {
+    try (Cluster own = Cluster.separate(3)) {
+      ClusterFixture fixture = new ClusterFixture(own, sandbox);
+      rewire(fixture);
+      String line = "-H host2:1 --mca oob_tcp_if_exclude ";
+
+      Outcome open = fixture.convene(line + "lo,docker0 hostname").run().expect(0);
+      Outcome shut =
+          fixture.convene(line + "fast0,172.17.0.0/16 --start-timeout 8s hostname").run();
+
+      assertThat(open.lines()).containsExactly("host2");
+      assertThat(shut.expect(125).stderr())
+          .contains("10.91.0.2")
+          .doesNotContain("10.92.", "172.17.");
+    }
+  }
+
+  @Test
+  void sshGetsTheHostfilesPort(Sandbox sandbox) {
+    try (Cluster own = Cluster.separate(3)) {
+      ClusterFixture fixture = new ClusterFixture(own, sandbox);
+      // Port 222 of host2 leads to its sshd, and its port 22 is closed.
+      fixture.run(
+          "host2",
+          """
+          nft add table ip moved
+          nft add chain ip moved first '{ type nat hook prerouting priority -100; }'
+          nft add rule ip moved first tcp dport 22 redirect to 23
+          nft add rule ip moved first tcp dport 222 redirect to 22
+          """);
+      sandbox.write("hosts", "host2 port=222 slots=2\nhost3 slots=1\n");
+
+      Outcome job = fixture.convene("--hostfile hosts -r ssh hostname").run().expect(0);
+
+      assertThat(job.lines()).containsExactlyInAnyOrder("host2", "host2", "host3");
+    }
+  }
+
+  @Test
   void interfaceThatAnotherHostLacksIsNamed(Sandbox sandbox) {
     Outcome job = ClusterFixture.shared(sandbox).convene("-H host2 --iface 10.91.0.1 true").run();
 

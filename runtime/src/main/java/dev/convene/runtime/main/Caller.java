@@ -3,7 +3,6 @@ package dev.convene.runtime.main;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
-import dev.convene.runtime.launch.link.Interfaces;
 import dev.convene.runtime.os.Invocation;
 import dev.convene.runtime.os.NativeLibrary;
 import dev.convene.runtime.plan.hosts.TextFile;
@@ -63,13 +62,6 @@ public record Caller(
           "the working directory no longer exists; change to another, or give --wdir an absolute path");
     }
     return directory;
-  }
-
-  /** Checks that this host has an interface for this value of {@code --iface}. */
-  public void requireInterface(String choice) throws JobException {
-    if (!Interfaces.excludes(choice)) {
-      Interfaces.find(choice);
-    }
   }
 
   /** A path as seen from the caller's directory. */

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
@@ -17,8 +18,28 @@ import java.util.function.Consumer;
  * a library must leave signals to the program that embeds it.
  */
 public final class CommandSignals {
-  private static final List<Signal> TERMINATING = List.of(Signal.INT, Signal.TERM, Signal.HUP);
-  private static final List<Signal> FORWARDED = List.of(Signal.USR1, Signal.USR2);
+  /** These go to the ranks and end the job. */
+  public static final List<Signal> TERMINATING = List.of(Signal.INT, Signal.TERM, Signal.HUP);
+
+  /** The signals that Open MPI's mpirun forwards, other than SIGTSTP and the terminating ones. */
+  public static final List<Signal> FORWARDED =
+      List.of(
+          Signal.USR1,
+          Signal.USR2,
+          Signal.ALRM,
+          Signal.ABRT,
+          Signal.TRAP,
+          Signal.URG,
+          Signal.XCPU,
+          Signal.XFSZ,
+          Signal.VTALRM,
+          Signal.PROF,
+          Signal.PWR,
+          Signal.SYS,
+          Signal.CONT);
+
+  /** Whether the next SIGCONT ends a Ctrl-Z, after which the ranks get theirs anyway. */
+  private static final AtomicBoolean SUSPENDED = new AtomicBoolean();
 
   /** How long the last output may take after a signal. Its reader may have stalled. */
   private static final long LAST_WRITE_MILLIS = 1000;
@@ -45,6 +66,7 @@ public final class CommandSignals {
   public static void handleSuspend(Consumer<Signal> ranks, Consumer<Runnable> pool) {
     Runnable stop =
         () -> {
+          SUSPENDED.set(true);
           Signals.raiseDefault(Signal.TSTP);
           handleSuspend(ranks, pool);
           ranks.accept(Signal.CONT);
@@ -57,9 +79,21 @@ public final class CommandSignals {
         });
   }
 
-  /** From now on, SIGUSR1 and SIGUSR2 go to the ranks. */
-  public static void forward(Consumer<Signal> ranks) {
-    FORWARDED.forEach(signal -> Signals.handle(signal, () -> ranks.accept(signal)));
+  /** From now on, these signals go to the ranks. Call it after {@link #install}. */
+  public static void forward(List<Signal> signals, Consumer<Signal> ranks) {
+    if (!signals.contains(Signal.USR2)) {
+      // The JVM has a handler of its own for it.
+      Signals.reset(Signal.USR2);
+    }
+    for (Signal signal : signals) {
+      Signals.handle(
+          signal,
+          () -> {
+            if (signal != Signal.CONT || !SUSPENDED.getAndSet(false)) {
+              ranks.accept(signal);
+            }
+          });
+    }
   }
 
   /** From now on, Slurm's signals go to the pool's ranks. Call it after all other handlers. */

@@ -92,6 +92,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
       Caller caller,
       boolean allowTools,
       Optional<EventLog> log,
+      List<Signal> forwarded,
       Consumer<JobResult> epilogue)
       throws JobException {
     StandardStreams streams = new StandardStreams();
@@ -110,16 +111,21 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
     foreground.poolName = pool.listenUnnamed(PoolKind.JOB, () -> {});
     foreground.terminal = pool.linux().terminal(foreground);
     pool.linux().loop().soon(() -> foreground.terminal.ifPresent(Terminal::watch));
-    return foreground.runJob(adjusted, epilogue);
+    return foreground.runJob(adjusted, forwarded, epilogue);
   }
 
   /** The same in a lasting pool. */
-  public static int run(JobSpec spec, OutputStyle style, String pool, Consumer<JobResult> epilogue)
+  public static int run(
+      JobSpec spec,
+      OutputStyle style,
+      String pool,
+      List<Signal> forwarded,
+      Consumer<JobResult> epilogue)
       throws JobException {
     var foreground =
         new ForegroundJob(RemotePool.connect(pool), new StandardStreams(), style, spec);
     foreground.poolName.complete(pool);
-    return foreground.runJob(spec, epilogue);
+    return foreground.runJob(spec, forwarded, epilogue);
   }
 
   @Override
@@ -192,12 +198,15 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
     }
   }
 
-  private int runJob(JobSpec spec, Consumer<JobResult> epilogue) {
+  private int runJob(JobSpec spec, List<Signal> forwarded, Consumer<JobResult> epilogue) {
     held = spec.has(Feature.HOLD_AT_EXEC) || spec.has(Feature.HOLD_IN_INIT);
     int status;
     try (backend) {
       signals.install();
-      CommandSignals.forward(signal -> job.join().signal(signal));
+      // A shell's fg sends SIGCONT, which must not release held ranks.
+      CommandSignals.forward(
+          held ? forwarded.stream().filter(signal -> signal != Signal.CONT).toList() : forwarded,
+          signal -> job.join().signal(signal));
       CommandSignals.handleSuspend(signal -> job.join().signal(signal), this::suspend);
       CommandSignals.forwardFromSlurm(backend);
       job.complete(backend.submit(spec.streams(console.streams(spec)), this));

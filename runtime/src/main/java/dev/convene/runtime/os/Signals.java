@@ -19,13 +19,17 @@ public final class Signals {
   /** A caller ignores these to protect its command, as nohup does. */
   private static final List<Signal> STAY_IGNORED = List.of(Signal.HUP, Signal.INT, Signal.TERM);
 
+  /** The kernel and the C library raise these for a fault or a limit of this process. */
+  private static final List<Signal> FAULTS =
+      List.of(Signal.TRAP, Signal.ABRT, Signal.XCPU, Signal.XFSZ, Signal.SYS);
+
   /** Sees signals before their handlers do, in the order of their arrival. It must not block. */
   public interface Filter {
     /**
      * Returns whether the signal has been dealt with.
      *
-     * @param sender the process that has sent it, or 0 for the kernel and for a process of an outer
-     *     PID namespace
+     * @param sender the process that has sent it, or 0 for a process of an outer PID namespace, or
+     *     -1 for the kernel
      */
     boolean takes(Signal signal, int sender, boolean ofOtherUser);
   }
@@ -35,6 +39,7 @@ public final class Signals {
   private static int pipe = -1;
 
   private static volatile @Nullable Filter filter;
+  private static volatile List<Signal> filtered = List.of();
 
   private Signals() {}
 
@@ -50,6 +55,7 @@ public final class Signals {
   /** A signal that the filter does not take goes to its handler, or has its default action. */
   public static synchronized void filter(Collection<Signal> signals, Filter first) {
     filter = first;
+    filtered = List.copyOf(signals);
     signals.forEach(Signals::writeToPipe);
   }
 
@@ -93,8 +99,14 @@ public final class Signals {
     for (byte[] bytes; (bytes = Libc.read(descriptor, 3 * Integer.BYTES)) != null; ) {
       ByteReader fields = new ByteReader(bytes);
       Signal signal = Signal.values()[fields.i32() - 1];
-      Filter first = filter;
-      if (first == null || !first.takes(signal, fields.i32(), fields.i32() != Libc.geteuid())) {
+      int sender = fields.i32();
+      Filter first = filtered.contains(signal) ? filter : null;
+      if (FAULTS.contains(signal) && (sender < 0 || sender == Libc.getpid())) {
+        // After SIGXFSZ the write fails with EFBIG, and its caller reports that.
+        if (signal != Signal.XFSZ) {
+          raiseDefault(signal);
+        }
+      } else if (first == null || !first.takes(signal, sender, fields.i32() != Libc.geteuid())) {
         dispatch(signal);
       }
     }
