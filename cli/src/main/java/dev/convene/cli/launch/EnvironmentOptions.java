@@ -8,6 +8,7 @@ import dev.convene.cli.options.Settings;
 import dev.convene.cli.options.Variables;
 import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.plan.dialect.DialectRules.Trait;
 import dev.convene.runtime.text.Globs;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -36,7 +37,6 @@ final class EnvironmentOptions {
   private final Optional<Setting> inherits;
   private final List<String> forwarded;
   private final List<String> excluded;
-  private final boolean unbound;
 
   EnvironmentOptions(CommandLine line, Consumer<String> warn) {
     this.line = line;
@@ -48,8 +48,6 @@ final class EnvironmentOptions {
         line.all().last(Option.JOB_INHERITS_ALL, Option.JOB_INHERITS_NONE, Option.JOB_INHERITS);
     forwarded = patterns(Option.FORWARD);
     excluded = patterns(Option.EXCLUDE);
-    Optional<Setting> binding = line.all().last(Option.BIND_TO);
-    unbound = binding.isPresent() && binding.get().text().equalsIgnoreCase("none");
   }
 
   /** The environment of one program. {@code directory} is its {@code --wdir}, if it has one. */
@@ -70,7 +68,9 @@ final class EnvironmentOptions {
       builder.join("LD_LIBRARY_PATH", root + "/lib", ":", true);
     }
 
-    if (unbound) {
+    Optional<Setting> binding =
+        own.has(Option.BIND_TO) ? own.last(Option.BIND_TO) : line.all().last(Option.BIND_TO);
+    if (binding.isPresent() && binding.get().text().equalsIgnoreCase("none")) {
       // Otherwise a rank of Open MPI 4 that finds a policy in its variables or files binds itself.
       builder.chosen.put("OMPI_MCA_hwloc_base_binding_policy", "none");
     }
@@ -84,7 +84,8 @@ final class EnvironmentOptions {
       apply(setting, builder);
     }
     for (Setting setting : own.list()) {
-      if (setting.option() == Option.VARIABLE || (index > 0 && EDITS.contains(setting.option()))) {
+      if (setting.option() == Option.VARIABLE
+          || ((index > 0 || !firstEditsAll()) && EDITS.contains(setting.option()))) {
         apply(setting, builder);
       }
     }
@@ -99,12 +100,16 @@ final class EnvironmentOptions {
     for (int index = 0; index < line.programs().size(); index++) {
       for (Setting setting : line.programs().get(index).own().list()) {
         if (setting.option() == Option.JOB_VARIABLE
-            || (index == 0 && EDITS.contains(setting.option()))) {
+            || (index == 0 && firstEditsAll() && EDITS.contains(setting.option()))) {
           settings.add(setting);
         }
       }
     }
     return settings;
+  }
+
+  private boolean firstEditsAll() {
+    return !line.dialect().has(Trait.EXPORT_IS_FOR_ONE_PROGRAM);
   }
 
   private void inherit(Settings own, Builder builder) {

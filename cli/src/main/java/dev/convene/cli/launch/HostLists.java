@@ -10,6 +10,7 @@ import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Seat;
+import dev.convene.runtime.plan.dialect.DialectRules.Trait;
 import dev.convene.runtime.plan.hosts.Allocation;
 import dev.convene.runtime.plan.hosts.Hostfile;
 import dev.convene.runtime.plan.hosts.Hosts;
@@ -23,6 +24,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.Consumer;
 
 /**
  * Works out which hosts each program may use. A hostfile selects from the allocation, and {@code
@@ -30,7 +32,8 @@ import java.util.OptionalInt;
  */
 final class HostLists {
   private final CommandLine line;
-  private final PlacementOptions placement;
+  private final ProgramPlacements placements;
+  private final Consumer<String> warn;
   private final String localHost;
   private final boolean listed;
   private final Optional<Setting> defaultFile;
@@ -40,9 +43,18 @@ final class HostLists {
   private final Map<String, HostEntry> used = new LinkedHashMap<>();
   private final List<Seat> seats = new ArrayList<>();
 
-  HostLists(CommandLine line, PlacementOptions placement) throws JobException {
+  /** The slots that the {@code -H} of earlier programs have given each host. */
+  private final Map<String, Integer> listedSlots = new HashMap<>();
+
+  /** The placement of the program whose hosts are being worked out. */
+  private PlacementOptions placement;
+
+  HostLists(CommandLine line, ProgramPlacements placements, Consumer<String> warn)
+      throws JobException {
     this.line = line;
-    this.placement = placement;
+    this.placements = placements;
+    this.warn = warn;
+    placement = placements.of(0);
     localHost = line.caller().host();
     // A job in a pool chooses from the pool's hosts, which only the pool knows.
     boolean pooled = line.all().has(Option.POOL);
@@ -77,12 +89,12 @@ final class HostLists {
 
   /** The entries of a program, by its index. With none, it may use any host of the job. */
   List<HostEntry> of(int program) throws JobException {
+    placement = placements.of(program);
     if (!seats.isEmpty()) {
       return List.of();
     }
     List<HostEntry> entries = new ArrayList<>(named(program));
     if (entries.isEmpty()
-        && used.isEmpty()
         && !listed
         && (placement.slotsPerEntry().isPresent() || placement.noLocal())) {
       entries.add(HostEntry.of(localHost));
@@ -92,7 +104,10 @@ final class HostLists {
         && entries.isEmpty()) {
       throw new JobException("--nolocal leaves no host to run on");
     }
-    placement.slotsPerEntry().ifPresent(slots -> entries.replaceAll(entry -> entry.slots(slots)));
+    if (placement.slotsPerEntry().isPresent() && !countsOverridePerHost(program)) {
+      int slots = placement.slotsPerEntry().getAsInt();
+      entries.replaceAll(entry -> entry.slots(slots));
+    }
     for (HostEntry entry : Hosts.merged(entries)) {
       used.putIfAbsent(entry.name().toLowerCase(Locale.ROOT), entry);
     }
@@ -100,6 +115,68 @@ final class HostLists {
         entry ->
             entry.name(requireNonNull(used.get(entry.name().toLowerCase(Locale.ROOT))).name()));
     return entries;
+  }
+
+  private boolean countsOverridePerHost(int program) {
+    Setting perHost = line.all().last(Option.PER_HOST, Option.ONE_PER_HOST).orElse(null);
+    if (perHost == null
+        || perHost.option() != Option.PER_HOST
+        || !line.dialect().has(Trait.SLOTS_ARE_CORES)
+        || line.all().has(Option.HOSTS)
+        || hostfile(program).filter(HostLists::isMachinefile).isEmpty()) {
+      return false;
+    }
+    warn.accept(
+        perHost.flag() + " is ignored: in Intel MPI the counts of a -machinefile override it");
+    return true;
+  }
+
+  private static boolean isMachinefile(Setting file) {
+    return file.flag().endsWith("-machinefile");
+  }
+
+  private Optional<Setting> hostfile(int program) {
+    return line.programs()
+        .get(program)
+        .own()
+        .last(Option.HOSTFILE)
+        .or(() -> line.programs().getFirst().own().last(Option.HOSTFILE))
+        .or(() -> defaultFile);
+  }
+
+  /** Intel MPI reads only the names of a list that is no machinefile. */
+  private List<HostEntry> namesOnly(List<HostEntry> entries, Setting source) {
+    if (!line.dialect().has(Trait.SLOTS_ARE_CORES) || isMachinefile(source)) {
+      return entries;
+    }
+    if (entries.stream().anyMatch(entry -> entry.slots().orElse(1) != 1)) {
+      warn.accept(
+          "the counts in "
+              + source.flag()
+              + " are ignored: Intel MPI reads them only in a -machinefile");
+    }
+    return Hosts.runs(entries).stream()
+        .map(
+            entry ->
+                new HostEntry(
+                    entry.name(),
+                    entry.user(),
+                    OptionalInt.empty(),
+                    entry.maxSlots(),
+                    entry.binding(),
+                    entry.port()))
+        .toList();
+  }
+
+  /** An entry with the slots that earlier programs' lists have given its host, and its own. */
+  private HostEntry addedUp(HostEntry entry) {
+    return entry.slots().isEmpty()
+        ? entry
+        : entry.slots(
+            listedSlots.merge(
+                entry.name(),
+                entry.slots().getAsInt(),
+                (earlier, own) -> Math.clamp((long) earlier + own, 0, Integer.MAX_VALUE / 2)));
   }
 
   List<Seat> seats() {
@@ -122,8 +199,7 @@ final class HostLists {
   private List<HostEntry> named(int program) throws JobException {
     Settings first = line.programs().getFirst().own();
     Settings own = line.programs().get(program).own();
-    Optional<Setting> setting =
-        own.last(Option.HOSTFILE).or(() -> first.last(Option.HOSTFILE)).or(() -> defaultFile);
+    Optional<Setting> setting = hostfile(program);
     Optional<String> file =
         placement.sequenceFile().isPresent() || setting.isEmpty()
             ? placement.sequenceFile()
@@ -133,7 +209,7 @@ final class HostLists {
 
     // In Hydra, a list takes the place of a file.
     boolean fromFile = file.isPresent() && (lists.isEmpty() || !line.hydra());
-    List<HostEntry> outer = fromFile ? file(file.get()) : allocation;
+    List<HostEntry> outer = fromFile ? file(file.get(), setting) : allocation;
     if (lists.isEmpty()) {
       // As under srun, programs that are as many as a heterogeneous job's components get one each.
       boolean paired =
@@ -148,11 +224,20 @@ final class HostLists {
         throw list.wrap(e);
       }
     }
-    return selectFrom(wanted, outer, fromFile ? "the hostfile" : "the allocation");
+    List<HostEntry> chosen =
+        selectFrom(
+            namesOnly(wanted, lists.getLast()),
+            outer,
+            fromFile ? "the hostfile" : "the allocation");
+    return outer.isEmpty()
+            && line.dialect().has(Trait.HOST_LISTS_ADD_UP)
+            && !placement.isSequential()
+        ? chosen.stream().map(this::addedUp).toList()
+        : chosen;
   }
 
   /** A hostfile's entries. It is read only once, since it may be a pipe. */
-  private List<HostEntry> file(String name) throws JobException {
+  private List<HostEntry> file(String name, Optional<Setting> source) throws JobException {
     List<HostEntry> entries = files.get(name);
     if (entries == null) {
       entries = new ArrayList<>(Hostfile.read(line.caller().files().text(name)));
@@ -162,6 +247,7 @@ final class HostLists {
         entries.replaceAll(
             entry -> entry.slots().isPresent() ? entry : entry.slots(defaultSlots.getAsInt()));
       }
+      entries = source.isPresent() ? namesOnly(entries, source.get()) : entries;
       entries = selectFrom(entries, allocation, "the allocation");
       files.put(name, entries);
     }

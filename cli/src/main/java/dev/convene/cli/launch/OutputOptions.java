@@ -13,6 +13,7 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.job.Streams;
+import dev.convene.runtime.plan.dialect.DialectRules;
 import dev.convene.runtime.text.Abbreviation;
 import dev.convene.runtime.text.Ranges;
 import java.util.EnumMap;
@@ -22,9 +23,8 @@ import java.util.Optional;
 
 /** The options that say where a job's input comes from, and how its output is shown and kept. */
 public final class OutputOptions {
-  private static final String RANK_TAG = "[%r] ";
-
   private final CommandLine line;
+  private final DialectRules.Tags tags;
   private final Map<StreamName, Template> files = new EnumMap<>(StreamName.class);
   private Template tag = new Template("");
   private Optional<OutputStyle.Document> document = Optional.empty();
@@ -35,8 +35,13 @@ public final class OutputOptions {
 
   public OutputOptions(CommandLine line) throws JobException {
     this.line = line;
+    tags = line.dialect().rules.tags;
     for (Setting setting : line.all().list()) {
       apply(setting);
+    }
+    if (stamped && !tags.time().isEmpty() && document.isEmpty()) {
+      tag = new Template(tags.time() + (tag.text().isEmpty() ? tags.end() : tag.text()));
+      stamped = false;
     }
     if (merged) {
       files.remove(StreamName.STDERR);
@@ -53,7 +58,7 @@ public final class OutputOptions {
   Streams streams() throws JobException {
     return new Streams(
         stdin(),
-        line.all().has(Option.PTY),
+        line.all().has(Option.PTY) || line.dialect().has(DialectRules.Trait.STDOUT_IS_TERMINAL),
         merged,
         Streams.Unfinished.HOLD,
         Streams.Unfinished.HOLD);
@@ -73,7 +78,7 @@ public final class OutputOptions {
 
   private void apply(Setting setting) throws JobException {
     switch (setting.option()) {
-      case TAG_OUTPUT -> tag = new Template(RANK_TAG);
+      case TAG_OUTPUT -> tag = new Template(tags.tag() + tags.end());
       case TAG_PATTERN -> tag = Template.parse(setting.text());
       case TIMESTAMP -> stamped = true;
       case MERGE -> merged = true;
@@ -119,8 +124,9 @@ public final class OutputOptions {
               + (pair.length == 2 && !pair[1].isEmpty() ? "=" : "");
       switch (name) {
         case "" -> {}
-        case "tag", "rank" -> tag = new Template(RANK_TAG);
-        case "tag-detailed", "tag-fullname" -> tag = new Template("[%r %h] ");
+        case "tag" -> tag = new Template(tags.tag() + tags.end());
+        case "rank" -> tag = new Template(tags.rank() + tags.end());
+        case "tag-detailed", "tag-fullname" -> tag = new Template(tags.detailed() + tags.end());
         case "timestamp" -> stamped = true;
         case "xml" -> document(setting, new XmlOutput(), Optional.empty());
         case "merge-stderr-to-stdout" -> merged = true;

@@ -16,8 +16,10 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.main.Caller;
+import dev.convene.runtime.plan.dialect.DialectRules.Trait;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -30,7 +32,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
   /** The hosts that a command line gives a pool. */
   public static Cluster cluster(CommandLine given, Consumer<String> warn) throws JobException {
     CommandLine line = SiteVariables.forPlacement(given, warn);
-    HostLists hosts = new HostLists(line, new PlacementOptions(line, warning -> {}));
+    HostLists hosts = new HostLists(line, new ProgramPlacements(line, warning -> {}), warn);
     hosts.of(0);
     return cluster(line, hosts, warn);
   }
@@ -47,11 +49,20 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
     given.warnings(warn);
     CommandLine line = SiteVariables.forPlacement(given, warn);
     Settings all = line.all();
-    PlacementOptions placement = new PlacementOptions(line, warn);
-    HostLists hosts = new HostLists(line, placement);
+    // Several programs may give cause for the same warning.
+    Set<String> told = new HashSet<>();
+    Consumer<String> once =
+        text -> {
+          if (told.add(text)) {
+            warn.accept(text);
+          }
+        };
+    ProgramPlacements placement = new ProgramPlacements(line, once);
+    HostLists hosts = new HostLists(line, placement, once);
     EnvironmentOptions environments = new EnvironmentOptions(line, warn);
     List<App> apps = new ArrayList<>();
     while (apps.size() < line.programs().size()) {
+      warnOfTwoCounts(line.programs().get(apps.size()).own(), warn);
       apps.add(app(line, apps.size(), hosts, environments));
     }
     Duration timeout = all.time(Option.TIMEOUT, Duration.ZERO);
@@ -74,6 +85,21 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
         PinningOptions.apply(line, spec, warn),
         all.has(Option.POOL) ? Cluster.LOCAL : cluster(line, hosts, warn),
         outputOptions.style());
+  }
+
+  /** To srun, {@code -c} is the CPUs of each task. To mpirun it is another name of {@code -n}. */
+  private static void warnOfTwoCounts(Settings own, Consumer<String> warn) throws JobException {
+    List<Setting> counts = own.all(Option.RANKS);
+    int named = 0;
+    for (Setting count : counts) {
+      named += count.flag().endsWith("-c") ? 1 : 0;
+    }
+    if (named > 0 && named < counts.size()) {
+      warn.accept(
+          "-c is another name of -n, as in mpirun, so the count of ranks is "
+              + counts.getLast().count()
+              + "; --cpus-per-proc gives each rank several cores");
+    }
   }
 
   private static App app(
@@ -120,7 +146,11 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
     if (!hasPath && caller.environment().containsKey("PATH")) {
       searchPath.addAll(List.of(caller.environment().get("PATH").split(":", -1)));
     }
-    boolean single = ranks.isEmpty() && line.hydra() && hosts.isImplicit();
+    boolean single =
+        ranks.isEmpty()
+            && line.hydra()
+            && !line.dialect().has(Trait.SLOTS_ARE_CORES)
+            && hosts.isImplicit();
     return new App(
         program.own().has(Option.CLASS_PATH) ? onJvm(program.command()) : program.command(),
         single ? OptionalInt.of(1) : ranks,

@@ -10,6 +10,8 @@ import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
+import dev.convene.runtime.plan.dialect.DialectRules;
+import dev.convene.runtime.plan.dialect.LayoutOptions;
 import dev.convene.runtime.plan.pinning.Pinning;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -39,7 +41,7 @@ final class PinningOptions {
 
   /** The job with its pinning. A job that asks for none is returned as it is. */
   static JobSpec apply(CommandLine line, JobSpec spec, Consumer<String> warn) throws JobException {
-    boolean asked = spec.layout().binding() instanceof Binding.Pinned;
+    boolean asked = spec.layout().binding() instanceof Binding.Pinned || pinsByDefault(line);
     for (App app : spec.apps()) {
       for (String name : Pinning.VARIABLES) {
         asked |= value(app.environment(), name) != null;
@@ -49,6 +51,11 @@ final class PinningOptions {
       }
     }
     return asked ? new PinningOptions(line, warn).pin(spec) : spec;
+  }
+
+  /** The jobs of a pool share its hosts, so they are pinned only when they ask for it. */
+  private static boolean pinsByDefault(CommandLine line) {
+    return line.dialect().has(DialectRules.Trait.PINS) && !line.all().has(Option.POOL);
   }
 
   private JobSpec pin(JobSpec spec) throws JobException {
@@ -147,7 +154,7 @@ final class PinningOptions {
         variables.remove(Pinning.SWITCH);
       }
       variables.putAll(option.variables());
-    } else if (variables.isEmpty()) {
+    } else if (variables.isEmpty() && !pinsByDefault(line)) {
       return given;
     }
     if (!Pinning.of(variables).on()) {
@@ -232,6 +239,15 @@ final class PinningOptions {
   }
 
   private static Layout with(Layout layout, Binding binding) {
+    LayoutOptions options = LayoutOptions.of(layout);
+    List<LayoutOptions.Program> programs = new ArrayList<>();
+    for (LayoutOptions.Program program : options.programs()) {
+      // A program keeps a binding of its own.
+      Layout own = program.layout();
+      boolean follows = own.binding().equals(layout.binding()) && own.binds() == layout.binds();
+      programs.add(
+          follows ? new LayoutOptions.Program(with(own, binding), program.ownSlots()) : program);
+    }
     return new Layout(
         layout.mapping(),
         layout.ranking(),
@@ -240,6 +256,7 @@ final class PinningOptions {
         layout.hwthreads(),
         layout.oversubscription(),
         layout.seats(),
-        layout.universe());
+        layout.universe(),
+        programs.isEmpty() ? layout.options() : Optional.of(options.programs(programs)));
   }
 }

@@ -1,6 +1,5 @@
 package dev.convene.cli.launch;
 
-import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
@@ -12,13 +11,13 @@ import dev.convene.runtime.job.LayoutBuilder;
 import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Mapping;
 import dev.convene.runtime.job.Seat;
+import dev.convene.runtime.plan.dialect.DialectRules;
+import dev.convene.runtime.plan.dialect.LayoutOptions;
 import dev.convene.runtime.plan.hosts.Distribution;
 import dev.convene.runtime.plan.hosts.Hosts;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
@@ -27,18 +26,11 @@ import java.util.function.Consumer;
  * The options that map, number and bind ranks. It also keeps those that affect {@link HostLists}.
  */
 final class PlacementOptions {
-  private static final List<Option> JOB_WIDE =
-      List.of(
-          Option.MAP_BY,
-          Option.RANK_BY,
-          Option.BIND_TO,
-          Option.PER_HOST,
-          Option.PER_PACKAGE,
-          Option.CPUS_PER_RANK,
-          Option.CPU_SET,
-          Option.RANKFILE);
-
   private final LayoutBuilder builder = new LayoutBuilder();
+  private final Settings all;
+  private final DialectRules dialect;
+  private final DialectDefaults exact;
+  private final Consumer<String> warn;
   private final boolean hydra;
   private final boolean pooled;
   private OptionalInt slotsPerEntry = OptionalInt.empty();
@@ -47,16 +39,21 @@ final class PlacementOptions {
   private boolean sequential;
   private boolean noLocal;
 
-  PlacementOptions(CommandLine line, Consumer<String> warn) throws JobException {
+  /** {@code given} are the typed options that hold for the program, after those of variables. */
+  PlacementOptions(CommandLine line, List<Setting> given, Consumer<String> warn)
+      throws JobException {
+    this.warn = warn;
     hydra = line.hydra();
     pooled = line.all().has(Option.POOL);
-    requireAgreement(line);
-    if (!choosesMapping(line.all())
+    dialect = line.dialect().rules;
+    exact = new DialectDefaults(dialect, pooled);
+    List<Setting> both = new ArrayList<>(line.implied().list());
+    both.addAll(given);
+    all = new Settings(both);
+    if (!choosesMapping(all)
         && Distribution.isCyclic(line.caller().environment(), line.programs().size(), warn)) {
       builder.mapBy("node");
     }
-    List<Setting> given =
-        line.all().list().subList(line.implied().list().size(), line.all().list().size());
     boolean maps =
         new Settings(given)
             .last(Option.MAP_BY, Option.PER_HOST, Option.ONE_PER_HOST, Option.PER_PACKAGE)
@@ -70,21 +67,29 @@ final class PlacementOptions {
     for (Setting setting : given) {
       apply(setting);
     }
-    Optional<Setting> perHost = line.all().last(Option.PER_HOST, Option.ONE_PER_HOST);
+    Optional<Setting> perHost = all.last(Option.PER_HOST, Option.ONE_PER_HOST);
     if (perHost.isPresent()) {
       perHost(perHost.get());
     }
     // The ranking may refer to the mapping, so it comes after it.
-    for (Setting setting : line.all().all(Option.RANK_BY)) {
-      builder.rankBy(setting.text());
+    for (Setting setting : all.all(Option.RANK_BY)) {
+      exact.rankBy(setting.text(), builder);
     }
     if (hydra || sequential) {
       builder.cycle();
     }
   }
 
-  Layout layout(List<Seat> seats) {
-    return builder.seats(seats).build();
+  /** {@code programs} are the placements of the job's programs, if they differ. */
+  Layout layout(List<Seat> seats, List<LayoutOptions.Program> programs) {
+    Layout layout = builder.seats(seats).build();
+    return dialect == DialectRules.CONVENE && programs.isEmpty()
+        ? layout
+        : exact.complete(layout, all, programs);
+  }
+
+  boolean isSequential() {
+    return sequential;
   }
 
   /** The number of slots that overrides that of every host entry. */
@@ -126,29 +131,14 @@ final class PlacementOptions {
         .isPresent();
   }
 
-  /** A job has one layout, so its programs cannot each have their own. */
-  private static void requireAgreement(CommandLine line) throws JobException {
-    if (line.programs().size() == 1) {
+  private void apply(Setting setting) throws JobException {
+    if (dialect.has(DialectRules.Trait.PINS)
+        && (setting.option() == Option.MAP_BY
+            || (setting.option() == Option.BIND_TO && !setting.flag().endsWith("-binding")))) {
+      warn.accept(
+          setting.flag() + " is ignored: Intel MPI pins ranks by I_MPI_PIN_DOMAIN and the like");
       return;
     }
-    Map<Option, Setting> chosen = new HashMap<>();
-    for (CommandLine.Program program : line.programs()) {
-      for (Option option : JOB_WIDE) {
-        Setting own = program.own().last(option).orElse(null);
-        Setting other = own == null ? null : chosen.put(option, own);
-        if (own != null && other != null && !own.text().equalsIgnoreCase(other.text())) {
-          throw new JobException(
-              own.flag()
-                  + " holds for the whole job, so it cannot be both "
-                  + RawText.quoted(other.text())
-                  + " and "
-                  + RawText.quoted(own.text()));
-        }
-      }
-    }
-  }
-
-  private void apply(Setting setting) throws JobException {
     switch (setting.option()) {
       case PER_PACKAGE -> builder.perPart(setting.count(), Level.PACKAGE);
       case MAP_BY -> mapBy(setting);

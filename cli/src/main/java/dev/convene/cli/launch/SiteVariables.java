@@ -31,7 +31,7 @@ final class SiteVariables {
     doubtful.addAll(line.implied().all(Option.RANK_BY));
     return doubtful.isEmpty()
         ? line
-        : usable(line, doubtful, tried -> new PlacementOptions(tried, warning -> {}), warn);
+        : usable(line, doubtful, tried -> new ProgramPlacements(tried, warning -> {}), warn);
   }
 
   /** If the job has no other host, the line without the bad variables for reaching other hosts. */

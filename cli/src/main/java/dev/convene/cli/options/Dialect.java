@@ -1,6 +1,7 @@
 package dev.convene.cli.options;
 
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.plan.dialect.DialectRules;
 import java.util.Locale;
 import java.util.Optional;
 
@@ -8,16 +9,24 @@ import java.util.Optional;
  * Whose meaning a command line has. {@link #OPENMPI} and {@link #HYDRA} are Convene's own readings
  * of two families of launchers. The others are exact: each follows one launcher.
  */
+@SuppressWarnings("ImmutableEnumChecker")
 public enum Dialect {
-  OPENMPI,
-  HYDRA,
-  OPENMPI4,
-  OPENMPI5,
-  MPICH,
-  INTEL;
+  OPENMPI(DialectRules.CONVENE),
+  HYDRA(DialectRules.CONVENE),
+  OPENMPI4(DialectRules.OPENMPI4),
+  OPENMPI5(DialectRules.OPENMPI5),
+  MPICH(DialectRules.MPICH),
+  INTEL(DialectRules.INTEL);
 
   /** The variable that stands for {@code --dialect}. */
   public static final String VARIABLE = "CONVENE_DIALECT";
+
+  /** How it differs from Convene's own rules. */
+  public final DialectRules rules;
+
+  Dialect(DialectRules rules) {
+    this.rules = rules;
+  }
 
   /** The dialect of this name, in any case. */
   public static Optional<Dialect> named(String name) {
@@ -47,6 +56,10 @@ public enum Dialect {
   /** Whether it follows one launcher, in that launcher's defaults too. */
   public boolean isExact() {
     return this != OPENMPI && this != HYDRA;
+  }
+
+  public boolean has(DialectRules.Trait trait) {
+    return rules.has(trait);
   }
 
   /** Whether it is of Hydra's family, and not of Open MPI's. */

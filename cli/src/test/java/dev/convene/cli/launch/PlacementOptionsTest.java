@@ -61,7 +61,6 @@ class PlacementOptionsTest {
       --map-by ppr:1:package -N 2 p                 | -N cannot go with
       --bind-to gpu p                               | cannot bind to 'gpu'
       --bind-to core:no-overload -n 5 p             | would overload the 4 cores
-      --bind-to core p : --bind-to none q           | cannot be both 'core' and 'none'
       --rank-by numa p                              | cannot rank by 'numa'
       --cpu-set 4 p                                 | no core 4
       -rf ranks -n 4 p                              | no place for rank 3

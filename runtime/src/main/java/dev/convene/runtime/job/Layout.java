@@ -1,6 +1,7 @@
 package dev.convene.runtime.job;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
@@ -11,6 +12,7 @@ import java.util.OptionalInt;
  * @param hwthreads whether hardware threads count in place of cores: as slots, and in {@code cpus}
  * @param seats the place of each rank; if there are any, the mapping and ranking are not used
  * @param universe the size that MPI_UNIVERSE_SIZE gives, if not the number of slots
+ * @param options what only a command line can ask for, such as an exact dialect
  */
 public record Layout(
     Mapping mapping,
@@ -20,7 +22,8 @@ public record Layout(
     boolean hwthreads,
     Oversubscription oversubscription,
     List<Seat> seats,
-    OptionalInt universe) {
+    OptionalInt universe,
+    Optional<Options> options) {
   public static final Layout DEFAULT = new LayoutBuilder().build();
 
   /** Whether a host may get more ranks than it has slots. */
@@ -29,6 +32,31 @@ public record Layout(
     UNSAID,
     ALLOWED,
     FORBIDDEN
+  }
+
+  /** Further options of a layout. They are opaque, and only Convene may implement this. */
+  public interface Options {}
+
+  /** A layout with no further options. */
+  public Layout(
+      Mapping mapping,
+      Ranking ranking,
+      Binding binding,
+      List<Integer> cpus,
+      boolean hwthreads,
+      Oversubscription oversubscription,
+      List<Seat> seats,
+      OptionalInt universe) {
+    this(
+        mapping,
+        ranking,
+        binding,
+        cpus,
+        hwthreads,
+        oversubscription,
+        seats,
+        universe,
+        Optional.empty());
   }
 
   public Layout {
@@ -59,17 +87,41 @@ public record Layout(
   /** A copy that forbids oversubscription. */
   public Layout strict() {
     return new Layout(
-        mapping, ranking, binding, cpus, hwthreads, Oversubscription.FORBIDDEN, seats, universe);
+        mapping,
+        ranking,
+        binding,
+        cpus,
+        hwthreads,
+        Oversubscription.FORBIDDEN,
+        seats,
+        universe,
+        options);
   }
 
   /** A copy that allows oversubscription. */
   public Layout oversubscribed() {
     return new Layout(
-        mapping, ranking, binding, cpus, hwthreads, Oversubscription.ALLOWED, seats, universe);
+        mapping,
+        ranking,
+        binding,
+        cpus,
+        hwthreads,
+        Oversubscription.ALLOWED,
+        seats,
+        universe,
+        options);
   }
 
   public Layout universe(int size) {
     return new Layout(
-        mapping, ranking, binding, cpus, hwthreads, oversubscription, seats, OptionalInt.of(size));
+        mapping,
+        ranking,
+        binding,
+        cpus,
+        hwthreads,
+        oversubscription,
+        seats,
+        OptionalInt.of(size),
+        options);
   }
 }

@@ -37,7 +37,7 @@ import java.util.function.LongSupplier;
  * @param cpus the CPUs of each rank; empty for a rank that is not bound
  * @param variables the variables that Convene would set for the first rank of each program. Words
  *     in angle brackets stand for what only a launch decides
- * @param warning what of the job's pinning a host could not follow
+ * @param warning what a host would say of its binding
  */
 public record DryRun(
     Placement placement,
@@ -102,7 +102,7 @@ public record DryRun(
           new HostPlan.JobSettings(
               "<job>", false, "<folder>", plan.isOversubscribed(0), fromPlugins);
       variables.add(shown(plan.variables(settings, job), launch.spec(), app, rank));
-      warning = warning.isPresent() ? warning : plan.pinningWarning();
+      warning = warning.isPresent() ? warning : plan.bindingWarning(CpuSet.NONE);
     }
     return new DryRun(placement, cpus, variables, warning);
   }

@@ -8,6 +8,7 @@ import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.job.Limits.Resource;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.plan.dialect.LayoutOptions;
 import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.placement.CpuBinder;
 import dev.convene.runtime.plan.placement.Topology;
@@ -15,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.StringJoiner;
 import java.util.function.Function;
 
@@ -158,9 +160,26 @@ public record HostPlan(
     return placement.node(host) == Tree.ROOT;
   }
 
-  /** Says what of the job's pinning this host cannot follow. */
-  public Optional<String> pinningWarning() throws JobException {
-    return host < 0 ? Optional.empty() : CpuBinder.warning(spec, placement, host, topology);
+  /**
+   * Says what of the job's pinning this host cannot follow, or what is amiss with its binding.
+   *
+   * @param reserved the CPUs that were left to other jobs
+   */
+  public Optional<String> bindingWarning(CpuSet reserved) throws JobException {
+    if (host < 0) {
+      return Optional.empty();
+    }
+    Optional<String> warning = CpuBinder.warning(spec, placement, host, topology);
+    return warning.isPresent()
+        ? warning
+        : BindingWarning.of(this, topology.without(reserved).orElse(topology));
+  }
+
+  /** The universe size that PMI tells, if it tells one. */
+  public OptionalInt pmiUniverse() {
+    return LayoutOptions.of(spec.layout()).hidesUniverse()
+        ? OptionalInt.empty()
+        : OptionalInt.of(placement.universe());
   }
 
   /** The text of {@code --report-bindings}: a line for each rank. */

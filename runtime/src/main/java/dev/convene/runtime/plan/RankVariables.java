@@ -5,6 +5,8 @@ import dev.convene.pmix.wire.Handshake;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.plan.dialect.DialectRules;
+import dev.convene.runtime.plan.dialect.LayoutOptions;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,12 +36,14 @@ public final class RankVariables {
   private final HostPlan.HostSettings host;
   private final HostPlan.JobSettings job;
   private final boolean torch;
+  private final DialectRules dialect;
 
   RankVariables(HostPlan plan, HostPlan.HostSettings host, HostPlan.JobSettings job) {
     this.plan = plan;
     this.host = host;
     this.job = job;
     torch = plan.spec().has(Feature.TORCH_ENV);
+    dialect = LayoutOptions.of(plan.spec().layout()).dialect();
   }
 
   /**
@@ -118,6 +122,8 @@ public final class RankVariables {
     if (torch) {
       new TorchVariables(plan, job).addShared(all);
     }
+    DialectVariables.add(dialect, plan, app, all);
+    all.keySet().removeAll(dialect.withheld);
     return all;
   }
 
@@ -125,7 +131,10 @@ public final class RankVariables {
    * The variables that differ from rank to rank. A PMI client identifies itself by {@code pmiId}.
    */
   public Map<String, String> ofRank(int rank, String pmiId) {
-    return ofRank(plan.spec().apps().get(plan.placement().appOf(rank)), rank, pmiId);
+    Map<String, String> own =
+        ofRank(plan.spec().apps().get(plan.placement().appOf(rank)), rank, pmiId);
+    own.keySet().removeAll(dialect.withheld);
+    return own;
   }
 
   private Map<String, String> ofRank(App app, int rank, String pmiId) {

@@ -30,6 +30,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,6 +80,7 @@ public final class Console {
   private final OutputFile documentFile;
   private final CompletableFuture<Boolean> impatient = new CompletableFuture<>();
   private volatile @Nullable Failure writeFailure;
+  private volatile boolean stdoutIsBuffered;
   private volatile long placedAt = System.nanoTime();
 
   /** The bytes of output that have been given to files, less those that were written. */
@@ -130,9 +132,11 @@ public final class Console {
   public Streams streams(JobSpec spec) {
     Streams asked = spec.streams();
     boolean singleRank = spec.apps().size() == 1 && spec.apps().getFirst().ranks().orElse(0) == 1;
+    boolean pty = asked.pty() || goesToTerminal(StreamName.STDOUT);
+    stdoutIsBuffered = !pty;
     return new Streams(
         asked.stdin(),
-        asked.pty() || goesToTerminal(StreamName.STDOUT),
+        pty,
         asked.merged(),
         unfinished(StreamName.STDOUT, singleRank),
         unfinished(StreamName.STDERR, singleRank));
@@ -256,10 +260,17 @@ public final class Console {
     return done;
   }
 
-  private static List<String> failureSummary(JobResult result, UnaryOperator<String> heading) {
+  private List<String> failureSummary(JobResult result, UnaryOperator<String> heading) {
     List<String> lines = new ArrayList<>();
     if (result.failure().isPresent() && !isClosedOutput(result.failure().get())) {
       lines.addAll(heading.apply(result.failure().get().message()).lines().toList());
+    }
+    if (stdoutIsBuffered
+        && result.failure().orElse(null) instanceof Failure.Exited exited
+        && isCrash(exited.exit())) {
+      lines.set(
+          lines.size() - 1,
+          lines.getLast() + "; if its last lines of stdout are missing, --pty keeps them");
     }
     if (!result.lastWords().isEmpty()) {
       lines.add("its last lines on stderr:");
@@ -269,6 +280,12 @@ public final class Console {
       lines.add("dropped the rest of the job's output, which was not being read");
     }
     return lines;
+  }
+
+  /** Whether a process died of its own fault, with no chance to flush its buffers. */
+  private static boolean isCrash(Exit exit) {
+    return Stream.of(Signal.SEGV, Signal.BUS, Signal.ABRT, Signal.FPE, Signal.ILL)
+        .anyMatch(signal -> signal.number() == exit.signal());
   }
 
   private OutputFile fileOf(StreamName stream) {
@@ -308,7 +325,10 @@ public final class Console {
       for (Map.Entry<StreamName, Template> name : style.files().entrySet()) {
         OutputFile[] opened = new OutputFile[ranks.size()];
         Arrays.setAll(
-            opened, rank -> outputFiles.file(name.getValue().fill(job, rank, ranks, startSeconds)));
+            opened,
+            rank ->
+                outputFiles.file(
+                    name.getValue().fill(job, rank, name.getKey(), ranks, startSeconds)));
         files.put(name.getKey(), opened);
       }
     }
@@ -324,7 +344,10 @@ public final class Console {
           style.stamped() ? Optional.of(Timestamps.now(ZoneId.systemDefault())) : Optional.empty();
       String tag =
           (stamp.isPresent() ? "[" + stamp.get() + "] " : "")
-              + style.tag().fill(job, output.rank(), requireNonNull(placement), startSeconds);
+              + style
+                  .tag()
+                  .fill(
+                      job, output.rank(), output.stream(), requireNonNull(placement), startSeconds);
       LineTag lineTag = new LineTag(source, job, tag, stamp);
       OutputFile[] kept = files.get(output.stream());
       if (kept == null) {

@@ -3,10 +3,13 @@ package dev.convene.runtime.client.console;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.StreamName;
 
 /**
  * A tag or a file's name, in which {@code %r} is the rank, {@code %h} its host, and so on, as in
- * Hydra.
+ * Hydra. The tags of the exact dialects have three more, which users cannot give: {@code %n} is the
+ * rank without its job, {@code %s} the stream, and {@code %c} the time as C's {@code ctime} writes
+ * it.
  */
 public record Template(String text) {
   /** Escapes a text, so that a template gives it unchanged. */
@@ -35,7 +38,7 @@ public record Template(String text) {
    * Expands it for one rank. {@code job} is a spawned job's number, or 0. {@code seconds} is the
    * Unix time at which the submitted job began.
    */
-  String fill(int job, int rank, Placement placement, long seconds) {
+  String fill(int job, int rank, StreamName stream, Placement placement, long seconds) {
     StringBuilder filled = new StringBuilder();
     for (int i = 0; i < text.length(); i++) {
       char c = text.charAt(i);
@@ -48,6 +51,9 @@ public record Template(String text) {
             case 'p' -> placement.hostOf(rank);
             case 'g' -> job;
             case 't' -> seconds;
+            case 'n' -> rank;
+            case 's' -> stream;
+            case 'c' -> Timestamps.ctime();
             default -> c;
           });
     }

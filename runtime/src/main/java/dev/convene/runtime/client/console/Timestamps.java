@@ -10,7 +10,15 @@ public final class Timestamps {
   private static final DateTimeFormatter ISO =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSXXX", Locale.ROOT);
 
+  private static final DateTimeFormatter CTIME =
+      DateTimeFormatter.ofPattern("EEE MMM ppd HH:mm:ss uuuu", Locale.US);
+
   private Timestamps() {}
+
+  /** The local time as Open MPI's tags have it. */
+  static String ctime() {
+    return CTIME.format(Instant.now().atZone(ZoneId.systemDefault()));
+  }
 
   public static String now(ZoneId zone) {
     return of(Instant.now(), zone);

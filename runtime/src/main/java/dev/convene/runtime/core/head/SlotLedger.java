@@ -12,6 +12,7 @@ import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.plan.HostPlan;
+import dev.convene.runtime.plan.dialect.LayoutOptions;
 import dev.convene.runtime.plan.placement.HostMapper;
 import dev.convene.runtime.plan.placement.PoolHost;
 import dev.convene.runtime.plan.placement.Topology;
@@ -165,12 +166,9 @@ final class SlotLedger {
   }
 
   private int free(PoolHost host, JobSpec spec) {
-    int slots =
-        Math.max(0, slots(host, spec.layout()) - busy(host))
-            / Math.max(1, spec.layout().mapping().cpusPerRank());
+    int slots = Math.max(0, slots(host, spec.layout()) - busy(host)) / fewestCpusPerRank(spec);
     // A job that is bound to a package holds all its cores, whatever its slots.
-    boolean coreless =
-        spec.layout().binds() && host.topology().without(heldCores(host.node())).isEmpty();
+    boolean coreless = binds(spec) && host.topology().without(heldCores(host.node())).isEmpty();
     return coreless ? 0 : slots;
   }
 
@@ -185,13 +183,13 @@ final class SlotLedger {
   private Optional<Reservation> withFreeCores(JobSpec spec, Placement placement)
       throws JobException {
     Map<Integer, CpuSet> reserved = new HashMap<>();
-    for (int index = 0; index < placement.hostCount() && spec.layout().binds(); index++) {
+    for (int index = 0; index < placement.hostCount() && binds(spec); index++) {
       PoolHost host = hostOf(placement, index);
       CpuSet held = heldCores(host.node());
       if (!held.isEmpty()) {
         // Cores that the user has named are numbered in the whole host, so the job cannot move to
         // others.
-        CpuSet avoided = spec.layout().namesCpus() ? CpuSet.NONE : held;
+        CpuSet avoided = namesCpus(spec) ? CpuSet.NONE : held;
         Optional<Topology> rest = host.topology().without(held);
         int left = rest.isEmpty() ? 0 : rest.get().parts(spec.layout().unit()).size();
         if (left < demand(spec, placement, index)
@@ -239,7 +237,7 @@ final class SlotLedger {
     Map<Integer, CpuSet> byNode = new HashMap<>();
     Placement placement = job.placement();
     try {
-      for (int index = 0; index < placement.hostCount() && job.spec().layout().binds(); index++) {
+      for (int index = 0; index < placement.hostCount() && binds(job.spec()); index++) {
         int node = placement.node(index);
         if (hosts.containsKey(node)) {
           byNode.put(node, coresOf(job.spec(), placement, index, job.reservedOn(node)));
@@ -274,6 +272,38 @@ final class SlotLedger {
   }
 
   private static int demand(JobSpec spec, Placement placement, int index) {
-    return placement.sizeOn(index) * Math.max(1, spec.layout().mapping().cpusPerRank());
+    if (LayoutOptions.of(spec.layout()).programs().isEmpty()) {
+      return placement.sizeOn(index) * cpusPerRank(spec.layout());
+    }
+    int slots = 0;
+    for (int rank : placement.ranksOn(index)) {
+      slots += cpusPerRank(LayoutOptions.ofProgram(spec.layout(), placement.appOf(rank)));
+    }
+    return slots;
+  }
+
+  private static int cpusPerRank(Layout layout) {
+    return Math.max(1, layout.mapping().cpusPerRank());
+  }
+
+  private static int fewestCpusPerRank(JobSpec spec) {
+    int fewest = Integer.MAX_VALUE;
+    for (Layout layout : LayoutOptions.ofPrograms(spec.layout())) {
+      fewest = Math.min(fewest, cpusPerRank(layout));
+    }
+    return fewest;
+  }
+
+  private static boolean binds(JobSpec spec) {
+    for (Layout layout : LayoutOptions.ofPrograms(spec.layout())) {
+      if (layout.binds()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean namesCpus(JobSpec spec) {
+    return LayoutOptions.ofPrograms(spec.layout()).stream().anyMatch(Layout::namesCpus);
   }
 }

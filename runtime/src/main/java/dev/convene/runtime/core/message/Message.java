@@ -227,7 +227,7 @@ public sealed interface Message {
     NORMAL,
     /** The user has asked for it with an option, so it is never cut. */
     REQUESTED,
-    /** A host cannot follow the job's pinning. Only the first host to say so is shown. */
+    /** A host warns of the job's binding or pinning. Only the first host to say so is shown. */
     PINNING,
     /** Only in verbose mode. */
     DETAIL;

@@ -37,6 +37,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RankLauncher {
   private final HostPlan plan;
+  private final CpuSet reserved;
   private final JobOnHost onHost;
   private final Node node;
   private final JobReports reports;
@@ -75,7 +76,7 @@ final class RankLauncher {
     this.fileCalls = fileCalls;
     this.files = files;
     Platform platform = node.platform;
-    CpuSet reserved = launch.reservedOn(node.config.number());
+    reserved = launch.reservedOn(node.config.number());
     plan =
         HostPlan.of(launch.spec(), launch.placement(), host, platform.host().topology(), reserved);
     Plugins.Additions additions = node.config.plugins().apply(launch.blobs());
@@ -218,6 +219,7 @@ final class RankLauncher {
         programs.put(index, platform.processes().prepare(program));
       }
     }
-    return new Prepared(directory.path(), variables, programs, details, plan.pinningWarning());
+    return new Prepared(
+        directory.path(), variables, programs, details, plan.bindingWarning(reserved));
   }
 }

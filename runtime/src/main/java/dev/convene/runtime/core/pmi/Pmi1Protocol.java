@@ -86,7 +86,8 @@ final class Pmi1Protocol implements Protocol {
                   + PmiKeys.MAX_VALUE);
       case "get_appnum" -> send("appnum appnum=" + onHost.placement().appOf(session.rank()));
       case "get_my_kvsname" -> send("my_kvsname kvsname=" + onHost.name());
-      case "get_universe_size" -> send("universe_size size=" + onHost.placement().universe());
+      case "get_universe_size" ->
+          send("universe_size size=" + onHost.plan().pmiUniverse().orElse(-1));
       case "put" -> put(session, request);
       case "get" -> get(session, request);
       case "barrier_in" ->

@@ -128,7 +128,8 @@ final class Pmi2Protocol implements Protocol {
   private static Optional<String> jobAttribute(Namespace job, String key) {
     Placement placement = job.onHost().placement();
     return switch (key) {
-      case "universeSize" -> Optional.of(String.valueOf(placement.universe()));
+      case "universeSize" ->
+          job.onHost().plan().pmiUniverse().stream().mapToObj(String::valueOf).findFirst();
       case "PMI_process_mapping" -> PmiKeys.mapping(placement);
       default -> Optional.empty();
     };

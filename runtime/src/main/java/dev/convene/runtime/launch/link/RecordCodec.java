@@ -7,8 +7,10 @@ import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.plan.dialect.LayoutOptions;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.lang.reflect.Constructor;
@@ -184,6 +186,8 @@ public final class RecordCodec {
       return new Codec(
           (value, out) -> CompactEncoding.placement((Placement) value, out),
           (in, depth) -> CompactEncoding.placement(in));
+    } else if (type == Layout.Options.class) {
+      return record(LayoutOptions.class);
     }
     return type.isRecord()
         ? record(type)

@@ -11,6 +11,7 @@ import dev.convene.runtime.job.Mapping;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Ranking;
 import dev.convene.runtime.job.Seat;
+import dev.convene.runtime.plan.dialect.LayoutOptions;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -18,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides which CPUs each of a host's ranks runs on. Use it through {@code HostPlan}. A <i>part</i>
@@ -33,6 +35,12 @@ public final class CpuBinder {
   private final Level unit;
   private final List<CpuSet> units;
   private final CpuSet usable;
+
+  /** The CPUs that ranks have taken, those of the job's earlier programs too. */
+  private final List<CpuSet> spent = new ArrayList<>();
+
+  /** Whether it binds one program of a job whose programs differ in placement. */
+  private boolean oneOfSeveral;
 
   private CpuBinder(Layout layout, Binding binding, String host, Topology topology)
       throws JobException {
@@ -56,21 +64,33 @@ public final class CpuBinder {
    */
   public static List<CpuSet> bind(JobSpec spec, Placement placement, int host, Topology topology)
       throws JobException {
-    return bind(spec, placement, host, topology, binding(spec, placement, host, new HashMap<>()));
+    return bind(
+        spec,
+        placement,
+        host,
+        topology,
+        binding(spec, placement, host, new HashMap<>()),
+        openMpi(spec, placement));
   }
 
   /** The CPUs of every rank of a job whose hosts are all alike. */
   public static List<CpuSet> bindAll(JobSpec spec, Placement placement, Topology topology)
       throws JobException {
-    record Load(int ranks, Binding binding) {}
+    record Load(List<Integer> ranks, int slots, Binding binding) {}
+    OpenMpiBinder openMpi = openMpi(spec, placement);
+    boolean plain = spec.layout().options().isEmpty();
     Map<Integer, Map<String, Binding>> bindings = new HashMap<>();
     Map<Load, List<CpuSet>> known = new HashMap<>();
     CpuSet[] all = new CpuSet[placement.size()];
     for (int host = 0; host < placement.hostCount(); host++) {
-      Load load = new Load(placement.sizeOn(host), binding(spec, placement, host, bindings));
+      Load load =
+          new Load(
+              plain ? List.of(placement.sizeOn(host)) : ranksByProgram(placement, host),
+              openMpi == null ? 0 : openMpi.slotsOf(host),
+              binding(spec, placement, host, bindings));
       List<CpuSet> cpus = known.get(load);
       if (cpus == null || !spec.layout().seats().isEmpty()) {
-        cpus = bind(spec, placement, host, topology, load.binding());
+        cpus = bind(spec, placement, host, topology, load.binding(), openMpi);
         known.put(load, cpus);
       }
       for (int rank : placement.ranksOn(host)) {
@@ -92,12 +112,67 @@ public final class CpuBinder {
   }
 
   private static List<CpuSet> bind(
-      JobSpec spec, Placement placement, int host, Topology topology, Binding binding)
+      JobSpec spec,
+      Placement placement,
+      int host,
+      Topology topology,
+      Binding binding,
+      @Nullable OpenMpiBinder openMpi)
       throws JobException {
+    if (openMpi != null && OpenMpiBinder.binds(spec.layout(), binding)) {
+      return openMpi.bind(host, ranksByProgram(placement, host), topology);
+    } else if (!LayoutOptions.of(spec.layout()).programs().isEmpty()
+        && binding.equals(spec.layout().binding())) {
+      return bindEachProgram(spec.layout(), placement, host, topology);
+    }
     CpuBinder binder = new CpuBinder(spec.layout(), binding, placement.hostName(host), topology);
     return spec.layout().seats().isEmpty()
         ? binder.bind(placement.sizeOn(host))
         : binder.bindByRankfile(placement.ranksOn(host));
+  }
+
+  private static @Nullable OpenMpiBinder openMpi(JobSpec spec, Placement placement) {
+    return OpenMpiPolicy.appliesTo(spec.layout()) ? new OpenMpiBinder(spec, placement) : null;
+  }
+
+  private static List<Integer> ranksByProgram(Placement placement, int host) {
+    int[] counts = new int[placement.appCount()];
+    for (int rank : placement.ranksOn(host)) {
+      counts[placement.appOf(rank)]++;
+    }
+    return Arrays.stream(counts).boxed().toList();
+  }
+
+  /** Binds programs that differ in placement. Each takes the cores that those before it left. */
+  private static List<CpuSet> bindEachProgram(
+      Layout job, Placement placement, int host, Topology topology) throws JobException {
+    List<Integer> counts = ranksByProgram(placement, host);
+    List<CpuSet> bound = new ArrayList<>();
+    List<CpuSet> spent = List.of();
+    for (int app = 0; app < counts.size(); app++) {
+      if (counts.get(app) == 0) {
+        continue;
+      }
+      Layout layout = LayoutOptions.ofProgram(job, app);
+      CpuBinder binder =
+          new CpuBinder(layout, layout.binding(), placement.hostName(host), topology);
+      binder.oneOfSeveral = true;
+      binder.spent.addAll(spent);
+      if (layout.binding() instanceof Binding.Implied
+          || layout.binding() instanceof Binding.ToParts) {
+        bound.addAll(binder.bind(counts.get(app)));
+      } else {
+        // A list of CPUs is indexed by local rank.
+        List<CpuSet> own =
+            binder
+                .bind(placement.sizeOn(host))
+                .subList(bound.size(), bound.size() + counts.get(app));
+        bound.addAll(own);
+        binder.spent.addAll(layout.binding() instanceof Binding.Unbound ? List.of() : own);
+      }
+      spent = binder.spent;
+    }
+    return bound;
   }
 
   /**
@@ -127,6 +202,10 @@ public final class CpuBinder {
       return listed(listed.sets(), ranks);
     } else if (binding instanceof Binding.Pinned pinned) {
       return new PinningBinder(pinned, topology, usable).bind(ranks);
+    } else if (binding instanceof Binding.ToParts to
+        && !oneOfSeveral
+        && HydraBinder.binds(layout, to)) {
+      return new HydraBinder(topology, mapping, to).bind(ranks);
     } else if (binding instanceof Binding.ToParts to) {
       return bindToParts(
           ranks, mapping.level().orElse(mapping.cpusPerRank() > 0 ? Level.NODE : to.level()), to);
@@ -164,6 +243,7 @@ public final class CpuBinder {
     for (Part part :
         width == 1 ? order(ranks, parts(mapped, grain), 1) : wide(ranks, mapped, grain, width)) {
       CpuSet taken = part.take(width);
+      spent.add(taken);
       List<CpuSet> touched = new ArrayList<>(targets);
       touched.removeIf(target -> !target.intersects(taken));
       // Unless it asks for more, a rank is bound to one part, even if its core has several.
@@ -209,9 +289,17 @@ public final class CpuBinder {
 
   private List<Part> parts(Level level, Level grain) {
     List<CpuSet> grains = groups(grain, 1);
+    if (!spent.isEmpty()) {
+      CpuSet taken = CpuSet.union(spent);
+      List<CpuSet> free = grains.stream().filter(cpus -> !cpus.intersects(taken)).toList();
+      grains = free.size() < Math.max(1, layout.mapping().cpusPerRank()) ? grains : free;
+    }
     List<Part> parts = new ArrayList<>();
     for (CpuSet cpus : groups(level, layout.mapping().width())) {
-      parts.add(new Part(cpus, grains));
+      Part part = new Part(cpus, grains);
+      if (!part.own.isEmpty()) {
+        parts.add(part);
+      }
     }
     return parts;
   }

@@ -2,6 +2,7 @@ package dev.convene.runtime.plan.placement;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
@@ -11,11 +12,17 @@ import dev.convene.runtime.job.Mapping;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Ranking;
 import dev.convene.runtime.job.Seat;
+import dev.convene.runtime.plan.dialect.DialectRules;
+import dev.convene.runtime.plan.dialect.LayoutOptions;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /** Decides which host each rank runs on, in time that is linear in the ranks and the hosts. */
 public final class HostMapper {
@@ -24,16 +31,31 @@ public final class HostMapper {
   /** What one program may use of a host. */
   private record Offer(int host, int slots, int max, int parts) {}
 
-  private final Layout layout;
-  private final Mapping mapping;
+  private final Layout job;
+  private final LayoutOptions options;
   private final List<PoolHost> hosts;
   private final Map<String, Integer> byName;
   private final int[] taken;
   private final int[] slotsOffered;
+
+  /** The cores that the job's ranks have asked for on each host. */
+  private final long[] coresTaken;
+
+  /** The layout of the program that is being mapped. */
+  private Layout layout;
+
+  private Mapping mapping;
+
+  /** Whether the ranks of earlier programs leave this program's slots free. */
+  private boolean ownSlots;
+
   private int[] hostOfRank = {};
   private int mapped;
 
   private HostMapper(Layout layout, List<PoolHost> hosts, int[] busy) {
+    job = layout;
+    options = LayoutOptions.of(layout);
+    coresTaken = new long[hosts.size()];
     this.layout = layout;
     this.mapping = layout.mapping();
     this.hosts = hosts;
@@ -56,6 +78,7 @@ public final class HostMapper {
     int[] sizes = new int[spec.apps().size()];
     for (int app = 0; app < sizes.length; app++) {
       int before = mapper.mapped;
+      mapper.select(app);
       mapper.map(spec.apps().get(app));
       sizes[app] = mapper.mapped - before;
     }
@@ -64,9 +87,19 @@ public final class HostMapper {
 
   /** How many ranks a host has room for, where its entry does not say. */
   public static int slots(Layout layout, Topology topology) {
-    int units =
-        layout.cpus().isEmpty() ? topology.parts(layout.unit()).size() : layout.cpus().size();
+    LayoutOptions options = LayoutOptions.of(layout);
+    Level unit =
+        options.dialect().mapper != DialectRules.Mapper.CONVENE && !options.threadSlots()
+            ? Level.CORE
+            : layout.unit();
+    int units = layout.cpus().isEmpty() ? topology.parts(unit).size() : layout.cpus().size();
     return Math.min(units, topology.quota());
+  }
+
+  private void select(int app) {
+    layout = LayoutOptions.ofProgram(job, app);
+    mapping = layout.mapping();
+    ownSlots = app < options.programs().size() && options.programs().get(app).ownSlots();
   }
 
   private void map(App app) throws JobException {
@@ -74,6 +107,8 @@ public final class HostMapper {
       mapByRankfile(app);
     } else if (mapping.spread() == Mapping.Spread.CYCLE) {
       cycle(app, offers(app));
+    } else if (OpenMpiPolicy.appliesTo(layout)) {
+      mapAsOpenMpi(app, merged(offers(app)));
     } else {
       List<Offer> offers = merged(offers(app));
       int[] counts = count(offers, size(app, offers));
@@ -84,6 +119,38 @@ public final class HostMapper {
           turns,
           hostOfRank.length - mapped,
           (offer, ranks) -> give(offers.get(offer).host(), ranks));
+    }
+  }
+
+  private void mapAsOpenMpi(App app, List<Offer> offers) throws JobException {
+    int size = size(app, offers);
+    int[] counts = count(offers, size);
+    OpenMpiPolicy policy = new OpenMpiPolicy(layout, hostOfRank.length);
+    List<Topology> topologies =
+        offers.stream().map(offer -> hosts.get(offer.host()).topology()).toList();
+    int[] had = offers.stream().mapToInt(offer -> taken[offer.host()]).toArray();
+    int[] own =
+        new OpenMpiMapper(policy, topologies, offers.stream().mapToInt(this::free).toArray(), had)
+            .counts(size)
+            .orElse(counts);
+    if (IntStream.range(0, own.length)
+        .allMatch(offer -> had[offer] + own[offer] <= offers.get(offer).max())) {
+      counts = own;
+    }
+    record Turns(int host, Iterator<List<Integer>> left) {}
+    Deque<Turns> waiting = new ArrayDeque<>();
+    for (int offer = 0; offer < counts.length; offer++) {
+      Topology topology = topologies.get(offer);
+      List<CpuSet> locations =
+          policy.locations(topology, policy.isOrte() ? had[offer] : 0, counts[offer]);
+      waiting.add(
+          new Turns(offers.get(offer).host(), policy.turns(topology, locations).iterator()));
+    }
+    for (Turns next; (next = waiting.poll()) != null; ) {
+      if (next.left().hasNext()) {
+        give(next.host(), next.left().next().size());
+        waiting.add(next);
+      }
     }
   }
 
@@ -111,7 +178,7 @@ public final class HostMapper {
     if (round == 0 || (isStrict() && size > free(merged(offers)))) {
       throw tooFewSlots(merged(offers), size);
     }
-    long skip = mapped % round;
+    long skip = ownSlots ? 0 : mapped % round;
     for (int next = 0; mapped < hostOfRank.length; next = (next + 1) % offers.size()) {
       Offer offer = offers.get(next);
       give(offer.host(), Math.clamp(offer.slots() - skip, 0, hostOfRank.length - mapped));
@@ -157,10 +224,29 @@ public final class HostMapper {
   }
 
   private int size(App app, List<Offer> offers) throws JobException {
-    long size =
-        app.ranks().isPresent() ? app.ranks().getAsInt() : Math.max(1, free(merged(offers)));
+    long size = app.ranks().isPresent() ? app.ranks().getAsInt() : Math.max(1, room(app, offers));
     grow(size);
     return (int) size;
+  }
+
+  /** The size of a program that names none. */
+  private long room(App app, List<Offer> offers) {
+    if (options.dialect().has(DialectRules.Trait.EACH_PROGRAM_FILLS_SLOTS)
+        && !app.hosts().isEmpty()) {
+      return offers.stream().mapToLong(Offer::slots).sum();
+    }
+    long free = free(merged(offers));
+    if (mapping.cpusPerRank() > 1
+        && mapping.perPart() == 0
+        && options.dialect().mapper == DialectRules.Mapper.PRRTE) {
+      long fitting = 0;
+      for (Offer offer : merged(offers)) {
+        fitting +=
+            hosts.get(offer.host()).topology().parts(layout.unit()).size() / mapping.cpusPerRank();
+      }
+      return Math.min(free, fitting);
+    }
+    return free;
   }
 
   private List<Offer> offers(App app) throws JobException {
@@ -185,8 +271,14 @@ public final class HostMapper {
     int parts = topology.parts(mapping.level().orElse(Level.NODE)).size();
     if (mapping.perPart() > 0) {
       long wanted = (long) mapping.perPart() * parts;
-      slots = (int) Math.min(wanted, isStrict() ? slots : MAX_RANKS);
-    } else if (mapping.cpusPerRank() > 1) {
+      int left = OpenMpiPolicy.appliesTo(layout) ? Math.max(0, slots - taken[host]) : slots;
+      slots = (int) Math.min(wanted, isStrict() ? left : MAX_RANKS);
+    } else if (!options.programs().isEmpty()) {
+      if (mapping.cpusPerRank() > 1 || coresTaken[host] > taken[host]) {
+        long fitting = Math.max(0, own - coresTaken[host]) / Math.max(1, mapping.cpusPerRank());
+        slots = (int) Math.min(slots, (ownSlots ? 0 : taken[host]) + fitting);
+      }
+    } else if (mapping.cpusPerRank() > 1 && !OpenMpiPolicy.appliesTo(layout)) {
       slots = Math.min(slots, own / mapping.cpusPerRank());
     }
     return new Offer(host, Math.min(slots, max), max, parts);
@@ -224,7 +316,8 @@ public final class HostMapper {
   }
 
   private int free(Offer offer) {
-    return Math.max(0, offer.slots() - (mapping.perPart() > 0 ? 0 : taken[offer.host()]));
+    return Math.max(
+        0, offer.slots() - (mapping.perPart() > 0 || ownSlots ? 0 : taken[offer.host()]));
   }
 
   private long free(List<Offer> offers) {
@@ -236,13 +329,13 @@ public final class HostMapper {
   }
 
   private boolean isStrict() {
-    return layout.oversubscription() == Layout.Oversubscription.FORBIDDEN;
+    return job.oversubscription() == Layout.Oversubscription.FORBIDDEN;
   }
 
   private JobException tooFewSlots(List<Offer> offers, int size) {
     return new JobException(
         SlotShortage.explain(
-            layout,
+            isStrict() ? layout.strict() : layout,
             offers.stream().map(offer -> hosts.get(offer.host())).toList(),
             size,
             free(offers)));
@@ -260,6 +353,7 @@ public final class HostMapper {
     Arrays.fill(hostOfRank, mapped, mapped + ranks, host);
     mapped += ranks;
     taken[host] += ranks;
+    coresTaken[host] += (long) ranks * Math.max(1, mapping.cpusPerRank());
   }
 
   /** The result. It has only the hosts that got a rank, in the order of their lowest ranks. */
@@ -279,7 +373,7 @@ public final class HostMapper {
       slots += offered;
     }
     return new Placement(
-        stops, hostOfRank, sizes, layout.universe().orElse(Math.clamp(slots, mapped, MAX_RANKS)));
+        stops, hostOfRank, sizes, job.universe().orElse(Math.clamp(slots, mapped, MAX_RANKS)));
   }
 
   /**

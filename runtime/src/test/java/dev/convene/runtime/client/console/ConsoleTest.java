@@ -45,9 +45,10 @@ class ConsoleTest {
   @Test
   void templates() throws JobException {
     Template all = Template.parse("%r %R %h %p %g %j %t %%");
-    assertThat(all.fill(0, 7, RANKS, 99)).isEqualTo("7 07 n1 0 0 1 99 %");
-    assertThat(all.fill(3, 12, RANKS, 99)).isEqualTo("3.12 12 n1 0 3 3 99 %");
-    assertThat(new Template("%r").under("/5%r").fill(0, 1, RANKS, 0)).isEqualTo("/5%r/1");
+    assertThat(all.fill(0, 7, StreamName.STDOUT, RANKS, 99)).isEqualTo("7 07 n1 0 0 1 99 %");
+    assertThat(all.fill(3, 12, StreamName.STDOUT, RANKS, 99)).isEqualTo("3.12 12 n1 0 3 3 99 %");
+    assertThat(new Template("%r").under("/5%r").fill(0, 1, StreamName.STDOUT, RANKS, 0))
+        .isEqualTo("/5%r/1");
     assertThatThrownBy(() -> Template.parse("%%%")).hasMessageContaining("has a % that is not");
   }
 

@@ -3,8 +3,10 @@ package dev.convene.runtime.client.control;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.launch.link.NodeAddress;
 import dev.convene.runtime.launch.link.NodeSetup;
+import dev.convene.runtime.plan.dialect.LayoutOptions;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
 import java.lang.reflect.Type;
@@ -46,6 +48,8 @@ class FingerprintTest {
           for (RecordComponent component : plain.getRecordComponents()) {
             left.add(component.getGenericType());
           }
+        } else if (plain == Layout.Options.class) {
+          left.add(LayoutOptions.class);
         } else if (plain.isSealed()) {
           left.addAll(List.of(plain.getPermittedSubclasses()));
         }
