@@ -1,5 +1,6 @@
 package dev.convene.interop.dialects;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -11,6 +12,7 @@ import dev.convene.interop.fixture.Outcome;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -120,6 +122,80 @@ class BindingTest {
         .containsExactly("0-1");
     assertThat(smt.with("--map-by", "hwthread").script(CPUS).run().expect(0).lines())
         .containsExactlyInAnyOrder("0", "1");
+  }
+
+  @Test
+  void eachProgramHasItsOwnBinding(Sandbox sandbox) {
+    String script = "echo $CONVENE_RANK $(" + CPUS + ")";
+    Command twoCpus = sandbox.command("taskset", "-c", "0,1", "convene");
+    twoCpus.with("pool", "start", "p").run().expect(0);
+    for (Command start : List.of(twoCpus, sandbox.convene("--pool p"))) {
+      Command job =
+          start
+              .with("-n", 1, "--bind-to", "none")
+              .with("sh", "-c", script)
+              .with(":", "-n", 1, "--bind-to", "hwthread", "--oversubscribe")
+              .with("sh", "-c", script);
+      assertThat(job.run().expect(0).lines()).containsExactlyInAnyOrder("0 0-1", "1 0");
+    }
+    sandbox.convene("pool stop p").run().expect(0);
+  }
+
+  @Test
+  void ranksThatPileUpEarnAWarning(Sandbox sandbox) {
+    sandbox
+        .command(
+            Mpi.OPEN_MPI_5.tool("lstopo-no-graphics"),
+            "-i",
+            "pack:2 numa:2 l3:2 core:4 pu:1",
+            "t.xml")
+        .run()
+        .expect(0);
+    String line = " -np 8 --map-by ppr:8:node --bind-to numa true";
+    List<String> nodes =
+        IntStream.range(0, 4)
+            .mapToObj(
+                node ->
+                    Host.NAME
+                        + " "
+                        + IntStream.range(8 * node, 8 * node + 8)
+                            .mapToObj(String::valueOf)
+                            .collect(joining(",")))
+            .toList();
+    for (String dialect : List.of("openmpi", "openmpi5")) {
+      Outcome piled =
+          Machine.dryRun(sandbox, (Object[]) ("--dialect " + dialect + line).split(" ", -1))
+              .expect(0);
+      assertThat(Machine.plannedCpus(piled)).hasSize(8).containsOnly(nodes.getFirst());
+      assertThat(piled.notices())
+          .singleElement()
+          .asString()
+          .contains("8 ranks", "bound to numa 0", "3 of the 4 have no rank", "--map-by numa");
+    }
+    Outcome spread =
+        Machine.dryRun(sandbox, (Object[]) ("--dialect openmpi4" + line).split(" ", -1)).expect(0);
+    assertThat(Machine.plannedCpus(spread))
+        .map(nodes::indexOf)
+        .containsExactly(0, 1, 2, 3, 0, 1, 2, 3);
+    assertThat(spread.stderr()).isEmpty();
+    assertThat(Machine.dryRun(sandbox, "-n", 3, "--bind-to", "core", "true").stderr()).isEmpty();
+  }
+
+  @Test
+  void ranksThatShareTheirCoresEarnAWarning(Sandbox sandbox) {
+    Command twoCpus = sandbox.command("taskset", "-c", "0,1", "convene", "--map-by", "slot:PE=2");
+    Outcome job = twoCpus.with("-n", 2).script(CPUS).run().expect(0);
+    assertThat(job.lines()).containsExactly("0-1", "0-1");
+    assertThat(job.notices()).singleElement().asString().contains("ask for 4 in all, and get 2");
+    assertThat(twoCpus.with("-n", 1, "true").run().expect(0).stderr()).isEmpty();
+    assertThat(twoCpus.with("-n", 2, "--oversubscribe", "true").run().expect(0).stderr()).isEmpty();
+  }
+
+  @Test
+  void dashCIsACountOfRanks(Sandbox sandbox) {
+    Outcome job = sandbox.convene("-n 1 -c 4").script("echo $CONVENE_SIZE").run().expect(0);
+    assertThat(job.lines()).containsExactly("4", "4", "4", "4");
+    assertThat(job.notices()).singleElement().asString().contains("-c is", "--cpus-per-proc");
   }
 
   /** Convene, in a mount namespace of its own that a script has changed. */

@@ -23,36 +23,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** On synthetic topologies, a dry run gives the hosts and CPUs that prterun and Hydra give. */
 @Sandboxed
 class MapsTest {
-  private static final Pattern PLANNED =
-      Pattern.compile("\"host\":\"([^\"]*)\",\"app\":\\d+,\"cpus\":\\[([\\d,]*)]");
   private static final Pattern MAPPED =
       Pattern.compile(
           "Data for node: (\\S+)|Process rank: (\\d+) Bound: (?:.*(core|hwt):L?([\\d,-]+))?");
-
-  enum Machine {
-    /** Two packages of two NUMA domains, with a core's threads numbered as Linux does on x86. */
-    SMT("pack:2 numa:2 l3:1 l2:2 core:1 pu:2(indexes=0,8,1,9,2,10,3,11,4,12,5,13,6,14,7,15)"),
-    /** Its CPUs alternate between the packages, and pairs of cores share a cache. */
-    ALTERNATING("pack:2 numa:1 l3:1 l2:2 core:2 pu:1(indexes=0,2,4,6,1,3,5,7)"),
-    /** Packages of four and three cores, with holes in the numbering. */
-    HOLES("pack:2 numa:1 l3:1 l2:5 core:1 pu:2", "--restrict", "0xcf3cf");
-
-    private final String shape;
-    private final String restriction;
-
-    Machine(String shape, String... restriction) {
-      this.shape = shape;
-      this.restriction = String.join(" ", restriction);
-    }
-
-    void describe(Sandbox sandbox) {
-      sandbox
-          .shell("\"$1\" --input \"$2\" $3 t.xml")
-          .with(Mpi.OPEN_MPI_5.tool("lstopo-no-graphics"), shape, restriction)
-          .run()
-          .expect(0);
-    }
-  }
 
   @ParameterizedTest
   @CsvSource(
@@ -191,13 +164,7 @@ class MapsTest {
   }
 
   private static List<String> plan(Sandbox sandbox, Object[] words) {
-    String json =
-        sandbox.convene("--dry-run --json --topology t.xml").with(words).run().expect(0).stdout();
-    return PLANNED
-        .matcher(json)
-        .results()
-        .map(rank -> rank.group(1) + " " + rank.group(2))
-        .toList();
+    return Machine.plannedCpus(Machine.dryRun(sandbox, words).expect(0));
   }
 
   /** prterun prints logical numbers for cores that have threads, and otherwise those of CPUs. */

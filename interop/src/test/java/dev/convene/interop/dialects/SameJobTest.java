@@ -6,17 +6,24 @@ import dev.convene.interop.fixture.Checkout;
 import dev.convene.interop.fixture.Cluster;
 import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Mpi;
+import dev.convene.interop.fixture.Outcome;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
@@ -31,6 +38,8 @@ class SameJobTest {
    */
   private static final Pattern BINDS =
       Pattern.compile("bind|PE=|cpu|rankfile|-rf |map-by (core|socket|package|numa)");
+
+  private static final String AGREE = "agree";
 
   private static final Map<String, String> FILES =
       Map.of(
@@ -155,6 +164,97 @@ class SameJobTest {
   void onOtherHosts(Mpi mpi, String line, Sandbox sandbox) {
     Cluster cluster = Cluster.shared();
     compare(mpi, line, sandbox, launcher -> cluster.on("host1", sandbox, launcher));
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void drawnLines(Launcher launcher, Sandbox sandbox) {
+    compareDrawn(launcher, 12, sandbox);
+  }
+
+  @Tag("long")
+  @ParameterizedTest
+  @EnumSource
+  void manyDrawnLines(Launcher launcher, Sandbox sandbox) {
+    compareDrawn(launcher, 200, sandbox);
+  }
+
+  /** Compares an exact dialect's dry run with what its launcher does, on described machines. */
+  private static void compareDrawn(Launcher launcher, int draws, Sandbox sandbox) {
+    sandbox.write("slots", "a slots=3\nb slots=5\nc\n");
+    sandbox.write("counts", "a:3\nb\nc:2\n");
+    sandbox.write("names", "a\na\nb\nc\n");
+    Map<String, Integer> verdicts = new TreeMap<>();
+    List<String> unknown = new ArrayList<>();
+    for (int seed = 0; seed < draws; seed++) {
+      Machine machine = Machine.values()[seed % Machine.values().length];
+      machine.describe(sandbox);
+      String line = DrawnLine.of(launcher, seed);
+      Object[] words =
+          Stream.of(line.split(" ", -1))
+              .map(word -> word.equals("P") ? Machine.PROBE.toString() : word)
+              .toArray();
+      Outcome real = machine.launch(launcher, words, sandbox);
+      Outcome dryRun =
+          Machine.dryRun(
+              sandbox,
+              Stream.concat(Stream.of("--dialect", launcher.dialect()), Stream.of(words))
+                  .toArray());
+      List<String> theirs = real.status() == 0 ? machine.launched(real) : List.of();
+      List<String> ours = machine.planned(dryRun);
+      Optional<String> verdict =
+          theirs.isEmpty()
+              ? refusal(line, real, dryRun)
+              : theirs.equals(ours)
+                  ? Optional.of(AGREE)
+                  : knownDifference(launcher, machine, line, theirs, ours);
+      verdict.ifPresent(text -> verdicts.merge(text, 1, Integer::sum));
+      if (verdict.isEmpty()) {
+        unknown.add(
+            "seed %d on %s: %s%n  real: %s%n  ours: %s %s"
+                .formatted(seed, machine, line, theirs, ours, dryRun.stderr()));
+      }
+    }
+    System.out.println(launcher.dialect() + ", " + draws + " drawn lines: " + verdicts);
+    assertThat(unknown).isEmpty();
+    assertThat(verdicts.getOrDefault(AGREE, 0)).as("%s", verdicts).isGreaterThan(draws / 3);
+  }
+
+  /** Convene may run a line that its launcher refuses, but not if the slots are too few. */
+  private static Optional<String> refusal(String line, Outcome real, Outcome dryRun) {
+    if (dryRun.status() == 125) {
+      return Optional.of("both refuse");
+    }
+    boolean perPart = line.contains("ppr:") || line.contains("-N ") || line.contains("-npersocket");
+    return dryRun.status() != 0 || (!perPart && real.toString().contains("not enough slots"))
+        ? Optional.empty()
+        : Optional.of("only the launcher refuses");
+  }
+
+  /** The differences that docs/migrating.md lists. */
+  private static Optional<String> knownDifference(
+      Launcher launcher, Machine machine, String line, List<String> theirs, List<String> ours) {
+    if (launcher == Launcher.OPENMPI5
+        && line.matches(".*(ppr:|-npersocket).* : .*")
+        && theirs.size() == ours.size()) {
+      return Optional.of("differ: ppr for two programs");
+    }
+    List<String> hosts = hostsOf(theirs);
+    if (!hosts.equals(hostsOf(ours))) {
+      return Optional.empty();
+    } else if (launcher == Launcher.OPENMPI5 && line.matches(".*PE=.*overload.*")) {
+      return Optional.of("differ: overloaded PE");
+    } else if (launcher == Launcher.MPICH && line.contains("a,b,a")) {
+      return Optional.of("differ: repeated host");
+    }
+    boolean seven = hosts.stream().anyMatch(host -> Collections.frequency(hosts, host) == 7);
+    return launcher == Launcher.INTEL && (machine == Machine.HOLES || seven)
+        ? Optional.of("differ: uneven domains")
+        : Optional.empty();
+  }
+
+  private static List<String> hostsOf(List<String> places) {
+    return places.stream().map(place -> place.split(" ", 2)[0]).toList();
   }
 
   private static void compare(
