@@ -132,7 +132,7 @@ final class HostLists {
   }
 
   private static boolean isMachinefile(Setting file) {
-    return file.flag().endsWith("-machinefile");
+    return file.flag().endsWith("-machinefile") || file.flag().endsWith("-machine");
   }
 
   private Optional<Setting> hostfile(int program) {

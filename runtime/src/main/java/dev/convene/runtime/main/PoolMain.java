@@ -70,6 +70,7 @@ public final class PoolMain {
         Failure cause = end.applyToEither(pool.broken(), first -> first).join();
         var _ = signalled.thenAccept(signal -> log.ifPresent(open -> open.gotSignal(signal)));
         pool.close(Optional.of(cause));
+        server.announceEnd(cause);
       } catch (JobException e) {
         pool.close(Optional.of(e.failure()));
         throw e;

@@ -47,7 +47,7 @@ final class ClientHandler {
   private final Map<Long, Runnable> unconsumed = new ConcurrentHashMap<>();
   private final AtomicLong serials = new AtomicLong();
 
-  private boolean awaitsExit;
+  private volatile boolean awaitsExit;
 
   /** {@code detached} holds the result of each detached job of the pool until it completes. */
   ClientHandler(
@@ -77,6 +77,12 @@ final class ClientHandler {
   void close() {
     if (!awaitsExit) {
       connection.close();
+    }
+  }
+
+  void announceEnd(Failure cause) {
+    if (!awaitsExit) {
+      connection.send(new ControlResponse.Ended(ControlResponse.CONNECTION, JobResult.of(cause)));
     }
   }
 

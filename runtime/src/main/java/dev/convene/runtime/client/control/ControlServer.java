@@ -3,6 +3,7 @@ package dev.convene.runtime.client.control;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.core.platform.Sockets;
+import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.os.RunDirectory;
 import dev.convene.runtime.os.Threads;
@@ -122,6 +123,11 @@ public final class ControlServer implements AutoCloseable {
       open.loop.run(() -> clients.forEach(ClientHandler::close));
       open.loop.release();
     }
+  }
+
+  /** Tells the clients why the pool has ended, so that none takes it for lost. */
+  public void announceEnd(Failure cause) {
+    clients.forEach(client -> client.announceEnd(cause));
   }
 
   private void awaitLastResponses() {
