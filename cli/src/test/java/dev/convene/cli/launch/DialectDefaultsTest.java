@@ -30,6 +30,7 @@ class DialectDefaultsTest {
       --dialect intel -n 2 -bind-to core p               | own:0-3 own:4-7             | -bind-to is ignored
       I_MPI_PIN=0 --dialect intel -f counts -n 5 p       | a a a a b                   | the counts in -f are ignored
       I_MPI_PIN=0 --dialect intel -machinefile counts -ppn 1 p | a a a b               | -ppn is ignored
+      I_MPI_PIN=0 --dialect intel -machine counts p      | a a a b                     |
       -n 1 -c 4 p                                        | own own own own             | -c is another name of -n
       -c 2 p                                             | own own                     |
       """)
