@@ -6,6 +6,7 @@ import dev.convene.cli.jobs.JobCommands;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Completion;
 import dev.convene.cli.options.DefaultOptions;
+import dev.convene.cli.options.DialectSettings;
 import dev.convene.cli.options.Help;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Subcommand;
@@ -83,7 +84,7 @@ final class Main {
     }
     DefaultOptions defaults = DefaultOptions.read(line);
     try {
-      return run(defaults.addTo(line), defaults);
+      return run(DialectSettings.addTo(defaults.addTo(line)), defaults);
     } catch (JobException e) {
       throw defaults.explain(e);
     }

@@ -69,13 +69,24 @@ final class HostLists {
     listed =
         line.all().last(Option.HOSTS, Option.HOSTFILE).isPresent()
             || placement.sequenceFile().isPresent();
-    defaultFile =
-        allocation.isEmpty() && !pooled
-            ? line.all().last(Option.DEFAULT_HOSTFILE)
-            : Optional.empty();
+    defaultFile = allocation.isEmpty() && !pooled ? defaultFile() : Optional.empty();
     if (placement.rankfile().isPresent()) {
       readRankfile(line.caller().files().text(placement.rankfile().get()));
     }
+  }
+
+  /** A site's default hostfile may be missing if the job names its hosts. */
+  private Optional<Setting> defaultFile() {
+    Setting file = line.all().last(Option.DEFAULT_HOSTFILE).orElse(null);
+    if (file != null && listed && !line.hydra() && line.implied().list().contains(file)) {
+      try {
+        line.caller().files().read(file.path());
+      } catch (JobException e) {
+        warn.accept(file.flag() + " is ignored: " + e.getMessage());
+        return Optional.empty();
+      }
+    }
+    return Optional.ofNullable(file);
   }
 
   /** Whether no option or allocation names a host, or says how many ranks a host takes. */

@@ -65,10 +65,11 @@ final class PinningOptions {
     Map<String, Binding> byHost = new HashMap<>();
     List<App> apps = new ArrayList<>();
     for (App app : spec.apps()) {
+      Environment environment = withVariablesOfNeighbours(app, spec);
       Binding own =
-          rival.isPresent() && !yields(rival.get(), app.environment())
-              ? overridden(app.environment(), layout.binding(), rival.get())
-              : binding(app.environment(), layout.binding());
+          rival.isPresent() && !yields(rival.get(), environment)
+              ? overridden(environment, layout.binding(), rival.get())
+              : binding(environment, layout.binding());
       first = first == null ? own : first;
       boolean followed = own.equals(first) || !app.hosts().isEmpty();
       List<HostEntry> hosts = new ArrayList<>();
@@ -76,7 +77,7 @@ final class PinningOptions {
         followed &= byHost.computeIfAbsent(host.name(), name -> own).equals(own);
         Binding given = host.binding().orElse(null);
         if (given instanceof Binding.Pinned) {
-          hosts.add(bound(host, binding(app.environment(), given)));
+          hosts.add(bound(host, binding(environment, given)));
         } else {
           hosts.add(given != null || own.equals(first) ? host : bound(host, own));
         }
@@ -85,12 +86,27 @@ final class PinningOptions {
         tell(
             "the pinning of program "
                 + (apps.size() + 1)
-                + " is ignored on hosts that it shares with an earlier one: as in Intel MPI, a host's first program pins all its ranks");
+                + " is ignored on hosts that it shares with an earlier one: all ranks of a host have one pinning");
       }
       apps.add(app.hosts(hosts));
     }
     JobSpec pinned = spec.apps(apps);
     return first == null ? pinned : pinned.layout(with(layout, first));
+  }
+
+  /** As in Intel MPI, a variable that one program sets holds for the others on the same hosts. */
+  private static Environment withVariablesOfNeighbours(App app, JobSpec spec) {
+    Environment own = app.environment();
+    Map<String, String> chosen = new LinkedHashMap<>(own.chosen());
+    for (App other : spec.apps()) {
+      for (String name : Pinning.VARIABLES) {
+        String value = other.environment().chosen().get(name);
+        if (value != null && other.hosts().equals(app.hosts())) {
+          chosen.putIfAbsent(name, value);
+        }
+      }
+    }
+    return new Environment(own.inherited(), chosen, own.withheld());
   }
 
   /** The option that decides the binding in another way, if there is one. */

@@ -86,7 +86,8 @@ final class SiteVariables {
           check.run(line.ignoring(dropped));
         } catch (JobException cause) {
           dropped.add(setting);
-          warn.accept(setting.flag() + " is ignored: " + cause.getMessage());
+          String reason = cause.failure().message().replace(setting.flag() + " needs", "it needs");
+          warn.accept(setting.flag() + " is ignored: " + reason);
         }
       }
       return line.ignoring(dropped);

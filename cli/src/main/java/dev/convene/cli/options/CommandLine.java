@@ -73,7 +73,8 @@ public record CommandLine(
     if (command == Subcommand.POOL && !program.command().isEmpty()) {
       command = Subcommand.named("pool " + program.command().getFirst()).orElse(command);
     }
-    CommandLine line = of(caller, variables, command, implied, List.of(program));
+    Settings usable = command.accepts(Option.DIALECT) ? implied : implied.without(Option.DIALECT);
+    CommandLine line = of(caller, variables, command, usable, List.of(program));
     return line.all.has(Option.HELP) ? line : line.only(command.words, command::accepts).tuned();
   }
 
@@ -127,7 +128,7 @@ public record CommandLine(
             dropped.contains(setting)
                 ? new Setting(Option.IGNORED, setting.flag(), List.of(""), setting.hydraOnly())
                 : setting);
-    return of(caller, variables, subcommand, new Settings(kept), programs);
+    return withImplied(kept);
   }
 
   /** Gives one warning for each flag or variable that is ignored. */
@@ -195,7 +196,11 @@ public record CommandLine(
   CommandLine withDefaults(List<Setting> defaults) throws JobException {
     List<Setting> first = TuneFiles.expand(this, new Settings(defaults));
     first.addAll(implied.list());
-    return of(caller, variables, subcommand, new Settings(first), programs);
+    return withImplied(first);
+  }
+
+  CommandLine withImplied(List<Setting> settings) throws JobException {
+    return of(caller, variables, subcommand, new Settings(List.copyOf(settings)), programs);
   }
 
   private static CommandLine of(

@@ -33,14 +33,14 @@ final class HydraVariables {
 
   /** The option or the warning for a variable that {@link LauncherParameters} has no option for. */
   static Optional<Setting> implied(String name, String value) {
-    if (!name.startsWith("I_MPI_") && !name.startsWith("HYDRA_")) {
+    if (!name.startsWith("I_MPI_") && !name.startsWith("HYDRA_") && !name.startsWith("MPI")) {
       return Optional.empty();
     }
     String word = value.strip().toLowerCase(Locale.ROOT);
     Option option = option(name);
     if (option == null) {
       return Optional.ofNullable(reason(name, value, word)).map(why -> Setting.ignored(name, why));
-    } else if (word.equals("0") || word.equals("-1")) {
+    } else if (word.equals("0") || word.equals("0:0") || word.equals("-1")) {
       // These ask for the launcher's default.
       return Optional.empty();
     }
@@ -78,7 +78,14 @@ final class HydraVariables {
     return switch (name) {
       case "I_MPI_MPIEXEC_TIMEOUT" -> Option.TIMEOUT;
       case "I_MPI_JOB_STARTUP_TIMEOUT" -> Option.START_TIMEOUT;
-      case "I_MPI_PORT_RANGE" -> Option.PORTS;
+      case "I_MPI_PORT_RANGE",
+          "MPICH_PORT_RANGE",
+          "MPICH_PORTRANGE",
+          "MPICH_CH3_PORT_RANGE",
+          "MPIR_CVAR_PORT_RANGE",
+          "MPIR_CVAR_PORTRANGE",
+          "MPIR_CVAR_CH3_PORT_RANGE" ->
+          Option.PORTS;
       case "I_MPI_HYDRA_BRANCH_COUNT" -> Option.FAN_OUT;
       default -> null;
     };
@@ -146,6 +153,7 @@ final class HydraVariables {
               "that library reaches only its scheduler's launcher, so Intel MPI uses its own client");
       // No prefix will do for these: Python's Hydra has variables such as HYDRA_FULL_ERROR.
       case "HYDRA_CONFIG_FILE",
+          "MPIEXEC_TIMEOUT_SIGNAL",
           "HYDRA_HOSTNAME_PROPAGATION",
           "HYDRA_LAUNCHER_SSH_LIMIT",
           "HYDRA_LAUNCHER_SSH_LIMIT_TIME",

@@ -1,5 +1,7 @@
 package dev.convene.cli.options;
 
+import static dev.convene.cli.options.McaParameters.valued;
+
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.plan.hosts.Allocation;
@@ -16,8 +18,8 @@ final class LauncherParameters {
   private LauncherParameters() {}
 
   /**
-   * The options that the caller's variables stand for. A variable with no such option is ignored,
-   * because a site often sets it for another launcher.
+   * The options that the caller's variables stand for. A launcher's variable with no such option
+   * stands for a warning, and no error, because a site sets it for every job.
    */
   static List<Setting> implied(Map<String, String> environment) {
     List<Setting> settings = new ArrayList<>();
@@ -108,10 +110,6 @@ final class LauncherParameters {
     } catch (JobException e) {
       throw setting.wrap(e);
     }
-  }
-
-  private static List<Setting> valued(Option option, String flag, String value) {
-    return List.of(new Setting(option, flag, List.of(value), false));
   }
 
   private static Optional<Setting> variable(String name, String value) {

@@ -197,7 +197,7 @@ final class McaParameters {
         });
   }
 
-  private static List<Setting> valued(Option option, String flag, String value) {
+  static List<Setting> valued(Option option, String flag, String value) {
     return List.of(new Setting(option, flag, List.of(value), false));
   }
 

@@ -1,6 +1,8 @@
 package dev.convene.cli.options;
 
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.os.Invocation;
 import dev.convene.runtime.plan.hosts.TextFile;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,7 +33,15 @@ final class TuneFiles {
         own.add(Setting.of(Option.JOB_VARIABLE, tune.flag(), "I_MPI_TUNING_BIN", tune.path()));
       } else {
         for (String name : tune.path().split(",", -1)) {
-          read(line.caller().files().text(name), own);
+          if (tune.flag().endsWith("-am") && !Invocation.exists(line.caller().resolve(name))) {
+            // mpirun looks among the sets that it ships too, and only warns if it finds none.
+            own.add(
+                Setting.ignored(
+                    tune.flag() + " " + RawText.printable(name),
+                    "there is no such file; give its path"));
+          } else {
+            read(line.caller().files().text(name), own);
+          }
         }
       }
     }

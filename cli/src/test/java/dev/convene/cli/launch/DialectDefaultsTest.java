@@ -31,6 +31,7 @@ class DialectDefaultsTest {
       I_MPI_PIN=0 --dialect intel -f counts -n 5 p       | a a a a b                   | the counts in -f are ignored
       I_MPI_PIN=0 --dialect intel -machinefile counts -ppn 1 p | a a a b               | -ppn is ignored
       I_MPI_PIN=0 --dialect intel -machine counts p      | a a a b                     |
+      --dialect intel -n 1 p : -n 1 -env I_MPI_PIN_PROCESSOR_LIST 1 p | own:1 own:1   |
       -n 1 -c 4 p                                        | own own own own             | -c is another name of -n
       -c 2 p                                             | own own                     |
       """)

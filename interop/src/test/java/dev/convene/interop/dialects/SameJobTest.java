@@ -187,7 +187,7 @@ class SameJobTest {
     Map<String, Integer> verdicts = new TreeMap<>();
     List<String> unknown = new ArrayList<>();
     for (int seed = 0; seed < draws; seed++) {
-      Machine machine = Machine.values()[seed % Machine.values().length];
+      Machine machine = List.of(Machine.values()).get(seed % Machine.values().length);
       machine.describe(sandbox);
       String line = DrawnLine.of(launcher, seed);
       Object[] words =

@@ -9,7 +9,7 @@ import java.util.List;
 @SuppressWarnings("ImmutableEnumChecker")
 public enum DialectRules {
   /** Convene's own rules, which the dialects {@code openmpi} and {@code hydra} have. */
-  CONVENE(Mapper.CONVENE, Tags.PLAIN, List.of(), List.of(), List.of()),
+  CONVENE(Mapper.CONVENE, Tags.PLAIN, List.of(), List.of(), List.of(), List.of(), List.of()),
 
   OPENMPI4(
       Mapper.ORTE,
@@ -28,7 +28,9 @@ public enum DialectRules {
           "OMPI_MCA_initial_wdir=<directory>",
           "OMPI_MCA_orte_num_nodes=<hosts>",
           "HFI_NO_BACKTRACE=1",
-          "IPATH_NO_BACKTRACE=1")),
+          "IPATH_NO_BACKTRACE=1"),
+      List.of("I_MPI_*", "HYDRA_*", "MPICH_*", "MPIR_*", "PRTE_*", "OMPI_MCA_*_default_*_policy"),
+      List.of("openmpi")),
 
   OPENMPI5(
       Mapper.PRRTE,
@@ -47,7 +49,10 @@ public enum DialectRules {
           "OMPI_MCA_initial_wdir=<directory>",
           "OMPI_MCA_num_procs=<size>",
           "OMPI_WORLD_SIZE=<size>",
-          "OMPI_WORLD_LOCAL_SIZE=<local size>")),
+          "OMPI_WORLD_LOCAL_SIZE=<local size>"),
+      List.of(
+          "I_MPI_*", "HYDRA_*", "MPICH_*", "MPIR_*", "OMPI_MCA_hwloc_*", "*_MCA_*_base_*_policy"),
+      List.of("openmpi", "prte")),
 
   MPICH(
       Mapper.CONVENE,
@@ -58,14 +63,18 @@ public enum DialectRules {
           Trait.EACH_PROGRAM_FILLS_SLOTS,
           Trait.NO_UNIVERSE),
       Names.OF_OPEN_MPI,
-      List.of("GFORTRAN_UNBUFFERED_PRECONNECTED=y", "PMI_HOSTNAME=<host>")),
+      List.of("GFORTRAN_UNBUFFERED_PRECONNECTED=y", "PMI_HOSTNAME=<host>"),
+      List.of("OMPI_*", "PRTE_*", "I_MPI_*"),
+      List.of()),
 
   INTEL(
       Mapper.CONVENE,
       Tags.PLAIN,
       List.of(Trait.PINS, Trait.SLOTS_ARE_CORES, Trait.EACH_PROGRAM_FILLS_SLOTS, Trait.NO_UNIVERSE),
       Names.OF_OPEN_MPI,
-      List.of("GFORTRAN_UNBUFFERED_PRECONNECTED=y"));
+      List.of("GFORTRAN_UNBUFFERED_PRECONNECTED=y"),
+      List.of("OMPI_*", "PRTE_*"),
+      List.of());
 
   /** Whose way to map, rank and bind is followed, with its defaults. */
   public enum Mapper {
@@ -147,15 +156,29 @@ public enum DialectRules {
    */
   public final List<String> variables;
 
+  /** Patterns of the variables of other launchers, which this one does not read. */
+  public final List<String> unread;
+
+  /** The projects whose {@code mca-params.conf} files the launcher reads. */
+  public final List<String> parameterFiles;
+
   private final List<Trait> traits;
 
   DialectRules(
-      Mapper mapper, Tags tags, List<Trait> traits, List<String> withheld, List<String> variables) {
+      Mapper mapper,
+      Tags tags,
+      List<Trait> traits,
+      List<String> withheld,
+      List<String> variables,
+      List<String> unread,
+      List<String> parameterFiles) {
     this.mapper = mapper;
     this.tags = tags;
     this.traits = traits;
     this.withheld = withheld;
     this.variables = variables;
+    this.unread = unread;
+    this.parameterFiles = parameterFiles;
   }
 
   public boolean has(Trait trait) {
