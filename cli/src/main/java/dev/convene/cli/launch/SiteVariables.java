@@ -29,6 +29,8 @@ final class SiteVariables {
     // A ranking may refer to the mapping, so the mapping is tried first.
     List<Setting> doubtful = line.implied().all(Option.MAP_BY, Option.BIND_TO, Option.CPU_SET);
     doubtful.addAll(line.implied().all(Option.RANK_BY));
+    // A file of defaults is meant for Convene, so a policy that it lacks is a mistake there.
+    doubtful.removeIf(setting -> !line.caller().environment().containsKey(setting.flag()));
     return doubtful.isEmpty()
         ? line
         : usable(line, doubtful, tried -> new ProgramPlacements(tried, warning -> {}), warn);

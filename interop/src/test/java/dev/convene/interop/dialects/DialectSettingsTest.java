@@ -65,6 +65,6 @@ class DialectSettingsTest {
             .expect(0);
     assertThat(job.lines()).containsExactly("1");
     assertThat(job.stderr()).contains("-am ft-enable-cr is ignored", "default_hostfile is ignored");
-    sandbox.convene("pool status").env("CONVENE_DIALECT", "bogus").run().expect(0);
+    sandbox.convene("ps").env("CONVENE_DIALECT", "bogus").run().expect(0);
   }
 }
