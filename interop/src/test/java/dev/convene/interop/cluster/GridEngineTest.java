@@ -14,10 +14,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Jobs of a real Grid Engine, on hosts that refuse ssh. */
 @Sandboxed
+@Tag("long")
 class GridEngineTest {
   private static final List<String> HOSTS = List.of("host1", "host2", "host3");
 

@@ -76,14 +76,11 @@ class SlurmAllocationTest {
       delimiter = '|',
       textBlock =
           """
-          -N2 --ntasks-per-node=2                                      | 4 | 2 | 0 |
           -N2 --ntasks-per-node=4 --gpus-per-task=1                    | 8 | 2 | 8 |
           -N2 --gpus=8                                                 | 2 | 2 | 8 |
           -N2 --gpus=6 --gres=nic:2                                    | 2 | 2 | 6 | nic:2
           -N2 -n8 --ntasks-per-gpu=1                                   | 8 | 2 | 8 |
           -N1 -n3 --gres=gpu:2,nic:1                                   | 3 | 1 | 2 | nic:1
-          -N2 --ntasks-per-node=3 --distribution=cyclic                | 6 | 2 | 0 |
-          -N1 -n2 : -N2 -n2                                            | 4 | 3 | 0 |
           -N1 -n2 --gpus-per-task=1 : -N2 -n2                          | 4 | 3 | 2 |
           """)
   void ranksGetWhatSrunsTasksGet(
@@ -97,6 +94,9 @@ class SlurmAllocationTest {
       delimiter = '|',
       textBlock =
           """
+          -N2 --ntasks-per-node=2                                      | 4 | 2 | 0 |
+          -N2 --ntasks-per-node=3 --distribution=cyclic                | 6 | 2 | 0 |
+          -N1 -n2 : -N2 -n2                                            | 4 | 3 | 0 |
           -N2 --gpus=6                                                 | 2 | 2 | 6 |
           -N3 --gpus=7                                                 | 3 | 3 | 7 |
           -N1 -n4 --gpus-per-task=1                                    | 4 | 1 | 4 |
