@@ -110,7 +110,7 @@ class SlurmAllocationTest {
           -N2 --gpus-per-socket=2 --sockets-per-node=1                 | 2 | 2 | 4 |
           -N2 --ntasks-per-node=2 --gpus-per-node=2 --cpus-per-gpu=3   | 4 | 2 | 4 |
           -N2 --ntasks-per-node=2 --gpus-per-node=2 --gpu-bind=single:1    | 4 | 2 | 4 |
-          -N2 --ntasks-per-node=2 --gpus-per-node=2 --gpu-bind=map_gpu:1,0 | 4 | 2 | 4 |
+          -N2 -n8 --gpus-per-node=4 --ntasks-per-node=4 --gpu-bind=map_gpu:3,2,1,0 | 8 | 2 | 8 |
           -N1 -n2 --gpus-per-node=1 --mem-per-gpu=1                    | 2 | 1 | 1 |
           -N2 --ntasks-per-node=2 --gpus-per-task=1 --cpus-per-task=3  | 4 | 2 | 4 |
           -N2 --ntasks-per-node=2 --gres=gpu:4 --exclusive             | 4 | 2 | 8 |

@@ -30,7 +30,7 @@ class SlurmScriptsTest {
         if [[ -e state.$CONVENE_RANK ]]; then echo "$me resumed"; touch finished; exit; fi
         trap 'touch state.$CONVENE_RANK; kill $! 2>/dev/null; exit 0' USR1
         echo $CONVENE_RANK >>up
-        sleep 300 & wait
+        for _ in 1 2; do sleep 300 & wait; done # Slurm may signal the first sleep before its shell.
         """);
     try (var job = new SbatchJob(proctrack.cluster(), sandbox, "job", "", script("--signal"))) {
       for (int rank = 0; rank < 4; rank++) {
