@@ -25,7 +25,6 @@ import dev.convene.runtime.os.Signals;
 import dev.convene.runtime.os.SystemException;
 import dev.convene.runtime.plan.Login;
 import dev.convene.runtime.plan.hosts.Tree;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -131,7 +130,7 @@ public final class NodeMain {
       Node node = new Node(context.platform(), configOf(context, caller.limits()), children, up);
       Runnable shutDown = () -> shutDown(node, children);
       parent.start(loop.threads(), loop::soon, node::receive, reason -> shutDown.run());
-      for (Signal signal : List.of(Signal.TERM, Signal.HUP, Signal.INT)) {
+      for (Signal signal : CommandSignals.TERMINATING) {
         String reason = "Convene's process there got " + signal;
         Runnable retire =
             () -> {

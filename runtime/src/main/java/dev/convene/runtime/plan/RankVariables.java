@@ -161,7 +161,7 @@ public final class RankVariables {
   /** Under {@code -genvnone} only the Node has Slurm's variables, and over ssh only the caller. */
   private boolean isUnderSlurm(App app) {
     return app.environment().inherited().containsKey(SlurmVariables.JOB_ID)
-        || host.login().variables().containsKey(SlurmVariables.JOB_ID);
+        || host.login().isUnderSlurm();
   }
 
   private static void putUnlessChosen(App app, Map<String, String> more, Map<String, String> all) {

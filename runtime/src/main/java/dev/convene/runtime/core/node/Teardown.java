@@ -89,12 +89,8 @@ final class Teardown {
     if (signal == Signal.KILL) {
       kill();
     } else if (stopSignal == null) {
-      for (RankProcess rank : slurmSignal != signal ? ranks : List.<RankProcess>of()) {
-        if (rank.state.hasAborted()) {
-          timers.add(clock.after(ABORT_DELAY, () -> terminate(rank, signal)));
-        } else {
-          terminate(rank, signal);
-        }
+      if (signal != slurmSignal) {
+        terminateAll(signal);
       }
       timers.add(clock.after(grace, this::graceOver));
       pollDuringGrace();
@@ -153,6 +149,16 @@ final class Teardown {
     }
   }
 
+  private void terminateAll(Signal signal) {
+    for (RankProcess rank : ranks) {
+      if (rank.state.hasAborted()) {
+        timers.add(clock.after(ABORT_DELAY, () -> terminate(rank, signal)));
+      } else {
+        terminate(rank, signal);
+      }
+    }
+  }
+
   private static void terminate(RankProcess rank, Signal signal) {
     rank.child.signal(signal);
     // A stopped process would not act on the signal.
@@ -191,8 +197,10 @@ final class Teardown {
     BitSet alive = aliveGroups();
     if (slurmSignal != null) {
       // A wrapper script has died of the signal, and the program under it has yet to get it.
-      for (RankProcess rank : groupsSignalled ? List.<RankProcess>of() : ranks) {
-        terminate(rank, slurmSignal);
+      if (!groupsSignalled) {
+        for (RankProcess rank : ranks) {
+          terminate(rank, slurmSignal);
+        }
       }
     } else if (stopSignal == null && !alive.isEmpty()) {
       String owners = RankSet.of(alive).named();

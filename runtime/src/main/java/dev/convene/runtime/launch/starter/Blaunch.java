@@ -8,11 +8,6 @@ import java.util.List;
 /** Starts a Node as a task of the LSF job. As under ssh, a shell reads the task's words. */
 record Blaunch(List<String> agent) implements Starter {
   @Override
-  public boolean startsAll() {
-    return false;
-  }
-
-  @Override
   public boolean runsOnRootOnly() {
     return true;
   }

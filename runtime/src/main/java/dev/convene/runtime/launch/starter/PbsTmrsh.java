@@ -16,11 +16,6 @@ record PbsTmrsh(List<String> agent) implements Starter {
   private static final int EXEC_FAILED = 254;
 
   @Override
-  public boolean startsAll() {
-    return false;
-  }
-
-  @Override
   public boolean runsOnRootOnly() {
     return true;
   }

@@ -10,11 +10,6 @@ import java.util.Optional;
 /** Starts a Node as a task of the Grid Engine job. The user's shell reads the task's words. */
 record Qrsh(List<String> agent) implements Starter {
   @Override
-  public boolean startsAll() {
-    return false;
-  }
-
-  @Override
   public boolean runsOnRootOnly() {
     return true;
   }

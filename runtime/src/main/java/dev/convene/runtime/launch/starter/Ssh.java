@@ -32,11 +32,6 @@ record Ssh(List<String> agent) implements Starter {
           "can't open user config");
 
   @Override
-  public boolean startsAll() {
-    return false;
-  }
-
-  @Override
   public List<String> command(List<HostEntry> hosts, List<String> remote) {
     HostEntry host = hosts.getFirst();
     List<String> words = new ArrayList<>(agent);

@@ -40,7 +40,9 @@ interface Starter {
    * Whether the root starts all Nodes of a pool with one command. If not, each Node runs one
    * command for each of its children.
    */
-  boolean startsAll();
+  default boolean startsAll() {
+    return false;
+  }
 
   /**
    * Whether the command for one host may only work on the first host of an allocation. The root
