@@ -1,0 +1,26 @@
+package dev.convene.runtime.plan.hardware;
+
+import java.util.List;
+
+/**
+ * What a host has besides its CPUs. It is looked for only when a job asks for some of it.
+ *
+ * @param gpus those that the Node may use, all of one vendor
+ * @param gpuSource how the GPUs were found and what has limited them, in words for a message
+ * @param memory the bytes of memory that the Node's processes may use
+ */
+public record Hardware(
+    List<Gpu> gpus,
+    String gpuSource,
+    List<NetworkCard> cards,
+    List<NumaNode> numaNodes,
+    long memory) {
+  /** Stands for a host's hardware until it has been looked for. */
+  public static final Hardware UNKNOWN = new Hardware(List.of(), "", List.of(), List.of(), 0);
+
+  public Hardware {
+    gpus = List.copyOf(gpus);
+    cards = List.copyOf(cards);
+    numaNodes = List.copyOf(numaNodes);
+  }
+}

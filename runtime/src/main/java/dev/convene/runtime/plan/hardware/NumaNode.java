@@ -1,0 +1,10 @@
+package dev.convene.runtime.plan.hardware;
+
+import dev.convene.runtime.job.CpuSet;
+
+/**
+ * A NUMA node that has CPUs, and memory that this process may use.
+ *
+ * @param number Linux's number of it
+ */
+public record NumaNode(int number, CpuSet cpus) {}
