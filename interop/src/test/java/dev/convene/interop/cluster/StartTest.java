@@ -115,6 +115,7 @@ class StartTest {
             .expect(125);
 
     assertThat(job.notices().getFirst()).contains("host3", "there is no Convene at", path);
+    assertThat(job.notices()).noneMatch(line -> line.contains("Slurm says"));
     Await.until("the end of every process", () -> sandbox.processes().isEmpty());
   }
 

@@ -107,6 +107,19 @@ class ControlTest {
   }
 
   @Test
+  void attachWritesAllOutputOfAJobThatHasEndedBeforeItIsRead(Sandbox sandbox) {
+    Running job = sandbox.convene("-n 1 --stdin 0").script("echo up; read -r; seq 100000").start();
+    JobIds.job(sandbox);
+    job.awaitStdout("up");
+    Running follower =
+        sandbox.shell("echo | convene attach --stdin 0 | { await ended; wc -l; }").start();
+    job.finish().expect(0);
+    sandbox.touch("ended");
+
+    assertThat(follower.finish().expect(0).lines()).containsExactly("100000");
+  }
+
+  @Test
   void killSignalsJustTheRanksNamed(Sandbox sandbox) {
     Running job =
         sandbox

@@ -17,6 +17,7 @@ import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.os.StdinReader;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
 /**
@@ -26,6 +27,11 @@ import java.util.function.Consumer;
 public final class AttachedJob implements ForwardingObserver {
   private final JobObserver shown;
   private final RankSet ranks;
+
+  /** The pieces of output that are not written yet, and one more until the job has ended. */
+  private final AtomicInteger pending = new AtomicInteger(1);
+
+  private final CompletableFuture<Boolean> written = new CompletableFuture<>();
 
   private AttachedJob(JobObserver shown, RankSet ranks) {
     this.shown = shown;
@@ -43,12 +49,18 @@ public final class AttachedJob implements ForwardingObserver {
     signals.install();
     Console console =
         new Console(new StandardStreams(), style, Patience.DEFAULT, Optional.empty(), leave);
-    Job followed = pool.follow(job, new AttachedJob(console.observer(), ranks));
+    AttachedJob follower = new AttachedJob(console.observer(), ranks);
+    Job followed = pool.follow(job, follower);
     Intake stdin =
         (bytes, taken) -> feed(pool, job, new InspectRequest.Feed(reader, bytes), taken, leave);
     Optional<StdinReader> stdinReader =
         reader < 0 ? Optional.empty() : Optional.of(StdinReader.start(stdin));
-    JobResult result = followed.result().applyToEither(left, first -> first).join();
+    JobResult result =
+        followed
+            .result()
+            .thenCompose(follower::whenWritten)
+            .applyToEither(left, first -> first)
+            .join();
     followed.cancel();
     stdinReader.ifPresent(StdinReader::stop);
     if (left.isDone()) {
@@ -67,7 +79,13 @@ public final class AttachedJob implements ForwardingObserver {
   @Override
   public void output(Output output, Runnable consumed) {
     if (ranks.contains(output.rank())) {
-      shown.output(output, consumed);
+      pending.incrementAndGet();
+      shown.output(
+          output,
+          () -> {
+            consumed.run();
+            countDown();
+          });
     } else {
       consumed.run();
     }
@@ -77,6 +95,18 @@ public final class AttachedJob implements ForwardingObserver {
   public void exited(int rank, Exit exit) {
     if (ranks.contains(rank)) {
       shown.exited(rank, exit);
+    }
+  }
+
+  /** A job does not wait for its followers, so its result can come before its output is written. */
+  private CompletableFuture<JobResult> whenWritten(JobResult result) {
+    countDown();
+    return written.thenApply(_ -> result);
+  }
+
+  private void countDown() {
+    if (pending.decrementAndGet() == 0) {
+      written.complete(true);
     }
   }
 

@@ -74,6 +74,9 @@ final class NodeStartup implements StarterProcess.Owner {
   private boolean taskEnded;
   private boolean cancelled;
 
+  /** Whether Convene has signalled the command. srun then reports a cancellation too. */
+  private boolean signalled;
+
   /** Whether the waiters have been told the outcome, or no longer want it. */
   private boolean settled;
 
@@ -159,6 +162,7 @@ final class NodeStartup implements StarterProcess.Owner {
 
   void signal(Signal signal) {
     if (process != null) {
+      signalled = true;
       process.signal(signal);
     }
   }
@@ -307,7 +311,7 @@ final class NodeStartup implements StarterProcess.Owner {
 
   @Override
   public void stderrGrew(String text) {
-    String report = cancelled ? null : starter.cancellation(text).orElse(null);
+    String report = cancelled || signalled ? null : starter.cancellation(text).orElse(null);
     if (report != null) {
       cancelled = true;
       waiters.iterator().next().notice(RawText.printable(report));
