@@ -6,13 +6,14 @@
  *   2. Default signal actions and its three standard streams.
  *   3. It closes all other file descriptors. Close-on-exec would not do: while an exec stalls on a
  *      hung file system, the child would keep the lifelines of all other ranks open.
- *   4. CPU affinity, directory, umask, resource limits and tracing.
+ *   4. CPU affinity, memory policy, directory, umask, resource limits and tracing.
  *
  * Until its exec the child runs in the JVM's memory, while the JVM's other threads go on. So it
  * makes only system calls, and signals stay blocked until no handler of the JVM is installed.
  */
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/mempolicy.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -45,6 +46,9 @@ struct child {
   jsize limit_count;
   jlong *cpus;
   jsize cpu_words;
+  jlong *numa_nodes; /* a mask; with no words, the memory policy stays */
+  jsize numa_words;
+  int memory_mode;
   jint umask, tracer;
   bool held;
   /* The child writes these, and the parent reads them when vfork returns. */
@@ -119,6 +123,11 @@ static int set_up_and_exec(const struct child *child) {
 
   size_t mask_size = (size_t)child->cpu_words * sizeof *child->cpus;
   if (mask_size > 0 && sched_setaffinity(0, mask_size, (cpu_set_t *)child->cpus) < 0) return JAVA(STEP_BIND);
+  /* The kernel reads one bit less than it is told. */
+  unsigned long node_bits = (unsigned long)child->numa_words * 64 + 1;
+  if (child->numa_words > 0 && syscall(SYS_set_mempolicy, child->memory_mode, child->numa_nodes, node_bits) < 0) {
+    return JAVA(STEP_MEMORY);
+  }
   if (chdir(child->directory) < 0) return JAVA(STEP_CHDIR);
   if (child->umask >= 0) umask((mode_t)child->umask);
   for (const jlong *limit = child->limits; limit < child->limits + child->limit_count; limit += 3) {
@@ -182,14 +191,16 @@ static char **split(JNIEnv *env, jbyteArray block) {
 
 JNIEXPORT jint JNICALL Java_dev_convene_runtime_os_Spawn_vforkAndExec(
     JNIEnv *env, jclass cls, jbyteArray path, jbyteArray argv, jbyteArray envp, jbyteArray directory, jintArray fds,
-    jlongArray limits, jint mask, jlongArray cpus, jint tracer, jboolean held, jintArray failed_step) {
+    jlongArray limits, jint mask, jlongArray cpus, jlongArray numa_nodes, jboolean interleaved, jint tracer,
+    jboolean held, jintArray failed_step) {
   jsize fd_count = (*env)->GetArrayLength(env, fds), limit_count = (*env)->GetArrayLength(env, limits),
-        cpu_words = (*env)->GetArrayLength(env, cpus);
+        cpu_words = (*env)->GetArrayLength(env, cpus), numa_words = (*env)->GetArrayLength(env, numa_nodes);
   jint fd_values[fd_count];
-  jlong limit_values[limit_count + 1], cpu_values[cpu_words + 1];
+  jlong limit_values[limit_count + 1], cpu_values[cpu_words + 1], numa_values[numa_words + 1];
   (*env)->GetIntArrayRegion(env, fds, 0, fd_count, fd_values);
   (*env)->GetLongArrayRegion(env, limits, 0, limit_count, limit_values);
   (*env)->GetLongArrayRegion(env, cpus, 0, cpu_words, cpu_values);
+  (*env)->GetLongArrayRegion(env, numa_nodes, 0, numa_words, numa_values);
   struct child child = {.path = PATH(path),
                         .directory = PATH(directory),
                         .argv = split(env, argv),
@@ -200,6 +211,9 @@ JNIEXPORT jint JNICALL Java_dev_convene_runtime_os_Spawn_vforkAndExec(
                         .limit_count = limit_count,
                         .cpus = cpu_values,
                         .cpu_words = cpu_words,
+                        .numa_nodes = numa_values,
+                        .numa_words = numa_words,
+                        .memory_mode = interleaved ? MPOL_INTERLEAVE : MPOL_BIND,
                         .umask = mask,
                         .tracer = tracer,
                         .held = held,

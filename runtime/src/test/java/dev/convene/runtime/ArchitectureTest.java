@@ -34,7 +34,13 @@ class ArchitectureTest {
 
   @Test
   void packagesHaveNoCycles() {
-    slices().matching("dev.convene.(**)").should().beFreeOfCycles().check(CLASSES);
+    slices()
+        .matching("dev.convene.(**)")
+        .should()
+        .beFreeOfCycles()
+        // A part of JobSpec, in a package of its own only so that it is not exported.
+        .ignoreDependency(resideInAPackage("..runtime.job.options"), resideInAPackage("..runtime.job"))
+        .check(CLASSES);
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.convene.cli.trace;
 
+import dev.convene.runtime.text.Sizes;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
@@ -155,17 +156,10 @@ public final class TracedRun {
     if (setting == null) {
       return DEFAULT_LIMIT;
     }
-    Matcher size =
-        Pattern.compile("(\\d{1,13}(?:\\.\\d+)?)(?:([kmgt])i?)?b?")
-            .matcher(setting.text().toLowerCase(Locale.ROOT));
-    double bytes = 0;
-    if (size.matches()) {
-      int power = size.group(2) == null ? 0 : 1 + "kmgt".indexOf(size.group(2));
-      bytes = Math.scalb(Double.parseDouble(size.group(1)), 10 * power);
-    }
+    long bytes = Sizes.parse(setting.text()).orElse(0);
     if (bytes < MIN_LIMIT || bytes > MAX_LIMIT) {
       throw setting.needs("a size from 128K to 1T, such as 64M");
     }
-    return (long) bytes;
+    return bytes;
   }
 }

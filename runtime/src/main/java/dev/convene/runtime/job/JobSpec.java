@@ -1,5 +1,7 @@
 package dev.convene.runtime.job;
 
+import dev.convene.runtime.job.options.GpuDemand;
+import dev.convene.runtime.job.options.JobOptions;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -19,6 +21,7 @@ import java.util.function.UnaryOperator;
  * @param streams how the ranks' stdin, stdout and stderr are connected
  * @param limits the ranks' resource limits and umask
  * @param features what is switched on for it
+ * @param options what the methods for GPUs, threads and memory have set
  */
 public record JobSpec(
     List<App> apps,
@@ -27,7 +30,23 @@ public record JobSpec(
     Streams streams,
     Limits limits,
     Set<Feature> features,
-    Optional<Harvest> harvest) {
+    Optional<Harvest> harvest,
+    Optional<Options> options) {
+  /** Further options of a job. They are opaque, and only Convene may implement this. */
+  public interface Options {}
+
+  /** A job with no further options. */
+  public JobSpec(
+      List<App> apps,
+      Layout layout,
+      Patience patience,
+      Streams streams,
+      Limits limits,
+      Set<Feature> features,
+      Optional<Harvest> harvest) {
+    this(apps, layout, patience, streams, limits, features, harvest, Optional.empty());
+  }
+
   public JobSpec {
     apps = List.copyOf(apps);
     features = Set.copyOf(features);
@@ -56,6 +75,66 @@ public record JobSpec(
   /** Runs even in a pool that has fewer slots than it has ranks. */
   public JobSpec oversubscribe() {
     return layout(layout.oversubscribed());
+  }
+
+  /**
+   * Gives each rank this number of GPUs, and binds it to cores near them. With a fraction, ranks
+   * share a GPU: two of them with 0.5. In a pool, the job waits until the GPUs are free.
+   */
+  public JobSpec gpusPerRank(double count) {
+    return with(JobOptions.of(this).gpus(GpuDemand.of(count)));
+  }
+
+  /** Lets this number of ranks share each GPU. Unless {@link #ranks} is set, all GPUs are filled. */
+  public JobSpec ranksPerGpu(int count) {
+    return with(JobOptions.of(this).gpus(GpuDemand.ranksPerGpu(count)));
+  }
+
+  /**
+   * Whether each rank sees all of the job's GPUs on its host, in the order of the local ranks, and
+   * not only its own. That is the default with {@link Feature#TORCH_ENV}.
+   */
+  public JobSpec jobGpusVisible(boolean all) {
+    return with(JobOptions.of(this).seesJobGpus(all));
+  }
+
+  /**
+   * Binds each rank to this number of cores, and sets OpenMP's variables to match. The number is
+   * part of the layout, so call this after {@link #layout(Layout)}.
+   */
+  public JobSpec threads(int count) {
+    if (count < 1) {
+      throw new IllegalArgumentException("a rank needs at least one thread, not " + count);
+    }
+    Mapping old = layout.mapping();
+    Mapping wider = new Mapping(old.spread(), old.level(), old.width(), old.perPart(), count);
+    return layout(layout.mapped(wider, layout.ranking())).with(JobOptions.of(this).withThreads());
+  }
+
+  /**
+   * Spreads the ranks evenly over the hosts, shares out each host's cores and GPUs among its ranks,
+   * and sets OpenMP's variables to match. It changes the layout, so call this after {@link
+   * #layout(Layout)}.
+   */
+  public JobSpec mapByAuto() {
+    Mapping even = new Mapping(Mapping.Spread.ROTATE, Optional.of(Level.NODE), 1, 0, layout.mapping().cpusPerRank());
+    return layout(layout.mapped(even, Ranking.SLOT)).with(JobOptions.of(this).withAuto());
+  }
+
+  /** Sets the NUMA nodes from which ranks get their memory. */
+  public JobSpec memoryPolicy(MemoryPolicy policy) {
+    return with(JobOptions.of(this).memoryPolicy(policy));
+  }
+
+  /**
+   * Reserves this many bytes for each rank. In a pool, the job waits until they are free. Nothing
+   * stops a rank from using more.
+   */
+  public JobSpec memoryPerRank(long bytes) {
+    if (bytes < 0) {
+      throw new IllegalArgumentException("a rank cannot have " + bytes + " bytes");
+    }
+    return with(JobOptions.of(this).memory(bytes));
   }
 
   /** Sets a variable for each program. */
@@ -91,26 +170,26 @@ public record JobSpec(
 
   /** With these programs in place of its own. */
   public JobSpec apps(List<App> programs) {
-    return new JobSpec(programs, layout, patience, streams, limits, features, harvest);
+    return new JobSpec(programs, layout, patience, streams, limits, features, harvest, options);
   }
 
   /** With its ranks placed and bound in this way. */
   public JobSpec layout(Layout arrangement) {
-    return new JobSpec(apps, arrangement, patience, streams, limits, features, harvest);
+    return new JobSpec(apps, arrangement, patience, streams, limits, features, harvest, options);
   }
 
   /** With these time limits. */
   public JobSpec patience(Patience times) {
-    return new JobSpec(apps, layout, times, streams, limits, features, harvest);
+    return new JobSpec(apps, layout, times, streams, limits, features, harvest, options);
   }
 
   /** With its streams connected in this way. */
   public JobSpec streams(Streams connected) {
-    return new JobSpec(apps, layout, patience, connected, limits, features, harvest);
+    return new JobSpec(apps, layout, patience, connected, limits, features, harvest, options);
   }
 
   public JobSpec harvest(Harvest files) {
-    return new JobSpec(apps, layout, patience, streams, limits, features, Optional.of(files));
+    return new JobSpec(apps, layout, patience, streams, limits, features, Optional.of(files), options);
   }
 
   /** With a feature switched on or off. */
@@ -121,7 +200,7 @@ public record JobSpec(
     } else {
       changed.remove(feature);
     }
-    return new JobSpec(apps, layout, patience, streams, limits, changed, harvest);
+    return new JobSpec(apps, layout, patience, streams, limits, changed, harvest, options);
   }
 
   /** The name of the job that these ranks debug, if they are a debugger's daemons. */
@@ -134,5 +213,9 @@ public record JobSpec(
   /** Whether a feature is on. */
   public boolean has(Feature feature) {
     return features.contains(feature);
+  }
+
+  private JobSpec with(Options more) {
+    return new JobSpec(apps, layout, patience, streams, limits, features, harvest, Optional.of(more));
   }
 }

@@ -112,6 +112,10 @@ public record Layout(
         options);
   }
 
+  Layout mapped(Mapping other, Ranking order) {
+    return new Layout(other, order, binding, cpus, hwthreads, oversubscription, seats, universe, options);
+  }
+
   public Layout universe(int size) {
     return new Layout(
         mapping,

@@ -1,5 +1,6 @@
 package dev.convene.runtime.os;
 
+import java.util.BitSet;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.platform.Processes;
@@ -22,6 +23,7 @@ final class Spawn {
   @Native private static final int STEP_CHDIR = 2;
   @Native private static final int STEP_TRACE = 3;
   @Native private static final int STEP_EXEC = 4;
+  @Native private static final int STEP_MEMORY = 5;
 
   private final Executable executable;
   private final List<String> words;
@@ -75,6 +77,10 @@ final class Spawn {
 
   private int start(
       String path, byte[] argv, Processes.StartOptions options, int[] descriptors, int[] step) {
+    BitSet nodes = new BitSet();
+    if (options.memory().isPresent()) {
+      options.memory().get().nodes().forEach(nodes::set);
+    }
     return vforkAndExec(
         RawText.encode(path),
         argv,
@@ -84,6 +90,8 @@ final class Spawn {
         limits,
         umask,
         options.cpus().bits().toLongArray(),
+        nodes.toLongArray(),
+        options.memory().isPresent() && options.memory().get().interleaved(),
         // Under Yama's ptrace_scope=1, this lets the debugger that 'convene why' starts attach.
         options.rank() < 0 ? 0 : Libc.getpid(),
         options.held(),
@@ -97,6 +105,8 @@ final class Spawn {
       case STEP_EXEC -> executable.explain(errno);
       case STEP_BIND ->
           new JobException("cannot bind " + rank + " to CPUs " + options.cpus() + ": " + reason);
+      case STEP_MEMORY ->
+          new JobException("cannot set the memory policy of " + rank + ", since set_mempolicy says: " + reason);
       case STEP_CHDIR ->
           new JobException(
               "cannot enter the working directory " + RawText.quoted(directory) + ": " + reason);
@@ -152,6 +162,8 @@ final class Spawn {
       long[] limits,
       int umask,
       long[] cpus,
+      long[] numaNodes,
+      boolean interleaved,
       int tracer,
       boolean held,
       int[] failedStep);

@@ -1,5 +1,7 @@
 package dev.convene.runtime.plan;
 
+import dev.convene.runtime.job.MemoryPolicy;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.job.Binding;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Layout;
@@ -20,10 +22,20 @@ final class BindingWarning {
   /** {@code topology} has the CPUs that the job may use. */
   static Optional<String> of(HostPlan plan, Topology topology) {
     if (CpuSet.union(plan.cpus()).isEmpty()) {
-      return Optional.empty();
+      return plan.spec().options().isEmpty() ? Optional.empty() : noLocalMemory(plan);
     }
     Optional<String> shared = sharedCores(plan);
-    return shared.isPresent() ? shared : piledUp(plan, topology);
+    // Ranks with GPUs are meant to leave the parts that have none.
+    return shared.isPresent() || !plan.gpus().isEmpty() ? shared : piledUp(plan, topology);
+  }
+
+  private static Optional<String> noLocalMemory(HostPlan plan) {
+    return JobOptions.of(plan.spec()).memoryPolicy() == MemoryPolicy.LOCAL && plan.hardware().numaNodes().size() > 1
+        ? Optional.of(
+            "--mem-bind local has no effect on "
+                + plan.placement().hostName(plan.host())
+                + ", where the ranks are not bound; --map-by auto or --map-by numa binds them")
+        : Optional.empty();
   }
 
   /** Ranks that have asked for cores of their own, and share them. */
@@ -54,7 +66,7 @@ final class BindingWarning {
                 + wanted
                 + " in all, and get "
                 + units
-                + "; use fewer ranks or a smaller PE");
+                + "; use fewer ranks or " + (JobOptions.of(plan.spec()).threads() ? "threads" : "a smaller PE"));
   }
 
   /** Several ranks on one part, while another part of that level has none. */

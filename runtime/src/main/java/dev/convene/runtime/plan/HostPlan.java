@@ -1,5 +1,12 @@
 package dev.convene.runtime.plan;
 
+import java.util.Collections;
+import dev.convene.runtime.job.options.JobOptions;
+import dev.convene.runtime.plan.placement.HardwareBinder;
+import dev.convene.runtime.plan.placement.RankResources;
+import dev.convene.runtime.plan.placement.Reserved;
+import dev.convene.runtime.plan.hardware.Hardware;
+import dev.convene.runtime.plan.hardware.Gpu;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.JobException;
@@ -21,19 +28,18 @@ import java.util.StringJoiner;
 import java.util.function.Function;
 
 /**
- * What one job's ranks get on one host: their CPUs, variables and limits. Anything else that is
- * shared out among a host's ranks, such as devices, belongs here too.
+ * What one job's ranks get on one host: their CPUs, GPUs, memory policy, variables and limits.
  *
  * <p>A plan is a pure function of its arguments, and is never sent over a link. Its three users
  * each compute it, and agree because they pass the same arguments:
  *
  * <ol>
- *   <li>The Head's slot ledger asks for {@link #cores}, to keep bound jobs apart.
+ *   <li>The Head's slot ledger asks for {@link #cores} and {@link #gpus}, to keep jobs apart.
  *   <li>The Node asks for {@link #cpusOf} and {@link #variables}, to start the ranks.
  *   <li>A dry run asks for the same, with placeholders for what only a launch decides.
  * </ol>
  *
- * <p>{@link #of} computes only the CPUs. Variables cost more and need the user's parameter files,
+ * <p>{@link #of} computes only the CPUs and GPUs. Variables cost more and need the user's parameter files,
  * so they are computed on request.
  *
  * <p>Caveat: a dry run assumes that every host is idle and like the caller's.
@@ -41,9 +47,10 @@ import java.util.function.Function;
  * @param host the host's index in the placement, or -1 if the job has no rank on it
  * @param topology the whole host, including the CPUs that are reserved for other jobs
  * @param cpus the CPUs of each rank, by local rank; empty for a rank that is not bound
+ * @param gpus the GPUs of each rank, by local rank; no list at all if the job takes no GPUs
  */
 public record HostPlan(
-    JobSpec spec, Placement placement, int host, Topology topology, List<CpuSet> cpus) {
+    JobSpec spec, Placement placement, int host, Topology topology, List<CpuSet> cpus, List<List<Gpu>> gpus) {
   /**
    * What the variables need to know of the host.
    *
@@ -82,29 +89,41 @@ public record HostPlan(
   /**
    * Binds the ranks of a host.
    *
-   * @param reserved the CPUs to leave to other jobs. They are used if the host has no others
    * @throws JobException if the host lacks the CPUs that the job asks for
    */
   public static HostPlan of(
-      JobSpec spec, Placement placement, int host, Topology topology, CpuSet reserved)
+      JobSpec spec, Placement placement, int host, Topology topology, Reserved reserved)
       throws JobException {
-    Topology free = topology.without(reserved).orElse(topology);
+    if (spec.options().isPresent() && HardwareBinder.appliesTo(spec)) {
+      RankResources ranks = new HardwareBinder(spec, placement, topology).bind(host, reserved);
+      return new HostPlan(spec, placement, host, topology, ranks.cpus(), ranks.gpus());
+    }
+    Topology free = topology.without(reserved.cpus()).orElse(topology);
     return new HostPlan(
-        spec, placement, host, topology, CpuBinder.bind(spec, placement, host, free));
+        spec, placement, host, topology, CpuBinder.bind(spec, placement, host, free), List.of());
   }
 
   /** The plan of a host on which the job has no rank. */
   public static HostPlan withoutRanks(JobSpec spec, Placement placement, Topology topology) {
-    return new HostPlan(spec, placement, -1, topology, List.of());
+    return new HostPlan(spec, placement, -1, topology, List.of(), List.of());
   }
 
   /**
-   * The CPUs of every rank of a job, if all its hosts have this topology and are idle. The result
+   * The CPUs and GPUs of every rank of a job, if all its hosts have this topology and are idle. The result
    * is that of {@link #of} for each host, but hosts with the same load are bound only once.
    */
-  public static List<CpuSet> cpusOfAllRanks(JobSpec spec, Placement placement, Topology topology)
+  public static RankResources ofAllRanks(
+      JobSpec spec, Placement placement, Topology topology, Map<Integer, Reserved> reservedByNode)
       throws JobException {
-    return CpuBinder.bindAll(spec, placement, topology);
+    return HardwareBinder.appliesTo(spec)
+        ? new HardwareBinder(spec, placement, topology).bindAll(reservedByNode)
+        : new RankResources(
+            CpuBinder.bindAll(spec, placement, topology), Collections.nCopies(placement.size(), List.of()));
+  }
+
+  /** The host's GPUs, network cards and memory, if a job of its pool has needed them. */
+  public Hardware hardware() {
+    return topology.hardware();
   }
 
   public boolean isHere(int rank) {
@@ -118,6 +137,18 @@ public record HostPlan(
   /** A rank's CPUs; empty if it is not bound, or is on another host. */
   public CpuSet cpusOf(int rank) {
     return isHere(rank) ? cpus.get(placement.localRankOf(rank)) : CpuSet.NONE;
+  }
+
+  /** A rank's GPUs; none if it has none, or is on another host. */
+  public List<Gpu> gpusOf(int rank) {
+    return isHere(rank) && !gpus.isEmpty() ? gpus.get(placement.localRankOf(rank)) : List.of();
+  }
+
+  /** The NUMA nodes from which a rank gets its memory, if the job has a policy. */
+  public Optional<MemoryBinding> memoryOf(int rank) {
+    return spec.options().isEmpty()
+        ? Optional.empty()
+        : MemoryBinding.of(JobOptions.of(spec).memoryPolicy(), hardware().numaNodes(), cpusOf(rank));
   }
 
   /** All hardware threads of the cores that any rank is bound to. */
@@ -186,9 +217,15 @@ public record HostPlan(
   public String describeBindings() {
     StringJoiner lines = new StringJoiner("\n");
     for (int rank : localRanks()) {
-      lines.add("rank " + rank + " on " + placement.hostName(host) + describe(cpusOf(rank)));
+      lines.add("rank " + rank + " on " + placement.hostName(host) + describe(cpusOf(rank)) + describe(gpusOf(rank)));
     }
     return lines.toString();
+  }
+
+  private static String describe(List<Gpu> own) {
+    StringJoiner indices = new StringJoiner(",", own.size() == 1 ? ", with GPU " : ", with GPUs ", "");
+    own.forEach(gpu -> indices.add(String.valueOf(gpu.index())));
+    return indices.setEmptyValue("").toString();
   }
 
   private String describe(CpuSet bound) {

@@ -1,5 +1,6 @@
 package dev.convene.runtime.plan;
 
+import org.jspecify.annotations.Nullable;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.Handshake;
 import dev.convene.runtime.job.App;
@@ -37,6 +38,7 @@ public final class RankVariables {
   private final HostPlan.JobSettings job;
   private final boolean torch;
   private final DialectRules dialect;
+  private final @Nullable HardwareVariables hardware;
 
   RankVariables(HostPlan plan, HostPlan.HostSettings host, HostPlan.JobSettings job) {
     this.plan = plan;
@@ -44,6 +46,7 @@ public final class RankVariables {
     this.job = job;
     torch = plan.spec().has(Feature.TORCH_ENV);
     dialect = LayoutOptions.of(plan.spec().layout()).dialect();
+    hardware = plan.spec().options().isEmpty() ? null : new HardwareVariables(plan);
   }
 
   /**
@@ -73,7 +76,7 @@ public final class RankVariables {
   private Map<String, String> addJobVariables(App app, Map<String, String> all) {
     all.keySet().removeIf(name -> startsWithAny(name, FOREIGN) && !startsWithAny(name, SETTINGS));
     Placement placement = plan.placement();
-    all.keySet().removeAll(ofRank(app, 0, "").keySet());
+    all.keySet().removeAll(ofRank(app, 0, 0, "").keySet());
     if (isUnderSlurm(app)) {
       for (String name : SlurmVariables.WITHHELD) {
         if (!app.environment().chosen().containsKey(name)) {
@@ -123,21 +126,29 @@ public final class RankVariables {
       new TorchVariables(plan, job).addShared(all);
     }
     DialectVariables.add(dialect, plan, app, all);
+    if (hardware != null) {
+      hardware.adjustShared(app, all);
+    }
     all.keySet().removeAll(dialect.withheld);
     return all;
   }
 
   /**
    * The variables that differ from rank to rank. A PMI client identifies itself by {@code pmiId}.
+   *
+   * @param slot its number among the running ranks of all the pool's jobs on the host
    */
-  public Map<String, String> ofRank(int rank, String pmiId) {
-    Map<String, String> own =
-        ofRank(plan.spec().apps().get(plan.placement().appOf(rank)), rank, pmiId);
+  public Map<String, String> ofRank(int rank, int slot, String pmiId) {
+    App app = plan.spec().apps().get(plan.placement().appOf(rank));
+    Map<String, String> own = ofRank(app, rank, slot, pmiId);
+    if (hardware != null) {
+      hardware.addOwn(app, rank, own);
+    }
     own.keySet().removeAll(dialect.withheld);
     return own;
   }
 
-  private Map<String, String> ofRank(App app, int rank, String pmiId) {
+  private Map<String, String> ofRank(App app, int rank, int slot, String pmiId) {
     int local = plan.placement().localRankOf(rank);
     Map<String, String> own = new LinkedHashMap<>();
     set(own, rank, "CONVENE_RANK", "PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK");
@@ -148,6 +159,7 @@ public final class RankVariables {
         "MPI_LOCALRANKID",
         "OMPI_COMM_WORLD_LOCAL_RANK",
         "OMPI_COMM_WORLD_NODE_RANK");
+    set(own, slot, "CONVENE_SLOT");
     own.put("PMI_ID", pmiId);
     if (isUnderSlurm(app)) {
       putUnlessChosen(app, SlurmVariables.ofRank(plan.placement(), rank), own);

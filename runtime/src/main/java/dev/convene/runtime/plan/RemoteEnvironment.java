@@ -97,7 +97,7 @@ public final class RemoteEnvironment {
   }
 
   /** Whether a variable names a device of the caller's host, which no other host has. */
-  private static boolean hasUuid(Map.Entry<String, String> variable) {
+  static boolean hasUuid(Map.Entry<String, String> variable) {
     String value = variable.getValue();
     return Globs.matches(variable.getKey(), DEVICES)
         && (value.contains("GPU-") || value.contains("MIG-"));

@@ -1,5 +1,6 @@
 package dev.convene.runtime.core.head;
 
+import dev.convene.runtime.job.options.JobOptions;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.core.message.Message;
@@ -38,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <ol>
  *   <li>{@link #submit} makes its {@link JobFamily}, which waits until the root has sent {@code
- *       Ready}.
+ *       Ready}. One that asks for GPUs or memory also waits for the {@link HardwareSearch}.
  *   <li>In a shared pool the family then waits in the {@link JobQueue} for slots. In a pool of its
  *       own it is placed at once.
  *   <li>The family starts a {@link RunningJob}, which gets the job's reports. The {@link
@@ -91,6 +92,7 @@ public final class Head {
   private final JobNumbers numbers = new JobNumbers();
   private final List<Consumer<Optional<Failure>>> readyWatchers = new ArrayList<>();
   private @Nullable HeadRequestHandler requestHandler;
+  private @Nullable HardwareSearch hardwareSearch;
   private @Nullable Failure broken;
   private boolean ready;
 
@@ -182,6 +184,11 @@ public final class Head {
       }
       ready = true;
       readmit();
+    } else if (message instanceof Message.HardwareFound found) {
+      requireNonNull(hardwareSearch).found(found);
+      if (hardwareSearch.isDone()) {
+        readmit();
+      }
     } else if (message instanceof Message.Lost lost) {
       lost(lost);
     } else if (message instanceof Message.EndedBySlurm ended) {
@@ -343,7 +350,7 @@ public final class Head {
         throw new JobException(broken);
       } else if (family.id() == JobNumbers.NONE) {
         throw JobNumbers.exhausted();
-      } else if (!ready) {
+      } else if (!ready || !knowsHardwareFor(family.spec())) {
         awaitingHosts.add(family);
       } else if (isShared() && !family.spec().has(Feature.DAEMONS)) {
         queue.add(
@@ -351,12 +358,21 @@ public final class Head {
         family.accept();
         queue.advance();
       } else {
-        Placement placement = ledger.alone(family.spec());
-        launch(family, family.spec(), new SlotLedger.Reservation(placement, Map.of()));
+        launch(family, family.spec(), ledger.alone(family.spec()));
       }
     } catch (JobException e) {
       family.refuse(e.failure());
     }
+  }
+
+  /** Starts the search for the hosts' hardware, if this is the first job that needs it. */
+  private boolean knowsHardwareFor(JobSpec spec) {
+    if (spec.options().isEmpty() || !JobOptions.of(spec).needsHardware()) {
+      return true;
+    } else if (hardwareSearch == null) {
+      hardwareSearch = new HardwareSearch(this, spec.patience().stallAfter());
+    }
+    return hardwareSearch.isDone();
   }
 
   private void launch(JobFamily family, JobSpec spec, SlotLedger.Reservation reservation) {

@@ -131,7 +131,7 @@ public final class HeadRequestHandler {
       }
       JobSpec spec = SpawnedSpecs.spec(parent.launch(), request.asker().rank(), spawn, head);
       Message.Launch child =
-          head.newLaunch(spec, head.ledger().anywhere(spec))
+          head.newLaunch(spec, head.ledger().anywhere(spec, family::has))
               .spawnedBy(new Message.Parent(request.asker(), spawn.kvs()), parent.launch().blobs());
       family.spawn(child, answer);
       describeJob(child.name(), request.node());

@@ -120,6 +120,10 @@ public final class JobFamily {
     return ending;
   }
 
+  boolean has(int job) {
+    return members.containsKey(job);
+  }
+
   Collection<RunningJob> members() {
     return members.values();
   }

@@ -1,5 +1,6 @@
 package dev.convene.runtime.core.head;
 
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.JobException;
@@ -17,7 +18,7 @@ import java.util.SequencedMap;
 import java.util.stream.IntStream;
 
 /**
- * The jobs of a shared pool that wait for slots, in the order of their submission.
+ * The jobs of a shared pool that wait for slots, GPUs or memory, in the order of their submission.
  *
  * <p>{@link #add} refuses a job that could never run. {@link #advance} is called whenever slots may
  * have become free. It starts the first job if that fits, and else backfills with later jobs.
@@ -37,11 +38,15 @@ final class JobQueue {
    * A job in the queue.
    *
    * @param spec the job, with the size of each program settled
-   * @param alone its placement on an idle pool
-   * @param oversized whether it needs more than its hosts' slots
+   * @param alone its place on an idle pool
+   * @param exclusive whether it needs more than its hosts' slots, or all that they have
    */
   private record Waiting(
-      JobFamily family, JobSpec spec, Placement alone, boolean oversized, Clock.Timer notice) {}
+      JobFamily family, JobSpec spec, SlotLedger.Reservation alone, boolean exclusive, Clock.Timer notice) {
+    int size() {
+      return alone.placement().size();
+    }
+  }
 
   /** Starts a job. */
   interface Launcher {
@@ -65,7 +70,8 @@ final class JobQueue {
   /** Takes a job, unless it could never run. */
   void add(JobFamily family, JobSpec asked) throws JobException {
     boolean allowed = asked.layout().oversubscription() == Layout.Oversubscription.ALLOWED;
-    Placement alone = ledger.alone(allowed ? asked : asked.layout(asked.layout().strict()));
+    SlotLedger.Reservation idle = ledger.alone(allowed ? asked : asked.layout(asked.layout().strict()));
+    Placement alone = idle.placement();
     boolean oversized = !ledger.isWithinSlots(asked, alone, false);
     if (oversized && !allowed) {
       throw new JobException(
@@ -79,10 +85,17 @@ final class JobQueue {
     String text =
         "the job has waited "
             + Times.format(stallAfter)
-            + " for free slots; convene ps shows the jobs that hold them";
+            + " for free " + awaited(JobOptions.of(asked)) + "; convene ps shows the jobs that hold them";
     Clock.Timer notice = clock.after(stallAfter, () -> family.observer().notice(text));
     JobSpec spec = asked.apps(sized).layout(asked.layout().universe(alone.universe()));
-    queue.put(family, new Waiting(family, spec, alone, oversized, notice));
+    queue.put(family, new Waiting(family, spec, idle, oversized || JobOptions.of(asked).takesWholeHosts(), notice));
+  }
+
+  private static String awaited(JobOptions options) {
+    if (options.takesWholeHosts()) {
+      return "hosts, since --map-by auto takes all of them";
+    }
+    return "slots" + (options.takesGpus() ? " and GPUs" : "") + (options.memory() > 0 ? " and memory" : "");
   }
 
   void remove(JobFamily family) {
@@ -113,10 +126,10 @@ final class JobQueue {
         place++) {
       Waiting job = each.next();
       Optional<SlotLedger.Reservation> reservation =
-          place == 0 || job.alone().size() <= allowance ? reserve(job) : Optional.empty();
+          place == 0 || job.size() <= allowance ? reserve(job) : Optional.empty();
       if (reservation.isPresent()) {
         remove(job.family());
-        passed += place == 0 ? 0 : job.alone().size();
+        passed += place == 0 ? 0 : job.size();
         launcher.launch(job.family(), job.spec(), reservation.get());
         return true;
       }
@@ -125,9 +138,9 @@ final class JobQueue {
   }
 
   private Optional<SlotLedger.Reservation> reserve(Waiting job) {
-    if (ledger.isClear(job.alone())) {
-      return Optional.of(new SlotLedger.Reservation(job.alone(), Map.of()));
+    if (ledger.isClear(job.alone().placement())) {
+      return Optional.of(job.alone());
     }
-    return job.oversized() ? Optional.empty() : ledger.beside(job.spec());
+    return job.exclusive() ? Optional.empty() : ledger.beside(job.spec());
   }
 }

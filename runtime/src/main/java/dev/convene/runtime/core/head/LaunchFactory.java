@@ -1,5 +1,6 @@
 package dev.convene.runtime.core.head;
 
+import dev.convene.runtime.plan.placement.Reserved;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.CpuSet;
@@ -43,11 +44,11 @@ public record LaunchFactory(String pool, Plugins plugins, LongSupplier random, i
   /**
    * Checks a placed job, and makes its message.
    *
-   * @param reserved by Node, the CPUs that the job's binding must leave to other jobs
+   * @param reserved by Node, what the job must leave to other jobs
    * @param poolSize the number of hosts that the pool may use
    */
   public Message.Launch create(
-      int job, JobSpec asked, Placement placement, Map<Integer, CpuSet> reserved, int poolSize)
+      int job, JobSpec asked, Placement placement, Map<Integer, Reserved> reserved, int poolSize)
       throws JobException {
     for (int host = 0; host < placement.hostCount(); host++) {
       if (placement.sizeOn(host) > MAX_ON_HOST) {

@@ -1,5 +1,11 @@
 package dev.convene.runtime.core.head;
 
+import java.util.ArrayList;
+import org.jspecify.annotations.Nullable;
+import dev.convene.runtime.job.options.JobOptions;
+import dev.convene.runtime.plan.placement.HardwareLimits;
+import dev.convene.runtime.plan.placement.HardwareBinder;
+import dev.convene.runtime.plan.placement.Reserved;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.core.message.Message;
@@ -29,7 +35,7 @@ import java.util.function.IntPredicate;
  * <p>A job is placed by {@link #alone}, {@link #beside} or {@link #anywhere}. It takes its slots
  * with {@link #hold} when it is launched, and gives them back with {@link #release} when its last
  * process has ended. The ledger learns a job's cores from the same {@link HostPlan} that its Node
- * computes.
+ * computes. It leaves GPUs and memory to a {@link HardwareLedger}.
  *
  * <p>Invariants: no host has a negative number of busy slots, and all slots are free when no job
  * runs. A bound job that {@link #beside} has placed shares no core with another bound job.
@@ -41,9 +47,9 @@ final class SlotLedger {
   /**
    * Where a job is to run.
    *
-   * @param reserved by Node, the CPUs that its binding must leave to other jobs
+   * @param reserved by Node, what it must leave to other jobs
    */
-  record Reservation(Placement placement, Map<Integer, CpuSet> reserved) {}
+  record Reservation(Placement placement, Map<Integer, Reserved> reserved) {}
 
   private final Map<Integer, PoolHost> hosts = new LinkedHashMap<>();
   private final Map<Integer, Integer> busy = new HashMap<>();
@@ -52,8 +58,22 @@ final class SlotLedger {
   /** Each job's cores by Node. They are computed only when another bound job needs a place. */
   private final Map<Integer, Map<Integer, CpuSet>> cores = new HashMap<>();
 
+  /** It is made when a job first needs it. */
+  private @Nullable HardwareLedger hardware;
+
   void add(PoolHost host) {
     hosts.put(host.node(), host);
+  }
+
+  void found(Message.HardwareFound found) {
+    hardware = hardware == null ? new HardwareLedger() : hardware;
+    hardware.found(found.node(), found.scope());
+    hosts.computeIfPresent(
+        found.node(), (node, host) -> new PoolHost(host.entry(), node, host.topology().with(found.hardware())));
+  }
+
+  int hostCount() {
+    return hosts.size();
   }
 
   void removeIf(IntPredicate lost) {
@@ -92,19 +112,25 @@ final class SlotLedger {
     assert keepsOffHeldCores(launch) : "job " + launch.job() + " is bound to another job's cores";
     jobs.put(launch.job(), launch);
     count(launch, 1);
+    if (needsHardware(launch.spec())) {
+      plans(launch).forEach(plan -> requireNonNull(hardware).hold(launch.job(), plan));
+    }
   }
 
   void release(Message.Launch launch) {
     jobs.remove(launch.job());
     cores.remove(launch.job());
     count(launch, -1);
+    if (needsHardware(launch.spec())) {
+      requireNonNull(hardware).release(launch);
+    }
     assert busy.values().stream().allMatch(slots -> slots >= 0) : "negative busy slots: " + busy;
     assert !isIdle() || busy.values().stream().allMatch(slots -> slots == 0) : "idle, but " + busy;
   }
 
   /** Where a job would go if it had the pool to itself. */
-  Placement alone(JobSpec spec) throws JobException {
-    return HostMapper.map(spec, hosts());
+  Reservation alone(JobSpec spec) throws JobException {
+    return place(spec, hosts(), new int[hosts.size()], reservedHardware(spec, _ -> false));
   }
 
   /**
@@ -128,37 +154,65 @@ final class SlotLedger {
   }
 
   /**
-   * A place on free slots and, if the job is bound, on free cores. The size of each of the job's
+   * A place on free slots, GPUs and memory and, if the job is bound, on free cores. The size of each of the job's
    * programs must be settled.
    */
   Optional<Reservation> beside(JobSpec spec) {
     Map<String, PoolHost> free = new LinkedHashMap<>();
+    Map<Integer, Reserved> reserved = reservedHardware(spec, _ -> true);
+    HardwareLimits limits = needsHardware(spec) ? new HardwareLimits(spec, hosts(), reserved) : null;
     for (PoolHost host : hosts.values()) {
-      HostEntry entry = host.entry().slots(free(host, spec));
+      int slots = free(host, spec);
+      HostEntry entry = host.entry().slots(limits == null ? slots : Math.min(slots, limits.capacity(host)));
       free.put(host.name(), new PoolHost(entry, host.node(), host.topology()));
     }
     JobSpec narrowed =
         spec.eachApp(
             app -> app.hosts(app.hosts().stream().map(entry -> within(entry, free)).toList()));
     try {
-      Placement placement =
-          HostMapper.map(narrowed.layout(spec.layout().strict()), List.copyOf(free.values()));
-      return isWithinSlots(spec, placement, true)
-          ? withFreeCores(spec, placement)
+      Reservation found =
+          place(narrowed.layout(spec.layout().strict()), List.copyOf(free.values()), new int[free.size()], reserved);
+      return isWithinSlots(spec, found.placement(), true)
+          ? withFreeCores(spec, found)
           : Optional.empty();
     } catch (JobException tooFewAreFree) {
       return Optional.empty();
     }
   }
 
-  /** A place without waiting: on free slots, or else on the least busy ones. */
-  Reservation anywhere(JobSpec spec) throws JobException {
+  /** A place without waiting: on free slots, or else on the least busy ones. If too few
+   * GPUs or too little memory are free, the job shares those of its {@code family}, and no others.
+   */
+  Reservation anywhere(JobSpec spec, IntPredicate family) throws JobException {
     Optional<Reservation> free = beside(spec);
-    return free.isPresent()
-        ? free.get()
-        : new Reservation(
-            HostMapper.map(spec, hosts(), hosts.values().stream().mapToInt(this::busy).toArray()),
-            Map.of());
+    if (free.isPresent()) {
+      return free.get();
+    }
+    int[] busySlots = hosts.values().stream().mapToInt(this::busy).toArray();
+    if (needsHardware(spec) && !JobOptions.of(spec).takesWholeHosts()) {
+      try {
+        return place(spec, hosts(), busySlots, reservedHardware(spec, _ -> true));
+      } catch (JobException tooFewAreFree) {
+        // The family's own are tried next.
+      }
+    }
+    return place(spec, hosts(), busySlots, reservedHardware(spec, family.negate()));
+  }
+
+  private Reservation place(JobSpec spec, List<PoolHost> offered, int[] busySlots, Map<Integer, Reserved> reserved)
+      throws JobException {
+    if (!needsHardware(spec)) {
+      return new Reservation(HostMapper.map(spec, offered, busySlots), Map.of());
+    }
+    Placement placement = new HardwareLimits(spec, offered, reserved).map(busySlots);
+    Map<Integer, Reserved> onItsHosts = new HashMap<>();
+    placement.hosts().forEach(host -> onItsHosts.compute(host.node(), (node, _) -> reserved.get(node)));
+    return new Reservation(placement, onItsHosts);
+  }
+
+  /** By Node, the GPUs that a job's variables hide, and what these jobs hold. */
+  private Map<Integer, Reserved> reservedHardware(JobSpec spec, IntPredicate holders) {
+    return needsHardware(spec) ? requireNonNull(hardware).reserved(spec, hosts.values(), holders) : Map.of();
   }
 
   private int busy(PoolHost host) {
@@ -180,20 +234,22 @@ final class SlotLedger {
             Math.min(entry.slots().orElse(Integer.MAX_VALUE), host.entry().slots().orElseThrow()));
   }
 
-  private Optional<Reservation> withFreeCores(JobSpec spec, Placement placement)
+  private Optional<Reservation> withFreeCores(JobSpec spec, Reservation found)
       throws JobException {
-    Map<Integer, CpuSet> reserved = new HashMap<>();
+    Placement placement = found.placement();
+    Map<Integer, Reserved> reserved = new HashMap<>(found.reserved());
     for (int index = 0; index < placement.hostCount() && binds(spec); index++) {
       PoolHost host = hostOf(placement, index);
       CpuSet held = heldCores(host.node());
       if (!held.isEmpty()) {
         // Cores that the user has named are numbered in the whole host, so the job cannot move to
         // others.
-        CpuSet avoided = namesCpus(spec) ? CpuSet.NONE : held;
+        Reserved avoided = reserved.getOrDefault(host.node(), Reserved.NONE).cpus(namesCpus(spec) ? CpuSet.NONE : held);
         Optional<Topology> rest = host.topology().without(held);
         int left = rest.isEmpty() ? 0 : rest.get().parts(spec.layout().unit()).size();
-        if (left < demand(spec, placement, index)
-            || coresOf(spec, placement, index, avoided).intersects(held)
+        CpuSet own = plan(spec, placement, index, avoided).cores();
+        if ((left < demand(spec, placement, index) && (!own.isEmpty() || !needsHardware(spec)))
+            || own.intersects(held)
             || isNarrowed(spec, placement, index, avoided)) {
           return Optional.empty();
         }
@@ -204,17 +260,16 @@ final class SlotLedger {
   }
 
   /** Whether a job's pinning domains would be smaller or overlap beside other jobs. */
-  private boolean isNarrowed(JobSpec spec, Placement placement, int index, CpuSet avoided)
+  private boolean isNarrowed(JobSpec spec, Placement placement, int index, Reserved avoided)
       throws JobException {
     return spec.layout().binding() instanceof Binding.Pinned
         && cpuCount(spec, placement, index, avoided)
-            < cpuCount(spec, placement, index, CpuSet.NONE);
+            < cpuCount(spec, placement, index, avoided.cpus(CpuSet.NONE));
   }
 
-  private int cpuCount(JobSpec spec, Placement placement, int index, CpuSet avoided)
+  private int cpuCount(JobSpec spec, Placement placement, int index, Reserved avoided)
       throws JobException {
-    Topology topology = hostOf(placement, index).topology();
-    return CpuSet.union(HostPlan.of(spec, placement, index, topology, avoided).cpus())
+    return CpuSet.union(plan(spec, placement, index, avoided).cpus())
         .bits()
         .cardinality();
   }
@@ -222,6 +277,7 @@ final class SlotLedger {
   /** Whether a job avoids the held cores on each host where {@link #beside} has promised that. */
   private boolean keepsOffHeldCores(Message.Launch job) {
     return job.reserved().keySet().stream()
+        .filter(node -> !job.reservedOn(node).cpus().isEmpty())
         .noneMatch(node -> coresOn(job, node).intersects(heldCores(node)));
   }
 
@@ -235,24 +291,32 @@ final class SlotLedger {
 
   private Map<Integer, CpuSet> coresOf(Message.Launch job) {
     Map<Integer, CpuSet> byNode = new HashMap<>();
+    if (binds(job.spec())) {
+      plans(job).forEach(plan -> byNode.put(job.placement().node(plan.host()), plan.cores()));
+    }
+    return byNode;
+  }
+
+  /** A job's plans on those of its hosts that are not lost. */
+  private List<HostPlan> plans(Message.Launch job) {
+    List<HostPlan> plans = new ArrayList<>();
     Placement placement = job.placement();
     try {
-      for (int index = 0; index < placement.hostCount() && binds(job.spec()); index++) {
+      for (int index = 0; index < placement.hostCount(); index++) {
         int node = placement.node(index);
         if (hosts.containsKey(node)) {
-          byNode.put(node, coresOf(job.spec(), placement, index, job.reservedOn(node)));
+          plans.add(plan(job.spec(), placement, index, job.reservedOn(node)));
         }
       }
     } catch (JobException expected) {
       // The job's Node gets the same error, and fails the job.
     }
-    return byNode;
+    return plans;
   }
 
-  private CpuSet coresOf(JobSpec spec, Placement placement, int index, CpuSet avoided)
+  private HostPlan plan(JobSpec spec, Placement placement, int index, Reserved avoided)
       throws JobException {
-    return HostPlan.of(spec, placement, index, hostOf(placement, index).topology(), avoided)
-        .cores();
+    return HostPlan.of(spec, placement, index, hostOf(placement, index).topology(), avoided);
   }
 
   private void count(Message.Launch launch, int sign) {
@@ -294,7 +358,14 @@ final class SlotLedger {
     return fewest;
   }
 
+  private static boolean needsHardware(JobSpec spec) {
+    return spec.options().isPresent() && JobOptions.of(spec).needsHardware();
+  }
+
   private static boolean binds(JobSpec spec) {
+    if (needsHardware(spec) && HardwareBinder.appliesTo(spec) && HardwareBinder.leavesCpusOpen(spec)) {
+      return true;
+    }
     for (Layout layout : LayoutOptions.ofPrograms(spec.layout())) {
       if (layout.binds()) {
         return true;

@@ -1,5 +1,8 @@
 package dev.convene.runtime.core.message;
 
+import dev.convene.runtime.plan.GpuScope;
+import dev.convene.runtime.plan.hardware.Hardware;
+import dev.convene.runtime.plan.placement.Reserved;
 import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Proc;
 import dev.convene.runtime.core.inspect.InspectRequest;
@@ -77,7 +80,7 @@ public sealed interface Message {
    *
    * @param name the job's PMIx namespace
    * @param blobs what each launch plugin has prepared for the job
-   * @param reserved by Node, the CPUs that the job's binding must leave to other jobs
+   * @param reserved by Node, what the job must leave to other jobs
    */
   record Launch(
       int job,
@@ -85,7 +88,7 @@ public sealed interface Message {
       JobSpec spec,
       Placement placement,
       Map<String, byte[]> blobs,
-      Map<Integer, CpuSet> reserved,
+      Map<Integer, Reserved> reserved,
       Optional<Parent> parent)
       implements Down {
 
@@ -97,8 +100,8 @@ public sealed interface Message {
       return new Launch(job, name, spec, placement, inherited, reserved, Optional.of(origin));
     }
 
-    public CpuSet reservedOn(int node) {
-      return reserved.getOrDefault(node, CpuSet.NONE);
+    public Reserved reservedOn(int node) {
+      return reserved.getOrDefault(node, Reserved.NONE);
     }
   }
 
@@ -173,6 +176,12 @@ public sealed interface Message {
 
   /** These Nodes, by their numbers, are up. */
   record Ready(Map<Integer, Host> hosts) implements Up {}
+
+  /** Asks for {@link HardwareFound}. It goes down to every Node. */
+  record FindHardware() implements Message {}
+
+  /** One Node's GPUs, network cards and memory. */
+  record HardwareFound(int node, Hardware hardware, GpuScope scope) implements Up {}
 
   /** A Node is gone, and so are all under it. */
   record Lost(int node, String reason) implements Up {}

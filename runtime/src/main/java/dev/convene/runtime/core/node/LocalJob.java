@@ -262,6 +262,7 @@ final class LocalJob implements RankStarts.Owner {
 
   private void finish() {
     finished = true;
+    launcher.releaseSlots();
     if (!usage.isEmpty()) {
       Map<Integer, ResourceUsage> used = new HashMap<>();
       usage.forEach((rank, measured) -> used.put(rank, measured.get()));

@@ -1,5 +1,8 @@
 package dev.convene.runtime.core.node;
 
+import dev.convene.runtime.plan.GpuScope;
+import dev.convene.runtime.plan.hardware.Hardware;
+import dev.convene.runtime.plan.placement.Topology;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.core.Countdown;
@@ -47,6 +50,8 @@ public final class Node {
   final Exchange exchange;
   final int port;
   final Network children;
+  final SlotNumbers slots = new SlotNumbers();
+  private Topology topology;
   private final Map<Integer, SubtreeJob> jobs = new LinkedHashMap<>();
   private final Map<Integer, Host> readyHosts = new HashMap<>();
   private final Map<Integer, String> lostChildren = new HashMap<>();
@@ -64,6 +69,7 @@ public final class Node {
     this.config = config;
     this.parent = parent;
     children = network;
+    topology = platform.host().topology();
     Router router = new Router(config.tree(), config.number(), this::send, network, parent);
     exchange = new Exchange(platform, router);
     port =
@@ -98,6 +104,9 @@ public final class Node {
       }
     } else if (message instanceof Message.RelayedSignal relayed) {
       slurmSignals().relayed(relayed.signal());
+    } else if (message instanceof Message.FindHardware) {
+      children.send(config.tree().children(config.number()), message);
+      findHardware();
     } else {
       throw message.unexpected();
     }
@@ -128,6 +137,24 @@ public final class Node {
       slurmSignals = new SlurmSignals(this);
     }
     return slurmSignals;
+  }
+
+  Topology topology() {
+    return topology;
+  }
+
+  private void findHardware() {
+    Consumer<Hardware> found =
+        hardware -> {
+          topology = topology.with(hardware);
+          parent.accept(new Message.HardwareFound(config.number(), hardware, GpuScope.of(config.login())));
+        };
+    platform
+        .workers()
+        .run(
+            () -> platform.storage().hardware(config.login().variables()),
+            found,
+            cause -> found.accept(Hardware.none(cause.failure().message())));
   }
 
   List<LocalJob> localJobs() {
@@ -227,14 +254,14 @@ public final class Node {
       switch (message) {
         case Message.Routed routed -> route(routed);
         case Message.Ready ready -> ready(ready.hosts());
-        case Message.Lost _, Message.PoolNotice _, Message.RequestToHead _ ->
+        case Message.Lost _, Message.PoolNotice _, Message.RequestToHead _, Message.HardwareFound _ ->
             parent.accept(message);
         case Message.EndedBySlurm ended -> slurmSignals().report(ended);
         case Message.Report report when jobs.containsKey(report.job()) ->
             jobs.get(report.job()).receive(number, report);
         // A late report for a job that has ended is dropped.
         case Message.Report _ -> {}
-        case Message.Down _, Message.Directed _, Message.RelayedSignal _ ->
+        case Message.Down _, Message.Directed _, Message.RelayedSignal _, Message.FindHardware _ ->
             throw message.unexpected();
       }
     }

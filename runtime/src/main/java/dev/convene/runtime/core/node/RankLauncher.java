@@ -1,5 +1,6 @@
 package dev.convene.runtime.core.node;
 
+import dev.convene.runtime.plan.placement.Reserved;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.core.FileCalls;
@@ -37,7 +38,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class RankLauncher {
   private final HostPlan plan;
-  private final CpuSet reserved;
+  private final Reserved reserved;
+
+  /** The slot number of each rank, by local rank. */
+  private final int[] slots;
+
   private final JobOnHost onHost;
   private final Node node;
   private final JobReports reports;
@@ -78,12 +83,13 @@ final class RankLauncher {
     Platform platform = node.platform;
     reserved = launch.reservedOn(node.config.number());
     plan =
-        HostPlan.of(launch.spec(), launch.placement(), host, platform.host().topology(), reserved);
+        HostPlan.of(launch.spec(), launch.placement(), host, node.topology(), reserved);
     Plugins.Additions additions = node.config.plugins().apply(launch.blobs());
     fromPlugins = additions.variables();
     platform.processes().reserve(plan.cpus().size());
     boolean oversubscribed = plan.isOversubscribed(node.exchange.runningRanks());
     onHost = new JobOnHost(launch, plan, oversubscribed, additions.keys());
+    slots = node.slots.take(plan.cpus().size());
   }
 
   /** Makes the job's directory, reads its parameter files and finds its programs, on a worker. */
@@ -139,6 +145,11 @@ final class RankLauncher {
     fileCalls.run("to note what to remove", register, _ -> {}, _ -> {});
   }
 
+  /** Frees the ranks' slot numbers. Call it once, when they have all ended. */
+  void releaseSlots() {
+    node.slots.release(slots);
+  }
+
   /** Removes the job's directory. {@code then} runs when that is done, or has been given up. */
   void removeFiles(Runnable then) {
     fileCalls.remove(
@@ -170,10 +181,10 @@ final class RankLauncher {
   Processes.Start start(int rank, int pmiId, boolean held, Processes.Observer observer) {
     Streams streams = plan.spec().streams();
     Map<String, String> own =
-        requireNonNull(prepared).variables().ofRank(rank, String.valueOf(pmiId));
+        requireNonNull(prepared).variables().ofRank(rank, slots[plan.placement().localRankOf(rank)], String.valueOf(pmiId));
     var options =
         new Processes.StartOptions(
-            rank, own, input(rank), streams.pty(), streams.merged(), plan.cpusOf(rank), held);
+            rank, own, input(rank), streams.pty(), streams.merged(), plan.cpusOf(rank), plan.memoryOf(rank), held);
     return programOf(rank).start(options, observer);
   }
 
@@ -220,6 +231,6 @@ final class RankLauncher {
       }
     }
     return new Prepared(
-        directory.path(), variables, programs, details, plan.bindingWarning(reserved));
+        directory.path(), variables, programs, details, plan.bindingWarning(reserved.cpus()));
   }
 }

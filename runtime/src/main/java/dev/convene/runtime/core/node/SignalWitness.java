@@ -1,5 +1,6 @@
 package dev.convene.runtime.core.node;
 
+import java.util.Optional;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.convene.runtime.core.platform.Platform;
@@ -51,7 +52,7 @@ final class SignalWitness implements Processes.Observer {
     var spec = new Processes.ProgramSpec(command, Map.of(), "/", List.of(), Limits.NONE);
     var options =
         new Processes.StartOptions(
-            -1, Map.of(), Processes.Input.PIPE, false, false, CpuSet.NONE, false);
+            -1, Map.of(), Processes.Input.PIPE, false, false, CpuSet.NONE, Optional.empty(), false);
     platform
         .workers()
         .run(

@@ -108,7 +108,7 @@ final class SubtreeJob {
     RankLauncher launcher = host < 0 ? null : prepare(launch, host);
     JobOnHost onHost =
         launcher == null
-            ? JobOnHost.withoutRanks(launch, node.platform.host().topology())
+            ? JobOnHost.withoutRanks(launch, node.topology())
             : launcher.onHost();
     namespace = node.exchange.open(onHost, reports);
     if (launcher != null) {

@@ -1,5 +1,6 @@
 package dev.convene.runtime.core.platform;
 
+import dev.convene.runtime.plan.MemoryBinding;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.inspect.ResourceUsage;
@@ -95,6 +96,7 @@ public interface Processes {
    * @param variables more for the environment, with names that it does not have yet
    * @param merged whether its stderr goes where its stdout does
    * @param cpus those to bind it to; if none, it is not bound
+   * @param memory its memory policy, if not that of this process
    * @param held whether it is left stopped before its program's first instruction
    */
   record StartOptions(
@@ -104,6 +106,7 @@ public interface Processes {
       boolean pty,
       boolean merged,
       CpuSet cpus,
+      Optional<MemoryBinding> memory,
       boolean held) {}
 
   /** A started process and its process group. */

@@ -1,5 +1,7 @@
 package dev.convene.runtime.core.platform;
 
+import java.util.Map;
+import dev.convene.runtime.plan.hardware.Hardware;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.JobException;
@@ -35,6 +37,9 @@ public interface Storage {
    * if the library is not installed on this host.
    */
   Optional<String> library(String name, TempDir tempDir);
+
+  /** Looks for the host's GPUs, network cards and memory, as a process with these variables has them. */
+  Hardware hardware(Map<String, String> environment);
 
   /** Makes a private temporary directory for a job. */
   TempDir createTempDir() throws JobException;

@@ -1,5 +1,7 @@
 package dev.convene.runtime.launch.link;
 
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.options.JobOptions;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -188,6 +190,8 @@ public final class RecordCodec {
           (in, depth) -> CompactEncoding.placement(in));
     } else if (type == Layout.Options.class) {
       return record(LayoutOptions.class);
+    } else if (type == JobSpec.Options.class) {
+      return record(JobOptions.class);
     }
     return type.isRecord()
         ? record(type)

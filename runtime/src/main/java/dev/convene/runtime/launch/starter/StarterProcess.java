@@ -1,5 +1,6 @@
 package dev.convene.runtime.launch.starter;
 
+import java.util.Optional;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.convene.buffer.bytes.RawText;
@@ -67,7 +68,7 @@ final class StarterProcess implements Processes.Observer {
     start =
         program.start(
             new Processes.StartOptions(
-                -1, Map.of(), Processes.Input.PIPE, false, false, CpuSet.NONE, false),
+                -1, Map.of(), Processes.Input.PIPE, false, false, CpuSet.NONE, Optional.empty(), false),
             this);
   }
 

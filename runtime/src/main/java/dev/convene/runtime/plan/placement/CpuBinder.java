@@ -131,11 +131,16 @@ public final class CpuBinder {
         : binder.bindByRankfile(placement.ranksOn(host));
   }
 
+  /** The cores, or hardware threads, that a job may use on a host. */
+  static List<CpuSet> units(Layout layout, String host, Topology topology) throws JobException {
+    return new CpuBinder(layout, layout.binding(), host, topology).units;
+  }
+
   private static @Nullable OpenMpiBinder openMpi(JobSpec spec, Placement placement) {
     return OpenMpiPolicy.appliesTo(spec.layout()) ? new OpenMpiBinder(spec, placement) : null;
   }
 
-  private static List<Integer> ranksByProgram(Placement placement, int host) {
+  static List<Integer> ranksByProgram(Placement placement, int host) {
     int[] counts = new int[placement.appCount()];
     for (int rank : placement.ranksOn(host)) {
       counts[placement.appOf(rank)]++;
@@ -224,15 +229,7 @@ public final class CpuBinder {
       throws JobException {
     int cores = layout.mapping().cpusPerRank();
     if (!to.mayShare() && (long) ranks * Math.max(1, cores) > units.size()) {
-      throw new JobException(
-          ranks
-              + " ranks would overload the "
-              + units.size()
-              + " "
-              + unit
-              + "s of "
-              + host
-              + ", which no-overload forbids");
+      throw overloaded(ranks, units.size(), unit, host);
     }
     // The grain is what a rank takes from its part: cores, or several of the parts that it is bound
     // to.
@@ -272,19 +269,18 @@ public final class CpuBinder {
     }
     parts.removeIf(part -> part.own.size() < width);
     if (parts.isEmpty()) {
-      throw new JobException(
-          "a rank cannot have "
-              + width
-              + " "
-              + unit
-              + "s on "
-              + host
-              + ": "
-              + (within == Level.NODE
-                  ? "it has " + units.size() + " to give"
-                  : "no " + mapped + " has so many"));
+      throw tooWide(width, unit, host, within == Level.NODE ? "it has " + units.size() + " to give" : "no " + mapped + " has so many");
     }
     return order(ranks, parts, width);
+  }
+
+  static JobException overloaded(int ranks, int units, Level unit, String host) {
+    return new JobException(
+        "%s ranks would overload the %s %ss of %s, which no-overload forbids".formatted(ranks, units, unit, host));
+  }
+
+  static JobException tooWide(int width, Level unit, String host, String why) {
+    return new JobException("a rank cannot have %s %ss on %s: %s".formatted(width, unit, host, why));
   }
 
   private List<Part> parts(Level level, Level grain) {

@@ -1,5 +1,7 @@
 package dev.convene.runtime.plan.placement;
 
+import dev.convene.runtime.job.options.GpuDemand;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.CpuSet;
@@ -35,8 +37,15 @@ public final class HostMapper {
   private final LayoutOptions options;
   private final List<PoolHost> hosts;
   private final Map<String, Integer> byName;
+  private final int[] busy;
   private final int[] taken;
   private final int[] slotsOffered;
+
+  /** How many ranks each host's GPUs and memory suffice for; empty if the job asks for neither. */
+  private final int[] capacity;
+
+  /** Whether a host gets as many ranks as its GPUs take, as with ppr. */
+  private final boolean fillsGpus;
 
   /** The cores that the job's ranks have asked for on each host. */
   private final long[] coresTaken;
@@ -52,8 +61,11 @@ public final class HostMapper {
   private int[] hostOfRank = {};
   private int mapped;
 
-  private HostMapper(Layout layout, List<PoolHost> hosts, int[] busy) {
+  private HostMapper(JobSpec spec, List<PoolHost> hosts, int[] busy, int[] capacity) {
+    Layout layout = spec.layout();
     job = layout;
+    this.capacity = capacity;
+    fillsGpus = capacity.length > 0 && JobOptions.of(spec).gpus().filter(GpuDemand::fills).isPresent();
     options = LayoutOptions.of(layout);
     coresTaken = new long[hosts.size()];
     this.layout = layout;
@@ -63,6 +75,7 @@ public final class HostMapper {
     for (int host = 0; host < hosts.size(); host++) {
       byName.put(hosts.get(host).name(), host);
     }
+    this.busy = busy;
     taken = busy.clone();
     slotsOffered = new int[hosts.size()];
   }
@@ -74,7 +87,11 @@ public final class HostMapper {
 
   /** Places a job beside other jobs, which hold {@code busy} slots of each host. */
   public static Placement map(JobSpec spec, List<PoolHost> hosts, int[] busy) throws JobException {
-    HostMapper mapper = new HostMapper(spec.layout(), hosts, busy);
+    return map(spec, hosts, busy, new int[0]);
+  }
+
+  static Placement map(JobSpec spec, List<PoolHost> hosts, int[] busy, int[] capacity) throws JobException {
+    HostMapper mapper = new HostMapper(spec, hosts, busy, capacity);
     int[] sizes = new int[spec.apps().size()];
     for (int app = 0; app < sizes.length; app++) {
       int before = mapper.mapped;
@@ -281,7 +298,17 @@ public final class HostMapper {
     } else if (mapping.cpusPerRank() > 1 && !OpenMpiPolicy.appliesTo(layout)) {
       slots = Math.min(slots, own / mapping.cpusPerRank());
     }
+    if (fillsGpus && mapping.perPart() == 0 && !isStrict()) {
+      slots = MAX_RANKS;
+    }
+    max = withinCapacity(host, max);
     return new Offer(host, Math.min(slots, max), max, parts);
+  }
+
+  /** A mapping that names each host's ranks is not lowered: if they are too many, it is refused. */
+  private int withinCapacity(int host, int ranks) {
+    boolean named = mapping.perPart() > 0 || mapping.spread() == Mapping.Spread.CYCLE;
+    return capacity.length == 0 || (named && !fillsGpus) ? ranks : Math.min(ranks, busy[host] + capacity[host]);
   }
 
   /** One offer for each host, in the order of their first mention. */
@@ -294,13 +321,13 @@ public final class HostMapper {
         place[offer.host()] = merged.size();
       } else if (mapping.perPart() == 0) {
         Offer first = merged.get(place[offer.host()] - 1);
-        int slots = Math.min(first.slots() + offer.slots(), MAX_RANKS);
+        int slots = withinCapacity(offer.host(), Math.min(first.slots() + offer.slots(), MAX_RANKS));
         merged.set(
             place[offer.host()] - 1,
             new Offer(
                 offer.host(),
                 slots,
-                Math.min(first.max() + offer.max(), MAX_RANKS),
+                withinCapacity(offer.host(), Math.min(first.max() + offer.max(), MAX_RANKS)),
                 offer.parts()));
       }
     }

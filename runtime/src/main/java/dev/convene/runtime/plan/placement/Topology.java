@@ -1,5 +1,6 @@
 package dev.convene.runtime.plan.placement;
 
+import dev.convene.runtime.plan.hardware.Hardware;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.job.CpuSet;
@@ -20,8 +21,9 @@ import java.util.StringJoiner;
  *
  * @param parts the objects of each level, in hwloc's logical order
  * @param quota how many CPUs' worth of time the Node may use
+ * @param hardware its GPUs, network cards and memory, once a job has needed them
  */
-public record Topology(Map<Level, List<CpuSet>> parts, int quota) {
+public record Topology(Map<Level, List<CpuSet>> parts, int quota, Hardware hardware) {
   private static final List<Level> OUTSIDE_IN =
       List.of(Level.PACKAGE, Level.NUMA, Level.L3CACHE, Level.L2CACHE, Level.CORE);
 
@@ -66,7 +68,11 @@ public record Topology(Map<Level, List<CpuSet>> parts, int quota) {
           }
           parts.put(level, List.copyOf(byFirst.values()));
         });
-    return new Topology(parts, Math.min(quota, cpus.size()));
+    return new Topology(parts, Math.min(quota, cpus.size()), Hardware.UNKNOWN);
+  }
+
+  public Topology with(Hardware found) {
+    return new Topology(parts, quota, found);
   }
 
   /** The topology without these CPUs, or empty if no CPU is left. */
@@ -76,7 +82,7 @@ public record Topology(Map<Level, List<CpuSet>> parts, int quota) {
     }
     BitSet rest = all().bits();
     rest.andNot(cpus.bits());
-    return rest.isEmpty() ? Optional.empty() : Optional.of(of(parts, new CpuSet(rest), quota));
+    return rest.isEmpty() ? Optional.empty() : Optional.of(of(parts, new CpuSet(rest), quota).with(hardware));
   }
 
   public List<CpuSet> parts(Level level) {

@@ -1,0 +1,69 @@
+package dev.convene.runtime.job.options;
+
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.MemoryPolicy;
+import java.util.Optional;
+
+/**
+ * What a {@link JobSpec} says besides its exported components.
+ *
+ * @param gpus what each rank gets; empty if the job has not asked for GPUs
+ * @param seesJobGpus whether a rank sees all its job's GPUs on the host; empty if nobody said
+ * @param auto whether the ranks of a host share out all its cores and GPUs
+ * @param threads whether ranks are told to run an OpenMP thread on each of their cores
+ * @param memory the bytes that are reserved for each rank
+ */
+public record JobOptions(
+    Optional<GpuDemand> gpus,
+    Optional<Boolean> seesJobGpus,
+    boolean auto,
+    boolean threads,
+    MemoryPolicy memoryPolicy,
+    long memory)
+    implements JobSpec.Options {
+  private static final JobOptions NONE =
+      new JobOptions(Optional.empty(), Optional.empty(), false, false, MemoryPolicy.INHERITED, 0);
+
+  public static JobOptions of(JobSpec spec) {
+    return spec.options().isPresent() ? (JobOptions) spec.options().get() : NONE;
+  }
+
+  /** Whether the job can be placed only when its hosts' GPUs and memory are known. */
+  public boolean needsHardware() {
+    return gpus.isPresent() || auto || memory > 0 || memoryPolicy != MemoryPolicy.INHERITED;
+  }
+
+  /** Whether ranks get GPUs, or with auto those that there are. */
+  public boolean takesGpus() {
+    return gpus.isPresent() ? gpus.get().total() > 0 : auto;
+  }
+
+  /** Whether ranks get all that their hosts have, so that no other job should be there. */
+  public boolean takesWholeHosts() {
+    return auto && (gpus.isEmpty() || !takesGpus());
+  }
+
+  public JobOptions gpus(GpuDemand demand) {
+    return new JobOptions(Optional.of(demand), seesJobGpus, auto, threads, memoryPolicy, memory);
+  }
+
+  public JobOptions seesJobGpus(boolean all) {
+    return new JobOptions(gpus, Optional.of(all), auto, threads, memoryPolicy, memory);
+  }
+
+  public JobOptions withAuto() {
+    return new JobOptions(gpus, seesJobGpus, true, true, memoryPolicy, memory);
+  }
+
+  public JobOptions withThreads() {
+    return new JobOptions(gpus, seesJobGpus, auto, true, memoryPolicy, memory);
+  }
+
+  public JobOptions memoryPolicy(MemoryPolicy policy) {
+    return new JobOptions(gpus, seesJobGpus, auto, threads, policy, memory);
+  }
+
+  public JobOptions memory(long bytes) {
+    return new JobOptions(gpus, seesJobGpus, auto, threads, memoryPolicy, bytes);
+  }
+}

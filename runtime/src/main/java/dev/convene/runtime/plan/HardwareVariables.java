@@ -1,0 +1,109 @@
+package dev.convene.runtime.plan;
+
+import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.Feature;
+import dev.convene.runtime.job.Layout;
+import dev.convene.runtime.job.options.JobOptions;
+import dev.convene.runtime.plan.dialect.LayoutOptions;
+import dev.convene.runtime.plan.hardware.Gpu;
+import dev.convene.runtime.plan.hardware.Vendor;
+import dev.convene.runtime.plan.hardware.VisibleGpus;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** The variables that show a rank its GPUs, and tell OpenMP of its cores. */
+final class HardwareVariables {
+  private static final String THREADS = "OMP_NUM_THREADS";
+
+  /** If the user has set one of these, the user places the threads. */
+  private static final List<String> AFFINITIES = List.of("GOMP_CPU_AFFINITY", "KMP_AFFINITY");
+
+  private final HostPlan plan;
+  private final JobOptions options;
+  private final List<Gpu> hostGpus;
+
+  /** The job's GPUs on the host, in the order of the first local ranks that have them. */
+  private final List<Gpu> jobGpus;
+
+  private final boolean ranksHaveOwnCpus;
+
+  HardwareVariables(HostPlan plan) {
+    this.plan = plan;
+    options = JobOptions.of(plan.spec());
+    hostGpus = plan.hardware().gpus();
+    jobGpus = plan.gpus().stream().flatMap(List::stream).distinct().toList();
+    BitSet used = CpuSet.union(plan.cpus()).bits();
+    ranksHaveOwnCpus =
+        !plan.cpus().contains(CpuSet.NONE)
+            && used.cardinality() == plan.cpus().stream().mapToInt(cpus -> cpus.bits().cardinality()).sum();
+  }
+
+  /** Changes the variables that a program's ranks share. It removes those that {@link #addOwn} sets. */
+  void adjustShared(App app, Map<String, String> all) {
+    if (setsGpus()) {
+      // HIP would apply a second variable to what the first has left.
+      all.keySet().removeAll(VisibleGpus.VARIABLES);
+      all.remove("CONVENE_GPUS");
+      all.putAll(vendor().orderVariables());
+    }
+    if (setsThreads(app)) {
+      all.remove(THREADS);
+    }
+    // Ranks with the same CPUs would all put their first thread on the same core.
+    if (options.threads() && ranksHaveOwnCpus && !isSet(app, AFFINITIES)) {
+      setUnlessSet(app, all, "OMP_PROC_BIND", "close");
+      setUnlessSet(app, all, "OMP_PLACES", plan.spec().layout().hwthreads() ? "threads" : "cores");
+    }
+  }
+
+  void addOwn(App app, int rank, Map<String, String> own) {
+    if (setsGpus()) {
+      List<Gpu> gpus = plan.gpusOf(rank);
+      boolean seesAll = options.seesJobGpus().orElse(plan.spec().has(Feature.TORCH_ENV));
+      List<Gpu> visible = seesAll ? jobGpus : gpus;
+      // To Level Zero, an empty list means all GPUs. No runtime has a GPU of this number.
+      own.put(vendor().variable(), visible.isEmpty() ? "-1" : joined(visible, Gpu::id));
+      own.put("CONVENE_GPUS", joined(gpus, gpu -> String.valueOf(visible.indexOf(gpu))));
+    }
+    if (setsThreads(app)) {
+      own.put(THREADS, String.valueOf(threads(rank)));
+    }
+  }
+
+  private int threads(int rank) {
+    Layout layout = LayoutOptions.ofProgram(plan.spec().layout(), plan.placement().appOf(rank));
+    int asked = layout.mapping().cpusPerRank();
+    return Math.max(1, asked > 0 ? asked : plan.topology().touching(layout.unit(), plan.cpusOf(rank)).size());
+  }
+
+  private boolean setsGpus() {
+    return !hostGpus.isEmpty() && (options.gpus().isPresent() || !jobGpus.isEmpty());
+  }
+
+  private boolean setsThreads(App app) {
+    return options.threads() && !isSet(app, List.of(THREADS));
+  }
+
+  private Vendor vendor() {
+    return hostGpus.getFirst().vendor();
+  }
+
+  private static void setUnlessSet(App app, Map<String, String> all, String name, String value) {
+    if (!isSet(app, List.of(name))) {
+      all.put(name, value);
+    }
+  }
+
+  private static boolean isSet(App app, List<String> names) {
+    return names.stream()
+        .anyMatch(name -> app.environment().chosen().containsKey(name) || app.environment().inherited().containsKey(name));
+  }
+
+  private static String joined(List<Gpu> gpus, Function<Gpu, String> word) {
+    return gpus.stream().map(word).collect(Collectors.joining(","));
+  }
+}

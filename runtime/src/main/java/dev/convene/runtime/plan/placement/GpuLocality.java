@@ -1,0 +1,83 @@
+package dev.convene.runtime.plan.placement;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.job.Level;
+import dev.convene.runtime.plan.hardware.Gpu;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * How near each core of a host is to each of its GPUs.
+ *
+ * <p>GPUs that have the same nearest cores form a <i>domain</i>, which most often is a NUMA node.
+ * The domain's cores are split evenly among its GPUs, and a GPU's part is called its <i>own</i>.
+ * That does not depend on what other jobs hold, so jobs on different GPUs get different cores.
+ */
+final class GpuLocality {
+  /** From the nearest to the farthest. Each includes those before it. */
+  enum Distance {
+    OWN,
+    DOMAIN,
+    PACKAGE,
+    HOST
+  }
+
+  /**
+   * GPUs with the same nearest cores.
+   *
+   * @param cores those of the nearest cores that may be used; there may be none
+   */
+  record Domain(List<Gpu> gpus, List<CpuSet> cores) {}
+
+  private final List<CpuSet> cores;
+  private final List<Domain> domains = new ArrayList<>();
+
+  /** By a GPU's id, the CPUs within each distance. */
+  private final Map<String, List<CpuSet>> within = new HashMap<>();
+
+  /** {@code cores} are the cores or hardware threads that the job may use on an idle host. */
+  GpuLocality(Topology topology, List<CpuSet> cores) {
+    this.cores = cores;
+    Map<CpuSet, List<Gpu>> byCpus = new LinkedHashMap<>();
+    for (Gpu gpu : topology.hardware().gpus()) {
+      CpuSet near = gpu.location().cpus();
+      byCpus.computeIfAbsent(near.isEmpty() ? topology.all() : near, _ -> new ArrayList<>()).add(gpu);
+    }
+    byCpus.forEach(
+        (near, gpus) -> {
+          Domain domain = new Domain(gpus, cores.stream().filter(near::intersects).toList());
+          domains.add(domain);
+          CpuSet inDomain = CpuSet.union(domain.cores());
+          CpuSet inPackage = CpuSet.union(topology.touching(Level.PACKAGE, near));
+          for (int index = 0; index < gpus.size(); index++) {
+            CpuSet own = CpuSet.union(Shares.run(domain.cores(), index, gpus.size()));
+            within.put(gpus.get(index).id(), List.of(own, inDomain, inPackage, topology.all()));
+          }
+        });
+  }
+
+  /** The domains, in the order of their first GPUs. */
+  List<Domain> domains() {
+    return domains;
+  }
+
+  /** How many cores these GPUs have as their own. */
+  int ownCores(List<Gpu> gpus) {
+    return (int) cores.stream().filter(cpus(gpus, Distance.OWN)::intersects).count();
+  }
+
+  /** The CPUs within a distance of a GPU. */
+  CpuSet cpus(Gpu gpu, Distance distance) {
+    return requireNonNull(within.get(gpu.id())).get(distance.ordinal());
+  }
+
+  /** The CPUs within a distance of any of these GPUs. */
+  CpuSet cpus(List<Gpu> gpus, Distance distance) {
+    return CpuSet.union(gpus.stream().map(gpu -> cpus(gpu, distance)).toList());
+  }
+}
