@@ -27,6 +27,8 @@ module dev.convene.runtime {
       dev.convene.cli;
   exports dev.convene.runtime.plan.dialect to
       dev.convene.cli;
+  exports dev.convene.runtime.plan.hardware to
+      dev.convene.cli;
   exports dev.convene.runtime.plan.hosts to
       dev.convene.cli;
   exports dev.convene.runtime.plan.pinning to

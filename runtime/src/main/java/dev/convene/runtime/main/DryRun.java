@@ -18,6 +18,7 @@ import dev.convene.runtime.plan.HostPlan;
 import dev.convene.runtime.plan.Login;
 import dev.convene.runtime.plan.RankVariables;
 import dev.convene.runtime.plan.TorchVariables;
+import dev.convene.runtime.plan.hardware.Hardware;
 import dev.convene.runtime.plan.hosts.NodeList;
 import dev.convene.runtime.plan.placement.HostMapper;
 import dev.convene.runtime.plan.placement.PoolHost;
@@ -44,8 +45,12 @@ public record DryRun(
     List<CpuSet> cpus,
     List<Map<String, String>> variables,
     Optional<String> warning) {
-  /** Another machine to plan for: the CPUs of each of its parts. */
-  public record Machine(Map<Level, List<CpuSet>> parts, CpuSet cpus) {}
+  /** Another machine to plan for: the CPUs of each of its parts, and its devices. */
+  public record Machine(Map<Level, List<CpuSet>> parts, CpuSet cpus, Hardware hardware) {
+    public Machine(Map<Level, List<CpuSet>> parts, CpuSet cpus) {
+      this(parts, cpus, Hardware.UNKNOWN);
+    }
+  }
 
   public static DryRun of(JobSpec spec, Cluster cluster, Optional<Machine> machine)
       throws JobException {

@@ -12,4 +12,9 @@ import java.util.OptionalInt;
  */
 public record Location(String pci, OptionalInt numa, CpuSet cpus) {
   public static final Location UNKNOWN = new Location("", OptionalInt.empty(), CpuSet.NONE);
+
+  /** Orders PCI addresses as numbers. A domain may have more than four digits. */
+  public static int comparePci(String a, String b) {
+    return a.length() != b.length() ? a.length() - b.length() : a.compareTo(b);
+  }
 }

@@ -6,5 +6,10 @@ import dev.convene.runtime.job.CpuSet;
  * A NUMA node that has CPUs, and memory that this process may use.
  *
  * @param number Linux's number of it
+ * @param memory its bytes; 0 if they are not known
  */
-public record NumaNode(int number, CpuSet cpus) {}
+public record NumaNode(int number, CpuSet cpus, long memory) {
+  public NumaNode(int number, CpuSet cpus) {
+    this(number, cpus, 0);
+  }
+}
