@@ -12,6 +12,8 @@ module dev.convene.runtime {
   exports dev.convene.runtime.main to
       dev.convene.cli;
   exports dev.convene.runtime.job;
+  exports dev.convene.runtime.job.options to
+      dev.convene.cli;
   exports dev.convene.runtime.pool;
   exports dev.convene.runtime.core.inspect to
       dev.convene.cli;

@@ -145,7 +145,7 @@ final class RunCommand {
         "No host was contacted: this plan assumes that each has the topology of "
             + file.map(RawText::quoted).orElse("this one, " + line.caller().host())
             + ".";
-    DryRun dryRun = DryRun.of(job.spec(), job.cluster(), machine);
+    DryRun dryRun = DryRun.of(job.spec(), job.cluster(), machine, line.caller().environment());
     if (!line.all().has(Option.QUIET)) {
       dryRun.warning().ifPresent(StandardStreams::sayNow);
     }

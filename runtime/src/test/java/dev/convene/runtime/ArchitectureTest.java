@@ -39,7 +39,8 @@ class ArchitectureTest {
         .should()
         .beFreeOfCycles()
         // A part of JobSpec, in a package of its own only so that it is not exported.
-        .ignoreDependency(resideInAPackage("..runtime.job.options"), resideInAPackage("..runtime.job"))
+        .ignoreDependency(
+            resideInAPackage("..runtime.job.options"), resideInAPackage("..runtime.job"))
         .check(CLASSES);
   }
 

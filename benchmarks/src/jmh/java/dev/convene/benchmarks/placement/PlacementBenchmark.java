@@ -73,7 +73,10 @@ public final class PlacementBenchmark {
     return time(
         "%,d ranks by %s, bound to cores".formatted(ranks, mapping),
         ranks,
-        () -> HostPlan.cpusOfAllRanks(spec, HostMapper.map(spec, hosts), topology).size());
+        () ->
+            HostPlan.ofAllRanks(spec, HostMapper.map(spec, hosts), topology, Map.of())
+                .cpus()
+                .size());
   }
 
   private static double time(String what, int wanted, Work work) throws JobException {

@@ -11,11 +11,14 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.main.DryRun;
+import dev.convene.runtime.plan.hardware.Gpu;
 import dev.convene.runtime.text.Commands;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -31,19 +34,35 @@ public record PlanReport(JobSpec spec, DryRun dryRun, DefaultOptions defaults, S
       return;
     }
     Placement placement = dryRun.placement();
-    Table table = new Table("RANK", "HOST", "CPUS", "PROGRAM");
+    Map<List<Gpu>, String> gpuTexts = new IdentityHashMap<>();
+    dryRun.gpus().forEach(gpus -> gpuTexts.computeIfAbsent(gpus, PlanReport::indices));
+    boolean anyGpu = gpuTexts.keySet().stream().anyMatch(gpus -> !gpus.isEmpty());
+    Table table =
+        anyGpu
+            ? new Table("RANK", "HOST", "CPUS", "GPUS", "PROGRAM")
+            : new Table("RANK", "HOST", "CPUS", "PROGRAM");
+    if (anyGpu) {
+      gpuTexts.values().forEach(gpus -> table.fit("", "", "", gpus));
+    }
     List<String> commands =
         spec.apps().stream().map(app -> Commands.format(app.command())).toList();
     Map<CpuSet, String> cpuTexts = new HashMap<>(Map.of(CpuSet.NONE, "any"));
     dryRun.cpus().forEach(cpus -> cpuTexts.computeIfAbsent(cpus, CpuSet::toString));
-    cpuTexts.values().forEach(cpus -> table.fit("", "", cpus));
+    cpuTexts.values().forEach(text -> table.fit("", "", text));
     placement.hosts().forEach(host -> table.fit(placement.size() - 1, host.name()));
     for (int rank = 0; rank < placement.size(); rank++) {
-      table.add(
-          rank,
-          placement.hostNameOf(rank),
-          requireNonNull(cpuTexts.get(dryRun.cpus().get(rank))),
-          commands.get(placement.appOf(rank)));
+      String cpus = requireNonNull(cpuTexts.get(dryRun.cpus().get(rank)));
+      String command = commands.get(placement.appOf(rank));
+      if (anyGpu) {
+        table.add(
+            rank,
+            placement.hostNameOf(rank),
+            cpus,
+            requireNonNull(gpuTexts.get(dryRun.gpus().get(rank))),
+            command);
+      } else {
+        table.add(rank, placement.hostNameOf(rank), cpus, command);
+      }
       if (rank % RANKS_AT_A_TIME == RANKS_AT_A_TIME - 1) {
         StandardStreams.print(table.drain());
       }
@@ -74,6 +93,10 @@ public record PlanReport(JobSpec spec, DryRun dryRun, DefaultOptions defaults, S
     StandardStreams.print(text + "\n" + assumption + "\n");
   }
 
+  private static String indices(List<Gpu> gpus) {
+    return gpus.stream().map(gpu -> String.valueOf(gpu.index())).collect(Collectors.joining(","));
+  }
+
   private void writeJson(JsonGenerator json) throws IOException {
     json.writeArrayFieldStart("ranks");
     for (int rank = 0; rank < dryRun.placement().size(); rank++) {
@@ -99,7 +122,14 @@ public record PlanReport(JobSpec spec, DryRun dryRun, DefaultOptions defaults, S
     json.writeStringField("host", dryRun.placement().hostNameOf(rank));
     json.writeNumberField("app", dryRun.placement().appOf(rank));
     Json.numbers(json, "cpus", dryRun.cpus().get(rank).toList());
+    Json.objects(json, "gpus", dryRun.gpus().get(rank), gpu -> gpu(gpu, json));
     json.writeEndObject();
+  }
+
+  private static void gpu(Gpu gpu, JsonGenerator json) throws IOException {
+    json.writeNumberField("index", gpu.index());
+    String pci = gpu.location().pci();
+    json.writeStringField("pci", pci.isEmpty() ? null : pci);
   }
 
   private void app(int app, JsonGenerator json) throws IOException {

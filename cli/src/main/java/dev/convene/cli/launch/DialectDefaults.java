@@ -50,7 +50,9 @@ final class DialectDefaults {
     rankLevel = asked.mapping().level();
   }
 
-  Layout complete(Layout asked, Settings all, List<LayoutOptions.Program> programs) {
+  /** A job that is bound {@code byHardware}, as near its GPUs, gets no default binding. */
+  Layout complete(
+      Layout asked, Settings all, List<LayoutOptions.Program> programs, boolean byHardware) {
     boolean orte = dialect.mapper == Mapper.ORTE;
     Optional<Setting> bindTo = all.last(Option.BIND_TO);
     boolean overload =
@@ -68,7 +70,9 @@ final class DialectDefaults {
         new Layout(
             asked.mapping(),
             all.has(Option.RANK_BY) ? ranking.orElse(asked.ranking()) : defaultRanking(asked),
-            asked.binding() instanceof Binding.Implied ? defaultBinding(asked) : asked.binding(),
+            asked.binding() instanceof Binding.Implied && !byHardware
+                ? defaultBinding(asked)
+                : asked.binding(),
             asked.cpus(),
             asked.hwthreads() || byThread,
             asked.oversubscription(),

@@ -60,12 +60,14 @@ final class HwlocDevices {
     allowed.removeIf(node -> node.cpus().isEmpty());
     List<Gpu> gpus = machine.gpus();
     String source = gpus.isEmpty() ? file + " describes no GPU" : "read from " + file;
-    return LevelZeroMask.withoutIntegrated(new Hardware(gpus, source, machine.cards(), allowed, memory));
+    return LevelZeroMask.withoutIntegrated(
+        new Hardware(gpus, source, machine.cards(), allowed, memory));
   }
 
   /** hwloc shows a GPU's memory as a NUMA node on some machines. */
   private static boolean isMainMemory(HwlocObject node) {
-    return !node.get("subtype").equals("GPUMemory") && (node.get("local_memory").isEmpty() || bytes(node) > 0);
+    return !node.get("subtype").equals("GPUMemory")
+        && (node.get("local_memory").isEmpty() || bytes(node) > 0);
   }
 
   private static long bytes(HwlocObject node) {
@@ -79,7 +81,8 @@ final class HwlocDevices {
     List<Gpu> most = List.of();
     for (Vendor vendor : Vendor.values()) {
       List<Gpu> gpus = gpus(vendor);
-      if (most.isEmpty() || gpus.stream().filter(gpu -> !gpu.isIntegrated()).count() > most.size()) {
+      if (most.isEmpty()
+          || gpus.stream().filter(gpu -> !gpu.isIntegrated()).count() > most.size()) {
         most = gpus;
       }
     }
@@ -97,7 +100,9 @@ final class HwlocDevices {
     for (HwlocObject card : cards) {
       String uuid = vendor == Vendor.AMD ? amdUuid(card) : info(card, "NVIDIAUUID");
       String model = info(card, vendor == Vendor.INTEL ? "LevelZeroModel" : "GPUModel");
-      Gpu gpu = Gpu.numbered(vendor, 0, uuid, locate(card), model.isEmpty() ? card.get("PCIDevice") : model);
+      Gpu gpu =
+          Gpu.numbered(
+              vendor, 0, uuid, locate(card), model.isEmpty() ? card.get("PCIDevice") : model);
       if (vendor == Vendor.AMD) {
         amdNumbers(card).forEach(number -> units.add(new Unit(number, gpu)));
       } else {
@@ -200,8 +205,12 @@ final class HwlocDevices {
   private Location locate(HwlocObject device) {
     CpuSet cpus = device.nearestCpus();
     List<NumaNode> near = nodes.stream().filter(node -> node.cpus().intersects(cpus)).toList();
-    boolean one = !near.isEmpty() && near.stream().allMatch(node -> node.cpus().equals(near.getFirst().cpus()));
+    boolean one =
+        !near.isEmpty()
+            && near.stream().allMatch(node -> node.cpus().equals(near.getFirst().cpus()));
     return new Location(
-        device.get("pci_busid"), one ? OptionalInt.of(near.getFirst().number()) : OptionalInt.empty(), cpus);
+        device.get("pci_busid"),
+        one ? OptionalInt.of(near.getFirst().number()) : OptionalInt.empty(),
+        cpus);
   }
 }

@@ -39,7 +39,8 @@ final class HwlocObject {
       } else if (open == null) {
         continue;
       } else if (event == XMLStreamConstants.START_ELEMENT && xml.getLocalName().equals("info")) {
-        open.values.putIfAbsent(xml.getAttributeValue(null, "name"), xml.getAttributeValue(null, "value"));
+        open.values.putIfAbsent(
+            xml.getAttributeValue(null, "name"), xml.getAttributeValue(null, "value"));
       } else if (event == XMLStreamConstants.END_ELEMENT && xml.getLocalName().equals("object")) {
         open = open.parent;
       }
@@ -82,7 +83,8 @@ final class HwlocObject {
   /** Parses a mask of 32-bit words, the highest first. A word that is zero may be empty. */
   CpuSet mask(String name) {
     // The first word may stand for endless ones, which name no further CPU.
-    List<String> words = List.of(get(name).replace("0xf...f", "0xffffffff").split(",", -1)).reversed();
+    List<String> words =
+        List.of(get(name).replace("0xf...f", "0xffffffff").split(",", -1)).reversed();
     BitSet bits = new BitSet();
     for (int word = 0; word < words.size(); word++) {
       long value = words.get(word).isEmpty() ? 0 : Long.decode(words.get(word));

@@ -82,7 +82,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
             features(all),
             Optional.empty());
     return new ParsedJob(
-        PinningOptions.apply(line, spec, warn),
+        PinningOptions.apply(line, HardwareOptions.apply(line, placement, spec, warn), warn),
         all.has(Option.POOL) ? Cluster.LOCAL : cluster(line, hosts, warn),
         outputOptions.style());
   }

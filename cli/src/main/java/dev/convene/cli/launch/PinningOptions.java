@@ -10,6 +10,7 @@ import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.plan.dialect.DialectRules;
 import dev.convene.runtime.plan.dialect.LayoutOptions;
 import dev.convene.runtime.plan.pinning.Pinning;
@@ -31,17 +32,19 @@ import org.jspecify.annotations.Nullable;
  */
 final class PinningOptions {
   private final CommandLine line;
+  private final boolean byDefault;
   private final Consumer<String> warn;
   private final Set<String> told = new HashSet<>();
 
-  private PinningOptions(CommandLine line, Consumer<String> warn) {
+  private PinningOptions(CommandLine line, boolean byDefault, Consumer<String> warn) {
+    this.byDefault = byDefault;
     this.line = line;
     this.warn = warn;
   }
 
   /** The job with its pinning. A job that asks for none is returned as it is. */
   static JobSpec apply(CommandLine line, JobSpec spec, Consumer<String> warn) throws JobException {
-    boolean asked = spec.layout().binding() instanceof Binding.Pinned || pinsByDefault(line);
+    boolean asked = spec.layout().binding() instanceof Binding.Pinned || pinsByDefault(line, spec);
     for (App app : spec.apps()) {
       for (String name : Pinning.VARIABLES) {
         asked |= value(app.environment(), name) != null;
@@ -50,17 +53,25 @@ final class PinningOptions {
         asked |= host.binding().orElse(null) instanceof Binding.Pinned;
       }
     }
-    return asked ? new PinningOptions(line, warn).pin(spec) : spec;
+    return asked ? new PinningOptions(line, pinsByDefault(line, spec), warn).pin(spec) : spec;
   }
 
-  /** The jobs of a pool share its hosts, so they are pinned only when they ask for it. */
-  private static boolean pinsByDefault(CommandLine line) {
-    return line.dialect().has(DialectRules.Trait.PINS) && !line.all().has(Option.POOL);
+  /**
+   * The jobs of a pool share its hosts, so they are pinned only when they ask for it. So are ranks
+   * that belong near their GPUs.
+   */
+  private static boolean pinsByDefault(CommandLine line, JobSpec spec) {
+    return line.dialect().has(DialectRules.Trait.PINS)
+        && !line.all().has(Option.POOL)
+        && !JobOptions.of(spec).takesGpus();
   }
 
   private JobSpec pin(JobSpec spec) throws JobException {
     Layout layout = spec.layout();
-    Optional<Setting> rival = rival(layout);
+    Optional<Setting> rival =
+        JobOptions.of(spec).auto() && layout.binding() instanceof Binding.Implied
+            ? line.all().last(Option.MAP_BY)
+            : rival(layout);
     Binding first = null;
     Map<String, Binding> byHost = new HashMap<>();
     List<App> apps = new ArrayList<>();
@@ -130,7 +141,7 @@ final class PinningOptions {
             List.of(),
             layout.universe());
     return mapped.binds()
-        ? line.all().last(Option.MAP_BY, Option.PER_PACKAGE, Option.CPUS_PER_RANK)
+        ? line.all().last(Option.MAP_BY, Option.PER_PACKAGE, Option.CPUS_PER_RANK, Option.THREADS)
         : Optional.empty();
   }
 
@@ -170,7 +181,7 @@ final class PinningOptions {
         variables.remove(Pinning.SWITCH);
       }
       variables.putAll(option.variables());
-    } else if (variables.isEmpty() && !pinsByDefault(line)) {
+    } else if (variables.isEmpty() && !byDefault) {
       return given;
     }
     if (!Pinning.of(variables).on()) {

@@ -36,6 +36,7 @@ final class PlacementOptions {
   private OptionalInt slotsPerEntry = OptionalInt.empty();
   private Optional<String> rankfile = Optional.empty();
   private Optional<String> sequenceFile = Optional.empty();
+  private Optional<HardwareMapping> hardwareMapping = Optional.empty();
   private boolean sequential;
   private boolean noLocal;
 
@@ -71,11 +72,15 @@ final class PlacementOptions {
     if (perHost.isPresent()) {
       perHost(perHost.get());
     }
+    if (hardwareMapping.isPresent() && hardwareMapping.get().isAuto()) {
+      builder.rankBy("slot");
+    }
+    threads(new Settings(given));
     // The ranking may refer to the mapping, so it comes after it.
     for (Setting setting : all.all(Option.RANK_BY)) {
       exact.rankBy(setting.text(), builder);
     }
-    if (hydra || sequential) {
+    if ((hydra && hardwareMapping.isEmpty() && !all.has(Option.RANKS_PER_GPU)) || sequential) {
       builder.cycle();
     }
   }
@@ -85,7 +90,12 @@ final class PlacementOptions {
     Layout layout = builder.seats(seats).build();
     return dialect == DialectRules.CONVENE && programs.isEmpty()
         ? layout
-        : exact.complete(layout, all, programs);
+        : exact.complete(
+            layout, all, programs, hardwareMapping.isPresent() || HardwareOptions.takesGpus(all));
+  }
+
+  Optional<HardwareMapping> hardwareMapping() {
+    return hardwareMapping;
   }
 
   boolean isSequential() {
@@ -133,7 +143,8 @@ final class PlacementOptions {
 
   private void apply(Setting setting) throws JobException {
     if (dialect.has(DialectRules.Trait.PINS)
-        && (setting.option() == Option.MAP_BY
+        && ((setting.option() == Option.MAP_BY
+                && HardwareMapping.take(setting, words(setting)).isEmpty())
             || (setting.option() == Option.BIND_TO && !setting.flag().endsWith("-binding")))) {
       warn.accept(
           setting.flag() + " is ignored: Intel MPI pins ranks by I_MPI_PIN_DOMAIN and the like");
@@ -154,6 +165,34 @@ final class PlacementOptions {
       case UNIVERSE -> universe(setting);
       default -> {} // An option of another topic, or one that the constructor applies.
     }
+  }
+
+  /** Applies {@code --threads}, unless it is a default and the line gives a number of cores. */
+  private void threads(Settings given) throws JobException {
+    Setting threads = all.last(Option.THREADS).orElse(null);
+    if (threads == null) {
+      return;
+    }
+    boolean typed = given.has(Option.CPUS_PER_RANK);
+    for (Setting mapping : given.all(Option.MAP_BY)) {
+      typed |= mapping.text().toLowerCase(Locale.ROOT).contains("pe=");
+    }
+    int cores = builder.build().mapping().cpusPerRank();
+    if (!typed) {
+      builder.cpusPerRank(threads.count());
+    } else if (given.has(Option.THREADS) && cores != threads.count()) {
+      throw new JobException(
+          threads.flag()
+              + " gives each rank "
+              + threads.count()
+              + " cores, and another option gives it "
+              + cores
+              + "; for fewer threads than cores, set OMP_NUM_THREADS");
+    }
+  }
+
+  private static List<String> words(Setting mapping) {
+    return new ArrayList<>(List.of(mapping.text().split(":", -1)));
   }
 
   /** Applies {@code -N}. With Hydra or with another mapping, it sets each host's slots. */
@@ -179,8 +218,11 @@ final class PlacementOptions {
   }
 
   private void mapBy(Setting setting) throws JobException {
-    List<String> words = new ArrayList<>(List.of(setting.text().split(":", -1)));
+    List<String> words = words(setting);
     noLocal |= words.removeIf("nolocal"::equalsIgnoreCase);
+    if (!words.isEmpty() && !words.getFirst().isEmpty()) {
+      hardwareMapping = HardwareMapping.take(setting, words);
+    }
     String first = words.isEmpty() ? "" : words.getFirst().toLowerCase(Locale.ROOT);
     sequential = first.equals("seq");
     if (sequential || first.equals("rankfile")) {

@@ -33,7 +33,8 @@ final class ProgramPlacements {
           Option.PER_PACKAGE,
           Option.RANK_BY,
           Option.BIND_TO,
-          Option.CPUS_PER_RANK);
+          Option.CPUS_PER_RANK,
+          Option.THREADS);
 
   private final CommandLine line;
   private final List<PlacementOptions> programs = new ArrayList<>();
@@ -62,6 +63,24 @@ final class ProgramPlacements {
 
   PlacementOptions of(int program) {
     return programs.get(programs.size() == 1 ? 0 : program);
+  }
+
+  /** The job's mapping by its hosts' hardware, if it has one. */
+  Optional<HardwareMapping> hardwareMapping() throws JobException {
+    Optional<HardwareMapping> first = programs.getFirst().hardwareMapping();
+    for (PlacementOptions program : programs) {
+      Optional<HardwareMapping> own = program.hardwareMapping();
+      if (own.isPresent() != first.isPresent()
+          || (own.isPresent() && own.get().ranksPerGpu() != first.orElseThrow().ranksPerGpu())) {
+        Setting setting = own.or(() -> first).orElseThrow().setting();
+        throw new JobException(
+            setting.flag()
+                + " "
+                + RawText.printable(setting.text())
+                + " holds for the whole job, so programs cannot differ in it");
+      }
+    }
+    return first;
   }
 
   Layout layout(List<Seat> seats) {
@@ -148,7 +167,7 @@ final class ProgramPlacements {
     return one.values().isEmpty() || one.text().equalsIgnoreCase(other.text());
   }
 
-  private void refuseDifference(Option option) throws JobException {
+  void refuseDifference(Option option) throws JobException {
     Optional<Setting> different = different(option);
     if (different.isPresent()) {
       throw new JobException(

@@ -188,7 +188,7 @@ public final class Completion {
       case VARIABLE, JOB_VARIABLE -> "variable";
       case DIALECT -> "=" + join(Dialect.values(), dialect -> dialect + " ").strip();
       case BIND_TO -> "=none hwthread core l2cache l3cache numa package";
-      case MAP_BY -> "=slot node seq hwthread core l2cache l3cache numa package";
+      case MAP_BY -> "=auto slot node seq hwthread core l2cache l3cache numa package";
       case RANK_BY -> "=slot node fill span";
       default -> kind(option.values);
     };

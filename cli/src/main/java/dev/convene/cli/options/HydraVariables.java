@@ -135,8 +135,7 @@ final class HydraVariables {
       case "HYDRA_TOPO_DEBUG" -> unless(off, "--report-bindings shows the binding");
       case "I_MPI_FAULT_CONTINUE", "I_MPI_FAULT_NODE_CONTINUE" -> unless(off, "see --keep-going");
       case "I_MPI_HYDRA_HOSTS_GROUP" -> "name the hosts with -hosts or -f";
-      case "HYDRA_MEMBIND", "I_MPI_BIND_NUMA", "I_MPI_BIND_ORDER" ->
-          "Convene binds no memory; run the program under numactl";
+      case "HYDRA_MEMBIND", "I_MPI_BIND_NUMA", "I_MPI_BIND_ORDER" -> "use --mem-bind";
       case "I_MPI_OFFLOAD_PIN",
           "I_MPI_OFFLOAD_CELL",
           "I_MPI_OFFLOAD_CELL_LIST",
@@ -144,9 +143,7 @@ final class HydraVariables {
           "I_MPI_OFFLOAD_DEVICE_LIST",
           "I_MPI_OFFLOAD_DOMAIN",
           "I_MPI_OFFLOAD_DOMAIN_SIZE" ->
-          unless(
-              off && name.endsWith("_PIN"),
-              "Convene does not pin ranks to Intel's GPUs; choose one by CONVENE_LOCAL_RANK");
+          unless(off && name.endsWith("_PIN"), "--gpus-per-rank gives ranks their GPUs");
       case "I_MPI_PMI_LIBRARY" ->
           unless(
               !PmiLibraries.isSchedulers(value),

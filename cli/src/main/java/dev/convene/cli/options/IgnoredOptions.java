@@ -30,7 +30,7 @@ final class IgnoredOptions {
           "spawn-timeout=: --start-timeout limits the start of each host",
           "continuous max-restarts=: ranks are never restarted; see --keep-going",
           "memory-alloc-kinds=: for Open MPI, use --mca mpi_memory_alloc_kinds",
-          "!membind=: run the program under numactl",
+          "!membind=: use --mem-bind",
           "!enable-x: use --ssh-args -X",
           "!rmk=: Convene finds the allocation by itself",
           "!localhost= !v6: --iface chooses the addresses of Convene's links",

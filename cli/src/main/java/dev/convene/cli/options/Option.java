@@ -64,7 +64,7 @@ public enum Option {
       Topic.PLACEMENT,
       "map-by mapby",
       "HOW",
-      "slot, node, seq, a PART or ppr:N:PART, with :PE=n and others"),
+      "auto, slot, node, seq, a PART or ppr:N:PART, with :PE=n and others"),
   BY_PART(
       Topic.PLACEMENT, "bynode byslot bycore bysocket", "", "the same as --map-by node, and so on"),
   PER_PART(Topic.PLACEMENT, "ppr", "N:PART", "the same as --map-by ppr:N:PART"),
@@ -117,6 +117,30 @@ public enum Option {
       "topology",
       "FILE",
       "in a dry run, plan for the machine in this hwloc XML file"),
+
+  GPUS(
+      Topic.HARDWARE,
+      "gpus-per-rank gpus-per-task !gpus-per-proc",
+      "N",
+      "give each rank N GPUs and cores near them; with 0.5 two share one"),
+  RANKS_PER_GPU(
+      Topic.HARDWARE, "ntasks-per-gpu", "N", "put N ranks on each GPU, as --map-by ppr:N:gpu does"),
+  GPU_VISIBLE(
+      Topic.HARDWARE,
+      "gpu-visible",
+      "rank|job",
+      "show a rank its own GPUs (default), or all its job's on the host"),
+  THREADS(
+      Topic.HARDWARE,
+      "threads",
+      "N",
+      "bind each rank to N cores, and set OpenMP's variables to match"),
+  MEMORY_POLICY(
+      Topic.HARDWARE,
+      "mem-bind",
+      "local|interleave",
+      "take a rank's memory from its own NUMA nodes, or from all in turn"),
+  MEMORY(Topic.HARDWARE, "mem", "SIZE", "reserve so much memory for each rank; it is not enforced"),
 
   EXPORT(
       Topic.ENVIRONMENT,
@@ -385,6 +409,7 @@ public enum Option {
     SUBCOMMAND("Options"),
     PROGRAM("For each program"),
     PLACEMENT("Placement"),
+    HARDWARE("GPUs, threads and memory"),
     ENVIRONMENT("Environment"),
     STREAMS("Input and output"),
     SUPERVISION("Supervision"),

@@ -22,13 +22,15 @@ final class UnknownOptions {
           "gtool gtoolfile: run the tool as the program, with ':' around the ranks that need it",
           "ilp64: give Intel MPI's libmpi_ilp64.so in -genv LD_PRELOAD",
           "slot-list rankmap cpu-bind: use --map-by, --bind-to or --rankfile",
-          "gpus-per-proc gpu-subdevs-per-proc: choose a GPU by CONVENE_LOCAL_RANK",
+          "gpu-subdevs-per-proc: use --gpus-per-rank, which counts each tile as a GPU",
+          "gpus gpus-per-node gres gpu-bind: use --gpus-per-rank",
+          "mem-per-cpu mem-per-gpu: --mem gives the memory of each rank",
           "dvm hnp: use 'convene pool start' and --pool",
           "ckpointlib ckpoint-prefix ckpoint-num ckpoint-interval: there is no checkpointing",
           "nproc-per-node nproc_per_node: use -N for the ranks on each host, and --torch-env for torchrun's variables",
           "ntasks-per-node: use -N",
           "ntasks: use -n",
-          "cpus-per-task: use --cpus-per-proc",
+          "cpus-per-task: use --threads or --cpus-per-proc",
           "nodes nnodes nodelist: name the hosts with -H or --hostfile");
 
   private record Refusal(Subcommand command, String flag, String message) {}

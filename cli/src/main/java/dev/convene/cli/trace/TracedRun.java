@@ -1,6 +1,5 @@
 package dev.convene.cli.trace;
 
-import dev.convene.runtime.text.Sizes;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
@@ -13,6 +12,7 @@ import dev.convene.runtime.job.Harvest;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.text.Sizes;
 import dev.convene.trace.ElfProgram;
 import dev.convene.trace.TraceFolder;
 import java.io.IOException;
@@ -20,9 +20,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**

@@ -85,7 +85,9 @@ public record JobSpec(
     return with(JobOptions.of(this).gpus(GpuDemand.of(count)));
   }
 
-  /** Lets this number of ranks share each GPU. Unless {@link #ranks} is set, all GPUs are filled. */
+  /**
+   * Lets this number of ranks share each GPU. Unless {@link #ranks} is set, all GPUs are filled.
+   */
   public JobSpec ranksPerGpu(int count) {
     return with(JobOptions.of(this).gpus(GpuDemand.ranksPerGpu(count)));
   }
@@ -117,7 +119,9 @@ public record JobSpec(
    * #layout(Layout)}.
    */
   public JobSpec mapByAuto() {
-    Mapping even = new Mapping(Mapping.Spread.ROTATE, Optional.of(Level.NODE), 1, 0, layout.mapping().cpusPerRank());
+    Mapping even =
+        new Mapping(
+            Mapping.Spread.ROTATE, Optional.of(Level.NODE), 1, 0, layout.mapping().cpusPerRank());
     return layout(layout.mapped(even, Ranking.SLOT)).with(JobOptions.of(this).withAuto());
   }
 
@@ -189,7 +193,8 @@ public record JobSpec(
   }
 
   public JobSpec harvest(Harvest files) {
-    return new JobSpec(apps, layout, patience, streams, limits, features, Optional.of(files), options);
+    return new JobSpec(
+        apps, layout, patience, streams, limits, features, Optional.of(files), options);
   }
 
   /** With a feature switched on or off. */
@@ -216,6 +221,7 @@ public record JobSpec(
   }
 
   private JobSpec with(Options more) {
-    return new JobSpec(apps, layout, patience, streams, limits, features, harvest, Optional.of(more));
+    return new JobSpec(
+        apps, layout, patience, streams, limits, features, harvest, Optional.of(more));
   }
 }

@@ -113,7 +113,8 @@ public record Layout(
   }
 
   Layout mapped(Mapping other, Ranking order) {
-    return new Layout(other, order, binding, cpus, hwthreads, oversubscription, seats, universe, options);
+    return new Layout(
+        other, order, binding, cpus, hwthreads, oversubscription, seats, universe, options);
   }
 
   public Layout universe(int size) {

@@ -12,19 +12,27 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.launch.link.Interfaces;
 import dev.convene.runtime.os.Linux;
+import dev.convene.runtime.plan.GpuScope;
 import dev.convene.runtime.plan.HostPlan;
 import dev.convene.runtime.plan.Login;
 import dev.convene.runtime.plan.RankVariables;
 import dev.convene.runtime.plan.TorchVariables;
+import dev.convene.runtime.plan.hardware.Gpu;
 import dev.convene.runtime.plan.hardware.Hardware;
+import dev.convene.runtime.plan.hardware.VisibleGpus;
 import dev.convene.runtime.plan.hosts.NodeList;
+import dev.convene.runtime.plan.placement.HardwareLimits;
 import dev.convene.runtime.plan.placement.HostMapper;
 import dev.convene.runtime.plan.placement.PoolHost;
+import dev.convene.runtime.plan.placement.RankResources;
+import dev.convene.runtime.plan.placement.Reserved;
 import dev.convene.runtime.plan.placement.Topology;
 import dev.convene.runtime.plan.plugin.Plugins;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -36,6 +44,7 @@ import java.util.function.LongSupplier;
  * What a job would do, computed as if every host were like this one. No host is contacted.
  *
  * @param cpus the CPUs of each rank; empty for a rank that is not bound
+ * @param gpus the GPUs of each rank
  * @param variables the variables that Convene would set for the first rank of each program. Words
  *     in angle brackets stand for what only a launch decides
  * @param warning what a host would say of its binding
@@ -43,6 +52,7 @@ import java.util.function.LongSupplier;
 public record DryRun(
     Placement placement,
     List<CpuSet> cpus,
+    List<List<Gpu>> gpus,
     List<Map<String, String>> variables,
     Optional<String> warning) {
   /** Another machine to plan for: the CPUs of each of its parts, and its devices. */
@@ -52,7 +62,9 @@ public record DryRun(
     }
   }
 
-  public static DryRun of(JobSpec spec, Cluster cluster, Optional<Machine> machine)
+  /** {@code environment} is the caller's, which limits the GPUs of each host. */
+  public static DryRun of(
+      JobSpec spec, Cluster cluster, Optional<Machine> machine, Map<String, String> environment)
       throws JobException {
     Linux linux = new Linux();
     try {
@@ -61,6 +73,13 @@ public record DryRun(
           machine
               .map(other -> Topology.of(other.parts(), other.cpus(), Integer.MAX_VALUE))
               .orElse(own.host().topology());
+      if (JobOptions.of(spec).needsHardware()) {
+        topology =
+            topology.with(
+                machine.isPresent()
+                    ? VisibleGpus.within(machine.get().hardware(), environment)
+                    : own.storage().hardware(environment));
+      }
       Host host = new Host(own.host().name(), topology, own.host().fabric());
       return of(spec, cluster, host, own.storage()::read, own.storage()::runPath, own.random());
     } finally {
@@ -80,11 +99,21 @@ public record DryRun(
     NodeList.of(cluster, host.name())
         .workers()
         .forEach((node, entry) -> hosts.add(new PoolHost(entry, node, host.topology())));
-    Placement placement = HostMapper.map(asked, hosts);
+    Map<Integer, Reserved> reserved = new HashMap<>();
+    var hidden =
+        new Reserved(
+            CpuSet.NONE, GpuScope.CALLERS_HOST.hidden(asked, host.topology().hardware()), 0);
+    if (!hidden.gpus().isEmpty()) {
+      hosts.forEach(each -> reserved.put(each.node(), hidden));
+    }
+    Placement placement =
+        JobOptions.of(asked).needsHardware()
+            ? new HardwareLimits(asked, hosts, reserved).map(new int[hosts.size()])
+            : HostMapper.map(asked, hosts);
     Plugins plugins = PluginLoader.load(cluster.access().plugins());
     Message.Launch launch =
         LaunchFactory.of(plugins, random).create(1, asked, placement, Map.of(), hosts.size());
-    List<CpuSet> cpus = HostPlan.cpusOfAllRanks(asked, placement, host.topology());
+    RankResources ranks = HostPlan.ofAllRanks(asked, placement, host.topology(), reserved);
     Map<String, String> fromPlugins = plugins.apply(launch.blobs()).variables();
     fromPlugins.replaceAll((name, value) -> "<from a plugin>");
     var settings =
@@ -101,22 +130,22 @@ public record DryRun(
     for (int app = 0; app < placement.appCount(); app++) {
       int rank = placement.firstRankOf(app);
       HostPlan plan =
-          HostPlan.of(
-              launch.spec(), placement, placement.hostOf(rank), host.topology(), CpuSet.NONE);
+          HostPlan.of(launch.spec(), placement, placement.hostOf(rank), host.topology(), hidden);
       var job =
           new HostPlan.JobSettings(
               "<job>", false, "<folder>", plan.isOversubscribed(0), fromPlugins);
-      variables.add(shown(plan.variables(settings, job), launch.spec(), app, rank));
+      variables.add(shown(plan.variables(settings, job), launch, app, rank));
       warning = warning.isPresent() ? warning : plan.bindingWarning(CpuSet.NONE);
     }
-    return new DryRun(placement, cpus, variables, warning);
+    return new DryRun(placement, ranks.cpus(), ranks.gpus(), variables, warning);
   }
 
   private static Map<String, String> shown(
-      RankVariables variables, JobSpec spec, int index, int rank) {
+      RankVariables variables, Message.Launch launch, int index, int rank) {
+    JobSpec spec = launch.spec();
     App app = spec.apps().get(index);
     Map<String, String> all = new TreeMap<>(variables.addedToApp(app));
-    all.putAll(variables.ofRank(rank, "<ticket>"));
+    all.putAll(variables.ofRank(rank, launch.placement().localRankOf(rank), "<ticket>"));
     if (spec.has(Feature.TORCH_ENV)) {
       // LaunchFactory has put these among the user's variables.
       all.put("MASTER_ADDR", app.environment().variables().getOrDefault("MASTER_ADDR", ""));

@@ -6,6 +6,8 @@ import dev.convene.runtime.core.platform.Storage;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
+import dev.convene.runtime.os.hardware.HardwareFinder;
+import dev.convene.runtime.plan.hardware.Hardware;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -15,6 +17,7 @@ import java.util.Arrays;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongSupplier;
@@ -82,6 +85,11 @@ final class LocalStorage implements Storage {
     this.random = random;
     this.loop = loop;
     tempRoots = TempRoots.on(host);
+  }
+
+  @Override
+  public Hardware hardware(Map<String, String> environment) {
+    return HardwareFinder.find("/", environment);
   }
 
   @Override

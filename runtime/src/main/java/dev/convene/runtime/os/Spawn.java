@@ -1,6 +1,5 @@
 package dev.convene.runtime.os;
 
-import java.util.BitSet;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.platform.Processes;
@@ -8,6 +7,7 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
 import java.lang.annotation.Native;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 
@@ -106,7 +106,8 @@ final class Spawn {
       case STEP_BIND ->
           new JobException("cannot bind " + rank + " to CPUs " + options.cpus() + ": " + reason);
       case STEP_MEMORY ->
-          new JobException("cannot set the memory policy of " + rank + ", since set_mempolicy says: " + reason);
+          new JobException(
+              "cannot set the memory policy of " + rank + ", since set_mempolicy says: " + reason);
       case STEP_CHDIR ->
           new JobException(
               "cannot enter the working directory " + RawText.quoted(directory) + ": " + reason);

@@ -1,11 +1,11 @@
 package dev.convene.runtime.plan;
 
-import dev.convene.runtime.job.MemoryPolicy;
-import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.job.Binding;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.Level;
+import dev.convene.runtime.job.MemoryPolicy;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.plan.dialect.LayoutOptions;
 import dev.convene.runtime.plan.placement.Topology;
 import java.util.BitSet;
@@ -30,7 +30,8 @@ final class BindingWarning {
   }
 
   private static Optional<String> noLocalMemory(HostPlan plan) {
-    return JobOptions.of(plan.spec()).memoryPolicy() == MemoryPolicy.LOCAL && plan.hardware().numaNodes().size() > 1
+    return JobOptions.of(plan.spec()).memoryPolicy() == MemoryPolicy.LOCAL
+            && plan.hardware().numaNodes().size() > 1
         ? Optional.of(
             "--mem-bind local has no effect on "
                 + plan.placement().hostName(plan.host())
@@ -66,7 +67,8 @@ final class BindingWarning {
                 + wanted
                 + " in all, and get "
                 + units
-                + "; use fewer ranks or " + (JobOptions.of(plan.spec()).threads() ? "threads" : "a smaller PE"));
+                + "; use fewer ranks or "
+                + (JobOptions.of(plan.spec()).threads() ? "threads" : "a smaller PE"));
   }
 
   /** Several ranks on one part, while another part of that level has none. */

@@ -25,18 +25,18 @@ public enum GpuScope {
     if (login.onCallersHost()) {
       return CALLERS_HOST;
     }
-    boolean own = VisibleGpus.VARIABLES.stream().anyMatch(login.variables()::containsKey);
+    boolean own = VisibleGpus.LISTS.stream().anyMatch(login.variables()::containsKey);
     return own || !login.srunEnvironment().isEmpty() ? OWN_CHOICE : OTHER_HOST;
   }
 
-  /** The GPUs that a job's variables hide, as shares that are reserved, by the GPUs' ids. */
-  public Map<String, Integer> hidden(JobSpec spec, Hardware hardware) {
-    Map<String, Integer> hidden = new HashMap<>();
+  /** The GPUs that a job's variables hide, as shares that are reserved, by the GPUs' indices. */
+  public Map<Integer, Integer> hidden(JobSpec spec, Hardware hardware) {
+    Map<Integer, Integer> hidden = new HashMap<>();
     for (App app : spec.apps()) {
       List<Gpu> visible = VisibleGpus.within(hardware, variables(app)).gpus();
       for (Gpu gpu : hardware.gpus()) {
-        if (visible.stream().noneMatch(other -> other.id().equals(gpu.id()))) {
-          hidden.put(gpu.id(), GpuDemand.WHOLE);
+        if (visible.stream().noneMatch(other -> other.index() == gpu.index())) {
+          hidden.put(gpu.index(), GpuDemand.WHOLE);
         }
       }
     }
@@ -44,18 +44,25 @@ public enum GpuScope {
   }
 
   private Map<String, String> variables(App app) {
+    Map<String, String> variables = numbering(app);
+    for (String name : VisibleGpus.LISTS) {
+      String callers = app.environment().inherited().get(name);
+      boolean holds =
+          callers != null
+              && (this == CALLERS_HOST
+                  || (this == OTHER_HOST && !RemoteEnvironment.hasUuid(Map.entry(name, callers))));
+      variables.compute(
+          name, (_, _) -> app.environment().chosen().getOrDefault(name, holds ? callers : null));
+    }
+    return variables;
+  }
+
+  /** Those of a program's variables that say how its GPUs are numbered. */
+  static Map<String, String> numbering(App app) {
     Map<String, String> variables = new HashMap<>();
-    for (String name : VisibleGpus.VARIABLES) {
-      String value = app.environment().inherited().get(name);
-      if (value != null
-          && (this == CALLERS_HOST
-              || (this == OTHER_HOST && !RemoteEnvironment.hasUuid(Map.entry(name, value))))) {
-        variables.put(name, value);
-      }
-      value = app.environment().chosen().get(name);
-      if (value != null) {
-        variables.put(name, value);
-      }
+    for (String name : VisibleGpus.NUMBERINGS) {
+      String callers = app.environment().inherited().get(name);
+      variables.compute(name, (_, _) -> app.environment().chosen().getOrDefault(name, callers));
     }
     return variables;
   }

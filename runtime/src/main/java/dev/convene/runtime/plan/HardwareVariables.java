@@ -10,6 +10,7 @@ import dev.convene.runtime.plan.hardware.Gpu;
 import dev.convene.runtime.plan.hardware.Vendor;
 import dev.convene.runtime.plan.hardware.VisibleGpus;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -29,6 +30,7 @@ final class HardwareVariables {
   /** The job's GPUs on the host, in the order of the first local ranks that have them. */
   private final List<Gpu> jobGpus;
 
+  private final Map<CpuSet, Integer> ranksOnCpus = new HashMap<>();
   private final boolean ranksHaveOwnCpus;
 
   HardwareVariables(HostPlan plan) {
@@ -36,19 +38,26 @@ final class HardwareVariables {
     options = JobOptions.of(plan.spec());
     hostGpus = plan.hardware().gpus();
     jobGpus = plan.gpus().stream().flatMap(List::stream).distinct().toList();
+    plan.cpus().forEach(cpus -> ranksOnCpus.merge(cpus, 1, Integer::sum));
     BitSet used = CpuSet.union(plan.cpus()).bits();
     ranksHaveOwnCpus =
         !plan.cpus().contains(CpuSet.NONE)
-            && used.cardinality() == plan.cpus().stream().mapToInt(cpus -> cpus.bits().cardinality()).sum();
+            && used.cardinality()
+                == plan.cpus().stream().mapToInt(cpus -> cpus.bits().cardinality()).sum();
   }
 
-  /** Changes the variables that a program's ranks share. It removes those that {@link #addOwn} sets. */
+  /**
+   * Changes the variables that a program's ranks share. It removes those that {@link #addOwn} sets.
+   */
   void adjustShared(App app, Map<String, String> all) {
     if (setsGpus()) {
       // HIP would apply a second variable to what the first has left.
-      all.keySet().removeAll(VisibleGpus.VARIABLES);
+      all.keySet().removeAll(VisibleGpus.LISTS);
       all.remove("CONVENE_GPUS");
-      all.putAll(vendor().orderVariables());
+      if (vendor() == Vendor.NVIDIA) {
+        // By default CUDA counts the fastest GPU first.
+        all.put("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+      }
     }
     if (setsThreads(app)) {
       all.remove(THREADS);
@@ -65,8 +74,17 @@ final class HardwareVariables {
       List<Gpu> gpus = plan.gpusOf(rank);
       boolean seesAll = options.seesJobGpus().orElse(plan.spec().has(Feature.TORCH_ENV));
       List<Gpu> visible = seesAll ? jobGpus : gpus;
+      // An Intel GPU's id depends on the program's variables.
+      Map<Integer, String> ids = new HashMap<>();
+      VisibleGpus.within(plan.hardware(), GpuScope.numbering(app))
+          .gpus()
+          .forEach(gpu -> ids.put(gpu.index(), gpu.id()));
       // To Level Zero, an empty list means all GPUs. No runtime has a GPU of this number.
-      own.put(vendor().variable(), visible.isEmpty() ? "-1" : joined(visible, Gpu::id));
+      own.put(
+          vendor().variable(),
+          visible.isEmpty()
+              ? "-1"
+              : joined(visible, gpu -> ids.getOrDefault(gpu.index(), gpu.id())));
       own.put("CONVENE_GPUS", joined(gpus, gpu -> String.valueOf(visible.indexOf(gpu))));
     }
     if (setsThreads(app)) {
@@ -77,7 +95,16 @@ final class HardwareVariables {
   private int threads(int rank) {
     Layout layout = LayoutOptions.ofProgram(plan.spec().layout(), plan.placement().appOf(rank));
     int asked = layout.mapping().cpusPerRank();
-    return Math.max(1, asked > 0 ? asked : plan.topology().touching(layout.unit(), plan.cpusOf(rank)).size());
+    if (asked > 0) {
+      return asked;
+    }
+    CpuSet cpus = plan.cpusOf(rank);
+    int cores =
+        plan.topology()
+            .touching(layout.unit(), cpus.isEmpty() ? plan.topology().all() : cpus)
+            .size();
+    // A binding such as --bind-to numa gives several ranks the same cores.
+    return Math.max(1, cores / ranksOnCpus.getOrDefault(cpus, 1));
   }
 
   private boolean setsGpus() {
@@ -100,7 +127,10 @@ final class HardwareVariables {
 
   private static boolean isSet(App app, List<String> names) {
     return names.stream()
-        .anyMatch(name -> app.environment().chosen().containsKey(name) || app.environment().inherited().containsKey(name));
+        .anyMatch(
+            name ->
+                app.environment().chosen().containsKey(name)
+                    || app.environment().inherited().containsKey(name));
   }
 
   private static String joined(List<Gpu> gpus, Function<Gpu, String> word) {

@@ -1,12 +1,5 @@
 package dev.convene.runtime.plan;
 
-import java.util.Collections;
-import dev.convene.runtime.job.options.JobOptions;
-import dev.convene.runtime.plan.placement.HardwareBinder;
-import dev.convene.runtime.plan.placement.RankResources;
-import dev.convene.runtime.plan.placement.Reserved;
-import dev.convene.runtime.plan.hardware.Hardware;
-import dev.convene.runtime.plan.hardware.Gpu;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.JobException;
@@ -15,10 +8,17 @@ import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.job.Limits.Resource;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.plan.dialect.LayoutOptions;
+import dev.convene.runtime.plan.hardware.Gpu;
+import dev.convene.runtime.plan.hardware.Hardware;
 import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.placement.CpuBinder;
+import dev.convene.runtime.plan.placement.HardwareBinder;
+import dev.convene.runtime.plan.placement.RankResources;
+import dev.convene.runtime.plan.placement.Reserved;
 import dev.convene.runtime.plan.placement.Topology;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,8 +39,8 @@ import java.util.function.Function;
  *   <li>A dry run asks for the same, with placeholders for what only a launch decides.
  * </ol>
  *
- * <p>{@link #of} computes only the CPUs and GPUs. Variables cost more and need the user's parameter files,
- * so they are computed on request.
+ * <p>{@link #of} computes only the CPUs and GPUs. Variables cost more and need the user's parameter
+ * files, so they are computed on request.
  *
  * <p>Caveat: a dry run assumes that every host is idle and like the caller's.
  *
@@ -50,7 +50,12 @@ import java.util.function.Function;
  * @param gpus the GPUs of each rank, by local rank; no list at all if the job takes no GPUs
  */
 public record HostPlan(
-    JobSpec spec, Placement placement, int host, Topology topology, List<CpuSet> cpus, List<List<Gpu>> gpus) {
+    JobSpec spec,
+    Placement placement,
+    int host,
+    Topology topology,
+    List<CpuSet> cpus,
+    List<List<Gpu>> gpus) {
   /**
    * What the variables need to know of the host.
    *
@@ -109,8 +114,8 @@ public record HostPlan(
   }
 
   /**
-   * The CPUs and GPUs of every rank of a job, if all its hosts have this topology and are idle. The result
-   * is that of {@link #of} for each host, but hosts with the same load are bound only once.
+   * The CPUs and GPUs of every rank of a job, if all its hosts have this topology and are idle. The
+   * result is that of {@link #of} for each host, but hosts with the same load are bound only once.
    */
   public static RankResources ofAllRanks(
       JobSpec spec, Placement placement, Topology topology, Map<Integer, Reserved> reservedByNode)
@@ -118,7 +123,8 @@ public record HostPlan(
     return HardwareBinder.appliesTo(spec)
         ? new HardwareBinder(spec, placement, topology).bindAll(reservedByNode)
         : new RankResources(
-            CpuBinder.bindAll(spec, placement, topology), Collections.nCopies(placement.size(), List.of()));
+            CpuBinder.bindAll(spec, placement, topology),
+            Collections.nCopies(placement.size(), List.of()));
   }
 
   /** The host's GPUs, network cards and memory, if a job of its pool has needed them. */
@@ -148,7 +154,8 @@ public record HostPlan(
   public Optional<MemoryBinding> memoryOf(int rank) {
     return spec.options().isEmpty()
         ? Optional.empty()
-        : MemoryBinding.of(JobOptions.of(spec).memoryPolicy(), hardware().numaNodes(), cpusOf(rank));
+        : MemoryBinding.of(
+            JobOptions.of(spec).memoryPolicy(), hardware().numaNodes(), cpusOf(rank));
   }
 
   /** All hardware threads of the cores that any rank is bound to. */
@@ -217,13 +224,20 @@ public record HostPlan(
   public String describeBindings() {
     StringJoiner lines = new StringJoiner("\n");
     for (int rank : localRanks()) {
-      lines.add("rank " + rank + " on " + placement.hostName(host) + describe(cpusOf(rank)) + describe(gpusOf(rank)));
+      lines.add(
+          "rank "
+              + rank
+              + " on "
+              + placement.hostName(host)
+              + describe(cpusOf(rank))
+              + describe(gpusOf(rank)));
     }
     return lines.toString();
   }
 
   private static String describe(List<Gpu> own) {
-    StringJoiner indices = new StringJoiner(",", own.size() == 1 ? ", with GPU " : ", with GPUs ", "");
+    StringJoiner indices =
+        new StringJoiner(",", own.size() == 1 ? ", with GPU " : ", with GPUs ", "");
     own.forEach(gpu -> indices.add(String.valueOf(gpu.index())));
     return indices.setEmptyValue("").toString();
   }

@@ -22,6 +22,7 @@ public record MemoryBinding(boolean interleaved, List<Integer> nodes) {
     // A rank has no local node if it is not bound, or if its own nodes have no memory.
     List<NumaNode> nodes = policy == MemoryPolicy.LOCAL && !local.isEmpty() ? local : all;
     return Optional.of(
-        new MemoryBinding(policy == MemoryPolicy.INTERLEAVE, nodes.stream().map(NumaNode::number).toList()));
+        new MemoryBinding(
+            policy == MemoryPolicy.INTERLEAVE, nodes.stream().map(NumaNode::number).toList()));
   }
 }

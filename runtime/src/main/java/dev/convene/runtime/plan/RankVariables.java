@@ -1,6 +1,5 @@
 package dev.convene.runtime.plan;
 
-import org.jspecify.annotations.Nullable;
 import dev.convene.pmix.wire.Encoding;
 import dev.convene.pmix.wire.Handshake;
 import dev.convene.runtime.job.App;
@@ -12,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The environment of a host's ranks, from {@link HostPlan#variables}. It tells a rank how to reach

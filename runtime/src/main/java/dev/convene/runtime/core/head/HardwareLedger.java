@@ -18,8 +18,10 @@ import java.util.function.IntPredicate;
 
 /** The GPUs and memory of a pool that jobs hold. It is the {@link SlotLedger}'s. */
 final class HardwareLedger {
-  /** What one job holds of one host: a share of each of some GPUs, by id, and bytes of memory. */
-  private record Held(Map<String, Integer> gpus, long memory) {}
+  /**
+   * What one job holds of one host: a share of each of some GPUs, by index, and bytes of memory.
+   */
+  private record Held(Map<Integer, Integer> gpus, long memory) {}
 
   private final Map<Integer, GpuScope> scopes = new HashMap<>();
 
@@ -32,13 +34,13 @@ final class HardwareLedger {
 
   void hold(int job, HostPlan plan) {
     JobOptions options = JobOptions.of(plan.spec());
-    Map<String, Integer> shares = new HashMap<>();
+    Map<Integer, Integer> shares = new HashMap<>();
     for (List<Gpu> own : plan.gpus()) {
       for (Gpu gpu : own) {
         if (options.gpus().isPresent()) {
-          shares.merge(gpu.id(), options.gpus().get().share(), Integer::sum);
+          shares.merge(gpu.index(), options.gpus().get().share(), Integer::sum);
         } else {
-          shares.put(gpu.id(), GpuDemand.WHOLE);
+          shares.put(gpu.index(), GpuDemand.WHOLE);
         }
       }
     }
@@ -47,7 +49,10 @@ final class HardwareLedger {
   }
 
   void release(Message.Launch launch) {
-    launch.placement().hosts().forEach(host -> held.getOrDefault(host.node(), new HashMap<>()).remove(launch.job()));
+    launch
+        .placement()
+        .hosts()
+        .forEach(host -> held.getOrDefault(host.node(), new HashMap<>()).remove(launch.job()));
   }
 
   /**
@@ -58,8 +63,10 @@ final class HardwareLedger {
   Map<Integer, Reserved> reserved(JobSpec spec, Collection<PoolHost> hosts, IntPredicate counts) {
     Map<Integer, Reserved> reserved = new HashMap<>();
     for (PoolHost host : hosts) {
-      Map<String, Integer> gpus =
-          scopes.getOrDefault(host.node(), GpuScope.OWN_CHOICE).hidden(spec, host.topology().hardware());
+      Map<Integer, Integer> gpus =
+          scopes
+              .getOrDefault(host.node(), GpuScope.OWN_CHOICE)
+              .hidden(spec, host.topology().hardware());
       long memory = 0;
       for (Map.Entry<Integer, Held> job : held.getOrDefault(host.node(), Map.of()).entrySet()) {
         if (counts.test(job.getKey())) {

@@ -48,7 +48,12 @@ final class HardwareSearch {
       String hosts = Hosts.names(late().stream().map(PoolHost::entry).toList());
       head.config()
           .notices()
-          .accept("the search for GPUs on " + hosts + " has not ended after " + Times.format(time) + "; a driver may hang");
+          .accept(
+              "the search for GPUs on "
+                  + hosts
+                  + " has not ended after "
+                  + Times.format(time)
+                  + "; a driver may hang");
     }
   }
 }

@@ -1,6 +1,5 @@
 package dev.convene.runtime.core.head;
 
-import dev.convene.runtime.job.options.JobOptions;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.core.message.Message;
@@ -13,10 +12,10 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
-import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.placement.PoolHost;
 import dev.convene.runtime.plan.placement.Topology;

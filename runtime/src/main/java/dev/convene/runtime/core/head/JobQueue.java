@@ -1,18 +1,17 @@
 package dev.convene.runtime.core.head;
 
-import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.text.Times;
 import java.time.Duration;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.stream.IntStream;
@@ -42,7 +41,11 @@ final class JobQueue {
    * @param exclusive whether it needs more than its hosts' slots, or all that they have
    */
   private record Waiting(
-      JobFamily family, JobSpec spec, SlotLedger.Reservation alone, boolean exclusive, Clock.Timer notice) {
+      JobFamily family,
+      JobSpec spec,
+      SlotLedger.Reservation alone,
+      boolean exclusive,
+      Clock.Timer notice) {
     int size() {
       return alone.placement().size();
     }
@@ -70,7 +73,8 @@ final class JobQueue {
   /** Takes a job, unless it could never run. */
   void add(JobFamily family, JobSpec asked) throws JobException {
     boolean allowed = asked.layout().oversubscription() == Layout.Oversubscription.ALLOWED;
-    SlotLedger.Reservation idle = ledger.alone(allowed ? asked : asked.layout(asked.layout().strict()));
+    SlotLedger.Reservation idle =
+        ledger.alone(allowed ? asked : asked.layout(asked.layout().strict()));
     Placement alone = idle.placement();
     boolean oversized = !ledger.isWithinSlots(asked, alone, false);
     if (oversized && !allowed) {
@@ -85,17 +89,24 @@ final class JobQueue {
     String text =
         "the job has waited "
             + Times.format(stallAfter)
-            + " for free " + awaited(JobOptions.of(asked)) + "; convene ps shows the jobs that hold them";
+            + " for free "
+            + awaited(JobOptions.of(asked))
+            + "; convene ps shows the jobs that hold them";
     Clock.Timer notice = clock.after(stallAfter, () -> family.observer().notice(text));
     JobSpec spec = asked.apps(sized).layout(asked.layout().universe(alone.universe()));
-    queue.put(family, new Waiting(family, spec, idle, oversized || JobOptions.of(asked).takesWholeHosts(), notice));
+    queue.put(
+        family,
+        new Waiting(
+            family, spec, idle, oversized || JobOptions.of(asked).takesWholeHosts(), notice));
   }
 
   private static String awaited(JobOptions options) {
     if (options.takesWholeHosts()) {
       return "hosts, since --map-by auto takes all of them";
     }
-    return "slots" + (options.takesGpus() ? " and GPUs" : "") + (options.memory() > 0 ? " and memory" : "");
+    return "slots"
+        + (options.takesGpus() ? " and GPUs" : "")
+        + (options.memory() > 0 ? " and memory" : "");
   }
 
   void remove(JobFamily family) {

@@ -1,9 +1,7 @@
 package dev.convene.runtime.core.head;
 
-import dev.convene.runtime.plan.placement.Reserved;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.App;
-import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobException;
@@ -11,6 +9,7 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.plan.hosts.Tree;
+import dev.convene.runtime.plan.placement.Reserved;
 import dev.convene.runtime.plan.plugin.Plugins;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -1,11 +1,5 @@
 package dev.convene.runtime.core.head;
 
-import java.util.ArrayList;
-import org.jspecify.annotations.Nullable;
-import dev.convene.runtime.job.options.JobOptions;
-import dev.convene.runtime.plan.placement.HardwareLimits;
-import dev.convene.runtime.plan.placement.HardwareBinder;
-import dev.convene.runtime.plan.placement.Reserved;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.core.message.Message;
@@ -17,17 +11,23 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.PoolStatus;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.plan.HostPlan;
 import dev.convene.runtime.plan.dialect.LayoutOptions;
+import dev.convene.runtime.plan.placement.HardwareBinder;
+import dev.convene.runtime.plan.placement.HardwareLimits;
 import dev.convene.runtime.plan.placement.HostMapper;
 import dev.convene.runtime.plan.placement.PoolHost;
+import dev.convene.runtime.plan.placement.Reserved;
 import dev.convene.runtime.plan.placement.Topology;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The slots and cores of a pool that jobs hold, and the search for a place beside those jobs.
@@ -69,7 +69,8 @@ final class SlotLedger {
     hardware = hardware == null ? new HardwareLedger() : hardware;
     hardware.found(found.node(), found.scope());
     hosts.computeIfPresent(
-        found.node(), (node, host) -> new PoolHost(host.entry(), node, host.topology().with(found.hardware())));
+        found.node(),
+        (node, host) -> new PoolHost(host.entry(), node, host.topology().with(found.hardware())));
   }
 
   int hostCount() {
@@ -154,16 +155,18 @@ final class SlotLedger {
   }
 
   /**
-   * A place on free slots, GPUs and memory and, if the job is bound, on free cores. The size of each of the job's
-   * programs must be settled.
+   * A place on free slots, GPUs and memory and, if the job is bound, on free cores. The size of
+   * each of the job's programs must be settled.
    */
   Optional<Reservation> beside(JobSpec spec) {
     Map<String, PoolHost> free = new LinkedHashMap<>();
     Map<Integer, Reserved> reserved = reservedHardware(spec, _ -> true);
-    HardwareLimits limits = needsHardware(spec) ? new HardwareLimits(spec, hosts(), reserved) : null;
+    HardwareLimits limits =
+        needsHardware(spec) ? new HardwareLimits(spec, hosts(), reserved) : null;
     for (PoolHost host : hosts.values()) {
       int slots = free(host, spec);
-      HostEntry entry = host.entry().slots(limits == null ? slots : Math.min(slots, limits.capacity(host)));
+      HostEntry entry =
+          host.entry().slots(limits == null ? slots : Math.min(slots, limits.capacity(host)));
       free.put(host.name(), new PoolHost(entry, host.node(), host.topology()));
     }
     JobSpec narrowed =
@@ -171,7 +174,11 @@ final class SlotLedger {
             app -> app.hosts(app.hosts().stream().map(entry -> within(entry, free)).toList()));
     try {
       Reservation found =
-          place(narrowed.layout(spec.layout().strict()), List.copyOf(free.values()), new int[free.size()], reserved);
+          place(
+              narrowed.layout(spec.layout().strict()),
+              List.copyOf(free.values()),
+              new int[free.size()],
+              reserved);
       return isWithinSlots(spec, found.placement(), true)
           ? withFreeCores(spec, found)
           : Optional.empty();
@@ -180,8 +187,9 @@ final class SlotLedger {
     }
   }
 
-  /** A place without waiting: on free slots, or else on the least busy ones. If too few
-   * GPUs or too little memory are free, the job shares those of its {@code family}, and no others.
+  /**
+   * A place without waiting: on free slots, or else on the least busy ones. If too few GPUs or too
+   * little memory are free, the job shares those of its {@code family}, and no others.
    */
   Reservation anywhere(JobSpec spec, IntPredicate family) throws JobException {
     Optional<Reservation> free = beside(spec);
@@ -199,20 +207,25 @@ final class SlotLedger {
     return place(spec, hosts(), busySlots, reservedHardware(spec, family.negate()));
   }
 
-  private Reservation place(JobSpec spec, List<PoolHost> offered, int[] busySlots, Map<Integer, Reserved> reserved)
+  private Reservation place(
+      JobSpec spec, List<PoolHost> offered, int[] busySlots, Map<Integer, Reserved> reserved)
       throws JobException {
     if (!needsHardware(spec)) {
       return new Reservation(HostMapper.map(spec, offered, busySlots), Map.of());
     }
     Placement placement = new HardwareLimits(spec, offered, reserved).map(busySlots);
     Map<Integer, Reserved> onItsHosts = new HashMap<>();
-    placement.hosts().forEach(host -> onItsHosts.compute(host.node(), (node, _) -> reserved.get(node)));
+    placement
+        .hosts()
+        .forEach(host -> onItsHosts.compute(host.node(), (node, _) -> reserved.get(node)));
     return new Reservation(placement, onItsHosts);
   }
 
   /** By Node, the GPUs that a job's variables hide, and what these jobs hold. */
   private Map<Integer, Reserved> reservedHardware(JobSpec spec, IntPredicate holders) {
-    return needsHardware(spec) ? requireNonNull(hardware).reserved(spec, hosts.values(), holders) : Map.of();
+    return needsHardware(spec)
+        ? requireNonNull(hardware).reserved(spec, hosts.values(), holders)
+        : Map.of();
   }
 
   private int busy(PoolHost host) {
@@ -234,8 +247,7 @@ final class SlotLedger {
             Math.min(entry.slots().orElse(Integer.MAX_VALUE), host.entry().slots().orElseThrow()));
   }
 
-  private Optional<Reservation> withFreeCores(JobSpec spec, Reservation found)
-      throws JobException {
+  private Optional<Reservation> withFreeCores(JobSpec spec, Reservation found) throws JobException {
     Placement placement = found.placement();
     Map<Integer, Reserved> reserved = new HashMap<>(found.reserved());
     for (int index = 0; index < placement.hostCount() && binds(spec); index++) {
@@ -244,7 +256,10 @@ final class SlotLedger {
       if (!held.isEmpty()) {
         // Cores that the user has named are numbered in the whole host, so the job cannot move to
         // others.
-        Reserved avoided = reserved.getOrDefault(host.node(), Reserved.NONE).cpus(namesCpus(spec) ? CpuSet.NONE : held);
+        Reserved avoided =
+            reserved
+                .getOrDefault(host.node(), Reserved.NONE)
+                .cpus(namesCpus(spec) ? CpuSet.NONE : held);
         Optional<Topology> rest = host.topology().without(held);
         int left = rest.isEmpty() ? 0 : rest.get().parts(spec.layout().unit()).size();
         CpuSet own = plan(spec, placement, index, avoided).cores();
@@ -269,9 +284,7 @@ final class SlotLedger {
 
   private int cpuCount(JobSpec spec, Placement placement, int index, Reserved avoided)
       throws JobException {
-    return CpuSet.union(plan(spec, placement, index, avoided).cpus())
-        .bits()
-        .cardinality();
+    return CpuSet.union(plan(spec, placement, index, avoided).cpus()).bits().cardinality();
   }
 
   /** Whether a job avoids the held cores on each host where {@link #beside} has promised that. */
@@ -363,7 +376,9 @@ final class SlotLedger {
   }
 
   private static boolean binds(JobSpec spec) {
-    if (needsHardware(spec) && HardwareBinder.appliesTo(spec) && HardwareBinder.leavesCpusOpen(spec)) {
+    if (needsHardware(spec)
+        && HardwareBinder.appliesTo(spec)
+        && HardwareBinder.leavesCpusOpen(spec)) {
       return true;
     }
     for (Layout layout : LayoutOptions.ofPrograms(spec.layout())) {

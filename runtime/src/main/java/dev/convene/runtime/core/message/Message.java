@@ -1,15 +1,11 @@
 package dev.convene.runtime.core.message;
 
-import dev.convene.runtime.plan.GpuScope;
-import dev.convene.runtime.plan.hardware.Hardware;
-import dev.convene.runtime.plan.placement.Reserved;
 import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Proc;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.inspect.ResourceUsage;
 import dev.convene.runtime.core.platform.Host;
-import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobSpec;
@@ -18,6 +14,9 @@ import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.plan.GpuScope;
+import dev.convene.runtime.plan.hardware.Hardware;
+import dev.convene.runtime.plan.placement.Reserved;
 import java.util.Map;
 import java.util.Optional;
 

@@ -1,8 +1,5 @@
 package dev.convene.runtime.core.node;
 
-import dev.convene.runtime.plan.GpuScope;
-import dev.convene.runtime.plan.hardware.Hardware;
-import dev.convene.runtime.plan.placement.Topology;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.core.Countdown;
@@ -14,6 +11,9 @@ import dev.convene.runtime.core.platform.Host;
 import dev.convene.runtime.core.platform.Platform;
 import dev.convene.runtime.core.pmi.Acceptor;
 import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.plan.GpuScope;
+import dev.convene.runtime.plan.hardware.Hardware;
+import dev.convene.runtime.plan.placement.Topology;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -147,14 +147,17 @@ public final class Node {
     Consumer<Hardware> found =
         hardware -> {
           topology = topology.with(hardware);
-          parent.accept(new Message.HardwareFound(config.number(), hardware, GpuScope.of(config.login())));
+          parent.accept(
+              new Message.HardwareFound(config.number(), hardware, GpuScope.of(config.login())));
         };
     platform
         .workers()
         .run(
             () -> platform.storage().hardware(config.login().variables()),
             found,
-            cause -> found.accept(Hardware.none(cause.failure().message())));
+            cause ->
+                found.accept(
+                    Hardware.UNKNOWN.withGpus(List.of(), List.of(), cause.failure().message())));
   }
 
   List<LocalJob> localJobs() {
@@ -254,7 +257,10 @@ public final class Node {
       switch (message) {
         case Message.Routed routed -> route(routed);
         case Message.Ready ready -> ready(ready.hosts());
-        case Message.Lost _, Message.PoolNotice _, Message.RequestToHead _, Message.HardwareFound _ ->
+        case Message.Lost _,
+            Message.PoolNotice _,
+            Message.RequestToHead _,
+            Message.HardwareFound _ ->
             parent.accept(message);
         case Message.EndedBySlurm ended -> slurmSignals().report(ended);
         case Message.Report report when jobs.containsKey(report.job()) ->

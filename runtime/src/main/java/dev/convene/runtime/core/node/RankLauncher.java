@@ -1,6 +1,5 @@
 package dev.convene.runtime.core.node;
 
-import dev.convene.runtime.plan.placement.Reserved;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.core.FileCalls;
@@ -13,7 +12,6 @@ import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Storage;
 import dev.convene.runtime.core.platform.Workers;
 import dev.convene.runtime.job.App;
-import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobException;
@@ -23,6 +21,7 @@ import dev.convene.runtime.job.Streams;
 import dev.convene.runtime.plan.HostPlan;
 import dev.convene.runtime.plan.RankVariables;
 import dev.convene.runtime.plan.hosts.Tree;
+import dev.convene.runtime.plan.placement.Reserved;
 import dev.convene.runtime.plan.plugin.Plugins;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -82,8 +81,7 @@ final class RankLauncher {
     this.files = files;
     Platform platform = node.platform;
     reserved = launch.reservedOn(node.config.number());
-    plan =
-        HostPlan.of(launch.spec(), launch.placement(), host, node.topology(), reserved);
+    plan = HostPlan.of(launch.spec(), launch.placement(), host, node.topology(), reserved);
     Plugins.Additions additions = node.config.plugins().apply(launch.blobs());
     fromPlugins = additions.variables();
     platform.processes().reserve(plan.cpus().size());
@@ -181,10 +179,19 @@ final class RankLauncher {
   Processes.Start start(int rank, int pmiId, boolean held, Processes.Observer observer) {
     Streams streams = plan.spec().streams();
     Map<String, String> own =
-        requireNonNull(prepared).variables().ofRank(rank, slots[plan.placement().localRankOf(rank)], String.valueOf(pmiId));
+        requireNonNull(prepared)
+            .variables()
+            .ofRank(rank, slots[plan.placement().localRankOf(rank)], String.valueOf(pmiId));
     var options =
         new Processes.StartOptions(
-            rank, own, input(rank), streams.pty(), streams.merged(), plan.cpusOf(rank), plan.memoryOf(rank), held);
+            rank,
+            own,
+            input(rank),
+            streams.pty(),
+            streams.merged(),
+            plan.cpusOf(rank),
+            plan.memoryOf(rank),
+            held);
     return programOf(rank).start(options, observer);
   }
 

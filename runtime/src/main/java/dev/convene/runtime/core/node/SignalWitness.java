@@ -1,6 +1,5 @@
 package dev.convene.runtime.core.node;
 
-import java.util.Optional;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.convene.runtime.core.platform.Platform;
@@ -17,6 +16,7 @@ import java.util.BitSet;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 

@@ -107,9 +107,7 @@ final class SubtreeJob {
     files = spec.harvest().isEmpty() ? null : new HostFiles(launch, node, fileCalls, sources);
     RankLauncher launcher = host < 0 ? null : prepare(launch, host);
     JobOnHost onHost =
-        launcher == null
-            ? JobOnHost.withoutRanks(launch, node.topology())
-            : launcher.onHost();
+        launcher == null ? JobOnHost.withoutRanks(launch, node.topology()) : launcher.onHost();
     namespace = node.exchange.open(onHost, reports);
     if (launcher != null) {
       local =

@@ -1,6 +1,5 @@
 package dev.convene.runtime.core.platform;
 
-import dev.convene.runtime.plan.MemoryBinding;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.inspect.ResourceUsage;
@@ -10,6 +9,7 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.plan.MemoryBinding;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

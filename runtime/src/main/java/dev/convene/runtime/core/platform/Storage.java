@@ -1,11 +1,11 @@
 package dev.convene.runtime.core.platform;
 
-import java.util.Map;
-import dev.convene.runtime.plan.hardware.Hardware;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.plan.hardware.Hardware;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** The file operations of a Node. Each may block, so only a task of {@link Workers} calls them. */
@@ -38,7 +38,10 @@ public interface Storage {
    */
   Optional<String> library(String name, TempDir tempDir);
 
-  /** Looks for the host's GPUs, network cards and memory, as a process with these variables has them. */
+  /**
+   * Looks for the host's GPUs, network cards and memory, as a process with these variables has
+   * them.
+   */
   Hardware hardware(Map<String, String> environment);
 
   /** Makes a private temporary directory for a job. */

@@ -1,7 +1,5 @@
 package dev.convene.runtime.launch.link;
 
-import dev.convene.runtime.job.JobSpec;
-import dev.convene.runtime.job.options.JobOptions;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -9,9 +7,11 @@ import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.plan.dialect.LayoutOptions;
 import java.io.BufferedReader;
 import java.io.IOException;

@@ -1,6 +1,5 @@
 package dev.convene.runtime.launch.starter;
 
-import java.util.Optional;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.convene.buffer.bytes.RawText;
@@ -19,6 +18,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -68,7 +68,14 @@ final class StarterProcess implements Processes.Observer {
     start =
         program.start(
             new Processes.StartOptions(
-                -1, Map.of(), Processes.Input.PIPE, false, false, CpuSet.NONE, Optional.empty(), false),
+                -1,
+                Map.of(),
+                Processes.Input.PIPE,
+                false,
+                false,
+                CpuSet.NONE,
+                Optional.empty(),
+                false),
             this);
   }
 

@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Finds AMD's GPUs. ROCm counts the nodes of the KFD driver's topology whose render devices open, in
- * the order of those nodes. That is often not the order of PCI addresses.
+ * Finds AMD's GPUs. ROCm counts the nodes of the KFD driver's topology whose render devices open,
+ * in the order of those nodes. That is often not the order of PCI addresses.
  */
 final class AmdGpus {
   private static final String NODES = "/sys/devices/virtual/kfd/kfd/topology/nodes/";
@@ -42,8 +42,7 @@ final class AmdGpus {
 
   /** A partition of a GPU has its own number where the address has the function. */
   private static String address(KernelFiles files, long domain, long location) {
-    String device =
-        "%04x:%02x:%02x.".formatted(domain, location >> 8 & 0xff, location >> 3 & 0x1f);
+    String device = "%04x:%02x:%02x.".formatted(domain, location >> 8 & 0xff, location >> 3 & 0x1f);
     String type = files.text(PciBus.directory(device + (location & 7)) + "/class");
     return device + (Vendor.isGpuClass(type.replace("0x", "")) ? location & 7 : 0);
   }

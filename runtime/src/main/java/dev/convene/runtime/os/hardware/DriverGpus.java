@@ -22,6 +22,8 @@ record DriverGpus(Vendor vendor, List<Gpu> gpus, int closed, String place) {
   }
 
   String source() {
-    return "found in " + place + (closed == 0 ? "" : ", without " + closed + " whose device files do not open");
+    return "found in "
+        + place
+        + (closed == 0 ? "" : ", without " + closed + " whose device files do not open");
   }
 }

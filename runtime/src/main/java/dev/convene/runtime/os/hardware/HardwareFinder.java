@@ -46,12 +46,13 @@ public final class HardwareFinder {
   }
 
   /**
-   * Picks one vendor of those that the host has. A processor's own GPU comes last. Before that, GPUs
-   * that open decide, then the vendor's variable being set, and then their number.
+   * Picks one vendor of those that the host has. A processor's own GPU comes last. Before that,
+   * GPUs that open decide, then the vendor's variable being set, and then their number.
    */
   private static Optional<DriverGpus> choose(
       KernelFiles files, PciBus bus, Map<String, String> environment) {
-    return List.of(NvidiaGpus.find(files, bus), AmdGpus.find(files, bus), IntelGpus.find(files, bus))
+    return List.of(
+            NvidiaGpus.find(files, bus), AmdGpus.find(files, bus), IntelGpus.find(files, bus))
         .stream()
         .filter(driver -> !driver.isEmpty())
         .min(
@@ -86,7 +87,9 @@ public final class HardwareFinder {
         String card = directory + name;
         bus.owner(card + "/device")
             .ifPresent(
-                pci -> cards.add(new NetworkCard(name, rdma, bus.locate(pci), address(files, card, rdma))));
+                pci ->
+                    cards.add(
+                        new NetworkCard(name, rdma, bus.locate(pci), address(files, card, rdma))));
       }
     }
     cards.sort((a, b) -> Location.comparePci(a.location().pci(), b.location().pci()));

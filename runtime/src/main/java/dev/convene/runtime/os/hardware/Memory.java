@@ -50,7 +50,9 @@ final class Memory {
     return CpuSet.union(nearest);
   }
 
-  /** The least of the host's memory, the cgroups' limits and Slurm's allocation; 0 if none is known. */
+  /**
+   * The least of the host's memory, the cgroups' limits and Slurm's allocation; 0 if none is known.
+   */
   static long usable(KernelFiles files, Map<String, String> environment) {
     List<Long> limits = cgroupLimits(files);
     limits.add(total(files, "/proc/meminfo", "MemTotal"));
@@ -73,7 +75,8 @@ final class Memory {
       }
       boolean unified = group[1].isEmpty();
       for (String mount : mounts) {
-        // The fourth field is the cgroup that is mounted, the fifth where, and the last the options.
+        // The fourth field is the cgroup that is mounted, the fifth where, and the last the
+        // options.
         String[] fields = mount.split(" ", -1);
         if (fields.length < 5
             || !mount.contains(unified ? " - cgroup2 " : " - cgroup ")
@@ -100,8 +103,10 @@ final class Memory {
   /** Slurm gives MiB for each host, CPU or GPU. Nothing, or 0, means all of the host's. */
   private static long slurmLimit(Map<String, String> environment) {
     long perNode = count(environment, "SLURM_MEM_PER_NODE");
-    long perCpu = count(environment, "SLURM_MEM_PER_CPU") * count(environment, "SLURM_CPUS_ON_NODE");
-    long perGpu = count(environment, "SLURM_MEM_PER_GPU") * count(environment, "SLURM_GPUS_ON_NODE");
+    long perCpu =
+        count(environment, "SLURM_MEM_PER_CPU") * count(environment, "SLURM_CPUS_ON_NODE");
+    long perGpu =
+        count(environment, "SLURM_MEM_PER_GPU") * count(environment, "SLURM_GPUS_ON_NODE");
     long mebibytes = perNode > 0 ? perNode : perGpu > 0 ? perGpu : perCpu;
     return Math.min(mebibytes, Long.MAX_VALUE / MIB) * MIB;
   }

@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Finds NVIDIA's GPUs and MIG instances. CUDA counts the GPUs whose device files open. The number in
- * such a file's name is not that count, and need not follow the order of PCI addresses.
+ * Finds NVIDIA's GPUs and MIG instances. CUDA counts the GPUs whose device files open. The number
+ * in such a file's name is not that count, and need not follow the order of PCI addresses.
  */
 final class NvidiaGpus {
   private static final String DRIVER = "/proc/driver/nvidia";
@@ -83,7 +83,9 @@ final class NvidiaGpus {
     return DRIVER + "/capabilities/gpu" + minor + "/mig";
   }
 
-  /** A sandbox may hide the driver's directory. Only a full set of files tells which GPU is which. */
+  /**
+   * A sandbox may hide the driver's directory. Only a full set of files tells which GPU is which.
+   */
   private static DriverGpus fromDeviceFiles(KernelFiles files, PciBus bus) {
     List<String> addresses = new ArrayList<>(bus.gpus(Vendor.NVIDIA));
     addresses.removeIf(address -> !bus.driver(address).equals("nvidia"));

@@ -71,7 +71,8 @@ final class CudaList {
 
   /** Whether CUDA, left to itself, might take the list's indices for other GPUs. */
   static boolean dependsOnOrder(List<Gpu> all, Map<String, String> variables) {
-    String first = VisibleGpus.words(variables.getOrDefault(Vendor.NVIDIA.variable(), "")).getFirst();
+    String first =
+        VisibleGpus.words(variables.getOrDefault(Vendor.NVIDIA.variable(), "")).getFirst();
     return Ranges.number(first) >= 0
         && !"PCI_BUS_ID".equals(variables.get("CUDA_DEVICE_ORDER"))
         && all.stream().anyMatch(gpu -> !gpu.model().equals(all.getFirst().model()));
@@ -82,7 +83,8 @@ final class CudaList {
     int slash = name.indexOf('/');
     return slash < 0
         ? startsWith(gpu.uuid(), name)
-        : gpu.id().endsWith(name.substring(slash)) && startsWith(gpu.id(), name.substring(0, slash));
+        : gpu.id().endsWith(name.substring(slash))
+            && startsWith(gpu.id(), name.substring(0, slash));
   }
 
   private static boolean startsWith(String uuid, String start) {

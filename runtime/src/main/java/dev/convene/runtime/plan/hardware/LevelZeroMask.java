@@ -8,8 +8,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Numbers Intel's GPUs and reads {@code ZE_AFFINITY_MASK} as Level Zero does. Each tile of a card is
- * a GPU here. A mask does not change the order, and a word that names no GPU is skipped.
+ * Numbers Intel's GPUs and reads {@code ZE_AFFINITY_MASK} as Level Zero does. Each tile of a card
+ * is a GPU here. A mask does not change the order, and a word that names no GPU is skipped.
  */
 public final class LevelZeroMask {
   private LevelZeroMask() {}
@@ -47,7 +47,8 @@ public final class LevelZeroMask {
       return all; // They come from a mask, and keep its words.
     }
     List<Gpu> ordered = new ArrayList<>(all);
-    if (VisibleGpus.leadingNumber(variables.getOrDefault("ZE_ENABLE_PCI_ID_DEVICE_ORDER", "")) > 0) {
+    if (VisibleGpus.leadingNumber(variables.getOrDefault("ZE_ENABLE_PCI_ID_DEVICE_ORDER", ""))
+        > 0) {
       ordered.sort((a, b) -> Location.comparePci(a.location().pci(), b.location().pci()));
     }
     // FLAT is the default for the cards that have tiles, and a mask counts alike under COMBINED.

@@ -23,7 +23,8 @@ public final class ListedGpus {
    *
    * @param vendors in the order of preference, since Slurm sets the variables of all
    */
-  public static Hardware instead(Hardware none, List<Vendor> vendors, Map<String, String> variables) {
+  public static Hardware instead(
+      Hardware none, List<Vendor> vendors, Map<String, String> variables) {
     for (Vendor vendor : vendors) {
       String list = variables.get(vendor.variable());
       if (list != null) {
@@ -37,7 +38,8 @@ public final class ListedGpus {
     }
     for (String name : SLURM_LISTS) {
       if (variables.containsKey(name)) {
-        return listed(none, vendors.getFirst(), name, VisibleGpus.words(variables.get(name)), variables);
+        return listed(
+            none, vendors.getFirst(), name, VisibleGpus.words(variables.get(name)), variables);
       }
     }
     int count = Math.min(MAX_GPUS, Ranges.number(variables.getOrDefault("SLURM_GPUS_ON_NODE", "")));
@@ -48,7 +50,11 @@ public final class ListedGpus {
   }
 
   private static Hardware listed(
-      Hardware none, Vendor vendor, String name, List<String> words, Map<String, String> variables) {
+      Hardware none,
+      Vendor vendor,
+      String name,
+      List<String> words,
+      Map<String, String> variables) {
     Set<String> ids = new LinkedHashSet<>();
     for (String word : words) {
       String id = word.strip();
@@ -67,7 +73,8 @@ public final class ListedGpus {
       String uuid = number >= 0 || vendor == Vendor.INTEL ? "" : id;
       gpus.add(new Gpu(vendor, number >= 0 ? number : next++, id, uuid, Location.UNKNOWN));
     }
-    String source = "taken from " + VisibleGpus.setting(name, variables) + ", as " + none.gpuSource();
+    String source =
+        "taken from " + VisibleGpus.setting(name, variables) + ", as " + none.gpuSource();
     return none.withGpus(gpus, List.of(), source);
   }
 
@@ -150,7 +157,9 @@ public final class ListedGpus {
     List<Gpu> hidden = new ArrayList<>();
     gpus.forEach(gpu -> (numbers.contains(cards.indexOf(card(gpu))) ? visible : hidden).add(gpu));
     return found.withGpus(
-        visible, hidden, found.gpuSource() + ", limited by " + VisibleGpus.setting(name, variables));
+        visible,
+        hidden,
+        found.gpuSource() + ", limited by " + VisibleGpus.setting(name, variables));
   }
 
   private static String card(Gpu gpu) {

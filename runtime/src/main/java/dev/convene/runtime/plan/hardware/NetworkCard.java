@@ -5,8 +5,8 @@ package dev.convene.runtime.plan.hardware;
  *
  * @param name Linux's name of it, such as {@code mlx5_0} or {@code eth0}
  * @param rdma whether that is the name of an RDMA device, and not of a network interface
- * @param address the link address of an interface. For an RDMA device, the GUIDs of its node and of its
- *     system image, with {@code ::} between them. Empty if it is not known
+ * @param address the link address of an interface. For an RDMA device, the GUIDs of its node and of
+ *     its system image, with {@code ::} between them. Empty if it is not known
  */
 public record NetworkCard(String name, boolean rdma, Location location, String address) {
   public NetworkCard(String name, boolean rdma, Location location) {

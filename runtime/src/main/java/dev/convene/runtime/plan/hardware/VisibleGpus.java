@@ -10,6 +10,19 @@ import java.util.StringJoiner;
 
 /** Limits a host's GPUs to those that a process with certain variables would see. */
 public final class VisibleGpus {
+  /** The variables that list GPUs. */
+  public static final List<String> LISTS =
+      List.of(
+          "CUDA_VISIBLE_DEVICES",
+          "ROCR_VISIBLE_DEVICES",
+          "HIP_VISIBLE_DEVICES",
+          "GPU_DEVICE_ORDINAL",
+          "ZE_AFFINITY_MASK");
+
+  /** The variables that change what the numbers in those lists mean. */
+  public static final List<String> NUMBERINGS =
+      List.of("CUDA_DEVICE_ORDER", "ZE_FLAT_DEVICE_HIERARCHY", "ZE_ENABLE_PCI_ID_DEVICE_ORDER");
+
   private static final int MAX_VALUE_SHOWN = 100;
 
   private VisibleGpus() {}

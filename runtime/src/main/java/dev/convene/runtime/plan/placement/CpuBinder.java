@@ -269,18 +269,26 @@ public final class CpuBinder {
     }
     parts.removeIf(part -> part.own.size() < width);
     if (parts.isEmpty()) {
-      throw tooWide(width, unit, host, within == Level.NODE ? "it has " + units.size() + " to give" : "no " + mapped + " has so many");
+      throw tooWide(
+          width,
+          unit,
+          host,
+          within == Level.NODE
+              ? "it has " + units.size() + " to give"
+              : "no " + mapped + " has so many");
     }
     return order(ranks, parts, width);
   }
 
   static JobException overloaded(int ranks, int units, Level unit, String host) {
     return new JobException(
-        "%s ranks would overload the %s %ss of %s, which no-overload forbids".formatted(ranks, units, unit, host));
+        "%s ranks would overload the %s %ss of %s, which no-overload forbids"
+            .formatted(ranks, units, unit, host));
   }
 
   static JobException tooWide(int width, Level unit, String host, String why) {
-    return new JobException("a rank cannot have %s %ss on %s: %s".formatted(width, unit, host, why));
+    return new JobException(
+        "a rank cannot have %s %ss on %s: %s".formatted(width, unit, host, why));
   }
 
   private List<Part> parts(Level level, Level grain) {

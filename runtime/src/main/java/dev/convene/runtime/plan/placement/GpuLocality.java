@@ -37,8 +37,8 @@ final class GpuLocality {
   private final List<CpuSet> cores;
   private final List<Domain> domains = new ArrayList<>();
 
-  /** By a GPU's id, the CPUs within each distance. */
-  private final Map<String, List<CpuSet>> within = new HashMap<>();
+  /** By a GPU's index, the CPUs within each distance. */
+  private final Map<Integer, List<CpuSet>> within = new HashMap<>();
 
   /** {@code cores} are the cores or hardware threads that the job may use on an idle host. */
   GpuLocality(Topology topology, List<CpuSet> cores) {
@@ -46,7 +46,9 @@ final class GpuLocality {
     Map<CpuSet, List<Gpu>> byCpus = new LinkedHashMap<>();
     for (Gpu gpu : topology.hardware().gpus()) {
       CpuSet near = gpu.location().cpus();
-      byCpus.computeIfAbsent(near.isEmpty() ? topology.all() : near, _ -> new ArrayList<>()).add(gpu);
+      byCpus
+          .computeIfAbsent(near.isEmpty() ? topology.all() : near, _ -> new ArrayList<>())
+          .add(gpu);
     }
     byCpus.forEach(
         (near, gpus) -> {
@@ -56,7 +58,7 @@ final class GpuLocality {
           CpuSet inPackage = CpuSet.union(topology.touching(Level.PACKAGE, near));
           for (int index = 0; index < gpus.size(); index++) {
             CpuSet own = CpuSet.union(Shares.run(domain.cores(), index, gpus.size()));
-            within.put(gpus.get(index).id(), List.of(own, inDomain, inPackage, topology.all()));
+            within.put(gpus.get(index).index(), List.of(own, inDomain, inPackage, topology.all()));
           }
         });
   }
@@ -73,7 +75,7 @@ final class GpuLocality {
 
   /** The CPUs within a distance of a GPU. */
   CpuSet cpus(Gpu gpu, Distance distance) {
-    return requireNonNull(within.get(gpu.id())).get(distance.ordinal());
+    return requireNonNull(within.get(gpu.index())).get(distance.ordinal());
   }
 
   /** The CPUs within a distance of any of these GPUs. */

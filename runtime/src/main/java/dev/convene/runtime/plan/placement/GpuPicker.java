@@ -22,8 +22,8 @@ final class GpuPicker {
   private final Reserved reserved;
   private final List<Gpu> gpus;
 
-  /** By a GPU's id, the share that the job has taken so far. */
-  private final Map<String, Integer> taken = new HashMap<>();
+  /** By a GPU's index, the share that the job has taken so far. */
+  private final Map<Integer, Integer> taken = new HashMap<>();
 
   GpuPicker(GpuDemand demand, List<Gpu> gpus, GpuLocality locality, Reserved reserved) {
     this.demand = demand;
@@ -73,7 +73,9 @@ final class GpuPicker {
     return picked;
   }
 
-  /** GPUs for ranks that are bound already. No rank takes a far GPU before all have the near ones. */
+  /**
+   * GPUs for ranks that are bound already. No rank takes a far GPU before all have the near ones.
+   */
   List<List<Gpu>> nearestTo(List<CpuSet> cpus) {
     List<List<Gpu>> picked = new ArrayList<>();
     cpus.forEach(_ -> picked.add(new ArrayList<>()));
@@ -92,8 +94,9 @@ final class GpuPicker {
   }
 
   private void take(List<Gpu> candidates, List<Gpu> own) {
-    for (Gpu gpu : candidates.subList(0, Math.min(candidates.size(), demand.count() - own.size()))) {
-      taken.merge(gpu.id(), demand.share(), Integer::sum);
+    for (Gpu gpu :
+        candidates.subList(0, Math.min(candidates.size(), demand.count() - own.size()))) {
+      taken.merge(gpu.index(), demand.share(), Integer::sum);
       own.add(gpu);
     }
   }
@@ -107,10 +110,13 @@ final class GpuPicker {
   }
 
   private Comparator<Gpu> order() {
-    return (a, b) -> freeShare(a) == freeShare(b) ? a.index() - b.index() : freeShare(a) - freeShare(b);
+    return (a, b) ->
+        freeShare(a) == freeShare(b)
+            ? gpus.indexOf(a) - gpus.indexOf(b)
+            : freeShare(a) - freeShare(b);
   }
 
   private int freeShare(Gpu gpu) {
-    return reserved.freeShare(gpu) - taken.getOrDefault(gpu.id(), 0);
+    return reserved.freeShare(gpu) - taken.getOrDefault(gpu.index(), 0);
   }
 }

@@ -19,7 +19,6 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.IntFunction;
 
 /**
  * Gives a host's ranks their GPUs and CPUs, in a job that takes GPUs or is mapped by auto. Use it
@@ -72,7 +71,8 @@ public final class HardwareBinder {
   /** What each rank of one host gets, by local rank. */
   public RankResources bind(int host, Reserved reserved) throws JobException {
     Topology free = topology.without(reserved.cpus()).orElse(topology);
-    return bind(host, reserved, choosesCpus ? List.of() : CpuBinder.bind(spec, placement, host, free));
+    return bind(
+        host, reserved, choosesCpus ? List.of() : CpuBinder.bind(spec, placement, host, free));
   }
 
   /**
@@ -80,7 +80,7 @@ public final class HardwareBinder {
    * bound only once.
    */
   public RankResources bindAll(Map<Integer, Reserved> reservedByNode) throws JobException {
-    record Load(List<Integer> programs, List<CpuSet> cpus, Map<String, Integer> reserved) {}
+    record Load(List<Integer> programs, List<CpuSet> cpus, Map<Integer, Integer> reserved) {}
     List<CpuSet> given = choosesCpus ? List.of() : CpuBinder.bindAll(spec, placement, topology);
     List<CpuSet> cpus = new ArrayList<>(Collections.nCopies(placement.size(), CpuSet.NONE));
     List<List<Gpu>> gpus = new ArrayList<>(Collections.nCopies(placement.size(), List.of()));
@@ -154,7 +154,8 @@ public final class HardwareBinder {
         new AutoBinder(topology, free, domains).share(layouts.size(), Math.max(1, least))) {
       Layout layout = layouts.get(cpus.size());
       int asked = coresAskedFor(layout);
-      CpuSet own = CpuSet.union(share.cores().stream().limit(asked > 0 ? asked : free.size()).toList());
+      CpuSet own =
+          CpuSet.union(share.cores().stream().limit(asked > 0 ? asked : free.size()).toList());
       cpus.add(widened(layout, own, CpuSet.union(free)));
       gpus.add(share.gpus());
     }
@@ -167,8 +168,11 @@ public final class HardwareBinder {
     for (int rank = 0; rank < counts.length; rank++) {
       Layout layout = layouts.get(rank);
       if (counts[rank] > cores) {
-        throw CpuBinder.tooWide(counts[rank], layout.unit(), placement.hostName(host), "it has " + cores + " to give");
-      } else if (total > cores && layout.binding() instanceof Binding.ToParts to && !to.mayShare()) {
+        throw CpuBinder.tooWide(
+            counts[rank], layout.unit(), placement.hostName(host), "it has " + cores + " to give");
+      } else if (total > cores
+          && layout.binding() instanceof Binding.ToParts to
+          && !to.mayShare()) {
         throw CpuBinder.overloaded(counts.length, cores, layout.unit(), placement.hostName(host));
       }
     }

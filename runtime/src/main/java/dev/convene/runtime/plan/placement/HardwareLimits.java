@@ -108,24 +108,41 @@ public final class HardwareLimits {
 
   private JobException shortage(long ranks, List<PoolHost> usable) {
     String who = ranks == 1 ? "1 rank needs " : ranks + " ranks need ";
-    String where = usable.size() == 1 ? usable.getFirst().name() + " has " : "the " + usable.size() + " hosts have ";
+    String where =
+        usable.size() == 1
+            ? usable.getFirst().name() + " has "
+            : "the " + usable.size() + " hosts have ";
     long room = usable.stream().mapToLong(this::capacity).sum();
     if (ranks > usable.stream().mapToLong(this::byGpus).sum()) {
       return new JobException(who + gpuShortage(ranks, where, usable));
     } else if (usable.size() == 1) {
       return new JobException(
-          who + Sizes.format(options.memory()) + " of memory" + (ranks == 1 ? "" : " each") + ", but "
-              + where + Sizes.format(freeMemory(usable.getFirst())) + " for them");
+          who
+              + Sizes.format(options.memory())
+              + " of memory"
+              + (ranks == 1 ? "" : " each")
+              + ", but "
+              + where
+              + Sizes.format(freeMemory(usable.getFirst()))
+              + " for them");
     }
     return new JobException(
-        who + Sizes.format(options.memory()) + " of memory" + (ranks == 1 ? "" : " each") + ", but " + where + "room for " + room);
+        who
+            + Sizes.format(options.memory())
+            + " of memory"
+            + (ranks == 1 ? "" : " each")
+            + ", but "
+            + where
+            + "room for "
+            + room);
   }
 
   private String gpuShortage(long ranks, String where, List<PoolHost> usable) {
     GpuDemand demand = options.gpus().orElseThrow();
     long needed = demand.gpusFor(ranks);
     long found = usable.stream().mapToLong(this::freeGpus).sum();
-    PoolHost fewest = usable.stream().min((a, b) -> Long.compare(freeGpus(a), freeGpus(b))).orElseThrow();
+    PoolHost fewest =
+        usable.stream().min((a, b) -> Long.compare(freeGpus(a), freeGpus(b))).orElseThrow();
     Hardware hardware = fewest.topology().hardware();
     long unusable = hardware.gpus().size() - freeGpus(fewest);
     return needed
@@ -136,9 +153,13 @@ public final class HardwareLimits {
         + " ("
         + (usable.size() == 1 ? "" : fewest.name() + " has " + freeGpus(fewest) + ": ")
         + hardware.gpuSource()
-        + (unusable == 0 ? "" : "; the job's variables hide " + unusable + " more, or other jobs hold them")
+        + (unusable == 0
+            ? ""
+            : "; the job's variables hide " + unusable + " more, or other jobs hold them")
         + ")"
-        + (found > 0 && demand.total() == GpuDemand.WHOLE ? "; --gpus-per-rank 0.5 lets two ranks share one" : "");
+        + (found > 0 && demand.total() == GpuDemand.WHOLE
+            ? "; --gpus-per-rank 0.5 lets two ranks share one"
+            : "");
   }
 
   private long freeGpus(PoolHost host) {

@@ -1,7 +1,5 @@
 package dev.convene.runtime.plan.placement;
 
-import dev.convene.runtime.job.options.GpuDemand;
-import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.CpuSet;
@@ -14,6 +12,8 @@ import dev.convene.runtime.job.Mapping;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Ranking;
 import dev.convene.runtime.job.Seat;
+import dev.convene.runtime.job.options.GpuDemand;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.plan.dialect.DialectRules;
 import dev.convene.runtime.plan.dialect.LayoutOptions;
 import java.util.ArrayDeque;
@@ -65,7 +65,8 @@ public final class HostMapper {
     Layout layout = spec.layout();
     job = layout;
     this.capacity = capacity;
-    fillsGpus = capacity.length > 0 && JobOptions.of(spec).gpus().filter(GpuDemand::fills).isPresent();
+    fillsGpus =
+        capacity.length > 0 && JobOptions.of(spec).gpus().filter(GpuDemand::fills).isPresent();
     options = LayoutOptions.of(layout);
     coresTaken = new long[hosts.size()];
     this.layout = layout;
@@ -90,7 +91,8 @@ public final class HostMapper {
     return map(spec, hosts, busy, new int[0]);
   }
 
-  static Placement map(JobSpec spec, List<PoolHost> hosts, int[] busy, int[] capacity) throws JobException {
+  static Placement map(JobSpec spec, List<PoolHost> hosts, int[] busy, int[] capacity)
+      throws JobException {
     HostMapper mapper = new HostMapper(spec, hosts, busy, capacity);
     int[] sizes = new int[spec.apps().size()];
     for (int app = 0; app < sizes.length; app++) {
@@ -308,7 +310,9 @@ public final class HostMapper {
   /** A mapping that names each host's ranks is not lowered: if they are too many, it is refused. */
   private int withinCapacity(int host, int ranks) {
     boolean named = mapping.perPart() > 0 || mapping.spread() == Mapping.Spread.CYCLE;
-    return capacity.length == 0 || (named && !fillsGpus) ? ranks : Math.min(ranks, busy[host] + capacity[host]);
+    return capacity.length == 0 || (named && !fillsGpus)
+        ? ranks
+        : Math.min(ranks, busy[host] + capacity[host]);
   }
 
   /** One offer for each host, in the order of their first mention. */
@@ -321,7 +325,8 @@ public final class HostMapper {
         place[offer.host()] = merged.size();
       } else if (mapping.perPart() == 0) {
         Offer first = merged.get(place[offer.host()] - 1);
-        int slots = withinCapacity(offer.host(), Math.min(first.slots() + offer.slots(), MAX_RANKS));
+        int slots =
+            withinCapacity(offer.host(), Math.min(first.slots() + offer.slots(), MAX_RANKS));
         merged.set(
             place[offer.host()] - 1,
             new Offer(

@@ -1,10 +1,10 @@
 package dev.convene.runtime.plan.placement;
 
-import dev.convene.runtime.plan.hardware.Hardware;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Level;
+import dev.convene.runtime.plan.hardware.Hardware;
 import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -82,7 +82,9 @@ public record Topology(Map<Level, List<CpuSet>> parts, int quota, Hardware hardw
     }
     BitSet rest = all().bits();
     rest.andNot(cpus.bits());
-    return rest.isEmpty() ? Optional.empty() : Optional.of(of(parts, new CpuSet(rest), quota).with(hardware));
+    return rest.isEmpty()
+        ? Optional.empty()
+        : Optional.of(of(parts, new CpuSet(rest), quota).with(hardware));
   }
 
   public List<CpuSet> parts(Level level) {
