@@ -44,6 +44,20 @@ class PoolTest {
   }
 
   @Test
+  void aJobSpecsThreadsAndMemoryReachThePool() {
+    try (Pool pool = Pool.local()) {
+      List<String> lines = new CopyOnWriteArrayList<>();
+      JobSpec spec =
+          JobSpec.of("printenv", "OMP_PLACES").threads(1).memoryPerRank(1 << 20).ranks(1);
+      assertThat(pool.submit(spec, output -> lines.add(output.text())).await().status()).isZero();
+      assertThat(lines).containsExactly("cores\n");
+      assertThat(
+              pool.submit(spec.memoryPerRank(1L << 60)).await().failure().orElseThrow().message())
+          .startsWith("1 rank needs 1048576 TiB of memory");
+    }
+  }
+
+  @Test
   void closingAPoolEndsItsJobs() {
     Job job;
     try (Pool pool = Pool.local()) {

@@ -23,9 +23,9 @@ import java.util.concurrent.ConcurrentHashMap;
  *       PlacementOptions}, {@code EnvironmentOptions}, {@code OutputOptions}, {@code
  *       StarterOptions}, or else {@code ParsedJob}), and put its value in the {@code JobSpec}.
  *       {@link Setting} parses values, with errors that name the flag. An option with no value can
- *       be a constant of {@code Feature}. Any other needs a component in {@code JobSpec} or in one
- *       of its parts; these records are exported, so they must keep their old constructors. The
- *       whole {@code JobSpec} reaches the Head and every Node with no further code.
+ *       be a constant of {@code Feature}. Any other needs a component in {@code JobOptions}, and a
+ *       method of {@code JobSpec} that sets it. The whole {@code JobSpec} reaches the Head and
+ *       every Node with no further code.
  *   <li>If an MCA parameter or a variable of another launcher means the same, add that to {@link
  *       McaParameters} or {@link LauncherParameters}. If {@link IgnoredOptions} or {@link
  *       UnknownOptions} lists the name, remove it there.

@@ -11,12 +11,17 @@ import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.main.DryRun;
+import dev.convene.runtime.plan.hardware.Gpu;
+import dev.convene.runtime.plan.hardware.Hardware;
+import dev.convene.runtime.plan.hardware.Location;
+import dev.convene.runtime.plan.hardware.Vendor;
 import dev.convene.runtime.plan.hosts.TextFile;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
@@ -29,6 +34,11 @@ final class Shell {
   final Map<String, byte[]> files = new HashMap<>();
   final List<String> warnings = new ArrayList<>();
   int packages = 2;
+
+  /** The GPUs, each given by the package that it is near. */
+  List<Integer> gpus = List.of();
+
+  Vendor vendor = Vendor.NVIDIA;
 
   Shell file(String name, String text) {
     files.put(name, text.getBytes(UTF_8));
@@ -51,18 +61,36 @@ final class Shell {
     return CommandLine.parse(caller, words);
   }
 
-  /** The host of each rank, with its CPUs after a colon if it is bound. */
-  String places(String line) throws JobException {
-    ParsedJob job = parse(line);
+  DryRun plan(ParsedJob job) throws JobException {
+    List<Gpu> found = new ArrayList<>();
+    for (int near : gpus) {
+      var location =
+          new Location("0000:0" + found.size() + ":00.0", OptionalInt.of(near), parts(4).get(near));
+      found.add(Gpu.numbered(vendor, found.size(), "", location, ""));
+    }
     DryRun.Machine machine =
         new DryRun.Machine(
-            Map.of(Level.CORE, parts(2), Level.PACKAGE, parts(4)), parts(4 * packages).getFirst());
-    DryRun dryRun = DryRun.of(job.spec(), job.cluster(), Optional.of(machine));
+            Map.of(Level.CORE, parts(2), Level.PACKAGE, parts(4)),
+            parts(4 * packages).getFirst(),
+            new Hardware(found, "described", List.of(), List.of(), 8L << 30));
+    return DryRun.of(job.spec(), job.cluster(), Optional.of(machine), variables);
+  }
+
+  /**
+   * The host of each rank, with its CPUs after a colon if it is bound, and each of its GPUs after a
+   * plus.
+   */
+  String places(String line) throws JobException {
+    ParsedJob job = parse(line);
+    DryRun dryRun = plan(job);
     return IntStream.range(0, dryRun.placement().size())
         .mapToObj(
             rank ->
                 (job.cluster().hosts().isEmpty() ? "own" : dryRun.placement().hostNameOf(rank))
-                    + (dryRun.cpus().get(rank).isEmpty() ? "" : ":" + dryRun.cpus().get(rank)))
+                    + (dryRun.cpus().get(rank).isEmpty() ? "" : ":" + dryRun.cpus().get(rank))
+                    + dryRun.gpus().get(rank).stream()
+                        .map(gpu -> "+" + gpu.index())
+                        .collect(joining()))
         .collect(joining(" "));
   }
 

@@ -67,7 +67,13 @@ class ManualTest {
     for (String command : commands(page)) {
       String here =
           command.replaceAll("\\b(a|node1):", "host1:").replaceAll("\\b(b|node2):", "host2:");
-      Outcome outcome = cluster.on("host1", sandbox).script(here).run().expect(0);
+      Outcome outcome =
+          cluster
+              .on("host1", sandbox)
+              .env("CUDA_VISIBLE_DEVICES", "0,1")
+              .script(here)
+              .run()
+              .expect(0);
       List<String> sizes =
           Pattern.compile("rank \\d+ of (\\d+)")
               .matcher(outcome.stdout())

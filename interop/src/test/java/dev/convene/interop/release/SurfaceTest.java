@@ -83,11 +83,20 @@ class SurfaceTest {
   void jsonFields(Sandbox sandbox) throws IOException {
     Peers.debian("/usr/bin/eu-stack");
     Map<String, String> texts = new HashMap<>();
+    sandbox.write(
+        "gpu.xml",
+        """
+        <topology version="2.0"><object type="Machine" cpuset="0x1">
+        <object type="PU" cpuset="0x1"/>
+        <object type="PCIDev" pci_busid="0000:01:00.0" pci_type="0302 [10de:1db5] [10de:1249] a1"/>
+        </object></topology>
+        """);
     sandbox.write("convene/defaults", "--grace 5\n");
     texts.put(
         "plan",
         sandbox
-            .convene("--dry-run --json --bind-to core -x A=1 -n 1 true")
+            .convene(
+                "--dry-run --json --bind-to core -x A=1 -n 1 --gpus-per-rank 1 --topology gpu.xml true")
             .env("XDG_CONFIG_HOME", sandbox.directory())
             .run()
             .expect(0)

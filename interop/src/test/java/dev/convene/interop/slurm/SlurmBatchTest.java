@@ -64,6 +64,30 @@ class SlurmBatchTest {
     aJobThatExitsAtTheSignalIsRunAgain(proctrack, request, prefix, action, sandbox);
   }
 
+  /** The first six jobs end only when all of them run, so each GPU must be in use. */
+  @Test
+  void gpuJobsUseAllOfTheAllocationsGpusAndShareNone(Sandbox sandbox) {
+    sandbox.write(
+        "job/work",
+        """
+        gpu=$(hostname).$CUDA_VISIBLE_DEVICES
+        mkdir busy.$gpu || exit 9
+        touch started.$1
+        until (($(ls started.* | wc -l) >= 6)); do sleep 0.05; done
+        echo $gpu >used.$1
+        rmdir busy.$gpu
+        """);
+    sandbox.shell("seq -f '-n 1 --gpus-per-rank 1 bash work %g' 20 >job/sweep").run().expect(0);
+    String request = "-N2 --ntasks-per-node=4 --gpus-per-node=3";
+    try (var job = new SbatchJob(Proctrack.PGID.cluster(), sandbox, "job", request, BATCH)) {
+      job.run("while [[ $(squeue -h -t all -j $job -o %T) = PENDING ]]; do sleep 0.1; done");
+      assertThat(job.awaitEnd()).as(job.output()).isEqualTo("COMPLETED");
+      assertThat(job.lines("log")).hasSize(20).allMatch(line -> line.contains("\"status\":0"));
+      assertThat(job.run("cat used.* | sort -u").lines())
+          .containsExactly("host1.0", "host1.1", "host1.2", "host2.0", "host2.1", "host2.2");
+    }
+  }
+
   @Test
   void aWarningReachesTheRunningJobs(Sandbox sandbox) {
     sandbox.write("job/sweep", "-n 2 " + Programs.c("signal_log", List.of()) + "\n");

@@ -113,7 +113,7 @@ class ControlTest {
     job.awaitStdout("up");
     Running follower =
         sandbox.shell("echo | convene attach --stdin 0 | { await ended; wc -l; }").start();
-    job.finish().expect(0);
+    job.awaitStdout("100000").finish().expect(0);
     sandbox.touch("ended");
 
     assertThat(follower.finish().expect(0).lines()).containsExactly("100000");

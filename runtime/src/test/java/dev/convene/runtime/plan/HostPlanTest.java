@@ -13,6 +13,7 @@ import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.plan.placement.HostMapper;
 import dev.convene.runtime.plan.placement.PoolHost;
+import dev.convene.runtime.plan.placement.Reserved;
 import dev.convene.runtime.plan.placement.Topology;
 import java.util.List;
 import java.util.Map;
@@ -105,7 +106,7 @@ class HostPlanTest {
   private static HostPlan plan(JobSpec spec, int node, CpuSet reserved) throws JobException {
     Placement placement =
         HostMapper.map(spec, List.of(new PoolHost(HostEntry.of("a"), node, TOPOLOGY)));
-    return HostPlan.of(spec, placement, 0, TOPOLOGY, reserved);
+    return HostPlan.of(spec, placement, 0, TOPOLOGY, Reserved.NONE.cpus(reserved));
   }
 
   private static CpuSet cpus(Integer... numbers) {

@@ -17,9 +17,14 @@ import dev.convene.runtime.core.platform.Sockets;
 import dev.convene.runtime.core.platform.Storage;
 import dev.convene.runtime.core.platform.Workers;
 import dev.convene.runtime.job.App;
+import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.plan.hardware.Gpu;
+import dev.convene.runtime.plan.hardware.Hardware;
+import dev.convene.runtime.plan.hardware.Location;
+import dev.convene.runtime.plan.hardware.Vendor;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -27,6 +32,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.io.TempDir;
@@ -252,6 +258,28 @@ final class SimHost implements Processes, Sockets, Storage, Workers {
   @Override
   public Connection connect(String path) throws JobException {
     throw new JobException("a simulated host has no Unix sockets");
+  }
+
+  /**
+   * 8 GiB, and two GPUs unless the file {@code HOST:gpus} gives another number. Even GPUs are near
+   * cores 0 and 1, and odd ones near cores 2 and 3.
+   */
+  @Override
+  public Hardware hardware(Map<String, String> environment) {
+    touch("/sys/bus/pci");
+    List<Gpu> gpus = new ArrayList<>();
+    while (gpus.size() < Integer.parseInt(files.getOrDefault(host.name() + ":gpus", "2"))) {
+      int index = gpus.size();
+      CpuSet near = CpuSet.of(List.of(index % 2 * 2, index % 2 * 2 + 1));
+      gpus.add(
+          Gpu.numbered(
+              Vendor.NVIDIA,
+              index,
+              "",
+              new Location("0000:0" + index + ":00.0", OptionalInt.empty(), near),
+              ""));
+    }
+    return new Hardware(gpus, "simulated", List.of(), List.of(), 8L << 30);
   }
 
   @Override

@@ -280,6 +280,9 @@ public final class Head {
     numbers.release(family.id());
     awaitingHosts.remove(family);
     queue.remove(family);
+    if (hardwareSearch != null) {
+      hardwareSearch.forget(family);
+    }
     if (requestHandler != null) {
       requestHandler.ended(family);
     }
@@ -349,7 +352,7 @@ public final class Head {
         throw new JobException(broken);
       } else if (family.id() == JobNumbers.NONE) {
         throw JobNumbers.exhausted();
-      } else if (!ready || !knowsHardwareFor(family.spec())) {
+      } else if (!ready || waitsForHardware(family)) {
         awaitingHosts.add(family);
       } else if (isShared() && !family.spec().has(Feature.DAEMONS)) {
         queue.add(
@@ -365,13 +368,13 @@ public final class Head {
   }
 
   /** Starts the search for the hosts' hardware, if this is the first job that needs it. */
-  private boolean knowsHardwareFor(JobSpec spec) {
-    if (spec.options().isEmpty() || !JobOptions.of(spec).needsHardware()) {
-      return true;
+  private boolean waitsForHardware(JobFamily family) {
+    if (family.spec().options().isEmpty() || !JobOptions.of(family.spec()).needsHardware()) {
+      return false;
     } else if (hardwareSearch == null) {
-      hardwareSearch = new HardwareSearch(this, spec.patience().stallAfter());
+      hardwareSearch = new HardwareSearch(this);
     }
-    return hardwareSearch.isDone();
+    return hardwareSearch.holdsUp(family);
   }
 
   private void launch(JobFamily family, JobSpec spec, SlotLedger.Reservation reservation) {

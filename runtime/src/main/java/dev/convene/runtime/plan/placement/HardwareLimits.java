@@ -124,7 +124,7 @@ public final class HardwareLimits {
               + ", but "
               + where
               + Sizes.format(freeMemory(usable.getFirst()))
-              + " for them");
+              + (ranks == 1 ? " for it" : " for them"));
     }
     return new JobException(
         who
@@ -155,7 +155,13 @@ public final class HardwareLimits {
         + hardware.gpuSource()
         + (unusable == 0
             ? ""
-            : "; the job's variables hide " + unusable + " more, or other jobs hold them")
+            : "; "
+                + unusable
+                + " more "
+                + (unusable == 1 ? "is" : "are")
+                + " hidden by the job's "
+                + hardware.gpus().getFirst().vendor().variable()
+                + " or held by other jobs")
         + ")"
         + (found > 0 && demand.total() == GpuDemand.WHOLE
             ? "; --gpus-per-rank 0.5 lets two ranks share one"

@@ -5,6 +5,7 @@ import dev.convene.runtime.job.options.GpuDemand;
 import dev.convene.runtime.plan.hardware.Gpu;
 import dev.convene.runtime.plan.placement.GpuLocality.Distance;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -69,6 +70,21 @@ final class NearCores {
         int left = within(cores, rank, Distance.OWN).size() / users.getOrDefault(gpus.get(rank), 1);
         wanted[rank] = Math.max(1, Math.min(share, left));
       }
+    }
+    // Shares shrink, the largest first, until there is a core for a rank that has no own ones.
+    for (long excess = Arrays.stream(wanted).asLongStream().sum() - cores.size();
+        excess > 0;
+        excess--) {
+      int largest = -1;
+      for (int rank = 0; rank < counts.length; rank++) {
+        if (counts[rank] == 0 && wanted[rank] > (largest < 0 ? 1 : wanted[largest])) {
+          largest = rank;
+        }
+      }
+      if (largest < 0) {
+        break;
+      }
+      wanted[largest]--;
     }
     return wanted;
   }
