@@ -34,7 +34,8 @@ public record PlanReport(JobSpec spec, DryRun dryRun, DefaultOptions defaults, S
       return;
     }
     Placement placement = dryRun.placement();
-    Map<List<Gpu>, String> gpuTexts = new IdentityHashMap<>();
+    // Hosts with the same load share their lists.
+    IdentityHashMap<List<Gpu>, String> gpuTexts = new IdentityHashMap<>();
     dryRun.gpus().forEach(gpus -> gpuTexts.computeIfAbsent(gpus, PlanReport::indices));
     boolean anyGpu = gpuTexts.keySet().stream().anyMatch(gpus -> !gpus.isEmpty());
     Table table =

@@ -59,7 +59,7 @@ public final class HardwareFinder {
             Comparator.comparing(DriverGpus::isIntegrated)
                 .thenComparing(driver -> driver.gpus().isEmpty())
                 .thenComparing(driver -> !environment.containsKey(driver.vendor().variable()))
-                .thenComparing(driver -> -driver.gpus().size()));
+                .thenComparingInt(driver -> -driver.gpus().size()));
   }
 
   /** The vendors, in the order in which to believe their variables. */

@@ -38,7 +38,7 @@ final class GpuLocality {
   private final List<Domain> domains = new ArrayList<>();
 
   /** By a GPU's index, the CPUs within each distance. */
-  private final Map<Integer, List<CpuSet>> within = new HashMap<>();
+  private final Map<Integer, Map<Distance, CpuSet>> within = new HashMap<>();
 
   /** {@code cores} are the cores or hardware threads that the job may use on an idle host. */
   GpuLocality(Topology topology, List<CpuSet> cores) {
@@ -58,7 +58,17 @@ final class GpuLocality {
           CpuSet inPackage = CpuSet.union(topology.touching(Level.PACKAGE, near));
           for (int index = 0; index < gpus.size(); index++) {
             CpuSet own = CpuSet.union(Shares.run(domain.cores(), index, gpus.size()));
-            within.put(gpus.get(index).index(), List.of(own, inDomain, inPackage, topology.all()));
+            within.put(
+                gpus.get(index).index(),
+                Map.of(
+                    Distance.OWN,
+                    own,
+                    Distance.DOMAIN,
+                    inDomain,
+                    Distance.PACKAGE,
+                    inPackage,
+                    Distance.HOST,
+                    topology.all()));
           }
         });
   }
@@ -75,7 +85,7 @@ final class GpuLocality {
 
   /** The CPUs within a distance of a GPU. */
   CpuSet cpus(Gpu gpu, Distance distance) {
-    return requireNonNull(within.get(gpu.index())).get(distance.ordinal());
+    return requireNonNull(requireNonNull(within.get(gpu.index())).get(distance));
   }
 
   /** The CPUs within a distance of any of these GPUs. */
