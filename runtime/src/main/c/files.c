@@ -71,8 +71,13 @@ LIBC(jbyteArray, getcwd) {
   return bytes;
 }
 
+static jlong nanos(struct timespec time) { return time.tv_sec * 1000000000L + time.tv_nsec; }
+
 static jint put_status(JNIEnv *env, jint result, const struct stat *status, jlongArray fields) {
-  if (result == 0) PUT_LONGS(fields, status->st_mode, status->st_uid, (jlong)status->st_dev, (jlong)status->st_ino);
+  if (result == 0) {
+    PUT_LONGS(fields, status->st_mode, status->st_uid, (jlong)status->st_dev, (jlong)status->st_ino, status->st_size,
+              nanos(status->st_atim), nanos(status->st_mtim));
+  }
   return result;
 }
 

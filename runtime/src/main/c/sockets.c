@@ -23,6 +23,13 @@ static jint bind_or_connect(jint fd, jboolean listening, const void *address, so
 
 LIBC(jint, socket, jint family) { return result_of(socket(family, SOCK_STREAM | FLAGS, 0)); }
 
+LIBC(jint, socketpair, jintArray ends) {
+  int fds[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds) < 0) return -errno;
+  PUT_INTS(ends, fds[0], fds[1]);
+  return 0;
+}
+
 LIBC(jint, attachInet, jint fd, jboolean listening, jlong endpoint) {
   struct sockaddr_in address = inet_address(endpoint);
   return bind_or_connect(fd, listening, &address, sizeof address);

@@ -40,7 +40,7 @@
 struct child {
   const char *path, *directory;
   char **argv, **envp;
-  jint *fds; /* stdin, stdout, stderr, the lifeline's two ends, then those to keep, in rising order */
+  jint *fds; /* stdin, stdout, stderr, the lifeline's two ends, a socket or -1 and its new number, then those to keep, in rising order */
   jsize fd_count;
   jlong *limits; /* resource, soft and hard, for each limit */
   jsize limit_count;
@@ -55,7 +55,7 @@ struct child {
   volatile int failed_step, error;
 };
 
-enum { LIFELINE = 3, KEPT = 5 };
+enum { LIFELINE = 3, SOCKET = 5, KEPT = 7 };
 
 static int arm_lifeline(int end, int group) {
   return fcntl(end, F_SETOWN, -group) | fcntl(end, F_SETSIG, SIGKILL) | fcntl(end, F_SETFL, O_ASYNC);
@@ -120,6 +120,9 @@ static int set_up_and_exec(const struct child *child) {
     if (child->fds[fd] >= 0 && dup2(child->fds[fd], fd) < 0) return JAVA(STEP_SETUP);
   }
   if (close_others(child) < 0) return JAVA(STEP_SETUP);
+  /* dup2 leaves close-on-exec set if the socket has that number already. */
+  const jint *socket = child->fds + SOCKET;
+  if (socket[0] >= 0 && (dup2(socket[0], socket[1]) < 0 || fcntl(socket[1], F_SETFD, 0) < 0)) return JAVA(STEP_SETUP);
 
   size_t mask_size = (size_t)child->cpu_words * sizeof *child->cpus;
   if (mask_size > 0 && sched_setaffinity(0, mask_size, (cpu_set_t *)child->cpus) < 0) return JAVA(STEP_BIND);

@@ -197,6 +197,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
             case GRACE_UNDER_SLURM -> all.has(Option.GRACE);
             case STATS -> all.has(Option.STATS);
             case TORCH_ENV -> all.has(Option.TORCH_ENV);
+            case PMI_FD -> all.has(Option.PMI_FD);
             case REPORT_BINDINGS -> all.has(Option.REPORT_BINDINGS);
           };
       if (on) {

@@ -216,6 +216,11 @@ public enum Option {
       "torch-env",
       "",
       "set RANK, WORLD_SIZE, MASTER_ADDR and the rest, as torchrun does"),
+  PMI_FD(
+      Topic.ENVIRONMENT,
+      "pmi-fd",
+      "",
+      "give each rank a socket in PMI_FD, for PMI clients that need one"),
   NO_HINTS(Topic.ENVIRONMENT, "no-hints", "", "do not tell Open MPI to skip absent hardware"),
 
   TAG_OUTPUT(

@@ -181,6 +181,23 @@ public final class Standard {
   // Logging.
   public static final String PMIX_LOG_STDOUT = "pmix.log.stdout";
   public static final String PMIX_LOG_STDERR = "pmix.log.stderr";
+  public static final String PMIX_LOG_MSG = "pmix.log.msg";
+
+  // Monitoring.
+  public static final int PMIX_MONITOR_HEARTBEAT_ALERT = -109;
+  public static final int PMIX_MONITOR_FILE_ALERT = -110;
+  public static final String PMIX_MONITOR_ID = "pmix.monitor.id";
+  public static final String PMIX_MONITOR_CANCEL = "pmix.monitor.cancel";
+  public static final String PMIX_MONITOR_APP_CONTROL = "pmix.monitor.appctrl";
+  public static final String PMIX_MONITOR_HEARTBEAT = "pmix.monitor.mbeat";
+  public static final String PMIX_MONITOR_HEARTBEAT_TIME = "pmix.monitor.btime";
+  public static final String PMIX_MONITOR_HEARTBEAT_DROPS = "pmix.monitor.bdrop";
+  public static final String PMIX_MONITOR_FILE = "pmix.monitor.fmon";
+  public static final String PMIX_MONITOR_FILE_SIZE = "pmix.monitor.fsize";
+  public static final String PMIX_MONITOR_FILE_ACCESS = "pmix.monitor.faccess";
+  public static final String PMIX_MONITOR_FILE_MODIFY = "pmix.monitor.fmod";
+  public static final String PMIX_MONITOR_FILE_CHECK_TIME = "pmix.monitor.ftime";
+  public static final String PMIX_MONITOR_FILE_DROPS = "pmix.monitor.fdrop";
 
   private Standard() {}
 }

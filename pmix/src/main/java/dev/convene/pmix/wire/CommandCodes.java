@@ -1,6 +1,7 @@
 package dev.convene.pmix.wire;
 
 import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Range;
 import dev.convene.pmix.data.Value;
@@ -25,6 +26,7 @@ final class CommandCodes {
   static final int QUERY = 15;
   static final int LOG = 16;
   static final int JOB_CONTROL = 18;
+  static final int MONITOR = 19;
   static final int CONSTRUCT = 24;
   static final int DESTRUCT = 28;
   static final int REFRESH = 33;
@@ -76,6 +78,9 @@ final class CommandCodes {
       case RESOLVE_HOSTS -> new PmixRequest.ResolveHosts(in.string());
       case JOB_CONTROL ->
           new PmixRequest.JobControl(in.list(DataType.PROC, Proc.class), Directives.read(in));
+      case MONITOR ->
+          new PmixRequest.Monitor(
+              (Info) in.single(DataType.INFO), in.status().code(), Directives.read(in));
       case REFRESH -> new PmixRequest.Refresh(new Proc(in.string(), in.rank()));
       default -> new PmixRequest.Other(command);
     };

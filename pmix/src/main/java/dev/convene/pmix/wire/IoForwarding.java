@@ -8,8 +8,8 @@ import dev.convene.pmix.data.Value;
 import java.util.List;
 
 /**
- * The messages of I/O forwarding, by which a tool pulls output and pushes input. A request is first
- * read as a {@link PmixRequest.Other}, and its arguments then here.
+ * The messages of I/O forwarding, by which a tool or a rank pulls output, and a tool pushes input.
+ * A request is first read as a {@link PmixRequest.Other}, and its arguments then here.
  */
 public final class IoForwarding {
   public static final int PULL = 22;
@@ -22,7 +22,7 @@ public final class IoForwarding {
   /** In place of a pull's id: libpmix prints the output itself. */
   public static final long PRINT = 0;
 
-  /** Asks for output, which is to be marked with the tool's {@code id}. */
+  /** Asks for output, which is to be marked with the client's {@code id}. */
   public record Pull(List<Proc> sources, int channels, long id) {
     public boolean matches(Proc source, int channel) {
       return (channels & channel) != 0

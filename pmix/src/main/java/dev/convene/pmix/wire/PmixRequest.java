@@ -1,6 +1,7 @@
 package dev.convene.pmix.wire;
 
 import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Range;
 import dev.convene.pmix.data.Status;
@@ -300,6 +301,21 @@ public sealed interface PmixRequest {
     @Override
     public void write(Packer out) {
       directives.write(out.command(CommandCodes.JOB_CONTROL).list(DataType.PROC, targets));
+    }
+  }
+
+  /**
+   * Asks the server to watch for the caller's signs of life, or to stop that.
+   *
+   * @param code the event that the caller wants raised when they cease
+   */
+  record Monitor(Info action, int code, Directives directives) implements PmixRequest {
+    @Override
+    public void write(Packer out) {
+      directives.write(
+          out.command(CommandCodes.MONITOR)
+              .item(DataType.INFO, List.of(action))
+              .status(new Status(code)));
     }
   }
 

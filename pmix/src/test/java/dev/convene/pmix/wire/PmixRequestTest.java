@@ -2,6 +2,7 @@ package dev.convene.pmix.wire;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Range;
 import dev.convene.pmix.data.Value;
@@ -40,6 +41,8 @@ class PmixRequestTest {
             new PmixRequest.JobControl(PROCS, SOME),
             new PmixRequest.Construct("g", PROCS, SOME),
             new PmixRequest.Destruct("g"),
+            new PmixRequest.Monitor(
+                new Info("file", Value.of("f")), -110, Directives.NONE.with("flag")),
             new PmixRequest.Refresh(PROCS.get(1)),
             new PmixRequest.ResolvePeers("h", "a"),
             new PmixRequest.ResolveHosts("a"),

@@ -26,7 +26,9 @@ public enum Feature {
    */
   DAEMONS,
   /** The grace period holds after Slurm's signal too. Without this, killing is left to Slurm. */
-  GRACE_UNDER_SLURM;
+  GRACE_UNDER_SLURM,
+  /** Each rank inherits a socket to its PMI server, and finds its number in {@code PMI_FD}. */
+  PMI_FD;
 
   /** The variable that gives such daemons the name of their target. */
   public static final String DEBUG_TARGET = "CONVENE_DEBUG_TARGET";

@@ -13,17 +13,20 @@ import java.util.Optional;
  * them leaves no process behind.
  *
  * @param stdin a pipe; or /dev/null, with no write end; or neither end if the child inherits stdin
+ * @param socket a pair whose write end is the child's; or neither end
  */
 record ChildPipes(
     Descriptors.Ends stdin,
     Descriptors.Ends stdout,
     Descriptors.Ends stderr,
-    Descriptors.Ends lifeline) {
+    Descriptors.Ends lifeline,
+    Descriptors.Ends socket) {
   private static final int NONE = -1;
   private static final int F_GETOWN = Libc.constant("F_GETOWN");
 
   /** An inherited stdin is that of the process {@code stdinOwner}, or with 0 this process's own. */
-  static ChildPipes open(boolean pty, Processes.Input input, int stdinOwner) throws JobException {
+  static ChildPipes open(boolean pty, Processes.Input input, int stdinOwner, boolean socket)
+      throws JobException {
     List<Descriptors.Ends> made = new ArrayList<>();
     try {
       made.add(
@@ -36,11 +39,12 @@ record ChildPipes(
           (pty ? rawTerminal() : Optional.<Descriptors.Ends>empty()).orElseGet(Descriptors::pipe));
       made.add(Descriptors.pipe());
       made.add(Descriptors.pipe());
+      made.add(socket ? Descriptors.socketPair() : new Descriptors.Ends(NONE, NONE));
     } catch (SystemException e) {
       made.forEach(ChildPipes::close);
       throw new JobException("cannot make a rank's streams: " + e.getMessage());
     }
-    return new ChildPipes(made.get(0), made.get(1), made.get(2), made.get(3));
+    return new ChildPipes(made.get(0), made.get(1), made.get(2), made.get(3), made.get(4));
   }
 
   private static int stdinOf(int pid) {
@@ -63,11 +67,30 @@ record ChildPipes(
       stdout.write(),
       (mergedOutput ? stdout : stderr).write(),
       lifeline.read(),
-      lifeline.write()
+      lifeline.write(),
+      socket.write(),
+      socketNumber(kept)
     };
-    int[] all = Arrays.copyOf(own, own.length + kept.length);
+    boolean hasSocket = socket.write() != NONE;
+    int[] all = Arrays.copyOf(own, own.length + kept.length + (hasSocket ? 1 : 0));
     System.arraycopy(kept, 0, all, own.length, kept.length);
+    if (hasSocket) {
+      all[all.length - 1] = socket.write();
+      Arrays.sort(all, own.length, all.length);
+    }
     return all;
+  }
+
+  /**
+   * The socket's number in the child: the lowest that is free there. A high one could be over the
+   * child's limit, and a POSIX shell can name only those up to 9.
+   */
+  private static int socketNumber(int[] kept) {
+    int number = 3;
+    for (int taken : kept) {
+      number += taken == number ? 1 : 0;
+    }
+    return number;
   }
 
   /**
@@ -82,10 +105,11 @@ record ChildPipes(
     Descriptors.close(stdin.read());
     Descriptors.close(stdout.write());
     Descriptors.close(stderr.write());
+    Descriptors.close(socket.write());
   }
 
   void close() {
-    List.of(stdin, stdout, stderr, lifeline).forEach(ChildPipes::close);
+    List.of(stdin, stdout, stderr, lifeline, socket).forEach(ChildPipes::close);
   }
 
   static void close(Descriptors.Ends ends) {

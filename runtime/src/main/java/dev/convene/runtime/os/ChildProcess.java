@@ -3,6 +3,7 @@ package dev.convene.runtime.os;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.core.inspect.ResourceUsage;
+import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Sink;
 import dev.convene.runtime.core.platform.Source;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 final class ChildProcess implements Processes.Child {
 
   private static final int WAITER_STACK = 256 << 10;
+  private static final int SOCKET_BUFFER = 2 << 10;
   private static final Duration FIRST_SAMPLE = Duration.ofMillis(5);
   private static final Duration LONGEST_PAUSE = Duration.ofMillis(250);
 
@@ -149,6 +151,16 @@ final class ChildProcess implements Processes.Child {
   @Override
   public Sink input() {
     return requireNonNull(input);
+  }
+
+  @Override
+  public Optional<Connection> socket() {
+    int socket = pipes.socket().read();
+    if (socket < 0) {
+      return Optional.empty();
+    }
+    Descriptors.makeNonBlocking(socket);
+    return Optional.of(new SocketConnection(loop, socket, false, new byte[SOCKET_BUFFER]));
   }
 
   @Override

@@ -21,7 +21,7 @@ final class Descriptors {
   private static final int POLLOUT = Libc.constant("POLLOUT");
   private static final int CHUNK = 8192;
 
-  /** The two ends of a pipe, or the two sides of a pseudo-terminal. */
+  /** The two ends of a pipe or a socket pair, or the two sides of a pseudo-terminal. */
   record Ends(int read, int write) {}
 
   private Descriptors() {}
@@ -34,6 +34,12 @@ final class Descriptors {
   static Ends pipe() {
     int[] ends = new int[2];
     Libc.must("pipe", Libc.pipe(ends));
+    return new Ends(ends[0], ends[1]);
+  }
+
+  static Ends socketPair() {
+    int[] ends = new int[2];
+    Libc.must("socketpair", Libc.socketpair(ends));
     return new Ends(ends[0], ends[1]);
   }
 

@@ -2,25 +2,27 @@ package dev.convene.runtime.os;
 
 import java.util.Optional;
 
-/** What {@code stat} says of a file. */
-record FileStatus(int mode, int owner, long device, long inode) {
+/** What {@code stat} says of a file. The times are in nanoseconds since 1970. */
+record FileStatus(
+    int mode, int owner, long device, long inode, long size, long accessed, long modified) {
+  private static final int FIELDS = 7;
   private static final int S_IFMT = Libc.constant("S_IFMT");
   private static final int S_IFDIR = Libc.constant("S_IFDIR");
   private static final int S_IFREG = Libc.constant("S_IFREG");
   private static final int S_IFIFO = Libc.constant("S_IFIFO");
 
   static Optional<FileStatus> of(String path) {
-    long[] fields = new long[4];
+    long[] fields = new long[FIELDS];
     return from(Libc.stat(WorkerThreads.path(path), true, fields), fields);
   }
 
   static Optional<FileStatus> ofLink(String path) {
-    long[] fields = new long[4];
+    long[] fields = new long[FIELDS];
     return from(Libc.stat(WorkerThreads.path(path), false, fields), fields);
   }
 
   static Optional<FileStatus> of(int descriptor) {
-    long[] fields = new long[4];
+    long[] fields = new long[FIELDS];
     return from(Libc.fstat(descriptor, fields), fields);
   }
 
@@ -47,6 +49,14 @@ record FileStatus(int mode, int owner, long device, long inode) {
   private static Optional<FileStatus> from(int result, long[] fields) {
     return result < 0
         ? Optional.empty()
-        : Optional.of(new FileStatus((int) fields[0], (int) fields[1], fields[2], fields[3]));
+        : Optional.of(
+            new FileStatus(
+                (int) fields[0],
+                (int) fields[1],
+                fields[2],
+                fields[3],
+                fields[4],
+                fields[5],
+                fields[6]));
   }
 }

@@ -77,7 +77,7 @@ final class Libc {
 
   static native byte @Nullable [] getcwd();
 
-  /** Mode, owner, device and inode. */
+  /** Mode, owner, device, inode, size, and the times of the last access and change. */
   static native int stat(byte[] path, boolean followLink, long[] fields);
 
   static native int fstat(int fd, long[] fields);
@@ -104,6 +104,9 @@ final class Libc {
 
   /** Makes a non-blocking, close-on-exec stream socket. */
   static native int socket(int family);
+
+  /** Two connected Unix sockets, which block. */
+  static native int socketpair(int[] fields);
 
   /** Calls {@code bind} for a socket that is to be listening, and else {@code connect}. */
   static native int attachInet(int fd, boolean listening, long endpoint);

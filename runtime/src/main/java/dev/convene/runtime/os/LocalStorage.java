@@ -98,6 +98,12 @@ final class LocalStorage implements Storage {
   }
 
   @Override
+  public Optional<FileState> stat(String path) {
+    return FileStatus.of(path)
+        .map(file -> new FileState(file.size(), file.accessed(), file.modified()));
+  }
+
+  @Override
   public List<String> list(String directory) {
     return Directories.list(directory);
   }

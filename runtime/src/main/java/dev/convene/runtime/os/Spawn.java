@@ -25,6 +25,9 @@ final class Spawn {
   @Native private static final int STEP_EXEC = 4;
   @Native private static final int STEP_MEMORY = 5;
 
+  /** Where the socket's new number is among the descriptors of a start. */
+  private static final int SOCKET_NUMBER = 6;
+
   private final Executable executable;
   private final List<String> words;
   private final String directory;
@@ -56,7 +59,8 @@ final class Spawn {
    * Starts one process, and returns its pid.
    *
    * @param descriptors its stdin (or -1 to inherit it), stdout and stderr, the two ends of its
-   *     lifeline, and then those of this process that it keeps, in rising order
+   *     lifeline, its socket (or -1) and the number to move that to, and then those of this process
+   *     that it keeps, in rising order
    */
   int start(Processes.StartOptions options, int[] descriptors) throws JobException {
     int[] step = {STEP_EXEC};
@@ -80,11 +84,15 @@ final class Spawn {
     BitSet nodes = new BitSet();
     if (options.memory().isPresent()) {
       options.memory().get().nodes().forEach(nodes::set);
+}
+    ByteWriter shared = new ByteWriter().bytes(environment);
+    if (options.socketVariable().isPresent()) {
+      shared.text(options.socketVariable().get()).terminatedText("=" + descriptors[SOCKET_NUMBER]);
     }
     return vforkAndExec(
         RawText.encode(path),
         argv,
-        assignments(new ByteWriter().bytes(environment), options.variables()),
+        assignments(shared, options.variables()),
         RawText.encode(directory),
         descriptors,
         limits,

@@ -160,7 +160,12 @@ final class Spawner implements Processes {
     public void run() {
       try {
         ChildProcess child =
-            startChild(ChildPipes.open(options.pty(), options.input(), stdinOwner));
+            startChild(
+                ChildPipes.open(
+                    options.pty(),
+                    options.input(),
+                    stdinOwner,
+                    options.socketVariable().isPresent()));
         groups.add(child);
         loop.soon(
             () -> {

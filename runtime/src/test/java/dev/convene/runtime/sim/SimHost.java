@@ -288,6 +288,12 @@ final class SimHost implements Processes, Sockets, Storage, Workers {
     return Optional.ofNullable(files.get(path));
   }
 
+  /** Simulated files have no times. */
+  @Override
+  public Optional<FileState> stat(String path) {
+    return read(path).map(text -> new FileState(text.length(), 0, 0));
+  }
+
   /** A host's own files are those whose paths start with its name and a colon. */
   @Override
   public List<String> list(String folder) {

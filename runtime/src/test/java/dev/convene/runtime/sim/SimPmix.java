@@ -135,6 +135,10 @@ public final class SimPmix {
     return unread(tag).remove();
   }
 
+  public void heartbeat() {
+    send(1, new byte[0]);
+  }
+
   /** Answers a launcher's first request, as its parent tool. */
   public void describeLaunch(Directives directives) {
     Header header = Header.read(socket.read(Header.SIZE));

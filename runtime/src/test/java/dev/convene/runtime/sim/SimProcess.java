@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.convene.runtime.core.inspect.ResourceUsage;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Sink;
 import dev.convene.runtime.core.platform.Source;
@@ -206,6 +207,11 @@ public final class SimProcess implements Processes.Child {
           public void close() {}
         };
     clock().shortly(() -> opened.accept(stdin.isClosed() ? Optional.empty() : Optional.of(second)));
+  }
+
+  @Override
+  public Optional<Connection> socket() {
+    return Optional.empty();
   }
 
   @Override

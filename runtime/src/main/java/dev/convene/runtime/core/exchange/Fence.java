@@ -156,7 +156,7 @@ final class Fence {
     Namespace job = parts.getFirst().job;
     if (!job.rankStates().isEmpty()) {
       job.remoteRanks().collect(data);
-      data.forEach(piece -> job.jobKvs().merge(piece.kvs()));
+      data.forEach(piece -> job.jobKvs().merge(piece.kvs(), parts.getFirst().spansAllHosts));
     }
     end(new Session.FenceResult(last.status(), last.number()));
   }
@@ -232,12 +232,14 @@ final class Fence {
 
     private final BitSet missing;
     private final boolean spansHosts;
+    private final boolean spansAllHosts;
 
     JobPart(Namespace job, RankSet ranks) {
       this.job = job;
       this.ranks = ranks;
       BitSet hosts = job.placement().hostsOf(ranks);
       spansHosts = hosts.cardinality() > 1;
+      spansAllHosts = hosts.cardinality() == job.placement().hostCount();
       for (int host = hosts.nextSetBit(0); host >= 0; host = hosts.nextSetBit(host + 1)) {
         int node = job.placement().node(host);
         top = top < 0 ? node : router.tree.above(top, node);

@@ -77,13 +77,11 @@ final class FencePayload {
         }
       }
     }
-    if (reachesAll) {
-      for (Map.Entry<String, String> entry : job.jobKvs().takeFresh().entrySet()) {
-        long size = Quota.weight(entry.getKey()) + Quota.weight(entry.getValue());
-        if (makeRoom(size)) {
-          kvs.put(entry.getKey(), entry.getValue());
-          filled(size);
-        }
+    for (Map.Entry<String, String> entry : job.jobKvs().outgoing().entrySet()) {
+      long size = Quota.weight(entry.getKey()) + Quota.weight(entry.getValue());
+      if (makeRoom(size)) {
+        kvs.put(entry.getKey(), entry.getValue());
+        filled(size);
       }
     }
   }

@@ -63,7 +63,7 @@ public final class Namespace {
     remoteRanks = new RemoteRanks(this);
     jobKvs = new PmiKvs(this);
     hostKvs = new PmiKvs(this);
-    onHost.launch().parent().ifPresent(parent -> jobKvs.merge(parent.kvs()));
+    onHost.launch().parent().ifPresent(parent -> jobKvs.merge(parent.kvs(), true));
   }
 
   public JobOnHost onHost() {

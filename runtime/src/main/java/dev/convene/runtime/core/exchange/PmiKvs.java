@@ -5,6 +5,7 @@ import dev.convene.pmix.data.Value;
 import dev.convene.runtime.job.RankSet;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,13 +13,22 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
-/** A key-value space of PMI: text values that belong to no particular rank. */
+/**
+ * A key-value space of PMI: text values that belong to no particular rank.
+ *
+ * <p>Every fence between hosts carries this host's puts, until one has brought them to all hosts of
+ * the job. It is not enough that such a fence has begun, since another may end before it.
+ */
 public final class PmiKvs {
   private record Reader(Wait pending, String key, Consumer<Optional<String>> answer) {}
 
   private final Namespace job;
   private final Map<String, Value> values = new HashMap<>();
-  private final Map<String, String> fresh = new HashMap<>();
+  private final Map<String, String> unsent = new HashMap<>();
+
+  /** The puts that a fence has taken, and that some host may still lack. */
+  private final Map<String, String> sent = new HashMap<>();
+
   private final List<Reader> readers = new ArrayList<>();
 
   PmiKvs(Namespace job) {
@@ -34,7 +44,7 @@ public final class PmiKvs {
     }
     values.putAll(entry);
     if (job.placement().hostCount() > 1) {
-      fresh.put(key, value);
+      unsent.put(key, value);
     }
     answerReaders(reader -> reader.key().equals(key));
     return true;
@@ -56,19 +66,26 @@ public final class PmiKvs {
     wait.after(job.stallAfter(), () -> job.reportStall(RankSet.of(session.rank()), what));
   }
 
-  /** The entries that this host has put since the last call. */
-  Map<String, String> takeFresh() {
-    Map<String, String> taken = Map.copyOf(fresh);
-    fresh.clear();
-    return taken;
+  /** The entries that a fence is to carry from this host. */
+  Map<String, String> outgoing() {
+    sent.putAll(unsent);
+    unsent.clear();
+    return Collections.unmodifiableMap(sent);
   }
 
-  /** Takes what a fence has brought from all hosts. */
-  void merge(Map<String, String> entries) {
+  /** Takes what a fence has brought. {@code everywhere} says that all hosts of the job get it. */
+  void merge(Map<String, String> entries, boolean everywhere) {
     for (Map.Entry<String, String> entry : entries.entrySet()) {
-      Map<String, Value> one = Map.of(entry.getKey(), Value.of(entry.getValue()));
-      job.memory().take(Quota.growth(values, one));
-      values.putAll(one);
+      String key = entry.getKey();
+      if (everywhere || !entry.getValue().equals(sent.get(key))) {
+        sent.remove(key);
+      }
+      // A put that was made during the fence is newer.
+      if (!unsent.containsKey(key)) {
+        Map<String, Value> one = Map.of(key, Value.of(entry.getValue()));
+        job.memory().take(Quota.growth(values, one));
+        values.putAll(one);
+      }
     }
   }
 

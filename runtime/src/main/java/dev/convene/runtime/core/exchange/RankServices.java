@@ -30,6 +30,9 @@ public interface RankServices {
   /** Reads the files that a spawn names, absolutely or from the rank's starting directory. */
   <T> void read(Reading<T> reading, Consumer<T> done, Consumer<JobException> failed);
 
+  /** Answers with the state of a file that is named in the same way, if it has one. */
+  void stat(String name, Consumer<Optional<Storage.FileState>> answer);
+
   /** Adds whole lines to the rank's output, unless too much of that is unread. */
   boolean print(StreamName stream, byte[] lines);
 

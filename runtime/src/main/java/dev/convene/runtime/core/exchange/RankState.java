@@ -1,6 +1,10 @@
 package dev.convene.runtime.core.exchange;
 
 import static dev.convene.pmix.standard.Standard.*;
+import static dev.convene.pmix.standard.Standard.PMIX_ERR_PROC_ABORTED_BY_SIG;
+import static dev.convene.pmix.standard.Standard.PMIX_ERR_PROC_TERM_WO_SYNC;
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_AFFECTED_PROC;
+import static dev.convene.pmix.standard.Standard.PMIX_EXIT_CODE;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.pmix.data.DataType;
@@ -46,6 +50,8 @@ public final class RankState implements RankValues {
   private final Set<Integer> fetchers = new LinkedHashSet<>();
 
   private @Nullable RankServices services;
+  private @Nullable Session lastPmi;
+  private Session.@Nullable Transport inherited;
   private Clock.Timer dropNotice = Clock.Timer.NONE;
   private int version;
   private int versionEverywhere;
@@ -77,8 +83,28 @@ public final class RankState implements RankValues {
     return pmiId;
   }
 
+  /**
+   * Starts a session of PMI, unless the rank has too many. MPICH 5 connects again for each MPI
+   * session, and finalizes only its last connection. It never uses or closes the earlier ones, so
+   * those count as finalized, and are closed when their room is needed.
+   */
+  public Optional<Session> joinByPmi(Session.Transport transport) {
+    if (lastPmi != null && sessions.contains(lastPmi)) {
+      lastPmi.supersede();
+    }
+    Optional<Session> session = join(transport);
+    lastPmi = session.orElse(null);
+    return session;
+  }
+
   /** Starts a session, unless the rank has too many. */
   public Optional<Session> join(Session.Transport transport) {
+    if (sessions.size() == MAX_SESSIONS) {
+      sessions.stream()
+          .filter(Session::isSuperseded)
+          .findFirst()
+          .ifPresent(unused -> unused.transport().hangUp());
+    }
     if (sessions.size() == MAX_SESSIONS) {
       refuse("it has more than " + MAX_SESSIONS + " connections open");
       return Optional.empty();
@@ -91,6 +117,11 @@ public final class RankState implements RankValues {
     }
     unfinalized++;
     return Optional.of(session);
+  }
+
+  /** Notes the connection that the rank was started with, which ends with it even if unused. */
+  public void startedWith(Session.Transport connection) {
+    inherited = connection;
   }
 
   /** Fails the job, because the rank's client library cannot be served. */
@@ -226,6 +257,9 @@ public final class RankState implements RankValues {
     for (Session session : List.copyOf(sessions)) {
       session.transport().hangUp();
     }
+    if (inherited != null) {
+      inherited.hangUp();
+    }
   }
 
   Status commit(Map<String, Value> local, Map<String, Value> remote) {
@@ -242,6 +276,10 @@ public final class RankState implements RankValues {
 
   void finalized() {
     unfinalized--;
+  }
+
+  void resumed() {
+    unfinalized++;
   }
 
   void left(Session session, boolean finalized) {

@@ -48,18 +48,35 @@ public final class Router {
 
   /** Sends a request to the Head. The reply is dropped if the wait ends first. */
   void askHead(Wait wait, Proc asker, HeadRequest request, Consumer<HeadRequest.Reply> answer) {
-    int id = ++lastId;
-    pending.put(id, reply -> wait.answer(() -> answer.accept(reply)));
-    wait.atEnd(() -> pending.remove(id));
+    int id = newId();
+    wait.atEnd(() -> forget(id));
+    askHead(id, asker, request, reply -> wait.answer(() -> answer.accept(reply)));
+  }
+
+  /** Sends a request under an id from {@link #newId}, which is free again after the reply. */
+  void askHead(int id, Proc asker, HeadRequest request, Consumer<HeadRequest.Reply> answer) {
+    pending.put(id, answer);
     parent.accept(new Message.RequestToHead(self, id, asker, request));
+  }
+
+  int newId() {
+    return ++lastId;
+  }
+
+  /** Drops the reply to a request, if it still comes. */
+  void forget(int id) {
+    pending.remove(id);
   }
 
   /** Sends a request whose reply is not needed. */
   void tellHead(Proc asker, HeadRequest request) {
-    parent.accept(new Message.RequestToHead(self, ++lastId, asker, request));
+    parent.accept(new Message.RequestToHead(self, newId(), asker, request));
   }
 
   void replied(Message.ReplyFromHead message) {
-    pending.getOrDefault(message.id(), reply -> {}).accept(message.reply());
+    Consumer<HeadRequest.Reply> answer = pending.remove(message.id());
+    if (answer != null) {
+      answer.accept(message.reply());
+    }
   }
 }

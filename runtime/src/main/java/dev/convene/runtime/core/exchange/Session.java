@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One client library of one rank, from when it joins until its connection ends. The wire protocols
@@ -65,7 +66,13 @@ public final class Session {
   private final RankState rankState;
   private final Transport transport;
   private final Set<Wait> waits = new LinkedHashSet<>();
+  // These two are made on first use, so that other jobs do not load their classes.
+  private @Nullable Monitors monitors;
+  private @Nullable Pulls pulls;
+
+  private long heartbeats;
   private boolean finalized;
+  private boolean superseded;
   private boolean slowEventsReported;
 
   Session(RankState rankState, Transport transport) {
@@ -157,6 +164,24 @@ public final class Session {
     return rankState.services().print(stream, lines) ? Status.SUCCESS : Status.OUT_OF_RESOURCE;
   }
 
+  public Monitors monitors() {
+    if (monitors == null) {
+      monitors = new Monitors(this);
+    }
+    return monitors;
+  }
+
+  public Pulls pulls() {
+    if (pulls == null) {
+      pulls = new Pulls(this);
+    }
+    return pulls;
+  }
+
+  public void heartbeat() {
+    heartbeats++;
+  }
+
   /** Tells the user why a request was refused, since a status cannot. */
   public void notice(String text) {
     job().notice("rank " + rank() + " " + text);
@@ -195,9 +220,22 @@ public final class Session {
 
   /** The client has finalized, so the rank may end. */
   public void finish() {
+    endMonitorsAndPulls();
     if (!finalized) {
       finalized = true;
       rankState.finalized();
+    }
+  }
+
+  /**
+   * The client uses the session after its finalize, or after a newer session has superseded it. So
+   * it must finalize again.
+   */
+  public void resume() {
+    superseded = false;
+    if (finalized) {
+      finalized = false;
+      rankState.resumed();
     }
   }
 
@@ -206,8 +244,25 @@ public final class Session {
     for (Wait wait : List.copyOf(waits)) {
       wait.end();
     }
+    endMonitorsAndPulls();
     job().events().forget(this);
     rankState.left(this, finalized);
+  }
+
+  /** The client seems to have left this session for a newer one, unless it waits in it. */
+  void supersede() {
+    if (!isWaiting()) {
+      superseded = true;
+      finish();
+    }
+  }
+
+  boolean isSuperseded() {
+    return superseded;
+  }
+
+  long heartbeats() {
+    return heartbeats;
   }
 
   RankState rankState() {
@@ -224,6 +279,15 @@ public final class Session {
 
   boolean isWaiting() {
     return !waits.isEmpty();
+  }
+
+  private void endMonitorsAndPulls() {
+    if (monitors != null) {
+      monitors.cancel("");
+    }
+    if (pulls != null) {
+      pulls.endAll();
+    }
   }
 
   private boolean hasTooManyWaits() {

@@ -1,6 +1,9 @@
 package dev.convene.runtime.core.head;
 
 import static dev.convene.pmix.standard.Standard.*;
+import static dev.convene.pmix.standard.Standard.PMIX_DEBUGGER_RELEASE;
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_AFFECTED_PROC;
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_JOB_END;
 
 import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Info;
@@ -20,6 +23,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Serves the requests that ranks and tools send to the Head. A rank may signal only its own job's
@@ -28,6 +32,7 @@ import java.util.stream.IntStream;
 public final class HeadRequestHandler {
   private final Head head;
   private final PublishedNames names;
+  private @Nullable OutputPulls pulls;
 
   HeadRequestHandler(Head head) {
     this.head = head;
@@ -59,6 +64,10 @@ public final class HeadRequestHandler {
           notify(
               run, request.node(), notify, status -> answer.accept(HeadRequest.Reply.of(status)));
       case HeadRequest.Kill kill -> answer.accept(HeadRequest.Reply.of(kill(run, kill)));
+      case HeadRequest.StartPull pull ->
+          answer.accept(HeadRequest.Reply.of(pulls().start(run, request, pull)));
+      case HeadRequest.ReadPull read -> pulls().read(request.node(), read.number(), answer);
+      case HeadRequest.EndPull end -> pulls().end(request.node(), end.number());
       case HeadRequest.Query query -> Queries.answerRank(head, requester, query, answer);
     }
   }
@@ -84,6 +93,9 @@ public final class HeadRequestHandler {
 
   void ranksEnded(RunningJob run) {
     names.ranksEnded(run.launch().name());
+    if (pulls != null) {
+      pulls.ranksEnded(run);
+    }
     // A debugger's daemons stay until they get this event.
     Proc ended = Proc.all(run.launch().name());
     head.jobs()
@@ -106,6 +118,14 @@ public final class HeadRequestHandler {
 
   void ended(JobFamily family) {
     names.ended(family);
+  }
+
+  /** It is made on first use, so that other jobs do not load its classes. */
+  private OutputPulls pulls() {
+    if (pulls == null) {
+      pulls = new OutputPulls(head);
+    }
+    return pulls;
   }
 
   /**

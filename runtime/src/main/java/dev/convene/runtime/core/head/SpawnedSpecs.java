@@ -15,6 +15,7 @@ import dev.convene.runtime.job.LayoutBuilder;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.Streams;
 import dev.convene.runtime.job.Streams.Unfinished;
+import dev.convene.runtime.plan.dialect.LayoutOptions;
 import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.plan.hosts.ProgramLimit;
 import dev.convene.runtime.plan.placement.PoolHost;
@@ -109,15 +110,17 @@ public final class SpawnedSpecs {
     boolean strict =
         parent.oversubscription() == Layout.Oversubscription.FORBIDDEN
             || asked.oversubscription() == Layout.Oversubscription.FORBIDDEN;
-    return new Layout(
-        mapped.mapping(),
-        (keys.containsKey("rank-by") ? asked : mapped).ranking(),
-        (keys.containsKey("bind-to") ? asked : parent).binding(),
-        (asked.cpus().isEmpty() ? parent : asked).cpus(),
-        parent.hwthreads() || asked.hwthreads(),
-        strict ? Layout.Oversubscription.FORBIDDEN : Layout.Oversubscription.ALLOWED,
-        List.of(),
-        universe);
+    Layout child =
+        new Layout(
+            mapped.mapping(),
+            (keys.containsKey("rank-by") ? asked : mapped).ranking(),
+            (keys.containsKey("bind-to") ? asked : parent).binding(),
+            (asked.cpus().isEmpty() ? parent : asked).cpus(),
+            parent.hwthreads() || asked.hwthreads(),
+            strict ? Layout.Oversubscription.FORBIDDEN : Layout.Oversubscription.ALLOWED,
+            List.of(),
+            universe);
+    return LayoutOptions.of(parent).ofChild().addTo(child);
   }
 
   /** The variables of a program that starts in this directory, after these changes. */

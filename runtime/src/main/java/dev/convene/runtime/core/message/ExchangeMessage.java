@@ -64,7 +64,7 @@ public sealed interface ExchangeMessage {
    * What a fence carries between hosts.
    *
    * @param values the ranks' values, in a fence of one job
-   * @param kvs what ranks have put through PMI, in a fence of a whole job
+   * @param kvs what ranks have put through PMI, in a fence of one job
    * @param weight roughly how many bytes of memory the values and keys take
    * @param number in a {@link Release}, a number that no other fence of the pool has
    */

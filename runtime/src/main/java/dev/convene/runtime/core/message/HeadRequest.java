@@ -73,6 +73,28 @@ public sealed interface HeadRequest {
 
   record Kill(List<Proc> targets, Signal signal) implements HeadRequest {}
 
+  /**
+   * Keep a copy of these ranks' output from now on.
+   *
+   * @param number unique among the pulls of the asker's Node
+   * @param channels PMIx's bits for stdout and stderr
+   */
+  record StartPull(int number, List<Proc> sources, int channels) implements HeadRequest {}
+
+  /** The answer comes when there is output, and has an entry for each piece of it. */
+  record ReadPull(int number) implements HeadRequest {
+    public static Published piece(Proc source, int channel, byte[] bytes) {
+      return new Published(source, String.valueOf(channel), Value.of(bytes));
+    }
+
+    public static int channelOf(Published piece) {
+      return Integer.parseInt(piece.name());
+    }
+  }
+
+  /** This has no answer, and neither has an open {@link ReadPull}. */
+  record EndPull(int number) implements HeadRequest {}
+
   /** The answer has an entry for each key that is known. */
   record Query(List<Question> questions) implements HeadRequest {}
 

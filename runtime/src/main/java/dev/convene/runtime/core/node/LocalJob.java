@@ -11,6 +11,7 @@ import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.core.platform.Platform;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Storage;
+import dev.convene.runtime.core.platform.Workers;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Feature;
@@ -196,6 +197,7 @@ final class LocalJob implements RankStarts.Owner {
     if (launcher.input(number) == Processes.Input.PIPE) {
       inputWriter.add(rank.child.input());
     }
+    launcher.serveSocket(rank);
     deferred.forEach(action -> action.accept(rank));
     teardown.started(rank);
   }
@@ -315,8 +317,19 @@ final class LocalJob implements RankStarts.Owner {
     }
 
     @Override
+    public void stat(String name, Consumer<Optional<Storage.FileState>> answer) {
+      String path = name.startsWith("/") ? name : directory() + "/" + name;
+      Workers.Task<Optional<Storage.FileState>> stat = () -> platform.storage().stat(path);
+      launcher.fileCalls().run("to monitor it", stat, answer, _ -> answer.accept(Optional.empty()));
+    }
+
+    private String directory() {
+      return spec.apps().get(namespace.placement().appOf(rank)).directory();
+    }
+
+    @Override
     public <T> void read(Reading<T> reading, Consumer<T> done, Consumer<JobException> failed) {
-      String directory = spec.apps().get(namespace.placement().appOf(rank)).directory();
+      String directory = directory();
       TextFile.Reader files = name -> platform.storage().readNamed(name, directory);
       launcher.fileCalls().run("for a spawn", () -> reading.from(files), done, failed);
     }

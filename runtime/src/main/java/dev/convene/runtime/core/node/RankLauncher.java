@@ -6,11 +6,13 @@ import dev.convene.runtime.core.FileCalls;
 import dev.convene.runtime.core.exchange.JobOnHost;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.Message.NoticeLevel;
+import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.core.platform.Host;
 import dev.convene.runtime.core.platform.Platform;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Storage;
 import dev.convene.runtime.core.platform.Workers;
+import dev.convene.runtime.core.pmi.Acceptor;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Feature;
@@ -190,9 +192,18 @@ final class RankLauncher {
             streams.pty(),
             streams.merged(),
             plan.cpusOf(rank),
-            plan.memoryOf(rank),
-            held);
+plan.memoryOf(rank),
+            held,
+            plan.spec().has(Feature.PMI_FD) ? Optional.of("PMI_FD") : Optional.empty());
     return programOf(rank).start(options, observer);
+  }
+
+  /** Serves PMI on the socket that a rank has inherited, if it has one. */
+  void serveSocket(RankProcess rank) {
+    Optional<Connection> socket = rank.child.socket();
+    if (socket.isPresent()) {
+      Acceptor.serveInherited(socket.get(), node.exchange, rank.state);
+    }
   }
 
   private HostPlan.HostSettings hostSettings() {

@@ -3,6 +3,7 @@ package dev.convene.runtime.core.node;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.exchange.Namespace;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobException;
@@ -199,6 +200,7 @@ final class RankStarts {
         return;
       }
       child.release();
+      child.socket().ifPresent(Connection::close);
       for (StreamName stream : StreamName.values()) {
         child.output(stream).close();
       }

@@ -98,6 +98,7 @@ public interface Processes {
    * @param cpus those to bind it to; if none, it is not bound
    * @param memory its memory policy, if not that of this process
    * @param held whether it is left stopped before its program's first instruction
+   * @param socketVariable if present, it inherits a socket, whose number is in this variable
    */
   record StartOptions(
       int rank,
@@ -106,8 +107,9 @@ public interface Processes {
       boolean pty,
       boolean merged,
       CpuSet cpus,
-      Optional<MemoryBinding> memory,
-      boolean held) {}
+Optional<MemoryBinding> memory,
+      boolean held,
+      Optional<String> socketVariable) {}
 
   /** A started process and its process group. */
   interface Child {
@@ -128,6 +130,9 @@ public interface Processes {
 
     /** Its stdin, if that is a pipe. */
     Sink input();
+
+    /** The other end of the socket that it has inherited, if any. Call this once. */
+    Optional<Connection> socket();
 
     /** Signals the process group, if any member is left. */
     void signal(Signal signal);

@@ -20,6 +20,9 @@ public interface Storage {
         read(path).orElseThrow(() -> new JobException("cannot read " + RawText.quoted(name))));
   }
 
+  /** Empty if the file cannot be reached. */
+  Optional<FileState> stat(String path);
+
   /** The names in a directory; none if it cannot be read. */
   List<String> list(String folder);
 
@@ -46,6 +49,9 @@ public interface Storage {
 
   /** Makes a private temporary directory for a job. */
   TempDir createTempDir() throws JobException;
+
+  /** A file's size, and the times of its last access and change in nanoseconds since 1970. */
+  record FileState(long size, long accessed, long modified) {}
 
   /** A job's temporary directory. If this process is killed, the next Convene removes it. */
   interface TempDir {

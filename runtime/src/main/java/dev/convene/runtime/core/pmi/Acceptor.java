@@ -2,6 +2,7 @@ package dev.convene.runtime.core.pmi;
 
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.runtime.core.exchange.Exchange;
+import dev.convene.runtime.core.exchange.RankState;
 import dev.convene.runtime.core.platform.Connection;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -38,6 +39,16 @@ public final class Acceptor {
     client.start(in -> chooseProtocol(client, in));
   }
 
+  /** Serves the socket that a rank has inherited as {@code PMI_FD}. It needs no identification. */
+  public static void serveInherited(Connection connection, Exchange exchange, RankState rank) {
+    ClientConnection client = new ClientConnection(connection);
+    client.handOver(
+        reason -> rank.job().notice("closed the PMI_FD of rank " + rank.rank() + ": " + reason),
+        () -> {});
+    rank.startedWith(client);
+    client.start(new Pmi1Protocol(client, exchange, rank));
+  }
+
   private boolean chooseProtocol(ClientConnection client, ReceiveBuffer in) {
     if (in.size() == 0) {
       return false;
@@ -45,7 +56,7 @@ public final class Acceptor {
     client.switchTo(
         switch (in.peek(1)[0]) {
           case -1 -> new PmixHandshake(client, exchange, jobInfos);
-          case 'c' -> new Pmi1Protocol(client, exchange);
+          case 'c' -> new Pmi1Protocol(client, exchange, null);
           default -> throw new MalformedException("it speaks neither PMIx nor PMI");
         });
     return true;

@@ -11,6 +11,7 @@ import dev.convene.runtime.core.platform.Connection;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -91,10 +92,17 @@ public final class ClientConnection implements Session.Transport {
 
   /** Makes this a rank's connection. */
   Session join(RankState rank) {
+    return serve(rank, rank.join(this));
+  }
+
+  Session joinByPmi(RankState rank) {
+    return serve(rank, rank.joinByPmi(this));
+  }
+
+  private Session serve(RankState rank, Optional<Session> joined) {
     String who = "rank " + rank.rank();
     Session session =
-        rank.join(this)
-            .orElseThrow(() -> new MalformedException(who + " has too many connections"));
+        joined.orElseThrow(() -> new MalformedException(who + " has too many connections"));
     handOver(
         reason -> session.job().notice("closed a connection from " + who + ": " + reason),
         session::close);

@@ -5,48 +5,53 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.Status;
 import dev.convene.runtime.core.exchange.Exchange;
 import dev.convene.runtime.core.exchange.JobOnHost;
-import dev.convene.runtime.core.exchange.RankServices.TopologyForm;
 import dev.convene.runtime.core.exchange.RankState;
 import dev.convene.runtime.core.exchange.Session;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * PMI-1.1, as MPICH and Intel MPI speak it: a line for each request, and a line for each answer.
+ * PMI-1.1 and 1.2, as MPICH and Intel MPI speak it: a line for each request, and a line for each
+ * answer. Only the answer to a group's barrier can be overtaken, so it has a tag.
  */
 final class Pmi1Protocol implements Protocol {
-  private static final String TOPOLOGY_KEY = "PMI_hwloc_xmlfile";
+  private static final String BARRIER = "cmd=barrier_in ";
 
-  /**
-   * MPICH asks for these in MPI_Init, in the releases whose ranks then wait for each other in
-   * shared memory.
-   */
-  private static final List<String> MPICH_5_KEYS =
-      List.of(TOPOLOGY_KEY, "PMI_mpi_memory_alloc_kinds");
+  /** MPICH's barrier in MPI_Init lists a rank of each host. */
+  private static final int MAX_BARRIER_LENGTH = 1 << 20;
 
   private final ClientConnection client;
   private final Exchange exchange;
+  private final boolean inherited;
   private @Nullable RankState rankState;
   private @Nullable Session session;
 
   private @Nullable Pmi1Spawn spawn;
 
-  Pmi1Protocol(ClientConnection client, Exchange exchange) {
+  /** {@code owner} is the rank that has inherited the connection, if one has. */
+  Pmi1Protocol(ClientConnection client, Exchange exchange, @Nullable RankState owner) {
     this.client = client;
     this.exchange = exchange;
+    rankState = owner;
+    inherited = owner != null;
   }
 
   @Override
   public boolean step(ReceiveBuffer in) {
-    String line = in.takeLine(PmiMessage.MAX_LENGTH);
+    boolean longBarrier =
+        session != null
+            && in.size() > PmiMessage.MAX_LENGTH
+            && RawText.decode(in.peek(BARRIER.length())).equals(BARRIER);
+    String line = in.takeLine(longBarrier ? MAX_BARRIER_LENGTH : PmiMessage.MAX_LENGTH);
     if (line == null) {
       return false;
     } else if (session == null) {
       handshake(PmiMessage.ofLine(line));
     } else if (spawn != null || line.startsWith("mcmd=")) {
+      session.resume();
       spawn(session, line);
     } else {
+      session.resume();
       handle(session, PmiMessage.ofLine(line));
     }
     return true;
@@ -63,10 +68,9 @@ final class Pmi1Protocol implements Protocol {
               + rankState.rank()
               + "\ncmd=set debug=0");
     } else if (command.equals("init") && request.number("pmi_version") == 2) {
-      client.switchTo(new Pmi2Protocol(client, exchange, rankState));
-      send("response_to_init pmi_version=2 pmi_subversion=0 rc=0");
+      switchToPmi2();
     } else if (command.equals("init") && rankState != null) {
-      session = client.join(rankState);
+      session = client.joinByPmi(rankState);
       MpichSegments.removeAtEnd(session);
       handle(session, request);
     } else {
@@ -77,7 +81,7 @@ final class Pmi1Protocol implements Protocol {
   private void handle(Session session, PmiMessage request) {
     JobOnHost onHost = session.job().onHost();
     switch (request.text("cmd")) {
-      case "init" -> send("response_to_init pmi_version=1 pmi_subversion=1 rc=0");
+      case "init" -> init(session, request);
       case "get_maxes" ->
           send(
               "maxes kvsname_max=256 keylen_max="
@@ -90,11 +94,7 @@ final class Pmi1Protocol implements Protocol {
           send("universe_size size=" + onHost.plan().pmiUniverse().orElse(-1));
       case "put" -> put(session, request);
       case "get" -> get(session, request);
-      case "barrier_in" ->
-          session.fence(
-              List.of(),
-              Session.FenceOptions.PLAIN,
-              result -> send(result.status().isSuccess() ? "barrier_out" : "barrier_out rc=-1"));
+      case "barrier_in" -> barrier(session, request);
       case "publish_name" ->
           PmiNames.publish(
               session,
@@ -127,6 +127,31 @@ final class Pmi1Protocol implements Protocol {
     }
   }
 
+  /** The programs that a script runs in turn share its {@code PMI_FD}, and each says this. */
+  private void init(Session session, PmiMessage request) {
+    if (request.number("pmi_version") == 2) {
+      session.finish();
+      switchToPmi2();
+    } else {
+      // Every client asks for 1.1. Flux's, which needs PMI_FD, refuses any other answer.
+      send("response_to_init pmi_version=1 pmi_subversion=" + (inherited ? 1 : 2) + " rc=0");
+    }
+  }
+
+  private void switchToPmi2() {
+    client.switchTo(new Pmi2Protocol(client, exchange, rankState));
+    send("response_to_init pmi_version=2 pmi_subversion=0 rc=0");
+  }
+
+  private void barrier(Session session, PmiMessage request) {
+    Pmi1Group group = Pmi1Group.parse(request.text("group", "WORLD"), session);
+    String answer = request.has("group") ? "barrier_out tag=" + group.tag() : "barrier_out";
+    session.fence(
+        group.members(),
+        group.options(),
+        result -> send(result.status().isSuccess() ? answer : answer + " rc=-1"));
+  }
+
   private void put(Session session, PmiMessage request) {
     Optional<String> refusal =
         isOwnKvs(session, request)
@@ -136,17 +161,13 @@ final class Pmi1Protocol implements Protocol {
   }
 
   private void get(Session session, PmiMessage request) {
-    if (MPICH_5_KEYS.contains(request.text("key"))) {
-      session.awaitLocalRanks();
-    }
+    String key = request.text("key");
     if (!isOwnKvs(session, request)) {
       sendValue(Optional.empty());
-    } else if (request.text("key").equals(TOPOLOGY_KEY)) {
-      // MPICH's client ends a value at a blank.
-      session.topology(
-          TopologyForm.FILE, file -> sendValue(file.filter(path -> !path.contains(" "))));
+    } else if (key.equals(PmiKeys.MAPPING)) {
+      sendValue(PmiKeys.mapping(session.job().placement(), PmiKeys.MAX_PMI1_MAPPING));
     } else {
-      sendValue(PmiKeys.get(session.job(), request.text("key")));
+      PmiKeys.get(session, key, this::sendValue);
     }
   }
 

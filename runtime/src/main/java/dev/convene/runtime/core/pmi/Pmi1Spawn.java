@@ -1,16 +1,11 @@
 package dev.convene.runtime.core.pmi;
 
 import dev.convene.buffer.bytes.MalformedException;
-import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Status;
-import dev.convene.pmix.data.Value;
-import dev.convene.pmix.wire.Directives;
-import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.Program;
 import dev.convene.runtime.core.exchange.Session;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -37,39 +32,20 @@ final class Pmi1Spawn {
     PmiMessage fields = new PmiMessage(block);
     block = new HashMap<>();
     programs.add(program(fields));
-    kvs.putAll(pairs(fields, "preput"));
+    kvs.putAll(fields.pairs("preput_key_", "preput_val_"));
     return fields.number("spawnssofar") >= fields.number("totspawns");
   }
 
   void ask(Session session, Consumer<Status> answer) {
-    SpawnReader.ask(
-        session,
-        new PmixRequest.Spawn(Directives.NONE, programs),
-        kvs,
-        (status, child) -> answer.accept(status));
+    PmiSpawn.ask(session, programs, kvs, (status, child) -> answer.accept(status));
   }
 
   private static Program program(PmiMessage fields) {
-    List<String> arguments = new ArrayList<>(List.of(fields.text("execname")));
-    while (fields.has("argcnt") && arguments.size() <= fields.number("argcnt")) {
-      arguments.add(fields.text("arg" + arguments.size()));
+    List<String> arguments = new ArrayList<>();
+    while (fields.has("argcnt") && arguments.size() < fields.number("argcnt")) {
+      arguments.add(fields.text("arg" + (arguments.size() + 1)));
     }
-    List<Info> keys = new ArrayList<>();
-    pairs(fields, "info").forEach((key, value) -> keys.add(new Info(key, Value.of(value))));
-    return new Program(
-        arguments.getFirst(),
-        arguments,
-        List.of(),
-        "",
-        fields.number("nprocs"),
-        new Directives(keys));
-  }
-
-  private static Map<String, String> pairs(PmiMessage fields, String kind) {
-    Map<String, String> pairs = new LinkedHashMap<>();
-    for (int i = 0; fields.has(kind + "_key_" + i); i++) {
-      pairs.put(fields.text(kind + "_key_" + i), fields.text(kind + "_val_" + i));
-    }
-    return pairs;
+    Map<String, String> info = fields.pairs("info_key_", "info_val_");
+    return PmiSpawn.program(fields.text("execname"), arguments, fields.number("nprocs"), info);
   }
 }

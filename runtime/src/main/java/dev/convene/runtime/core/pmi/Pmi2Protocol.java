@@ -4,18 +4,22 @@ import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.Status;
+import dev.convene.pmix.wire.Program;
 import dev.convene.runtime.core.exchange.Exchange;
 import dev.convene.runtime.core.exchange.Namespace;
 import dev.convene.runtime.core.exchange.PmiKvs;
 import dev.convene.runtime.core.exchange.RankState;
 import dev.convene.runtime.core.exchange.Session;
+import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.Placement;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * PMI-2, as Slurm's libpmi2 speaks it: six characters of length, then fields that end in
+ * PMI-2, as Slurm's libpmi2 and MPICH speak it: six characters of length, then fields that end in
  * semicolons.
  */
 final class Pmi2Protocol implements Protocol {
@@ -40,9 +44,11 @@ final class Pmi2Protocol implements Protocol {
     if (body == null) {
       return false;
     }
-    PmiMessage request = PmiMessage.ofPmi2(RawText.decode(body));
+    List<PmiMessage> parts = PmiMessage.ofPmi2(RawText.decode(body));
+    PmiMessage request = parts.getFirst();
     if (session != null) {
-      handle(session, request);
+      session.resume();
+      handle(session, request, parts.subList(1, parts.size()));
     } else if (request.text("cmd").equals("fullinit")) {
       join(request);
     } else {
@@ -65,8 +71,12 @@ final class Pmi2Protocol implements Protocol {
   }
 
   private void join(PmiMessage request) {
-    RankState rankState = identified != null ? identified : request.rankOf("srcid", exchange);
-    session = client.join(rankState);
+    // Slurm's client has its PMI_ID in srcid, and its rank in pmirank. MPICH's has no srcid.
+    String idField = request.has("srcid") ? "srcid" : "pmirank";
+    RankState rankState = identified != null ? identified : request.rankOf(idField, exchange);
+    session = client.joinByPmi(rankState);
+    MpichSegments.removeAtEnd(session);
+    Optional<Message.Parent> parent = rankState.job().onHost().launch().parent();
     Placement placement = rankState.job().onHost().placement();
     succeed(
         request,
@@ -74,10 +84,11 @@ final class Pmi2Protocol implements Protocol {
             + field("rank", rankState.rank())
             + field("size", placement.size())
             + field("appnum", placement.appOf(rankState.rank()))
+            + (parent.isPresent() ? field("spawner-jobid", parent.get().proc().job()) : "")
             + "debugged=FALSE;pmiverbose=FALSE;");
   }
 
-  private void handle(Session session, PmiMessage request) {
+  private void handle(Session session, PmiMessage request, List<PmiMessage> programs) {
     Namespace job = session.job();
     switch (request.text("cmd")) {
       case "job-getid" -> succeed(request, field("jobid", job.onHost().name()));
@@ -105,34 +116,60 @@ final class Pmi2Protocol implements Protocol {
                           succeed(
                               request, "found=TRUE;" + field("value", text) + field("port", text)),
                       () -> sendResult(request, Status.NOT_FOUND)));
-      case "kvs-get" -> found(request, get(job, request));
-      case "info-getjobattr" -> found(request, jobAttribute(job, request.text("key")));
+      case "kvs-get" -> get(session, request);
+      case "info-getjobattr" -> getJobAttribute(session, request);
       case "info-putnodeattr" -> sendResult(request, PmiKeys.put(job.hostKvs(), session, request));
       case "info-getnodeattr" -> getNodeAttribute(session, request);
       case "finalize" -> {
         session.finish();
         succeed(request, "");
       }
-      case "abort" -> session.abort(1, request.text("msg", ""));
+      case "spawn" -> spawn(session, request, programs);
+      case "abort" ->
+          session.abort(
+              request.has("exitcode") ? request.number("exitcode") : 1,
+              request.text("msg", request.text("message", "")));
       default -> sendResult(request, Optional.of("not supported"));
     }
   }
 
-  private static Optional<String> get(Namespace job, PmiMessage request) {
+  private void get(Session session, PmiMessage request) {
     String name = request.text("jobid", "");
-    return name.isEmpty() || name.equals(job.onHost().name())
-        ? PmiKeys.get(job, request.text("key"))
-        : Optional.empty();
+    if (name.isEmpty() || name.equals(session.job().name())) {
+      PmiKeys.get(session, request.text("key"), value -> found(request, value));
+    } else {
+      found(request, Optional.empty());
+    }
   }
 
-  private static Optional<String> jobAttribute(Namespace job, String key) {
-    Placement placement = job.onHost().placement();
-    return switch (key) {
-      case "universeSize" ->
-          job.onHost().plan().pmiUniverse().stream().mapToObj(String::valueOf).findFirst();
-      case "PMI_process_mapping" -> PmiKeys.mapping(placement);
-      default -> Optional.empty();
-    };
+  private void getJobAttribute(Session session, PmiMessage request) {
+    if (request.text("key").equals("universeSize")) {
+      found(
+          request,
+          session.job().plan().pmiUniverse().stream().mapToObj(String::valueOf).findFirst());
+    } else {
+      get(session, request);
+    }
+  }
+
+  private void spawn(Session session, PmiMessage request, List<PmiMessage> parts) {
+    List<Program> programs = new ArrayList<>();
+    for (PmiMessage part : parts) {
+      List<String> arguments = new ArrayList<>();
+      while (arguments.size() < part.number("argc")) {
+        arguments.add(part.text("argv" + arguments.size()));
+      }
+      Map<String, String> info = part.pairs("infokey", "infoval");
+      programs.add(PmiSpawn.program(part.text("subcmd"), arguments, part.number("maxprocs"), info));
+    }
+    PmiSpawn.ask(
+        session,
+        programs,
+        request.pairs("ppkey", "ppval"),
+        (status, child) ->
+            child.ifPresentOrElse(
+                job -> succeed(request, field("jobid", job.name())),
+                () -> sendResult(request, status)));
   }
 
   private void getNodeAttribute(Session session, PmiMessage request) {

@@ -3,7 +3,10 @@ package dev.convene.runtime.core.pmi;
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.runtime.core.exchange.Exchange;
 import dev.convene.runtime.core.exchange.RankState;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /** A request in PMI-1 or PMI-2, which have the same fields in different syntax. */
@@ -24,8 +27,12 @@ record PmiMessage(Map<String, String> fields) {
     return new PmiMessage(fields);
   }
 
-  /** Reads fields that each end in a semicolon. One inside a value is doubled. */
-  static PmiMessage ofPmi2(String body) {
+  /**
+   * Reads fields that each end in a semicolon. One inside a value is doubled. The request is the
+   * first part, and each {@code subcmd} of a spawn starts another.
+   */
+  static List<PmiMessage> ofPmi2(String body) {
+    List<PmiMessage> parts = new ArrayList<>();
     Map<String, String> fields = new HashMap<>();
     StringBuilder field = new StringBuilder();
     for (int i = 0; i < body.length(); i++) {
@@ -34,11 +41,16 @@ record PmiMessage(Map<String, String> fields) {
       } else if (body.startsWith(";;", i)) {
         field.append(body.charAt(i++));
       } else {
+        if (field.toString().startsWith("subcmd=")) {
+          parts.add(new PmiMessage(fields));
+          fields = new HashMap<>();
+        }
         add(field.toString(), fields);
         field.setLength(0);
       }
     }
-    return new PmiMessage(fields);
+    parts.add(new PmiMessage(fields));
+    return parts;
   }
 
   private static void add(String field, Map<String, String> fields) {
@@ -70,6 +82,15 @@ record PmiMessage(Map<String, String> fields) {
 
   boolean has(String key) {
     return fields.containsKey(key);
+  }
+
+  /** The keys and values in the fields that have these names, and a number from 0 on. */
+  Map<String, String> pairs(String key, String value) {
+    Map<String, String> pairs = new LinkedHashMap<>();
+    for (int i = 0; has(key + i); i++) {
+      pairs.put(text(key + i), text(value + i));
+    }
+    return pairs;
   }
 
   /** The rank whose PMI_ID is in this field. */

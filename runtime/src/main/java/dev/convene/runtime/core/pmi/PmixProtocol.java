@@ -26,7 +26,7 @@ import java.util.function.UnaryOperator;
  *   <li>The client asks for the description of its job.
  *   <li>It sends requests, and may send more before the replies come. A reply repeats the tag of
  *       its request. Replies can overtake each other: a fence or a spawn is answered when it ends.
- *   <li>Meanwhile the server sends events, and to a tool output, under fixed low tags.
+ *   <li>Meanwhile the server sends events and output, under fixed low tags.
  *   <li>The client finalizes, and closes the connection.
  * </ol>
  *
@@ -41,6 +41,8 @@ import java.util.function.UnaryOperator;
  * status carries no text, so the reason for a refusal must reach the user in another way.
  */
 public abstract class PmixProtocol implements Protocol {
+  private static final int HEARTBEAT_TAG = 1;
+
   protected final ClientConnection client;
   protected final Encoding encoding;
 
@@ -65,6 +67,9 @@ public abstract class PmixProtocol implements Protocol {
 
   protected abstract void unsubscribe(List<Integer> codes);
 
+  /** The client has called {@code PMIx_Heartbeat}. */
+  protected void heartbeat() {}
+
   @Override
   public final boolean step(ReceiveBuffer in) {
     int length = in.nextPmixLength();
@@ -84,6 +89,9 @@ public abstract class PmixProtocol implements Protocol {
     if (Integer.compareUnsigned(tag, Header.FIRST_REQUEST_TAG) < 0) {
       // A heartbeat, or an event that a tool passes on to its child. Neither is answered.
       memory.answered(tag);
+      if (tag == HEARTBEAT_TAG) {
+        heartbeat();
+      }
       return;
     }
     Unpacker in = new Unpacker(message.body(), encoding);

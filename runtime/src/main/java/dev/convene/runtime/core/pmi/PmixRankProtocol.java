@@ -1,13 +1,28 @@
 package dev.convene.runtime.core.pmi;
 
 import static dev.convene.pmix.standard.Standard.*;
+import static dev.convene.pmix.standard.Standard.PMIX_CLEANUP_IGNORE;
+import static dev.convene.pmix.standard.Standard.PMIX_CLEANUP_LEAVE_TOPDIR;
+import static dev.convene.pmix.standard.Standard.PMIX_CLEANUP_RECURSIVE;
+import static dev.convene.pmix.standard.Standard.PMIX_COLLECT_DATA;
+import static dev.convene.pmix.standard.Standard.PMIX_IMMEDIATE;
+import static dev.convene.pmix.standard.Standard.PMIX_LOG_MSG;
+import static dev.convene.pmix.standard.Standard.PMIX_LOG_STDERR;
+import static dev.convene.pmix.standard.Standard.PMIX_LOG_STDOUT;
+import static dev.convene.pmix.standard.Standard.PMIX_REGISTER_CLEANUP;
+import static dev.convene.pmix.standard.Standard.PMIX_REGISTER_CLEANUP_DIR;
 
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Published;
 import dev.convene.pmix.data.Status;
+import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.Encoding;
+import dev.convene.pmix.wire.IoForwarding;
 import dev.convene.pmix.wire.Packer;
 import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.pmix.wire.ProcData;
@@ -77,11 +92,11 @@ final class PmixRankProtocol extends PmixProtocol {
       session.finish();
       answer(tag, Status.SUCCESS);
     } else {
-      serveOther(tag, request);
+      serveOther(tag, request, rest);
     }
   }
 
-  private void serveOther(int tag, PmixRequest request) {
+  private void serveOther(int tag, PmixRequest request, Unpacker rest) {
     switch (request) {
       case PmixRequest.Connect connect -> connect(tag, connect);
       case PmixRequest.Disconnect disconnect ->
@@ -119,6 +134,13 @@ final class PmixRankProtocol extends PmixProtocol {
         session.abort(abort.code(), abort.message());
         answer(tag, Status.SUCCESS);
       }
+      case PmixRequest.Monitor monitor ->
+          answer(
+              tag, PmixMonitors.serve(session, monitor), out -> out.list(DataType.INFO, List.of()));
+      case PmixRequest.Other(int code) when code == IoForwarding.PULL ->
+          pull(tag, IoForwarding.pull(rest));
+      case PmixRequest.Other(int code) when code == IoForwarding.DEREGISTER ->
+          answer(tag, session.pulls().end(IoForwarding.deregister(rest)));
       case PmixRequest.Other _ -> answer(tag, Status.NOT_SUPPORTED);
       default -> throw new IllegalArgumentException("not a request of ranks alone: " + request);
     }
@@ -137,6 +159,11 @@ final class PmixRankProtocol extends PmixProtocol {
   @Override
   protected void unsubscribe(List<Integer> codes) {
     session.unsubscribe(codes, codes.contains(PmixRequest.DeregisterEvents.ALL));
+  }
+
+  @Override
+  protected void heartbeat() {
+    session.heartbeat();
   }
 
   @Override
@@ -202,12 +229,48 @@ final class PmixRankProtocol extends PmixProtocol {
 
   private Status log(Directives entries) {
     Status status = Status.NOT_SUPPORTED;
-    for (StreamName stream : StreamName.values()) {
-      Optional<String> text =
-          entries.text(stream == StreamName.STDOUT ? PMIX_LOG_STDOUT : PMIX_LOG_STDERR);
-      status = text.isPresent() ? session.log(stream, text.get()) : status;
+    for (Info entry : entries.entries()) {
+      boolean toStdout = entry.key().equals(PMIX_LOG_STDOUT);
+      if (toStdout || entry.key().equals(PMIX_LOG_STDERR) || entry.key().equals(PMIX_LOG_MSG)) {
+        status =
+            textOf(entry.value())
+                .map(text -> session.log(toStdout ? StreamName.STDOUT : StreamName.STDERR, text))
+                .orElse(Status.BAD_PARAMETER);
+        if (!status.isSuccess()) {
+          break;
+        }
+      }
     }
     return status;
+  }
+
+  /** {@code PMIX_LOG_MSG} has bytes, which may end in the NUL of a C string. */
+  private static Optional<String> textOf(Value value) {
+    if (value instanceof Value.Bytes) {
+      String text = RawText.decode(value.asBytes());
+      return Optional.of(text.endsWith("\0") ? text.substring(0, text.length() - 1) : text);
+    }
+    return value instanceof Value.Text ? Optional.of(value.asString()) : Optional.empty();
+  }
+
+  private void pull(int tag, IoForwarding.Pull pull) {
+    session
+        .pulls()
+        .start(
+            pull.id(),
+            pull.sources(),
+            pull.channels(),
+            status -> answer(tag, status, out -> IoForwarding.pulling(out, pull.id())),
+            (pieces, more) -> {
+              for (Published piece : pieces) {
+                int channel = HeadRequest.ReadPull.channelOf(piece);
+                byte[] bytes = piece.value().asBytes();
+                client.send(
+                    IoForwarding.OUTPUT_TAG,
+                    IoForwarding.output(encoding, piece.owner(), channel, pull.id(), bytes));
+              }
+              client.whenSent(more);
+            });
   }
 
   private void get(int tag, PmixRequest.Get get) {

@@ -74,8 +74,9 @@ final class StarterProcess implements Processes.Observer {
                 false,
                 false,
                 CpuSet.NONE,
-                Optional.empty(),
-                false),
+Optional.empty(),
+                false,
+                Optional.empty()),
             this);
   }
 

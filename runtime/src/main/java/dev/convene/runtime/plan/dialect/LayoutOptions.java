@@ -52,6 +52,11 @@ public record LayoutOptions(
     return new LayoutOptions(dialect, rankLevel, overload, threadSlots, hidesUniverse, others);
   }
 
+  /** The options of a spawned job. It is placed by Convene's rules, in its parent's universe. */
+  public LayoutOptions ofChild() {
+    return new LayoutOptions(NONE.dialect, NONE.rankLevel, false, false, hidesUniverse, List.of());
+  }
+
   /** A copy of a layout with these options. */
   public Layout addTo(Layout layout) {
     return new Layout(

@@ -2,10 +2,12 @@ package dev.convene.runtime.launch.starter;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.convene.pmix.wire.Program;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.inspect.ResourceUsage;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.core.platform.Platform;
 import dev.convene.runtime.core.platform.Processes;
@@ -213,6 +215,11 @@ final class FakeProcesses implements Processes, Workers {
     @Override
     public Source output(StreamName stream) {
       return stream == StreamName.STDOUT ? stdout : stderr;
+    }
+
+    @Override
+    public Optional<Connection> socket() {
+      return Optional.empty();
     }
 
     @Override
