@@ -84,7 +84,7 @@ final class Spawn {
     BitSet nodes = new BitSet();
     if (options.memory().isPresent()) {
       options.memory().get().nodes().forEach(nodes::set);
-}
+    }
     ByteWriter shared = new ByteWriter().bytes(environment);
     if (options.socketVariable().isPresent()) {
       shared.text(options.socketVariable().get()).terminatedText("=" + descriptors[SOCKET_NUMBER]);

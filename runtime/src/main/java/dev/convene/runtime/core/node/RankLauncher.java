@@ -192,7 +192,7 @@ final class RankLauncher {
             streams.pty(),
             streams.merged(),
             plan.cpusOf(rank),
-plan.memoryOf(rank),
+            plan.memoryOf(rank),
             held,
             plan.spec().has(Feature.PMI_FD) ? Optional.of("PMI_FD") : Optional.empty());
     return programOf(rank).start(options, observer);

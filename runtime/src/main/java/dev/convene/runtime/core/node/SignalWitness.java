@@ -52,7 +52,15 @@ final class SignalWitness implements Processes.Observer {
     var spec = new Processes.ProgramSpec(command, Map.of(), "/", List.of(), Limits.NONE);
     var options =
         new Processes.StartOptions(
--1, Map.of(), Processes.Input.PIPE, false, false, CpuSet.NONE, Optional.empty(), false, Optional.empty());
+            -1,
+            Map.of(),
+            Processes.Input.PIPE,
+            false,
+            false,
+            CpuSet.NONE,
+            Optional.empty(),
+            false,
+            Optional.empty());
     platform
         .workers()
         .run(

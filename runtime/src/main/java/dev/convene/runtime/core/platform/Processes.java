@@ -107,7 +107,7 @@ public interface Processes {
       boolean pty,
       boolean merged,
       CpuSet cpus,
-Optional<MemoryBinding> memory,
+      Optional<MemoryBinding> memory,
       boolean held,
       Optional<String> socketVariable) {}
 

@@ -74,7 +74,7 @@ final class StarterProcess implements Processes.Observer {
                 false,
                 false,
                 CpuSet.NONE,
-Optional.empty(),
+                Optional.empty(),
                 false,
                 Optional.empty()),
             this);
