@@ -97,12 +97,20 @@ class HintsTest {
             "9",
             "PMIX_SERVER_URI2",
             "x",
+            "PMIX_DSTORE_21_BASE_PATH",
+            "/x",
+            "PMIX_FOO",
+            "1",
+            "PMI_FOO",
+            "2",
             "PMIX_MCA_gds",
             "hash",
             "OMPI_MCA_btl",
             "self"));
     assertThat(seenBy(1))
-        .doesNotContainKeys("PMI_FD", "PMIX_SERVER_URI2")
+        .doesNotContainKeys("PMI_FD", "PMIX_SERVER_URI2", "PMIX_DSTORE_21_BASE_PATH")
+        .containsEntry("PMIX_FOO", "1")
+        .containsEntry("PMI_FOO", "2")
         .containsEntry("PMI_RANK", "0")
         .containsEntry("PMIX_MCA_gds", "hash")
         .containsEntry("OMPI_MCA_btl", "self");

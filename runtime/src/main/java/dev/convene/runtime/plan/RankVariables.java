@@ -10,6 +10,7 @@ import dev.convene.runtime.plan.dialect.LayoutOptions;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -19,19 +20,36 @@ import org.jspecify.annotations.Nullable;
  * each MPI uses the one that it speaks, so the user need not name the MPI.
  */
 public final class RankVariables {
-  /** Prefixes of an outer launcher's variables, which would send a rank to the wrong server. */
-  private static final List<String> FOREIGN =
-      List.of(
-          "PMIX_",
-          "PMI_",
+  /**
+   * The variables that connect a process to an outer launcher, and would send a rank to the wrong
+   * server. Any other name that starts with PMIX_ or PMI_ is the user's.
+   */
+  private static final Set<String> FOREIGN =
+      Set.of(
+          "PMIX_ID",
+          "PMIX_PTL_MODULE",
+          "PMIX_KEEPALIVE_PIPE",
+          "PMIX_PARAM_FILE_PASSED",
+          "PMI_FD",
+          "PMI_HOSTNAME",
+          "PMI_JOBID",
+          "PMI_SPAWNED",
+          "PMI_TOTALVIEW",
+          "PMI_VERSION",
+          "PMI_SUBVERSION",
+          "PMI_CONTROL_FD",
+          "PMI_CONTROL_PORT",
+          "PMI_SHARED_SECRET",
+          "PMI_LOCAL_RANK",
+          "PMI_LOCAL_SIZE",
+          "PMI_UNIVERSE_SIZE",
           "HYDI_CONTROL_FD",
-          "OMPI_MCA_ess",
           "OMPI_MCA_orte_hnp_uri",
           "OMPI_MCA_orte_local_daemon_uri");
 
-  /** Prefixes within {@link #FOREIGN} that are the user's settings, and are kept. */
-  private static final List<String> SETTINGS =
-      List.of("PMIX_MCA_", "PMIX_INSTALL_", "PMIX_DEBUG", "PMI_DEBUG");
+  /** Prefixes of more such variables. Those that Convene sets itself need no entry. */
+  private static final List<String> FOREIGN_PREFIXES =
+      List.of("PMIX_SERVER_", "PMIX_DSTORE_", "PMIX_LAUNCHER_", "OMPI_MCA_ess");
 
   private final HostPlan plan;
   private final HostPlan.HostSettings host;
@@ -74,7 +92,7 @@ public final class RankVariables {
   }
 
   private Map<String, String> addJobVariables(App app, Map<String, String> all) {
-    all.keySet().removeIf(name -> startsWithAny(name, FOREIGN) && !startsWithAny(name, SETTINGS));
+    all.keySet().removeIf(name -> FOREIGN.contains(name) || startsWithAny(name, FOREIGN_PREFIXES));
     Placement placement = plan.placement();
     all.keySet().removeAll(ofRank(app, 0, 0, "").keySet());
     if (isUnderSlurm(app)) {
