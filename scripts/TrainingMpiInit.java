@@ -1,3 +1,4 @@
+import static dev.convene.pmix.standard.Standard.PMIX_HWLOC_XML_V2;
 import static dev.convene.pmix.standard.Standard.PMIX_REGISTER_CLEANUP;
 
 import dev.convene.pmix.Pmix;
@@ -27,6 +28,7 @@ class TrainingMpiInit {
       pmix.events().raise(1, Range.JOB, new Info("model", Value.of("MPI")));
       heard.acquire();
       registerCleanup(pmix.self());
+      pmix.getAsync(Proc.all(pmix.self().job()), PMIX_HWLOC_XML_V2).exceptionally(_ -> null).join();
       pmix.fence();
     }
   }

@@ -28,6 +28,7 @@ public final class Standard {
 
   // Event codes.
   public static final int PMIX_DEBUGGER_RELEASE = -3;
+  public static final int PMIX_PROCESS_SET_DEFINE = -55;
   public static final int PMIX_READY_FOR_DEBUG = -58;
   public static final int PMIX_EVENT_JOB_START = -191;
   public static final int PMIX_LAUNCH_COMPLETE = -174;
@@ -55,6 +56,9 @@ public final class Standard {
   public static final String PMIX_UNIV_SIZE = "pmix.univ.size";
   public static final String PMIX_MAX_PROCS = "pmix.max.size";
   public static final String PMIX_JOB_NUM_APPS = "pmix.job.napps";
+  public static final String PMIX_NPROC_OFFSET = "pmix.offset";
+  public static final String PMIX_ANL_MAP = "pmix.anlmap";
+  public static final String PMIX_CMD_LINE = "pmix.cmd.line";
   public static final String PMIX_NUM_NODES = "pmix.num.nodes";
   public static final String PMIX_NODE_LIST = "pmix.nlist";
   public static final String PMIX_TMPDIR = "pmix.tmpdir";
@@ -70,20 +74,34 @@ public final class Standard {
   public static final String PMIX_NODE_SIZE = "pmix.node.size";
   public static final String PMIX_LOCAL_SIZE = "pmix.local.size";
   public static final String PMIX_LOCAL_PEERS = "pmix.lpeers";
+  public static final String PMIX_LOCAL_PROCS = "pmix.lprocs";
+  public static final String PMIX_HOSTNAME_ALIASES = "pmix.alias";
+  public static final String PMIX_AVAIL_PHYS_MEMORY = "pmix.pmem";
+  public static final String PMIX_SERVER_URI = "pmix.srvr.uri";
+  public static final String PMIX_PROC_URI = "pmix.puri";
   public static final String PMIX_LOCALLDR = "pmix.lldr";
   public static final String PMIX_NODE_OVERSUBSCRIBED = "pmix.ndosub";
 
   /** OpenPMIx's key for a host's topology in hwloc 2's XML. The Standard has deprecated it. */
   public static final String PMIX_HWLOC_XML_V2 = "pmix.hwlocxml2";
 
+  /** The older key for the same. */
+  public static final String PMIX_LOCAL_TOPO = "pmix.ltopo";
+
   // Keys that describe a program of a job.
   public static final String PMIX_APPNUM = "pmix.appnum";
   public static final String PMIX_APP_SIZE = "pmix.app.size";
   public static final String PMIX_APPLDR = "pmix.aldr";
+  public static final String PMIX_APP_ARGV = "pmix.app.argv";
+  public static final String PMIX_PSET_MEMBERS = "pmix.pset.mems";
   public static final String PMIX_PSET_NAME = "pmix.pset.nm";
 
   // Keys that describe a process.
   public static final String PMIX_GLOBAL_RANK = "pmix.grank";
+  public static final String PMIX_RANK = "pmix.rank";
+  public static final String PMIX_PROCDIR = "pmix.pdir";
+  public static final String PMIX_REINCARNATION = "pmix.reinc";
+  public static final String PMIX_PSET_NAMES = "pmix.pset.nms";
   public static final String PMIX_APP_RANK = "pmix.apprank";
   public static final String PMIX_LOCAL_RANK = "pmix.lrank";
   public static final String PMIX_NODE_RANK = "pmix.nrank";
@@ -95,6 +113,8 @@ public final class Standard {
   // Keys that hold other keys.
   public static final String PMIX_SESSION_INFO_ARRAY = "pmix.ssn.arr";
   public static final String PMIX_NODE_INFO_ARRAY = "pmix.node.arr";
+  public static final String PMIX_JOB_INFO_ARRAY = "pmix.job.arr";
+  public static final String PMIX_PROC_INFO_ARRAY = "pmix.pdata";
   public static final String PMIX_APP_INFO_ARRAY = "pmix.app.arr";
   public static final String PMIX_PROC_BLOB = "pmix.pblob";
   public static final String PMIX_QUALIFIED_VALUE = "pmix.qual.val";
@@ -110,11 +130,13 @@ public final class Standard {
   // Groups.
   public static final String PMIX_GROUP_ASSIGN_CONTEXT_ID = "pmix.grp.actxid";
   public static final String PMIX_GROUP_CONTEXT_ID = "pmix.grp.ctxid";
+  public static final String PMIX_GROUP_ID = "pmix.grp.id";
   public static final String PMIX_GROUP_INFO = "pmix.grp.info";
 
   // The details of an event.
   public static final String PMIX_EVENT_AFFECTED_PROC = "pmix.evproc";
   public static final String PMIX_EVENT_CUSTOM_RANGE = "pmix.evrange";
+  public static final String PMIX_EVENT_NON_DEFAULT = "pmix.evnondef";
   public static final String PMIX_EVENT_DO_NOT_CACHE = "pmix.evnocache";
   public static final String PMIX_EVENT_TIMESTAMP = "pmix.evtstamp";
   public static final String PMIX_EXIT_CODE = "pmix.exit.code";
@@ -163,6 +185,10 @@ public final class Standard {
   public static final String PMIX_QUERY_NUM_PSETS = "pmix.qry.psetnum";
   public static final String PMIX_QUERY_PSET_NAMES = "pmix.qry.psets";
   public static final String PMIX_QUERY_PSET_MEMBERSHIP = "pmix.qry.pmems";
+  public static final String PMIX_QUERY_NAMESPACE_INFO = "pmix.qry.nsinfo";
+  public static final String PMIX_QUERY_NUM_GROUPS = "pmix.qry.pgrpnum";
+  public static final String PMIX_QUERY_GROUP_NAMES = "pmix.qry.pgrp";
+  public static final String PMIX_QUERY_GROUP_MEMBERSHIP = "pmix.qry.pgrpmems";
   public static final String PMIX_QUERY_PROC_TABLE = "pmix.qry.ptable";
   public static final String PMIX_QUERY_LOCAL_PROC_TABLE = "pmix.qry.lptable";
 

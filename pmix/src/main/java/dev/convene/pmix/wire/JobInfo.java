@@ -62,7 +62,8 @@ public record JobInfo(
     return info;
   }
 
-  private static Value group(Map<String, Value> values) {
+  /** The keys of a host or a program, as the one value that holds them. */
+  public static Value group(Map<String, Value> values) {
     List<Value> entries = new ArrayList<>();
     values.forEach((key, value) -> entries.add(new Info(key, value)));
     return new Value.Array(DataType.INFO, entries);

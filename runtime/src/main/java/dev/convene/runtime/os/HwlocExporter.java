@@ -33,6 +33,7 @@ final class HwlocExporter implements Hwloc {
   /** The soname of every release of hwloc 2. */
   private static final String SONAME = "libhwloc.so.15";
 
+  private static final String OPEN_MPI = "/libopen-pal";
   private static final String LIBRARY_PATH = "LD_LIBRARY_PATH";
   private static final int MAX_BYTES = 8 << 20;
 
@@ -49,6 +50,27 @@ final class HwlocExporter implements Hwloc {
 
   @Override
   public void export(Request request, Consumer<Optional<String>> done) {
+    if (request.requested()) {
+      // On another thread, because Open MPI must not wait behind a discovery for later jobs.
+      loop.workers().execute(() -> queueUnlessOpenMpi(request, done));
+    } else {
+      queue(request, done);
+    }
+  }
+
+  private void queueUnlessOpenMpi(Request request, Consumer<Optional<String>> done) {
+    boolean openMpi = Program.under(request.pid()).maps().contains(OPEN_MPI);
+    loop.soon(
+        () -> {
+          if (openMpi) {
+            done.accept(Optional.empty());
+          } else {
+            queue(request, done);
+          }
+        });
+  }
+
+  private void queue(Request request, Consumer<Optional<String>> done) {
     if (worker == null) {
       var threads = loop.threads().factory("hwloc", 0);
       worker =
@@ -65,13 +87,9 @@ final class HwlocExporter implements Hwloc {
 
   /** Answers once, with the XML or with an empty text. */
   private void find(Request request, Consumer<String> answer) {
-    int pid = request.pid();
-    String maps = HwlocCache.read("/proc/" + pid + "/maps");
-    if (!maps.contains("/libmpi") && !maps.contains("/libpmi") && !maps.contains("/libjvm")) {
-      pid = ProcFiles.program(pid);
-      maps = HwlocCache.read("/proc/" + pid + "/maps");
-    }
-    String library = library(maps, request.mpich());
+    Program program = Program.under(request.pid());
+    int pid = program.pid();
+    String library = library(program.maps(), request.mpich());
     String variables = library.isEmpty() ? "" : HwlocCache.read("/proc/" + pid + "/environ");
     if (variables.isEmpty() || setsUpHwloc("\0" + variables)) {
       answer.accept("");
@@ -83,7 +101,7 @@ final class HwlocExporter implements Hwloc {
     Optional<String> known = cache.get();
     if (known.isPresent()) {
       answer.accept(known.get());
-    } else if (request.awaitDiscovery()) {
+    } else if (request.awaitDiscovery() || request.requested()) {
       String xml = discover(library, libraryPath, devices);
       cache.put(xml);
       answer.accept(xml);
@@ -97,6 +115,18 @@ final class HwlocExporter implements Hwloc {
     }
   }
 
+  /** A rank's program, which may run under a wrapper, and the files that it has mapped. */
+  private record Program(int pid, String maps) {
+    static Program under(int rankPid) {
+      String maps = HwlocCache.read("/proc/" + rankPid + "/maps");
+      if (maps.contains("/libmpi") || maps.contains("/libpmi") || maps.contains("/libjvm")) {
+        return new Program(rankPid, maps);
+      }
+      int pid = ProcFiles.program(rankPid);
+      return new Program(pid, HwlocCache.read("/proc/" + pid + "/maps"));
+    }
+  }
+
   /** What to pass to dlopen for a process with these mappings; empty if no hwloc suits it. */
   private static String library(String maps, boolean mpich) {
     int name = maps.indexOf("/" + SONAME);
@@ -104,7 +134,7 @@ final class HwlocExporter implements Hwloc {
       int start = maps.indexOf('/', maps.lastIndexOf('\n', name) + 1);
       return maps.substring(start, (maps + "\n").indexOf('\n', name));
     }
-    return !mpich && maps.contains("/libopen-pal") && !maps.contains("/libhwloc") ? SONAME : "";
+    return !mpich && maps.contains(OPEN_MPI) && !maps.contains("/libhwloc") ? SONAME : "";
   }
 
   /** Open MPI and libpmix each have a parameter, ending in topo_file, that names an XML file. */

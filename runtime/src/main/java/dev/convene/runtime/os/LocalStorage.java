@@ -180,6 +180,11 @@ final class LocalStorage implements Storage {
       }
 
       @Override
+      public Optional<String> subdirectory(String name) {
+        return directory.subdirectory(name);
+      }
+
+      @Override
       public void register(Cleanup cleanup) {
         directory.register(cleanup);
       }

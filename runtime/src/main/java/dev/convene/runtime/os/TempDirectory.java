@@ -78,6 +78,13 @@ final class TempDirectory implements Storage.TempDir {
   }
 
   @Override
+  public Optional<String> subdirectory(String name) {
+    String inner = path + "/" + name;
+    Libc.mkdir(WorkerThreads.path(inner), 0700);
+    return FileStatus.of(inner).filter(FileStatus::isDirectory).map(_ -> inner);
+  }
+
+  @Override
   public synchronized void register(Storage.Cleanup cleanup) {
     registered.add(cleanup);
     ByteWriter entry = new ByteWriter().terminatedText(cleanup.path());

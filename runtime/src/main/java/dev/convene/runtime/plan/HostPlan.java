@@ -80,6 +80,7 @@ public record HostPlan(
    *
    * @param name the job's PMIx namespace
    * @param spawned whether a rank of another job has spawned it
+   * @param firstNodeRank the node rank of its first rank on the host
    * @param directory its temporary directory on the host
    * @param oversubscribed the answer of {@link #isOversubscribed}
    * @param fromPlugins the variables that the launch plugins set
@@ -87,6 +88,7 @@ public record HostPlan(
   public record JobSettings(
       String name,
       boolean spawned,
+      int firstNodeRank,
       String directory,
       boolean oversubscribed,
       Map<String, String> fromPlugins) {}

@@ -91,6 +91,11 @@ public final class RankVariables {
     return addJobVariables(app, new MpiTuning(plan, host, job).variables(users, app, text -> {}));
   }
 
+  /** The address of the PMIx server that listens on this port. */
+  public static String serverUri(String port) {
+    return "convene.0;tcp4://127.0.0.1:" + port;
+  }
+
   private Map<String, String> addJobVariables(App app, Map<String, String> all) {
     all.keySet().removeIf(name -> FOREIGN.contains(name) || startsWithAny(name, FOREIGN_PREFIXES));
     Placement placement = plan.placement();
@@ -107,7 +112,7 @@ public final class RankVariables {
 
     all.put("PMIX_NAMESPACE", job.name());
     for (String version : Encoding.VERSIONS) {
-      all.put("PMIX_SERVER_URI" + version, "convene.0;tcp4://127.0.0.1:" + host.port());
+      all.put("PMIX_SERVER_URI" + version, serverUri(host.port()));
     }
     all.put("PMIX_SECURITY_MODE", Handshake.NATIVE_SECURITY);
     all.put("PMIX_GDS_MODULE", Handshake.SOCKET_STORE);
@@ -170,13 +175,8 @@ public final class RankVariables {
     int local = plan.placement().localRankOf(rank);
     Map<String, String> own = new LinkedHashMap<>();
     set(own, rank, "CONVENE_RANK", "PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK");
-    set(
-        own,
-        local,
-        "CONVENE_LOCAL_RANK",
-        "MPI_LOCALRANKID",
-        "OMPI_COMM_WORLD_LOCAL_RANK",
-        "OMPI_COMM_WORLD_NODE_RANK");
+    set(own, local, "CONVENE_LOCAL_RANK", "MPI_LOCALRANKID", "OMPI_COMM_WORLD_LOCAL_RANK");
+    set(own, job.firstNodeRank() + local, "OMPI_COMM_WORLD_NODE_RANK");
     set(own, slot, "CONVENE_SLOT");
     own.put("PMI_ID", pmiId);
     if (isUnderSlurm(app)) {

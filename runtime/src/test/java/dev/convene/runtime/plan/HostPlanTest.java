@@ -93,7 +93,7 @@ class HostPlanTest {
             "1",
             path -> Optional.ofNullable(files.get(path)),
             _ -> List.of());
-    var job = new HostPlan.JobSettings("job", false, "/tmp", false, Map.of());
+    var job = new HostPlan.JobSettings("job", false, 0, "/tmp", false, Map.of());
     return plan(spec, node, CpuSet.NONE)
         .variables(host, job)
         .ofApp(spec.apps().getFirst(), text -> {});

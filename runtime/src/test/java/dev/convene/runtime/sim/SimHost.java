@@ -346,6 +346,12 @@ final class SimHost implements Processes, Sockets, Storage, Workers {
       }
 
       @Override
+      public Optional<String> subdirectory(String name) {
+        touch(TEMP_DIR + "/" + name);
+        return Optional.of(TEMP_DIR + "/" + name);
+      }
+
+      @Override
       public void register(Cleanup cleanup) {
         touch(TEMP_DIR + "/journal");
       }

@@ -8,7 +8,6 @@ import dev.convene.runtime.core.message.ExchangeMessage;
 import dev.convene.runtime.core.message.ExchangeMessage.FenceData;
 import dev.convene.runtime.core.message.ExchangeMessage.Participants;
 import dev.convene.runtime.core.platform.Clock;
-import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.RankSet;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -40,7 +39,8 @@ import java.util.function.Consumer;
  *
  * <p>Caveats: a rank whose time limit passes leaves the fence, and may enter again. If a
  * participant ends without entering, the job fails. Under {@code --keep-going}, or in a fence of
- * several jobs, the fence fails instead.
+ * several jobs, the fence fails instead. So it does in one dialect, if the participant had
+ * finalized.
  */
 final class Fence {
 
@@ -125,7 +125,7 @@ final class Fence {
     for (JobPart part : parts) {
       if (part.missing.intersects(part.job.endedRanks())
           && parts.size() == 1
-          && !part.job.spec().has(Feature.KEEP_GOING)) {
+          && !part.job.goesOnWithout(part.missing)) {
         // No rank is answered: the job is about to be stopped, and their errors would hide the
         // cause.
         part.reportEndedRank();

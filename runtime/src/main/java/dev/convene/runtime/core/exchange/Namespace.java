@@ -4,11 +4,15 @@ import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.RankValues;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.MemoryBudget;
+import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.plan.HostPlan;
+import dev.convene.runtime.plan.dialect.DialectRules.Trait;
+import dev.convene.runtime.plan.dialect.LayoutOptions;
 import dev.convene.runtime.text.Times;
 import java.time.Duration;
 import java.util.Arrays;
@@ -39,9 +43,10 @@ public final class Namespace {
   private final PmiKvs jobKvs;
   private final PmiKvs hostKvs;
 
-  // The ranks at or under this Node that have ended, and those of them that had joined.
+  // The ranks at or under this Node that have ended, and those that had joined or failed.
   private final BitSet ended = new BitSet();
   private final BitSet joined = new BitSet();
+  private final BitSet failed = new BitSet();
 
   private String directory = "";
 
@@ -58,7 +63,7 @@ public final class Namespace {
     rankStates = new RankState[ranks.length];
     Arrays.setAll(rankStates, local -> new RankState(this, ranks[local]));
     allRanks = RankSet.upTo(size());
-    reservedKeys = new ReservedKeys(onHost, this::directory);
+    reservedKeys = new ReservedKeys(onHost, exchange.host(), this::directory);
     gets = new Gets(this);
     remoteRanks = new RemoteRanks(this);
     jobKvs = new PmiKvs(this);
@@ -119,7 +124,10 @@ public final class Namespace {
   }
 
   /** Notes that ranks at or under this Node have ended. */
-  public void ended(RankSet ranks, RankSet whoJoined) {
+  public void ended(RankSet ranks, Exit exit, RankSet whoJoined) {
+    if (exit.status() != 0) {
+      ranks.addTo(failed);
+    }
     ranks.addTo(ended);
     whoJoined.addTo(joined);
     exchange.fences().review(this);
@@ -151,7 +159,7 @@ public final class Namespace {
     messageQuota.close();
   }
 
-  boolean has(int rank) {
+  public boolean has(int rank) {
     return rank >= 0 && rank < size();
   }
 
@@ -184,6 +192,15 @@ public final class Namespace {
 
   BitSet endedRanks() {
     return ended;
+  }
+
+  /** Whether the job goes on although a fence lacks the ended ones of these ranks. */
+  boolean goesOnWithout(BitSet missing) {
+    return spec().has(Feature.KEEP_GOING)
+        || (LayoutOptions.of(spec().layout()).dialect().has(Trait.FINALIZED_RANK_FAILS_ONLY_FENCE)
+            && missing.stream()
+                .filter(ended::get)
+                .allMatch(rank -> joined.get(rank) && !failed.get(rank)));
   }
 
   /** Fails the job, because a rank has ended while these others wait for it. */

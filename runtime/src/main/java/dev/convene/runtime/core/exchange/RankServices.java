@@ -5,6 +5,8 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.plan.hosts.TextFile;
 import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 
 /** What the Node does for a running rank. */
@@ -18,12 +20,26 @@ public interface RankServices {
   enum TopologyForm {
     /** The XML itself, for Open MPI and libpmix. */
     TEXT,
+    /** The same, for a rank that has asked for it by a key, and so is ready to wait for it. */
+    REQUESTED_TEXT,
     /** The path of an XML file, for MPICH. */
     FILE
   }
 
   /** Answers with the topology, or with nothing if the rank is to discover it by itself. */
   void topology(TopologyForm form, Consumer<Optional<String>> answer);
+
+  /** The pid of the process that was started as a rank of this job here, while it runs. */
+  OptionalInt pidOf(int rank);
+
+  /** Makes the directory of a rank of this job here, and answers with its path. */
+  void directoryOf(int rank, Consumer<Optional<String>> answer);
+
+  /** Answers with the host's physical memory in bytes. */
+  void physicalMemory(Consumer<OptionalLong> answer);
+
+  /** The address of the rank's PMIx server. */
+  String serverUri();
 
   void removeAtEnd(Storage.Cleanup cleanup);
 

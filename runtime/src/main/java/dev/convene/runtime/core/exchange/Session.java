@@ -128,6 +128,23 @@ public final class Session {
     rankState.services().topology(form, answer);
   }
 
+  /** What the Node does for this rank. */
+  public RankServices services() {
+    return rankState.services();
+  }
+
+  /** Answers with what the Node finds out on a worker, unless the session ends first. */
+  public <T> void await(String reason, Consumer<Consumer<T>> work, Consumer<T> answer) {
+    Wait wait = new Wait(this, reason);
+    work.accept(value -> wait.answer(() -> answer.accept(value)));
+  }
+
+  /** Answers with the job of this name, if the pool has it. */
+  public void withJob(String name, Consumer<Status> failed, Consumer<Namespace> answer) {
+    whenJobsKnown(
+        List.of(Proc.all(name)), failed, () -> answer.accept(job().otherJob(name).orElseThrow()));
+  }
+
   /** Sends a request to the Head, and answers with its reply. */
   public void askHead(HeadRequest request, Consumer<HeadRequest.Reply> answer) {
     if (hasTooManyWaits()) {
@@ -305,10 +322,10 @@ public final class Session {
   }
 
   private void withGets(Proc owner, Consumer<GetResult> answer, Consumer<Gets> ask) {
-    whenJobsKnown(
-        List.of(owner),
+    withJob(
+        owner.job(),
         status -> answer.accept(GetResult.nothing(status, owner)),
-        () -> ask.accept(job().exchange().job(owner.job()).orElseThrow().gets()));
+        job -> ask.accept(job.gets()));
   }
 
   /**

@@ -68,6 +68,13 @@ public final class HeadRequestHandler {
           answer.accept(HeadRequest.Reply.of(pulls().start(run, request, pull)));
       case HeadRequest.ReadPull read -> pulls().read(request.node(), read.number(), answer);
       case HeadRequest.EndPull end -> pulls().end(request.node(), end.number());
+      case HeadRequest.ListGroup group -> {
+        if (!run.groups().update(request.asker(), group)) {
+          String why = head.config().memory().shortage(head.config().host());
+          family.observer().notice("queries will not show a group: " + why);
+        }
+        answer.accept(HeadRequest.Reply.of(Status.SUCCESS));
+      }
       case HeadRequest.Query query -> Queries.answerRank(head, requester, query, answer);
     }
   }
@@ -96,6 +103,7 @@ public final class HeadRequestHandler {
     if (pulls != null) {
       pulls.ranksEnded(run);
     }
+    run.groups().close();
     // A debugger's daemons stay until they get this event.
     Proc ended = Proc.all(run.launch().name());
     head.jobs()
@@ -150,9 +158,13 @@ public final class HeadRequestHandler {
         throw new JobException("the job is ending");
       }
       JobSpec spec = SpawnedSpecs.spec(parent.launch(), request.asker().rank(), spawn, head);
+      SlotLedger.Reservation reservation = head.ledger().anywhere(spec, family::has);
       Message.Launch child =
-          head.newLaunch(spec, head.ledger().anywhere(spec, family::has))
-              .spawnedBy(new Message.Parent(request.asker(), spawn.kvs()), parent.launch().blobs());
+          head.newLaunch(spec, reservation)
+              .spawnedBy(
+                  new Message.Parent(
+                      request.asker(), spawn.kvs(), family.offsetsOf(reservation.placement())),
+                  parent.launch().blobs());
       family.spawn(child, answer);
       describeJob(child.name(), request.node());
     } catch (JobException e) {

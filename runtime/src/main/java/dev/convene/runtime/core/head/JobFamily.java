@@ -9,11 +9,13 @@ import dev.convene.pmix.data.Value;
 import dev.convene.runtime.core.Countdown;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.message.RankOffsets;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
@@ -72,6 +74,7 @@ public final class JobFamily {
   private int failedJob;
 
   private final long submitted;
+  private int ranksLaunched;
   private boolean accepted;
   private boolean launched;
   private boolean ending;
@@ -126,6 +129,13 @@ public final class JobFamily {
 
   Collection<RunningJob> members() {
     return members.values();
+  }
+
+  /** How the ranks of the next job are numbered among those of the family. */
+  RankOffsets offsetsOf(Placement next) {
+    List<Message.Launch> running =
+        members.values().stream().filter(RunningJob::isRunning).map(RunningJob::launch).toList();
+    return RankOffsets.after(ranksLaunched, running, next);
   }
 
   Stream<PoolStatus.JobStatus> status() {
@@ -238,6 +248,7 @@ public final class JobFamily {
   private void add(Message.Launch launch, JobObserver watcher) {
     RunningJob run = new RunningJob(launch, head, this, watcher);
     members.put(run.id(), run);
+    ranksLaunched += launch.placement().size();
     head.launched(run);
     run.start();
   }

@@ -21,6 +21,7 @@ import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.plan.hosts.Tree;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -48,6 +49,15 @@ record Queries(Head head, Proc asker, int node, @Nullable JobFamily family) {
           PMIX_QUERY_NUM_PSETS,
           PMIX_QUERY_PSET_NAMES,
           PMIX_QUERY_PSET_MEMBERSHIP);
+
+  /** The keys that ranks and tools alike may ask for, besides their own lists. */
+  private static final List<String> COMMON_KEYS =
+      List.of(
+          PMIX_QUERY_NAMESPACE_INFO,
+          PMIX_JOB_SIZE,
+          PMIX_QUERY_NUM_GROUPS,
+          PMIX_QUERY_GROUP_NAMES,
+          PMIX_QUERY_GROUP_MEMBERSHIP);
 
   private static final List<String> TOOL_KEYS =
       List.of(PMIX_QUERY_NAMESPACES, PMIX_QUERY_SPAWN_SUPPORT, PMIX_QUERY_DEBUG_SUPPORT);
@@ -82,7 +92,9 @@ record Queries(Head head, Proc asker, int node, @Nullable JobFamily family) {
       HeadRequest.Query query, Predicate<String> supported, Consumer<HeadRequest.Reply> done)
       throws JobException {
     List<HeadRequest.Question> questions =
-        query.questions().stream().filter(each -> supported.test(each.key())).toList();
+        query.questions().stream()
+            .filter(each -> COMMON_KEYS.contains(each.key()) || supported.test(each.key()))
+            .toList();
     List<Proc> names =
         questions.stream()
             .filter(each -> isTable(each.key()))
@@ -121,7 +133,10 @@ record Queries(Head head, Proc asker, int node, @Nullable JobFamily family) {
     List<Message.Launch> meant =
         head.launched().stream().filter(each -> job.isEmpty() || each.name().equals(job)).toList();
     return switch (question.key()) {
-      case PMIX_QUERY_SUPPORTED_KEYS -> joined(RANK_KEYS.stream());
+      case PMIX_QUERY_SUPPORTED_KEYS ->
+          joined(
+              Stream.of(RANK_KEYS, COMMON_KEYS, HeadRequest.Question.OF_HOST)
+                  .flatMap(List::stream));
       case PMIX_QUERY_NAMESPACES -> joined(head.launched().stream().map(Message.Launch::name));
       case PMIX_QUERY_SPAWN_SUPPORT ->
           Value.of(
@@ -139,6 +154,18 @@ record Queries(Head head, Proc asker, int node, @Nullable JobFamily family) {
           Optional.ofNullable(sets().get(question.qualifier(PMIX_PSET_NAME)))
               .map(procs -> new Value.Array(DataType.PROC, procs))
               .orElse(null);
+      case PMIX_QUERY_NAMESPACE_INFO -> meant.isEmpty() ? null : NamespaceInfo.of(meant);
+      case PMIX_JOB_SIZE ->
+          head.job(job.isEmpty() ? asker.job() : job)
+              .map(run -> new Value.Int(DataType.UINT32, run.launch().placement().size()))
+              .orElse(null);
+      case PMIX_QUERY_NUM_GROUPS -> new Value.Int(DataType.SIZE, groups().count());
+      case PMIX_QUERY_GROUP_NAMES -> joined(groups().map(HeadRequest.ListGroup::name));
+      case PMIX_QUERY_GROUP_MEMBERSHIP -> members(question.qualifier(PMIX_GROUP_ID));
+      case HeadRequest.Question.FAMILY_ON_HOST ->
+          peers(
+              visibleJobs().filter(RunningJob::isRunning).map(RunningJob::launch).toList(),
+              question.qualifier(PMIX_HOSTNAME));
       case HeadRequest.Question.HOSTS ->
           meant.isEmpty()
               ? null
@@ -156,11 +183,32 @@ record Queries(Head head, Proc asker, int node, @Nullable JobFamily family) {
   private static Value peers(List<Message.Launch> launches, String host) {
     List<Value> procs = new ArrayList<>();
     for (Message.Launch launch : launches) {
-      IntStream.range(0, launch.placement().size())
-          .filter(rank -> Hosts.isOwn(host, launch.placement().hostNameOf(rank)))
+      Placement placement = launch.placement();
+      IntStream.range(0, placement.hostCount())
+          .filter(index -> Hosts.isOwn(host, placement.hostName(index)))
+          .flatMap(index -> IntStream.of(placement.ranksOn(index)))
           .forEach(rank -> procs.add(new Proc(launch.name(), rank)));
     }
     return new Value.Array(DataType.PROC, procs);
+  }
+
+  /** A rank's family, or for a tool all jobs. */
+  private Stream<RunningJob> visibleJobs() {
+    return family == null ? head.jobs() : family.members().stream();
+  }
+
+  private Stream<HeadRequest.ListGroup> groups() {
+    return visibleJobs().flatMap(run -> run.groups().all());
+  }
+
+  /** Groups with no common member may have one name. The asker's own then comes first. */
+  private @Nullable Value members(String name) {
+    return groups()
+        .filter(group -> group.name().equals(name))
+        .map(HeadRequest.ListGroup::members)
+        .min(Comparator.comparing(members -> !members.contains(asker)))
+        .map(members -> new Value.Array(DataType.PROC, List.<Value>copyOf(members)))
+        .orElse(null);
   }
 
   private Map<String, List<Value>> sets() {

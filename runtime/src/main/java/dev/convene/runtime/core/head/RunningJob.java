@@ -87,6 +87,7 @@ final class RunningJob {
 
   private boolean cancelled;
   private boolean readerReported;
+  private @Nullable GroupTable groups;
   private boolean ranksEnded;
   private boolean over;
 
@@ -138,6 +139,14 @@ final class RunningJob {
 
   EventWindow eventWindow() {
     return eventWindow;
+  }
+
+  /** It is made on first use, so that a plain launch does not load its class. */
+  GroupTable groups() {
+    if (groups == null) {
+      groups = new GroupTable(head.config().memory());
+    }
+    return groups;
   }
 
   boolean isRunning() {

@@ -1,5 +1,7 @@
 package dev.convene.runtime.core.message;
 
+import static dev.convene.pmix.standard.Standard.*;
+
 import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Persistence;
 import dev.convene.pmix.data.Proc;
@@ -95,6 +97,9 @@ public sealed interface HeadRequest {
   /** This has no answer, and neither has an open {@link ReadPull}. */
   record EndPull(int number) implements HeadRequest {}
 
+  /** Lists a group that the asker leads, for queries. With no members, it ends the listing. */
+  record ListGroup(String name, List<Proc> members) implements HeadRequest {}
+
   /** The answer has an entry for each key that is known. */
   record Query(List<Question> questions) implements HeadRequest {}
 
@@ -103,6 +108,13 @@ public sealed interface HeadRequest {
     // Convene's own keys, for PMIx_Resolve_peers and PMIx_Resolve_nodes.
     public static final String PEERS = "convene.peers";
     public static final String HOSTS = "convene.hosts";
+
+    /** Convene's own key for the ranks of the asker's family on a host. */
+    public static final String FAMILY_ON_HOST = "convene.family";
+
+    /** The keys that a rank's own Node answers, and the Head never gets. */
+    public static final List<String> OF_HOST =
+        List.of(PMIX_PROC_URI, PMIX_SERVER_URI, PMIX_HWLOC_XML_V2);
 
     /** Empty if it is not given. */
     public String qualifier(String name) {

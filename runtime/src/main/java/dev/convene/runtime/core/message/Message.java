@@ -99,13 +99,17 @@ public sealed interface Message {
       return new Launch(job, name, spec, placement, inherited, reserved, Optional.of(origin));
     }
 
+    public RankOffsets offsets() {
+      return parent.isPresent() ? parent.get().offsets() : RankOffsets.NONE;
+    }
+
     public Reserved reservedOn(int node) {
       return reserved.getOrDefault(node, Reserved.NONE);
     }
   }
 
   /** The rank that spawned a job, and the PMI keys that it gave the job. */
-  record Parent(Proc proc, Map<String, String> kvs) {}
+  record Parent(Proc proc, Map<String, String> kvs, RankOffsets offsets) {}
 
   /** Tells a Node, and the Nodes on the way to it, of a job that may have no rank there. */
   record DescribeJob(int node, Launch launch) implements Directed {}

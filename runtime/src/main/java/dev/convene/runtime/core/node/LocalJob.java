@@ -26,6 +26,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -292,6 +294,29 @@ final class LocalJob implements RankStarts.Owner {
     @Override
     public void topology(TopologyForm form, Consumer<Optional<String>> answer) {
       topology.get(requireNonNull(ranks.get(rank)), form, answer);
+    }
+
+    @Override
+    public OptionalInt pidOf(int peer) {
+      RankProcess process = ranks.get(peer);
+      return process != null && process.running
+          ? OptionalInt.of(process.child.pid())
+          : OptionalInt.empty();
+    }
+
+    @Override
+    public void directoryOf(int peer, Consumer<Optional<String>> answer) {
+      launcher.makeRankDirectory(peer, answer);
+    }
+
+    @Override
+    public void physicalMemory(Consumer<OptionalLong> answer) {
+      launcher.physicalMemory(answer);
+    }
+
+    @Override
+    public String serverUri() {
+      return launcher.serverUri();
     }
 
     @Override

@@ -30,6 +30,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -133,6 +134,25 @@ final class RankLauncher {
     return requireNonNull(prepared).directory();
   }
 
+  /** Makes a rank's own directory in the job's. The answer is empty if that fails. */
+  void makeRankDirectory(int rank, Consumer<Optional<String>> answer) {
+    String name = String.valueOf(rank);
+    Workers.Task<Optional<String>> make =
+        () -> tempDir == null ? Optional.empty() : tempDir.subdirectory(name);
+    fileCalls.run("to make a rank's directory", make, answer, _ -> answer.accept(Optional.empty()));
+  }
+
+  /** Answers with the host's physical memory in bytes, if Linux tells it. */
+  void physicalMemory(Consumer<OptionalLong> answer) {
+    Workers.Task<OptionalLong> read = node.platform.storage()::physicalMemory;
+    fileCalls.run("for the host's memory", read, answer, _ -> answer.accept(OptionalLong.empty()));
+  }
+
+  /** The address of the ranks' PMIx server. */
+  String serverUri() {
+    return RankVariables.serverUri(String.valueOf(node.port));
+  }
+
   /** Registers a path to be removed with the job's directory. */
   void removeAtEnd(Storage.Cleanup cleanup) {
     Workers.Task<Boolean> register =
@@ -225,7 +245,12 @@ final class RankLauncher {
     boolean spawned = onHost.launch().parent().isPresent();
     var job =
         new HostPlan.JobSettings(
-            onHost.name(), spawned, directory.path(), onHost.oversubscribed(), fromPlugins);
+            onHost.name(),
+            spawned,
+            onHost.launch().offsets().firstNodeRank(node.config.number()),
+            directory.path(),
+            onHost.oversubscribed(),
+            fromPlugins);
     RankVariables variables = plan.variables(hostSettings(), job);
     Map<Integer, Processes.Program> programs = new HashMap<>();
     List<String> details = new ArrayList<>();

@@ -76,12 +76,17 @@ final class SharedTopology {
       // A large job's hosts would all write their cache files to one shared home at once.
       boolean useCacheFile = launcher.isOnCallersHost();
       var request =
-          new Hwloc.Request(asker.child.pid(), form == TopologyForm.FILE, many, useCacheFile);
+          new Hwloc.Request(
+              asker.child.pid(),
+              form == TopologyForm.FILE,
+              many,
+              form == TopologyForm.REQUESTED_TEXT,
+              useCacheFile);
       platform.hwloc().export(request, this::exported);
     }
 
     void exported(Optional<String> xml) {
-      if (form == TopologyForm.TEXT || xml.isEmpty()) {
+      if (form != TopologyForm.FILE || xml.isEmpty()) {
         complete(xml);
       } else if (known || !asker.running) {
         // Once the rank has ended, the job's directory may be gone.

@@ -170,7 +170,7 @@ final class SubtreeJob {
       merger(wrote.output().stream()).add(source, wrote);
     } else if (report instanceof Message.Exited exited) {
       // Fences go first: the parent must hear that a rank entered one before it hears of its end.
-      exited.exits().values().forEach(ranks -> namespace.ended(ranks, exited.joined()));
+      exited.exits().forEach((exit, ranks) -> namespace.ended(ranks, exit, exited.joined()));
       reports.exited(exited);
     } else if (report instanceof Message.Finished end) {
       reports.keepLongest(end.turn());

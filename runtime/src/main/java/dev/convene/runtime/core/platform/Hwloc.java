@@ -18,7 +18,10 @@ public interface Hwloc {
    * @param mpich whether it is MPICH that asks, which wants all devices and fails on XML that it
    *     cannot load
    * @param awaitDiscovery whether to wait for a discovery, if no earlier result is valid
+   * @param requested whether the rank has asked by a key, and then waits for a discovery. Open MPI
+   *     always asks, and discovers the topology itself sooner, so it gets nothing in this way
    * @param useCacheFile whether the result may be kept in a file that outlives this process
    */
-  record Request(int pid, boolean mpich, boolean awaitDiscovery, boolean useCacheFile) {}
+  record Request(
+      int pid, boolean mpich, boolean awaitDiscovery, boolean requested, boolean useCacheFile) {}
 }

@@ -7,6 +7,7 @@ import dev.convene.runtime.plan.hardware.Hardware;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /** The file operations of a Node. Each may block, so only a task of {@link Workers} calls them. */
 public interface Storage {
@@ -22,6 +23,14 @@ public interface Storage {
 
   /** Empty if the file cannot be reached. */
   Optional<FileState> stat(String path);
+
+  /** The host's physical memory in bytes, from the first line of {@code /proc/meminfo}. */
+  default OptionalLong physicalMemory() {
+    String[] words = read("/proc/meminfo").orElse("").split("\\s+", 3);
+    return words.length == 3 && words[0].equals("MemTotal:")
+        ? OptionalLong.of(Long.parseLong(words[1]) << 10)
+        : OptionalLong.empty();
+  }
 
   /** The names in a directory; none if it cannot be read. */
   List<String> list(String folder);
@@ -56,6 +65,9 @@ public interface Storage {
   /** A job's temporary directory. If this process is killed, the next Convene removes it. */
   interface TempDir {
     String path();
+
+    /** The path of a directory in it, which is made if it is missing; empty if that fails. */
+    Optional<String> subdirectory(String name);
 
     /** Registers a path outside the directory, to be removed with it. */
     void register(Cleanup cleanup);

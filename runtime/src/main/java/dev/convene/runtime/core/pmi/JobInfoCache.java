@@ -9,6 +9,7 @@ import dev.convene.runtime.core.exchange.Namespace;
 import dev.convene.runtime.core.exchange.ReservedKeys;
 import dev.convene.runtime.job.Placement;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,6 +47,11 @@ final class JobInfoCache {
             key -> describe(job, topology).toArray(encoding));
   }
 
+  /** Whether the description has the keys of every rank, and not only of those on this host. */
+  static boolean hasAllRanks(Namespace job) {
+    return job.placement().size() <= MAX_RANKS_IN_FULL;
+  }
+
   private static JobInfo describe(Namespace job, Optional<String> topology) {
     Placement placement = job.onHost().placement();
     ReservedKeys reservedKeys = job.reservedKeys();
@@ -60,15 +66,25 @@ final class JobInfoCache {
       info.jobKeys().putIfAbsent(PMIX_HWLOC_XML_V2, Value.of(topology.get()));
     }
     for (int host = 0; host < placement.hostCount(); host++) {
-      if (placement.size() <= MAX_RANKS_IN_FULL || host == job.onHost().host()) {
+      if (hasAllRanks(job) || host == job.onHost().host()) {
         info.hosts().add(reservedKeys.ofHost(host));
         for (int rank : placement.ranksOn(host)) {
           info.ranks().put(rank, reservedKeys.ofRank(rank));
         }
       }
     }
+    // MPICH asks for a key of rank 0's host, and libpmix 5 crashes if it does not know that host.
+    info.ranks().putIfAbsent(0, reservedKeys.ofRank(0));
+    BitSet appsHere = new BitSet();
+    for (int rank : job.plan().localRanks()) {
+      appsHere.set(placement.appOf(rank));
+    }
     for (int app = 0; app < placement.appCount(); app++) {
-      info.apps().add(reservedKeys.ofApp(app));
+      Map<String, Value> keys = reservedKeys.ofApp(app);
+      if (appsHere.get(app)) {
+        keys.putAll(reservedKeys.startOf(app));
+      }
+      info.apps().add(keys);
     }
 
     return info;

@@ -10,6 +10,8 @@ import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.runtime.core.exchange.Session;
+import dev.convene.runtime.core.message.HeadRequest;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -40,6 +42,10 @@ final class PmixGroups {
       answer.accept(new Session.FenceResult(Status.OUT_OF_RESOURCE, 0));
       return;
     }
+    list(request.group(), request.members(), true, () -> enter(request, answer));
+  }
+
+  private void enter(PmixRequest.Construct request, Consumer<Session.FenceResult> answer) {
     session.fence(
         request.members(),
         new Session.FenceOptions(
@@ -54,8 +60,10 @@ final class PmixGroups {
                     .find(PMIX_GROUP_INFO)
                     .map(Directives::of)
                     .orElse(Directives.NONE));
+            answer.accept(result);
+          } else {
+            list(request.group(), request.members(), false, () -> answer.accept(result));
           }
-          answer.accept(result);
         });
   }
 
@@ -64,10 +72,27 @@ final class PmixGroups {
     if (procs == null) {
       answer.accept(Status.NOT_FOUND);
     } else {
-      session.fence(
-          procs,
-          new Session.FenceOptions("destruct " + group, false, Optional.empty()),
-          result -> answer.accept(result.status()));
+      var options = new Session.FenceOptions("destruct " + group, false, Optional.empty());
+      Runnable leave =
+          () -> session.fence(procs, options, result -> answer.accept(result.status()));
+      list(group, procs, false, leave);
+    }
+  }
+
+  /**
+   * The lowest member tells the Head whether the group exists. It does so before it enters the
+   * fence, so a query that follows the fence on any host has the right answer.
+   */
+  private void list(String group, List<Proc> procs, boolean exists, Runnable then) {
+    Optional<Proc> lowest =
+        procs.stream()
+            .map(proc -> new Proc(proc.job(), Math.max(0, proc.rank())))
+            .min(Comparator.comparing(Proc::job).thenComparingInt(Proc::rank));
+    if (lowest.equals(Optional.of(session.proc()))) {
+      session.askHead(
+          new HeadRequest.ListGroup(group, exists ? procs : List.of()), _ -> then.run());
+    } else {
+      then.run();
     }
   }
 

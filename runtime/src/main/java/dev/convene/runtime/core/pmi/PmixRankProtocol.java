@@ -37,10 +37,12 @@ import dev.convene.runtime.core.platform.Storage;
 import dev.convene.runtime.job.StreamName;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
 /** Serves a rank's PMIx requests, by calls on its {@link Session}. */
 final class PmixRankProtocol extends PmixProtocol {
@@ -148,12 +150,19 @@ final class PmixRankProtocol extends PmixProtocol {
 
   @Override
   protected void askHead(HeadRequest request, Consumer<HeadRequest.Reply> answer) {
-    session.askHead(request, answer);
+    if (request instanceof HeadRequest.Query query) {
+      new HostQueries(session).answer(query, answer);
+    } else {
+      session.askHead(request, answer);
+    }
   }
 
   @Override
   protected void subscribe(List<Integer> codes) {
     session.subscribe(codes, this::push);
+    if (codes.contains(PMIX_PROCESS_SET_DEFINE)) {
+      ProcessSets.definitions(session.job()).forEach(this::push);
+    }
   }
 
   @Override
@@ -274,6 +283,10 @@ final class PmixRankProtocol extends PmixProtocol {
   }
 
   private void get(int tag, PmixRequest.Get get) {
+    if (OnDemandKeys.serves(get)) {
+      new OnDemandKeys(session, get, (status, found) -> found(tag, status, found)).answer();
+      return;
+    }
     Optional<Duration> limit =
         get.directives().isSet(PMIX_IMMEDIATE) ? AT_ONCE : get.directives().timeLimit();
     session.get(
@@ -281,9 +294,38 @@ final class PmixRankProtocol extends PmixProtocol {
         PmixGroups.storedKey(get),
         limit,
         found -> {
-          var values = new ProcData(found.owner(), PmixGroups.answer(get, found.values()));
+          Map<String, Value> asked = PmixGroups.answer(get, found.values());
+          var values = new ProcData(found.owner(), withHost(found.owner(), asked));
           whenRoom(tag, found, () -> answer(tag, found.status(), values::write));
         });
+  }
+
+  /**
+   * Adds the host of a rank that a large job's description leaves out. libpmix never asks for these
+   * two keys, and Open MPI names a peer's host in its errors.
+   */
+  private Map<String, Value> withHost(Proc owner, Map<String, Value> values) {
+    Namespace job = session.job().otherJob(owner.job()).orElse(null);
+    if (job == null || JobInfoCache.hasAllRanks(job) || !job.has(owner.rank())) {
+      return values;
+    }
+    Map<String, Value> more = new LinkedHashMap<>(job.reservedKeys().ofRank(owner.rank()));
+    more.keySet().retainAll(List.of(PMIX_HOSTNAME, PMIX_NODEID));
+    more.putAll(values);
+    return more;
+  }
+
+  private void found(int tag, Status status, List<ProcData> found) {
+    long weight = 0;
+    for (ProcData each : found) {
+      weight += Quota.growth(Map.of(), each.values());
+    }
+    UnaryOperator<Packer> values =
+        out -> {
+          found.forEach(each -> each.write(out));
+          return out;
+        };
+    whenRoom(tag, weight, () -> answer(tag, status, values));
   }
 
   private void cleanUp(int tag, Directives directives) {

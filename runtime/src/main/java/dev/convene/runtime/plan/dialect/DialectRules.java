@@ -39,6 +39,7 @@ public enum DialectRules {
           Trait.STRICT_SLOTS,
           Trait.HOST_LISTS_ADD_UP,
           Trait.FIRST_PLACEMENT_WINS,
+          Trait.FINALIZED_RANK_FAILS_ONLY_FENCE,
           Trait.STDOUT_IS_TERMINAL),
       Names.OF_HYDRA,
       List.of(
@@ -109,6 +110,8 @@ public enum DialectRules {
     MAPPING_BINDS_NOTHING,
     /** Ranks are pinned as by Intel MPI, and {@code -bind-to} and {@code -map-by} are ignored. */
     PINS,
+    /** A fence that lacks a rank which has finalized and exited fails, and the job goes on. */
+    FINALIZED_RANK_FAILS_ONLY_FENCE,
     /** A rank's stdout is a terminal, so C's stdio writes each line at once. */
     STDOUT_IS_TERMINAL,
     /** {@code -x} before the first program is for that program alone. */

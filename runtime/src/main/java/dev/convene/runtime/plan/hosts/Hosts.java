@@ -183,7 +183,7 @@ public final class Hosts {
     return Math.clamp((long) a.orElse(1) + b.orElse(1), 0, Integer.MAX_VALUE);
   }
 
-  private static String shortName(String name) {
+  public static String shortName(String name) {
     int dot = name.indexOf('.');
     return key(dot < 0 || isAddress(name) ? name : name.substring(0, dot));
   }
