@@ -183,6 +183,11 @@ static void groups(void) {
   pmix_proc_t pair[] = {*peer(self.rank % 2), *peer(self.rank % 2 + 2)};
   size_t half = construct(named("half", self.rank % 2), pair, 2);
   size_t whole = construct("whole", peer(PMIX_RANK_WILDCARD), 1);
+  /* Qualifiers came with release 5. No other get has fetched the values of that rank yet. */
+  if (!strstr(PMIx_Get_version(), "OpenPMIx 4.")) {
+    EXPECT(200 + (self.rank ^ 2), brought_by(self.rank ^ 2, half));
+    EXPECT(100 + (self.rank ^ 2), brought_by(self.rank ^ 2, whole));
+  }
   put(PMIX_GLOBAL, "half", UINT32(half));
   put(PMIX_GLOBAL, "whole", UINT32(whole));
   OK(PMIx_Commit());
@@ -191,11 +196,6 @@ static void groups(void) {
     EXPECT(whole, get(peer(rank), "whole")->data.uint32);
   }
   CHECK(half != whole);
-  /* Qualifiers came with release 5. */
-  if (!strstr(PMIx_Get_version(), "OpenPMIx 4.")) {
-    EXPECT(200 + (self.rank ^ 2), brought_by(self.rank ^ 2, half));
-    EXPECT(100 + (self.rank ^ 2), brought_by(self.rank ^ 2, whole));
-  }
   OK(PMIx_Group_destruct(named("half", self.rank % 2), NULL, 0));
   OK(PMIx_Group_destruct("whole", NULL, 0));
   CHECK(construct("whole", peer(PMIX_RANK_WILDCARD), 1) != whole);

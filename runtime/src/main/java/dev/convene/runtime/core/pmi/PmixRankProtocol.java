@@ -287,8 +287,10 @@ final class PmixRankProtocol extends PmixProtocol {
       new OnDemandKeys(session, get, (status, found) -> found(tag, status, found)).answer();
       return;
     }
-    Optional<Duration> limit =
-        get.directives().isSet(PMIX_IMMEDIATE) ? AT_ONCE : get.directives().timeLimit();
+    // libpmix marks the get of a group's value as immediate, but another host may have the value.
+    boolean atOnce =
+        get.directives().isSet(PMIX_IMMEDIATE) && PmixGroups.storedKey(get).equals(get.key());
+    Optional<Duration> limit = atOnce ? AT_ONCE : get.directives().timeLimit();
     session.get(
         get.owner(),
         PmixGroups.storedKey(get),
