@@ -6,6 +6,9 @@
  *   tool abandon COMMAND...    the same, but exit while the ranks are held
  *   tool control PID PROGRAM   send stdin and signals to two ranks; overfill a third's stdin; abandon a fourth
  *   tool stall PID             follow the job's output, and stop without reading it
+ *   tool filters PID PROGRAM   debug a rank with the handlers' filters that PRRTE's debuggers use
+ *   tool system PROGRAM        find the host's system server, and spawn two ranks with tagged output
+ *   tool abort PID             print the server's URI, and abort its job
  *   tool daemon                list the target's ranks on this host, release them, see them end
  *   tool rank                  pass PMIx_Init, and say so
  */
@@ -33,6 +36,7 @@ typedef struct {
   pmix_status_t code, status;
   int exit_code;
   pmix_nspace_t job;
+  pmix_proc_t source;
 } event;
 
 static pmix_proc_t self;
@@ -86,7 +90,7 @@ static event await(pmix_status_t code, const char *job) {
 static void on_event(size_t id, pmix_status_t code, const pmix_proc_t *source, pmix_info_t info[],
                      size_t count, pmix_info_t results[], size_t result_count,
                      pmix_event_notification_cbfunc_fn_t done, void *data) {
-  event news = {.code = code};
+  event news = {.code = code, .source = *source};
   for (size_t i = 0; i < count; i++) {
     if (PMIX_CHECK_KEY(&info[i], PMIX_EVENT_AFFECTED_PROC)) {
       PMIX_LOAD_NSPACE(news.job, info[i].value.data.proc->nspace);
@@ -329,6 +333,66 @@ static void indirect(char **words, bool stay) {
   await(PMIX_ERR_LOST_CONNECTION, NULL);
 }
 
+static void on_default_event(size_t id, pmix_status_t code, const pmix_proc_t *source, pmix_info_t info[],
+                             size_t count, pmix_info_t results[], size_t result_count,
+                             pmix_event_notification_cbfunc_fn_t done, void *data) {
+  SAY("default handler: %s\n", PMIx_Error_string(code));
+  done(PMIX_EVENT_ACTION_COMPLETE, NULL, 0, NULL, NULL, data);
+}
+
+static void listen_for(pmix_status_t code, pmix_proc_t affected) {
+  infos filter = {0};
+  add(&filter, PMIX_EVENT_AFFECTED_PROC, &affected, PMIX_PROC);
+  pmix_status_t id = PMIx_Register_event_handler(&code, 1, filter.at, filter.count, on_event, NULL, NULL);
+  MUST(id < 0 ? id : PMIX_SUCCESS);
+}
+
+static void say_if_supported(char *query_key, const char *key) {
+  if (strstr(query(query_key, NULL)->data.string, key) != NULL) SAY("supports %s\n", key);
+}
+
+static void filters(const char *pid, char **words) {
+  infos role = {0}, directives = {0};
+  add(&role, PMIX_SERVER_PIDINFO, &(pid_t){atoi(pid)}, PMIX_PID);
+  MUST(PMIx_tool_init(&self, role.at, role.count));
+  PMIx_Register_event_handler(NULL, 0, NULL, 0, on_default_event, NULL, NULL);
+  say_if_supported(PMIX_QUERY_DEBUG_SUPPORT, PMIX_DEBUG_STOP_IN_INIT);
+  say_if_supported(PMIX_QUERY_SPAWN_SUPPORT, PMIX_COSPAWN_APP);
+  pmix_proc_t *servers;
+  size_t count;
+  MUST(PMIx_tool_get_servers(&servers, &count));
+  listen_for(PMIX_READY_FOR_DEBUG, servers[0]);
+
+  flag(&directives, PMIX_DEBUG_STOP_IN_INIT);
+  add(&directives, PMIX_BINDTO, "none", PMIX_STRING);
+  pmix_nspace_t job;
+  spawn(&directives, words, 1, NULL, job);
+  event ready = await(PMIX_READY_FOR_DEBUG, job);
+  if (strcmp(ready.source.nspace, servers[0].nspace) == 0) SAY("ready, from the server\n");
+  listen_for(PMIX_EVENT_JOB_END, proc(job, PMIX_RANK_WILDCARD));
+  release(proc(job, PMIX_RANK_WILDCARD));
+  event end = await(PMIX_EVENT_JOB_END, job);
+  if (strcmp(end.source.nspace, job) == 0) SAY("ended, from rank %u of the job\n", end.source.rank);
+}
+
+static void use_system_server(char **words) {
+  infos role = {0}, directives = {0};
+  flag(&role, PMIX_CONNECT_TO_SYSTEM);
+  MUST(PMIx_tool_init(&self, role.at, role.count));
+  listen_for_jobs();
+  flag(&directives, PMIX_IOF_TAG_OUTPUT);
+  pmix_nspace_t job;
+  spawn(&directives, words, 2, NULL, job);
+  SAY("job ended with %d\n", await(PMIX_EVENT_JOB_END, job).status);
+}
+
+static void abort_job(const char *pid) {
+  connect_to(pid);
+  SAY("%s\n", query(PMIX_SERVER_URI, NULL)->data.string);
+  pmix_proc_t job = proc(query(PMIX_QUERY_NAMESPACES, NULL)->data.string, PMIX_RANK_WILDCARD);
+  MUST(PMIx_Abort(9, "enough", &job, 1));
+}
+
 static void be_daemon(void) {
   MUST(PMIx_tool_init(&self, NULL, 0));
   pmix_proc_t job = proc(self.nspace, PMIX_RANK_WILDCARD);
@@ -354,6 +418,12 @@ int main(int argc, char **argv) {
     be_daemon();
   } else if (strcmp(argv[1], "attach") == 0) {
     attach(argv[2]);
+  } else if (strcmp(argv[1], "filters") == 0) {
+    filters(argv[2], argv + 3);
+  } else if (strcmp(argv[1], "system") == 0) {
+    use_system_server(argv + 2);
+  } else if (strcmp(argv[1], "abort") == 0) {
+    abort_job(argv[2]);
   } else if (strcmp(argv[1], "stall") == 0) {
     stall(argv[2]);
   } else if (strcmp(argv[1], "control") == 0) {

@@ -54,7 +54,7 @@ final class PoolCommand {
             ParsedJob.cluster(line, say),
             caller.environment(),
             caller.directory(),
-            line.all().has(Option.ALLOW_TOOLS)),
+            ParsedJob.toolAccess(line)),
         say);
     PoolStatus status = statusOf(name);
     String size =

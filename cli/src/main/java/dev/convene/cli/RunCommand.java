@@ -116,13 +116,12 @@ final class RunCommand {
       throws JobException {
     Setting pool = line.all().last(Option.POOL).orElse(null);
     if (pool == null) {
-      boolean allowTools = line.all().has(Option.ALLOW_TOOLS);
       return ForegroundJob.run(
           spec,
           job.style(),
           job.cluster(),
           line.caller(),
-          allowTools,
+          ParsedJob.toolAccess(line),
           ParsedJob.eventLog(line),
           forwarded,
           epilogue);

@@ -6,6 +6,7 @@ import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
 import dev.convene.runtime.client.console.OutputStyle;
+import dev.convene.runtime.client.control.ToolAccess;
 import dev.convene.runtime.client.log.EventLog;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Cluster;
@@ -206,6 +207,13 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
     }
     // A JobSpec takes this kind of set without a copy.
     return Set.of(features.toArray(new Feature[0]));
+  }
+
+  public static ToolAccess toolAccess(CommandLine line) {
+    if (line.all().has(Option.SYSTEM_SERVER)) {
+      return ToolAccess.SYSTEM_SERVER;
+    }
+    return line.all().has(Option.ALLOW_TOOLS) ? ToolAccess.BY_PID : ToolAccess.NONE;
   }
 
   /** Opens the event log that the command line asks for, if any. */

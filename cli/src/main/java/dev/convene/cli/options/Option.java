@@ -309,6 +309,11 @@ public enum Option {
       "the same as --hold exec and --hold init"),
   ALLOW_TOOLS(
       Topic.SUPERVISION, "allow-tools", "", "let your PMIx tools, such as debuggers, connect"),
+  SYSTEM_SERVER(
+      Topic.SUPERVISION,
+      "system-server",
+      "",
+      "as --allow-tools, and be this host's PMIx system server"),
   EVENT_LOG(
       Topic.SUPERVISION,
       "event-log",
@@ -498,6 +503,7 @@ public enum Option {
           HELP,
           VERSION,
           ALLOW_TOOLS,
+          SYSTEM_SERVER,
           DISPLAY_ALLOCATION ->
           true;
       default -> topic == Topic.TRACING;
@@ -523,7 +529,7 @@ public enum Option {
 
   /** Whether a job in a pool cannot set it, because the hosts are already linked. */
   public boolean isFixedAtPoolStart() {
-    return topic == Topic.HOSTS || this == ALLOW_TOOLS;
+    return topic == Topic.HOSTS || this == ALLOW_TOOLS || this == SYSTEM_SERVER;
   }
 
   int arity() {

@@ -8,15 +8,18 @@ import dev.convene.interop.fixture.Cluster;
 import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Host;
 import dev.convene.interop.fixture.Libpmix;
+import dev.convene.interop.fixture.Mpi;
 import dev.convene.interop.fixture.Outcome;
 import dev.convene.interop.fixture.Running;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
 import java.nio.file.Files;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * What a spawn honours and refuses, and how its job is supervised. See pmix_spawn.c for the
@@ -27,6 +30,8 @@ class SpawnTest {
   private static final String STARTED = "[0] spawn: 0";
   private static final String FAILED = "[0] spawn: -181";
   private static final String REFUSED = "[0] spawn: -47";
+  private static final List<String> END_OF_AWAITED_CHILD =
+      List.of("spawn: 0", "end: 0 from rank 0 of the child");
 
   @Test
   void programsGetTheirArgumentsVariablesAndDirectories(Sandbox sandbox) {
@@ -92,6 +97,7 @@ class SpawnTest {
     "pmix.mapby=nonsense 1 touch ran, " + FAILED + ", nonsense",
     "cwd:/absent 1 touch ran, " + FAILED + ", /absent",
     "1 ./absent, " + FAILED + ", absent",
+    "0 touch ran, " + FAILED + ", at least one rank",
     "-1 touch ran, " + FAILED + ", at least one rank",
     "2000000000 touch ran, " + FAILED + ", 2000000000"
   })
@@ -184,6 +190,109 @@ class SpawnTest {
 
     job.awaitStdout(STARTED).signal("TERM").finish().expect(143);
     sandbox.assertNothingLeft();
+  }
+
+  /** The handler is registered after the spawn, so the event may come before it. */
+  @ParameterizedTest
+  @EnumSource
+  void aParentHearsOfItsChildsEndButNotInItsDefaultHandler(Libpmix library, Sandbox sandbox) {
+    Outcome job =
+        sandbox
+            .convene("-n 1")
+            .with(library.compile("pmix_spawn"))
+            .with("defaults", "then", 1, "true", "then", "end")
+            .run()
+            .expect(0);
+
+    assertThat(job.lines()).containsExactlyElementsOf(END_OF_AWAITED_CHILD);
+  }
+
+  @Test
+  void prterunSendsTheSameEvent(Sandbox sandbox) {
+    Outcome job =
+        sandbox
+            .command(Mpi.OPEN_MPI_5.tool("prterun"), "--allow-run-as-root", "-H", "localhost:2")
+            .with("--bind-to", "none", "-n", 1, Libpmix.V5.compile("pmix_spawn"))
+            .with("defaults", "then", "job:pmix.bindto=none", 1, "true", "then", "end")
+            .run()
+            .expect(0);
+
+    assertThat(job.lines()).containsExactlyElementsOf(END_OF_AWAITED_CHILD);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aParentGoesOnAfterKillingItsChild(Hosts hosts, Sandbox sandbox) {
+    Outcome job =
+        spawner(hosts.convene(sandbox, "-n 1"))
+            .with(3, "sleep", 600, "then", "kill", "then", "end")
+            .run()
+            .expect(0);
+
+    assertThat(job.lines()).containsExactly(STARTED, "[0] end: -183 from rank 0 of the child");
+    assertThat(job.stderr()).isEmpty();
+    hosts.assertNothingLeft(sandbox);
+  }
+
+  @Test
+  void aRecoverableChildsFailureLeavesItsParentRunning(Sandbox sandbox) {
+    Outcome job =
+        spawner(sandbox.convene("-n 1"))
+            .with("job:pmix.recover!=true", 2, "sh", "-c", "exit $((7 * PMIX_RANK))", "then", "end")
+            .run()
+            .expect(7);
+
+    assertThat(job.lines()).containsExactly(STARTED, "[0] end: -187 from rank 0 of the child");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aSpawnTagsAndStampsItsOwnOutputAndShowsItsMap(boolean inPool, Sandbox sandbox) {
+    if (inPool) {
+      sandbox.convene("pool start p -H localhost:2").run().expect(0);
+    }
+    Outcome job =
+        sandbox
+            .convene(inPool ? "--pool p -n 1" : "-n 1")
+            .with(Libpmix.V5.compile("pmix_spawn"))
+            .with("job:pmix.iof.tag!=true", 1, "echo", "tagged", "then")
+            .with("job:pmix.iof.ts!=true", 1, "echo", "stamped", "then")
+            .with("job:pmix.dispmap!=true", 1, "echo", "plain")
+            .run()
+            .expect(0);
+
+    assertThat(job.lines())
+        .contains("spawn: 0", "[2,0]<stdout>: tagged", "plain")
+        .anyMatch(line -> line.matches("\\[\\d{4}-\\d\\d-\\d\\dT[^]]+] stamped"));
+    assertThat(job.notices()).singleElement().asString().contains("job 4", "rank 0");
+    if (inPool) {
+      sandbox.convene("pool stop p").run().expect(0);
+    }
+  }
+
+  @Test
+  void colocatedAndCospawnedRanksGoWhereTheyAreAskedTo(Sandbox sandbox) {
+    String show = "echo $PMI_SIZE $(hostname)";
+    Outcome job =
+        spawner(Cluster.shared().convene(sandbox, "-n 1 -H host2:1,host1:9"))
+            .with("job:pmix.colproc!=@0", "job:pmix.colnum.proc!=#2", 0, "sh", "-c", show, "then")
+            .with(2, "sh", "-c", show, "+", "pmix.cospawn!=true", 1, "sh", "-c", show, "then")
+            .with("job:pmix.mapby=ppr:1:node", 0, "sh", "-c", "echo $PMI_SIZE")
+            .run()
+            .expect(0);
+
+    assertThat(job.lines())
+        .containsExactlyInAnyOrder(
+            STARTED,
+            STARTED,
+            STARTED,
+            "[2.0] 2 host2",
+            "[2.1] 2 host2",
+            "[3.0] 2 host1",
+            "[3.1] 2 host1",
+            "[4.0] 1 host1",
+            "[5.0] 2",
+            "[5.1] 2");
   }
 
   private static Command spawner(Command convene) {

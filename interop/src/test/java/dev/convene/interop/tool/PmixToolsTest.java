@@ -14,6 +14,7 @@ import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -148,6 +149,66 @@ class PmixToolsTest {
     Await.until("the end of the abandoned job", () -> sandbox.processes("sleep").isEmpty());
     sandbox.convene("pool stop").run().expect(0);
     awaitNothingLeft(sandbox);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"V5", "V6"})
+  void eventsPassTheFiltersOfDebuggers(Libpmix library, Sandbox sandbox) {
+    assertEventsPassFilters(library, sandbox, startPool(sandbox, Map.of()));
+    sandbox.convene("pool stop").run().expect(0);
+  }
+
+  @Test
+  @Tag("long")
+  void prrtesEventsPassTheSameFilters(Sandbox sandbox) {
+    Running prte =
+        sandbox
+            .command(Mpi.OPEN_MPI_5.tool("prte"), "--allow-run-as-root", "-H", "localhost:2")
+            .start()
+            .awaitStdout("DVM ready");
+
+    assertEventsPassFilters(Libpmix.V5, sandbox, String.valueOf(prte.pid()));
+    sandbox.command(Mpi.OPEN_MPI_5.tool("pterm"), "--pid", prte.pid()).run();
+    prte.finish();
+  }
+
+  @Test
+  void aHostHasOneSystemServerAndAKilledOneIsReplaced(Sandbox sandbox) {
+    Path tool = Libpmix.V5.compile("tool");
+    sandbox
+        .convene("--system-server -n 1 sleep 600")
+        .start()
+        .awaitStderr(INVITATION)
+        .signal("KILL")
+        .finish();
+    sandbox.convene("pool start --system-server -H localhost:2").run().expect(0);
+
+    Outcome second = sandbox.convene("--system-server -n 1 echo ran").run().expect(125);
+    Outcome seen =
+        sandbox.command(tool, "system").script("echo $PMIX_RANK of $PMI_SIZE").run().expect(0);
+
+    assertThat(second.stdout()).isEmpty();
+    assertThat(second.stderr()).contains("has a PMIx system server already", "pmix.sys.");
+    assertThat(seen.lines())
+        .map(line -> line.replaceFirst("^\\[[^,]+,", "[job,"))
+        .containsExactlyInAnyOrder(
+            "[job,0]<stdout>: 0 of 2", "[job,1]<stdout>: 1 of 2", "job ended with 0");
+    sandbox.convene("pool stop").run().expect(0);
+    awaitNothingLeft(sandbox);
+    assertThat(sandbox.shell("ls -A \"$TMPDIR\"").run().stdout()).doesNotContain("pmix.sys");
+  }
+
+  @Test
+  void aToolAbortsAJob(Sandbox sandbox) {
+    Running job =
+        sandbox.convene("--allow-tools -n 1").script("echo ready; read -r").start().awaitLines(1);
+    String uri = sandbox.shell("head -1 \"$TMPDIR\"/*/pmix.*.tool.*").run().expect(0).stdout();
+
+    Outcome seen = sandbox.command(Libpmix.V5.compile("tool"), "abort", job.pid()).run().expect(0);
+
+    assertThat(seen.stdout()).isEqualTo(uri);
+    assertThat(job.finish().expect(9).stderr())
+        .contains("a PMIx tool aborted the job with code 9: 'enough'");
   }
 
   @Test
@@ -289,6 +350,20 @@ class PmixToolsTest {
         .expect(0)
         .stderr()
         .replaceFirst("(?s).*" + INVITATION + "(\\d+).*", "$1");
+  }
+
+  private static void assertEventsPassFilters(Libpmix library, Sandbox sandbox, String server) {
+    Path tool = library.compile("tool");
+
+    Outcome seen = sandbox.command(tool, "filters", server, tool, "rank").run().expect(0);
+
+    assertThat(seen.lines())
+        .filteredOn(line -> !line.contains("is past init"))
+        .containsExactly(
+            "supports pmix.dbg.init",
+            "supports pmix.cospawn",
+            "ready, from the server",
+            "ended, from rank 0 of the job");
   }
 
   private static String sight(String who, int rank, String what) {

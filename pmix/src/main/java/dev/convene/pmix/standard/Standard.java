@@ -24,6 +24,7 @@ public final class Standard {
   public static final int PMIX_ERR_EXISTS_OUTSIDE_SCOPE = -62;
   public static final int PMIX_ERR_JOB_CANCELED = -180;
   public static final int PMIX_ERR_JOB_FAILED_TO_LAUNCH = -181;
+  public static final int PMIX_ERR_JOB_KILLED_BY_CMD = -183;
   public static final int PMIX_ERR_JOB_NON_ZERO_TERM = -187;
 
   // Event codes.
@@ -138,6 +139,8 @@ public final class Standard {
   public static final String PMIX_EVENT_CUSTOM_RANGE = "pmix.evrange";
   public static final String PMIX_EVENT_NON_DEFAULT = "pmix.evnondef";
   public static final String PMIX_EVENT_DO_NOT_CACHE = "pmix.evnocache";
+  public static final String PMIX_EVENT_NON_DEFAULT = "pmix.evnondef";
+  public static final String PMIX_EVENT_SILENT_TERMINATION = "pmix.evsilentterm";
   public static final String PMIX_EVENT_TIMESTAMP = "pmix.evtstamp";
   public static final String PMIX_EXIT_CODE = "pmix.exit.code";
   public static final String PMIX_JOB_TERM_STATUS = "pmix.job.term.status";
@@ -160,8 +163,23 @@ public final class Standard {
   public static final String PMIX_UNSET_ENVAR = "pmix.envar.unset";
   public static final String PMIX_PREPEND_ENVAR = "pmix.envar.prepnd";
   public static final String PMIX_APPEND_ENVAR = "pmix.envar.appnd";
+  public static final String PMIX_JOB_TIMEOUT = "pmix.job.time";
+  public static final String PMIX_JOB_RECOVERABLE = "pmix.recover";
+  public static final String PMIX_DISPLAY_MAP = "pmix.dispmap";
+  public static final String PMIX_COSPAWN_APP = "pmix.cospawn";
+  public static final String PMIX_COLOCATE_PROCS = "pmix.colproc";
+  public static final String PMIX_COLOCATE_NPERPROC = "pmix.colnum.proc";
+  public static final String PMIX_COLOCATE_NPERNODE = "pmix.colnum.node";
+  public static final String PMIX_IOF_TAG_OUTPUT = "pmix.iof.tag";
+  public static final String PMIX_IOF_TIMESTAMP_OUTPUT = "pmix.iof.ts";
+
+  // The deprecated names of the last two.
+  public static final String PMIX_TAG_OUTPUT = "pmix.tagout";
+  public static final String PMIX_TIMESTAMP_OUTPUT = "pmix.tsout";
 
   // Directives of tools and debuggers.
+  public static final String PMIX_SERVER_URI = "pmix.srvr.uri";
+  public static final String PMIX_REQUESTOR_IS_TOOL = "pmix.req.tool";
   public static final String PMIX_LAUNCH_DIRECTIVES = "pmix.lnch.dirs";
   public static final String PMIX_NOTIFY_COMPLETION = "pmix.notecomp";
   public static final String PMIX_NOTIFY_JOB_EVENTS = "pmix.note.jev";

@@ -22,7 +22,8 @@ public enum Feature {
   /** Each host says which CPUs its ranks got. */
   REPORT_BINDINGS,
   /**
-   * The ranks are a debugger's daemons. They never wait for slots, since their target holds those.
+   * The ranks run beside those of other jobs, as a debugger's daemons do. They never wait for
+   * slots, since those jobs hold them.
    */
   DAEMONS,
   /** The grace period holds after Slurm's signal too. Without this, killing is left to Slurm. */

@@ -24,6 +24,12 @@ public interface JobObserver {
     return this;
   }
 
+  /**
+   * Called before {@link #placed}, if a spawn asks that each line of its job's output name its
+   * rank, or have its time.
+   */
+  default void tagLines(boolean withRank, boolean withTime) {}
+
   /** Called once, if ranks are to read input that they cannot inherit. */
   default void input(Intake intake) {
     intake.offer(new byte[0], wantsMore -> {});

@@ -7,6 +7,7 @@ import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.PoolKind;
 import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.client.control.ToolAccess;
 import dev.convene.runtime.client.log.EventLog;
 import dev.convene.runtime.core.tool.ParentTool;
 import dev.convene.runtime.job.Cluster;
@@ -90,7 +91,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
       OutputStyle style,
       Cluster cluster,
       Caller caller,
-      boolean allowTools,
+      ToolAccess toolAccess,
       Optional<EventLog> log,
       List<Signal> forwarded,
       Consumer<JobResult> epilogue)
@@ -104,9 +105,9 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
     ForegroundJob foreground = new ForegroundJob(pool, streams, style, spec);
     foreground.log = log;
     JobSpec adjusted = spec;
-    if (allowTools || caller.environment().containsKey(ParentTool.URI)) {
+    if (toolAccess != ToolAccess.NONE || caller.environment().containsKey(ParentTool.URI)) {
       var tools = new PoolTools(pool, caller.environment(), caller.directory(), notices);
-      adjusted = foreground.openToTools(tools, allowTools, spec);
+      adjusted = foreground.openToTools(tools, toolAccess, spec);
     }
     foreground.poolName = pool.listenUnnamed(PoolKind.JOB, () -> {});
     foreground.terminal = pool.linux().terminal(foreground);
@@ -180,12 +181,12 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
   }
 
   /** Opens the pool to PMIx tools. Returns the job with the changes that a parent tool asks for. */
-  private JobSpec openToTools(PoolTools opened, boolean listening, JobSpec spec)
+  private JobSpec openToTools(PoolTools opened, ToolAccess access, JobSpec spec)
       throws JobException {
     tools = opened;
     try {
-      if (listening) {
-        opened.listen();
+      if (access != ToolAccess.NONE) {
+        opened.listen(access);
       }
       return opened.awaitParent(
           spec,

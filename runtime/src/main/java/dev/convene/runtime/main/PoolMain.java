@@ -7,6 +7,7 @@ import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.ControlServer;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.PoolProcess;
+import dev.convene.runtime.client.control.ToolAccess;
 import dev.convene.runtime.client.log.EventLog;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
@@ -63,8 +64,9 @@ public final class PoolMain {
         var status = pool.status();
         var _ = end.thenRun(() -> status.completeExceptionally(new JobException(stopped)));
         PoolBackend.await(status);
-        if (config.allowTools()) {
-          new PoolTools(pool, config.environment(), config.directory(), notices).listen();
+        if (config.tools() != ToolAccess.NONE) {
+          new PoolTools(pool, config.environment(), config.directory(), notices)
+              .listen(config.tools());
         }
         StandardStreams.print(PoolProcess.READY + "\n");
         Failure cause = end.applyToEither(pool.broken(), first -> first).join();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.convene.pmix.wire.Handshake;
 import dev.convene.runtime.client.control.PoolBackend;
+import dev.convene.runtime.client.control.ToolAccess;
 import dev.convene.runtime.core.tool.ParentTool;
 import dev.convene.runtime.core.tool.ToolServer;
 import dev.convene.runtime.job.Failure;
@@ -36,12 +37,16 @@ import org.jspecify.annotations.Nullable;
  * the pool's.
  */
 final class PoolTools {
+  /** How the name of the rendezvous file's directory starts. */
+  static final String DIRECTORY_PREFIX = "tools.";
+
   private final LocalPool pool;
   private final EventLoop loop;
   private final Map<String, String> environment;
   private final Consumer<String> notices;
   private final ToolServer server;
   private @Nullable RunDirectory folder;
+  private @Nullable SystemServerLink systemLink;
   private @Nullable ParentTool parent;
 
   /** The jobs of tools start with these variables, in this directory. */
@@ -60,16 +65,17 @@ final class PoolTools {
   /**
    * Lets this user's tools connect. libpmix finds the file by a search of the temporary directory.
    */
-  void listen() throws JobException {
+  void listen(ToolAccess access) throws JobException {
     long pid = ProcessHandle.current().pid();
     folder =
-        RunDirectory.claim("tools." + pid)
+        RunDirectory.claim(DIRECTORY_PREFIX + pid)
             .orElseThrow(() -> new JobException("the folder for tools is taken"));
     String owner =
         Integer.toUnsignedString(Invocation.user())
             + ":"
             + Integer.toUnsignedString(Invocation.group());
-    String name = "pmix." + Invocation.hostName().split("\\.", 2)[0] + ".tool." + pid;
+    String host = Invocation.hostName().split("\\.", 2)[0];
+    String name = "pmix." + host + ".tool." + pid;
     try {
       String uri = CompletableFuture.supplyAsync(server::listen, loop::soon).join();
       List<String> lines = List.of(uri, Handshake.VERSION, "" + pid, owner, "" + Instant.now());
@@ -78,6 +84,9 @@ final class PoolTools {
     } catch (IOException | CompletionException e) {
       Throwable cause = e instanceof CompletionException ? e.getCause() : e;
       throw new JobException("cannot listen for tools: " + requireNonNull(cause).getMessage());
+    }
+    if (access == ToolAccess.SYSTEM_SERVER) {
+      systemLink = SystemServerLink.create(Path.of(folder.path(), name), host, environment);
     }
     notices.accept("PMIx tools can connect to pid " + pid);
   }
@@ -119,6 +128,9 @@ final class PoolTools {
    */
   void close(Duration limit) {
     pool.beforeStop = () -> {};
+    if (systemLink != null) {
+      systemLink.remove();
+    }
     if (folder != null) {
       folder.close();
     }

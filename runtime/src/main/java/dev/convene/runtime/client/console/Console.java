@@ -313,6 +313,8 @@ public final class Console {
     private final int source = standardStreams.sources.incrementAndGet();
     private final Map<StreamName, OutputFile[]> files = new EnumMap<>(StreamName.class);
     private @Nullable Placement placement;
+    private Template tagPattern = style.tag();
+    private boolean stamped = style.stamped();
 
     JobOutput(int job) {
       this.job = job;
@@ -338,16 +340,23 @@ public final class Console {
       return new JobOutput(child);
     }
 
+    /** What the user has chosen for all jobs stands. An exact dialect has the time in its tag. */
+    @Override
+    public void tagLines(boolean withRank, boolean withTime) {
+      stamped |= withTime && !tagPattern.hasTime();
+      if (withRank && tagPattern.text().isEmpty()) {
+        tagPattern = new Template("[%j,%n]<%s>: ");
+      }
+    }
+
     @Override
     public void output(Output output, Runnable consumed) {
       Optional<String> stamp =
-          style.stamped() ? Optional.of(Timestamps.now(ZoneId.systemDefault())) : Optional.empty();
+          stamped ? Optional.of(Timestamps.now(ZoneId.systemDefault())) : Optional.empty();
       String tag =
           (stamp.isPresent() ? "[" + stamp.get() + "] " : "")
-              + style
-                  .tag()
-                  .fill(
-                      job, output.rank(), output.stream(), requireNonNull(placement), startSeconds);
+              + tagPattern.fill(
+                  job, output.rank(), output.stream(), requireNonNull(placement), startSeconds);
       LineTag lineTag = new LineTag(source, job, tag, stamp);
       OutputFile[] kept = files.get(output.stream());
       if (kept == null) {

@@ -26,6 +26,11 @@ public interface ForwardingObserver extends JobObserver {
   }
 
   @Override
+  default void tagLines(boolean withRank, boolean withTime) {
+    next().tagLines(withRank, withTime);
+  }
+
+  @Override
   default void input(Intake intake) {
     next().input(intake);
   }

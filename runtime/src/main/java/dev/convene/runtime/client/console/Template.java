@@ -29,6 +29,11 @@ public record Template(String text) {
     return new Template(text);
   }
 
+  /** Whether it has the time of each line. */
+  boolean hasTime() {
+    return text.replace("%%", "").contains("%c");
+  }
+
   /** This file name, resolved against a directory. */
   public Template under(String directory) {
     return text.startsWith("/") ? this : new Template(literal(directory) + "/" + text);

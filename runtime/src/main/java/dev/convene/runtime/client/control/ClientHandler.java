@@ -242,6 +242,11 @@ final class ClientHandler {
     }
 
     @Override
+    public void tagLines(boolean withRank, boolean withTime) {
+      connection.send(new ControlResponse.TagLines(tag, job, withRank, withTime));
+    }
+
+    @Override
     public void input(Intake intake) {
       intakes.put(tag, intake);
       connection.send(new ControlResponse.InputWanted(tag, true));

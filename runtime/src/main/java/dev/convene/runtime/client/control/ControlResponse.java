@@ -22,6 +22,9 @@ public sealed interface ControlResponse {
 
   record Placed(int tag, int job, Placement placement) implements ControlResponse {}
 
+  record TagLines(int tag, int job, boolean withRank, boolean withTime)
+      implements ControlResponse {}
+
   record Wrote(int tag, int job, long serial, Output output) implements ControlResponse {}
 
   record Exited(int tag, int job, int rank, Exit exit) implements ControlResponse {}

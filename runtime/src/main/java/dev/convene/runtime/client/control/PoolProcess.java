@@ -37,7 +37,7 @@ public final class PoolProcess {
       Cluster cluster,
       Map<String, String> environment,
       String directory,
-      boolean allowTools) {}
+      ToolAccess tools) {}
 
   private PoolProcess() {}
 

@@ -401,6 +401,8 @@ public final class RemotePool implements PoolBackend, InspectablePool {
           placedAt = placed.job() == 0 ? OptionalLong.of(System.nanoTime()) : placedAt;
           observer(placed.job()).placed(placed.placement());
         }
+        case ControlResponse.TagLines lines ->
+            observer(lines.job()).tagLines(lines.withRank(), lines.withTime());
         case ControlResponse.Wrote wrote ->
             observer(wrote.job())
                 .output(

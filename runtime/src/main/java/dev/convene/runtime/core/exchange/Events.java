@@ -1,6 +1,9 @@
 package dev.convene.runtime.core.exchange;
 
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_NON_DEFAULT;
+
 import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Value;
 import dev.convene.runtime.core.message.Message;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -44,7 +47,10 @@ final class Events {
     subscriptions.forEach((session, subscription) -> subscription.offer(session, event));
   }
 
-  /** Subscribes a session to the events with these codes. With no codes, it gets all events. */
+  /**
+   * Subscribes a session to the events with these codes. With no codes, it gets all events that are
+   * for default handlers.
+   */
   void subscribe(Session session, List<Integer> codes, Consumer<Event> receiver) {
     Subscription subscription =
         subscriptions.computeIfAbsent(session, key -> new Subscription(receiver));
@@ -63,6 +69,13 @@ final class Events {
 
   void forget(Session session) {
     subscriptions.remove(session);
+  }
+
+  private static boolean isForDefaultHandlers(Event event) {
+    return event.details().stream()
+        .noneMatch(
+            info ->
+                info.key().equals(PMIX_EVENT_NON_DEFAULT) && !info.value().equals(Value.of(false)));
   }
 
   private static long weight(KeptEvent event) {
@@ -84,7 +97,8 @@ final class Events {
       boolean meant =
           offered.delivery().ranks().contains(session.rank())
               && !event.source().equals(session.proc());
-      if (meant && (all || codes.contains(event.code())) && !delivered.contains(offered.serial())) {
+      boolean wanted = codes.contains(event.code()) || (all && isForDefaultHandlers(event));
+      if (meant && wanted && !delivered.contains(offered.serial())) {
         if (!kept.isEmpty() && kept.getLast().serial() >= offered.serial()) {
           delivered.add(offered.serial());
         }

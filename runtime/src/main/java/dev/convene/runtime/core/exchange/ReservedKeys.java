@@ -1,6 +1,37 @@
 package dev.convene.runtime.core.exchange;
 
 import static dev.convene.pmix.standard.Standard.*;
+import static dev.convene.pmix.standard.Standard.PMIX_APPLDR;
+import static dev.convene.pmix.standard.Standard.PMIX_APPNUM;
+import static dev.convene.pmix.standard.Standard.PMIX_APP_RANK;
+import static dev.convene.pmix.standard.Standard.PMIX_APP_SIZE;
+import static dev.convene.pmix.standard.Standard.PMIX_CPUSET;
+import static dev.convene.pmix.standard.Standard.PMIX_DEBUG_TARGET;
+import static dev.convene.pmix.standard.Standard.PMIX_GLOBAL_RANK;
+import static dev.convene.pmix.standard.Standard.PMIX_HOSTNAME;
+import static dev.convene.pmix.standard.Standard.PMIX_JOBID;
+import static dev.convene.pmix.standard.Standard.PMIX_JOB_NUM_APPS;
+import static dev.convene.pmix.standard.Standard.PMIX_JOB_SIZE;
+import static dev.convene.pmix.standard.Standard.PMIX_LOCALITY_STRING;
+import static dev.convene.pmix.standard.Standard.PMIX_LOCALLDR;
+import static dev.convene.pmix.standard.Standard.PMIX_LOCAL_PEERS;
+import static dev.convene.pmix.standard.Standard.PMIX_LOCAL_RANK;
+import static dev.convene.pmix.standard.Standard.PMIX_LOCAL_SIZE;
+import static dev.convene.pmix.standard.Standard.PMIX_MAX_PROCS;
+import static dev.convene.pmix.standard.Standard.PMIX_NODEID;
+import static dev.convene.pmix.standard.Standard.PMIX_NODE_LIST;
+import static dev.convene.pmix.standard.Standard.PMIX_NODE_OVERSUBSCRIBED;
+import static dev.convene.pmix.standard.Standard.PMIX_NODE_RANK;
+import static dev.convene.pmix.standard.Standard.PMIX_NODE_SIZE;
+import static dev.convene.pmix.standard.Standard.PMIX_NSDIR;
+import static dev.convene.pmix.standard.Standard.PMIX_NUM_NODES;
+import static dev.convene.pmix.standard.Standard.PMIX_PACKAGE_RANK;
+import static dev.convene.pmix.standard.Standard.PMIX_PARENT_ID;
+import static dev.convene.pmix.standard.Standard.PMIX_PSET_NAME;
+import static dev.convene.pmix.standard.Standard.PMIX_SPAWNED;
+import static dev.convene.pmix.standard.Standard.PMIX_TDIR_RMCLEAN;
+import static dev.convene.pmix.standard.Standard.PMIX_TMPDIR;
+import static dev.convene.pmix.standard.Standard.PMIX_UNIV_SIZE;
 
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Proc;
@@ -85,8 +116,9 @@ public final class ReservedKeys {
       keys.put(PMIX_SPAWNED, Value.of(true));
       keys.put(PMIX_PARENT_ID, onHost.launch().parent().get().proc());
     }
-    if (onHost.launch().spec().has(Feature.DAEMONS)) {
-      keys.put(PMIX_DEBUG_TARGET, Proc.all(onHost.launch().spec().debugTarget().orElse("")));
+    Optional<String> target = onHost.launch().spec().debugTarget();
+    if (target.isPresent()) {
+      keys.put(PMIX_DEBUG_TARGET, Proc.all(target.get()));
     }
     onHost.keys().forEach(keys::putIfAbsent);
     return keys;

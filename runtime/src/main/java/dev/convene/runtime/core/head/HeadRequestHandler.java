@@ -5,8 +5,6 @@ import static dev.convene.pmix.standard.Standard.PMIX_DEBUGGER_RELEASE;
 import static dev.convene.pmix.standard.Standard.PMIX_EVENT_AFFECTED_PROC;
 import static dev.convene.pmix.standard.Standard.PMIX_EVENT_JOB_END;
 
-import dev.convene.pmix.data.Event;
-import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.runtime.core.Countdown;
@@ -20,7 +18,6 @@ import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -63,7 +60,8 @@ public final class HeadRequestHandler {
       case HeadRequest.Notify notify ->
           notify(
               run, request.node(), notify, status -> answer.accept(HeadRequest.Reply.of(status)));
-      case HeadRequest.Kill kill -> answer.accept(HeadRequest.Reply.of(kill(run, kill)));
+      case HeadRequest.Kill kill ->
+          answer.accept(HeadRequest.Reply.of(kill(run, request.asker(), kill)));
       case HeadRequest.StartPull pull ->
           answer.accept(HeadRequest.Reply.of(pulls().start(run, request, pull)));
       case HeadRequest.ReadPull read -> pulls().read(request.node(), read.number(), answer);
@@ -86,7 +84,7 @@ public final class HeadRequestHandler {
     switch (request) {
       case HeadRequest.Query query -> Queries.answerTool(head, tool, query, answer);
       case HeadRequest.Kill(List<Proc> targets, Signal signal) -> {
-        signal(head, targets, signal);
+        signal(head, targets, signal, "a PMIx tool");
         answer.accept(
             HeadRequest.Reply.of(targets.isEmpty() ? Status.NOT_SUPPORTED : Status.SUCCESS));
       }
@@ -104,24 +102,7 @@ public final class HeadRequestHandler {
       pulls.ranksEnded(run);
     }
     run.groups().close();
-    // A debugger's daemons stay until they get this event.
-    Proc ended = Proc.all(run.launch().name());
-    head.jobs()
-        .filter(
-            job ->
-                job.isRunning()
-                    && job.launch().spec().debugTarget().equals(Optional.of(ended.job())))
-        .forEach(
-            job ->
-                head.send(
-                    new Message.DeliverEvent(
-                        job.id(),
-                        new Event(
-                            PMIX_EVENT_JOB_END,
-                            ended,
-                            List.of(new Info(PMIX_EVENT_AFFECTED_PROC, ended))),
-                        RankSet.upTo(job.launch().placement().size()),
-                        true)));
+    JobEndNotifier.ranksEnded(run, head);
   }
 
   void ended(JobFamily family) {
@@ -158,14 +139,17 @@ public final class HeadRequestHandler {
         throw new JobException("the job is ending");
       }
       JobSpec spec = SpawnedSpecs.spec(parent.launch(), request.asker().rank(), spawn, head);
-      SlotLedger.Reservation reservation = head.ledger().anywhere(spec, family::has);
+      SlotLedger.Reservation reservation =
+          spawn.options().colocation().isPresent()
+              ? head.ledger().asListed(spec, family::has)
+              : head.ledger().anywhere(spec, family::has);
       Message.Launch child =
           head.newLaunch(spec, reservation)
               .spawnedBy(
                   new Message.Parent(
                       request.asker(), spawn.kvs(), family.offsetsOf(reservation.placement())),
                   parent.launch().blobs());
-      family.spawn(child, answer);
+      family.spawn(child, spawn.options(), answer);
       describeJob(child.name(), request.node());
     } catch (JobException e) {
       family.refuseSpawn(request.asker(), e.failure(), answer);
@@ -223,7 +207,7 @@ public final class HeadRequestHandler {
     return Status.OUT_OF_RESOURCE;
   }
 
-  private Status kill(RunningJob source, HeadRequest.Kill kill) {
+  private Status kill(RunningJob source, Proc sender, HeadRequest.Kill kill) {
     List<Proc> targets =
         kill.targets().isEmpty() ? List.of(Proc.all(source.launch().name())) : kill.targets();
     try {
@@ -232,7 +216,16 @@ public final class HeadRequestHandler {
           return Status.NO_PERMISSION;
         }
       }
-      signal(head, targets, kill.signal());
+      for (RunningJob job : source.family().members()) {
+        RankSet ranks = named(job, targets);
+        if (job.id() != source.id() && !ranks.isEmpty()) {
+          source
+              .family()
+              .spawned(job)
+              .ifPresent(child -> child.signalled(job, kill.signal(), ranks));
+        }
+      }
+      signal(head, targets, kill.signal(), "rank " + sender.rank() + " of job " + source.id());
       return Status.SUCCESS;
     } catch (JobException noSuchRank) {
       return Status.NOT_FOUND;
@@ -240,11 +233,12 @@ public final class HeadRequestHandler {
   }
 
   /** A rank that is named twice gets the signal once. */
-  private static void signal(Head head, List<Proc> targets, Signal signal) throws JobException {
+  private static void signal(Head head, List<Proc> targets, Signal signal, String sender)
+      throws JobException {
     List<Integer> jobs = Target.of(head, targets).stream().map(each -> each.job().job()).toList();
     head.jobs()
         .filter(job -> jobs.contains(job.id()))
-        .forEach(job -> job.forward(signal, named(job, targets)));
+        .forEach(job -> job.control(signal, named(job, targets), sender));
   }
 
   private static RankSet named(RunningJob job, List<Proc> procs) {

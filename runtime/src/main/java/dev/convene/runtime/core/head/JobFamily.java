@@ -10,6 +10,7 @@ import dev.convene.runtime.core.Countdown;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.RankOffsets;
+import dev.convene.runtime.core.message.SpawnOptions;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobObserver;
@@ -45,7 +46,7 @@ import java.util.stream.Stream;
  * <p>The first member to fail, or the first cause from outside, decides the result.
  *
  * <p>Caveat: a spawned job that cannot start does not fail the family. Its parent rank gets an
- * error instead.
+ * error instead. Nor does one whose end was asked for: see {@link SpawnedJob}.
  */
 public final class JobFamily {
   private static final Duration STACK_LIMIT = Duration.ofSeconds(5);
@@ -60,6 +61,8 @@ public final class JobFamily {
   private final Consumer<JobResult> done;
   private final Map<Integer, RunningJob> members = new LinkedHashMap<>();
   private final Map<Integer, PendingSpawn> pendingSpawns = new HashMap<>();
+
+  private final Map<Integer, SpawnedJob> spawned = new HashMap<>();
 
   /** The spawned jobs that could not start, and have not ended yet. */
   private final Set<Integer> failedSpawns = new HashSet<>();
@@ -181,9 +184,26 @@ public final class JobFamily {
     add(launch, observer);
   }
 
-  void spawn(Message.Launch launch, Consumer<HeadRequest.Reply> answer) {
+  void spawn(Message.Launch launch, SpawnOptions options, Consumer<HeadRequest.Reply> answer) {
     pendingSpawns.put(launch.job(), new PendingSpawn(launch.parent().orElseThrow().proc(), answer));
-    add(launch, observer.spawned(launch.job()));
+    SpawnedJob child = new SpawnedJob(options);
+    spawned.put(launch.job(), child);
+    JobObserver watcher = observer.spawned(launch.job());
+    if (options.tagged() || options.stamped()) {
+      watcher.tagLines(options.tagged(), options.stamped());
+    }
+    child.startClock(add(launch, watcher), head.clock(), watcher);
+  }
+
+  /** Empty for the job that was submitted. */
+  Optional<SpawnedJob> spawned(RunningJob run) {
+    return Optional.ofNullable(spawned.get(run.id()));
+  }
+
+  /** Whether a member's failure is only the end that another member has asked for. */
+  boolean wasAskedFor(RunningJob run, Failure failure) {
+    SpawnedJob child = spawned.get(run.id());
+    return child != null && child.wasAskedFor(failure);
   }
 
   /** Ends a family that has not been launched. */
@@ -206,7 +226,7 @@ public final class JobFamily {
   void failed(RunningJob run, Failure failure, boolean fatal) {
     if (pendingSpawns.containsKey(run.id()) && failure instanceof Failure.Unable) {
       failedSpawns.add(run.id());
-    } else if (!failedSpawns.contains(run.id())) {
+    } else if (!failedSpawns.contains(run.id()) && !wasAskedFor(run, failure)) {
       recordFailure(run.id(), failure);
       if (fatal && !ending) {
         ending = true;
@@ -224,9 +244,16 @@ public final class JobFamily {
       head.config().events().ended(run.id(), own);
     }
     PendingSpawn spawn = pendingSpawns.remove(run.id());
-    if (failedSpawns.remove(run.id())) {
+    boolean askedFor = own.failure().isPresent() && wasAskedFor(run, own.failure().get());
+    SpawnedJob child = spawned.remove(run.id());
+    if (child != null) {
+      child.stopClock();
+    }
+    if (failedSpawns.remove(run.id()) || (askedFor && spawn != null)) {
       refuseSpawn(requireNonNull(spawn).parent(), own.failure().orElseThrow(), spawn.answer());
-    } else if (own.failure().isPresent() && (failedJob == 0 || failedJob == run.id())) {
+    } else if (own.failure().isPresent()
+        && !askedFor
+        && (failedJob == 0 || failedJob == run.id())) {
       failedJob = run.id();
       Failure failure = own.failure().get();
       Failure cause = run.id() == id ? failure : new Failure.OfSpawned(run.id(), failure);
@@ -245,12 +272,13 @@ public final class JobFamily {
     answer.accept(HeadRequest.Reply.of(Status.FAILED_TO_LAUNCH));
   }
 
-  private void add(Message.Launch launch, JobObserver watcher) {
+  private RunningJob add(Message.Launch launch, JobObserver watcher) {
     RunningJob run = new RunningJob(launch, head, this, watcher);
     members.put(run.id(), run);
     ranksLaunched += launch.placement().size();
     head.launched(run);
     run.start();
+    return run;
   }
 
   /**

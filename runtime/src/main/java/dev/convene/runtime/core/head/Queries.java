@@ -1,6 +1,23 @@
 package dev.convene.runtime.core.head;
 
 import static dev.convene.pmix.standard.Standard.*;
+import static dev.convene.pmix.standard.Standard.PMIX_HOSTNAME;
+import static dev.convene.pmix.standard.Standard.PMIX_NSPACE;
+import static dev.convene.pmix.standard.Standard.PMIX_PROC_STATE_CONNECTED;
+import static dev.convene.pmix.standard.Standard.PMIX_PROC_STATE_LAUNCH_UNDERWAY;
+import static dev.convene.pmix.standard.Standard.PMIX_PROC_STATE_RUNNING;
+import static dev.convene.pmix.standard.Standard.PMIX_PROC_STATE_TERMINATED;
+import static dev.convene.pmix.standard.Standard.PMIX_PROC_STATE_UNDEF;
+import static dev.convene.pmix.standard.Standard.PMIX_PSET_NAME;
+import static dev.convene.pmix.standard.Standard.PMIX_QUERY_DEBUG_SUPPORT;
+import static dev.convene.pmix.standard.Standard.PMIX_QUERY_LOCAL_PROC_TABLE;
+import static dev.convene.pmix.standard.Standard.PMIX_QUERY_NAMESPACES;
+import static dev.convene.pmix.standard.Standard.PMIX_QUERY_NUM_PSETS;
+import static dev.convene.pmix.standard.Standard.PMIX_QUERY_PROC_TABLE;
+import static dev.convene.pmix.standard.Standard.PMIX_QUERY_PSET_MEMBERSHIP;
+import static dev.convene.pmix.standard.Standard.PMIX_QUERY_PSET_NAMES;
+import static dev.convene.pmix.standard.Standard.PMIX_QUERY_SPAWN_SUPPORT;
+import static dev.convene.pmix.standard.Standard.PMIX_QUERY_SUPPORTED_KEYS;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
@@ -15,6 +32,7 @@ import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.message.SpawnKeys;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Placement;
@@ -46,6 +64,7 @@ record Queries(Head head, Proc asker, int node, @Nullable JobFamily family) {
           PMIX_QUERY_SUPPORTED_KEYS,
           PMIX_QUERY_NAMESPACES,
           PMIX_QUERY_SPAWN_SUPPORT,
+          PMIX_QUERY_DEBUG_SUPPORT,
           PMIX_QUERY_NUM_PSETS,
           PMIX_QUERY_PSET_NAMES,
           PMIX_QUERY_PSET_MEMBERSHIP);
@@ -138,14 +157,8 @@ record Queries(Head head, Proc asker, int node, @Nullable JobFamily family) {
               Stream.of(RANK_KEYS, COMMON_KEYS, HeadRequest.Question.OF_HOST)
                   .flatMap(List::stream));
       case PMIX_QUERY_NAMESPACES -> joined(head.launched().stream().map(Message.Launch::name));
-      case PMIX_QUERY_SPAWN_SUPPORT ->
-          Value.of(
-              family == null
-                  ? "PMIX_HOST,PMIX_HOSTFILE,PMIX_WDIR,PMIX_MAPBY,PMIX_RANKBY,PMIX_BINDTO,PMIX_PPR"
-                  : "PMIX_HOST,PMIX_HOSTFILE,PMIX_WDIR,PMIX_PREFIX,PMIX_MAPBY,PMIX_RANKBY,PMIX_BINDTO,PMIX_PPR,PMIX_CPU_LIST,PMIX_PSET_NAME");
-      case PMIX_QUERY_DEBUG_SUPPORT ->
-          Value.of(
-              "PMIX_DEBUG_STOP_ON_EXEC,PMIX_DEBUG_STOP_IN_INIT,PMIX_DEBUG_STOP_IN_APP,PMIX_DEBUG_TARGET");
+      case PMIX_QUERY_SPAWN_SUPPORT -> joined(SpawnKeys.GENERAL.stream());
+      case PMIX_QUERY_DEBUG_SUPPORT -> joined(SpawnKeys.DEBUG.stream());
       case PMIX_QUERY_PROC_TABLE -> requireNonNull(tables.get(job)).of(any -> true);
       case PMIX_QUERY_LOCAL_PROC_TABLE -> requireNonNull(tables.get(job)).of(each -> each == node);
       case PMIX_QUERY_NUM_PSETS -> new Value.Int(DataType.SIZE, sets().size());
@@ -248,6 +261,12 @@ record Queries(Head head, Proc asker, int node, @Nullable JobFamily family) {
               .toList());
     }
 
+    /** A debugger opens this file, and may run in another directory. */
+    private static String executable(App app) {
+      String name = app.command().getFirst();
+      return name.indexOf('/') > 0 ? app.directory() + "/" + name.replaceFirst("^\\./", "") : name;
+    }
+
     private Value row(Inspection.Rank rank) {
       int state =
           switch (rank.state()) {
@@ -263,7 +282,7 @@ record Queries(Head head, Proc asker, int node, @Nullable JobFamily family) {
           List.of(
               new Proc(job.name(), rank.rank()),
               Value.of(rank.host()),
-              Value.of(app.command().getFirst()),
+              Value.of(executable(app)),
               new Value.Int(DataType.PID, rank.pid()),
               new Value.Int(DataType.PROC_STATE, state)));
     }

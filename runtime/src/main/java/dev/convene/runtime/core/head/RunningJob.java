@@ -78,6 +78,7 @@ final class RunningJob {
   private List<String> stderrTail = List.of();
   private Consumer<Boolean> inputTaken = wantsMore -> {};
   private @Nullable Failure firstBadExit;
+  private @Nullable String killNotice;
   private boolean anySucceeded;
   private boolean anyJoined;
   private boolean stopping;
@@ -180,6 +181,19 @@ final class RunningJob {
     inspector.signal(signal, ranks);
   }
 
+  /** Passes on a signal of PMIx's job control. A SIGKILL would else be put down to Linux. */
+  void control(Signal signal, RankSet ranks, String sender) {
+    if (signal == Signal.KILL) {
+      killNotice = sender + " has sent SIGKILL to " + ranks.named() + ", by job control";
+    }
+    forward(signal, ranks);
+  }
+
+  /** Why the job has failed so far. It is final when its ranks have ended. */
+  Optional<Failure> failure() {
+    return Optional.ofNullable(failure);
+  }
+
   /**
    * Ends the job from outside. With {@code abandonOutput}, a reader that has stalled is no longer
    * waited for.
@@ -264,9 +278,14 @@ final class RunningJob {
           inspector.exited(rank, exit);
         });
     anySucceeded |= exit.status() == 0;
-    if (exit.status() != 0 && firstBadExit == null) {
-      int rank = ranks.stream().findFirst().orElseThrow();
-      firstBadExit = new Failure.Exited(rank, launch.placement().hostNameOf(rank), exit);
+    if (exit.status() != 0 && (firstBadExit == null || family.wasAskedFor(this, firstBadExit))) {
+      // The exit of a rank that another job has killed stands only if there is no other.
+      for (int rank : ranks.stream().toArray()) {
+        firstBadExit = new Failure.Exited(rank, launch.placement().hostNameOf(rank), exit);
+        if (!family.wasAskedFor(this, firstBadExit)) {
+          break;
+        }
+      }
     }
     head.exited(this, ranks);
   }
@@ -278,7 +297,12 @@ final class RunningJob {
     }
     failure = failure == null ? cause : failure;
     boolean fatal = !cause.isSurvivable() || !launch.spec().has(Feature.KEEP_GOING);
-    if (fatal && !stopping) {
+    boolean askedFor = family.wasAskedFor(this, cause);
+    if (killNotice != null && !(fatal && askedFor)) {
+      observer.notice(killNotice);
+    }
+    killNotice = null;
+    if (fatal && !stopping && !askedFor) {
       failureNotice = clock.after(FAILURE_NOTICE_DELAY, () -> tellFailure(cause));
     }
     if (fatal) {
@@ -304,6 +328,10 @@ final class RunningJob {
       // A fault-tolerant job fails only if no rank has succeeded.
       failure = firstBadExit;
     }
+    if (hidesLaterFailure()) {
+      failure = firstBadExit;
+      stderrTail = List.of();
+    }
     ranksEnded = true;
     failureNotice.cancel();
     eventWindow.close();
@@ -315,6 +343,15 @@ final class RunningJob {
     }
     head.ranksEnded(this);
     finishIfDone();
+  }
+
+  /** Whether the job has gone on after a kill that was asked for, and then failed by itself. */
+  private boolean hidesLaterFailure() {
+    return !stopping
+        && failure != null
+        && family.wasAskedFor(this, failure)
+        && firstBadExit != null
+        && !family.wasAskedFor(this, firstBadExit);
   }
 
   private void stop(Failure cause, Signal signal) {

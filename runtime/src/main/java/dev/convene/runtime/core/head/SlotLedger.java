@@ -207,6 +207,21 @@ final class SlotLedger {
     return place(spec, hosts(), busySlots, reservedHardware(spec, family.negate()));
   }
 
+  /**
+   * A place for a job whose host list says how many ranks each host gets. Those that find no free
+   * slot stay on their host.
+   */
+  Reservation asListed(JobSpec spec, IntPredicate family) throws JobException {
+    Optional<Reservation> free = beside(spec);
+    if (free.isPresent()) {
+      return free.get();
+    } else if (spec.layout().oversubscription() == Layout.Oversubscription.FORBIDDEN) {
+      throw new JobException(
+          "the hosts of its targets have too few free slots, and oversubscription is forbidden");
+    }
+    return place(spec, hosts(), new int[hosts.size()], reservedHardware(spec, family.negate()));
+  }
+
   private Reservation place(
       JobSpec spec, List<PoolHost> offered, int[] busySlots, Map<Integer, Reserved> reserved)
       throws JobException {

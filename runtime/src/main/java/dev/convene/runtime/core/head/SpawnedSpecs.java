@@ -3,28 +3,37 @@ package dev.convene.runtime.core.head;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.pmix.data.Proc;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.message.SpawnOptions;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Environment;
+import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.LayoutBuilder;
+import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.Streams;
 import dev.convene.runtime.job.Streams.Unfinished;
 import dev.convene.runtime.plan.dialect.LayoutOptions;
 import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.plan.hosts.ProgramLimit;
+import dev.convene.runtime.plan.placement.HostMapper;
 import dev.convene.runtime.plan.placement.PoolHost;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Makes the specification of a spawned job: its parent's, with other programs. */
@@ -34,19 +43,102 @@ public final class SpawnedSpecs {
   static JobSpec spec(Message.Launch parent, int rank, HeadRequest.Spawn spawn, Head head)
       throws JobException {
     App model = parent.spec().apps().get(parent.placement().appOf(rank));
-    JobSpec child =
-        like(parent.spec(), model, spawn, OptionalInt.of(parent.placement().universe()));
-    return onPool(child, head, parent.placement().hostNameOf(rank));
+    OptionalInt universe = OptionalInt.of(parent.placement().universe());
+    JobSpec child = like(parent.spec(), model, spawn, universe, head);
+    return sized(onPool(child, head, parent.placement().hostNameOf(rank)), head);
+  }
+
+  /** A rank may leave the size to a count for each host or part of it, but not to the slots. */
+  private static JobSpec sized(JobSpec spec, Head head) throws JobException {
+    if (spec.apps().stream().allMatch(app -> app.ranks().isPresent())) {
+      return spec;
+    } else if (spec.layout().mapping().perPart() == 0) {
+      throw tooFewRanks(0);
+    }
+    Placement alone = head.ledger().alone(spec).placement();
+    return spec.apps(
+        IntStream.range(0, alone.appCount())
+            .mapToObj(app -> spec.apps().get(app).ranks(alone.sizeOf(app)))
+            .toList());
+  }
+
+  private static JobException tooFewRanks(int count) {
+    return new JobException("a program needs at least one rank, not " + count);
   }
 
   /** A job like {@code own}. Its programs take from {@code model} what the spawn does not set. */
-  public static JobSpec like(JobSpec own, App model, HeadRequest.Spawn spawn, OptionalInt universe)
+  public static JobSpec like(
+      JobSpec own, App model, HeadRequest.Spawn spawn, OptionalInt universe, Head head)
+      throws JobException {
+    SpawnOptions.Colocation colocation = spawn.options().colocation().orElse(null);
+    JobSpec spec =
+        like(own, model, colocation == null ? spawn : colocated(spawn, colocation, head), universe);
+    if (colocation != null && colocation.daemons()) {
+      spec = spec.variable(Feature.DEBUG_TARGET, colocation.procs().getFirst().job());
+    }
+    return spawn.options().withFeatures(spec).feature(Feature.DAEMONS, colocation != null);
+  }
+
+  /** The spawn with a slot for each rank on the hosts of its targets, however it is mapped. */
+  private static HeadRequest.Spawn colocated(
+      HeadRequest.Spawn spawn, SpawnOptions.Colocation colocation, Head head) throws JobException {
+    if (spawn.programs().size() != 1) {
+      throw new JobException(
+          "daemons and other colocated ranks need one program, not " + spawn.programs().size());
+    }
+    Map<String, Set<Proc>> targets = new LinkedHashMap<>();
+    for (Target target : Target.of(head, colocation.procs().stream().distinct().toList())) {
+      Message.Launch job = target.job();
+      target
+          .ranks()
+          .forEach(
+              rank ->
+                  targets
+                      .computeIfAbsent(job.placement().hostNameOf(rank), host -> new HashSet<>())
+                      .add(new Proc(job.name(), rank)));
+    }
+    List<HostEntry> hosts = new ArrayList<>();
+    long size = 0;
+    for (Map.Entry<String, Set<Proc>> host : targets.entrySet()) {
+      long here = (long) colocation.count() * (colocation.perProc() ? host.getValue().size() : 1);
+      size += here;
+      if (size > HostMapper.MAX_RANKS) {
+        throw new JobException("a job can have at most " + HostMapper.MAX_RANKS + " ranks");
+      }
+      hosts.add(HostEntry.of(host.getKey()).slots((int) here));
+    }
+    Map<String, String> layout =
+        new HashMap<>(colocation.daemons() ? Map.of("bind-to", "none") : spawn.layout());
+    layout.put("map-by", "slot");
+    layout.remove("rank-by");
+    HeadRequest.Program own = spawn.programs().getFirst();
+    HeadRequest.Program placed =
+        new HeadRequest.Program(
+            own.command(),
+            (int) size,
+            own.edits(),
+            own.directory(),
+            own.searchPath(),
+            hosts,
+            own.set());
+    return new HeadRequest.Spawn(List.of(placed), layout, spawn.kvs(), spawn.options());
+  }
+
+  private static JobSpec like(JobSpec own, App model, HeadRequest.Spawn spawn, OptionalInt universe)
       throws JobException {
     ProgramLimit.checkPrograms(spawn.programs().size());
+    // The children of a debugger's daemon are no daemons.
+    Environment variables =
+        edited(
+            model.environment(),
+            List.of(
+                new HeadRequest.EnvironmentEdit(
+                    HeadRequest.EnvironmentEdit.Kind.UNSET, Feature.DEBUG_TARGET, "", "")),
+            model.directory());
     List<App> apps = new ArrayList<>();
     for (HeadRequest.Program program : spawn.programs()) {
-      if (program.ranks() < 1) {
-        throw new JobException("a program needs at least one rank, not " + program.ranks());
+      if (program.ranks() < 0) {
+        throw tooFewRanks(program.ranks());
       }
       String directory = program.directory();
       if (!directory.startsWith("/")) {
@@ -57,8 +149,8 @@ public final class SpawnedSpecs {
       apps.add(
           new App(
               program.command(),
-              OptionalInt.of(program.ranks()),
-              edited(model.environment(), program.edits(), directory),
+              program.ranks() == 0 ? OptionalInt.empty() : OptionalInt.of(program.ranks()),
+              edited(variables, program.edits(), directory),
               directory,
               searchPath,
               program.hosts(),

@@ -27,7 +27,11 @@ public sealed interface HeadRequest {
    * @param layout the values of {@code map-by}, {@code rank-by}, {@code bind-to} and their like
    * @param kvs the keys that its ranks find in PMI's key-value space
    */
-  record Spawn(List<Program> programs, Map<String, String> layout, Map<String, String> kvs)
+  record Spawn(
+      List<Program> programs,
+      Map<String, String> layout,
+      Map<String, String> kvs,
+      SpawnOptions options)
       implements HeadRequest {}
 
   /**

@@ -7,6 +7,7 @@ import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.inspect.ResourceUsage;
 import dev.convene.runtime.core.platform.Host;
 import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Output;
@@ -90,6 +91,15 @@ public sealed interface Message {
       Map<Integer, Reserved> reserved,
       Optional<Parent> parent)
       implements Down {
+
+    /** Whether a rank is a debugger's daemon, which is never held. */
+    public boolean isDaemon(int rank) {
+      return spec.apps()
+          .get(placement.appOf(rank))
+          .environment()
+          .chosen()
+          .containsKey(Feature.DEBUG_TARGET);
+    }
 
     /**
      * The same launch as a spawned job. It gets its parent's blobs, so that the two jobs can

@@ -49,7 +49,11 @@ final class LocalInspector {
   }
 
   /** Whether a rank that starts now is to be stopped before its program's first instruction. */
-  boolean holdsAtExec() {
+  boolean holdsAtExec(int rank) {
+    return holdsAtExec() && !namespace.onHost().launch().isDaemon(rank);
+  }
+
+  private boolean holdsAtExec() {
     return holding && namespace.spec().has(Feature.HOLD_AT_EXEC);
   }
 
@@ -67,7 +71,7 @@ final class LocalInspector {
    * Holds a rank that has just joined, if the job is held in MPI_Init. Returns whether it is held.
    */
   boolean holdInInit(int rank, Runnable resume) {
-    if (!holding || holdsAtExec()) {
+    if (!holding || holdsAtExec() || namespace.onHost().launch().isDaemon(rank)) {
       held.remove(rank);
       return false;
     }

@@ -181,13 +181,14 @@ final class RankStarts {
   /** One rank's start. The constructor begins it. */
   private final class Start implements Processes.Observer {
     final int rank;
-    final boolean held = inspector.holdsAtExec();
+    final boolean held;
     final List<Consumer<RankProcess>> deferred = new ArrayList<>();
     final Clock.Timer stall;
     final Processes.Start process;
 
     Start(int rank) {
       this.rank = rank;
+      held = inspector.holdsAtExec(rank);
       stall = clock.after(namespace.spec().patience().stallAfter(), () -> reportStall(rank));
       process = launcher.start(rank, owner.admit(rank), held, this);
     }

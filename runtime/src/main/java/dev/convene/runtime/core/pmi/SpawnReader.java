@@ -1,10 +1,31 @@
 package dev.convene.runtime.core.pmi;
 
 import static dev.convene.pmix.standard.Standard.*;
+import static dev.convene.pmix.standard.Standard.PMIX_ADD_ENVAR;
+import static dev.convene.pmix.standard.Standard.PMIX_ADD_HOST;
+import static dev.convene.pmix.standard.Standard.PMIX_ADD_HOSTFILE;
+import static dev.convene.pmix.standard.Standard.PMIX_APPEND_ENVAR;
+import static dev.convene.pmix.standard.Standard.PMIX_BINDTO;
+import static dev.convene.pmix.standard.Standard.PMIX_CPU_LIST;
+import static dev.convene.pmix.standard.Standard.PMIX_DEBUGGER_DAEMONS;
+import static dev.convene.pmix.standard.Standard.PMIX_HOST;
+import static dev.convene.pmix.standard.Standard.PMIX_HOSTFILE;
+import static dev.convene.pmix.standard.Standard.PMIX_INFO_REQD;
+import static dev.convene.pmix.standard.Standard.PMIX_MAPBY;
+import static dev.convene.pmix.standard.Standard.PMIX_NO_OVERSUBSCRIBE;
+import static dev.convene.pmix.standard.Standard.PMIX_PPR;
+import static dev.convene.pmix.standard.Standard.PMIX_PREFIX;
+import static dev.convene.pmix.standard.Standard.PMIX_PREPEND_ENVAR;
+import static dev.convene.pmix.standard.Standard.PMIX_PSET_NAME;
+import static dev.convene.pmix.standard.Standard.PMIX_RANKBY;
+import static dev.convene.pmix.standard.Standard.PMIX_SET_ENVAR;
+import static dev.convene.pmix.standard.Standard.PMIX_UNSET_ENVAR;
+import static dev.convene.pmix.standard.Standard.PMIX_WDIR;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Info;
+import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
@@ -15,11 +36,15 @@ import dev.convene.runtime.core.exchange.Session;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.message.HeadRequest.EnvironmentEdit;
 import dev.convene.runtime.core.message.HeadRequest.EnvironmentEdit.Kind;
+import dev.convene.runtime.core.message.SpawnKeys;
+import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.plan.hosts.Hostfile;
 import dev.convene.runtime.plan.hosts.TextFile;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -65,11 +90,24 @@ public final class SpawnReader {
       TextFile.Reader files,
       Set<String> honoured)
       throws JobException {
-    SpawnReader reader = new SpawnReader(files, honoured);
+    Set<String> known = new HashSet<>(honoured);
+    known.addAll(SpawnKeys.GENERAL);
+    known.addAll(SpawnKeys.DEBUG);
+    // A value of the wrong type is not honoured.
+    known.removeAll(EDITS.keySet());
+    SpawnReader reader = new SpawnReader(files, known);
     for (Program program : request.programs()) {
       reader.add(program, request.directives());
     }
-    return new HeadRequest.Spawn(reader.programs, reader.layout, kvs);
+    return new HeadRequest.Spawn(
+        reader.programs, reader.layout, kvs, SpawnOptionsReader.read(allKeys(request)));
+  }
+
+  /** The keys of a spawn and of its programs. Callers give those for the whole job with either. */
+  public static Directives allKeys(PmixRequest.Spawn request) {
+    List<Info> entries = new ArrayList<>(request.directives().entries());
+    request.programs().forEach(program -> entries.addAll(program.directives().entries()));
+    return new Directives(entries);
   }
 
   /** The changes to the environment among these keys. No file is read for them. */
@@ -85,6 +123,46 @@ public final class SpawnReader {
 
   /** Asks the Head for a rank's spawn. The answer has a status, and the new job after a success. */
   static void ask(
+      Session session,
+      PmixRequest.Spawn request,
+      Map<String, String> kvs,
+      BiConsumer<Status, Optional<Namespace>> answer) {
+    Cospawn both = Cospawn.of(request).orElse(null);
+    if (both == null) {
+      askForOne(session, request, kvs, answer);
+      return;
+    }
+    askForOne(
+        session,
+        both.main(),
+        kvs,
+        (status, main) ->
+            main.ifPresentOrElse(
+                job -> askForOthers(session, both, job, answer),
+                () -> answer.accept(status, main)));
+  }
+
+  /** Starts the cospawned programs. If they cannot start, the main job is killed. */
+  private static void askForOthers(
+      Session session,
+      Cospawn both,
+      Namespace main,
+      BiConsumer<Status, Optional<Namespace>> answer) {
+    askForOne(
+        session,
+        both.beside(main.name()),
+        Map.of(),
+        (status, others) -> {
+          if (status.isSuccess()) {
+            answer.accept(status, Optional.of(main));
+          } else {
+            HeadRequest kill = new HeadRequest.Kill(List.of(Proc.all(main.name())), Signal.KILL);
+            session.askHead(kill, killed -> answer.accept(status, Optional.empty()));
+          }
+        });
+  }
+
+  private static void askForOne(
       Session session,
       PmixRequest.Spawn request,
       Map<String, String> kvs,
@@ -144,6 +222,10 @@ public final class SpawnReader {
         case PMIX_ADD_HOSTFILE, "add-hostfile" -> throw cannotGrow("add-hostfile");
         default -> other(info, edits);
       }
+    }
+    if (new Directives(keys).isOn(PMIX_DEBUGGER_DAEMONS)) {
+      // The Head fills in the target's name. It stays empty for daemons in the job that they debug.
+      edits.add(new EnvironmentEdit(Kind.SET, Feature.DEBUG_TARGET, "", ""));
     }
     programs.add(
         new HeadRequest.Program(

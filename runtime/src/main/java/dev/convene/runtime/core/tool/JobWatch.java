@@ -1,17 +1,18 @@
 package dev.convene.runtime.core.tool;
 
 import static dev.convene.pmix.standard.Standard.*;
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_JOB_END;
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_JOB_START;
+import static dev.convene.pmix.standard.Standard.PMIX_LAUNCH_COMPLETE;
+import static dev.convene.pmix.standard.Standard.PMIX_READY_FOR_DEBUG;
 import static java.util.Objects.requireNonNull;
 
-import dev.convene.pmix.data.DataType;
-import dev.convene.pmix.data.Event;
-import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
-import dev.convene.pmix.data.Status;
-import dev.convene.pmix.data.Value;
+import dev.convene.runtime.core.head.JobEvents;
 import dev.convene.runtime.core.head.Target;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Feature;
@@ -34,6 +35,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The tool observes a job that it has spawned, so that job waits when the tool does not read. It
  * only follows any other job, and misses output when it falls behind.
+ *
+ * <p>A job's output is kept back until its spawn is answered. Only then does libpmix know how the
+ * tool wants it printed, with tags for instance.
  */
 final class JobWatch implements JobObserver {
   /** The codes of all the events that a tool can get. */
@@ -46,16 +50,30 @@ final class JobWatch implements JobObserver {
   private final ToolServer server;
   private final ToolProtocol tool;
 
-  /** The tag of the tool's spawn, if the job is the tool's own. */
-  private @Nullable Integer spawnTag;
+  /** Takes the outcome of a tool's spawn. */
+  interface SpawnAnswer {
+    /** All ranks of the job have been started. */
+    void started(String job, int size);
+
+    void failed(String reason);
+  }
+
+  /** Null if the job is not the tool's own. */
+  private @Nullable SpawnAnswer spawnAnswer;
+
+  /** The output that came before the answer, and the credit that is still owed for it. */
+  private final List<Output> early = new ArrayList<>();
+
+  private final List<Runnable> owed = new ArrayList<>();
 
   private @Nullable Intake intake;
   private Runnable cancel = () -> {};
-  private boolean heldInInit;
   private int forwarded;
   private int number;
   private int size;
   private boolean launched;
+  private boolean showsMap;
+  private boolean ranksEnded;
   private boolean anyExited;
   private boolean over;
 
@@ -65,9 +83,9 @@ final class JobWatch implements JobObserver {
   }
 
   /** Starts a job for the tool, which prints the output of these channels. */
-  void spawn(int tag, JobSpec spec, int channels) {
-    spawnTag = tag;
-    heldInInit = spec.has(Feature.HOLD_IN_INIT);
+  void spawn(JobSpec spec, int channels, SpawnAnswer answer) {
+    spawnAnswer = answer;
+    showsMap = spec.has(Feature.REPORT_BINDINGS);
     forwarded = channels;
     cancel = server.submitter.submit(spec, this, this::ended);
   }
@@ -76,7 +94,6 @@ final class JobWatch implements JobObserver {
   void follow(int job) {
     number = job;
     try {
-      heldInInit = Target.of(server.head, Proc.all(name())).job().spec().has(Feature.HOLD_IN_INIT);
       cancel = server.head.inspector(job).follow(this, this::ended);
     } catch (JobException endedAlready) {
       tool.ended(this);
@@ -90,6 +107,12 @@ final class JobWatch implements JobObserver {
   /** Cancels a job of the tool's own, and stops following any other. */
   void stop() {
     over = true;
+    cancel.run();
+    sendEarlyOutput();
+  }
+
+  /** Cancels a job of the tool's own, and goes on watching it. */
+  void cancel() {
     cancel.run();
   }
 
@@ -133,7 +156,16 @@ final class JobWatch implements JobObserver {
 
   @Override
   public void output(Output output, Runnable consumed) {
-    tool.output(name(), output, forwarded, consumed);
+    if (spawnAnswer == null || launched || over) {
+      tool.output(name(), output, forwarded, consumed);
+      return;
+    }
+    early.add(output);
+    if (ranksEnded) {
+      consumed.run();
+    } else {
+      owed.add(consumed);
+    }
   }
 
   @Override
@@ -146,22 +178,25 @@ final class JobWatch implements JobObserver {
     tool.print(text);
   }
 
+  @Override
+  public void answer(String text) {
+    if (showsMap) {
+      text.lines().forEach(tool::print);
+    }
+  }
+
   private void ended(JobResult result) {
     if (over) {
       return;
     }
     over = true;
     Failure failure = result.failure().orElse(null);
-    if (spawnTag != null && !launched && (failure instanceof Failure.Unable || !anyExited)) {
-      tool.refuse(spawnTag, Status.FAILED_TO_LAUNCH, requireNonNull(failure).message());
+    if (spawnAnswer != null && !launched && (failure instanceof Failure.Unable || !anyExited)) {
+      sendEarlyOutput();
+      spawnAnswer.failed(requireNonNull(failure).message());
     } else {
       completeLaunch();
-      int bad =
-          failure instanceof Failure.Cancelled ? PMIX_ERR_JOB_CANCELED : PMIX_ERR_JOB_NON_ZERO_TERM;
-      raise(
-          PMIX_EVENT_JOB_END,
-          new Info(PMIX_JOB_TERM_STATUS, new Value.Int(DataType.STATUS, failure == null ? 0 : bad)),
-          new Info(PMIX_EXIT_CODE, new Value.Int(DataType.INT, result.status())));
+      tool.offer(JobEvents.end(name(), result.failure(), server.platform.clock()));
     }
     tool.ended(this);
   }
@@ -169,23 +204,41 @@ final class JobWatch implements JobObserver {
   private void completeLaunch() {
     if (!launched) {
       launched = true;
-      if (spawnTag != null) {
-        tool.spawned(spawnTag, name(), size);
+      if (spawnAnswer != null) {
+        spawnAnswer.started(name(), size);
       }
+      sendEarlyOutput();
       raise(PMIX_LAUNCH_COMPLETE);
     }
+  }
+
+  private void sendEarlyOutput() {
+    early.forEach(output -> tool.output(name(), output, forwarded, () -> {}));
+    early.clear();
+    giveCredit();
+  }
+
+  private void giveCredit() {
+    List<Runnable> due = List.copyOf(owed);
+    owed.clear();
+    due.forEach(Runnable::run);
   }
 
   /** Nodes report the ranks' states only when asked, so that a job without tools pays nothing. */
   private void poll(long pause) {
     Runnable again = () -> poll(Math.min(2 * pause, LONGEST_POLL_MILLIS));
-    Consumer<Inspection> answered =
-        inspection -> {
-          if (!over && !reportProgress(inspection)) {
-            server.platform.clock().after(Duration.ofMillis(pause), again);
-          }
-        };
     try {
+      Message.Launch launch = Target.of(server.head, Proc.all(name())).job();
+      Consumer<Inspection> answered =
+          inspection -> {
+            if (inspection.ranks().isEmpty()) {
+              // The job's result waits for this credit. No more output is on its way to the Head.
+              ranksEnded = true;
+              giveCredit();
+            } else if (!over && !reportProgress(launch, inspection)) {
+              server.platform.clock().after(Duration.ofMillis(pause), again);
+            }
+          };
       server.head.inspector(number).send(new InspectRequest.States(), answered);
     } catch (JobException expected) {
       // The job has ended, and its result says the rest.
@@ -195,7 +248,7 @@ final class JobWatch implements JobObserver {
   /**
    * Raises the events that the ranks have reached. Returns whether no more are to be polled for.
    */
-  private boolean reportProgress(Inspection inspection) {
+  private boolean reportProgress(Message.Launch launch, Inspection inspection) {
     List<Inspection.State> states =
         inspection.ranks().stream().map(Inspection.Rank::state).toList();
     if (states.size() < size
@@ -204,7 +257,11 @@ final class JobWatch implements JobObserver {
       return false;
     }
     completeLaunch();
-    if (heldInInit && states.contains(Inspection.State.STARTED)) {
+    if (launch.spec().has(Feature.HOLD_IN_INIT)
+        && inspection.ranks().stream()
+            .anyMatch(
+                rank ->
+                    rank.state() == Inspection.State.STARTED && !launch.isDaemon(rank.rank()))) {
       return false;
     } else if (states.contains(Inspection.State.HELD)) {
       raise(PMIX_READY_FOR_DEBUG);
@@ -212,13 +269,8 @@ final class JobWatch implements JobObserver {
     return true;
   }
 
-  private void raise(int code, Info... more) {
-    long seconds = server.platform.clock().micros() / 1_000_000;
-    List<Info> details = new ArrayList<>(List.of(more));
-    details.add(new Info(PMIX_EVENT_AFFECTED_PROC, Proc.all(name())));
-    details.add(new Info(PMIX_NSPACE, Value.of(name())));
-    details.add(new Info(PMIX_EVENT_TIMESTAMP, new Value.Int(DataType.TIME, seconds)));
-    tool.offer(new Event(code, server.name, details));
+  private void raise(int code) {
+    tool.offer(JobEvents.progress(code, server.name, name(), server.platform.clock()));
   }
 
   private String name() {

@@ -1,12 +1,20 @@
 package dev.convene.runtime.core.tool;
 
 import static dev.convene.pmix.standard.Standard.*;
+import static dev.convene.pmix.standard.Standard.PMIX_DEBUGGER_RELEASE;
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_CUSTOM_RANGE;
+import static dev.convene.pmix.standard.Standard.PMIX_FWD_STDERR_CHANNEL;
+import static dev.convene.pmix.standard.Standard.PMIX_FWD_STDOUT_CHANNEL;
+import static dev.convene.pmix.standard.Standard.PMIX_HOSTNAME;
+import static dev.convene.pmix.standard.Standard.PMIX_JOB_SIZE;
+import static dev.convene.pmix.standard.Standard.PMIX_SERVER_URI;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Published;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Encoding;
@@ -25,10 +33,11 @@ import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.pmi.ClientConnection;
 import dev.convene.runtime.core.pmi.PmixProtocol;
+import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.Patience;
+import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -86,7 +95,8 @@ final class ToolProtocol extends PmixProtocol {
         case PmixRequest.Describe _ -> send(tag, describe(name.job(), Map.of()));
         case PmixRequest.Finalize _ -> answer(tag, Status.SUCCESS);
         case PmixRequest.Get _ -> answer(tag, Status.NOT_FOUND);
-        case PmixRequest.Spawn spawn -> read(tag, spawn);
+        case PmixRequest.Spawn spawn -> spawn(tag, spawn);
+        case PmixRequest.Abort abort -> abort(tag, abort, rest.list(DataType.PROC, Proc.class));
         case PmixRequest.Notify notify when notify.code() == PMIX_DEBUGGER_RELEASE ->
             release(tag, notify.details().procs(PMIX_EVENT_CUSTOM_RANGE));
         case PmixRequest.Other(int code) when code == IoForwarding.PULL ->
@@ -107,7 +117,8 @@ final class ToolProtocol extends PmixProtocol {
   @Override
   protected void askHead(HeadRequest request, Consumer<HeadRequest.Reply> answer) {
     try {
-      HeadRequestHandler.handleForTool(head, name, request, answer);
+      HeadRequestHandler.handleForTool(
+          head, name, request, reply -> answer.accept(withUri(request, reply)));
     } catch (JobException e) {
       print(e.failure().message());
       answer.accept(HeadRequest.Reply.of(Status.NOT_FOUND));
@@ -117,10 +128,8 @@ final class ToolProtocol extends PmixProtocol {
   @Override
   protected void subscribe(List<Integer> codes) {
     head.launched().forEach(job -> watch(job.job()));
-    eventCodes.addAll(
-        codes.isEmpty()
-            ? List.of(PmixRequest.DeregisterEvents.ALL)
-            : codes.stream().filter(JobWatch.EVENTS::contains).toList());
+    // No event of a job is for default handlers, which are registered with no codes.
+    codes.stream().filter(JobWatch.EVENTS::contains).forEach(eventCodes::add);
     for (int left = keptEvents.size(); left > 0; left--) {
       offer(keptEvents.remove());
     }
@@ -140,8 +149,7 @@ final class ToolProtocol extends PmixProtocol {
 
   /** Sends an event, or keeps it until the tool registers for it. */
   void offer(Event event) {
-    if (eventCodes.contains(event.code())
-        || eventCodes.contains(PmixRequest.DeregisterEvents.ALL)) {
+    if (eventCodes.contains(event.code())) {
       sendEvent(event);
     } else {
       keptEvents.add(event);
@@ -205,30 +213,50 @@ final class ToolProtocol extends PmixProtocol {
     client.whenSent(client::hangUp);
   }
 
-  private void read(int tag, PmixRequest.Spawn request) {
-    files.run(
-        "for a spawn",
-        () -> server.specs.read(request),
-        // The hosts that a spawn names are known only when they are up.
-        asked -> head.whenReady(_ -> spawn(tag, request, asked)),
-        cause -> refuse(tag, Status.FAILED_TO_LAUNCH, cause.failure().message()));
-  }
-
-  private void spawn(int tag, PmixRequest.Spawn request, HeadRequest.Spawn asked) {
-    try {
-      JobSpec spec = server.specs.spawned(request, asked);
-      if (client.isOpen()) {
-        newWatch().spawn(tag, spec, ToolSpecs.forwarded(request));
+  /** Adds the server's URI to the answer of a query for it, since the Head does not know it. */
+  private HeadRequest.Reply withUri(HeadRequest request, HeadRequest.Reply reply) {
+    List<Published> values = new ArrayList<>(reply.values());
+    if (request instanceof HeadRequest.Query query) {
+      for (HeadRequest.Question question : query.questions()) {
+        if (question.key().equals(PMIX_SERVER_URI)) {
+          server
+              .uriOn(question.qualifier(PMIX_HOSTNAME))
+              .ifPresent(uri -> values.add(new Published(name, PMIX_SERVER_URI, Value.of(uri))));
+        }
       }
-    } catch (JobException e) {
-      refuse(tag, Status.FAILED_TO_LAUNCH, e.failure().message());
     }
+    return values.isEmpty() ? reply : new HeadRequest.Reply(Status.SUCCESS, values);
   }
 
-  /** Answers a spawn whose ranks have all been started. */
-  void spawned(int tag, String job, int size) {
-    byte[] jobInfo = describe(job, Map.of(PMIX_JOB_SIZE, new Value.Int(DataType.UINT32, size)));
-    answer(tag, Status.SUCCESS, out -> Replies.spawned(out, jobInfo));
+  private void spawn(int tag, PmixRequest.Spawn request) {
+    JobWatch.SpawnAnswer reply =
+        new JobWatch.SpawnAnswer() {
+          @Override
+          public void started(String job, int size) {
+            byte[] jobInfo =
+                describe(job, Map.of(PMIX_JOB_SIZE, new Value.Int(DataType.UINT32, size)));
+            answer(tag, Status.SUCCESS, out -> Replies.spawned(out, jobInfo));
+          }
+
+          @Override
+          public void failed(String reason) {
+            refuse(tag, Status.FAILED_TO_LAUNCH, reason);
+          }
+        };
+    new ToolSpawn(server, this, files).start(request, reply);
+  }
+
+  /** Ends the named jobs as a whole, each with its family. */
+  private void abort(int tag, PmixRequest.Abort abort, List<Proc> procs) throws JobException {
+    String reason = abort.message().isEmpty() ? "" : ": " + RawText.quoted(abort.message());
+    int status = (abort.code() & 0xff) == 0 ? 1 : abort.code() & 0xff;
+    Failure cause =
+        new Failure.Unable(
+            status, "a PMIx tool aborted the job with code " + abort.code() + reason);
+    for (Target target : Target.of(head, procs)) {
+      head.family(target.job().job()).cancel(cause, Signal.TERM);
+    }
+    answer(tag, procs.isEmpty() ? Status.NOT_SUPPORTED : Status.SUCCESS);
   }
 
   /** A release that names no job is for the launcher, and for every job that is held. */
@@ -261,6 +289,13 @@ final class ToolProtocol extends PmixProtocol {
         push.targets().stream()
             .map(to -> to.job().equals(server.name.job()) ? command : to)
             .toList();
+    List<String> running = head.launched().stream().map(Message.Launch::name).toList();
+    if (push.bytes().length == 0 && names.stream().noneMatch(to -> running.contains(to.job()))) {
+      // prun ends the input of a job that may have ended itself. Nothing is lost, so nothing is
+      // said.
+      answer(tag, Status.NOT_FOUND);
+      return;
+    }
     List<Target> targets = Target.of(head, names);
     if (!input.hasRoomFor(push.bytes())) {
       refuse(tag, Status.OUT_OF_RESOURCE, PushedInput.FULL);
@@ -281,7 +316,11 @@ final class ToolProtocol extends PmixProtocol {
         });
   }
 
-  private JobWatch newWatch() {
+  boolean isConnected() {
+    return client.isOpen();
+  }
+
+  JobWatch newWatch() {
     watches.add(new JobWatch(server, this));
     return watches.getLast();
   }

@@ -15,12 +15,14 @@ import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Patience;
+import dev.convene.runtime.plan.hosts.Hosts;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -112,7 +114,16 @@ public final class ToolServer {
   /** Lets this user's tools connect, and returns the server's URI. */
   public String listen() {
     listener = platform.sockets().listen(this::accept, this::notAccepted);
-    return name.job() + ".0;tcp4://127.0.0.1:" + listener.port();
+    return uriOn("").orElseThrow();
+  }
+
+  /**
+   * The URI for tools on a host, or with no name on this one. No other host has a port for them.
+   */
+  Optional<String> uriOn(String host) {
+    return listener != null && (host.isEmpty() || Hosts.isOwn(host, platform.host().name()))
+        ? Optional.of(name.job() + ".0;tcp4://127.0.0.1:" + listener.port())
+        : Optional.empty();
   }
 
   /** Hangs up on each tool once its jobs have ended, or after {@code limit}. Then runs done. */

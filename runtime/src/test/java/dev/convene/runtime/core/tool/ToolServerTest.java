@@ -1,6 +1,34 @@
 package dev.convene.runtime.core.tool;
 
 import static dev.convene.pmix.standard.Standard.*;
+import static dev.convene.pmix.standard.Standard.PMIX_COSPAWN_APP;
+import static dev.convene.pmix.standard.Standard.PMIX_DEBUGGER_DAEMONS;
+import static dev.convene.pmix.standard.Standard.PMIX_DEBUGGER_RELEASE;
+import static dev.convene.pmix.standard.Standard.PMIX_DEBUG_STOP_IN_INIT;
+import static dev.convene.pmix.standard.Standard.PMIX_DEBUG_TARGET;
+import static dev.convene.pmix.standard.Standard.PMIX_DISPLAY_MAP;
+import static dev.convene.pmix.standard.Standard.PMIX_ERR_JOB_NON_ZERO_TERM;
+import static dev.convene.pmix.standard.Standard.PMIX_ERR_TIMEOUT;
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_CUSTOM_RANGE;
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_JOB_END;
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_JOB_START;
+import static dev.convene.pmix.standard.Standard.PMIX_EXIT_CODE;
+import static dev.convene.pmix.standard.Standard.PMIX_FWD_STDERR;
+import static dev.convene.pmix.standard.Standard.PMIX_FWD_STDIN;
+import static dev.convene.pmix.standard.Standard.PMIX_FWD_STDOUT;
+import static dev.convene.pmix.standard.Standard.PMIX_HOST;
+import static dev.convene.pmix.standard.Standard.PMIX_INFO_REQD;
+import static dev.convene.pmix.standard.Standard.PMIX_JOB_CTRL_SIGNAL;
+import static dev.convene.pmix.standard.Standard.PMIX_JOB_SIZE;
+import static dev.convene.pmix.standard.Standard.PMIX_JOB_TERM_STATUS;
+import static dev.convene.pmix.standard.Standard.PMIX_JOB_TIMEOUT;
+import static dev.convene.pmix.standard.Standard.PMIX_LAUNCH_COMPLETE;
+import static dev.convene.pmix.standard.Standard.PMIX_NSPACE;
+import static dev.convene.pmix.standard.Standard.PMIX_QUERY_LOCAL_PROC_TABLE;
+import static dev.convene.pmix.standard.Standard.PMIX_QUERY_NAMESPACES;
+import static dev.convene.pmix.standard.Standard.PMIX_QUERY_NUM_PSETS;
+import static dev.convene.pmix.standard.Standard.PMIX_QUERY_PROC_TABLE;
+import static dev.convene.pmix.standard.Standard.PMIX_READY_FOR_DEBUG;
 import static dev.convene.runtime.sim.SimPmix.pull;
 import static dev.convene.runtime.sim.SimPmix.push;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -55,6 +83,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ToolServerTest {
   private static final String PARENT = "tool.0;tcp4://127.0.0.1:5000";
   private static final String LINE = "x".repeat(32_767) + "\n";
+
+  private static final PmixRequest EVERY_CODE =
+      new PmixRequest.RegisterEvents(List.copyOf(JobWatch.EVENTS));
 
   private final ToolSimulation sim = new ToolSimulation(1);
 
@@ -239,6 +270,136 @@ class ToolServerTest {
   }
 
   @Test
+  void aCospawnedDaemonHasAJobOfItsOwnWhoseTargetIsHeld() {
+    List<String> joined = new ArrayList<>();
+    sim.ranks(
+            process -> {
+              SimPmix pmix = new SimPmix(process);
+              pmix.fence();
+              joined.add(process.job() + " " + process.environment().get(Feature.DEBUG_TARGET));
+              return process.hang();
+            })
+        .run(
+            () -> {
+              SimPmix tool = sim.attach();
+              String job = JobInfo.read(cospawn(tool, "daemon", Status.SUCCESS)).job();
+              sim.process().sleep(Duration.ofSeconds(10));
+              assertThat(joined).containsExactly("3 " + job);
+            });
+  }
+
+  @Test
+  void theMainJobIsCancelledIfItsCospawnedProgramIsMissing() {
+    sim.ranks(SimProcess::hang)
+        .run(
+            () -> {
+              SimPmix tool = sim.attach();
+              cospawn(tool, "missing-on-a", Status.FAILED_TO_LAUNCH);
+              sim.await(() -> sim.results().size() == 2);
+            });
+    assertThat(sim.results()).extracting(JobResult::status).containsExactly(127, 143);
+  }
+
+  @Test
+  void aDaemonInItsTargetsJobIsNotHeld() {
+    List<Integer> joined = new ArrayList<>();
+    sim.ranks(
+            process -> {
+              assertThat(new SimPmix(process).finish()).isZero();
+              joined.add(process.rank());
+              return process.hang();
+            })
+        .run(
+            () -> {
+              SimPmix tool = sim.attach();
+              List<Program> programs =
+                  List.of(
+                      program("app", 2, Directives.NONE.with(PMIX_DEBUG_STOP_IN_INIT)),
+                      program("daemon", 1, Directives.NONE.with(PMIX_DEBUGGER_DAEMONS)));
+              tool.call(new PmixRequest.Spawn(Directives.NONE, programs));
+              tool.call(new PmixRequest.RegisterEvents(List.of(PMIX_READY_FOR_DEBUG)));
+              assertThat(Replies.event(tool.await(Replies.EVENT_TAG)).code())
+                  .isEqualTo(PMIX_READY_FOR_DEBUG);
+              sim.process().sleep(Duration.ofSeconds(10));
+              assertThat(joined).containsExactly(2);
+            });
+  }
+
+  @Test
+  void aSpawnsTimeLimitAndMapReachTheTool() {
+    sim.ranks(SimProcess::hang)
+        .run(
+            () -> {
+              SimPmix tool = sim.attach();
+              String job =
+                  spawn(
+                      tool,
+                      1,
+                      Directives.NONE.with(PMIX_JOB_TIMEOUT, Value.of(3)).with(PMIX_DISPLAY_MAP));
+              assertThat(output(tool)).contains("rank 0");
+              tool.call(new PmixRequest.RegisterEvents(List.of(PMIX_EVENT_JOB_END)));
+              assertThat(new Directives(event(tool, job).details()).number(PMIX_JOB_TERM_STATUS))
+                  .hasValue(PMIX_ERR_TIMEOUT);
+            });
+  }
+
+  /** The output is kept back until the answer, and the job's result waits for the output. */
+  @ParameterizedTest
+  @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8})
+  void aJobThatEndsBeforeItsSpawnIsAnsweredLosesNoOutput(long seed) {
+    ToolSimulation seeded = new ToolSimulation(seed);
+    seeded
+        .ranks(
+            process -> {
+              process.print(StreamName.STDOUT, "early\n");
+              return 0;
+            })
+        .run(
+            () -> {
+              SimPmix tool = seeded.attach();
+              spawn(tool, 1, Directives.NONE);
+              assertThat(output(tool)).isEqualTo("0: early\n");
+              seeded.await(() -> !seeded.results().isEmpty());
+            });
+  }
+
+  @Test
+  void aSpawnWithNoSizeFillsTheSlotsAndItsInputCanBeEndedLate() {
+    sim.run(
+        () -> {
+          SimPmix tool = sim.attach();
+          Unpacker reply =
+              tool.await(
+                  tool.send(
+                      new PmixRequest.Spawn(
+                          Directives.NONE.with(PMIX_HOST, Value.of("b:3")),
+                          List.of(program("app", 0, Directives.NONE)))));
+          assertThat(reply.status()).isEqualTo(Status.SUCCESS);
+          JobInfo job = JobInfo.read(reply);
+          assertThat(job.jobKeys().get(PMIX_JOB_SIZE).asInt()).isEqualTo(3);
+          sim.await(() -> !sim.results().isEmpty());
+          tool.send(push(Proc.all(job.job()), ""));
+          tool.send(push(Proc.all("other"), "lost"));
+          assertThat(output(tool)).isEqualTo("0: convene: there is no job 'other'\n");
+        });
+  }
+
+  @Test
+  void theProcessTableResolvesARelativeProgram() {
+    sim.ranks(SimProcess::hang)
+        .run(
+            () -> {
+              SimPmix tool = sim.attach();
+              Unpacker reply = query(tool, tool.spawn("./bin/app", 1), PMIX_QUERY_PROC_TABLE);
+              assertThat(reply.status()).isEqualTo(Status.SUCCESS);
+              Value row =
+                  reply.list(DataType.INFO, Info.class).getFirst().value().asList().getFirst();
+              assertThat(((Value.Struct) row).fields().get(2).asString())
+                  .isEqualTo("/work/bin/app");
+            });
+  }
+
+  @Test
   void aToolThatLeavesEndsItsOwnJobsAlone() {
     sim.ranks(process -> process.job() == 2 ? awaitSignal(process) : process.hang())
         .run(
@@ -295,7 +456,12 @@ class ToolServerTest {
               SimPmix tool = sim.attach();
               Proc job =
                   Proc.all(
-                      spawn(tool, 2, Directives.NONE.with(PMIX_FWD_STDIN).with(PMIX_FWD_STDOUT)));
+                      spawn(
+                          tool,
+                          2,
+                          Directives.NONE
+                              .with(PMIX_FWD_STDIN)
+                              .with(PMIX_FWD_STDERR, Value.of(false))));
               tool.send(push(job, "one\n"));
               tool.send(push(job, "two\n"));
               assertThat(output(tool) + output(tool)).isEqualTo("0: one\n0: two\n");
@@ -425,7 +591,7 @@ class ToolServerTest {
           ParentTool parent = connectToParent(released::add, failure -> {});
           SimPmix tool = SimPmix.parent(sim.accept());
           // This request overtakes the description.
-          int early = tool.send(new PmixRequest.RegisterEvents(List.of()));
+          int early = tool.send(EVERY_CODE);
           tool.describeLaunch(Directives.NONE.with(PMIX_DEBUG_STOP_IN_INIT));
           assertThat(tool.await(early).status()).isEqualTo(Status.SUCCESS);
           assertThat(released).isEmpty();
@@ -507,14 +673,29 @@ class ToolServerTest {
   }
 
   private static String spawn(SimPmix tool, int ranks, Directives directives) {
-    Program program = new Program("app", List.of("app"), List.of(), "", ranks, Directives.NONE);
+    Program program = program("app", ranks, Directives.NONE);
     Unpacker reply = tool.await(tool.send(new PmixRequest.Spawn(directives, List.of(program))));
     assertThat(reply.status()).isEqualTo(Status.SUCCESS);
     return JobInfo.read(reply).job();
   }
 
+  private static Unpacker cospawn(SimPmix tool, String daemon, Status expected) {
+    List<Program> programs =
+        List.of(
+            program("app", 2, Directives.NONE),
+            program(daemon, 1, Directives.NONE.with(PMIX_COSPAWN_APP).with(PMIX_DEBUGGER_DAEMONS)));
+    Directives held = Directives.NONE.with(PMIX_DEBUG_STOP_IN_INIT);
+    Unpacker reply = tool.await(tool.send(new PmixRequest.Spawn(held, programs)));
+    assertThat(reply.status()).isEqualTo(expected);
+    return reply;
+  }
+
+  private static Program program(String name, int ranks, Directives directives) {
+    return new Program(name, List.of(name), List.of(), "", ranks, directives);
+  }
+
   private static void register(SimPmix tool) {
-    assertThat(tool.call(new PmixRequest.RegisterEvents(List.of()))).isEqualTo(Status.SUCCESS);
+    assertThat(tool.call(EVERY_CODE)).isEqualTo(Status.SUCCESS);
   }
 
   private static PmixRequest release(Directives details) {

@@ -1,0 +1,76 @@
+package dev.convene.runtime.core.head;
+
+import static dev.convene.pmix.standard.Standard.PMIX_ERR_JOB_CANCELED;
+import static dev.convene.pmix.standard.Standard.PMIX_ERR_JOB_NON_ZERO_TERM;
+import static dev.convene.pmix.standard.Standard.PMIX_ERR_TIMEOUT;
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_AFFECTED_PROC;
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_JOB_END;
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_NON_DEFAULT;
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_TIMESTAMP;
+import static dev.convene.pmix.standard.Standard.PMIX_EXIT_CODE;
+import static dev.convene.pmix.standard.Standard.PMIX_JOB_TERM_STATUS;
+import static dev.convene.pmix.standard.Standard.PMIX_NSPACE;
+import static dev.convene.pmix.standard.Standard.PMIX_SUCCESS;
+
+import dev.convene.pmix.data.DataType;
+import dev.convene.pmix.data.Event;
+import dev.convene.pmix.data.Info;
+import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Value;
+import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.job.Failure;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Makes the PMIx events about a whole job. They have the form that PRRTE gives them, since
+ * debuggers are written against it.
+ *
+ * <p>None is for default handlers: debuggers take a call of theirs for the launcher's end.
+ */
+public final class JobEvents {
+  private JobEvents() {}
+
+  /**
+   * The job's start, the end of its launch, or "ready for debug". It names no affected process, so
+   * that it passes every handler's filter: some debuggers filter for the job, and others for the
+   * server.
+   */
+  public static Event progress(int code, Proc server, String job, Clock clock) {
+    return new Event(code, server, common(job, clock));
+  }
+
+  /** The job's end. Debuggers tell jobs apart by the source, which is the job's rank 0. */
+  public static Event end(String job, Optional<Failure> failure, Clock clock) {
+    return end(job, failure.map(JobEvents::statusOf).orElse(PMIX_SUCCESS), failure, clock);
+  }
+
+  static Event end(String job, int status, Optional<Failure> failure, Clock clock) {
+    List<Info> details = common(job, clock);
+    // The MPIR shim takes the last of these two for its own exit status.
+    details.add(new Info(PMIX_JOB_TERM_STATUS, new Value.Int(DataType.STATUS, status)));
+    details.add(
+        new Info(
+            PMIX_EXIT_CODE, new Value.Int(DataType.INT, failure.map(Failure::status).orElse(0))));
+    details.add(new Info(PMIX_EVENT_AFFECTED_PROC, Proc.all(job)));
+    return new Event(PMIX_EVENT_JOB_END, new Proc(job, 0), details);
+  }
+
+  private static int statusOf(Failure failure) {
+    return switch (failure) {
+      case Failure.Cancelled _ -> PMIX_ERR_JOB_CANCELED;
+      case Failure.TimedOut _ -> PMIX_ERR_TIMEOUT;
+      default -> PMIX_ERR_JOB_NON_ZERO_TERM;
+    };
+  }
+
+  private static List<Info> common(String job, Clock clock) {
+    List<Info> details = new ArrayList<>();
+    details.add(new Info(PMIX_NSPACE, Value.of(job)));
+    details.add(
+        new Info(PMIX_EVENT_TIMESTAMP, new Value.Int(DataType.TIME, clock.micros() / 1_000_000)));
+    details.add(new Info(PMIX_EVENT_NON_DEFAULT, Value.of(true)));
+    return details;
+  }
+}
