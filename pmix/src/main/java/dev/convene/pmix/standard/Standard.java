@@ -139,7 +139,6 @@ public final class Standard {
   public static final String PMIX_EVENT_CUSTOM_RANGE = "pmix.evrange";
   public static final String PMIX_EVENT_NON_DEFAULT = "pmix.evnondef";
   public static final String PMIX_EVENT_DO_NOT_CACHE = "pmix.evnocache";
-  public static final String PMIX_EVENT_NON_DEFAULT = "pmix.evnondef";
   public static final String PMIX_EVENT_SILENT_TERMINATION = "pmix.evsilentterm";
   public static final String PMIX_EVENT_TIMESTAMP = "pmix.evtstamp";
   public static final String PMIX_EXIT_CODE = "pmix.exit.code";
@@ -178,7 +177,6 @@ public final class Standard {
   public static final String PMIX_TIMESTAMP_OUTPUT = "pmix.tsout";
 
   // Directives of tools and debuggers.
-  public static final String PMIX_SERVER_URI = "pmix.srvr.uri";
   public static final String PMIX_REQUESTOR_IS_TOOL = "pmix.req.tool";
   public static final String PMIX_LAUNCH_DIRECTIVES = "pmix.lnch.dirs";
   public static final String PMIX_NOTIFY_COMPLETION = "pmix.notecomp";

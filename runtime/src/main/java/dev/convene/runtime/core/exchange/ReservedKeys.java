@@ -38,7 +38,6 @@ import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Value;
 import dev.convene.runtime.core.message.RankOffsets;
 import dev.convene.runtime.job.CpuSet;
-import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Placement;

@@ -2,8 +2,6 @@ package dev.convene.runtime.core.head;
 
 import static dev.convene.pmix.standard.Standard.*;
 import static dev.convene.pmix.standard.Standard.PMIX_DEBUGGER_RELEASE;
-import static dev.convene.pmix.standard.Standard.PMIX_EVENT_AFFECTED_PROC;
-import static dev.convene.pmix.standard.Standard.PMIX_EVENT_JOB_END;
 
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;

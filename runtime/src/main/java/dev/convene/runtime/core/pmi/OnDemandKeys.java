@@ -89,7 +89,7 @@ record OnDemandKeys(
   private void ofJob(Namespace job) {
     switch (get.key()) {
       // Without this, each MPICH rank asks the Head for the ranks of every host.
-      case PMIX_ANL_MAP -> text(PmiKeys.mapping(job.placement()));
+      case PMIX_ANL_MAP -> text(PmiKeys.mapping(job.placement(), PmiKeys.MAX_VALUE));
       case PMIX_PSET_NAMES -> {
         int rank = get.owner().rank();
         text(
