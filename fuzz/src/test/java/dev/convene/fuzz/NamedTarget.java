@@ -24,6 +24,7 @@ enum NamedTarget {
   LINKS(Links::new),
   COMMAND_LINES(CommandLines::options),
   HOST_FILES(CommandLines::files),
+  HARDWARE_FILES(HardwareFiles::new),
   BATCH_FILES(BatchFiles::new),
   BATCH_LOGS(BatchLogs::new),
   TRACES(Traces::new);

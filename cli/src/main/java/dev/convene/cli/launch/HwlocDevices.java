@@ -187,9 +187,10 @@ final class HwlocDevices {
         String name = child.get("name");
         if (child.get("osdev_type").equals("3")) {
           String guids = child.get("NodeGUID") + "::" + child.get("SysImageGUID");
-          cards.add(first, new NetworkCard(name, true, locate(device), guids));
+          cards.add(first, new NetworkCard(name, true, locate(device), guids, CpuSet.NONE));
         } else if (child.get("osdev_type").equals("2")) {
-          cards.add(new NetworkCard(name, false, locate(device), child.get("Address")));
+          cards.add(
+              new NetworkCard(name, false, locate(device), child.get("Address"), CpuSet.NONE));
         }
       }
       if (cards.size() == first) {

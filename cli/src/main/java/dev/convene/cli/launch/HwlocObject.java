@@ -36,12 +36,14 @@ final class HwlocObject {
       if (event == XMLStreamConstants.START_ELEMENT && xml.getLocalName().equals("object")) {
         open = read(xml, open);
         objects.add(open);
-      } else if (open == null) {
-        continue;
-      } else if (event == XMLStreamConstants.START_ELEMENT && xml.getLocalName().equals("info")) {
+      } else if (open != null
+          && event == XMLStreamConstants.START_ELEMENT
+          && xml.getLocalName().equals("info")) {
         open.values.putIfAbsent(
             xml.getAttributeValue(null, "name"), xml.getAttributeValue(null, "value"));
-      } else if (event == XMLStreamConstants.END_ELEMENT && xml.getLocalName().equals("object")) {
+      } else if (open != null
+          && event == XMLStreamConstants.END_ELEMENT
+          && xml.getLocalName().equals("object")) {
         open = open.parent;
       }
     }

@@ -1,5 +1,6 @@
 package dev.convene.runtime.os.hardware;
 
+import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.plan.hardware.Hardware;
 import dev.convene.runtime.plan.hardware.LevelZeroMask;
 import dev.convene.runtime.plan.hardware.ListedGpus;
@@ -86,14 +87,27 @@ public final class HardwareFinder {
       for (String name : files.list(directory)) {
         String card = directory + name;
         bus.owner(card + "/device")
+            .map(bus::locate)
             .ifPresent(
-                pci ->
+                at ->
                     cards.add(
-                        new NetworkCard(name, rdma, bus.locate(pci), address(files, card, rdma))));
+                        new NetworkCard(
+                            name,
+                            rdma,
+                            at,
+                            address(files, card, rdma),
+                            packageOf(files, at.cpus()))));
       }
     }
     cards.sort((a, b) -> Location.comparePci(a.location().pci(), b.location().pci()));
     return cards;
+  }
+
+  /** The package that has all these CPUs, if one has. */
+  private static CpuSet packageOf(KernelFiles files, CpuSet cpus) {
+    CpuSet all =
+        files.cpus("/sys/devices/system/cpu/cpu" + cpus.first() + "/topology/core_siblings_list");
+    return cpus.and(all).equals(cpus) ? all : CpuSet.NONE;
   }
 
   private static String address(KernelFiles files, String card, boolean rdma) {
