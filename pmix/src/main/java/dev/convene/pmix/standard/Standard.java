@@ -27,6 +27,10 @@ public final class Standard {
   public static final int PMIX_ERR_JOB_KILLED_BY_CMD = -183;
   public static final int PMIX_ERR_JOB_NON_ZERO_TERM = -187;
 
+  // Types of devices.
+  public static final int PMIX_DEVTYPE_NETWORK = 4;
+  public static final int PMIX_DEVTYPE_OPENFABRICS = 8;
+
   // Event codes.
   public static final int PMIX_DEBUGGER_RELEASE = -3;
   public static final int PMIX_PROCESS_SET_DEFINE = -55;
@@ -108,6 +112,7 @@ public final class Standard {
   public static final String PMIX_NODE_RANK = "pmix.nrank";
   public static final String PMIX_PACKAGE_RANK = "pmix.pkgrank";
   public static final String PMIX_CPUSET = "pmix.cpuset";
+  public static final String PMIX_DEVICE_DISTANCES = "pmix.dev.dist";
   public static final String PMIX_LOCALITY_STRING = "pmix.locstr";
   public static final String PMIX_PROC_PID = "pmix.ppid";
 

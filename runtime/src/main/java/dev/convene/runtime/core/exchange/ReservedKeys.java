@@ -32,6 +32,7 @@ import static dev.convene.pmix.standard.Standard.PMIX_SPAWNED;
 import static dev.convene.pmix.standard.Standard.PMIX_TDIR_RMCLEAN;
 import static dev.convene.pmix.standard.Standard.PMIX_TMPDIR;
 import static dev.convene.pmix.standard.Standard.PMIX_UNIV_SIZE;
+import static dev.convene.pmix.standard.Standard.PMIX_DEVICE_DISTANCES;
 
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Proc;
@@ -44,6 +45,8 @@ import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.plan.hosts.Hosts;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import dev.convene.runtime.plan.hardware.NetworkCard;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -189,6 +192,10 @@ public final class ReservedKeys {
       keys.put(PMIX_CPUSET, Value.of(cpus.toString()));
       keys.put(PMIX_LOCALITY_STRING, Value.of(onHost.plan().topology().locality(cpus)));
       keys.put(PMIX_PACKAGE_RANK, new Value.Int(DataType.UINT16, packageRank(rank)));
+      List<NetworkCard> cards = onHost.plan().hardware().cards();
+      if (!cards.isEmpty()) {
+        keys.put(PMIX_DEVICE_DISTANCES, DeviceDistances.of(cards, cpus));
+      }
     }
     return keys;
   }
