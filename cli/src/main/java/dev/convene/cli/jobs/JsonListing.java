@@ -8,10 +8,12 @@ import dev.convene.buffer.ProcessStats;
 import dev.convene.cli.format.Json;
 import dev.convene.runtime.core.inspect.Diagnosis;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.inspect.RankGpu;
 import dev.convene.runtime.job.JobException;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.stream.DoubleStream;
 
 /** Prints each listing as one JSON object. A field has the same meaning in all of them. */
@@ -65,6 +67,22 @@ final class JsonListing implements Listing {
     out.writeNumberField("pid", rank.pid());
     out.writeStringField("state", rank.state().toString());
     out.writeStringField("waits", rank.waitsFor());
+    Json.objects(out, "gpus", rank.gpus(), gpu -> gpu(gpu, out));
+  }
+
+  private static void gpu(RankGpu own, JsonGenerator out) throws IOException {
+    out.writeNumberField("index", own.gpu().index());
+    out.writeStringField("pci", own.gpu().location().pci());
+    ifKnown("usePercent", own.load().percent(), out);
+    ifKnown("memoryUsedMiB", own.load().usedMebibytes(), out);
+    ifKnown("memoryMiB", own.load().totalMebibytes(), out);
+  }
+
+  private static void ifKnown(String name, OptionalInt number, JsonGenerator out)
+      throws IOException {
+    if (number.isPresent()) {
+      out.writeNumberField(name, number.getAsInt());
+    }
   }
 
   private static void group(Diagnosis.Group group, JsonGenerator out) throws IOException {

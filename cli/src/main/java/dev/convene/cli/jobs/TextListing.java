@@ -8,10 +8,14 @@ import dev.convene.cli.format.Table;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.core.inspect.Diagnosis;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.inspect.RankGpu;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.text.Commands;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
+import java.util.function.Function;
 import java.util.function.ToLongFunction;
 
 /** Prints listings as tables and sentences. */
@@ -84,29 +88,60 @@ final class TextListing implements Listing {
   }
 
   private static Table processes(List<JobStats.Rank> ranks) {
-    Table table =
-        new Table(
-            "RANK", "HOST", "PID", "S", "%CPU", "TIME", "PRI", "THR", "CPU", "PSS", "RSS", "VIRT",
-            "PEAK", "COMMAND");
+    boolean gpus = ranks.stream().anyMatch(rank -> !rank.rank().gpus().isEmpty());
+    List<String> headings =
+        new ArrayList<>(
+            List.of(
+                "RANK", "HOST", "PID", "S", "%CPU", "TIME", "PRI", "THR", "CPU", "PSS", "RSS",
+                "VIRT", "PEAK", "COMMAND"));
+    // These stand far to the left, since a narrow terminal cuts the lines.
+    int gpuColumn = headings.indexOf("TIME");
+    if (gpus) {
+      headings.addAll(gpuColumn, List.of("GPU", "%GPU", "GPUMEM"));
+    }
+    Table table = new Table(headings.toArray(String[]::new));
     for (JobStats.Rank rank : ranks) {
       ProcessStats stats = rank.stats();
-      table.add(
-          stats.rank(),
-          rank.rank().host(),
-          stats.pid(),
-          stats.state(),
-          decimal(rank.cpuPercent()),
-          Table.time(Duration.ofSeconds(stats.time().seconds())),
-          stats.priority(),
-          stats.threads(),
-          stats.processor(),
-          Math.round(stats.proportionalSetSize()),
-          Math.round(stats.residentSetSize()),
-          Math.round(stats.virtualSize()),
-          Math.round(stats.peakVirtualSize()),
-          stats.command());
+      List<Object> cells =
+          new ArrayList<>(
+              List.of(
+                  stats.rank(),
+                  rank.rank().host(),
+                  stats.pid(),
+                  stats.state(),
+                  decimal(rank.cpuPercent()),
+                  Table.time(Duration.ofSeconds(stats.time().seconds())),
+                  stats.priority(),
+                  stats.threads(),
+                  stats.processor(),
+                  Math.round(stats.proportionalSetSize()),
+                  Math.round(stats.residentSetSize()),
+                  Math.round(stats.virtualSize()),
+                  Math.round(stats.peakVirtualSize()),
+                  stats.command()));
+      if (gpus) {
+        cells.addAll(gpuColumn, gpuCells(rank.rank().gpus()));
+      }
+      table.add(cells.toArray());
     }
     return table;
+  }
+
+  private static List<String> gpuCells(List<RankGpu> gpus) {
+    return List.of(
+        each(gpus, own -> OptionalInt.of(own.gpu().index())),
+        each(gpus, own -> own.load().percent()),
+        each(gpus, own -> own.load().usedMebibytes()));
+  }
+
+  /** A figure of each of a rank's GPUs, with commas between them. */
+  private static String each(List<RankGpu> gpus, Function<RankGpu, OptionalInt> figure) {
+    return gpus.isEmpty()
+        ? "-"
+        : gpus.stream()
+            .map(figure)
+            .map(number -> number.isPresent() ? String.valueOf(number.getAsInt()) : "-")
+            .collect(joining(","));
   }
 
   private static <T> String rates(

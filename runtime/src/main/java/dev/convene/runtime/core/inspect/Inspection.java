@@ -53,10 +53,11 @@ public record Inspection(List<Rank> ranks, Map<String, NodeStats> hosts, List<St
       State state,
       String waitsFor,
       Optional<ProcessStats> sample,
-      Optional<Place> place) {
-    /** A rank with no sample and no stack. */
+      Optional<Place> place,
+      List<RankGpu> gpus) {
+    /** A rank with no sample, no stack and no GPU. */
     public Rank(int rank, String host, int pid, State state, String waitsFor) {
-      this(rank, host, pid, state, waitsFor, Optional.empty(), Optional.empty());
+      this(rank, host, pid, state, waitsFor, Optional.empty(), Optional.empty(), List.of());
     }
 
     public boolean isAlive() {
@@ -64,15 +65,19 @@ public record Inspection(List<Rank> ranks, Map<String, NodeStats> hosts, List<St
     }
 
     public Rank with(int programsPid, State now) {
-      return new Rank(rank, host, programsPid, now, waitsFor, sample, place);
+      return new Rank(rank, host, programsPid, now, waitsFor, sample, place, gpus);
     }
 
     public Rank sampled(Optional<ProcessStats> stats) {
-      return new Rank(rank, host, pid, state, waitsFor, stats, place);
+      return new Rank(rank, host, pid, state, waitsFor, stats, place, gpus);
     }
 
     public Rank at(Place where) {
-      return new Rank(rank, host, pid, state, waitsFor, sample, Optional.of(where));
+      return new Rank(rank, host, pid, state, waitsFor, sample, Optional.of(where), gpus);
+    }
+
+    public Rank withGpus(List<RankGpu> own) {
+      return new Rank(rank, host, pid, state, waitsFor, sample, place, own);
     }
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.convene.runtime.core.exchange.Namespace;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.inspect.RankGpu;
 import dev.convene.runtime.core.message.Message.NoticeLevel;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Sink;
@@ -170,7 +171,12 @@ final class LocalInspector {
       String host = namespace.placement().hostNameOf(number);
       int pid = rank == null ? 0 : rank.child.pid();
       String waitsFor = rank == null ? "" : rank.state.waitsFor();
-      states.add(new Inspection.Rank(number, host, pid, state(rank), waitsFor));
+      List<RankGpu> gpus = new ArrayList<>();
+      namespace
+          .plan()
+          .gpusOf(number)
+          .forEach(gpu -> gpus.add(new RankGpu(gpu, RankGpu.Load.UNKNOWN)));
+      states.add(new Inspection.Rank(number, host, pid, state(rank), waitsFor).withGpus(gpus));
     }
     return states;
   }

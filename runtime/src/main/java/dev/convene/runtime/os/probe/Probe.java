@@ -2,10 +2,15 @@ package dev.convene.runtime.os.probe;
 
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.inspect.RankGpu;
 import dev.convene.runtime.core.inspect.StackFrame;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.plan.hardware.Gpu;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -16,12 +21,18 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Consumer;
 import java.util.function.ObjIntConsumer;
+import java.util.function.UnaryOperator;
 
 /** Adds process states, statistics and stacks from this machine to a host's ranks. */
 public final class Probe {
   /** How many stacks are taken at once: enough to get a share of the CPUs from ranks that spin. */
   private static final int AT_ONCE = 16;
 
+  /** Well within the time that the Head waits for a host's samples. */
+  private static final Duration GPU_TOOL_LIMIT = Duration.ofSeconds(5);
+
+  private final GpuLoads gpuLoads =
+      new GpuLoads(new VendorTools(GPU_TOOL_LIMIT), Path.of("/sys/bus/pci/devices"));
   private final ThreadFactory threads;
   private final ObjIntConsumer<Signal> kill;
 
@@ -49,12 +60,16 @@ public final class Probe {
       boolean sampling = inspectRequest instanceof InspectRequest.Samples;
       List<Inspection.Rank> ranks =
           given.stream().map(rank -> rank.isAlive() ? observed(rank, sampling) : rank).toList();
+      List<String> problems = new ArrayList<>();
+      if (sampling) {
+        ranks = withGpuLoads(ranks, given, problems);
+      }
       return new Inspection(
           inspectRequest instanceof InspectRequest.Stacks(Duration limit)
               ? withStacks(ranks, System.nanoTime() + limit.toNanos())
               : ranks,
           sampling ? Map.of(ranks.getFirst().host(), ProcSamples.host()) : Map.of(),
-          List.of());
+          problems);
     } catch (RuntimeException e) {
       return new Inspection(given, Map.of(), List.of("cannot read /proc: " + e));
     }
@@ -69,6 +84,46 @@ public final class Probe {
         .sampled(
             stat.filter(_ -> sampling)
                 .map(now -> ProcSamples.of(rank.host(), rank.rank(), pid, now)));
+  }
+
+  /** {@code started} has the pids of the ranks' own processes, which outlast their children. */
+  private List<Inspection.Rank> withGpuLoads(
+      List<Inspection.Rank> ranks, List<Inspection.Rank> started, List<String> problems) {
+    List<Inspection.Rank> users =
+        started.stream().filter(rank -> rank.isAlive() && !rank.gpus().isEmpty()).toList();
+    if (users.isEmpty()) {
+      return ranks;
+    }
+    List<Gpu> gpus =
+        users.stream().flatMap(rank -> rank.gpus().stream()).map(RankGpu::gpu).distinct().toList();
+    try {
+      Map<Gpu, RankGpu.Load> loads = gpuLoads.of(gpus, toolEnvironment(users.getFirst().pid()));
+      UnaryOperator<RankGpu> loaded =
+          own -> new RankGpu(own.gpu(), loads.getOrDefault(own.gpu(), own.load()));
+      return ranks.stream()
+          .map(rank -> rank.withGpus(rank.gpus().stream().map(loaded).toList()))
+          .toList();
+    } catch (IOException e) {
+      problems.add(
+          "the use of the GPUs of " + users.getFirst().host() + " is unknown: " + e.getMessage());
+      return ranks;
+    }
+  }
+
+  /**
+   * The search paths of a rank, since a site's module often provides a vendor's tool. The rank's
+   * other variables would hide GPUs from the tool.
+   */
+  private static Map<String, String> toolEnvironment(int pid) {
+    Map<String, String> paths = new HashMap<>(Map.of("PATH", "/usr/bin"));
+    for (String variable : ProcFiles.read(pid + "/environ").split("\0", -1)) {
+      if (variable.startsWith("PATH=")) {
+        paths.put("PATH", variable.substring("PATH=".length()) + ":/usr/bin");
+      } else if (variable.startsWith("LD_LIBRARY_PATH=")) {
+        paths.put("LD_LIBRARY_PATH", variable.substring("LD_LIBRARY_PATH=".length()));
+      }
+    }
+    return paths;
   }
 
   private List<Inspection.Rank> withStacks(List<Inspection.Rank> ranks, long deadline) {
