@@ -14,6 +14,7 @@ import dev.convene.cli.standin.InstallCommand;
 import dev.convene.cli.standin.Singleton;
 import dev.convene.cli.standin.SingletonRelay;
 import dev.convene.cli.standin.StandIn;
+import dev.convene.cli.topology.TopologyCommand;
 import dev.convene.cli.trace.TraceCommand;
 import dev.convene.runtime.client.console.Console;
 import dev.convene.runtime.client.console.StandardStreams;
@@ -105,6 +106,7 @@ final class Main {
       case ATTACH -> new JobCommands(line).attach();
       case RELEASE -> new JobCommands(line).release();
       case KILL -> new JobCommands(line).kill();
+      case TOPOLOGY -> TopologyCommand.run(line);
       case TRACE -> TraceCommand.run(line);
       case BUFFER -> BufferCommand.run(line);
       case INSTALL_MPIRUN -> print(InstallCommand.run(line));

@@ -6,6 +6,8 @@ import dev.convene.cli.launch.ParsedJob;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Subcommand;
+import dev.convene.cli.topology.TopologyCommand;
+import dev.convene.cli.topology.TopologyDrawing;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Level;
@@ -63,6 +65,16 @@ record CommandLines(List<String> samples) implements FuzzTarget {
             <topology><object type="Package" cpuset="0x3"><object type="NUMANode" cpuset="0x3"/>
             <object type="Core" cpuset="0x1"><object type="PU" cpuset="0x1"/></object>
             <object type="Core" cpuset="0x2"><object type="PU" cpuset="0x0,0x2"/></object></object></topology>
+            """,
+            """
+            ROCR_VISIBLE_DEVICES=1,0 topology --topology f -n 2 --gpus-per-rank 1
+            <topology><object type="Machine" cpuset="0x3" allowed_cpuset="0x3" allowed_nodeset="0x1">
+            <object type="NUMANode" os_index="0" cpuset="0x3" local_memory="4096"/>
+            <object type="Cache" depth="2" cpuset="0x3"><object type="PU" cpuset="0x1"/><object type="PU" cpuset="0x2"/></object>
+            <object type="PCIDev" pci_busid="0000:c1:00.0" pci_type="0380 [1002:7408]"><object type="OSDev" name="rsmi1">
+            <info name="AMDUUID" value="ab"/></object><object type="OSDev" name="rsmi0"/></object>
+            <object type="PCIDev" pci_busid="0000:c5:00.0" pci_type="0200 [17db:0501]"><object name="hsi0" osdev_type="2"/></object>
+            </object></topology>
             """));
   }
 
@@ -89,18 +101,27 @@ record CommandLines(List<String> samples) implements FuzzTarget {
       Caller caller =
           new Caller(words, variables, new int[0], "/nowhere", "own", Limits.NONE, name -> file);
       CommandLine line = CommandLine.parse(caller, words);
-      if (line.subcommand() != Subcommand.RUN) {
+      if (line.subcommand() == Subcommand.TOPOLOGY && line.all().has(Option.TOPOLOGY)) {
+        return draws(line);
+      } else if (line.subcommand() != Subcommand.RUN) {
         return true;
       }
       ParsedJob job = ParsedJob.of(line, warning -> {});
       DryRun.Machine machine = line.all().has(Option.TOPOLOGY) ? HwlocXml.read("f", file) : MACHINE;
       if (job.cluster().access().plugins().isEmpty() && isSmall(job)) {
-        DryRun.of(job.spec(), job.cluster(), Optional.of(machine));
+        DryRun.of(job.spec(), job.cluster(), Optional.of(machine), variables);
       }
       return true;
     } catch (JobException refusal) {
       return false;
     }
+  }
+
+  private static boolean draws(CommandLine line) throws JobException {
+    ParsedJob job = ParsedJob.of(line.withDefaultProgram("x"), warning -> {});
+    return job.cluster().access().plugins().isEmpty()
+        && isSmall(job)
+        && !new TopologyDrawing(TopologyCommand.layout(line, warning -> {})).toString().isEmpty();
   }
 
   private static boolean isSmall(ParsedJob job) {

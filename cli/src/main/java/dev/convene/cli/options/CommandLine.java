@@ -22,9 +22,10 @@ import java.util.function.Predicate;
  *
  * <ol>
  *   <li>The first word selects the {@link Subcommand}. Any other first word means {@code run}.
- *   <li>For {@code run}, colons separate the programs. Options end at each program, and the words
- *       after it are its arguments. {@code --app FILE} then adds the file's programs. For other
- *       subcommands, options may stand anywhere among the operands, up to {@code --}.
+ *   <li>For {@code run} and {@code topology}, colons separate the programs. Options end at each
+ *       program, and the words after it are its arguments. {@code --app FILE} then adds the file's
+ *       programs. For other subcommands, options may stand anywhere among the operands, up to
+ *       {@code --}.
  *   <li>Old spellings and MCA parameters become the options that they stand for, and so do the
  *       caller's variables; see {@link LauncherParameters}.
  *   <li>An option that the subcommand does not accept is refused.
@@ -64,9 +65,9 @@ public record CommandLine(
     List<String> rest = words.subList(named.isPresent() ? 1 : 0, words.size());
     Variables variables = new Variables(caller.environment());
     Settings implied = new Settings(LauncherParameters.implied(caller.environment()));
-    if (command == Subcommand.RUN) {
+    if (command == Subcommand.RUN || command == Subcommand.TOPOLOGY) {
       return of(caller, variables, command, implied, parseJob(caller, rest))
-          .only("a single job", command::accepts)
+          .only(command == Subcommand.RUN ? "a single job" : command.words, command::accepts)
           .tuned();
     }
     Program program = parseOperands(command, rest);
@@ -190,6 +191,14 @@ public record CommandLine(
     List<Program> merged = new ArrayList<>(job.programs);
     merged.set(0, new Program(new Settings(first), job.programs.getFirst().command()));
     return of(caller, variables, Subcommand.RUN, implied.without(Option.IGNORED), merged).tuned();
+  }
+
+  /** The same line with this program wherever it names none. */
+  public CommandLine withDefaultProgram(String name) throws JobException {
+    List<Program> named = new ArrayList<>(programs);
+    named.replaceAll(
+        each -> each.command().isEmpty() ? new Program(each.own(), List.of(name)) : each);
+    return of(caller, variables, subcommand, implied, named);
   }
 
   /** The same line with these options before all others, as {@link DefaultOptions} needs it. */

@@ -42,6 +42,7 @@ public final class Help {
               POOL_STATUS,
               POOL_LOG,
               BATCH,
+              TOPOLOGY,
               TRACE,
               INSTALL_MPIRUN,
               COMPLETION ->
@@ -56,9 +57,10 @@ public final class Help {
     return Registry.BUILT_IN.types().stream().map(Type::name).collect(joining(", "));
   }
 
-  /** A subcommand's options under their headings. Only the two long lists are split by topic. */
+  /** A subcommand's options under their headings. Only the long lists are split by topic. */
   static Map<String, List<Option>> sections(Subcommand command) {
-    boolean split = command == Subcommand.RUN || command == Subcommand.BATCH;
+    boolean split =
+        command == Subcommand.RUN || command == Subcommand.BATCH || command == Subcommand.TOPOLOGY;
     return command.options().stream()
         .collect(
             groupingBy(

@@ -64,7 +64,7 @@ public enum Subcommand {
       "top",
       "[JOB]",
       "--once lab.2",
-      "Shows the CPU and memory use of a job's ranks and hosts.\nJOB may be a Slurm job id."),
+      "Shows the CPU, GPU and memory use of a job's ranks and hosts.\nJOB may be a Slurm job id."),
   WHY(
       "why",
       "[JOB]",
@@ -77,6 +77,13 @@ public enum Subcommand {
       "[JOB]",
       "--signal USR1 --rank 0 lab.2",
       "Ends a job, or sends a signal to its ranks."),
+  TOPOLOGY(
+      "topology",
+      "[PROGRAM [ARGS]]",
+      "-n 4 --gpus-per-rank 1 ./solver",
+      """
+      Draws this host's cores, caches, memory, GPUs and network cards.
+      With launch options, it also shows where that job's ranks would sit."""),
   TRACE(
       "trace",
       "DIR",
@@ -146,6 +153,15 @@ public enum Subcommand {
                           Option.RESUME,
                           Option.STOP_BEFORE)
                       .contains(option);
+          case TOPOLOGY ->
+              option.isForJob()
+                  && !List.of(
+                          Option.POOL,
+                          Option.DETACH,
+                          Option.DRY_RUN,
+                          Option.XML,
+                          Option.DISPLAY_ALLOCATION)
+                      .contains(option);
           case TOP -> option == Option.JSON || option == Option.ONCE;
           case ATTACH ->
               option.topic == Option.Topic.STREAMS
@@ -171,7 +187,8 @@ public enum Subcommand {
   String meaning(Option option) {
     return switch (option) {
       case JSON -> this == RUN ? option.help : "print JSON in place of text";
-      case STDIN -> this == RUN ? option.help : "give stdin to this rank";
+      case TOPOLOGY -> this == RUN ? option.help : "draw the machine in this hwloc XML file";
+      case STDIN -> this == RUN || this == TOPOLOGY ? option.help : "give stdin to this rank";
       case QUIET -> this == RUN ? option.help : "say nothing but what has failed";
       case DIALECT -> this == INSTALL_MPIRUN ? "openmpi4, openmpi5, mpich or intel" : option.help;
       default -> option.help;

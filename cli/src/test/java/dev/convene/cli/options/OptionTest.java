@@ -45,8 +45,8 @@ class OptionTest {
                   command.example));
       List<Option> own = new ArrayList<>(command.options());
       own.remove(Option.HELP);
-      if (command == Subcommand.BATCH) {
-        own.removeIf(option -> option.isForJob() && option != Option.QUIET);
+      if (command == Subcommand.BATCH || command == Subcommand.TOPOLOGY) {
+        own.removeIf(option -> option.isForJob() && command.meaning(option).equals(option.help));
         String refused =
             Subcommand.RUN.options().stream()
                 .filter(option -> !command.accepts(option))

@@ -87,10 +87,19 @@ class SurfaceTest {
         "gpu.xml",
         """
         <topology version="2.0"><object type="Machine" cpuset="0x1">
+        <object type="NUMANode" os_index="0" cpuset="0x1" local_memory="1073741824"/>
         <object type="PU" cpuset="0x1"/>
+        <object type="PCIDev" pci_busid="0000:02:00.0" pci_type="0207 [15b3:101b] [15b3:0006] 00"/>
         <object type="PCIDev" pci_busid="0000:01:00.0" pci_type="0302 [10de:1db5] [10de:1249] a1"/>
         </object></topology>
         """);
+    texts.put(
+        "topology",
+        sandbox
+            .convene("topology --json --topology gpu.xml --gpus-per-rank 1")
+            .run()
+            .expect(0)
+            .stdout());
     sandbox.write("convene/defaults", "--grace 5\n");
     texts.put(
         "plan",
