@@ -32,7 +32,7 @@ class HydraVariablesTest {
       I_MPI_JOB_RESPECT_PROCESS_PLACEMENT=yes  | -ppn
       I_MPI_PORT_RANGE=high                    | not 'high'
       I_MPI_OFFLOAD_CELL=tile                  | GPUs
-      HYDRA_MEMBIND=interleave                 | numactl
+      HYDRA_MEMBIND=interleave                 | --mem-bind
       I_MPI_PMI_LIBRARY=/usr/lib64/libpmi.so.0 | its own client
       """)
   void warnsOnceWhereverItIsSet(String variable, String reason) throws JobException {
