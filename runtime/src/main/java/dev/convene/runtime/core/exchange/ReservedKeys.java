@@ -42,6 +42,7 @@ import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.plan.hardware.NetworkCard;
 import dev.convene.runtime.plan.hosts.Hosts;
 import java.util.LinkedHashMap;
@@ -192,7 +193,8 @@ public final class ReservedKeys {
       keys.put(PMIX_LOCALITY_STRING, Value.of(onHost.plan().topology().locality(cpus)));
       keys.put(PMIX_PACKAGE_RANK, new Value.Int(DataType.UINT16, packageRank(rank)));
       List<NetworkCard> cards = onHost.plan().hardware().cards();
-      if (!cards.isEmpty()) {
+      // A pool may know its cards from an earlier job, which must not change this one's keys.
+      if (!cards.isEmpty() && JobOptions.of(onHost.plan().spec()).needsHardware()) {
         keys.put(PMIX_DEVICE_DISTANCES, DeviceDistances.of(cards, cpus));
       }
     }
