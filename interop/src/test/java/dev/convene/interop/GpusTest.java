@@ -34,9 +34,9 @@ class GpusTest {
     assumeNoRealGpu();
     Outcome job =
         sandbox
-            .convene("-n 4 --gpus-per-rank 0.5 --gpu-visible job")
-            .env("CUDA_VISIBLE_DEVICES", "5,2")
-            .env("ROCR_VISIBLE_DEVICES", "5,2")
+            .convene("-n 4 --gpus-per-rank 0.5 --gpu-visible job --bind-to core")
+            .env("CUDA_VISIBLE_DEVICES", "5,2,7,8")
+            .env("ROCR_VISIBLE_DEVICES", "5,2,7,8")
             .script(SHOW)
             .run()
             .expect(0);
@@ -105,6 +105,15 @@ class GpusTest {
             .lines();
 
     assertThat(threads).hasSize(2).doesNotHaveDuplicates().allMatch(line -> line.endsWith(" 1"));
+  }
+
+  @Test
+  void aSlotOfAPoolHasItsShareOfTheCoresForThreads(Sandbox sandbox) {
+    assumeTrue(Runtime.getRuntime().availableProcessors() >= 2, "it needs two CPUs");
+    sandbox.write("jobs", "--use-hwthread-cpus --threads 2 printenv OMP_NUM_THREADS\n");
+
+    assertThat(sandbox.convene("batch -H localhost:1 jobs").run().expect(0).lines())
+        .containsExactly("2");
   }
 
   @Test

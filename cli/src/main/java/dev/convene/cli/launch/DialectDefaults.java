@@ -88,6 +88,7 @@ final class DialectDefaults {
             overload,
             all.has(Option.HWTHREADS) || (orte && byThread),
             hidesUniverse,
+            all.last(Option.PER_HOST, Option.ONE_PER_HOST).isPresent(),
             programs)
         .addTo(layout);
   }

@@ -1,5 +1,6 @@
 package dev.convene.cli.launch;
 
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
@@ -61,7 +62,11 @@ final class PlacementOptions {
             .isPresent();
     for (Setting setting : line.implied().list()) {
       // A flag overrides a variable's mapping. Qualifiers alone, such as :PE=2, always apply.
-      if (!maps || setting.option() != Option.MAP_BY || setting.text().startsWith(":")) {
+      boolean overridden =
+          setting.option() == Option.MAP_BY
+              ? maps && !setting.text().startsWith(":")
+              : setting.option() == Option.BIND_TO && choosesCores(new Settings(given));
+      if (!overridden) {
         apply(setting);
       }
     }
@@ -69,6 +74,9 @@ final class PlacementOptions {
       apply(setting);
     }
     Optional<Setting> perHost = all.last(Option.PER_HOST, Option.ONE_PER_HOST);
+    if (hardwareMapping.isPresent()) {
+      refuseSecondCount(new Settings(given), hardwareMapping.get());
+    }
     if (perHost.isPresent()) {
       perHost(perHost.get());
     }
@@ -88,7 +96,11 @@ final class PlacementOptions {
   /** {@code programs} are the placements of the job's programs, if they differ. */
   Layout layout(List<Seat> seats, List<LayoutOptions.Program> programs) {
     Layout layout = builder.seats(seats).build();
-    return dialect == DialectRules.CONVENE && programs.isEmpty()
+    // A count for each host must not be lowered to fit its GPUs or memory.
+    boolean counted =
+        slotsPerEntry.isPresent()
+            && all.last(Option.GPUS, Option.RANKS_PER_GPU, Option.MEMORY).isPresent();
+    return dialect == DialectRules.CONVENE && programs.isEmpty() && !counted
         ? layout
         : exact.complete(
             layout, all, programs, hardwareMapping.isPresent() || HardwareOptions.takesGpus(all));
@@ -139,6 +151,29 @@ final class PlacementOptions {
             Option.PER_PACKAGE,
             Option.RANKFILE)
         .isPresent();
+  }
+
+  /** Whether an option gives each rank cores of its own, and so overrides a default binding. */
+  private static boolean choosesCores(Settings given) {
+    Setting mapping = given.last(Option.MAP_BY).orElse(null);
+    return given.has(Option.THREADS)
+        || (mapping != null && words(mapping).getFirst().equalsIgnoreCase("auto"));
+  }
+
+  private static void refuseSecondCount(Settings given, HardwareMapping mapping)
+      throws JobException {
+    Optional<Setting> count =
+        mapping.isAuto()
+            ? given.last(Option.PER_PACKAGE)
+            : given.last(Option.PER_PACKAGE, Option.PER_HOST, Option.ONE_PER_HOST);
+    if (count.isPresent()) {
+      throw new JobException(
+          count.get().flag()
+              + " cannot go with "
+              + mapping.setting().flag()
+              + " "
+              + RawText.printable(mapping.setting().text()));
+    }
   }
 
   private void apply(Setting setting) throws JobException {

@@ -56,13 +56,20 @@ class HardwareOptionsTest {
       --dialect intel -n 2 --gpus-per-rank 1 p           | own:4-7+0 own:0-3+1
       --threads 2 p                                      | own:0-3 own:4-7
       -n 1 --threads 1 p : -n 1 --threads 2 q            | own:0-1 own:4-7
-      --map-by auto -n 1 p                               | own:0-7+1+0
+      --map-by auto -n 1 p                               | own:0-7+0+1
       --map-by auto -n 2 p                               | own:0-3+1 own:4-7+0
       --map-by auto -n 3 p                               | own:0-1+1 own:2-3+1 own:4-7+0
       --map-by auto -n 2 --threads 1 p                   | own:0-1+1 own:4-5+0
       --map-by auto -n 2 --gpus-per-rank 0 p             | own:0-3 own:4-7
-      --map-by auto -n 2 -H a,b p                        | a:0-7+1+0 b:0-7+1+0
+      --map-by auto -n 2 -H a,b p                        | a:0-7+0+1 b:0-7+0+1
       --dialect mpich --map-by auto -n 4 -hosts a,b p    | a:0-3+1 a:4-7+0 b:0-3+1 b:4-7+0
+      -hosts a:4,b:4 -n 3 -gpus-per-proc 1 p             | a:4-7+0 a:0-3+1 b:4-7+0
+      -hosts a:4,b:1 -n 4 -gpus-per-proc 1 p             | a:4-7+0 a:0-3+1 b:4-7+0 b:0-3+1
+      --dialect intel -hosts a,b -gpus-per-proc 2 p      | a:0-7+0+1 b:0-7+0+1
+      --map-by auto -rf ranks p                          | a:0-1+1 a:4-5+0
+      -H a:4,b:4 --map-by auto -n 1 p : -n 1 q           | a:0-7+0+1 b:0-7+0+1
+      OMPI_MCA_hwloc_base_binding_policy=core --map-by auto -n 2 p | own:0-3+1 own:4-7+0
+      OMPI_MCA_hwloc_base_binding_policy=none --threads 2 p | own:0-3 own:4-7
       --mem 3G p                                         | own own
       --mem 3G -H a,b -n 3 p                             | a a b
       """)
@@ -87,6 +94,9 @@ class HardwareOptionsTest {
       -x CUDA_VISIBLE_DEVICES=0 --gpus-per-rank 2 p | 1 more is hidden by the job's CUDA_VISIBLE_DEVICES
       -H a --mem 3G -n 3 p                          | 3 ranks need 3 GiB of memory each, but a has 8 GiB
       -H a,b --mem 3G -n 5 p                        | the 2 hosts have room for 4
+      -H a,b --map-by node -N 3 --gpus-per-rank 1 p | 3 ranks need 3 GPUs, but a has 2
+      -N 1 --map-by ppr:1:gpu p                     | -N cannot go with --map-by ppr:1:gpu
+      --npersocket 1 --map-by auto p                | --npersocket cannot go with --map-by auto
       --gpus-per-rank 1.5 p                         | needs a whole number up to 1000, or a part of one GPU
       --gpus-per-rank -1 p                          | not '-1'
       --gpus-per-rank 1e-1 p                        | not '1e-1'
@@ -115,7 +125,7 @@ class HardwareOptionsTest {
           """
       NVIDIA | --gpus-per-rank 1 p                       | CONVENE_GPUS=0 CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES=0
       AMD    | --gpus-per-rank 2 p                       | CONVENE_GPUS=0,1 ROCR_VISIBLE_DEVICES=0,1
-      INTEL  | --map-by auto -n 2 --bind-to none p       | CONVENE_GPUS=0 OMP_NUM_THREADS=2 ZE_AFFINITY_MASK=1
+      INTEL  | --map-by auto -n 2 --bind-to none p       | CONVENE_GPUS=0 OMP_NUM_THREADS=2 ZE_AFFINITY_MASK=0
       AMD    | --gpus-per-rank 0 p                       | CONVENE_GPUS= ROCR_VISIBLE_DEVICES=-1
       AMD    | --map-by auto -n 4 --gpu-visible job p    | CONVENE_GPUS=0 OMP_NUM_THREADS=1 OMP_PLACES=cores OMP_PROC_BIND=close ROCR_VISIBLE_DEVICES=1,0
       AMD    | --gpus-per-rank 1 --torch-env p           | CONVENE_GPUS=0 OMP_NUM_THREADS=1 ROCR_VISIBLE_DEVICES=0,1
@@ -135,6 +145,16 @@ class HardwareOptionsTest {
                 .filter(text -> text.matches("(CONVENE_GPUS|CUDA_|ROCR_|ZE_|OMP_).*"))
                 .collect(joining(" ")))
         .isEqualTo(variables);
+  }
+
+  @Test
+  void autoKeepsGpusNearWhereTheyDoNotDivideEvenly() throws JobException {
+    shell.packages = 4;
+    shell.gpus = List.of(3, 3, 1, 1, 0, 0, 2, 2);
+    assertThat(shell.places("--map-by auto -n 3 p"))
+        .isEqualTo("own:0-3+4+5 own:4-7+2+3 own:8-15+0+1+6+7");
+    assertThat(shell.places("--map-by auto -n 6 p"))
+        .isEqualTo("own:0-1+4 own:2-3+5 own:4-7+2+3 own:8-9+6 own:10-11+7 own:12-15+0+1");
   }
 
   @Test

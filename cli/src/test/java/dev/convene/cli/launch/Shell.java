@@ -35,7 +35,7 @@ final class Shell {
   final List<String> warnings = new ArrayList<>();
   int packages = 2;
 
-  /** The GPUs, each given by the package that it is near. */
+  /** The GPUs, each given by the package that it is near. With any, each package is a NUMA node. */
   List<Integer> gpus = List.of();
 
   Vendor vendor = Vendor.NVIDIA;
@@ -70,7 +70,13 @@ final class Shell {
     }
     DryRun.Machine machine =
         new DryRun.Machine(
-            Map.of(Level.CORE, parts(2), Level.PACKAGE, parts(4)),
+            Map.of(
+                Level.CORE,
+                parts(2),
+                Level.PACKAGE,
+                parts(4),
+                Level.NUMA,
+                parts(gpus.isEmpty() ? 4 * packages : 4)),
             parts(4 * packages).getFirst(),
             new Hardware(found, "described", List.of(), List.of(), 8L << 30));
     return DryRun.of(job.spec(), job.cluster(), Optional.of(machine), variables);

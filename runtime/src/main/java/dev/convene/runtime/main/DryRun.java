@@ -78,13 +78,22 @@ public record DryRun(
             topology.with(
                 machine.isPresent()
                     ? VisibleGpus.within(machine.get().hardware(), environment)
-                    : own.storage().hardware(environment));
+                    : assumed(own.storage().hardware(environment), cluster));
       }
       Host host = new Host(own.host().name(), topology, own.host().fabric());
       return of(spec, cluster, host, own.storage()::read, own.storage()::runPath, own.random());
     } finally {
       linux.close();
     }
+  }
+
+  /** A refusal must not seem to know the GPUs of other hosts. */
+  private static Hardware assumed(Hardware own, Cluster cluster) {
+    String note =
+        cluster.hosts().isEmpty()
+            ? ""
+            : "; a dry run looks only at this host, or at --topology FILE";
+    return own.withGpus(own.gpus(), own.hiddenGpus(), own.gpuSource() + note);
   }
 
   static DryRun of(

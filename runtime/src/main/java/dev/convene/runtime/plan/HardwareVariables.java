@@ -108,7 +108,7 @@ final class HardwareVariables {
   }
 
   private boolean setsGpus() {
-    return !hostGpus.isEmpty() && (options.gpus().isPresent() || !jobGpus.isEmpty());
+    return !hostGpus.isEmpty() && (options.gpus().isPresent() || options.auto());
   }
 
   private boolean setsThreads(App app) {

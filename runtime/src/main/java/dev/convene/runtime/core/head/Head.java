@@ -15,7 +15,6 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
-import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.placement.PoolHost;
 import dev.convene.runtime.plan.placement.Topology;
@@ -369,7 +368,7 @@ public final class Head {
 
   /** Starts the search for the hosts' hardware, if this is the first job that needs it. */
   private boolean waitsForHardware(JobFamily family) {
-    if (family.spec().options().isEmpty() || !JobOptions.of(family.spec()).needsHardware()) {
+    if (!JobDemand.needsHardware(family.spec())) {
       return false;
     } else if (hardwareSearch == null) {
       hardwareSearch = new HardwareSearch(this);

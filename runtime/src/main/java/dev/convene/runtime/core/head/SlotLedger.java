@@ -13,8 +13,6 @@ import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.plan.HostPlan;
-import dev.convene.runtime.plan.dialect.LayoutOptions;
-import dev.convene.runtime.plan.placement.HardwareBinder;
 import dev.convene.runtime.plan.placement.HardwareLimits;
 import dev.convene.runtime.plan.placement.HostMapper;
 import dev.convene.runtime.plan.placement.PoolHost;
@@ -79,6 +77,7 @@ final class SlotLedger {
 
   void removeIf(IntPredicate lost) {
     hosts.keySet().removeIf(lost::test);
+    busy.keySet().removeIf(lost::test);
   }
 
   List<PoolHost> hosts() {
@@ -86,14 +85,14 @@ final class SlotLedger {
   }
 
   int totalSlots() {
-    return hosts.values().stream().mapToInt(host -> slots(host, Layout.DEFAULT)).sum();
+    return hosts.values().stream().mapToInt(host -> JobDemand.slots(host, Layout.DEFAULT)).sum();
   }
 
   PoolStatus.HostStatus status(int node, String name) {
     PoolHost host = hosts.get(node);
     return host == null
         ? new PoolStatus.HostStatus(name, 0, 0, true)
-        : new PoolStatus.HostStatus(name, slots(host, Layout.DEFAULT), busy(host), false);
+        : new PoolStatus.HostStatus(name, JobDemand.slots(host, Layout.DEFAULT), busy(host), false);
   }
 
   boolean isIdle() {
@@ -113,7 +112,7 @@ final class SlotLedger {
     assert keepsOffHeldCores(launch) : "job " + launch.job() + " is bound to another job's cores";
     jobs.put(launch.job(), launch);
     count(launch, 1);
-    if (needsHardware(launch.spec())) {
+    if (JobDemand.needsHardware(launch.spec())) {
       plans(launch).forEach(plan -> requireNonNull(hardware).hold(launch.job(), plan));
     }
   }
@@ -122,7 +121,7 @@ final class SlotLedger {
     jobs.remove(launch.job());
     cores.remove(launch.job());
     count(launch, -1);
-    if (needsHardware(launch.spec())) {
+    if (JobDemand.needsHardware(launch.spec())) {
       requireNonNull(hardware).release(launch);
     }
     assert busy.values().stream().allMatch(slots -> slots >= 0) : "negative busy slots: " + busy;
@@ -141,8 +140,8 @@ final class SlotLedger {
   boolean isWithinSlots(JobSpec spec, Placement placement, boolean besideOthers) {
     for (int index = 0; index < placement.hostCount(); index++) {
       PoolHost host = hostOf(placement, index);
-      if (demand(spec, placement, index) + (besideOthers ? busy(host) : 0)
-          > slots(host, spec.layout())) {
+      if (JobDemand.slotsOn(spec, placement, index, host) + (besideOthers ? busy(host) : 0)
+          > JobDemand.slots(host, spec.layout())) {
         return false;
       }
     }
@@ -162,7 +161,7 @@ final class SlotLedger {
     Map<String, PoolHost> free = new LinkedHashMap<>();
     Map<Integer, Reserved> reserved = reservedHardware(spec, _ -> true);
     HardwareLimits limits =
-        needsHardware(spec) ? new HardwareLimits(spec, hosts(), reserved) : null;
+        JobDemand.needsHardware(spec) ? new HardwareLimits(spec, hosts(), reserved) : null;
     for (PoolHost host : hosts.values()) {
       int slots = free(host, spec);
       HostEntry entry =
@@ -197,7 +196,7 @@ final class SlotLedger {
       return free.get();
     }
     int[] busySlots = hosts.values().stream().mapToInt(this::busy).toArray();
-    if (needsHardware(spec) && !JobOptions.of(spec).takesWholeHosts()) {
+    if (JobDemand.needsHardware(spec) && !JobOptions.of(spec).takesWholeHosts()) {
       try {
         return place(spec, hosts(), busySlots, reservedHardware(spec, _ -> true));
       } catch (JobException tooFewAreFree) {
@@ -225,7 +224,7 @@ final class SlotLedger {
   private Reservation place(
       JobSpec spec, List<PoolHost> offered, int[] busySlots, Map<Integer, Reserved> reserved)
       throws JobException {
-    if (!needsHardware(spec)) {
+    if (!JobDemand.needsHardware(spec)) {
       return new Reservation(HostMapper.map(spec, offered, busySlots), Map.of());
     }
     Placement placement = new HardwareLimits(spec, offered, reserved).map(busySlots);
@@ -238,7 +237,7 @@ final class SlotLedger {
 
   /** By Node, the GPUs that a job's variables hide, and what these jobs hold. */
   private Map<Integer, Reserved> reservedHardware(JobSpec spec, IntPredicate holders) {
-    return needsHardware(spec)
+    return JobDemand.needsHardware(spec)
         ? requireNonNull(hardware).reserved(spec, hosts.values(), holders)
         : Map.of();
   }
@@ -248,9 +247,12 @@ final class SlotLedger {
   }
 
   private int free(PoolHost host, JobSpec spec) {
-    int slots = Math.max(0, slots(host, spec.layout()) - busy(host)) / fewestCpusPerRank(spec);
+    int slots =
+        Math.max(0, JobDemand.slots(host, spec.layout()) - busy(host))
+            / JobDemand.fewestSlotsPerRank(spec, host);
     // A job that is bound to a package holds all its cores, whatever its slots.
-    boolean coreless = binds(spec) && host.topology().without(heldCores(host.node())).isEmpty();
+    boolean coreless =
+        JobDemand.binds(spec) && host.topology().without(heldCores(host.node())).isEmpty();
     return coreless ? 0 : slots;
   }
 
@@ -265,7 +267,7 @@ final class SlotLedger {
   private Optional<Reservation> withFreeCores(JobSpec spec, Reservation found) throws JobException {
     Placement placement = found.placement();
     Map<Integer, Reserved> reserved = new HashMap<>(found.reserved());
-    for (int index = 0; index < placement.hostCount() && binds(spec); index++) {
+    for (int index = 0; index < placement.hostCount() && JobDemand.binds(spec); index++) {
       PoolHost host = hostOf(placement, index);
       CpuSet held = heldCores(host.node());
       if (!held.isEmpty()) {
@@ -274,11 +276,12 @@ final class SlotLedger {
         Reserved avoided =
             reserved
                 .getOrDefault(host.node(), Reserved.NONE)
-                .cpus(namesCpus(spec) ? CpuSet.NONE : held);
+                .cpus(JobDemand.namesCpus(spec) ? CpuSet.NONE : held);
         Optional<Topology> rest = host.topology().without(held);
         int left = rest.isEmpty() ? 0 : rest.get().parts(spec.layout().unit()).size();
         CpuSet own = plan(spec, placement, index, avoided).cores();
-        if ((left < demand(spec, placement, index) && (!own.isEmpty() || !needsHardware(spec)))
+        if ((left < JobDemand.coresOn(spec, placement, index)
+                && (!own.isEmpty() || !JobDemand.needsHardware(spec)))
             || own.intersects(held)
             || isNarrowed(spec, placement, index, avoided)) {
           return Optional.empty();
@@ -319,7 +322,7 @@ final class SlotLedger {
 
   private Map<Integer, CpuSet> coresOf(Message.Launch job) {
     Map<Integer, CpuSet> byNode = new HashMap<>();
-    if (binds(job.spec())) {
+    if (JobDemand.binds(job.spec())) {
       plans(job).forEach(plan -> byNode.put(job.placement().node(plan.host()), plan.cores()));
     }
     return byNode;
@@ -329,15 +332,15 @@ final class SlotLedger {
   private List<HostPlan> plans(Message.Launch job) {
     List<HostPlan> plans = new ArrayList<>();
     Placement placement = job.placement();
-    try {
-      for (int index = 0; index < placement.hostCount(); index++) {
-        int node = placement.node(index);
+    for (int index = 0; index < placement.hostCount(); index++) {
+      int node = placement.node(index);
+      try {
         if (hosts.containsKey(node)) {
           plans.add(plan(job.spec(), placement, index, job.reservedOn(node)));
         }
+      } catch (JobException expected) {
+        // The job's Node gets the same error, and fails the job.
       }
-    } catch (JobException expected) {
-      // The job's Node gets the same error, and fails the job.
     }
     return plans;
   }
@@ -349,62 +352,16 @@ final class SlotLedger {
 
   private void count(Message.Launch launch, int sign) {
     for (int index = 0; index < launch.placement().hostCount(); index++) {
-      int slots = demand(launch.spec(), launch.placement(), index);
-      busy.merge(launch.placement().node(index), sign * slots, Integer::sum);
+      // A lost host has no slots to give back.
+      PoolHost host = hosts.get(launch.placement().node(index));
+      if (host != null) {
+        int slots = JobDemand.slotsOn(launch.spec(), launch.placement(), index, host);
+        busy.merge(host.node(), sign * slots, Integer::sum);
+      }
     }
   }
 
   private PoolHost hostOf(Placement placement, int index) {
     return requireNonNull(hosts.get(placement.node(index)));
-  }
-
-  private static int slots(PoolHost host, Layout layout) {
-    int units = host.topology().parts(layout.unit()).size();
-    return host.entry().slots().orElse(Math.min(units, host.topology().quota()));
-  }
-
-  private static int demand(JobSpec spec, Placement placement, int index) {
-    if (LayoutOptions.of(spec.layout()).programs().isEmpty()) {
-      return placement.sizeOn(index) * cpusPerRank(spec.layout());
-    }
-    int slots = 0;
-    for (int rank : placement.ranksOn(index)) {
-      slots += cpusPerRank(LayoutOptions.ofProgram(spec.layout(), placement.appOf(rank)));
-    }
-    return slots;
-  }
-
-  private static int cpusPerRank(Layout layout) {
-    return Math.max(1, layout.mapping().cpusPerRank());
-  }
-
-  private static int fewestCpusPerRank(JobSpec spec) {
-    int fewest = Integer.MAX_VALUE;
-    for (Layout layout : LayoutOptions.ofPrograms(spec.layout())) {
-      fewest = Math.min(fewest, cpusPerRank(layout));
-    }
-    return fewest;
-  }
-
-  private static boolean needsHardware(JobSpec spec) {
-    return spec.options().isPresent() && JobOptions.of(spec).needsHardware();
-  }
-
-  private static boolean binds(JobSpec spec) {
-    if (needsHardware(spec)
-        && HardwareBinder.appliesTo(spec)
-        && HardwareBinder.leavesCpusOpen(spec)) {
-      return true;
-    }
-    for (Layout layout : LayoutOptions.ofPrograms(spec.layout())) {
-      if (layout.binds()) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  private static boolean namesCpus(JobSpec spec) {
-    return LayoutOptions.ofPrograms(spec.layout()).stream().anyMatch(Layout::namesCpus);
   }
 }

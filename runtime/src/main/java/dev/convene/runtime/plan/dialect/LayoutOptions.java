@@ -12,6 +12,7 @@ import java.util.Optional;
  * @param overload whether the user has let ranks outnumber the CPUs that they are bound to
  * @param threadSlots whether a host has a slot for each hardware thread, under Open MPI's mappers
  * @param hidesUniverse whether PMI tells no universe size
+ * @param namesRanksPerHost whether {@code -N} has set the hosts' slots
  * @param programs the placement of each program, if they differ; else empty
  */
 public record LayoutOptions(
@@ -20,10 +21,12 @@ public record LayoutOptions(
     boolean overload,
     boolean threadSlots,
     boolean hidesUniverse,
+    boolean namesRanksPerHost,
     List<Program> programs)
     implements Layout.Options {
   private static final LayoutOptions NONE =
-      new LayoutOptions(DialectRules.CONVENE, Optional.empty(), false, false, false, List.of());
+      new LayoutOptions(
+          DialectRules.CONVENE, Optional.empty(), false, false, false, false, List.of());
 
   /**
    * One program's placement.
@@ -49,12 +52,14 @@ public record LayoutOptions(
   }
 
   public LayoutOptions programs(List<Program> others) {
-    return new LayoutOptions(dialect, rankLevel, overload, threadSlots, hidesUniverse, others);
+    return new LayoutOptions(
+        dialect, rankLevel, overload, threadSlots, hidesUniverse, namesRanksPerHost, others);
   }
 
   /** The options of a spawned job. It is placed by Convene's rules, in its parent's universe. */
   public LayoutOptions ofChild() {
-    return new LayoutOptions(NONE.dialect, NONE.rankLevel, false, false, hidesUniverse, List.of());
+    return new LayoutOptions(
+        NONE.dialect, NONE.rankLevel, false, false, hidesUniverse, false, List.of());
   }
 
   /** A copy of a layout with these options. */

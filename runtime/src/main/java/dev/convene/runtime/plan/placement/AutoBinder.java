@@ -2,19 +2,18 @@ package dev.convene.runtime.plan.placement;
 
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Level;
-import dev.convene.runtime.plan.hardware.Gpu;
 import dev.convene.runtime.plan.placement.GpuLocality.Domain;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
 /**
- * {@code --map-by auto}: shares out all cores and GPUs of a host among its ranks.
+ * {@code --map-by auto}: shares out the cores of a host among its ranks.
  *
  * <p>If every GPU domain can have a rank and has cores for its ranks, ranks go to those domains.
- * Otherwise they go to the NUMA nodes, and the GPUs are shared out in the order of their cores. A
- * rank has several NUMA nodes only if there are fewer ranks than nodes. Within a domain or node,
- * ranks get neighbouring cores, so they share a cache only with their neighbours.
+ * Otherwise they go to the NUMA nodes. A rank has several NUMA nodes only if there are fewer ranks
+ * than nodes. Within a domain or node, ranks get neighbouring cores, so they share a cache only
+ * with their neighbours.
  */
 final class AutoBinder {
   private final Topology topology;
@@ -32,14 +31,18 @@ final class AutoBinder {
     this.domains.sort(Comparator.comparingInt(this::position));
   }
 
-  /** The cores and the GPUs of one rank. */
-  record Share(List<CpuSet> cores, List<Gpu> gpus) {}
-
-  /** {@code least} is the number of cores that a rank should have. */
-  List<Share> share(int ranks, int least) {
+  /** The cores of each rank. {@code least} is the number that a rank should have. */
+  List<List<CpuSet>> share(int ranks, int least) {
     int[] sizes = domains.stream().mapToInt(domain -> domain.gpus().size()).toArray();
     int[] counts = domains.isEmpty() ? sizes : Shares.apportion(ranks, sizes);
-    return suits(counts, least) ? byDomain(counts) : byNumaNode(ranks, least);
+    if (!suits(counts, least)) {
+      return split(cores, ranks, least);
+    }
+    List<List<CpuSet>> shares = new ArrayList<>();
+    for (int domain = 0; domain < counts.length; domain++) {
+      shares.addAll(split(domains.get(domain).cores(), counts[domain], least));
+    }
+    return shares;
   }
 
   private boolean suits(int[] counts, int least) {
@@ -51,28 +54,6 @@ final class AutoBinder {
           counts[domain] > 0 && (long) counts[domain] * least <= domains.get(domain).cores().size();
     }
     return suits;
-  }
-
-  private List<Share> byDomain(int[] counts) {
-    List<Share> shares = new ArrayList<>();
-    for (int index = 0; index < counts.length; index++) {
-      Domain domain = domains.get(index);
-      shares.addAll(paired(split(domain.cores(), counts[index], 1), domain.gpus()));
-    }
-    return shares;
-  }
-
-  private List<Share> byNumaNode(int ranks, int least) {
-    List<Gpu> gpus = domains.stream().flatMap(domain -> domain.gpus().stream()).toList();
-    return paired(split(cores, ranks, least), gpus);
-  }
-
-  private static List<Share> paired(List<List<CpuSet>> cores, List<Gpu> gpus) {
-    List<Share> shares = new ArrayList<>();
-    for (int rank = 0; rank < cores.size(); rank++) {
-      shares.add(new Share(cores.get(rank), Shares.run(gpus, rank, cores.size())));
-    }
-    return shares;
   }
 
   /** Splits some cores among ranks, along the borders of NUMA nodes if each then has enough. */

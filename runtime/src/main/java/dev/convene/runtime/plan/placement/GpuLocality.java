@@ -83,6 +83,16 @@ final class GpuLocality {
     return (int) cores.stream().filter(cpus(gpus, Distance.OWN)::intersects).count();
   }
 
+  /** How near the nearest of some CPUs is to a GPU. A GPU with no known place is far from all. */
+  Distance distance(Gpu gpu, CpuSet cpus) {
+    for (Distance distance : Distance.values()) {
+      if (!gpu.location().cpus().isEmpty() && cpus(gpu, distance).intersects(cpus)) {
+        return distance;
+      }
+    }
+    return Distance.HOST;
+  }
+
   /** The CPUs within a distance of a GPU. */
   CpuSet cpus(Gpu gpu, Distance distance) {
     return requireNonNull(requireNonNull(within.get(gpu.index())).get(distance));

@@ -84,8 +84,9 @@ final class GpuPicker {
         if (picked.get(rank).size() < demand.count()) {
           CpuSet bound = cpus.get(rank);
           List<Gpu> near = fitting(gpus);
-          near.removeIf(
-              gpu -> distance != Distance.HOST && !locality.cpus(gpu, distance).intersects(bound));
+          // A part of a GPU fills one of its domain, though the rank's cores are another's own.
+          boolean skipped = distance == Distance.OWN && demand.share() < GpuDemand.WHOLE;
+          near.removeIf(gpu -> skipped || locality.distance(gpu, bound).compareTo(distance) > 0);
           take(near, picked.get(rank));
         }
       }

@@ -28,7 +28,8 @@ import java.util.Map;
  *   <li>If the job says where its ranks run, {@link CpuBinder} binds them, and {@link GpuPicker}
  *       finds the nearest GPUs.
  *   <li>Otherwise {@link GpuPicker} goes first, and {@link NearCores} finds the nearest cores.
- *   <li>With auto and no number of GPUs, {@link AutoBinder} shares out both.
+ *   <li>With auto and no number of GPUs, {@link AutoBinder} shares out the cores, and all GPUs go
+ *       to the nearest ranks.
  * </ul>
  */
 public final class HardwareBinder {
@@ -117,8 +118,10 @@ public final class HardwareBinder {
             .mapToObj(rank -> LayoutOptions.ofProgram(spec.layout(), placement.appOf(rank)))
             .toList();
     if (options.takesWholeHosts()) {
-      RankResources shared = shareOut(layouts, free, locality, reserved);
-      return choosesCpus ? shared : new RankResources(given, shared.gpus());
+      List<Gpu> gpus = new ArrayList<>(topology.hardware().gpus());
+      gpus.removeIf(gpu -> !options.takesGpus() || reserved.freeShare(gpu) < GpuDemand.WHOLE);
+      List<CpuSet> cpus = choosesCpus ? shareCores(layouts, free, locality, gpus) : given;
+      return new RankResources(cpus, shareGpus(cpus, locality, gpus));
     }
     GpuDemand demand = options.gpus().orElseThrow();
     GpuPicker picker = new GpuPicker(demand, topology.hardware().gpus(), locality, reserved);
@@ -137,29 +140,53 @@ public final class HardwareBinder {
     return new RankResources(cpus, gpus);
   }
 
-  private RankResources shareOut(
-      List<Layout> layouts, List<CpuSet> free, GpuLocality locality, Reserved reserved) {
+  private List<CpuSet> shareCores(
+      List<Layout> layouts, List<CpuSet> free, GpuLocality locality, List<Gpu> gpus) {
     List<Domain> domains = new ArrayList<>();
-    for (Domain domain : options.takesGpus() ? locality.domains() : List.<Domain>of()) {
-      List<Gpu> gpus =
-          domain.gpus().stream().filter(gpu -> reserved.freeShare(gpu) == GpuDemand.WHOLE).toList();
-      if (!gpus.isEmpty()) {
-        domains.add(new Domain(gpus, domain.cores().stream().filter(free::contains).toList()));
+    for (Domain domain : locality.domains()) {
+      List<Gpu> usable = domain.gpus().stream().filter(gpus::contains).toList();
+      if (!usable.isEmpty()) {
+        domains.add(new Domain(usable, domain.cores().stream().filter(free::contains).toList()));
       }
     }
     int least = layouts.stream().mapToInt(HardwareBinder::coresAskedFor).max().orElseThrow();
     List<CpuSet> cpus = new ArrayList<>();
-    List<List<Gpu>> gpus = new ArrayList<>();
-    for (AutoBinder.Share share :
+    for (List<CpuSet> share :
         new AutoBinder(topology, free, domains).share(layouts.size(), Math.max(1, least))) {
       Layout layout = layouts.get(cpus.size());
       int asked = coresAskedFor(layout);
       CpuSet own =
-          CpuSet.union(share.cores().stream().limit(asked > 0 ? asked : free.size()).toList());
+          CpuSet.union(asked > 0 && asked < share.size() ? share.subList(0, asked) : share);
       cpus.add(widened(layout, own, CpuSet.union(free)));
-      gpus.add(share.gpus());
     }
-    return new RankResources(cpus, gpus);
+    return cpus;
+  }
+
+  /** Every GPU goes to a near rank, or if ranks are more, every rank to a near GPU. */
+  private static List<List<Gpu>> shareGpus(
+      List<CpuSet> cpus, GpuLocality locality, List<Gpu> gpus) {
+    List<List<Gpu>> shares = new ArrayList<>();
+    cpus.forEach(_ -> shares.add(new ArrayList<>()));
+    if (gpus.size() >= cpus.size()) {
+      int[] ranks =
+          Shares.nearest(
+              gpus.size(),
+              cpus.size(),
+              (gpu, rank) -> locality.distance(gpus.get(gpu), cpus.get(rank)));
+      for (int gpu = 0; gpu < ranks.length; gpu++) {
+        shares.get(ranks[gpu]).add(gpus.get(gpu));
+      }
+    } else if (!gpus.isEmpty()) {
+      int[] chosen =
+          Shares.nearest(
+              cpus.size(),
+              gpus.size(),
+              (rank, gpu) -> locality.distance(gpus.get(gpu), cpus.get(rank)));
+      for (int rank = 0; rank < chosen.length; rank++) {
+        shares.get(rank).add(gpus.get(chosen[rank]));
+      }
+    }
+    return shares;
   }
 
   private void checkCores(int host, List<Layout> layouts, int[] counts, int cores)

@@ -47,6 +47,8 @@ public final class HostMapper {
   /** Whether a host gets as many ranks as its GPUs take, as with ppr. */
   private final boolean fillsGpus;
 
+  private final boolean auto;
+
   /** The cores that the job's ranks have asked for on each host. */
   private final long[] coresTaken;
 
@@ -65,6 +67,7 @@ public final class HostMapper {
     Layout layout = spec.layout();
     job = layout;
     this.capacity = capacity;
+    auto = JobOptions.of(spec).auto();
     fillsGpus =
         capacity.length > 0 && JobOptions.of(spec).gpus().filter(GpuDemand::fills).isPresent();
     options = LayoutOptions.of(layout);
@@ -130,6 +133,10 @@ public final class HostMapper {
       mapAsOpenMpi(app, merged(offers(app)));
     } else {
       List<Offer> offers = merged(offers(app));
+      if (auto) {
+        // A later program begins on the hosts that have the fewest ranks.
+        offers.sort((a, b) -> taken[a.host()] - taken[b.host()]);
+      }
       int[] counts = count(offers, size(app, offers));
       int[] turns =
           turns(offers, layout.ranking() == Ranking.NODE, layout.ranking() == Ranking.SPAN);
@@ -198,9 +205,17 @@ public final class HostMapper {
       throw tooFewSlots(merged(offers), size);
     }
     long skip = ownSlots ? 0 : mapped % round;
+    // Hosts whose GPUs are full are passed over. Once all are, HardwareLimits will refuse the job.
+    int passed = 0;
     for (int next = 0; mapped < hostOfRank.length; next = (next + 1) % offers.size()) {
       Offer offer = offers.get(next);
-      give(offer.host(), Math.clamp(offer.slots() - skip, 0, hostOfRank.length - mapped));
+      int room =
+          passed > 2 * offers.size()
+              ? MAX_RANKS
+              : withinCapacity(offer.host(), Integer.MAX_VALUE) - taken[offer.host()];
+      int ranks = Math.clamp(Math.min(offer.slots() - skip, room), 0, hostOfRank.length - mapped);
+      give(offer.host(), ranks);
+      passed = ranks > 0 && passed <= 2 * offers.size() ? 0 : passed + 1;
       skip = Math.max(0, skip - offer.slots());
     }
     for (Offer offer : merged(offers)) {
@@ -303,16 +318,19 @@ public final class HostMapper {
     if (fillsGpus && mapping.perPart() == 0 && !isStrict()) {
       slots = MAX_RANKS;
     }
-    max = withinCapacity(host, max);
-    return new Offer(host, Math.min(slots, max), max, parts);
+    slots = withinCapacity(host, Math.min(slots, max));
+    return new Offer(host, slots, most(host, max), parts);
+  }
+
+  /** The most ranks of a host. A cycle keeps to the capacity by itself. */
+  private int most(int host, int maxSlots) {
+    return mapping.spread() == Mapping.Spread.CYCLE ? maxSlots : withinCapacity(host, maxSlots);
   }
 
   /** A mapping that names each host's ranks is not lowered: if they are too many, it is refused. */
   private int withinCapacity(int host, int ranks) {
-    boolean named = mapping.perPart() > 0 || mapping.spread() == Mapping.Spread.CYCLE;
-    return capacity.length == 0 || (named && !fillsGpus)
-        ? ranks
-        : Math.min(ranks, busy[host] + capacity[host]);
+    boolean named = mapping.perPart() > 0 || LayoutOptions.of(layout).namesRanksPerHost();
+    return capacity.length == 0 || named ? ranks : Math.min(ranks, busy[host] + capacity[host]);
   }
 
   /** One offer for each host, in the order of their first mention. */
@@ -332,7 +350,7 @@ public final class HostMapper {
             new Offer(
                 offer.host(),
                 slots,
-                withinCapacity(offer.host(), Math.min(first.max() + offer.max(), MAX_RANKS)),
+                most(offer.host(), Math.min(first.max() + offer.max(), MAX_RANKS)),
                 offer.parts()));
       }
     }
@@ -367,10 +385,13 @@ public final class HostMapper {
   private JobException tooFewSlots(List<Offer> offers, int size) {
     return new JobException(
         SlotShortage.explain(
-            isStrict() ? layout.strict() : layout,
-            offers.stream().map(offer -> hosts.get(offer.host())).toList(),
-            size,
-            free(offers)));
+                isStrict() ? layout.strict() : layout,
+                offers.stream().map(offer -> hosts.get(offer.host())).toList(),
+                size,
+                free(offers))
+            + (capacity.length == 0
+                ? ""
+                : "; slots count only as far as a host's GPUs and memory go"));
   }
 
   private void grow(long ranks) throws JobException {

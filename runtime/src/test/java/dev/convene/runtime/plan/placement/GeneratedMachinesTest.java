@@ -99,6 +99,20 @@ class GeneratedMachinesTest {
           assertThat(given)
               .containsAll(gpus)
               .hasSize(gpus.isEmpty() ? 0 : Math.max(ranks, gpus.size()));
+          for (int rank = 0; rank < ranks && ranks == gpus.size(); rank++) {
+            CpuSet near = plan.gpusOf(rank).getFirst().location().cpus();
+            for (int other = 0; other < ranks && !near.intersects(plan.cpusOf(rank)); other++) {
+              assertThat(
+                      near.intersects(plan.cpusOf(other))
+                          && !plan.gpusOf(other)
+                              .getFirst()
+                              .location()
+                              .cpus()
+                              .intersects(plan.cpusOf(other)))
+                  .as("far rank %d is near the GPU of far rank %d", other, rank)
+                  .isFalse();
+            }
+          }
           Map<CpuSet, List<Integer>> sizesByNode = new HashMap<>();
           for (CpuSet cpus : plan.cpus()) {
             List<CpuSet> nodes = machine.touching(Level.NUMA, cpus);
