@@ -3,15 +3,12 @@ package dev.convene.interop.slurm;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.convene.interop.fixture.Checkout;
 import dev.convene.interop.fixture.Cluster;
 import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Mpi;
 import dev.convene.interop.fixture.Outcome;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -177,12 +174,8 @@ class SlurmAllocationTest {
   }
 
   @Test
-  void manualsWrapperGivesEachRankOneGpu(Sandbox sandbox) throws IOException {
-    String line =
-        Files.readAllLines(Checkout.ROOT.resolve("docs/slurm.md")).stream()
-            .filter(text -> text.contains("gpus[SLURM_LOCALID]"))
-            .findFirst()
-            .orElseThrow();
+  void gpusPerTaskGivesEachRankOneGpu(Sandbox sandbox) {
+    String line = "convene --gpus-per-task=1 ./app";
     sandbox.write("app", "#!/bin/sh\necho $SLURM_NODEID $CUDA_VISIBLE_DEVICES");
     sandbox.command("chmod", "+x", "app").run().expect(0);
 
