@@ -85,6 +85,50 @@ class SpawnOptionsTest {
         });
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aChildThatOutlivesSigtermStillFailsTheFamily(boolean recoverable) {
+    JobResult result =
+        new Simulation()
+            .run(
+                1,
+                process -> {
+                  if (process.job() != 1) {
+                    process.ignoreTerm();
+                    process.sleep(Duration.ofSeconds(20));
+                    return 9;
+                  }
+                  SimPmix pmix = new SimPmix(process);
+                  String child = pmix.spawn("app", 2, flag(PMIX_JOB_RECOVERABLE, recoverable));
+                  process.sleep(Duration.ofSeconds(5));
+                  kill(pmix, Proc.all(child), Signal.TERM);
+                  assertThat(awaitEnd(pmix, child)).containsExactly(PMIX_ERR_JOB_NON_ZERO_TERM, 9);
+                  return recoverable ? pmix.finish() : process.hang();
+                });
+    assertThat(result.status()).isEqualTo(9);
+    assertThat(result.failure().orElseThrow().message()).startsWith("in spawned job 2");
+  }
+
+  @Test
+  void aKillOfARankThatHasEndedExcusesNoOther() {
+    JobResult result =
+        new Simulation()
+            .run(
+                1,
+                process -> {
+                  if (process.job() != 1) {
+                    process.sleep(Duration.ofSeconds(20L * process.rank()));
+                    return 9 * process.rank();
+                  }
+                  SimPmix pmix = new SimPmix(process);
+                  String child = pmix.spawn("app", 2);
+                  process.sleep(Duration.ofSeconds(5));
+                  kill(pmix, new Proc(child, 0), Signal.KILL);
+                  return process.hang();
+                });
+    assertThat(result.status()).isEqualTo(9);
+  }
+
   @Test
   void aKillInTheCallersOwnJobFailsItAndNamesTheSender() {
     Simulation sim = new Simulation();

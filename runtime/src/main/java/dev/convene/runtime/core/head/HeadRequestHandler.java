@@ -217,10 +217,7 @@ public final class HeadRequestHandler {
       for (RunningJob job : source.family().members()) {
         RankSet ranks = named(job, targets);
         if (job.id() != source.id() && !ranks.isEmpty()) {
-          source
-              .family()
-              .spawned(job)
-              .ifPresent(child -> child.signalled(job, kill.signal(), ranks));
+          source.family().spawned(job).ifPresent(child -> child.signalled(kill.signal(), ranks));
         }
       }
       signal(head, targets, kill.signal(), "rank " + sender.rank() + " of job " + source.id());

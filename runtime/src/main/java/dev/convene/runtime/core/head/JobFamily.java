@@ -12,7 +12,9 @@ import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.RankOffsets;
 import dev.convene.runtime.core.message.SpawnOptions;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
@@ -66,6 +68,9 @@ public final class JobFamily {
 
   /** The spawned jobs that could not start, and have not ended yet. */
   private final Set<Integer> failedSpawns = new HashSet<>();
+
+  /** The signalled jobs that a failure has stopped, and whose end shows if that was asked for. */
+  private final Set<Integer> judgedAtEnd = new HashSet<>();
 
   private Clock.Timer deadline = Clock.Timer.NONE;
   private JobResult result = new JobResult(Optional.empty(), List.of(), false);
@@ -186,7 +191,7 @@ public final class JobFamily {
 
   void spawn(Message.Launch launch, SpawnOptions options, Consumer<HeadRequest.Reply> answer) {
     pendingSpawns.put(launch.job(), new PendingSpawn(launch.parent().orElseThrow().proc(), answer));
-    SpawnedJob child = new SpawnedJob(options);
+    SpawnedJob child = new SpawnedJob(options, launch.spec().has(Feature.KEEP_GOING));
     spawned.put(launch.job(), child);
     JobObserver watcher = observer.spawned(launch.job());
     if (options.tagged() || options.stamped()) {
@@ -204,6 +209,13 @@ public final class JobFamily {
   boolean wasAskedFor(RunningJob run, Failure failure) {
     SpawnedJob child = spawned.get(run.id());
     return child != null && child.wasAskedFor(failure);
+  }
+
+  void exited(RunningJob run, Exit exit, RankSet ranks) {
+    SpawnedJob child = spawned.get(run.id());
+    if (child != null) {
+      child.exited(exit, ranks);
+    }
   }
 
   /** Ends a family that has not been launched. */
@@ -226,14 +238,22 @@ public final class JobFamily {
   void failed(RunningJob run, Failure failure, boolean fatal) {
     if (pendingSpawns.containsKey(run.id()) && failure instanceof Failure.Unable) {
       failedSpawns.add(run.id());
+    } else if (spawned.containsKey(run.id()) && spawned.get(run.id()).isJudgedAtEnd(failure)) {
+      judgedAtEnd.add(run.id());
     } else if (!failedSpawns.contains(run.id()) && !wasAskedFor(run, failure)) {
       recordFailure(run.id(), failure);
-      if (fatal && !ending) {
-        ending = true;
-        List.copyOf(members.values()).stream()
-            .filter(other -> other.id() != run.id())
-            .forEach(other -> other.end(failure, Signal.TERM, false));
+      if (fatal) {
+        endOthers(run, failure);
       }
+    }
+  }
+
+  private void endOthers(RunningJob failed, Failure failure) {
+    if (!ending) {
+      ending = true;
+      List.copyOf(members.values()).stream()
+          .filter(other -> other.id() != failed.id())
+          .forEach(other -> other.end(failure, Signal.TERM, false));
     }
   }
 
@@ -248,6 +268,9 @@ public final class JobFamily {
     SpawnedJob child = spawned.remove(run.id());
     if (child != null) {
       child.stopClock();
+    }
+    if (judgedAtEnd.remove(run.id()) && !askedFor && !failedSpawns.contains(run.id())) {
+      endOthers(run, own.failure().orElseThrow());
     }
     if (failedSpawns.remove(run.id()) || (askedFor && spawn != null)) {
       refuseSpawn(requireNonNull(spawn).parent(), own.failure().orElseThrow(), spawn.answer());

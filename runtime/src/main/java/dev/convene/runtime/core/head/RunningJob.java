@@ -277,6 +277,7 @@ final class RunningJob {
           observer.exited(rank, exit);
           inspector.exited(rank, exit);
         });
+    family.exited(this, exit, ranks);
     anySucceeded |= exit.status() == 0;
     if (exit.status() != 0 && (firstBadExit == null || family.wasAskedFor(this, firstBadExit))) {
       // The exit of a rank that another job has killed stands only if there is no other.

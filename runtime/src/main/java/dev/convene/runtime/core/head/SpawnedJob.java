@@ -2,8 +2,8 @@ package dev.convene.runtime.core.head;
 
 import dev.convene.runtime.core.message.SpawnOptions;
 import dev.convene.runtime.core.platform.Clock;
+import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
-import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
@@ -13,16 +13,23 @@ import java.util.BitSet;
 /**
  * What a family knows of a member that a rank has spawned: whether its end was asked for, and
  * whether its parent is to hear of it. An end is asked for by the spawn's time limit, or by job
- * control from another job. It is then no failure of the family.
+ * control from another job if a rank dies of that signal. It is then no failure of the family.
  */
 final class SpawnedJob {
   private final SpawnOptions options;
+  private final boolean keepsGoing;
+
+  /** The ranks that were sent SIGKILL, without those that have ended in another way. */
   private final BitSet killed = new BitSet();
+
+  private final BitSet terminated = new BitSet();
+  private final BitSet exited = new BitSet();
   private Clock.Timer deadline = Clock.Timer.NONE;
   private boolean timedOut;
 
-  SpawnedJob(SpawnOptions options) {
+  SpawnedJob(SpawnOptions options, boolean keepsGoing) {
     this.options = options;
+    this.keepsGoing = keepsGoing;
   }
 
   /** Starts the time limit, if the spawn has set one. */
@@ -38,19 +45,46 @@ final class SpawnedJob {
   }
 
   /** Another job of the family has sent these ranks a signal. */
-  void signalled(RunningJob run, Signal signal, RankSet ranks) {
-    if (signal == Signal.KILL && !run.launch().spec().has(Feature.KEEP_GOING)) {
-      // The whole job will end, and a peer's crash can reach the Head before the death does.
-      killed.set(0, run.launch().placement().size());
-    } else if (signal == Signal.KILL || signal == Signal.TERM) {
-      ranks.addTo(killed);
+  void signalled(Signal signal, RankSet ranks) {
+    if (signal == Signal.KILL || signal == Signal.TERM) {
+      ranks.stream()
+          .filter(rank -> !exited.get(rank))
+          .forEach((signal == Signal.KILL ? killed : terminated)::set);
+    }
+  }
+
+  void exited(Exit exit, RankSet ranks) {
+    ranks.addTo(exited);
+    if (!isBy(Signal.KILL, exit)) {
+      ranks.stream().forEach(killed::clear);
     }
   }
 
   boolean wasAskedFor(Failure failure) {
-    return failure instanceof Failure.OfRank ofRank
-        ? killed.get(ofRank.rank())
-        : timedOut && failure instanceof Failure.TimedOut;
+    if (!(failure instanceof Failure.OfRank)) {
+      return timedOut && failure instanceof Failure.TimedOut;
+    } else if (!keepsGoing && !killed.isEmpty()) {
+      // SIGKILL ends the whole job, and a peer's crash can be seen before the death that caused it.
+      return true;
+    }
+    return failure instanceof Failure.Exited death
+        && ((killed.get(death.rank()) && isBy(Signal.KILL, death.exit()))
+            || (terminated.get(death.rank()) && isBy(Signal.TERM, death.exit())));
+  }
+
+  /**
+   * Whether the failure may only follow from a signal's death that is not reported yet. The job's
+   * earliest failure, which is known at its end, then decides.
+   */
+  boolean isJudgedAtEnd(Failure failure) {
+    return failure instanceof Failure.OfRank
+        && !keepsGoing
+        && !(killed.isEmpty() && terminated.isEmpty());
+  }
+
+  /** A shell or a JVM reports its death by a signal as an exit code of 128 plus the number. */
+  private static boolean isBy(Signal signal, Exit exit) {
+    return exit.status() == 128 + signal.number();
   }
 
   boolean wasKilled(Failure failure) {
