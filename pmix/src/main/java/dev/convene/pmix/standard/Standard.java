@@ -138,6 +138,10 @@ public final class Standard {
   public static final String PMIX_GROUP_CONTEXT_ID = "pmix.grp.ctxid";
   public static final String PMIX_GROUP_ID = "pmix.grp.id";
   public static final String PMIX_GROUP_INFO = "pmix.grp.info";
+  public static final String PMIX_GROUP_BOOTSTRAP = "pmix.grp.btstrp";
+  public static final String PMIX_GROUP_ADD_MEMBERS = "pmix.grp.add";
+  public static final int PMIX_GROUP_INVITE_ACCEPTED = -161;
+  public static final int PMIX_GROUP_CONSTRUCT_COMPLETE = -166;
 
   // The details of an event.
   public static final String PMIX_EVENT_AFFECTED_PROC = "pmix.evproc";

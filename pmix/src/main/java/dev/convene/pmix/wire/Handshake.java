@@ -92,7 +92,7 @@ public record Handshake(
   }
 
   /** Whether a library's version, such as {@code 4.2.2rc2}, is this one or a later. */
-  static boolean isAtLeast(String version, int... wanted) {
+  public static boolean isAtLeast(String version, int... wanted) {
     int[] own =
         Stream.of(version.split("\\D+", -1))
             .filter(part -> !part.isEmpty() && part.length() < 9)

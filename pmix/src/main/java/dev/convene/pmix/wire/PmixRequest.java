@@ -261,7 +261,8 @@ public sealed interface PmixRequest {
   /**
    * The fence that ends a group.
    *
-   * @param members sent to the servers that want them, and never read: the name says enough
+   * @param members sent to the servers that want them, and left unread: only the client's release
+   *     tells whether they follow
    */
   record Destruct(String group, List<Proc> members) implements PmixRequest {
     public Destruct(String group) {

@@ -1,14 +1,25 @@
 package dev.convene.runtime.core.pmi;
 
 import static dev.convene.pmix.standard.Standard.*;
+import static dev.convene.pmix.standard.Standard.PMIX_GROUP_ADD_MEMBERS;
+import static dev.convene.pmix.standard.Standard.PMIX_GROUP_BOOTSTRAP;
+import static dev.convene.pmix.standard.Standard.PMIX_GROUP_CONSTRUCT_COMPLETE;
+import static dev.convene.pmix.standard.Standard.PMIX_GROUP_CONTEXT_ID;
+import static dev.convene.pmix.standard.Standard.PMIX_GROUP_INFO;
+import static dev.convene.pmix.standard.Standard.PMIX_GROUP_INVITE_ACCEPTED;
+import static dev.convene.pmix.standard.Standard.PMIX_INFO_QUALIFIER;
+import static dev.convene.pmix.standard.Standard.PMIX_QUALIFIED_VALUE;
 
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
+import dev.convene.pmix.wire.Handshake;
 import dev.convene.pmix.wire.PmixRequest;
+import dev.convene.pmix.wire.Unpacker;
 import dev.convene.runtime.core.exchange.Session;
 import dev.convene.runtime.core.message.HeadRequest;
 import java.util.Comparator;
@@ -32,17 +43,46 @@ final class PmixGroups {
   private final Session session;
   private final Map<String, List<Proc>> members = new HashMap<>();
 
-  PmixGroups(Session session) {
+  private final String release;
+
+  /** Whether the client has made or joined a group by invitation. */
+  private boolean usesInvitations;
+
+  PmixGroups(Session session, String release) {
     this.session = session;
+    this.release = release;
   }
 
   void construct(PmixRequest.Construct request, Consumer<Session.FenceResult> answer) {
+    Optional<String> unsupported = unsupported(request);
+    if (unsupported.isPresent()) {
+      session.notice(
+          "cannot construct the group "
+              + RawText.quoted(request.group())
+              + ": "
+              + unsupported.get()
+              + " is not supported; every member must name all members");
+      answer.accept(new Session.FenceResult(Status.NOT_SUPPORTED, 0));
+      return;
+    }
     if (members.size() >= MAX_GROUPS) {
       session.notice("is in " + MAX_GROUPS + " groups, which is the limit");
       answer.accept(new Session.FenceResult(Status.OUT_OF_RESOURCE, 0));
       return;
     }
     list(request.group(), request.members(), true, () -> enter(request, answer));
+  }
+
+  private Optional<String> unsupported(PmixRequest.Construct request) {
+    if (request.directives().isOn(PMIX_GROUP_BOOTSTRAP)) {
+      return Optional.of("PMIX_GROUP_BOOTSTRAP");
+    } else if (!request.directives().procs(PMIX_GROUP_ADD_MEMBERS).isEmpty()) {
+      return Optional.of("PMIX_GROUP_ADD_MEMBERS");
+    } else if (request.members().isEmpty() && Handshake.isAtLeast(release, 6, 0, 0)) {
+      // In libpmix 6, a process that another adds names no members.
+      return Optional.of("joining as an added member");
+    }
+    return Optional.empty();
   }
 
   private void enter(PmixRequest.Construct request, Consumer<Session.FenceResult> answer) {
@@ -67,16 +107,31 @@ final class PmixGroups {
         });
   }
 
-  void destruct(String group, Consumer<Status> answer) {
+  /** libpmix forms a group of invited members by events alone, with no construct. */
+  void raised(int code) {
+    usesInvitations |= code == PMIX_GROUP_INVITE_ACCEPTED || code == PMIX_GROUP_CONSTRUCT_COMPLETE;
+  }
+
+  /** {@code rest} has the members, which are needed for a group that was formed by invitation. */
+  void destruct(String group, Unpacker rest, Consumer<Status> answer) {
     List<Proc> procs = members.remove(group);
+    if (procs == null && usesInvitations && Handshake.isAtLeast(release, 4, 2, 4)) {
+      procs = rest.list(DataType.PROC, Proc.class);
+    }
     if (procs == null) {
       answer.accept(Status.NOT_FOUND);
     } else {
-      var options = new Session.FenceOptions("destruct " + group, false, Optional.empty());
-      Runnable leave =
-          () -> session.fence(procs, options, result -> answer.accept(result.status()));
-      list(group, procs, false, leave);
+      leave(group, procs, answer);
     }
+  }
+
+  private void leave(String group, List<Proc> procs, Consumer<Status> answer) {
+    var options = new Session.FenceOptions("destruct " + group, false, Optional.empty());
+    list(
+        group,
+        procs,
+        false,
+        () -> session.fence(procs, options, result -> answer.accept(result.status())));
   }
 
   /**

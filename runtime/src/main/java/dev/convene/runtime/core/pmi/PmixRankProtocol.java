@@ -70,7 +70,7 @@ final class PmixRankProtocol extends PmixProtocol {
     this.session = session;
     this.release = release;
     this.jobInfos = jobInfos;
-    groups = new PmixGroups(session);
+    groups = new PmixGroups(session, release);
   }
 
   /** Serves the requests that every MPI job makes. */
@@ -106,7 +106,7 @@ final class PmixRankProtocol extends PmixProtocol {
       case PmixRequest.Construct construct ->
           groups.construct(construct, result -> constructed(tag, construct.members(), result));
       case PmixRequest.Destruct destruct ->
-          groups.destruct(destruct.group(), status -> answer(tag, status));
+          groups.destruct(destruct.group(), rest, status -> answer(tag, status));
       case PmixRequest.Spawn spawn ->
           SpawnReader.ask(session, spawn, Map.of(), (status, child) -> spawned(tag, status, child));
       case PmixRequest.Publish publish -> askHead(tag, HeadRequests.publish(publish.entries()));
@@ -186,6 +186,7 @@ final class PmixRankProtocol extends PmixProtocol {
   }
 
   private void notify(int tag, PmixRequest.Notify notify) {
+    groups.raised(notify.code());
     if (++openEvents == MAX_OPEN_EVENTS) {
       client.pause();
     }
