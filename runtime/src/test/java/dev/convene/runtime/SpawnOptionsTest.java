@@ -4,11 +4,14 @@ import static dev.convene.pmix.standard.Standard.PMIX_COLOCATE_NPERNODE;
 import static dev.convene.pmix.standard.Standard.PMIX_COLOCATE_NPERPROC;
 import static dev.convene.pmix.standard.Standard.PMIX_COLOCATE_PROCS;
 import static dev.convene.pmix.standard.Standard.PMIX_COSPAWN_APP;
+import static dev.convene.pmix.standard.Standard.PMIX_DEBUGGER_RELEASE;
 import static dev.convene.pmix.standard.Standard.PMIX_DEBUG_DAEMONS_PER_NODE;
+import static dev.convene.pmix.standard.Standard.PMIX_DEBUG_STOP_IN_INIT;
 import static dev.convene.pmix.standard.Standard.PMIX_DEBUG_TARGET;
 import static dev.convene.pmix.standard.Standard.PMIX_ERR_JOB_KILLED_BY_CMD;
 import static dev.convene.pmix.standard.Standard.PMIX_ERR_JOB_NON_ZERO_TERM;
 import static dev.convene.pmix.standard.Standard.PMIX_ERR_TIMEOUT;
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_CUSTOM_RANGE;
 import static dev.convene.pmix.standard.Standard.PMIX_EVENT_JOB_END;
 import static dev.convene.pmix.standard.Standard.PMIX_EVENT_SILENT_TERMINATION;
 import static dev.convene.pmix.standard.Standard.PMIX_EXIT_CODE;
@@ -19,12 +22,15 @@ import static dev.convene.pmix.standard.Standard.PMIX_JOB_TIMEOUT;
 import static dev.convene.pmix.standard.Standard.PMIX_MAPBY;
 import static dev.convene.pmix.standard.Standard.PMIX_NOTIFY_COMPLETION;
 import static dev.convene.pmix.standard.Standard.PMIX_NO_OVERSUBSCRIBE;
+import static dev.convene.pmix.standard.Standard.PMIX_NSPACE;
+import static dev.convene.pmix.standard.Standard.PMIX_READY_FOR_DEBUG;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.pmix.data.DataType;
 import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
+import dev.convene.pmix.data.Range;
 import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
@@ -237,6 +243,31 @@ class SpawnOptionsTest {
             SimProcess::hang);
     assertThat(result.failure()).isEmpty();
     assertThat(sim.notices()).last().asString().contains("cannot spawn", "ran out of time");
+  }
+
+  @Test
+  void aParentHearsWhenItsChildIsHeld() {
+    JobResult result =
+        run(
+            new Simulation().hosts(2, 2).mapBy("node"),
+            parent -> {
+              String child = parent.spawn("app", 2, flag(PMIX_DEBUG_STOP_IN_INIT, true));
+              parent.call(new PmixRequest.RegisterEvents(List.of(PMIX_READY_FOR_DEBUG)));
+              Event ready = Replies.event(parent.await(Replies.EVENT_TAG));
+              assertThat(ready.code()).isEqualTo(PMIX_READY_FOR_DEBUG);
+              assertThat(ready.details()).contains(new Info(PMIX_NSPACE, Value.of(child)));
+              // A release that came before the last rank was held would leave that rank waiting.
+              Directives whom = Directives.NONE.with(PMIX_EVENT_CUSTOM_RANGE, Proc.all(child));
+              parent.call(new PmixRequest.Notify(PMIX_DEBUGGER_RELEASE, Range.LISTED, whom));
+              assertThat(awaitEnd(parent, child)).containsExactly(0, 0);
+            },
+            child -> {
+              child.sleep(Duration.ofSeconds(10L * child.rank()));
+              SimPmix pmix = new SimPmix(child);
+              pmix.fence();
+              return pmix.finish();
+            });
+    assertThat(result.failure()).isEmpty();
   }
 
   @Test

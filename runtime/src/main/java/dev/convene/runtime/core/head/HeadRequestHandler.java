@@ -2,13 +2,16 @@ package dev.convene.runtime.core.head;
 
 import static dev.convene.pmix.standard.Standard.*;
 import static dev.convene.pmix.standard.Standard.PMIX_DEBUGGER_RELEASE;
+import static dev.convene.pmix.standard.Standard.PMIX_READY_FOR_DEBUG;
 
+import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.runtime.core.Countdown;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
@@ -149,8 +152,20 @@ public final class HeadRequestHandler {
                   parent.launch().blobs());
       family.spawn(child, spawn.options(), answer);
       describeJob(child.name(), request.node());
+      if (spec.has(Feature.HOLD_AT_EXEC) || spec.has(Feature.HOLD_IN_INIT)) {
+        LaunchProgress.follow(
+            head, child.name(), () -> tellHeld(parent, request.asker().rank(), child.name()));
+      }
     } catch (JobException e) {
       family.refuseSpawn(request.asker(), e.failure(), answer);
+    }
+  }
+
+  private void tellHeld(RunningJob parent, int rank, String child) {
+    if (parent.isRunning()) {
+      Proc server = new Proc(head.nameOf(0), 0);
+      Event event = JobEvents.progress(PMIX_READY_FOR_DEBUG, server, child, head.clock());
+      head.send(new Message.DeliverEvent(parent.id(), event, RankSet.of(rank), true));
     }
   }
 

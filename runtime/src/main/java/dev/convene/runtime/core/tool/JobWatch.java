@@ -7,12 +7,8 @@ import static dev.convene.pmix.standard.Standard.PMIX_LAUNCH_COMPLETE;
 import static dev.convene.pmix.standard.Standard.PMIX_READY_FOR_DEBUG;
 import static java.util.Objects.requireNonNull;
 
-import dev.convene.pmix.data.Proc;
 import dev.convene.runtime.core.head.JobEvents;
-import dev.convene.runtime.core.head.Target;
-import dev.convene.runtime.core.inspect.InspectRequest;
-import dev.convene.runtime.core.inspect.Inspection;
-import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.head.LaunchProgress;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Feature;
@@ -22,11 +18,9 @@ import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.Placement;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,13 +33,10 @@ import org.jspecify.annotations.Nullable;
  * <p>A job's output is kept back until its spawn is answered. Only then does libpmix know how the
  * tool wants it printed, with tags for instance.
  */
-final class JobWatch implements JobObserver {
+final class JobWatch implements JobObserver, LaunchProgress.Listener {
   /** The codes of all the events that a tool can get. */
   static final Set<Integer> EVENTS =
       Set.of(PMIX_EVENT_JOB_START, PMIX_LAUNCH_COMPLETE, PMIX_READY_FOR_DEBUG, PMIX_EVENT_JOB_END);
-
-  private static final long FIRST_POLL_MILLIS = 10;
-  private static final long LONGEST_POLL_MILLIS = 500;
 
   private final ToolServer server;
   private final ToolProtocol tool;
@@ -134,8 +125,7 @@ final class JobWatch implements JobObserver {
   public void placed(Placement placement) {
     size = placement.size();
     raise(PMIX_EVENT_JOB_START);
-    // The Nodes have not been told of a new job yet.
-    server.platform.clock().soon(() -> poll(FIRST_POLL_MILLIS));
+    LaunchProgress.follow(server.head, name(), this);
   }
 
   /** The jobs that this job spawns give output in the same way, but raise no events. */
@@ -224,49 +214,26 @@ final class JobWatch implements JobObserver {
     due.forEach(Runnable::run);
   }
 
-  /** Nodes report the ranks' states only when asked, so that a job without tools pays nothing. */
-  private void poll(long pause) {
-    Runnable again = () -> poll(Math.min(2 * pause, LONGEST_POLL_MILLIS));
-    try {
-      Message.Launch launch = Target.of(server.head, Proc.all(name())).job();
-      Consumer<Inspection> answered =
-          inspection -> {
-            if (inspection.ranks().isEmpty()) {
-              // The job's result waits for this credit. No more output is on its way to the Head.
-              ranksEnded = true;
-              giveCredit();
-            } else if (!over && !reportProgress(launch, inspection)) {
-              server.platform.clock().after(Duration.ofMillis(pause), again);
-            }
-          };
-      server.head.inspector(number).send(new InspectRequest.States(), answered);
-    } catch (JobException expected) {
-      // The job has ended, and its result says the rest.
-    }
+  @Override
+  public void launched() {
+    completeLaunch();
   }
 
-  /**
-   * Raises the events that the ranks have reached. Returns whether no more are to be polled for.
-   */
-  private boolean reportProgress(Message.Launch launch, Inspection inspection) {
-    List<Inspection.State> states =
-        inspection.ranks().stream().map(Inspection.Rank::state).toList();
-    if (states.size() < size
-        || states.contains(Inspection.State.PENDING)
-        || states.contains(Inspection.State.UNKNOWN)) {
-      return false;
-    }
-    completeLaunch();
-    if (launch.spec().has(Feature.HOLD_IN_INIT)
-        && inspection.ranks().stream()
-            .anyMatch(
-                rank ->
-                    rank.state() == Inspection.State.STARTED && !launch.isDaemon(rank.rank()))) {
-      return false;
-    } else if (states.contains(Inspection.State.HELD)) {
-      raise(PMIX_READY_FOR_DEBUG);
-    }
-    return true;
+  @Override
+  public void held() {
+    raise(PMIX_READY_FOR_DEBUG);
+  }
+
+  /** The job's result waits for this credit. No more output is on its way to the Head. */
+  @Override
+  public void ranksEnded() {
+    ranksEnded = true;
+    giveCredit();
+  }
+
+  @Override
+  public boolean isOver() {
+    return over;
   }
 
   private void raise(int code) {
