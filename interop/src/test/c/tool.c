@@ -362,6 +362,8 @@ static void filters(const char *pid, char **words) {
   size_t count;
   MUST(PMIx_tool_get_servers(&servers, &count));
   listen_for(PMIX_READY_FOR_DEBUG, servers[0]);
+  /* The end of the launch must pass this handler by, and so reach the default one. */
+  listen_for(PMIX_LAUNCH_COMPLETE, proc("another-job", PMIX_RANK_WILDCARD));
 
   flag(&directives, PMIX_DEBUG_STOP_IN_INIT);
   add(&directives, PMIX_BINDTO, "none", PMIX_STRING);

@@ -154,7 +154,12 @@ class PmixToolsTest {
   @ParameterizedTest
   @EnumSource(names = {"V5", "V6"})
   void eventsPassTheFiltersOfDebuggers(Libpmix library, Sandbox sandbox) {
-    assertEventsPassFilters(library, sandbox, startPool(sandbox, Map.of()));
+    assertEventsPassFilters(
+        library,
+        sandbox,
+        startPool(sandbox, Map.of()),
+        "PMIX_EVENT_JOB_START",
+        "PMIX_LAUNCH_COMPLETE");
     sandbox.convene("pool stop").run().expect(0);
   }
 
@@ -352,13 +357,19 @@ class PmixToolsTest {
         .replaceFirst("(?s).*" + INVITATION + "(\\d+).*", "$1");
   }
 
-  private static void assertEventsPassFilters(Libpmix library, Sandbox sandbox, String server) {
+  private static void assertEventsPassFilters(
+      Libpmix library, Sandbox sandbox, String server, String... forDefaultHandler) {
     Path tool = library.compile("tool");
 
     Outcome seen = sandbox.command(tool, "filters", server, tool, "rank").run().expect(0);
 
+    String byDefault = "default handler: ";
     assertThat(seen.lines())
-        .filteredOn(line -> !line.contains("is past init"))
+        .filteredOn(line -> line.startsWith(byDefault))
+        .map(line -> line.substring(byDefault.length()))
+        .containsExactly(forDefaultHandler);
+    assertThat(seen.lines())
+        .filteredOn(line -> !line.contains("is past init") && !line.startsWith(byDefault))
         .containsExactly(
             "supports pmix.dbg.init",
             "supports pmix.cospawn",

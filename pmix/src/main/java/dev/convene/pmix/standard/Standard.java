@@ -145,6 +145,7 @@ public final class Standard {
 
   // The details of an event.
   public static final String PMIX_EVENT_AFFECTED_PROC = "pmix.evproc";
+  public static final String PMIX_EVENT_AFFECTED_PROCS = "pmix.evaffected";
   public static final String PMIX_EVENT_CUSTOM_RANGE = "pmix.evrange";
   public static final String PMIX_EVENT_NON_DEFAULT = "pmix.evnondef";
   public static final String PMIX_EVENT_DO_NOT_CACHE = "pmix.evnocache";

@@ -40,9 +40,7 @@ final class Events {
     if (kept.size() > MAX_KEPT) {
       KeptEvent oldest = kept.remove();
       job.quota().take(-weight(oldest));
-      subscriptions
-          .values()
-          .forEach(subscription -> subscription.delivered.remove(oldest.serial()));
+      subscriptions.values().forEach(subscription -> subscription.forget(oldest.serial()));
     }
     subscriptions.forEach((session, subscription) -> subscription.offer(session, event));
   }
@@ -86,10 +84,22 @@ final class Events {
     private final Consumer<Event> receiver;
     private final Set<Integer> codes = new HashSet<>();
     private final Set<Long> delivered = new HashSet<>();
+
+    /**
+     * The ends of jobs that only a default handler has had. A daemon that names the code later
+     * waits for its target's end, so it gets them again.
+     */
+    private final Set<Long> endsForDefault = new HashSet<>();
+
     private boolean all;
 
     Subscription(Consumer<Event> receiver) {
       this.receiver = receiver;
+    }
+
+    void forget(long serial) {
+      delivered.remove(serial);
+      endsForDefault.remove(serial);
     }
 
     void offer(Session session, KeptEvent offered) {
@@ -98,9 +108,16 @@ final class Events {
           offered.delivery().ranks().contains(session.rank())
               && !event.source().equals(session.proc());
       boolean wanted = codes.contains(event.code()) || (all && isForDefaultHandlers(event));
-      if (meant && wanted && !delivered.contains(offered.serial())) {
+      Set<Long> had =
+          event.code() == Event.JOB_END && !codes.contains(event.code())
+              ? endsForDefault
+              : delivered;
+      if (meant
+          && wanted
+          && !had.contains(offered.serial())
+          && !delivered.contains(offered.serial())) {
         if (!kept.isEmpty() && kept.getLast().serial() >= offered.serial()) {
-          delivered.add(offered.serial());
+          had.add(offered.serial());
         }
         receiver.accept(event);
       }

@@ -39,12 +39,13 @@ final class JobEndNotifier {
     // No window is needed: a job ends once, and starting it has cost far more than this event.
     for (RunningJob job : told) {
       RankSet all = RankSet.upTo(job.launch().placement().size());
-      head.send(new Message.DeliverEvent(job.id(), event, all, true));
+      Event own = debugs(job, ended) ? JobEvents.forAnyHandler(event) : event;
+      head.send(new Message.DeliverEvent(job.id(), own, all, true));
     }
   }
 
   private static boolean hears(RunningJob job, RunningJob ended) {
-    if (job.launch().spec().debugTarget().equals(Optional.of(ended.launch().name()))) {
+    if (debugs(job, ended)) {
       return true;
     } else if (isParent(job, ended)) {
       return ended
@@ -54,6 +55,10 @@ final class JobEndNotifier {
           .isPresent();
     }
     return isParent(ended, job);
+  }
+
+  private static boolean debugs(RunningJob daemons, RunningJob target) {
+    return daemons.launch().spec().debugTarget().equals(Optional.of(target.launch().name()));
   }
 
   private static boolean isParent(RunningJob parent, RunningJob child) {

@@ -4,6 +4,7 @@ import static dev.convene.pmix.standard.Standard.PMIX_ERR_JOB_CANCELED;
 import static dev.convene.pmix.standard.Standard.PMIX_ERR_JOB_NON_ZERO_TERM;
 import static dev.convene.pmix.standard.Standard.PMIX_ERR_TIMEOUT;
 import static dev.convene.pmix.standard.Standard.PMIX_EVENT_AFFECTED_PROC;
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_AFFECTED_PROCS;
 import static dev.convene.pmix.standard.Standard.PMIX_EVENT_JOB_END;
 import static dev.convene.pmix.standard.Standard.PMIX_EVENT_NON_DEFAULT;
 import static dev.convene.pmix.standard.Standard.PMIX_EVENT_TIMESTAMP;
@@ -27,18 +28,32 @@ import java.util.Optional;
  * Makes the PMIx events about a whole job. They have the form that PRRTE gives them, since
  * debuggers are written against it.
  *
- * <p>None is for default handlers: debuggers take a call of theirs for the launcher's end.
+ * <p>As made, none is for default handlers. {@link #forAnyHandler} lifts that.
  */
 public final class JobEvents {
   private JobEvents() {}
 
   /**
-   * The job's start, the end of its launch, or "ready for debug". It names no affected process, so
-   * that it passes every handler's filter: some debuggers filter for the job, and others for the
-   * server.
+   * The job's start, the end of its launch, or "ready for debug". It affects both the job and the
+   * server, since some debuggers filter for the one and some for the other.
    */
   public static Event progress(int code, Proc server, String job, Clock clock) {
-    return new Event(code, server, common(job, clock));
+    List<Info> details = common(job, clock);
+    details.add(
+        new Info(
+            PMIX_EVENT_AFFECTED_PROCS,
+            new Value.Array(DataType.PROC, List.of(Proc.all(job), server))));
+    return new Event(code, server, details);
+  }
+
+  /** The same event, for default handlers too. */
+  public static Event forAnyHandler(Event event) {
+    return new Event(
+        event.code(),
+        event.source(),
+        event.details().stream()
+            .filter(info -> !info.key().equals(PMIX_EVENT_NON_DEFAULT))
+            .toList());
   }
 
   /** The job's end. Debuggers tell jobs apart by the source, which is the job's rank 0. */

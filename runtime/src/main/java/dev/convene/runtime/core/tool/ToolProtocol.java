@@ -26,6 +26,7 @@ import dev.convene.pmix.wire.Unpacker;
 import dev.convene.runtime.core.FileCalls;
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.HeadRequestHandler;
+import dev.convene.runtime.core.head.JobEvents;
 import dev.convene.runtime.core.head.Target;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.message.HeadRequest;
@@ -71,8 +72,13 @@ final class ToolProtocol extends PmixProtocol {
   private final List<IoForwarding.Pull> pulls = new ArrayList<>();
   private final Set<Integer> eventCodes = new HashSet<>();
 
+  private boolean hasDefaultHandler;
+
+  /** {@code sent} tells whether the default handler has had the event. */
+  private record KeptEvent(Event event, boolean sent) {}
+
   /** Events that came before their handler, as they do when a tool registers after its spawn. */
-  private final Deque<Event> keptEvents = new ArrayDeque<>();
+  private final Deque<KeptEvent> keptEvents = new ArrayDeque<>();
 
   /** The next step of closing, once the pool closes. */
   private Clock.@Nullable Timer closing;
@@ -128,7 +134,7 @@ final class ToolProtocol extends PmixProtocol {
   @Override
   protected void subscribe(List<Integer> codes) {
     head.launched().forEach(job -> watch(job.job()));
-    // No event of a job is for default handlers, which are registered with no codes.
+    hasDefaultHandler |= codes.isEmpty();
     codes.stream().filter(JobWatch.EVENTS::contains).forEach(eventCodes::add);
     for (int left = keptEvents.size(); left > 0; left--) {
       offer(keptEvents.remove());
@@ -137,6 +143,7 @@ final class ToolProtocol extends PmixProtocol {
 
   @Override
   protected void unsubscribe(List<Integer> codes) {
+    hasDefaultHandler &= !codes.contains(PmixRequest.DeregisterEvents.ALL);
     codes.forEach(eventCodes::remove);
   }
 
@@ -149,10 +156,22 @@ final class ToolProtocol extends PmixProtocol {
 
   /** Sends an event, or keeps it until the tool registers for it. */
   void offer(Event event) {
-    if (eventCodes.contains(event.code())) {
+    offer(new KeptEvent(event, false));
+  }
+
+  /**
+   * An event stays kept after the default handler has had it, for a handler that names its code.
+   */
+  private void offer(KeptEvent kept) {
+    Event event = kept.event();
+    boolean toDefault = hasDefaultHandler && !kept.sent();
+    if (toDefault) {
+      sendEvent(JobEvents.forAnyHandler(event));
+    } else if (eventCodes.contains(event.code())) {
       sendEvent(event);
-    } else {
-      keptEvents.add(event);
+    }
+    if (!eventCodes.contains(event.code())) {
+      keptEvents.add(new KeptEvent(event, toDefault || kept.sent()));
       if (keptEvents.size() > MAX_KEPT_EVENTS) {
         keptEvents.remove();
       }

@@ -12,6 +12,7 @@ import static dev.convene.pmix.standard.Standard.PMIX_ERR_TIMEOUT;
 import static dev.convene.pmix.standard.Standard.PMIX_EVENT_CUSTOM_RANGE;
 import static dev.convene.pmix.standard.Standard.PMIX_EVENT_JOB_END;
 import static dev.convene.pmix.standard.Standard.PMIX_EVENT_JOB_START;
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_NON_DEFAULT;
 import static dev.convene.pmix.standard.Standard.PMIX_EXIT_CODE;
 import static dev.convene.pmix.standard.Standard.PMIX_FWD_STDERR;
 import static dev.convene.pmix.standard.Standard.PMIX_FWD_STDIN;
@@ -267,6 +268,59 @@ class ToolServerTest {
               sim.await(() -> daemons.size() == 2);
             });
     assertThat(daemons).containsExactlyInAnyOrder("a1", "b1");
+  }
+
+  @Test
+  void aDefaultHandlerGetsAJobsEventsAndALaterHandlerStillGetsItsOwn() {
+    sim.run(
+        () -> {
+          SimPmix tool = sim.attach();
+          tool.call(new PmixRequest.RegisterEvents(List.of()));
+          String job = spawn(tool, 1, Directives.NONE);
+          for (int code : List.of(PMIX_EVENT_JOB_START, PMIX_LAUNCH_COMPLETE, PMIX_EVENT_JOB_END)) {
+            Event event = event(tool, job);
+            assertThat(event.code()).isEqualTo(code);
+            assertThat(new Directives(event.details()).isSet(PMIX_EVENT_NON_DEFAULT)).isFalse();
+          }
+          tool.call(new PmixRequest.RegisterEvents(List.of(PMIX_EVENT_JOB_END)));
+          Event again = event(tool, job);
+          assertThat(again.code()).isEqualTo(PMIX_EVENT_JOB_END);
+          assertThat(new Directives(again.details()).isSet(PMIX_EVENT_NON_DEFAULT)).isTrue();
+        });
+  }
+
+  @Test
+  void aDaemonPullsItsTargetsOutputAndItsDefaultHandlerHearsOfTheEnd() {
+    List<String> seen = new ArrayList<>();
+    sim.ranks(
+            process -> {
+              String target = process.environment().get(Feature.DEBUG_TARGET);
+              if (target == null) {
+                process.sleep(Duration.ofMinutes(1));
+                process.print(StreamName.STDOUT, "from the target\n");
+                return 0;
+              }
+              SimPmix daemon = new SimPmix(process);
+              daemon.call(new PmixRequest.RegisterEvents(List.of()));
+              assertThat(daemon.await(daemon.send(SimPmix.pull(Proc.all(target), 7))).status())
+                  .isEqualTo(Status.SUCCESS);
+              seen.add(output(daemon));
+              assertThat(event(daemon, target).code()).isEqualTo(PMIX_EVENT_JOB_END);
+              daemon.call(new PmixRequest.RegisterEvents(List.of(PMIX_EVENT_JOB_END)));
+              assertThat(event(daemon, target).code()).isEqualTo(PMIX_EVENT_JOB_END);
+              seen.add("ended");
+              return daemon.finish();
+            })
+        .run(
+            () -> {
+              SimPmix tool = sim.attach();
+              String job = spawn(tool, 1, Directives.NONE);
+              spawn(tool, 1, Directives.NONE.with(PMIX_DEBUG_TARGET, Proc.all(job)));
+              // The target's result waits until the tool has read its own copy.
+              assertThat(output(tool)).endsWith("from the target\n");
+              sim.await(() -> sim.results().size() == 2);
+            });
+    assertThat(seen).containsExactly("7: from the target\n", "ended");
   }
 
   @Test
