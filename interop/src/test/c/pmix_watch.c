@@ -46,6 +46,34 @@ static void monitors(void) {
   await_count(&file_alerts, 1);
 }
 
+static pmix_value_t *field(pmix_info_t *entry, const char *key) {
+  pmix_info_t *fields = entry->value.data.darray->array;
+  for (size_t i = 0; i < entry->value.data.darray->size; i++) {
+    if (strcmp(fields[i].key, key) == 0) return &fields[i].value;
+  }
+  FAIL("the sample has no '%s'", key);
+}
+
+/* Debian's headers are older than the keys of resource monitors. */
+static void resources(void) {
+  size_t bytes = 64 << 20;
+  volatile char *memory = malloc(bytes);
+  for (size_t i = 0; self.rank == last && i < bytes; i += 4096) memory[i] = 1;
+  put(PMIX_GLOBAL, "pid", UINT32(getpid()));
+  OK(PMIx_Commit());
+  fence();
+  if (self.rank == 0) {
+    pmix_info_t ranks = {"pmix.monitor.presuse", 0, {PMIX_DATA_ARRAY, {.darray = &(pmix_data_array_t){PMIX_INFO, 0, NULL}}}};
+    pmix_info_t *entries;
+    size_t count;
+    OK(PMIx_Process_monitor(&ranks, PMIX_SUCCESS, NULL, 0, &entries, &count));
+    CHECK(count == size && field(&entries[last], PMIX_PROCID)->data.proc->rank == last);
+    expect_value(last, "pid", UINT32(field(&entries[last], PMIX_PROC_PID)->data.pid));
+    CHECK(field(&entries[0], "pmix.proc.rss")->data.fval < 64 && field(&entries[last], "pmix.proc.rss")->data.fval >= 64);
+  }
+  fence();
+}
+
 static char pulled[64];
 static atomic_int pulled_size;
 
@@ -92,5 +120,6 @@ static void logs(void) {
 }
 
 int main(int argc, char **argv) {
-  return play((scenario_t[]){{"monitors", monitors}, {"pulls", pulls}, {"logs", logs}, {0}}, argc, argv);
+  return play((scenario_t[]){{"monitors", monitors}, {"pulls", pulls}, {"logs", logs}, {"resources", resources}, {0}},
+              argc, argv);
 }

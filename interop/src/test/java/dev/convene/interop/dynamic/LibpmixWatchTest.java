@@ -46,7 +46,10 @@ class LibpmixWatchTest {
   private static void assertServed(Hosts hosts, Libpmix library, Sandbox sandbox) {
     Command convene = hosts.convene(sandbox, "-n 2 --map-by node");
     Outcome job =
-        convene.with(library.compile("pmix_watch"), "monitors", "pulls", "logs").run().expect(0);
+        convene
+            .with(library.compile("pmix_watch"), "resources", "monitors", "pulls", "logs")
+            .run()
+            .expect(0);
 
     assertThat(job.stdout())
         .contains("rank 0 of 2 on " + hosts.first(), "rank 1 of 2 on " + hosts.second())

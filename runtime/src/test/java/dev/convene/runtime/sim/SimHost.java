@@ -219,7 +219,11 @@ final class SimHost implements Processes, Sockets, Storage, Workers {
   @Override
   public void inspect(
       List<Inspection.Rank> ranks, InspectRequest inspectRequest, Consumer<Inspection> done) {
-    clock.shortly(() -> done.accept(new Inspection(ranks, Map.of(), List.of())));
+    Inspection found =
+        inspectRequest instanceof InspectRequest.Samples
+            ? SimSamples.of(ranks)
+            : new Inspection(ranks, Map.of(), List.of());
+    clock.shortly(() -> done.accept(found));
   }
 
   @Override

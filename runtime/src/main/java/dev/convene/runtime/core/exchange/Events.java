@@ -45,6 +45,14 @@ final class Events {
     subscriptions.forEach((session, subscription) -> subscription.offer(session, event));
   }
 
+  /** Gives an event to one session if that has named its code, and does not keep it. */
+  void deliverTo(Session session, Event event) {
+    Subscription subscription = subscriptions.get(session);
+    if (subscription != null && subscription.codes.contains(event.code())) {
+      subscription.receiver.accept(event);
+    }
+  }
+
   /**
    * Subscribes a session to the events with these codes. With no codes, it gets all events that are
    * for default handlers.

@@ -1,6 +1,7 @@
 package dev.convene.runtime.core.exchange;
 
 import static dev.convene.pmix.standard.Standard.PMIX_EVENT_AFFECTED_PROC;
+import static dev.convene.pmix.standard.Standard.PMIX_EVENT_NON_DEFAULT;
 import static dev.convene.pmix.standard.Standard.PMIX_MONITOR_FILE;
 import static dev.convene.pmix.standard.Standard.PMIX_MONITOR_FILE_ALERT;
 import static dev.convene.pmix.standard.Standard.PMIX_MONITOR_HEARTBEAT_ALERT;
@@ -21,12 +22,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
 /**
  * The monitors of one session. Each looks for a sign of life once in a period: a heartbeat, or a
  * change of a file. When more periods in a row have none than it allows, it raises one alert, and
- * no other until there has been a sign again. They all end when the client finalizes.
+ * no other until there has been a sign again. A resource monitor instead reports a sample in each
+ * period. They all end when the client finalizes.
  */
 public final class Monitors {
   private static final int MAX_MONITORS = 64;
@@ -59,18 +62,36 @@ public final class Monitors {
     return start(new FileMonitor(settings, path, watched));
   }
 
+  /**
+   * Answers with a first sample. Unless the period is zero, the session's rank then gets an event
+   * of this code with each further one.
+   */
+  public void watchResources(
+      String id,
+      Duration period,
+      int code,
+      HeadRequest.Sample request,
+      Consumer<HeadRequest.Reply> answer) {
+    if (isFull()) {
+      answer.accept(HeadRequest.Reply.of(Status.OUT_OF_RESOURCE));
+    } else {
+      ResourceMonitor monitor = new ResourceMonitor(id, period, code, request);
+      running.add(monitor);
+      monitor.sample(answer);
+    }
+  }
+
   /** Ends the monitors with this id, or with an empty one all. */
   public Status cancel(String id) {
     List<Monitor> named =
-        running.stream().filter(each -> id.isEmpty() || each.settings.id().equals(id)).toList();
+        running.stream().filter(each -> id.isEmpty() || each.id.equals(id)).toList();
     named.forEach(monitor -> monitor.timer.cancel());
     running.removeAll(named);
     return named.isEmpty() && !id.isEmpty() ? Status.NOT_FOUND : Status.SUCCESS;
   }
 
-  private Status start(Monitor monitor) {
-    if (running.size() == MAX_MONITORS) {
-      session.notice("has " + MAX_MONITORS + " monitors, which is the limit");
+  private Status start(StallMonitor monitor) {
+    if (isFull()) {
       return Status.OUT_OF_RESOURCE;
     }
     running.add(monitor);
@@ -78,12 +99,68 @@ public final class Monitors {
     return Status.SUCCESS;
   }
 
-  private abstract class Monitor {
-    final Settings settings;
+  private boolean isFull() {
+    if (running.size() == MAX_MONITORS) {
+      session.notice("has " + MAX_MONITORS + " monitors, which is the limit");
+    }
+    return running.size() == MAX_MONITORS;
+  }
+
+  private abstract static class Monitor {
+    final String id;
     Clock.Timer timer = Clock.Timer.NONE;
+
+    Monitor(String id) {
+      this.id = id;
+    }
+  }
+
+  /** It ends at the first sample that fails, of which the Head tells the user. */
+  private final class ResourceMonitor extends Monitor {
+    private final Duration period;
+    private final int code;
+    private final HeadRequest.Sample request;
+
+    ResourceMonitor(String id, Duration period, int code, HeadRequest.Sample request) {
+      super(id);
+      this.period = period;
+      this.code = code;
+      this.request = request;
+    }
+
+    void sample(Consumer<HeadRequest.Reply> then) {
+      session.askHead(
+          request,
+          reply -> {
+            if (period.isZero() || !reply.status().isSuccess()) {
+              running.remove(this);
+            } else if (running.contains(this)) {
+              timer = session.job().clock().after(period, () -> sample(this::report));
+            }
+            then.accept(reply);
+          });
+    }
+
+    private void report(HeadRequest.Reply reply) {
+      if (!running.contains(this)) {
+        return;
+      }
+      List<Info> details = new ArrayList<>();
+      reply.values().forEach(each -> details.add(new Info(each.name(), each.value())));
+      details.add(new Info(PMIX_EVENT_NON_DEFAULT, Value.of(true)));
+      if (!id.isEmpty()) {
+        details.add(new Info(PMIX_MONITOR_ID, Value.of(id)));
+      }
+      session.job().events().deliverTo(session, new Event(code, session.proc(), details));
+    }
+  }
+
+  private abstract class StallMonitor extends Monitor {
+    final Settings settings;
     private long missed;
 
-    Monitor(Settings settings) {
+    StallMonitor(Settings settings) {
+      super(settings.id());
       this.settings = settings;
     }
 
@@ -125,7 +202,7 @@ public final class Monitors {
     }
   }
 
-  private final class HeartbeatMonitor extends Monitor {
+  private final class HeartbeatMonitor extends StallMonitor {
     private long counted = session.heartbeats();
 
     HeartbeatMonitor(Settings settings) {
@@ -145,7 +222,7 @@ public final class Monitors {
     }
   }
 
-  private final class FileMonitor extends Monitor {
+  private final class FileMonitor extends StallMonitor {
     private final String path;
     private final UnaryOperator<Storage.FileState> watched;
     private Optional<Storage.FileState> last = Optional.empty();

@@ -92,6 +92,11 @@ public final class Session {
     return rankState.proc();
   }
 
+  /** The number of this host in the pool. */
+  public int node() {
+    return job().exchange().router().self;
+  }
+
   /** Publishes values for this host's ranks and for those of other hosts. */
   public Status commit(Map<String, Value> local, Map<String, Value> remote) {
     return rankState.commit(local, remote);

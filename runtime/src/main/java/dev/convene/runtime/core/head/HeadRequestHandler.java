@@ -74,6 +74,8 @@ public final class HeadRequestHandler {
         }
         answer.accept(HeadRequest.Reply.of(Status.SUCCESS));
       }
+      case HeadRequest.Sample sample ->
+          new ResourceSample(run, request.asker().rank(), sample, answer).take(head);
       case HeadRequest.Query query -> Queries.answerRank(head, requester, query, answer);
     }
   }

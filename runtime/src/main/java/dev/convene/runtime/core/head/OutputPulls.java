@@ -24,7 +24,6 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -61,8 +60,7 @@ final class OutputPulls {
       return Status.NOT_FOUND;
     }
     for (RunningJob job : jobs) {
-      if (!job.family().equals(asker.family())
-          && !asker.launch().spec().debugTarget().equals(Optional.of(job.launch().name()))) {
+      if (!asker.mayWatch(job)) {
         return Status.NO_PERMISSION;
       }
     }

@@ -154,6 +154,14 @@ final class RunningJob {
     return !ranksEnded;
   }
 
+  /**
+   * Whether its ranks may pull from or sample a job: one of their family, or the one they debug.
+   */
+  boolean mayWatch(RunningJob other) {
+    return other.family.equals(family)
+        || launch.spec().debugTarget().equals(Optional.of(other.launch.name()));
+  }
+
   void start() {
     observer.placed(launch.placement());
     head.send(launch);

@@ -104,6 +104,32 @@ public sealed interface HeadRequest {
   /** Lists a group that the asker leads, for queries. With no members, it ends the listing. */
   record ListGroup(String name, List<Proc> members) implements HeadRequest {}
 
+  /**
+   * Sample the use of resources. The answer has an entry for each rank, host, disk or interface. An
+   * empty list selects all.
+   *
+   * @param fields the keys that are wanted in each entry
+   * @param procs the ranks, or those whose hosts are meant; by default the asker's family
+   * @param hosts selected by name, besides those in {@code nodes}
+   * @param devices the names of disks or interfaces
+   */
+  record Sample(
+      Subject subject,
+      List<String> fields,
+      List<Proc> procs,
+      List<String> hosts,
+      List<Integer> nodes,
+      List<String> devices)
+      implements HeadRequest {
+    /** What is sampled. */
+    public enum Subject {
+      RANKS,
+      HOSTS,
+      DISKS,
+      INTERFACES
+    }
+  }
+
   /** The answer has an entry for each key that is known. */
   record Query(List<Question> questions) implements HeadRequest {}
 

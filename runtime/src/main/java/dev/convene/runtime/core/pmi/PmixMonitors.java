@@ -47,7 +47,7 @@ final class PmixMonitors {
         session.notice(
             "cannot monitor "
                 + RawText.quoted(request.action().key())
-                + ": only heartbeats and files are monitored");
+                + ": only heartbeats, files and resources are monitored");
         yield Status.NOT_SUPPORTED;
       }
     };

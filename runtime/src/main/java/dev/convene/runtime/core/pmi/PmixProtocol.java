@@ -116,18 +116,7 @@ public abstract class PmixProtocol implements Protocol {
   /** Asks the Head, and replies with its status. {@code rest} packs its values after a success. */
   final void askHead(
       int tag, HeadRequest request, BiFunction<Packer, List<Published>, Packer> rest) {
-    askHead(
-        request,
-        reply -> {
-          long weight = 0;
-          for (Published each : reply.values()) {
-            weight += Quota.weight(each.value());
-          }
-          whenRoom(
-              tag,
-              weight,
-              () -> answer(tag, reply.status(), out -> rest.apply(out, reply.values())));
-        });
+    askHead(request, reply -> answer(tag, reply, rest));
   }
 
   /** Runs work that replies with values of this weight, when there is memory to pack them. */
@@ -143,6 +132,16 @@ public abstract class PmixProtocol implements Protocol {
 
   final void askHead(int tag, HeadRequest request) {
     askHead(request, reply -> answer(tag, reply.status()));
+  }
+
+  final void answer(
+      int tag, HeadRequest.Reply reply, BiFunction<Packer, List<Published>, Packer> rest) {
+    long weight = 0;
+    for (Published each : reply.values()) {
+      weight += Quota.weight(each.value());
+    }
+    whenRoom(
+        tag, weight, () -> answer(tag, reply.status(), out -> rest.apply(out, reply.values())));
   }
 
   protected final void answer(int tag, Status status) {

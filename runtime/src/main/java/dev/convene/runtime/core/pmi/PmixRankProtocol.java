@@ -136,6 +136,8 @@ final class PmixRankProtocol extends PmixProtocol {
         session.abort(abort.code(), abort.message());
         answer(tag, Status.SUCCESS);
       }
+      case PmixRequest.Monitor monitor when ResourceMonitors.serves(monitor) ->
+          ResourceMonitors.start(session, monitor, reply -> answer(tag, reply, Replies::infos));
       case PmixRequest.Monitor monitor ->
           answer(
               tag, PmixMonitors.serve(session, monitor), out -> out.list(DataType.INFO, List.of()));
