@@ -51,7 +51,8 @@ class ManySpawnsTest {
             .toList();
 
     assertThat(rows).map(row -> row[0]).containsExactly(500, 1000, 1500, 2000);
-    assertThat(rows.getLast()[1] - rows.getFirst()[1]).as("%s", run).isLessThan(100);
+    // The heap grows at first, since the parent's latest 1,024 events of a child's end are kept.
+    assertThat(rows.getLast()[1] - rows.get(1)[1]).as("%s", run).isLessThan(80);
     assertThat(rows.getLast()[2] - rows.getFirst()[2]).as("%s", run).isLessThan(10);
     sandbox.assertNothingLeft();
   }
