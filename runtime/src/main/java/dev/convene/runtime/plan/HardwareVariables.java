@@ -31,6 +31,7 @@ final class HardwareVariables {
   private final List<Gpu> jobGpus;
 
   private final Map<CpuSet, Integer> ranksOnCpus = new HashMap<>();
+  private final Map<Integer, Map<Integer, String>> idsByApp = new HashMap<>();
   private final boolean ranksHaveOwnCpus;
 
   HardwareVariables(HostPlan plan) {
@@ -74,11 +75,8 @@ final class HardwareVariables {
       List<Gpu> gpus = plan.gpusOf(rank);
       boolean seesAll = options.seesJobGpus().orElse(plan.spec().has(Feature.TORCH_ENV));
       List<Gpu> visible = seesAll ? jobGpus : gpus;
-      // An Intel GPU's id depends on the program's variables.
-      Map<Integer, String> ids = new HashMap<>();
-      VisibleGpus.within(plan.hardware(), GpuScope.numbering(app))
-          .gpus()
-          .forEach(gpu -> ids.put(gpu.index(), gpu.id()));
+      Map<Integer, String> ids =
+          idsByApp.computeIfAbsent(plan.placement().appOf(rank), _ -> ids(app));
       // To Level Zero, an empty list means all GPUs. No runtime has a GPU of this number.
       own.put(
           vendor().variable(),
@@ -90,6 +88,12 @@ final class HardwareVariables {
     if (setsThreads(app)) {
       own.put(THREADS, String.valueOf(threads(rank)));
     }
+  }
+
+  /** The GPUs' ids by their indices. An Intel GPU's id depends on the program's variables. */
+  private Map<Integer, String> ids(App app) {
+    return VisibleGpus.within(plan.hardware(), GpuScope.numbering(app)).gpus().stream()
+        .collect(Collectors.toMap(Gpu::index, Gpu::id, (_, later) -> later));
   }
 
   private int threads(int rank) {

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import dev.convene.runtime.core.platform.Platform;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Source;
-import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
@@ -16,7 +15,6 @@ import java.util.BitSet;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -50,17 +48,7 @@ final class SignalWitness implements Processes.Observer {
     script.append("while :; do read -r _ && echo; done");
     List<String> command = List.of("/bin/sh", "-c", script.toString(), "convene-signal-witness");
     var spec = new Processes.ProgramSpec(command, Map.of(), "/", List.of(), Limits.NONE);
-    var options =
-        new Processes.StartOptions(
-            -1,
-            Map.of(),
-            Processes.Input.PIPE,
-            false,
-            false,
-            CpuSet.NONE,
-            Optional.empty(),
-            false,
-            Optional.empty());
+    var options = Processes.StartOptions.ofCommand();
     platform
         .workers()
         .run(

@@ -109,7 +109,21 @@ public interface Processes {
       CpuSet cpus,
       Optional<MemoryBinding> memory,
       boolean held,
-      Optional<String> socketVariable) {}
+      Optional<String> socketVariable) {
+    /** Those of a process that is no rank. Its stdin is a pipe. */
+    public static StartOptions ofCommand() {
+      return new StartOptions(
+          -1,
+          Map.of(),
+          Input.PIPE,
+          false,
+          false,
+          CpuSet.NONE,
+          Optional.empty(),
+          false,
+          Optional.empty());
+    }
+  }
 
   /** A started process and its process group. */
   interface Child {

@@ -6,7 +6,6 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.node.StderrTail;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Source;
-import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
@@ -18,7 +17,6 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -65,19 +63,7 @@ final class StarterProcess implements Processes.Observer {
       byte[] input = RecordCodec.toLine(ListenSettings.class, settings).getBytes(UTF_8);
       whenStarted(process -> process.input().write(input, taken -> {}));
     }
-    start =
-        program.start(
-            new Processes.StartOptions(
-                -1,
-                Map.of(),
-                Processes.Input.PIPE,
-                false,
-                false,
-                CpuSet.NONE,
-                Optional.empty(),
-                false,
-                Optional.empty()),
-            this);
+    start = program.start(Processes.StartOptions.ofCommand(), this);
   }
 
   @Override

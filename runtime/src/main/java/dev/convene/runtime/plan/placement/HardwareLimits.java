@@ -112,29 +112,15 @@ public final class HardwareLimits {
         usable.size() == 1
             ? usable.getFirst().name() + " has "
             : "the " + usable.size() + " hosts have ";
-    long room = usable.stream().mapToLong(this::capacity).sum();
     if (ranks > usable.stream().mapToLong(this::byGpus).sum()) {
       return new JobException(who + gpuShortage(ranks, where, usable));
-    } else if (usable.size() == 1) {
-      return new JobException(
-          who
-              + Sizes.format(options.memory())
-              + " of memory"
-              + (ranks == 1 ? "" : " each")
-              + ", but "
-              + where
-              + Sizes.format(freeMemory(usable.getFirst()))
-              + (ranks == 1 ? " for it" : " for them"));
     }
-    return new JobException(
-        who
-            + Sizes.format(options.memory())
-            + " of memory"
-            + (ranks == 1 ? "" : " each")
-            + ", but "
-            + where
-            + "room for "
-            + room);
+    String needed = Sizes.format(options.memory()) + " of memory" + (ranks == 1 ? "" : " each");
+    String found =
+        usable.size() == 1
+            ? Sizes.format(freeMemory(usable.getFirst())) + (ranks == 1 ? " for it" : " for them")
+            : "room for " + usable.stream().mapToLong(this::capacity).sum();
+    return new JobException(who + needed + ", but " + where + found);
   }
 
   private String gpuShortage(long ranks, String where, List<PoolHost> usable) {
