@@ -63,8 +63,9 @@ public final class Invocation {
   /** Whether a process exists, and has the same CPU affinity and mount namespace as this one. */
   public static boolean hasCpusAndMountsOf(int pid) {
     Optional<FileStatus> mounts = FileStatus.of("/proc/" + pid + "/ns/mnt");
+    // Only the device and the inode name a namespace. Linux sets its times anew at each lookup.
     return mounts.isPresent()
-        && mounts.equals(FileStatus.of("/proc/self/ns/mnt"))
+        && FileStatus.of("/proc/self/ns/mnt").filter(mounts.get()::isSameFile).isPresent()
         && ProcFiles.allowedCpus(pid).equals(ProcFiles.allowedCpus(Libc.getpid()));
   }
 
