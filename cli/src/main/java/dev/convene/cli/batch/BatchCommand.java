@@ -52,6 +52,9 @@ public final class BatchCommand {
       throw new JobException("usage: convene batch [OPTIONS] FILE, where - is stdin");
     } else if (all.has(Option.RESUME) && !all.has(Option.LOG)) {
       throw new JobException("--resume needs the --log FILE of the earlier run");
+    } else if (all.has(Option.RETRIES) && all.has(Option.MAX_RESTARTS)) {
+      throw new JobException(
+          "give either --retries or --max-restarts, since both start a job again");
     } else if (all.has(Option.POOL)) {
       ParsedJob.refuseEventLogInPool(line);
       line.only(

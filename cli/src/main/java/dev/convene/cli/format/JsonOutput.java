@@ -33,11 +33,20 @@ public final class JsonOutput implements OutputFormat {
   }
 
   @Override
+  public void restarting(JobResult failed, ByteWriter out) {
+    result("restart", failed, out);
+  }
+
+  @Override
   public void end(JobResult result, ByteWriter out) {
+    result("end", result, out);
+  }
+
+  private static void result(String type, JobResult result, ByteWriter out) {
     Json.append(
         out,
         json -> {
-          json.writeStringField("type", "end");
+          json.writeStringField("type", type);
           json.writeNumberField("status", result.status());
           if (result.failure().isPresent()) {
             json.writeStringField("message", result.failure().get().message());

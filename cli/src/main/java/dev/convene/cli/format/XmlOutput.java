@@ -41,8 +41,17 @@ public final class XmlOutput implements OutputFormat {
 
   @Override
   public void end(JobResult result, ByteWriter out) {
+    out.text(element("end", result) + "</mpirun>\n");
+  }
+
+  @Override
+  public void restarting(JobResult failed, ByteWriter out) {
+    out.text(element("restart", failed));
+  }
+
+  private static String element(String name, JobResult result) {
     String message = escape(result.failure().map(Failure::message).orElse(""));
-    out.text("<end status=\"" + result.status() + "\">" + message + "</end>\n</mpirun>\n");
+    return "<%s status=\"%d\">%s</%1$s>\n".formatted(name, result.status(), message);
   }
 
   private static boolean isAllowed(int c) {

@@ -82,8 +82,9 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
             line.caller().limits(),
             features(all),
             Optional.empty());
+    spec = PinningOptions.apply(line, HardwareOptions.apply(line, placement, spec, warn), warn);
     return new ParsedJob(
-        PinningOptions.apply(line, HardwareOptions.apply(line, placement, spec, warn), warn),
+        SupervisionOptions.apply(line, spec, hosts.all()),
         all.has(Option.POOL) ? Cluster.LOCAL : cluster(line, hosts, warn),
         outputOptions.style());
   }

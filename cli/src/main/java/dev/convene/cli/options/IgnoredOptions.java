@@ -28,7 +28,7 @@ final class IgnoredOptions {
           "launch-agent= pmix-prefix= app-pmix-prefix= no-app-prefix: --remote-convene names the program that serves other hosts",
           "tmpdir=: set TMPDIR",
           "spawn-timeout=: --start-timeout limits the start of each host",
-          "continuous max-restarts=: ranks are never restarted; see --keep-going",
+          "continuous: a single rank is never restarted; see --max-restarts and --keep-going",
           "memory-alloc-kinds=: for Open MPI, use --mca mpi_memory_alloc_kinds",
           "!membind=: use --mem-bind",
           "!enable-x: use --ssh-args -X",

@@ -276,6 +276,26 @@ public enum Option {
       "stall-after",
       "TIME",
       "say who waits for whom after this long (default: 30s)"),
+  WATCHDOG(
+      Topic.SUPERVISION,
+      "watchdog",
+      "TIME",
+      "after this long with no progress, say where the ranks are and end them"),
+  WATCHDOG_WARN(
+      Topic.SUPERVISION,
+      "watchdog-warn",
+      "TIME",
+      "after this long with no progress, only say where the ranks are"),
+  MAX_RESTARTS(
+      Topic.SUPERVISION,
+      "max-restarts",
+      "N",
+      "start the whole job again after a failure, up to N times"),
+  SPARE_HOSTS(
+      Topic.SUPERVISION,
+      "spare-hosts",
+      "N",
+      "keep the last N hosts free, to replace lost or failing ones at a restart"),
   KEEP_GOING(
       Topic.SUPERVISION,
       "keep-going enable-recovery !disable-auto-cleanup !dac",

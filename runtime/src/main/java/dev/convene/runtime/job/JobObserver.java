@@ -16,7 +16,7 @@ public interface JobObserver {
   /** Called first, with the job's number in its pool, unless the pool refuses it. */
   default void accepted(int job) {}
 
-  /** Called once, before any rank starts. */
+  /** Called once for each attempt, before any of its ranks starts. */
   default void placed(Placement placement) {}
 
   /** The observer for a job that this job spawns, directly or through another spawned job. */
@@ -30,7 +30,7 @@ public interface JobObserver {
    */
   default void tagLines(boolean withRank, boolean withTime) {}
 
-  /** Called once, if ranks are to read input that they cannot inherit. */
+  /** Called once for each attempt, if ranks are to read input that they cannot inherit. */
   default void input(Intake intake) {
     intake.offer(new byte[0], wantsMore -> {});
   }
@@ -45,6 +45,14 @@ public interface JobObserver {
 
   /** Called once for each rank that was started. */
   default void exited(int rank, Exit exit) {}
+
+  /**
+   * An attempt has failed, no process of it is left, and the job is to be restarted. That happens
+   * once {@code proceed} is run, on any thread, unless the job is cancelled first.
+   */
+  default void restarting(JobResult failed, Runnable proceed) {
+    proceed.run();
+  }
 
   /** Something that the user should know, though the job goes on. */
   default void notice(String text) {}

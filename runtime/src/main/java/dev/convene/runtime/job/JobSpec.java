@@ -2,6 +2,9 @@ package dev.convene.runtime.job;
 
 import dev.convene.runtime.job.options.GpuDemand;
 import dev.convene.runtime.job.options.JobOptions;
+import dev.convene.runtime.job.options.Restarts;
+import dev.convene.runtime.job.options.Supervision;
+import dev.convene.runtime.job.options.WatchdogLimits;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,7 +24,7 @@ import java.util.function.UnaryOperator;
  * @param streams how the ranks' stdin, stdout and stderr are connected
  * @param limits the ranks' resource limits and umask
  * @param features what is switched on for it
- * @param options what the methods for GPUs, threads and memory have set
+ * @param options what the methods for GPUs, threads, memory, the watchdog and restarts have set
  */
 public record JobSpec(
     List<App> apps,
@@ -165,6 +168,29 @@ public record JobSpec(
     return patience(new Patience(Optional.of(limit), patience.grace(), patience.stallAfter()));
   }
 
+  /**
+   * Ends the job, with status 124, when no rank has made progress for this long. Progress is
+   * output, a PMIx heartbeat, or a touch of the file that {@code CONVENE_HEARTBEAT} names. It makes
+   * the ranks' stdout a terminal, so call this after {@link #streams(Streams)}.
+   */
+  public JobSpec watchdog(Duration limit) {
+    if (!limit.isPositive()) {
+      throw new IllegalArgumentException("a watchdog needs a positive time, not " + limit);
+    }
+    return Supervision.with(this, new WatchdogLimits(Optional.empty(), Optional.of(limit)));
+  }
+
+  /**
+   * Starts the whole job again after a failure, up to this many times, unless it was cancelled or
+   * ran out of time. Its result is that of the last attempt.
+   */
+  public JobSpec maxRestarts(int count) {
+    if (count < 0) {
+      throw new IllegalArgumentException("a job cannot have " + count + " restarts");
+    }
+    return Supervision.with(this, Restarts.upTo(count, List.of()));
+  }
+
   /** Changes each program in the same way. */
   public JobSpec eachApp(UnaryOperator<App> change) {
     List<App> changed = new ArrayList<>(apps);
@@ -220,8 +246,7 @@ public record JobSpec(
     return features.contains(feature);
   }
 
-  private JobSpec with(Options more) {
-    return new JobSpec(
-        apps, layout, patience, streams, limits, features, harvest, Optional.of(more));
+  private JobSpec with(JobOptions more) {
+    return more.in(this);
   }
 }

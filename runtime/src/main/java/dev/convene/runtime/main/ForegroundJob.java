@@ -20,7 +20,12 @@ import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.Stdin;
+import dev.convene.runtime.job.Streams;
+import dev.convene.runtime.job.options.Supervision;
+import dev.convene.runtime.os.Invocation;
 import dev.convene.runtime.os.Signals;
+import dev.convene.runtime.os.StdinFile;
 import dev.convene.runtime.os.StdinReader;
 import dev.convene.runtime.os.Terminal;
 import java.time.Duration;
@@ -62,11 +67,13 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
   private final JobObserver shown;
   private CompletableFuture<String> poolName = new CompletableFuture<>();
   private boolean held;
+  private boolean readsPipe;
   private Optional<EventLog> log = Optional.empty();
 
   private @Nullable PoolTools tools;
   private Optional<Terminal> terminal = Optional.empty();
   private volatile @Nullable StdinReader stdinReader;
+  private Optional<StdinFile> stdinFile = Optional.empty();
 
   private ForegroundJob(
       PoolBackend backend, StandardStreams streams, OutputStyle style, JobSpec spec) {
@@ -154,6 +161,30 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
     stdinReader = StdinReader.start(intake);
   }
 
+  /** The next attempt's ranks get a file from where the first began to read it. */
+  @Override
+  public void restarting(JobResult failed, Runnable proceed) {
+    terminal.ifPresent(Terminal::reclaim);
+    StdinReader reader = stdinReader;
+    Runnable rewind =
+        () -> {
+          stdinFile.ifPresent(StdinFile::rewind);
+          proceed.run();
+        };
+    shown.restarting(
+        failed,
+        reader == null
+            ? rewind
+            : () -> {
+              var _ = reader.stop().thenRun(rewind);
+            });
+    if (readsPipe) {
+      readsPipe = false;
+      notice(
+          "stdin is a pipe, so a restart does not get what was read already; a file is read again");
+    }
+  }
+
   @Override
   public void exited(int rank, Exit exit) {
     shown.exited(rank, exit);
@@ -210,7 +241,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
           signal -> job.join().signal(signal));
       CommandSignals.handleSuspend(signal -> job.join().signal(signal), this::suspend);
       CommandSignals.forwardFromSlurm(backend);
-      job.complete(backend.submit(spec.streams(console.streams(spec)), this));
+      job.complete(backend.submit(spec.streams(streamsOf(spec)), this));
       status = report(job.join().await());
       if (tools != null) {
         tools.close(status == 0 ? DAEMONS_GRACE : FLUSH_TIMEOUT);
@@ -222,6 +253,16 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
     signals.first().ifPresent(signal -> explain(signal, status));
     signals.reraise();
     return status;
+  }
+
+  /** A file that is read again at a restart goes through this process, which can rewind it. */
+  private Streams streamsOf(JobSpec spec) {
+    Streams asked = console.streams(spec);
+    if (Supervision.of(spec).restarts().max() > 0) {
+      stdinFile = StdinFile.find();
+      readsPipe = asked.stdin().rank() != Stdin.NONE.rank() && Invocation.readsPipe();
+    }
+    return stdinFile.isEmpty() ? asked : asked.stdin(new Stdin(asked.stdin().rank(), false));
   }
 
   /** This process is about to die of a signal. If the job ended for another cause, it says so. */
@@ -255,7 +296,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
 
   private int report(JobResult result) {
     if (stdinReader != null) {
-      stdinReader.stop();
+      var _ = stdinReader.stop();
     }
     terminal.ifPresent(Terminal::reclaim);
     return signals.await(console.finish(result, text -> text), result).status();

@@ -56,6 +56,10 @@ public final class Invocation {
     return FileStatus.of(descriptor).filter(FileStatus::isSocket).isPresent();
   }
 
+  public static boolean readsPipe() {
+    return FileStatus.of(0).filter(FileStatus::isPipe).isPresent();
+  }
+
   public static boolean readsTerminal() {
     return Libc.isatty(0);
   }

@@ -13,6 +13,10 @@ public final class StdinReader {
   private final JobObserver.Intake intake;
   private final int wakeup = Libc.must("eventfd", Libc.eventfd());
 
+  private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+  private volatile CompletableFuture<Boolean> taken = new CompletableFuture<>();
+  private volatile boolean stopped;
+
   private StdinReader(JobObserver.Intake intake) {
     this.intake = intake;
   }
@@ -23,9 +27,18 @@ public final class StdinReader {
     return stdinReader;
   }
 
-  /** Stops the thread. A thread that is left in a native call would delay the JVM's exit. */
-  public void stop() {
-    Libc.eventfdWrite(wakeup);
+  /**
+   * Stops the thread. A thread that is left in a native call would delay the JVM's exit. The result
+   * completes when the thread reads no more.
+   */
+  public CompletableFuture<Boolean> stop() {
+    if (!stopped) {
+      stopped = true;
+      Libc.eventfdWrite(wakeup);
+      var _ = ended.thenRun(() -> Descriptors.close(wakeup));
+    }
+    taken.complete(false);
+    return ended;
   }
 
   private void run() {
@@ -37,12 +50,13 @@ public final class StdinReader {
         // Convene is in the background, and the input is for the foreground process group.
         wanted = await(-1, BACKGROUND_MILLIS);
       } else {
-        CompletableFuture<Boolean> taken = new CompletableFuture<>();
+        taken = new CompletableFuture<>();
         byte[] piece = bytes == null ? new byte[0] : bytes;
         intake.offer(piece, taken::complete);
-        wanted = piece.length > 0 && taken.join();
+        wanted = piece.length > 0 && !stopped && taken.join();
       }
     }
+    ended.complete(true);
   }
 
   /** Waits for a descriptor or for the time to pass. Returns false if it was told to stop. */

@@ -5,6 +5,7 @@ import dev.convene.pmix.wire.Handshake;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.options.Supervision;
 import dev.convene.runtime.plan.dialect.DialectRules;
 import dev.convene.runtime.plan.dialect.LayoutOptions;
 import java.util.LinkedHashMap;
@@ -135,6 +136,7 @@ public final class RankVariables {
     }
 
     all.put("CONVENE_JOB", job.name());
+    set(all, Supervision.of(plan.spec()).restarts().count(), "CONVENE_RESTART");
     // Convene no longer needs it, but release 0.1.0 promised that it is set.
     all.put("CONVENE_MARK", job.name());
     set(all, placement.size(), "CONVENE_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE");

@@ -1,6 +1,8 @@
 package dev.convene.runtime.plan;
 
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.options.Restarts;
+import dev.convene.runtime.job.options.Supervision;
 import java.util.List;
 import java.util.Map;
 
@@ -28,8 +30,14 @@ public record TorchVariables(HostPlan plan, HostPlan.JobSettings job) {
     // Rank 0 must serve PyTorch's store. With True, every rank would wait for torchrun's agent.
     all.put("TORCHELASTIC_USE_AGENT_STORE", "False");
 
+    Restarts restarts = Supervision.of(plan.spec()).restarts();
     // PyTorch and Lightning take this variable to mean that a launcher has started every rank.
-    all.putIfAbsent("TORCHELASTIC_RUN_ID", job.name());
+    all.putIfAbsent(
+        "TORCHELASTIC_RUN_ID", restarts.count() == 0 ? job.name() : restarts.firstName());
+    if (restarts.max() > 0) {
+      all.put("TORCHELASTIC_RESTART_COUNT", String.valueOf(restarts.count()));
+      all.put("TORCHELASTIC_MAX_RESTARTS", String.valueOf(restarts.max()));
+    }
     all.putIfAbsent("TORCHELASTIC_RESTART_COUNT", "0");
     all.putIfAbsent("TORCHELASTIC_MAX_RESTARTS", "0");
     all.putIfAbsent("ROLE_NAME", "default");

@@ -1,6 +1,7 @@
 package dev.convene.runtime.client.batch;
 
 import static dev.convene.runtime.job.Streams.Unfinished.HOLD;
+import static java.util.Objects.requireNonNull;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.batch.BatchScheduler.Submission;
@@ -19,8 +20,12 @@ import dev.convene.runtime.job.Streams;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
-/** One try at a job of a batch, and its output. The pool's thread calls the observer's methods. */
+/**
+ * One try at a job of a batch, and its output. The pool restarts a job that fails, and each restart
+ * has an Attempt of its own. The pool's thread calls the observer's methods.
+ */
 final class Attempt implements ForwardingObserver {
   final BatchJob job;
   final Submission submission;
@@ -31,19 +36,38 @@ final class Attempt implements ForwardingObserver {
   private final Optional<String> outputName;
   private final Console console;
   private final JobObserver output;
-  private final CompletableFuture<Job> handle = new CompletableFuture<>();
+  private final SubmittedJob submitted;
+  private final CompletableFuture<JobResult> result = new CompletableFuture<>();
   private volatile long placedAt;
   private volatile long endedAt;
 
+  /**
+   * Lets the pool restart the job. It is null unless this attempt has failed and is not the last.
+   */
+  private volatile @Nullable Runnable proceed;
+
+  /** The job in the pool. It passes the pool's calls on to its latest attempt. */
+  private static final class SubmittedJob implements ForwardingObserver {
+    final CompletableFuture<Job> handle = new CompletableFuture<>();
+    volatile JobObserver latest = new JobObserver() {};
+
+    @Override
+    public JobObserver next() {
+      return latest;
+    }
+  }
+
+  /** The first attempt, or the one that follows {@code earlier}. */
   Attempt(
       BatchJob job,
       Submission submission,
-      int number,
+      @Nullable Attempt earlier,
       Optional<String> outputDirectory,
       StandardStreams standardStreams) {
     this.job = job;
     this.submission = submission;
-    this.number = number;
+    number = earlier == null ? 1 : earlier.number + 1;
+    submitted = earlier == null ? new SubmittedJob() : earlier.submitted;
     outputName = outputDirectory.map(folder -> folder + "/" + job.outputName(number));
     console =
         new Console(
@@ -52,20 +76,33 @@ final class Attempt implements ForwardingObserver {
             submission.spec().patience(),
             outputName,
             cause -> {
-              var _ = handle.thenAccept(submitted -> submitted.cancel(cause, Signal.TERM));
+              var _ = submitted.handle.thenAccept(running -> running.cancel(cause, Signal.TERM));
             });
     output = console.observer();
   }
 
-  /** Gives the job's result, before its output is finished. */
-  CompletableFuture<JobResult> submit(PoolBackend pool) {
+  /**
+   * Submits the job, or lets the pool restart it. Gives the result, before the output is finished.
+   */
+  CompletableFuture<JobResult> start(PoolBackend pool, @Nullable Attempt earlier) {
     Streams streams = console.streams(submission.spec()).stdin(Stdin.NONE);
     if (outputName.isEmpty()) {
       // Even a job of one rank shares stdout with other jobs, so it must write whole lines.
       streams = new Streams(Stdin.NONE, streams.pty(), streams.merged(), HOLD, HOLD);
     }
-    handle.complete(pool.submit(submission.spec().streams(streams), this));
-    return handle.join().result().whenComplete((_, _) -> endedAt = System.nanoTime());
+    submitted.latest = this;
+    if (earlier == null) {
+      submitted.handle.complete(pool.submit(submission.spec().streams(streams), submitted));
+    } else {
+      requireNonNull(earlier.proceed).run();
+    }
+    var _ = submitted.handle.join().result().thenAccept(result::complete);
+    return result.whenComplete((_, _) -> endedAt = System.nanoTime());
+  }
+
+  /** Whether the pool waits for the next attempt to start. */
+  boolean awaitsRestart() {
+    return proceed != null;
   }
 
   boolean waitsForSlots() {
@@ -73,12 +110,12 @@ final class Attempt implements ForwardingObserver {
   }
 
   void signal(Signal signal) {
-    handle.join().signal(signal);
+    submitted.handle.join().signal(signal);
   }
 
   void cancel(Failure cause, Signal signal) {
     console.stopWaiting();
-    handle.join().cancel(cause, signal);
+    submitted.handle.join().cancel(cause, signal);
   }
 
   @Override
@@ -90,6 +127,12 @@ final class Attempt implements ForwardingObserver {
   public void placed(Placement placement) {
     placedAt = System.nanoTime();
     output.placed(placement);
+  }
+
+  @Override
+  public void restarting(JobResult failed, Runnable restart) {
+    proceed = restart;
+    result.complete(failed);
   }
 
   /** Drops the notices about waiting for slots, which is normal in a batch. */

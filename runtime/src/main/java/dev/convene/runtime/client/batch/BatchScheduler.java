@@ -11,6 +11,8 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.options.Restarts;
+import dev.convene.runtime.job.options.Supervision;
 import dev.convene.runtime.os.Crash;
 import dev.convene.runtime.os.Threads;
 import dev.convene.runtime.plan.hosts.LineReader;
@@ -57,8 +59,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>When the job has ended, its {@link Console} finishes its output and reports any failure.
  *   <li>The attempt is added to the log. In an allocation, one that has passed waits a moment
  *       first, and is dropped if the scheduler has signalled: a rank may have got the signal first.
- *   <li>A failed job with retries left is submitted again. Otherwise the {@link Listener} is told,
- *       and the permit is returned.
+ *   <li>If the job has failed and has retries left, the pool may now restart it. Otherwise the
+ *       {@link Listener} is told, and the permit is returned.
  * </ol>
  *
  * <p>Invariants: jobs are first submitted in the order of their lines. A job keeps its permit
@@ -269,9 +271,9 @@ public final class BatchScheduler {
       if (config.resume() && config.log().orElseThrow().hasPassed(job)) {
         tell(listener::skipped);
       } else {
-        Submission submission = parser.parse(line);
+        Submission submission = withRetries(parser.parse(line));
         readAhead.acquireUninterruptibly();
-        events.add(() -> submit(job, submission, 1));
+        events.add(() -> start(job, submission, null));
       }
     } catch (JobException badLine) {
       String error = badLine.failure().message();
@@ -292,13 +294,24 @@ public final class BatchScheduler {
         });
   }
 
-  private void submit(BatchJob job, Submission submission, int number) {
+  /** A line's own {@code --max-restarts} stands. */
+  private Submission withRetries(Submission asked) {
+    return config.retries() == 0 || Supervision.of(asked.spec()).restarts().max() > 0
+        ? asked
+        : new Submission(
+            Supervision.with(asked.spec(), Restarts.retries(config.retries())), asked.style());
+  }
+
+  private void start(BatchJob job, Submission submission, @Nullable Attempt earlier) {
     withdrawIfLate();
     workRemains |= late;
     if (stopCause == null && !late) {
-      var attempt = new Attempt(job, submission, number, config.outputDirectory(), standardStreams);
-      var _ = attempt.submit(pool).thenAccept(result -> onResult(attempt, result));
+      var attempt =
+          new Attempt(job, submission, earlier, config.outputDirectory(), standardStreams);
+      var _ = attempt.start(pool, earlier).thenAccept(result -> onResult(attempt, result));
       running.add(attempt);
+    } else if (earlier != null) {
+      earlier.cancel(stopCause == null ? WORK_REMAINS : stopCause, Signal.TERM);
     }
   }
 
@@ -413,8 +426,8 @@ public final class BatchScheduler {
     if (failure == null) {
       listener.passed();
       readAhead.release();
-    } else if (attempt.number <= config.retries()) {
-      submit(attempt.job, attempt.submission, attempt.number + 1);
+    } else if (attempt.awaitsRestart()) {
+      start(attempt.job, attempt.submission, attempt);
     } else {
       listener.failed(attempt.job.line().number(), attempt.describe(failure));
       readAhead.release();

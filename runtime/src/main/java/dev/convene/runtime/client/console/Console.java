@@ -310,7 +310,7 @@ public final class Console {
   /** The observer of one job. The submitted job is number 0. */
   private final class JobOutput implements JobObserver {
     private final int job;
-    private final int source = standardStreams.sources.incrementAndGet();
+    private int source = standardStreams.sources.incrementAndGet();
     private final Map<StreamName, OutputFile[]> files = new EnumMap<>(StreamName.class);
     private @Nullable Placement placement;
     private Template tagPattern = style.tag();
@@ -322,8 +322,9 @@ public final class Console {
 
     @Override
     public void placed(Placement ranks) {
+      // The time limit is for all attempts together.
+      placedAt = job == 0 && placement == null ? System.nanoTime() : placedAt;
       placement = ranks;
-      placedAt = job == 0 ? System.nanoTime() : placedAt;
       for (Map.Entry<StreamName, Template> name : style.files().entrySet()) {
         OutputFile[] opened = new OutputFile[ranks.size()];
         Arrays.setAll(
@@ -379,6 +380,15 @@ public final class Console {
     @Override
     public void exited(int rank, Exit exit) {
       writeDocument((format, out) -> format.exited(job, rank, exit, out), reportFailure);
+    }
+
+    @Override
+    public void restarting(JobResult failed, Runnable proceed) {
+      writeDocument((format, out) -> format.restarting(failed, out), reportFailure);
+      stderr.say(failureSummary(failed, text -> text), reportFailure);
+      // The next attempt must not go on with a line that this one has left unfinished.
+      source = standardStreams.sources.incrementAndGet();
+      proceed.run();
     }
 
     @Override

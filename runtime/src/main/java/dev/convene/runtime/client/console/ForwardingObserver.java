@@ -2,6 +2,7 @@ package dev.convene.runtime.client.console;
 
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobObserver;
+import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.Placement;
 
@@ -43,6 +44,11 @@ public interface ForwardingObserver extends JobObserver {
   @Override
   default void exited(int rank, Exit exit) {
     next().exited(rank, exit);
+  }
+
+  @Override
+  default void restarting(JobResult failed, Runnable proceed) {
+    next().restarting(failed, proceed);
   }
 
   @Override

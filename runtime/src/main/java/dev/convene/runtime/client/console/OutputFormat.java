@@ -15,6 +15,9 @@ public interface OutputFormat {
   /** {@code job} is as in {@link LineTag}. */
   default void exited(int job, int rank, Exit exit, ByteWriter out) {}
 
+  /** An attempt has failed, and the job is to be restarted. */
+  default void restarting(JobResult failed, ByteWriter out) {}
+
   /** Called however the job ends. */
   default void end(JobResult result, ByteWriter out) {}
 }

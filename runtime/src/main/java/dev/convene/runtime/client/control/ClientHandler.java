@@ -29,6 +29,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.LongFunction;
 import java.util.function.Supplier;
 
 /** The server's side of one client's connection. When the connection ends, so do its jobs. */
@@ -254,9 +255,19 @@ final class ClientHandler {
 
     @Override
     public void output(Output output, Runnable consumed) {
+      sendAndAwait(serial -> new ControlResponse.Wrote(tag, job, serial, output), consumed);
+    }
+
+    @Override
+    public void restarting(JobResult failed, Runnable proceed) {
+      sendAndAwait(serial -> new ControlResponse.Restarting(tag, serial, failed), proceed);
+    }
+
+    /** Runs {@code then} when the client has answered with Consumed, or is gone. */
+    private void sendAndAwait(LongFunction<ControlResponse> response, Runnable then) {
       long serial = serials.incrementAndGet();
-      unconsumed.put(serial, consumed);
-      connection.send(new ControlResponse.Wrote(tag, job, serial, output));
+      unconsumed.put(serial, then);
+      connection.send(response.apply(serial));
       if (connection.ended().isDone()) {
         consumed(serial);
       }

@@ -35,6 +35,9 @@ public sealed interface ControlResponse {
   /** If {@code wanted}, the client may send one more Input. If not, it sends no more. */
   record InputWanted(int tag, boolean wanted) implements ControlResponse {}
 
+  /** The job is restarted when the client sends Consumed with this serial number. */
+  record Restarting(int tag, long serial, JobResult failed) implements ControlResponse {}
+
   record Ended(int tag, JobResult result) implements ControlResponse {}
 
   record Inspected(int tag, Inspection inspection) implements ControlResponse {}

@@ -337,7 +337,8 @@ public final class RemotePool implements PoolBackend, InspectablePool {
     private volatile @Nullable Consumer<Boolean> inputTaken;
     private volatile @Nullable Failure cancelled;
 
-    // These two belong to the loop.
+    // These belong to the loop.
+    private boolean inputOpen;
     private OptionalLong placedAt = OptionalLong.empty();
     private boolean toldOfSilence;
 
@@ -412,6 +413,13 @@ public final class RemotePool implements PoolBackend, InspectablePool {
             observer(exited.job()).exited(exited.rank(), exited.exit());
         case ControlResponse.Notice notice ->
             notice.level().tell(observer(notice.job()), notice.text());
+        case ControlResponse.Restarting restarting -> {
+          spawned.clear();
+          inputOpen = false;
+          observer.restarting(
+              restarting.failed(),
+              () -> connection.send(new ControlRequest.Consumed(tag, restarting.serial())));
+        }
         case ControlResponse.InputWanted wanted -> inputWanted(wanted.wanted());
         case ControlResponse.Ended ended -> {
           handlers.remove(tag);
@@ -427,12 +435,15 @@ public final class RemotePool implements PoolBackend, InspectablePool {
       return job == 0 ? observer : spawned.computeIfAbsent(job, observer::spawned);
     }
 
-    /** The first InputWanted opens the input, and each later one acknowledges one Input. */
+    /**
+     * An attempt's first InputWanted opens its input, and each later one acknowledges one Input.
+     */
     private void inputWanted(boolean wanted) {
       Consumer<Boolean> taken = inputTaken;
-      if (taken != null) {
+      if (inputOpen && taken != null) {
         taken.accept(wanted);
       } else {
+        inputOpen = true;
         observer.input(
             (bytes, then) -> {
               inputTaken = then;

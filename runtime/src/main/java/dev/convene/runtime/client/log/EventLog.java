@@ -7,11 +7,11 @@ import dev.convene.runtime.client.console.OutputWriter;
 import dev.convene.runtime.client.console.Timestamps;
 import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.core.head.PoolEvents;
-import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.os.Invocation;
@@ -141,12 +141,12 @@ public final class EventLog implements PoolEvents {
   }
 
   @Override
-  public void started(Message.Launch launch) {
-    int ranks = launch.placement().size();
+  public void started(int job, Placement placement) {
+    int ranks = placement.size();
     StringJoiner hosts = new StringJoiner(",");
-    launch.placement().hosts().forEach(host -> hosts.add(host.name()));
-    String text = "job " + launch.job() + " starts " + RankSet.upTo(ranks).named() + " on " + hosts;
-    add("job-started", text, "job", launch.job(), "size", ranks, "hosts", brief(hosts.toString()));
+    placement.hosts().forEach(host -> hosts.add(host.name()));
+    String text = "job " + job + " starts " + RankSet.upTo(ranks).named() + " on " + hosts;
+    add("job-started", text, "job", job, "size", ranks, "hosts", brief(hosts.toString()));
   }
 
   @Override
@@ -175,6 +175,12 @@ public final class EventLog implements PoolEvents {
   @Override
   public void notice(int job, String text) {
     add("job-notice", "job " + job + ": " + text, "job", job);
+  }
+
+  @Override
+  public void restarting(int job, int restart, Failure cause) {
+    String text = "job " + job + " gets restart " + restart + ": " + cause.message();
+    add("job-restarting", text, "job", job, "restart", restart, "status", cause.status());
   }
 
   @Override

@@ -203,7 +203,7 @@ public final class Monitors {
   }
 
   private final class HeartbeatMonitor extends StallMonitor {
-    private long counted = session.heartbeats();
+    private long counted = session.rankState().heartbeats();
 
     HeartbeatMonitor(Settings settings) {
       super(settings);
@@ -212,7 +212,7 @@ public final class Monitors {
     @Override
     void check() {
       long earlier = counted;
-      counted = session.heartbeats();
+      counted = session.rankState().heartbeats();
       checked(counted > earlier);
     }
 

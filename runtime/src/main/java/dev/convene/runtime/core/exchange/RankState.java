@@ -53,6 +53,7 @@ public final class RankState implements RankValues {
   private @Nullable Session lastPmi;
   private Session.@Nullable Transport inherited;
   private Clock.Timer dropNotice = Clock.Timer.NONE;
+  private long heartbeats;
   private int version;
   private int versionEverywhere;
   private boolean shared;
@@ -70,6 +71,15 @@ public final class RankState implements RankValues {
 
   public Namespace job() {
     return job;
+  }
+
+  /** How many PMIx heartbeats its sessions have sent. */
+  public long heartbeats() {
+    return heartbeats;
+  }
+
+  void heartbeat() {
+    heartbeats++;
   }
 
   public int rank() {

@@ -70,7 +70,6 @@ public final class Session {
   private @Nullable Monitors monitors;
   private @Nullable Pulls pulls;
 
-  private long heartbeats;
   private boolean finalized;
   private boolean superseded;
   private boolean slowEventsReported;
@@ -201,7 +200,7 @@ public final class Session {
   }
 
   public void heartbeat() {
-    heartbeats++;
+    rankState.heartbeat();
   }
 
   /** Tells the user why a request was refused, since a status cannot. */
@@ -281,10 +280,6 @@ public final class Session {
 
   boolean isSuperseded() {
     return superseded;
-  }
-
-  long heartbeats() {
-    return heartbeats;
   }
 
   RankState rankState() {

@@ -136,11 +136,11 @@ public final class Head {
 
   /** The inspector of a job that has been launched. */
   public JobInspector inspector(int job) throws JobException {
-    RunningJob run = jobs.get(job);
+    RunningJob run = jobs.get(families.containsKey(job) ? families.get(job).attempt() : job);
     if (run == null) {
       throw new JobException(
           families.containsKey(job)
-              ? "the job has no ranks now: it waits for slots, or for the jobs that it spawned"
+              ? "the job has no ranks now: it waits for slots, for a restart, or for the jobs that it spawned"
               : "the job has ended");
     }
     return run.inspector();
@@ -210,6 +210,15 @@ public final class Head {
     return config.shared();
   }
 
+  boolean isBroken() {
+    return broken != null;
+  }
+
+  boolean isLost(String host) {
+    return lostHosts.stream()
+        .anyMatch(node -> requireNonNull(config.hosts().get(node)).name().equals(host));
+  }
+
   SlurmEnding slurmEnding() {
     return slurmEnding;
   }
@@ -232,7 +241,7 @@ public final class Head {
         .filter(run -> run.launch().name().equals(name));
   }
 
-  /** The launch message for a spawned job, under a new job number. */
+  /** The launch message for a spawned job or a restart, under a new job number. */
   Message.Launch newLaunch(JobSpec spec, SlotLedger.Reservation reservation) throws JobException {
     int id = numbers.take();
     try {
@@ -245,7 +254,7 @@ public final class Head {
 
   void launched(RunningJob run) {
     jobs.put(run.id(), run);
-    config.events().started(run.launch());
+    config.events().started(run.shownId(), run.launch().placement());
     if (run.launch().spec().has(Feature.DAEMONS)) {
       // The handler tells a debugger's daemons when their target ends.
       requestHandler();
@@ -272,6 +281,13 @@ public final class Head {
     if (!families.containsKey(run.id())) {
       numbers.release(run.id());
     }
+  }
+
+  void restart(JobFamily family) {
+    if (requestHandler != null) {
+      requestHandler.restarting(family);
+    }
+    admit(family);
   }
 
   void ended(JobFamily family) {
@@ -378,7 +394,10 @@ public final class Head {
 
   private void launch(JobFamily family, JobSpec spec, SlotLedger.Reservation reservation) {
     try {
-      family.launch(newLaunch(family.id(), spec, reservation));
+      family.launch(
+          family.attempt() == JobNumbers.NONE
+              ? newLaunch(family.id(), spec, reservation)
+              : newLaunch(spec, reservation));
     } catch (JobException e) {
       family.refuse(e.failure());
     }

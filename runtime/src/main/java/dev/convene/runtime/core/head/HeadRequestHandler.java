@@ -108,6 +108,10 @@ public final class HeadRequestHandler {
     JobEndNotifier.ranksEnded(run, head);
   }
 
+  void restarting(JobFamily family) {
+    names.restarting(family);
+  }
+
   void ended(JobFamily family) {
     names.ended(family);
   }

@@ -7,10 +7,19 @@ import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.plan.dialect.LayoutOptions;
 import dev.convene.runtime.plan.placement.HardwareBinder;
 import dev.convene.runtime.plan.placement.PoolHost;
+import java.util.stream.IntStream;
 
 /** What a job asks of a pool, over all its programs. */
 final class JobDemand {
   private JobDemand() {}
+
+  /** The job with as many ranks of each program as it has in this placement. */
+  static JobSpec sized(JobSpec spec, Placement placement) {
+    return spec.apps(
+        IntStream.range(0, placement.appCount())
+            .mapToObj(app -> spec.apps().get(app).ranks(placement.sizeOf(app)))
+            .toList());
+  }
 
   static int slots(PoolHost host, Layout layout) {
     int units = host.topology().parts(layout.unit()).size();

@@ -22,6 +22,8 @@ import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.options.Supervision;
+import dev.convene.runtime.job.options.WatchdogLimits;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -33,6 +35,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A submitted job and all the jobs that it spawns. They fail together, and have one result.
@@ -42,7 +45,9 @@ import java.util.stream.Stream;
  *       cancel or {@link #refuse} ends it at once.
  *   <li>{@link #spawn} adds a member. The rank that asked is answered when all the new ranks run.
  *   <li>A fatal failure of one member stops all the others.
- *   <li>When the last member has ended, {@code done} gets the result, exactly once.
+ *   <li>When the last member has ended, {@code done} gets the result, exactly once. If the job has
+ *       failed and may be restarted, the {@link Restarter} decides first. Between two attempts the
+ *       family has no member again.
  * </ol>
  *
  * <p>The first member to fail, or the first cause from outside, decides the result.
@@ -53,11 +58,12 @@ import java.util.stream.Stream;
 public final class JobFamily {
   private static final Duration STACK_LIMIT = Duration.ofSeconds(5);
 
+  private static final JobResult SUCCESS = new JobResult(Optional.empty(), List.of(), false);
+
   /** A spawn whose caller has not been answered yet. */
   private record PendingSpawn(Proc parent, Consumer<HeadRequest.Reply> answer) {}
 
   private final int id;
-  private final JobSpec spec;
   private final Head head;
   private final JobObserver observer;
   private final Consumer<JobResult> done;
@@ -73,13 +79,28 @@ public final class JobFamily {
   private final Set<Integer> judgedAtEnd = new HashSet<>();
 
   private Clock.Timer deadline = Clock.Timer.NONE;
-  private JobResult result = new JobResult(Optional.empty(), List.of(), false);
+  private JobResult result = SUCCESS;
   private boolean outputAbandoned;
 
   /**
    * The job whose failure is the family's: 0 while there is none, and -1 for a cause from outside.
    */
   private int failedJob;
+
+  private JobSpec spec;
+
+  /** The latest attempt at the job that was submitted, even if it has ended. */
+  private @Nullable RunningJob attempt;
+
+  private @Nullable Restarter restarter;
+  private @Nullable Watchdog watchdog;
+
+  /** Between two attempts, why the last has failed. */
+  private @Nullable Failure restartCause;
+
+  private long failedAt;
+  private boolean lostHost;
+  private boolean cancelled;
 
   private final long submitted;
   private int ranksLaunched;
@@ -110,13 +131,33 @@ public final class JobFamily {
 
   /** Ends the jobs from outside. From now on, a reader that has stalled is not waited for. */
   public void cancel(Failure cause, Signal signal) {
-    if (!launched) {
+    cancelled = true;
+    if (launched) {
+      endAttempt(cause, signal, true);
+    } else {
       refuse(cause);
-      return;
     }
+  }
+
+  /** Ends the jobs from outside, but allows a restart. */
+  void endAttempt(Failure cause, Signal signal, boolean abandonOutput) {
     recordFailure(-1, cause);
     ending = true;
-    List.copyOf(members.values()).forEach(run -> run.end(cause, signal, true));
+    List.copyOf(members.values()).forEach(run -> run.end(cause, signal, abandonOutput));
+  }
+
+  /** The job number of the latest attempt, or {@link JobNumbers#NONE} before the first. */
+  int attempt() {
+    return attempt == null ? JobNumbers.NONE : attempt.id();
+  }
+
+  boolean isCancelled() {
+    return cancelled;
+  }
+
+  /** Whether a host was lost with ranks of the latest attempt. */
+  boolean hasLostHost() {
+    return lostHost;
   }
 
   JobSpec spec() {
@@ -173,20 +214,53 @@ public final class JobFamily {
   }
 
   private void timeOut(Failure cause) {
-    if (!launched || ending) {
-      cancel(cause, Signal.TERM);
-      return;
+    cancelled |= !launched || !Supervision.of(spec).restarts().retries();
+    if (!launched) {
+      refuse(cause);
+    } else if (ending) {
+      endAttempt(cause, Signal.TERM, true);
+    } else {
+      recordFailure(-1, cause);
+      Countdown told = new Countdown(members.size(), () -> endAttempt(cause, Signal.TERM, true));
+      for (RunningJob run : List.copyOf(members.values())) {
+        run.diagnose("time is up", Message.NoticeLevel.NORMAL, STACK_LIMIT, told::tick);
+      }
     }
-    recordFailure(-1, cause);
-    Countdown diagnosed = new Countdown(members.size(), () -> cancel(cause, Signal.TERM));
-    List.copyOf(members.values()).forEach(run -> run.diagnose(STACK_LIMIT, diagnosed::tick));
   }
 
   void launch(Message.Launch launch) {
     launched = true;
     accept();
     startClock();
-    add(launch, observer);
+    lostHost = false;
+    RunningJob earlier = attempt;
+    attempt = add(launch, observer);
+    if (earlier != null) {
+      attempt.inspector().succeed(earlier.inspector());
+    }
+    WatchdogLimits limits = Supervision.of(spec).watchdog();
+    watchdog = limits.isOn() ? new Watchdog(this, head, limits) : null;
+  }
+
+  /** Forgets the attempt that has failed. The family is then as before its launch. */
+  void awaitRestart(JobSpec next) {
+    spec = next;
+    restartCause = result.failure().orElseThrow();
+    result = SUCCESS;
+    failedJob = 0;
+    ranksLaunched = 0;
+    launched = false;
+    ending = false;
+    outputAbandoned = false;
+    if (Supervision.of(spec).restarts().retries()) {
+      deadline.cancel();
+      deadline = Clock.Timer.NONE;
+    }
+  }
+
+  void restart(JobSpec onItsHosts) {
+    spec = onItsHosts;
+    head.restart(this);
   }
 
   void spawn(Message.Launch launch, SpawnOptions options, Consumer<HeadRequest.Reply> answer) {
@@ -221,7 +295,11 @@ public final class JobFamily {
   /** Ends a family that has not been launched. */
   void refuse(Failure cause) {
     launched = true;
-    recordFailure(-1, cause);
+    boolean unplaced =
+        restarter != null && restartCause != null && !cancelled && cause instanceof Failure.Unable;
+    recordFailure(
+        -1,
+        unplaced ? requireNonNull(restarter).explain(cause, requireNonNull(restartCause)) : cause);
     finish();
   }
 
@@ -236,6 +314,7 @@ public final class JobFamily {
 
   /** A member has failed. If that is {@code fatal}, its ranks are being stopped. */
   void failed(RunningJob run, Failure failure, boolean fatal) {
+    lostHost |= failure instanceof Failure.HostLost;
     if (pendingSpawns.containsKey(run.id()) && failure instanceof Failure.Unable) {
       failedSpawns.add(run.id());
     } else if (spawned.containsKey(run.id()) && spawned.get(run.id()).isJudgedAtEnd(failure)) {
@@ -260,7 +339,11 @@ public final class JobFamily {
   void ended(RunningJob run, JobResult own) {
     members.remove(run.id());
     head.ended(run);
-    if (run.id() != id) {
+    // The followers of a job that may be restarted stay until its last attempt has ended.
+    if (run.isSpawned() || !mayRestart()) {
+      run.inspector().ended(own);
+    }
+    if (run.isSpawned()) {
       head.config().events().ended(run.id(), own);
     }
     PendingSpawn spawn = pendingSpawns.remove(run.id());
@@ -279,13 +362,31 @@ public final class JobFamily {
         && (failedJob == 0 || failedJob == run.id())) {
       failedJob = run.id();
       Failure failure = own.failure().get();
-      Failure cause = run.id() == id ? failure : new Failure.OfSpawned(run.id(), failure);
+      Failure cause = run.isSpawned() ? new Failure.OfSpawned(run.id(), failure) : failure;
       result = new JobResult(Optional.of(cause), own.lastWords(), false);
     }
     outputAbandoned |= own.outputAbandoned();
     if (members.isEmpty()) {
-      finish();
+      attemptEnded();
     }
+  }
+
+  private boolean mayRestart() {
+    return Supervision.of(spec).restarts().max() > 0;
+  }
+
+  private void attemptEnded() {
+    ending = true;
+    if (watchdog != null) {
+      watchdog.stop();
+    }
+    if (result.failure().isEmpty() || !mayRestart()) {
+      finish();
+      return;
+    }
+    restarter = restarter == null ? new Restarter(this, head) : restarter;
+    RunningJob last = requireNonNull(attempt);
+    restarter.attemptFailed(last.launch(), whole(), failedAt, last.inspector().signalsSent());
   }
 
   void refuseSpawn(Proc parent, Failure cause, Consumer<HeadRequest.Reply> answer) {
@@ -311,14 +412,25 @@ public final class JobFamily {
   private void recordFailure(int job, Failure cause) {
     if (failedJob == 0) {
       failedJob = job;
+      failedAt = head.clock().micros();
       result = JobResult.of(cause);
     }
   }
 
-  private void finish() {
+  private JobResult whole() {
+    return new JobResult(result.failure(), result.lastWords(), outputAbandoned);
+  }
+
+  void finish() {
     deadline.cancel();
+    if (restarter != null) {
+      restarter.stop();
+    }
     head.ended(this);
-    JobResult whole = new JobResult(result.failure(), result.lastWords(), outputAbandoned);
+    JobResult whole = whole();
+    if (attempt != null && mayRestart()) {
+      attempt.inspector().ended(whole);
+    }
     head.config().events().ended(id, whole);
     done.accept(whole);
   }

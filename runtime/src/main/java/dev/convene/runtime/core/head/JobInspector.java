@@ -12,6 +12,7 @@ import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -32,11 +33,14 @@ public final class JobInspector {
   private final Consumer<Message> root;
   private final Head.Config config;
   private final Map<Integer, PendingInspection> pending = new HashMap<>();
-  private final Set<Follower> followers = new LinkedHashSet<>();
+  private final int shownId;
+  private final Set<Signal> sent = EnumSet.noneOf(Signal.class);
+  private Set<Follower> followers = new LinkedHashSet<>();
   private int lastId;
   private boolean ranksEnded;
 
-  JobInspector(Message.Launch launch, Head head) {
+  JobInspector(Message.Launch launch, int shownId, Head head) {
+    this.shownId = shownId;
     this.launch = launch;
     clock = head.clock();
     root = head::send;
@@ -60,7 +64,8 @@ public final class JobInspector {
   }
 
   public void signal(Signal signal, RankSet ranks) {
-    config.events().signalled(launch.job(), signal, ranks);
+    config.events().signalled(shownId, signal, ranks);
+    sent.add(signal);
     root.accept(new Message.SendSignal(launch.job(), signal, ranks));
   }
 
@@ -73,6 +78,17 @@ public final class JobInspector {
       followers.remove(follower);
       follower.behind.close();
     };
+  }
+
+  /** Takes over the followers of the attempt before this one. */
+  void succeed(JobInspector earlier) {
+    followers = earlier.followers;
+    followers.forEach(follower -> follower.observer.placed(launch.placement()));
+  }
+
+  /** The signals that ranks were sent on request. */
+  Set<Signal> signalsSent() {
+    return sent;
   }
 
   void inspected(Message.Inspected inspected) {

@@ -1,7 +1,6 @@
 package dev.convene.runtime.core.head;
 
 import dev.convene.runtime.core.platform.Clock;
-import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
@@ -14,7 +13,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.SequencedMap;
-import java.util.stream.IntStream;
 
 /**
  * The jobs of a shared pool that wait for slots, GPUs or memory, in the order of their submission.
@@ -81,10 +79,6 @@ final class JobQueue {
       throw new JobException(
           "the job needs more slots on a host than the pool has there; --oversubscribe lets ranks share slots");
     }
-    List<App> sized =
-        IntStream.range(0, alone.appCount())
-            .mapToObj(app -> asked.apps().get(app).ranks(alone.sizeOf(app)))
-            .toList();
     Duration stallAfter = asked.patience().stallAfter();
     String text =
         "the job has waited "
@@ -93,7 +87,7 @@ final class JobQueue {
             + awaited(JobOptions.of(asked))
             + "; convene ps shows the jobs that hold them";
     Clock.Timer notice = clock.after(stallAfter, () -> family.observer().notice(text));
-    JobSpec spec = asked.apps(sized).layout(asked.layout().universe(alone.universe()));
+    JobSpec spec = JobDemand.sized(asked, alone).layout(asked.layout().universe(alone.universe()));
     queue.put(
         family,
         new Waiting(

@@ -1,9 +1,9 @@
 package dev.convene.runtime.core.head;
 
-import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 
@@ -18,7 +18,7 @@ public interface PoolEvents {
   default void submitted(int job, JobSpec spec) {}
 
   /** A submitted or spawned job has been placed, and its ranks are being started. */
-  default void started(Message.Launch launch) {}
+  default void started(int job, Placement placement) {}
 
   /** A signal is passed on to ranks. */
   default void signalled(int job, Signal signal, RankSet ranks) {}
@@ -30,6 +30,9 @@ public interface PoolEvents {
 
   /** A notice to the job's user, such as of a stalled file or a rank that is left behind. */
   default void notice(int job, String text) {}
+
+  /** An attempt has failed, and the job is to have its nth restart. */
+  default void restarting(int job, int restart, Failure cause) {}
 
   default void ended(int job, JobResult result) {}
 }

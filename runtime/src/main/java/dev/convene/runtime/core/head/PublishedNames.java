@@ -192,6 +192,15 @@ final class PublishedNames {
         .forEach(this::stopWaiting);
   }
 
+  /** The next attempt must not find a name of the last, however long that was meant to stay. */
+  void restarting(JobFamily family) {
+    entries.values().stream()
+        .flatMap(List::stream)
+        .filter(entry -> entry.family == family.id())
+        .toList()
+        .forEach(this::remove);
+  }
+
   void ended(JobFamily family) {
     List.copyOf(unread.getOrDefault(family.id(), Set.of())).forEach(this::remove);
     unread.remove(family.id());

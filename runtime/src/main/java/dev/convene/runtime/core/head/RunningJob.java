@@ -81,6 +81,7 @@ final class RunningJob {
   private @Nullable String killNotice;
   private boolean anySucceeded;
   private boolean anyJoined;
+  private boolean wrote;
   private boolean stopping;
 
   /** Whether the job was ended from outside before any rank had failed. */
@@ -100,7 +101,7 @@ final class RunningJob {
     clock = head.clock();
     began = clock.micros();
     events = head.config().events();
-    inspector = new JobInspector(launch, head);
+    inspector = new JobInspector(launch, shownId(), head);
     outputMemory = head.config().memory().outputAccount();
     eventWindow = new EventWindow(launch.job(), head.config().memory().account(), head::send);
     for (StreamName stream : StreamName.values()) {
@@ -118,6 +119,15 @@ final class RunningJob {
     return launch.job();
   }
 
+  boolean isSpawned() {
+    return launch.parent().isPresent();
+  }
+
+  /** The number by which users know the job. All attempts at a job go by that of the first. */
+  int shownId() {
+    return isSpawned() ? id() : family.id();
+  }
+
   JobFamily family() {
     return family;
   }
@@ -125,7 +135,7 @@ final class RunningJob {
   PoolStatus.JobStatus status() {
     Placement placement = launch.placement();
     return new PoolStatus.JobStatus(
-        id(),
+        shownId(),
         family.id(),
         stopping || ranksEnded ? PoolStatus.State.ENDING : PoolStatus.State.RUNNING,
         launch.spec().apps().getFirst().command(),
@@ -171,14 +181,23 @@ final class RunningJob {
     }
   }
 
-  /** Tells the user where the ranks' stacks are, and then runs {@code then}. */
-  void diagnose(Duration limit, Runnable then) {
+  /** Whether output has come since the last call, or still waits for its reader. */
+  boolean takeOutputActivity() {
+    boolean active = wrote || !sinks.values().stream().allMatch(OutputSink::isIdle);
+    wrote = false;
+    return active;
+  }
+
+  /** Tells the user why and where the ranks' stacks are, and then runs {@code then}. */
+  void diagnose(String why, Message.NoticeLevel level, Duration limit, Runnable then) {
     inspector.send(
         new InspectRequest.Stacks(limit),
         inspection -> {
           if (!inspection.ranks().isEmpty() && !stopping) {
-            observer.notice(
-                "time is up, and this is where the ranks are:\n  "
+            level.tell(
+                observer,
+                why
+                    + ", and this is where the ranks are:\n  "
                     + String.join("\n  ", Diagnosis.of(inspection).lines()));
           }
           then.run();
@@ -217,8 +236,8 @@ final class RunningJob {
 
   @SuppressWarnings("IfChainToSwitch") // A pattern switch takes milliseconds to link.
   void receive(Message.Report report) {
-    if (report instanceof Message.Wrote wrote) {
-      requireNonNull(sinks.get(wrote.output().stream())).deliver(wrote);
+    if (report instanceof Message.Wrote piece) {
+      requireNonNull(sinks.get(piece.output().stream())).deliver(piece);
     } else if (report instanceof Message.Inspected inspected) {
       inspector.inspected(inspected);
     } else if (report instanceof Message.UsageReport used) {
@@ -238,7 +257,7 @@ final class RunningJob {
         warnedOfPinning = true;
       }
       if (notice.level() != Message.NoticeLevel.DETAIL) {
-        events.notice(id(), notice.text());
+        events.notice(shownId(), notice.text());
       }
       notice.level().tell(observer, notice.text());
     } else if (report instanceof Message.InputTaken taken) {
@@ -255,6 +274,7 @@ final class RunningJob {
   }
 
   private void output(Output output, Runnable consumed) {
+    wrote = true;
     observer.output(output, consumed);
     inspector.wrote(output);
   }
@@ -300,7 +320,7 @@ final class RunningJob {
   }
 
   private void failed(Failure cause) {
-    events.failed(id(), cause);
+    events.failed(shownId(), cause);
     if (failure != null && !stopping) {
       observer.notice(cause.message());
     }
@@ -364,7 +384,7 @@ final class RunningJob {
   }
 
   private void stop(Failure cause, Signal signal) {
-    events.stopping(id(), signal, cause);
+    events.stopping(shownId(), signal, cause);
     if (!stopping) {
       stopping = true;
       watchReader();
@@ -423,7 +443,6 @@ final class RunningJob {
       readerWatch.cancel();
       outputMemory.close();
       JobResult result = new JobResult(Optional.ofNullable(failure), stderrTail, abandoned);
-      inspector.ended(result);
       family.ended(this, result);
     }
   }

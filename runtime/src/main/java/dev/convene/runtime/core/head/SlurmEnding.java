@@ -4,6 +4,7 @@ import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Signal;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.Optional;
 
 /**
@@ -36,6 +37,17 @@ final class SlurmEnding {
     boolean first = cause.isEmpty();
     cause = first ? Optional.of(new Failure.Cancelled(signal)) : cause;
     return first;
+  }
+
+  /** The signal with which Slurm has told the ranks to end, if it has. */
+  Optional<Failure.Cancelled> cause() {
+    return cause;
+  }
+
+  /** How much longer the report of a signal may take, if a failure at this time was its effect. */
+  Duration reportDelay(long failedAt) {
+    Duration left = REPORT_DELAY.minus(Math.max(0, clock.micros() - failedAt), ChronoUnit.MICROS);
+    return underSlurm && left.isPositive() ? left : Duration.ZERO;
   }
 
   /** A host is not lost if Slurm has killed its Node. */

@@ -15,7 +15,6 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.LayoutBuilder;
-import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.Streams;
 import dev.convene.runtime.job.Streams.Unfinished;
@@ -33,7 +32,6 @@ import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Makes the specification of a spawned job: its parent's, with other programs. */
@@ -55,11 +53,7 @@ public final class SpawnedSpecs {
     } else if (spec.layout().mapping().perPart() == 0) {
       throw tooFewRanks(0);
     }
-    Placement alone = head.ledger().alone(spec).placement();
-    return spec.apps(
-        IntStream.range(0, alone.appCount())
-            .mapToObj(app -> spec.apps().get(app).ranks(alone.sizeOf(app)))
-            .toList());
+    return JobDemand.sized(spec, head.ledger().alone(spec).placement());
   }
 
   private static JobException tooFewRanks(int count) {

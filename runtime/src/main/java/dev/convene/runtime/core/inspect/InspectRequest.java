@@ -14,6 +14,12 @@ public sealed interface InspectRequest {
   /** The states, with as many stacks as can be read within the limit. */
   record Stacks(Duration limit) implements InspectRequest {}
 
+  /**
+   * The states, from the hosts on which the job has made no progress since this was last asked. The
+   * other hosts answer with no ranks.
+   */
+  record Silent() implements InspectRequest {}
+
   /** Writes to a rank's stdin. Only the rank's host answers. */
   record Feed(int rank, byte[] bytes) implements InspectRequest {}
 

@@ -88,7 +88,10 @@ final class LocalInspector {
         }
       }
       case InspectRequest.Release _ -> done.accept(release());
-      case InspectRequest.States _, InspectRequest.Samples _, InspectRequest.Stacks _ ->
+      case InspectRequest.States _,
+          InspectRequest.Silent _,
+          InspectRequest.Samples _,
+          InspectRequest.Stacks _ ->
           processes.inspect(states(), request, inspection -> done.accept(withHolds(inspection)));
     }
   }

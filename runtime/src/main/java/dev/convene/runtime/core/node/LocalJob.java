@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.convene.runtime.core.exchange.Namespace;
 import dev.convene.runtime.core.exchange.RankServices;
+import dev.convene.runtime.core.inspect.InspectRequest;
+import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.inspect.ResourceUsage;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.platform.Clock;
@@ -30,6 +32,7 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One job's ranks on this host. It has {@link RankStarts} start them, decides whether each exit is
@@ -71,6 +74,7 @@ final class LocalJob implements RankStarts.Owner {
   private final LocalInspector inspector;
   private final SharedTopology topology;
   private final Map<Integer, Supplier<ResourceUsage>> usage = new HashMap<>();
+  private @Nullable ProgressSigns progress;
   private int running;
   private boolean finished;
 
@@ -119,10 +123,7 @@ final class LocalJob implements RankStarts.Owner {
     if (message instanceof Message.Credit credit) {
       (credit.stream() == StreamName.STDOUT ? stdout : stderr).credit(credit.bytes());
     } else if (message instanceof Message.Inspect inspect) {
-      int host = namespace.onHost().host();
-      inspector.run(
-          inspect.request(),
-          inspection -> subtree.accept(new Message.Inspected(job, inspect.id(), host, inspection)));
+      inspect(inspect);
     } else if (message instanceof Message.Input input) {
       inputWriter.offer(input.bytes());
     } else if (message instanceof Message.SendSignal send) {
@@ -136,6 +137,20 @@ final class LocalJob implements RankStarts.Owner {
     } else {
       throw message.unexpected();
     }
+  }
+
+  private void inspect(Message.Inspect inspect) {
+    int host = namespace.onHost().host();
+    Consumer<Inspection> answer =
+        inspection -> subtree.accept(new Message.Inspected(job, inspect.id(), host, inspection));
+    if (!(inspect.request() instanceof InspectRequest.Silent)) {
+      inspector.run(inspect.request(), answer);
+      return;
+    } else if (progress == null) {
+      progress = new ProgressSigns(ranks.values(), List.of(stdout, stderr), launcher);
+    }
+    progress.check(
+        () -> answer.accept(Inspection.EMPTY), () -> inspector.run(inspect.request(), answer));
   }
 
   /** Slurm has told the ranks to end. {@link #signalFromSlurm} follows. */

@@ -69,6 +69,7 @@ final class OutputReader {
   private final Deque<Pipe> paused = new ArrayDeque<>();
   private final OutputWindow window = new OutputWindow();
   private long unsentBytes;
+  private long bytesRead;
   private int held;
   private long lingerAllowance = Long.MAX_VALUE;
   private boolean draining;
@@ -154,6 +155,10 @@ final class OutputReader {
     }
   }
 
+  long bytesRead() {
+    return bytesRead;
+  }
+
   void ranksEnded() {
     lingerAllowance = MAX_HELD;
   }
@@ -232,6 +237,7 @@ final class OutputReader {
 
     private void accept(byte[] bytes) {
       tap.accept(bytes);
+      bytesRead += bytes.length;
       lingerAllowance -= bytes.length;
       drainAllowance -= draining ? bytes.length : 0;
       int cut = bytes.length;

@@ -20,6 +20,8 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.Streams;
+import dev.convene.runtime.job.options.Supervision;
+import dev.convene.runtime.job.options.WatchdogLimits;
 import dev.convene.runtime.plan.HostPlan;
 import dev.convene.runtime.plan.RankVariables;
 import dev.convene.runtime.plan.hosts.Tree;
@@ -148,6 +150,24 @@ final class RankLauncher {
     fileCalls.run("for the host's memory", read, answer, _ -> answer.accept(OptionalLong.empty()));
   }
 
+  /** The answer is empty before the job's directory is made, and if the file is gone. */
+  void statHeartbeatFile(Consumer<Optional<Storage.FileState>> answer) {
+    if (prepared == null) {
+      answer.accept(Optional.empty());
+      return;
+    }
+    String path = heartbeatFile(prepared.directory());
+    fileCalls.run(
+        "for the watchdog",
+        () -> node.platform.storage().stat(path),
+        answer,
+        _ -> answer.accept(Optional.empty()));
+  }
+
+  private static String heartbeatFile(String directory) {
+    return directory + "/heartbeat";
+  }
+
   /** The address of the ranks' PMIx server. */
   String serverUri() {
     return RankVariables.serverUri(String.valueOf(node.port));
@@ -254,12 +274,20 @@ final class RankLauncher {
     RankVariables variables = plan.variables(hostSettings(), job);
     Map<Integer, Processes.Program> programs = new HashMap<>();
     List<String> details = new ArrayList<>();
+    boolean watched = Supervision.of(plan.spec()).watchdog().isOn();
+    if (watched) {
+      // Python's os.utime and C's utimes need a file that exists.
+      platform.storage().write(heartbeatFile(directory.path()), false, new byte[0]);
+    }
     for (int rank : plan.localRanks()) {
       int index = plan.placement().appOf(rank);
       if (!programs.containsKey(index)) {
         App app = plan.spec().apps().get(index);
         Map<String, String> environment = variables.ofApp(app, details::add);
         IntelPmiLibrary.addVariable(environment, platform.storage(), directory);
+        if (watched) {
+          environment.put(WatchdogLimits.HEARTBEAT_VARIABLE, heartbeatFile(directory.path()));
+        }
         if (files != null) {
           files.addVariables(environment, directory);
         }

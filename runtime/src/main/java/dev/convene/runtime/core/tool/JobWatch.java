@@ -123,6 +123,9 @@ final class JobWatch implements JobObserver, LaunchProgress.Listener {
 
   @Override
   public void placed(Placement placement) {
+    if (size > 0) {
+      return; // A tool knows a restarted job only by the name of its first attempt.
+    }
     size = placement.size();
     raise(PMIX_EVENT_JOB_START);
     LaunchProgress.follow(server.head, name(), this);

@@ -19,10 +19,18 @@ public record JobOptions(
     boolean auto,
     boolean threads,
     MemoryPolicy memoryPolicy,
-    long memory)
+    long memory,
+    Supervision supervision)
     implements JobSpec.Options {
   private static final JobOptions NONE =
-      new JobOptions(Optional.empty(), Optional.empty(), false, false, MemoryPolicy.INHERITED, 0);
+      new JobOptions(
+          Optional.empty(),
+          Optional.empty(),
+          false,
+          false,
+          MemoryPolicy.INHERITED,
+          0,
+          Supervision.NONE);
 
   public static JobOptions of(JobSpec spec) {
     return spec.options().isPresent() ? (JobOptions) spec.options().get() : NONE;
@@ -44,26 +52,44 @@ public record JobOptions(
   }
 
   public JobOptions gpus(GpuDemand demand) {
-    return new JobOptions(Optional.of(demand), seesJobGpus, auto, threads, memoryPolicy, memory);
+    return new JobOptions(
+        Optional.of(demand), seesJobGpus, auto, threads, memoryPolicy, memory, supervision);
   }
 
   public JobOptions seesJobGpus(boolean all) {
-    return new JobOptions(gpus, Optional.of(all), auto, threads, memoryPolicy, memory);
+    return new JobOptions(gpus, Optional.of(all), auto, threads, memoryPolicy, memory, supervision);
   }
 
   public JobOptions withAuto() {
-    return new JobOptions(gpus, seesJobGpus, true, true, memoryPolicy, memory);
+    return new JobOptions(gpus, seesJobGpus, true, true, memoryPolicy, memory, supervision);
   }
 
   public JobOptions withThreads() {
-    return new JobOptions(gpus, seesJobGpus, auto, true, memoryPolicy, memory);
+    return new JobOptions(gpus, seesJobGpus, auto, true, memoryPolicy, memory, supervision);
   }
 
   public JobOptions memoryPolicy(MemoryPolicy policy) {
-    return new JobOptions(gpus, seesJobGpus, auto, threads, policy, memory);
+    return new JobOptions(gpus, seesJobGpus, auto, threads, policy, memory, supervision);
   }
 
   public JobOptions memory(long bytes) {
-    return new JobOptions(gpus, seesJobGpus, auto, threads, memoryPolicy, bytes);
+    return new JobOptions(gpus, seesJobGpus, auto, threads, memoryPolicy, bytes, supervision);
+  }
+
+  JobOptions supervision(Supervision other) {
+    return new JobOptions(gpus, seesJobGpus, auto, threads, memoryPolicy, memory, other);
+  }
+
+  /** The job with these options in place of its own. */
+  public JobSpec in(JobSpec spec) {
+    return new JobSpec(
+        spec.apps(),
+        spec.layout(),
+        spec.patience(),
+        spec.streams(),
+        spec.limits(),
+        spec.features(),
+        spec.harvest(),
+        Optional.of(this));
   }
 }
