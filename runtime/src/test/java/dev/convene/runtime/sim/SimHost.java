@@ -215,15 +215,21 @@ final class SimHost implements Processes, Sockets, Storage, Workers {
     clock.shortly(() -> done.accept(states));
   }
 
-  /** A simulated machine knows nothing that its Node does not. */
+  /** A simulated machine knows only which ranks are stopped, beyond what its Node does. */
   @Override
   public void inspect(
       List<Inspection.Rank> ranks, InspectRequest inspectRequest, Consumer<Inspection> done) {
     Inspection found =
         inspectRequest instanceof InspectRequest.Samples
             ? SimSamples.of(ranks)
-            : new Inspection(ranks, Map.of(), List.of());
+            : new Inspection(ranks.stream().map(this::withStop).toList(), Map.of(), List.of());
     clock.shortly(() -> done.accept(found));
+  }
+
+  private Inspection.Rank withStop(Inspection.Rank rank) {
+    boolean stopped =
+        processes.stream().anyMatch(each -> each.pid() == rank.pid() && each.isStopped());
+    return stopped ? rank.with(rank.pid(), Inspection.State.STOPPED) : rank;
   }
 
   @Override

@@ -107,6 +107,15 @@ public final class SimProcess implements Processes.Child {
     return received;
   }
 
+  public boolean hasEnded() {
+    return exit != null;
+  }
+
+  /** Whether it looks stopped to an inspection. Its program runs on. */
+  boolean isStopped() {
+    return !hasEnded() && received.lastIndexOf(Signal.STOP) > received.lastIndexOf(Signal.CONT);
+  }
+
   public void ignoreTerm() {
     ignoresTerm = true;
   }

@@ -10,12 +10,14 @@ import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.Exit;
+import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.LayoutBuilder;
 import dev.convene.runtime.job.Output;
+import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.StreamName;
@@ -76,6 +78,9 @@ public final class Simulation {
   private boolean logs;
   private long unconsumed;
   private long mostUnconsumed;
+  private final List<JobResult> failedAttempts = new ArrayList<>();
+  private Duration lastPlacedAt = Duration.ZERO;
+  private Head head;
   private JobResult result;
   private Duration duration;
 
@@ -265,6 +270,17 @@ public final class Simulation {
     return this;
   }
 
+  /** Cancels the job, unless it has ended by then. */
+  public Simulation cancelAt(Duration time, Failure cause, Signal signal) {
+    return at(
+        time,
+        family -> {
+          if (result == null) {
+            family.cancel(cause, signal);
+          }
+        });
+  }
+
   public JobResult run(int ranks, SimProcess.Program program) {
 
     // The simulation is on a virtual thread too, so turns pass without a context switch.
@@ -307,6 +323,16 @@ public final class Simulation {
     assertThat(run(ranks, whole).failure()).isEmpty();
   }
 
+  /** The results of the attempts after which the job was to be restarted. */
+  public List<JobResult> failedAttempts() {
+    return failedAttempts;
+  }
+
+  /** When the latest attempt at the first job was placed. */
+  public Duration lastPlacedAt() {
+    return lastPlacedAt;
+  }
+
   public List<String> notices() {
     return notices;
   }
@@ -325,18 +351,35 @@ public final class Simulation {
   }
 
   private final class Watcher implements JobObserver {
+    private final boolean isFirst;
     private int job;
 
+    Watcher(boolean isFirst) {
+      this.isFirst = isFirst;
+    }
+
+    /** Each attempt has a job number of its own. */
     @Override
-    public void accepted(int id) {
-      job = id;
+    @SuppressWarnings("ReferenceEquality") // Two jobs may have equal placements.
+    public void placed(Placement placement) {
+      job =
+          head.launched().stream()
+              .filter(each -> each.placement() == placement)
+              .findFirst()
+              .orElseThrow()
+              .job();
+      lastPlacedAt = isFirst ? clock.now() : lastPlacedAt;
+    }
+
+    @Override
+    public void restarting(JobResult failed, Runnable proceed) {
+      failedAttempts.add(failed);
+      reader.accept(proceed);
     }
 
     @Override
     public JobObserver spawned(int id) {
-      Watcher child = new Watcher();
-      child.job = id;
-      return child;
+      return new Watcher(false);
     }
 
     @Override
@@ -393,14 +436,15 @@ public final class Simulation {
   }
 
   private void runJob(SimProcess.Program program, int ranks) {
-    Head head = cluster.start(program);
-    JobFamily run = head.submit(spec.ranks(ranks), new Watcher(), this::finished);
+    head = cluster.start(program);
+    JobFamily run = head.submit(spec.ranks(ranks), new Watcher(true), this::finished);
     later.forEach(
         (time, specs) ->
             clock.after(
                 time,
                 () ->
-                    specs.forEach(other -> head.submit(other, new Watcher(), laterResults::add))));
+                    specs.forEach(
+                        other -> head.submit(other, new Watcher(false), laterResults::add))));
     interventions.forEach(intervention -> intervention.accept(run));
     clock.run(Duration.ofHours(1));
     assertThat(laterResults).hasSize(later.values().stream().mapToInt(List::size).sum());

@@ -22,6 +22,8 @@ import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
+import dev.convene.runtime.job.options.Restarts;
+import dev.convene.runtime.job.options.Supervision;
 import dev.convene.runtime.plan.hosts.LineReader;
 import dev.convene.runtime.plan.hosts.TextFile;
 import java.io.IOException;
@@ -107,10 +109,12 @@ class BatchSchedulerTest {
       Running batch = start("a\nb\n", 1, log, false);
       FakeJob first = pool.next("a");
       FakeJob second = pool.next("b");
-      first.result.complete(FAILED);
-      pool.next("a").result.complete(PASSED);
+      assertThat(Supervision.of(first.spec).restarts()).isEqualTo(Restarts.retries(1));
+      first.failAndAwaitRestart();
+      assertThat(logged()).containsExactly("a 1 3");
+      first.result.complete(PASSED);
+      second.failAndAwaitRestart();
       second.result.complete(FAILED);
-      pool.next("b").result.complete(FAILED);
       assertThat(batch.stopCause.get()).isEmpty();
     }
 
@@ -302,8 +306,15 @@ class BatchSchedulerTest {
     }
   }
 
-  private record FakeJob(JobSpec spec, CompletableFuture<JobResult> result, List<Signal> signals)
+  private record FakeJob(
+      JobSpec spec, JobObserver observer, CompletableFuture<JobResult> result, List<Signal> signals)
       implements Job {
+    void failAndAwaitRestart() {
+      CompletableFuture<Boolean> proceeds = new CompletableFuture<>();
+      observer.restarting(FAILED, () -> proceeds.complete(true));
+      proceeds.join();
+    }
+
     @Override
     public void cancel(Failure cause, Signal signal) {
       signal(signal);
@@ -329,7 +340,8 @@ class BatchSchedulerTest {
 
     @Override
     public Job submit(JobSpec spec, JobObserver observer) {
-      FakeJob job = new FakeJob(spec, new CompletableFuture<>(), new CopyOnWriteArrayList<>());
+      FakeJob job =
+          new FakeJob(spec, observer, new CompletableFuture<>(), new CopyOnWriteArrayList<>());
       submitted.add(job);
       return job;
     }

@@ -33,6 +33,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -337,25 +338,33 @@ class ControlProtocolTest {
   }
 
   @Test
-  void allConnectionsShareOneThreadAndLeaveNothing() throws JobException {
+  void allConnectionsShareOneThreadAndLeaveNothing() throws JobException, InterruptedException {
     close();
+    awaitControlThreads();
     int descriptors = new File("/proc/self/fd").list().length;
     connect();
     try (RemotePool second = RemotePool.all(NAME).get(NAME)) {
       second.status().join();
-      assertThat(controlThreads()).isOne();
+      assertThat(controlThreads()).hasSize(1);
     }
 
     close();
 
-    assertThat(controlThreads()).isZero();
+    awaitControlThreads();
     assertThat(new File("/proc/self/fd").list()).hasSizeLessThanOrEqualTo(descriptors);
   }
 
-  private static long controlThreads() {
+  /** A thread that has done its work may take a moment to end. */
+  private static void awaitControlThreads() throws InterruptedException {
+    for (Thread thread : controlThreads()) {
+      assertThat(thread.join(Duration.ofSeconds(30))).isTrue();
+    }
+  }
+
+  private static List<Thread> controlThreads() {
     return Thread.getAllStackTraces().keySet().stream()
         .filter(thread -> thread.getName().equals("convene-control"))
-        .count();
+        .toList();
   }
 
   private void closeServer() {
