@@ -96,7 +96,7 @@ class CheckpointTest {
             "rank 1 on host2 was killed by SIGSEGV",
             "restart 1 of 3",
             "no rank has made progress for 5 s, and this is where the ranks are",
-            "checkpoint_faults.c:",
+            "checkpoint.c:",
             "restart 2 of 3",
             "lost host host2",
             "restart 3 of 3, with host3 in place of host2");

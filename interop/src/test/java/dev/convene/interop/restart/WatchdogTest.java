@@ -29,7 +29,7 @@ class WatchdogTest {
             .convene("-n 1 --watchdog-warn 200ms")
             .script("await go; test -t 1 && test -f $CONVENE_HEARTBEAT && echo passed")
             .start()
-            .awaitStderr("no rank has made progress for 200 ms");
+            .awaitStderr("no rank has made progress for 0.2 s");
     sandbox.touch("go");
 
     assertThat(job.finish().expect(0).lines()).containsExactly("passed");

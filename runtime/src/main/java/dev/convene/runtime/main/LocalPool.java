@@ -7,8 +7,8 @@ import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.PoolKind;
 import dev.convene.runtime.client.log.EventLog;
 import dev.convene.runtime.core.head.Head;
-import dev.convene.runtime.core.head.JobFamily;
 import dev.convene.runtime.core.head.PoolEvents;
+import dev.convene.runtime.core.head.SubmittedJob;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.job.Cluster;
@@ -77,7 +77,7 @@ public final class LocalPool implements PoolBackend {
   private final CompletableFuture<Optional<ControlServer>> server = new CompletableFuture<>();
 
   // These three are guarded by the first.
-  private final Set<SubmittedJob> unfinished = new HashSet<>();
+  private final Set<JobHandle> unfinished = new HashSet<>();
   private final Set<CompletableFuture<?>> unanswered =
       Collections.newSetFromMap(new IdentityHashMap<>());
   private @Nullable Failure closed;
@@ -122,14 +122,14 @@ public final class LocalPool implements PoolBackend {
 
   @Override
   public Job submit(JobSpec spec, JobObserver observer) {
-    SubmittedJob job = new SubmittedJob(observer);
+    JobHandle job = new JobHandle(observer);
     synchronized (unfinished) {
       if (closed != null) {
         job.result.complete(JobResult.of(closed));
         return job;
       }
       unfinished.add(job);
-      loop.soon(() -> job.family = head.submit(spec, observer, job::finish));
+      loop.soon(() -> job.submitted = head.submit(spec, observer, job::finish));
     }
     return job;
   }
@@ -157,7 +157,7 @@ public final class LocalPool implements PoolBackend {
           if (ranks.isPresent()) {
             head.inspector(job).signal(signal, ranks.get());
           } else {
-            head.family(job).cancel(new Failure.Cancelled(signal), signal);
+            head.submitted(job).cancel(new Failure.Cancelled(signal), signal);
           }
           answer.complete(Inspection.EMPTY);
         });
@@ -243,7 +243,7 @@ public final class LocalPool implements PoolBackend {
   /** As {@link #close()}, with this as the failure of the jobs that it ends. */
   void close(Optional<Failure> reason) {
     Failure cause = reason.orElse(new Failure.Cancelled(Signal.TERM));
-    List<SubmittedJob> jobs = refuseJobs(cause);
+    List<JobHandle> jobs = refuseJobs(cause);
     jobs.forEach(job -> job.cancel(cause, Signal.TERM));
     jobs.forEach(Job::await);
     beforeStop.run();
@@ -313,9 +313,9 @@ public final class LocalPool implements PoolBackend {
   }
 
   private void crashed(Crash crash) {
-    List<SubmittedJob> jobs = refuseJobs(crash.failure());
+    List<JobHandle> jobs = refuseJobs(crash.failure());
     failQuestions(crash.failure());
-    for (SubmittedJob job : jobs) {
+    for (JobHandle job : jobs) {
       try {
         job.observer.detail(crash.trace());
       } catch (RuntimeException | Error expected) {
@@ -326,21 +326,21 @@ public final class LocalPool implements PoolBackend {
   }
 
   /** Makes every later job fail with this cause, and returns the jobs that are unfinished. */
-  private List<SubmittedJob> refuseJobs(Failure cause) {
+  private List<JobHandle> refuseJobs(Failure cause) {
     synchronized (unfinished) {
       closed = closed == null ? cause : closed;
       return List.copyOf(unfinished);
     }
   }
 
-  private final class SubmittedJob implements Job {
+  private final class JobHandle implements Job {
     private final JobObserver observer;
     private final CompletableFuture<JobResult> result = new CompletableFuture<>();
 
     /** Used only on the pool's thread. */
-    private @Nullable JobFamily family;
+    private @Nullable SubmittedJob submitted;
 
-    SubmittedJob(JobObserver observer) {
+    JobHandle(JobObserver observer) {
       this.observer = observer;
     }
 
@@ -366,11 +366,11 @@ public final class LocalPool implements PoolBackend {
       result.complete(outcome);
     }
 
-    private void ifRunning(Consumer<JobFamily> action) {
+    private void ifRunning(Consumer<SubmittedJob> action) {
       loop.soon(
           () -> {
-            if (family != null && !result.isDone()) {
-              action.accept(family);
+            if (submitted != null && !result.isDone()) {
+              action.accept(submitted);
             }
           });
     }

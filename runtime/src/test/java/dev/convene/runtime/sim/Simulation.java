@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.runtime.core.head.Head;
-import dev.convene.runtime.core.head.JobFamily;
 import dev.convene.runtime.core.head.PoolEvents;
+import dev.convene.runtime.core.head.SubmittedJob;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Environment;
@@ -59,7 +59,7 @@ public final class Simulation {
   private final List<String> frames = new ArrayList<>();
   private final List<String> notices = new ArrayList<>();
   private final List<Duration> noticeTimes = new ArrayList<>();
-  private final List<Consumer<JobFamily>> interventions = new ArrayList<>();
+  private final List<Consumer<SubmittedJob>> interventions = new ArrayList<>();
   private JobSpec spec =
       JobSpec.of("app")
           .apps(
@@ -265,7 +265,7 @@ public final class Simulation {
     return this;
   }
 
-  public Simulation at(Duration time, Consumer<JobFamily> action) {
+  public Simulation at(Duration time, Consumer<SubmittedJob> action) {
     interventions.add(run -> clock.after(time, () -> action.accept(run)));
     return this;
   }
@@ -437,7 +437,7 @@ public final class Simulation {
 
   private void runJob(SimProcess.Program program, int ranks) {
     head = cluster.start(program);
-    JobFamily run = head.submit(spec.ranks(ranks), new Watcher(true), this::finished);
+    SubmittedJob run = head.submit(spec.ranks(ranks), new Watcher(true), this::finished);
     later.forEach(
         (time, specs) ->
             clock.after(

@@ -3,7 +3,7 @@ package dev.convene.runtime.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.runtime.core.head.Head;
-import dev.convene.runtime.core.head.JobFamily;
+import dev.convene.runtime.core.head.SubmittedJob;
 import dev.convene.runtime.core.tool.ToolServer;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Environment;
@@ -152,7 +152,7 @@ public final class ToolSimulation {
           // A fuzzed spawn of thousands of ranks would be slow, but no bug.
           JobSpec bounded = spec.layout(spec.layout().strict());
           // As in a real pool, the Head takes the job in a later turn.
-          JobFamily[] family = new JobFamily[1];
+          SubmittedJob[] family = new SubmittedJob[1];
           clock.soon(() -> family[0] = head.submit(bounded, observer, done.andThen(results::add)));
           return () ->
               clock.soon(() -> family[0].cancel(new Failure.Cancelled(Signal.TERM), Signal.TERM));

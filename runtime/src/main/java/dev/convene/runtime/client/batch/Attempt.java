@@ -36,7 +36,7 @@ final class Attempt implements ForwardingObserver {
   private final Optional<String> outputName;
   private final Console console;
   private final JobObserver output;
-  private final SubmittedJob submitted;
+  private final PoolJob submitted;
   private final CompletableFuture<JobResult> result = new CompletableFuture<>();
   private volatile long placedAt;
   private volatile long endedAt;
@@ -47,7 +47,7 @@ final class Attempt implements ForwardingObserver {
   private volatile @Nullable Runnable proceed;
 
   /** The job in the pool. It passes the pool's calls on to its latest attempt. */
-  private static final class SubmittedJob implements ForwardingObserver {
+  private static final class PoolJob implements ForwardingObserver {
     final CompletableFuture<Job> handle = new CompletableFuture<>();
     volatile JobObserver latest = new JobObserver() {};
 
@@ -67,7 +67,7 @@ final class Attempt implements ForwardingObserver {
     this.job = job;
     this.submission = submission;
     number = earlier == null ? 1 : earlier.number + 1;
-    submitted = earlier == null ? new SubmittedJob() : earlier.submitted;
+    submitted = earlier == null ? new PoolJob() : earlier.submitted;
     outputName = outputDirectory.map(folder -> folder + "/" + job.outputName(number));
     console =
         new Console(

@@ -20,7 +20,7 @@ import java.util.Set;
 final class HardwareSearch {
   private final Head head;
   private final Set<Integer> answered = new HashSet<>();
-  private final Map<JobFamily, Clock.Timer> notices = new HashMap<>();
+  private final Map<SubmittedJob, Clock.Timer> notices = new HashMap<>();
 
   HardwareSearch(Head head) {
     this.head = head;
@@ -40,19 +40,19 @@ final class HardwareSearch {
   /**
    * Whether a job must wait for the search. One that waits for long is told which hosts are late.
    */
-  boolean holdsUp(JobFamily family) {
+  boolean holdsUp(SubmittedJob job) {
     if (isDone()) {
-      forget(family);
+      forget(job);
       return false;
     }
-    Duration time = family.spec().patience().stallAfter();
-    notices.computeIfAbsent(family, _ -> head.clock().after(time, () -> tell(family, time)));
+    Duration time = job.spec().patience().stallAfter();
+    notices.computeIfAbsent(job, _ -> head.clock().after(time, () -> tell(job, time)));
     return true;
   }
 
-  void forget(JobFamily family) {
-    notices.getOrDefault(family, Clock.Timer.NONE).cancel();
-    notices.remove(family);
+  void forget(SubmittedJob job) {
+    notices.getOrDefault(job, Clock.Timer.NONE).cancel();
+    notices.remove(job);
   }
 
   private List<HostEntry> late() {
@@ -62,9 +62,8 @@ final class HardwareSearch {
         .toList();
   }
 
-  private void tell(JobFamily family, Duration time) {
-    family
-        .observer()
+  private void tell(SubmittedJob job, Duration time) {
+    job.observer()
         .notice(
             "the search for GPUs on "
                 + Hosts.names(late())

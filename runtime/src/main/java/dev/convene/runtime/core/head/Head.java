@@ -36,15 +36,15 @@ import org.jspecify.annotations.Nullable;
  * <p>The life of a job:
  *
  * <ol>
- *   <li>{@link #submit} makes its {@link JobFamily}, which waits until the root has sent {@code
+ *   <li>{@link #submit} makes its {@link SubmittedJob}, which waits until the root has sent {@code
  *       Ready}. One that asks for GPUs or memory also waits for the {@link HardwareSearch}.
- *   <li>In a shared pool the family then waits in the {@link JobQueue} for slots. In a pool of its
- *       own it is placed at once.
- *   <li>The family starts a {@link RunningJob}, which gets the job's reports. The {@link
+ *   <li>In a shared pool the job then waits in the {@link JobQueue} for slots. In a pool of its own
+ *       it is placed at once.
+ *   <li>Its {@link JobFamily} starts a {@link RunningJob}, which gets the job's reports. The {@link
  *       SlotLedger} holds its slots.
  *   <li>{@link #ranksEnded} gives the slots back as soon as no process is left, even if output
  *       still waits for its reader.
- *   <li>{@code ended} forgets the job, and the family gives its result.
+ *   <li>{@code ended} forgets the job, which then gives its result.
  * </ol>
  *
  * <p>Every submitted job gets exactly one result. When a host is lost, the waiting jobs are
@@ -83,8 +83,8 @@ public final class Head {
   private final SlotLedger ledger = new SlotLedger();
   private final JobQueue queue;
   private final SlurmEnding slurmEnding;
-  private final Map<Integer, JobFamily> families = new LinkedHashMap<>();
-  private final List<JobFamily> awaitingHosts = new ArrayList<>();
+  private final Map<Integer, SubmittedJob> submitted = new LinkedHashMap<>();
+  private final List<SubmittedJob> awaitingHosts = new ArrayList<>();
   private final Map<Integer, RunningJob> jobs = new LinkedHashMap<>();
   private final Set<Integer> lostHosts = new HashSet<>();
   private final JobNumbers numbers = new JobNumbers();
@@ -106,22 +106,23 @@ public final class Head {
   /**
    * Starts a job as soon as it can. Its result comes exactly once, when no process of it is left.
    */
-  public JobFamily submit(JobSpec spec, JobObserver observer, Consumer<JobResult> done) {
+  public SubmittedJob submit(JobSpec spec, JobObserver observer, Consumer<JobResult> done) {
     int id = numbers.take();
-    JobFamily family = new JobFamily(id, spec, this, observer, done);
-    families.put(id, family);
+    SubmittedJob job = new SubmittedJob(id, spec, this, observer, done);
+    submitted.put(id, job);
     config.events().submitted(id, spec);
     if (!isShared()) {
-      family.startClock();
+      job.startClock();
     }
-    admit(family);
-    return family;
+    admit(job);
+    return job;
   }
 
   public PoolStatus status() {
     List<PoolStatus.HostStatus> hosts = new ArrayList<>();
     config.hosts().forEach((node, entry) -> hosts.add(ledger.status(node, entry.name())));
-    return new PoolStatus(hosts, families.values().stream().flatMap(JobFamily::status).toList());
+    return new PoolStatus(
+        hosts, submitted.values().stream().flatMap(SubmittedJob::status).toList());
   }
 
   /** The launch messages of the jobs that have been launched and have not ended. */
@@ -136,23 +137,25 @@ public final class Head {
 
   /** The inspector of a job that has been launched. */
   public JobInspector inspector(int job) throws JobException {
-    RunningJob run = jobs.get(families.containsKey(job) ? families.get(job).attempt() : job);
+    Optional<JobFamily> attempt = Optional.ofNullable(submitted.get(job)).flatMap(SubmittedJob::attempt);
+    RunningJob run = jobs.get(attempt.isPresent() ? attempt.get().first().id() : job);
     if (run == null) {
       throw new JobException(
-          families.containsKey(job)
+          submitted.containsKey(job)
               ? "the job has no ranks now: it waits for slots, for a restart, or for the jobs that it spawned"
               : "the job has ended");
     }
     return run.inspector();
   }
 
-  /** The family of a job, which may still wait for slots. */
-  public JobFamily family(int job) throws JobException {
-    JobFamily family = jobs.containsKey(job) ? jobs.get(job).family() : families.get(job);
-    if (family == null) {
+  /** The submitted job that has this number, or has spawned the job that has it. */
+  public SubmittedJob submitted(int number) throws JobException {
+    SubmittedJob job =
+        jobs.containsKey(number) ? jobs.get(number).family().job() : submitted.get(number);
+    if (job == null) {
       throw new JobException("the job has ended");
     }
-    return family;
+    return job;
   }
 
   /** Calls the watcher once: when all hosts are up, or with the reason why they never will be. */
@@ -278,30 +281,30 @@ public final class Head {
 
   void ended(RunningJob run) {
     jobs.remove(run.id());
-    if (!families.containsKey(run.id())) {
+    if (!submitted.containsKey(run.id())) {
       numbers.release(run.id());
     }
   }
 
-  void restart(JobFamily family) {
+  void restart(SubmittedJob job) {
     if (requestHandler != null) {
-      requestHandler.restarting(family);
+      requestHandler.restarting(job);
     }
-    admit(family);
+    admit(job);
   }
 
-  void ended(JobFamily family) {
-    families.remove(family.id());
-    numbers.release(family.id());
-    awaitingHosts.remove(family);
-    queue.remove(family);
+  void ended(SubmittedJob job) {
+    submitted.remove(job.id());
+    numbers.release(job.id());
+    awaitingHosts.remove(job);
+    queue.remove(job);
     if (hardwareSearch != null) {
-      hardwareSearch.forget(family);
+      hardwareSearch.forget(job);
     }
     if (requestHandler != null) {
-      requestHandler.ended(family);
+      requestHandler.ended(job);
     }
-    // The family may have been blocking the queue.
+    // The job may have been blocking the queue.
     clock.soon(queue::advance);
   }
 
@@ -338,8 +341,8 @@ public final class Head {
       broken = new Failure.Cancelled(signal);
       config.broken().accept(broken);
       readmit();
-      for (JobFamily family : List.copyOf(families.values())) {
-        family.cancel(broken, signal);
+      for (SubmittedJob job : List.copyOf(submitted.values())) {
+        job.cancel(broken, signal);
       }
     }
   }
@@ -353,7 +356,7 @@ public final class Head {
 
   /** Admits all waiting jobs again, because the pool's hosts have changed. */
   private void readmit() {
-    List<JobFamily> waiting = new ArrayList<>(queue.clear());
+    List<SubmittedJob> waiting = new ArrayList<>(queue.clear());
     waiting.addAll(awaitingHosts);
     awaitingHosts.clear();
     waiting.forEach(this::admit);
@@ -361,45 +364,44 @@ public final class Head {
     readyWatchers.clear();
   }
 
-  private void admit(JobFamily family) {
+  private void admit(SubmittedJob job) {
     try {
       if (broken != null) {
         throw new JobException(broken);
-      } else if (family.id() == JobNumbers.NONE) {
+      } else if (job.id() == JobNumbers.NONE) {
         throw JobNumbers.exhausted();
-      } else if (!ready || waitsForHardware(family)) {
-        awaitingHosts.add(family);
-      } else if (isShared() && !family.spec().has(Feature.DAEMONS)) {
-        queue.add(
-            family, SpawnedSpecs.onPool(family.spec(), this, ledger.hosts().getFirst().name()));
-        family.accept();
+      } else if (!ready || waitsForHardware(job)) {
+        awaitingHosts.add(job);
+      } else if (isShared() && !job.spec().has(Feature.DAEMONS)) {
+        queue.add(job, SpawnedSpecs.onPool(job.spec(), this, ledger.hosts().getFirst().name()));
+        job.accept();
         queue.advance();
       } else {
-        launch(family, family.spec(), ledger.alone(family.spec()));
+        launch(job, job.spec(), ledger.alone(job.spec()));
       }
     } catch (JobException e) {
-      family.refuse(e.failure());
+      job.refuse(e.failure());
     }
   }
 
   /** Starts the search for the hosts' hardware, if this is the first job that needs it. */
-  private boolean waitsForHardware(JobFamily family) {
-    if (!JobDemand.needsHardware(family.spec())) {
+  private boolean waitsForHardware(SubmittedJob job) {
+    if (!JobDemand.needsHardware(job.spec())) {
       return false;
     } else if (hardwareSearch == null) {
       hardwareSearch = new HardwareSearch(this);
     }
-    return hardwareSearch.holdsUp(family);
+    return hardwareSearch.holdsUp(job);
   }
 
-  private void launch(JobFamily family, JobSpec spec, SlotLedger.Reservation reservation) {
+  private void launch(SubmittedJob job, JobSpec spec, SlotLedger.Reservation reservation) {
     try {
-      family.launch(
-          family.attempt() == JobNumbers.NONE
-              ? newLaunch(family.id(), spec, reservation)
+      job.launch(
+          job.attempt().isEmpty()
+              ? newLaunch(job.id(), spec, reservation)
               : newLaunch(spec, reservation));
     } catch (JobException e) {
-      family.refuse(e.failure());
+      job.refuse(e.failure());
     }
   }
 

@@ -108,12 +108,12 @@ public final class HeadRequestHandler {
     JobEndNotifier.ranksEnded(run, head);
   }
 
-  void restarting(JobFamily family) {
-    names.restarting(family);
+  void restarting(SubmittedJob job) {
+    names.restarting(job);
   }
 
-  void ended(JobFamily family) {
-    names.ended(family);
+  void ended(SubmittedJob job) {
+    names.ended(job);
   }
 
   /** It is made on first use, so that other jobs do not load its classes. */
@@ -231,7 +231,7 @@ public final class HeadRequestHandler {
         kill.targets().isEmpty() ? List.of(Proc.all(source.launch().name())) : kill.targets();
     try {
       for (Proc target : targets) {
-        if (!head.family(Target.of(head, target).job().job()).equals(source.family())) {
+        if (!head.submitted(Target.of(head, target).job().job()).equals(source.family().job())) {
           return Status.NO_PERMISSION;
         }
       }

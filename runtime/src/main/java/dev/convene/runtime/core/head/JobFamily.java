@@ -11,7 +11,6 @@ import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.RankOffsets;
 import dev.convene.runtime.core.message.SpawnOptions;
-import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Feature;
@@ -19,7 +18,6 @@ import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
-import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.options.Supervision;
@@ -34,20 +32,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A submitted job and all the jobs that it spawns. They fail together, and have one result.
+ * One attempt at a {@link SubmittedJob}: that job and all the jobs that it spawns. They fail
+ * together, and have one result.
  *
  * <ol>
- *   <li>The family exists from the submission on. Until {@link #launch} it has no member, and a
- *       cancel or {@link #refuse} ends it at once.
+ *   <li>The constructor launches the first member.
  *   <li>{@link #spawn} adds a member. The rank that asked is answered when all the new ranks run.
  *   <li>A fatal failure of one member stops all the others.
- *   <li>When the last member has ended, {@code done} gets the result, exactly once. If the job has
- *       failed and may be restarted, the {@link Restarter} decides first. Between two attempts the
- *       family has no member again.
+ *   <li>When the last member has ended, the submitted job gets the result, exactly once.
  * </ol>
  *
  * <p>The first member to fail, or the first cause from outside, decides the result.
@@ -55,18 +50,15 @@ import org.jspecify.annotations.Nullable;
  * <p>Caveat: a spawned job that cannot start does not fail the family. Its parent rank gets an
  * error instead. Nor does one whose end was asked for: see {@link SpawnedJob}.
  */
-public final class JobFamily {
+final class JobFamily {
   private static final Duration STACK_LIMIT = Duration.ofSeconds(5);
-
-  private static final JobResult SUCCESS = new JobResult(Optional.empty(), List.of(), false);
 
   /** A spawn whose caller has not been answered yet. */
   private record PendingSpawn(Proc parent, Consumer<HeadRequest.Reply> answer) {}
 
-  private final int id;
+  private final SubmittedJob job;
   private final Head head;
   private final JobObserver observer;
-  private final Consumer<JobResult> done;
   private final Map<Integer, RunningJob> members = new LinkedHashMap<>();
   private final Map<Integer, PendingSpawn> pendingSpawns = new HashMap<>();
 
@@ -78,8 +70,9 @@ public final class JobFamily {
   /** The signalled jobs that a failure has stopped, and whose end shows if that was asked for. */
   private final Set<Integer> judgedAtEnd = new HashSet<>();
 
-  private Clock.Timer deadline = Clock.Timer.NONE;
-  private JobResult result = SUCCESS;
+  private final RunningJob first;
+  private final @Nullable Watchdog watchdog;
+  private JobResult result = new JobResult(Optional.empty(), List.of(), false);
   private boolean outputAbandoned;
 
   /**
@@ -87,81 +80,60 @@ public final class JobFamily {
    */
   private int failedJob;
 
-  private JobSpec spec;
-
-  /** The latest attempt at the job that was submitted, even if it has ended. */
-  private @Nullable RunningJob attempt;
-
-  private @Nullable Restarter restarter;
-  private @Nullable Watchdog watchdog;
-
-  /** Between two attempts, why the last has failed. */
-  private @Nullable Failure restartCause;
-
   private long failedAt;
-  private boolean lostHost;
-  private boolean cancelled;
-
-  private final long submitted;
   private int ranksLaunched;
-  private boolean accepted;
-  private boolean launched;
+  private boolean lostHost;
   private boolean ending;
 
-  JobFamily(int id, JobSpec spec, Head head, JobObserver observer, Consumer<JobResult> done) {
-    this.id = id;
-    submitted = head.clock().micros();
-    this.spec = spec;
+  JobFamily(SubmittedJob job, Head head, Message.Launch launch) {
+    this.job = job;
     this.head = head;
-    this.observer = observer;
-    this.done = done;
+    observer = job.observer();
+    first = add(launch, observer);
+    WatchdogLimits limits = Supervision.of(job.spec()).watchdog();
+    watchdog = limits.isOn() ? new Watchdog(this, head, limits) : null;
+  }
+
+  SubmittedJob job() {
+    return job;
   }
 
   /** The number of the job that was submitted. */
-  public int id() {
-    return id;
+  int id() {
+    return job.id();
+  }
+
+  /** The member that was not spawned, even if it has ended. */
+  RunningJob first() {
+    return first;
   }
 
   /** Passes a signal on to every rank. */
-  public void forward(Signal signal) {
+  void forward(Signal signal) {
     for (RunningJob run : members.values()) {
       run.forward(signal, RankSet.upTo(run.launch().placement().size()));
     }
   }
 
-  /** Ends the jobs from outside. From now on, a reader that has stalled is not waited for. */
-  public void cancel(Failure cause, Signal signal) {
-    cancelled = true;
-    if (launched) {
-      endAttempt(cause, signal, true);
-    } else {
-      refuse(cause);
-    }
-  }
-
-  /** Ends the jobs from outside, but allows a restart. */
-  void endAttempt(Failure cause, Signal signal, boolean abandonOutput) {
+  /** Ends the members from outside, as {@link RunningJob#end} does. */
+  void end(Failure cause, Signal signal, boolean abandonOutput) {
     recordFailure(-1, cause);
     ending = true;
     List.copyOf(members.values()).forEach(run -> run.end(cause, signal, abandonOutput));
   }
 
-  /** The job number of the latest attempt, or {@link JobNumbers#NONE} before the first. */
-  int attempt() {
-    return attempt == null ? JobNumbers.NONE : attempt.id();
+  /** When the Head first heard of a failure, in microseconds. */
+  long failedAt() {
+    return failedAt;
   }
 
-  boolean isCancelled() {
-    return cancelled;
-  }
-
-  /** Whether a host was lost with ranks of the latest attempt. */
+  /** Whether a host was lost with ranks of a member. */
   boolean hasLostHost() {
     return lostHost;
   }
 
   JobSpec spec() {
-    return spec;
+    return job.spec();
   }
 
   JobObserver observer() {
@@ -172,8 +144,8 @@ public final class JobFamily {
     return ending;
   }
 
-  boolean has(int job) {
-    return members.containsKey(job);
+  boolean has(int member) {
+    return members.containsKey(member);
   }
 
   Collection<RunningJob> members() {
@@ -187,80 +159,17 @@ public final class JobFamily {
     return RankOffsets.after(ranksLaunched, running, next);
   }
 
-  Stream<PoolStatus.JobStatus> status() {
-    Duration age = Duration.ofMillis((head.clock().micros() - submitted) / 1000);
-    List<String> command = spec.apps().getFirst().command();
-    return launched
-        ? members.values().stream().map(RunningJob::status)
-        : Stream.of(new PoolStatus.JobStatus(id, id, PoolStatus.State.WAITING, command, 0, 0, age));
-  }
-
-  void accept() {
-    if (!accepted) {
-      accepted = true;
-      observer.accepted(id);
+  /** Says where the ranks are, unless they are ending already, and ends them. */
+  void timeOut(Failure cause) {
+    if (ending) {
+      end(cause, Signal.TERM, true);
+      return;
     }
-  }
-
-  /**
-   * Starts the time limit, unless it runs already. It includes the start of a job's own pool, but
-   * not a wait for slots.
-   */
-  void startClock() {
-    Duration limit = spec.patience().timeout().orElse(null);
-    if (limit != null && deadline.equals(Clock.Timer.NONE)) {
-      deadline = head.clock().after(limit, () -> timeOut(new Failure.TimedOut(limit)));
+    recordFailure(-1, cause);
+    Countdown told = new Countdown(members.size(), () -> end(cause, Signal.TERM, true));
+    for (RunningJob run : List.copyOf(members.values())) {
+      run.diagnose("time is up", Message.NoticeLevel.NORMAL, STACK_LIMIT, told::tick);
     }
-  }
-
-  private void timeOut(Failure cause) {
-    cancelled |= !launched || !Supervision.of(spec).restarts().retries();
-    if (!launched) {
-      refuse(cause);
-    } else if (ending) {
-      endAttempt(cause, Signal.TERM, true);
-    } else {
-      recordFailure(-1, cause);
-      Countdown told = new Countdown(members.size(), () -> endAttempt(cause, Signal.TERM, true));
-      for (RunningJob run : List.copyOf(members.values())) {
-        run.diagnose("time is up", Message.NoticeLevel.NORMAL, STACK_LIMIT, told::tick);
-      }
-    }
-  }
-
-  void launch(Message.Launch launch) {
-    launched = true;
-    accept();
-    startClock();
-    lostHost = false;
-    RunningJob earlier = attempt;
-    attempt = add(launch, observer);
-    if (earlier != null) {
-      attempt.inspector().succeed(earlier.inspector());
-    }
-    WatchdogLimits limits = Supervision.of(spec).watchdog();
-    watchdog = limits.isOn() ? new Watchdog(this, head, limits) : null;
-  }
-
-  /** Forgets the attempt that has failed. The family is then as before its launch. */
-  void awaitRestart(JobSpec next) {
-    spec = next;
-    restartCause = result.failure().orElseThrow();
-    result = SUCCESS;
-    failedJob = 0;
-    ranksLaunched = 0;
-    launched = false;
-    ending = false;
-    outputAbandoned = false;
-    if (Supervision.of(spec).restarts().retries()) {
-      deadline.cancel();
-      deadline = Clock.Timer.NONE;
-    }
-  }
-
-  void restart(JobSpec onItsHosts) {
-    spec = onItsHosts;
-    head.restart(this);
   }
 
   void spawn(Message.Launch launch, SpawnOptions options, Consumer<HeadRequest.Reply> answer) {
@@ -290,17 +199,6 @@ public final class JobFamily {
     if (child != null) {
       child.exited(exit, ranks);
     }
-  }
-
-  /** Ends a family that has not been launched. */
-  void refuse(Failure cause) {
-    launched = true;
-    boolean unplaced =
-        restarter != null && restartCause != null && !cancelled && cause instanceof Failure.Unable;
-    recordFailure(
-        -1,
-        unplaced ? requireNonNull(restarter).explain(cause, requireNonNull(restartCause)) : cause);
-    finish();
   }
 
   /** All ranks of a spawned job run. */
@@ -340,7 +238,7 @@ public final class JobFamily {
     members.remove(run.id());
     head.ended(run);
     // The followers of a job that may be restarted stay until its last attempt has ended.
-    if (run.isSpawned() || !mayRestart()) {
+    if (run.isSpawned() || job.restarts().max() == 0) {
       run.inspector().ended(own);
     }
     if (run.isSpawned()) {
@@ -367,26 +265,16 @@ public final class JobFamily {
     }
     outputAbandoned |= own.outputAbandoned();
     if (members.isEmpty()) {
-      attemptEnded();
+      finish();
     }
   }
 
-  private boolean mayRestart() {
-    return Supervision.of(spec).restarts().max() > 0;
-  }
-
-  private void attemptEnded() {
+  private void finish() {
     ending = true;
     if (watchdog != null) {
       watchdog.stop();
     }
-    if (result.failure().isEmpty() || !mayRestart()) {
-      finish();
-      return;
-    }
-    restarter = restarter == null ? new Restarter(this, head) : restarter;
-    RunningJob last = requireNonNull(attempt);
-    restarter.attemptFailed(last.launch(), whole(), failedAt, last.inspector().signalsSent());
+    job.attemptEnded(new JobResult(result.failure(), result.lastWords(), outputAbandoned));
   }
 
   void refuseSpawn(Proc parent, Failure cause, Consumer<HeadRequest.Reply> answer) {
@@ -409,29 +297,11 @@ public final class JobFamily {
    * Records the family's first failure. A job's failure is replaced by its final form when that job
    * ends.
    */
-  private void recordFailure(int job, Failure cause) {
+  private void recordFailure(int member, Failure cause) {
     if (failedJob == 0) {
-      failedJob = job;
+      failedJob = member;
       failedAt = head.clock().micros();
       result = JobResult.of(cause);
     }
-  }
-
-  private JobResult whole() {
-    return new JobResult(result.failure(), result.lastWords(), outputAbandoned);
-  }
-
-  void finish() {
-    deadline.cancel();
-    if (restarter != null) {
-      restarter.stop();
-    }
-    head.ended(this);
-    JobResult whole = whole();
-    if (attempt != null && mayRestart()) {
-      attempt.inspector().ended(whole);
-    }
-    head.config().events().ended(id, whole);
-    done.accept(whole);
   }
 }

@@ -39,7 +39,7 @@ final class JobQueue {
    * @param exclusive whether it needs more than its hosts' slots, or all that they have
    */
   private record Waiting(
-      JobFamily family,
+      SubmittedJob job,
       JobSpec spec,
       SlotLedger.Reservation alone,
       boolean exclusive,
@@ -51,13 +51,13 @@ final class JobQueue {
 
   /** Starts a job. */
   interface Launcher {
-    void launch(JobFamily family, JobSpec spec, SlotLedger.Reservation reservation);
+    void launch(SubmittedJob job, JobSpec spec, SlotLedger.Reservation reservation);
   }
 
   private final SlotLedger ledger;
   private final Clock clock;
   private final Launcher launcher;
-  private final SequencedMap<JobFamily, Waiting> queue = new LinkedHashMap<>();
+  private final SequencedMap<SubmittedJob, Waiting> queue = new LinkedHashMap<>();
 
   /** How many ranks have started ahead of the first job. */
   private long passed;
@@ -69,7 +69,7 @@ final class JobQueue {
   }
 
   /** Takes a job, unless it could never run. */
-  void add(JobFamily family, JobSpec asked) throws JobException {
+  void add(SubmittedJob job, JobSpec asked) throws JobException {
     boolean allowed = asked.layout().oversubscription() == Layout.Oversubscription.ALLOWED;
     SlotLedger.Reservation idle =
         ledger.alone(allowed ? asked : asked.layout(asked.layout().strict()));
@@ -86,12 +86,11 @@ final class JobQueue {
             + " for free "
             + awaited(JobOptions.of(asked))
             + "; convene ps shows the jobs that hold them";
-    Clock.Timer notice = clock.after(stallAfter, () -> family.observer().notice(text));
+    Clock.Timer notice = clock.after(stallAfter, () -> job.observer().notice(text));
     JobSpec spec = JobDemand.sized(asked, alone).layout(asked.layout().universe(alone.universe()));
     queue.put(
-        family,
-        new Waiting(
-            family, spec, idle, oversized || JobOptions.of(asked).takesWholeHosts(), notice));
+        job,
+        new Waiting(job, spec, idle, oversized || JobOptions.of(asked).takesWholeHosts(), notice));
   }
 
   private static String awaited(JobOptions options) {
@@ -103,17 +102,17 @@ final class JobQueue {
         + (options.memory() > 0 ? " and memory" : "");
   }
 
-  void remove(JobFamily family) {
-    passed = !queue.isEmpty() && queue.firstEntry().getKey().equals(family) ? 0 : passed;
-    Waiting gone = queue.remove(family);
+  void remove(SubmittedJob job) {
+    passed = !queue.isEmpty() && queue.firstEntry().getKey().equals(job) ? 0 : passed;
+    Waiting gone = queue.remove(job);
     if (gone != null) {
       gone.notice().cancel();
     }
   }
 
   /** Takes all jobs out, to be added again to a pool that has changed. */
-  List<JobFamily> clear() {
-    List<JobFamily> all = List.copyOf(queue.keySet());
+  List<SubmittedJob> clear() {
+    List<SubmittedJob> all = List.copyOf(queue.keySet());
     all.forEach(this::remove);
     return all;
   }
@@ -129,23 +128,23 @@ final class JobQueue {
     for (Iterator<Waiting> each = queue.values().iterator();
         each.hasNext() && place < LOOKAHEAD;
         place++) {
-      Waiting job = each.next();
+      Waiting next = each.next();
       Optional<SlotLedger.Reservation> reservation =
-          place == 0 || job.size() <= allowance ? reserve(job) : Optional.empty();
+          place == 0 || next.size() <= allowance ? reserve(next) : Optional.empty();
       if (reservation.isPresent()) {
-        remove(job.family());
-        passed += place == 0 ? 0 : job.size();
-        launcher.launch(job.family(), job.spec(), reservation.get());
+        remove(next.job());
+        passed += place == 0 ? 0 : next.size();
+        launcher.launch(next.job(), next.spec(), reservation.get());
         return true;
       }
     }
     return false;
   }
 
-  private Optional<SlotLedger.Reservation> reserve(Waiting job) {
-    if (ledger.isClear(job.alone().placement())) {
-      return Optional.of(job.alone());
+  private Optional<SlotLedger.Reservation> reserve(Waiting next) {
+    if (ledger.isClear(next.alone().placement())) {
+      return Optional.of(next.alone());
     }
-    return job.exclusive() ? Optional.empty() : ledger.beside(job.spec());
+    return next.exclusive() ? Optional.empty() : ledger.beside(next.spec());
   }
 }

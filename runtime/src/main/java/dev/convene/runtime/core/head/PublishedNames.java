@@ -193,20 +193,19 @@ final class PublishedNames {
   }
 
   /** The next attempt must not find a name of the last, however long that was meant to stay. */
-  void restarting(JobFamily family) {
+  void restarting(SubmittedJob job) {
     entries.values().stream()
         .flatMap(List::stream)
-        .filter(entry -> entry.family == family.id())
+        .filter(entry -> entry.family == job.id())
         .toList()
         .forEach(this::remove);
   }
 
-  void ended(JobFamily family) {
-    List.copyOf(unread.getOrDefault(family.id(), Set.of())).forEach(this::remove);
-    unread.remove(family.id());
+  void ended(SubmittedJob job) {
+    List.copyOf(unread.getOrDefault(job.id(), Set.of())).forEach(this::remove);
+    unread.remove(job.id());
     if (!missed.isEmpty()) {
-      family
-          .observer()
+      job.observer()
           .notice("nobody published " + quoted(missed) + ", which the job looked up" + advice());
       missed.clear();
     }

@@ -156,7 +156,7 @@ final class Watchdog {
   private void end(Failure cause) {
     // The ranks may have ended by themselves while their stacks were taken.
     if (isWatching() && family.members().stream().anyMatch(RunningJob::isRunning)) {
-      family.endAttempt(cause, Signal.TERM, false);
+      family.end(cause, Signal.TERM, false);
     }
   }
 

@@ -273,7 +273,7 @@ final class ToolProtocol extends PmixProtocol {
         new Failure.Unable(
             status, "a PMIx tool aborted the job with code " + abort.code() + reason);
     for (Target target : Target.of(head, procs)) {
-      head.family(target.job().job()).cancel(cause, Signal.TERM);
+      head.submitted(target.job().job()).cancel(cause, Signal.TERM);
     }
     answer(tag, procs.isEmpty() ? Status.NOT_SUPPORTED : Status.SUCCESS);
   }

@@ -23,8 +23,8 @@ public record Restarts(int max, boolean retries, List<String> spares, int count,
     return new Restarts(max, true, List.of(), 0, "");
   }
 
-  /** For the attempt that follows the one of this name. */
-  public Restarts after(String name) {
-    return new Restarts(max, retries, spares, count + 1, count == 0 ? name : firstName);
+  /** For the next attempt at the job whose first attempt has this name. */
+  public Restarts next(String first) {
+    return new Restarts(max, retries, spares, count + 1, first);
   }
 }
