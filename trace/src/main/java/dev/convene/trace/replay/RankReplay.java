@@ -60,7 +60,10 @@ final class RankReplay {
       leftCollective = call.end;
     }
     if (category == CallCategory.LIFECYCLE) {
-      waits.add(Math.min(0, call.start), call.end, -1);
+      // Only the rank's first call initializes MPI. MPI_Finalize excuses no earlier delay.
+      if (since == 0) {
+        waits.add(Math.min(0, call.start), call.end, -1);
+      }
       since = call.end;
     } else if (--threadsInMpi == 0) {
       profile.inCalls += Math.max(0, call.end - since - call.idle);

@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
  * <p>A wait is direct if the late rank was computing. It is indirect as far as the late rank had
  * itself waited for a third rank; that part is charged to the root cause of the earlier wait. So in
  * a pipeline, the slow stage is charged, and not the stages that pass its delay on.
+ *
+ * <p>A wait for a rank that was still in MPI_Init counts as waiting, but is charged to no rank: the
+ * program does not decide which rank MPI releases last.
  */
 final class WaitAttribution {
   /** A send that takes fewer nanoseconds than this is taken not to have waited. */
@@ -35,6 +38,10 @@ final class WaitAttribution {
    */
   static void attribute(ThreadReplay thread, @Nullable RankReplay[] ranks) {
     TimedCall call = thread.call;
+    if (call.open && call.name.text().equals("MPI_Finalize")) {
+      // The rank was left waiting for the others to finalize, so this is not MPI's set-up time.
+      thread.state.profile.waitedInFinalize += call.busy();
+    }
     RankReplay late = thread.lateRank;
     long from = thread.pollTime > 0 ? thread.pollingSince : call.start;
     long until = Math.min(thread.waitEnd, call.end);
@@ -61,10 +68,7 @@ final class WaitAttribution {
       earlier -= before;
       if (indirect > 0 && rank != thread.state.rank) {
         direct -= indirect;
-        if (rank < 0) {
-          // The late rank was still in MPI_Init, which is no rank's fault.
-          call.waited -= indirect;
-        } else {
+        if (rank >= 0) {
           requireNonNull(ranks[rank]).profile.caused(call.name, indirect);
         }
         rootCause = indirect > largestIndirect ? rank : rootCause;
