@@ -13,4 +13,9 @@ public interface ReplayListener {
 
   /** A message that was sent at {@code sent} was received by this call. */
   default void message(TimedCall.Track sender, long sent, TimedCall receiver) throws IOException {}
+
+  /** Whether it can show a message that has an end outside the time range of its calls. */
+  default boolean clipsMessages() {
+    return false;
+  }
 }

@@ -156,6 +156,7 @@ final class ThreadReplay {
       state.profile.addOpenCall(call.track.thread(), call.name, call.comm, call.peer, rawStart);
     }
     eventCount = 0;
+    call.transfers.clear();
     do {
       readEvent();
       more = cursor.advance();
@@ -183,6 +184,7 @@ final class ThreadReplay {
     int peer = rank.peer(cursor.comm(), cursor.peer());
     state.profile.total(name).bytes += cursor.bytes();
     call.bytes += cursor.bytes();
+    call.transfers.add(kind, peer, cursor.bytes());
     if (kind == RecordKind.SEND && peer >= 0) {
       state.profile.sent(peer, cursor.bytes());
     }

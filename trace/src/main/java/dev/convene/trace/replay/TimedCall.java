@@ -36,6 +36,9 @@ public final class TimedCall {
   /** The bytes that it moved, including those of the requests that it started or completed. */
   public long bytes;
 
+  /** The messages among those bytes. */
+  public final Transfers transfers = new Transfers();
+
   /** How long it waited for a late rank, including the failed polls just before it. */
   public long waited;
 

@@ -105,7 +105,7 @@ public final class Findings {
   }
 
   /** Whether the job hung: calls that never returned took longer than all earlier waits. */
-  private boolean isStuck() {
+  boolean isStuck() {
     long stuck = sum(RankProfile::stuckTime);
     return stuck > sum(RankProfile::waiting) && stuck > STUCK_SHARE * sum(RankProfile::lifetime);
   }

@@ -33,6 +33,11 @@ final class HtmlArrows implements ReplayListener {
     }
   }
 
+  @Override
+  public boolean clipsMessages() {
+    return true;
+  }
+
   void write(JsonGenerator json) throws IOException {
     json.writeNumberField("leastWait", leastWait);
     json.writeArrayFieldStart("arrows");

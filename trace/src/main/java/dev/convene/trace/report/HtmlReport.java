@@ -34,6 +34,30 @@ record HtmlReport(
   private static final int MAX_COMMUNICATORS = 1000;
   private static final int MAX_MATRIX_SIDE = 96;
 
+  /** They become one script, in this order. */
+  private static final List<String> SCRIPTS =
+      List.of(
+          "data",
+          "format",
+          "elements",
+          "canvas",
+          "tooltip",
+          "table",
+          "heading",
+          "ranks",
+          "calls",
+          "communicators",
+          "traffic",
+          "timeline-rows",
+          "timeline-view",
+          "timeline-axes",
+          "timeline-spans",
+          "timeline-arrows",
+          "timeline-tooltip",
+          "timeline-picture",
+          "timeline-input",
+          "timeline");
+
   void write(OutputStream out) throws IOException {
     String[] halves =
         resource("report.html")
@@ -65,6 +89,7 @@ record HtmlReport(
     json.writeStringField("waiting", findings.waiting());
     json.writeNumberField(
         "slowRank", findings.slowRank().map(slow -> slow.rank().number()).orElse(-1));
+    json.writeBooleanField("hung", findings.isStuck());
     json.writeFieldName("notes");
     writeStringArray(json, findings.notes());
     json.writeNumberField("size", trace.size());
@@ -83,6 +108,9 @@ record HtmlReport(
       writeNumbers(json, profile.runtime(), profile.inMpi(), profile.waiting(), profile.caused());
       writeNumbers(json, rank.time(header.origin()), trace.endOf(rank));
       json.writeNumber(header.stopped() == 0 ? -1 : rank.time(header.stopped()));
+      json.writeNumber(profile.stuckTime());
+      writeStringArray(
+          json, profile.openCalls().stream().map(call -> call.name().text()).distinct().toList());
       json.writeEndArray();
     }
     json.writeEndArray();
@@ -139,10 +167,11 @@ record HtmlReport(
   }
 
   private static String scripts() throws IOException {
-    return resource("common.js")
-        + resource("tables.js")
-        + resource("traffic.js")
-        + resource("timeline.js");
+    StringBuilder text = new StringBuilder();
+    for (String script : SCRIPTS) {
+      text.append(resource(script + ".js"));
+    }
+    return text.toString();
   }
 
   private static String resource(String name) throws IOException {

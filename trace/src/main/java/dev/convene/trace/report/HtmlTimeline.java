@@ -5,6 +5,7 @@ import static dev.convene.trace.report.JsonGenerators.writeNumbers;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.trace.replay.ReplayListener;
 import dev.convene.trace.replay.TimedCall;
+import dev.convene.trace.replay.Transfers;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,7 +37,16 @@ final class HtmlTimeline implements ReplayListener {
     int comm;
     int waitedFor;
 
+    /** Each peer's share of a single call. Merged calls have none. */
+    List<Transfers.Share> shares = List.of();
+
+    /** A call with many peers takes the space of several spans in the page. */
+    int weight() {
+      return Math.max(1, Math.ceilDiv(shares.size(), 2));
+    }
+
     void merge(MergedCalls next) {
+      shares = List.of();
       waitedFor = next.waited > waited ? next.waitedFor : waitedFor;
       if (next.longest > longest) {
         longest = next.longest;
@@ -55,6 +65,7 @@ final class HtmlTimeline implements ReplayListener {
   private final int maxSpans;
   private MergedCalls spare = new MergedCalls();
   private int spans;
+  private boolean deeperRegions;
   private long resolution = -1;
 
   HtmlTimeline(List<TimedCall.Track> tracks) {
@@ -74,14 +85,19 @@ final class HtmlTimeline implements ReplayListener {
   public void region(TimedCall region) {
     if (region.depth + 1 < ROWS) {
       add(region, region.depth + 1);
+    } else {
+      deeperRegions = true;
     }
   }
 
   void write(JsonGenerator json) throws IOException {
     json.writeNumberField("resolution", Math.max(0, resolution));
+    json.writeBooleanField("deeperRegions", deeperRegions);
+    HtmlShares shares = new HtmlShares();
     json.writeArrayFieldStart("rows");
     for (int row = 0; row < rows.size(); row++) {
-      if (!rows.get(row).isEmpty()) {
+      // A thread that makes no call in the time range still has its row: it is computing.
+      if (row % ROWS == 0 || !rows.get(row).isEmpty()) {
         TimedCall.Track track = tracks.get(row / ROWS);
         json.writeStartArray();
         writeNumbers(json, track.number(), track.rank(), track.thread(), row % ROWS);
@@ -90,12 +106,14 @@ final class HtmlTimeline implements ReplayListener {
           long length = span.end - span.start;
           writeNumbers(json, span.start - last, length, length - span.busy, span.name, span.count);
           writeNumbers(json, span.waited, span.waitedFor, span.bytes, span.peer, span.comm);
+          json.writeNumber(shares.indexOf(span.shares));
           last = span.end;
         }
         json.writeEndArray();
       }
     }
     json.writeEndArray();
+    shares.write(json);
   }
 
   private void add(TimedCall call, int row) {
@@ -112,6 +130,8 @@ final class HtmlTimeline implements ReplayListener {
     span.comm = call.comm == null ? -1 : call.comm.number();
     span.waitedFor = call.waitedFor;
     if (append(rows.get(call.track.number() * ROWS + row), span)) {
+      span.shares = HtmlShares.shortened(call.transfers.byPeer());
+      spans += span.weight() - 1;
       spare = new MergedCalls();
       if (spans > maxSpans) {
         coarsen();
@@ -125,10 +145,11 @@ final class HtmlTimeline implements ReplayListener {
    */
   private boolean append(List<MergedCalls> row, MergedCalls span) {
     if (!row.isEmpty() && span.end - row.getLast().start <= resolution && span.count > 0) {
+      spans -= row.getLast().weight() - 1;
       row.getLast().merge(span);
       return false;
     }
-    spans++;
+    spans += span.weight();
     return row.add(span);
   }
 

@@ -30,8 +30,10 @@ public record TimeRange(long from, long to) {
       @Override
       public void message(TimedCall.Track sender, long sent, TimedCall receiver)
           throws IOException {
-        if (sent >= from && receiver.end <= to) {
-          for (ReplayListener listener : listeners) {
+        boolean inside = sent >= from && receiver.end <= to;
+        boolean overlaps = receiver.end >= from && sent <= to;
+        for (ReplayListener listener : listeners) {
+          if (listener.clipsMessages() ? overlaps : inside) {
             listener.message(sender, sent, receiver);
           }
         }

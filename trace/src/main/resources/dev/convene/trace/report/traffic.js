@@ -5,12 +5,14 @@ function showTraffic() {
   const canvas = $("traffic"), side = Math.ceil(data.size / data.group);
   const cell = (from, to) => data.traffic.slice(2 * (from * side + to), 2 * (from * side + to) + 2);
   const column = parity => data.traffic.filter((_, i) => i % 2 === parity);
-  const sum = values => values.reduce((a, b) => a + b, 0), most = largest(column(1));
+  const most = largest(column(1));
   const label = i => data.group === 1 ? `rank ${i}` : `ranks ${i * data.group}-${Math.min(data.size, (i + 1) * data.group) - 1}`;
   const shade = share => `hsl(210 ${55 + 15 * share}% ${88 - 60 * share}%)`;
   canvas.hidden = !sum(column(0));
-  $("traffic-hint").textContent = canvas.hidden ? "No point-to-point messages were sent."
-    : `${size(sum(column(1)))} in ${plural(sum(column(0)), "point-to-point message")}. Collectives are not in this picture.`;
+  const until = anyLogFull ? " before the logs were full" : "";
+  $("traffic-hint").textContent = canvas.hidden ? `No point-to-point messages were sent${until}.`
+    : `${size(sum(column(1)))} in ${plural(sum(column(0)), "point-to-point message")}${until}. Collectives are not in this picture.`
+      + (data.group > 1 ? ` Each row and column adds up ${data.group} ranks.` : "");
   if (canvas.hidden) return;
 
   const LEFT = 56, TOP = 38, high = Math.min(44, 264 / side), wide = Math.min(110, (canvas.clientWidth - LEFT) / side);
@@ -35,13 +37,12 @@ function showTraffic() {
       }
     }
   }
-  canvas.onpointerleave = event => tip(event);
-  canvas.onpointermove = event => {
-    const from = Math.floor((event.offsetY - TOP) / high), to = Math.floor((event.offsetX - LEFT) / wide);
-    if (Math.min(from, to) < 0 || Math.max(from, to) >= side) return tip(event);
+  addTooltip(canvas, (x, y) => {
+    const from = Math.floor((y - TOP) / high), to = Math.floor((x - LEFT) / wide);
+    if (Math.min(from, to) < 0 || Math.max(from, to) >= side) return null;
     const [messages, bytes] = cell(from, to);
-    tip(event, [`${label(from)} → ${label(to)}`, `${size(bytes)} in ${plural(messages, "message")}`]);
-  };
+    return [`${label(from)} → ${label(to)}`, `${size(bytes)} in ${plural(messages, "message")}`];
+  });
 }
 
 showTraffic();
