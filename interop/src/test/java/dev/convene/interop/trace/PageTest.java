@@ -2,24 +2,24 @@ package dev.convene.interop.trace;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.convene.interop.fixture.Checkout;
 import dev.convene.interop.fixture.Mpi;
 import dev.convene.interop.fixture.Outcome;
-import dev.convene.interop.fixture.Peers;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
 import java.io.IOException;
-import java.net.URLDecoder;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
-import java.nio.file.Path;
+import java.util.Comparator;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
-/** The report in Chromium, with {@code src/test/js/visit.js} as its reader. */
+/** The reports of real MPI jobs in Chromium. */
 @Sandboxed
+@Execution(ExecutionMode.SAME_THREAD)
 class PageTest {
+  @AutoClose private static final Browser BROWSER = new Browser();
+
   @Test
   void theSlowStageOfAPipelineIsNamedAndShown(Sandbox sandbox) throws IOException {
     Outcome job =
@@ -37,16 +37,19 @@ class PageTest {
     assertThat(TraceResults.in(sandbox).summary().at("/waitedFor/seconds").asDouble())
         .isGreaterThan(2);
 
-    JsonNode seen = visit(sandbox);
-    assertThat(seen.get("verdict").asText()).startsWith("The others wait for rank 1 on");
-    assertThat(seen.get("culprit").asText()).isEqualTo("1");
-    assertThat(seen.get("ranks")).hasSize(4);
-    assertThat(seen.at("/waitingByRank/3").asDouble())
-        .isGreaterThan(seen.at("/waitingByRank/1").asDouble() + 0.1);
-    assertThat(seen.get("tips").asText()).contains("MPI_Recv\nrank 3 on", "for rank 1");
-    assertThat(seen.get("zoomed").asDouble()).isLessThan(seen.get("opened").asDouble() / 2);
-    assertThat(seen.get("whole").asDouble()).isGreaterThan(seen.get("opened").asDouble());
-    assertThat(seen.get("traffic").asText()).startsWith("36 B in 9 point-to-point messages");
+    try (ReportPage page = BROWSER.open(sandbox.file("t"))) {
+      assertThat(page.text("#verdict")).startsWith("The others wait for rank 1 on");
+      assertThat(page.texts(".named td:first-child")).containsExactly("1");
+      assertThat(page.column("ranks", "Rank")).hasSize(4);
+      double time =
+          page.number(
+                  "(span => span.start + span.waited / 2)(rows[3].spans.toSorted((a, b) => b.waited - a.waited)[0])")
+              / 1e6;
+      assertThat(page.colorAt(3, time)).isEqualTo(ReportPage.WAITING);
+      assertThat(page.pointAt(3, time))
+          .contains("MPI_Recv\nrank 3 on", "4 B from rank 2", "for rank 1");
+      assertThat(page.text("#traffic-hint")).startsWith("36 B in 9 point-to-point messages");
+    }
   }
 
   @Test
@@ -57,13 +60,16 @@ class PageTest {
         .with(Mpi.MPICH_4.compile("pattern"), argument)
         .run()
         .expect(0);
-    JsonNode seen = visit(sandbox);
-
-    assertThat(seen.get("command").asText()).endsWith(argument);
-    assertThat(seen.get("comms"))
-        .hasSize(7)
-        .anyMatch(row -> row.asText().contains(PatternTest.TWIN));
-    assertThat(seen.get("strangers").asInt()).isZero();
+    try (ReportPage page = BROWSER.open(sandbox.file("t"))) {
+      assertThat(page.text("#command")).endsWith(argument);
+      assertThat(page.column("comms", "Name"))
+          .hasSize(7)
+          .anyMatch(name -> name.contains(PatternTest.TWIN));
+      assertThat(page.texts("img, main b, code *")).isEmpty();
+      assertThat(page.sort("comms", "Calls").column("comms", "Calls"))
+          .map(Integer::valueOf)
+          .isSortedAccordingTo(Comparator.reverseOrder());
+    }
   }
 
   @Test
@@ -73,37 +79,12 @@ class PageTest {
         .with(Mpi.OPEN_MPI_4.compile("traced"), "many", 40_000)
         .run()
         .expect(0);
-    JsonNode seen = visit(sandbox);
-
-    assertThat(Files.size(sandbox.file("t/report.html"))).isLessThan(10_000_000);
-    assertThat(seen.get("spans").asInt()).isLessThanOrEqualTo(100_000);
-    assertThat(seen.get("calls").asInt()).isEqualTo(4 * (3 * 40_000 + 2));
-  }
-
-  private static JsonNode visit(Sandbox sandbox) throws IOException {
-    String page = Files.readString(sandbox.file("t/report.html"));
-    assertThat(page).doesNotContain("http:", "https:").contains("default-src 'none'");
-    String visitor = Files.readString(Checkout.PROGRAMS.resolve("js/visit.js"));
-    Path copy =
-        sandbox.write(
-            "visit.html",
-            page.replace(
-                    "<body>",
-                    "<body><script>errors = []; onerror = text => errors.push(text)</script>")
-                .replace("</body>", "<script>" + visitor + "</script></body>"));
-    String dom =
-        sandbox
-            .command(
-                Peers.debian("/usr/bin/chromium"), "--headless", "--no-sandbox", "--disable-gpu")
-            .with("--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND")
-            .with("--window-size=1280,1000", "--dump-dom", copy.toUri())
-            .run()
-            .expect(0)
-            .stdout();
-    assertThat(dom).contains("data-seen=");
-    String encoded = dom.split("data-seen=\"", 2)[1].split("\"", 2)[0];
-    JsonNode seen = new ObjectMapper().readTree(URLDecoder.decode(encoded, StandardCharsets.UTF_8));
-    assertThat(seen.get("errors")).isEmpty();
-    return seen;
+    try (ReportPage page = BROWSER.open(sandbox.file("t"))) {
+      assertThat(Files.size(sandbox.file("t/report.html"))).isLessThan(10_000_000);
+      assertThat(page.number("sum(rows.map(row => row.spans.length))"))
+          .isLessThanOrEqualTo(100_000);
+      assertThat(page.number("sum(rows.flatMap(row => row.spans).map(span => span.calls))"))
+          .isEqualTo(4 * (3 * 40_000 + 2));
+    }
   }
 }
