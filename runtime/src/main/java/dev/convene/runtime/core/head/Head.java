@@ -137,7 +137,8 @@ public final class Head {
 
   /** The inspector of a job that has been launched. */
   public JobInspector inspector(int job) throws JobException {
-    Optional<JobFamily> attempt = Optional.ofNullable(submitted.get(job)).flatMap(SubmittedJob::attempt);
+    Optional<JobFamily> attempt =
+        Optional.ofNullable(submitted.get(job)).flatMap(SubmittedJob::attempt);
     RunningJob run = jobs.get(attempt.isPresent() ? attempt.get().first().id() : job);
     if (run == null) {
       throw new JobException(
