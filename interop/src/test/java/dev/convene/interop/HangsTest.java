@@ -37,7 +37,8 @@ class HangsTest {
     Outcome job =
         sandbox.convene("-n 3").with(mpi.compile("mpi_failure"), "exit", 0).run().expect(125);
 
-    assertThat(job.notices().getFirst()).contains(Host.rank(1), "without finalizing");
+    assertThat(job.notices())
+        .anyMatch(line -> line.contains(Host.rank(1) + " exited with code 0 without finalizing"));
     sandbox.assertNothingLeft();
   }
 

@@ -72,7 +72,9 @@ class SupervisionTest {
               return 0;
             });
     assertThat(simulation.notices())
-        .singleElement()
+        .hasSize(2)
+        .endsWith("a rank that has initialized MPI or PMIx must finalize it before it exits")
+        .first()
         .asString()
         .startsWith("rank 0 on a lost its connection 30 s ago");
     assertThat(result.failure()).containsInstanceOf(Failure.Unfinalized.class);

@@ -12,6 +12,7 @@ import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.core.inspect.Diagnosis;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.inspect.StackTree;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.main.AttachedJob;
@@ -53,8 +54,13 @@ public final class JobCommands {
   public int why() throws JobException {
     try (JobOperand operand = new JobOperand(line)) {
       FoundJob job = operand.job();
-      Inspection stacks = inspect(job, new InspectRequest.Stacks(STACK_LIMIT));
-      listing.diagnosis(job.id(), Diagnosis.of(stacks));
+      boolean full = line.all().has(Option.FULL);
+      var detail = full ? InspectRequest.Detail.WHOLE : InspectRequest.Detail.PLACE;
+      Inspection stacks = inspect(job, new InspectRequest.Stacks(STACK_LIMIT, detail));
+      listing.diagnosis(
+          job.id(),
+          Diagnosis.of(stacks),
+          full ? Optional.of(StackTree.of(stacks)) : Optional.empty());
     }
     return 0;
   }

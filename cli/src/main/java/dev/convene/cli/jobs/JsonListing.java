@@ -7,12 +7,17 @@ import dev.convene.buffer.NodeStats.Interface;
 import dev.convene.buffer.ProcessStats;
 import dev.convene.cli.format.Json;
 import dev.convene.runtime.core.inspect.Diagnosis;
+import dev.convene.runtime.core.inspect.EarlyFinalize;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.inspect.RankGpu;
+import dev.convene.runtime.core.inspect.StackFrame;
+import dev.convene.runtime.core.inspect.StackTree;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.RankSet;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.DoubleStream;
 
@@ -29,9 +34,19 @@ final class JsonListing implements Listing {
   }
 
   @Override
-  public void diagnosis(String job, Diagnosis diagnosis) throws JobException {
+  public void diagnosis(String job, Diagnosis diagnosis, Optional<List<StackTree>> trees)
+      throws JobException {
     printForJob(
-        job, out -> Json.objects(out, "groups", diagnosis.groups(), group -> group(group, out)));
+        job,
+        out -> {
+          Json.objects(out, "groups", diagnosis.groups(), group -> group(group, out));
+          if (diagnosis.earlyFinalize().isPresent()) {
+            earlyFinalize(diagnosis.earlyFinalize().get(), out);
+          }
+          if (trees.isPresent()) {
+            Json.objects(out, "stacks", trees.get(), tree -> tree(tree, out));
+          }
+        });
   }
 
   @Override
@@ -86,14 +101,47 @@ final class JsonListing implements Listing {
   }
 
   private static void group(Diagnosis.Group group, JsonGenerator out) throws IOException {
-    Inspection.Place place = group.place().orElse(new Inspection.Place("", List.of(), ""));
-    Json.numbers(out, "ranks", group.ranks().stream().boxed().toList());
+    Inspection.Place place = group.place().orElse(new Inspection.Place("", List.of(), "", ""));
+    rankList("ranks", group.ranks(), out);
     Json.strings(out, "hosts", group.hosts());
     out.writeStringField("state", group.state().toString());
     out.writeStringField("waits", group.waitsFor());
     out.writeStringField("call", place.call());
-    Json.strings(out, "callers", place.callers());
+    Json.strings(
+        out,
+        "callers",
+        place.callers().stream()
+            .map(frame -> frame.line() == 0 ? frame.function() : frame.source())
+            .toList());
     out.writeStringField("problem", place.problem());
+    out.writeStringField("advice", place.advice());
+    Json.objects(out, "frames", place.callers(), frame -> frame(frame, out));
+  }
+
+  private static void earlyFinalize(EarlyFinalize early, JsonGenerator out) throws IOException {
+    out.writeObjectFieldStart("finalizing");
+    rankList("ranks", early.ranks(), out);
+    rankList("awaited", early.awaited(), out);
+    out.writeNumberField("rank", early.quoted());
+    Json.strings(out, "stderr", early.stderrTail());
+    out.writeEndObject();
+  }
+
+  private static void tree(StackTree tree, JsonGenerator out) throws IOException {
+    rankList("ranks", tree.ranks(), out);
+    Json.objects(out, "frames", tree.frames(), frame -> frame(frame, out));
+    Json.objects(out, "branches", tree.branches(), branch -> tree(branch, out));
+  }
+
+  private static void frame(StackFrame frame, JsonGenerator out) throws IOException {
+    out.writeStringField("function", frame.function());
+    out.writeStringField("file", frame.file());
+    out.writeNumberField("line", frame.line());
+    out.writeStringField("module", frame.module());
+  }
+
+  private static void rankList(String name, RankSet ranks, JsonGenerator out) throws IOException {
+    Json.numbers(out, name, ranks.stream().boxed().toList());
   }
 
   private static void process(JobStats.Rank rank, JsonGenerator out) throws IOException {

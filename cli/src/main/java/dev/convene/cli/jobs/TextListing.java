@@ -9,11 +9,13 @@ import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.core.inspect.Diagnosis;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.inspect.RankGpu;
+import dev.convene.runtime.core.inspect.StackTree;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.text.Commands;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
@@ -52,8 +54,14 @@ final class TextListing implements Listing {
   }
 
   @Override
-  public void diagnosis(String job, Diagnosis diagnosis) throws JobException {
-    StandardStreams.print(String.join("\n", diagnosis.lines()) + "\n");
+  public void diagnosis(String job, Diagnosis diagnosis, Optional<List<StackTree>> trees)
+      throws JobException {
+    List<String> lines = new ArrayList<>(diagnosis.lines());
+    for (StackTree tree : trees.orElse(List.of())) {
+      lines.add("");
+      lines.addAll(tree.lines());
+    }
+    StandardStreams.print(String.join("\n", lines) + "\n");
   }
 
   @Override

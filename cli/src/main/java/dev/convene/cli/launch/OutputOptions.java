@@ -10,16 +10,21 @@ import dev.convene.runtime.client.console.OutputFormat;
 import dev.convene.runtime.client.console.OutputStyle;
 import dev.convene.runtime.client.console.Template;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.job.Streams;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.plan.dialect.DialectRules;
 import dev.convene.runtime.text.Abbreviation;
 import dev.convene.runtime.text.Ranges;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** The options that say where a job's input comes from, and how its output is shown and kept. */
 public final class OutputOptions {
@@ -62,6 +67,31 @@ public final class OutputOptions {
         merged,
         Streams.Unfinished.HOLD,
         Streams.Unfinished.HOLD);
+  }
+
+  /** The job with the ranks of {@code --show-ranks}. They are checked once its size is known. */
+  JobSpec withShownRanks(JobSpec spec, Consumer<String> warn) throws JobException {
+    Setting setting = line.all().last(Option.SHOW_RANKS).orElse(null);
+    if (setting == null || setting.text().equals("all")) {
+      return spec;
+    }
+    List<Integer> ranks =
+        Ranges.parse(setting.text())
+            .orElseThrow(() -> setting.needs("all, or ranks below 65536 such as 0,2-3"));
+    if (!showsOutput()) {
+      warn.accept(
+          setting.flag() + " hides nothing: all output goes to files, which keep every rank's");
+    }
+    return JobOptions.of(spec)
+        .shownRanks(RankSet.of(ranks.stream().mapToInt(rank -> rank)))
+        .applyTo(spec);
+  }
+
+  private boolean showsOutput() {
+    return !line.all().has(Option.DETACH)
+        && !line.all().has(Option.OUTPUT_DIRECTORY)
+        && document.flatMap(OutputStyle.Document::file).isEmpty()
+        && (copied || files.size() < (merged ? 1 : 2));
   }
 
   private Stdin stdin() throws JobException {

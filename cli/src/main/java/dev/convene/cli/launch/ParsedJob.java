@@ -82,6 +82,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
             line.caller().limits(),
             features(all),
             Optional.empty());
+    spec = outputOptions.withShownRanks(spec, warn);
     spec = PinningOptions.apply(line, HardwareOptions.apply(line, placement, spec, warn), warn);
     return new ParsedJob(
         SupervisionOptions.apply(line, spec, hosts.all()),

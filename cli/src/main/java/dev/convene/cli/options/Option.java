@@ -232,6 +232,8 @@ public enum Option {
       "start each line with PATTERN, in which %r is the rank and %h its host"),
   TIMESTAMP(
       Topic.STREAMS, "timestamp-output !prepend-timestamp", "", "start each line with its time"),
+  SHOW_RANKS(
+      Topic.STREAMS, "show-ranks", "RANKS", "show only the output of these ranks, such as 0,2-3"),
   MERGE(Topic.STREAMS, "merge-stderr-to-stdout", "", "send each rank's stderr to its stdout"),
   OUTPUT_FOLDER(
       Topic.STREAMS,
@@ -406,6 +408,7 @@ public enum Option {
       "TIME",
       "start no job this close to the end of the Slurm allocation"),
 
+  FULL(Topic.SUBCOMMAND, "full", "", "also print the ranks' whole stacks, merged into a tree"),
   ONCE(Topic.SUBCOMMAND, "once", "", "print one reading, and end"),
   SOME_RANKS(Topic.SUBCOMMAND, "rank ranks", "RANKS", "only these ranks, such as 0,2-3"),
   SIGNAL(Topic.SUBCOMMAND, "signal", "SIGNAL", "send this signal in place of ending the job"),

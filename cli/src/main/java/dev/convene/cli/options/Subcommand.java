@@ -143,7 +143,8 @@ public enum Subcommand {
           case POOL -> POOL_START.accepts(option) || POOL_STATUS.accepts(option);
           case POOL_START -> option.isForPoolStart() || option == Option.QUIET;
           case POOL_STOP -> option == Option.QUIET;
-          case POOL_STATUS, POOL_LOG, PS, WHY -> option == Option.JSON;
+          case POOL_STATUS, POOL_LOG, PS -> option == Option.JSON;
+          case WHY -> option == Option.JSON || option == Option.FULL;
           case BATCH ->
               (option.isForJob() && !option.isForOneJob())
                   || List.of(
@@ -165,7 +166,7 @@ public enum Subcommand {
           case TOP -> option == Option.JSON || option == Option.ONCE;
           case ATTACH ->
               option.topic == Option.Topic.STREAMS
-                  ? option != Option.PTY && option != Option.MERGE
+                  ? option != Option.PTY && option != Option.MERGE && option != Option.SHOW_RANKS
                   : option == Option.SOME_RANKS || option == Option.QUIET;
           case RELEASE, COMPLETION -> false;
           case INSTALL_MPIRUN -> option == Option.DIALECT;

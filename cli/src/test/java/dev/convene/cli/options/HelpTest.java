@@ -61,7 +61,7 @@ class HelpTest {
     assertThat(Help.of(Subcommand.WHY))
         .startsWith("Usage: convene why [OPTIONS] [JOB]\n")
         .doesNotContain("PROGRAM", "dry run");
-    assertThat(flags(Help.of(Subcommand.WHY))).containsExactly("--json", "-h", "--help");
+    assertThat(flags(Help.of(Subcommand.WHY))).containsExactly("--full", "--json", "-h", "--help");
   }
 
   @Test

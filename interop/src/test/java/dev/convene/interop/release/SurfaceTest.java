@@ -38,7 +38,8 @@ class SurfaceTest {
   static final List<String> MODULES = List.of("buffer", "pmix", "comm", "runtime");
 
   /** JSON whose shape depends on the machine or on timing. */
-  private static final Pattern VARYING = Pattern.compile(".*\\.(variables|disks|notes|waitedFor)");
+  private static final Pattern VARYING =
+      Pattern.compile(".*\\.(variables|disks|notes|waitedFor|branches)");
 
   @ParameterizedTest
   @FieldSource("MODULES")
@@ -131,7 +132,7 @@ class SurfaceTest {
             .awaitLines(2);
     Command why = sandbox.convene("why p");
     Await.until("a rank in the last barrier", () -> why.run().stdout().contains("missed.c:16"));
-    for (String command : List.of("ps", "ps p", "why", "top", "pool status")) {
+    for (String command : List.of("ps", "ps p", "why", "why --full", "top", "pool status")) {
       texts.put(
           command.replace(" p", " JOB"),
           sandbox.convene(command + " --json").run().expect(0).stdout());

@@ -53,8 +53,8 @@ class SlurmJobIdTest {
                 + Mpi.MPICH_5.compile("missed"));
     List<String> where =
         List.of(
-            "rank 1 is in sleep, from missed.c:14 (on host2)",
-            "ranks 0,2-3 are in MPI_Barrier, from missed.c:16 (on host2, host3)");
+            "rank 1 is in sleep, from main at missed.c:14 (on host2)",
+            "ranks 0,2-3 are in MPI_Barrier, from main at missed.c:16 (on host2, host3)");
     Outcome why = await(convene("why " + id), answer -> answer.lines().equals(where));
     assertThat(why.expect(0).stderr()).isEmpty();
     assertThat(ranks(id)).containsExactly("0 host2", "1 host2", "2 host3", "3 host3");

@@ -20,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Predicate;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -29,12 +30,12 @@ import org.junit.jupiter.params.provider.EnumSource;
 class WhyTest {
   private static List<String> missed(String odd, String rest) {
     return List.of(
-        "rank 1 is in sleep, from missed.c:14 (on " + odd + ")",
-        "ranks 0,2-3 are in MPI_Barrier, from missed.c:16 (on " + rest + ")");
+        "rank 1 is in sleep, from main at missed.c:14 (on " + odd + ")",
+        "ranks 0,2-3 are in MPI_Barrier, from main at missed.c:16 (on " + rest + ")");
   }
 
   /** Retries, since a rank may not yet have reached the place where it hangs. */
-  private static void awaitAnswer(Command why, Predicate<List<String>> right) {
+  static void awaitAnswer(Command why, Predicate<List<String>> right) {
     Outcome[] last = new Outcome[1];
     Await.until(
         () -> "the right answer, in place of " + last[0],
@@ -57,7 +58,11 @@ class WhyTest {
             .awaitLines(4);
     awaitAnswer(sandbox.convene("why " + job.pid()), missed(Host.NAME, Host.NAME)::equals);
     assertThat(sandbox.convene("why --json " + job.pid()).run().expect(0).stdout())
-        .contains("\"ranks\":[0,2,3]", "\"call\":\"MPI_Barrier\",\"callers\":[\"missed.c:16\"]");
+        .contains(
+            "\"ranks\":[0,2,3]",
+            "\"call\":\"MPI_Barrier\",\"callers\":[\"missed.c:16\"]",
+            "\"frames\":[{\"function\":\"main\",\"file\":\"missed.c\",\"line\":16,")
+        .doesNotContain("\"stacks\"");
     assertThat(sandbox.processes("missed")).hasSize(4).noneMatch(ProcFs::isStopped);
     sandbox.convene("kill " + job.pid()).run().expect(0);
     job.finish().expect(143);
@@ -91,7 +96,7 @@ class WhyTest {
         cluster.convene(sandbox, "why"),
         lines ->
             lines.contains(
-                "rank 1 is in sleep, from missed.c:14, stopped by a signal or a debugger (on host2)"));
+                "rank 1 is in sleep, from main at missed.c:14, stopped by a signal or a debugger (on host2)"));
 
     String id = JobIds.job(cluster, sandbox);
     long node = cluster.processes("host2", sandbox, "convene").getFirst().pid();
@@ -105,11 +110,12 @@ class WhyTest {
   }
 
   @Test
-  void pythonRanksAreNotToldApartByTheInterpretersFrames(Sandbox sandbox) {
+  void withNoPySpyPythonRanksAreNotToldApartByTheInterpretersFrames(Sandbox sandbox) {
     Peers.debian("/usr/bin/eu-stack");
     Running job =
         sandbox
             .convene("-n 3")
+            .env("PATH", Checkout.INSTALLED.resolve("bin") + ":/usr/bin:/bin")
             .with(
                 Mpi.MPICH_5.tool("python"),
                 "-uc",
@@ -128,8 +134,44 @@ class WhyTest {
         sandbox.convene("why " + job.pid()),
         List.of(
                 "rank 1 is in clock_nanosleep (on " + Host.NAME + ")",
-                "ranks 0,2 are in MPI_Barrier (on " + Host.NAME + ")")
+                "ranks 0,2 are in MPI_Barrier (on " + Host.NAME + ")",
+                "no Python lines: py-spy is not on PATH; install it, as by 'pip install py-spy'")
             ::equals);
+    job.signal("TERM").finish().expect(143);
+  }
+
+  @Test
+  void anInlinedFunctionHasItsOwnNameAndLine(Sandbox sandbox) {
+    Peers.debian("/usr/bin/eu-stack");
+    Running job =
+        sandbox.convene("-n 2").with(Programs.c("inlined", List.of("-O2"))).start().awaitLines(2);
+    awaitAnswer(
+        sandbox.convene("why " + job.pid()),
+        List.of(
+                "ranks 0-1 are in sleep, from rest at inlined.c:6 < main at inlined.c:12 (on "
+                    + Host.NAME
+                    + ")")
+            ::equals);
+    job.signal("TERM").finish().expect(143);
+  }
+
+  @Test
+  @Tag("long")
+  void underValgrindItNamesAVgdbCommandThatWorks(Sandbox sandbox) {
+    Running job =
+        sandbox
+            .convene("-n 1")
+            .with(Peers.debian("/usr/bin/valgrind"), "-q", Programs.c("inlined", List.of("-O2")))
+            .start()
+            .awaitLines(1);
+    assertThat(sandbox.convene("why " + job.pid()).run().expect(0).stdout())
+        .contains("no stack: the rank runs under valgrind; 'vgdb --pid=PID v.info scheduler'")
+        .doesNotContain("0x");
+    String pid =
+        sandbox.convene("ps " + job.pid()).run().expect(0).lines().getLast().split(" +", -1)[2];
+    assertThat(
+            sandbox.command("vgdb", "--pid=" + pid, "v.info", "scheduler").run().expect(0).stdout())
+        .contains("main (inlined.c:");
     job.signal("TERM").finish().expect(143);
   }
 
@@ -169,11 +211,11 @@ class WhyTest {
                 && lines
                     .getFirst()
                     .matches(
-                        "rank 1 is in Thread.sleep, from MissedBarrier.java:\\d+ \\(on host2\\)")
+                        "rank 1 is in Thread.sleep, from MissedBarrier.main at MissedBarrier.java:\\d+ \\(on host2\\)")
                 && lines
                     .getLast()
                     .matches(
-                        "ranks 0,2 are in \\w+.barrier, from MissedBarrier.java:\\d+.* \\(on host1, host2\\)"));
+                        "ranks 0,2 are in \\w+.barrier, from MissedBarrier.main at MissedBarrier.java:\\d+.* \\(on host1, host2\\)"));
     assertThat(job.signal("TERM").finish().expect(143).lines())
         .as("no thread dump in the output")
         .hasSize(3);

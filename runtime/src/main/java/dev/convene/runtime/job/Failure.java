@@ -71,8 +71,7 @@ public sealed interface Failure {
 
     @Override
     public String message() {
-      return who(rank, host)
-          + " exited with code 0 without finalizing; a rank must call MPI_Finalize, or in Java close its world or client";
+      return who(rank, host) + " exited with code 0 without finalizing";
     }
   }
 

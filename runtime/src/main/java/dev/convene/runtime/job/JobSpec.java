@@ -247,6 +247,6 @@ public record JobSpec(
   }
 
   private JobSpec with(JobOptions more) {
-    return more.in(this);
+    return more.applyTo(this);
   }
 }

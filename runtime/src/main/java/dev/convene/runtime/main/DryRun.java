@@ -119,6 +119,7 @@ public record DryRun(
         JobOptions.of(asked).needsHardware()
             ? new HardwareLimits(asked, hosts, reserved).map(new int[hosts.size()])
             : HostMapper.map(asked, hosts);
+    JobOptions.of(asked).checkShownRanks(placement.size());
     Plugins plugins = PluginLoader.load(cluster.access().plugins());
     Message.Launch launch =
         LaunchFactory.of(plugins, random).create(1, asked, placement, Map.of(), hosts.size());

@@ -1,17 +1,24 @@
 package dev.convene.runtime.os;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.platform.Processes;
+import dev.convene.runtime.core.platform.ProgramKind;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** A program's file, found as a shell would find it. */
 record Executable(String path, String name) {
   private static final int X_OK = Libc.constant("X_OK");
   private static final int F_OK = Libc.constant("F_OK");
+
+  /** The names that a program imports are near the start of its file. */
+  private static final int SYMBOL_BYTES = 1 << 20;
 
   /**
    * Looks on the search path, on PATH and then, as {@code mpirun} does, in the ranks' directory.
@@ -58,6 +65,26 @@ record Executable(String path, String name) {
   /** Whether it looks like a script, which a shell can run even without a {@code #!} line. */
   boolean isText() {
     return !firstLine().isEmpty() && firstLine().indexOf(0) < 0;
+  }
+
+  ProgramKind kind() {
+    String file = path.substring(path.lastIndexOf('/') + 1);
+    if (file.equals("java")) {
+      return ProgramKind.JVM;
+    } else if (file.startsWith("python")
+        || (namesInterpreter() && firstLine().contains("python"))) {
+      return ProgramKind.PYTHON;
+    }
+    String start =
+        new String(Descriptors.readFile(path, SYMBOL_BYTES).orElse(new byte[0]), ISO_8859_1);
+    // A main program of GNU's, Intel's or LLVM's Fortran calls one of these.
+    if (Stream.of("_gfortran_set_args\0", "for_set_reentrancy\0", "_FortranAProgramStart\0")
+        .anyMatch(start::contains)) {
+      return ProgramKind.FORTRAN;
+    }
+    return start.contains("MPI_Init\0") || start.contains("MPI_Init_thread\0")
+        ? ProgramKind.C
+        : ProgramKind.OTHER;
   }
 
   private boolean namesInterpreter() {

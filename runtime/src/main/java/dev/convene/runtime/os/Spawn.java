@@ -3,6 +3,7 @@ package dev.convene.runtime.os;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.platform.Processes;
+import dev.convene.runtime.core.platform.ProgramKind;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
 import java.lang.annotation.Native;
@@ -53,6 +54,10 @@ final class Spawn {
 
   String path() {
     return executable.path();
+  }
+
+  ProgramKind kind() {
+    return executable.kind();
   }
 
   /**

@@ -3,6 +3,7 @@ package dev.convene.runtime.os;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.platform.Processes;
+import dev.convene.runtime.core.platform.ProgramKind;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
@@ -79,6 +80,11 @@ final class Spawner implements Processes {
       @Override
       public String path() {
         return spawn.path();
+      }
+
+      @Override
+      public ProgramKind kind() {
+        return spawn.kind();
       }
     };
   }

@@ -78,6 +78,7 @@ public final class Console {
   private final OutputFile stderr;
 
   private final OutputFile documentFile;
+  private final ShownRanks shownRanks;
   private final CompletableFuture<Boolean> impatient = new CompletableFuture<>();
   private volatile @Nullable Failure writeFailure;
   private volatile boolean stdoutIsBuffered;
@@ -99,6 +100,7 @@ public final class Console {
       Consumer<Failure> onFirstFailure) {
     this.standardStreams = standardStreams;
     this.style = style;
+    shownRanks = new ShownRanks(standardStreams);
     this.patience = patience;
     onWriteFailure =
         failure -> {
@@ -134,6 +136,7 @@ public final class Console {
     boolean singleRank = spec.apps().size() == 1 && spec.apps().getFirst().ranks().orElse(0) == 1;
     boolean pty = asked.pty() || goesToTerminal(StreamName.STDOUT);
     stdoutIsBuffered = !pty;
+    shownRanks.choose(spec);
     return new Streams(
         asked.stdin(),
         pty,
@@ -416,6 +419,10 @@ public final class Console {
 
     private void show(LineTag lineTag, Output output, Runnable consumed) {
       OutputFile file = style.document().isPresent() ? documentFile : fileOf(output.stream());
+      if (shownRanks.hides(output.rank(), file)) {
+        consumed.run();
+        return;
+      }
       OutputWriter.Completion completion =
           file.equals(standardStreams.stdout) || file.equals(standardStreams.stderr)
               ? new OutputWriter.Completion(onWriteFailure, consumed)

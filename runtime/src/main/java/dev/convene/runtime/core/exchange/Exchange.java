@@ -71,6 +71,7 @@ public final class Exchange {
       case ExchangeMessage.Stalled stalled -> stalledFences.start(stalled.participants());
       case ExchangeMessage.Poll poll -> stalledFences.answer(from, poll.participants());
       case ExchangeMessage.Absent absent -> stalledFences.add(from, absent);
+      case ExchangeMessage.ExplainStall stall -> stalledFences.explain(stall);
       case ExchangeMessage.Fetch fetch ->
           job(fetch.job())
               .filter(job -> job.plan().isHere(fetch.rank()))

@@ -216,8 +216,14 @@ public final class Namespace {
 
   /** Tells the user that ranks have stalled. {@code what} continues "rank 0 has waited 30 s". */
   void reportStall(RankSet waiting, String what) {
+    reportStall(waiting, what, List.of());
+  }
+
+  /** The same, with further lines. */
+  void reportStall(RankSet waiting, String what, List<String> more) {
     String waited = waiting.subject("has", "have") + " waited " + Times.format(stallAfter());
-    notice(waited + " " + what + "; the job goes on");
+    String below = more.isEmpty() ? "" : "\n" + String.join("\n", more);
+    notice(waited + " " + what + "; the job goes on" + below);
   }
 
   /** Names ranks that others wait for, their hosts, and those of them that have not joined. */

@@ -1,9 +1,11 @@
 package dev.convene.runtime.core.exchange;
 
+import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.platform.Storage;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.plan.hosts.TextFile;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
@@ -48,6 +50,12 @@ public interface RankServices {
 
   /** Answers with the state of a file that is named in the same way, if it has one. */
   void stat(String name, Consumer<Optional<Storage.FileState>> answer);
+
+  /** Answers with the rank's place, if it runs an MPI library and its stack can be taken. */
+  void placeInMpi(Consumer<Optional<Inspection.Place>> answer);
+
+  /** The last lines of the rank's stderr. */
+  List<String> stderrTail();
 
   /** Adds whole lines to the rank's output, unless too much of that is unread. */
   boolean print(StreamName stream, byte[] lines);

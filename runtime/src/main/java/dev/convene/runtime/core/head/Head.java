@@ -15,6 +15,7 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.placement.PoolHost;
 import dev.convene.runtime.plan.placement.Topology;
@@ -397,6 +398,7 @@ public final class Head {
 
   private void launch(SubmittedJob job, JobSpec spec, SlotLedger.Reservation reservation) {
     try {
+      JobOptions.of(spec).checkShownRanks(reservation.placement().size());
       job.launch(
           job.attempt().isEmpty()
               ? newLaunch(job.id(), spec, reservation)

@@ -41,8 +41,8 @@ final class PendingInspection {
       awaited.set(0, placement.hostCount());
       deadline =
           clock.after(
-              request instanceof InspectRequest.Stacks(Duration limit)
-                  ? limit.plus(MARGIN)
+              request instanceof InspectRequest.Stacks stacks
+                  ? stacks.limit().plus(MARGIN)
                   : TIMEOUT,
               this::giveUp);
     }

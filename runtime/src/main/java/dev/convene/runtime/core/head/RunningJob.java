@@ -73,6 +73,7 @@ final class RunningJob {
   private final PoolEvents events;
   private Clock.Timer readerWatch = Clock.Timer.NONE;
   private boolean warnedOfPinning;
+  private boolean advised;
   private Clock.Timer failureNotice = Clock.Timer.NONE;
   private @Nullable Failure failure;
   private List<String> stderrTail = List.of();
@@ -255,6 +256,11 @@ final class RunningJob {
           return;
         }
         warnedOfPinning = true;
+      } else if (notice.level() == Message.NoticeLevel.ADVICE) {
+        if (advised) {
+          return;
+        }
+        advised = true;
       }
       if (notice.level() != Message.NoticeLevel.DETAIL) {
         events.notice(shownId(), notice.text());

@@ -10,13 +10,17 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * The result of {@code convene why}: groups of ranks that are in the same place. The smallest
  * groups come first, since they are the likely cause of a hang.
+ *
+ * @param earlyFinalize present if some ranks are in MPI_Finalize and others have not got there
  */
-public record Diagnosis(List<Group> groups) {
+public record Diagnosis(List<Group> groups, Optional<EarlyFinalize> earlyFinalize) {
   private static final int MAX_GROUPS = 18;
   private static final int MAX_PROBLEMS = 3;
   private static final int CALLERS_SHOWN = 3;
@@ -56,7 +60,7 @@ public record Diagnosis(List<Group> groups) {
     groups.sort(
         Comparator.comparingInt((Group group) -> group.ranks().size())
             .thenComparing(Diagnosis::waits));
-    return new Diagnosis(groups);
+    return new Diagnosis(groups, EarlyFinalize.of(inspection));
   }
 
   public List<String> lines() {
@@ -72,15 +76,19 @@ public record Diagnosis(List<Group> groups) {
               + " more groups, which 'convene why --json' lists; the largest:");
       lines.add(line(groups.getLast()));
     }
-    groups.stream()
-        .flatMap(group -> group.place().stream())
-        .map(Inspection.Place::problem)
-        .filter(problem -> !problem.isEmpty())
-        .distinct()
-        .limit(MAX_PROBLEMS)
-        .map(problem -> "no stack: " + problem)
-        .forEach(lines::add);
+    earlyFinalize.ifPresent(early -> lines.addAll(early.lines()));
+    remarks(Inspection.Place::problem).forEach(problem -> lines.add("no stack: " + problem));
+    remarks(Inspection.Place::advice).forEach(lines::add);
     return lines.stream().map(RawText::printable).toList();
+  }
+
+  private Stream<String> remarks(Function<Inspection.Place, String> kind) {
+    return groups.stream()
+        .flatMap(group -> group.place().stream())
+        .map(kind)
+        .filter(text -> !text.isEmpty())
+        .distinct()
+        .limit(MAX_PROBLEMS);
   }
 
   private static boolean waits(Group group) {
@@ -119,11 +127,32 @@ public record Diagnosis(List<Group> groups) {
     if (!place.problem().isEmpty()) {
       return place.call();
     }
-    List<String> callers = place.callers();
+    List<StackFrame> callers = place.callers();
+    boolean inOwnCode = !callers.isEmpty() && callers.getFirst().plainName().equals(place.call());
+    String from =
+        callers.stream()
+            .skip(inOwnCode ? 1 : 0)
+            .limit(CALLERS_SHOWN)
+            .map(Diagnosis::brief)
+            .collect(joining(" < "));
     return "in "
-        + place.call()
-        + (callers.isEmpty()
-            ? ""
-            : ", from " + callers.stream().limit(CALLERS_SHOWN).collect(joining(" < ")));
+        + (inOwnCode ? brief(callers.getFirst()) : place.call())
+        + (from.isEmpty() ? "" : ", from " + from);
+  }
+
+  /**
+   * A frame with no C++ parameter types, which can fill a line, and with gdb's name for a procedure
+   * of a Fortran module.
+   */
+  private static String brief(StackFrame frame) {
+    String function = frame.function().replaceFirst("^__(\\w+?)_MOD_", "$1::");
+    int open = function.lastIndexOf(')');
+    for (int depth = 1; open > 0 && depth > 0; ) {
+      open--;
+      depth += function.charAt(open) == ')' ? 1 : function.charAt(open) == '(' ? -1 : 0;
+    }
+    boolean parameters = open > 0 && !function.startsWith("::", function.lastIndexOf(')') + 1);
+    return (parameters ? function.substring(0, open) : function)
+        + (frame.line() == 0 ? "" : " at " + frame.source());
   }
 }

@@ -12,7 +12,19 @@ public sealed interface InspectRequest {
   record Samples() implements InspectRequest {}
 
   /** The states, with as many stacks as can be read within the limit. */
-  record Stacks(Duration limit) implements InspectRequest {}
+  record Stacks(Duration limit, Detail detail) implements InspectRequest {
+    public Stacks(Duration limit) {
+      this(limit, Detail.PLACE);
+    }
+  }
+
+  /** How much of the ranks' stacks is wanted. */
+  enum Detail {
+    /** The place of those that run a native MPI library. The others are not disturbed. */
+    MPI_PLACE,
+    PLACE,
+    WHOLE
+  }
 
   /**
    * The states, from the hosts on which the job has made no progress since this was last asked. The

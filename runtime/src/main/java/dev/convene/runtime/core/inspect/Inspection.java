@@ -45,6 +45,8 @@ public record Inspection(List<Rank> ranks, Map<String, NodeStats> hosts, List<St
    *
    * @param pid the pid of its program, which may run under a wrapper; 0 if it has none
    * @param waitsFor what it waits on Convene for, such as "in a fence"; or empty
+   * @param stack its whole stack from the innermost frame out, if that was asked for
+   * @param stderrTail the last lines of its stderr, if it is finalizing
    */
   public record Rank(
       int rank,
@@ -54,30 +56,52 @@ public record Inspection(List<Rank> ranks, Map<String, NodeStats> hosts, List<St
       String waitsFor,
       Optional<ProcessStats> sample,
       Optional<Place> place,
-      List<RankGpu> gpus) {
+      List<RankGpu> gpus,
+      List<StackFrame> stack,
+      List<String> stderrTail) {
     /** A rank with no sample, no stack and no GPU. */
     public Rank(int rank, String host, int pid, State state, String waitsFor) {
-      this(rank, host, pid, state, waitsFor, Optional.empty(), Optional.empty(), List.of());
+      this(
+          rank,
+          host,
+          pid,
+          state,
+          waitsFor,
+          Optional.empty(),
+          Optional.empty(),
+          List.of(),
+          List.of(),
+          List.of());
     }
 
     public boolean isAlive() {
       return state != State.PENDING && state != State.ENDED && state != State.UNKNOWN;
     }
 
+    public boolean isFinalizing() {
+      return place.isPresent() && place.get().isFinalize();
+    }
+
     public Rank with(int programsPid, State now) {
-      return new Rank(rank, host, programsPid, now, waitsFor, sample, place, gpus);
+      return new Rank(
+          rank, host, programsPid, now, waitsFor, sample, place, gpus, stack, stderrTail);
     }
 
     public Rank sampled(Optional<ProcessStats> stats) {
-      return new Rank(rank, host, pid, state, waitsFor, stats, place, gpus);
+      return new Rank(rank, host, pid, state, waitsFor, stats, place, gpus, stack, stderrTail);
     }
 
-    public Rank at(Place where) {
-      return new Rank(rank, host, pid, state, waitsFor, sample, Optional.of(where), gpus);
+    public Rank at(Place where, List<StackFrame> frames) {
+      return new Rank(
+          rank, host, pid, state, waitsFor, sample, Optional.of(where), gpus, frames, stderrTail);
     }
 
     public Rank withGpus(List<RankGpu> own) {
-      return new Rank(rank, host, pid, state, waitsFor, sample, place, own);
+      return new Rank(rank, host, pid, state, waitsFor, sample, place, own, stack, stderrTail);
+    }
+
+    public Rank withStderr(List<String> lines) {
+      return new Rank(rank, host, pid, state, waitsFor, sample, place, gpus, stack, lines);
     }
   }
 
@@ -85,10 +109,17 @@ public record Inspection(List<Rank> ranks, Map<String, NodeStats> hosts, List<St
    * Where a rank's main thread is, with the frames inside libraries folded away.
    *
    * @param call the function that the program's own code is in, or has called
-   * @param callers that code, from the inside out, each as a file and line or else a function
+   * @param callers that code, from the inside out
    * @param problem why there is no stack, in which case {@code call} is what Linux knows
+   * @param advice what the stack lacks, and how to get that; or empty
    */
-  public record Place(String call, List<String> callers, String problem) {}
+  public record Place(String call, List<StackFrame> callers, String problem, String advice) {
+    static final String FINALIZE = "MPI_Finalize";
+
+    public boolean isFinalize() {
+      return call.equals(FINALIZE);
+    }
+  }
 
   public static Inspection problem(String text) {
     return new Inspection(List.of(), Map.of(), List.of(text));

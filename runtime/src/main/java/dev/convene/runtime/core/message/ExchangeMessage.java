@@ -27,10 +27,18 @@ public sealed interface ExchangeMessage {
   record Poll(Participants participants) implements ExchangeMessage {}
 
   /**
-   * The answer to {@link Poll}: each job's missing ranks, and those of them that have not joined.
+   * The answer to {@link Poll}: each job's missing ranks, those of them that have not joined, and
+   * the waiting ranks that have written to stderr.
    */
   record Absent(
-      Participants participants, Map<String, RankSet> missing, Map<String, RankSet> unjoined)
+      Participants participants,
+      Map<String, RankSet> missing,
+      Map<String, RankSet> unjoined,
+      Map<String, RankSet> withStderr)
+      implements ExchangeMessage {}
+
+  /** To the host of a rank in a stalled fence: report the stall, with what that rank is doing. */
+  record ExplainStall(Participants participants, int rank, RankSet waiting, RankSet missing)
       implements ExchangeMessage {}
 
   /** To a rank's host: send its values as soon as their version is past {@code known}. */

@@ -251,12 +251,14 @@ public sealed interface Message {
     REQUESTED,
     /** A host warns of the job's binding or pinning. Only the first host to say so is shown. */
     PINNING,
+    /** How to mend a failure. Only the first host to give advice is shown. */
+    ADVICE,
     /** Only in verbose mode. */
     DETAIL;
 
     public void tell(JobObserver observer, String text) {
       switch (this) {
-        case NORMAL, PINNING -> observer.notice(text);
+        case NORMAL, PINNING, ADVICE -> observer.notice(text);
         case REQUESTED -> observer.answer(text);
         case DETAIL -> observer.detail(text);
       }

@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -112,6 +113,13 @@ final class JobReports implements JobReporter {
             && earliest.failure() instanceof Failure.OfRank ofRank
         ? Optional.of(new TimedFailure(ofRank, earliest.micros(), stderrTail.apply(ofRank.rank())))
         : Optional.empty();
+  }
+
+  /** The rank of the earliest failure, if that is an exit without finalizing. */
+  OptionalInt unfinalizedRank() {
+    return earliest != null && earliest.failure() instanceof Failure.Unfinalized failure
+        ? OptionalInt.of(failure.rank())
+        : OptionalInt.empty();
   }
 
   void keepLongest(Message.LongestTurn turn) {

@@ -12,16 +12,20 @@ import dev.convene.runtime.core.platform.Sink;
 import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Signal;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Answers inspection requests about one host's ranks, and holds those ranks for a debugger. */
 final class LocalInspector {
+  private static final Duration PLACE_LIMIT = Duration.ofSeconds(5);
+
   private final Namespace namespace;
   private final Map<Integer, RankProcess> ranks;
   private final Processes processes;
@@ -92,21 +96,35 @@ final class LocalInspector {
           InspectRequest.Silent _,
           InspectRequest.Samples _,
           InspectRequest.Stacks _ ->
-          processes.inspect(states(), request, inspection -> done.accept(withHolds(inspection)));
+          processes.inspect(states(), request, inspection -> done.accept(completed(inspection)));
     }
   }
 
+  /** Answers with a rank's place, if it runs an MPI library and its stack can be taken. */
+  void placeInMpi(int rank, Consumer<Optional<Inspection.Place>> answer) {
+    processes.inspect(
+        states().stream().filter(each -> each.rank() == rank).toList(),
+        new InspectRequest.Stacks(PLACE_LIMIT, InspectRequest.Detail.MPI_PLACE),
+        found ->
+            answer.accept(found.ranks().getFirst().place().filter(at -> at.problem().isEmpty())));
+  }
+
   /**
-   * Marks the held ranks. A rank that was held at exec counts only while it is stopped, since
-   * anyone can send it SIGCONT.
+   * Marks the held ranks, and quotes those that are finalizing. A rank that was held at exec counts
+   * only while it is stopped, since anyone can send it SIGCONT.
    */
-  private Inspection withHolds(Inspection inspection) {
+  private Inspection completed(Inspection inspection) {
     return new Inspection(
         inspection.ranks().stream()
             .map(rank -> isStillHeld(rank) ? rank.with(rank.pid(), Inspection.State.HELD) : rank)
+            .map(rank -> rank.isFinalizing() ? rank.withStderr(stderrTail(rank.rank())) : rank)
             .toList(),
         inspection.hosts(),
         inspection.problems());
+  }
+
+  private List<String> stderrTail(int rank) {
+    return requireNonNull(ranks.get(rank)).stderrTail.lines();
   }
 
   private boolean isStillHeld(Inspection.Rank rank) {

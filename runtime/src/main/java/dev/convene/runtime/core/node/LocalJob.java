@@ -22,6 +22,7 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.plan.hosts.TextFile;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -209,7 +210,10 @@ final class LocalJob implements RankStarts.Owner {
     if (spec.has(Feature.STATS)) {
       usage.put(number, rank.child.measure());
     }
-    stdout.add(number, rank.child.output(StreamName.STDOUT), bytes -> {});
+    // A hidden rank's errors would be seen nowhere if they are merged into its stdout.
+    boolean quoted = spec.streams().merged() && JobOptions.of(spec).hides(number);
+    stdout.add(
+        number, rank.child.output(StreamName.STDOUT), quoted ? rank.stderrTail::add : bytes -> {});
     stderr.add(number, rank.child.output(StreamName.STDERR), rank.stderrTail::add);
     if (launcher.input(number) == Processes.Input.PIPE) {
       inputWriter.add(rank.child.input());
@@ -287,6 +291,10 @@ final class LocalJob implements RankStarts.Owner {
       usage.forEach((rank, measured) -> used.put(rank, measured.get()));
       subtree.accept(new Message.UsageReport(job, used));
     }
+    OptionalInt unfinalized = reports.unfinalizedRank();
+    if (unfinalized.isPresent() && ranks.containsKey(unfinalized.getAsInt())) {
+      FinalizeAdvice.give(unfinalized.getAsInt(), launcher, reports);
+    }
     launcher.removeFiles(
         () -> {
           var turn = new Message.LongestTurn(platform.clock().longestTurn(), host());
@@ -337,6 +345,16 @@ final class LocalJob implements RankStarts.Owner {
     @Override
     public void removeAtEnd(Storage.Cleanup cleanup) {
       launcher.removeAtEnd(cleanup);
+    }
+
+    @Override
+    public void placeInMpi(Consumer<Optional<Inspection.Place>> answer) {
+      inspector.placeInMpi(rank, answer);
+    }
+
+    @Override
+    public List<String> stderrTail() {
+      return LocalJob.this.stderrTail(rank);
     }
 
     @Override

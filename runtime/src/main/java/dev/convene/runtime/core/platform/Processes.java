@@ -59,6 +59,11 @@ public interface Processes {
 
     /** The file that it runs. */
     String path();
+
+    /** It may read that file, so only a task of {@link Workers} calls it. */
+    default ProgramKind kind() {
+      return ProgramKind.OTHER;
+    }
   }
 
   /** A start that has not reached its program's first instruction, as when its exec stalls. */

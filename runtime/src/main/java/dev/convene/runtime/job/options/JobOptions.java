@@ -1,7 +1,9 @@
 package dev.convene.runtime.job.options;
 
+import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.MemoryPolicy;
+import dev.convene.runtime.job.RankSet;
 import java.util.Optional;
 
 /**
@@ -12,6 +14,7 @@ import java.util.Optional;
  * @param auto whether the ranks of a host share out all its cores and GPUs
  * @param threads whether ranks are told to run an OpenMP thread on each of their cores
  * @param memory the bytes that are reserved for each rank
+ * @param shownRanks those whose output the command shows; empty for all
  */
 public record JobOptions(
     Optional<GpuDemand> gpus,
@@ -20,6 +23,7 @@ public record JobOptions(
     boolean threads,
     MemoryPolicy memoryPolicy,
     long memory,
+    Optional<RankSet> shownRanks,
     Supervision supervision)
     implements JobSpec.Options {
   private static final JobOptions NONE =
@@ -30,6 +34,7 @@ public record JobOptions(
           false,
           MemoryPolicy.INHERITED,
           0,
+          Optional.empty(),
           Supervision.NONE);
 
   public static JobOptions of(JobSpec spec) {
@@ -53,35 +58,71 @@ public record JobOptions(
 
   public JobOptions gpus(GpuDemand demand) {
     return new JobOptions(
-        Optional.of(demand), seesJobGpus, auto, threads, memoryPolicy, memory, supervision);
+        Optional.of(demand),
+        seesJobGpus,
+        auto,
+        threads,
+        memoryPolicy,
+        memory,
+        shownRanks,
+        supervision);
   }
 
   public JobOptions seesJobGpus(boolean all) {
-    return new JobOptions(gpus, Optional.of(all), auto, threads, memoryPolicy, memory, supervision);
+    return new JobOptions(
+        gpus, Optional.of(all), auto, threads, memoryPolicy, memory, shownRanks, supervision);
   }
 
   public JobOptions withAuto() {
-    return new JobOptions(gpus, seesJobGpus, true, true, memoryPolicy, memory, supervision);
+    return new JobOptions(
+        gpus, seesJobGpus, true, true, memoryPolicy, memory, shownRanks, supervision);
   }
 
   public JobOptions withThreads() {
-    return new JobOptions(gpus, seesJobGpus, auto, true, memoryPolicy, memory, supervision);
+    return new JobOptions(
+        gpus, seesJobGpus, auto, true, memoryPolicy, memory, shownRanks, supervision);
   }
 
   public JobOptions memoryPolicy(MemoryPolicy policy) {
-    return new JobOptions(gpus, seesJobGpus, auto, threads, policy, memory, supervision);
+    return new JobOptions(
+        gpus, seesJobGpus, auto, threads, policy, memory, shownRanks, supervision);
   }
 
   public JobOptions memory(long bytes) {
-    return new JobOptions(gpus, seesJobGpus, auto, threads, memoryPolicy, bytes, supervision);
+    return new JobOptions(
+        gpus, seesJobGpus, auto, threads, memoryPolicy, bytes, shownRanks, supervision);
+  }
+
+  public JobOptions shownRanks(RankSet ranks) {
+    return new JobOptions(
+        gpus, seesJobGpus, auto, threads, memoryPolicy, memory, Optional.of(ranks), supervision);
   }
 
   JobOptions supervision(Supervision other) {
-    return new JobOptions(gpus, seesJobGpus, auto, threads, memoryPolicy, memory, other);
+    return new JobOptions(
+        gpus, seesJobGpus, auto, threads, memoryPolicy, memory, shownRanks, other);
+  }
+
+  public boolean hides(int rank) {
+    return shownRanks.isPresent() && !shownRanks.get().contains(rank);
+  }
+
+  /** Refuses ranks that the submitted job lacks. A job that it spawns may be smaller. */
+  public void checkShownRanks(int size) throws JobException {
+    if (shownRanks.isPresent()) {
+      RankSet absent = RankSet.of(shownRanks.get().stream().filter(rank -> rank >= size));
+      if (!absent.isEmpty()) {
+        throw new JobException(
+            "--show-ranks names "
+                + absent.named()
+                + ", but the job has only "
+                + RankSet.upTo(size).named());
+      }
+    }
   }
 
   /** The job with these options in place of its own. */
-  public JobSpec in(JobSpec spec) {
+  public JobSpec applyTo(JobSpec spec) {
     return new JobSpec(
         spec.apps(),
         spec.layout(),

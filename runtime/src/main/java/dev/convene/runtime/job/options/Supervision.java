@@ -18,10 +18,13 @@ public record Supervision(WatchdogLimits watchdog, Restarts restarts) {
     Streams old = spec.streams();
     return JobOptions.of(spec)
         .supervision(new Supervision(watchdog, of(spec).restarts))
-        .in(spec.streams(new Streams(old.stdin(), true, old.merged(), old.stdout(), old.stderr())));
+        .applyTo(
+            spec.streams(new Streams(old.stdin(), true, old.merged(), old.stdout(), old.stderr())));
   }
 
   public static JobSpec with(JobSpec spec, Restarts restarts) {
-    return JobOptions.of(spec).supervision(new Supervision(of(spec).watchdog, restarts)).in(spec);
+    return JobOptions.of(spec)
+        .supervision(new Supervision(of(spec).watchdog, restarts))
+        .applyTo(spec);
   }
 }

@@ -67,6 +67,7 @@ record JvmStacks(long deadline, ObjIntConsumer<Signal> kill) {
         .takeWhile(line -> !line.isEmpty())
         .map(FRAME::matcher)
         .filter(Matcher::matches)
+        .limit(NativeStacks.MAX_FRAMES)
         .forEach(frame -> frames.add(frame(frame)));
     if (frames.isEmpty()) {
       throw new IOException("the JVM's main thread has ended, or has not begun");
@@ -77,10 +78,7 @@ record JvmStacks(long deadline, ObjIntConsumer<Signal> kill) {
   private static StackFrame frame(Matcher frame) {
     String method = frame.group(1);
     String simple = method.substring(method.lastIndexOf('.', method.lastIndexOf('.') - 1) + 1);
-    return new StackFrame(
-        simple,
-        frame.group(2).contains(":") ? frame.group(2) : "",
-        !RUNTIME.matcher(method).matches());
+    return StackFrame.of(simple, frame.group(2), "", !RUNTIME.matcher(method).matches());
   }
 
   private void startAttachListener(int pid, Path socket) throws IOException {

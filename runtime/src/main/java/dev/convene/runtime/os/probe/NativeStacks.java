@@ -2,34 +2,32 @@ package dev.convene.runtime.os.probe;
 
 import static java.util.Objects.requireNonNullElse;
 
-import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.inspect.StackFrame;
 import dev.convene.runtime.job.Signal;
-import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.ObjIntConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * The stack of a native process's main thread, by elfutils or else by gdb. Each stops it only for a
  * moment.
  */
 final class NativeStacks {
+  /** The default limit of eu-stack. */
+  static final int MAX_FRAMES = 256;
+
   private static final Pattern ELFUTILS_FRAME =
       Pattern.compile("#\\d+\\s+0x(\\p{XDigit}+)\\s*(.*?)(?: - (.*))?");
   private static final Pattern GDB_FRAME =
       Pattern.compile("#\\d+\\s+(?:0x\\p{XDigit}+ in )?(.*?) \\(.*\\)(?: at (\\S+)| from (.*))?");
-  private static final Pattern SOURCE = Pattern.compile("(?m)(.*?:[1-9]\\d*)(:\\d+)?$");
+  private static final Pattern SOURCE_LINE =
+      Pattern.compile("(?: \\(inlined by\\) )?(.*?) at (.*)");
   private static final Pattern RUNTIME =
       Pattern.compile(
           ".*(/ld-|vdso|/mca_|/lib(c|m|dl|rt|pthread|stdc\\+\\+|gcc_s|gfortran|gomp|omp|iomp5|event[-_\\w]*|mpi\\w*|pmi\\w*|open-\\w+|uc[mpst]\\w*|fabric|\\w+-fi|hwloc|convene-trace)[-.]"
@@ -51,13 +49,18 @@ final class NativeStacks {
 
   private final long deadline;
   private final ObjIntConsumer<Signal> kill;
-  private final Map<ModuleOffset, String> sources = new HashMap<>();
+  private final Map<ModuleOffset, List<StackFrame>> sources = new HashMap<>();
   private final boolean elfutils = isInstalled("eu-stack") && isInstalled("eu-addr2line");
 
   /** {@code deadline} is a value of {@link System#nanoTime}. */
   NativeStacks(long deadline, ObjIntConsumer<Signal> kill) {
     this.kill = kill;
     this.deadline = deadline;
+  }
+
+  /** gdb may use up all the time that there is. */
+  boolean isSlow() {
+    return !elfutils;
   }
 
   /** The frames, innermost first. An exception's message is meant for users. */
@@ -83,15 +86,15 @@ final class NativeStacks {
                 .map(NativeStacks::gdb)
                 .toList();
     if (frames.isEmpty()) {
-      String said = String.join(" ", lines);
+      if (StackTool.wasRefused(String.join(" ", lines))) {
+        throw new StackTool.RefusedException();
+      }
       throw new IOException(
-          said.contains("not permitted") || said.contains("denied")
-              ? "Linux does not let a debugger attach; see kernel.yama.ptrace_scope"
-              : (elfutils ? "eu-stack" : "gdb")
-                  + " said: "
-                  + (lines.isEmpty()
-                      ? "nothing"
-                      : lines.getLast().replace(String.valueOf(pid), "PID")));
+          (elfutils ? "eu-stack" : "gdb")
+              + " said: "
+              + (lines.isEmpty()
+                  ? "nothing"
+                  : lines.getLast().replace(String.valueOf(pid), "PID")));
     }
     return frames;
   }
@@ -114,15 +117,16 @@ final class NativeStacks {
     boolean stopped = ProcStat.of(pid).filter(ProcStat::isStopped).isPresent();
     try {
       return elfutils
-          ? run("eu-stack", "-1", "-m", "-b", "-p", String.valueOf(pid))
-          : run(
+          ? StackTool.run(deadline, "eu-stack", "-1", "-m", "-b", "-p", String.valueOf(pid))
+          : StackTool.run(
+              deadline,
               "gdb",
               "-batch",
               "-nx",
               "-iex=set print frame-arguments none",
               "-iex=set width 0",
               "-iex=set auto-load off",
-              "-ex=bt 256",
+              "-ex=bt " + MAX_FRAMES,
               "-p",
               String.valueOf(pid));
     } catch (IOException cutShort) {
@@ -151,41 +155,52 @@ final class NativeStacks {
         // Every frame but the first holds a return address, which may belong to the next source
         // line.
         long address = Long.parseUnsignedLong(frame.group(1), 16) - (frames.isEmpty() ? 0 : 1);
-        String source =
-            own
-                ? source(
-                    new ModuleOffset(module, next.substring(next.lastIndexOf('+'))), pid, address)
-                : "";
-        frames.add(
-            new StackFrame(
-                function.isEmpty()
-                    ? lastName(module) + next.substring(next.lastIndexOf('+'))
-                    : function,
-                source,
-                own));
+        String offset = next.substring(next.lastIndexOf('+'));
+        var bare =
+            StackFrame.of(
+                function.isEmpty() ? lastName(module) + offset : function, "", module, own);
+        frames.addAll(
+            own ? withLines(bare, new ModuleOffset(module, offset), pid, address) : List.of(bare));
       }
     }
     return frames;
   }
 
-  /** Reading line tables is the slow part, so it is done once for all the ranks of a host. */
-  private synchronized String source(ModuleOffset moduleOffset, int pid, long address) {
+  /**
+   * The frame with its line, after a frame for each function that was inlined there. Reading line
+   * tables is the slow part, so it is done once for all the ranks of a host.
+   */
+  private synchronized List<StackFrame> withLines(
+      StackFrame bare, ModuleOffset moduleOffset, int pid, long address) {
     return sources.computeIfAbsent(
         moduleOffset,
         _ -> {
           try {
-            Matcher place =
-                SOURCE.matcher(
-                    String.join(
-                        "\n",
-                        run(
-                            "eu-addr2line",
-                            "-p",
-                            String.valueOf(pid),
-                            "0x" + Long.toHexString(address))));
-            return place.lookingAt() ? lastName(place.group(1)) : "";
+            List<StackFrame> frames =
+                StackTool.run(
+                        deadline,
+                        "eu-addr2line",
+                        "--pretty-print",
+                        "-ifC",
+                        "-p",
+                        String.valueOf(pid),
+                        "0x" + Long.toHexString(address))
+                    .stream()
+                    .map(SOURCE_LINE::matcher)
+                    .filter(Matcher::matches)
+                    .map(
+                        place -> StackFrame.of(place.group(1), place.group(2), bare.module(), true))
+                    .filter(frame -> frame.line() > 0)
+                    .map(
+                        frame ->
+                            frame.function().equals("??")
+                                ? StackFrame.of(
+                                    bare.function(), frame.source(), bare.module(), true)
+                                : frame)
+                    .toList();
+            return frames.isEmpty() ? List.of(bare) : frames;
           } catch (IOException outOfTime) {
-            return "";
+            return List.of(bare);
           }
         });
   }
@@ -196,38 +211,15 @@ final class NativeStacks {
     boolean system =
         source.matches("(\\.\\./|\\./|/usr/src/debug/)?.*(sysdeps|csu|nptl|posix|misc|libio)/.*")
             || RUNTIME.matcher(requireNonNullElse(frame.group(3), "")).matches();
-    return new StackFrame(
-        frame.group(1), lastName(source), !system && !frame.group(1).equals("_start"));
-  }
-
-  private List<String> run(String... command) throws IOException {
-    ProcessBuilder builder =
-        new ProcessBuilder(command).redirectErrorStream(true).redirectInput(new File("/dev/null"));
-    // Neither tool may download debug information.
-    builder.environment().remove("DEBUGINFOD_URLS");
-    long left = deadline - System.nanoTime();
-    if (left > 0) {
-      Process process = builder.start();
-      CompletableFuture<Boolean> inTime =
-          process
-              .onExit()
-              .thenApply(ended -> true)
-              .completeOnTimeout(false, left, TimeUnit.NANOSECONDS);
-      // SIGTERM and not SIGKILL, so that the tool detaches and the rank continues.
-      var _ = inTime.thenRun(process.toHandle()::destroy);
-      try (InputStream output = process.getInputStream()) {
-        List<String> lines = RawText.decode(output.readAllBytes()).lines().toList();
-        if (inTime.join()) {
-          return lines;
-        }
-      }
-    }
-    throw new IOException("there was not time for " + command[0]);
+    return StackFrame.of(
+        frame.group(1),
+        source,
+        requireNonNullElse(frame.group(3), ""),
+        !system && !frame.group(1).equals("_start"));
   }
 
   private static boolean isInstalled(String program) {
-    return Stream.of(requireNonNullElse(System.getenv("PATH"), "/usr/bin").split(":", -1))
-        .anyMatch(folder -> new File(folder, program).canExecute());
+    return StackTool.find(program).isPresent();
   }
 
   private static String lastName(String path) {

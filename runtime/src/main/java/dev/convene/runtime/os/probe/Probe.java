@@ -3,7 +3,6 @@ package dev.convene.runtime.os.probe;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.inspect.RankGpu;
-import dev.convene.runtime.core.inspect.StackFrame;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.plan.hardware.Gpu;
 import java.io.IOException;
@@ -40,7 +39,7 @@ public final class Probe {
    * The stacks that are being taken, by pid, which all who ask share. A process can have only one
    * tracer, and a JVM that got a second SIGQUIT would print its threads.
    */
-  private final Map<Integer, CompletableFuture<Inspection.Place>> underway =
+  private final Map<Integer, CompletableFuture<RankStacks.Stack>> underway =
       new ConcurrentHashMap<>();
 
   /** {@code kill} sends a signal to a process. */
@@ -65,8 +64,8 @@ public final class Probe {
         ranks = withGpuLoads(ranks, given, problems);
       }
       return new Inspection(
-          inspectRequest instanceof InspectRequest.Stacks(Duration limit)
-              ? withStacks(ranks, System.nanoTime() + limit.toNanos())
+          inspectRequest instanceof InspectRequest.Stacks stacks
+              ? withStacks(ranks, given, stacks)
               : ranks,
           sampling ? Map.of(ranks.getFirst().host(), ProcSamples.host()) : Map.of(),
           problems);
@@ -116,45 +115,43 @@ public final class Probe {
    */
   private static Map<String, String> toolEnvironment(int pid) {
     Map<String, String> paths = new HashMap<>(Map.of("PATH", "/usr/bin"));
-    for (String variable : ProcFiles.read(pid + "/environ").split("\0", -1)) {
-      if (variable.startsWith("PATH=")) {
-        paths.put("PATH", variable.substring("PATH=".length()) + ":/usr/bin");
-      } else if (variable.startsWith("LD_LIBRARY_PATH=")) {
-        paths.put("LD_LIBRARY_PATH", variable.substring("LD_LIBRARY_PATH=".length()));
-      }
+    String path = ProcFiles.variable(pid, "PATH");
+    String libraries = ProcFiles.variable(pid, "LD_LIBRARY_PATH");
+    if (!path.isEmpty()) {
+      paths.put("PATH", path + ":/usr/bin");
+    }
+    if (!libraries.isEmpty()) {
+      paths.put("LD_LIBRARY_PATH", libraries);
     }
     return paths;
   }
 
-  private List<Inspection.Rank> withStacks(List<Inspection.Rank> ranks, long deadline) {
-    NativeStacks natives = new NativeStacks(deadline, kill);
-    JvmStacks jvms = new JvmStacks(deadline, kill);
+  /** {@code started} has the same ranks, with the pids of their own processes. */
+  private List<Inspection.Rank> withStacks(
+      List<Inspection.Rank> ranks, List<Inspection.Rank> started, InspectRequest.Stacks request) {
+    RankStacks stacks = new RankStacks(System.nanoTime() + request.limit().toNanos(), kill);
+    boolean whole = request.detail() == InspectRequest.Detail.WHOLE;
     try (ExecutorService pool = Executors.newFixedThreadPool(AT_ONCE, threads)) {
-      List<CompletableFuture<Inspection.Rank>> placed =
-          ranks.stream()
-              .map(
-                  rank ->
-                      rank.isAlive()
-                          ? underway
-                              .computeIfAbsent(
-                                  rank.pid(),
-                                  pid ->
-                                      CompletableFuture.supplyAsync(
-                                          () -> place(pid, natives, jvms), pool))
-                              .whenComplete((_, _) -> underway.remove(rank.pid()))
-                              .thenApply(rank::at)
-                          : CompletableFuture.completedFuture(rank))
-              .toList();
+      List<CompletableFuture<Inspection.Rank>> placed = new ArrayList<>();
+      for (Inspection.Rank rank : ranks) {
+        boolean forked = rank.pid() != started.get(placed.size()).pid();
+        placed.add(
+            isWanted(rank, request.detail())
+                ? underway
+                    .computeIfAbsent(
+                        rank.pid(),
+                        pid -> CompletableFuture.supplyAsync(() -> stacks.of(pid, forked), pool))
+                    .whenComplete((_, _) -> underway.remove(rank.pid()))
+                    .thenApply(stack -> rank.at(stack.place(), whole ? stack.frames() : List.of()))
+                : CompletableFuture.completedFuture(rank));
+      }
       return placed.stream().map(CompletableFuture::join).toList();
     }
   }
 
-  private static Inspection.Place place(int pid, NativeStacks natives, JvmStacks jvms) {
-    try {
-      return StackFrame.fold(
-          ProcFiles.hasMapped(pid, "/libjvm.so") ? jvms.of(pid) : natives.of(pid));
-    } catch (IOException e) {
-      return new Inspection.Place(ProcFiles.state(pid), List.of(), String.valueOf(e.getMessage()));
-    }
+  private static boolean isWanted(Inspection.Rank rank, InspectRequest.Detail detail) {
+    return rank.isAlive()
+        && (detail != InspectRequest.Detail.MPI_PLACE
+            || (ProcFiles.hasMapped(rank.pid(), "/libmpi") && !RankStacks.isJvm(rank.pid())));
   }
 }

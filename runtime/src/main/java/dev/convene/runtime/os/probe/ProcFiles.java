@@ -5,6 +5,8 @@ import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -22,7 +24,7 @@ public final class ProcFiles {
 
   /**
    * The process that does a rank's work: under any wrappers, the first with a parallel library, or
-   * else the head of the pipeline that they wait for.
+   * else the Python program or the head of the pipeline that they wait for.
    */
   public static int program(int rank) {
     List<Integer> family = new ArrayList<>(List.of(rank));
@@ -36,9 +38,43 @@ public final class ProcFiles {
     for (List<Integer> below = children(pid);
         family.size() > 1 && !below.isEmpty() && isWrapper(pid);
         below = children(pid)) {
-      pid = below.getFirst();
+      pid = below.size() == 1 ? below.getFirst() : awaited(below);
     }
     return pid;
+  }
+
+  /**
+   * The child that a wrapper runs for its work. A monitor or a {@code tee} may have been started
+   * before a Python program, but one that reads another child's output is only a filter.
+   */
+  private static int awaited(List<Integer> children) {
+    List<String> outputs = children.stream().map(child -> target(child + "/fd/1")).toList();
+    return children.stream()
+        .filter(PythonStacks::hasInterpreter)
+        .filter(
+            child -> {
+              String input = target(child + "/fd/0");
+              return !input.startsWith("pipe:") || !outputs.contains(input);
+            })
+        .findFirst()
+        .orElse(children.getFirst());
+  }
+
+  private static String target(String link) {
+    try {
+      return Files.readSymbolicLink(Path.of("/proc/" + link)).toString();
+    } catch (IOException goneOrNotOurs) {
+      return "";
+    }
+  }
+
+  /** A variable that the process was started with. */
+  static String variable(int pid, String name) {
+    return Stream.of(read(pid + "/environ").split("\0", -1))
+        .filter(entry -> entry.startsWith(name + "="))
+        .map(entry -> entry.substring(name.length() + 1))
+        .findFirst()
+        .orElse("");
   }
 
   private static List<Integer> children(int pid) {
