@@ -1,14 +1,21 @@
-! The pattern of pattern.c, through mpif.h if HEADER is defined and otherwise through the module mpi.
+! The pattern of pattern.c, through mpif.h (HEADER), the module mpi (MODULE) or the module mpi_f08 (F08).
 program pattern
-#ifndef HEADER
+#ifdef MODULE
   use mpi
+#elif defined(F08)
+  use mpi_f08
 #endif
   implicit none
 #ifdef HEADER
   include 'mpif.h'
 #endif
-  integer :: rank, size, right, left, odd, i, e, ints(200), more(200), requests(2)
-  integer :: world, twin, half, bridge, merged, again
+  integer :: rank, size, right, left, odd, i, e, ints(200), more(200)
+#ifdef F08
+  type(MPI_Request) :: requests(2)
+  type(MPI_Comm) :: world, twin, half, bridge, merged, again
+#else
+  integer :: requests(2), world, twin, half, bridge, merged, again
+#endif
   double precision :: doubles(25), others(25)
   character(len=256) :: host
 

@@ -8,6 +8,9 @@
 #include "handles.h"
 #include "loader.h"
 
+/* Keeps a rare step out of the function that calls it, which would otherwise save registers for it at every call. */
+#define RARE __attribute__((cold, noinline))
+
 /* The PMPI functions that the hooks call. None of them sends a message. */
 #define QUERIES(X)                                        \
   X(int, Comm_rank, handle, int *)                        \
@@ -27,12 +30,15 @@
   X(int, Type_size_x, handle, int64_t *)                  \
   X(int, Query_thread, int *)                             \
   X(int, Get_library_version, char *, int *)              \
+  X(int, Group_from_session_pset, handle, const char *, handle *) \
+  X(int, Get_count_c, const struct status *, handle, int64_t *) \
+  X(int, Test_cancelled, const struct status *, int *)    \
   FORTRAN_QUERIES(X)
 
 #ifdef ABI_OPEN_MPI
 #define FORTRAN_QUERIES(X) \
   X(handle, Comm_f2c, int) X(handle, Type_f2c, int) X(handle, Request_f2c, int) \
-  X(handle, Message_f2c, int) X(handle, File_f2c, int) X(handle, Win_f2c, int)
+  X(handle, Message_f2c, int) X(handle, File_f2c, int) X(handle, Win_f2c, int) X(handle, Session_f2c, int)
 #define HANDLE_AT(c, kind, array, i) \
   ((c)->fortran ? mpi.kind##_f2c(((const int *)(array))[i]) : ((const handle *)(array))[i])
 #else
@@ -66,12 +72,28 @@ static void find_mpi(void) {
 #endif
 }
 
+#ifdef ABI_STANDARD
+static inline int64_t status_bytes(const struct status *status) {
+  int64_t bytes = 0;
+  mpi.Get_count_c(status, BYTE, &bytes);
+  return bytes;
+}
+
+static inline bool status_cancelled(const struct status *status) {
+  int cancelled = 0;
+  mpi.Test_cancelled(status, &cancelled);
+  return cancelled;
+}
+#endif
+
 struct call {
   struct thread_log *thread;
   struct record *record;
+  uint16_t name; /* the record has the number of the call site in its place */
   bool fortran;
   bool proc_null;   /* its peer or root is MPI_PROC_NULL, so it moves nothing */
   bool is_mpi_root; /* its root is MPI_ROOT */
+  bool ends_recording; /* it closes MPI_Init or a session, or has failed to open one */
   handle comm;
   struct scope scope;
   int request_count; /* how many requests save_requests() copied to the thread's scratch */
@@ -110,6 +132,7 @@ struct counts {
 #define ANY_COMM_AT(a) ((a) ? HANDLE_AT(c, Comm, a, 0) : 0)
 #define ANY_MESSAGE_AT(a) ((a) ? HANDLE_AT(c, Message, a, 0) : 0)
 #define ANY_WINDOW_AT(a) ((a) ? HANDLE_AT(c, Win, a, 0) : 0)
+#define ANY_SESSION_AT(a) ((a) ? HANDLE_AT(c, Session, a, 0) : 0)
 #define ANY_STATUSES(a) (&(a))
 
 static pthread_mutex_t tables_lock = PTHREAD_MUTEX_INITIALIZER;

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#include "call.h"
+#include "sessions.h"
 
 static struct handles communicators;
 static uint32_t last_id = SELF;
@@ -33,6 +33,11 @@ struct base {
   struct scope scope;
 };
 
+static int base_group(struct base base, bool remote, handle *group) {
+  if (base.comm == mpi.world && !world_initialized) return world_group_of_session(group);
+  return (remote ? mpi.Comm_remote_group : mpi.Comm_group)(base.comm, group);
+}
+
 /* Finds one group's members in the base. A process that is not in the base gets the index NO_RANK. */
 static void find_members(handle comm, bool remote, int size, struct base base, int *indices, int *work) {
   int *ranks = work, *found = work + size;
@@ -40,7 +45,7 @@ static void find_members(handle comm, bool remote, int size, struct base base, i
   for (int i = 0; i < size; i++) ranks[i] = i, indices[i] = NO_RANK;
   if ((remote ? mpi.Comm_remote_group : mpi.Comm_group)(comm, &group) != 0) return;
   for (int other = 0; other <= (base.scope.remote_size > 0); other++) {
-    if ((other ? mpi.Comm_remote_group : mpi.Comm_group)(base.comm, &among) != 0) continue;
+    if (base_group(base, other, &among) != 0) continue;
     if (mpi.Group_translate_ranks(group, size, ranks, among, found) == 0) {
       for (int i = 0; i < size; i++) {
         if (found[i] != UNDEFINED) indices[i] = found[i] + (other ? base.scope.size : 0);
@@ -116,7 +121,7 @@ static void define_duplicate(handle comm, struct scope parent, int name) {
   define(comm, parent, records, count);
 }
 
-static struct base world(void) { return (struct base){mpi.world, query_scope(mpi.world, WORLD)}; }
+static struct base world(void) { return (struct base){mpi.world, {.id = WORLD}}; }
 
 /* A communicator that an untraced call created is recorded as a child of the world. */
 static bool define_untraced(handle comm) {

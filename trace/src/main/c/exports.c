@@ -6,15 +6,18 @@
  *   2. The first call of each export runs bind(). MPI is loaded by then, even if it came through dlopen.
  *   3. bind() finds the real function and the library's ABI. It picks the wrapper that hooks.c has for that ABI, or the
  *      real function if there is none. Later calls go straight to that choice.
- *   4. The wrapper of MPI_Init or MPI_Init_thread creates the log (log.c). Calls are recorded until MPI_Finalize.
+ *   4. The wrapper of MPI_Init, MPI_Init_thread or MPI_Session_init creates the log (sessions.h, log.c).
+ *
+ * Open MPI's Fortran bindings have wrappers like those of C. MPICH's call the C functions, and are recorded there, so
+ * their own wrappers only note the caller. Some of its mpi_f08 bindings call PMPI_; bind() redirects those to MPI_.
  *
  * Invariants:
  *   - real[symbol] is set before bound[symbol] is published, so a wrapper always has its real function.
- *   - bind() takes no lock. Threads that race in it store the same values.
+ *   - Threads that race in bind() store the same values.
  *   - A wrapper calls the real function and returns its result, whether or not it could record the call.
  *
  * Caveats:
- *   - With an unknown ABI or Fortran's mpi_f08, the log gets only a flag that says why it is empty.
+ *   - With an unknown ABI, the log gets only a flag that says why it is empty.
  *   - The exports would satisfy weak references to functions that this MPI lacks; loader_clear_weak_refs() undoes that.
  *   - The exports are generated from calls.txt into exports.inc. Only the special cases are written here.
  */
@@ -31,6 +34,7 @@
 #define EXPORT __attribute__((visibility("default")))
 
 function real[SYMBOLS];
+__thread struct callers callers __attribute__((tls_model("initial-exec")));
 static function bound[SYMBOLS];
 
 static function require(const char *name) {
@@ -43,35 +47,55 @@ static function require(const char *name) {
 }
 
 /* Creates a log that holds only the reason why this rank cannot be traced. */
-static void log_untraceable(enum missing_data reason, const char *library) {
+static void log_unknown_abi(const char *library) {
   if (log_open()) {
     log_library(library);
-    log_missing(reason);
+    log_missing(UNKNOWN_ABI);
   }
 }
 
-/*
- * Identifies the ABI by a symbol that only one MPI has. It must be in the same file as PMPI_Init, because libmpi_abi
- * may be a layer over MPICH or Open MPI.
- */
+static void *function_in(const char *library, const char *name) {
+  void *found = loader_function(name);
+  return strcmp(library, loader_file(found)) == 0 ? found : NULL;
+}
+
+/* A library of MPI 5 that has an ABI of its own reports the version -1. */
+static bool has_standard_abi(const char *library) {
+  int (*get_version)(int *, int *) = (int (*)(int *, int *))function_in(library, "PMPI_Abi_get_version");
+  int major = 0, minor = 0;
+  return get_version && get_version(&major, &minor) == 0 && major == 1;
+}
+
+/* Only the file that has PMPI_Init is asked for its ABI, because libmpi_abi may be a layer over MPICH or Open MPI. */
 static const function *choose_wrappers(void) {
   const char *library = loader_file(loader_function("PMPI_Init"));
   if (!*library) return NULL;
-  if (strcmp(library, loader_file(loader_function("MPIR_Dup_fn"))) == 0) return mpich_wrappers;
-  if (strcmp(library, loader_file(loader_function("OMPI_C_MPI_DUP_FN"))) == 0) return open_mpi_wrappers;
+  if (function_in(library, "MPIR_Dup_fn")) return mpich_wrappers;
+  if (has_standard_abi(library)) return standard_wrappers;
+  if (function_in(library, "OMPI_C_MPI_DUP_FN")) return open_mpi_wrappers;
   return NULL;
+}
+
+static bool initializes(const char *name) {
+  return strncasecmp(name, "MPI_Init", 8) == 0 || strncasecmp(name, "MPI_Session_init", 16) == 0;
 }
 
 static function bind(enum symbol symbol, const char *name) {
   static const function *wrappers;
   function target = real[symbol] = require(name);
-  if (symbol == C_Init || symbol == C_Init_thread || symbol == FORTRAN_Init || symbol == FORTRAN_Init_thread) {
-    loader_clear_weak_refs();
-    if (!choose_wrappers()) log_untraceable(UNKNOWN_ABI, loader_file((void *)target));
-  }
   const function *chosen = __atomic_load_n(&wrappers, __ATOMIC_RELAXED);
   if (!chosen) __atomic_store_n(&wrappers, chosen = choose_wrappers(), __ATOMIC_RELAXED);
-  if (chosen && chosen[symbol]) target = chosen[symbol];
+  if (initializes(name)) {
+    loader_clear_weak_refs();
+    if (!chosen) log_unknown_abi(loader_file((void *)target));
+  }
+  if (chosen == open_mpi_wrappers) {
+    /* Its wrappers cannot read a buffer that is passed as an array descriptor. */
+    if (strstr(name, "_f08ts_")) log_missing(SOME_F08);
+  } else if (chosen && strstr(name, "_f08")) {
+    loader_redirect_pmpi((void *)target);
+  }
+  if (chosen) target = chosen[symbol];
   __atomic_store_n(&bound[symbol], target, __ATOMIC_RELEASE);
   return target;
 }
@@ -90,14 +114,4 @@ EXPORT int MPI_Initialized(int *flag) {
   function next = __atomic_load_n(&known, __ATOMIC_RELAXED);
   if (!next) __atomic_store_n(&known, next = (function)loader_function("MPI_Initialized"), __ATOMIC_RELAXED);
   return next ? ((int (*)(int *))next)(flag) : (*flag = 0);
-}
-
-EXPORT void mpi_init_f08_(word error) {
-  log_untraceable(STARTED_BY_F08, "");
-  ((void (*)(word))require("mpi_init_f08_"))(error);
-}
-
-EXPORT void mpi_init_thread_f08_(word required, word provided, word error) {
-  log_untraceable(STARTED_BY_F08, "");
-  ((void (*)(word, word, word))require("mpi_init_thread_f08_"))(required, provided, error);
 }

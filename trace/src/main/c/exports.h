@@ -18,5 +18,10 @@ typedef void (*function)(void);
 /* The MPI library's own functions. Each is set before its wrapper is first called. */
 extern function real[SYMBOLS] __attribute__((visibility("hidden")));
 
-/* The wrappers for each ABI. An entry is NULL if that ABI needs no wrapper for it. */
-extern const function open_mpi_wrappers[SYMBOLS], mpich_wrappers[SYMBOLS];
+/* The wrappers for each ABI. */
+extern const function open_mpi_wrappers[SYMBOLS], mpich_wrappers[SYMBOLS], standard_wrappers[SYMBOLS];
+
+/* The return addresses of the thread's latest call of an export, and of the Fortran binding that it is in, or 0. */
+extern __thread struct callers {
+  uintptr_t of_export, of_binding;
+} callers __attribute__((visibility("hidden"), tls_model("initial-exec")));

@@ -27,6 +27,7 @@ struct slot {
   union {
     struct scope scope;
     struct pending pending;
+    uint16_t site;
   };
 };
 

@@ -8,42 +8,48 @@
 #include "byte_counts.h"
 #include "peers.h"
 #include "requests.h"
+#include "sites.h"
 
 static struct handles files_and_windows;
-static bool recording;
 
-static void name_calls(void);
-
-static bool start_recording(void) {
-  if (!log_open()) return false;
-  name_calls();
-  find_mpi();
-  if (loader_uses_f08()) log_missing(SOME_F08);
-  return true;
+static inline bool initializes(enum name name) {
+  return name == NAME_Init || name == NAME_Init_thread || name == NAME_Session_init;
 }
 
-/* Starts a record. Returns false outside MPI_Init to MPI_Finalize, and for a call from inside another call. */
-static inline bool enter(struct call *c, enum name name, bool fortran) {
-  if (!recording && !((name == NAME_Init || name == NAME_Init_thread) && start_recording())) return false;
-  struct thread_log *thread = log_thread ? log_thread : log_new_thread();
-  if (!thread || thread->busy) return false;
+static __attribute__((noinline)) struct record *start_record(struct thread_log *thread, enum name name) {
   thread->busy = true;
+  return log_enter(thread, site_of_call(thread, name));
+}
+
+/* Starts a record. Returns false while MPI is not initialized, and for a call from inside another call. */
+static inline __attribute__((always_inline)) bool enter(struct call *c, enum name name, bool fortran) {
+  struct thread_log *thread = log_thread;
+  if (thread && thread->busy) return false;
+  bool on =
+      initializes(name) ? begin_recording(name == NAME_Session_init) : __atomic_load_n(&recording, __ATOMIC_ACQUIRE);
+  if (!on || (!thread && !(thread = log_new_thread()))) return false;
   c->thread = thread;
+  c->name = name;
   c->fortran = fortran;
   c->proc_null = false;
-  c->record = log_enter(thread, name);
+  c->ends_recording = false;
+  c->record = start_record(thread, name);
   return true;
 }
 
 /* Sets the end time, and returns whether the call succeeded. A failed call is recorded as one with no message. */
 static inline bool returned(struct call *c, int error) {
   c->record->end = log_ticks();
-  if (error) c->record->kind = CALL;
+  if (error) {
+    c->record->kind = CALL;
+    c->ends_recording |= initializes(c->name);
+  }
   return !error;
 }
 
 static inline void leave(struct call *c) {
-  log_leave(c->thread, c->record);
+  log_leave(c->thread, c->record, c->name);
+  if (c->ends_recording) end_recording();
   c->thread->busy = false;
 }
 
@@ -52,15 +58,20 @@ static inline void leave(struct call *c) {
 static struct base parent_of(struct call *c) { return (struct base){c->comm, c->scope}; }
 
 static void define_dup(struct call *c, handle comm) {
-  if (c->scope.id) define_duplicate(comm, c->scope, c->record->name);
+  if (c->scope.id) define_duplicate(comm, c->scope, c->name);
 }
 
 static void define_child(struct call *c, handle comm) {
-  if (comm != mpi.no_comm) define_by_members(comm, parent_of(c), parent_of(c), AS_INTRA, c->record->name);
+  if (comm != mpi.no_comm) define_by_members(comm, parent_of(c), parent_of(c), AS_INTRA, c->name);
 }
 
 static void define_intercomm(struct call *c, handle comm, enum origin origin) {
-  if (comm != mpi.no_comm) define_by_members(comm, parent_of(c), world(), origin, c->record->name);
+  if (comm != mpi.no_comm) define_by_members(comm, parent_of(c), world(), origin, c->name);
+}
+
+/* The call has no parent communicator, so it counts as the first collective of the new one. */
+static void define_from_group(struct call *c, handle comm) {
+  if (comm != mpi.no_comm && define_by_members(comm, world(), world(), AS_INTRA, c->name).id) set_collective(c, comm);
 }
 
 static void define_name(struct call *c) { define_label(c->comm, c->scope.id); }
@@ -104,13 +115,11 @@ static void remove_object(struct call *c, uintptr_t object) {
 /* MPI_Init and MPI_Finalize. */
 
 static void after_init(struct call *c) {
-  static char version[LONGEST_VERSION];
-  int level = 0, length;
+  int level = 0;
   mpi.Query_thread(&level);
-  mpi.threaded = level == THREAD_MULTIPLE;
-  if (mpi.Get_library_version(version, &length) == 0) log_library(version);
+  if (level == THREAD_MULTIPLE) mpi.threaded = true;
+  world_initialized = true;
   define_first_communicators();
-  recording = true;
   set_comm(c, mpi.world);
   log_identify(c->scope.rank, c->scope.size);
 }
@@ -118,9 +127,8 @@ static void after_init(struct call *c) {
 static void before_finalize(struct call *c) { set_collective(c, mpi.world); }
 
 static void after_finalize(struct call *c) {
-  (void)c;
-  recording = false;
-  log_finalized();
+  c->ends_recording = world_initialized;
+  world_initialized = false;
 }
 
 #include "wrappers.inc"

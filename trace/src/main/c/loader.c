@@ -1,11 +1,14 @@
 #include "loader.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
-#include <stdint.h>
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* A copy of the dynamic loader's list of objects. dlopen must not be called during dl_iterate_phdr. */
@@ -38,10 +41,12 @@ const char *loader_file(const void *address) {
   return address && dladdr(address, &info) && info.dli_fname ? info.dli_fname : "";
 }
 
-static bool is_ours(const void *address) {
+static const char *our_file(void) {
   static const char here;
-  return strcmp(loader_file(address), loader_file(&here)) == 0;
+  return loader_file(&here);
 }
+
+static bool is_ours(const void *address) { return strcmp(loader_file(address), our_file()) == 0; }
 
 void *loader_function(const char *name) {
   void *found = dlsym(RTLD_NEXT, name);
@@ -86,50 +91,113 @@ static const void *dynamic_table(const struct dl_phdr_info *object, int64_t tag)
   return (void *)(address && address < object->dlpi_addr ? object->dlpi_addr + address : address);
 }
 
-static bool refers_to_f08(const struct dl_phdr_info *object) {
-  const char *names = dynamic_table(object, DT_STRTAB), *end = names + dynamic_value(object, DT_STRSZ);
-  for (const char *name = names; name < end; name += strlen(name) + 1) {
-    if (strncmp(name, "mpi_", 4) == 0 && (strstr(name, "_f08_") || strstr(name, "_f08ts_"))) return true;
+static bool holds(const struct dl_phdr_info *object, uintptr_t address) {
+  for (int i = 0; i < object->dlpi_phnum; i++) {
+    const ElfW(Phdr) *part = &object->dlpi_phdr[i];
+    if (part->p_type == PT_LOAD && address - object->dlpi_addr - part->p_vaddr < part->p_memsz) return true;
   }
   return false;
 }
 
-bool loader_uses_f08(void) {
+static bool find_object(uintptr_t address, struct dl_phdr_info *object) {
   struct objects objects = loaded();
   bool found = false;
   for (size_t i = 0; i < objects.count && !found; i++) {
-    const struct dl_phdr_info *object = &objects.all[i];
-    found = !strstr(object->dlpi_name, "/libmpi") && !is_ours(object->dlpi_phdr) && refers_to_f08(object);
+    *object = objects.all[i];
+    found = holds(object, address);
   }
   free(objects.all);
   return found;
 }
 
-/* Sets a reference to NULL. The loader has made the whole pages of the RELRO segment read-only. */
-static void clear(const struct dl_phdr_info *object, void **reference) {
+static int64_t build_id(const struct dl_phdr_info *object) {
+  int64_t id = 0;
+  for (int i = 0; i < object->dlpi_phnum; i++) {
+    const ElfW(Phdr) *notes = &object->dlpi_phdr[i];
+    uintptr_t at = object->dlpi_addr + notes->p_vaddr, end = at + notes->p_memsz, pad = notes->p_align == 8 ? 7 : 3;
+    while (notes->p_type == PT_NOTE && at + sizeof(ElfW(Nhdr)) < end && holds(object, at)) {
+      const ElfW(Nhdr) *note = (const void *)at;
+      uintptr_t value = (at + sizeof *note + note->n_namesz + pad) & ~pad;
+      if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 && note->n_descsz >= sizeof id &&
+          memcmp(note + 1, "GNU", 4) == 0) {
+        memcpy(&id, (const void *)value, sizeof id);
+        return id;
+      }
+      at = (value + note->n_descsz + pad) & ~pad;
+    }
+  }
+  return id;
+}
+
+bool loader_find_file(uintptr_t address, struct loaded_file *file) {
+  struct dl_phdr_info object;
+  struct stat status;
+  if (!find_object(address, &object)) return false;
+  const char *name = *object.dlpi_name ? object.dlpi_name : "/proc/self/exe";
+  if (!realpath(name, file->path)) {
+    snprintf(file->path, sizeof file->path, "%s", *object.dlpi_name ? name : program_invocation_name);
+  }
+  if (stat(name, &status) == 0) {
+    file->size = status.st_size;
+    file->modified = status.st_mtim.tv_sec * 1000000000LL + status.st_mtim.tv_nsec;
+  }
+  file->key = (uintptr_t)object.dlpi_phdr;
+  file->bias = object.dlpi_addr;
+  file->build_id = build_id(&object);
+  return true;
+}
+
+/* Changes a reference. The loader has made the whole pages of the RELRO segment read-only. */
+static void set_reference(const struct dl_phdr_info *object, void **reference, void *value) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   const ElfW(Phdr) *relro = segment(object, PT_GNU_RELRO);
   uintptr_t size = (uintptr_t)sysconf(_SC_PAGESIZE), page = (uintptr_t)reference & -size;
   uintptr_t start = relro ? object->dlpi_addr + relro->p_vaddr : 0;
   bool guarded = relro && page >= (start & -size) && page < ((start + relro->p_memsz) & -size);
-  if (mprotect((void *)page, size, PROT_READ | PROT_WRITE) != 0) return;
-  *reference = NULL;
-  if (guarded) mprotect((void *)page, size, PROT_READ);
+  pthread_mutex_lock(&lock);
+  if (mprotect((void *)page, size, PROT_READ | PROT_WRITE) == 0) {
+    __atomic_store_n(reference, value, __ATOMIC_RELAXED);
+    if (guarded) mprotect((void *)page, size, PROT_READ);
+  }
+  pthread_mutex_unlock(&lock);
 }
 
-static void clear_weak_refs_in(const struct dl_phdr_info *object) {
-  const ElfW(Rela) *relocations = dynamic_table(object, DT_RELA);
+/* Returns the value that a reference to a symbol of another object is to have. */
+typedef void *reference_rule(const char *name, bool weak, void *value);
+
+static void rewrite_references(const struct dl_phdr_info *object, int64_t table, int64_t size, reference_rule *rule) {
+  const ElfW(Rela) *relocations = dynamic_table(object, table);
   const ElfW(Sym) *symbols = dynamic_table(object, DT_SYMTAB);
   const char *names = dynamic_table(object, DT_STRTAB);
-  size_t count = dynamic_value(object, DT_RELASZ) / sizeof *relocations;
-  for (size_t i = dynamic_value(object, DT_RELACOUNT); i < count; i++) {
+  size_t count = dynamic_value(object, size) / sizeof *relocations;
+  for (size_t i = table == DT_RELA ? dynamic_value(object, DT_RELACOUNT) : 0; i < count; i++) {
     const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
-    const char *name = names + symbol->st_name;
-    if (symbol->st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) != STB_WEAK || strncmp(name, "MPI_", 4) != 0) {
-      continue;
-    }
+    if (symbol->st_shndx != SHN_UNDEF || !symbol->st_name) continue;
     void **reference = (void **)(object->dlpi_addr + relocations[i].r_offset);
-    if (is_ours(*reference) && !loader_function(name)) clear(object, reference);
+    void *value = rule(names + symbol->st_name, ELF64_ST_BIND(symbol->st_info) == STB_WEAK, *reference);
+    if (value != *reference) set_reference(object, reference, value);
   }
+}
+
+static void *without_absent_function(const char *name, bool weak, void *value) {
+  return weak && strncmp(name, "MPI_", 4) == 0 && is_ours(value) && !loader_function(name) ? NULL : value;
+}
+
+static void *with_export_for_pmpi(const char *name, bool weak, void *value) {
+  if (weak || strncmp(name, "PMPI_", 5) != 0) return value;
+  void *ours = dlopen(our_file(), RTLD_LAZY | RTLD_NOLOAD), *twin = ours ? dlsym(ours, name + 1) : NULL;
+  if (ours) dlclose(ours);
+  return twin ? twin : value;
+}
+
+void loader_redirect_pmpi(const void *address) {
+  static const void *done;
+  struct dl_phdr_info object;
+  if (!find_object((uintptr_t)address, &object) || __atomic_load_n(&done, __ATOMIC_ACQUIRE) == object.dlpi_phdr) return;
+  rewrite_references(&object, DT_RELA, DT_RELASZ, with_export_for_pmpi);
+  rewrite_references(&object, DT_JMPREL, DT_PLTRELSZ, with_export_for_pmpi);
+  dlerror();
+  __atomic_store_n(&done, object.dlpi_phdr, __ATOMIC_RELEASE);
 }
 
 static int count_loads(struct dl_phdr_info *object, size_t size, void *loads) {
@@ -144,6 +212,8 @@ void loader_clear_weak_refs(void) {
   dl_iterate_phdr(count_loads, &loads);
   if (__atomic_exchange_n(&seen, loads, __ATOMIC_RELAXED) == loads) return;
   struct objects objects = loaded();
-  for (size_t i = 0; i < objects.count; i++) clear_weak_refs_in(&objects.all[i]);
+  for (size_t i = 0; i < objects.count; i++) {
+    rewrite_references(&objects.all[i], DT_RELA, DT_RELASZ, without_absent_function);
+  }
   free(objects.all);
 }

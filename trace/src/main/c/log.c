@@ -23,11 +23,13 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "checksum.h"
+
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
 
-enum { VERSION = 1, NAMES = 512, OVERFLOW_CALLS = 256, BLOCK_RECORDS = 512, DEFINITIONS = -1 };
+enum { VERSION = 2, OVERFLOW_CALLS = 256, BLOCK_RECORDS = 512, DEFINITIONS = -1 };
 enum { BLOCK_BYTES = BLOCK_RECORDS * sizeof(struct record), PREAMBLE_BYTES = 4 * BLOCK_BYTES };
 enum { FIRST_SIZE = 128 << 10, STEP = 512 << 10, MIN_FREE_DISK = 16 << 20 };
 enum stop { AT_LIMIT = 1, DISK_FULL };
@@ -39,8 +41,8 @@ struct preamble {
   double nanoseconds_per_tick;
   int64_t finalized, stopped;
   int32_t stop, missing;
-  int64_t length;
-  char unused[176], job[256], host[256], program[256], library[3072];
+  int64_t length, names_checksum, final_checksum;
+  char unused[160], job[256], host[256], program[256], library[3072];
   struct {
     int64_t count, ticks, bytes;
     uint8_t category;
@@ -63,6 +65,7 @@ static int file;
 static int64_t limit, used, reserved, origin_ticks, origin_monotonic;
 static struct thread_log definitions = {.number = DEFINITIONS}, *free_threads;
 static int thread_count;
+static struct checksum names_checksum;
 
 static long long number(const char *variable, long long otherwise) {
   const char *text = getenv(variable);
@@ -125,20 +128,38 @@ static bool grow(void) {
   return true;
 }
 
+/* Stores the checksum of the block's records before `end`. They must never change again. */
+static void seal(struct record *heading, const struct record *end) {
+  int count = (int)(end - heading - 1);
+  struct checksum checksum = {(uint64_t)heading->bytes, (uint64_t)heading->peer};
+  if ((heading->start & 0xffff) == count) return;
+  checksum_add(&checksum, heading + 1, (size_t)count * sizeof *heading);
+  checksum_store(&heading->start, checksum, count);
+}
+
+/* Seals a block that may get more records. A last failed poll is left out, since the next may be merged into it. */
+static void seal_so_far(struct thread_log *thread) {
+  if (!thread->heading) return;
+  bool may_merge = thread->next != thread->end && (thread->next[-1].kind == POLL || thread->next[-1].kind == POLLS);
+  seal(thread->heading, thread->next - may_merge);
+}
+
 /* About the last eighth of the limit is reserved for communicators, so they are still recorded after calls stop. */
 static enum stop claim_block(struct thread_log *thread) {
   if (used + BLOCK_BYTES > (thread == &definitions ? limit : limit - (limit - FIRST_SIZE) / 8)) return AT_LIMIT;
   if (used + BLOCK_BYTES > reserved && !grow()) return DISK_FULL;
   struct record *block = (struct record *)((char *)preamble + used);
+  log_store(block, (struct record){.bytes = used, .peer = thread->number, .tag = sizeof *block, .kind = BLOCK});
   used += BLOCK_BYTES;
-  log_store(block, (struct record){.peer = thread->number, .kind = BLOCK});
   __atomic_store_n(&preamble->length, used, __ATOMIC_RELEASE);
+  thread->heading = block;
   thread->next = block + 1;
   thread->end = block + BLOCK_RECORDS;
   return 0;
 }
 
 bool log_new_block(struct thread_log *thread) {
+  seal_so_far(thread);
   if (__atomic_load_n(&preamble->stop, __ATOMIC_RELAXED)) return false;
   int saved = errno;
   pthread_mutex_lock(&lock);
@@ -155,6 +176,7 @@ bool log_new_block(struct thread_log *thread) {
 static void release_thread(void *left) {
   struct thread_log *thread = left;
   log_thread = NULL;
+  seal_so_far(thread);
   pthread_mutex_lock(&lock);
   thread->next_free = free_threads;
   free_threads = thread;
@@ -213,6 +235,11 @@ bool log_open(void) {
   origin_monotonic = read_clock_and_ticks(CLOCK_MONOTONIC, &origin_ticks);
   preamble->origin_time = read_clock_and_ticks(CLOCK_REALTIME, &preamble->origin);
   log_calibrate();
+  for (int i = 0; i < OVERFLOW_CALLS; i++) preamble->overflow_calls[i].name = UINT16_MAX; /* Zeros mean damage. */
+  checksum_add(&names_checksum, &preamble->origin, 2 * sizeof(int64_t));
+  checksum_add(&names_checksum, preamble->job, offsetof(struct preamble, library) - offsetof(struct preamble, job));
+  checksum_store(&preamble->names_checksum, names_checksum, 0);
+  __atomic_thread_fence(__ATOMIC_RELEASE);
   memcpy(preamble->magic, "CONVLOG\n", sizeof preamble->magic);
   return true;
 }
@@ -220,11 +247,15 @@ bool log_open(void) {
 void log_name(int name, const char *text, enum category category) {
   snprintf(preamble->names[name].text, sizeof preamble->names[name].text, "%s", text);
   preamble->names[name].category = (uint8_t)category;
+  checksum_add(&names_checksum, &preamble->names[name].category, 1 + sizeof preamble->names[name].text);
+  checksum_store(&preamble->names_checksum, names_checksum, name);
 }
 
 void log_library(const char *text) { snprintf(preamble->library, sizeof preamble->library, "%.3000s", text); }
 
-void log_missing(enum missing_data flag) { __atomic_fetch_or(&preamble->missing, flag, __ATOMIC_RELAXED); }
+void log_missing(enum missing_data flag) {
+  if (preamble) __atomic_fetch_or(&preamble->missing, flag, __ATOMIC_RELAXED);
+}
 
 void log_identify(int rank, int size) {
   preamble->rank = rank;
@@ -232,27 +263,50 @@ void log_identify(int rank, int size) {
 }
 
 void log_finalized(void) {
+  struct checksum checksum = {0};
   log_calibrate();
+  seal_so_far(log_thread);
   pthread_mutex_lock(&lock);
+  seal_so_far(&definitions);
   preamble->finalized = log_ticks();
+  checksum_add(&checksum, &preamble->version, offsetof(struct preamble, stopped) - offsetof(struct preamble, version));
+  checksum_store(&preamble->final_checksum, checksum, 1);
   if (ftruncate(file, used) == 0) reserved = used;
   pthread_mutex_unlock(&lock);
 }
 
-void log_define(const struct record *records, int count) {
-  pthread_mutex_lock(&lock);
-  for (int i = 0; i < count && !(preamble->missing & NO_ROOM_FOR_COMMUNICATORS); i++) {
-    if (definitions.next == definitions.end && claim_block(&definitions) != 0) {
-      log_missing(NO_ROOM_FOR_COMMUNICATORS);
-    } else {
-      log_store(definitions.next++, records[i]);
-    }
-  }
-  pthread_mutex_unlock(&lock);
+void log_resumed(void) {
+  __atomic_store_n(&preamble->final_checksum, 0, __ATOMIC_RELAXED);
+  __atomic_thread_fence(__ATOMIC_RELEASE);
+  preamble->finalized = 0;
 }
 
-void log_add_to_totals(const struct record *record) {
-  __auto_type total = &preamble->names[record->name];
+static bool append_definitions(const struct record *records, int count) {
+  for (int i = 0; i < count; i++) {
+    if (definitions.next == definitions.end) {
+      seal_so_far(&definitions);
+      if (claim_block(&definitions) != 0) return false;
+    }
+    log_append(&definitions, records[i]);
+  }
+  return true;
+}
+
+/* Nothing is appended after a failure, because the records before it describe something that was never defined. */
+bool log_try_define(const struct record *records, int count) {
+  static bool failed;
+  pthread_mutex_lock(&lock);
+  bool done = !(failed = failed || !append_definitions(records, count));
+  pthread_mutex_unlock(&lock);
+  return done;
+}
+
+void log_define(const struct record *records, int count) {
+  if (!log_try_define(records, count)) log_missing(NO_ROOM_FOR_COMMUNICATORS);
+}
+
+void log_add_to_totals(const struct record *record, int name) {
+  __auto_type total = &preamble->names[name];
   if (!record->part) {
     __atomic_fetch_add(&total->count, 1, __ATOMIC_RELAXED);
     __atomic_fetch_add(&total->ticks, record->end - record->start, __ATOMIC_RELAXED);

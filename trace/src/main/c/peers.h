@@ -4,7 +4,8 @@
 #include "communicators.h"
 
 /* Looks up the call's scope. A collective takes the next sequence number, which is the same on all members. */
-static inline bool set_scope(struct call *c, struct handles *table, uintptr_t key, bool collective) {
+static inline __attribute__((always_inline)) bool set_scope(struct call *c, struct handles *table, uintptr_t key,
+                                                            bool collective) {
   lock_tables();
   struct slot *slot = handles_find(table, key);
   c->scope = slot ? slot->scope : (struct scope){0};
@@ -17,11 +18,13 @@ static inline bool set_scope(struct call *c, struct handles *table, uintptr_t ke
   return slot;
 }
 
+static RARE void set_untraced_comm(struct call *c, bool collective) {
+  if (define_untraced(c->comm)) set_scope(c, &communicators, c->comm, collective);
+}
+
 static inline void set_comm_as(struct call *c, handle comm, bool collective) {
   c->comm = comm;
-  if (!set_scope(c, &communicators, comm, collective) && define_untraced(comm)) {
-    set_scope(c, &communicators, comm, collective);
-  }
+  if (!set_scope(c, &communicators, comm, collective)) set_untraced_comm(c, collective);
 }
 
 static void set_comm(struct call *c, handle comm) { set_comm_as(c, comm, false); }

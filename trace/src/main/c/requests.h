@@ -36,7 +36,7 @@ static inline void record_status(struct call *c, enum kind kind) {
 }
 
 static void record_receive_part(struct call *c) {
-  struct record part = {.comm = c->record->comm, .name = c->record->name, .kind = RECEIVE};
+  struct record part = {.comm = c->record->comm, .name = c->name, .kind = RECEIVE};
   if (read_status(c->statuses, &part)) log_part(c->thread, part);
 }
 
@@ -49,7 +49,7 @@ static void record_failed_poll(struct call *c) { c->record->kind = POLL; }
 static inline struct pending pending_of(struct call *c, enum kind kind) {
   const struct record *r = c->record;
   return (struct pending){
-      .record = {.peer = r->peer, .tag = r->tag, .comm = r->comm, .name = r->name, .kind = c->proc_null ? CALL : kind}};
+      .record = {.peer = r->peer, .tag = r->tag, .comm = r->comm, .name = c->name, .kind = c->proc_null ? CALL : kind}};
 }
 
 static inline void track(struct handles *table, handle key, struct pending pending) {

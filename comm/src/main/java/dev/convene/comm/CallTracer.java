@@ -59,8 +59,9 @@ final class CallTracer {
 
   void leaveLifecycle(boolean first) {
     inLifecycle = false;
-    writer.leave();
+    writer.leave(CallerLines.MIN_CALL, trace.lines);
     if (!first) {
+      writer.seal();
       trace.log.finalized();
     }
   }
@@ -76,7 +77,7 @@ final class CallTracer {
     if (call != null) {
       call = null;
       communicator = null;
-      writer.leave();
+      writer.leave(CallerLines.MIN_CALL, trace.lines);
     }
   }
 

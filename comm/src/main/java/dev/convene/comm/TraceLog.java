@@ -32,6 +32,7 @@ final class TraceLog {
   }
 
   final LogWriter log;
+  final CallerLines lines;
   final int init;
   final int finalize;
 
@@ -41,6 +42,7 @@ final class TraceLog {
 
   private TraceLog(LogWriter log) {
     this.log = log;
+    lines = new CallerLines(log);
     init = log.name("MPI_Init", CallCategory.LIFECYCLE);
     finalize = log.name("MPI_Finalize", CallCategory.LIFECYCLE);
     for (ApiCall call : ApiCall.values()) {

@@ -1,5 +1,6 @@
 package dev.convene.trace;
 
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -7,10 +8,12 @@ import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Inspects a program's ELF headers before it runs. */
+/** Inspects a program's ELF headers. */
 public final class ElfProgram {
   /** "\177ELF", 64 bits, little-endian. */
   private static final long ELF = 0x0102464c457fL;
@@ -20,7 +23,34 @@ public final class ElfProgram {
   private static final int E_PHNUM = 56;
   private static final int PT_INTERP = 3;
 
+  private static final int PT_NOTE = 4;
+  private static final int P_OFFSET = 8;
+  private static final int P_FILESZ = 32;
+  private static final int P_ALIGN = 48;
+  private static final int NOTE_HEADER_BYTES = 12;
+  private static final int NT_GNU_BUILD_ID = 3;
+
+  /** "GNU" and a NUL. */
+  private static final int GNU = 0x554e47;
+
+  private static final int MAX_READ = 1 << 16;
+
   private ElfProgram() {}
+
+  /** The first 8 bytes of a file's GNU build ID, or 0 if it has none or is no ELF file. */
+  public static long buildId(Path file) throws IOException {
+    try {
+      for (ByteBuffer segment : segments(file)) {
+        long id = segment.getInt(0) == PT_NOTE ? buildId(file, segment) : 0;
+        if (id != 0) {
+          return id;
+        }
+      }
+      return 0;
+    } catch (IndexOutOfBoundsException | EOFException malformed) {
+      return 0;
+    }
+  }
 
   /**
    * Whether the program exists on this host and is statically linked. Such a program starts without
@@ -40,17 +70,48 @@ public final class ElfProgram {
   }
 
   private static boolean isStatic(Path file) throws IOException {
-    try (InputStream in = Files.newInputStream(file)) {
-      ByteBuffer elf = ByteBuffer.wrap(in.readNBytes(4096)).order(ByteOrder.LITTLE_ENDIAN);
-      if ((elf.getLong(0) & 0xffffffffffffL) != ELF) {
-        return false;
+    List<ByteBuffer> segments = segments(file);
+    return !segments.isEmpty()
+        && segments.stream().noneMatch(segment -> segment.getInt(0) == PT_INTERP);
+  }
+
+  private static long buildId(Path file, ByteBuffer segment) throws IOException {
+    ByteBuffer notes = read(file, segment.getLong(P_OFFSET), segment.getLong(P_FILESZ));
+    int pad = segment.getLong(P_ALIGN) == 8 ? 7 : 3;
+    for (long at = 0; at + NOTE_HEADER_BYTES < notes.limit(); ) {
+      long nameBytes = Integer.toUnsignedLong(notes.getInt((int) at));
+      long valueBytes = Integer.toUnsignedLong(notes.getInt((int) at + 4));
+      long value = (at + NOTE_HEADER_BYTES + nameBytes + pad) & ~pad;
+      if (notes.getInt((int) at + 8) == NT_GNU_BUILD_ID
+          && nameBytes == Integer.BYTES
+          && notes.getInt((int) at + NOTE_HEADER_BYTES) == GNU
+          && valueBytes >= Long.BYTES) {
+        return notes.getLong((int) value);
       }
+      at = (value + valueBytes + pad) & ~pad;
+    }
+    return 0;
+  }
+
+  /** The program headers. There are none if the file is no 64-bit little-endian ELF file. */
+  private static List<ByteBuffer> segments(Path file) throws IOException {
+    ByteBuffer elf = read(file, 0, MAX_READ);
+    List<ByteBuffer> segments = new ArrayList<>();
+    if ((elf.getLong(0) & 0xffffffffffffL) == ELF) {
+      int size = elf.getChar(E_PHENTSIZE);
       for (int i = 0; i < elf.getChar(E_PHNUM); i++) {
-        if (elf.getInt(elf.getInt(E_PHOFF) + i * elf.getChar(E_PHENTSIZE)) == PT_INTERP) {
-          return false;
-        }
+        segments.add(
+            elf.slice(elf.getInt(E_PHOFF) + i * size, size).order(ByteOrder.LITTLE_ENDIAN));
       }
-      return true;
+    }
+    return segments;
+  }
+
+  private static ByteBuffer read(Path file, long from, long bytes) throws IOException {
+    try (InputStream in = Files.newInputStream(file)) {
+      in.skipNBytes(from);
+      return ByteBuffer.wrap(in.readNBytes(Math.clamp(bytes, 0, MAX_READ)))
+          .order(ByteOrder.LITTLE_ENDIAN);
     }
   }
 }

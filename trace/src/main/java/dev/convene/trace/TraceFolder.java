@@ -34,7 +34,8 @@ public record TraceFolder(Path path) {
   /**
    * What the command prints after an analysis.
    *
-   * @param headlines where the time went, which rank the others wait for, and the path of the page
+   * @param headlines where the time went, which rank the others wait for, which lines waited
+   *     longest, and the path of the page
    * @param notes what the trace lacks, and which call each rank of an unfinished job was in
    */
   public record Conclusions(List<String> headlines, List<String> notes) {}
@@ -85,10 +86,9 @@ public record TraceFolder(Path path) {
             rankLogs(),
             JobManifest.read(manifest(), clocks()),
             trace -> Analysis.write(trace, range, path));
-    return new Conclusions(
-        List.of(
-            findings.time(), findings.waiting(), "the report is " + path.resolve(Analysis.PAGE)),
-        findings.notes());
+    List<String> headlines = new ArrayList<>(findings.headlines());
+    headlines.add("the report is " + path.resolve(Analysis.PAGE));
+    return new Conclusions(headlines, findings.notes());
   }
 
   private Path manifest() {

@@ -25,8 +25,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Logs that real jobs left in version 1 of the format, whole and damaged. Every later release must
- * read them, so {@code version1.zip} is never made again.
+ * Logs that real jobs left in each version of the format, whole and damaged. Every later release
+ * must read them, so {@code version1.zip} and {@code version2.zip} are never made again. The jobs
+ * of version 2 are in the folder {@code 2}.
  *
  * <ul>
  *   <li>pattern: the known pattern in C, on two hosts
@@ -35,6 +36,8 @@ import org.junit.jupiter.params.provider.ValueSource;
  *   <li>variety: requests of all kinds, collectives, files and windows
  *   <li>polls: runs of failed probes
  *   <li>stuck: three ranks that filled their logs, hung, and were ended by a time limit
+ *   <li>killed, from version 2: the same ranks with room in their logs
+ *   <li>fortran, sessions, from version 2: mpi_f08 on MPICH, and sessions on Open MPI
  * </ul>
  */
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
@@ -46,20 +49,42 @@ class StoredLogsTest {
   private Path root;
 
   @BeforeEach
-  void unpack(@TempDir Path path) throws IOException {
+  void unpackAll(@TempDir Path path) throws IOException {
     root = path;
+    unpack("version1.zip", root);
+    unpack("version2.zip", root.resolve("2"));
+  }
+
+  static void unpack(String archive, Path into) throws IOException {
     try (var zip =
-        new ZipInputStream(requireNonNull(getClass().getResourceAsStream("version1.zip")))) {
+        new ZipInputStream(requireNonNull(StoredLogsTest.class.getResourceAsStream(archive)))) {
       for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
-        Files.createDirectories(requireNonNull(root.resolve(entry.getName()).getParent()));
-        Files.copy(zip, root.resolve(entry.getName()));
+        Files.createDirectories(requireNonNull(into.resolve(entry.getName()).getParent()));
+        Files.copy(zip, into.resolve(entry.getName()));
       }
     }
   }
 
-  /** expected.json holds what the first release read from the logs, without the waiting times. */
+  /**
+   * expected.json holds what the release that wrote them read from the logs, without the waiting
+   * times.
+   */
   @ParameterizedTest
-  @CsvSource({"pattern, 66", "jvm, 66", "spawn, 1", "variety, 6", "polls, 0", "stuck, 0"})
+  @CsvSource({
+    "pattern, 66",
+    "jvm, 66",
+    "spawn, 1",
+    "variety, 6",
+    "polls, 0",
+    "stuck, 0",
+    "2/pattern, 66",
+    "2/jvm, 66",
+    "2/polls, 0",
+    "2/stuck, 381",
+    "2/killed, 1200",
+    "2/fortran, 6",
+    "2/sessions, 2"
+  })
   void theyOpenWhole(String job, int messages) throws IOException {
     analyze(job);
 
@@ -79,6 +104,26 @@ class StoredLogsTest {
     assertThat(read(job + "/trace.json").findValuesAsText("ph"))
         .filteredOn("f"::equals)
         .hasSize(messages);
+  }
+
+  @Test
+  void version1HasNoLinesAndVersion2Has() throws IOException {
+    assertThat(analyze("jvm").headlines().get(2)).endsWith("; no line was recorded");
+    assertThat(analyze("2/jvm").headlines().get(2))
+        .containsPattern("MPI_\\w+ at PatternRank.java:\\d+");
+    assertThat(analyze("2/pattern").headlines().get(2))
+        .endsWith("/pattern is gone, or is not on this host");
+  }
+
+  @Test
+  void zerosBeforeLaterRecordsAreFoundInVersion1Too() throws IOException {
+    try (var file = new RandomAccessFile(logOf("pattern", 1).toFile(), "rw")) {
+      file.seek(CALLS + 400);
+      file.write(new byte[400]);
+    }
+
+    assertThat(analyze("pattern").notes().getFirst())
+        .contains("is damaged: the record at byte 102800 is zeroed");
   }
 
   @ParameterizedTest
@@ -146,7 +191,7 @@ class StoredLogsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"pattern", "spawn"})
+  @ValueSource(strings = {"pattern", "spawn", "2/pattern"})
   void noDamageToOneLogCostsTheReport(String job) throws IOException {
     Path log = logOf(job, 1);
     byte[] whole = Files.readAllBytes(log);

@@ -7,7 +7,9 @@ import dev.convene.interop.fixture.Outcome;
 import dev.convene.interop.fixture.Peers;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
+import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -18,7 +20,17 @@ class CallsTest {
   @ParameterizedTest
   @EnumSource(names = {"OPEN_MPI_5", "MPICH_4"})
   void requestsCollectivesFilesAndWindows(Mpi mpi, Sandbox sandbox) {
-    sandbox.convene("--trace t -n 2").with(mpi.compile("traced"), "variety").run().expect(0);
+    assertVariety(mpi.compile("traced"), sandbox);
+  }
+
+  @Tag("long")
+  @Test
+  void theSameOnTheStandardAbi(Sandbox sandbox) {
+    assertVariety(Mpi.compileForStandardAbi("traced", "mpich5"), sandbox);
+  }
+
+  private static void assertVariety(Path program, Sandbox sandbox) {
+    sandbox.convene("--trace t -n 2").with(program, "variety").run().expect(0);
 
     TraceResults results = TraceResults.in(sandbox);
     assertThat(results.calls(1))

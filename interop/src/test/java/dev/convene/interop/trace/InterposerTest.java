@@ -42,6 +42,8 @@ class InterposerTest {
           Map.entry("FILE_AT", "MPI_File*"),
           Map.entry("WINDOW", "MPI_Win"),
           Map.entry("WINDOW_AT", "MPI_Win*"),
+          Map.entry("SESSION_AT", "MPI_Session*"),
+          Map.entry("BUFFER", "void*"),
           Map.entry("STATUSES", "MPI_Status*"),
           Map.entry("STRING", "char*"));
 
@@ -49,6 +51,14 @@ class InterposerTest {
   @EnumSource
   void constantsAndStatusesAreThoseOfTheRealHeader(Mpi mpi, Sandbox sandbox) {
     assertThat(sandbox.convene("-n 1").with(mpi.compile("abi_facts")).run().expect(0).lines())
+        .containsExactly("agreed");
+  }
+
+  @Test
+  void soAreThoseOfTheStandardAbi(Sandbox sandbox) {
+    Path program = Mpi.compileForStandardAbi("abi_facts", "mpich5");
+
+    assertThat(sandbox.convene("-n 1").with(program).run().expect(0).lines())
         .containsExactly("agreed");
   }
 

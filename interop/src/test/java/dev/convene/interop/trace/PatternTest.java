@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -75,11 +76,24 @@ class PatternTest {
   @CsvSource({
     "OPEN_MPI_4, -DHEADER",
     "OPEN_MPI_4, -DMODULE",
+    "OPEN_MPI_4, -DF08",
     "MPICH_4, -DHEADER",
-    "MPICH_4, -DMODULE"
+    "MPICH_4, -DMODULE",
+    "MPICH_4, -DF08"
   })
   void fortran(Mpi mpi, String binding, Sandbox sandbox) {
     onOneHost(sandbox, compileFortran(mpi, sandbox, "pattern", binding));
+  }
+
+  @Test
+  void theStandardAbi(Sandbox sandbox) {
+    onOneHost(sandbox, Mpi.compileForStandardAbi("pattern", "mpich5"));
+  }
+
+  @Tag("long")
+  @Test
+  void theStandardAbiOfIntelMpi(Sandbox sandbox) {
+    onOneHost(sandbox, "env", "FI_TCP_IFACE=lo", Mpi.compileForStandardAbi("pattern", "intel"));
   }
 
   @Test
@@ -112,8 +126,12 @@ class PatternTest {
   static Path compileFortran(Mpi mpi, Sandbox sandbox, String name, String flag) {
     Peers.debian("/usr/bin/gfortran");
     sandbox
-        .command(mpi.tool("mpif90"), flag, "-fallow-argument-mismatch", "-w", "-o", name)
+        .command(mpi.tool("mpif90"), flag, "-g", "-fallow-argument-mismatch", "-w", "-o", name)
         .with(Checkout.PROGRAMS.resolve("fortran/" + name + ".F90"))
+        // conda-forge's wrapper wants conda-forge's compiler, and its libraries depend on newer
+        // ones than the system's.
+        .with("-Wl,--allow-shlib-undefined")
+        .env("OMPI_FC", "gfortran")
         .run()
         .expect(0);
     return sandbox.file(name);
@@ -123,7 +141,7 @@ class PatternTest {
     Outcome job = sandbox.convene("--trace t -n 4").with(program).run().expect(0);
 
     Host.assertHellos(job, 4);
-    assertThat(job.stderr().lines()).hasSize(3).endsWith("convene: the report is t/report.html");
+    assertThat(job.stderr().lines()).hasSize(4).endsWith("convene: the report is t/report.html");
     assertThat(sandbox.file("t/logs").toFile().list()).hasSize(5);
     assertPattern(TraceResults.in(sandbox));
     sandbox.assertNothingLeft();

@@ -18,7 +18,6 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /**
  * Tracing of jobs that are killed, logs that fill, programs that cannot be traced, and usage
@@ -65,9 +64,11 @@ class TraceFailuresTest {
         .finish()
         .expect(137);
 
-    assertThat(sandbox.convene("trace t").run().expect(0).lines()).hasSize(3);
+    assertThat(sandbox.convene("trace t").run().expect(0).lines()).hasSize(4);
     TraceResults results = TraceResults.in(sandbox);
     assertThat(results.rows("openCalls", "rank", "name", "peer")).isEqualTo(OPEN_CALLS);
+    assertThat(results.rows("longestWaits", "name", "ranks", "file"))
+        .anyMatch(row -> row.matches("MPI_Recv \\[0] .*/traced.c"));
     assertThat(results.events("f")).hasSize(3000);
     assertThat(results.events("X"))
         .filteredOn(call -> call.get("args").has("unfinished"))
@@ -174,31 +175,22 @@ class TraceFailuresTest {
     assertThat(sandbox.file("t/notes.txt")).hasContent("mine");
   }
 
-  @ParameterizedTest
-  @EnumSource(names = {"OPEN_MPI_4", "MPICH_4"})
-  void mpiF08IsReportedAsUntraceable(Mpi mpi, Sandbox sandbox) {
-    Path program = PatternTest.compileFortran(mpi, sandbox, "modern", "-DMODULE");
-    Outcome job = sandbox.convene("--trace t -n 2").with(program).run().expect(0);
-
-    assertThat(job.lines()).containsExactly("size 2", "size 2");
-    assertNoReport(sandbox, job, "ranks 0-1 cannot be traced: Fortran's mpi_f08");
-  }
-
+  /** Every MPI at hand has a known ABI, so the library is a stand-in. */
   @Test
-  void theStandardAbiIsReportedAsUntraceable(Sandbox sandbox) {
-    Path library = Peers.conda("mpich5/lib/libmpi_abi.so").getParent();
-    sandbox
-        .command(
-            Peers.debian("/usr/bin/gcc"), "-DMPI_ABI", "-I" + library.resolveSibling("include"))
-        .with(Checkout.PROGRAMS.resolve("c/hello.c"), "-o", "hello", "-L" + library, "-lmpi_abi")
-        .with("-Wl,-rpath," + library, "-Wl,--allow-shlib-undefined")
-        .run()
-        .expect(0);
-    Outcome job = sandbox.convene("--trace t -n 2 ./hello").run().expect(0);
+  void anUnknownAbiIsReportedAsUntraceable(Sandbox sandbox) {
+    sandbox.write(
+        "other.c", "int PMPI_Init(void) { return 7; } int MPI_Init(void) { return PMPI_Init(); }");
+    sandbox.write(
+        "app.c", "int MPI_Init(void *, void *); int main(void) { return MPI_Init(0, 0) - 7; }");
+    Path gcc = Peers.debian("/usr/bin/gcc");
+    sandbox.command(gcc, "-shared", "-fPIC", "other.c", "-o", "libother.so").run().expect(0);
+    sandbox.command(gcc, "app.c", "./libother.so", "-o", "app").run().expect(0);
+    Outcome job = sandbox.convene("--trace t -n 2 ./app").run().expect(0);
 
-    Host.assertHellos(job, 2);
     assertNoReport(
-        sandbox, job, "libmpi_abi.so.1 has neither Open MPI's binary interface nor MPICH's");
+        sandbox,
+        job,
+        "ranks 0-1 cannot be traced: ./libother.so has neither Open MPI's binary interface");
   }
 
   @Test

@@ -58,6 +58,7 @@ public record CommDefinitions(
               cursor.comm(),
               PreambleReader.text(ByteBuffer.wrap(label.toByteArray()), 0, label.size()));
         }
+        case TEXT, CODE, SITE -> {} // CallSites reads these.
         default -> throw log.damaged("a call is among the communicators");
       }
     }

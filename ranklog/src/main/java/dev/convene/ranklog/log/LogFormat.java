@@ -9,8 +9,8 @@ package dev.convene.ranklog.log;
  * block     ...
  * </pre>
  *
- * <p>A block holds either one thread's calls or the rank's communicator definitions. Blocks are
- * appended as threads need them, so the blocks of different threads interleave.
+ * <p>A block holds either one thread's calls or the rank's definitions of communicators and call
+ * sites. Blocks are appended as threads need them, so the blocks of different threads interleave.
  *
  * <p>Invariants, which let a reader use the log of a rank that was killed or is still running:
  *
@@ -19,18 +19,21 @@ package dev.convene.ranklog.log;
  *   <li>A record's kind is written after its other fields. Kind 0 ends a block.
  *   <li>A call is written when it starts, and its end is 0 until it returns.
  *   <li>{@link #LENGTH} is updated after a new block's heading. A shorter file has been truncated.
+ *   <li>A heading's {@link #USED} is updated after each new record, and never falls.
+ *   <li>A checksum is written after what it covers, and that never changes again. Only the final
+ *       checksum is taken back, before a new session changes the header.
  *   <li>When the log is full, each thread writes its current call to its overflow record, and adds
  *       finished calls to the totals in the name table.
  * </ul>
  *
  * <p>Caveats: all numbers are little-endian. The interposer declares the same format in log.h and
- * log.c. Every later release must read version 1, so any change needs a new version number.
+ * log.c. Every later release must read every version, so any change needs a new version number.
  */
 final class LogFormat {
   /** "CONVLOG\n". */
   static final long MAGIC = 0x0a474f4c564e4f43L;
 
-  static final int CURRENT_VERSION = 1;
+  static final int CURRENT_VERSION = 2;
 
   // The header.
   static final int VERSION = 8;
@@ -45,6 +48,8 @@ final class LogFormat {
   static final int STOP_REASON = 64;
   static final int MISSING_DATA = 68;
   static final int LENGTH = 72;
+  static final int NAMES_CHECKSUM = 80;
+  static final int FINAL_CHECKSUM = 88;
   static final int JOB = 256;
   static final int HOST = 512;
   static final int PROGRAM = 768;
@@ -77,13 +82,21 @@ final class LogFormat {
   static final int RECORD_BYTES = 40;
   static final int LABEL_BYTES = 32;
 
+  // The fields of a heading, from version 2 on.
+  static final int BLOCK_CHECKSUM = START;
+  static final int OFFSET = BYTES;
+  static final int USED = TAG;
+
+  /** A record's name from this value on is the number of a call site. */
+  static final int FIRST_SITE = NAME_COUNT;
+
   static final int BLOCK_BYTES = 512 * RECORD_BYTES;
   static final int PREAMBLE_BYTES = 4 * BLOCK_BYTES;
 
   /** The most ticks that one POLLS record may span. */
   static final int MAX_POLLS_TICKS = 1 << 20;
 
-  /** The thread number in the headings of the blocks that define communicators. */
+  /** The thread number in the headings of the blocks that define communicators and call sites. */
   static final int DEFINITIONS = -1;
 
   // The values of STOP_REASON.

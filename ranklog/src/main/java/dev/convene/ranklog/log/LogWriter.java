@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The order of use: the constructor creates the file and writes the header. {@link #name}
  * registers each call or region before its first use. Each thread gets a {@link #threadWriter} and
- * records its calls there. {@link #define} and {@link #label} record communicators, and {@link
- * #finalized} marks a normal end.
+ * records its calls there. {@link #define} and {@link #label} record communicators, {@link #site} a
+ * call site, and {@link #finalized} marks a normal end.
  *
  * <p>Any thread may use this class. Its lock guards the name table, the definitions, the totals and
  * the allocation of blocks. A thread takes the lock only once for each block of its calls.
@@ -50,6 +50,9 @@ public final class LogWriter {
   private final ByteBuffer preamble;
   private final Map<Map.Entry<String, CallCategory>, Integer> names = new HashMap<>();
   private final List<ThreadWriter> threadWriters = new ArrayList<>();
+  private final Map<String, Integer> sourceFiles = new HashMap<>();
+  private final Map<List<Object>, Integer> sites = new HashMap<>();
+  private boolean definitionsFull;
   private ByteBuffer definitions;
   private boolean stopped;
 
@@ -75,6 +78,14 @@ public final class LogWriter {
     preamble.put(LogFormat.HOST, text(info.host(), LogFormat.TEXT_BYTES));
     preamble.put(LogFormat.PROGRAM, text(info.program(), LogFormat.TEXT_BYTES));
     preamble.put(LogFormat.LIBRARY, text(info.library(), LogFormat.TEXT_BYTES));
+    for (int thread = 0; thread < LogFormat.OVERFLOW_CALL_COUNT; thread++) {
+      // Zeros mean damage.
+      preamble.putChar(
+          LogFormat.OVERFLOW_CALLS + thread * LogFormat.RECORD_BYTES + LogFormat.NAME,
+          Character.MAX_VALUE);
+    }
+    preamble.putLong(LogFormat.NAMES_CHECKSUM, Checksum.ofNames(preamble, 0));
+    VarHandle.releaseFence();
     preamble.putLong(0, LogFormat.MAGIC);
   }
 
@@ -94,8 +105,37 @@ public final class LogWriter {
     int at = LogFormat.NAMES + index * LogFormat.NAME_BYTES;
     preamble.put(at + LogFormat.TEXT, text(text, LogFormat.NAME_BYTES - LogFormat.TEXT));
     preamble.put(at + LogFormat.CATEGORY, category.code());
+    storeChecksum(LogFormat.NAMES_CHECKSUM, Checksum.ofNames(preamble, index));
     names.put(Map.entry(text, category), index);
     return index;
+  }
+
+  /**
+   * Returns the number of a call site, adding it if it is new. If there is no room for it, returns
+   * the name.
+   */
+  public synchronized int site(int name, String file, int line, String function) {
+    List<Object> key = List.of(name, file, line, function);
+    int number = LogFormat.FIRST_SITE + sites.size();
+    if (sites.containsKey(key) || number > Character.MAX_VALUE) {
+      return sites.getOrDefault(key, name);
+    }
+    int fileNumber = sourceFiles.getOrDefault(file, sourceFiles.size() + 1);
+    if (sourceFiles.putIfAbsent(file, fileNumber) == null) {
+      appendText(file);
+      append(
+          record().putInt(LogFormat.PEER, fileNumber).putInt(LogFormat.TAG, CallSites.SOURCE_FILE),
+          RecordKind.CODE);
+    }
+    appendText(function);
+    ByteBuffer record = record().putLong(LogFormat.START, line).putInt(LogFormat.PEER, fileNumber);
+    if (!append(
+        record.putInt(LogFormat.TAG, number).putChar(LogFormat.NAME, (char) name),
+        RecordKind.SITE)) {
+      return name;
+    }
+    sites.put(key, number);
+    return number;
   }
 
   /** A writer for the calling thread only. It may be reused from a thread that has ended. */
@@ -148,8 +188,10 @@ public final class LogWriter {
     return clock.getAsLong();
   }
 
-  public void finalized() {
+  public synchronized void finalized() {
+    BlockWriter.seal(definitions);
     preamble.putLong(LogFormat.FINALIZED, ticks());
+    storeChecksum(LogFormat.FINAL_CHECKSUM, Checksum.ofFinalHeader(preamble));
   }
 
   /** A block for a thread's calls, positioned after its heading, or null if the log is full. */
@@ -180,8 +222,16 @@ public final class LogWriter {
     preamble.putLong(at, preamble.getLong(at) + amount);
   }
 
+  private void storeChecksum(int at, long checksum) {
+    VarHandle.releaseFence();
+    preamble.putLong(at, checksum);
+  }
+
   private ByteBuffer newBlock(int thread) throws IOException {
+    long offset = allocator.used();
     ByteBuffer block = allocator.allocate(LogFormat.BLOCK_BYTES).putInt(LogFormat.PEER, thread);
+    block.putLong(LogFormat.OFFSET, offset).putInt(LogFormat.USED, LogFormat.RECORD_BYTES);
+    VarHandle.storeStoreFence();
     block.put(LogFormat.KIND, RecordKind.BLOCK.code);
     VarHandle.storeStoreFence();
     preamble.putLong(LogFormat.LENGTH, allocator.used());
@@ -189,19 +239,34 @@ public final class LogWriter {
   }
 
   private void appendDefinition(ByteBuffer record, RecordKind kind) {
-    int missing = preamble.getInt(LogFormat.MISSING_DATA);
-    if ((missing & MissingData.COMMUNICATORS.bit) == 0
-        && (definitions.hasRemaining() || extendDefinitions())) {
-      int at = definitions.position();
-      definitions.put(record);
-      VarHandle.storeStoreFence();
-      definitions.put(at + LogFormat.KIND, kind.code);
-    } else {
-      preamble.putInt(LogFormat.MISSING_DATA, missing | MissingData.COMMUNICATORS.bit);
+    if (!append(record, kind)) {
+      preamble.putInt(LogFormat.MISSING_DATA, MissingData.COMMUNICATORS.bit);
     }
   }
 
+  private void appendText(String value) {
+    byte[] text = text(value, LogFormat.TEXT_BYTES);
+    for (int at = 0; at < text.length; at += LogFormat.LABEL_BYTES) {
+      append(
+          record().put(0, Arrays.copyOfRange(text, at, at + LogFormat.LABEL_BYTES)),
+          RecordKind.TEXT);
+    }
+  }
+
+  /**
+   * Nothing is appended after a failure, because the records before it describe something that was
+   * never defined.
+   */
+  private boolean append(ByteBuffer record, RecordKind kind) {
+    definitionsFull = definitionsFull || !(definitions.hasRemaining() || extendDefinitions());
+    if (!definitionsFull) {
+      BlockWriter.publish(definitions.put(record.put(LogFormat.KIND, kind.code)));
+    }
+    return !definitionsFull;
+  }
+
   private boolean extendDefinitions() {
+    BlockWriter.seal(definitions);
     try {
       definitions = allocator.allowsBlock(true) ? newBlock(LogFormat.DEFINITIONS) : definitions;
       return definitions.hasRemaining();

@@ -2,42 +2,39 @@ package dev.convene.ranklog.log;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Iterates over the records of one thread, or over a log's communicator records. It holds one block
- * in memory and keeps no file open, however long the log is.
+ * Iterates over the records of one thread, or over a log's definitions. It holds one block in
+ * memory and keeps no file open, however long the log is.
  */
 public final class RecordCursor {
   private final LogFile log;
-  private final long[] blocks;
-  private final ByteBuffer block;
+  private final int thread;
+  private final ByteBuffer block = LogBytes.buffer(LogFormat.BLOCK_BYTES);
   private int nextBlock;
   private int at;
+  private int used;
   private RecordKind kind = RecordKind.NONE;
 
-  /**
-   * {@code blocks} are file offsets. The first record of a block is its heading, and is skipped.
-   */
-  RecordCursor(LogFile log, long[] blocks) {
+  RecordCursor(LogFile log, int thread, int firstBlock) {
     this.log = log;
-    this.blocks = blocks;
-    block = ByteBuffer.allocate(LogFormat.BLOCK_BYTES).order(ByteOrder.LITTLE_ENDIAN);
-    at = LogFormat.BLOCK_BYTES;
+    this.thread = thread;
+    nextBlock = firstBlock;
   }
 
   /**
    * Moves to the next record. Returns false at the end.
    *
-   * @throws DamagedLogException if the record is of an unknown kind
+   * @throws DamagedLogException if its block is damaged, or the record is of an unknown kind
    */
   public boolean advance() throws IOException {
     at += LogFormat.RECORD_BYTES;
-    while (at >= LogFormat.BLOCK_BYTES || (kind = readKind()) == RecordKind.NONE) {
-      if (nextBlock == blocks.length) {
+    while (at >= used || (kind = readKind()) == RecordKind.NONE) {
+      if (nextBlock == log.blocks().count(thread)) {
         return false;
       }
-      log.read(blocks[nextBlock++], block.array());
+      used = log.blocks().read(thread, nextBlock++, block);
       at = LogFormat.RECORD_BYTES;
     }
     return true;
@@ -94,7 +91,12 @@ public final class RecordCursor {
 
   /** The call's index in {@link LogFile#names}. */
   public int name() {
-    return block.getChar(at + LogFormat.NAME);
+    return log.sites().name(block.getChar(at + LogFormat.NAME));
+  }
+
+  /** Where the program made the call, or null if that is not recorded. */
+  public @Nullable CallSite site() {
+    return log.sites().site(block.getChar(at + LogFormat.NAME));
   }
 
   byte[] label() {

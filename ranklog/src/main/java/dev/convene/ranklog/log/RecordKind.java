@@ -35,7 +35,13 @@ public enum RecordKind {
   /** A range of a new communicator's members. */
   MEMBERS(18),
   /** 32 bytes of a communicator's name. */
-  LABEL(19);
+  LABEL(19),
+  /** 32 bytes of the text of the next CODE or SITE record. */
+  TEXT(20),
+  /** A file that has call sites. */
+  CODE(21),
+  /** A call site: a place from which the program makes one call of MPI. */
+  SITE(22);
 
   private static final @Nullable RecordKind[] BY_CODE = new RecordKind[256];
 
@@ -51,7 +57,7 @@ public enum RecordKind {
     this.code = (byte) code;
   }
 
-  /** The kind with this code, or null if version 1 of the format has none. */
+  /** The kind with this code, or null if the format has none. */
   static @Nullable RecordKind of(byte code) {
     return BY_CODE[code & 0xff];
   }

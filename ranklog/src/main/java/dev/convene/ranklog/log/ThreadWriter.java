@@ -2,6 +2,7 @@ package dev.convene.ranklog.log;
 
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.util.function.IntUnaryOperator;
 
 /**
  * Writes one thread's calls to a log. A call is {@link #enter}, then any of {@link #describe},
@@ -21,6 +22,7 @@ public final class ThreadWriter {
 
   private int at;
   private boolean overflowed;
+  private boolean inCall;
 
   /** Whether the previous call was a failed poll, with no region start or end since. */
   private boolean polling;
@@ -39,6 +41,10 @@ public final class ThreadWriter {
     current.put(at + LogFormat.KIND, RecordKind.NONE.code).putLong(at + LogFormat.END, 0);
     current.putLong(at + LogFormat.START, log.ticks());
     write(current, at, name, RecordKind.CALL, 0, -1, 0, 0);
+    if (!overflowed) {
+      BlockWriter.publish(block);
+    }
+    inCall = true;
   }
 
   /** Sets what the current call does. It may be called again when more is known. */
@@ -64,12 +70,23 @@ public final class ThreadWriter {
     if (hasRoom()) {
       int part = nextRecord();
       write(block.put(part + LogFormat.PART, (byte) 1), part, name, kind, comm, peer, tag, bytes);
+      BlockWriter.publish(block);
     } else {
       log.addToTotals(name, 0, 0, bytes);
     }
   }
 
   public void leave() {
+    leave(Long.MAX_VALUE, IntUnaryOperator.identity());
+  }
+
+  /**
+   * Ends the call, and records its site if it took at least {@code minTicks}.
+   *
+   * @param siteOf gives the result of {@link LogWriter#site} for the call's name
+   */
+  public void leave(long minTicks, IntUnaryOperator siteOf) {
+    inCall = false;
     long end = log.ticks();
     current.putLong(at + LogFormat.END, end);
     if (overflowed) {
@@ -80,9 +97,21 @@ public final class ThreadWriter {
       boolean failedPoll = current.get(at + LogFormat.KIND) == RecordKind.POLL.code;
       if (failedPoll && polling) {
         mergePoll(end);
+      } else if (!failedPoll && end - current.getLong(at + LogFormat.START) >= minTicks) {
+        current.putChar(
+            at + LogFormat.NAME, (char) siteOf.applyAsInt(current.getChar(at + LogFormat.NAME)));
       }
       polling = failedPoll;
+      if (!isWritingTo(current)) {
+        BlockWriter.seal(current);
+      }
     }
+  }
+
+  /** Stores the checksum of the records so far. No call may be in progress. */
+  public void seal() {
+    polling = false;
+    BlockWriter.seal(block);
   }
 
   /** Begins a region. Running the result ends it. */
@@ -94,7 +123,9 @@ public final class ThreadWriter {
     ByteBuffer regionBlock = block;
     int record = nextRecord();
     write(
-        regionBlock.putLong(record + LogFormat.START, log.ticks()),
+        regionBlock
+            .putLong(record + LogFormat.START, log.ticks())
+            .putLong(record + LogFormat.END, 0),
         record,
         name,
         RecordKind.REGION,
@@ -102,6 +133,7 @@ public final class ThreadWriter {
         -1,
         0,
         0);
+    BlockWriter.publish(block);
     polling = false;
     return () -> {
       regionBlock.putLong(record + LogFormat.END, log.ticks());
@@ -121,6 +153,7 @@ public final class ThreadWriter {
     int run = at - LogFormat.RECORD_BYTES;
     RecordKind kind = RecordKind.of(block.get(run + LogFormat.KIND));
     if ((kind != RecordKind.POLL && kind != RecordKind.POLLS)
+        || !isWritingTo(current)
         || block.position() != at + LogFormat.RECORD_BYTES
         || block.getChar(run + LogFormat.NAME) != block.getChar(at + LogFormat.NAME)
         || block.getInt(run + LogFormat.COMM) != block.getInt(at + LogFormat.COMM)
@@ -139,8 +172,17 @@ public final class ThreadWriter {
     block.putLong(run + LogFormat.BYTES, block.getLong(run + LogFormat.BYTES) + idle);
   }
 
+  @SuppressWarnings("ReferenceEquality") // Buffers with the same bytes left are equal.
+  private boolean isWritingTo(ByteBuffer buffer) {
+    return buffer == block && !full;
+  }
+
   private boolean hasRoom() {
     if (!block.hasRemaining() && !full) {
+      // The record of a call in progress still changes, so leave() seals its block.
+      if (!inCall || !isWritingTo(current)) {
+        BlockWriter.seal(block);
+      }
       ByteBuffer next = log.blockFor(thread);
       full = next == null;
       block = next == null ? block : next;

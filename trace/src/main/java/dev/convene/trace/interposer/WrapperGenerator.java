@@ -27,7 +27,15 @@ public final class WrapperGenerator {
   private enum LanguageBinding {
     C,
     LARGE,
-    FORTRAN
+    FORTRAN,
+    F08,
+    /** mpi_f08 with the array descriptors of ISO/IEC TS 29113 for buffers. */
+    F08TS,
+    F08TS_LARGE;
+
+    boolean isFortran() {
+      return this != C && this != LARGE;
+    }
   }
 
   /** One exported function. */
@@ -44,7 +52,9 @@ public final class WrapperGenerator {
       return switch (binding) {
         case C -> "MPI_" + row.name();
         case LARGE -> "MPI_" + row.name() + "_c";
-        case FORTRAN -> "mpi_" + row.name().toLowerCase(Locale.ROOT) + "_";
+        case FORTRAN -> ("mpi_" + row.name() + "_").toLowerCase(Locale.ROOT);
+        case F08, F08TS, F08TS_LARGE ->
+            ("mpi_" + row.name() + "_" + binding + "_").toLowerCase(Locale.ROOT);
       };
     }
 
@@ -64,10 +74,15 @@ public final class WrapperGenerator {
     this.table = table;
     for (Row row : table.rows()) {
       entries.add(new EntryPoint(row, LanguageBinding.C, row.parameters()));
-      if (row.parameters().stream().anyMatch(name -> table.typeOf(name).startsWith("COUNT"))) {
-        entries.add(new EntryPoint(row, LanguageBinding.LARGE, row.parameters()));
-      }
       entries.add(new EntryPoint(row, LanguageBinding.FORTRAN, fortranParameters(row)));
+      entries.add(new EntryPoint(row, LanguageBinding.F08, fortranParameters(row)));
+      if (has(row, "BUFFER")) {
+        entries.add(new EntryPoint(row, LanguageBinding.F08TS, fortranParameters(row)));
+      }
+      if (has(row, "COUNT") || has(row, "COUNTS")) {
+        entries.add(new EntryPoint(row, LanguageBinding.LARGE, row.parameters()));
+        entries.add(new EntryPoint(row, LanguageBinding.F08TS_LARGE, fortranParameters(row)));
+      }
     }
   }
 
@@ -78,6 +93,10 @@ public final class WrapperGenerator {
     Files.writeString(folder.resolve("symbols.inc"), generator.symbols());
     Files.writeString(folder.resolve("exports.inc"), generator.eachEntry(WrapperGenerator::export));
     Files.writeString(folder.resolve("wrappers.inc"), generator.wrappers());
+  }
+
+  private boolean has(Row row, String type) {
+    return row.parameters().stream().map(table::typeOf).anyMatch(type::equals);
   }
 
   /** Fortran passes an error code after the parameters, and then the length of each string. */
@@ -100,7 +119,12 @@ public final class WrapperGenerator {
 
   private static String export(EntryPoint entry) {
     String target = "target(%s, __func__)".formatted(entry.symbol());
-    return "EXPORT int %s(%s) { return %s; }\n"
+    return """
+    EXPORT int %s(%s) {
+      callers.of_export = (uintptr_t)__builtin_return_address(0);
+      return %s;
+    }
+    """
         .formatted(entry.exported(), entry.declared(), entry.callOf(target));
   }
 
@@ -114,30 +138,45 @@ public final class WrapperGenerator {
     %s}
     """
         .formatted(
-            eachEntry(entry -> whereNeeded(entry, wrapper(entry))),
-            eachEntry(
-                entry ->
-                    whereNeeded(
-                        entry, "  [%1$s] = (function)wrap_%1$s,\n".formatted(entry.symbol()))),
+            eachEntry(this::wrapper),
+            eachEntry(entry -> "  [%1$s] = (function)wrap_%1$s,\n".formatted(entry.symbol())),
             eachRow(
                 row ->
                     "  log_name(NAME_%1$s, \"MPI_%1$s\", CATEGORY_%2$s);\n"
                         .formatted(row.name(), row.category())));
   }
 
-  private static String whereNeeded(EntryPoint entry, String code) {
-    return entry.binding() == LanguageBinding.FORTRAN
-        ? "#ifdef ABI_OPEN_MPI\n" + code + "#endif\n"
-        : code;
+  private String wrapper(EntryPoint entry) {
+    return switch (entry.binding()) {
+      case C, LARGE -> recordingWrapper(entry);
+      case FORTRAN, F08 ->
+          "#ifdef ABI_OPEN_MPI\n%s#else\n%s#endif\n"
+              .formatted(recordingWrapper(entry), bindingWrapper(entry));
+      case F08TS, F08TS_LARGE -> bindingWrapper(entry);
+    };
   }
 
-  private String wrapper(EntryPoint entry) {
-    boolean fortran = entry.binding() == LanguageBinding.FORTRAN;
+  /** The wrapper of a Fortran binding whose call is recorded in the C function that it calls. */
+  private static String bindingWrapper(EntryPoint entry) {
+    return """
+    static int wrap_%s(%s) {
+      callers.of_binding = callers.of_export;
+      int result = %s;
+      callers.of_binding = 0;
+      return result;
+    }
+    """
+        .formatted(entry.symbol(), entry.declared(), entry.callOf("real[" + entry.symbol() + "]"));
+  }
+
+  /** The error code is optional in mpi_f08, and the wrapper needs one. */
+  private String recordingWrapper(EntryPoint entry) {
+    boolean fortran = entry.binding().isFortran();
     return """
     static int wrap_%1$s(%2$s) {
       struct call call, *c = &call;
       if (!enter(c, NAME_%3$s, %4$s)) return %5$s;
-      %6$s;
+      %9$s%6$s;
       int result = %5$s;
       if (returned(c, %7$s)) {
         %8$s;
@@ -153,8 +192,9 @@ public final class WrapperGenerator {
             fortran,
             entry.callOf("real[" + entry.symbol() + "]"),
             translate(entry.row().before(), entry.binding()),
-            fortran ? "error ? FORTRAN_INT(error) : 0" : "result",
-            translate(entry.row().after(), entry.binding()));
+            fortran ? "FORTRAN_INT(error)" : "result",
+            translate(entry.row().after(), entry.binding()),
+            fortran ? "int own_error = 0;\n  if (!error) error = (word)&own_error;\n  " : "");
   }
 
   /** Gives each hook the call as its first argument, and reads each parameter as its type. */
@@ -171,11 +211,15 @@ public final class WrapperGenerator {
 
   private String read(String parameter, LanguageBinding binding) {
     String type = table.typeOf(parameter);
-    if (type.isEmpty()) {
+    if (type.isEmpty() || type.equals("BUFFER")) {
       return parameter;
     }
     LanguageBinding reader =
-        binding == LanguageBinding.LARGE && !type.startsWith("COUNT") ? LanguageBinding.C : binding;
+        switch (binding) {
+          case C -> LanguageBinding.C;
+          case LARGE -> type.startsWith("COUNT") ? LanguageBinding.LARGE : LanguageBinding.C;
+          case FORTRAN, F08, F08TS, F08TS_LARGE -> LanguageBinding.FORTRAN;
+        };
     return "%s_%s(%s)".formatted(BY_LANGUAGE.contains(type) ? reader : "ANY", type, parameter);
   }
 

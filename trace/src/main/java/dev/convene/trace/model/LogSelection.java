@@ -26,9 +26,9 @@ import java.util.TreeMap;
  */
 final class LogSelection {
   static final String NO_INIT_SEEN =
-      "no call of MPI_Init went through the dynamic linker. A program cannot be traced if it uses no"
-          + " MPI, has its MPI linked in statically, looks MPI's functions up by itself, uses only"
-          + " MPI sessions, or is started without LD_PRELOAD. A JVM rank must use a Communicator";
+      "no call of MPI_Init went through the dynamic linker, nor one of MPI_Session_init. A program cannot be traced if it uses no"
+          + " MPI, has its MPI linked in statically, looks MPI's functions up by itself,"
+          + " or is started without LD_PRELOAD. A JVM rank must use a Communicator";
 
   private final Map<Long, Integer> firstRanks = new HashMap<>();
   private final SortedMap<Integer, LogFile> usable = new TreeMap<>();
@@ -69,6 +69,12 @@ final class LogSelection {
   /** The usable logs, by rank of the trace. */
   SortedMap<Integer, LogFile> logs() {
     return usable;
+  }
+
+  /** Whether some of a rank's calls are lost, because its log is damaged or truncated. */
+  boolean hasLostCalls() {
+    return (!damage.isEmpty() && usable.size() < size)
+        || usable.values().stream().anyMatch(LogFile::isTruncated);
   }
 
   /** A member's rank in the trace, or -1. */
@@ -135,11 +141,13 @@ final class LogSelection {
     LogHeader header = log.header();
     ranksWithLog.add(rank);
     if (header.missing().contains(MissingData.STARTED_BY_F08)) {
-      note(rank, "cannot be traced: Fortran's mpi_f08 is not supported, only mpif.h and 'use mpi'");
+      note(
+          rank,
+          "could not be traced by the earlier Convene that ran the job, because of Fortran's mpi_f08");
     } else if (header.missing().contains(MissingData.UNKNOWN_ABI)) {
       note(
           rank,
-          "cannot be traced: %s has neither Open MPI's binary interface nor MPICH's"
+          "cannot be traced: %s has neither Open MPI's binary interface, nor MPICH's, nor the standard one"
               .formatted(header.library()));
     } else if (usable.putIfAbsent(rank, log) != null) {
       note(rank, "started MPI in more than one process, of which only the first is shown");

@@ -16,6 +16,7 @@ import java.util.Map;
  * @param size the number of ranks, with or without a log
  * @param ranks the ranks with a usable log, in order
  * @param end when the last rank ended
+ * @param hasLostCalls whether a rank's log is damaged or truncated
  * @param notes what is missing, as sentences for the user
  */
 public record Trace(
@@ -25,6 +26,7 @@ public record Trace(
     List<CallName> names,
     List<TracedComm> communicators,
     long end,
+    boolean hasLostCalls,
     List<String> notes) {
 
   /** Work on an opened trace. */
@@ -82,6 +84,7 @@ public record Trace(
         List.copyOf(names.values()),
         merger.list(),
         end,
+        selection.hasLostCalls(),
         selection.notes());
   }
 

@@ -42,6 +42,7 @@ public final class RankProfile {
   private final @Nullable Totals[] calls;
   private final Map<Integer, Totals> sent = new HashMap<>();
   private final List<OpenCall> openCalls = new ArrayList<>();
+  private final SiteWaits siteWaits = new SiteWaits();
   private long[] causedIn = {};
 
   /** The time in which any of its threads was in a call, without MPI_Init and MPI_Finalize. */
@@ -70,6 +71,7 @@ public final class RankProfile {
       long since = rank.time(call.start());
       CallName name = rank.name(call.name());
       addOverflow(name, 1, end - since, 0);
+      siteWaits.add(name, call.site(), end - since);
       addOpenCall(
           call.thread(), name, rank.comm(call.comm()), rank.peer(call.comm(), call.peer()), since);
     }
@@ -86,6 +88,10 @@ public final class RankProfile {
         .map(name -> Map.entry(name, total(name)))
         .sorted(Comparator.comparingLong(entry -> -entry.getValue().time))
         .toList();
+  }
+
+  public SiteWaits siteWaits() {
+    return siteWaits;
   }
 
   /** The messages that it sent before its log became full, by destination rank. */

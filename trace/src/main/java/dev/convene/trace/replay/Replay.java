@@ -176,6 +176,11 @@ public final class Replay {
     }
     call.end = thread.endTime();
     WaitAttribution.attribute(thread, states);
+    thread
+        .state
+        .profile
+        .siteWaits()
+        .add(call.name, call.site, call.open ? call.busy() : call.waited);
     thread.state.leave(call);
     thread.end();
     if (call.comm != null && call.name.category() != CallCategory.LIFECYCLE) {

@@ -151,6 +151,7 @@ final class ThreadReplay {
     call.comm = rank.comm(cursor.comm());
     call.peer = rank.peer(cursor.comm(), cursor.peer());
     call.bytes = 0;
+    call.site = cursor.site();
     failedPoll = cursor.kind() == RecordKind.POLL || cursor.kind() == RecordKind.POLLS;
     if (call.open) {
       state.profile.addOpenCall(call.track.thread(), call.name, call.comm, call.peer, rawStart);
@@ -207,7 +208,7 @@ final class ThreadReplay {
     return switch (kind) {
       case SEND, SENT, RECEIVE, PROBE, COLLECTIVE, BEGIN, FINISH -> true;
       case CALL, POLL, POLLS -> false;
-      case NONE, REGION, BLOCK, DEFINE, MEMBERS, LABEL ->
+      case NONE, REGION, BLOCK, DEFINE, MEMBERS, LABEL, TEXT, CODE, SITE ->
           throw rank.log().damaged("a record of kind " + kind + " is in the place of a call");
     };
   }

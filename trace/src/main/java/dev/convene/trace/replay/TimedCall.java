@@ -1,5 +1,6 @@
 package dev.convene.trace.replay;
 
+import dev.convene.ranklog.log.CallSite;
 import dev.convene.trace.model.CallName;
 import dev.convene.trace.model.TracedComm;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,10 @@ public final class TimedCall {
 
   public final Track track;
   public CallName name;
+
+  /** Where the program made the call, if that is recorded. */
+  public @Nullable CallSite site;
+
   public long start;
   public long end;
 

@@ -75,7 +75,7 @@ public final class Analysis {
   private Findings writeSummaryAndPage() throws IOException {
     List<String> notes = new ArrayList<>(new TraceNotes(trace, replay.profiles()).all());
     notes.addAll(eventsNotes);
-    Findings findings = new Findings(replay.profiles(), notes);
+    Findings findings = new Findings(replay.profiles(), trace.hasLostCalls(), notes);
     List<TracedComm> comms = shownComms();
     save(SUMMARY, new SummaryJson(trace, replay.profiles(), findings, comms)::write);
     save(PAGE, new HtmlReport(trace, replay, findings, comms, timeline, arrows, range)::write);

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 
 /** The conclusions of an analysis, as sentences for the user. */
 public final class Findings {
@@ -24,11 +25,15 @@ public final class Findings {
 
   private final List<RankProfile> profiles;
   private final List<String> notes;
+  private final boolean hasLostCalls;
+  private final LongestWaits longestWaits;
   private final Map<CallName, RankProfile.Totals> calls = new LinkedHashMap<>();
 
-  Findings(List<RankProfile> profiles, List<String> notes) {
+  Findings(List<RankProfile> profiles, boolean hasLostCalls, List<String> notes) {
     this.profiles = profiles;
     this.notes = notes;
+    this.hasLostCalls = hasLostCalls;
+    longestWaits = new LongestWaits(profiles);
     for (RankProfile profile : profiles) {
       for (var call : profile.calls()) {
         RankProfile.Totals own = call.getValue();
@@ -39,8 +44,23 @@ public final class Findings {
     }
   }
 
+  /** The sentences that the command prints. */
+  public List<String> headlines() {
+    return Stream.concat(Stream.of(timeInMpi(), waiting()), longestWaits.sentence().stream())
+        .toList();
+  }
+
+  /** Where the time went, for the page. */
+  String time() {
+    return timeInMpi() + longestWaits.sentence().map(lines -> "; " + lines).orElse("");
+  }
+
+  LongestWaits longestWaits() {
+    return longestWaits;
+  }
+
   /** How much of the time went to MPI, and to which call. */
-  public String time() {
+  private String timeInMpi() {
     String most =
         calls().stream()
             .filter(call -> call.getKey().category() != CallCategory.REGION)
@@ -60,6 +80,8 @@ public final class Findings {
   public String waiting() {
     if (isStuck()) {
       return stuck();
+    } else if (hasLostCalls) {
+      return "no rank is named as slow: a log is damaged or cut short, so waits cannot be followed to their cause";
     } else if (profiles.size() == 1) {
       return "only one rank was traced: there is no other for it to wait for";
     }
@@ -91,6 +113,7 @@ public final class Findings {
     List<RankProfile> worst = byCausedWait();
     boolean alone =
         worst.size() > 1
+            && !hasLostCalls
             && !isStuck()
             && isNotable(worst.getFirst())
             && worst.getFirst().caused() > NOTABLE_LEAD * worst.get(1).caused();

@@ -10,6 +10,7 @@ import dev.convene.trace.model.Trace;
 import dev.convene.trace.model.TracedComm;
 import dev.convene.trace.model.TracedRank;
 import dev.convene.trace.replay.RankProfile;
+import dev.convene.trace.source.SourceLine;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.math.BigDecimal;
@@ -50,6 +51,7 @@ record SummaryJson(
       section(json, "calls", profiles, (rows, profile) -> calls(rows, profile, false));
       section(json, "regions", profiles, (rows, profile) -> calls(rows, profile, true));
       section(json, "openCalls", profiles, SummaryJson::openCalls);
+      section(json, "longestWaits", findings.longestWaits().rows(), SummaryJson::longestWait);
       section(json, "messages", profiles, SummaryJson::messages);
       section(json, "communicators", comms, SummaryJson::communicator);
       json.writeEndObject();
@@ -135,6 +137,26 @@ record SummaryJson(
       }
       json.writeEndObject();
     }
+  }
+
+  private static void longestWait(JsonGenerator json, LongestWaits.Row<SourceLine> row)
+      throws IOException {
+    SourceLine place = row.place();
+    json.writeStartObject();
+    json.writeStringField("name", row.name().text());
+    if (place.line() > 0) {
+      json.writeStringField("file", place.file());
+      json.writeNumberField("line", place.line());
+    } else {
+      json.writeStringField("whyNoLine", place.whyNoLine());
+    }
+    if (!place.function().isEmpty()) {
+      json.writeStringField("function", place.function());
+    }
+    json.writeNumberField("count", row.totals().count);
+    json.writeNumberField("seconds", seconds(row.totals().time));
+    section(json, "ranks", List.copyOf(row.ranks()), (ranks, rank) -> ranks.writeNumber(rank));
+    json.writeEndObject();
   }
 
   private static void messages(JsonGenerator json, RankProfile profile) throws IOException {
