@@ -61,7 +61,7 @@ class FailuresTest {
             .run()
             .expect(139);
 
-    assertThat(job.notices()).singleElement().asString().contains(Host.rank(2), "SIGSEGV");
+    assertThat(job.notices()).hasSize(2).first().asString().contains(Host.rank(2), "SIGSEGV");
   }
 
   @Test

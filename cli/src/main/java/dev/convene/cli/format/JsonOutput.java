@@ -49,7 +49,7 @@ public final class JsonOutput implements OutputFormat {
           json.writeStringField("type", type);
           json.writeNumberField("status", result.status());
           if (result.failure().isPresent()) {
-            json.writeStringField("message", result.failure().get().message());
+            json.writeStringField("message", result.message().orElseThrow());
           }
         });
   }

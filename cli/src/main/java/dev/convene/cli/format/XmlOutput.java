@@ -5,7 +5,6 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.console.LineTag;
 import dev.convene.runtime.client.console.OutputFormat;
 import dev.convene.runtime.job.Exit;
-import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Output;
 import java.util.Base64;
@@ -50,7 +49,7 @@ public final class XmlOutput implements OutputFormat {
   }
 
   private static String element(String name, JobResult result) {
-    String message = escape(result.failure().map(Failure::message).orElse(""));
+    String message = escape(result.message().orElse(""));
     return "<%s status=\"%d\">%s</%1$s>\n".formatted(name, result.status(), message);
   }
 

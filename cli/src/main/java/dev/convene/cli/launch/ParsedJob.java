@@ -198,6 +198,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
             case HOLD_IN_INIT -> hold != null && hold.text().equals("init");
             case DAEMONS -> false;
             case GRACE_UNDER_SLURM -> all.has(Option.GRACE);
+            case BACKTRACE -> all.has(Option.BACKTRACE);
             case STATS -> all.has(Option.STATS);
             case TORCH_ENV -> all.has(Option.TORCH_ENV);
             case PMI_FD -> all.has(Option.PMI_FD);

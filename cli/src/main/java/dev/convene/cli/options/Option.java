@@ -314,6 +314,8 @@ public enum Option {
       "A,B,...",
       "Open MPI 5's words for --timeout, --keep-going, --hold and --dry-run"),
 
+  BACKTRACE(
+      Topic.SUPERVISION, "backtrace", "", "if a rank crashes, show its stack in source lines"),
   STATS(
       Topic.SUPERVISION,
       "stats",

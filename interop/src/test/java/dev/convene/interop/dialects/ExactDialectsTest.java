@@ -131,7 +131,7 @@ class ExactDialectsTest {
     Path crash = Programs.c("crash", List.of());
     Outcome lost = sandbox.convene("-n 1").with(crash).run().expect(139);
     assertThat(lost.stdout()).isEmpty();
-    assertThat(lost.notices()).singleElement().asString().contains("SIGSEGV", "--pty");
+    assertThat(lost.notices()).first().asString().contains("SIGSEGV", "--pty");
     assertThat(sandbox.convene("-n 1 --pty").with(crash).run().expect(139).stdout())
         .isEqualTo("last words\n");
     assertThat(sandbox.convene("-n 1 false").run().expect(1).stderr()).doesNotContain("--pty");

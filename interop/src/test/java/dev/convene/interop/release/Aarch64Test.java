@@ -29,7 +29,22 @@ class Aarch64Test {
     GlibcVersionsTest.assertNeedsOnlyGlibc217(sandbox, sandbox.file("arm"), "aarch64");
     signalsReachTheRanks(convene, sandbox);
     jvmRanksSwapValuesAndMessages(convene);
+    crashesShowTheirStacks(convene, sandbox);
     sandbox.assertNothingLeft();
+  }
+
+  private static void crashesShowTheirStacks(Command convene, Sandbox sandbox) {
+    sandbox
+        .command(Peers.debian("/usr/bin/aarch64-linux-gnu-gcc"), "-g", "-o", "crash")
+        .with(Checkout.PROGRAMS.resolve("c/faults.c"))
+        .run()
+        .expect(0);
+    Command crash = convene.with("--backtrace", "./crash");
+
+    assertThat(crash.with("thread-segv", "aborts").run().expect(134).stderr())
+        .containsSubsequence("SIGSEGV at address 0x10", "store (faults.c:", "in_thread (faults.c:");
+    assertThat(crash.with("null-call").run().expect(139).stderr())
+        .containsSubsequence("no code", "crash (faults.c:", "main (faults.c:");
   }
 
   /** The ranks also load the tracing library. */

@@ -129,6 +129,19 @@ class ArchiveTest {
             "rank 0 of 2 on " + Host.NAME + " saw g1 l1; rank 2: not found",
             "rank 1 of 2 on " + Host.NAME + " saw g0 l0; rank 2: not found");
     assertThat(java.stderr()).isEmpty();
+
+    // The old systems have no addr2line, so the three frames of the thread stay offsets.
+    sandbox
+        .shell(
+            ". \"$1\"; require_c_compiler; \"${c_command[@]}\" -U_GNU_SOURCE -O0 \"$2\" -ldl -o crash")
+        .with(
+            Checkout.ROOT.resolve("scripts/toolchain.sh"), Checkout.PROGRAMS.resolve("c/faults.c"))
+        .env("HOME", System.getProperty("user.home"))
+        .run()
+        .expect(0);
+    assertThat(
+            job.with("--backtrace", "./crash", "thread-segv", "raises").run().expect(139).stderr())
+        .containsPattern("SIGSEGV at address 0x10 .*:\n(convene:   crash\\+0x.*\n){3}");
   }
 
   private static void itRunsOverSsh(Sandbox sandbox) {

@@ -41,6 +41,7 @@ class GlibcVersionsTest {
         .with(installation.resolve("lib/libconvene-" + architecture + ".so"))
         .with(installation.resolve("lib/libconvene-trace.so"))
         .with(installation.resolve("lib/libconvene-pmi.so"))
+        .with(installation.resolve("lib/libconvene-backtrace.so"))
         .with(installation.resolve("lib/convene-hwloc"))
         .run()
         .expect(0);

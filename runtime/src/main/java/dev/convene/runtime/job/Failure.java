@@ -29,7 +29,7 @@ public sealed interface Failure {
     String host();
   }
 
-  /** A rank ended with a code other than 0, or by a signal. */
+  /** A rank ended with a code other than 0, or by a signal. {@link JobResult} may say why. */
   record Exited(int rank, String host, Exit exit) implements OfRank {
     @Override
     public int status() {
@@ -38,11 +38,7 @@ public sealed interface Failure {
 
     @Override
     public String message() {
-      boolean killed = exit.signal() == Signal.KILL.number();
-      return who(rank, host)
-          + " "
-          + exit
-          + (killed ? "; if nobody sent that, look for the out-of-memory killer in dmesg" : "");
+      return who(rank, host) + " " + exit;
     }
   }
 

@@ -29,7 +29,9 @@ public enum Feature {
   /** The grace period holds after Slurm's signal too. Without this, killing is left to Slurm. */
   GRACE_UNDER_SLURM,
   /** Each rank inherits a socket to its PMI server, and finds its number in {@code PMI_FD}. */
-  PMI_FD;
+  PMI_FD,
+  /** A rank that crashes leaves its stack, for the {@link JobResult#explanation}. */
+  BACKTRACE;
 
   /** The variable that gives such daemons the name of their target. */
   public static final String DEBUG_TARGET = "CONVENE_DEBUG_TARGET";

@@ -9,16 +9,32 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** Runs one of a scheduler's commands for its output. It blocks, for a limited time. */
+/** Runs a command, such as a scheduler's, for its output. It blocks, for a limited time. */
 public final class CommandOutput {
   private static final int MAX_BYTES = 64 << 20;
   private static final int LIMIT_SECONDS = 30;
 
   private CommandOutput() {}
 
+  /** How a command has exited, with its stdout and stderr. */
+  record Ended(String name, int code, String text) {
+    IOException failure() {
+      String last = RawText.printable(text.substring(text.lastIndexOf('\n') + 1));
+      return new IOException(name + " exited with code " + code + ": " + last);
+    }
+  }
+
   /** The command's stdout and stderr. If it fails, the exception has its last line. */
   public static String of(List<String> command, Map<String, String> environment)
       throws IOException {
+    Ended ended = run(command, environment);
+    if (ended.code != 0) {
+      throw ended.failure();
+    }
+    return ended.text;
+  }
+
+  static Ended run(List<String> command, Map<String, String> environment) throws IOException {
     String name = command.getFirst();
     // A worker's stall is then reported under this name.
     var _ = WorkerThreads.path(name);
@@ -37,12 +53,7 @@ public final class CommandOutput {
       process.destroyForcibly();
       throw new IOException(name + " has not answered in " + LIMIT_SECONDS + " s");
     }
-    String text = output.join().stripTrailing();
-    if (process.exitValue() != 0) {
-      String last = RawText.printable(text.substring(text.lastIndexOf('\n') + 1));
-      throw new IOException(name + " exited with code " + process.exitValue() + ": " + last);
-    }
-    return text;
+    return new Ended(name, process.exitValue(), output.join().stripTrailing());
   }
 
   /** The command gets the caller's variables, since this process has dropped LD_LIBRARY_PATH. */

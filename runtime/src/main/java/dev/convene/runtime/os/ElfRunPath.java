@@ -5,8 +5,9 @@ import dev.convene.runtime.core.platform.Storage;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
+import java.util.stream.IntStream;
 
-/** Reads the directories in which a 64-bit ELF program looks for its libraries. */
+/** Reads whether a 64-bit ELF program loads libraries, and where it looks for them. */
 final class ElfRunPath {
   /** "\177ELF", 64 bits, little-endian. */
   private static final long ELF = 0x0102464c457fL;
@@ -19,6 +20,7 @@ final class ElfRunPath {
   private static final int P_FILESZ = 32;
   private static final int PT_LOAD = 1;
   private static final int PT_DYNAMIC = 2;
+  private static final int PT_INTERP = 3;
   private static final int DT_STRTAB = 5;
   private static final int DT_RPATH = 15;
   private static final int DT_RUNPATH = 29;
@@ -42,9 +44,25 @@ final class ElfRunPath {
     }
   }
 
+  /** Whether it names no dynamic linker. That is false for a script, and for a damaged file. */
+  static boolean isStatic(String program, Storage storage) {
+    ByteBuffer headers = piece(program, 0, storage);
+    try {
+      return isElf(headers)
+          && IntStream.range(0, headers.getChar(E_PHNUM))
+              .noneMatch(index -> headers.getInt(segment(headers, index)) == PT_INTERP);
+    } catch (IndexOutOfBoundsException damaged) {
+      return false;
+    }
+  }
+
+  private static boolean isElf(ByteBuffer headers) {
+    return headers.limit() >= E_PHNUM && (headers.getLong(0) & 0xffffffffffffL) == ELF;
+  }
+
   private static String read(String program, Storage storage) {
     ByteBuffer headers = piece(program, 0, storage);
-    if (headers.limit() < E_PHNUM || (headers.getLong(0) & 0xffffffffffffL) != ELF) {
+    if (!isElf(headers)) {
       return "";
     }
     ByteBuffer dynamic = ByteBuffer.allocate(0);

@@ -1,6 +1,7 @@
 package dev.convene.runtime.os;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.core.inspect.StackFrame;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Storage;
 import dev.convene.runtime.job.App;
@@ -135,6 +136,17 @@ final class LocalStorage implements Storage {
       // The start of the ranks reports this.
       return List.of();
     }
+  }
+
+  @Override
+  public boolean isStatic(String program) {
+    return ElfRunPath.isStatic(program, this);
+  }
+
+  @Override
+  public Map<Long, List<StackFrame>> sourceLines(String file, List<Long> addresses)
+      throws JobException {
+    return SourceLines.of(file, addresses);
   }
 
   @Override

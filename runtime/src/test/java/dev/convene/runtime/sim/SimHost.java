@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.convene.pmix.wire.Program;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.inspect.StackFrame;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.core.platform.Host;
@@ -321,6 +322,17 @@ final class SimHost implements Processes, Sockets, Storage, Workers {
     String text = files.get(host.name() + ":" + path);
     return text.substring((int) offset, (int) Math.min(text.length(), offset + length))
         .getBytes(UTF_8);
+  }
+
+  @Override
+  public boolean isStatic(String program) {
+    return false;
+  }
+
+  @Override
+  public Map<Long, List<StackFrame>> sourceLines(String file, List<Long> addresses) {
+    touch(file);
+    return Map.of();
   }
 
   @Override

@@ -141,7 +141,7 @@ public final class BatchLog implements AutoCloseable {
     json.writeNumberField("seconds", BigDecimal.valueOf(entry.time().toMillis(), 3));
     json.writeStringField("time", Timestamps.now(ZoneOffset.UTC));
     if (entry.result().failure().isPresent()) {
-      json.writeStringField("message", entry.result().failure().get().message());
+      json.writeStringField("message", entry.result().message().orElseThrow());
     }
     if (entry.outputName().isPresent()) {
       json.writeStringField("stdout", entry.outputName().get() + ".out");

@@ -3,6 +3,7 @@ package dev.convene.runtime.client.console;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.runtime.core.inspect.CrashRecord;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobObserver;
@@ -30,7 +31,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -270,11 +270,12 @@ public final class Console {
     }
     if (stdoutIsBuffered
         && result.failure().orElse(null) instanceof Failure.Exited exited
-        && isCrash(exited.exit())) {
+        && CrashRecord.crashSignal(exited.exit().signal()).isPresent()) {
       lines.set(
           lines.size() - 1,
           lines.getLast() + "; if its last lines of stdout are missing, --pty keeps them");
     }
+    lines.addAll(result.explanation());
     if (!result.lastWords().isEmpty()) {
       lines.add("its last lines on stderr:");
       result.lastWords().forEach(line -> lines.add("  | " + line));
@@ -283,12 +284,6 @@ public final class Console {
       lines.add("dropped the rest of the job's output, which was not being read");
     }
     return lines;
-  }
-
-  /** Whether a process died of its own fault, with no chance to flush its buffers. */
-  private static boolean isCrash(Exit exit) {
-    return Stream.of(Signal.SEGV, Signal.BUS, Signal.ABRT, Signal.FPE, Signal.ILL)
-        .anyMatch(signal -> signal.number() == exit.signal());
   }
 
   private OutputFile fileOf(StreamName stream) {

@@ -185,7 +185,7 @@ public final class EventLog implements PoolEvents {
 
   @Override
   public void ended(int job, JobResult result) {
-    String why = result.failure().map(failure -> ": " + failure.message()).orElse("");
+    String why = result.message().map(message -> ": " + message).orElse("");
     add(
         "job-ended",
         "job " + job + " has ended with status " + result.status() + why,

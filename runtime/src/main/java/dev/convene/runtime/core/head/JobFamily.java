@@ -261,7 +261,7 @@ final class JobFamily {
       failedJob = run.id();
       Failure failure = own.failure().get();
       Failure cause = run.isSpawned() ? new Failure.OfSpawned(run.id(), failure) : failure;
-      result = new JobResult(Optional.of(cause), own.lastWords(), false);
+      result = new JobResult(Optional.of(cause), own.lastWords(), false, own.explanation());
     }
     outputAbandoned |= own.outputAbandoned();
     if (members.isEmpty()) {
@@ -274,7 +274,8 @@ final class JobFamily {
     if (watchdog != null) {
       watchdog.stop();
     }
-    job.attemptEnded(new JobResult(result.failure(), result.lastWords(), outputAbandoned));
+    job.attemptEnded(
+        new JobResult(result.failure(), result.lastWords(), outputAbandoned, result.explanation()));
   }
 
   void refuseSpawn(Proc parent, Failure cause, Consumer<HeadRequest.Reply> answer) {

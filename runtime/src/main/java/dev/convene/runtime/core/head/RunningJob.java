@@ -77,6 +77,7 @@ final class RunningJob {
   private Clock.Timer failureNotice = Clock.Timer.NONE;
   private @Nullable Failure failure;
   private List<String> stderrTail = List.of();
+  private List<String> explanation = List.of();
   private Consumer<Boolean> inputTaken = wantsMore -> {};
   private @Nullable Failure firstBadExit;
   private @Nullable String killNotice;
@@ -359,6 +360,7 @@ final class RunningJob {
     if (earliest != null && !endedFromOutside) {
       failure = head.slurmEnding().explain(earliest.failure());
       stderrTail = earliest.stderrTail();
+      explanation = earliest.explanation();
     } else if (failure == null && !anySucceeded) {
       // A fault-tolerant job fails only if no rank has succeeded.
       failure = firstBadExit;
@@ -366,6 +368,7 @@ final class RunningJob {
     if (hidesLaterFailure()) {
       failure = firstBadExit;
       stderrTail = List.of();
+      explanation = List.of();
     }
     ranksEnded = true;
     failureNotice.cancel();
@@ -448,7 +451,8 @@ final class RunningJob {
       over = true;
       readerWatch.cancel();
       outputMemory.close();
-      JobResult result = new JobResult(Optional.ofNullable(failure), stderrTail, abandoned);
+      JobResult result =
+          new JobResult(Optional.ofNullable(failure), stderrTail, abandoned, explanation);
       family.ended(this, result);
     }
   }

@@ -9,13 +9,19 @@ import java.util.List;
  *
  * @param micros the time of day on that Node's host
  * @param stderrTail the end of the stderr of the rank that failed, once that is known
+ * @param explanation what that rank's Node has found out about its exit, once that is known
  */
-public record TimedFailure(Failure failure, long micros, List<String> stderrTail) {
+public record TimedFailure(
+    Failure failure, long micros, List<String> stderrTail, List<String> explanation) {
   /**
    * A larger difference in time means that the hosts' clocks disagree, not that a report was
    * overtaken.
    */
   private static final long TRUSTED_MICROS = 1_000_000;
+
+  public TimedFailure(Failure failure, long micros) {
+    this(failure, micros, List.of(), List.of());
+  }
 
   /**
    * Picks the likely cause, out of this failure and one that arrived later. A lost host outranks a

@@ -13,12 +13,10 @@ import dev.convene.runtime.job.RankSet;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
-import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,13 +66,17 @@ final class JobReports implements JobReporter {
     stopping = true;
   }
 
+  boolean isStopping() {
+    return stopping;
+  }
+
   @Override
   public void failed(Failure failure) {
     if (!stopping || failure instanceof Failure.HostLost) {
       if (keepsGoing && failure.isSurvivable()) {
         survived(failure);
       }
-      failed(new TimedFailure(failure, clock.micros(), List.of()));
+      failed(new TimedFailure(failure, clock.micros()));
     }
   }
 
@@ -103,16 +105,9 @@ final class JobReports implements JobReporter {
     earliest = earliest == null ? next : earliest.orEarlier(next);
   }
 
-  /**
-   * The earliest failure with the end of its rank's stderr, if it is a rank's failure and lacks
-   * that text. Otherwise empty.
-   */
-  Optional<TimedFailure> earliestFailure(IntFunction<List<String>> stderrTail) {
-    return earliest != null
-            && earliest.stderrTail().isEmpty()
-            && earliest.failure() instanceof Failure.OfRank ofRank
-        ? Optional.of(new TimedFailure(ofRank, earliest.micros(), stderrTail.apply(ofRank.rank())))
-        : Optional.empty();
+  /** The earliest failure so far, of this host or of one under it. */
+  Optional<TimedFailure> earliestFailure() {
+    return Optional.ofNullable(earliest);
   }
 
   /** The rank of the earliest failure, if that is an exit without finalizing. */

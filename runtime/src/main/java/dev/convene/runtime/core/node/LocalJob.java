@@ -8,6 +8,7 @@ import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.inspect.ResourceUsage;
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.message.TimedFailure;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.core.platform.Platform;
@@ -66,6 +67,7 @@ final class LocalJob implements RankStarts.Owner {
   private final Namespace namespace;
   private final JobReports reports;
   private final Consumer<Message.Report> subtree;
+  private final RankFailures failures;
   private final RankStarts starts;
   private final Map<Integer, RankProcess> ranks = new LinkedHashMap<>();
   private final OutputReader stdout;
@@ -93,6 +95,7 @@ final class LocalJob implements RankStarts.Owner {
     this.subtree = subtree;
     job = namespace.onHost().launch().job();
     spec = namespace.spec();
+    failures = new RankFailures(launcher, reports, spec);
     Clock clock = platform.clock();
     inspector =
         new LocalInspector(
@@ -262,6 +265,7 @@ final class LocalJob implements RankStarts.Owner {
     }
     if (spec.has(Feature.KEEP_GOING)) {
       rank.state.notifyOfDeath(exit);
+      failures.tellCause(rank, failure);
     }
   }
 
@@ -295,16 +299,13 @@ final class LocalJob implements RankStarts.Owner {
     if (unfinalized.isPresent() && ranks.containsKey(unfinalized.getAsInt())) {
       FinalizeAdvice.give(unfinalized.getAsInt(), launcher, reports);
     }
-    launcher.removeFiles(
-        () -> {
-          var turn = new Message.LongestTurn(platform.clock().longestTurn(), host());
-          subtree.accept(
-              new Message.Finished(job, reports.earliestFailure(this::stderrTail), turn));
-        });
+    // The records of crashes are in the job's directory.
+    failures.explainEarliest(ranks, cause -> launcher.removeFiles(() -> sendFinished(cause)));
   }
 
-  private List<String> stderrTail(int rank) {
-    return ranks.containsKey(rank) ? ranks.get(rank).stderrTail.lines() : List.of();
+  private void sendFinished(Optional<TimedFailure> cause) {
+    var turn = new Message.LongestTurn(platform.clock().longestTurn(), host());
+    subtree.accept(new Message.Finished(job, cause, turn));
   }
 
   private final class Services implements RankServices {

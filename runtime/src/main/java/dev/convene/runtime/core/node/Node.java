@@ -51,6 +51,7 @@ public final class Node {
   final int port;
   final Network children;
   final SlotNumbers slots = new SlotNumbers();
+  final OomKills oomKills;
   private Topology topology;
   private final Map<Integer, SubtreeJob> jobs = new LinkedHashMap<>();
   private final Map<Integer, Host> readyHosts = new HashMap<>();
@@ -69,6 +70,7 @@ public final class Node {
     this.config = config;
     this.parent = parent;
     children = network;
+    oomKills = new OomKills(platform.storage());
     topology = platform.host().topology();
     Router router = new Router(config.tree(), config.number(), this::send, network, parent);
     exchange = new Exchange(platform, router);

@@ -64,13 +64,17 @@ final class RankLauncher {
    *
    * @param programs those that have a rank here, by their index in the job
    * @param details what {@code --verbose} shows of it
+   * @param notices what every user is told of it
    */
   private record Prepared(
       String directory,
       RankVariables variables,
       Map<Integer, Processes.Program> programs,
       List<String> details,
-      Optional<String> warning) {}
+      List<String> notices,
+      Optional<String> warning,
+      ExitCauses exitCauses,
+      @Nullable Backtraces backtraces) {}
 
   RankLauncher(
       Message.Launch launch,
@@ -103,6 +107,7 @@ final class RankLauncher {
         result -> {
           prepared = result;
           result.details().forEach(text -> reports.notice(NoticeLevel.DETAIL, text));
+          result.notices().forEach(text -> reports.notice(NoticeLevel.NORMAL, text));
           result.warning().ifPresent(text -> reports.notice(NoticeLevel.PINNING, text));
           if (plan.spec().has(Feature.REPORT_BINDINGS)) {
             reports.notice(NoticeLevel.REQUESTED, plan.describeBindings());
@@ -202,6 +207,14 @@ final class RankLauncher {
         then);
   }
 
+  ExitCauses exitCauses() {
+    return requireNonNull(prepared).exitCauses();
+  }
+
+  StderrTail newStderrTail() {
+    return new StderrTail(Math.max(slots.length, node.exchange.runningRanks()));
+  }
+
   Processes.Program programOf(int rank) {
     return requireNonNull(requireNonNull(prepared).programs().get(plan.placement().appOf(rank)));
   }
@@ -224,6 +237,9 @@ final class RankLauncher {
         requireNonNull(prepared)
             .variables()
             .ofRank(rank, slots[plan.placement().localRankOf(rank)], String.valueOf(pmiId));
+    if (prepared.backtraces() != null) {
+      prepared.backtraces().addOwnVariable(rank, own);
+    }
     var options =
         new Processes.StartOptions(
             rank,
@@ -279,6 +295,9 @@ final class RankLauncher {
       // Python's os.utime and C's utimes need a file that exists.
       platform.storage().write(heartbeatFile(directory.path()), false, new byte[0]);
     }
+    List<String> notices = new ArrayList<>();
+    Backtraces backtraces =
+        plan.spec().has(Feature.BACKTRACE) ? new Backtraces(platform.storage(), directory) : null;
     for (int rank : plan.localRanks()) {
       int index = plan.placement().appOf(rank);
       if (!programs.containsKey(index)) {
@@ -291,6 +310,9 @@ final class RankLauncher {
         if (files != null) {
           files.addVariables(environment, directory);
         }
+        if (backtraces != null) {
+          backtraces.addVariables(environment);
+        }
         var program =
             new Processes.ProgramSpec(
                 app.command(),
@@ -298,10 +320,21 @@ final class RankLauncher {
                 app.directory(),
                 app.searchPath(),
                 plan.limits(node.config.login()));
-        programs.put(index, platform.processes().prepare(program));
+        Processes.Program found = platform.processes().prepare(program);
+        programs.put(index, found);
+        if (backtraces != null && rank == plan.placement().firstRankOf(index)) {
+          backtraces.warning(found.path()).ifPresent(notices::add);
+        }
       }
     }
     return new Prepared(
-        directory.path(), variables, programs, details, plan.bindingWarning(reserved.cpus()));
+        directory.path(),
+        variables,
+        programs,
+        details,
+        notices,
+        plan.bindingWarning(reserved.cpus()),
+        new ExitCauses(platform, node.oomKills, backtraces),
+        backtraces);
   }
 }

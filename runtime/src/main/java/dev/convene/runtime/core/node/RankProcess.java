@@ -7,14 +7,15 @@ import dev.convene.runtime.core.platform.Processes;
 final class RankProcess {
   final RankState state;
   final Processes.Child child;
-  final StderrTail stderrTail = new StderrTail();
+  final StderrTail stderrTail;
 
   /** Whether the rank's own process still runs. Other processes of its group may outlive it. */
   boolean running = true;
 
-  RankProcess(RankState state, Processes.Child child) {
+  RankProcess(RankState state, Processes.Child child, StderrTail stderrTail) {
     this.state = state;
     this.child = child;
+    this.stderrTail = stderrTail;
   }
 
   int number() {

@@ -196,7 +196,10 @@ final class RankStarts {
     @Override
     public void started(Processes.Child child) {
       if (end()) {
-        owner.started(new RankProcess(namespace.rankState(rank), child), held, deferred);
+        owner.started(
+            new RankProcess(namespace.rankState(rank), child, launcher.newStderrTail()),
+            held,
+            deferred);
         startSome();
         return;
       }

@@ -1,6 +1,7 @@
 package dev.convene.runtime.core.platform;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.core.inspect.StackFrame;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.plan.hardware.Hardware;
@@ -40,6 +41,15 @@ public interface Storage {
 
   /** The directories in which a program's own file says to look for its libraries. */
   List<String> runPath(App app);
+
+  /** Whether a program starts without the dynamic linker, so that LD_PRELOAD has no effect. */
+  boolean isStatic(String program);
+
+  /**
+   * The frames at these addresses of a program or library: more than one where calls were inlined,
+   * innermost first. It runs another program, which may take seconds.
+   */
+  Map<Long, List<StackFrame>> sourceLines(String file, List<Long> addresses) throws JobException;
 
   /** Adds to a file, or else replaces it. */
   void write(String path, boolean append, byte[] bytes) throws JobException;

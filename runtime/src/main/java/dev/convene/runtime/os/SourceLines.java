@@ -1,0 +1,95 @@
+package dev.convene.runtime.os;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.convene.runtime.core.inspect.StackFrame;
+import dev.convene.runtime.job.JobException;
+import java.io.File;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * Finds the source lines of addresses in a file, with the addr2line of elfutils, LLVM or binutils.
+ */
+final class SourceLines {
+  /** The best first. In a stripped file, binutils' names a function that is only nearby. */
+  private static final List<String> TOOLS = List.of("eu-addr2line", "llvm-addr2line", "addr2line");
+
+  private static final Pattern ADDRESS = Pattern.compile("0x(\\p{XDigit}{1,16})");
+  private static final Pattern SOURCE = Pattern.compile("(?:.*/)?([^/]+?:[1-9]\\d*)(?:[: ][^/]*)?");
+  private static final Pattern SYSTEM_LIBRARY = Pattern.compile("(/usr)?/lib(64)?/.*");
+
+  private SourceLines() {}
+
+  static Map<Long, List<StackFrame>> of(String file, List<Long> addresses) throws JobException {
+    List<String> tools = TOOLS.stream().filter(SourceLines::isInstalled).limit(2).toList();
+    if (tools.isEmpty()) {
+      throw new JobException("no addr2line is on this host's PATH; install elfutils or binutils");
+    }
+    Map<Long, List<StackFrame>> first = of(tools.getFirst(), file, addresses);
+    if (tools.size() == 1 || hasSources(first) || SYSTEM_LIBRARY.matcher(file).matches()) {
+      return first;
+    }
+    // Older elfutils finds no line without .debug_aranges, which Clang leaves out.
+    Map<Long, List<StackFrame>> second = of(tools.getLast(), file, addresses);
+    return hasSources(second) ? second : first;
+  }
+
+  private static boolean isInstalled(String tool) {
+    return Stream.of(requireNonNullElse(System.getenv("PATH"), "/usr/bin").split(":", -1))
+        .anyMatch(directory -> new File(directory, tool).canExecute());
+  }
+
+  private static boolean hasSources(Map<Long, List<StackFrame>> known) {
+    return known.values().stream().flatMap(List::stream).anyMatch(at -> !at.source().isEmpty());
+  }
+
+  private static Map<Long, List<StackFrame>> of(String tool, String file, List<Long> addresses)
+      throws JobException {
+    List<String> command = new ArrayList<>(List.of(tool, "-a", "-f", "-i", "-C", "-e", file));
+    addresses.forEach(address -> command.add("0x" + Long.toHexString(address)));
+    try {
+      // With DEBUGINFOD_URLS, the tool would download debug information.
+      Map<String, String> environment = new HashMap<>(System.getenv());
+      environment.remove("DEBUGINFOD_URLS");
+      CommandOutput.Ended ended = CommandOutput.run(command, environment);
+      Map<Long, List<StackFrame>> known = parse(file, ended.text());
+      // elfutils exits with 1 if only the last address has no line.
+      if (known.isEmpty() && ended.code() != 0) {
+        throw ended.failure();
+      }
+      return known;
+    } catch (IOException e) {
+      throw new JobException(String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** Each address is followed by two lines, a function and its source, for each inlined call. */
+  private static Map<Long, List<StackFrame>> parse(String file, String output) {
+    boolean own = !SYSTEM_LIBRARY.matcher(file).matches();
+    Map<Long, List<StackFrame>> known = new HashMap<>();
+    List<StackFrame> frames = new ArrayList<>();
+    List<String> lines = output.lines().filter(line -> !line.contains("addr2line: ")).toList();
+    int next = 0;
+    while (next + 1 < lines.size()) {
+      String line = lines.get(next++);
+      Matcher address = ADDRESS.matcher(line);
+      if (address.matches()) {
+        frames = new ArrayList<>();
+        known.put(Long.parseUnsignedLong(address.group(1), 16), frames);
+      } else {
+        Matcher source = SOURCE.matcher(lines.get(next++));
+        String function = line.replaceFirst("^\\?\\?$| inlined at .*|@.*", "");
+        frames.add(new StackFrame(function, source.matches() ? source.group(1) : "", own));
+      }
+    }
+    known.values().removeIf(List::isEmpty);
+    return known;
+  }
+}
