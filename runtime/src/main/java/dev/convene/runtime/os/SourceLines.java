@@ -86,7 +86,7 @@ final class SourceLines {
       } else {
         Matcher source = SOURCE.matcher(lines.get(next++));
         String function = line.replaceFirst("^\\?\\?$| inlined at .*|@.*", "");
-        frames.add(new StackFrame(function, source.matches() ? source.group(1) : "", own));
+        frames.add(StackFrame.of(function, source.matches() ? source.group(1) : "", file, own));
       }
     }
     known.values().removeIf(List::isEmpty);

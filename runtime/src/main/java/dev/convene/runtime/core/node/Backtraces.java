@@ -173,7 +173,8 @@ final class Backtraces {
     for (Address address : addresses) {
       String file = address.file().substring(address.file().lastIndexOf('/') + 1);
       String raw = file + (file.isEmpty() ? "0x" : "+0x") + Long.toHexString(address.offset());
-      for (StackFrame frame : known.getOrDefault(address, List.of(new StackFrame("", "", false)))) {
+      for (StackFrame frame :
+          known.getOrDefault(address, List.of(new StackFrame("", "", 0, "", false)))) {
         String function = frame.function();
         if (THREAD_STARTS.contains(function) && !places.isEmpty()) {
           return places;

@@ -355,7 +355,7 @@ final class LocalJob implements RankStarts.Owner {
 
     @Override
     public List<String> stderrTail() {
-      return LocalJob.this.stderrTail(rank);
+      return ranks.containsKey(rank) ? ranks.get(rank).stderrTail.lines() : List.of();
     }
 
     @Override
