@@ -15,12 +15,14 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +48,9 @@ final class LocalStorage implements Storage {
   private final Set<TempDirectory> existing = new HashSet<>();
   private final Set<String> usedRoots = new HashSet<>();
   private final Set<String> uncleanedRoots = new HashSet<>();
+  private final List<CompletableFuture<Boolean>> creations = new ArrayList<>();
   private int recentJobs;
+  private boolean closed;
 
   /** The places for this user's temporary directories, in order of preference, and their prefix. */
   record TempRoots(List<String> roots, int user, String prefix) {
@@ -212,20 +216,24 @@ final class LocalStorage implements Storage {
 
   /** Removes the directories that are left, as after a crash, and finishes with stale ones. */
   void close() {
-    List<TempDirectory> directories;
-    List<String> roots;
     synchronized (this) {
-      directories = List.copyOf(existing);
-      roots = List.copyOf(uncleanedRoots);
+      closed = true;
+      if (creations.isEmpty() && existing.isEmpty() && uncleanedRoots.isEmpty()) {
+        return;
+      }
     }
-    Runnable removeAll =
-        () -> {
-          directories.forEach(this::remove);
-          roots.forEach(this::removeStale);
-        };
-    if (!directories.isEmpty() || !roots.isEmpty()) {
-      loop.threads().runWithin(CLOSE_LIMIT, "worker", removeAll);
-    }
+    loop.threads().runWithin(CLOSE_LIMIT, "worker", this::removeAll);
+  }
+
+  private void removeAll() {
+    // After a crash, a worker may still be making a directory.
+    copyOf(creations).forEach(CompletableFuture::join);
+    copyOf(existing).forEach(this::remove);
+    copyOf(uncleanedRoots).forEach(this::removeStale);
+  }
+
+  private synchronized <T> List<T> copyOf(Collection<T> guarded) {
+    return List.copyOf(guarded);
   }
 
   private synchronized @Nullable TempDirectory takeSpare() {
@@ -274,7 +282,26 @@ final class LocalStorage implements Storage {
     }
   }
 
+  @SuppressWarnings("CollectionUndefinedEquality") // Futures are equal by identity.
   private TempDirectory create() throws JobException {
+    CompletableFuture<Boolean> creation = new CompletableFuture<>();
+    synchronized (this) {
+      if (closed) {
+        throw new JobException("the pool has ended");
+      }
+      creations.add(creation);
+    }
+    try {
+      return createInAnyRoot();
+    } finally {
+      synchronized (this) {
+        creations.remove(creation);
+      }
+      creation.complete(true);
+    }
+  }
+
+  private TempDirectory createInAnyRoot() throws JobException {
     for (String root : tempRoots.roots()) {
       for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         var made =
