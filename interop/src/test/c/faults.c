@@ -122,6 +122,22 @@ static void recover(void) {
   say("handled\n");
 }
 
+static void use_much_stack(int number) {
+  volatile char large[100000];
+  for (size_t i = sizeof large; i > 0; i--) large[i - 1] = (char)number;
+  say("handled\n");
+}
+
+/* The handler has not asked for the program's signal stack, and would overflow it. */
+static void use_small_stack(void) {
+  enum { GUARD = 1 << 20, SIZE = 1 << 15 };
+  char *mapping = mmap(NULL, GUARD + SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mprotect(mapping + GUARD, SIZE, PROT_READ | PROT_WRITE);
+  signal(SIGFPE, use_much_stack);
+  sigaltstack(&(stack_t){.ss_sp = mapping + GUARD, .ss_size = SIZE}, NULL);
+  raise(SIGFPE);
+}
+
 static void install(const char *handler) {
   if (!strcmp(handler, "raises")) {
     signal(SIGSEGV, print_and_raise);
@@ -135,6 +151,8 @@ static void install(const char *handler) {
     signal(SIGABRT, print_and_return);
   } else if (!strcmp(handler, "recovers")) {
     recover();
+  } else if (!strcmp(handler, "small-stack")) {
+    use_small_stack();
   } else if (!dlopen(handler, RTLD_NOW)) {
     exit(2);
   }

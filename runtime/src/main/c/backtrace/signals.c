@@ -34,6 +34,9 @@ static struct {
 /* The process that owns `actions`. A child of vfork shares their memory, but has its own actions in the kernel. */
 static pid_t owner;
 
+/* Whether the program has set a signal stack. It may be too small for handlers that have not asked for it. */
+static _Atomic bool has_own_stack;
+
 static int (*next_sigaction)(int, const struct sigaction *, struct sigaction *);
 static sighandler_t (*next_signal)(int, sighandler_t);
 static sighandler_t (*next_sysv_signal)(int, sighandler_t);
@@ -62,7 +65,8 @@ static void set_action(int number, const struct sigaction *wanted) {
     actions[number].flags = wanted->sa_flags & OWN_FLAGS;
     actions[number].handler = wanted->sa_sigaction;
     installed.sa_sigaction = on_signal;
-    installed.sa_flags = (wanted->sa_flags & ~OWN_FLAGS) | SA_SIGINFO | SA_ONSTACK;
+    int stack = has_own_stack && wanted->sa_handler != SIG_DFL ? wanted->sa_flags & SA_ONSTACK : SA_ONSTACK;
+    installed.sa_flags = (wanted->sa_flags & ~OWN_FLAGS) | SA_SIGINFO | stack;
   }
   __sigaction(number, &installed, NULL);
 }
@@ -189,6 +193,18 @@ EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler) {
 }
 
 EXPORTED sighandler_t sysv_signal(int number, sighandler_t handler) { return __sysv_signal(number, handler); }
+
+EXPORTED int sigaltstack(const stack_t *wanted, stack_t *old) {
+  int result = syscall(SYS_sigaltstack, wanted, old);
+  if (result == 0 && wanted && !(wanted->ss_flags & SS_DISABLE) && !has_own_stack && owner == own_pid()) {
+    has_own_stack = true;
+    for (size_t i = 0; i < sizeof crash_signals / sizeof *crash_signals; i++) {
+      struct sigaction current;
+      if (exchange_action(crash_signals[i], NULL, &current) == 0) set_action(crash_signals[i], &current);
+    }
+  }
+  return result;
+}
 
 static void become_owner(void) { owner = own_pid(); }
 

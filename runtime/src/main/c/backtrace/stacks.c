@@ -10,6 +10,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* The guard is a multiple of every page size. */
 enum { GUARD_BYTES = 64 << 10, STACK_BYTES = 512 << 10, SPARES = 64 };
@@ -23,6 +25,9 @@ struct start {
 static pthread_key_t stack_key;
 static atomic_bool enabled;
 static _Atomic(char *) spares[SPARES];
+
+/* sigaltstack is interposed, to see the stacks that the program sets. */
+static int set_stack(const stack_t *wanted, stack_t *old) { return syscall(SYS_sigaltstack, wanted, old); }
 
 static char *take_mapping(void) {
   for (int i = 0; i < SPARES; i++) {
@@ -47,9 +52,9 @@ static void release_mapping(char *mapping) {
 /* A stack that the thread already has, such as a sanitizer's, is left in place. */
 static void add_stack(char *mapping) {
   stack_t old;
-  if (sigaltstack(&(stack_t){.ss_sp = mapping + GUARD_BYTES, .ss_size = STACK_BYTES}, &old) == 0 &&
+  if (set_stack(&(stack_t){.ss_sp = mapping + GUARD_BYTES, .ss_size = STACK_BYTES}, &old) == 0 &&
       !(old.ss_flags & SS_DISABLE)) {
-    sigaltstack(&old, NULL);
+    set_stack(&old, NULL);
   }
   pthread_setspecific(stack_key, mapping);
 }
@@ -57,8 +62,8 @@ static void add_stack(char *mapping) {
 static void remove_stack(void *mapping) {
   stack_t old;
   /* This fails if the thread ends inside a handler, which then still needs the stack. */
-  if (sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, &old) != 0) return;
-  if (old.ss_sp != (char *)mapping + GUARD_BYTES) sigaltstack(&old, NULL);
+  if (set_stack(&(stack_t){.ss_flags = SS_DISABLE}, &old) != 0) return;
+  if (old.ss_sp != (char *)mapping + GUARD_BYTES) set_stack(&old, NULL);
   release_mapping(mapping);
 }
 

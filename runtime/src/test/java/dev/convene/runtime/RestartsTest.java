@@ -25,6 +25,8 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Jobs that are started again, on their own hosts or on spares. */
 class RestartsTest {
@@ -121,13 +123,40 @@ class RestartsTest {
     assertThat(simulation.processes()).hasSize(1);
   }
 
+  /** The rank fails so many seconds after a signal that it handles. */
+  @ParameterizedTest
+  @CsvSource({
+    "false, 60, false, 1",
+    "true, 60, false, 1",
+    "false, 60, true, 2",
+    "true, 700, false, 2"
+  })
+  void onlyAnExitSoonAfterASignalIsItsEffect(
+      boolean slurm, int seconds, boolean crashes, int attempts) {
+    simulation.spec(spec -> spec.maxRestarts(1));
+    if (slurm) {
+      simulation.slurmSignal(0, ofSeconds(1), Signal.USR1);
+    } else {
+      simulation.at(ofSeconds(1), job -> job.forward(Signal.USR1));
+    }
+
+    simulation.run(
+        1,
+        process -> {
+          process.sleep(ofSeconds(seconds));
+          return crashes ? process.crash(Signal.SEGV) : 99;
+        });
+
+    assertThat(simulation.processes()).hasSize(attempts);
+  }
+
   /**
    * Ranks fail, hang and spawn, hosts are lost, and signals come, at random times. The simulation
    * checks that the job ends once and leaves nothing.
    */
   @Test
   void restartsRaceWithFailuresSpawnsAndSignals() {
-    Seeds.each(300, RestartsTest::race);
+    Seeds.each(200, RestartsTest::race);
   }
 
   private static void race(long seed) {

@@ -88,6 +88,24 @@ class WatchdogTest {
   }
 
   @Test
+  void aJobThatGoesOnWhileItsStacksAreTakenIsNotEnded() {
+    JobResult result =
+        simulation
+            .slowStacks(ofSeconds(10))
+            .run(
+                1,
+                process -> {
+                  process.sleep(ofSeconds(25));
+                  process.print(StreamName.STDOUT, "step\n");
+                  process.sleep(ofSeconds(10));
+                  return 0;
+                });
+
+    assertThat(result.failure()).isEmpty();
+    assertThat(simulation.notices()).hasSize(1);
+  }
+
+  @Test
   void aHeldJobIsNotHung() {
     simulation.spec(spec -> spec.feature(Feature.HOLD_IN_INIT, true).timeout(ofSeconds(100)));
 

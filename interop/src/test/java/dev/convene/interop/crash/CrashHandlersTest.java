@@ -32,7 +32,14 @@ class CrashHandlersTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"raises, 139", "raises-at-once, 139", "once, 139", "aborts, 134", "recovers, 139"})
+  @CsvSource({
+    "raises, 139",
+    "raises-at-once, 139",
+    "once, 139",
+    "aborts, 134",
+    "recovers, 139",
+    "small-stack, 139"
+  })
   void handlerRunsOnce(String handler, int status, Sandbox sandbox) {
     Outcome job = convene(sandbox).with(program(), "segv", handler).run().expect(status);
 

@@ -49,11 +49,28 @@ class RestartsTest {
         "{ read -r _; convene %s -n 1 --max-restarts 2 --outfile-pattern out bash -c '%s'; } <input"
             .formatted(
                 pooled ? "--pool default" : "",
-                "echo $CONVENE_RESTART $(cat); ((CONVENE_RESTART == 2))");
+                "test -f /dev/stdin || "
+                    + pooled
+                    + " && echo $CONVENE_RESTART $(cat); ((CONVENE_RESTART == 2))");
     String script = pooled ? "convene pool start -q; " + job + "; convene pool stop -q" : job;
 
     assertThat(sandbox.shell(script + "; cat out").run().expect(0).lines())
         .containsExactly("0 a b", "1 a b", "2 a b");
+  }
+
+  @Test
+  void aProcessThatLeftItsGroupIsGoneBeforeTheRestart(Sandbox sandbox) {
+    String rank =
+        """
+        ((CONVENE_RESTART)) && exec flock --nonblock lock echo free
+        timeout 60 flock lock bash -c 'touch locked; exec sleep 60' &
+        await locked; false
+        """;
+
+    Outcome job = sandbox.convene("-n 1 --max-restarts 1").script(rank).run().expect(0);
+
+    assertThat(job.lines()).containsExactly("free");
+    assertThat(job.stderr()).contains("had left their rank's process group");
   }
 
   @Test
@@ -102,9 +119,9 @@ class RestartsTest {
             .on("host1", sandbox, "salloc", "-Q", "-N2", "-n2", "convene", "--max-restarts", 5)
             .script(
                 """
-                echo up; touch up.$CONVENE_RANK
+                trap 'exit 199' USR1; echo up; touch up.$CONVENE_RANK
                 ((CONVENE_RANK)) || { await up.1; scancel --signal=$1 $SLURM_JOB_ID; }
-                exec sleep 600
+                sleep 600 & wait
                 """)
             .with(signal)
             .run();

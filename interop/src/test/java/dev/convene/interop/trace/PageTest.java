@@ -30,7 +30,7 @@ class PageTest {
             .expect(0);
 
     assertThat(job.notices())
-        .hasSize(3)
+        .hasSize(4)
         .element(1)
         .asString()
         .contains("the others wait for rank 1 on");

@@ -67,8 +67,9 @@ class TraceFailuresTest {
     assertThat(sandbox.convene("trace t").run().expect(0).lines()).hasSize(4);
     TraceResults results = TraceResults.in(sandbox);
     assertThat(results.rows("openCalls", "rank", "name", "peer")).isEqualTo(OPEN_CALLS);
+    // The call that began last has had no time when the logs end.
     assertThat(results.rows("longestWaits", "name", "ranks", "file"))
-        .anyMatch(row -> row.matches("MPI_Recv \\[0] .*/traced.c"));
+        .anyMatch(row -> row.matches("(MPI_Recv \\[0]|MPI_Barrier \\[1]) .*/traced.c"));
     assertThat(results.events("f")).hasSize(3000);
     assertThat(results.events("X"))
         .filteredOn(call -> call.get("args").has("unfinished"))

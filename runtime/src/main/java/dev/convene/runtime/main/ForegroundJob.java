@@ -21,7 +21,6 @@ import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
-import dev.convene.runtime.job.Streams;
 import dev.convene.runtime.job.options.Supervision;
 import dev.convene.runtime.os.Invocation;
 import dev.convene.runtime.os.Signals;
@@ -171,13 +170,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
           stdinFile.ifPresent(StdinFile::rewind);
           proceed.run();
         };
-    shown.restarting(
-        failed,
-        reader == null
-            ? rewind
-            : () -> {
-              var _ = reader.stop().thenRun(rewind);
-            });
+    shown.restarting(failed, reader == null ? rewind : () -> reader.stop(rewind));
     if (readsPipe) {
       readsPipe = false;
       notice(
@@ -232,6 +225,9 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
 
   private int runJob(JobSpec spec, List<Signal> forwarded, Consumer<JobResult> epilogue) {
     held = spec.has(Feature.HOLD_AT_EXEC) || spec.has(Feature.HOLD_IN_INIT);
+    if (Supervision.of(spec).restarts().max() > 0) {
+      noteStdin(spec);
+    }
     int status;
     try (backend) {
       signals.install();
@@ -241,7 +237,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
           signal -> job.join().signal(signal));
       CommandSignals.handleSuspend(signal -> job.join().signal(signal), this::suspend);
       CommandSignals.forwardFromSlurm(backend);
-      job.complete(backend.submit(spec.streams(streamsOf(spec)), this));
+      job.complete(backend.submit(spec.streams(console.streams(spec)), this));
       status = report(job.join().await());
       if (tools != null) {
         tools.close(status == 0 ? DAEMONS_GRACE : FLUSH_TIMEOUT);
@@ -255,14 +251,9 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
     return status;
   }
 
-  /** A file that is read again at a restart goes through this process, which can rewind it. */
-  private Streams streamsOf(JobSpec spec) {
-    Streams asked = console.streams(spec);
-    if (Supervision.of(spec).restarts().max() > 0) {
-      stdinFile = StdinFile.find();
-      readsPipe = asked.stdin().rank() != Stdin.NONE.rank() && Invocation.readsPipe();
-    }
-    return stdinFile.isEmpty() ? asked : asked.stdin(new Stdin(asked.stdin().rank(), false));
+  private void noteStdin(JobSpec spec) {
+    stdinFile = StdinFile.find();
+    readsPipe = spec.streams().stdin().rank() != Stdin.NONE.rank() && Invocation.readsPipe();
   }
 
   /** This process is about to die of a signal. If the job ended for another cause, it says so. */
@@ -296,7 +287,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
 
   private int report(JobResult result) {
     if (stdinReader != null) {
-      var _ = stdinReader.stop();
+      stdinReader.stop();
     }
     terminal.ifPresent(Terminal::reclaim);
     return signals.await(console.finish(result, text -> text), result).status();

@@ -7,6 +7,7 @@ import dev.convene.runtime.core.platform.ProgramKind;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.os.probe.MarkedProcesses;
 import dev.convene.runtime.os.probe.Probe;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -103,6 +104,11 @@ final class Spawner implements Processes {
   @Override
   public void describeGroups(List<Integer> ids, Consumer<Map<Integer, String>> done) {
     loop.workers().run(() -> ProcessGroups.describe(ids), done, _ -> {});
+  }
+
+  @Override
+  public int killMarked(String name, String value) {
+    return MarkedProcesses.kill(name, value, (signal, pid) -> Libc.kill(pid, signal.number()));
   }
 
   /** Begins no further start, and waits until those under way have queued their results. */

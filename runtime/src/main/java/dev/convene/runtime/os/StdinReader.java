@@ -27,18 +27,20 @@ public final class StdinReader {
     return stdinReader;
   }
 
-  /**
-   * Stops the thread. A thread that is left in a native call would delay the JVM's exit. The result
-   * completes when the thread reads no more.
-   */
-  public CompletableFuture<Boolean> stop() {
+  /** Stops the thread. A thread that is left in a native call would delay the JVM's exit. */
+  public void stop() {
     if (!stopped) {
       stopped = true;
       Libc.eventfdWrite(wakeup);
       var _ = ended.thenRun(() -> Descriptors.close(wakeup));
     }
     taken.complete(false);
-    return ended;
+  }
+
+  /** Stops the thread, and runs {@code then} when it reads no more. */
+  public void stop(Runnable then) {
+    stop();
+    var _ = ended.thenRun(then);
   }
 
   private void run() {

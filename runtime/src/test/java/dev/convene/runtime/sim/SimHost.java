@@ -209,6 +209,12 @@ final class SimHost implements Processes, Sockets, Storage, Workers {
     return processes.getLast();
   }
 
+  /** No simulated process leaves its group. */
+  @Override
+  public int killMarked(String name, String value) {
+    return 0;
+  }
+
   @Override
   public void describeGroups(List<Integer> groups, Consumer<Map<Integer, String>> done) {
     Map<Integer, String> states = new HashMap<>();
@@ -224,7 +230,11 @@ final class SimHost implements Processes, Sockets, Storage, Workers {
         inspectRequest instanceof InspectRequest.Samples
             ? SimSamples.of(ranks)
             : new Inspection(ranks.stream().map(this::withStop).toList(), Map.of(), List.of());
-    clock.shortly(() -> done.accept(found));
+    if (inspectRequest instanceof InspectRequest.Stacks && stalls.stacks.isPositive()) {
+      clock.after(stalls.stacks, () -> done.accept(found));
+    } else {
+      clock.shortly(() -> done.accept(found));
+    }
   }
 
   private Inspection.Rank withStop(Inspection.Rank rank) {

@@ -154,6 +154,11 @@ public final class Simulation {
     return this;
   }
 
+  public Simulation slowStacks(Duration time) {
+    cluster.stalls.stacks = time;
+    return this;
+  }
+
   /** Gives each host a memory budget of this size. */
   public Simulation memory(long bytes) {
     cluster.memoryLimit = bytes;

@@ -18,6 +18,9 @@ public final class Stalls {
   /** By the rank, in the pool's first job. */
   final Map<Integer, Exec> execs = new HashMap<>();
 
+  /** How long it takes to get the ranks' stacks. */
+  Duration stacks = Duration.ZERO;
+
   /** Runs work after a stall, unless that is for ever. */
   static Clock.Timer after(Clock clock, Duration stall, Runnable work) {
     return stall.equals(FOR_EVER) ? Clock.Timer.NONE : clock.after(stall, work);

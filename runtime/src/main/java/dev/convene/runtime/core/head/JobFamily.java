@@ -80,6 +80,7 @@ final class JobFamily {
    */
   private int failedJob;
 
+  private @Nullable SentSignals signals;
   private long failedAt;
   private int ranksLaunched;
   private boolean lostHost;
@@ -120,6 +121,27 @@ final class JobFamily {
     recordFailure(-1, cause);
     ending = true;
     List.copyOf(members.values()).forEach(run -> run.end(cause, signal, abandonOutput));
+  }
+
+  /** Ranks have been sent a signal on request, or by Slurm. */
+  void signalled(Signal signal) {
+    if (job.restarts().max() > 0) {
+      signals().add(signal, head.clock().micros());
+    }
+  }
+
+  /** The user's or the scheduler's signal that may have caused the family's failure. */
+  Optional<Signal> signalBehind(Failure failure) {
+    return signals().causeOf(failure, failedAt);
+  }
+
+  private SentSignals signals() {
+    signals = signals == null ? new SentSignals() : signals;
+    return signals;
+  }
+
+  boolean hasFailed() {
+    return failedJob != 0;
   }
 
   /** When the Head first heard of a failure, in microseconds. */

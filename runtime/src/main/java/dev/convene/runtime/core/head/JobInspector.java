@@ -12,7 +12,6 @@ import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
-import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -34,12 +33,13 @@ public final class JobInspector {
   private final Head.Config config;
   private final Map<Integer, PendingInspection> pending = new HashMap<>();
   private final int shownId;
-  private final Set<Signal> sent = EnumSet.noneOf(Signal.class);
+  private final Consumer<Signal> signalled;
   private Set<Follower> followers = new LinkedHashSet<>();
   private int lastId;
   private boolean ranksEnded;
 
-  JobInspector(Message.Launch launch, int shownId, Head head) {
+  JobInspector(Message.Launch launch, int shownId, Head head, Consumer<Signal> signalled) {
+    this.signalled = signalled;
     this.shownId = shownId;
     this.launch = launch;
     clock = head.clock();
@@ -65,7 +65,7 @@ public final class JobInspector {
 
   public void signal(Signal signal, RankSet ranks) {
     config.events().signalled(shownId, signal, ranks);
-    sent.add(signal);
+    signalled.accept(signal);
     root.accept(new Message.SendSignal(launch.job(), signal, ranks));
   }
 
@@ -84,11 +84,6 @@ public final class JobInspector {
   void succeed(JobInspector earlier) {
     followers = earlier.followers;
     followers.forEach(follower -> follower.observer.placed(launch.placement()));
-  }
-
-  /** The signals that ranks were sent on request. */
-  Set<Signal> signalsSent() {
-    return sent;
   }
 
   void inspected(Message.Inspected inspected) {

@@ -8,6 +8,7 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Stdin;
+import dev.convene.runtime.job.options.Supervision;
 import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.placement.Reserved;
 import dev.convene.runtime.plan.plugin.Plugins;
@@ -69,7 +70,7 @@ public record LaunchFactory(String pool, Plugins plugins, LongSupplier random, i
     JobSpec spec =
         asked
             .apps(apps)
-            .streams(asked.streams().stdin(stdin(asked.streams().stdin(), placement)))
+            .streams(asked.streams().stdin(stdin(asked, placement)))
             .feature(Feature.HINTS, asked.has(Feature.HINTS) && poolSize == 1);
 
     Map<String, byte[]> blobs = plugins.prepare(apps.getFirst().environment().variables(), random);
@@ -87,14 +88,17 @@ public record LaunchFactory(String pool, Plugins plugins, LongSupplier random, i
     return new Environment(inherited, environment.chosen(), environment.withheld());
   }
 
-  private Stdin stdin(Stdin asked, Placement placement) throws JobException {
+  private Stdin stdin(JobSpec spec, Placement placement) throws JobException {
+    Stdin asked = spec.streams().stdin();
+    // Another Node has the file open by itself, so the caller could not rewind it for a restart.
+    boolean shared =
+        asked.shared() && (stdinNode == Tree.ROOT || Supervision.of(spec).restarts().max() == 0);
     if (asked.rank() >= placement.size()) {
       throw new JobException(
           "stdin cannot go to rank " + asked.rank() + " of a job of " + placement.size());
     }
     return new Stdin(
-        asked.rank(),
-        asked.shared() && asked.rank() >= 0 && placement.nodeOf(asked.rank()) == stdinNode);
+        asked.rank(), shared && asked.rank() >= 0 && placement.nodeOf(asked.rank()) == stdinNode);
   }
 
   /** The address at which PyTorch's ranks find rank 0. The user's own variables override it. */

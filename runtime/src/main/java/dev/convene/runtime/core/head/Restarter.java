@@ -9,10 +9,8 @@ import dev.convene.runtime.job.options.Restarts;
 import dev.convene.runtime.job.options.Supervision;
 import dev.convene.runtime.text.Times;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
-import java.util.stream.Stream;
 
 /**
  * Starts a job again after a failure. It serves {@code --max-restarts} and a batch's retries.
@@ -32,12 +30,6 @@ import java.util.stream.Stream;
  * <p>Caveat: the job may be cancelled during any of the waits, and then calls {@link #stop}.
  */
 final class Restarter {
-  /** Schedulers warn with these before a time limit. No fault raises them. */
-  private static final List<Signal> WARNINGS = List.of(Signal.USR1, Signal.USR2);
-
-  private static final List<Signal> ENDING =
-      List.of(Signal.HUP, Signal.INT, Signal.QUIT, Signal.KILL, Signal.TERM);
-
   /** The two ends of a link notice its loss at most this far apart. */
   private static final Duration LOSS_MARGIN = Duration.ofSeconds(1);
 
@@ -79,8 +71,7 @@ final class Restarter {
   private void decide(JobResult result, Optional<JobFamily> attempt) {
     Failure failure = result.failure().orElseThrow();
     Restarts restarts = job.restarts();
-    Optional<Signal> signal =
-        restarts.retries() ? Optional.empty() : attempt.flatMap(ended -> signal(failure, ended));
+    Optional<Signal> signal = attempt.flatMap(ended -> ended.signalBehind(own(failure)));
     if (job.isCancelled() || head.slurmEnding().cause().isPresent() || head.isBroken()) {
       job.finish(result);
     } else if (restarts.count() == restarts.max()) {
@@ -96,14 +87,6 @@ final class Restarter {
       Runnable proceed = () -> awaitLostRanks(failure, attempt);
       job.observer().restarting(result, () -> head.clock().soon(proceed));
     }
-  }
-
-  /** The user's or the scheduler's signal that has caused a failure, if one has. */
-  private static Optional<Signal> signal(Failure failure, JobFamily attempt) {
-    int killer = own(failure) instanceof Failure.Exited exited ? exited.status() - 128 : 0;
-    return Stream.concat(attempt.first().inspector().signalsSent().stream(), WARNINGS.stream())
-        .filter(signal -> ENDING.contains(signal) || signal.number() == killer)
-        .findFirst();
   }
 
   private static Failure own(Failure failure) {

@@ -103,7 +103,7 @@ final class RunningJob {
     clock = head.clock();
     began = clock.micros();
     events = head.config().events();
-    inspector = new JobInspector(launch, shownId(), head);
+    inspector = new JobInspector(launch, shownId(), head, this::signalled);
     outputMemory = head.config().memory().outputAccount();
     eventWindow = new EventWindow(launch.job(), head.config().memory().account(), head::send);
     for (StreamName stream : StreamName.values()) {
@@ -244,6 +244,8 @@ final class RunningJob {
       inspector.inspected(inspected);
     } else if (report instanceof Message.UsageReport used) {
       usage.putAll(used.ranks());
+    } else if (report instanceof Message.SignalledBySlurm slurm) {
+      signalled(slurm.signal());
     } else if (report instanceof Message.Started) {
       family.started(this);
     } else if (report instanceof Message.Exited exited) {
@@ -284,6 +286,13 @@ final class RunningJob {
     wrote = true;
     observer.output(output, consumed);
     inspector.wrote(output);
+  }
+
+  /** A parent may signal the jobs that it has spawned as part of its work. */
+  private void signalled(Signal signal) {
+    if (!isSpawned()) {
+      family.signalled(signal);
+    }
   }
 
   private void reportNoneJoined() {

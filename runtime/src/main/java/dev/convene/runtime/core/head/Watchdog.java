@@ -71,6 +71,11 @@ final class Watchdog {
   }
 
   private void check() {
+    ifSilent(this::judge);
+  }
+
+  /** Runs {@code then} if there has been no progress since the last call, or else starts anew. */
+  private void ifSilent(Runnable then) {
     boolean wrote = false;
     for (RunningJob run : family.members()) {
       wrote |= run.takeOutputActivity();
@@ -82,7 +87,16 @@ final class Watchdog {
     List<RunningJob> running = family.members().stream().filter(RunningJob::isRunning).toList();
     int size = running.stream().mapToInt(run -> run.launch().placement().size()).sum();
     List<Inspection.Rank> silent = new ArrayList<>();
-    Countdown answers = new Countdown(running.size(), () -> judge(silent, size));
+    Countdown answers =
+        new Countdown(
+            running.size(),
+            () -> {
+              if (silent.size() < size || isPaused(silent) || !isWatching()) {
+                progressed();
+              } else {
+                then.run();
+              }
+            });
     for (RunningJob run : running) {
       run.inspector()
           .send(
@@ -94,16 +108,13 @@ final class Watchdog {
     }
   }
 
-  private void judge(List<Inspection.Rank> silent, int size) {
-    if (silent.size() < size || isPaused(silent) || !isWatching()) {
-      progressed();
-      return;
-    }
+  private void judge() {
     silence = silence.plus(tick);
     if (hasPassed(limits.end())) {
       String text = noProgress(limits.end().orElseThrow());
       Failure cause = new Failure.Unable(STATUS, "the watchdog ended the job: " + text);
-      report(text, () -> end(cause));
+      // The ranks may go on, or end, while their stacks are taken.
+      report(text, () -> ifSilent(() -> end(cause)));
     } else if (hasPassed(limits.warn()) && !warned) {
       warned = true;
       report(noProgress(limits.warn().orElseThrow()), this::checkLater);
@@ -154,10 +165,11 @@ final class Watchdog {
   }
 
   private void end(Failure cause) {
-    // The ranks may have ended by themselves while their stacks were taken.
-    if (isWatching() && family.members().stream().anyMatch(RunningJob::isRunning)) {
-      family.end(cause, Signal.TERM, false);
+    if (family.hasFailed()) {
+      // With --keep-going, an earlier failure stays the job's result.
+      family.observer().notice(cause.message());
     }
+    family.end(cause, Signal.TERM, false);
   }
 
   private static String noProgress(Duration limit) {

@@ -153,6 +153,9 @@ public sealed interface Message {
   /** All ranks of a spawned job at and under this Node have been started. */
   record Started(int job) implements Report {}
 
+  /** Slurm has sent this signal to a host of a job that may be restarted. */
+  record SignalledBySlurm(int job, Signal signal) implements Report {}
+
   /** Pass a signal on to these ranks. */
   record SendSignal(int job, Signal signal, RankSet ranks) implements Down {}
 

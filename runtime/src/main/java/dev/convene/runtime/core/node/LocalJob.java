@@ -8,6 +8,7 @@ import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.inspect.ResourceUsage;
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.message.Message.NoticeLevel;
 import dev.convene.runtime.core.message.TimedFailure;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.MemoryBudget;
@@ -24,6 +25,8 @@ import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.job.options.JobOptions;
+import dev.convene.runtime.job.options.Restarts;
+import dev.convene.runtime.job.options.Supervision;
 import dev.convene.runtime.plan.hosts.TextFile;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -33,6 +36,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -155,6 +159,13 @@ final class LocalJob implements RankStarts.Owner {
     }
     progress.check(
         () -> answer.accept(Inspection.EMPTY), () -> inspector.run(inspect.request(), answer));
+  }
+
+  /** The Head must not restart a job whose ranks exit because of Slurm's signal. */
+  void reportSlurmSignal(Signal signal) {
+    if (Supervision.of(spec).restarts().max() > 0) {
+      subtree.accept(new Message.SignalledBySlurm(job, signal));
+    }
   }
 
   /** Slurm has told the ranks to end. {@link #signalFromSlurm} follows. */
@@ -299,8 +310,38 @@ final class LocalJob implements RankStarts.Owner {
     if (unfinalized.isPresent() && ranks.containsKey(unfinalized.getAsInt())) {
       FinalizeAdvice.give(unfinalized.getAsInt(), launcher, reports);
     }
+    killEscaped();
     // The records of crashes are in the job's directory.
     failures.explainEarliest(ranks, cause -> launcher.removeFiles(() -> sendFinished(cause)));
+  }
+
+  /**
+   * Kills the processes that have left their rank's group, as those under {@code timeout} do, since
+   * they would work beside the next attempt. The removal of the job's files is queued behind this.
+   */
+  private void killEscaped() {
+    Restarts restarts = Supervision.of(spec).restarts();
+    // A batch's jobs are many, so only those that fail pay for the search.
+    boolean passed = !reports.isStopping() && reports.earliestFailure().isEmpty();
+    if (restarts.count() == restarts.max() || (restarts.retries() && passed)) {
+      return;
+    }
+    String name = namespace.onHost().name();
+    IntConsumer tell =
+        count -> {
+          if (count > 0) {
+            reports.notice(
+                NoticeLevel.NORMAL,
+                "killed the processes on " + host() + " that had left their rank's process group");
+          }
+        };
+    launcher
+        .fileCalls()
+        .run(
+            "to end the job's processes",
+            () -> platform.processes().killMarked("CONVENE_JOB", name),
+            tell::accept,
+            _ -> {});
   }
 
   private void sendFinished(Optional<TimedFailure> cause) {

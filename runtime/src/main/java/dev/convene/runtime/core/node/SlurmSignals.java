@@ -86,7 +86,7 @@ public final class SlurmSignals {
     // At the time limit, Slurm sends SIGTERM twice.
     boolean repeated = ENDING.contains(signal) && cameWithin(signal, SKEW);
     times.put(signal, clock.micros());
-    noteEnding(signal);
+    note(signal);
     clock.after(
         WITNESS_DELAY, () -> witness.hasSeen(signal, seen -> deliver(signal, seen, repeated)));
     // Slurm suspends and resumes all steps together.
@@ -109,7 +109,7 @@ public final class SlurmSignals {
       if (ENDING.contains(signal)) {
         times.put(signal, clock.micros());
       }
-      noteEnding(signal);
+      note(signal);
       deliver(signal, false, false);
     }
   }
@@ -151,7 +151,8 @@ public final class SlurmSignals {
     return last != null && clock.micros() - last < time.toNanos() / 1000;
   }
 
-  private void noteEnding(Signal signal) {
+  private void note(Signal signal) {
+    node.localJobs().forEach(job -> job.reportSlurmSignal(signal));
     if (ENDING.contains(signal)) {
       ending = signal;
       report(new Message.EndedBySlurm(signal));

@@ -185,7 +185,9 @@ final class SubtreeJob {
       reports.failed(failed.cause());
     } else if (report instanceof Message.Notice notice) {
       reports.notice(notice.level(), notice.text());
-    } else if (report instanceof Message.Inspected || report instanceof Message.UsageReport) {
+    } else if (report instanceof Message.Inspected
+        || report instanceof Message.UsageReport
+        || report instanceof Message.SignalledBySlurm) {
       node.parent.accept(report);
     } else if (report instanceof Message.FileChunk chunk && files != null) {
       files.receive(chunk);

@@ -41,6 +41,12 @@ public interface Processes {
    */
   void describeGroups(List<Integer> groups, Consumer<Map<Integer, String>> done);
 
+  /**
+   * Kills every process that was started with this variable, and returns their number when they
+   * have ended. It may block, so only a task of {@link Workers} calls it.
+   */
+  int killMarked(String name, String value);
+
   /** What all the ranks of a program share. */
   record ProgramSpec(
       List<String> command,

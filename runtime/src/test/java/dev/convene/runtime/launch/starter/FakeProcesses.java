@@ -145,6 +145,11 @@ final class FakeProcesses implements Processes, Workers {
   }
 
   @Override
+  public int killMarked(String name, String value) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
   public void describeGroups(List<Integer> groups, Consumer<Map<Integer, String>> done) {
     throw new UnsupportedOperationException();
   }
