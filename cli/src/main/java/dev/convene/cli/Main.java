@@ -99,6 +99,8 @@ final class Main {
       case POOL_STOP -> PoolCommand.stop(line);
       case POOL_STATUS -> PoolCommand.status(line);
       case POOL_LOG -> PoolCommand.log(line);
+      case POOL_GROW -> PoolCommand.grow(line);
+      case POOL_DRAIN -> PoolCommand.drain(line);
       case BATCH -> BatchCommand.run(line);
       case PS -> new JobCommands(line).ps();
       case TOP -> new JobCommands(line).top();

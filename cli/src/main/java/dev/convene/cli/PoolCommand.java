@@ -9,8 +9,12 @@ import dev.convene.cli.launch.StarterOptions;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.runtime.client.console.StandardStreams;
+import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.PoolProcess;
 import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.core.inspect.Growth;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.main.Caller;
@@ -19,7 +23,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** {@code convene pool start|stop|status|log [NAME]}. */
+/** {@code convene pool start|stop|status|log|grow|drain}. */
 final class PoolCommand {
   private static final String DEFAULT = "default";
 
@@ -30,8 +34,8 @@ final class PoolCommand {
     List<String> operands = line.operands();
     return new JobException(
         operands.isEmpty() || operands.size() > 2
-            ? "usage: convene pool start|stop|status|log [NAME]"
-            : "a pool can start, stop or give its status or log, not "
+            ? "usage: convene pool start|stop|status|log|grow|drain [NAME]"
+            : "a pool can start, stop, grow, drain or give its status or log, not "
                 + RawText.quoted(operands.getFirst()));
   }
 
@@ -45,7 +49,7 @@ final class PoolCommand {
   static int start(CommandLine line) throws JobException {
     String name = name(line).orElse(DEFAULT);
     Caller caller = line.caller();
-    Consumer<String> say = line.all().has(Option.QUIET) ? text -> {} : StandardStreams::sayNow;
+    Consumer<String> say = sayer(line);
     line.warnings(say);
     PoolProcess.start(
         StarterOptions.launcher(),
@@ -57,9 +61,52 @@ final class PoolCommand {
             ParsedJob.toolAccess(line)),
         say);
     PoolStatus status = statusOf(name);
-    String size =
-        Table.count(status.slots(), "slot") + " on " + Table.count(status.hosts().size(), "host");
-    say.accept("the pool " + RawText.quoted(name) + " is ready, with " + size);
+    List<String> lost =
+        status.hosts().stream()
+            .filter(PoolStatus.HostStatus::lost)
+            .map(PoolStatus.HostStatus::name)
+            .toList();
+    String ready = "the pool " + RawText.quoted(name) + " is ready, with " + size(status);
+    if (lost.isEmpty()) {
+      say.accept(ready);
+    } else {
+      StandardStreams.sayNow(ready + ", but without " + String.join(", ", lost));
+    }
+    return 0;
+  }
+
+  /** Fails if any host does not join. The others stay in the pool. */
+  static int grow(CommandLine line) throws JobException {
+    String name = name(line).orElse(DEFAULT);
+    Consumer<String> say = sayer(line);
+    if (line.all().last(Option.HOSTS, Option.HOSTFILE).isEmpty()) {
+      throw new JobException("name the hosts to add, with -H or --hostfile");
+    }
+    List<HostEntry> hosts = ParsedJob.hosts(line, say);
+    try (RemotePool pool = RemotePool.connect(name)) {
+      Growth growth = PoolBackend.await(pool.grow(hosts));
+      growth
+          .present()
+          .forEach(
+              host -> say.accept("host " + host + " is in the pool already, and keeps its slots"));
+      growth.failures().forEach(StandardStreams::sayNow);
+      say.accept(
+          "the pool " + RawText.quoted(name) + " has " + size(PoolBackend.await(pool.status())));
+      return growth.failures().isEmpty() ? 0 : Failure.CANNOT;
+    }
+  }
+
+  static int drain(CommandLine line) throws JobException {
+    List<String> operands = line.operands();
+    if (operands.size() < 3) {
+      throw new JobException("usage: convene pool drain NAME HOST...");
+    }
+    try (RemotePool pool = RemotePool.connect(operands.get(1))) {
+      for (String host : operands.subList(2, operands.size())) {
+        String known = PoolBackend.await(pool.drain(host));
+        sayer(line).accept("host " + known + " gets no new jobs, and leaves when no job needs it");
+      }
+    }
     return 0;
   }
 
@@ -90,6 +137,16 @@ final class PoolCommand {
   static int log(CommandLine line) throws JobException {
     PoolLog.print(name(line).orElse(DEFAULT), line.caller(), line.all().has(Option.JSON));
     return 0;
+  }
+
+  private static Consumer<String> sayer(CommandLine line) {
+    return line.all().has(Option.QUIET) ? text -> {} : StandardStreams::sayNow;
+  }
+
+  private static String size(PoolStatus status) {
+    long up =
+        status.hosts().stream().filter(host -> host.state() == PoolStatus.HostState.UP).count();
+    return Table.count(status.slots(), "slot") + " on " + Table.count(up, "host");
   }
 
   private static PoolStatus statusOf(String name) throws JobException {

@@ -59,11 +59,13 @@ final class Links implements FuzzTarget {
                 NodeSetup.class,
                 new NodeSetup(
                     1,
-                    List.of(HostEntry.of("a")),
+                    Map.of(0, HostEntry.of("a")),
+                    List.of(0, 0),
                     Access.DEFAULT,
                     Map.of(1, nodeAddress),
                     Map.of("A", "b"),
-                    7)),
+                    7,
+                    true)),
             of(ControlRequest.class, new ControlRequest.Submit(1, spec)),
             of(ControlResponse.class, new ControlResponse.Placed(1, 1, placement)),
             new Decoder(

@@ -3,6 +3,7 @@ package dev.convene.runtime;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.runtime.job.Environment;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.sim.Seeds;
@@ -161,6 +162,15 @@ class GpuPoolTest {
     assertThat(startedAt.get(1)).isLessThan(100);
     assertThat(simulation.otherResults().getFirst().failure().orElseThrow().message())
         .startsWith("3 ranks need 3 GPUs, but a has 2");
+  }
+
+  @Test
+  void theGpusOfAHostThatJoinsAfterTheSearchAreFound() {
+    simulation
+        .atHead(SOON, head -> head.members().add(List.of(HostEntry.of("b")), Map.of(), _ -> {}))
+        .also(Duration.ofSeconds(5), job(2, 1, 0));
+    assertThat(run(job(2, 1, 0)).failure()).isEmpty();
+    assertThat(gpusOf).containsAllEntriesOf(Map.of("2.0", "b[0]", "2.1", "b[1]"));
   }
 
   @Test

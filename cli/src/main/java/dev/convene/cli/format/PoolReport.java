@@ -5,6 +5,7 @@ import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.PoolStatus;
 import java.io.IOException;
+import java.util.Locale;
 
 /** Prints a lasting pool's hosts, and how many jobs it has. */
 public record PoolReport(String name, PoolStatus status) {
@@ -35,7 +36,7 @@ public record PoolReport(String name, PoolStatus status) {
   }
 
   private static String state(PoolStatus.HostStatus host) {
-    return host.lost() ? "lost" : "up";
+    return host.state().name().toLowerCase(Locale.ROOT);
   }
 
   private long waiting() {

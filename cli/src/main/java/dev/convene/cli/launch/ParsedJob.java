@@ -38,6 +38,13 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
     return cluster(line, hosts, warn);
   }
 
+  /** The hosts that a command line adds to a pool. */
+  public static List<HostEntry> hosts(CommandLine line, Consumer<String> warn) throws JobException {
+    HostLists hosts = new HostLists(line, new ProgramPlacements(line, warning -> {}), warn);
+    hosts.of(0);
+    return hosts.all();
+  }
+
   private static Cluster cluster(CommandLine line, HostLists hosts, Consumer<String> warn)
       throws JobException {
     return new Cluster(

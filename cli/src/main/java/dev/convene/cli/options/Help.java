@@ -41,6 +41,8 @@ public final class Help {
               POOL_STOP,
               POOL_STATUS,
               POOL_LOG,
+              POOL_GROW,
+              POOL_DRAIN,
               BATCH,
               TOPOLOGY,
               TRACE,

@@ -23,14 +23,14 @@ public enum Subcommand {
       s, m, h or d, or is [[D:]H:]M:S."""),
   POOL(
       "pool",
-      "start|stop|status|log [NAME]",
+      "start|stop|status|log|grow|drain [NAME]",
       "start lab -H node1:32,node2:32",
       "Manages lasting pools: hosts that stay up to run many jobs."),
   POOL_START(
       "pool start",
       "[NAME]",
       "lab -H node1:32,node2:32",
-      "Starts a pool, and returns when every host is up.\nThe default NAME is 'default'."),
+      "Starts a pool, and returns when every host is up or has failed.\nThe default NAME is 'default'."),
   POOL_STOP(
       "pool stop",
       "[NAME]",
@@ -48,6 +48,20 @@ public enum Subcommand {
       """
       Shows what has happened to a pool's hosts and jobs.
       It works after the pool has ended too. The default NAME is 'default'."""),
+  POOL_GROW(
+      "pool grow",
+      "[NAME]",
+      "lab -H node3:32,node4:32",
+      """
+      Adds hosts to a pool, or brings back lost or drained ones.
+      It returns when each is up or has failed. The default NAME is 'default'."""),
+  POOL_DRAIN(
+      "pool drain",
+      "NAME HOST...",
+      "lab node2",
+      """
+      Takes hosts out of a pool, once their jobs have ended.
+      It returns at once, and 'convene pool status' shows when they are drained."""),
   BATCH(
       "batch",
       "FILE",
@@ -142,7 +156,10 @@ public enum Subcommand {
           case RUN -> option.isForJob();
           case POOL -> POOL_START.accepts(option) || POOL_STATUS.accepts(option);
           case POOL_START -> option.isForPoolStart() || option == Option.QUIET;
-          case POOL_STOP -> option == Option.QUIET;
+          case POOL_STOP, POOL_DRAIN -> option == Option.QUIET;
+          case POOL_GROW ->
+              List.of(Option.HOSTS, Option.HOST_RANGES, Option.HOSTFILE, Option.QUIET)
+                  .contains(option);
           case POOL_STATUS, POOL_LOG, PS -> option == Option.JSON;
           case WHY -> option == Option.JSON || option == Option.FULL;
           case BATCH ->

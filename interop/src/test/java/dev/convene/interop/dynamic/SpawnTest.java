@@ -90,8 +90,8 @@ class SpawnTest {
 
   @ParameterizedTest
   @CsvSource({
-    "pmix.addhost=other 1 touch ran, " + REFUSED + ", add-host",
-    "job:add-host=other 1 touch ran, " + REFUSED + ", add-host",
+    "pmix.addhost=no/host 1 touch ran, " + REFUSED + ", is not a host",
+    "job:add-hostfile=absent 1 touch ran, " + REFUSED + ", absent",
     "colour!=red 1 touch ran, " + REFUSED + ", colour",
     "pmix.hostfile=absent 1 touch ran, " + REFUSED + ", absent",
     "pmix.mapby=nonsense 1 touch ran, " + FAILED + ", nonsense",

@@ -114,11 +114,14 @@ class ClusterPoolTest {
   }
 
   @Test
-  void aHostThatDoesNotComeUpFailsTheStart(Sandbox sandbox) {
+  void aPoolOfWhichNoHostComesUpFailsToStart(Sandbox sandbox) {
     Outcome start =
-        cluster.convene(sandbox, "pool start p -H host2,no-such-user@host3").run().expect(125);
+        cluster
+            .convene(sandbox, "pool start p -H no-such-user@host2,no-such-user@host3")
+            .run()
+            .expect(125);
 
-    assertThat(start.stderr()).contains("host3");
+    assertThat(start.stderr()).contains("cannot start host host2", "cannot start host host3");
     cluster.awaitNothingLeft(sandbox);
   }
 }

@@ -9,6 +9,7 @@ import dev.convene.runtime.client.control.PoolKind;
 import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.client.control.ToolAccess;
 import dev.convene.runtime.client.log.EventLog;
+import dev.convene.runtime.core.head.Tolerance;
 import dev.convene.runtime.core.tool.ParentTool;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Exit;
@@ -105,8 +106,12 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
     StandardStreams streams = new StandardStreams();
     boolean quiet = style.verbosity() == OutputStyle.Verbosity.QUIET;
     Consumer<String> notices = text -> streams.say(quiet ? List.of() : List.of(text), () -> {});
+    // A restart needs the hosts that were under a lost one.
+    Tolerance tolerance =
+        Supervision.of(spec).restarts().max() > 0 ? Tolerance.LOSSES : Tolerance.NONE;
     LocalPool pool =
-        LocalPool.open(cluster, false, caller.environment(), caller.directory(), notices, log);
+        LocalPool.open(
+            cluster, false, tolerance, caller.environment(), caller.directory(), notices, log);
     pool.linux().loop().soon(() -> pool.linux().passOn(caller.descriptors()));
     ForegroundJob foreground = new ForegroundJob(pool, streams, style, spec);
     foreground.log = log;

@@ -9,10 +9,13 @@ import dev.convene.runtime.client.log.EventLog;
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.PoolEvents;
 import dev.convene.runtime.core.head.SubmittedJob;
+import dev.convene.runtime.core.head.Tolerance;
+import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.Job;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
@@ -105,12 +108,26 @@ public final class LocalPool implements PoolBackend {
       Consumer<String> notices,
       Optional<EventLog> log)
       throws JobException {
+    return open(cluster, shared, Tolerance.of(shared), environment, directory, notices, log);
+  }
+
+  /** The same, for a pool that gets over these failures of hosts. */
+  public static LocalPool open(
+      Cluster cluster,
+      boolean shared,
+      Tolerance tolerance,
+      Map<String, String> environment,
+      String directory,
+      Consumer<String> notices,
+      Optional<EventLog> log)
+      throws JobException {
     NativeLibrary.require();
     PoolEvents events = log.isPresent() ? log.get() : PoolEvents.NONE;
     try {
       try {
         return new LocalPool(
-            new PoolThread(cluster, shared, environment, directory, notices, events), log);
+            new PoolThread(cluster, shared, tolerance, environment, directory, notices, events),
+            log);
       } catch (SystemException e) {
         throw new JobException(requireNonNull(e.getMessage()));
       }
@@ -143,6 +160,16 @@ public final class LocalPool implements PoolBackend {
                     failure.ifPresentOrElse(
                         cause -> status.completeExceptionally(new JobException(cause)),
                         () -> status.complete(head.status()))));
+  }
+
+  @Override
+  public CompletableFuture<Growth> grow(List<HostEntry> hosts) {
+    return ask(growth -> head.members().add(hosts, Map.of(), growth::complete));
+  }
+
+  @Override
+  public CompletableFuture<String> drain(String host) {
+    return ask(name -> name.complete(head.members().drain(host)));
   }
 
   @Override

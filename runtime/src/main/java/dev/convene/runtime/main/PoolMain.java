@@ -9,6 +9,7 @@ import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.PoolProcess;
 import dev.convene.runtime.client.control.ToolAccess;
 import dev.convene.runtime.client.log.EventLog;
+import dev.convene.runtime.core.head.Tolerance;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
@@ -56,7 +57,13 @@ public final class PoolMain {
           };
       LocalPool pool =
           LocalPool.open(
-              config.cluster(), true, config.environment(), config.directory(), notices, log);
+              config.cluster(),
+              true,
+              Tolerance.LOSSES_AND_FAILED_STARTS,
+              config.environment(),
+              config.directory(),
+              notices,
+              log);
       pool.passOnSlurmSignals();
       try {
         server.listen(pool, stop, notices);
@@ -96,7 +103,8 @@ public final class PoolMain {
 
   private static void notice(String text) {
     try {
-      StandardStreams.print(PoolProcess.NOTICE + text + "\n");
+      StandardStreams.print(
+          PoolProcess.NOTICE + text.replace("\n", "\n" + PoolProcess.NOTICE) + "\n");
     } catch (JobException expected) {
       // The command has gone. The end of stdin stops the pool.
     }

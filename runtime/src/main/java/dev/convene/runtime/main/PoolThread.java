@@ -3,7 +3,9 @@ package dev.convene.runtime.main;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.LaunchFactory;
+import dev.convene.runtime.core.head.Membership;
 import dev.convene.runtime.core.head.PoolEvents;
+import dev.convene.runtime.core.head.Tolerance;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.node.Node;
 import dev.convene.runtime.core.node.NodeConfig;
@@ -56,6 +58,7 @@ final class PoolThread {
   PoolThread(
       Cluster cluster,
       boolean shared,
+      Tolerance tolerance,
       Map<String, String> environment,
       String directory,
       Consumer<String> notices,
@@ -66,13 +69,15 @@ final class PoolThread {
     // A pipe from the Head would take all input, even if the rank reads none.
     boolean reopensStdin = !shared && nodes.isOneStepOnOwnHost() && Invocation.stdinCanBeReopened();
     int stdinOwner = reopensStdin ? Invocation.pid() : 0;
-    NodeSetup setup = NodeSetup.ofRoot(nodes.nodes(), cluster.access(), environment, stdinOwner);
+    NodeSetup setup =
+        NodeSetup.ofRoot(
+            nodes.nodes(), cluster.access(), environment, stdinOwner, tolerance != Tolerance.NONE);
     var context =
         new StarterContext(
             platform, loop.threads(), setup, secret(platform), environment, directory);
     NodeConfig config;
     try {
-      config = NodeMain.configOf(context, Limits.NONE);
+      config = NodeMain.configOf(context, Limits.NONE, Optional.empty());
     } catch (JobException e) {
       linux.close();
       throw e;
@@ -85,7 +90,7 @@ final class PoolThread {
         new Head(
             loop,
             new Head.Config(
-                setup.tree(),
+                new Membership.Linking(setup.tree(), cluster.access(), tolerance),
                 nodes.workers(),
                 shared,
                 notices,

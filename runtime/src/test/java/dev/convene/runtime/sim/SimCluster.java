@@ -4,15 +4,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.LaunchFactory;
+import dev.convene.runtime.core.head.Membership;
 import dev.convene.runtime.core.head.PoolEvents;
+import dev.convene.runtime.core.head.Tolerance;
 import dev.convene.runtime.core.message.ExchangeMessage;
+import dev.convene.runtime.core.message.Joiner;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.Network;
 import dev.convene.runtime.core.message.OutputWindow;
 import dev.convene.runtime.core.node.Node;
 import dev.convene.runtime.core.node.NodeConfig;
+import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Host;
 import dev.convene.runtime.core.platform.MemoryBudget;
+import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.Limits;
@@ -56,6 +61,17 @@ final class SimCluster {
   final Map<String, String> files = new HashMap<>();
   final Traffic traffic = new Traffic();
   Tree tree = new Tree(1, 1);
+  int fanOut = 1;
+  Access.Engine engine = Access.Engine.SSH;
+  boolean lasting;
+  final List<String> poolNotices = new ArrayList<>();
+
+  /** The names of the hosts on which the starter fails. */
+  final Set<String> unreachable = new HashSet<>();
+
+  /** The most links that any Node has had to children at one time. */
+  int mostLinks;
+
   boolean fabric;
   boolean shared;
   boolean underSlurm;
@@ -64,10 +80,17 @@ final class SimCluster {
 
   private final SimClock clock;
   private final Map<Integer, SimHost> hosts = new TreeMap<>();
-  private final Map<Integer, SimLink> links = new HashMap<>();
+  private final List<SimLink> links = new ArrayList<>();
   private final Map<Integer, Integer> fenceRounds = new HashMap<>();
   private final IdentityHashMap<Object, byte[]> encodings = new IdentityHashMap<>();
   private final Set<SimHost> cutOff = new HashSet<>();
+
+  /** The hosts of the Nodes that the Head cannot wait for. */
+  private final Set<SimHost> lost = new HashSet<>();
+
+  /** The latest process of each host, by the host's name. */
+  private final Map<String, NodeProcess> processes = new HashMap<>();
+
   private SimProcess.Program program;
   private Head head;
   private Node root;
@@ -79,17 +102,18 @@ final class SimCluster {
   Head start(SimProcess.Program ranks) {
     program = ranks;
     Map<Integer, HostEntry> entries = new LinkedHashMap<>();
-    IntStream.range(0, tree.size())
+    IntStream.range(0, tree.epoch())
         .forEach(node -> entries.put(node, HostEntry.of(Simulation.hostName(node))));
-    root = node(Tree.ROOT, this::toHead);
+    root =
+        new SimNode(new NodeProcess(Simulation.hostName(0)), Tree.ROOT, tree.parents(), null).node;
     head =
         new Head(
             clock,
             new Head.Config(
-                tree,
+                new Membership.Linking(tree, access(), tolerance()),
                 entries,
                 shared,
-                remark -> {},
+                poolNotices::add,
                 failure -> {},
                 Simulation.hostName(0),
                 underSlurm,
@@ -108,13 +132,49 @@ final class SimCluster {
     clock.soon(() -> root.receive(message));
   }
 
-  void cut(int node) {
-    links.get(node).cut();
+  /** Cuts a host off for good, if it runs. */
+  void cut(String host) {
+    NodeProcess process = processes.get(host);
+    if (process != null && !process.exiting) {
+      process.exiting = true;
+      process.incarnations.forEach(node -> lost.add(node.host));
+      if (process.current() != null) {
+        process.current().up.cut();
+      }
+    }
+  }
+
+  /** Starts a host's process, as someone other than the pool would. Returns its address. */
+  String listen(String host) {
+    return new NodeProcess(host).name;
+  }
+
+  /** Whether the Head can know when this rank ends. */
+  boolean isReachable(SimProcess process) {
+    return !lost.contains(process.host());
+  }
+
+  private Tolerance tolerance() {
+    return lasting ? Tolerance.LOSSES_AND_FAILED_STARTS : Tolerance.of(shared);
+  }
+
+  private Access access() {
+    Access usual = Access.DEFAULT;
+    return new Access(
+        engine,
+        usual.agent(),
+        usual.convene(),
+        usual.iface(),
+        usual.ports(),
+        fanOut,
+        usual.startTimeout(),
+        HOST_TIMEOUT,
+        usual.plugins());
   }
 
   /** Holds all messages on a Node's link to its parent. */
   void stall(int node, Duration time) {
-    SimLink link = links.get(node);
+    SimLink link = processes.get(Simulation.hostName(node)).current().up;
     link.held = new ArrayList<>();
     if (time.compareTo(HOST_TIMEOUT) >= 0) {
       clock.after(HOST_TIMEOUT, link::cut);
@@ -130,13 +190,13 @@ final class SimCluster {
 
   /** The most bytes that have waited on one stalled link. */
   long mostHeld() {
-    return links.values().stream().mapToLong(link -> link.heldBytes).max().orElse(0);
+    return links.stream().mapToLong(link -> link.heldBytes).max().orElse(0);
   }
 
-  /** The memory that is still counted on the hosts that are not cut off. */
+  /** The memory that is still counted on the hosts that are not lost. */
   long usedMemory() {
     return hosts.values().stream()
-        .filter(host -> !cutOff.contains(host))
+        .filter(host -> !lost.contains(host))
         .mapToLong(host -> host.memory().used())
         .sum();
   }
@@ -153,46 +213,198 @@ final class SimCluster {
     hosts.values().forEach(SimHost::assertNothingIsLeft);
   }
 
-  private Node node(int number, Consumer<Message> parent) {
-    SimHost host =
-        new SimHost(
-            clock,
-            new Host(Simulation.hostName(number), FOUR_CORES, fabric),
-            program,
-            files,
-            stalls,
-            new MemoryBudget(memoryLimit));
-    hosts.put(number, host);
-    Network network =
-        new Network() {
-          @Override
-          public void open(int child, Listener listener) {
-            links.put(child, new SimLink(child, listener));
-          }
+  /** Does what {@code NodeProcess} does: it is one Node after another, until it exits. */
+  private final class NodeProcess {
+    private final String name;
+    private final List<SimNode> incarnations = new ArrayList<>();
+    private Clock.Timer orphanEnd = Clock.Timer.NONE;
+    private int ending;
+    private boolean exiting;
 
-          @Override
-          public void send(Collection<Integer> children, Message message) {
-            byte[] bytes = children.isEmpty() ? null : encode(message);
-            children.forEach(child -> links.get(child).down.accept(message, bytes));
-          }
-        };
-    Node node =
-        new Node(
-            host.platform(),
-            new NodeConfig(
-                tree,
-                number,
-                new Login(
-                    underSlurm ? Map.of("SLURM_JOB_ID", "1") : Map.of(),
-                    Map.of(),
-                    Limits.NONE,
-                    number == Tree.ROOT),
-                Optional.empty(),
-                Plugins.standard()),
-            network,
-            parent);
-    nodes.put(number, node);
-    return node;
+    NodeProcess(String name) {
+      this.name = name;
+      processes.put(name, this);
+    }
+
+    SimNode current() {
+      return incarnations.isEmpty() ? null : incarnations.getLast();
+    }
+
+    void attach(SimLink link, List<Integer> parents) {
+      orphanEnd.cancel();
+      SimNode former = current();
+      link.child = new SimNode(this, link.number, parents, link);
+      if (former != null) {
+        former.up.closeByChild();
+        ending++;
+        former.end();
+        nodeEnded();
+      }
+    }
+
+    void parentLost(SimNode node) {
+      if (node.equals(current()) && !node.ended) {
+        exiting |= tolerance() == Tolerance.NONE || node.up.parent == Tree.ROOT;
+        if (exiting) {
+          incarnations.forEach(each -> lost.add(each.host));
+        } else {
+          orphanEnd = clock.after(HOST_TIMEOUT.multipliedBy(2), () -> exiting = true);
+        }
+        node.end();
+      }
+    }
+
+    void nodeEnded() {
+      if (--ending == 0 && exiting) {
+        current().up.closeByChild();
+      } else if (ending == 0 && !current().ended) {
+        current().up.send(new Message.FormerRanksEnded(current().up.number));
+      }
+    }
+
+    /** A rank starts only when those of the former Nodes have ended. */
+    int run(SimProcess rank) {
+      for (SimNode former : incarnations) {
+        if (former.host.equals(rank.host())) {
+          break;
+        }
+        assertThat(former.host.processes())
+            .as("ranks of a former Node")
+            .allMatch(SimProcess::isCleanedUp);
+      }
+      return program.run(rank);
+    }
+  }
+
+  /** A real Node, and its links. Each has a simulated host of its own. */
+  private final class SimNode implements Network {
+    private final NodeProcess process;
+    private final int number;
+    private final List<Integer> firstTree;
+    private final SimLink up;
+    private final SimHost host;
+    private final Map<Integer, SimLink> children = new TreeMap<>();
+    private final Node node;
+    private boolean ended;
+
+    SimNode(NodeProcess process, int number, List<Integer> parents, SimLink up) {
+      this.process = process;
+      this.number = number;
+      this.up = up;
+      firstTree = parents;
+      host =
+          new SimHost(
+              clock,
+              new Host(process.name, FOUR_CORES, fabric),
+              process::run,
+              files,
+              stalls,
+              new MemoryBudget(memoryLimit));
+      hosts.put(number, host);
+      process.incarnations.add(this);
+      Map<String, String> variables = underSlurm ? Map.of("SLURM_JOB_ID", "1") : Map.of();
+      NodeConfig config =
+          new NodeConfig(
+              new Tree(parents),
+              number,
+              new Login(variables, Map.of(), Limits.NONE, number == Tree.ROOT),
+              Optional.empty(),
+              Plugins.standard(),
+              up == null || up.parent == Tree.ROOT ? Optional.empty() : Optional.of(process.name));
+      node =
+          new Node(host.platform(), config, this, up == null ? SimCluster.this::toHead : up::send);
+      nodes.put(number, node);
+    }
+
+    @Override
+    public void open(int child, Listener listener) {
+      SimLink link = new SimLink(this, child, Simulation.hostName(child), listener);
+      if (unreachable.contains(link.host)) {
+        link.fail("cannot start host " + link.host);
+      } else {
+        new NodeProcess(link.host).attach(link, firstTree);
+      }
+    }
+
+    @Override
+    public void attach(Joiner joiner, List<Integer> parents, Listener listener) {
+      SimLink link = new SimLink(this, joiner.node(), joiner.host().name(), listener);
+      assertThat(joiner.address().isPresent() || engine == Access.Engine.SSH)
+          .as("the starter may run on any host")
+          .isTrue();
+      link.held = new ArrayList<>();
+      Runnable connect =
+          () -> {
+            NodeProcess known = processes.get(link.host);
+            if (link.broken) {
+              return;
+            }
+            if (joiner.address().isEmpty() ? unreachable.contains(link.host) : known.exiting) {
+              link.fail("cannot start host " + link.host);
+            } else {
+              (joiner.address().isEmpty() ? new NodeProcess(link.host) : known)
+                  .attach(link, parents);
+              link.resume();
+            }
+          };
+      clock.after(Duration.ofMillis(clock.random().nextInt(300)), connect);
+    }
+
+    @Override
+    public void start(Message.StartHost request, Consumer<Message> head) {
+      String name = request.host().name();
+      clock.after(
+          Duration.ofMillis(clock.random().nextInt(300)),
+          () ->
+              head.accept(
+                  unreachable.contains(name)
+                      ? new Message.HostNotStarted(request.id(), "cannot start host " + name)
+                      : new Message.HostListens(request.id(), listen(name))));
+    }
+
+    @Override
+    public void drop(int child, String reason) {
+      children.get(child).fail(reason);
+    }
+
+    @Override
+    public void send(Collection<Integer> numbers, Message message) {
+      byte[] bytes = numbers.isEmpty() ? null : encode(message);
+      numbers.stream()
+          .filter(children::containsKey)
+          .forEach(child -> children.get(child).down.accept(message, bytes));
+    }
+
+    void receive(Message message) {
+      if (ended) {
+        return;
+      }
+      if (!(message instanceof Message.Leave leave && leave.node() == number)) {
+        node.receive(message);
+      } else if (leave.scope() == Message.Leave.Scope.LINKS) {
+        up.closeByChild();
+        process.parentLost(this);
+      } else {
+        process.exiting = true;
+        end();
+      }
+    }
+
+    /** Ends the ranks, and closes the links to the children. */
+    void end() {
+      if (!ended) {
+        ended = true;
+        process.ending++;
+        Runnable done =
+            () -> {
+              node.close();
+              process.nodeEnded();
+            };
+        node.parentLost(() -> clock.soon(done));
+        children.values().forEach(SimLink::closeByParent);
+        children.clear();
+      }
+    }
   }
 
   /** In a large cluster, what goes to every host is encoded only once, to find its size. */
@@ -211,22 +423,36 @@ final class SimCluster {
 
   /** The link between a Node and its parent. */
   private final class SimLink {
-    private final int child;
+    private final SimNode owner;
+    private final int parent;
+    private final int number;
+    private final String host;
     private final Network.Listener listener;
     private final Duration latency = Duration.ofNanos(clock.random().nextLong(2_000_000));
     private final Map<List<Object>, Long> uncredited = new HashMap<>();
     private final BiConsumer<Message, byte[]> down;
-    private final Node node;
+    private final BiConsumer<Message, byte[]> up;
+    private SimNode child;
     private List<Runnable> held;
     private long heldBytes;
     private boolean broken;
 
-    SimLink(int child, Network.Listener listener) {
-      this.child = child;
+    SimLink(SimNode owner, int number, String host, Network.Listener listener) {
+      this.owner = owner;
+      this.number = number;
+      this.host = host;
       this.listener = listener;
-      var up = direction(child, tree.parent(child), listener::received);
-      node = node(child, message -> up.accept(message, encode(message)));
-      down = direction(tree.parent(child), child, node::receive);
+      parent = owner.number;
+      up = direction(number, parent, listener::received);
+      down = direction(parent, number, message -> child.receive(message));
+      links.add(this);
+      owner.children.put(number, this);
+      mostLinks = Math.max(mostLinks, owner.children.size());
+      assertThat(mostLinks).as("links to children").isLessThanOrEqualTo(fanOut);
+    }
+
+    void send(Message message) {
+      up.accept(message, encode(message));
     }
 
     void resume() {
@@ -235,27 +461,41 @@ final class SimCluster {
       due.forEach(Runnable::run);
     }
 
+    /** Each end notices in its own time. */
     void cut() {
-      if (!broken) {
-        broken = true;
-        cutOff.add(hosts.get(child));
-        clock.after(
-            Duration.ofMillis(clock.random().nextInt(100)),
-            () -> listener.lost("lost host " + Simulation.hostName(child)));
-        clock.after(Duration.ofMillis(clock.random().nextInt(100)), this::parentLost);
+      closeByChild();
+      clock.after(
+          Duration.ofMillis(clock.random().nextInt(100)), () -> child.process.parentLost(child));
+    }
+
+    void closeByChild() {
+      fail("lost host " + host);
+    }
+
+    void closeByParent() {
+      breakOff();
+      if (child != null) {
+        clock.shortly(() -> child.process.parentLost(child));
       }
     }
 
-    /**
-     * Does what a real Node's process does: ends its ranks, and closes the links to its children.
-     */
-    private void parentLost() {
-      node.parentLost(() -> {});
-      for (int grandchild : tree.children(child)) {
-        SimLink next = links.get(grandchild);
-        next.broken = true;
-        cutOff.add(hosts.get(grandchild));
-        clock.shortly(next::parentLost);
+    void fail(String reason) {
+      if (!broken) {
+        breakOff();
+        Runnable notice =
+            () -> {
+              if (owner.children.remove(number) != null) {
+                listener.lost(reason);
+              }
+            };
+        clock.after(Duration.ofMillis(clock.random().nextInt(100)), notice);
+      }
+    }
+
+    private void breakOff() {
+      broken = true;
+      if (child != null) {
+        cutOff.add(child.host);
       }
     }
 
@@ -263,7 +503,7 @@ final class SimCluster {
       Consumer<Runnable> wire = clock.ordered(latency, Runnable::run);
       return (message, bytes) -> {
         checkWindow(message);
-        traffic.count(child, tree, message, bytes.length);
+        traffic.count(parent, message, bytes.length);
         Message copy = decodes ? RecordCodec.decode(Message.class, bytes) : message;
         boolean fence =
             message instanceof Message.Routed routed

@@ -7,6 +7,7 @@ import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.PoolEvents;
 import dev.convene.runtime.core.head.SubmittedJob;
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.Exit;
@@ -18,6 +19,7 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.LayoutBuilder;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.StreamName;
@@ -80,8 +82,8 @@ public final class Simulation {
   private long mostUnconsumed;
   private final List<JobResult> failedAttempts = new ArrayList<>();
   private Duration lastPlacedAt = Duration.ZERO;
-  private Head head;
   private JobResult result;
+  private Head head;
   private Duration duration;
 
   public Simulation(long seed) {
@@ -111,7 +113,47 @@ public final class Simulation {
 
   public Simulation hosts(int count, int fanOut) {
     cluster.tree = new Tree(count, fanOut);
+    cluster.fanOut = fanOut;
     return this;
+  }
+
+  /** Makes the pool a lasting one, with this starter. */
+  public Simulation lasting(Access.Engine starter) {
+    cluster.shared = true;
+    cluster.lasting = true;
+    cluster.engine = starter;
+    return this;
+  }
+
+  /** Makes the starter fail on a host. */
+  public Simulation unreachable(String host) {
+    cluster.unreachable.add(host);
+    return this;
+  }
+
+  /** Starts a host's process without the pool's starter, and returns its address. */
+  public String listen(String host) {
+    return cluster.listen(host);
+  }
+
+  /** Does something to the Head, such as to add a host. */
+  public Simulation atHead(Duration time, Consumer<Head> action) {
+    clock.after(time, () -> action.accept(head));
+    return this;
+  }
+
+  public PoolStatus status() {
+    return head.status();
+  }
+
+  /** What the pool has said of its hosts. */
+  public List<String> poolNotices() {
+    return cluster.poolNotices;
+  }
+
+  /** The most links that any Node has had to children at one time. */
+  public int mostLinks() {
+    return cluster.mostLinks;
   }
 
   public Simulation mapBy(String how) {
@@ -125,7 +167,7 @@ public final class Simulation {
 
   /** Cuts a host's link to its parent, which each end notices in its own time. */
   public Simulation loseHost(int node, Duration time) {
-    clock.after(time, () -> cluster.cut(node));
+    clock.after(time, () -> cluster.cut(hostName(node)));
     return this;
   }
 
@@ -442,14 +484,11 @@ public final class Simulation {
 
   private void runJob(SimProcess.Program program, int ranks) {
     head = cluster.start(program);
-    SubmittedJob run = head.submit(spec.ranks(ranks), new Watcher(true), this::finished);
+    SubmittedJob run = submit(spec.ranks(ranks), true, this::finished);
     later.forEach(
         (time, specs) ->
             clock.after(
-                time,
-                () ->
-                    specs.forEach(
-                        other -> head.submit(other, new Watcher(false), laterResults::add))));
+                time, () -> specs.forEach(other -> submit(other, false, laterResults::add))));
     interventions.forEach(intervention -> intervention.accept(run));
     clock.run(Duration.ofHours(1));
     assertThat(laterResults).hasSize(later.values().stream().mapToInt(List::size).sum());
@@ -457,6 +496,22 @@ public final class Simulation {
     assertThat(head.status().hosts())
         .as("slots that were given back")
         .allMatch(host -> host.busy() == 0);
+  }
+
+  private SubmittedJob submit(JobSpec job, boolean isFirst, Consumer<JobResult> done) {
+    Watcher watcher = new Watcher(isFirst);
+    return head.submit(
+        job,
+        watcher,
+        outcome -> {
+          if (cluster.shared && outcome.failure().orElse(null) instanceof Failure.HostLost) {
+            assertThat(cluster.processes())
+                .as("the ranks of a job that has its result")
+                .filteredOn(rank -> rank.job() == watcher.job && cluster.isReachable(rank))
+                .allMatch(SimProcess::isCleanedUp);
+          }
+          done.accept(outcome);
+        });
   }
 
   private void finished(JobResult outcome) {

@@ -13,10 +13,10 @@ public final class Traffic {
   private long atRoot;
   private int fenceRounds;
 
-  void count(int child, Tree tree, Message message, int size) {
+  void count(int parent, Message message, int size) {
     messages++;
     bytes += size;
-    atRoot += tree.parent(child) == Tree.ROOT ? 1 : 0;
+    atRoot += parent == Tree.ROOT ? 1 : 0;
     Object kind = message instanceof Message.Routed routed ? routed.body() : message;
     kinds.merge(kind.getClass().getSimpleName(), 1, Integer::sum);
   }

@@ -122,6 +122,12 @@ final class ClientHandler {
       case ControlRequest.Input input -> offer(tag, input.bytes());
       case ControlRequest.Status _ ->
           respond(tag, backend.status(), status -> new ControlResponse.Status(tag, status));
+      case ControlRequest.Grow grow ->
+          respond(
+              tag, backend.grow(grow.hosts()), growth -> new ControlResponse.Grown(tag, growth));
+      case ControlRequest.Drain drain ->
+          respond(
+              tag, backend.drain(drain.host()), host -> new ControlResponse.Draining(tag, host));
       case ControlRequest.Inspect inspect ->
           inspected(tag, backend.inspect(inspect.job(), inspect.request()));
       case ControlRequest.Kill kill ->

@@ -3,10 +3,12 @@ package dev.convene.runtime.client.control;
 import dev.convene.runtime.client.console.Template;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -55,6 +57,10 @@ public sealed interface ControlRequest {
   record Follow(int tag, int job) implements ControlRequest {}
 
   record Status(int tag) implements ControlRequest {}
+
+  record Grow(int tag, List<HostEntry> hosts) implements ControlRequest {}
+
+  record Drain(int tag, String host) implements ControlRequest {}
 
   /** Answer at once, as a sign of life. */
   record Ping(int tag) implements ControlRequest {}

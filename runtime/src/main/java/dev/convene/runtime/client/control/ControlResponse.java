@@ -1,5 +1,6 @@
 package dev.convene.runtime.client.control;
 
+import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.Exit;
@@ -43,6 +44,10 @@ public sealed interface ControlResponse {
   record Inspected(int tag, Inspection inspection) implements ControlResponse {}
 
   record Status(int tag, PoolStatus status) implements ControlResponse {}
+
+  record Grown(int tag, Growth growth) implements ControlResponse {}
+
+  record Draining(int tag, String host) implements ControlResponse {}
 
   record Pong(int tag) implements ControlResponse {}
 }

@@ -2,8 +2,10 @@ package dev.convene.runtime.client.control;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.Job;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
@@ -11,6 +13,7 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -24,6 +27,12 @@ public interface PoolBackend extends AutoCloseable {
    * Completes once the pool is up, or with a {@link JobException} if it never will be, or is gone.
    */
   CompletableFuture<PoolStatus> status();
+
+  /** Adds hosts, and completes when each of them is up or has failed. */
+  CompletableFuture<Growth> grow(List<HostEntry> hosts);
+
+  /** Begins to drain a host, and completes with the name that the pool has for it. */
+  CompletableFuture<String> drain(String host);
 
   /**
    * Sends a request to the Nodes of any job of the pool. The result fails with a {@link

@@ -4,10 +4,12 @@ import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.console.OutputStyle;
 import dev.convene.runtime.client.console.Template;
+import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.Job;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
@@ -233,6 +235,18 @@ public final class RemotePool implements PoolBackend, InspectablePool {
         .thenApply(ControlResponse.Status::status);
   }
 
+  @Override
+  public CompletableFuture<Growth> grow(List<HostEntry> hosts) {
+    return ask(new ControlRequest.Grow(newTag(), hosts), ControlResponse.Grown.class)
+        .thenApply(ControlResponse.Grown::growth);
+  }
+
+  @Override
+  public CompletableFuture<String> drain(String host) {
+    return ask(new ControlRequest.Drain(newTag(), host), ControlResponse.Draining.class)
+        .thenApply(ControlResponse.Draining::host);
+  }
+
   /** Ends the pool and all its jobs, and returns when nothing of them is left. */
   public void stop() throws JobException {
     connection.send(new ControlRequest.Stop(0));
@@ -426,7 +440,11 @@ public final class RemotePool implements PoolBackend, InspectablePool {
           jobs.remove(this);
           result.complete(ended.result());
         }
-        case ControlResponse.Status _, ControlResponse.Inspected _, ControlResponse.Pong _ ->
+        case ControlResponse.Status _,
+            ControlResponse.Inspected _,
+            ControlResponse.Pong _,
+            ControlResponse.Grown _,
+            ControlResponse.Draining _ ->
             throw new MalformedException("a job got an answer that is not about jobs");
       }
     }

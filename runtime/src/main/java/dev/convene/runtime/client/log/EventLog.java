@@ -129,6 +129,16 @@ public final class EventLog implements PoolEvents {
   }
 
   @Override
+  public void hostDraining(String host) {
+    add("host-draining", "host " + host + " gets no new jobs", "host", host);
+  }
+
+  @Override
+  public void hostDrained(String host) {
+    add("host-drained", "host " + host + " is drained, and out of the pool", "host", host);
+  }
+
+  @Override
   public void submitted(int job, JobSpec spec) {
     String command = brief(Commands.format(spec.apps().getFirst().command()));
     add(

@@ -8,6 +8,7 @@ import dev.convene.runtime.core.message.ExchangeMessage;
 import dev.convene.runtime.core.message.ExchangeMessage.FenceData;
 import dev.convene.runtime.core.message.ExchangeMessage.Participants;
 import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.plan.hosts.Tree;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -113,10 +114,10 @@ final class Fences {
 
   /**
    * A number that no other fence of the pool has: each Node counts from its own number, in steps of
-   * the pool's size.
+   * the most Nodes that a pool can have.
    */
   long newNumber() {
-    return ++completed * exchange.router().tree.size() + exchange.router().self;
+    return ++completed * Tree.MAX_NODES + exchange.router().self;
   }
 
   void remove(Participants participants, Fence fence) {

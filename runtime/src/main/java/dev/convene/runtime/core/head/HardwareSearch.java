@@ -27,6 +27,12 @@ final class HardwareSearch {
     head.send(new Message.FindHardware());
   }
 
+  /** Asks a host that has joined since. */
+  void ask(int node) {
+    answered.remove(node);
+    head.send(new Message.FindHardwareOn(node));
+  }
+
   void found(Message.HardwareFound found) {
     answered.add(found.node());
     head.ledger().found(found);

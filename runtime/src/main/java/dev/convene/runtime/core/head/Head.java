@@ -16,17 +16,13 @@ import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.options.JobOptions;
-import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.placement.PoolHost;
-import dev.convene.runtime.plan.placement.Topology;
 import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -37,8 +33,8 @@ import org.jspecify.annotations.Nullable;
  * <p>The life of a job:
  *
  * <ol>
- *   <li>{@link #submit} makes its {@link SubmittedJob}, which waits until the root has sent {@code
- *       Ready}. One that asks for GPUs or memory also waits for the {@link HardwareSearch}.
+ *   <li>{@link #submit} makes its {@link SubmittedJob}, which waits until the {@link Membership}
+ *       has settled. One that asks for GPUs or memory also waits for the {@link HardwareSearch}.
  *   <li>In a shared pool the job then waits in the {@link JobQueue} for slots. In a pool of its own
  *       it is placed at once.
  *   <li>Its {@link JobFamily} starts a {@link RunningJob}, which gets the job's reports. The {@link
@@ -48,7 +44,7 @@ import org.jspecify.annotations.Nullable;
  *   <li>{@code ended} forgets the job, which then gives its result.
  * </ol>
  *
- * <p>Every submitted job gets exactly one result. When a host is lost, the waiting jobs are
+ * <p>Every submitted job gets exactly one result. When a host joins or leaves, the waiting jobs are
  * admitted again, and one that no longer fits is refused.
  *
  * <p>Caveats: a report for a job that has ended is dropped. The handler of ranks' requests is made
@@ -58,7 +54,7 @@ public final class Head {
   /**
    * The settings of a pool.
    *
-   * @param hosts the hosts that run ranks, in the user's order, by their Node numbers
+   * @param hosts the first hosts that run ranks, in the user's order, by their Node numbers
    * @param shared whether the pool is for many jobs, which wait for its slots, or for one job
    * @param notices is told of hosts that are late or lost
    * @param broken is told when the pool can run no more jobs
@@ -66,7 +62,7 @@ public final class Head {
    * @param underSlurm whether the pool is in a Slurm job
    */
   public record Config(
-      Tree tree,
+      Membership.Linking linking,
       Map<Integer, HostEntry> hosts,
       boolean shared,
       Consumer<String> notices,
@@ -87,13 +83,12 @@ public final class Head {
   private final Map<Integer, SubmittedJob> submitted = new LinkedHashMap<>();
   private final List<SubmittedJob> awaitingHosts = new ArrayList<>();
   private final Map<Integer, RunningJob> jobs = new LinkedHashMap<>();
-  private final Set<Integer> lostHosts = new HashSet<>();
+  private final Membership members;
   private final JobNumbers numbers = new JobNumbers();
   private final List<Consumer<Optional<Failure>>> readyWatchers = new ArrayList<>();
   private @Nullable HeadRequestHandler requestHandler;
   private @Nullable HardwareSearch hardwareSearch;
   private @Nullable Failure broken;
-  private boolean ready;
 
   public Head(Clock clock, Config config, LaunchFactory launchFactory, Consumer<Message> root) {
     this.clock = clock;
@@ -102,6 +97,11 @@ public final class Head {
     this.root = root;
     queue = new JobQueue(ledger, clock, this::launch);
     slurmEnding = new SlurmEnding(clock, config.underSlurm());
+    members = new Membership(this);
+  }
+
+  public Membership members() {
+    return members;
   }
 
   /**
@@ -120,10 +120,8 @@ public final class Head {
   }
 
   public PoolStatus status() {
-    List<PoolStatus.HostStatus> hosts = new ArrayList<>();
-    config.hosts().forEach((node, entry) -> hosts.add(ledger.status(node, entry.name())));
     return new PoolStatus(
-        hosts, submitted.values().stream().flatMap(SubmittedJob::status).toList());
+        members.status(), submitted.values().stream().flatMap(SubmittedJob::status).toList());
   }
 
   /** The launch messages of the jobs that have been launched and have not ended. */
@@ -160,9 +158,12 @@ public final class Head {
     return job;
   }
 
-  /** Calls the watcher once: when all hosts are up, or with the reason why they never will be. */
+  /**
+   * Calls the watcher once: when the first hosts have started, or with the reason why the pool is
+   * broken.
+   */
   public void whenReady(Consumer<Optional<Failure>> watcher) {
-    if (ready || broken != null) {
+    if (members.hasStarted() || broken != null) {
       watcher.accept(Optional.ofNullable(broken));
     } else {
       readyWatchers.add(watcher);
@@ -174,31 +175,28 @@ public final class Head {
   public void receive(Message message) {
     if (message instanceof Message.Report report) {
       // A late report for a job that has ended is dropped.
-      if (jobs.containsKey(report.job())) {
-        jobs.get(report.job()).receive(report);
+      RunningJob run = jobs.get(report.job());
+      if (run != null
+          && report instanceof Message.Finished
+          && members.hasOrphanedRanks(run.launch().placement())) {
+        members.afterOrphanedRanks(run.launch().placement(), () -> run.receive(report));
+      } else if (run != null) {
+        run.receive(report);
       }
     } else if (message instanceof Message.RequestToHead request) {
       requestHandler().handle(request);
-    } else if (message instanceof Message.Ready up) {
-      for (Map.Entry<Integer, HostEntry> host : config.hosts().entrySet()) {
-        Topology topology = requireNonNull(up.hosts().get(host.getKey())).topology();
-        ledger.add(new PoolHost(host.getValue(), host.getKey(), topology));
-        config.events().hostReady(host.getValue().name());
-      }
-      ready = true;
-      readmit();
+
     } else if (message instanceof Message.HardwareFound found) {
       requireNonNull(hardwareSearch).found(found);
       if (hardwareSearch.isDone()) {
         readmit();
       }
-    } else if (message instanceof Message.Lost lost) {
-      lost(lost);
+
     } else if (message instanceof Message.EndedBySlurm ended) {
       endedBySlurm(ended.signal());
     } else if (message instanceof Message.PoolNotice notice) {
       config.notices().accept(notice.text());
-    } else {
+    } else if (!members.receive(message)) {
       throw message.unexpected();
     }
   }
@@ -215,13 +213,8 @@ public final class Head {
     return config.shared();
   }
 
-  boolean isBroken() {
-    return broken != null;
-  }
-
   boolean isLost(String host) {
-    return lostHosts.stream()
-        .anyMatch(node -> requireNonNull(config.hosts().get(node)).name().equals(host));
+    return members.all().stream().anyMatch(each -> each.name().equals(host) && each.isGone());
   }
 
   SlurmEnding slurmEnding() {
@@ -278,6 +271,7 @@ public final class Head {
     if (requestHandler != null) {
       requestHandler.ranksEnded(run);
     }
+    members.ranksEnded();
     queue.advance();
   }
 
@@ -310,24 +304,31 @@ public final class Head {
     clock.soon(queue::advance);
   }
 
-  /**
-   * Takes lost hosts out of the pool. The jobs that had ranks there are failed by the lost Node's
-   * parent.
-   */
-  private void lost(Message.Lost lost) {
-    for (Map.Entry<Integer, HostEntry> host : config.hosts().entrySet()) {
-      if (config.tree().covers(lost.node(), host.getKey()) && lostHosts.add(host.getKey())) {
-        config.events().hostLost(host.getValue().name(), lost.reason());
-      }
+  /** A host takes jobs from now on. */
+  void hostIsUp(PoolHost host) {
+    ledger.add(host);
+    if (hardwareSearch != null) {
+      hardwareSearch.ask(host.node());
     }
-    ledger.removeIf(lostHosts::contains);
-    if (ledger.hosts().isEmpty() && broken == null) {
-      broken = slurmEnding.explain(new Failure.HostLost(lost.reason()));
+  }
+
+  boolean isBroken() {
+    return broken != null;
+  }
+
+  /** The pool can run no more jobs, because of a host. */
+  void breakPool(String reason) {
+    if (broken == null) {
+      broken = slurmEnding.explain(new Failure.HostLost(reason));
       config.broken().accept(broken);
-    } else if (isShared() && broken == null) {
-      config.notices().accept(lost.reason() + "\nthe pool goes on with its other hosts");
     }
-    readmit();
+  }
+
+  /** Throws if all hosts that are left drain or still join. */
+  void requireHost() throws JobException {
+    if (ledger.hostCount() == 0) {
+      throw new JobException("no host of the pool takes jobs now; see convene pool status");
+    }
   }
 
   /**
@@ -357,13 +358,15 @@ public final class Head {
   }
 
   /** Admits all waiting jobs again, because the pool's hosts have changed. */
-  private void readmit() {
+  void readmit() {
     List<SubmittedJob> waiting = new ArrayList<>(queue.clear());
     waiting.addAll(awaitingHosts);
     awaitingHosts.clear();
     waiting.forEach(this::admit);
-    List.copyOf(readyWatchers).forEach(watcher -> watcher.accept(Optional.ofNullable(broken)));
-    readyWatchers.clear();
+    if (members.hasStarted() || broken != null) {
+      List.copyOf(readyWatchers).forEach(watcher -> watcher.accept(Optional.ofNullable(broken)));
+      readyWatchers.clear();
+    }
   }
 
   private void admit(SubmittedJob job) {
@@ -372,9 +375,10 @@ public final class Head {
         throw new JobException(broken);
       } else if (job.id() == JobNumbers.NONE) {
         throw JobNumbers.exhausted();
-      } else if (!ready || waitsForHardware(job)) {
+      } else if (!members.isSettled() || waitsForHardware(job)) {
         awaitingHosts.add(job);
       } else if (isShared() && !job.spec().has(Feature.DAEMONS)) {
+        requireHost();
         queue.add(job, SpawnedSpecs.onPool(job.spec(), this, ledger.hosts().getFirst().name()));
         job.accept();
         queue.advance();
@@ -414,6 +418,6 @@ public final class Head {
       throw JobNumbers.exhausted();
     }
     return launchFactory.create(
-        id, spec, reservation.placement(), reservation.reserved(), config.hosts().size());
+        id, spec, reservation.placement(), reservation.reserved(), members.size());
   }
 }

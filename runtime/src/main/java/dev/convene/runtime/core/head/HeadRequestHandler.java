@@ -8,17 +8,22 @@ import dev.convene.pmix.data.Event;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Status;
 import dev.convene.runtime.core.Countdown;
+import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Feature;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.plan.hosts.Hosts;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +57,7 @@ public final class HeadRequestHandler {
         describe.jobs().forEach(name -> describeJob(name, request.node()));
         answer.accept(HeadRequest.Reply.of(Status.SUCCESS));
       }
-      case HeadRequest.Spawn spawn -> spawn(run, request, spawn, answer);
+      case HeadRequest.Spawn spawn -> growAndSpawn(run, request, spawn, answer);
       case HeadRequest.Publish publish ->
           answer.accept(HeadRequest.Reply.of(names.publish(requester, publish)));
       case HeadRequest.Lookup lookup -> names.lookup(requester, lookup, answer);
@@ -134,6 +139,30 @@ public final class HeadRequestHandler {
         .ifPresent(run -> head.send(new Message.DescribeJob(node, run.launch())));
   }
 
+  private void growAndSpawn(
+      RunningJob parent,
+      Message.RequestToHead request,
+      HeadRequest.Spawn spawn,
+      Consumer<HeadRequest.Reply> answer) {
+    String here = parent.launch().placement().hostNameOf(request.asker().rank());
+    List<HostEntry> others =
+        spawn.newHosts().stream().filter(host -> !Hosts.isOwn(host.name(), here)).toList();
+    if (others.isEmpty()) {
+      spawn(parent, request, spawn, answer);
+      return;
+    }
+    Consumer<Growth> grown =
+        growth -> {
+          if (parent.isRunning() && growth.failures().isEmpty()) {
+            spawn(parent, request, spawn, answer);
+          } else if (parent.isRunning()) {
+            Failure cause = new Failure.Unable(String.join("\n", growth.failures()));
+            parent.family().refuseSpawn(request.asker(), cause, answer);
+          }
+        };
+    head.members().add(others, Map.of(), grown);
+  }
+
   /** A spawned job never waits for slots, since its parent may hold them all. */
   private void spawn(
       RunningJob parent,
@@ -150,6 +179,7 @@ public final class HeadRequestHandler {
           spawn.options().colocation().isPresent()
               ? head.ledger().asListed(spec, family::has)
               : head.ledger().anywhere(spec, family::has);
+      SpawnedSpecs.checkReachable(parent.launch(), spec, reservation.placement());
       Message.Launch child =
           head.newLaunch(spec, reservation)
               .spawnedBy(

@@ -15,6 +15,10 @@ public interface PoolEvents {
 
   default void hostLost(String host, String reason) {}
 
+  default void hostDraining(String host) {}
+
+  default void hostDrained(String host) {}
+
   default void submitted(int job, JobSpec spec) {}
 
   /** A submitted or spawned job has been placed, and its ranks are being started. */

@@ -24,6 +24,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.Set;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -49,12 +51,15 @@ final class SlotLedger {
    */
   record Reservation(Placement placement, Map<Integer, Reserved> reserved) {}
 
-  private final Map<Integer, PoolHost> hosts = new LinkedHashMap<>();
+  private final SequencedMap<Integer, PoolHost> hosts = new LinkedHashMap<>();
   private final Map<Integer, Integer> busy = new HashMap<>();
   private final Map<Integer, Message.Launch> jobs = new LinkedHashMap<>();
 
   /** Each job's cores by Node. They are computed only when another bound job needs a place. */
   private final Map<Integer, Map<Integer, CpuSet>> cores = new HashMap<>();
+
+  /** The Nodes that must become idle, so that they count as full. */
+  private Set<Integer> keptClear = Set.of();
 
   /** It is made when a job first needs it. */
   private @Nullable HardwareLedger hardware;
@@ -75,9 +80,20 @@ final class SlotLedger {
     return hosts.size();
   }
 
-  void removeIf(IntPredicate lost) {
-    hosts.keySet().removeIf(lost::test);
-    busy.keySet().removeIf(lost::test);
+  void remove(int node) {
+    hosts.remove(node);
+    busy.remove(node);
+  }
+
+  /** Moves a host to the end of the order in which hosts are filled. */
+  void putLast(int node) {
+    if (hosts.containsKey(node)) {
+      hosts.putLast(node, hosts.get(node));
+    }
+  }
+
+  void keepClear(Set<Integer> nodes) {
+    keptClear = nodes;
   }
 
   List<PoolHost> hosts() {
@@ -88,11 +104,13 @@ final class SlotLedger {
     return hosts.values().stream().mapToInt(host -> JobDemand.slots(host, Layout.DEFAULT)).sum();
   }
 
-  PoolStatus.HostStatus status(int node, String name) {
-    PoolHost host = hosts.get(node);
-    return host == null
-        ? new PoolStatus.HostStatus(name, 0, 0, true)
-        : new PoolStatus.HostStatus(name, JobDemand.slots(host, Layout.DEFAULT), busy(host), false);
+  /** Empty for a Node that takes no jobs. */
+  Optional<PoolStatus.HostStatus> status(int node) {
+    return Optional.ofNullable(hosts.get(node))
+        .map(
+            host ->
+                new PoolStatus.HostStatus(
+                    host.name(), JobDemand.slots(host, Layout.DEFAULT), busy(host), false));
   }
 
   boolean isIdle() {
@@ -150,7 +168,9 @@ final class SlotLedger {
 
   /** Whether no other job is on the hosts of a placement. */
   boolean isClear(Placement placement) {
-    return placement.hosts().stream().allMatch(index -> busy.getOrDefault(index.node(), 0) == 0);
+    return placement.hosts().stream()
+        .allMatch(
+            index -> busy.getOrDefault(index.node(), 0) == 0 && !keptClear.contains(index.node()));
   }
 
   /**
@@ -253,7 +273,7 @@ final class SlotLedger {
     // A job that is bound to a package holds all its cores, whatever its slots.
     boolean coreless =
         JobDemand.binds(spec) && host.topology().without(heldCores(host.node())).isEmpty();
-    return coreless ? 0 : slots;
+    return coreless || keptClear.contains(host.node()) ? 0 : slots;
   }
 
   private static HostEntry within(HostEntry entry, Map<String, PoolHost> free) {

@@ -46,6 +46,33 @@ public final class SpawnedSpecs {
     return sized(onPool(child, head, parent.placement().hostNameOf(rank)), head);
   }
 
+  /**
+   * Refuses other hosts to an Open MPI that the start-up hints have confined to loopback, since it
+   * would wait for its child for ever. That library is known by the hint, which it passes on.
+   */
+  static void checkReachable(Message.Launch parent, JobSpec child, Placement placement)
+      throws JobException {
+    if (!parent.spec().has(Feature.HINTS)) {
+      return;
+    }
+    for (Placement.Stop host : placement.hosts()) {
+      if (host.node() != parent.placement().node(0)
+          && "lo"
+              .equals(
+                  child
+                      .apps()
+                      .getFirst()
+                      .environment()
+                      .chosen()
+                      .get("OMPI_MCA_btl_tcp_if_include"))) {
+        throw new JobException(
+            "Open MPI cannot reach host "
+                + host.name()
+                + ", since it was started for one host; run the job with --no-hints");
+      }
+    }
+  }
+
   /** A rank may leave the size to a count for each host or part of it, but not to the slots. */
   private static JobSpec sized(JobSpec spec, Head head) throws JobException {
     if (spec.apps().stream().allMatch(app -> app.ranks().isPresent())) {
@@ -115,7 +142,8 @@ public final class SpawnedSpecs {
             own.searchPath(),
             hosts,
             own.set());
-    return new HeadRequest.Spawn(List.of(placed), layout, spawn.kvs(), spawn.options());
+    return new HeadRequest.Spawn(
+        List.of(placed), layout, spawn.kvs(), spawn.options(), spawn.newHosts());
   }
 
   private static JobSpec like(JobSpec own, App model, HeadRequest.Spawn spawn, OptionalInt universe)
@@ -163,6 +191,7 @@ public final class SpawnedSpecs {
    * {@code here}.
    */
   public static JobSpec onPool(JobSpec spec, Head head, String here) throws JobException {
+    head.requireHost();
     List<HostEntry> hosts = head.ledger().hosts().stream().map(PoolHost::entry).toList();
     List<App> apps = new ArrayList<>();
     for (App app : spec.apps()) {

@@ -26,12 +26,14 @@ public sealed interface HeadRequest {
    *
    * @param layout the values of {@code map-by}, {@code rank-by}, {@code bind-to} and their like
    * @param kvs the keys that its ranks find in PMI's key-value space
+   * @param newHosts those that must join the pool first
    */
   record Spawn(
       List<Program> programs,
       Map<String, String> layout,
       Map<String, String> kvs,
-      SpawnOptions options)
+      SpawnOptions options,
+      List<HostEntry> newHosts)
       implements HeadRequest {}
 
   /**

@@ -8,6 +8,7 @@ import dev.convene.runtime.core.inspect.ResourceUsage;
 import dev.convene.runtime.core.platform.Host;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Feature;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Output;
@@ -18,6 +19,7 @@ import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.plan.GpuScope;
 import dev.convene.runtime.plan.hardware.Hardware;
 import dev.convene.runtime.plan.placement.Reserved;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -190,16 +192,54 @@ public sealed interface Message {
   /** The job has ended on every host, so no rank will ask for its values again. */
   record Close(int job) implements Down {}
 
-  /** These Nodes, by their numbers, are up. */
-  record Ready(Map<Integer, Host> hosts) implements Up {}
+  /**
+   * These Nodes, by their numbers, are up.
+   *
+   * @param addresses where those listen that can take another parent
+   */
+  record Ready(Map<Integer, Host> hosts, Map<Integer, String> addresses) implements Up {}
+
+  /**
+   * Adds Nodes to the tree, in the order of their numbers. It goes down to every Node. Each new one
+   * answers with {@link Ready}, or its parent with {@link Lost}.
+   */
+  record Attach(List<Joiner> joiners) implements Message {}
+
+  /** Has the root run the starter for a host, where no other Node may. It makes no link. */
+  record StartHost(int id, HostEntry host) implements Message {}
+
+  /** The answer to {@link StartHost}: where the host's process listens. */
+  record HostListens(int id, String address) implements Up {}
+
+  /** The other answer to {@link StartHost}. */
+  record HostNotStarted(int id, String reason) implements Up {}
+
+  /** No rank is left of the Nodes that this Node's process has been before. */
+  record FormerRanksEnded(int node) implements Up {}
+
+  /** Has a Node end its ranks and close its links. Its parent then sends {@link Lost}. */
+  record Leave(int node, Scope scope) implements Directed {
+    /** What ends. A process that does not end waits for a new parent. */
+    public enum Scope {
+      /** Only the links. */
+      LINKS,
+      /** The Node's process. */
+      HOST,
+      /** The processes of the Node and of all under it. */
+      SUBTREE
+    }
+  }
 
   /** Asks for {@link HardwareFound}. It goes down to every Node. */
   record FindHardware() implements Message {}
 
+  /** The same for one Node, which has joined since. */
+  record FindHardwareOn(int node) implements Directed {}
+
   /** One Node's GPUs, network cards and memory. */
   record HardwareFound(int node, Hardware hardware, GpuScope scope) implements Up {}
 
-  /** A Node is gone, and so are all under it. */
+  /** A Node is gone, and the numbers of all under it are void. */
   record Lost(int node, String reason) implements Up {}
 
   /** Slurm has told the ranks at or under this Node to end. */

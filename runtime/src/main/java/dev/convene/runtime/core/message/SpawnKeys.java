@@ -1,6 +1,8 @@
 package dev.convene.runtime.core.message;
 
 import static dev.convene.pmix.standard.Standard.PMIX_ADD_ENVAR;
+import static dev.convene.pmix.standard.Standard.PMIX_ADD_HOST;
+import static dev.convene.pmix.standard.Standard.PMIX_ADD_HOSTFILE;
 import static dev.convene.pmix.standard.Standard.PMIX_APPEND_ENVAR;
 import static dev.convene.pmix.standard.Standard.PMIX_BINDTO;
 import static dev.convene.pmix.standard.Standard.PMIX_COLOCATE_NPERNODE;
@@ -45,6 +47,8 @@ public final class SpawnKeys {
       List.of(
           PMIX_HOST,
           PMIX_HOSTFILE,
+          PMIX_ADD_HOST,
+          PMIX_ADD_HOSTFILE,
           PMIX_WDIR,
           PMIX_PREFIX,
           PMIX_MAPBY,

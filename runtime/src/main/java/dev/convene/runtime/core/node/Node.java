@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNull;
 import dev.convene.runtime.core.Countdown;
 import dev.convene.runtime.core.exchange.Exchange;
 import dev.convene.runtime.core.exchange.Router;
+import dev.convene.runtime.core.message.Joiner;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.Network;
 import dev.convene.runtime.core.platform.Host;
 import dev.convene.runtime.core.platform.Platform;
+import dev.convene.runtime.core.platform.Sockets;
 import dev.convene.runtime.core.pmi.Acceptor;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.plan.GpuScope;
@@ -16,8 +18,10 @@ import dev.convene.runtime.plan.hardware.Hardware;
 import dev.convene.runtime.plan.placement.Topology;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +32,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A Node's life:
  *
  * <ol>
- *   <li>It opens a link to each child. When all have sent {@code Ready}, it sends its own.
+ *   <li>It opens a link to each child. When all have sent {@code Ready} or are lost, it sends its
+ *       own. {@code Attach} may give it more children later.
  *   <li>{@code Launch} or {@code DescribeJob} opens a {@link SubtreeJob}. That gets the job's
  *       further messages, from the parent and from the children, until {@code Close} removes it.
  *   <li>{@code Routed} and {@code Directed} messages go along the tree to one Node's Exchange.
@@ -55,6 +60,9 @@ public final class Node {
   private Topology topology;
   private final Map<Integer, SubtreeJob> jobs = new LinkedHashMap<>();
   private final Map<Integer, Host> readyHosts = new HashMap<>();
+  private final Map<Integer, String> readyAddresses = new HashMap<>();
+  private final Set<Integer> liveChildren = new LinkedHashSet<>();
+  private final Sockets.Listener clients;
   private final Map<Integer, String> lostChildren = new HashMap<>();
   private @Nullable SlurmSignals slurmSignals;
   private @Nullable Runnable retired;
@@ -74,17 +82,22 @@ public final class Node {
     topology = platform.host().topology();
     Router router = new Router(config.tree(), config.number(), this::send, network, parent);
     exchange = new Exchange(platform, router);
-    port =
+    clients =
         platform
             .sockets()
-            .listen(new Acceptor(exchange, this::noticeToAllJobs)::accept, this::noticeToAllJobs)
-            .port();
+            .listen(new Acceptor(exchange, this::noticeToAllJobs)::accept, this::noticeToAllJobs);
+    port = clients.port();
     unready = 1;
     for (int child : config.tree().children(config.number())) {
-      network.open(child, new Child(child));
+      liveChildren.add(child);
+      network.open(child, new Child(child, true));
       unready++;
     }
-    ready(Map.of(config.number(), platform.host()));
+    if (config.address().isPresent()) {
+      readyAddresses.put(config.number(), config.address().get());
+    }
+    readyHosts.put(config.number(), platform.host());
+    countReady();
   }
 
   /** Takes a message from the parent. */
@@ -107,8 +120,12 @@ public final class Node {
     } else if (message instanceof Message.RelayedSignal relayed) {
       slurmSignals().relayed(relayed.signal());
     } else if (message instanceof Message.FindHardware) {
-      children.send(config.tree().children(config.number()), message);
+      toChildren(message);
       findHardware();
+    } else if (message instanceof Message.Attach attach) {
+      attach(attach);
+    } else if (message instanceof Message.StartHost start) {
+      children.start(start, parent);
     } else {
       throw message.unexpected();
     }
@@ -121,6 +138,16 @@ public final class Node {
   public void parentLost(Runnable then) {
     Countdown left = new Countdown(jobs.size(), then);
     jobs.values().forEach(job -> job.parentLost(left::tick));
+  }
+
+  /** Frees all that the Node holds, after {@link #parentLost}, in a process that goes on. */
+  public void close() {
+    jobs.forEach((number, job) -> job.receive(new Message.Close(number)));
+    jobs.clear();
+    clients.close();
+    if (slurmSignals != null) {
+      slurmSignals.close();
+    }
   }
 
   /**
@@ -143,6 +170,21 @@ public final class Node {
 
   Topology topology() {
     return topology;
+  }
+
+  private void attach(Message.Attach attach) {
+    // A new child is not sent this message: it starts with the tree that results from it.
+    toChildren(attach);
+    for (Joiner joiner : attach.joiners()) {
+      int number = config.tree().add(joiner.parent());
+      assert number == joiner.node() : "Node " + config.number() + " has missed an epoch";
+    }
+    for (Joiner joiner : attach.joiners()) {
+      if (joiner.parent() == config.number()) {
+        liveChildren.add(joiner.node());
+        children.attach(joiner, config.tree().parents(), new Child(joiner.node(), false));
+      }
+    }
   }
 
   private void findHardware() {
@@ -189,6 +231,8 @@ public final class Node {
       toChild(next, message);
     } else if (message instanceof Message.ReplyFromHead reply) {
       exchange.receive(reply);
+    } else if (message instanceof Message.FindHardwareOn) {
+      findHardware();
     } else if (!(message instanceof Message.DescribeJob)) {
       throw message.unexpected();
     }
@@ -200,11 +244,11 @@ public final class Node {
     }
   }
 
-  private void ready(Map<Integer, Host> hosts) {
-    readyHosts.putAll(hosts);
+  private void countReady() {
     if (--unready == 0) {
-      parent.accept(new Message.Ready(Map.copyOf(readyHosts)));
+      parent.accept(new Message.Ready(Map.copyOf(readyHosts), Map.copyOf(readyAddresses)));
       readyHosts.clear();
+      readyAddresses.clear();
     }
   }
 
@@ -239,6 +283,10 @@ public final class Node {
     children.send(List.of(child), message);
   }
 
+  void toChildren(Message message) {
+    children.send(liveChildren, message);
+  }
+
   /**
    * Reports a connection that was refused. If this Node has had several jobs, the peer is most
    * often a rank that was just killed, so the notice is only a detail.
@@ -250,16 +298,28 @@ public final class Node {
   private final class Child implements Network.Listener {
     private final int number;
 
-    Child(int number) {
+    /** Whether this Node's own {@code Ready} waits for the child's. */
+    private boolean awaited;
+
+    Child(int number, boolean awaited) {
       this.number = number;
+      this.awaited = awaited;
     }
 
     @Override
     public void received(Message message) {
       switch (message) {
         case Message.Routed routed -> route(routed);
-        case Message.Ready ready -> ready(ready.hosts());
+        case Message.Ready ready when awaited -> {
+          readyHosts.putAll(ready.hosts());
+          readyAddresses.putAll(ready.addresses());
+          stopWaiting();
+        }
+        // The child could not be set up.
+        case Message.Lost lost when lost.node() == number -> children.drop(number, lost.reason());
         case Message.Lost _,
+            Message.Ready _,
+            Message.FormerRanksEnded _,
             Message.PoolNotice _,
             Message.RequestToHead _,
             Message.HardwareFound _ ->
@@ -269,16 +329,32 @@ public final class Node {
             jobs.get(report.job()).receive(number, report);
         // A late report for a job that has ended is dropped.
         case Message.Report _ -> {}
-        case Message.Down _, Message.Directed _, Message.RelayedSignal _, Message.FindHardware _ ->
+        case Message.Down _,
+            Message.Directed _,
+            Message.RelayedSignal _,
+            Message.FindHardware _,
+            Message.Attach _,
+            Message.StartHost _,
+            Message.HostListens _,
+            Message.HostNotStarted _ ->
             throw message.unexpected();
       }
     }
 
     @Override
     public void lost(String reason) {
+      liveChildren.remove(number);
       parent.accept(new Message.Lost(number, reason));
       List.copyOf(jobs.values()).forEach(job -> job.lost(number, reason));
       lostChildren.put(number, reason);
+      stopWaiting();
+    }
+
+    private void stopWaiting() {
+      if (awaited) {
+        awaited = false;
+        countReady();
+      }
     }
   }
 }

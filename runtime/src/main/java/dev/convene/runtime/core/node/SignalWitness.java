@@ -37,6 +37,7 @@ final class SignalWitness implements Processes.Observer {
   private final Deque<Question> questions = new ArrayDeque<>();
   private final BitSet seen = new BitSet();
   private Processes.@Nullable Child shell;
+  private boolean closed;
 
   /** If the shell cannot be started, it has seen no signal. */
   void start(Platform platform, List<Signal> signals) {
@@ -57,6 +58,14 @@ final class SignalWitness implements Processes.Observer {
             this::failed);
   }
 
+  /** Ends the shell. */
+  void close() {
+    closed = true;
+    if (shell != null) {
+      shell.signal(Signal.KILL);
+    }
+  }
+
   /** Tells whether the signal has come since it was last asked for. Answers keep their order. */
   void hasSeen(Signal signal, Consumer<Boolean> answer) {
     questions.add(new Question(signal, answer));
@@ -71,6 +80,9 @@ final class SignalWitness implements Processes.Observer {
     child.output(StreamName.STDERR).close();
     Source output = child.output(StreamName.STDOUT);
     output.watch(() -> read(output));
+    if (closed) {
+      close();
+    }
   }
 
   @Override

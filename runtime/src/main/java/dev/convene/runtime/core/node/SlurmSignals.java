@@ -81,6 +81,10 @@ public final class SlurmSignals {
     witness.start(node.platform, PASSED_ON);
   }
 
+  void close() {
+    witness.close();
+  }
+
   /** Slurm has sent the signal to this process. */
   public void received(Signal signal) {
     // At the time limit, Slurm sends SIGTERM twice.
@@ -167,7 +171,6 @@ public final class SlurmSignals {
   }
 
   private void relay(Signal signal) {
-    List<Integer> children = node.config.tree().children(node.config.number());
-    node.children.send(children, new Message.RelayedSignal(signal));
+    node.toChildren(new Message.RelayedSignal(signal));
   }
 }

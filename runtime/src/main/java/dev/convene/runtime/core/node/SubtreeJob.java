@@ -10,12 +10,14 @@ import dev.convene.runtime.core.message.Message.NoticeLevel;
 import dev.convene.runtime.core.message.TimedFailure;
 import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.plan.hosts.Tree;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -210,9 +212,22 @@ final class SubtreeJob {
       readers.remove(child);
       mergers.values().forEach(merger -> merger.lost(child));
       eventsTaken(child);
-      reports.failed(new Failure.HostLost(reason));
+      reports.failed(new Failure.HostLost(reason + routeThrough(child)));
       finished(child, Optional.empty());
     }
+  }
+
+  /** Says why a lost child matters to a job that has no rank on it. */
+  private String routeThrough(int child) {
+    List<HostEntry> below = new ArrayList<>();
+    for (Placement.Stop host : namespace.placement().hosts()) {
+      if (host.node() == child) {
+        return "";
+      } else if (node.config.tree().covers(child, host.node())) {
+        below.add(HostEntry.of(host.name()));
+      }
+    }
+    return "\nthe job's ranks on " + Hosts.names(below) + " were linked through that host";
   }
 
   /**

@@ -42,6 +42,7 @@ import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.plan.hosts.Hostfile;
+import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.plan.hosts.TextFile;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -70,10 +71,15 @@ public final class SpawnReader {
           PMIX_APPEND_ENVAR,
           Kind.APPEND);
 
+  private static final Set<String> ADDING =
+      Set.of(PMIX_ADD_HOST, "add-host", PMIX_ADD_HOSTFILE, "add-hostfile");
+
   private final TextFile.Reader files;
   private final Set<String> honoured;
   private final List<HeadRequest.Program> programs = new ArrayList<>();
   private final Map<String, String> layout = new LinkedHashMap<>();
+
+  private final Map<String, HostEntry> newHosts = new LinkedHashMap<>();
 
   private SpawnReader(TextFile.Reader files, Set<String> honoured) {
     this.files = files;
@@ -100,7 +106,11 @@ public final class SpawnReader {
       reader.add(program, request.directives());
     }
     return new HeadRequest.Spawn(
-        reader.programs, reader.layout, kvs, SpawnOptionsReader.read(allKeys(request)));
+        reader.programs,
+        reader.layout,
+        kvs,
+        SpawnOptionsReader.read(allKeys(request)),
+        List.copyOf(reader.newHosts.values()));
   }
 
   /** The keys of a spawn and of its programs. Callers give those for the whole job with either. */
@@ -115,6 +125,12 @@ public final class SpawnReader {
       throws JobException {
     List<Info> entries = new ArrayList<>(keys.entries());
     entries.removeIf(info -> info.key().equals(PMIX_HOSTFILE) || info.key().equals("hostfile"));
+    for (Info info : entries) {
+      if (ADDING.contains(info.key().replace('_', '-'))) {
+        throw new JobException(
+            "the key " + info.key() + " is only for a spawn; name the job's hosts with -H");
+      }
+    }
     SpawnReader reader = new SpawnReader(name -> new byte[0], honoured);
     reader.add(
         new Program("", List.of(), List.of(), "", 1, Directives.NONE), new Directives(entries));
@@ -198,6 +214,7 @@ public final class SpawnReader {
     String directory = program.directory();
     List<String> searchPath = List.of();
     List<HostEntry> hosts = List.of();
+    List<HostEntry> added = new ArrayList<>();
     Optional<String> set = Optional.empty();
 
     List<Info> keys = new ArrayList<>(shared.entries());
@@ -218,8 +235,8 @@ public final class SpawnReader {
         case PMIX_CPU_LIST, "cpu-set" -> layout.put("cpu-set", text);
         case PMIX_NO_OVERSUBSCRIBE, "no-oversubscribe" ->
             layout.put("no-oversubscribe", String.valueOf(!info.value().equals(Value.of(false))));
-        case PMIX_ADD_HOST, "add-host" -> throw cannotGrow("add-host");
-        case PMIX_ADD_HOSTFILE, "add-hostfile" -> throw cannotGrow("add-hostfile");
+        case PMIX_ADD_HOST, "add-host" -> added.addAll(Hostfile.list(text));
+        case PMIX_ADD_HOSTFILE, "add-hostfile" -> added.addAll(Hostfile.read(files.text(text)));
         default -> other(info, edits);
       }
     }
@@ -227,14 +244,13 @@ public final class SpawnReader {
       // The Head fills in the target's name. It stays empty for daemons in the job that they debug.
       edits.add(new EnvironmentEdit(Kind.SET, Feature.DEBUG_TARGET, "", ""));
     }
+    // Keys that all programs share must not add a host's slots once for each.
+    Hosts.merged(added).forEach(host -> newHosts.putIfAbsent(host.name(), host));
+    // As in Open MPI, a program runs on the hosts that it adds.
+    hosts = hosts.isEmpty() ? added : hosts;
     programs.add(
         new HeadRequest.Program(
             command, program.ranks(), edits, directory, searchPath, hosts, set));
-  }
-
-  private static JobException cannotGrow(String key) {
-    String why = " is not supported, since a pool does not grow; start Convene with all hosts";
-    return new JobException("the key " + key + why);
   }
 
   private void other(Info info, List<EnvironmentEdit> edits) throws JobException {

@@ -2,11 +2,13 @@ package dev.convene.runtime.core.tool;
 
 import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.runtime.core.FileCalls;
+import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.message.HeadRequest;
 import dev.convene.runtime.core.pmi.Cospawn;
 import dev.convene.runtime.core.tool.JobWatch.SpawnAnswer;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -37,11 +39,23 @@ record ToolSpawn(ToolServer server, ToolProtocol tool, FileCalls files) {
             refused.accept(e.failure().message());
           }
         };
+    Consumer<HeadRequest.Spawn> grow =
+        asked -> {
+          Consumer<Growth> grown =
+              growth -> {
+                if (growth.failures().isEmpty()) {
+                  submit.accept(asked);
+                } else {
+                  refused.accept(String.join("\n", growth.failures()));
+                }
+              };
+          server.head.members().add(asked.newHosts(), Map.of(), grown);
+        };
     files.run(
         "for a spawn",
         () -> server.specs.read(request),
         // The hosts that a spawn names are known only when they are up.
-        asked -> server.head.whenReady(_ -> submit.accept(asked)),
+        asked -> server.head.whenReady(_ -> grow.accept(asked)),
         cause -> refused.accept(cause.failure().message()));
   }
 

@@ -41,6 +41,9 @@ import org.jspecify.annotations.Nullable;
  * not blame its peer.
  */
 public final class Link {
+  /** The reason for the end of a link that the peer has closed in good order. */
+  public static final String PEER_ENDED = "Convene's process there has ended";
+
   static final int SETUP = 0;
 
   /** The kind of a message's frame is also the version of its encoding. */
@@ -242,7 +245,7 @@ public final class Link {
     } catch (SocketTimeoutException e) {
       return "it has been silent for " + Times.format(timeout) + "; --host-timeout sets that limit";
     } catch (EOFException e) {
-      return "Convene's process there has ended";
+      return PEER_ENDED;
     } catch (IOException | MalformedException e) {
       return "its link broke: " + e.getMessage();
     }

@@ -4,7 +4,6 @@ import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.os.Threads;
-import dev.convene.runtime.plan.hosts.Tree;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -19,12 +18,14 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A new Node's end of the link to its parent. It sends its id and a nonce to whoever connects. The
  * first peer that answers with a nonce and a {@link NodeSetup} encrypted with the secret is the
- * parent. Then it stops listening.
+ * parent. Then it stops listening, unless the Node {@linkplain NodeSetup#canBeOrphaned can be
+ * orphaned}. A later parent proves itself in the same way, and its link has keys of its own.
  */
 public final class LinkListener {
   static final int HELLO_SIZE = 24;
@@ -42,6 +43,7 @@ public final class LinkListener {
   private final ServerSocket listener;
   private final Set<Socket> unverified = new LinkedHashSet<>();
   private final CompletableFuture<ParentLink> parent = new CompletableFuture<>();
+  private final CompletableFuture<Consumer<ParentLink>> laterParents = new CompletableFuture<>();
 
   public LinkListener(ListenSettings settings) throws JobException {
     this.settings = settings;
@@ -65,20 +67,33 @@ public final class LinkListener {
 
   /** Waits for the parent. Empty if none comes in time, or {@link #cancel} is called first. */
   public Optional<ParentLink> await() {
+    ParentLink first = null;
     try {
-      return Optional.of(
-          parent.orTimeout(settings.startTimeout().toMillis(), TimeUnit.MILLISECONDS).join());
+      first = parent.orTimeout(settings.startTimeout().toMillis(), TimeUnit.MILLISECONDS).join();
     } catch (CompletionException | CancellationException e) {
       if (e.getCause() instanceof Threads.Death death) {
         throw death;
       }
-      return Optional.empty();
     } finally {
-      EncryptedSocket.close(listener);
-      closeUnverified(0);
+      if (first == null || !first.setup().canBeOrphaned()) {
+        close();
+      }
     }
+    return Optional.ofNullable(first);
   }
 
+  /** Gives {@code taker} each parent after the first, on any thread. */
+  public void onLaterParent(Consumer<ParentLink> taker) {
+    laterParents.complete(taker);
+  }
+
+  /** Stops listening. */
+  public void close() {
+    EncryptedSocket.close(listener);
+    closeUnverified(0);
+  }
+
+  /** Ends the wait for the first parent. */
   public void cancel() {
     parent.cancel(false);
   }
@@ -128,9 +143,13 @@ public final class LinkListener {
       synchronized (unverified) {
         unverified.remove(socket);
       }
-      boolean toHead = setup.tree().parent(setup.node()) == Tree.ROOT;
-      Link link = new Link(encrypted, setup.access().hostTimeout(), toHead || setup.isInStep());
-      if (parent.complete(new ParentLink(setup, link))) {
+      boolean mayBeStopped = setup.isChildOfRoot() || setup.isInStep();
+      ParentLink next =
+          new ParentLink(setup, new Link(encrypted, setup.access().hostTimeout(), mayBeStopped));
+      if (parent.complete(next)) {
+        return;
+      } else if (!listener.isClosed()) {
+        var _ = laterParents.thenAccept(taker -> taker.accept(next));
         return;
       }
     } catch (IOException | MalformedException expected) {

@@ -2,17 +2,20 @@ package dev.convene.runtime.launch.starter;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.runtime.core.message.Joiner;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.Network;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.job.Access;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.launch.link.Link;
 import dev.convene.runtime.launch.link.LinkConnector;
 import dev.convene.runtime.launch.link.NodeAddress;
 import dev.convene.runtime.launch.link.NodeSetup;
 import dev.convene.runtime.launch.link.Outgoing;
+import dev.convene.runtime.plan.hosts.Tree;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -21,7 +24,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +51,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Under srun, the root does steps 1 to 3 for all hosts at once. Each setup then carries the
  * addresses of the Nodes below, and their parents begin at step 4. The same holds for the starters
  * of other schedulers, but there the root runs one command for each host.
+ *
+ * <p>A child that joins a running tree takes the same steps, or begins at step 4 if it listens
+ * already. It then has the host time-out, and not the start time-out, to take the link.
  *
  * <p>Invariants: messages that are sent before the link is up wait, in order. A listener is told at
  * most once that its child is lost, and receives nothing from the child after that. One time-out
@@ -72,6 +80,10 @@ public final class ChildNodes implements Network {
   private final Clock clock;
   private final Map<Integer, Child> children = new LinkedHashMap<>();
   private final List<NodeStartup> startups = new ArrayList<>();
+
+  /** The children that the pool started with, for whom one srun may work. */
+  private final List<Child> firstChildren = new ArrayList<>();
+
   private @Nullable Runnable closed;
 
   public ChildNodes(StarterContext context) {
@@ -86,29 +98,62 @@ public final class ChildNodes implements Network {
       Link.warmUp(context.threads());
     }
     Starter starter = Starter.of(context.access(), context.environment());
-    Child child = new Child(number, listener);
+    NodeSetup own = context.setup();
+    Child child =
+        new Child(own.forChild(number, Map.of()), context.access().startTimeout(), listener);
+    firstChildren.add(child);
     children.put(number, child);
     if (context.setup().addresses().containsKey(number)) {
       child.connect(context.setup().addresses());
     } else if (!starter.startsAll()) {
-      child.startup = start(starter, IntStream.of(number), List.of(child));
+      child.startup = start(starter, hosts(IntStream.of(number)), List.of(child));
       if (starter.runsOnRootOnly()) {
         startBelow(starter, number, child);
       }
     } else {
       child.startup =
           startups.isEmpty()
-              ? start(
-                  starter, IntStream.range(1, context.setup().hosts().size()), children.values())
+              ? start(starter, hosts(IntStream.range(1, own.hosts().size())), firstChildren)
               : startups.getFirst();
     }
+  }
+
+  @Override
+  public void attach(Joiner joiner, List<Integer> parents, Listener listener) {
+    startups.removeIf(NodeStartup::isOver);
+    Access access = context.access();
+    Optional<NodeAddress> address = joiner.address().flatMap(NodeAddress::in);
+    Duration limit = address.isPresent() ? access.hostTimeout() : access.startTimeout();
+    Child child = new Child(context.setup().forJoiner(joiner, parents), limit, listener);
+    children.put(joiner.node(), child);
+    if (address.isPresent()) {
+      child.connect(Map.of(joiner.node(), address.get()));
+    } else {
+      Starter starter = Starter.of(access, context.environment());
+      child.startup = start(starter, Map.of(joiner.node(), joiner.host()), List.of(child));
+    }
+  }
+
+  @Override
+  public void start(Message.StartHost request, Consumer<Message> head) {
+    startups.add(new HostStart(context, request, head, this::commandEnded).startup);
+  }
+
+  @Override
+  public void drop(int number, String reason) {
+    requireNonNull(children.get(number)).fail(reason);
   }
 
   @Override
   public void send(Collection<Integer> numbers, Message message) {
     Outgoing outgoing = new Outgoing(message, numbers.size(), memory);
     for (int number : numbers) {
-      requireNonNull(children.get(number)).send(outgoing);
+      Child child = children.get(number);
+      if (child == null) {
+        outgoing.done();
+      } else {
+        child.send(outgoing);
+      }
     }
   }
 
@@ -125,17 +170,27 @@ public final class ChildNodes implements Network {
   public void close(Runnable then) {
     closed = then;
     startups.forEach(NodeStartup::close);
-    disconnect();
-    if (!startups.isEmpty()) {
+    List.copyOf(children.values()).forEach(Child::dismiss);
+    if (!startups.isEmpty() || !children.isEmpty()) {
       clock.after(EXIT_TIMEOUT, () -> startups.forEach(startup -> startup.signal(Signal.KILL)));
       clock.after(EXIT_TIMEOUT.plus(KILL_TIMEOUT), this::closed);
     }
     closeIfDone();
   }
 
+  /**
+   * Leaves the children to find another parent, and runs {@code then} when their commands have
+   * ended. A child's process does not need its command once it has been linked.
+   */
+  public void abandon(Runnable then) {
+    disconnect();
+    startups.forEach(startup -> startup.signal(Signal.KILL));
+    close(then);
+  }
+
   /** Closes the links, which makes each child end its ranks. It needs no running loop. */
   public void disconnect() {
-    children.values().forEach(Child::close);
+    List.copyOf(children.values()).forEach(Child::close);
   }
 
   private Stream<Link> links() {
@@ -143,20 +198,26 @@ public final class ChildNodes implements Network {
   }
 
   private void commandEnded() {
-    children.values().forEach(Child::failIfEnded);
+    List.copyOf(children.values()).forEach(Child::failIfEnded);
     closeIfDone();
   }
 
   private void closeIfDone() {
+    if (closed == null) {
+      return;
+    }
     for (NodeStartup startup : startups) {
       if (startup.isRunning()) {
         return;
       }
     }
-    closed();
+    if (children.isEmpty()) {
+      closed();
+    }
   }
 
   private void closed() {
+    disconnect();
     Runnable then = closed;
     if (then != null) {
       closed = null;
@@ -164,14 +225,21 @@ public final class ChildNodes implements Network {
     }
   }
 
-  private NodeStartup start(Starter starter, IntStream nodes, Collection<Child> waiting) {
+  private Map<Integer, HostEntry> hosts(IntStream nodes) {
+    Map<Integer, HostEntry> hosts = new LinkedHashMap<>();
+    nodes.forEach(node -> hosts.put(node, context.setup().host(node)));
+    return hosts;
+  }
+
+  private NodeStartup start(
+      Starter starter, Map<Integer, HostEntry> nodes, Collection<Child> waiting) {
     startups.add(new NodeStartup(context, starter, nodes, waiting, this::commandEnded));
     return startups.getLast();
   }
 
   private void startBelow(Starter starter, int parent, Child top) {
     for (int node : context.setup().tree().children(parent)) {
-      top.startupsBelow.add(start(starter, IntStream.of(node), List.of(top)));
+      top.startupsBelow.add(start(starter, hosts(IntStream.of(node)), List.of(top)));
       startBelow(starter, node, top);
     }
   }
@@ -179,6 +247,7 @@ public final class ChildNodes implements Network {
   private final class Child implements NodeStartup.Waiter {
     private final int number;
     private final String name;
+    private final NodeSetup setup;
     private final Listener listener;
     private final List<Outgoing> unsent = new ArrayList<>();
 
@@ -188,17 +257,20 @@ public final class ChildNodes implements Network {
     /** The addresses of the child and of the Nodes below it, as far as they are known. */
     private final Map<Integer, NodeAddress> subtree = new HashMap<>();
 
-    private Clock.Timer deadline = clock.after(context.access().startTimeout(), this::failToStart);
+    private Clock.Timer deadline;
     private @Nullable NodeStartup startup;
     private @Nullable LinkConnector connector;
     private @Nullable Link link;
     private boolean linkFailed;
+    private boolean dismissed;
     private boolean gone;
 
-    Child(int number, Listener listener) {
-      this.number = number;
-      this.name = context.setup().hosts().get(number).name();
+    Child(NodeSetup setup, Duration limit, Listener listener) {
+      this.setup = setup;
       this.listener = listener;
+      number = setup.node();
+      name = setup.host(number).name();
+      deadline = clock.after(limit, this::failToStart);
     }
 
     void send(Outgoing message) {
@@ -213,10 +285,10 @@ public final class ChildNodes implements Network {
 
     @Override
     public void connect(Map<Integer, NodeAddress> addresses) {
-      NodeSetup own = context.setup();
+      Tree tree = setup.tree();
       addresses.forEach(
           (node, address) -> {
-            if (own.tree().covers(number, node)) {
+            if (tree.covers(number, node)) {
               subtree.put(node, address);
             }
           });
@@ -228,7 +300,7 @@ public final class ChildNodes implements Network {
           new LinkConnector(
               requireNonNull(below.remove(number)),
               context.secret(),
-              own.forChild(number, below),
+              setup.forChild(number, below),
               context.threads());
       var _ = connector.link().whenComplete((opened, failure) -> clock.soon(() -> linked(opened)));
     }
@@ -240,7 +312,10 @@ public final class ChildNodes implements Network {
 
     @Override
     public void fail(String reason) {
-      if (!gone) {
+      if (dismissed) {
+        close();
+        closeIfDone();
+      } else if (!gone) {
         close();
         // ssh to a host that is cut off would never end by itself.
         if (startup != null) {
@@ -251,8 +326,22 @@ public final class ChildNodes implements Network {
       }
     }
 
+    /**
+     * Ends the child. Where it would take a closed link for the loss of its parent, it is told, and
+     * closes the link itself when nothing of it is left.
+     */
+    void dismiss() {
+      if (setup.reattaches() && connector != null && !linkFailed) {
+        dismissed = true;
+        send(new Outgoing(new Message.Leave(number, Message.Leave.Scope.SUBTREE), 1, memory));
+      } else {
+        close();
+      }
+    }
+
     void close() {
       gone = true;
+      children.remove(number);
       deadline.cancel();
       unsent.forEach(Outgoing::done);
       unsent.clear();
@@ -292,13 +381,15 @@ public final class ChildNodes implements Network {
     }
 
     private void received(Message message) {
-      if (!gone) {
+      if (!gone && !dismissed) {
         listener.received(message);
       }
     }
 
     private void lost(String reason) {
-      if (context.access().engine() == Access.Engine.SLURM) {
+      if (dismissed) {
+        fail(reason);
+      } else if (context.access().engine() == Access.Engine.SLURM) {
         deadline = clock.after(CANCELLATION_WAIT, () -> failAsLost(reason));
       } else {
         failAsLost(reason);

@@ -21,7 +21,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -84,14 +83,14 @@ final class NodeStartup implements StarterProcess.Owner {
   NodeStartup(
       StarterContext context,
       Starter starter,
-      IntStream nodes,
+      Map<Integer, HostEntry> nodes,
       Collection<? extends Waiter> waiters,
       Runnable commandEnded) {
     this.context = context;
     this.starter = starter;
     this.waiters = waiters;
     this.commandEnded = commandEnded;
-    nodes.forEach(node -> awaited.put(node, context.setup().hosts().get(node)));
+    awaited.putAll(nodes);
     clock = context.platform().clock();
     timer = clock.after(Duration.ZERO, this::attempt);
   }
@@ -137,6 +136,11 @@ final class NodeStartup implements StarterProcess.Owner {
 
   boolean isRunning() {
     return (process != null && process.isRunning()) || (file != null && !file.isGone());
+  }
+
+  /** Whether nothing of it is left, and it will not try again. */
+  boolean isOver() {
+    return settled && !isRunning();
   }
 
   /** Stops the retries. A command whose Nodes all listen is left to end when they do. */

@@ -52,7 +52,7 @@ public record StarterContext(
 
   /** This host, as the user names it. */
   public String host() {
-    return setup.hosts().get(setup.node()).name();
+    return setup.host(setup.node()).name();
   }
 
   ListenSettings listenSettings() {

@@ -10,9 +10,11 @@ import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.console.Template;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.log.EventLog;
+import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.Job;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
@@ -352,6 +354,16 @@ class BatchSchedulerTest {
           ? CompletableFuture.failedFuture(new JobException("the pool is gone"))
           : CompletableFuture.completedFuture(
               new PoolStatus(List.of(new PoolStatus.HostStatus("n1", 1, 0, false)), List.of()));
+    }
+
+    @Override
+    public CompletableFuture<Growth> grow(List<HostEntry> hosts) {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public CompletableFuture<String> drain(String host) {
+      throw new UnsupportedOperationException();
     }
 
     @Override

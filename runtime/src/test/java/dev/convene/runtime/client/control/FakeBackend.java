@@ -1,8 +1,10 @@
 package dev.convene.runtime.client.control;
 
+import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.Job;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
@@ -72,6 +74,16 @@ final class FakeBackend implements PoolBackend {
   }
 
   /** Only job 1 exists. The answer names the request as its one problem. */
+  @Override
+  public CompletableFuture<Growth> grow(List<HostEntry> hosts) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public CompletableFuture<String> drain(String host) {
+    throw new UnsupportedOperationException();
+  }
+
   @Override
   public CompletableFuture<Inspection> inspect(int job, InspectRequest request) {
     return job == 1

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.convene.runtime.core.message.Joiner;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.job.Access;
@@ -28,9 +29,7 @@ import org.junit.jupiter.api.Timeout;
 @Timeout(60)
 class LinkListenerTest {
   private static final byte[] SECRET = "thirty-two bytes, known to both.".getBytes(UTF_8);
-  private static final NodeSetup SETUP =
-      new NodeSetup(
-          1, List.of(HostEntry.of("a"), HostEntry.of("b")), Access.DEFAULT, Map.of(), Map.of(), 0);
+  private static final NodeSetup SETUP = setup(Access.DEFAULT);
 
   private final MemoryBudget.Account memory = new MemoryBudget(1 << 30).account();
 
@@ -49,7 +48,7 @@ class LinkListenerTest {
             Duration.ofSeconds(2),
             usual.plugins());
     LinkListener listener = listener(List.of(), Duration.ofMinutes(1));
-    NodeSetup setup = new NodeSetup(1, SETUP.hosts(), hasty, Map.of(), Map.of(), 0);
+    NodeSetup setup = setup(hasty);
     BlockingQueue<Object> received =
         listen(
             new LinkConnector(listener.address("b"), SECRET, setup, Threads.PROCESS).link().join());
@@ -116,7 +115,7 @@ class LinkListenerTest {
   @Test
   void peerWithAnotherSecretIsDroppedAndTheParentStillGetsIn() throws Exception {
     LinkListener listener = listener(List.of(), Duration.ofMinutes(1));
-    NodeSetup forged = new NodeSetup(0, SETUP.hosts(), Access.DEFAULT, Map.of(), Map.of(), 0);
+    NodeSetup forged = SETUP.forChild(0, Map.of());
     Link impostor =
         new LinkConnector(listener.address("b"), new byte[32], forged, Threads.PROCESS)
             .link()
@@ -130,6 +129,29 @@ class LinkListenerTest {
     assertThat(parentLink.setup()).isEqualTo(SETUP);
     parent.close();
     parentLink.link().close();
+  }
+
+  @Test
+  void aNodeThatCanBeOrphanedTakesALaterParentOnlyWithTheSecret() throws Exception {
+    LinkListener listener = listener(List.of(), Duration.ofMinutes(1));
+    NodeAddress address = listener.address("c");
+    NodeSetup first =
+        SETUP.forJoiner(new Joiner(2, 1, HostEntry.of("c"), Optional.empty()), List.of(0, 0, 1));
+    NodeSetup second =
+        SETUP.forJoiner(new Joiner(3, 0, HostEntry.of("c"), Optional.empty()), List.of(0, 0, 1, 0));
+    new LinkConnector(address, SECRET, first, Threads.PROCESS).link().join().close();
+    listener.await().orElseThrow().link().close();
+    BlockingQueue<LinkListener.ParentLink> later = new LinkedBlockingQueue<>();
+    listener.onLaterParent(later::add);
+
+    Link stranger = new LinkConnector(address, new byte[32], first, Threads.PROCESS).link().join();
+    assertThat(listen(stranger).take()).isInstanceOf(String.class);
+    new LinkConnector(address, SECRET, second, Threads.PROCESS).link().join().close();
+
+    LinkListener.ParentLink parent = later.take();
+    assertThat(parent.setup()).isEqualTo(second);
+    parent.link().close();
+    listener.close();
   }
 
   @Test
@@ -167,6 +189,11 @@ class LinkListenerTest {
     assertThat(NodeAddress.in("convene-node 9.0 b {new form}").map(NodeAddress::version))
         .contains("9.0");
     assertThat(NodeAddress.in("You have new mail.")).isEmpty();
+  }
+
+  private static NodeSetup setup(Access access) {
+    List<HostEntry> hosts = List.of(HostEntry.of("a"), HostEntry.of("b"));
+    return NodeSetup.ofRoot(hosts, access, Map.of(), 0, true).forChild(1, Map.of());
   }
 
   private static LinkListener listener(List<Integer> ports, Duration limit) throws JobException {

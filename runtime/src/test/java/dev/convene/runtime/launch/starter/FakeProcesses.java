@@ -100,7 +100,7 @@ final class FakeProcesses implements Processes, Workers {
             new MemoryBudget(1 << 30),
             new Random(1)::nextLong),
         Threads.PROCESS,
-        new NodeSetup(node, hosts, access, Map.of(), Map.of(), 0),
+        NodeSetup.ofRoot(hosts, access, Map.of(), 0, false).forChild(node, Map.of()),
         SECRET,
         environment,
         directory);

@@ -5,6 +5,7 @@ import static dev.convene.runtime.job.Access.Engine.SSH;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.runtime.job.Access;
+import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.launch.link.ListenSettings;
 import dev.convene.runtime.launch.link.NodeAddress;
@@ -16,6 +17,7 @@ import java.io.StringReader;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -201,11 +203,13 @@ class NodeStartupTest implements NodeStartup.Waiter {
 
   private NodeStartup run(Access.Engine engine, int... nodes) {
     StarterContext context = processes.context(engine, 0, 2);
+    Map<Integer, HostEntry> hosts = new LinkedHashMap<>();
+    IntStream.of(nodes).forEach(node -> hosts.put(node, context.setup().host(node)));
     NodeStartup startup =
         new NodeStartup(
             context,
             Starter.of(context.access(), context.environment()),
-            IntStream.of(nodes),
+            hosts,
             List.of(this),
             () -> {});
     clock.run(Duration.ofMinutes(1));

@@ -21,7 +21,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -152,7 +151,7 @@ class StartFileTest implements NodeStartup.Waiter {
     return new NodeStartup(
         context,
         Starter.of(context.access(), context.environment()),
-        IntStream.of(1),
+        Map.of(1, context.setup().host(1)),
         List.of(this),
         () -> {});
   }
