@@ -3,6 +3,7 @@ package dev.convene.cli;
 import dev.convene.cli.batch.BatchCommand;
 import dev.convene.cli.buffer.BufferCommand;
 import dev.convene.cli.jobs.JobCommands;
+import dev.convene.cli.kubernetes.KubernetesCommand;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Completion;
 import dev.convene.cli.options.DefaultOptions;
@@ -100,8 +101,10 @@ final class Main {
       case POOL_STATUS -> PoolCommand.status(line);
       case POOL_LOG -> PoolCommand.log(line);
       case POOL_GROW -> PoolCommand.grow(line);
+      case POOL_JOIN -> PoolCommand.join(line);
       case POOL_DRAIN -> PoolCommand.drain(line);
       case BATCH -> BatchCommand.run(line);
+      case KUBERNETES -> KubernetesCommand.run(line);
       case PS -> new JobCommands(line).ps();
       case TOP -> new JobCommands(line).top();
       case WHY -> new JobCommands(line).why();

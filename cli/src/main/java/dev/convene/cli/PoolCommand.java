@@ -5,6 +5,7 @@ import dev.convene.cli.format.PoolLog;
 import dev.convene.cli.format.PoolReport;
 import dev.convene.cli.format.Table;
 import dev.convene.cli.launch.ParsedJob;
+import dev.convene.cli.launch.RendezvousOptions;
 import dev.convene.cli.launch.StarterOptions;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
@@ -13,17 +14,19 @@ import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.PoolProcess;
 import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.core.inspect.Growth;
+import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.main.Caller;
+import dev.convene.runtime.main.RendezvousNode;
 import dev.convene.runtime.pool.Pool;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** {@code convene pool start|stop|status|log|grow|drain}. */
+/** {@code convene pool start|stop|status|log|grow|join|drain}. */
 final class PoolCommand {
   private static final String DEFAULT = "default";
 
@@ -34,8 +37,8 @@ final class PoolCommand {
     List<String> operands = line.operands();
     return new JobException(
         operands.isEmpty() || operands.size() > 2
-            ? "usage: convene pool start|stop|status|log|grow|drain [NAME]"
-            : "a pool can start, stop, grow, drain or give its status or log, not "
+            ? "usage: convene pool start|stop|status|log|grow|join|drain [NAME]"
+            : "a pool can start, stop, grow, drain, be joined or give its status or log, not "
                 + RawText.quoted(operands.getFirst()));
   }
 
@@ -51,14 +54,16 @@ final class PoolCommand {
     Caller caller = line.caller();
     Consumer<String> say = sayer(line);
     line.warnings(say);
+    Cluster cluster = ParsedJob.cluster(line, say);
     PoolProcess.start(
         StarterOptions.launcher(),
         new PoolProcess.Config(
             name,
-            ParsedJob.cluster(line, say),
+            cluster,
             caller.environment(),
             caller.directory(),
-            ParsedJob.toolAccess(line)),
+            ParsedJob.toolAccess(line),
+            RendezvousOptions.ofPool(line, cluster.access())),
         say);
     PoolStatus status = statusOf(name);
     List<String> lost =
@@ -94,6 +99,17 @@ final class PoolCommand {
           "the pool " + RawText.quoted(name) + " has " + size(PoolBackend.await(pool.status())));
       return growth.failures().isEmpty() ? 0 : Failure.CANNOT;
     }
+  }
+
+  /** Returns when the pool has stopped, or this host is drained. */
+  static int join(CommandLine line) throws JobException {
+    new RendezvousNode(
+            RendezvousOptions.required(line),
+            StarterOptions.withoutStarter(line),
+            line.caller(),
+            sayer(line))
+        .servePool(name(line), line.all().count(Option.DEFAULT_SLOTS));
+    return 0;
   }
 
   static int drain(CommandLine line) throws JobException {

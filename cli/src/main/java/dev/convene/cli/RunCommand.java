@@ -22,6 +22,7 @@ import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.main.DryRun;
 import dev.convene.runtime.main.ForegroundJob;
+import dev.convene.runtime.main.RendezvousHead;
 import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
@@ -36,7 +37,21 @@ final class RunCommand {
   static int run(CommandLine line, DefaultOptions defaults) throws JobException {
     Settings all = line.all();
     Consumer<String> warn = all.has(Option.QUIET) ? text -> {} : StandardStreams::sayNow;
-    ParsedJob job = ParsedJob.of(line, warn);
+    if (all.last(Option.RENDEZVOUS, Option.SECRET_FILE, Option.HOST_COUNT, Option.HOST_INDEX)
+        .isPresent()) {
+      return RendezvousCommand.run(line, defaults, warn);
+    }
+    return run(line, ParsedJob.of(line, warn), Optional.empty(), defaults, warn);
+  }
+
+  static int run(
+      CommandLine line,
+      ParsedJob job,
+      Optional<RendezvousHead> rendezvous,
+      DefaultOptions defaults,
+      Consumer<String> warn)
+      throws JobException {
+    Settings all = line.all();
     List<Signal> forwarded = SignalOptions.forwarded(line, warn);
     if (all.has(Option.DISPLAY_ALLOCATION)) {
       StandardStreams.sayNow(allocation(line, job));
@@ -62,11 +77,11 @@ final class RunCommand {
       spec = spec.streams(spec.streams().stdin(Stdin.NONE));
     }
     if (all.last(Option.TRACE, Option.TRACE_LIMIT, Option.TRACE_OVERWRITE).isEmpty()) {
-      return launch(line, job, spec, forwarded, result -> {});
+      return launch(line, job, rendezvous, spec, forwarded, result -> {});
     }
     TracedRun traced = new TracedRun(line, spec);
     try {
-      return launch(line, job, traced.spec(), forwarded, traced::end);
+      return launch(line, job, rendezvous, traced.spec(), forwarded, traced::end);
     } catch (JobException e) {
       traced.clearIfEmpty();
       throw e;
@@ -110,6 +125,7 @@ final class RunCommand {
   private static int launch(
       CommandLine line,
       ParsedJob job,
+      Optional<RendezvousHead> rendezvous,
       JobSpec spec,
       List<Signal> forwarded,
       Consumer<JobResult> epilogue)
@@ -120,6 +136,7 @@ final class RunCommand {
           spec,
           job.style(),
           job.cluster(),
+          rendezvous,
           line.caller(),
           ParsedJob.toolAccess(line),
           ParsedJob.eventLog(line),

@@ -1,8 +1,13 @@
 package dev.convene.fuzz;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.format.Json;
+import dev.convene.cli.kubernetes.KubernetesCommand;
 import dev.convene.cli.launch.HwlocXml;
 import dev.convene.cli.launch.ParsedJob;
+import dev.convene.cli.launch.RendezvousOptions;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Subcommand;
@@ -14,7 +19,10 @@ import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.main.DryRun;
+import dev.convene.runtime.plan.hosts.Rendezvous;
 import dev.convene.runtime.plan.hosts.TextFile;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -48,7 +56,14 @@ record CommandLines(List<String> samples) implements FuzzTarget {
             "I_MPI_PIN_DOMAIN=omp:compact OMP_NUM_THREADS=2 I_MPI_PIN_PROCESSOR_EXCLUDE_LIST=1 -n 3 x",
             "I_MPI_PIN_PROCESSOR_LIST=all:grain=2,shift=half,preoffset=1 I_MPI_PIN_CELL=unit -n 3 x",
             "-binding 'domain=[0x3,f0];offset=1' -genv I_MPI_PIN_PROCESSOR_LIST 3-1,-1 -n 3 x",
-            "LSB_MCPU_HOSTS='a 2 b 1' MPIEXEC_TIMEOUT=5 OMPI_MCA_hwloc_base_binding_policy=none x"));
+            "LSB_MCPU_HOSTS='a 2 b 1' MPIEXEC_TIMEOUT=5 OMPI_MCA_hwloc_base_binding_policy=none x",
+            "JOB_COMPLETION_INDEX=1 --rendezvous a:7400 --host-count 2 --secret-file f x\n"
+                + "0123456789".repeat(4)
+                + "\r\n",
+            "--rendezvous [fd00::1]:1 --host-count 9 --host-index 8 --secret-file f x\n\ufeff"
+                + "\u00e9".repeat(20),
+            "kubernetes --image r.example:5/i:1 --pods 2 --name n-1 --cpus-per-pod 0.5 --memory-per-pod 1.5G --run-as 0 -- x '$(A)'",
+            "kubernetes --image i --pods 1 --cpus-per-pod 5m --gpus-per-pod a.b/c=2 --volume v:/v -- --max-restarts 1 --grace 1m x"));
   }
 
   static CommandLines files() {
@@ -84,7 +99,7 @@ record CommandLines(List<String> samples) implements FuzzTarget {
   }
 
   @Override
-  public boolean read(byte[] input) {
+  public boolean read(byte[] input) throws IOException {
     int end =
         IntStream.range(0, input.length)
             .filter(at -> input[at] == '\n')
@@ -103,8 +118,12 @@ record CommandLines(List<String> samples) implements FuzzTarget {
       CommandLine line = CommandLine.parse(caller, words);
       if (line.subcommand() == Subcommand.TOPOLOGY && line.all().has(Option.TOPOLOGY)) {
         return draws(line);
+      } else if (line.subcommand() == Subcommand.KUBERNETES) {
+        return writesManifests(line);
       } else if (line.subcommand() != Subcommand.RUN) {
         return true;
+      } else if (line.all().has(Option.RENDEZVOUS)) {
+        return RendezvousOptions.of(line).rendezvous().secret().length >= Rendezvous.MIN_SECRET;
       }
       ParsedJob job = ParsedJob.of(line, warning -> {});
       DryRun.Machine machine = line.all().has(Option.TOPOLOGY) ? HwlocXml.read("f", file) : MACHINE;
@@ -115,6 +134,15 @@ record CommandLines(List<String> samples) implements FuzzTarget {
     } catch (JobException refusal) {
       return false;
     }
+  }
+
+  private static boolean writesManifests(CommandLine line) throws JobException, IOException {
+    Json.Fields manifests = KubernetesCommand.manifests(line);
+    try (JsonGenerator json = new JsonFactory().createGenerator(OutputStream.nullOutputStream())) {
+      json.writeStartObject();
+      manifests.write(json);
+    }
+    return true;
   }
 
   private static boolean draws(CommandLine line) throws JobException {

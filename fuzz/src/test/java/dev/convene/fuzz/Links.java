@@ -13,6 +13,7 @@ import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.launch.link.CheckIn;
 import dev.convene.runtime.launch.link.ListenSettings;
 import dev.convene.runtime.launch.link.NodeAddress;
 import dev.convene.runtime.launch.link.NodeSetup;
@@ -76,7 +77,12 @@ final class Links implements FuzzTarget {
                 line ->
                     RecordCodec.readLine(
                         ListenSettings.class,
-                        new BufferedReader(new StringReader(new String(line, ISO_8859_1))))));
+                        new BufferedReader(new StringReader(new String(line, ISO_8859_1))))),
+            of(CheckIn.class, new CheckIn(nodeAddress, new CheckIn.ForJob(3, OptionalInt.of(1)))),
+            of(
+                CheckIn.class,
+                new CheckIn(nodeAddress, new CheckIn.ForPool(Optional.of("p"), OptionalInt.of(4)))),
+            of(CheckIn.Answer.class, new CheckIn.Taken("why", Duration.ofSeconds(1))));
   }
 
   @Override

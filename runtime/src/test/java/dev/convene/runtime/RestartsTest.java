@@ -22,6 +22,7 @@ import dev.convene.runtime.sim.SimProcess;
 import dev.convene.runtime.sim.Simulation;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -79,6 +80,36 @@ class RestartsTest {
 
     assertThat(result.failure()).isEmpty();
     assertThat(hostsOf(1)).containsExactly("a", "d", "d");
+  }
+
+  @Test
+  void whereHostsReturnARestartWaitsForThemAndKeepsEachRanksHost() {
+    simulation.hostsReturn().spec(spec -> spec.maxRestarts(1)).loseHost(1, ofSeconds(1));
+    simulation.atHead(
+        ofSeconds(50),
+        head ->
+            head.members()
+                .add(List.of(HostEntry.of("b")), Map.of("b", simulation.listen("b")), _ -> {}));
+
+    JobResult result = simulation.run(6, process -> restart(process) == 0 ? process.hang() : 0);
+
+    assertThat(result.failure()).isEmpty();
+    assertThat(hostsOf(1)).contains("b").isEqualTo(hostsOf(0).toList());
+    assertThat(simulation.notices())
+        .endsWith("waiting up to 60 s for b to come back", "restart 1 of 1");
+  }
+
+  @Test
+  void theWaitForAHostEndsAtTheStartLimitAndASpareMakesItNeedless() {
+    SimProcess.Program program = process -> restart(process) == 0 ? process.hang() : 0;
+    simulation.hostsReturn().spec(spec -> spec.maxRestarts(1)).loseHost(1, ofSeconds(1));
+    assertThat(simulation.run(6, program).failure()).isEmpty();
+    assertThat(simulation.notices()).endsWith("restart 1 of 1, without b");
+    assertThat(simulation.duration()).isBetween(ofSeconds(60), ofSeconds(90));
+
+    Simulation spared = new Simulation().hosts(4, 8).hostsReturn().loseHost(1, ofSeconds(1));
+    assertThat(spared.spec(spec -> onTwoHosts(spec, 1)).run(3, program).failure()).isEmpty();
+    assertThat(spared.notices()).noneMatch(notice -> notice.contains("come back"));
   }
 
   @Test

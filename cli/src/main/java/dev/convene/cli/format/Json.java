@@ -2,6 +2,10 @@ package dev.convene.cli.format;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.PrettyPrinter;
+import com.fasterxml.jackson.core.util.DefaultIndenter;
+import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
+import com.fasterxml.jackson.core.util.Separators;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.job.JobException;
@@ -11,6 +15,7 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Writes JSON objects, one to a line. */
 public final class Json {
@@ -43,8 +48,19 @@ public final class Json {
 
   /** Writes an object and a newline to stdout, without holding all of it in memory. */
   public static void print(Fields fields) throws JobException {
+    print(fields, null);
+  }
+
+  /** The same on many lines, for an object that people may edit. */
+  public static void printIndented(Fields fields) throws JobException {
+    Separators separators =
+        Separators.createDefaultInstance().withObjectFieldValueSpacing(Separators.Spacing.AFTER);
+    print(fields, new DefaultPrettyPrinter(separators).withArrayIndenter(new DefaultIndenter()));
+  }
+
+  private static void print(Fields fields, @Nullable PrettyPrinter layout) throws JobException {
     try {
-      write(fields, STDOUT);
+      write(fields, STDOUT, layout);
     } catch (IOException e) {
       throw e.getCause() instanceof JobException cause ? cause : new JobException(e.toString());
     }
@@ -54,15 +70,16 @@ public final class Json {
   static void append(ByteWriter out, Fields fields) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try {
-      write(fields, bytes);
+      write(fields, bytes, null);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
     out.bytes(bytes.toByteArray());
   }
 
-  private static void write(Fields fields, OutputStream out) throws IOException {
-    try (JsonGenerator json = FACTORY.createGenerator(out)) {
+  private static void write(Fields fields, OutputStream out, @Nullable PrettyPrinter layout)
+      throws IOException {
+    try (JsonGenerator json = FACTORY.createGenerator(out).setPrettyPrinter(layout)) {
       json.writeStartObject();
       fields.write(json);
       json.writeEndObject();

@@ -49,7 +49,9 @@ final class HostLists {
   /** The placement of the program whose hosts are being worked out. */
   private PlacementOptions placement;
 
-  HostLists(CommandLine line, ProgramPlacements placements, Consumer<String> warn)
+  /** The hosts that have {@code met} at a rendezvous take the place of an allocation. */
+  HostLists(
+      CommandLine line, ProgramPlacements placements, List<HostEntry> met, Consumer<String> warn)
       throws JobException {
     this.line = line;
     this.placements = placements;
@@ -58,10 +60,14 @@ final class HostLists {
     localHost = line.caller().host();
     // A job in a pool chooses from the pool's hosts, which only the pool knows.
     boolean pooled = line.all().has(Option.POOL);
-    List<HostEntry> allocated =
-        pooled ? List.of() : Allocation.of(line.caller().environment(), line.caller().files());
-    allocation = withOwnName(allocated);
-    if (!pooled) {
+    if (pooled || !met.isEmpty()) {
+      allocation = new ArrayList<>(met);
+      OptionalInt slots = pooled ? OptionalInt.empty() : line.all().count(Option.DEFAULT_SLOTS);
+      if (slots.isPresent()) {
+        allocation.replaceAll(host -> host.slots(slots.getAsInt()));
+      }
+    } else {
+      allocation = withOwnName(Allocation.of(line.caller().environment(), line.caller().files()));
       for (List<HostEntry> component : Allocation.components(line.caller().environment())) {
         components.add(withOwnName(component));
       }

@@ -21,7 +21,9 @@ import dev.convene.runtime.plan.dialect.DialectRules.Trait;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -33,14 +35,16 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
   /** The hosts that a command line gives a pool. */
   public static Cluster cluster(CommandLine given, Consumer<String> warn) throws JobException {
     CommandLine line = SiteVariables.forPlacement(given, warn);
-    HostLists hosts = new HostLists(line, new ProgramPlacements(line, warning -> {}), warn);
+    HostLists hosts =
+        new HostLists(line, new ProgramPlacements(line, warning -> {}), List.of(), warn);
     hosts.of(0);
     return cluster(line, hosts, warn);
   }
 
   /** The hosts that a command line adds to a pool. */
   public static List<HostEntry> hosts(CommandLine line, Consumer<String> warn) throws JobException {
-    HostLists hosts = new HostLists(line, new ProgramPlacements(line, warning -> {}), warn);
+    HostLists hosts =
+        new HostLists(line, new ProgramPlacements(line, warning -> {}), List.of(), warn);
     hosts.of(0);
     return hosts.all();
   }
@@ -52,8 +56,22 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
         StarterOptions.access(SiteVariables.forAccess(line, hosts.all(), warn), hosts.all(), warn));
   }
 
+  /** A host that the job does not use is linked too, since its command must get the status. */
+  private static Cluster cluster(CommandLine line, List<HostEntry> met, List<HostEntry> used)
+      throws JobException {
+    Map<String, HostEntry> all = new LinkedHashMap<>();
+    Stream.concat(met.stream(), used.stream()).forEach(host -> all.put(host.name(), host));
+    return new Cluster(List.copyOf(all.values()), StarterOptions.withoutStarter(line));
+  }
+
   /** Builds the job. {@code warn} gets the warnings. */
   public static ParsedJob of(CommandLine given, Consumer<String> warn) throws JobException {
+    return of(given, List.of(), warn);
+  }
+
+  /** The same on the hosts that have met at a rendezvous, if there are any. */
+  public static ParsedJob of(CommandLine given, List<HostEntry> met, Consumer<String> warn)
+      throws JobException {
     given.warnings(warn);
     CommandLine line = SiteVariables.forPlacement(given, warn);
     Settings all = line.all();
@@ -66,7 +84,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
           }
         };
     ProgramPlacements placement = new ProgramPlacements(line, once);
-    HostLists hosts = new HostLists(line, placement, once);
+    HostLists hosts = new HostLists(line, placement, met, once);
     EnvironmentOptions environments = new EnvironmentOptions(line, warn);
     List<App> apps = new ArrayList<>();
     while (apps.size() < line.programs().size()) {
@@ -93,7 +111,9 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
     spec = PinningOptions.apply(line, HardwareOptions.apply(line, placement, spec, warn), warn);
     return new ParsedJob(
         SupervisionOptions.apply(line, spec, hosts.all()),
-        all.has(Option.POOL) ? Cluster.LOCAL : cluster(line, hosts, warn),
+        all.has(Option.POOL)
+            ? Cluster.LOCAL
+            : met.isEmpty() ? cluster(line, hosts, warn) : cluster(line, met, hosts.all()),
         outputOptions.style());
   }
 

@@ -24,9 +24,18 @@ public final class StarterOptions {
 
   static Access access(CommandLine line, List<HostEntry> hosts, Consumer<String> warn)
       throws JobException {
+    return access(line, starter(line, hosts, warn), hosts);
+  }
+
+  /** For hosts that start Convene themselves, even if they are in a scheduler's job. */
+  public static Access withoutStarter(CommandLine line) throws JobException {
+    return access(line, Access.Engine.SSH, List.of());
+  }
+
+  private static Access access(CommandLine line, Access.Engine kind, List<HostEntry> hosts)
+      throws JobException {
     Settings all = line.all();
     Caller caller = line.caller();
-    Access.Engine kind = starter(line, hosts, warn);
     List<String> command = new ArrayList<>(List.of(program(kind, caller)));
     checkUsers(kind, hosts, caller);
     Optional<Setting> chosen = forAgent(kind, all, Option.SSH);

@@ -279,7 +279,8 @@ public record CommandLine(
     return programs;
   }
 
-  static List<Program> programs(List<String> all) throws JobException {
+  /** Splits the words of a job at its colons, and reads no file. */
+  public static List<Program> programs(List<String> all) throws JobException {
     Deque<String> words = new ArrayDeque<>(all);
     List<Program> programs = new ArrayList<>();
     do {

@@ -376,6 +376,20 @@ public enum Option {
       "remote-convene",
       "PATH",
       "where Convene is on the other hosts (default: where it is here)"),
+  RENDEZVOUS(
+      Topic.HOSTS,
+      "rendezvous",
+      "HOST:PORT",
+      "start no other host: they run Convene themselves, and meet the Head on HOST"),
+  SECRET_FILE(
+      Topic.HOSTS, "secret-file", "FILE", "the secret of the rendezvous, of 32 bytes or more"),
+  HOST_COUNT(
+      Topic.HOSTS, "host-count", "N", "how many hosts run this command, the Head's included"),
+  HOST_INDEX(
+      Topic.HOSTS,
+      "host-index",
+      "N",
+      "this host's place among them, from 0 (default: $JOB_COMPLETION_INDEX)"),
   IFACE(
       Topic.HOSTS,
       "iface",
@@ -409,6 +423,32 @@ public enum Option {
       "stop-before",
       "TIME",
       "start no job this close to the end of the Slurm allocation"),
+
+  IMAGE(Topic.SUBCOMMAND, "image", "IMAGE", "the container image, which has convene on its PATH"),
+  PODS(Topic.SUBCOMMAND, "pods", "N", "run the job on N pods"),
+  JOB_NAME(
+      Topic.SUBCOMMAND,
+      "name",
+      "NAME",
+      "the name of the Job, Service and Secret (default: convene)"),
+  POD_CPUS(
+      Topic.SUBCOMMAND, "cpus-per-pod", "N", "give each pod N CPUs, and so N slots (default: 1)"),
+  POD_MEMORY(
+      Topic.SUBCOMMAND,
+      "memory-per-pod",
+      "SIZE",
+      "give each pod this much memory, /dev/shm included (default: 2G)"),
+  POD_GPUS(
+      Topic.SUBCOMMAND,
+      "gpus-per-pod",
+      "[RESOURCE=]N",
+      "give each pod N GPUs (default RESOURCE: nvidia.com/gpu)"),
+  VOLUME(
+      Topic.SUBCOMMAND,
+      "volume",
+      "CLAIM:DIR",
+      "mount this PersistentVolumeClaim at DIR in each pod"),
+  RUN_AS(Topic.SUBCOMMAND, "run-as", "UID", "the pods' user id and group id (default: 1000)"),
 
   FULL(Topic.SUBCOMMAND, "full", "", "also print the ranks' whole stacks, merged into a tree"),
   ONCE(Topic.SUBCOMMAND, "once", "", "print one reading, and end"),
@@ -500,7 +540,7 @@ public enum Option {
   }
 
   /** Whether it is a launch option, which {@code run} accepts. */
-  boolean isForJob() {
+  public boolean isForJob() {
     return topic != Topic.SUBCOMMAND;
   }
 
@@ -531,8 +571,12 @@ public enum Option {
           SYSTEM_SERVER,
           DISPLAY_ALLOCATION ->
           true;
-      default -> topic == Topic.TRACING;
+      default -> topic == Topic.TRACING || isForRendezvous();
     };
+  }
+
+  public boolean isForRendezvous() {
+    return this == RENDEZVOUS || this == SECRET_FILE || this == HOST_COUNT || this == HOST_INDEX;
   }
 
   /** Whether it says which hosts a pool has, or how they are reached. */
@@ -548,6 +592,7 @@ public enum Option {
           IGNORED ->
           true;
       case NO_CONFIG -> true;
+      case HOST_COUNT, HOST_INDEX -> false;
       default -> isFixedAtPoolStart();
     };
   }

@@ -23,7 +23,7 @@ public enum Subcommand {
       s, m, h or d, or is [[D:]H:]M:S."""),
   POOL(
       "pool",
-      "start|stop|status|log|grow|drain [NAME]",
+      "start|stop|status|log|grow|join|drain [NAME]",
       "start lab -H node1:32,node2:32",
       "Manages lasting pools: hosts that stay up to run many jobs."),
   POOL_START(
@@ -55,6 +55,13 @@ public enum Subcommand {
       """
       Adds hosts to a pool, or brings back lost or drained ones.
       It returns when each is up or has failed. The default NAME is 'default'."""),
+  POOL_JOIN(
+      "pool join",
+      "[NAME]",
+      "lab --rendezvous node1:7400 --secret-file secret",
+      """
+      Adds this host to a pool that was started with --rendezvous.
+      It runs until the pool stops or the host is drained. A NAME must be the pool's."""),
   POOL_DRAIN(
       "pool drain",
       "NAME HOST...",
@@ -69,6 +76,13 @@ public enum Subcommand {
       """
       Runs each line of FILE as a job, as slots come free.
       A FILE of - is stdin. Launch options given here apply to every line."""),
+  KUBERNETES(
+      "kubernetes",
+      "-- [LAUNCH OPTIONS] PROGRAM [ARGS]",
+      "--image solver:1 --pods 4 --cpus-per-pod 8 -- ./solver in.dat",
+      """
+      Prints the manifests that run a job on Kubernetes.
+      They are for 'kubectl apply -f -'. The log of pod 0 has the job's output."""),
   PS(
       "ps",
       "[JOB]",
@@ -160,6 +174,27 @@ public enum Subcommand {
           case POOL_GROW ->
               List.of(Option.HOSTS, Option.HOST_RANGES, Option.HOSTFILE, Option.QUIET)
                   .contains(option);
+          case POOL_JOIN ->
+              List.of(
+                      Option.RENDEZVOUS,
+                      Option.SECRET_FILE,
+                      Option.DEFAULT_SLOTS,
+                      Option.IFACE,
+                      Option.PORTS,
+                      Option.START_TIMEOUT,
+                      Option.QUIET)
+                  .contains(option);
+          case KUBERNETES ->
+              List.of(
+                      Option.IMAGE,
+                      Option.PODS,
+                      Option.JOB_NAME,
+                      Option.POD_CPUS,
+                      Option.POD_MEMORY,
+                      Option.POD_GPUS,
+                      Option.VOLUME,
+                      Option.RUN_AS)
+                  .contains(option);
           case POOL_STATUS, POOL_LOG, PS -> option == Option.JSON;
           case WHY -> option == Option.JSON || option == Option.FULL;
           case BATCH ->
@@ -173,6 +208,7 @@ public enum Subcommand {
                       .contains(option);
           case TOPOLOGY ->
               option.isForJob()
+                  && !option.isForRendezvous()
                   && !List.of(
                           Option.POOL,
                           Option.DETACH,
@@ -209,6 +245,14 @@ public enum Subcommand {
       case STDIN -> this == RUN || this == TOPOLOGY ? option.help : "give stdin to this rank";
       case QUIET -> this == RUN ? option.help : "say nothing but what has failed";
       case DIALECT -> this == INSTALL_MPIRUN ? "openmpi4, openmpi5, mpich or intel" : option.help;
+      case RENDEZVOUS ->
+          switch (this) {
+            case POOL_START -> "listen there for hosts that run 'convene pool join'";
+            case POOL_JOIN -> "where the pool listens";
+            default -> option.help;
+          };
+      case DEFAULT_SLOTS ->
+          this == POOL_JOIN ? "this host's slots (default: one for each core)" : option.help;
       default -> option.help;
     };
   }

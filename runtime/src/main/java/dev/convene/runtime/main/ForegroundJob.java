@@ -69,6 +69,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
   private boolean held;
   private boolean readsPipe;
   private Optional<EventLog> log = Optional.empty();
+  private Optional<RendezvousHead> rendezvous = Optional.empty();
 
   private @Nullable PoolTools tools;
   private Optional<Terminal> terminal = Optional.empty();
@@ -97,6 +98,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
       JobSpec spec,
       OutputStyle style,
       Cluster cluster,
+      Optional<RendezvousHead> rendezvous,
       Caller caller,
       ToolAccess toolAccess,
       Optional<EventLog> log,
@@ -108,13 +110,23 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
     Consumer<String> notices = text -> streams.say(quiet ? List.of() : List.of(text), () -> {});
     // A restart needs the hosts that were under a lost one.
     Tolerance tolerance =
-        Supervision.of(spec).restarts().max() > 0 ? Tolerance.LOSSES : Tolerance.NONE;
+        rendezvous.isPresent()
+            ? Tolerance.LOSSES_AND_RETURNS
+            : Supervision.of(spec).restarts().max() > 0 ? Tolerance.LOSSES : Tolerance.NONE;
     LocalPool pool =
         LocalPool.open(
-            cluster, false, tolerance, caller.environment(), caller.directory(), notices, log);
+            cluster,
+            false,
+            tolerance,
+            caller.environment(),
+            caller.directory(),
+            notices,
+            log,
+            rendezvous);
     pool.linux().loop().soon(() -> pool.linux().passOn(caller.descriptors()));
     ForegroundJob foreground = new ForegroundJob(pool, streams, style, spec);
     foreground.log = log;
+    foreground.rendezvous = rendezvous;
     JobSpec adjusted = spec;
     if (toolAccess != ToolAccess.NONE || caller.environment().containsKey(ParentTool.URI)) {
       var tools = new PoolTools(pool, caller.environment(), caller.directory(), notices);
@@ -244,6 +256,16 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
       CommandSignals.forwardFromSlurm(backend);
       job.complete(backend.submit(spec.streams(console.streams(spec)), this));
       status = report(job.join().await());
+      if (rendezvous.isPresent()) {
+        rendezvous
+            .get()
+            .end(
+                status,
+                "the job has ended with status "
+                    + status
+                    + "; its output is on "
+                    + Invocation.hostName());
+      }
       if (tools != null) {
         tools.close(status == 0 ? DAEMONS_GRACE : FLUSH_TIMEOUT);
       }

@@ -13,6 +13,7 @@ import dev.convene.runtime.core.head.Tolerance;
 import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.HostEntry;
@@ -24,6 +25,7 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.launch.link.NodeAddress;
 import dev.convene.runtime.os.Crash;
 import dev.convene.runtime.os.EventLoop;
 import dev.convene.runtime.os.Linux;
@@ -108,26 +110,48 @@ public final class LocalPool implements PoolBackend {
       Consumer<String> notices,
       Optional<EventLog> log)
       throws JobException {
-    return open(cluster, shared, Tolerance.of(shared), environment, directory, notices, log);
+    return open(
+        cluster,
+        shared,
+        Tolerance.of(shared),
+        environment,
+        directory,
+        notices,
+        log,
+        Optional.empty());
   }
 
-  /** The same, for a pool that gets over these failures of hosts. */
-  public static LocalPool open(
+  /** The same, for a pool that gets over these failures of hosts, and may have a rendezvous. */
+  static LocalPool open(
       Cluster cluster,
       boolean shared,
       Tolerance tolerance,
       Map<String, String> environment,
       String directory,
       Consumer<String> notices,
-      Optional<EventLog> log)
+      Optional<EventLog> log,
+      Optional<RendezvousHead> rendezvous)
       throws JobException {
     NativeLibrary.require();
     PoolEvents events = log.isPresent() ? log.get() : PoolEvents.NONE;
     try {
       try {
-        return new LocalPool(
-            new PoolThread(cluster, shared, tolerance, environment, directory, notices, events),
-            log);
+        LocalPool pool =
+            new LocalPool(
+                new PoolThread(
+                    cluster,
+                    shared,
+                    tolerance,
+                    environment,
+                    directory,
+                    notices,
+                    events,
+                    rendezvous),
+                log);
+        if (rendezvous.isPresent()) {
+          rendezvous.get().serve(pool);
+        }
+        return pool;
       } catch (SystemException e) {
         throw new JobException(requireNonNull(e.getMessage()));
       }
@@ -165,6 +189,17 @@ public final class LocalPool implements PoolBackend {
   @Override
   public CompletableFuture<Growth> grow(List<HostEntry> hosts) {
     return ask(growth -> head.members().add(hosts, Map.of(), growth::complete));
+  }
+
+  /** Adds a host whose process listens already. */
+  CompletableFuture<Growth> join(HostEntry host, NodeAddress address) {
+    Map<String, String> addresses = Map.of(host.name(), address.toString());
+    return ask(growth -> head.members().add(List.of(host), addresses, growth::complete));
+  }
+
+  /** Sends a message to the process of each child of the root. */
+  void tellHosts(Message message) {
+    thread.tellHosts(message);
   }
 
   @Override

@@ -58,6 +58,9 @@ final class NodeProcess {
 
   private boolean exiting;
   private Optional<String> whyLeaving = Optional.empty();
+  private String lastLoss = "the Head has closed the link";
+  private Message.@Nullable ExitWith announced;
+  private int leavingStatus = Failure.CANNOT;
 
   NodeProcess(
       Linux linux, Caller caller, LinkListener listener, NodeAddress address, byte[] secret) {
@@ -95,6 +98,14 @@ final class NodeProcess {
     return status;
   }
 
+  /** After {@link #run}: how the command must end, if a user has started this process. */
+  Message.ExitWith end() {
+    return whyLeaving
+        .map(reason -> new Message.ExitWith(leavingStatus, address.host() + " has left: " + reason))
+        .or(() -> Optional.ofNullable(announced))
+        .orElseGet(() -> new Message.ExitWith(Failure.CANNOT, "lost the Head: " + lastLoss));
+  }
+
   private void attach(LinkListener.ParentLink parent) {
     // The Head has given up a parent of an earlier epoch.
     if (exiting
@@ -128,8 +139,7 @@ final class NodeProcess {
 
   private void handleSignals(NodeSetup setup) {
     for (Signal signal : CommandSignals.TERMINATING) {
-      Signals.handle(
-          signal, () -> toNode(node -> node.retire("Convene's process there got " + signal)));
+      Signals.handle(signal, () -> toNode(node -> node.retire(signal)));
     }
     // A scheduler suspends a job with SIGTSTP, and sends SIGSTOP a little later.
     Signals.handle(Signal.TSTP, () -> toNode(LinkedNode::pause));
@@ -216,7 +226,9 @@ final class NodeProcess {
       parent.send(new Outgoing(message, 1, memory));
     }
 
-    void retire(String reason) {
+    void retire(Signal signal) {
+      String reason = "Convene's process there got " + signal;
+      leavingStatus = new Failure.Cancelled(signal).status();
       whyLeaving = Optional.of(reason);
       Runnable exit = () -> exit(!context.setup().reattaches());
       if (node == null || ended) {
@@ -277,8 +289,14 @@ final class NodeProcess {
           parent.close();
           awaitParent();
         } else {
+          if (leave.scope() == Message.Leave.Scope.HOST) {
+            announced = new Message.ExitWith(0, "the host is drained");
+          }
           exit(leave.scope() == Message.Leave.Scope.SUBTREE);
         }
+      } else if (message instanceof Message.ExitWith end) {
+        announced = end;
+        children.sendToAll(end);
       } else if (node != null) {
         node.receive(message);
       }
@@ -286,6 +304,7 @@ final class NodeProcess {
 
     private void parentLost(String reason) {
       NodeSetup setup = context.setup();
+      lastLoss = reason;
       if (ended || !equals(current)) {
         return;
       }

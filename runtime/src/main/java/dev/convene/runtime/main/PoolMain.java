@@ -55,6 +55,13 @@ public final class PoolMain {
             log.ifPresent(open -> open.notice(text));
             notice(text);
           };
+      Optional<RendezvousHead> rendezvous = Optional.empty();
+      if (config.rendezvous().isPresent()) {
+        rendezvous =
+            Optional.of(
+                RendezvousHead.ofPool(
+                    config.rendezvous().get(), config.name(), config.cluster().access(), notices));
+      }
       LocalPool pool =
           LocalPool.open(
               config.cluster(),
@@ -63,7 +70,8 @@ public final class PoolMain {
               config.environment(),
               config.directory(),
               notices,
-              log);
+              log,
+              rendezvous);
       pool.passOnSlurmSignals();
       try {
         server.listen(pool, stop, notices);
@@ -78,6 +86,8 @@ public final class PoolMain {
         StandardStreams.print(PoolProcess.READY + "\n");
         Failure cause = end.applyToEither(pool.broken(), first -> first).join();
         var _ = signalled.thenAccept(signal -> log.ifPresent(open -> open.gotSignal(signal)));
+        int hostsStatus = end.isDone() ? 0 : cause.status();
+        rendezvous.ifPresent(open -> open.end(hostsStatus, cause.message()));
         pool.close(Optional.of(cause));
         server.announceEnd(cause);
       } catch (JobException e) {

@@ -62,7 +62,8 @@ final class PoolThread {
       Map<String, String> environment,
       String directory,
       Consumer<String> notices,
-      PoolEvents events)
+      PoolEvents events,
+      Optional<RendezvousHead> rendezvous)
       throws JobException {
     Platform platform = linux.platform();
     NodeList nodes = NodeList.of(cluster, platform.host().name());
@@ -72,9 +73,12 @@ final class PoolThread {
     NodeSetup setup =
         NodeSetup.ofRoot(
             nodes.nodes(), cluster.access(), environment, stdinOwner, tolerance != Tolerance.NONE);
+    byte[] secret = rendezvous.isPresent() ? rendezvous.get().secret() : secret(platform);
+    if (rendezvous.isPresent()) {
+      setup = setup.forChild(Tree.ROOT, rendezvous.get().addresses(nodes.nodes()));
+    }
     var context =
-        new StarterContext(
-            platform, loop.threads(), setup, secret(platform), environment, directory);
+        new StarterContext(platform, loop.threads(), setup, secret, environment, directory);
     NodeConfig config;
     try {
       config = NodeMain.configOf(context, Limits.NONE, Optional.empty());
@@ -155,6 +159,10 @@ final class PoolThread {
           // A timer runs after the messages that are already queued.
           loop.after(Duration.ZERO, paused);
         });
+  }
+
+  void tellHosts(Message message) {
+    loop.soon(() -> children.sendToAll(message));
   }
 
   /** Ends the child Nodes, and waits until the thread has ended. */

@@ -14,6 +14,7 @@ public final class RemoteEnvironment {
       List.of(
           "HOSTNAME",
           "HOST",
+          "JOB_COMPLETION_INDEX",
           "DISPLAY",
           "WAYLAND_DISPLAY",
           "XAUTHORITY",

@@ -64,6 +64,7 @@ final class SimCluster {
   int fanOut = 1;
   Access.Engine engine = Access.Engine.SSH;
   boolean lasting;
+  boolean hostsReturn;
   final List<String> poolNotices = new ArrayList<>();
 
   /** The names of the hosts on which the starter fails. */
@@ -155,6 +156,9 @@ final class SimCluster {
   }
 
   private Tolerance tolerance() {
+    if (hostsReturn) {
+      return Tolerance.LOSSES_AND_RETURNS;
+    }
     return lasting ? Tolerance.LOSSES_AND_FAILED_STARTS : Tolerance.of(shared);
   }
 

@@ -125,6 +125,12 @@ public final class Simulation {
     return this;
   }
 
+  /** Has restarts wait for lost hosts, as at a rendezvous. */
+  public Simulation hostsReturn() {
+    cluster.hostsReturn = true;
+    return this;
+  }
+
   /** Makes the starter fail on a host. */
   public Simulation unreachable(String host) {
     cluster.unreachable.add(host);

@@ -5,12 +5,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.launch.link.RecordCodec;
+import dev.convene.runtime.plan.hosts.Rendezvous;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
@@ -37,7 +39,8 @@ public final class PoolProcess {
       Cluster cluster,
       Map<String, String> environment,
       String directory,
-      ToolAccess tools) {}
+      ToolAccess tools,
+      Optional<Rendezvous> rendezvous) {}
 
   private PoolProcess() {}
 

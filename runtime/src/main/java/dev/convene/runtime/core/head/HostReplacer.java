@@ -5,11 +5,14 @@ import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.plan.placement.PoolHost;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -58,7 +61,18 @@ final class HostReplacer {
     for (String host : lost) {
       next = withoutLost(next, host, changes);
     }
-    return spare == null && lost.isEmpty() ? spec : next;
+    // A host that has come back is a new Node, and may have other cores.
+    boolean sameNodes =
+        last.hosts().stream().allMatch(host -> head.ledger().status(host.node()).isPresent());
+    return spare == null && lost.isEmpty() && sameNodes ? spec : next;
+  }
+
+  /** The hosts of an attempt that are not up, or none if there are enough spares for them. */
+  List<String> unreplaceable(Placement last) {
+    Set<String> up = head.ledger().hosts().stream().map(PoolHost::name).collect(Collectors.toSet());
+    List<String> absent =
+        last.hosts().stream().map(Placement.Stop::name).filter(name -> !up.contains(name)).toList();
+    return absent.size() > spares.stream().filter(up::contains).count() ? absent : List.of();
   }
 
   private JobSpec withoutLost(JobSpec spec, String host, Consumer<String> changes) {

@@ -21,6 +21,7 @@ import java.util.StringJoiner;
  *   <li>The job's observer is told the cause, and says when to go on. A batch logs the attempt
  *       meanwhile.
  *   <li>A host that was cut off gives its ranks their grace period, which is waited for.
+ *   <li>Where lost hosts come back by themselves, they are waited for, up to the start limit.
  *   <li>The {@link HostReplacer} chooses the hosts, and the job is admitted again.
  * </ol>
  *
@@ -32,6 +33,9 @@ import java.util.StringJoiner;
 final class Restarter {
   /** The two ends of a link notice its loss at most this far apart. */
   private static final Duration LOSS_MARGIN = Duration.ofSeconds(1);
+
+  /** How often a wait for lost hosts looks for them. */
+  private static final Duration RETURN_TICK = Duration.ofMillis(100);
 
   private final SubmittedJob job;
   private final Head head;
@@ -102,7 +106,36 @@ final class Restarter {
       wait = job.spec().patience().grace().plus(LOSS_MARGIN);
       tell("waiting " + Times.format(wait) + ", in which a host that is cut off kills its ranks");
     }
-    timer = head.clock().after(wait, () -> restart(failure, attempt));
+    timer = head.clock().after(wait, () -> awaitReturns(failure, attempt));
+  }
+
+  private void awaitReturns(Failure failure, Optional<JobFamily> attempt) {
+    Membership.Linking linking = head.config().linking();
+    if (linking.tolerance() != Tolerance.LOSSES_AND_RETURNS) {
+      restart(failure, attempt);
+      return;
+    }
+    Placement last = attempt.orElseThrow().first().launch().placement();
+    Duration limit = linking.access().startTimeout();
+    List<String> absent = hosts.unreplaceable(last).stream().filter(head::isLost).toList();
+    if (!absent.isEmpty()) {
+      tell(
+          "waiting up to "
+              + Times.format(limit)
+              + " for "
+              + String.join(", ", absent)
+              + " to come back");
+    }
+    awaitHostsOf(last, limit, () -> restart(failure, attempt));
+  }
+
+  private void awaitHostsOf(Placement last, Duration left, Runnable then) {
+    if (left.isPositive() && !head.isBroken() && !hosts.unreplaceable(last).isEmpty()) {
+      timer =
+          head.clock().after(RETURN_TICK, () -> awaitHostsOf(last, left.minus(RETURN_TICK), then));
+    } else {
+      then.run();
+    }
   }
 
   private void restart(Failure failure, Optional<JobFamily> attempt) {

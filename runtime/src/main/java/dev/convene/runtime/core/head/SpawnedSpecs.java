@@ -15,6 +15,7 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.LayoutBuilder;
+import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.Streams;
 import dev.convene.runtime.job.Streams.Unfinished;

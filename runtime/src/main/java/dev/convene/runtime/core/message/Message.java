@@ -230,6 +230,12 @@ public sealed interface Message {
     }
   }
 
+  /**
+   * How the commands that users have run at a rendezvous must end. It goes to the process of every
+   * Node, just before the pool closes.
+   */
+  record ExitWith(int status, String reason) implements Message {}
+
   /** Asks for {@link HardwareFound}. It goes down to every Node. */
   record FindHardware() implements Message {}
 

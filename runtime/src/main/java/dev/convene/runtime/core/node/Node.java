@@ -334,6 +334,7 @@ public final class Node {
             Message.RelayedSignal _,
             Message.FindHardware _,
             Message.Attach _,
+            Message.ExitWith _,
             Message.StartHost _,
             Message.HostListens _,
             Message.HostNotStarted _ ->

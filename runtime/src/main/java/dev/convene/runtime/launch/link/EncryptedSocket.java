@@ -27,7 +27,13 @@ final class EncryptedSocket implements Closeable {
 
   private static final int HEADER_SIZE = 5;
   private static final int MAX_ENCRYPTED = Integer.BYTES + RECORD + LinkCipher.TAG_SIZE;
-  private static final String FORGED = "bytes came that were not sealed with the pool's secret";
+
+  /** A record has failed authentication. */
+  static final class Forged extends IOException {
+    Forged() {
+      super("bytes came that were not sealed with the pool's secret");
+    }
+  }
 
   /** The kind of a frame, and how many bytes follow. */
   record Header(int kind, int length) {}
@@ -143,7 +149,7 @@ final class EncryptedSocket implements Closeable {
     fill(Integer.BYTES);
     int length = cipherIn.getInt();
     if (length < LinkCipher.TAG_SIZE || length > RECORD + LinkCipher.TAG_SIZE) {
-      throw new IOException(FORGED);
+      throw new Forged();
     }
     fill(length);
     int end = cipherIn.limit();
@@ -184,7 +190,7 @@ final class EncryptedSocket implements Closeable {
     try {
       cipher.apply(mode, from, to);
     } catch (GeneralSecurityException e) {
-      throw new IOException(FORGED, e);
+      throw new Forged();
     }
   }
 }

@@ -9,6 +9,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -80,6 +81,14 @@ public final class LinkListener {
       }
     }
     return Optional.ofNullable(first);
+  }
+
+  /** Waits for at most this long, and tells whether {@link #await} would return at once. */
+  public boolean hasParent(Duration wait) {
+    return parent
+        .handle((link, failure) -> true)
+        .completeOnTimeout(false, wait.toMillis(), TimeUnit.MILLISECONDS)
+        .join();
   }
 
   /** Gives {@code taker} each parent after the first, on any thread. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.Layout;
+import dev.convene.runtime.launch.link.CheckIn;
 import dev.convene.runtime.launch.link.NodeAddress;
 import dev.convene.runtime.launch.link.NodeSetup;
 import dev.convene.runtime.plan.dialect.LayoutOptions;
@@ -22,7 +23,9 @@ import org.junit.jupiter.api.Test;
 class FingerprintTest {
   @Test
   void ofLinks() {
-    assertThat(NodeAddress.OWN_VERSION).endsWith("+" + fingerprint(Message.class, NodeSetup.class));
+    assertThat(NodeAddress.OWN_VERSION)
+        .endsWith(
+            "+" + fingerprint(Message.class, NodeSetup.class, CheckIn.class, CheckIn.Answer.class));
   }
 
   @Test
