@@ -166,9 +166,8 @@ class MembershipTest {
   }
 
   @Test
-  void theHeadWaitsForHostsThatSomeoneElseStarts() {
-    simulation.hosts(1, 1).unreachable("b").unreachable("c").also(ofSeconds(2), job(1).ranks(12));
-    simulation.atHead(ofSeconds(1), head -> head.members().awaitHosts(3));
+  void hostsThatSomeoneElseStartsJoinByTheirAddresses() {
+    simulation.hosts(1, 1).unreachable("b").unreachable("c").also(ofSeconds(9), job(1).ranks(12));
     for (String host : List.of("b", "c")) {
       simulation.atHead(
           ofSeconds(5),

@@ -76,7 +76,6 @@ public final class Membership {
 
   private @Nullable Topology rootTopology;
   private String lastLoss = "the pool has no host left";
-  private int awaited;
   private boolean moving;
 
   Membership(Head head) {
@@ -142,15 +141,6 @@ public final class Membership {
     changed();
   }
 
-  /**
-   * Admits no job until this many hosts are up at once. Until then, a pool with no host is not
-   * broken. A count of 0 ends the wait.
-   */
-  public void awaitHosts(int count) {
-    awaited = count;
-    changed();
-  }
-
   /** Gives a host no new job, and ends its Node when its jobs have ended. Returns its name. */
   public String drain(String name) throws JobException {
     Member member = requireNonNull(members.get(known().find(name).name()));
@@ -180,7 +170,7 @@ public final class Membership {
 
   /** Whether jobs can be admitted. */
   boolean isSettled() {
-    return hasStarted() && !moving && awaited == 0;
+    return hasStarted() && !moving;
   }
 
   /** How many hosts the pool has had, the lost and drained ones too. */
@@ -408,7 +398,7 @@ public final class Membership {
         return false;
       }
     }
-    return awaited == 0;
+    return true;
   }
 
   /** Takes every step that follows from a change. */
@@ -434,7 +424,6 @@ public final class Membership {
       moving |= member.isMoving();
       head.ledger().putLast(member.node);
     }
-    awaited = head.ledger().hostCount() >= awaited ? 0 : awaited;
     for (Iterator<HeldEnd> each = heldEnds.iterator(); each.hasNext(); ) {
       HeldEnd held = each.next();
       if (!hasOrphanedRanks(held.placement())) {

@@ -9,6 +9,7 @@ import dev.convene.runtime.job.options.Restarts;
 import dev.convene.runtime.job.options.Supervision;
 import dev.convene.runtime.text.Times;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
 
