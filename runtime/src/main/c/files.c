@@ -63,6 +63,19 @@ LIBC(jint, rmdir, jbyteArray path) { return RETRIED(rmdir(PATH(path))); }
 LIBC(jint, unlink, jbyteArray path) { return RETRIED(unlink(PATH(path))); }
 LIBC(jint, symlink, jbyteArray target, jbyteArray path) { return RETRIED(symlink(PATH(target), PATH(path))); }
 LIBC(jint, chdir, jbyteArray path) { return RETRIED(chdir(PATH(path))); }
+LIBC(jint, chmod, jbyteArray path, jint mode) { return RETRIED(chmod(PATH(path), (mode_t)mode)); }
+
+LIBC(jbyteArray, readlink, jbyteArray path) {
+  char target[PATH_MAX];
+  ssize_t length = TEMP_FAILURE_RETRY(readlink(PATH(path), target, sizeof target));
+  return length < 0 ? NULL : java_bytes(env, target, (size_t)length);
+}
+
+/* Before 1970 the remainder is negative, which Linux refuses. */
+LIBC(jint, setModified, jbyteArray path, jlong nanos) {
+  struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {nanos / 1000000000, nanos < 0 ? 0 : nanos % 1000000000}};
+  return RETRIED(utimensat(AT_FDCWD, PATH(path), times, 0));
+}
 
 LIBC(jbyteArray, getcwd) {
   char *path = getcwd(NULL, 0);

@@ -11,6 +11,7 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.main.DryRun;
+import dev.convene.runtime.main.StagePlan;
 import dev.convene.runtime.plan.hardware.Gpu;
 import dev.convene.runtime.text.Commands;
 import java.io.IOException;
@@ -29,8 +30,9 @@ public record PlanReport(JobSpec spec, DryRun dryRun, DefaultOptions defaults, S
   private static final int RANKS_AT_A_TIME = 1024;
 
   public void print(boolean json) throws JobException {
+    List<StagePlan> staged = StagePlan.of(spec);
     if (json) {
-      Json.print(this::writeJson);
+      Json.print(out -> writeJson(out, staged));
       return;
     }
     Placement placement = dryRun.placement();
@@ -82,6 +84,12 @@ public record PlanReport(JobSpec spec, DryRun dryRun, DefaultOptions defaults, S
             .append('\n');
       }
     }
+    text.append(staged.isEmpty() ? "" : "\nStaged on each host, in CONVENE_STAGE:\n");
+    for (StagePlan plan : staged) {
+      String size = Table.count(plan.files(), "file") + ", " + Table.count(plan.bytes(), "byte");
+      text.append(
+          "  " + RawText.printable(plan.name() + ": " + size + ", from " + plan.source()) + "\n");
+    }
     if (!defaults.entries().isEmpty()) {
       text.append("\nDefault options, which --no-config skips:\n");
       for (DefaultOptions.Entry entry : defaults.entries()) {
@@ -98,7 +106,7 @@ public record PlanReport(JobSpec spec, DryRun dryRun, DefaultOptions defaults, S
     return gpus.stream().map(gpu -> String.valueOf(gpu.index())).collect(Collectors.joining(","));
   }
 
-  private void writeJson(JsonGenerator json) throws IOException {
+  private void writeJson(JsonGenerator json, List<StagePlan> staged) throws IOException {
     json.writeArrayFieldStart("ranks");
     for (int rank = 0; rank < dryRun.placement().size(); rank++) {
       rank(rank, json);
@@ -107,7 +115,15 @@ public record PlanReport(JobSpec spec, DryRun dryRun, DefaultOptions defaults, S
     List<Integer> apps = IntStream.range(0, spec.apps().size()).boxed().toList();
     Json.objects(json, "apps", apps, app -> app(app, json));
     Json.objects(json, "defaults", defaults.entries(), entry -> defaultOption(entry, json));
+    Json.objects(json, "staged", staged, plan -> staged(plan, json));
     json.writeStringField("assumption", assumption);
+  }
+
+  private static void staged(StagePlan plan, JsonGenerator json) throws IOException {
+    json.writeStringField("name", plan.name());
+    json.writeStringField("source", plan.source());
+    json.writeNumberField("files", plan.files());
+    json.writeNumberField("bytes", plan.bytes());
   }
 
   private static void defaultOption(DefaultOptions.Entry entry, JsonGenerator json)

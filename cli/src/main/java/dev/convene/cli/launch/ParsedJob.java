@@ -109,6 +109,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
             Optional.empty());
     spec = outputOptions.withShownRanks(spec, warn);
     spec = PinningOptions.apply(line, HardwareOptions.apply(line, placement, spec, warn), warn);
+    spec = StagingOptions.apply(line, spec);
     return new ParsedJob(
         SupervisionOptions.apply(line, spec, hosts.all()),
         all.has(Option.POOL)

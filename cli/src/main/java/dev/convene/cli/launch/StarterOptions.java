@@ -8,6 +8,7 @@ import dev.convene.cli.options.Settings;
 import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.options.AccessOptions;
 import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.plan.hosts.TextFile;
@@ -75,7 +76,19 @@ public final class StarterOptions {
             : all.count(Option.FAN_OUT).orElse(Access.DEFAULT.fanOut()),
         positiveTime(all, Option.START_TIMEOUT, Access.DEFAULT.startTimeout()),
         positiveTime(all, Option.HOST_TIMEOUT, Access.DEFAULT.hostTimeout()),
-        plugins);
+        plugins,
+        options(all, kind));
+  }
+
+  private static Optional<Access.Options> options(Settings all, Access.Engine kind)
+      throws JobException {
+    if (!all.has(Option.STAGE_CONVENE)) {
+      return Optional.empty();
+    } else if (kind != Access.Engine.SSH) {
+      throw new JobException(
+          "--stage-convene copies over a login, which a scheduler's starter does not have; add --starter ssh, or install Convene on every host");
+    }
+    return Optional.of(new AccessOptions(true));
   }
 
   /** The path of this installation of the command. */

@@ -357,6 +357,22 @@ public enum Option {
       "the most that one rank's log may take (default: 256M)"),
   TRACE_OVERWRITE(Topic.TRACING, "trace-overwrite", "", "replace an earlier trace in DIR"),
 
+  STAGE(
+      Topic.STAGING, "stage", "PATH", "copy this file or folder to each host, into $CONVENE_STAGE"),
+  STAGE_PROGRAM(
+      Topic.STAGING,
+      "stage-program preload-binary",
+      "",
+      "copy each program there too, and run the copy"),
+  STAGE_WDIR(
+      Topic.STAGING,
+      "stage-wdir set-cwd-to-session-dir",
+      "",
+      "start ranks there on every host, not only where this directory is missing"),
+  PRELOAD_FILES(Topic.STAGING, "preload-files", "A,B,...", "the same as --stage for each of these"),
+  STAGE_DIRECTORY(
+      Topic.STAGING, "stage-dir", "DIR", "make that folder in DIR (default: each host's $TMPDIR)"),
+
   STARTER(
       Topic.HOSTS,
       "starter !launcher !bootstrap",
@@ -376,6 +392,11 @@ public enum Option {
       "remote-convene",
       "PATH",
       "where Convene is on the other hosts (default: where it is here)"),
+  STAGE_CONVENE(
+      Topic.HOSTS,
+      "stage-convene",
+      "",
+      "copy Convene over ssh to each host that lacks it, into ~/.cache"),
   RENDEZVOUS(
       Topic.HOSTS,
       "rendezvous",
@@ -489,6 +510,7 @@ public enum Option {
     STREAMS("Input and output"),
     SUPERVISION("Supervision"),
     TRACING("Tracing"),
+    STAGING("Staging"),
     HOSTS("Other hosts"),
     POOLS("Pools"),
     OTHER("Other");

@@ -15,7 +15,6 @@ final class UnknownOptions {
   private static final List<String> KNOWN =
       List.of(
           "add-host add-hostfile: name all hosts with -H or --hostfile",
-          "preload-binary preload-files set-cwd-to-session-dir: copy the files to each host first",
           "xterm gui: run 'xterm -e PROGRAM' as the program",
           "tv tva tvsu gdb gdb-args gdb-ia gdba idb ddt stop-in-app: use --hold exec or --hold init, or run the debugger as the program",
           "exec-agent: run the agent as the program",

@@ -24,7 +24,7 @@ class ParsedJobTest {
       quoteCharacter = '`',
       textBlock =
           """
-      --preload-binary p          | --preload-binary is not supported
+      --exec-agent a p            | --exec-agent is not supported
       --hostflie f p              | did you mean --hostfile?
       --tag-output=1 p            | takes no value
       --output raw p              | 'raw' is not

@@ -106,7 +106,7 @@ class SurfaceTest {
         "plan",
         sandbox
             .convene(
-                "--dry-run --json --bind-to core -x A=1 -n 1 --gpus-per-rank 1 --topology gpu.xml true")
+                "--dry-run --json --bind-to core -x A=1 -n 1 --gpus-per-rank 1 --topology gpu.xml --stage-program true")
             .env("XDG_CONFIG_HOME", sandbox.directory())
             .run()
             .expect(0)

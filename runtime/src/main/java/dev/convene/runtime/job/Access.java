@@ -17,6 +17,7 @@ import java.util.Optional;
  * @param startTimeout how long a host may take to start
  * @param hostTimeout how long one may be silent
  * @param plugins jars of launch plugins, at the same paths on every host
+ * @param options what the command line has set besides
  */
 public record Access(
     Engine engine,
@@ -27,7 +28,35 @@ public record Access(
     int fanOut,
     Duration startTimeout,
     Duration hostTimeout,
-    List<String> plugins) {
+    List<String> plugins,
+    Optional<Options> options) {
+  /** Further options. They are opaque, and only Convene may implement this. */
+  public interface Options {}
+
+  /** With no further options. */
+  public Access(
+      Engine engine,
+      List<String> agent,
+      String convene,
+      Optional<String> iface,
+      List<Integer> ports,
+      int fanOut,
+      Duration startTimeout,
+      Duration hostTimeout,
+      List<String> plugins) {
+    this(
+        engine,
+        agent,
+        convene,
+        iface,
+        ports,
+        fanOut,
+        startTimeout,
+        hostTimeout,
+        plugins,
+        Optional.empty());
+  }
+
   public static final Access DEFAULT =
       new Access(
           Engine.SSH,

@@ -60,6 +60,12 @@ public interface JobObserver {
   /** A report that the job asked for, such as its bindings or statistics. */
   default void answer(String text) {}
 
+  /**
+   * How far the staging of the job's files is, for a status line. Each text replaces the one
+   * before, and an empty text ends them.
+   */
+  default void progress(String text) {}
+
   /** A detail that only {@code --verbose} shows. */
   default void detail(String text) {}
 }

@@ -3,6 +3,7 @@ package dev.convene.runtime.job;
 import dev.convene.runtime.job.options.GpuDemand;
 import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.job.options.Restarts;
+import dev.convene.runtime.job.options.Staging;
 import dev.convene.runtime.job.options.Supervision;
 import dev.convene.runtime.job.options.WatchdogLimits;
 import java.nio.file.Path;
@@ -24,7 +25,8 @@ import java.util.function.UnaryOperator;
  * @param streams how the ranks' stdin, stdout and stderr are connected
  * @param limits the ranks' resource limits and umask
  * @param features what is switched on for it
- * @param options what the methods for GPUs, threads, memory, the watchdog and restarts have set
+ * @param options what the methods for GPUs, threads, memory, staging, the watchdog and restarts
+ *     have set
  */
 public record JobSpec(
     List<App> apps,
@@ -189,6 +191,20 @@ public record JobSpec(
       throw new IllegalArgumentException("a job cannot have " + count + " restarts");
     }
     return Supervision.with(this, Restarts.upTo(count, List.of()));
+  }
+
+  /**
+   * Copies a file or a folder to each host before its ranks start. The copy is in the folder that
+   * {@code CONVENE_STAGE} names. Ranks start there on a host that lacks their directory, so call
+   * this after {@link #directory}.
+   */
+  public JobSpec stage(Path path) {
+    return Staging.add(this, List.of(path.toAbsolutePath().toString()), false);
+  }
+
+  /** Finds each program on this host, stages it as {@link #stage} does, and runs the copy. */
+  public JobSpec stageProgram() {
+    return Staging.add(this, List.of(), true);
   }
 
   /** Changes each program in the same way. */

@@ -13,6 +13,7 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.options.JobOptions;
+import dev.convene.runtime.job.options.Staging;
 import dev.convene.runtime.launch.link.Interfaces;
 import dev.convene.runtime.os.Linux;
 import dev.convene.runtime.plan.GpuScope;
@@ -156,6 +157,7 @@ public record DryRun(
     App app = spec.apps().get(index);
     Map<String, String> all = new TreeMap<>(variables.addedToApp(app));
     all.putAll(variables.ofRank(rank, launch.placement().localRankOf(rank), "<ticket>"));
+    Staging.of(spec).ifPresent(_ -> all.put(Staging.VARIABLE, "<stage>"));
     if (spec.has(Feature.TORCH_ENV)) {
       // LaunchFactory has put these among the user's variables.
       all.put("MASTER_ADDR", app.environment().variables().getOrDefault("MASTER_ADDR", ""));

@@ -5,7 +5,7 @@ import java.util.Optional;
 /** What {@code stat} says of a file. The times are in nanoseconds since 1970. */
 record FileStatus(
     int mode, int owner, long device, long inode, long size, long accessed, long modified) {
-  private static final int FIELDS = 7;
+  static final int FIELDS = 7;
   private static final int S_IFMT = Libc.constant("S_IFMT");
   private static final int S_IFDIR = Libc.constant("S_IFDIR");
   private static final int S_IFREG = Libc.constant("S_IFREG");
@@ -26,12 +26,22 @@ record FileStatus(
     return from(Libc.fstat(descriptor, fields), fields);
   }
 
+  /** From what {@link Libc#stat} has written. */
+  static FileStatus of(long[] fields) {
+    return new FileStatus(
+        (int) fields[0], (int) fields[1], fields[2], fields[3], fields[4], fields[5], fields[6]);
+  }
+
   boolean isDirectory() {
     return (mode & S_IFMT) == S_IFDIR;
   }
 
   boolean isRegular() {
     return (mode & S_IFMT) == S_IFREG;
+  }
+
+  boolean isLink() {
+    return (mode & S_IFMT) == Libc.constant("S_IFLNK");
   }
 
   boolean isPipe() {
@@ -47,16 +57,6 @@ record FileStatus(
   }
 
   private static Optional<FileStatus> from(int result, long[] fields) {
-    return result < 0
-        ? Optional.empty()
-        : Optional.of(
-            new FileStatus(
-                (int) fields[0],
-                (int) fields[1],
-                fields[2],
-                fields[3],
-                fields[4],
-                fields[5],
-                fields[6]));
+    return result < 0 ? Optional.empty() : Optional.of(of(fields));
   }
 }

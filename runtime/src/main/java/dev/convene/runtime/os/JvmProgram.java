@@ -38,9 +38,8 @@ final class JvmProgram {
     if (!named && !file.endsWith(".java") && !file.endsWith(".jar")) {
       return command;
     }
-    if (!named && FileStatus.of(file.startsWith("/") ? file : directory + "/" + file).isEmpty()) {
-      throw new JobException(
-          Failure.NOT_FOUND, "cannot run '" + RawText.printable(file) + "': no such file");
+    if (!named) {
+      find(file, directory);
     }
     // Modules, because -jar ignores a class path. No perf data, because a killed JVM would leave it
     // in /tmp.
@@ -61,6 +60,16 @@ final class JvmProgram {
     words.add(named ? file.substring(0, file.length() - ".class".length()) : file);
     words.addAll(command.subList(1, command.size()));
     return words;
+  }
+
+  /** The path of a {@code .java} or {@code .jar} file, which must exist. */
+  static String find(String file, String directory) throws JobException {
+    String path = file.startsWith("/") ? file : directory + "/" + file;
+    if (FileStatus.of(path).isEmpty()) {
+      throw new JobException(
+          Failure.NOT_FOUND, "cannot run '" + RawText.printable(file) + "': no such file");
+    }
+    return path;
   }
 
   /**

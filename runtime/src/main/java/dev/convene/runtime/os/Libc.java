@@ -73,6 +73,13 @@ final class Libc {
 
   static native int symlink(byte[] target, byte[] path);
 
+  static native byte @Nullable [] readlink(byte[] path);
+
+  static native int chmod(byte[] path, int mode);
+
+  /** Sets the time of a file's last change, in nanoseconds since 1970. */
+  static native int setModified(byte[] path, long nanos);
+
   static native int chdir(byte[] path);
 
   static native byte @Nullable [] getcwd();

@@ -2,6 +2,7 @@ package dev.convene.runtime.os;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.inspect.StackFrame;
+import dev.convene.runtime.core.platform.FileTree;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Storage;
 import dev.convene.runtime.job.App;
@@ -188,7 +189,11 @@ final class LocalStorage implements Storage {
   @Override
   public TempDir createTempDir() throws JobException {
     TempDirectory spare = takeSpare();
-    TempDirectory directory = spare == null ? create() : spare;
+    return lend(
+        spare == null ? create(tempRoots.roots()).orElseThrow(tempRoots::unwritable) : spare, true);
+  }
+
+  private TempDir lend(TempDirectory directory, boolean reusable) {
     return new TempDir() {
       @Override
       public String path() {
@@ -207,11 +212,24 @@ final class LocalStorage implements Storage {
 
       @Override
       public void remove() {
-        if (!isBusy() || !directory.empty() || !keepSpare(directory)) {
+        if (!reusable || !isBusy() || !directory.empty() || !keepSpare(directory)) {
           LocalStorage.this.remove(directory);
         }
       }
     };
+  }
+
+  /** A temporary directory in a place that the user has chosen. */
+  TempDir createTempDirIn(String root) throws JobException {
+    return lend(
+        create(List.of(root))
+            .orElseThrow(() -> new JobException("cannot make a folder in " + RawText.quoted(root))),
+        false);
+  }
+
+  @Override
+  public FileTree fileTree() {
+    return new LocalFileTree(this);
   }
 
   /** Removes the directories that are left, as after a crash, and finishes with stale ones. */
@@ -283,7 +301,7 @@ final class LocalStorage implements Storage {
   }
 
   @SuppressWarnings("CollectionUndefinedEquality") // Futures are equal by identity.
-  private TempDirectory create() throws JobException {
+  private Optional<TempDirectory> create(List<String> roots) throws JobException {
     CompletableFuture<Boolean> creation = new CompletableFuture<>();
     synchronized (this) {
       if (closed) {
@@ -292,7 +310,7 @@ final class LocalStorage implements Storage {
       creations.add(creation);
     }
     try {
-      return createInAnyRoot();
+      return createInAny(roots);
     } finally {
       synchronized (this) {
         creations.remove(creation);
@@ -301,18 +319,18 @@ final class LocalStorage implements Storage {
     }
   }
 
-  private TempDirectory createInAnyRoot() throws JobException {
-    for (String root : tempRoots.roots()) {
+  private Optional<TempDirectory> createInAny(List<String> roots) {
+    for (String root : roots) {
       for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         var made =
             TempDirectory.create(
                 root + "/" + tempRoots.prefix() + Integer.toHexString((int) random.getAsLong()));
         if (made.isPresent()) {
           created(made.get(), root);
-          return made.get();
+          return made;
         }
       }
     }
-    throw tempRoots.unwritable();
+    return Optional.empty();
   }
 }

@@ -9,6 +9,7 @@ import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.inspect.StackFrame;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Connection;
+import dev.convene.runtime.core.platform.FileTree;
 import dev.convene.runtime.core.platform.Host;
 import dev.convene.runtime.core.platform.Hwloc;
 import dev.convene.runtime.core.platform.MemoryBudget;
@@ -61,6 +62,10 @@ final class SimHost implements Processes, Sockets, Storage, Workers {
   private Supplier<Connection> peer;
   private int nextPort = NODE_PORT;
   private int tempDirs;
+
+  /** The files that staging has open. */
+  int openFiles;
+
   private final Stalls stalls;
   private final MemoryBudget memory;
 
@@ -154,7 +159,7 @@ final class SimHost implements Processes, Sockets, Storage, Workers {
     }
   }
 
-  private void touch(String path) {
+  void touch(String path) {
     assertThat(touched).as("the event loop must not wait for %s", path).isNotNull();
     touched.add(path);
   }
@@ -178,6 +183,7 @@ final class SimHost implements Processes, Sockets, Storage, Workers {
 
   void assertNothingIsLeft() {
     assertThat(processes).as("processes and their descriptors").allMatch(SimProcess::isCleanedUp);
+    assertThat(openFiles).as("open files").isBetween(0, stuckCalls);
     assertThat(tempDirs).as("temporary directories").isBetween(0, stuckCalls);
   }
 
@@ -365,6 +371,11 @@ final class SimHost implements Processes, Sockets, Storage, Workers {
   @Override
   public Optional<String> library(String name, TempDir tempDir) {
     return Optional.of("/lib/" + name);
+  }
+
+  @Override
+  public FileTree fileTree() {
+    return new SimFileTree(this, host.name(), files);
   }
 
   @Override

@@ -60,6 +60,7 @@ public final class Simulation {
   private final Map<StreamName, Map<Name, StringBuilder>> text = new EnumMap<>(StreamName.class);
   private final List<String> frames = new ArrayList<>();
   private final List<String> notices = new ArrayList<>();
+  private final List<String> progress = new ArrayList<>();
   private final List<Duration> noticeTimes = new ArrayList<>();
   private final List<Consumer<SubmittedJob>> interventions = new ArrayList<>();
   private JobSpec spec =
@@ -390,6 +391,11 @@ public final class Simulation {
     return notices;
   }
 
+  /** The texts of the status line. */
+  public List<String> progress() {
+    return progress;
+  }
+
   /** The pieces in which output came. */
   public List<String> frames() {
     return frames;
@@ -480,6 +486,11 @@ public final class Simulation {
     public void notice(String notice) {
       notices.add(notice);
       noticeTimes.add(clock.now());
+    }
+
+    @Override
+    public void progress(String text) {
+      progress.add(text);
     }
 
     @Override

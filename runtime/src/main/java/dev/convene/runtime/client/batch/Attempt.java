@@ -148,6 +148,10 @@ final class Attempt implements ForwardingObserver {
     output.answer(withLineNumber(text));
   }
 
+  /** The status line belongs to the batch. */
+  @Override
+  public void progress(String text) {}
+
   /** Writes the rest of the output and any failure. Gives the final result. */
   CompletableFuture<JobResult> finishOutput(JobResult result) {
     return console.finish(result, this::withLineNumber);

@@ -406,6 +406,13 @@ public final class Console {
     }
 
     @Override
+    public void progress(String text) {
+      if (stderr.isTerminal() && style.verbosity() != OutputStyle.Verbosity.QUIET) {
+        standardStreams.status(text.isEmpty() ? "" : "convene: " + text);
+      }
+    }
+
+    @Override
     public void detail(String text) {
       if (style.verbosity() == OutputStyle.Verbosity.VERBOSE) {
         answer(text);

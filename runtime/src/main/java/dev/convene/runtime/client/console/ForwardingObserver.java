@@ -62,6 +62,11 @@ public interface ForwardingObserver extends JobObserver {
   }
 
   @Override
+  default void progress(String text) {
+    next().progress(text);
+  }
+
+  @Override
   default void detail(String text) {
     next().detail(text);
   }

@@ -295,6 +295,11 @@ final class ClientHandler {
     }
 
     @Override
+    public void progress(String text) {
+      connection.send(new ControlResponse.Notice(tag, job, Message.NoticeLevel.PROGRESS, text));
+    }
+
+    @Override
     public void detail(String text) {
       connection.send(new ControlResponse.Notice(tag, job, Message.NoticeLevel.DETAIL, text));
     }

@@ -24,9 +24,11 @@ import dev.convene.runtime.job.StreamName;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
@@ -72,8 +74,7 @@ final class RunningJob {
   private final EventWindow eventWindow;
   private final PoolEvents events;
   private Clock.Timer readerWatch = Clock.Timer.NONE;
-  private boolean warnedOfPinning;
-  private boolean advised;
+  private final Set<Message.NoticeLevel> shownLevels = new HashSet<>();
   private Clock.Timer failureNotice = Clock.Timer.NONE;
   private @Nullable Failure failure;
   private List<String> stderrTail = List.of();
@@ -254,21 +255,7 @@ final class RunningJob {
     } else if (report instanceof Message.Failed failed) {
       failed(head.slurmEnding().explain(failed.cause().failure()));
     } else if (report instanceof Message.Notice notice) {
-      if (notice.level() == Message.NoticeLevel.PINNING) {
-        if (warnedOfPinning) {
-          return;
-        }
-        warnedOfPinning = true;
-      } else if (notice.level() == Message.NoticeLevel.ADVICE) {
-        if (advised) {
-          return;
-        }
-        advised = true;
-      }
-      if (notice.level() != Message.NoticeLevel.DETAIL) {
-        events.notice(shownId(), notice.text());
-      }
-      notice.level().tell(observer, notice.text());
+      notice(notice.level(), notice.text());
     } else if (report instanceof Message.InputTaken taken) {
       inputTaken.accept(taken.wantsMore());
     } else if (report instanceof Message.EventsTaken) {
@@ -280,6 +267,18 @@ final class RunningJob {
     } else {
       throw report.unexpected();
     }
+  }
+
+  private void notice(Message.NoticeLevel level, String text) {
+    if (level.isShownOnce() && !shownLevels.add(level)) {
+      return;
+    } else if (level == Message.NoticeLevel.PROGRESS) {
+      // The watchdog must not end a long copy that goes on.
+      wrote = true;
+    } else if (level != Message.NoticeLevel.DETAIL) {
+      events.notice(shownId(), text);
+    }
+    level.tell(observer, text);
   }
 
   private void output(Output output, Runnable consumed) {

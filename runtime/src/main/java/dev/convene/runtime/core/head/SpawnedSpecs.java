@@ -19,6 +19,7 @@ import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.Streams;
 import dev.convene.runtime.job.Streams.Unfinished;
+import dev.convene.runtime.job.options.Staging;
 import dev.convene.runtime.plan.dialect.LayoutOptions;
 import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.plan.hosts.ProgramLimit;
@@ -182,7 +183,8 @@ public final class SpawnedSpecs {
     if (apps.isEmpty()) {
       throw new JobException("it names no program");
     }
-    return own.apps(apps)
+    return Staging.forSpawn(own)
+        .apps(apps)
         .streams(shared(own.streams()))
         .layout(layout(own.layout(), spawn.layout(), universe));
   }

@@ -189,6 +189,12 @@ public sealed interface Message {
     }
   }
 
+  /** The next piece of the files that a job stages. It starts at the root Node. */
+  record StagePiece(int job, List<StagePart> parts, boolean last) implements Down {}
+
+  /** One more {@link StagePiece} has been written on every host at and under this Node. */
+  record StageCredit(int job) implements Report {}
+
   /** The job has ended on every host, so no rank will ask for its values again. */
   record Close(int job) implements Down {}
 
@@ -302,13 +308,23 @@ public sealed interface Message {
     PINNING,
     /** How to mend a failure. Only the first host to give advice is shown. */
     ADVICE,
+    /** A host warns that ranks start among the staged files. Only the first is shown. */
+    STAGING,
+    /** For the status line of a terminal. */
+    PROGRESS,
     /** Only in verbose mode. */
     DETAIL;
 
+    /** Whether many hosts would say the same. */
+    public boolean isShownOnce() {
+      return this == PINNING || this == ADVICE || this == STAGING;
+    }
+
     public void tell(JobObserver observer, String text) {
       switch (this) {
-        case NORMAL, PINNING, ADVICE -> observer.notice(text);
+case NORMAL, PINNING, ADVICE, STAGING -> observer.notice(text);
         case REQUESTED -> observer.answer(text);
+        case PROGRESS -> observer.progress(text);
         case DETAIL -> observer.detail(text);
       }
     }

@@ -424,7 +424,7 @@ final class LocalJob implements RankStarts.Owner {
     }
 
     private String directory() {
-      return spec.apps().get(namespace.placement().appOf(rank)).directory();
+      return launcher.directoryOf(rank);
     }
 
     @Override

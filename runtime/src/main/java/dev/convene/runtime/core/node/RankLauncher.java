@@ -13,6 +13,7 @@ import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.core.platform.Storage;
 import dev.convene.runtime.core.platform.Workers;
 import dev.convene.runtime.core.pmi.Acceptor;
+import dev.convene.runtime.core.stage.StageTransfer;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Feature;
@@ -52,6 +53,7 @@ final class RankLauncher {
   private final JobReports reports;
   private final FileCalls fileCalls;
   private final @Nullable HostFiles files;
+  private final @Nullable StageTransfer stage;
   private final Map<String, String> fromPlugins;
 
   /** Only the job's file calls use it, and they run one at a time. */
@@ -82,12 +84,14 @@ final class RankLauncher {
       Node node,
       JobReports reports,
       FileCalls fileCalls,
-      @Nullable HostFiles files)
+      @Nullable HostFiles files,
+      @Nullable StageTransfer stage)
       throws JobException {
     this.node = node;
     this.reports = reports;
     this.fileCalls = fileCalls;
     this.files = files;
+    this.stage = stage;
     Platform platform = node.platform;
     reserved = launch.reservedOn(node.config.number());
     plan = HostPlan.of(launch.spec(), launch.placement(), host, node.topology(), reserved);
@@ -99,8 +103,19 @@ final class RankLauncher {
     slots = node.slots.take(plan.cpus().size());
   }
 
-  /** Makes the job's directory, reads its parameter files and finds its programs, on a worker. */
+  /**
+   * Makes the job's directory, reads its parameter files and finds its programs, on a worker. It
+   * first waits for the files that the job stages.
+   */
   void prepare(Runnable done, Consumer<JobException> failed) {
+    if (stage == null) {
+      prepareNow(done, failed);
+    } else {
+      stage.whenCopied(() -> prepareNow(done, failed), failed);
+    }
+  }
+
+  private void prepareNow(Runnable done, Consumer<JobException> failed) {
     fileCalls.run(
         "to start the job",
         this::prepareFiles,
@@ -108,6 +123,12 @@ final class RankLauncher {
           prepared = result;
           result.details().forEach(text -> reports.notice(NoticeLevel.DETAIL, text));
           result.notices().forEach(text -> reports.notice(NoticeLevel.NORMAL, text));
+          if (stage != null) {
+            stage
+                .folder()
+                .warning(plan.placement().hostName(plan.host()))
+                .ifPresent(text -> reports.notice(NoticeLevel.STAGING, text));
+          }
           result.warning().ifPresent(text -> reports.notice(NoticeLevel.PINNING, text));
           if (plan.spec().has(Feature.REPORT_BINDINGS)) {
             reports.notice(NoticeLevel.REQUESTED, plan.describeBindings());
@@ -203,6 +224,9 @@ final class RankLauncher {
             tempDir.remove();
             tempDir = null;
           }
+          if (stage != null) {
+            stage.folder().remove();
+          }
         },
         then);
   }
@@ -217,6 +241,14 @@ final class RankLauncher {
 
   Processes.Program programOf(int rank) {
     return requireNonNull(requireNonNull(prepared).programs().get(plan.placement().appOf(rank)));
+  }
+
+  /** The working directory of a rank that has been started. */
+  String directoryOf(int rank) {
+    int index = plan.placement().appOf(rank);
+    return stage == null
+        ? plan.spec().apps().get(index).directory()
+        : stage.folder().directoryOf(index);
   }
 
   boolean isOnCallersHost() {
@@ -301,7 +333,8 @@ final class RankLauncher {
     for (int rank : plan.localRanks()) {
       int index = plan.placement().appOf(rank);
       if (!programs.containsKey(index)) {
-        App app = plan.spec().apps().get(index);
+        App given = plan.spec().apps().get(index);
+        App app = stage == null ? given : stage.folder().localApp(given, index);
         Map<String, String> environment = variables.ofApp(app, details::add);
         IntelPmiLibrary.addVariable(environment, platform.storage(), directory);
         if (watched) {

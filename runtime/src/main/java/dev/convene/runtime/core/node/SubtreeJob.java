@@ -9,6 +9,7 @@ import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.message.Message.NoticeLevel;
 import dev.convene.runtime.core.message.TimedFailure;
 import dev.convene.runtime.core.platform.MemoryBudget;
+import dev.convene.runtime.core.stage.StageTransfer;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
@@ -17,6 +18,7 @@ import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.StreamName;
+import dev.convene.runtime.job.options.Staging;
 import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.plan.hosts.Tree;
 import java.util.ArrayList;
@@ -72,6 +74,7 @@ final class SubtreeJob {
   private final Set<Integer> eventsAwaited = new HashSet<>();
 
   private final @Nullable HostFiles files;
+  private final @Nullable StageTransfer stage;
   private @Nullable LocalJob local;
   private @Nullable Runnable afterLocalEnd;
   private int pendingReaders;
@@ -107,6 +110,10 @@ final class SubtreeJob {
             spec.patience().stallAfter(),
             text -> reports.notice(NoticeLevel.NORMAL, text));
     files = spec.harvest().isEmpty() ? null : new HostFiles(launch, node, fileCalls, sources);
+    stage =
+        sources.isEmpty() || Staging.of(spec).isEmpty()
+            ? null
+            : new StageTransfer(launch, self, sources, node.platform, fileCalls, new StageOwner());
     RankLauncher launcher = host < 0 ? null : prepare(launch, host);
     JobOnHost onHost =
         launcher == null ? JobOnHost.withoutRanks(launch, node.topology()) : launcher.onHost();
@@ -131,6 +138,7 @@ final class SubtreeJob {
       merger(credit.stream()).credit(credit.bytes());
       finishIfDone();
     } else if (message instanceof Message.Close) {
+      stopStaging();
       removeFiles(() -> {});
       sendToChildren(message);
       node.children.send(describedTo, message);
@@ -146,6 +154,7 @@ final class SubtreeJob {
         files.abandon();
       }
       reports.stopping();
+      stopStaging();
       fileCalls.jobIsEnding();
       send(sources, message);
     } else if (message instanceof Message.Inspect || message instanceof Message.SendSignal) {
@@ -160,6 +169,8 @@ final class SubtreeJob {
       eventsTaken(self);
     } else if (message instanceof Message.FetchFile fetch && files != null) {
       files.fetch(fetch);
+    } else if (message instanceof Message.StagePiece piece && stage != null) {
+      stage.receive(piece);
     } else {
       throw message.unexpected();
     }
@@ -193,6 +204,8 @@ final class SubtreeJob {
       node.parent.accept(report);
     } else if (report instanceof Message.FileChunk chunk && files != null) {
       files.receive(chunk);
+    } else if (report instanceof Message.StageCredit && stage != null) {
+      stage.credit(source);
     } else if (report instanceof Message.InputTaken taken) {
       inputTaken(taken.wantsMore());
     } else {
@@ -239,6 +252,7 @@ final class SubtreeJob {
     fileCalls.jobIsEnding();
     mergers.values().forEach(OutputMerger::discard);
     reports.stopping();
+    stopStaging();
     if (unfinished.contains(self)) {
       afterLocalEnd = then;
       Runnable stop = () -> send(self, new Message.Stop(job, Signal.TERM));
@@ -291,7 +305,7 @@ final class SubtreeJob {
 
   private @Nullable RankLauncher prepare(Message.Launch launch, int host) {
     try {
-      return new RankLauncher(launch, host, node, reports, fileCalls, files);
+      return new RankLauncher(launch, host, node, reports, fileCalls, files, stage);
     } catch (JobException e) {
       reports.failed(RankLauncher.failure(e, launch.placement(), host));
       return null;
@@ -331,6 +345,12 @@ final class SubtreeJob {
     }
   }
 
+  private void stopStaging() {
+    if (stage != null) {
+      stage.stop();
+    }
+  }
+
   private void removeFiles(Runnable then) {
     if (files == null) {
       then.run();
@@ -362,11 +382,34 @@ final class SubtreeJob {
         && merger(StreamName.STDERR).isEmpty()
         && (files == null || files.collect(reports, this::finishIfDone))) {
       finished = true;
+      stopStaging();
       reports.finished();
     }
   }
 
   private OutputMerger merger(StreamName stream) {
     return requireNonNull(mergers.get(stream));
+  }
+
+  private final class StageOwner implements StageTransfer.Owner {
+    @Override
+    public void forward(Message.StagePiece piece) {
+      sendToChildren(piece);
+    }
+
+    @Override
+    public void confirm(Message.StageCredit credit) {
+      node.parent.accept(credit);
+    }
+
+    @Override
+    public void notice(NoticeLevel level, String text) {
+      reports.notice(level, text);
+    }
+
+    @Override
+    public void failed(Failure failure) {
+      reports.failed(failure);
+    }
   }
 }

@@ -69,6 +69,9 @@ public interface Storage {
   /** Makes a private temporary directory for a job. */
   TempDir createTempDir() throws JobException;
 
+  /** The operations of staging. This call itself does not block. */
+  FileTree fileTree();
+
   /** A file's size, and the times of its last access and change in nanoseconds since 1970. */
   record FileState(long size, long accessed, long modified) {}
 

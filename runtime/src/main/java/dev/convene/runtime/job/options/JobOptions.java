@@ -23,8 +23,7 @@ public record JobOptions(
     boolean threads,
     MemoryPolicy memoryPolicy,
     long memory,
-    Optional<RankSet> shownRanks,
-    Supervision supervision)
+Optional<RankSet> shownRanks, Supervision supervision, Optional<Staging> staging)
     implements JobSpec.Options {
   private static final JobOptions NONE =
       new JobOptions(
@@ -34,8 +33,7 @@ public record JobOptions(
           false,
           MemoryPolicy.INHERITED,
           0,
-          Optional.empty(),
-          Supervision.NONE);
+Optional.empty(), Supervision.NONE, Optional.empty());
 
   public static JobOptions of(JobSpec spec) {
     return spec.options().isPresent() ? (JobOptions) spec.options().get() : NONE;
@@ -65,42 +63,46 @@ public record JobOptions(
         memoryPolicy,
         memory,
         shownRanks,
-        supervision);
+        supervision, staging);
   }
 
   public JobOptions seesJobGpus(boolean all) {
     return new JobOptions(
-        gpus, Optional.of(all), auto, threads, memoryPolicy, memory, shownRanks, supervision);
+        gpus, Optional.of(all), auto, threads, memoryPolicy, memory, shownRanks, supervision, staging);
   }
 
   public JobOptions withAuto() {
     return new JobOptions(
-        gpus, seesJobGpus, true, true, memoryPolicy, memory, shownRanks, supervision);
+        gpus, seesJobGpus, true, true, memoryPolicy, memory, shownRanks, supervision, staging);
   }
 
   public JobOptions withThreads() {
     return new JobOptions(
-        gpus, seesJobGpus, auto, true, memoryPolicy, memory, shownRanks, supervision);
+        gpus, seesJobGpus, auto, true, memoryPolicy, memory, shownRanks, supervision, staging);
   }
 
   public JobOptions memoryPolicy(MemoryPolicy policy) {
     return new JobOptions(
-        gpus, seesJobGpus, auto, threads, policy, memory, shownRanks, supervision);
+        gpus, seesJobGpus, auto, threads, policy, memory, shownRanks, supervision, staging);
   }
 
   public JobOptions memory(long bytes) {
     return new JobOptions(
-        gpus, seesJobGpus, auto, threads, memoryPolicy, bytes, shownRanks, supervision);
+        gpus, seesJobGpus, auto, threads, memoryPolicy, bytes, shownRanks, supervision, staging);
   }
 
   public JobOptions shownRanks(RankSet ranks) {
     return new JobOptions(
-        gpus, seesJobGpus, auto, threads, memoryPolicy, memory, Optional.of(ranks), supervision);
+        gpus, seesJobGpus, auto, threads, memoryPolicy, memory, Optional.of(ranks), supervision, staging);
   }
 
   JobOptions supervision(Supervision other) {
     return new JobOptions(
-        gpus, seesJobGpus, auto, threads, memoryPolicy, memory, shownRanks, other);
+        gpus, seesJobGpus, auto, threads, memoryPolicy, memory, shownRanks, other, staging);
+  }
+
+  JobOptions staging(Staging files) {
+ return new JobOptions(gpus, seesJobGpus, auto, threads, memoryPolicy, memory, shownRanks, supervision, Optional.of(files));
   }
 
   public boolean hides(int rank) {

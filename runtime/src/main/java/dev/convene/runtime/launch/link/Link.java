@@ -54,6 +54,7 @@ public final class Link {
   private static final int PAUSE = 18;
   private static final int RESUME = 19;
   private static final int LEAVING = 20;
+  private static final int STAGE = 21;
   private static final int OUTPUT_HEADER = 10;
   private static final int MAX_UNHANDLED = 4 << 20;
   private static final int MIN_TICKS = 5;
@@ -113,6 +114,8 @@ public final class Link {
           public void writeTo(EncryptedSocket out) throws IOException {
             if (outgoing.message() instanceof Message.Wrote wrote) {
               out.write(OUTPUT, header(wrote), wrote.output().bytes());
+            } else if (outgoing.message() instanceof Message.StagePiece piece) {
+              out.write(STAGE, StageFrame.body(piece, outgoing.bytes()));
             } else {
               out.write(MESSAGE_V1, outgoing.bytes());
             }
@@ -265,6 +268,9 @@ public final class Link {
         boolean continued = in.u8() != 0;
         byte[] bytes = socket.read(frame.length() - OUTPUT_HEADER);
         return new Message.Wrote(job, new Output(rank, stream, bytes), continued);
+      }
+      case STAGE -> {
+        return StageFrame.read(socket, frame.length());
       }
       case PAUSE, RESUME -> peerPaused = frame.kind() == PAUSE;
       case HEARTBEAT -> {}

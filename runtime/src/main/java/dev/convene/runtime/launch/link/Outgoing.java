@@ -34,7 +34,12 @@ public final class Outgoing {
 
   synchronized byte[] bytes() {
     if (bytes == null) {
-      bytes = RecordCodec.encode(Message.class, message);
+      bytes =
+          RecordCodec.encode(
+              Message.class,
+              message instanceof Message.StagePiece piece
+                  ? StageFrame.withoutBytes(piece)
+                  : message);
       memory.take(bytes.length);
     }
     return bytes;

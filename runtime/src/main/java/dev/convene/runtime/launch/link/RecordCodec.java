@@ -7,10 +7,12 @@ import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
+import dev.convene.runtime.job.options.AccessOptions;
 import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.plan.dialect.LayoutOptions;
 import java.io.BufferedReader;
@@ -192,6 +194,8 @@ public final class RecordCodec {
       return record(LayoutOptions.class);
     } else if (type == JobSpec.Options.class) {
       return record(JobOptions.class);
+    } else if (type == Access.Options.class) {
+      return record(AccessOptions.class);
     }
     return type.isRecord()
         ? record(type)

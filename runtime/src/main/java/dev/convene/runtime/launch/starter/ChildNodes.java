@@ -315,6 +315,14 @@ public final class ChildNodes implements Network {
     }
 
     @Override
+    public void extendDeadline() {
+      if (!gone) {
+        deadline.cancel();
+        deadline = clock.after(context.access().startTimeout(), this::failToStart);
+      }
+    }
+
+    @Override
     public void fail(String reason) {
       if (dismissed) {
         close();

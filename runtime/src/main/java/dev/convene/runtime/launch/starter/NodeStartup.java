@@ -1,17 +1,22 @@
 package dev.convene.runtime.launch.starter;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Processes;
+import dev.convene.runtime.core.platform.Sink;
 import dev.convene.runtime.core.platform.Workers;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.options.AccessOptions;
+import dev.convene.runtime.launch.link.ListenSettings;
 import dev.convene.runtime.launch.link.NodeAddress;
+import dev.convene.runtime.launch.link.RecordCodec;
 import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.text.Times;
 import java.time.Duration;
@@ -30,6 +35,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Where the command does not carry stdin, each run has a {@link StartFile}, which is removed
  * when the Nodes have answered or the run has failed. A run has ended only when that is done.
+ *
+ * <p>Under {@code --stage-convene}, a run may report that its host has no Convene. The next run is
+ * then a {@link ConveneCopy}, and the one after that starts the Node.
  */
 final class NodeStartup implements StarterProcess.Owner {
   private static final Duration RETRY_DELAY = Duration.ofSeconds(1);
@@ -45,6 +53,9 @@ final class NodeStartup implements StarterProcess.Owner {
     void fail(String reason);
 
     void notice(String text);
+
+    /** The host is getting a copy of Convene, so its time to start begins anew. */
+    default void extendDeadline() {}
   }
 
   private final StarterContext context;
@@ -61,6 +72,11 @@ final class NodeStartup implements StarterProcess.Owner {
   private Workers.@Nullable Call search;
 
   private @Nullable StartFile file;
+
+  /** The copy of Convene, while the command is the one that takes it. */
+  private @Nullable ConveneCopy copy;
+
+  private boolean copied;
 
   /** How the command ended, while its file is still being removed. */
   private @Nullable Exit pendingExit;
@@ -108,7 +124,11 @@ final class NodeStartup implements StarterProcess.Owner {
   }
 
   private String delay() {
-    if (file != null && file.isCreating()) {
+    if (copy != null) {
+      return copy.awaitedFile()
+          .map(path -> RawText.quoted(path) + " on " + context.host() + " does not answer")
+          .orElse("the copy of Convene to it has stalled");
+    } else if (file != null && file.isCreating()) {
       return RawText.quoted(file.path()) + " on " + context.host() + " does not answer";
     } else if (search != null || (process != null && process.isStarting())) {
       String path = search != null ? search.path() : requireNonNull(process).path();
@@ -190,6 +210,7 @@ final class NodeStartup implements StarterProcess.Owner {
       remote.add(StarterContext.ANSWER_FLAG);
     }
     List<HostEntry> hosts = List.copyOf(awaited.values());
+    boolean copies = copy != null;
     Processes processes = context.platform().processes();
     try {
       processes.reserve(1);
@@ -197,27 +218,73 @@ final class NodeStartup implements StarterProcess.Owner {
           context
               .platform()
               .workers()
-              .run(() -> processes.prepare(program(hosts, remote)), this::found, this::notStarted);
+              .run(
+                  () -> processes.prepare(program(hosts, remote, copies)),
+                  this::found,
+                  this::notStarted);
     } catch (JobException e) {
       notStarted(e);
     }
   }
 
-  private Processes.ProgramSpec program(List<HostEntry> hosts, List<String> remote)
+  private Processes.ProgramSpec program(List<HostEntry> hosts, List<String> remote, boolean copies)
       throws JobException {
     Starter resolved = starter.resolve(context.environment());
     return new Processes.ProgramSpec(
-        resolved.command(hosts, remote),
+        resolved.command(hosts, stagesConvene() ? throughCache(remote, copies) : remote),
         resolved.environment(context.environment()),
         context.directory(),
         List.of(),
         Limits.NONE);
   }
 
+  private boolean stagesConvene() {
+    return AccessOptions.stagesConvene(context.access());
+  }
+
+  private List<String> throughCache(List<String> remote, boolean copies) throws JobException {
+    String build = ConveneCache.build(context.platform().storage());
+    return copies ? ConveneCache.install(build) : ConveneCache.launch(build, remote);
+  }
+
+  private void writeInput(Sink stdin) {
+    if (copy != null) {
+      copy.writeTo(stdin);
+    } else if (file != null) {
+      stdin.close();
+    } else {
+      String line = RecordCodec.toLine(ListenSettings.class, context.listenSettings());
+      stdin.write(line.getBytes(UTF_8), taken -> {});
+    }
+  }
+
+  private void beginCopy() {
+    copied = true;
+    waiters.iterator().next().notice("copying Convene to " + names());
+    copy = new ConveneCopy(context.platform(), this::copyProgressed, this::notStarted);
+    findCommand();
+  }
+
+  private void copyProgressed() {
+    if (!settled) {
+      waiters.forEach(Waiter::extendDeadline);
+    }
+  }
+
+  private void copyEnded(Exit exit) {
+    copy = null;
+    if (exit.status() == 0) {
+      copyProgressed();
+      attempt();
+    } else {
+      fail("cannot copy Convene to " + names() + ": " + agentName() + " " + exit + quotedStderr());
+    }
+  }
+
   private void found(Processes.Program program) {
     search = null;
     if (!settled) {
-      process = new StarterProcess(program, file == null ? context.listenSettings() : null, this);
+      process = new StarterProcess(program, this::writeInput, this);
       if (file != null && !starter.carriesStdout()) {
         file.watch();
       }
@@ -294,7 +361,19 @@ final class NodeStartup implements StarterProcess.Owner {
       return;
     }
     earlierStderr = stderr();
-    if (!settled && stdinLost && file == null) {
+    if (!settled && copy != null) {
+      copyEnded(exit);
+    } else if (!settled && stagesConvene() && !copied && exit.code() == ConveneCache.MISSING) {
+      beginCopy();
+    } else if (!settled && stagesConvene() && exit.code() == ConveneCache.OTHER_MACHINE) {
+      fail(
+          "cannot copy Convene to "
+              + names()
+              + ", which is another kind of machine; install its own build at "
+              + RawText.quoted(context.access().convene())
+              + ", or name a path with --remote-convene"
+              + quotedStderr());
+    } else if (!settled && stdinLost && file == null) {
       timer = clock.after(Duration.ZERO, this::attempt);
     } else if (!settled && addresses.isEmpty() && starter.mayRetry(exit, earlierStderr)) {
       if (!retried) {
@@ -334,6 +413,7 @@ final class NodeStartup implements StarterProcess.Owner {
             ? "there is no Convene at "
                 + RawText.quoted(context.access().convene())
                 + "; install it at that path, or name another with --remote-convene"
+                + (starter instanceof Ssh && !stagesConvene() ? ", or add --stage-convene" : "")
             : how + " before Convene answered from there";
     String advice = missing ? "" : advice("\n", stderr());
     fail("cannot start " + names() + ": " + cause + quotedStderr() + advice);

@@ -1,18 +1,15 @@
 package dev.convene.runtime.launch.starter;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.node.StderrTail;
 import dev.convene.runtime.core.platform.Processes;
+import dev.convene.runtime.core.platform.Sink;
 import dev.convene.runtime.core.platform.Source;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
-import dev.convene.runtime.launch.link.ListenSettings;
 import dev.convene.runtime.launch.link.NodeAddress;
-import dev.convene.runtime.launch.link.RecordCodec;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -21,8 +18,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One run of a starter's command. It writes the {@link ListenSettings} to the command's stdin if
- * asked to, looks for {@link NodeAddress} lines in its stdout, and keeps the end of its stderr.
+ * One run of a starter's command. It looks for {@link NodeAddress} lines in the command's stdout,
+ * and keeps the end of its stderr.
  */
 final class StarterProcess implements Processes.Observer {
   private static final int MAX_LINE = 64 << 10;
@@ -53,16 +50,11 @@ final class StarterProcess implements Processes.Observer {
   private String line = "";
   private boolean running = true;
 
-  /** With no settings, the command's stdin is empty. */
-  StarterProcess(Processes.Program program, @Nullable ListenSettings settings, Owner owner) {
+  /** {@code input} gets the command's stdin once it has started. */
+  StarterProcess(Processes.Program program, Consumer<Sink> input, Owner owner) {
     this.owner = owner;
     this.program = program;
-    if (settings == null) {
-      closeStdin();
-    } else {
-      byte[] input = RecordCodec.toLine(ListenSettings.class, settings).getBytes(UTF_8);
-      whenStarted(process -> process.input().write(input, taken -> {}));
-    }
+    whenStarted(process -> input.accept(process.input()));
     start = program.start(Processes.StartOptions.ofCommand(), this);
   }
 

@@ -3,7 +3,11 @@ package dev.convene.runtime.client.control;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.job.Access;
+import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
+import dev.convene.runtime.job.options.AccessOptions;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.launch.link.CheckIn;
 import dev.convene.runtime.launch.link.NodeAddress;
 import dev.convene.runtime.launch.link.NodeSetup;
@@ -53,6 +57,10 @@ class FingerprintTest {
           }
         } else if (plain == Layout.Options.class) {
           left.add(LayoutOptions.class);
+        } else if (plain == JobSpec.Options.class) {
+          left.add(JobOptions.class);
+        } else if (plain == Access.Options.class) {
+          left.add(AccessOptions.class);
         } else if (plain.isSealed()) {
           left.addAll(List.of(plain.getPermittedSubclasses()));
         }
