@@ -31,6 +31,7 @@ public record RendezvousOptions(Rendezvous rendezvous, int hostCount, OptionalIn
           Option.SSH_ARGUMENTS,
           Option.SRUN_ARGUMENTS,
           Option.REMOTE_CONVENE,
+          Option.STAGE_CONVENE,
           Option.POOL,
           Option.DETACH,
           Option.DRY_RUN);

@@ -322,7 +322,7 @@ public sealed interface Message {
 
     public void tell(JobObserver observer, String text) {
       switch (this) {
-case NORMAL, PINNING, ADVICE, STAGING -> observer.notice(text);
+        case NORMAL, PINNING, ADVICE, STAGING -> observer.notice(text);
         case REQUESTED -> observer.answer(text);
         case PROGRESS -> observer.progress(text);
         case DETAIL -> observer.detail(text);

@@ -23,7 +23,9 @@ public record JobOptions(
     boolean threads,
     MemoryPolicy memoryPolicy,
     long memory,
-Optional<RankSet> shownRanks, Supervision supervision, Optional<Staging> staging)
+    Optional<RankSet> shownRanks,
+    Supervision supervision,
+    Optional<Staging> staging)
     implements JobSpec.Options {
   private static final JobOptions NONE =
       new JobOptions(
@@ -33,7 +35,9 @@ Optional<RankSet> shownRanks, Supervision supervision, Optional<Staging> staging
           false,
           MemoryPolicy.INHERITED,
           0,
-Optional.empty(), Supervision.NONE, Optional.empty());
+          Optional.empty(),
+          Supervision.NONE,
+          Optional.empty());
 
   public static JobOptions of(JobSpec spec) {
     return spec.options().isPresent() ? (JobOptions) spec.options().get() : NONE;
@@ -63,12 +67,21 @@ Optional.empty(), Supervision.NONE, Optional.empty());
         memoryPolicy,
         memory,
         shownRanks,
-        supervision, staging);
+        supervision,
+        staging);
   }
 
   public JobOptions seesJobGpus(boolean all) {
     return new JobOptions(
-        gpus, Optional.of(all), auto, threads, memoryPolicy, memory, shownRanks, supervision, staging);
+        gpus,
+        Optional.of(all),
+        auto,
+        threads,
+        memoryPolicy,
+        memory,
+        shownRanks,
+        supervision,
+        staging);
   }
 
   public JobOptions withAuto() {
@@ -93,7 +106,15 @@ Optional.empty(), Supervision.NONE, Optional.empty());
 
   public JobOptions shownRanks(RankSet ranks) {
     return new JobOptions(
-        gpus, seesJobGpus, auto, threads, memoryPolicy, memory, Optional.of(ranks), supervision, staging);
+        gpus,
+        seesJobGpus,
+        auto,
+        threads,
+        memoryPolicy,
+        memory,
+        Optional.of(ranks),
+        supervision,
+        staging);
   }
 
   JobOptions supervision(Supervision other) {
@@ -102,7 +123,16 @@ Optional.empty(), Supervision.NONE, Optional.empty());
   }
 
   JobOptions staging(Staging files) {
- return new JobOptions(gpus, seesJobGpus, auto, threads, memoryPolicy, memory, shownRanks, supervision, Optional.of(files));
+    return new JobOptions(
+        gpus,
+        seesJobGpus,
+        auto,
+        threads,
+        memoryPolicy,
+        memory,
+        shownRanks,
+        supervision,
+        Optional.of(files));
   }
 
   public boolean hides(int rank) {

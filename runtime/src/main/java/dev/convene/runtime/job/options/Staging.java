@@ -59,7 +59,7 @@ public record Staging(
             old.startsInFolder,
             old.parent,
             old.inherited)
-        .applyTo(spec);
+        .in(spec);
   }
 
   /** The model for a job that {@code parent} spawns, whose folder has all that the parent's has. */
@@ -73,7 +73,7 @@ public record Staging(
             .distinct()
             .toList();
     return new Staging(old.paths, true, old.directory, old.startsInFolder, old.parent, above)
-        .applyTo(parent);
+        .in(parent);
   }
 
   /** The job with this in place of its own staging. */
