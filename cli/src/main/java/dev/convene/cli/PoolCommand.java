@@ -1,5 +1,6 @@
 package dev.convene.cli;
 
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.format.PoolLog;
 import dev.convene.cli.format.PoolReport;
@@ -65,13 +66,13 @@ final class PoolCommand {
             ParsedJob.toolAccess(line),
             RendezvousOptions.ofPool(line, cluster.access())),
         say);
-    PoolStatus status = statusOf(name);
+    PoolSnapshot pool = snapshotOf(name);
     List<String> lost =
-        status.hosts().stream()
+        pool.status().hosts().stream()
             .filter(PoolStatus.HostStatus::lost)
             .map(PoolStatus.HostStatus::name)
             .toList();
-    String ready = "the pool " + RawText.quoted(name) + " is ready, with " + size(status);
+    String ready = "the pool " + RawText.quoted(name) + " is ready, with " + size(pool);
     if (lost.isEmpty()) {
       say.accept(ready);
     } else {
@@ -96,7 +97,7 @@ final class PoolCommand {
               host -> say.accept("host " + host + " is in the pool already, and keeps its slots"));
       growth.failures().forEach(StandardStreams::sayNow);
       say.accept(
-          "the pool " + RawText.quoted(name) + " has " + size(PoolBackend.await(pool.status())));
+          "the pool " + RawText.quoted(name) + " has " + size(PoolBackend.await(pool.snapshot())));
       return growth.failures().isEmpty() ? 0 : Failure.CANNOT;
     }
   }
@@ -145,7 +146,7 @@ final class PoolCommand {
     Optional<String> name = name(line);
     List<String> running = name.isPresent() ? List.of() : RemotePool.pools();
     for (String each : running.isEmpty() ? List.of(name.orElse(DEFAULT)) : running) {
-      new PoolReport(each, statusOf(each)).print(line.all().has(Option.JSON));
+      new PoolReport(each, snapshotOf(each)).print(line.all().has(Option.JSON));
     }
     return 0;
   }
@@ -159,15 +160,14 @@ final class PoolCommand {
     return line.all().has(Option.QUIET) ? text -> {} : StandardStreams::sayNow;
   }
 
-  private static String size(PoolStatus status) {
-    long up =
-        status.hosts().stream().filter(host -> host.state() == PoolStatus.HostState.UP).count();
-    return Table.count(status.slots(), "slot") + " on " + Table.count(up, "host");
+  private static String size(PoolSnapshot pool) {
+    long up = pool.hosts().stream().filter(host -> host.state() == PoolSnapshot.HostState.UP).count();
+    return Table.count(pool.status().slots(), "slot") + " on " + Table.count(up, "host");
   }
 
-  private static PoolStatus statusOf(String name) throws JobException {
-    try (Pool pool = Pool.connect(name)) {
-      return pool.status();
+  private static PoolSnapshot snapshotOf(String name) throws JobException {
+    try (RemotePool pool = RemotePool.connect(name)) {
+      return PoolBackend.await(pool.snapshot());
     }
   }
 }

@@ -5,6 +5,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.LaunchFactory;
 import dev.convene.runtime.core.head.Membership;
@@ -26,7 +27,7 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.LayoutBuilder;
 import dev.convene.runtime.job.PoolStatus;
-import dev.convene.runtime.job.PoolStatus.HostState;
+import dev.convene.runtime.core.inspect.PoolSnapshot.HostState;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.placement.Topology;
@@ -75,7 +76,7 @@ class MembershipTest {
             "passed",
             "passed");
     assertThat(states).containsExactly("UP LOST UP JOINING JOINING UP UP");
-    assertThat(states(simulation.status())).isEqualTo("UP LOST UP UP UP UP UP");
+    assertThat(states(simulation.snapshot())).isEqualTo("UP LOST UP UP UP UP UP");
     assertThat(simulation.usedMemory()).isZero();
   }
 
@@ -86,7 +87,7 @@ class MembershipTest {
     run();
 
     assertThat(outcomes()).containsExactly("passed");
-    assertThat(states(simulation.status())).isEqualTo("UP LOST UP UP UP");
+    assertThat(states(simulation.snapshot())).isEqualTo("UP LOST UP UP UP");
     assertThat(simulation.poolNotices())
         .singleElement()
         .asString()
@@ -129,8 +130,8 @@ class MembershipTest {
     simulation.atHead(
         ofSeconds(3),
         head ->
-            assertThat(head.status().hosts().get(1))
-                .isEqualTo(new PoolStatus.HostStatus("b", 0, 1, HostState.DRAINING)));
+            assertThat(head.snapshot().hosts().get(1))
+                .isEqualTo(new PoolSnapshot.HostRow("b", 0, 1, HostState.DRAINING)));
     look(ofSeconds(15));
     look(ofSeconds(25));
 
@@ -140,6 +141,22 @@ class MembershipTest {
     assertThat(outcomes().subList(1, 5)).containsOnly("passed");
     assertThat(states).containsExactly("UP DRAINING UP UP UP UP UP", "UP DRAINED UP UP UP UP UP");
     assertThat(simulation.poolNotices()).isEmpty();
+  }
+
+  @Test
+  void theApiShowsHostsWithTheComponentsOfItsFirstRelease() {
+    simulation.hosts(3, 2).loseHost(1, ofSeconds(1));
+    drain(ofSeconds(2), "a");
+
+    run();
+
+    List<String> seen = new ArrayList<>();
+    for (Object host : simulation.snapshot().status().hosts()) {
+      if (host instanceof PoolStatus.HostStatus(String name, int slots, int busy, boolean lost)) {
+        seen.add(name + " " + slots + " " + busy + " " + lost);
+      }
+    }
+    assertThat(seen).containsExactly("a 0 0 false", "b 0 0 true", "c 4 0 false");
   }
 
   @Test
@@ -288,7 +305,7 @@ class MembershipTest {
                               .replace("lost host ", ""))
                       .isIn(everLost));
     }
-    for (PoolStatus.HostStatus host : pool.status().hosts()) {
+    for (PoolSnapshot.HostRow host : pool.snapshot().hosts()) {
       switch (host.state()) {
         case LOST -> assertThat(everLost).contains(host.name());
         case DRAINED -> assertThat(everDrained).contains(host.name());
@@ -349,12 +366,12 @@ class MembershipTest {
     return Stream.of(hosts).map(HostEntry::of).toList();
   }
 
-  private static String states(PoolStatus status) {
+  private static String states(PoolSnapshot status) {
     return String.join(" ", status.hosts().stream().map(host -> host.state().name()).toList());
   }
 
   private void look(Duration time) {
-    simulation.atHead(time, head -> states.add(states(head.status())));
+    simulation.atHead(time, head -> states.add(states(head.snapshot())));
   }
 
   private void grow(Duration time, String... hosts) {

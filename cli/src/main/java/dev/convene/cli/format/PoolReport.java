@@ -1,5 +1,6 @@
 package dev.convene.cli.format;
 
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.job.JobException;
@@ -8,42 +9,42 @@ import java.io.IOException;
 import java.util.Locale;
 
 /** Prints a lasting pool's hosts, and how many jobs it has. */
-public record PoolReport(String name, PoolStatus status) {
+public record PoolReport(String name, PoolSnapshot pool) {
   public void print(boolean json) throws JobException {
     if (json) {
       Json.print(this::writeJson);
       return;
     }
     Table table = new Table("HOST", "SLOTS", "BUSY", "STATE");
-    status.hosts().forEach(host -> table.add(host.name(), host.slots(), host.busy(), state(host)));
+    pool.hosts().forEach(host -> table.add(host.name(), host.slots(), host.busy(), state(host)));
     String jobs = Table.count(running(), "job") + " running, " + waiting() + " waiting";
     StandardStreams.print("pool " + name + ": " + jobs + "\n" + table);
   }
 
   private void writeJson(JsonGenerator json) throws IOException {
     json.writeStringField("pool", name);
-    json.writeNumberField("slots", status.slots());
+    json.writeNumberField("slots", pool.status().slots());
     json.writeNumberField("running", running());
     json.writeNumberField("waiting", waiting());
-    Json.objects(json, "hosts", status.hosts(), host -> write(host, json));
+    Json.objects(json, "hosts", pool.hosts(), host -> write(host, json));
   }
 
-  private static void write(PoolStatus.HostStatus host, JsonGenerator json) throws IOException {
+  private static void write(PoolSnapshot.HostRow host, JsonGenerator json) throws IOException {
     json.writeStringField("host", host.name());
     json.writeNumberField("slots", host.slots());
     json.writeNumberField("busy", host.busy());
     json.writeStringField("state", state(host));
   }
 
-  private static String state(PoolStatus.HostStatus host) {
+  private static String state(PoolSnapshot.HostRow host) {
     return host.state().name().toLowerCase(Locale.ROOT);
   }
 
   private long waiting() {
-    return status.jobs().stream().filter(job -> job.state() == PoolStatus.State.WAITING).count();
+    return pool.jobs().stream().filter(job -> job.state() == PoolStatus.State.WAITING).count();
   }
 
   private long running() {
-    return status.jobs().size() - waiting();
+    return pool.jobs().size() - waiting();
   }
 }

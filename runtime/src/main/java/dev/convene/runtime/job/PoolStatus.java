@@ -5,28 +5,8 @@ import java.util.List;
 
 /** A pool's hosts and jobs at one moment. */
 public record PoolStatus(List<HostStatus> hosts, List<JobStatus> jobs) {
-  /** A host. Only one that is {@code UP} has slots. */
-  public record HostStatus(String name, int slots, int busy, HostState state) {
-    /** A host that is up or lost. */
-    public HostStatus(String name, int slots, int busy, boolean lost) {
-      this(name, slots, busy, lost ? HostState.LOST : HostState.UP);
-    }
-
-    public boolean lost() {
-      return state == HostState.LOST;
-    }
-  }
-
-  /** What a host is doing. */
-  public enum HostState {
-    /** It is being started, or is getting another parent in the tree. */
-    JOINING,
-    UP,
-    /** It gets no new job, and leaves when no job needs it. */
-    DRAINING,
-    DRAINED,
-    LOST
-  }
+  /** A host. One that takes no jobs, such as a lost or a drained one, has no slots. */
+  public record HostStatus(String name, int slots, int busy, boolean lost) {}
 
   /**
    * A job.

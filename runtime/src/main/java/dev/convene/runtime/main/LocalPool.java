@@ -2,6 +2,7 @@ package dev.convene.runtime.main;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.client.control.ControlServer;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.PoolKind;
@@ -176,14 +177,14 @@ public final class LocalPool implements PoolBackend {
   }
 
   @Override
-  public CompletableFuture<PoolStatus> status() {
+  public CompletableFuture<PoolSnapshot> snapshot() {
     return ask(
         status ->
             head.whenReady(
                 failure ->
                     failure.ifPresentOrElse(
                         cause -> status.completeExceptionally(new JobException(cause)),
-                        () -> status.complete(head.status()))));
+                        () -> status.complete(head.snapshot()))));
   }
 
   @Override

@@ -3,6 +3,7 @@ package dev.convene.runtime.sim;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.PoolEvents;
 import dev.convene.runtime.core.head.SubmittedJob;
@@ -149,8 +150,8 @@ public final class Simulation {
     return this;
   }
 
-  public PoolStatus status() {
-    return head.status();
+  public PoolSnapshot snapshot() {
+    return head.snapshot();
   }
 
   /** What the pool has said of its hosts. */
@@ -509,8 +510,8 @@ public final class Simulation {
     interventions.forEach(intervention -> intervention.accept(run));
     clock.run(Duration.ofHours(1));
     assertThat(laterResults).hasSize(later.values().stream().mapToInt(List::size).sum());
-    assertThat(head.status().jobs()).isEmpty();
-    assertThat(head.status().hosts())
+    assertThat(head.snapshot().jobs()).isEmpty();
+    assertThat(head.snapshot().hosts())
         .as("slots that were given back")
         .allMatch(host -> host.busy() == 0);
   }

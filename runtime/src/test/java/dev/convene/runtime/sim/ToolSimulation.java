@@ -81,7 +81,7 @@ public final class ToolSimulation {
     CompletableFuture.runAsync(pool, Thread::startVirtualThread)
         .orTimeout(10, TimeUnit.MINUTES)
         .join();
-    assertThat(head.status().jobs()).isEmpty();
+    assertThat(head.snapshot().jobs()).isEmpty();
 
     cluster.assertNothingIsLeft();
     return finished;

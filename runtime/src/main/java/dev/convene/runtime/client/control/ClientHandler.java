@@ -121,7 +121,7 @@ final class ClientHandler {
       case ControlRequest.Consumed consumed -> consumed(consumed.serial());
       case ControlRequest.Input input -> offer(tag, input.bytes());
       case ControlRequest.Status _ ->
-          respond(tag, backend.status(), status -> new ControlResponse.Status(tag, status));
+          respond(tag, backend.snapshot(), pool -> new ControlResponse.Status(tag, pool));
       case ControlRequest.Grow grow ->
           respond(
               tag, backend.grow(grow.hosts()), growth -> new ControlResponse.Grown(tag, growth));

@@ -1,5 +1,6 @@
 package dev.convene.runtime.client.control;
 
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.message.Message;
@@ -43,7 +44,7 @@ public sealed interface ControlResponse {
 
   record Inspected(int tag, Inspection inspection) implements ControlResponse {}
 
-  record Status(int tag, PoolStatus status) implements ControlResponse {}
+  record Status(int tag, PoolSnapshot snapshot) implements ControlResponse {}
 
   record Grown(int tag, Growth growth) implements ControlResponse {}
 

@@ -2,6 +2,7 @@ package dev.convene.runtime.client.control;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
@@ -26,7 +27,12 @@ public interface PoolBackend extends AutoCloseable {
   /**
    * Completes once the pool is up, or with a {@link JobException} if it never will be, or is gone.
    */
-  CompletableFuture<PoolStatus> status();
+  CompletableFuture<PoolSnapshot> snapshot();
+
+  /** As {@link #snapshot}, without the hosts' states. */
+  default CompletableFuture<PoolStatus> status() {
+    return snapshot().thenApply(PoolSnapshot::status);
+  }
 
   /** Adds hosts, and completes when each of them is up or has failed. */
   CompletableFuture<Growth> grow(List<HostEntry> hosts);

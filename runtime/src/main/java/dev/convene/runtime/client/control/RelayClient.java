@@ -183,7 +183,7 @@ public final class RelayClient implements AutoCloseable {
     @Override
     public CompletableFuture<PoolStatus> status() {
       return ask(name, new ControlRequest.Status(tags.incrementAndGet()))
-          .thenApply(response -> ((ControlResponse.Status) response).status());
+          .thenApply(response -> ((ControlResponse.Status) response).snapshot().status());
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.convene.runtime.client.control;
 
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.console.OutputStyle;
@@ -231,8 +232,13 @@ public final class RemotePool implements PoolBackend, InspectablePool {
 
   @Override
   public CompletableFuture<PoolStatus> status() {
+    return PoolBackend.super.status();
+  }
+
+  @Override
+  public CompletableFuture<PoolSnapshot> snapshot() {
     return ask(new ControlRequest.Status(newTag()), ControlResponse.Status.class)
-        .thenApply(ControlResponse.Status::status);
+        .thenApply(ControlResponse.Status::snapshot);
   }
 
   @Override

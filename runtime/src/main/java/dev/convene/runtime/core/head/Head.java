@@ -2,6 +2,7 @@ package dev.convene.runtime.core.head;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.MemoryBudget;
@@ -119,8 +120,8 @@ public final class Head {
     return job;
   }
 
-  public PoolStatus status() {
-    return new PoolStatus(
+  public PoolSnapshot snapshot() {
+    return new PoolSnapshot(
         members.status(), submitted.values().stream().flatMap(SubmittedJob::status).toList());
   }
 

@@ -2,6 +2,7 @@ package dev.convene.runtime.core.head;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.Countdown;
 import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.message.Message;
@@ -10,8 +11,7 @@ import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Placement;
-import dev.convene.runtime.job.PoolStatus;
-import dev.convene.runtime.job.PoolStatus.HostState;
+import dev.convene.runtime.core.inspect.PoolSnapshot.HostState;
 import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.placement.Topology;
@@ -178,7 +178,7 @@ public final class Membership {
     return members.size();
   }
 
-  List<PoolStatus.HostStatus> status() {
+  List<PoolSnapshot.HostRow> status() {
     return members.values().stream().map(this::status).toList();
   }
 
@@ -450,7 +450,7 @@ public final class Membership {
     }
   }
 
-  private PoolStatus.HostStatus status(Member member) {
+  private PoolSnapshot.HostRow status(Member member) {
     HostState state =
         switch (member.step) {
           case LOST -> HostState.LOST;
@@ -460,6 +460,6 @@ public final class Membership {
     int busy = state == HostState.DRAINING ? requireNonNull(drains).busySlots(member) : 0;
     return head.ledger()
         .status(member.node)
-        .orElse(new PoolStatus.HostStatus(member.name(), 0, busy, state));
+        .orElse(new PoolSnapshot.HostRow(member.name(), 0, busy, state));
   }
 }

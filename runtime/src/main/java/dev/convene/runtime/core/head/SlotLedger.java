@@ -2,6 +2,7 @@ package dev.convene.runtime.core.head;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.Binding;
 import dev.convene.runtime.job.CpuSet;
@@ -105,12 +106,12 @@ final class SlotLedger {
   }
 
   /** Empty for a Node that takes no jobs. */
-  Optional<PoolStatus.HostStatus> status(int node) {
+  Optional<PoolSnapshot.HostRow> status(int node) {
     return Optional.ofNullable(hosts.get(node))
         .map(
             host ->
-                new PoolStatus.HostStatus(
-                    host.name(), JobDemand.slots(host, Layout.DEFAULT), busy(host), false));
+                new PoolSnapshot.HostRow(
+                    host.name(), JobDemand.slots(host, Layout.DEFAULT), busy(host), PoolSnapshot.HostState.UP));
   }
 
   boolean isIdle() {

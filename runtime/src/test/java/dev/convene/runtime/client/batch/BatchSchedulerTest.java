@@ -3,6 +3,7 @@ package dev.convene.runtime.client.batch;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.console.OutputStyle;
@@ -349,11 +350,11 @@ class BatchSchedulerTest {
     }
 
     @Override
-    public CompletableFuture<PoolStatus> status() {
+    public CompletableFuture<PoolSnapshot> snapshot() {
       return lost
           ? CompletableFuture.failedFuture(new JobException("the pool is gone"))
           : CompletableFuture.completedFuture(
-              new PoolStatus(List.of(new PoolStatus.HostStatus("n1", 1, 0, false)), List.of()));
+              new PoolSnapshot(List.of(new PoolSnapshot.HostRow("n1", 1, 0, PoolSnapshot.HostState.UP)), List.of()));
     }
 
     @Override

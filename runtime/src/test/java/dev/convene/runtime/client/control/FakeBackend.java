@@ -1,5 +1,6 @@
 package dev.convene.runtime.client.control;
 
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
@@ -69,8 +70,8 @@ final class FakeBackend implements PoolBackend {
   }
 
   @Override
-  public CompletableFuture<PoolStatus> status() {
-    return CompletableFuture.completedFuture(STATUS);
+  public CompletableFuture<PoolSnapshot> snapshot() {
+    return CompletableFuture.completedFuture(new PoolSnapshot(List.of(new PoolSnapshot.HostRow("a", 4, 1, PoolSnapshot.HostState.UP)), List.of()));
   }
 
   /** Only job 1 exists. The answer names the request as its one problem. */
