@@ -119,9 +119,8 @@ final class PoolCommand {
       throw new JobException("usage: convene pool drain NAME HOST...");
     }
     try (RemotePool pool = RemotePool.connect(operands.get(1))) {
-      for (String host : operands.subList(2, operands.size())) {
-        String known = PoolBackend.await(pool.drain(host));
-        sayer(line).accept("host " + known + " gets no new jobs, and leaves when no job needs it");
+      for (String host : PoolBackend.await(pool.drain(operands.subList(2, operands.size())))) {
+        sayer(line).accept("host " + host + " gets no new jobs, and leaves when no job needs it");
       }
     }
     return 0;

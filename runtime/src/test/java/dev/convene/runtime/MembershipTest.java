@@ -3,6 +3,7 @@ package dev.convene.runtime;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.convene.runtime.core.inspect.PoolSnapshot;
@@ -160,15 +161,41 @@ class MembershipTest {
   }
 
   @Test
+  void ofSeveralHostsAllAreDrainedOrNone() {
+    simulation.hosts(4, 2).loseHost(1, ofSeconds(1));
+    simulation.atHead(
+        ofSeconds(2),
+        head -> {
+          assertThatThrownBy(() -> head.members().drain(List.of("c", "x", "d")))
+              .hasMessageContaining("'x' is not in the pool");
+          assertThatThrownBy(() -> head.members().drain(List.of("c", "b")))
+              .hasMessageContaining("b is lost");
+          assertThatThrownBy(() -> head.members().drain(List.of("a", "c", "d")))
+              .hasMessageContaining("hosts a, c, d are the last that take jobs");
+        });
+    look(ofSeconds(3));
+    simulation.atHead(
+        ofSeconds(4),
+        head ->
+            assertThatCode(() -> assertThat(head.members().drain(List.of("c", "D", "c"))).containsExactly("c", "d"))
+                .doesNotThrowAnyException());
+    look(ofSeconds(9));
+
+    run();
+
+    assertThat(states).containsExactly("UP LOST UP UP", "UP LOST DRAINED DRAINED");
+  }
+
+  @Test
   void lostAndDrainedHostsComeBackInTheirOldPlaces() {
     simulation.hosts(3, 2).loseHost(1, ofSeconds(1)).also(ofSeconds(9), job(1).ranks(12));
     drain(ofSeconds(2), "a");
     simulation.atHead(
         ofSeconds(3),
         head -> {
-          assertThatThrownBy(() -> head.members().drain("c"))
+          assertThatThrownBy(() -> head.members().drain(List.of("c")))
               .hasMessageContaining("is the last that takes jobs");
-          assertThatThrownBy(() -> head.members().drain("b")).hasMessageContaining("is lost");
+          assertThatThrownBy(() -> head.members().drain(List.of("b"))).hasMessageContaining("is lost");
         });
     look(ofSeconds(3));
     grow(ofSeconds(4), "b", "a");
@@ -325,7 +352,7 @@ class MembershipTest {
 
   private static void drainIfKnown(Head head, String host) {
     try {
-      head.members().drain(host);
+      head.members().drain(List.of(host));
     } catch (JobException e) {
       assertThat(e.getMessage()).containsAnyOf("is not in the pool", "is lost");
     }

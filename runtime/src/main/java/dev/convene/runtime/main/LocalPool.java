@@ -204,8 +204,8 @@ public final class LocalPool implements PoolBackend {
   }
 
   @Override
-  public CompletableFuture<String> drain(String host) {
-    return ask(name -> name.complete(head.members().drain(host)));
+  public CompletableFuture<List<String>> drain(List<String> hosts) {
+    return ask(names -> names.complete(head.members().drain(hosts)));
   }
 
   @Override

@@ -127,7 +127,7 @@ final class ClientHandler {
               tag, backend.grow(grow.hosts()), growth -> new ControlResponse.Grown(tag, growth));
       case ControlRequest.Drain drain ->
           respond(
-              tag, backend.drain(drain.host()), host -> new ControlResponse.Draining(tag, host));
+              tag, backend.drain(drain.hosts()), hosts -> new ControlResponse.Draining(tag, hosts));
       case ControlRequest.Inspect inspect ->
           inspected(tag, backend.inspect(inspect.job(), inspect.request()));
       case ControlRequest.Kill kill ->

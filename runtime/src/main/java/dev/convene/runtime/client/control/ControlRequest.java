@@ -60,7 +60,7 @@ public sealed interface ControlRequest {
 
   record Grow(int tag, List<HostEntry> hosts) implements ControlRequest {}
 
-  record Drain(int tag, String host) implements ControlRequest {}
+  record Drain(int tag, List<String> hosts) implements ControlRequest {}
 
   /** Answer at once, as a sign of life. */
   record Ping(int tag) implements ControlRequest {}

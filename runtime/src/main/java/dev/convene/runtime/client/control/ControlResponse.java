@@ -1,5 +1,6 @@
 package dev.convene.runtime.client.control;
 
+import java.util.List;
 import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.Inspection;
@@ -48,7 +49,7 @@ public sealed interface ControlResponse {
 
   record Grown(int tag, Growth growth) implements ControlResponse {}
 
-  record Draining(int tag, String host) implements ControlResponse {}
+  record Draining(int tag, List<String> hosts) implements ControlResponse {}
 
   record Pong(int tag) implements ControlResponse {}
 }

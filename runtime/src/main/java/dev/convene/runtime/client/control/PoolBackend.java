@@ -37,8 +37,8 @@ public interface PoolBackend extends AutoCloseable {
   /** Adds hosts, and completes when each of them is up or has failed. */
   CompletableFuture<Growth> grow(List<HostEntry> hosts);
 
-  /** Begins to drain a host, and completes with the name that the pool has for it. */
-  CompletableFuture<String> drain(String host);
+  /** Begins to drain all of these hosts or none, and completes with the pool's names for them. */
+  CompletableFuture<List<String>> drain(List<String> hosts);
 
   /**
    * Sends a request to the Nodes of any job of the pool. The result fails with a {@link

@@ -248,9 +248,9 @@ public final class RemotePool implements PoolBackend, InspectablePool {
   }
 
   @Override
-  public CompletableFuture<String> drain(String host) {
-    return ask(new ControlRequest.Drain(newTag(), host), ControlResponse.Draining.class)
-        .thenApply(ControlResponse.Draining::host);
+  public CompletableFuture<List<String>> drain(List<String> hosts) {
+    return ask(new ControlRequest.Drain(newTag(), hosts), ControlResponse.Draining.class)
+        .thenApply(ControlResponse.Draining::hosts);
   }
 
   /** Ends the pool and all its jobs, and returns when nothing of them is left. */

@@ -2,6 +2,7 @@ package dev.convene.runtime.core.head;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.LinkedHashSet;
 import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.Countdown;
 import dev.convene.runtime.core.inspect.Growth;
@@ -141,26 +142,39 @@ public final class Membership {
     changed();
   }
 
-  /** Gives a host no new job, and ends its Node when its jobs have ended. Returns its name. */
-  public String drain(String name) throws JobException {
-    Member member = requireNonNull(members.get(known().find(name).name()));
-    if (member.step == Member.Step.LOST) {
-      throw new JobException("host " + member.name() + " is lost, so there is nothing to drain");
-    } else if (!member.draining) {
-      if (members.values().stream()
-          .allMatch(other -> other.equals(member) || other.draining || other.isGone())) {
-        throw new JobException(
-            "host "
-                + member.name()
-                + " is the last that takes jobs; 'convene pool stop' ends the pool");
+  /**
+   * Gives hosts no new job, and ends the Node of each when its jobs have ended. Returns their
+   * names. If one of them cannot be drained, none is.
+   */
+  public List<String> drain(List<String> names) throws JobException {
+    Hosts known = known();
+    Set<Member> named = new LinkedHashSet<>();
+    for (String name : names) {
+      Member member = requireNonNull(members.get(known.find(name).name()));
+      if (member.step == Member.Step.LOST) {
+        throw new JobException("host " + member.name() + " is lost, so there is nothing to drain");
       }
+      named.add(member);
+    }
+    List<Member> fresh = named.stream().filter(member -> !member.draining).toList();
+    if (!fresh.isEmpty()
+        && members.values().stream()
+            .allMatch(other -> named.contains(other) || other.draining || other.isGone())) {
+      String last = Hosts.names(fresh.stream().map(member -> member.entry).toList());
+      throw new JobException(
+          (fresh.size() == 1
+                  ? "host " + last + " is the last that takes jobs"
+                  : "hosts " + last + " are the last that take jobs")
+              + "; 'convene pool stop' ends the pool");
+    }
+    for (Member member : fresh) {
       member.draining = true;
       drains = drains == null ? new Drains(head, this) : drains;
       head.ledger().remove(member.node);
       head.config().events().hostDraining(member.name());
-      changed();
     }
-    return member.name();
+    changed();
+    return named.stream().map(Member::name).toList();
   }
 
   /** Whether each of the first hosts is up or lost. */

@@ -363,7 +363,7 @@ class BatchSchedulerTest {
     }
 
     @Override
-    public CompletableFuture<String> drain(String host) {
+    public CompletableFuture<List<String>> drain(List<String> hosts) {
       throw new UnsupportedOperationException();
     }
 

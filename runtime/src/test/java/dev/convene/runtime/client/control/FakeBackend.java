@@ -81,7 +81,7 @@ final class FakeBackend implements PoolBackend {
   }
 
   @Override
-  public CompletableFuture<String> drain(String host) {
+  public CompletableFuture<List<String>> drain(List<String> hosts) {
     throw new UnsupportedOperationException();
   }
 
