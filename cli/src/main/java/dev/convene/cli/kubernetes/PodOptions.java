@@ -44,7 +44,11 @@ record PodOptions(
   private static final Pattern GPUS =
       Pattern.compile("(?:([a-z0-9.-]{1,253}/[\\w.-]{1,63})=)?(\\d{1,4})");
   private static final Pattern VOLUME =
-      Pattern.compile("([a-z0-9][a-z0-9.-]{0,252}):(/[^:\\p{Cntrl}\\p{Cs}]+)");
+      Pattern.compile("([^:]{1,253}):(/[^:\\p{Cntrl}\\p{Cs}]+)");
+
+  /** The name of a claim is a subdomain of RFC 1123. */
+  private static final Pattern CLAIM =
+      Pattern.compile("[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*");
 
   /** Convene's own JVM needs about this much. */
   private static final long MIN_MEMORY = 128 << 20;
@@ -127,13 +131,28 @@ record PodOptions(
     List<String> paths = new ArrayList<>(List.of(SECRET_DIRECTORY, SHARED_MEMORY));
     for (Setting setting : all.all(Option.VOLUME)) {
       Matcher found = match(setting, VOLUME, "a claim and an absolute path, such as data:/data");
-      if (paths.contains(found.group(2))) {
+      if (!CLAIM.matcher(found.group(1)).matches()) {
+        throw setting.needs(
+            "a claim's name of lower-case letters, digits, '-' and '.', with a letter or digit at each end and around each '.'");
+      }
+      String path = mountPath(setting, found.group(2));
+      if (paths.contains(path)) {
         throw setting.needs("a path that no other volume has");
       }
-      paths.add(found.group(2));
-      volumes.add(new Volume(found.group(1), found.group(2)));
+      paths.add(path);
+      volumes.add(new Volume(found.group(1), path));
     }
     return volumes;
+  }
+
+  /** The one spelling of a path, so that two mounts on one directory are noticed. */
+  private static String mountPath(Setting setting, String typed) throws JobException {
+    List<String> names = new ArrayList<>(List.of(typed.split("/", -1)));
+    names.removeIf(name -> name.isEmpty() || name.equals("."));
+    if (names.isEmpty() || names.contains("..")) {
+      throw setting.needs("a path below / that has no '..'");
+    }
+    return "/" + String.join("/", names);
   }
 
   private static Setting required(Settings all, Option option, String usage) throws JobException {

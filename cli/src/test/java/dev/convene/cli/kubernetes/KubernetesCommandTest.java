@@ -28,7 +28,7 @@ class KubernetesCommandTest {
     assertThat(
             manifests(
                 RIGHT
-                    + "--name n --cpus-per-pod 8 --memory-per-pod 1.5G --gpus-per-pod 2 --volume d:/d"
+                    + "--name n --cpus-per-pod 8 --memory-per-pod 1.5G --gpus-per-pod 2 --volume d.e-1://d/./"
                     + " -- --max-restarts 4 --grace 1m --app file-in-the-image"))
         .contains(
             "'requests':{'cpu':'8','memory':'1536Mi','nvidia.com/gpu':'2'}",
@@ -69,6 +69,15 @@ class KubernetesCommandTest {
           --gpus-per-pod cpu=1 -- x  | a number of GPUs
           --volume data -- x         | a claim and an absolute path
           --volume d:/dev/shm -- x   | a path that no other volume has
+          --volume d:/dev/shm/ -- x  | a path that no other volume has
+          --volume d:/run//./convene -- x | a path that no other volume has
+          --volume d:/a --volume e:/a/ -- x | a path that no other volume has
+          --volume d:/a/../dev/shm -- x | a path below / that has no
+          --volume d:// -- x         | a path below / that has no
+          --volume a.:/x -- x        | name of lower-case letters
+          --volume a-:/x -- x        | name of lower-case letters
+          --volume a..b:/x -- x      | name of lower-case letters
+          --volume a.-b:/x -- x      | name of lower-case letters
           """)
   void aMistakeIsNamed(String words, String error) {
     assertThatThrownBy(() -> manifests(RIGHT + words)).hasMessageContaining(error);
