@@ -173,16 +173,15 @@ class KubernetesTest {
     awaitRanks(3);
     assertThat(processesWith(mark)).as("three of Convene and three ranks").isEqualTo(6);
 
-    kubectl("delete", "job,service,secret", name);
+    kubectl("delete", "job", name);
 
-    String selector = "app.kubernetes.io/instance=" + name;
-    Await.until(
-        "the end of all objects",
-        () ->
-            kubectl("get", "all,secrets,endpointslices", "-l", selector, "-o", "name")
-                .stdout()
-                .isEmpty());
+    Await.until("the end of all pods", () -> objects("pods").isEmpty());
     assertThat(processesWith(mark)).isZero();
+    assertThat(objects("all,secrets")).containsExactlyInAnyOrder("service/" + name, "secret/" + name);
+
+    kubectl("delete", "service,secret", name);
+
+    Await.until("the end of all objects", () -> objects("all,secrets,endpointslices").isEmpty());
   }
 
   @Test
@@ -238,6 +237,11 @@ class KubernetesTest {
 
   private String selector(int index) {
     return "job-name=" + name + ",batch.kubernetes.io/job-completion-index=" + index;
+  }
+
+  /** The job's objects of these kinds. */
+  private List<String> objects(String kinds) {
+    return kubectl("get", kinds, "-l", "app.kubernetes.io/instance=" + name, "-o", "name").lines();
   }
 
   private String pod(int index) {
