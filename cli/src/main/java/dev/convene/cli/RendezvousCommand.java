@@ -1,5 +1,6 @@
 package dev.convene.cli;
 
+import dev.convene.cli.launch.JobCheck;
 import dev.convene.cli.launch.ParsedJob;
 import dev.convene.cli.launch.RendezvousOptions;
 import dev.convene.cli.launch.StarterOptions;
@@ -14,8 +15,8 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * {@code convene --rendezvous}, which runs on every host of a job. Only the Head reads the options
- * of the job itself, once it knows the hosts.
+ * {@code convene --rendezvous}, which runs on every host of a job. Each host checks the job at
+ * once, so that none waits for a job that cannot run. The Head builds it when it knows the hosts.
  */
 final class RendezvousCommand {
   private RendezvousCommand() {}
@@ -26,6 +27,7 @@ final class RendezvousCommand {
     if (line.programs().getFirst().command().isEmpty() && !line.all().has(Option.APP_FILE)) {
       throw new JobException("no program to run; the command is the same on every host");
     }
+    JobCheck.check(line, options.hostCount());
     Access access = StarterOptions.withoutStarter(line);
     RendezvousNode node = new RendezvousNode(options.rendezvous(), access, line.caller(), warn);
     if (node.serveJob(options.hostCount(), options.hostIndex())) {

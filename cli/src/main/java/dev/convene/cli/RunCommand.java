@@ -63,13 +63,8 @@ final class RunCommand {
           "--detach needs --pool NAME, since the job must have a pool that outlives this command");
     } else if (all.has(Option.DRY_RUN)) {
       return plan(line, job, defaults);
-    } else if (all.has(Option.TOPOLOGY)) {
-      String flag = all.last(Option.TOPOLOGY).orElseThrow().flag();
-      if (flag.endsWith("-topology")) {
-        throw new JobException(flag + " needs --dry-run: a real job has its hosts' own topology");
-      }
-      // A site sets the MCA parameter to spare mpirun the search for the topology.
-      warn.accept(flag + " is ignored: a real job has its hosts' own topology");
+    } else {
+      ParsedJob.refuseTopology(line, warn);
     }
     JobSpec spec = job.spec();
     if (all.has(Option.DETACH) && !all.has(Option.STDIN)) {

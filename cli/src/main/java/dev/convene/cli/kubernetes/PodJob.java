@@ -1,5 +1,10 @@
 package dev.convene.cli.kubernetes;
 
+import java.util.Map;
+import dev.convene.runtime.plan.hosts.TextFile;
+import dev.convene.runtime.job.Limits;
+import dev.convene.runtime.main.Caller;
+import dev.convene.cli.launch.JobCheck;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.launch.RendezvousOptions;
 import dev.convene.cli.options.CommandLine;
@@ -23,10 +28,9 @@ record PodJob(List<String> words, int maxRestarts, Duration grace, boolean torch
         throw new JobException(RawText.quoted(word) + " is not UTF-8, which a manifest must be");
       }
     }
-    List<CommandLine.Program> programs = CommandLine.programs(words);
-    List<Setting> given = new ArrayList<>();
-    programs.forEach(program -> given.addAll(program.own().list()));
-    for (Setting setting : given) {
+    CommandLine line = CommandLine.parseWithoutFiles(inPod(words, pods), words);
+    Settings all = line.all();
+    for (Setting setting : all.list()) {
       Option option = setting.option();
       if (!option.isForJob()) {
         throw new JobException(
@@ -36,19 +40,28 @@ record PodJob(List<String> words, int maxRestarts, Duration grace, boolean torch
             setting.flag() + " is not for a job on Kubernetes, whose hosts are its pods");
       }
     }
-    Settings all = new Settings(given);
     Setting gpus = all.last(Option.GPUS, Option.RANKS_PER_GPU).orElse(null);
-    if (programs.getFirst().command().isEmpty() && !all.has(Option.APP_FILE)) {
+    if (line.programs().getFirst().command().isEmpty()) {
       throw new JobException("no program to run; put the job after --, as in: -- -N 4 ./app");
     } else if (gpus != null && !pods.hasGpus()) {
       throw new JobException(
           gpus.flag() + " needs pods with GPUs; give --gpus-per-pod N before --");
     }
+    JobCheck.check(line, pods.pods());
     Setting restarts = all.last(Option.MAX_RESTARTS).orElse(null);
     return new PodJob(
         words,
         restarts == null ? 0 : restarts.number(0),
         all.time(Option.GRACE, Patience.DEFAULT.grace()),
         all.has(Option.TORCH_ENV));
+  }
+
+  /** The caller in the first pod, which has none of this user's variables and files. */
+  private static Caller inPod(List<String> words, PodOptions pods) {
+    TextFile.Reader files =
+        name -> {
+          throw new IllegalStateException("only the pods can read " + name);
+        };
+    return new Caller(words, Map.of(), new int[0], "/", pods.name() + "-0", Limits.NONE, files);
   }
 }

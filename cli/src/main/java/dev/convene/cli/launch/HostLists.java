@@ -31,10 +31,17 @@ import java.util.function.Consumer;
  * -H} selects from the hostfile. Any of the three may be absent.
  */
 final class HostLists {
+  /** Whether hostfiles and rankfiles are read. Made-up hosts would not match their names. */
+  enum HostFiles {
+    READ,
+    SKIP
+  }
+
   private final CommandLine line;
   private final ProgramPlacements placements;
   private final Consumer<String> warn;
   private final String localHost;
+  private final boolean readsFiles;
   private final boolean listed;
   private final Optional<Setting> defaultFile;
   private final List<HostEntry> allocation;
@@ -51,11 +58,12 @@ final class HostLists {
 
   /** The hosts that have {@code met} at a rendezvous take the place of an allocation. */
   HostLists(
-      CommandLine line, ProgramPlacements placements, List<HostEntry> met, Consumer<String> warn)
+      CommandLine line, ProgramPlacements placements, List<HostEntry> met, HostFiles hostFiles, Consumer<String> warn)
       throws JobException {
     this.line = line;
     this.placements = placements;
     this.warn = warn;
+    readsFiles = hostFiles == HostFiles.READ;
     placement = placements.of(0);
     localHost = line.caller().host();
     // A job in a pool chooses from the pool's hosts, which only the pool knows.
@@ -76,7 +84,7 @@ final class HostLists {
         line.all().last(Option.HOSTS, Option.HOSTFILE).isPresent()
             || placement.sequenceFile().isPresent();
     defaultFile = allocation.isEmpty() && !pooled ? defaultFile() : Optional.empty();
-    if (placement.rankfile().isPresent()) {
+    if (readsFiles && placement.rankfile().isPresent()) {
       readRankfile(line.caller().files().text(placement.rankfile().get()));
     }
   }
@@ -225,7 +233,7 @@ final class HostLists {
     lists = lists.isEmpty() && line.hydra() ? first.all(Option.HOSTS) : lists;
 
     // In Hydra, a list takes the place of a file.
-    boolean fromFile = file.isPresent() && (lists.isEmpty() || !line.hydra());
+    boolean fromFile = readsFiles && file.isPresent() && (lists.isEmpty() || !line.hydra());
     List<HostEntry> outer = fromFile ? file(file.get(), setting) : allocation;
     if (lists.isEmpty()) {
       // As under srun, programs that are as many as a heterogeneous job's components get one each.

@@ -1,5 +1,6 @@
 package dev.convene.cli.launch;
 
+import dev.convene.cli.launch.HostLists.HostFiles;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
@@ -36,7 +37,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
   public static Cluster cluster(CommandLine given, Consumer<String> warn) throws JobException {
     CommandLine line = SiteVariables.forPlacement(given, warn);
     HostLists hosts =
-        new HostLists(line, new ProgramPlacements(line, warning -> {}), List.of(), warn);
+        new HostLists(line, new ProgramPlacements(line, warning -> {}), List.of(), HostFiles.READ, warn);
     hosts.of(0);
     return cluster(line, hosts, warn);
   }
@@ -44,7 +45,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
   /** The hosts that a command line adds to a pool. */
   public static List<HostEntry> hosts(CommandLine line, Consumer<String> warn) throws JobException {
     HostLists hosts =
-        new HostLists(line, new ProgramPlacements(line, warning -> {}), List.of(), warn);
+        new HostLists(line, new ProgramPlacements(line, warning -> {}), List.of(), HostFiles.READ, warn);
     hosts.of(0);
     return hosts.all();
   }
@@ -72,6 +73,11 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
   /** The same on the hosts that have met at a rendezvous, if there are any. */
   public static ParsedJob of(CommandLine given, List<HostEntry> met, Consumer<String> warn)
       throws JobException {
+    return of(given, met, HostFiles.READ, warn);
+  }
+
+  static ParsedJob of(CommandLine given, List<HostEntry> met, HostFiles hostFiles, Consumer<String> warn)
+      throws JobException {
     given.warnings(warn);
     CommandLine line = SiteVariables.forPlacement(given, warn);
     Settings all = line.all();
@@ -84,7 +90,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
           }
         };
     ProgramPlacements placement = new ProgramPlacements(line, once);
-    HostLists hosts = new HostLists(line, placement, met, once);
+    HostLists hosts = new HostLists(line, placement, met, hostFiles, once);
     EnvironmentOptions environments = new EnvironmentOptions(line, warn);
     List<App> apps = new ArrayList<>();
     while (apps.size() < line.programs().size()) {
@@ -251,6 +257,20 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
   public static Optional<EventLog> eventLog(CommandLine line) throws JobException {
     Optional<String> path = line.all().path(Option.EVENT_LOG);
     return path.isPresent() ? Optional.of(EventLog.open(path.get())) : Optional.empty();
+  }
+
+  /** Only a dry run can have another topology than that of its hosts. */
+  public static void refuseTopology(CommandLine line, Consumer<String> warn) throws JobException {
+    Setting topology = line.all().last(Option.TOPOLOGY).orElse(null);
+    if (topology == null) {
+      return;
+    }
+    String flag = topology.flag();
+    if (flag.endsWith("-topology")) {
+      throw new JobException(flag + " needs --dry-run: a real job has its hosts' own topology");
+    }
+    // A site sets the MCA parameter to spare mpirun the search for the topology.
+    warn.accept(flag + " is ignored: a real job has its hosts' own topology");
   }
 
   /** A lasting pool has a log of its own, so a job there cannot ask for one. */

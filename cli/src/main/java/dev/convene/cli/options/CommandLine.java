@@ -66,7 +66,7 @@ public record CommandLine(
     Variables variables = new Variables(caller.environment());
     Settings implied = new Settings(LauncherParameters.implied(caller.environment()));
     if (command == Subcommand.RUN || command == Subcommand.TOPOLOGY) {
-      return of(caller, variables, command, implied, parseJob(caller, rest))
+      return of(caller, variables, command, implied, parseJob(caller.files(), rest))
           .only(command == Subcommand.RUN ? "a single job" : command.words, command::accepts)
           .tuned();
     }
@@ -79,7 +79,17 @@ public record CommandLine(
     return line.all.has(Option.HELP) ? line : line.only(command.words, command::accepts).tuned();
   }
 
-  private static List<Program> parseJob(Caller caller, List<String> words) throws JobException {
+  /**
+   * Parses a job that will run elsewhere, and reads no file. The settings of {@code --tune} are
+   * missing, and one made-up program stands for those of {@code --app}.
+   */
+  public static CommandLine parseWithoutFiles(Caller caller, List<String> words) throws JobException {
+    List<Program> programs = parseJob(name -> RawText.encode("program"), words);
+    Variables variables = new Variables(caller.environment());
+    return of(caller, variables, Subcommand.RUN, new Settings(List.of()), programs);
+  }
+
+  private static List<Program> parseJob(TextFile.Reader files, List<String> words) throws JobException {
     List<Program> programs = programs(words);
     if (programs.size() > 1
         && programs.getLast().command().isEmpty()
@@ -88,7 +98,7 @@ public record CommandLine(
       programs.removeLast();
     }
     Optional<Setting> file = programs.getFirst().own().last(Option.APP_FILE);
-    programs = file.isPresent() ? withFile(programs, file.get(), caller) : programs;
+    programs = file.isPresent() ? withFile(programs, file.get(), files) : programs;
     int appFiles = 0;
     for (Program program : programs) {
       appFiles += program.own().all(Option.APP_FILE).size();
@@ -178,7 +188,7 @@ public record CommandLine(
    * The job has only the line's warnings, since the batch gives its own once.
    */
   public CommandLine forJob(List<String> words) throws JobException {
-    CommandLine job = of(caller, variables, Subcommand.RUN, implied, parseJob(caller, words));
+    CommandLine job = of(caller, variables, Subcommand.RUN, implied, parseJob(caller.files(), words));
     job.only("a line of a batch", Option::isForBatchLine);
     List<Setting> first = new ArrayList<>(programs.getFirst().own().without(Option.IGNORED).list());
     first.removeIf(
@@ -238,7 +248,7 @@ public record CommandLine(
    * Reads the programs of an app file. The command line's options go before those of the first
    * program. Its directory, path and hosts are defaults for every program.
    */
-  private static List<Program> withFile(List<Program> given, Setting name, Caller caller)
+  private static List<Program> withFile(List<Program> given, Setting name, TextFile.Reader files)
       throws JobException {
     if (given.size() > 1 || !given.getFirst().command().isEmpty()) {
       throw new JobException(name.flag() + " names the programs, so none may follow it");
@@ -247,7 +257,7 @@ public record CommandLine(
     Settings outer = given.getFirst().own();
     List<Setting> pending = new ArrayList<>(outer.list());
     pending.removeAll(outer.all(Option.DIRECTORY, Option.PATH, Option.HOSTS));
-    for (TextFile.Line line : caller.files().text(name.path()).lines()) {
+    for (TextFile.Line line : files.text(name.path()).lines()) {
       try {
         for (Program program : programs(line.words())) {
           // Check the count now, while the error can name the line.
@@ -280,7 +290,7 @@ public record CommandLine(
   }
 
   /** Splits the words of a job at its colons, and reads no file. */
-  public static List<Program> programs(List<String> all) throws JobException {
+  static List<Program> programs(List<String> all) throws JobException {
     Deque<String> words = new ArrayDeque<>(all);
     List<Program> programs = new ArrayList<>();
     do {

@@ -41,10 +41,7 @@ public final class TracedRun {
   /** Makes the folder ready. */
   public TracedRun(CommandLine line, JobSpec plain) throws JobException {
     Settings all = line.all();
-    if (!all.has(Option.TRACE)) {
-      Setting stray = all.last(Option.TRACE_LIMIT, Option.TRACE_OVERWRITE).orElseThrow();
-      throw new JobException(stray.flag() + " needs --trace DIR");
-    }
+    checkOptions(all);
     String name = all.last(Option.TRACE).orElseThrow().path();
 
     quiet = all.has(Option.QUIET);
@@ -73,6 +70,15 @@ public final class TracedRun {
           "cannot keep a trace in " + RawText.quoted(name) + ": " + TraceCommand.reason(e));
     }
     writeManifest(false, "");
+  }
+
+  /** Refuses wrong options of tracing, and touches no file. */
+  public static void checkOptions(Settings all) throws JobException {
+    Setting stray = all.last(Option.TRACE_LIMIT, Option.TRACE_OVERWRITE).orElse(null);
+    if (all.path(Option.TRACE).isEmpty() && stray != null) {
+      throw new JobException(stray.flag() + " needs --trace DIR");
+    }
+    var _ = limit(all);
   }
 
   /** The job, with the variables and the library that make its ranks write logs. */

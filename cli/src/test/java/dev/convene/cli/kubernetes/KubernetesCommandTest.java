@@ -3,6 +3,7 @@ package dev.convene.cli.kubernetes;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import org.junit.jupiter.params.provider.ValueSource;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.buffer.bytes.RawText;
@@ -61,6 +62,17 @@ class KubernetesCommandTest {
           -- -H a x                  | -H is not for a job on Kubernetes
           -- x : --host-count 2 y    | --host-count is not for a job on Kubernetes
           -- --gpus-per-rank 1 x     | give --gpus-per-pod N
+          -- -n abc x                | -n needs a whole number
+          -- --timeout soon x        | --timeout needs
+          -- --map-by bogus x        | bogus
+          -- --start-timeout x x     | --start-timeout needs
+          -- --spare-hosts 5 x       | needs at least 6, but the job has 3
+          -- --forward-signals no x  | --forward-signals
+          -- --trace-limit 1M x      | --trace-limit needs --trace
+          -- --topology t.xml x      | --topology needs --dry-run
+          -- --timeout soon --app f  | --timeout needs
+          -- --app f x               | --app names the programs
+          -- --rankfile f -n abc x   | -n needs a whole number
           --name Solver -- x         | --name needs up to 52 lower-case
           --image --name -- x        | --image needs the name of a container image
           --pods 0 -- x              | --pods needs a whole number from 1 to 10000
@@ -81,6 +93,21 @@ class KubernetesCommandTest {
           """)
   void aMistakeIsNamed(String words, String error) {
     assertThatThrownBy(() -> manifests(RIGHT + words)).hasMessageContaining(error);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "--rankfile f x",
+        "--map-by seq:file=f x",
+        "--tune f x",
+        "-n 2 --app f",
+        "--stage f --trace t --wdir d -x ONLY_IN_THE_IMAGE x :",
+        "--max-restarts 1 --spare-hosts 2 x",
+        "--nolocal x"
+      })
+  void aRightJobIsCheckedWithoutTheFilesOfItsPods(String job) throws JobException, IOException {
+    assertThat(manifests(RIGHT + "-- " + job)).contains("'" + job.replace(" ", "','") + "']");
   }
 
   /** On one line, with single quotes. */

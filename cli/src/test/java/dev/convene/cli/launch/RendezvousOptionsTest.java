@@ -94,6 +94,15 @@ class RendezvousOptionsTest {
     assertThat(hostsOf("-N 2 --max-restarts 1 --spare-hosts 1")).isEqualTo("b:2 own:2");
   }
 
+  @Test
+  void theCheckBeforeHostsMeetLeavesTheirFilesUnread() throws JobException {
+    // This shell has no such file, so an attempt to read it would fail.
+    JobCheck.check(line(RIGHT + "--rankfile pipe"), 3);
+    JobCheck.check(line(RIGHT + "--map-by seq:file=pipe"), 3);
+    assertThatThrownBy(() -> JobCheck.check(line(RIGHT + "--rankfile pipe --timeout soon"), 3))
+        .hasMessageStartingWith("--timeout needs");
+  }
+
   private String hostsOf(String options) throws JobException {
     List<HostEntry> met = Stream.of("b", "own", "a").map(HostEntry::of).toList();
     ParsedJob job = ParsedJob.of(line(RIGHT + options), met, shell.warnings::add);

@@ -102,6 +102,17 @@ class RendezvousTest {
   }
 
   @Test
+  @Tag("long")
+  void noHostWaitsForAJobThatCannotRun() {
+    String job = meet("host1") + " --host-count 3 --map-by bogus --start-timeout 3 hostname";
+    for (String host : List.of("host1", "host2")) {
+      assertThat(convene(host, job).run().expect(125).stderr())
+          .contains("bogus")
+          .doesNotContain("--start-timeout");
+    }
+  }
+
+  @Test
   void hostsJoinALastingPoolAndEndWithIt() {
     Running second = convene("host2", "pool join p --default-slots 1 " + meet("host1")).start();
     convene("host1", "pool start p -H host1:1 --fan-out 1 " + meet("host1")).run().expect(0);
@@ -167,7 +178,7 @@ class RendezvousTest {
   @Test
   @Tag("long")
   void everyHostHearsOfAJobThatCannotStart() {
-    String job = meet("host1") + " --host-count 2 --bind-to nothing true";
+    String job = meet("host1") + " --host-count 2 --rankfile nothing true";
     Running second = convene("host2", job).start();
 
     assertThat(refusal("host1", job)).contains("'nothing'");
