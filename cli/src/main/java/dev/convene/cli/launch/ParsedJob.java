@@ -1,5 +1,6 @@
 package dev.convene.cli.launch;
 
+import dev.convene.runtime.job.options.AccessOptions;
 import dev.convene.cli.launch.HostLists.HostFiles;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.options.CommandLine;
@@ -39,7 +40,15 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
     HostLists hosts =
         new HostLists(line, new ProgramPlacements(line, warning -> {}), List.of(), HostFiles.READ, warn);
     hosts.of(0);
-    return cluster(line, hosts, warn);
+    Cluster named = cluster(line, hosts, warn);
+    if (!line.all().has(Option.DEFAULT_SLOTS)) {
+      return named;
+    }
+    List<HostEntry> entries =
+        named.hosts().isEmpty() ? List.of(HostEntry.of(line.caller().host())) : named.hosts();
+    return new Cluster(
+        entries.stream().map(host -> AccessOptions.withDefaultSlots(named.access(), host)).toList(),
+        named.access());
   }
 
   /** The hosts that a command line adds to a pool. */

@@ -1,5 +1,7 @@
 package dev.convene.cli.launch;
 
+import dev.convene.cli.options.Subcommand;
+import java.util.OptionalInt;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
@@ -77,18 +79,24 @@ public final class StarterOptions {
         positiveTime(all, Option.START_TIMEOUT, Access.DEFAULT.startTimeout()),
         positiveTime(all, Option.HOST_TIMEOUT, Access.DEFAULT.hostTimeout()),
         plugins,
-        options(all, kind));
+        options(line, kind));
   }
 
-  private static Optional<Access.Options> options(Settings all, Access.Engine kind)
+  private static Optional<Access.Options> options(CommandLine line, Access.Engine kind)
       throws JobException {
-    if (!all.has(Option.STAGE_CONVENE)) {
+    boolean stages = line.all().has(Option.STAGE_CONVENE);
+    // A single job has its slots in its programs' lists of hosts.
+    OptionalInt slots =
+        line.subcommand() == Subcommand.POOL_START || line.subcommand() == Subcommand.BATCH
+            ? line.all().count(Option.DEFAULT_SLOTS)
+            : OptionalInt.empty();
+    if (!stages && slots.isEmpty()) {
       return Optional.empty();
-    } else if (kind != Access.Engine.SSH) {
+    } else if (stages && kind != Access.Engine.SSH) {
       throw new JobException(
           "--stage-convene copies over a login, which a scheduler's starter does not have; add --starter ssh, or install Convene on every host");
     }
-    return Optional.of(new AccessOptions(true));
+    return Optional.of(new AccessOptions(stages, slots));
   }
 
   /** The path of this installation of the command. */

@@ -103,6 +103,16 @@ class RendezvousOptionsTest {
         .hasMessageStartingWith("--timeout needs");
   }
 
+  @ParameterizedTest
+  @CsvSource({"pool start b, own:3", "'pool start b -H a:*,c:2', a:3 c:2", "batch jobs, own:3"})
+  void aPoolsHostsWithNoSlotsOfTheirOwnGetTheDefault(String command, String wanted) throws JobException {
+    CommandLine line = shell.commandLine(TextFile.words(command + " --default-slots 3"));
+
+    assertThat(ParsedJob.cluster(line, shell.warnings::add).hosts())
+        .map(host -> host.name() + ":" + host.slots().orElse(0))
+        .containsExactly(wanted.split(" ", -1));
+  }
+
   private String hostsOf(String options) throws JobException {
     List<HostEntry> met = Stream.of("b", "own", "a").map(HostEntry::of).toList();
     ParsedJob job = ParsedJob.of(line(RIGHT + options), met, shell.warnings::add);

@@ -134,6 +134,28 @@ class RendezvousTest {
 
   @Test
   @Tag("long")
+  void aPoolsDefaultSlotsAreThoseOfEachHostThatNamesNone() {
+    convene("host1", "pool start p --default-slots 3 " + meet("host1")).run().expect(0);
+    Running second = convene("host2", "pool join " + meet("host1")).start();
+    Running third = convene("host3", "pool join --default-slots 1 " + meet("host1")).start();
+    awaitUp("host2");
+    awaitUp("host3");
+
+    assertThat(refusal("host1", "pool drain p host2 hostx host3")).contains("'hostx'");
+    assertThat(convene("host1", "pool status p --json").run().expect(0).stdout())
+        .contains(
+            "{\"host\":\"host1\",\"slots\":3,\"busy\":0,\"state\":\"up\"}",
+            "{\"host\":\"host2\",\"slots\":3,\"busy\":0,\"state\":\"up\"}",
+            "{\"host\":\"host3\",\"slots\":1,\"busy\":0,\"state\":\"up\"}");
+    convene("host1", "pool drain p host2 host3").run().expect(0);
+    second.finish().expect(0);
+    third.finish().expect(0);
+    convene("host1", "pool stop p").run().expect(0);
+    cluster.awaitNothingLeft(sandbox);
+  }
+
+  @Test
+  @Tag("long")
   void atTheStartLimitTheMissingAreCountedAndThePresentNamed() {
     write("host3", "secret", SECRET.replace('0', 'x'));
     String job = meet("host1") + " --host-count 4 --host-timeout 1s true";

@@ -2,6 +2,7 @@ package dev.convene.runtime.core.head;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.runtime.job.options.AccessOptions;
 import java.util.LinkedHashSet;
 import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.Countdown;
@@ -302,7 +303,7 @@ public final class Membership {
   }
 
   private Member queue(HostEntry entry, @Nullable String address) {
-    Member member = new Member(entry);
+    Member member = new Member(AccessOptions.withDefaultSlots(linking.access(), entry));
     member.address = Optional.ofNullable(address);
     members.put(entry.name(), member);
     // As at the start, Slurm accounts only for the ranks of a Node that srun has started.
