@@ -1,6 +1,5 @@
 package dev.convene.cli;
 
-import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.format.PoolLog;
 import dev.convene.cli.format.PoolReport;
@@ -15,6 +14,7 @@ import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.PoolProcess;
 import dev.convene.runtime.client.control.RemotePool;
 import dev.convene.runtime.core.inspect.Growth;
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.HostEntry;
@@ -22,7 +22,6 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.main.RendezvousNode;
-import dev.convene.runtime.pool.Pool;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -160,7 +159,8 @@ final class PoolCommand {
   }
 
   private static String size(PoolSnapshot pool) {
-    long up = pool.hosts().stream().filter(host -> host.state() == PoolSnapshot.HostState.UP).count();
+    long up =
+        pool.hosts().stream().filter(host -> host.state() == PoolSnapshot.HostState.UP).count();
     return Table.count(pool.status().slots(), "slot") + " on " + Table.count(up, "host");
   }
 

@@ -6,13 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.head.Head;
 import dev.convene.runtime.core.head.LaunchFactory;
 import dev.convene.runtime.core.head.Membership;
 import dev.convene.runtime.core.head.PoolEvents;
 import dev.convene.runtime.core.head.Tolerance;
 import dev.convene.runtime.core.inspect.Growth;
+import dev.convene.runtime.core.inspect.PoolSnapshot;
+import dev.convene.runtime.core.inspect.PoolSnapshot.HostState;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.core.platform.Host;
 import dev.convene.runtime.core.platform.MemoryBudget;
@@ -28,7 +29,6 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.LayoutBuilder;
 import dev.convene.runtime.job.PoolStatus;
-import dev.convene.runtime.core.inspect.PoolSnapshot.HostState;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.placement.Topology;
@@ -177,7 +177,10 @@ class MembershipTest {
     simulation.atHead(
         ofSeconds(4),
         head ->
-            assertThatCode(() -> assertThat(head.members().drain(List.of("c", "D", "c"))).containsExactly("c", "d"))
+            assertThatCode(
+                    () ->
+                        assertThat(head.members().drain(List.of("c", "D", "c")))
+                            .containsExactly("c", "d"))
                 .doesNotThrowAnyException());
     look(ofSeconds(9));
 
@@ -195,7 +198,8 @@ class MembershipTest {
         head -> {
           assertThatThrownBy(() -> head.members().drain(List.of("c")))
               .hasMessageContaining("is the last that takes jobs");
-          assertThatThrownBy(() -> head.members().drain(List.of("b"))).hasMessageContaining("is lost");
+          assertThatThrownBy(() -> head.members().drain(List.of("b")))
+              .hasMessageContaining("is lost");
         });
     look(ofSeconds(3));
     grow(ofSeconds(4), "b", "a");

@@ -1,8 +1,8 @@
 package dev.convene.cli.format;
 
-import dev.convene.runtime.core.inspect.PoolSnapshot;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.runtime.client.console.StandardStreams;
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.PoolStatus;
 import java.io.IOException;

@@ -1,21 +1,20 @@
 package dev.convene.cli.kubernetes;
 
-import java.util.Map;
-import dev.convene.runtime.plan.hosts.TextFile;
-import dev.convene.runtime.job.Limits;
-import dev.convene.runtime.main.Caller;
-import dev.convene.cli.launch.JobCheck;
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.launch.JobCheck;
 import dev.convene.cli.launch.RendezvousOptions;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.job.Patience;
+import dev.convene.runtime.main.Caller;
+import dev.convene.runtime.plan.hosts.TextFile;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 
 /**
  * The words of the job that the pods run, and what the manifests must know of them. No file that

@@ -43,8 +43,7 @@ record PodOptions(
   private static final Pattern CPUS = Pattern.compile("(\\d{1,6})m|\\d{1,5}(\\.\\d{1,3})?");
   private static final Pattern GPUS =
       Pattern.compile("(?:([a-z0-9.-]{1,253}/[\\w.-]{1,63})=)?(\\d{1,4})");
-  private static final Pattern VOLUME =
-      Pattern.compile("([^:]{1,253}):(/[^:\\p{Cntrl}\\p{Cs}]+)");
+  private static final Pattern VOLUME = Pattern.compile("([^:]{1,253}):(/[^:\\p{Cntrl}\\p{Cs}]+)");
 
   /** The name of a claim is a subdomain of RFC 1123. */
   private static final Pattern CLAIM =

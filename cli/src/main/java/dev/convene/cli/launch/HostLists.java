@@ -58,7 +58,11 @@ final class HostLists {
 
   /** The hosts that have {@code met} at a rendezvous take the place of an allocation. */
   HostLists(
-      CommandLine line, ProgramPlacements placements, List<HostEntry> met, HostFiles hostFiles, Consumer<String> warn)
+      CommandLine line,
+      ProgramPlacements placements,
+      List<HostEntry> met,
+      HostFiles hostFiles,
+      Consumer<String> warn)
       throws JobException {
     this.line = line;
     this.placements = placements;

@@ -1,8 +1,7 @@
 package dev.convene.cli.launch;
 
-import dev.convene.runtime.job.options.AccessOptions;
-import dev.convene.cli.launch.HostLists.HostFiles;
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.launch.HostLists.HostFiles;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
@@ -18,6 +17,7 @@ import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Patience;
+import dev.convene.runtime.job.options.AccessOptions;
 import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.plan.dialect.DialectRules.Trait;
 import java.time.Duration;
@@ -38,7 +38,8 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
   public static Cluster cluster(CommandLine given, Consumer<String> warn) throws JobException {
     CommandLine line = SiteVariables.forPlacement(given, warn);
     HostLists hosts =
-        new HostLists(line, new ProgramPlacements(line, warning -> {}), List.of(), HostFiles.READ, warn);
+        new HostLists(
+            line, new ProgramPlacements(line, warning -> {}), List.of(), HostFiles.READ, warn);
     hosts.of(0);
     Cluster named = cluster(line, hosts, warn);
     if (!line.all().has(Option.DEFAULT_SLOTS)) {
@@ -54,7 +55,8 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
   /** The hosts that a command line adds to a pool. */
   public static List<HostEntry> hosts(CommandLine line, Consumer<String> warn) throws JobException {
     HostLists hosts =
-        new HostLists(line, new ProgramPlacements(line, warning -> {}), List.of(), HostFiles.READ, warn);
+        new HostLists(
+            line, new ProgramPlacements(line, warning -> {}), List.of(), HostFiles.READ, warn);
     hosts.of(0);
     return hosts.all();
   }
@@ -85,7 +87,8 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
     return of(given, met, HostFiles.READ, warn);
   }
 
-  static ParsedJob of(CommandLine given, List<HostEntry> met, HostFiles hostFiles, Consumer<String> warn)
+  static ParsedJob of(
+      CommandLine given, List<HostEntry> met, HostFiles hostFiles, Consumer<String> warn)
       throws JobException {
     given.warnings(warn);
     CommandLine line = SiteVariables.forPlacement(given, warn);

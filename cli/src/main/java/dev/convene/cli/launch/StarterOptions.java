@@ -1,12 +1,11 @@
 package dev.convene.cli.launch;
 
-import dev.convene.cli.options.Subcommand;
-import java.util.OptionalInt;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Setting;
 import dev.convene.cli.options.Settings;
+import dev.convene.cli.options.Subcommand;
 import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
@@ -19,6 +18,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 
 /** The options that say how other hosts are reached. */

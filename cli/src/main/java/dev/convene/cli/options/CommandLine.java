@@ -83,13 +83,15 @@ public record CommandLine(
    * Parses a job that will run elsewhere, and reads no file. The settings of {@code --tune} are
    * missing, and one made-up program stands for those of {@code --app}.
    */
-  public static CommandLine parseWithoutFiles(Caller caller, List<String> words) throws JobException {
+  public static CommandLine parseWithoutFiles(Caller caller, List<String> words)
+      throws JobException {
     List<Program> programs = parseJob(name -> RawText.encode("program"), words);
     Variables variables = new Variables(caller.environment());
     return of(caller, variables, Subcommand.RUN, new Settings(List.of()), programs);
   }
 
-  private static List<Program> parseJob(TextFile.Reader files, List<String> words) throws JobException {
+  private static List<Program> parseJob(TextFile.Reader files, List<String> words)
+      throws JobException {
     List<Program> programs = programs(words);
     if (programs.size() > 1
         && programs.getLast().command().isEmpty()
@@ -188,7 +190,8 @@ public record CommandLine(
    * The job has only the line's warnings, since the batch gives its own once.
    */
   public CommandLine forJob(List<String> words) throws JobException {
-    CommandLine job = of(caller, variables, Subcommand.RUN, implied, parseJob(caller.files(), words));
+    CommandLine job =
+        of(caller, variables, Subcommand.RUN, implied, parseJob(caller.files(), words));
     job.only("a line of a batch", Option::isForBatchLine);
     List<Setting> first = new ArrayList<>(programs.getFirst().own().without(Option.IGNORED).list());
     first.removeIf(

@@ -252,7 +252,9 @@ public enum Subcommand {
             default -> option.help;
           };
       case DEFAULT_SLOTS ->
-          this == POOL_JOIN ? "this host's slots (default: the pool's, or one for each core)" : option.help;
+          this == POOL_JOIN
+              ? "this host's slots (default: the pool's, or one for each core)"
+              : option.help;
       default -> option.help;
     };
   }

@@ -105,7 +105,8 @@ class RendezvousOptionsTest {
 
   @ParameterizedTest
   @CsvSource({"pool start b, own:3", "'pool start b -H a:*,c:2', a:3 c:2", "batch jobs, own:3"})
-  void aPoolsHostsWithNoSlotsOfTheirOwnGetTheDefault(String command, String wanted) throws JobException {
+  void aPoolsHostsWithNoSlotsOfTheirOwnGetTheDefault(String command, String wanted)
+      throws JobException {
     CommandLine line = shell.commandLine(TextFile.words(command + " --default-slots 3"));
 
     assertThat(ParsedJob.cluster(line, shell.warnings::add).hosts())

@@ -177,7 +177,8 @@ class KubernetesTest {
 
     Await.until("the end of all pods", () -> objects("pods").isEmpty());
     assertThat(processesWith(mark)).isZero();
-    assertThat(objects("all,secrets")).containsExactlyInAnyOrder("service/" + name, "secret/" + name);
+    assertThat(objects("all,secrets"))
+        .containsExactlyInAnyOrder("service/" + name, "secret/" + name);
 
     kubectl("delete", "service,secret", name);
 

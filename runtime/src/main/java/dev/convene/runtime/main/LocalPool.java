@@ -2,7 +2,6 @@ package dev.convene.runtime.main;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.client.control.ControlServer;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.PoolKind;
@@ -14,6 +13,7 @@ import dev.convene.runtime.core.head.Tolerance;
 import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Failure;
@@ -23,7 +23,6 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
-import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.launch.link.NodeAddress;

@@ -1,15 +1,14 @@
 package dev.convene.runtime.client.control;
 
-import java.util.List;
-import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.message.Message;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.Placement;
-import dev.convene.runtime.job.PoolStatus;
+import java.util.List;
 
 /**
  * A message from a pool to a client. A {@code job} is 0 for the job that was submitted or followed,

@@ -2,10 +2,10 @@ package dev.convene.runtime.client.control;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.Job;
 import dev.convene.runtime.job.JobException;

@@ -1,6 +1,5 @@
 package dev.convene.runtime.client.control;
 
-import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.console.OutputStyle;
@@ -8,6 +7,7 @@ import dev.convene.runtime.client.console.Template;
 import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.HostEntry;

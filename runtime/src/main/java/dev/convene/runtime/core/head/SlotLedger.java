@@ -11,7 +11,6 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Layout;
 import dev.convene.runtime.job.Placement;
-import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.plan.HostPlan;
 import dev.convene.runtime.plan.placement.HardwareLimits;
@@ -111,7 +110,10 @@ final class SlotLedger {
         .map(
             host ->
                 new PoolSnapshot.HostRow(
-                    host.name(), JobDemand.slots(host, Layout.DEFAULT), busy(host), PoolSnapshot.HostState.UP));
+                    host.name(),
+                    JobDemand.slots(host, Layout.DEFAULT),
+                    busy(host),
+                    PoolSnapshot.HostState.UP));
   }
 
   boolean isIdle() {

@@ -1,8 +1,8 @@
 package dev.convene.runtime.job.options;
 
+import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.HostEntry;
 import java.util.OptionalInt;
-import dev.convene.runtime.job.Access;
 
 /**
  * What an {@link Access} says besides its exported components.
@@ -10,11 +10,15 @@ import dev.convene.runtime.job.Access;
  * @param stagesConvene whether a host that lacks this build of Convene gets a copy over its login
  * @param defaultSlots the slots of a host that is added to a pool with no number of its own
  */
-public record AccessOptions(boolean stagesConvene, OptionalInt defaultSlots) implements Access.Options {
+public record AccessOptions(boolean stagesConvene, OptionalInt defaultSlots)
+    implements Access.Options {
   /** The host with the default slots, unless it has its own. */
   public static HostEntry withDefaultSlots(Access access, HostEntry host) {
     OptionalInt slots =
-        access.options().map(options -> ((AccessOptions) options).defaultSlots).orElse(OptionalInt.empty());
+        access
+            .options()
+            .map(options -> ((AccessOptions) options).defaultSlots)
+            .orElse(OptionalInt.empty());
     return host.slots().isEmpty() && slots.isPresent() ? host.slots(slots.getAsInt()) : host;
   }
 

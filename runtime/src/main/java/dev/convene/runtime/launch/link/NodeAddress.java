@@ -12,7 +12,7 @@ import java.util.Optional;
  */
 public record NodeAddress(String version, String host, long id, int port, List<String> addresses) {
   /** The version of this process's links. */
-  public static final String OWN_VERSION = RecordCodec.version("d7bc94a8");
+  public static final String OWN_VERSION = RecordCodec.version("67de543c");
 
   private static final String MARK = "convene-node ";
 

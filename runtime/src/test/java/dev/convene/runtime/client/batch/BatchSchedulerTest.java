@@ -3,7 +3,6 @@ package dev.convene.runtime.client.batch;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.convene.runtime.core.inspect.PoolSnapshot;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.console.OutputStyle;
@@ -14,6 +13,7 @@ import dev.convene.runtime.client.log.EventLog;
 import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.Job;
@@ -21,7 +21,6 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
-import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
@@ -354,7 +353,9 @@ class BatchSchedulerTest {
       return lost
           ? CompletableFuture.failedFuture(new JobException("the pool is gone"))
           : CompletableFuture.completedFuture(
-              new PoolSnapshot(List.of(new PoolSnapshot.HostRow("n1", 1, 0, PoolSnapshot.HostState.UP)), List.of()));
+              new PoolSnapshot(
+                  List.of(new PoolSnapshot.HostRow("n1", 1, 0, PoolSnapshot.HostState.UP)),
+                  List.of()));
     }
 
     @Override

@@ -1,9 +1,9 @@
 package dev.convene.runtime.client.control;
 
-import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.Job;
@@ -71,7 +71,9 @@ final class FakeBackend implements PoolBackend {
 
   @Override
   public CompletableFuture<PoolSnapshot> snapshot() {
-    return CompletableFuture.completedFuture(new PoolSnapshot(List.of(new PoolSnapshot.HostRow("a", 4, 1, PoolSnapshot.HostState.UP)), List.of()));
+    return CompletableFuture.completedFuture(
+        new PoolSnapshot(
+            List.of(new PoolSnapshot.HostRow("a", 4, 1, PoolSnapshot.HostState.UP)), List.of()));
   }
 
   /** Only job 1 exists. The answer names the request as its one problem. */
