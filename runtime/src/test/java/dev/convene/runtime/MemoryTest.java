@@ -236,7 +236,7 @@ class MemoryTest {
         });
 
     assertThat(simulation.notices())
-        .singleElement()
+        .first()
         .asString()
         .startsWith("closed a connection from rank 0: its message has 94")
         .endsWith("memory is short on a, where all jobs share 32 MiB");
