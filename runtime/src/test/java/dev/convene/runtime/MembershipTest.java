@@ -231,6 +231,40 @@ class MembershipTest {
   }
 
   @Test
+  void theLaunchWaitsForAHostThatDiedAtTheRendezvousAndThoseUnderItAreLinked() {
+    Simulation job = new Simulation().hosts(3, 1).checkedIn().unreachable("b");
+    comeBack(job, ofSeconds(50), "b");
+
+    assertThat(job.run(12, process -> 0).failure()).isEmpty();
+
+    assertThat(job.processes().stream().map(SimProcess::hostName).distinct())
+        .containsExactlyInAnyOrder("a", "b", "c");
+    assertThat(job.poolNotices())
+        .containsExactly("cannot start host b\nwaiting up to 60 s for b to come back");
+  }
+
+  @Test
+  void aSuccessorThatComesBeforeTheLossIsKnownGetsThePlace() {
+    Simulation job = new Simulation().hosts(3, 2).checkedIn().unreachable("b");
+    comeBack(job, Duration.ZERO, "b");
+
+    assertThat(job.run(12, process -> 0).failure()).isEmpty();
+
+    assertThat(growths).containsExactly(new Growth(List.of("b"), List.of(), List.of()));
+  }
+
+  @Test
+  void theLaunchAlsoWaitsForAHostThatIsLostMeanwhileButOnlyUpToTheStartLimit() {
+    Simulation job = new Simulation().hosts(3, 2).checkedIn().unreachable("b");
+    comeBack(job.loseHost(2, ofSeconds(5)), ofSeconds(10), "b");
+
+    assertThat(job.run(1, process -> 0).failure().orElseThrow().message())
+        .isEqualTo(
+            "lost host c\nthe job still lacks c after 60 s; --start-timeout sets that limit");
+    assertThat(job.processes()).isEmpty();
+  }
+
+  @Test
   void aThousandHostsJoinAndNoNodeHasMoreLinksThanTheFanOut() {
     String[] hosts =
         IntStream.rangeClosed(1, 1000).mapToObj(Simulation::hostName).toArray(String[]::new);
@@ -249,7 +283,7 @@ class MembershipTest {
   @Test
   void aPoolThatHasUsedAllNumbersRefusesAHost() {
     Tree full = new Tree(Tree.MAX_NODES, 1);
-    var linking = new Membership.Linking(full, Access.DEFAULT, Tolerance.LOSSES);
+    var linking = new Membership.Linking(full, Access.DEFAULT, Tolerance.LOSSES, Map.of());
     var config =
         new Head.Config(
             linking,
@@ -407,6 +441,12 @@ class MembershipTest {
 
   private void grow(Duration time, String... hosts) {
     simulation.atHead(time, head -> head.members().add(entries(hosts), Map.of(), growths::add));
+  }
+
+  private void comeBack(Simulation job, Duration time, String host) {
+    job.atHead(
+        time,
+        head -> head.members().add(entries(host), Map.of(host, job.listen(host)), growths::add));
   }
 
   private void drain(Duration time, String host) {

@@ -250,6 +250,28 @@ class RendezvousTest {
     cluster.awaitNothingLeft(sandbox);
   }
 
+  @Test
+  @Tag("long")
+  void theLaunchWaitsForTheSuccessorOfAHostThatTakesNoLink() {
+    String job = meet("host1") + " --host-count 3 --fan-out 1 -N 1 --host-timeout 5s";
+    String rank = "echo $CONVENE_RESTART: $CONVENE_RANK of $CONVENE_SIZE on $(hostname)";
+    Running head = convene("host1", job).script(rank).start();
+    Running leaf = convene("host3", job).script(rank).start();
+    // Its parent cannot connect to this address, so it checks in and takes no link.
+    Running dying = convene("host2", "--iface lo " + job).script(rank).start();
+
+    head.awaitStderr("waiting up to 60 s for host2 to come back");
+    dying.signal("TERM").finish().expect(143);
+    Running back = convene("host2", job).script(rank).start();
+
+    assertThat(head.finish().expect(0).lines())
+        .containsExactlyInAnyOrder(
+            "0: 0 of 3 on host1", "0: 1 of 3 on host2", "0: 2 of 3 on host3");
+    back.finish().expect(0);
+    leaf.finish().expect(0);
+    cluster.awaitNothingLeft(sandbox);
+  }
+
   private String meet(String head) {
     return "--rendezvous " + head + ":" + port + " --secret-file secret";
   }

@@ -15,6 +15,7 @@ import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.launch.link.NodeAddress;
 import dev.convene.runtime.launch.link.NodeSetup;
 import dev.convene.runtime.launch.starter.ChildNodes;
 import dev.convene.runtime.launch.starter.StarterContext;
@@ -26,6 +27,7 @@ import dev.convene.runtime.plan.SlurmVariables;
 import dev.convene.runtime.plan.hosts.NodeList;
 import dev.convene.runtime.plan.hosts.Tree;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -88,13 +90,17 @@ final class PoolThread {
     }
     slurmJob = Optional.ofNullable(environment.get(SlurmVariables.JOB_ID));
     hasRanks = nodes.workers().containsKey(Tree.ROOT);
+    Map<Integer, String> addresses = new HashMap<>();
+    for (Map.Entry<Integer, NodeAddress> host : setup.addresses().entrySet()) {
+      addresses.put(host.getKey(), host.getValue().toString());
+    }
     children = new ChildNodes(context);
     node = new Node(platform, config, children, message -> loop.soon(() -> toHead(message)));
     head =
         new Head(
             loop,
             new Head.Config(
-                new Membership.Linking(setup.tree(), cluster.access(), tolerance),
+                new Membership.Linking(setup.tree(), cluster.access(), tolerance, addresses),
                 nodes.workers(),
                 shared,
                 notices,

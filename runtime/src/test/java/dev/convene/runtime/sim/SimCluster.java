@@ -65,6 +65,7 @@ final class SimCluster {
   Access.Engine engine = Access.Engine.SSH;
   boolean lasting;
   boolean hostsReturn;
+  boolean checkedIn;
   final List<String> poolNotices = new ArrayList<>();
 
   /** The names of the hosts on which the starter fails. */
@@ -105,13 +106,17 @@ final class SimCluster {
     Map<Integer, HostEntry> entries = new LinkedHashMap<>();
     IntStream.range(0, tree.epoch())
         .forEach(node -> entries.put(node, HostEntry.of(Simulation.hostName(node))));
+    Map<Integer, String> addresses = new HashMap<>();
+    for (int node = 1; checkedIn && node < tree.epoch(); node++) {
+      addresses.put(node, listen(Simulation.hostName(node)));
+    }
     root =
         new SimNode(new NodeProcess(Simulation.hostName(0)), Tree.ROOT, tree.parents(), null).node;
     head =
         new Head(
             clock,
             new Head.Config(
-                new Membership.Linking(tree, access(), tolerance()),
+                new Membership.Linking(tree, access(), tolerance(), addresses),
                 entries,
                 shared,
                 poolNotices::add,
@@ -336,6 +341,7 @@ final class SimCluster {
       assertThat(joiner.address().isPresent() || engine == Access.Engine.SSH)
           .as("the starter may run on any host")
           .isTrue();
+      assertThat(joiner.address().isPresent() || !checkedIn).as("no login is needed").isTrue();
       link.held = new ArrayList<>();
       Runnable connect =
           () -> {

@@ -132,6 +132,12 @@ public final class Simulation {
     return this;
   }
 
+  /** As at a rendezvous: the first hosts listen already, and lost ones may return. */
+  public Simulation checkedIn() {
+    cluster.checkedIn = true;
+    return hostsReturn();
+  }
+
   /** Makes the starter fail on a host. */
   public Simulation unreachable(String host) {
     cluster.unreachable.add(host);

@@ -252,6 +252,7 @@ public final class Head {
 
   void launched(RunningJob run) {
     jobs.put(run.id(), run);
+    members.launched();
     config.events().started(run.shownId(), run.launch().placement());
     if (run.launch().spec().has(Feature.DAEMONS)) {
       // The handler tells a debugger's daemons when their target ends.

@@ -7,6 +7,7 @@ import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.core.inspect.PoolSnapshot.HostState;
 import dev.convene.runtime.core.message.Message;
+import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Host;
 import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.HostEntry;
@@ -16,6 +17,7 @@ import dev.convene.runtime.job.options.AccessOptions;
 import dev.convene.runtime.plan.hosts.Hosts;
 import dev.convene.runtime.plan.hosts.Tree;
 import dev.convene.runtime.plan.placement.Topology;
+import dev.convene.runtime.text.Times;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
@@ -50,8 +52,10 @@ public final class Membership {
    * How a pool's hosts are linked.
    *
    * @param tree the Head's own copy, which it keeps up to date
+   * @param addresses by Node, the line of the {@code NodeAddress} of each first host that listens
+   *     already, as at a rendezvous
    */
-  public record Linking(Tree tree, Access access, Tolerance tolerance) {}
+  public record Linking(Tree tree, Access access, Tolerance tolerance, Map<Integer, String> addresses) {}
 
   /** The end of a job, which waits for its ranks on orphans. */
   private record HeldEnd(Placement placement, Runnable end) {}
@@ -66,7 +70,7 @@ public final class Membership {
   /** By Node, in the order of their numbers. */
   private final Map<Integer, Member> inTree = new LinkedHashMap<>();
 
-  /** The first hosts that are neither up nor lost yet. */
+  /** The first hosts that are neither up nor lost yet, and those that {@link #awaitsReturns}. */
   private final Set<Member> firstPending = new HashSet<>();
 
   private final List<HeldEnd> heldEnds = new ArrayList<>();
@@ -79,6 +83,10 @@ public final class Membership {
   private @Nullable Topology rootTopology;
   private String lastLoss = "the pool has no host left";
   private boolean moving;
+  private boolean launched;
+
+  /** Ends the wait for hosts that were lost before the launch. */
+  private Clock.@Nullable Timer returnLimit;
 
   Membership(Head head) {
     this.head = head;
@@ -87,6 +95,7 @@ public final class Membership {
     Member[] byNode = new Member[firstEpoch];
     for (Map.Entry<Integer, HostEntry> host : head.config().hosts().entrySet()) {
       Member member = new Member(host.getValue());
+      member.address = Optional.ofNullable(linking.addresses().get(host.getKey()));
       byNode[host.getKey()] = member;
       // The Java API can give one host several Nodes.
       if (members.putIfAbsent(member.name(), member) != null) {
@@ -127,6 +136,16 @@ public final class Membership {
       } else if (old != null && old.step == Member.Step.UP && old.leaving == null) {
         growth.present().add(old.name());
         answers.add(left::tick);
+      } else if (old != null && !old.isGone() && addresses.containsKey(entry.name())) {
+        // The host's former process may be dead. If it takes no link, this one gets its place.
+        Consumer<Growth> merge =
+            later -> {
+              growth.joined().addAll(later.joined());
+              growth.present().addAll(later.present());
+              growth.failures().addAll(later.failures());
+              left.tick();
+            };
+        old.waiters.add(_ -> add(List.of(entry), addresses, merge));
       } else {
         Member member =
             old == null || old.isGone()
@@ -237,6 +256,11 @@ public final class Membership {
     heldEnds.add(new HeldEnd(placement, end));
   }
 
+  /** A job has been launched, so a later loss is for its restart to deal with. */
+  void launched() {
+    launched = true;
+  }
+
   /** A job's ranks have ended, so a draining host may be able to leave. */
   void ranksEnded() {
     if (drains != null && drains.advance()) {
@@ -290,11 +314,44 @@ public final class Membership {
     member.formerNodes.clear();
     lastLoss = reason;
     head.config().events().hostLost(member.name(), reason);
-    if (isNeededForStart(member)) {
-      head.breakPool(reason);
+    if (awaitsReturns()) {
+      awaitReturn(member, reason);
+    } else {
+      if (isNeededForStart(member)) {
+        head.breakPool(reason);
+      }
+      firstPending.remove(member);
     }
-    firstPending.remove(member);
     answer(member, Optional.of(reason));
+  }
+
+  /** Whether the launch waits for a host that is lost now, since the job needs all its hosts. */
+  private boolean awaitsReturns() {
+    return linking.tolerance() == Tolerance.LOSSES_AND_RETURNS && !launched && !head.isBroken();
+  }
+
+  private void awaitReturn(Member member, String reason) {
+    firstPending.add(member);
+    String limit = Times.format(linking.access().startTimeout());
+    head.config()
+        .notices()
+        .accept(reason + "\nwaiting up to " + limit + " for " + member.name() + " to come back");
+    if (returnLimit == null) {
+      returnLimit = head.clock().after(linking.access().startTimeout(), this::giveUpReturns);
+    }
+  }
+
+  private void giveUpReturns() {
+    List<HostEntry> absent =
+        members.values().stream().filter(firstPending::contains).map(each -> each.entry).toList();
+    head.breakPool(
+        lastLoss
+            + "\nthe job still lacks "
+            + Hosts.names(absent)
+            + " after "
+            + Times.format(linking.access().startTimeout())
+            + "; --start-timeout sets that limit");
+    changed();
   }
 
   private boolean isNeededForStart(Member member) {
@@ -304,8 +361,15 @@ public final class Membership {
 
   private Member queue(HostEntry entry, @Nullable String address) {
     Member member = new Member(AccessOptions.withDefaultSlots(linking.access(), entry));
+    Member former = members.get(entry.name());
+    boolean awaited = former != null && firstPending.remove(former);
+    // The job was sized for the former one's slots.
+    Member member = new Member(awaited ? requireNonNull(former).entry : entry);
     member.address = Optional.ofNullable(address);
     members.put(entry.name(), member);
+    if (awaited) {
+      firstPending.add(member);
+    }
     // As at the start, Slurm accounts only for the ranks of a Node that srun has started.
     if (address == null
         && Hosts.isOwn(entry.name(), head.config().host())
@@ -340,6 +404,10 @@ public final class Membership {
     member.step = Member.Step.UP;
     member.formerNodes.clear();
     firstPending.remove(member);
+    if (returnLimit != null && firstPending.isEmpty()) {
+      returnLimit.cancel();
+      returnLimit = null;
+    }
     if (!member.draining) {
       head.hostIsUp(member.asPoolHost());
     }
@@ -354,7 +422,8 @@ public final class Membership {
       return;
     }
     boolean reattaches =
-        linking.tolerance() != Tolerance.NONE && !head.isBroken() && !isNeededForStart(member);
+        linking.tolerance() == Tolerance.LOSSES_AND_RETURNS
+            || (linking.tolerance() != Tolerance.NONE && !head.isBroken() && !isNeededForStart(member));
     for (Member orphan : under(node)) {
       if (reattaches) {
         queueAgain(orphan);

@@ -254,7 +254,7 @@ public final class Roster {
     if (purpose instanceof CheckIn.ForJob
         && (former == null || !former.host.purpose().equals(host.purpose()))) {
       return refused(indexRival(host).orElseGet(() -> tooMany(host)));
-    } else if (former != null && former.waiting && former.verdict == null) {
+    } else if (former != null && former.waiting && former.verdict == null && isFresh(former)) {
       return nameTaken(host);
     }
     places.put(key(host.name()), new Place(host, nanos.getAsLong()));

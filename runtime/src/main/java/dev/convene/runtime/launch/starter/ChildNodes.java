@@ -99,8 +99,11 @@ public final class ChildNodes implements Network {
     }
     Starter starter = Starter.of(context.access(), context.environment());
     NodeSetup own = context.setup();
-    Child child =
-        new Child(own.forChild(number, Map.of()), context.access().startTimeout(), listener);
+    Access access = context.access();
+    // Only a rendezvous gives addresses with no scheduler. Its Head must soon hear of a dead host.
+    boolean checkedIn = access.engine() == Access.Engine.SSH && own.addresses().containsKey(number);
+    Duration limit = checkedIn ? access.hostTimeout() : access.startTimeout();
+    Child child = new Child(own.forChild(number, Map.of()), limit, listener);
     firstChildren.add(child);
     children.put(number, child);
     if (context.setup().addresses().containsKey(number)) {

@@ -92,6 +92,20 @@ class RosterTest {
   }
 
   @Test
+  void aHostThatFallsSilentBeforeItsLinkGivesWayToItsSuccessor() {
+    waits(host("a", 0));
+    waits(host("b", 2));
+    roster.close();
+    CheckIn successor = host("a", 0);
+    isTaken(successor, "is there already");
+
+    now = now.plusSeconds(3);
+    waits(successor);
+
+    assertThat(added).containsExactly(successor);
+  }
+
+  @Test
   void theEndWaitsForLiveHostsThatHaveNoParent() {
     CheckIn live = host("a", 0);
     waits(host("b", 2));
