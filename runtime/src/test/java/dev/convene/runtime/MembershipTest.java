@@ -265,6 +265,21 @@ class MembershipTest {
   }
 
   @Test
+  void theLastStatusWaitsForOrphansWhoseLossTheHeadDoesNotKnowYet() {
+    simulation.hosts(4, 1).loseHost(1, ofSeconds(5));
+    simulation.atHead(
+        ofSeconds(5),
+        head ->
+            head.members()
+                .announceExit(
+                    new Message.ExitWith(3, "why"), () -> states.add(states(head.status()))));
+
+    run();
+
+    assertThat(states).singleElement().asString().matches("UP LOST UP (UP|JOINING)");
+  }
+
+  @Test
   void aThousandHostsJoinAndNoNodeHasMoreLinksThanTheFanOut() {
     String[] hosts =
         IntStream.rangeClosed(1, 1000).mapToObj(Simulation::hostName).toArray(String[]::new);

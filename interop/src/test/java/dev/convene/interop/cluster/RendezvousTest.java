@@ -272,6 +272,22 @@ class RendezvousTest {
     cluster.awaitNothingLeft(sandbox);
   }
 
+  @Test
+  @Tag("long")
+  void aHostUnderOneThatGetsSigtermHearsTheJobsEnd() {
+    String job = meet("host1") + " --host-count 3 -N 1 --fan-out 1";
+    List<Running> all =
+        HOSTS.stream().map(host -> convene(host, job).script(RANK).start()).toList();
+    all.getFirst().awaitLines(3);
+
+    all.get(1).signal("TERM").finish().expect(143);
+
+    assertThat(all.getFirst().finish().expect(125).stderr()).contains("lost host host2");
+    assertThat(all.getLast().finish().expect(125).stderr())
+        .contains("the job has ended with status 125");
+    cluster.awaitNothingLeft(sandbox);
+  }
+
   private String meet(String head) {
     return "--rendezvous " + head + ":" + port + " --secret-file secret";
   }

@@ -197,9 +197,16 @@ public final class LocalPool implements PoolBackend {
     return ask(growth -> head.members().add(List.of(host), addresses, growth::complete));
   }
 
-  /** Sends a message to the process of each child of the root. */
-  void tellHosts(Message message) {
-    thread.tellHosts(message);
+  /** Tells every host the last status, even in a broken pool, and waits until each has heard it. */
+  void announceExit(Message.ExitWith end, Duration limit) {
+    CompletableFuture<Boolean> heard = new CompletableFuture<>();
+    synchronized (unfinished) {
+      if (closed != null) {
+        return;
+      }
+      loop.soon(() -> head.members().announceExit(end, () -> heard.complete(true)));
+    }
+    heard.completeOnTimeout(false, limit.toMillis(), TimeUnit.MILLISECONDS).join();
   }
 
   @Override

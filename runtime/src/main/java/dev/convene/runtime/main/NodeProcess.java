@@ -162,7 +162,7 @@ final class NodeProcess {
    * How long an orphan waits for a parent. The Head may notice the loss one host time-out later
    * than the orphan, and spend another on an orphan that does not answer.
    */
-  private static Duration orphanWait(Access access) {
+  static Duration orphanWait(Access access) {
     return access.hostTimeout().plus(access.hostTimeout()).plusSeconds(5);
   }
 
@@ -294,10 +294,10 @@ final class NodeProcess {
           }
           exit(leave.scope() == Message.Leave.Scope.SUBTREE);
         }
-      } else if (message instanceof Message.ExitWith end) {
-        announced = end;
-        children.sendToAll(end);
       } else if (node != null) {
+        if (message instanceof Message.ExitWith end) {
+          announced = end;
+        }
         node.receive(message);
       }
     }
@@ -308,7 +308,8 @@ final class NodeProcess {
       if (ended || !equals(current)) {
         return;
       }
-      if (node != null && setup.canBeOrphaned() && whyLeaving.isEmpty()) {
+      // The Head gives no new parent to a host that has heard the last status.
+      if (node != null && setup.canBeOrphaned() && whyLeaving.isEmpty() && announced == null) {
         awaitParent();
       } else {
         // If the Head's process has ended, no parent will come for the children.

@@ -167,10 +167,6 @@ final class PoolThread {
         });
   }
 
-  void tellHosts(Message message) {
-    loop.soon(() -> children.sendToAll(message));
-  }
-
   /** Ends the child Nodes, and waits until the thread has ended. */
   void stop() {
     loop.soon(() -> children.close(loop::stop));

@@ -131,7 +131,10 @@ public final class RendezvousHead {
       await(() -> !roster.expectsCalls(), access.startTimeout());
     }
     listener.close();
-    var _ = pool.thenAccept(open -> open.tellHosts(new Message.ExitWith(status, reason)));
+    LocalPool open = pool.getNow(null);
+    if (open != null) {
+      open.announceExit(new Message.ExitWith(status, reason), NodeProcess.orphanWait(access));
+    }
   }
 
   byte[] secret() {

@@ -76,9 +76,10 @@ public final class Membership {
   private final List<HeldEnd> heldEnds = new ArrayList<>();
   private final List<Runnable> answers = new ArrayList<>();
 
-  // These two are made on first use, so that a plain launch does not load their classes.
+  // These three are made on first use, so that a plain launch does not load their classes.
   private @Nullable Attachments attachments;
   private @Nullable Drains drains;
+  private @Nullable ExitAnnouncement announcement;
 
   private @Nullable Topology rootTopology;
   private String lastLoss = "the pool has no host left";
@@ -197,6 +198,12 @@ public final class Membership {
     return named.stream().map(Member::name).toList();
   }
 
+  /** Tells every host the last status. {@code done} runs when each has heard it or is gone. */
+  public void announceExit(Message.ExitWith end, Runnable done) {
+    announcement = new ExitAnnouncement(head, end, done);
+    announcement.advance();
+  }
+
   /** Whether each of the first hosts is up or lost. */
   boolean hasStarted() {
     return rootTopology != null && firstPending.isEmpty();
@@ -234,6 +241,12 @@ public final class Membership {
       member.step = Member.Step.QUEUED;
     } else if (message instanceof Message.HostNotStarted failed) {
       lose(attachments().started(failed.id()), failed.reason());
+    } else if (message instanceof Message.ExitHeard heard) {
+      Member member = inTree.get(heard.node());
+      if (member != null) {
+        requireNonNull(announcement).confirmedBy(member);
+      }
+      return true;
     } else {
       return false;
     }
@@ -327,7 +340,7 @@ public final class Membership {
 
   /** Whether the launch waits for a host that is lost now, since the job needs all its hosts. */
   private boolean awaitsReturns() {
-    return linking.tolerance() == Tolerance.LOSSES_AND_RETURNS && !launched && !head.isBroken();
+    return linking.tolerance() == Tolerance.LOSSES_AND_RETURNS && !launched && announcement == null && !head.isBroken();
   }
 
   private void awaitReturn(Member member, String reason) {
@@ -514,6 +527,9 @@ public final class Membership {
         each.remove();
         answers.add(held.end());
       }
+    }
+    if (announcement != null) {
+      announcement.advance();
     }
     head.readmit();
     while (!answers.isEmpty()) {

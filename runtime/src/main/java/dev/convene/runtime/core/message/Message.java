@@ -242,6 +242,9 @@ public sealed interface Message {
    */
   record ExitWith(int status, String reason) implements Message {}
 
+  /** A Node's answer to the first {@link ExitWith} that it gets. */
+  record ExitHeard(int node) implements Up {}
+
   /** Asks for {@link HardwareFound}. It goes down to every Node. */
   record FindHardware() implements Message {}
 

@@ -68,6 +68,7 @@ public final class Node {
   private @Nullable Runnable retired;
   private int unready;
   private long opened;
+  private boolean exitHeard;
 
   /**
    * Starts the Nodes under this one, and tells the parent when all are up. The root's parent is the
@@ -126,6 +127,12 @@ public final class Node {
       attach(attach);
     } else if (message instanceof Message.StartHost start) {
       children.start(start, parent);
+    } else if (message instanceof Message.ExitWith) {
+      toChildren(message);
+      if (!exitHeard) {
+        exitHeard = true;
+        parent.accept(new Message.ExitHeard(config.number()));
+      }
     } else {
       throw message.unexpected();
     }
@@ -320,6 +327,7 @@ public final class Node {
         case Message.Lost _,
             Message.Ready _,
             Message.FormerRanksEnded _,
+            Message.ExitHeard _,
             Message.PoolNotice _,
             Message.RequestToHead _,
             Message.HardwareFound _ ->

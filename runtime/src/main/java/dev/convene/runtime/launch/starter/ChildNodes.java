@@ -160,10 +160,6 @@ public final class ChildNodes implements Network {
     }
   }
 
-  public void sendToAll(Message message) {
-    send(List.copyOf(children.keySet()), message);
-  }
-
   /** Tells the children that this process is about to be stopped, and waits until that is sent. */
   public void pause() {
     links().map(Link::pause).toList().forEach(CompletableFuture::join);
