@@ -288,6 +288,22 @@ class RendezvousTest {
     cluster.awaitNothingLeft(sandbox);
   }
 
+  @Test
+  @Tag("long")
+  void aSignalToAHeadThatWaitsForHostsEndsThoseThatArePresent() {
+    String job = meet("host1") + " --host-count 3 true";
+    Running present = convene("host2", job).start();
+    awaitListening("host2");
+    Running head = convene("host1", job).start().awaitStderr("present: host1, host2");
+
+    head.signal("TERM");
+
+    for (Running each : List.of(head, present)) {
+      assertThat(each.finish().expect(143).stderr())
+          .contains("the Head on host1 got SIGTERM before the job started");
+    }
+  }
+
   private String meet(String head) {
     return "--rendezvous " + head + ":" + port + " --secret-file secret";
   }

@@ -11,7 +11,10 @@ import dev.convene.runtime.launch.link.NodeAddress;
 import dev.convene.runtime.launch.link.RendezvousDialer;
 import dev.convene.runtime.launch.link.RendezvousListener;
 import dev.convene.runtime.launch.rendezvous.Roster;
+import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.os.Invocation;
+import dev.convene.runtime.os.NativeLibrary;
+import dev.convene.runtime.os.Signals;
 import dev.convene.runtime.plan.hosts.Rendezvous;
 import dev.convene.runtime.text.Times;
 import java.io.IOException;
@@ -56,6 +59,9 @@ public final class RendezvousHead {
   private final Roster roster;
   private final Set<String> reported = new HashSet<>();
 
+  /** Held while the hosts are told the end, so that no other thread exits before that. */
+  private final Object ending = new Object();
+
   private List<CheckIn> gathered = List.of();
 
   private RendezvousHead(
@@ -70,11 +76,19 @@ public final class RendezvousHead {
     listener = new RendezvousListener(rendezvous, this::checkIn);
   }
 
-  /** Listens for a job's hosts. {@code notices} is used until the job has a pool. */
+  /**
+   * Listens for a job's hosts. {@code notices} is used until the job has a pool. It handles the
+   * terminating signals until the job takes them over, so only the command may call it.
+   */
   public static RendezvousHead ofJob(
       Rendezvous rendezvous, int count, OptionalInt index, Access access, Consumer<String> notices)
       throws JobException {
-    return new RendezvousHead(rendezvous, new CheckIn.ForJob(count, index), access, notices);
+    NativeLibrary.require();
+    var head = new RendezvousHead(rendezvous, new CheckIn.ForJob(count, index), access, notices);
+    for (Signal signal : CommandSignals.TERMINATING) {
+      Signals.handle(signal, () -> head.dieOf(signal));
+    }
+    return head;
   }
 
   /** Listens for hosts that join a lasting pool. */
@@ -97,11 +111,11 @@ public final class RendezvousHead {
   /** Waits for the job's hosts, up to the start limit. Returns them in order, with this one. */
   public synchronized List<HostEntry> gather() throws JobException {
     Duration limit = access.startTimeout();
-    if (limit.compareTo(LONG_WAIT) > 0 && !await(roster::isComplete, LONG_WAIT)) {
+    if (limit.compareTo(LONG_WAIT) > 0 && !await(this::canStart, LONG_WAIT)) {
       notices.accept("waiting at " + rendezvous + ": " + roster.shortage());
       limit = limit.minus(LONG_WAIT);
     }
-    if (!await(roster::isComplete, limit)) {
+    if (!await(this::canStart, limit)) {
       throw new JobException(
           "after "
               + Times.format(access.startTimeout())
@@ -123,6 +137,29 @@ public final class RendezvousHead {
 
   /** Call it before the pool closes. A second call does nothing. */
   void end(int status, String reason) {
+    synchronized (ending) {
+      tellHosts(status, reason);
+    }
+  }
+
+  private synchronized boolean canStart() {
+    return roster.isComplete() && !roster.hasEnded();
+  }
+
+  private void dieOf(Signal signal) {
+    int status = new Failure.Cancelled(signal).status();
+    String reason =
+        "the Head on " + Invocation.hostName() + " got " + signal + " before the job started";
+    synchronized (ending) {
+      tellHosts(status, reason);
+      notices.accept(reason);
+      Signals.raiseDefault(signal);
+      // Linux drops that signal for the first process of a container.
+      Runtime.getRuntime().halt(status);
+    }
+  }
+
+  private void tellHosts(int status, String reason) {
     synchronized (this) {
       if (roster.hasEnded()) {
         return;
