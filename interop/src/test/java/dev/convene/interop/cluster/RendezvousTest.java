@@ -304,6 +304,21 @@ class RendezvousTest {
     }
   }
 
+  @Test
+  @Tag("long")
+  void aHostThatWasStoppedDoesNotClaimThatTheHeadHasEnded() {
+    String job = meet("host1") + " --host-count 2 -N 1 --max-restarts 1 --grace 0.1 --host-timeout 4s";
+    Running stopped = convene("host2", job).script(RANK).start();
+    Running head = convene("host1", job).script(RANK).start().awaitLines(2);
+    stopped.signal("STOP");
+    head.awaitStderr("for host2 to come back");
+
+    assertThat(stopped.signal("CONT").finish().expect(125).stderr())
+        .contains("lost the Head", "or it has given this host up")
+        .doesNotContain("process there has ended");
+    head.signal("TERM").finish().expect(143);
+  }
+
   private String meet(String head) {
     return "--rendezvous " + head + ":" + port + " --secret-file secret";
   }

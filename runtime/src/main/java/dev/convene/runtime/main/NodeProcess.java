@@ -58,7 +58,7 @@ final class NodeProcess {
 
   private boolean exiting;
   private Optional<String> whyLeaving = Optional.empty();
-  private String lastLoss = "the Head has closed the link";
+  private String lastLoss = "this host's parent in the tree has told it to end, with no status";
   private Message.@Nullable ExitWith announced;
   private int leavingStatus = Failure.CANNOT;
 
@@ -304,7 +304,13 @@ final class NodeProcess {
 
     private void parentLost(String reason) {
       NodeSetup setup = context.setup();
-      lastLoss = reason;
+      // The end of the stream does not tell why the parent has closed the link.
+      String cause =
+          reason.equals(Link.PEER_ENDED)
+              ? "the link was closed at the other end. Either Convene has ended there, or it has"
+                  + " given this host up, as after a silence of --host-timeout"
+              : reason;
+      lastLoss = setup.isChildOfRoot() ? cause : "this host's parent in the tree is lost: " + cause;
       if (ended || !equals(current)) {
         return;
       }
