@@ -253,7 +253,7 @@ class RendezvousTest {
   @Test
   @Tag("long")
   void theLaunchWaitsForTheSuccessorOfAHostThatTakesNoLink() {
-    String job = meet("host1") + " --host-count 3 --fan-out 1 -N 1 --host-timeout 5s";
+    String job = meet("host1") + " --host-count 3 --fan-out 1 --default-slots 1 --host-timeout 5s";
     String rank = "echo $CONVENE_RESTART: $CONVENE_RANK of $CONVENE_SIZE on $(hostname)";
     Running head = convene("host1", job).script(rank).start();
     Running leaf = convene("host3", job).script(rank).start();
@@ -307,7 +307,8 @@ class RendezvousTest {
   @Test
   @Tag("long")
   void aHostThatWasStoppedDoesNotClaimThatTheHeadHasEnded() {
-    String job = meet("host1") + " --host-count 2 -N 1 --max-restarts 1 --grace 0.1 --host-timeout 4s";
+    String job =
+        meet("host1") + " --host-count 2 -N 1 --max-restarts 1 --grace 0.1 --host-timeout 4s";
     Running stopped = convene("host2", job).script(RANK).start();
     Running head = convene("host1", job).script(RANK).start().awaitLines(2);
     stopped.signal("STOP");

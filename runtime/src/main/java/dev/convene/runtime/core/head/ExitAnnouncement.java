@@ -38,11 +38,16 @@ final class ExitAnnouncement {
       sentAt = epoch;
       head.send(end);
     }
-    if (!finished
-        && head.members().all().stream()
-            .allMatch(member -> member.isGone() || confirmed.contains(member))) {
+    if (!finished && head.members().all().stream().noneMatch(this::isAwaited)) {
       finished = true;
       done.run();
     }
+  }
+
+  /** A host that a starter is still starting has no command that waits for the status. */
+  private boolean isAwaited(Member member) {
+    return !member.isGone()
+        && !confirmed.contains(member)
+        && (member.isLinked() || member.address.isPresent());
   }
 }

@@ -55,7 +55,8 @@ public final class Membership {
    * @param addresses by Node, the line of the {@code NodeAddress} of each first host that listens
    *     already, as at a rendezvous
    */
-  public record Linking(Tree tree, Access access, Tolerance tolerance, Map<Integer, String> addresses) {}
+  public record Linking(
+      Tree tree, Access access, Tolerance tolerance, Map<Integer, String> addresses) {}
 
   /** The end of a job, which waits for its ranks on orphans. */
   private record HeldEnd(Placement placement, Runnable end) {}
@@ -340,7 +341,10 @@ public final class Membership {
 
   /** Whether the launch waits for a host that is lost now, since the job needs all its hosts. */
   private boolean awaitsReturns() {
-    return linking.tolerance() == Tolerance.LOSSES_AND_RETURNS && !launched && announcement == null && !head.isBroken();
+    return linking.tolerance() == Tolerance.LOSSES_AND_RETURNS
+        && !launched
+        && announcement == null
+        && !head.isBroken();
   }
 
   private void awaitReturn(Member member, String reason) {
@@ -375,12 +379,12 @@ public final class Membership {
   private Member queue(HostEntry entry, @Nullable String address) {
     Member member = new Member(AccessOptions.withDefaultSlots(linking.access(), entry));
     Member former = members.get(entry.name());
-    boolean awaited = former != null && firstPending.remove(former);
+    boolean returns = linking.tolerance() == Tolerance.LOSSES_AND_RETURNS;
     // The job was sized for the former one's slots.
-    Member member = new Member(awaited ? requireNonNull(former).entry : entry);
+    Member member = new Member(returns && former != null ? former.entry : entry);
     member.address = Optional.ofNullable(address);
     members.put(entry.name(), member);
-    if (awaited) {
+    if (former != null && firstPending.remove(former)) {
       firstPending.add(member);
     }
     // As at the start, Slurm accounts only for the ranks of a Node that srun has started.
@@ -436,7 +440,9 @@ public final class Membership {
     }
     boolean reattaches =
         linking.tolerance() == Tolerance.LOSSES_AND_RETURNS
-            || (linking.tolerance() != Tolerance.NONE && !head.isBroken() && !isNeededForStart(member));
+            || (linking.tolerance() != Tolerance.NONE
+                && !head.isBroken()
+                && !isNeededForStart(member));
     for (Member orphan : under(node)) {
       if (reattaches) {
         queueAgain(orphan);

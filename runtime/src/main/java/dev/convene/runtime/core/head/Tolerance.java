@@ -6,7 +6,10 @@ public enum Tolerance {
   NONE,
   /** Every host must start. The hosts under a lost one attach elsewhere. */
   LOSSES,
-  /** As {@link #LOSSES}, and the launch and a restart wait for lost hosts, which come back by themselves. */
+  /**
+   * As {@link #LOSSES}, and the launch and a restart wait for lost hosts, which come back by
+   * themselves.
+   */
   LOSSES_AND_RETURNS,
   /** As {@link #LOSSES}, and the pool does without hosts that fail to start. */
   LOSSES_AND_FAILED_STARTS;
