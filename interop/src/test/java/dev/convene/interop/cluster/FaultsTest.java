@@ -131,7 +131,9 @@ class FaultsTest {
             """
             trap ': >ended.$PMIX_RANK; exit 143' TERM
             ((PMIX_RANK)) || echo $SLURM_JOB_ID >job
-            touch up.$PMIX_RANK; await never 2>/dev/null & wait
+            touch up.$PMIX_RANK
+            # Slurm may signal the child first.
+            for _ in 1 2 3; do await never 2>/dev/null & wait; done
             """)
         .start()
         .await(

@@ -121,7 +121,7 @@ class RestartsTest {
                 """
                 trap 'exit 199' USR1; echo up; touch up.$CONVENE_RANK
                 ((CONVENE_RANK)) || { await up.1; scancel --signal=$1 $SLURM_JOB_ID; }
-                sleep 600 & wait
+                for _ in 1 2 3; do sleep 200 & wait; done
                 """)
             .with(signal)
             .run();
