@@ -272,7 +272,7 @@ class MembershipTest {
         head ->
             head.members()
                 .announceExit(
-                    new Message.ExitWith(3, "why"), () -> states.add(states(head.status()))));
+                    new Message.ExitWith(3, "why"), () -> states.add(states(head.snapshot()))));
 
     run();
 

@@ -377,11 +377,14 @@ public final class Membership {
   }
 
   private Member queue(HostEntry entry, @Nullable String address) {
-    Member member = new Member(AccessOptions.withDefaultSlots(linking.access(), entry));
     Member former = members.get(entry.name());
     boolean returns = linking.tolerance() == Tolerance.LOSSES_AND_RETURNS;
     // The job was sized for the former one's slots.
-    Member member = new Member(returns && former != null ? former.entry : entry);
+    Member member =
+        new Member(
+            returns && former != null
+                ? former.entry
+                : AccessOptions.withDefaultSlots(linking.access(), entry));
     member.address = Optional.ofNullable(address);
     members.put(entry.name(), member);
     if (former != null && firstPending.remove(former)) {
