@@ -44,7 +44,7 @@ class StagingTest {
           .mapToObj(n -> (1_000_000 + n) + "\n")
           .collect(Collectors.joining());
 
-  private static final String COPY = "/stage1/convene-stage";
+  private static final String COPY = "/stage1/5e1f0c-convene-stage";
 
   private Simulation simulation = staging(new Simulation().hosts(4, 2));
 

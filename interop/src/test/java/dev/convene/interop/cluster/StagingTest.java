@@ -35,6 +35,24 @@ class StagingTest {
     return cluster.on("host1", sandbox).script(SETUP + script);
   }
 
+  /** Without CAP_DAC_OVERRIDE, root obeys the modes of folders as any user does. */
+  @Test
+  void theProgramRunsFromItsOwnFolderAndOnlyTheCopyIsRemoved(Sandbox sandbox) {
+    sandbox.write(
+        "kit/bin/app", "#!/bin/sh\necho ${0#$CONVENE_STAGE/}; mkdir z; touch z/f; chmod a-w z\n");
+    String script =
+        """
+        chmod +x kit/bin/app; mkdir kit/a; ln kit/bin/app kit/a/app
+        mkdir -p place/results
+        setpriv --bounding-set=-dac_override \\
+          convene -n 1 --stage kit --stage-program --stage-wdir --stage-dir $PWD/place kit/bin/app
+        ls place
+        """;
+
+    assertThat(sandbox.shell(script).run().expect(0).lines())
+        .containsExactly("kit/bin/app", "results");
+  }
+
   @Test
   void aProgramAndAFolderGoDownTheTree(Sandbox sandbox) {
     Cluster cluster = Cluster.shared();

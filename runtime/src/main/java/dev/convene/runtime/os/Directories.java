@@ -48,6 +48,10 @@ final class Directories {
       }
       boolean inner = isFolder(path);
       if (inner && cleanup.recursive()) {
+        if (cleanup.ignored().isEmpty()) {
+          // A rank may have made the folder read-only.
+          Libc.chmod(WorkerThreads.path(path), 0700);
+        }
         empty(path, cleanup);
       }
       if (inner) {

@@ -25,8 +25,11 @@ import org.jspecify.annotations.Nullable;
  * what {@link #localApp} has chosen.
  */
 public final class StageFolder {
-  /** The folder has this name on every host, so a path in any copy is known as such. */
-  private static final String NAME = "/convene-stage";
+  /**
+   * The folder has this name on every host, so a path in any copy is known as such. It must be one
+   * that no user would give a folder.
+   */
+  private static final String NAME = "/5e1f0c-convene-stage";
 
   private final FileTree files;
   private final Staging staging;
@@ -121,7 +124,7 @@ public final class StageFolder {
 
   private String inOwnCopy(String path) {
     return isInACopy(path)
-        ? path() + path.substring((path + "/").indexOf(NAME + "/") + NAME.length())
+        ? path() + path.substring((path + "/").lastIndexOf(NAME + "/") + NAME.length())
         : path;
   }
 

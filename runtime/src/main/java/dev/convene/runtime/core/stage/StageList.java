@@ -138,14 +138,25 @@ public final class StageList {
     // A program in a staged folder runs from there, where it finds its libraries.
     String name = lastName(path);
     FileTree.Status status = files.status(path, true);
+    Optional<String> elsewhere = Optional.empty();
     for (Entry entry : entries) {
       if (entry.status.isSameFile(status)
           && (lastName(entry.name).equals(name) || hasLinkTo(entry, name))) {
-        return Optional.of(sibling(entry, name));
+        Optional<String> found = Optional.of(sibling(entry, name));
+        if (folderOf(entry.source).isSameFile(folderOf(path))) {
+          return found;
+        }
+        elsewhere = elsewhere.isPresent() ? elsewhere : found;
       }
     }
-    add(name, path);
-    return Optional.of(name);
+    if (elsewhere.isEmpty()) {
+      add(name, path);
+    }
+    return Optional.of(elsewhere.orElse(name));
+  }
+
+  private FileTree.Status folderOf(String file) throws JobException {
+    return files.status(file.substring(0, Math.max(1, file.lastIndexOf('/'))), true);
   }
 
   /** Whether a symbolic link of this name stands beside the entry, and leads to it. */
