@@ -122,8 +122,8 @@ class FaultsTest {
   }
 
   /**
-   * Starts four ranks that wait, and that create a file on SIGTERM. They use a shell builtin for
-   * that, since Slurm's own SIGTERM could kill a child process.
+   * Starts four ranks that wait, and that create a file on SIGTERM. They use shell builtins for
+   * both, since Slurm's own SIGTERM could kill a child process.
    */
   private static Running start(LaunchMode mode, Sandbox sandbox) {
     return mode.convene(sandbox)
@@ -131,9 +131,8 @@ class FaultsTest {
             """
             trap ': >ended.$PMIX_RANK; exit 143' TERM
             ((PMIX_RANK)) || echo $SLURM_JOB_ID >job
-            touch up.$PMIX_RANK
-            # Slurm may signal the child first.
-            for _ in 1 2 3; do await never 2>/dev/null & wait; done
+            mkfifo never.$PMIX_RANK; : >up.$PMIX_RANK
+            for _ in {1..900}; do read -r -t 0.1 <>never.$PMIX_RANK; done
             """)
         .start()
         .await(
