@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module dev.convene.cli {
   requires static org.jspecify;
   requires com.fasterxml.jackson.core;
+  requires de.siegmar.fastcsv;
   requires dev.convene.buffer;
   requires dev.convene.runtime;
   requires dev.convene.trace;

@@ -103,6 +103,7 @@ final class Main {
       case POOL_GROW -> PoolCommand.grow(line);
       case POOL_JOIN -> PoolCommand.join(line);
       case POOL_DRAIN -> PoolCommand.drain(line);
+      case POOL_WAIT -> PoolCommand.await(line);
       case BATCH -> BatchCommand.run(line);
       case KUBERNETES -> KubernetesCommand.run(line);
       case PS -> new JobCommands(line).ps();

@@ -1,5 +1,7 @@
 package dev.convene.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.format.PoolLog;
 import dev.convene.cli.format.PoolReport;
@@ -19,14 +21,20 @@ import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.main.RendezvousNode;
+import dev.convene.runtime.text.Ranges;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-/** {@code convene pool start|stop|status|log|grow|join|drain}. */
+/** {@code convene pool start|stop|status|log|grow|join|drain|wait}. */
 final class PoolCommand {
   private static final String DEFAULT = "default";
 
@@ -37,8 +45,8 @@ final class PoolCommand {
     List<String> operands = line.operands();
     return new JobException(
         operands.isEmpty() || operands.size() > 2
-            ? "usage: convene pool start|stop|status|log|grow|join|drain [NAME]"
-            : "a pool can start, stop, grow, drain, be joined or give its status or log, not "
+            ? "usage: convene pool start|stop|status|log|grow|join|drain|wait [NAME]"
+            : "a pool can start, stop, grow, drain, be joined, wait for a job or give its status or log, not "
                 + RawText.quoted(operands.getFirst()));
   }
 
@@ -123,6 +131,48 @@ final class PoolCommand {
       }
     }
     return 0;
+  }
+
+  /** Returns the status of the first of the jobs that has failed, once all of them have ended. */
+  static int await(CommandLine line) throws JobException {
+    List<String> jobs = line.operands().subList(1, line.operands().size());
+    if (jobs.isEmpty()) {
+      throw new JobException("usage: convene pool wait JOB..., with ids that --detach has printed");
+    }
+    Map<String, RemotePool> pools = new HashMap<>();
+    try {
+      // Ask for all at once, so that no result is forgotten during the wait for another.
+      List<CompletableFuture<JobResult>> results = new ArrayList<>();
+      for (String job : jobs) {
+        String[] parts = job.split("\\.", 2);
+        if (parts.length < 2 || Ranges.number(parts[1]) < 1) {
+          throw new JobException(
+              RawText.quoted(job) + " is no id of a detached job, which is such as lab.2");
+        } else if (!pools.containsKey(parts[0])) {
+          pools.put(parts[0], RemotePool.connect(parts[0]));
+        }
+        results.add(requireNonNull(pools.get(parts[0])).awaitDetached(Ranges.number(parts[1])));
+      }
+      int status = 0;
+      for (int at = 0; at < jobs.size(); at++) {
+        Failure failure = failureOf(results.get(at)).orElse(null);
+        if (failure != null) {
+          StandardStreams.sayNow(jobs.get(at) + ": " + failure.message());
+          status = status == 0 ? failure.status() : status;
+        }
+      }
+      return status;
+    } finally {
+      pools.values().forEach(RemotePool::close);
+    }
+  }
+
+  private static Optional<Failure> failureOf(CompletableFuture<JobResult> result) {
+    try {
+      return PoolBackend.await(result).failure();
+    } catch (JobException unknown) {
+      return Optional.of(unknown.failure());
+    }
   }
 
   /** With no name, stops the only pool, or else the default one. */

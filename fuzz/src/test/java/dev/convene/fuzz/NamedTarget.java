@@ -1,6 +1,7 @@
 package dev.convene.fuzz;
 
 import dev.convene.cli.batch.BatchFiles;
+import dev.convene.cli.batch.Sweeps;
 import dev.convene.pmix.Exports;
 import dev.convene.pmix.wire.PmixMessages;
 import dev.convene.runtime.client.batch.BatchLogs;
@@ -26,6 +27,8 @@ enum NamedTarget {
   HOST_FILES(CommandLines::files),
   HARDWARE_FILES(HardwareFiles::new),
   BATCH_FILES(BatchFiles::new),
+  SWEEP_VALUES(Sweeps::values),
+  SWEEP_TABLES(Sweeps::tables),
   BATCH_LOGS(BatchLogs::new),
   TRACES(Traces::new);
 

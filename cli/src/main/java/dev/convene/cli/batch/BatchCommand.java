@@ -5,10 +5,14 @@ import dev.convene.cli.launch.SignalOptions;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Settings;
+import dev.convene.runtime.client.batch.BatchConfig;
+import dev.convene.runtime.client.batch.BatchJobs;
 import dev.convene.runtime.client.batch.BatchLog;
 import dev.convene.runtime.client.batch.BatchScheduler;
-import dev.convene.runtime.client.batch.BatchScheduler.Config;
-import dev.convene.runtime.client.batch.BatchScheduler.Submission;
+import dev.convene.runtime.client.batch.Combination;
+import dev.convene.runtime.client.batch.OutputDirectory;
+import dev.convene.runtime.client.batch.Submission;
+import dev.convene.runtime.client.batch.Sweep;
 import dev.convene.runtime.client.console.Console;
 import dev.convene.runtime.client.console.OutputStyle;
 import dev.convene.runtime.client.console.StandardStreams;
@@ -24,12 +28,7 @@ import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.main.CommandSignals;
 import dev.convene.runtime.main.LocalPool;
 import dev.convene.runtime.plan.hosts.Allocation;
-import dev.convene.runtime.plan.hosts.LineReader;
-import dev.convene.runtime.plan.hosts.TextFile;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -41,17 +40,85 @@ import java.util.function.Consumer;
  * {@code convene batch FILE}: checks the options and the file, opens the pool, and runs the batch.
  */
 public final class BatchCommand {
-  static final int MAX_LINE = 4 << 20;
 
   private BatchCommand() {}
 
   /** Returns 0 if all jobs passed, 1 if any failed, or the status of what stopped the batch. */
   public static int run(CommandLine line) throws JobException {
     Settings all = line.all();
-    if (line.operands().size() != 1) {
-      throw new JobException("usage: convene batch [OPTIONS] FILE, where - is stdin");
+    checkOptions(line);
+    Consumer<String> say = all.has(Option.QUIET) ? text -> {} : StandardStreams::sayNow;
+    int retries = all.has(Option.RETRIES) ? all.last(Option.RETRIES).orElseThrow().number(0) : 0;
+    OptionalInt halt = all.count(Option.HALT);
+    Optional<OutputDirectory> folder =
+        all.path(Option.OUTPUT_DIRECTORY)
+            .map(name -> new OutputDirectory(name, !all.has(Option.NO_EMPTY_FILES)));
+    Optional<String> logName = all.path(Option.LOG);
+    Sweep sweep = SweepOptions.of(line, StandardStreams::sayNow);
+    ParsedJob sample = sample(line, sweep);
+    line.warnings(say);
+    StandardStreams standardStreams = new StandardStreams();
+    Set<String> told = ConcurrentHashMap.newKeySet();
+    Consumer<String> warnOfStdin =
+        text -> {
+          if (told.size() < BatchFileChecker.MAX_SHOWN && told.add(text)) {
+            if (all.has(Option.DRY_RUN)) {
+              StandardStreams.sayNow(text);
+            } else {
+              standardStreams.notice(text);
+            }
+          }
+        };
+    BatchInput input = BatchInput.open(line, sweep, warnOfStdin);
+    if (all.has(Option.DRY_RUN)) {
+      try (BatchLog log =
+          all.has(Option.RESUME)
+              ? BatchLog.openToRead(logName.orElseThrow(), sweep).orElse(null)
+              : null) {
+        BatchDryRun.print(line, sweep, input, Optional.ofNullable(log));
+      }
+      return 0;
+    }
+    Optional<Instant> lastStart =
+        all.has(Option.STOP_BEFORE)
+            ? StopBefore.lastStart(all, line.caller().environment())
+            : Optional.empty();
+    if (folder.isPresent()) {
+      folder.get().create();
+    }
+    try (BatchLog log = logName.isPresent() ? BatchLog.open(logName.get(), sweep) : null) {
+      BatchConfig config =
+          new BatchConfig(
+              retries,
+              folder,
+              Optional.ofNullable(log),
+              all.has(Option.RESUME),
+              sample.spec().patience().stallAfter(),
+              Allocation.exists(line.caller().environment()),
+              lastStart,
+              halt);
+      BatchJobs jobs = new BatchJobs(input.lines(), sweep, log != null || folder.isPresent());
+      JobParser parser = new JobParser(line);
+      // The warnings of a file or a sweep have come with the check.
+      Consumer<String> warn =
+          input.total().isEmpty() && sweep.axes().isEmpty() ? warnOfStdin : text -> {};
+      BatchProgress progress = new BatchProgress(input.total(), standardStreams);
+      return run(line, config, jobs, job -> parser.parse(job, warn), progress, standardStreams);
+    }
+  }
+
+  private static void checkOptions(CommandLine line) throws JobException {
+    Settings all = line.all();
+    if (line.operands().size() != (line.inlineJob().isPresent() ? 0 : 1)) {
+      throw new JobException(
+          "usage: convene batch [OPTIONS] FILE, where - is stdin"
+              + (all.last(Option.EACH, Option.PARAMETERS).isEmpty()
+                  ? ""
+                  : "; or convene batch [OPTIONS] -- PROGRAM [ARGS]"));
     } else if (all.has(Option.RESUME) && !all.has(Option.LOG)) {
       throw new JobException("--resume needs the --log FILE of the earlier run");
+    } else if (all.has(Option.NO_EMPTY_FILES) && !all.has(Option.OUTPUT_DIRECTORY)) {
+      throw new JobException("--no-empty-files needs --output-dir DIR");
     } else if (all.has(Option.RETRIES) && all.has(Option.MAX_RESTARTS)) {
       throw new JobException(
           "give either --retries or --max-restarts, since both start a job again");
@@ -60,69 +127,29 @@ public final class BatchCommand {
       line.only(
           "a batch in a pool, whose hosts are up already", option -> !option.isFixedAtPoolStart());
     }
-    int retries = all.has(Option.RETRIES) ? all.last(Option.RETRIES).orElseThrow().number(0) : 0;
-    Optional<String> folder = all.path(Option.OUTPUT_DIRECTORY);
-    Optional<String> logName = all.path(Option.LOG);
-    // Parse a sample job, so that a mistake in the batch's options is not reported for every line.
-    ParsedJob sample = ParsedJob.of(line.forJob(List.of("true")), warning -> {});
+  }
+
+  /** Parses one job, so that a mistake in the batch's options is not reported for every line. */
+  private static ParsedJob sample(CommandLine line, Sweep sweep) throws JobException {
+    Combination first = sweep.combination(0, sweep.namesFor(List.of()));
+    ParsedJob sample = ParsedJob.of(line.forJob(List.of("true"), first::fill), warning -> {});
     OutputStyle style = sample.style();
     if (!style.files().isEmpty()
         || style.document().flatMap(OutputStyle.Document::file).isPresent()) {
       throw new JobException(
           "every job would write over the same output files; use --output-dir DIR, or name the files on each line");
     }
-    if (!all.has(Option.QUIET)) {
-      line.warnings(StandardStreams::sayNow);
-    }
-    String name = line.operand();
-    OptionalInt total = OptionalInt.empty();
-    LineReader lines = new LineReader("stdin", BatchCommand::readStdin, MAX_LINE);
-    if (!name.equals("-")) {
-      byte[] file = line.caller().files().read(name);
-      lines = LineReader.of(name, file, MAX_LINE);
-      BatchFileChecker checker = new BatchFileChecker(line);
-      List<String> warnings = new ArrayList<>();
-      try (var _ = new CheckProgress(checker::percent)) {
-        total = OptionalInt.of(checker.check(name, file, warnings::add));
-      }
-      warnings.forEach(StandardStreams::sayNow);
-    }
-    Optional<Instant> lastStart =
-        all.has(Option.STOP_BEFORE)
-            ? StopBefore.lastStart(all, line.caller().environment())
-            : Optional.empty();
-    if (folder.isPresent()) {
-      BatchScheduler.makeOutputDirectory(folder.get());
-    }
-    try (BatchLog log = logName.isPresent() ? BatchLog.open(logName.get()) : null) {
-      Config config =
-          new Config(
-              retries,
-              folder,
-              Optional.ofNullable(log),
-              all.has(Option.RESUME),
-              sample.spec().patience().stallAfter(),
-              Allocation.exists(line.caller().environment()),
-              lastStart);
-      return run(line, config, lines, total);
-    }
+    return sample;
   }
 
-  /** One line as a job, with the batch's options before the line's words. */
-  static Submission parse(CommandLine batch, TextFile.Line line, Consumer<String> warn)
+  private static int run(
+      CommandLine line,
+      BatchConfig config,
+      BatchJobs jobs,
+      Submission.Parser parser,
+      BatchProgress progress,
+      StandardStreams standardStreams)
       throws JobException {
-    try {
-      ParsedJob job = ParsedJob.of(batch.forJob(line.words()), warn);
-      return new Submission(job.spec(), job.style());
-    } catch (JobException e) {
-      throw line.error(e.failure().message());
-    }
-  }
-
-  private static int run(CommandLine line, Config config, LineReader lines, OptionalInt total)
-      throws JobException {
-    StandardStreams standardStreams = new StandardStreams();
-    BatchProgress progress = new BatchProgress(total, standardStreams);
     CommandSignals termination;
     Optional<Failure> stopCause;
     Consumer<String> say = line.all().has(Option.QUIET) ? text -> {} : StandardStreams::sayNow;
@@ -146,15 +173,7 @@ public final class BatchCommand {
       CommandSignals.handleSuspend(scheduler::signal, pool::suspend);
       CommandSignals.forward(forwarded, scheduler::signal);
       CommandSignals.forwardFromSlurm(pool);
-      // A file's warnings came with its check. Lines from stdin have had none.
-      Set<String> told = ConcurrentHashMap.newKeySet();
-      Consumer<String> warn =
-          text -> {
-            if (total.isEmpty() && told.size() < BatchFileChecker.MAX_SHOWN && told.add(text)) {
-              standardStreams.notice(text);
-            }
-          };
-      stopCause = scheduler.run(lines, next -> parse(line, next, warn));
+      stopCause = scheduler.run(jobs, parser);
       standardStreams.status("");
     } catch (InterruptedException e) {
       throw new IllegalStateException(e);
@@ -182,13 +201,5 @@ public final class BatchCommand {
     Consumer<String> say = text -> standardStreams.say(text.lines().toList(), () -> {});
     return LocalPool.open(
         cluster.get(), true, caller.environment(), caller.directory(), say, events);
-  }
-
-  private static int readStdin() {
-    try {
-      return System.in.read();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

@@ -1,7 +1,8 @@
 package dev.convene.cli.batch;
 
 import dev.convene.cli.format.Table;
-import dev.convene.runtime.client.batch.BatchScheduler;
+import dev.convene.runtime.client.batch.BatchJob;
+import dev.convene.runtime.client.batch.BatchListener;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Signal;
@@ -10,28 +11,29 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** Counts the results of a batch, for a progress bar on a terminal and for the final summary. */
-final class BatchProgress implements BatchScheduler.Listener {
+final class BatchProgress implements BatchListener {
   private static final int BAR = 24;
   private static final int MAX_LISTED = 20;
   private static final long REDRAW_NANOS = 200_000_000;
 
-  private final OptionalInt total;
+  private final OptionalLong total;
   private final StandardStreams standardStreams;
   private final long began = System.nanoTime();
-  private final SortedMap<Integer, String> failures = new TreeMap<>();
+  private final List<String> refusals = new ArrayList<>();
+  private final SortedMap<BatchJob, String> failures = new TreeMap<>(BatchJob.ORDER);
   private long drawnAt;
-  private int refused;
-  private int passed;
-  private int failed;
-  private int skipped;
+  private long passed;
+  private long failed;
+  private long skipped;
 
   /** {@code total} is unknown for jobs from stdin. */
-  BatchProgress(OptionalInt total, StandardStreams standardStreams) {
+  BatchProgress(OptionalLong total, StandardStreams standardStreams) {
     this.standardStreams = standardStreams;
     this.total = total;
   }
@@ -47,18 +49,20 @@ final class BatchProgress implements BatchScheduler.Listener {
   }
 
   @Override
-  public void failed(int line, String description) {
+  public void failed(BatchJob job, String description) {
     failed++;
-    failures.put(line, description);
+    failures.put(job, description);
     if (failures.size() > MAX_LISTED) {
       failures.pollLastEntry();
     }
   }
 
-  /** A refusal has no line number here, so it gets a negative key and is listed first. */
   @Override
   public void refused(String error) {
-    failed(Integer.MIN_VALUE + refused++, error);
+    failed++;
+    if (refusals.size() < MAX_LISTED) {
+      refusals.add(error);
+    }
   }
 
   @Override
@@ -74,7 +78,7 @@ final class BatchProgress implements BatchScheduler.Listener {
   }
 
   private String progress() {
-    int done = passed + failed + skipped;
+    long done = passed + failed + skipped;
     double rate = (passed + failed) / seconds();
     String pace =
         (failed == 0 ? "" : ", " + failed + " failed")
@@ -82,14 +86,14 @@ final class BatchProgress implements BatchScheduler.Listener {
     if (total.isEmpty()) {
       return done + " done" + pace;
     }
-    int filled = (int) ((long) BAR * done / Math.max(1, total.getAsInt()));
-    Duration left = Duration.ofSeconds((long) Math.ceil((total.getAsInt() - done) / rate));
+    int filled = (int) (BAR * done / Math.max(1, total.getAsLong()));
+    Duration left = Duration.ofSeconds((long) Math.ceil((total.getAsLong() - done) / rate));
     String bar = "[" + "#".repeat(filled) + "-".repeat(BAR - filled) + "] " + done + "/";
-    return bar + total.getAsInt() + pace + (rate == 0 ? "" : ", " + Table.time(left) + " left");
+    return bar + total.getAsLong() + pace + (rate == 0 ? "" : ", " + Table.time(left) + " left");
   }
 
   List<String> summary(Optional<Failure> stopCause) {
-    int unrun = total.orElse(0) - passed - failed - skipped;
+    long unrun = total.orElse(0) - passed - failed - skipped;
     List<String> lines = new ArrayList<>();
     if (stopCause.isPresent()) {
       Failure cause = stopCause.get();
@@ -105,9 +109,11 @@ final class BatchProgress implements BatchScheduler.Listener {
             + (skipped > 0 ? ", " + skipped + " skipped as passed before" : "")
             + (unrun > 0 ? ", " + unrun + " not run to the end" : "")
             + String.format(Locale.ROOT, ", in %.1f s", seconds()));
-    failures.values().forEach(failure -> lines.add("  " + failure));
-    if (failed > failures.size()) {
-      lines.add("  and " + (failed - failures.size()) + " more");
+    List<String> listed =
+        Stream.concat(refusals.stream(), failures.values().stream()).limit(MAX_LISTED).toList();
+    listed.forEach(failure -> lines.add("  " + failure));
+    if (failed > listed.size()) {
+      lines.add("  and " + (failed - listed.size()) + " more");
     }
     return lines;
   }

@@ -15,6 +15,7 @@ import dev.convene.runtime.text.Ranges;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -22,8 +23,10 @@ import java.util.concurrent.CompletableFuture;
  *
  * @param id the name that users know: POOL.NUMBER, or Convene's pid for a job outside a pool.
  *     Before it may stand a Slurm job's id and a slash
+ * @param name its {@code --name}, or that of the job that spawned it
  */
-record FoundJob(String id, InspectablePool pool, PoolStatus.JobStatus status) {
+record FoundJob(
+    String id, Optional<String> name, InspectablePool pool, PoolStatus.JobStatus status) {
 
   /** For more than inspections. Only a job from {@link JobSearch#find} is sure to have one. */
   RemotePool controllablePool() {

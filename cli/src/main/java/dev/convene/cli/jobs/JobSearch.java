@@ -7,6 +7,7 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.control.InspectablePool;
 import dev.convene.runtime.client.control.PoolKind;
 import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.PoolStatus;
 import java.util.ArrayList;
@@ -90,15 +91,17 @@ record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
 
   static JobSearch in(Map<String, ? extends InspectablePool> pools) {
     // Ask all pools before waiting for any, so that their timeouts overlap.
-    Map<String, CompletableFuture<PoolStatus>> asked = new HashMap<>();
+    Map<String, CompletableFuture<PoolSnapshot>> asked = new HashMap<>();
     pools.forEach(
-        (name, pool) -> asked.put(name, pool.status().orTimeout(TIMEOUT_SECONDS, SECONDS)));
+        (name, pool) -> asked.put(name, pool.snapshot().orTimeout(TIMEOUT_SECONDS, SECONDS)));
     JobSearch search = new JobSearch(new ArrayList<>(), new ArrayList<>());
     for (Map.Entry<String, ? extends InspectablePool> pool : pools.entrySet()) {
       try {
-        for (PoolStatus.JobStatus job : requireNonNull(asked.get(pool.getKey())).join().jobs()) {
+        PoolSnapshot snapshot = requireNonNull(asked.get(pool.getKey())).join();
+        for (PoolStatus.JobStatus job : snapshot.jobs()) {
           String id = pool.getValue().kind().jobId(pool.getKey(), job.id());
-          search.jobs.add(new FoundJob(id, pool.getValue(), job));
+          Optional<String> name = Optional.ofNullable(snapshot.names().get(job.family()));
+          search.jobs.add(new FoundJob(id, name, pool.getValue(), job));
         }
       } catch (CompletionException e) {
         if (e.getCause() instanceof TimeoutException) {

@@ -69,6 +69,9 @@ final class JsonListing implements Listing {
 
   private static void job(FoundJob job, JsonGenerator out) throws IOException {
     out.writeStringField("jobId", job.id());
+    if (job.name().isPresent()) {
+      out.writeStringField("name", job.name().get());
+    }
     out.writeStringField("state", job.state());
     out.writeNumberField("rankCount", job.status().ranks());
     out.writeNumberField("hostCount", job.status().hosts());

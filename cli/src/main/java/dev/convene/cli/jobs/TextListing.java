@@ -26,15 +26,29 @@ final class TextListing implements Listing {
 
   @Override
   public void jobs(List<FoundJob> jobs) throws JobException {
-    Table table = new Table("JOB", "STATE", "RANKS", "HOSTS", "TIME", "COMMAND");
+    boolean named = jobs.stream().anyMatch(job -> job.name().isPresent());
+    List<String> headings =
+        new ArrayList<>(List.of("JOB", "STATE", "RANKS", "HOSTS", "TIME", "COMMAND"));
+    // It stands before the command, so that the other columns keep their numbers.
+    int nameColumn = headings.indexOf("COMMAND");
+    if (named) {
+      headings.add(nameColumn, "NAME");
+    }
+    Table table = new Table(headings.toArray(String[]::new));
     for (FoundJob job : jobs) {
-      table.add(
-          job.id(),
-          job.state(),
-          job.status().ranks(),
-          job.status().hosts(),
-          Table.time(job.status().age()),
-          Commands.format(job.status().command()));
+      List<Object> cells =
+          new ArrayList<>(
+              List.of(
+                  job.id(),
+                  job.state(),
+                  job.status().ranks(),
+                  job.status().hosts(),
+                  Table.time(job.status().age()),
+                  Commands.format(job.status().command())));
+      if (named) {
+        cells.add(nameColumn, job.name().orElse("-"));
+      }
+      table.add(cells.toArray());
     }
     StandardStreams.print(table.toString());
   }

@@ -18,6 +18,7 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.options.AccessOptions;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.plan.dialect.DialectRules.Trait;
 import java.time.Duration;
@@ -127,13 +128,21 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
             Optional.empty());
     spec = outputOptions.withShownRanks(spec, warn);
     spec = PinningOptions.apply(line, HardwareOptions.apply(line, placement, spec, warn), warn);
-    spec = StagingOptions.apply(line, spec);
+    spec = withName(all, StagingOptions.apply(line, spec));
     return new ParsedJob(
         SupervisionOptions.apply(line, spec, hosts.all()),
         all.has(Option.POOL)
             ? Cluster.LOCAL
             : met.isEmpty() ? cluster(line, hosts, warn) : cluster(line, met, hosts.all()),
         outputOptions.style());
+  }
+
+  private static JobSpec withName(Settings all, JobSpec spec) throws JobException {
+    Setting name = all.last(Option.JOB_NAME).orElse(null);
+    if (name != null && !JobOptions.isName(name.text())) {
+      throw name.needs(JobOptions.NAME_RULE);
+    }
+    return name == null ? spec : spec.name(name.path());
   }
 
   /** To srun, {@code -c} is the CPUs of each task. To mpirun it is another name of {@code -n}. */
@@ -245,6 +254,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
             case DAEMONS -> false;
             case GRACE_UNDER_SLURM -> all.has(Option.GRACE);
             case BACKTRACE -> all.has(Option.BACKTRACE);
+            case MAKE_DIRECTORY -> all.has(Option.MAKE_DIRECTORY);
             case STATS -> all.has(Option.STATS);
             case TORCH_ENV -> all.has(Option.TORCH_ENV);
             case PMI_FD -> all.has(Option.PMI_FD);

@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 
 /**
  * A parsed command line. Every subcommand uses this one parser.
@@ -66,16 +67,22 @@ public record CommandLine(
     Variables variables = new Variables(caller.environment());
     Settings implied = new Settings(LauncherParameters.implied(caller.environment()));
     if (command == Subcommand.RUN || command == Subcommand.TOPOLOGY) {
-      return of(caller, variables, command, implied, parseJob(caller.files(), rest))
+      return of(
+              caller,
+              variables,
+              command,
+              implied,
+              parseJob(caller.files(), rest, UnaryOperator.identity()))
           .only(command == Subcommand.RUN ? "a single job" : command.words, command::accepts)
           .tuned();
     }
-    Program program = parseOperands(command, rest);
+    List<Program> programs = parseOperands(command, rest);
+    Program program = programs.getFirst();
     if (command == Subcommand.POOL && !program.command().isEmpty()) {
       command = Subcommand.named("pool " + program.command().getFirst()).orElse(command);
     }
     Settings usable = command.accepts(Option.DIALECT) ? implied : implied.without(Option.DIALECT);
-    CommandLine line = of(caller, variables, command, usable, List.of(program));
+    CommandLine line = of(caller, variables, command, usable, programs);
     return line.all.has(Option.HELP) ? line : line.only(command.words, command::accepts).tuned();
   }
 
@@ -85,14 +92,15 @@ public record CommandLine(
    */
   public static CommandLine parseWithoutFiles(Caller caller, List<String> words)
       throws JobException {
-    List<Program> programs = parseJob(name -> RawText.encode("program"), words);
+    List<Program> programs =
+        parseJob(name -> RawText.encode("program"), words, UnaryOperator.identity());
     Variables variables = new Variables(caller.environment());
     return of(caller, variables, Subcommand.RUN, new Settings(List.of()), programs);
   }
 
-  private static List<Program> parseJob(TextFile.Reader files, List<String> words)
-      throws JobException {
-    List<Program> programs = programs(words);
+  private static List<Program> parseJob(
+      TextFile.Reader files, List<String> words, UnaryOperator<String> fill) throws JobException {
+    List<Program> programs = programs(words, fill);
     if (programs.size() > 1
         && programs.getLast().command().isEmpty()
         && programs.getLast().own().list().isEmpty()) {
@@ -111,19 +119,26 @@ public record CommandLine(
     return programs;
   }
 
-  private static Program parseOperands(Subcommand command, List<String> all) throws JobException {
+  /** Gives one program, and a second for the {@link #inlineJob}. */
+  private static List<Program> parseOperands(Subcommand command, List<String> all)
+      throws JobException {
     Deque<String> words = new ArrayDeque<>(all);
     List<Setting> own = new ArrayList<>();
     List<String> operands = new ArrayList<>();
     while (!words.isEmpty() && !words.peek().equals("--")) {
       if (words.peek().startsWith("-") && words.peek().length() > 1) {
-        own.addAll(LauncherParameters.translate(setting(command, words)));
+        own.addAll(LauncherParameters.translate(setting(command, words, UnaryOperator.identity())));
       } else {
         operands.add(words.remove());
       }
     }
-    words.stream().skip(1).forEach(operands::add);
-    return new Program(new Settings(own), operands);
+    Program first = new Program(new Settings(own), operands);
+    List<String> rest = words.stream().skip(1).toList();
+    if (!rest.isEmpty() && first.own().last(Option.EACH, Option.PARAMETERS).isPresent()) {
+      return List.of(first, new Program(new Settings(List.of()), rest));
+    }
+    operands.addAll(rest);
+    return List.of(first);
   }
 
   /** This line with the settings of its {@code --tune} files. */
@@ -159,6 +174,11 @@ public record CommandLine(
     return programs.getFirst().command();
   }
 
+  /** The words after the {@code --} of a sweep, which stand for a batch file of one line. */
+  public Optional<List<String>> inlineJob() {
+    return programs.size() > 1 ? Optional.of(programs.getLast().command()) : Optional.empty();
+  }
+
   /** The operand of a subcommand that takes exactly one. */
   public String operand() throws JobException {
     if (operands().isEmpty()) {
@@ -188,22 +208,45 @@ public record CommandLine(
   /**
    * One line of this batch as a job in the batch's pool. The batch's options go before the line's.
    * The job has only the line's warnings, since the batch gives its own once.
+   *
+   * <p>{@code fill} puts a sweep's values into each argument and into each value of an option. A
+   * word's role is known by then, so no value can become an option or a colon.
    */
-  public CommandLine forJob(List<String> words) throws JobException {
+  public CommandLine forJob(List<String> words, UnaryOperator<String> fill) throws JobException {
     CommandLine job =
-        of(caller, variables, Subcommand.RUN, implied, parseJob(caller.files(), words));
+        of(caller, variables, Subcommand.RUN, implied, parseJob(caller.files(), words, fill));
     job.only("a line of a batch", Option::isForBatchLine);
-    List<Setting> first = new ArrayList<>(programs.getFirst().own().without(Option.IGNORED).list());
-    first.removeIf(
-        setting ->
-            !all.has(Option.POOL)
-                && setting.option().isForPoolStart()
-                && setting.option() != Option.DIALECT);
+    List<Setting> first = new ArrayList<>();
+    for (Setting typed : optionsForEachJob()) {
+      List<String> values = new ArrayList<>(typed.values());
+      values.replaceAll(fill);
+      first.addAll(
+          values.equals(typed.values())
+              ? List.of(typed)
+              : LauncherParameters.translate(
+                  new Setting(typed.option(), typed.flag(), values, typed.hydraOnly())));
+    }
+    // A job's options say whether its output is kept in files.
+    all.last(Option.OUTPUT_DIRECTORY).ifPresent(first::add);
     first.add(new Setting(Option.POOL, "batch", List.of(""), false));
     first.addAll(job.programs.getFirst().own().list());
     List<Program> merged = new ArrayList<>(job.programs);
     merged.set(0, new Program(new Settings(first), job.programs.getFirst().command()));
     return of(caller, variables, Subcommand.RUN, implied.without(Option.IGNORED), merged).tuned();
+  }
+
+  /** The options of this batch that go before the words of each line. */
+  public List<Setting> optionsForEachJob() {
+    List<Setting> own = new ArrayList<>(programs.getFirst().own().list());
+    own.removeIf(setting -> !isForEachJob(setting.option()));
+    return own;
+  }
+
+  /** Whether an option of this batch applies to each job, and not to the batch or its pool. */
+  public boolean isForEachJob(Option option) {
+    return option != Option.IGNORED
+        && option.isForBatchLine()
+        && (all.has(Option.POOL) || !option.isForPoolStart() || option == Option.DIALECT);
   }
 
   /** The same line with this program wherever it names none. */
@@ -294,12 +337,17 @@ public record CommandLine(
 
   /** Splits the words of a job at its colons, and reads no file. */
   static List<Program> programs(List<String> all) throws JobException {
+    return programs(all, UnaryOperator.identity());
+  }
+
+  private static List<Program> programs(List<String> all, UnaryOperator<String> fill)
+      throws JobException {
     Deque<String> words = new ArrayDeque<>(all);
     List<Program> programs = new ArrayList<>();
     do {
       List<Setting> own = new ArrayList<>();
       while (!words.isEmpty() && words.peek().startsWith("-") && !words.peek().equals("--")) {
-        own.addAll(LauncherParameters.translate(setting(Subcommand.RUN, words)));
+        own.addAll(LauncherParameters.translate(setting(Subcommand.RUN, words, fill)));
       }
       if ("--".equals(words.peek())) {
         words.remove();
@@ -311,7 +359,7 @@ public record CommandLine(
       }
       List<String> command = new ArrayList<>();
       while (!words.isEmpty() && !words.peek().equals(":")) {
-        command.add(words.remove());
+        command.add(fill.apply(words.remove()));
       }
       programs.add(new Program(new Settings(own), command));
     } while (words.poll() != null);
@@ -319,7 +367,8 @@ public record CommandLine(
   }
 
   /** Takes one option and its values from the front of the words. */
-  private static Setting setting(Subcommand command, Deque<String> words) throws JobException {
+  private static Setting setting(
+      Subcommand command, Deque<String> words, UnaryOperator<String> fill) throws JobException {
     String word = words.remove();
     int equals = word.indexOf('=');
     String flag = equals < 0 ? word : word.substring(0, equals);
@@ -359,13 +408,14 @@ public record CommandLine(
               && values.getFirst().indexOf('=') > 0
               && (option == Option.VARIABLE || option == Option.JOB_VARIABLE);
       if (joined) {
-        values = List.of(values.getFirst().split("=", 2));
+        values = new ArrayList<>(List.of(values.getFirst().split("=", 2)));
       } else if (words.isEmpty() || (!dashedValues && Setting.isOption(words.element()))) {
         throw new JobException(flag + " needs a value: " + flag + " " + option.values);
       } else {
         values.add(words.remove());
       }
     }
+    values.replaceAll(fill);
     return new Setting(option, flag, values, option.isHydraOnly(name));
   }
 }

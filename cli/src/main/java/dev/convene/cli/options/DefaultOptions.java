@@ -28,11 +28,7 @@ public record DefaultOptions(List<Entry> entries) {
       if (option == Option.IGNORED) {
         return List.of(setting.flag().split(" ", -1));
       }
-      // An MCA parameter or an old spelling is shown as the option that it stands for.
-      String flag = setting.flag();
-      boolean own = option.names.contains(flag.substring(flag.startsWith("--") ? 2 : 1));
-      List<String> words = new ArrayList<>();
-      words.add(own ? flag : option.dashed(option.names.getFirst()));
+      List<String> words = new ArrayList<>(List.of(setting.ownFlag()));
       if (option.arity() == 2) {
         words.addAll(List.of(setting.text(), "..."));
       } else if (option == Option.EXPORT && setting.text().contains("=")) {
@@ -143,7 +139,7 @@ public record DefaultOptions(List<Entry> entries) {
   /** Whether it can hold for every job and each of its programs, alone or in a batch. */
   private static boolean canBeDefault(Option option) {
     return switch (option) {
-      case VARIABLE, INHERITS_ALL, INHERITS_NONE, INHERITS, EVENT_LOG, NO_CONFIG -> false;
+      case VARIABLE, INHERITS_ALL, INHERITS_NONE, INHERITS, EVENT_LOG, NO_CONFIG, JOB_NAME -> false;
       default ->
           option.isForJob()
               && !option.isForOneJob()

@@ -44,6 +44,7 @@ public final class Help {
               POOL_GROW,
               POOL_JOIN,
               POOL_DRAIN,
+              POOL_WAIT,
               KUBERNETES,
               BATCH,
               TOPOLOGY,

@@ -40,6 +40,8 @@ public enum Option {
   RANKS(Topic.PROGRAM, "n np c", "N", "start N ranks (default: one in each slot)"),
   DIRECTORY(Topic.PROGRAM, "wdir wd", "DIR", "start them in DIR"),
   JOB_DIRECTORY(Topic.PROGRAM, "!gwdir", "DIR", "the -wdir of every program that has none"),
+  MAKE_DIRECTORY(
+      Topic.PROGRAM, "mkdir", "", "make each program's directory, on each host that lacks it"),
   PATH(Topic.PROGRAM, "path !gpath", "DIRS", "look for the program in DIRS before PATH"),
   CLASS_PATH(
       Topic.PROGRAM, "cp classpath class-path", "PATH", "the program is a Java class on this path"),
@@ -267,6 +269,11 @@ public enum Option {
       "",
       "give ranks a terminal for stdout, so that lines show as they are printed"),
 
+  JOB_NAME(
+      Topic.SUPERVISION,
+      "name",
+      "NAME",
+      "call the job so in ps, and in a batch's messages and tags"),
   TIMEOUT(Topic.SUPERVISION, "timeout", "TIME", "end the job after this long, with status 124"),
   GRACE(
       Topic.SUPERVISION,
@@ -435,8 +442,21 @@ public enum Option {
       "",
       "leave the job with the pool and print its id; output goes to convene-ID.out and .err"),
 
+  EACH(
+      Topic.SUBCOMMAND,
+      "each",
+      "NAME=VALUES",
+      "run each line with {NAME} as each of A,B,... or FIRST..LAST[..STEP]"),
+  PARAMETERS(
+      Topic.SUBCOMMAND,
+      "params",
+      "FILE",
+      "run each line for each row of a CSV table, whose header has the names"),
   OUTPUT_DIRECTORY(Topic.SUBCOMMAND, "output-dir", "DIR", "keep each job's output in DIR"),
+  NO_EMPTY_FILES(
+      Topic.SUBCOMMAND, "no-empty-files", "", "leave out the files there that would be empty"),
   RETRIES(Topic.SUBCOMMAND, "retries", "N", "try a job that fails up to N more times"),
+  HALT(Topic.SUBCOMMAND, "halt", "N", "start no more jobs once N have failed"),
   LOG(Topic.SUBCOMMAND, "log", "FILE", "add a line of JSON to FILE for each attempt"),
   RESUME(Topic.SUBCOMMAND, "resume", "", "skip the jobs that the log shows as passed"),
   STOP_BEFORE(
@@ -447,11 +467,6 @@ public enum Option {
 
   IMAGE(Topic.SUBCOMMAND, "image", "IMAGE", "the container image, which has convene on its PATH"),
   PODS(Topic.SUBCOMMAND, "pods", "N", "run the job on N pods"),
-  JOB_NAME(
-      Topic.SUBCOMMAND,
-      "name",
-      "NAME",
-      "the name of the Job, Service and Secret (default: convene)"),
   POD_CPUS(
       Topic.SUBCOMMAND, "cpus-per-pod", "N", "give each pod N CPUs, and so N slots (default: 1)"),
   POD_MEMORY(

@@ -29,6 +29,12 @@ public record Setting(Option option, String flag, List<String> values, boolean h
     return new Setting(Option.IGNORED, flag, List.of(reason), false);
   }
 
+  /** Its flag. For an MCA parameter or an old spelling, that of the option that it stands for. */
+  public String ownFlag() {
+    boolean own = option.names.contains(flag.substring(flag.startsWith("--") ? 2 : 1));
+    return own ? flag : option.dashed(option.names.getFirst());
+  }
+
   /** Its value, or the first of its two. */
   public String text() {
     return values.getFirst();

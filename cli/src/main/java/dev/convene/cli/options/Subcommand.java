@@ -23,7 +23,7 @@ public enum Subcommand {
       s, m, h or d, or is [[D:]H:]M:S."""),
   POOL(
       "pool",
-      "start|stop|status|log|grow|join|drain [NAME]",
+      "start|stop|status|log|grow|join|drain|wait [NAME]",
       "start lab -H node1:32,node2:32",
       "Manages lasting pools: hosts that stay up to run many jobs."),
   POOL_START(
@@ -69,13 +69,21 @@ public enum Subcommand {
       """
       Takes hosts out of a pool, once their jobs have ended.
       It returns at once, and 'convene pool status' shows when they are drained."""),
+  POOL_WAIT(
+      "pool wait",
+      "JOB...",
+      "lab.2 lab.3",
+      """
+      Waits for detached jobs, and ends with the status of the first that failed.
+      It works after a job has ended too, while its pool runs."""),
   BATCH(
       "batch",
       "FILE",
       "-n 4 --retries 1 --log sweep.log jobs.txt",
       """
       Runs each line of FILE as a job, as slots come free.
-      A FILE of - is stdin. Launch options given here apply to every line."""),
+      A FILE of - is stdin. Launch options given here apply to every line.
+      With --each or --params, the words after -- can be the only line, with no FILE."""),
   KUBERNETES(
       "kubernetes",
       "-- [LAUNCH OPTIONS] PROGRAM [ARGS]",
@@ -170,7 +178,7 @@ public enum Subcommand {
           case RUN -> option.isForJob();
           case POOL -> POOL_START.accepts(option) || POOL_STATUS.accepts(option);
           case POOL_START -> option.isForPoolStart() || option == Option.QUIET;
-          case POOL_STOP, POOL_DRAIN -> option == Option.QUIET;
+          case POOL_STOP, POOL_DRAIN, POOL_WAIT -> option == Option.QUIET;
           case POOL_GROW ->
               List.of(Option.HOSTS, Option.HOST_RANGES, Option.HOSTFILE, Option.QUIET)
                   .contains(option);
@@ -200,7 +208,12 @@ public enum Subcommand {
           case BATCH ->
               (option.isForJob() && !option.isForOneJob())
                   || List.of(
+                          Option.EACH,
+                          Option.PARAMETERS,
                           Option.OUTPUT_DIRECTORY,
+                          Option.NO_EMPTY_FILES,
+                          Option.HALT,
+                          Option.DRY_RUN,
                           Option.RETRIES,
                           Option.LOG,
                           Option.RESUME,
@@ -245,6 +258,12 @@ public enum Subcommand {
       case STDIN -> this == RUN || this == TOPOLOGY ? option.help : "give stdin to this rank";
       case QUIET -> this == RUN ? option.help : "say nothing but what has failed";
       case DIALECT -> this == INSTALL_MPIRUN ? "openmpi4, openmpi5, mpich or intel" : option.help;
+      case DRY_RUN ->
+          this == BATCH ? "print the jobs that would run, and start nothing" : option.help;
+      case JOB_NAME ->
+          this == KUBERNETES
+              ? "the name of the Job, Service and Secret (default: convene)"
+              : option.help;
       case RENDEZVOUS ->
           switch (this) {
             case POOL_START -> "listen there for hosts that run 'convene pool join'";

@@ -71,7 +71,7 @@ class EnvironmentOptionsTest {
   }
 
   private static Environment environment(CommandLine batch, String line) throws JobException {
-    CommandLine job = batch.forJob(List.of(line.split(" ", -1)));
+    CommandLine job = batch.forJob(List.of(line.split(" ", -1)), word -> word);
     return ParsedJob.of(job, warning -> {}).spec().apps().getFirst().environment();
   }
 

@@ -126,7 +126,7 @@ class OtherLaunchersTest {
     shell.variables.put("PRTE_MCA_anything", "1");
     CommandLine batch = shell.commandLine(TextFile.words("batch --novm jobs"));
 
-    ParsedJob.of(batch.forJob(List.of("--tmpdir", "t", "p")), shell.warnings::add);
+    ParsedJob.of(batch.forJob(List.of("--tmpdir", "t", "p"), word -> word), shell.warnings::add);
 
     assertThat(shell.warnings).containsExactly("--tmpdir is ignored: set TMPDIR");
   }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.convene.cli.options.CommandLine;
 import dev.convene.fuzz.FuzzTarget;
+import dev.convene.runtime.client.batch.Sweep;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.main.Caller;
@@ -26,7 +27,7 @@ public final class BatchFiles implements FuzzTarget {
     Caller caller =
         new Caller(List.of(), Map.of(), new int[0], "/nowhere", "own", Limits.NONE, name -> input);
     try {
-      new BatchFileChecker(CommandLine.parse(caller, List.of("batch", "f")))
+      new BatchFileChecker(CommandLine.parse(caller, List.of("batch", "f")), Sweep.NONE)
           .check("f", input, warning -> {});
       return true;
     } catch (JobException refusal) {

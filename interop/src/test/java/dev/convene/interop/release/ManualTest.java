@@ -32,7 +32,7 @@ class ManualTest {
    */
   private static final Pattern LEFT_OUT =
       Pattern.compile(
-          "\\b(FILE|PROGRAM|DIR|JOB)\\b|^convene (why|ps|top|attach|release|kill)|--hold|--stop-before|examples/|\\.jar");
+          "\\b(FILE|PROGRAM|DIR|JOB)\\b|^convene (why|ps|top|attach|release|kill)|--hold|--stop-before|melt|examples/|\\.jar");
 
   static Stream<Path> pages() throws IOException {
     try (Stream<Path> docs = Files.list(Checkout.ROOT.resolve("docs"))) {

@@ -119,14 +119,14 @@ class SurfaceTest {
             .run()
             .expect(3)
             .stdout());
-    sandbox.write("jobs", "-n 1 false\n");
-    sandbox.convene("batch --log log --output-dir out jobs").run().expect(1);
+    sandbox.write("jobs", "-n 1 --name n{A} false\n");
+    sandbox.convene("batch --each A=1 --log log --output-dir out jobs").run().expect(1);
     texts.put("batch", Files.readString(sandbox.file("log")));
 
     sandbox.convene("pool start p -H localhost:2").run().expect(0);
     Running job =
         sandbox
-            .convene("--pool p --trace t -n 2")
+            .convene("--pool p --name n --trace t -n 2")
             .with(Mpi.MPICH_5.compile("missed"))
             .start()
             .awaitLines(2);

@@ -31,7 +31,9 @@ public enum Feature {
   /** Each rank inherits a socket to its PMI server, and finds its number in {@code PMI_FD}. */
   PMI_FD,
   /** A rank that crashes leaves its stack, for the {@link JobResult#explanation}. */
-  BACKTRACE;
+  BACKTRACE,
+  /** Each host makes the ranks' working directory and its parents, if they are missing. */
+  MAKE_DIRECTORY;
 
   /** The variable that gives such daemons the name of their target. */
   public static final String DEBUG_TARGET = "CONVENE_DEBUG_TARGET";

@@ -146,6 +146,11 @@ public record JobSpec(
     return with(JobOptions.of(this).memory(bytes));
   }
 
+  /** Gives the job a name of up to 200 characters, which {@code convene ps} shows. */
+  public JobSpec name(String name) {
+    return with(JobOptions.of(this).name(name));
+  }
+
   /** Sets a variable for each program. */
   public JobSpec variable(String name, String value) {
     return eachApp(app -> app.environment(app.environment().with(name, value)));

@@ -46,6 +46,16 @@ public final class BlockingOutput {
     return new BlockingOutput(descriptor, RawText.quoted(path));
   }
 
+  /**
+   * Removes a regular file. Returns whether nothing is at the path now, which is false for a
+   * device, a pipe or a link.
+   */
+  public static boolean removeRegular(String path) {
+    Optional<FileStatus> status = FileStatus.ofLink(path);
+    return status.isEmpty()
+        || (status.get().isRegular() && Libc.unlink(WorkerThreads.path(path)) == 0);
+  }
+
   public boolean isTerminal() {
     return Libc.isatty(descriptor);
   }

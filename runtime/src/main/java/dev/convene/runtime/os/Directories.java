@@ -66,6 +66,10 @@ final class Directories {
    * Makes the folders above a file. Returns 0, or the negated errno of one that could not be made.
    */
   static int makeParents(String file) {
+    return makeParents(file, 0777);
+  }
+
+  static int makeParents(String file, int mode) {
     int result = 0;
     for (int slash = file.indexOf('/', 1);
         slash > 0 && result == 0;
@@ -74,7 +78,7 @@ final class Directories {
       result =
           FileStatus.of(directory).isPresent()
               ? 0
-              : Libc.mkdir(WorkerThreads.path(directory), 0777);
+              : Libc.mkdir(WorkerThreads.path(directory), mode);
       result = result == -Errno.EEXIST ? 0 : result;
     }
     return result;

@@ -187,6 +187,18 @@ final class LocalStorage implements Storage {
   }
 
   @Override
+  public void makeDirectories(String path, int mode) throws JobException {
+    int result = Directories.makeParents(path + "/", mode);
+    if (result == 0 && !FileStatus.of(path).map(FileStatus::isDirectory).orElse(false)) {
+      result = -Errno.EEXIST;
+    }
+    if (result < 0) {
+      throw new JobException(
+          "cannot make the directory " + RawText.quoted(path) + ": " + Errno.describe(result));
+    }
+  }
+
+  @Override
   public TempDir createTempDir() throws JobException {
     TempDirectory spare = takeSpare();
     return lend(

@@ -5,6 +5,7 @@ import dev.convene.pmix.wire.Handshake;
 import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.job.options.Supervision;
 import dev.convene.runtime.plan.dialect.DialectRules;
 import dev.convene.runtime.plan.dialect.LayoutOptions;
@@ -21,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * each MPI uses the one that it speaks, so the user need not name the MPI.
  */
 public final class RankVariables {
+  /** Where Open MPI 4 finds MPI_UNIVERSE_SIZE. */
+  public static final String UNIVERSE_SIZE = "OMPI_UNIVERSE_SIZE";
+
   /**
    * The variables that connect a process to an outer launcher, and would send a rank to the wrong
    * server. Any other name that starts with PMIX_ or PMI_ is the user's.
@@ -146,7 +150,10 @@ public final class RankVariables {
         "CONVENE_LOCAL_SIZE",
         "MPI_LOCALNRANKS",
         "OMPI_COMM_WORLD_LOCAL_SIZE");
-    set(all, placement.universe(), "OMPI_UNIVERSE_SIZE");
+    set(all, placement.universe(), UNIVERSE_SIZE);
+    if (plan.spec().options().isPresent() && !job.spawned()) {
+      addBatchVariables(app, all);
+    }
     if (torch) {
       new TorchVariables(plan, job).addShared(all);
     }
@@ -156,6 +163,19 @@ public final class RankVariables {
     }
     all.keySet().removeAll(dialect.withheld);
     return all;
+  }
+
+  private void addBatchVariables(App app, Map<String, String> all) {
+    JobOptions options = JobOptions.of(plan.spec());
+    if (options.batchLine() == 0) {
+      return;
+    }
+    set(all, options.batchLine(), "CONVENE_BATCH_LINE");
+    set(all, options.supervision().restarts().count() + 1, "CONVENE_BATCH_ATTEMPT");
+    if (plan.placement().size() == 1) {
+      // Such a job may be a script that runs mpirun, and Open MPI 4's refuses to run with this set.
+      all.compute(UNIVERSE_SIZE, (name, _) -> app.environment().chosen().get(name));
+    }
   }
 
   /**

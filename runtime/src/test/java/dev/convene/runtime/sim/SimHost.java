@@ -379,6 +379,9 @@ final class SimHost implements Processes, Sockets, Storage, Workers {
   }
 
   @Override
+  public void makeDirectories(String path, int mode) {}
+
+  @Override
   public TempDir createTempDir() {
     touch("/tmp");
     tempDirs++;

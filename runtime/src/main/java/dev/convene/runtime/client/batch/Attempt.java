@@ -4,9 +4,9 @@ import static dev.convene.runtime.job.Streams.Unfinished.HOLD;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.runtime.client.batch.BatchScheduler.Submission;
 import dev.convene.runtime.client.console.Console;
 import dev.convene.runtime.client.console.ForwardingObserver;
+import dev.convene.runtime.client.console.OutputStyle;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.job.Failure;
@@ -17,6 +17,7 @@ import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.Streams;
+import dev.convene.runtime.job.options.JobOptions;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -33,6 +34,7 @@ final class Attempt implements ForwardingObserver {
   /** It counts from 1. */
   final int number;
 
+  private final Optional<String> name;
   private final Optional<String> outputName;
   private final Console console;
   private final JobObserver output;
@@ -62,19 +64,22 @@ final class Attempt implements ForwardingObserver {
       BatchJob job,
       Submission submission,
       @Nullable Attempt earlier,
-      Optional<String> outputDirectory,
+      Optional<OutputDirectory> outputDirectory,
       StandardStreams standardStreams) {
     this.job = job;
     this.submission = submission;
     number = earlier == null ? 1 : earlier.number + 1;
     submitted = earlier == null ? new PoolJob() : earlier.submitted;
-    outputName = outputDirectory.map(folder -> folder + "/" + job.outputName(number));
+    name = JobOptions.of(submission.spec()).name();
+    outputName = outputDirectory.map(folder -> folder.name() + "/" + job.outputName(number));
+    OutputStyle style = submission.style();
     console =
         new Console(
             standardStreams,
-            submission.style(),
+            outputName.isEmpty() ? name.map(style::withNameInTag).orElse(style) : style,
             submission.spec().patience(),
             outputName,
+            outputDirectory.map(OutputDirectory::keepsEmpty).orElse(true),
             cause -> {
               var _ = submitted.handle.thenAccept(running -> running.cancel(cause, Signal.TERM));
             });
@@ -139,13 +144,13 @@ final class Attempt implements ForwardingObserver {
   @Override
   public void notice(String text) {
     if (!waitsForSlots()) {
-      output.notice(withLineNumber(text));
+      output.notice(withLabel(text));
     }
   }
 
   @Override
   public void answer(String text) {
-    output.answer(withLineNumber(text));
+    output.answer(withLabel(text));
   }
 
   /** The status line belongs to the batch. */
@@ -154,21 +159,33 @@ final class Attempt implements ForwardingObserver {
 
   /** Writes the rest of the output and any failure. Gives the final result. */
   CompletableFuture<JobResult> finishOutput(JobResult result) {
-    return console.finish(result, this::withLineNumber);
+    return console.finish(result, this::withLabel);
   }
 
   BatchLog.Entry entry(JobResult result) {
     Duration time = Duration.ofNanos(placedAt == 0 ? 0 : endedAt - placedAt);
-    return new BatchLog.Entry(job, number, result, time, outputName);
+    return new BatchLog.Entry(job, name, number, result, time, file(".out"), file(".err"));
   }
 
   String describe(Failure failure) {
     String reason = failure.message().lines().findFirst().orElse("");
-    String see = outputName.map(name -> "; see " + RawText.printable(name) + ".err").orElse("");
-    return job + ": status " + failure.status() + ", " + reason + see;
+    String see = file(".err").map(path -> "; see " + RawText.printable(path)).orElse("");
+    return job.label(name)
+        + " "
+        + job.quoted()
+        + ": status "
+        + failure.status()
+        + ", "
+        + reason
+        + see;
   }
 
-  private String withLineNumber(String text) {
-    return "line " + job.line().number() + (number == 1 ? "" : ", try " + number) + ": " + text;
+  /** The file in the output directory with this ending, unless it was left out for being empty. */
+  private Optional<String> file(String ending) {
+    return outputName.map(stem -> stem + ending).filter(console::keeps);
+  }
+
+  private String withLabel(String text) {
+    return job.label(name) + (number == 1 ? "" : ", try " + number) + ": " + text;
   }
 }

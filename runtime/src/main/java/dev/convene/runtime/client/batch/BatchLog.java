@@ -13,6 +13,7 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.console.Timestamps;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.os.Invocation;
 import java.io.BufferedReader;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -28,14 +29,13 @@ import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
 /**
- * The batch log, version 1, which docs/pools.md describes: one line of JSON for each attempt at a
+ * The batch log, version 1, which docs/batch.md describes: one line of JSON for each attempt at a
  * job.
  *
  * <p>An entry is added in one write, after the attempt's output files are closed. If a kill cuts an
@@ -48,30 +48,52 @@ public final class BatchLog implements AutoCloseable {
   /** How {@link #write} begins each entry. */
   private static final String START = "{\"version\":" + VERSION + ",\"line\":";
 
-  /** One attempt. {@code outputName} names its output, if that was kept. */
+  /** One attempt. {@code stdout} and {@code stderr} are its files, if they were kept. */
   record Entry(
-      BatchJob job, int attempt, JobResult result, Duration time, Optional<String> outputName) {}
+      BatchJob job,
+      Optional<String> name,
+      int attempt,
+      JobResult result,
+      Duration time,
+      Optional<String> stdout,
+      Optional<String> stderr) {}
 
   private final String name;
   private final FileChannel file;
-  private final Set<BatchJob.Key> passed = new HashSet<>();
+  private final PassedJobs passed;
 
   /** Whether the file ends in an unfinished line. */
   private boolean torn;
 
-  private BatchLog(String name, FileChannel file) {
+  private BatchLog(String name, FileChannel file, Sweep sweep) {
+    passed = new PassedJobs(sweep);
     this.name = name;
     this.file = file;
   }
 
-  /** Opens or creates the log, locks it, and reads which jobs have passed. */
-  public static BatchLog open(String name) throws JobException {
+  /** Opens or creates the log, locks it, and reads which jobs of this sweep have passed. */
+  public static BatchLog open(String name, Sweep sweep) throws JobException {
+    return open(name, sweep, true);
+  }
+
+  /** Reads the log for a dry run, which neither makes nor locks it. Empty if there is none. */
+  public static Optional<BatchLog> openToRead(String name, Sweep sweep) throws JobException {
+    return Invocation.exists(name) ? Optional.of(open(name, sweep, false)) : Optional.empty();
+  }
+
+  private static BatchLog open(String name, Sweep sweep, boolean toWrite) throws JobException {
     try {
       Path path = Path.of(name);
-      BatchLog log = new BatchLog(name, FileChannel.open(path, CREATE, READ, WRITE));
+      BatchLog log =
+          new BatchLog(
+              name,
+              FileChannel.open(path, toWrite ? Set.of(CREATE, READ, WRITE) : Set.of(READ)),
+              sweep);
       try {
         if (Files.isRegularFile(path)) {
-          log.lock();
+          if (toWrite) {
+            log.lock();
+          }
           log.read();
         }
       } catch (IOException | JobException e) {
@@ -81,7 +103,7 @@ public final class BatchLog implements AutoCloseable {
       return log;
     } catch (IOException | InvalidPathException e) {
       throw new JobException(
-          "cannot use the log " + RawText.quoted(name) + ": " + BatchScheduler.reason(e));
+          "cannot use the log " + RawText.quoted(name) + ": " + FileErrors.reason(e));
     }
   }
 
@@ -89,8 +111,8 @@ public final class BatchLog implements AutoCloseable {
     return name;
   }
 
-  boolean hasPassed(BatchJob job) {
-    return passed.contains(job.key());
+  public boolean hasPassed(BatchJob job) {
+    return passed.contains(job);
   }
 
   void add(Entry entry) throws JobException {
@@ -103,7 +125,7 @@ public final class BatchLog implements AutoCloseable {
       torn = false;
     } catch (IOException e) {
       throw new JobException(
-          "cannot write to the log " + RawText.quoted(name) + ": " + BatchScheduler.reason(e));
+          "cannot write to the log " + RawText.quoted(name) + ": " + FileErrors.reason(e));
     }
   }
 
@@ -113,7 +135,7 @@ public final class BatchLog implements AutoCloseable {
       file.close();
     } catch (IOException e) {
       throw new JobException(
-          "cannot write to the log " + RawText.quoted(name) + ": " + BatchScheduler.reason(e));
+          "cannot write to the log " + RawText.quoted(name) + ": " + FileErrors.reason(e));
     }
   }
 
@@ -135,17 +157,29 @@ public final class BatchLog implements AutoCloseable {
     json.writeNumberField("line", entry.job().line().number());
     json.writeFieldName("words");
     json.writeArray(words.toArray(String[]::new), 0, words.size());
+    Map<String, String> values = entry.job().combination().values();
+    if (!values.isEmpty()) {
+      json.writeObjectFieldStart("values");
+      for (Map.Entry<String, String> value : values.entrySet()) {
+        json.writeStringField(value.getKey(), value.getValue());
+      }
+      json.writeEndObject();
+    }
+    writeIfPresent("name", entry.name(), json);
     json.writeNumberField("occurrence", entry.job().occurrence());
     json.writeNumberField("attempt", entry.attempt());
     json.writeNumberField("status", entry.result().status());
     json.writeNumberField("seconds", BigDecimal.valueOf(entry.time().toMillis(), 3));
     json.writeStringField("time", Timestamps.now(ZoneOffset.UTC));
-    if (entry.result().failure().isPresent()) {
-      json.writeStringField("message", entry.result().message().orElseThrow());
-    }
-    if (entry.outputName().isPresent()) {
-      json.writeStringField("stdout", entry.outputName().get() + ".out");
-      json.writeStringField("stderr", entry.outputName().get() + ".err");
+    writeIfPresent("message", entry.result().message(), json);
+    writeIfPresent("stdout", entry.stdout(), json);
+    writeIfPresent("stderr", entry.stderr(), json);
+  }
+
+  private static void writeIfPresent(String field, Optional<String> text, JsonGenerator json)
+      throws IOException {
+    if (text.isPresent()) {
+      json.writeStringField(field, text.get());
     }
   }
 
@@ -162,7 +196,7 @@ public final class BatchLog implements AutoCloseable {
   private void read() throws IOException, JobException {
     BufferedReader lines =
         new BufferedReader(new InputStreamReader(Channels.newInputStream(file), UTF_8));
-    int number = 1;
+    long number = 1;
     boolean hasEntry = false;
     for (String line = lines.readLine(); line != null; line = lines.readLine(), number++) {
       // A machine that crashes may leave zeros, and an editor a byte order mark.
@@ -179,23 +213,30 @@ public final class BatchLog implements AutoCloseable {
   }
 
   /** Returns whether the line is a whole entry. */
-  private boolean readEntry(String line, int number) throws JobException {
-    Map<String, Integer> numbers = new HashMap<>();
+  private boolean readEntry(String line, long number) throws JobException {
+    Map<String, Long> numbers = new HashMap<>();
+    Map<String, String> values = new HashMap<>();
     List<String> words = new ArrayList<>();
     try (JsonParser json = JSON.createParser(line)) {
       for (json.nextToken(); json.nextToken() == JsonToken.FIELD_NAME; json.skipChildren()) {
         String field = json.currentName();
         if (json.nextToken() == JsonToken.VALUE_NUMBER_INT) {
-          numbers.put(field, json.getIntValue());
+          numbers.put(field, json.getLongValue());
         }
         while (field.equals("words") && json.nextToken() == JsonToken.VALUE_STRING) {
           words.add(json.getText());
+        }
+        if (field.equals("values") && json.hasToken(JsonToken.START_OBJECT)) {
+          for (; json.nextToken() == JsonToken.FIELD_NAME; json.skipChildren()) {
+            json.nextToken();
+            values.put(json.currentName(), json.getText());
+          }
         }
       }
     } catch (IOException tornLine) {
       return false;
     }
-    if (numbers.getOrDefault("version", VERSION) > VERSION) {
+    if (numbers.getOrDefault("version", 0L) > VERSION) {
       throw new JobException(
           RawText.printable(name)
               + ", line "
@@ -205,8 +246,8 @@ public final class BatchLog implements AutoCloseable {
               + " of the log");
     }
     boolean entry = numbers.containsKey("version") && !words.isEmpty();
-    if (entry && numbers.getOrDefault("status", -1) == 0) {
-      passed.add(new BatchJob.Key(BatchJob.join(words), numbers.getOrDefault("occurrence", 1)));
+    if (entry && numbers.getOrDefault("status", -1L) == 0) {
+      passed.add(words, values, numbers.getOrDefault("occurrence", 1L));
     }
     return entry;
   }

@@ -98,6 +98,17 @@ public final class Console {
       Patience patience,
       Optional<String> outputName,
       Consumer<Failure> onFirstFailure) {
+    this(standardStreams, style, patience, outputName, true, onFirstFailure);
+  }
+
+  /** Unless it {@code keepsEmpty} files, each is made only when it gets its first byte. */
+  public Console(
+      StandardStreams standardStreams,
+      OutputStyle style,
+      Patience patience,
+      Optional<String> outputName,
+      boolean keepsEmpty,
+      Consumer<Failure> onFirstFailure) {
     this.standardStreams = standardStreams;
     this.style = style;
     shownRanks = new ShownRanks(standardStreams);
@@ -110,7 +121,7 @@ public final class Console {
           }
         };
     reportFailure = new OutputWriter.Completion(onWriteFailure, () -> {});
-    outputFiles = new OutputFiles(standardStreams.fileMode, reportFailure);
+    outputFiles = new OutputFiles(standardStreams.fileMode, keepsEmpty, reportFailure);
     Consumer<String> stalls =
         style.verbosity() == OutputStyle.Verbosity.QUIET ? text -> {} : standardStreams::notice;
     outputFiles.writer.watch("", patience.stallAfter(), stalls);
@@ -148,6 +159,11 @@ public final class Console {
   /** The observer of the job that is submitted. */
   public JobObserver observer() {
     return new JobOutput(0);
+  }
+
+  /** After {@link #finish}: false if this file of the job's was left out for being empty. */
+  public boolean keeps(String path) {
+    return outputFiles.keeps(path);
   }
 
   /** From now on, files and streams that stall are given up. Any thread may call it. */

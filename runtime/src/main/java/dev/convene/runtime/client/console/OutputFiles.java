@@ -4,7 +4,6 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.os.BlockingOutput;
 import java.nio.ByteBuffer;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.SequencedMap;
@@ -21,19 +20,22 @@ final class OutputFiles {
 
   final OutputWriter writer = new OutputWriter();
   private final int mode;
+  private final boolean keepsEmpty;
   private final OutputWriter.Completion reportFailure;
   private final Map<String, OutputFile> files = new ConcurrentHashMap<>();
 
-  // These belong to the writer's thread.
-  private final SequencedMap<String, BlockingOutput> open = new LinkedHashMap<>(16, 0.75f, true);
-  private final Set<String> created = new HashSet<>();
+  private final Set<String> created = ConcurrentHashMap.newKeySet();
 
-  OutputFiles(int mode, OutputWriter.Completion reportFailure) {
+  // This belongs to the writer's thread.
+  private final SequencedMap<String, BlockingOutput> open = new LinkedHashMap<>(16, 0.75f, true);
+
+  OutputFiles(int mode, boolean keepsEmpty, OutputWriter.Completion reportFailure) {
     this.mode = mode;
+    this.keepsEmpty = keepsEmpty;
     this.reportFailure = reportFailure;
   }
 
-  /** The file with this path. The first call creates or truncates it. */
+  /** The file with this path. The first call drops what an earlier job has left there. */
   OutputFile file(String path) {
     return files.computeIfAbsent(
         path,
@@ -42,6 +44,10 @@ final class OutputFiles {
           file.write(out -> {}, reportFailure);
           return file;
         });
+  }
+
+  boolean keeps(String path) {
+    return keepsEmpty || created.contains(path);
   }
 
   /** Closes the files after all earlier writes. */
@@ -59,7 +65,9 @@ final class OutputFiles {
     }
     writer.turnTo(RawText.quoted(path));
     try {
-      descriptor(path).write(bytes);
+      if (bytes.hasRemaining() || keeps(path) || !BlockingOutput.removeRegular(path)) {
+        descriptor(path).write(bytes);
+      }
     } finally {
       // The job has ended without this file, so nothing else will close it.
       closeDownTo(writer.abandonedAt().isPresent() ? 0 : MAX_OPEN);

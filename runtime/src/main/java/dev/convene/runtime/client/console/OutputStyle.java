@@ -31,4 +31,13 @@ public record OutputStyle(
     NORMAL,
     VERBOSE
   }
+
+  /** This style with a job's name before its tag. Lines that have no tag get none. */
+  public OutputStyle withNameInTag(String name) {
+    if (tag.text().isEmpty()) {
+      return this;
+    }
+    Template named = new Template("[" + Template.literal(name) + "] " + tag.text());
+    return new OutputStyle(named, stamped, coloured, document, files, copied, verbosity);
+  }
 }

@@ -23,6 +23,7 @@ import dev.convene.runtime.os.Invocation;
 import dev.convene.runtime.os.Linux;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -40,24 +41,24 @@ final class ClientHandler {
   private final Runnable stop;
   private final Consumer<String> notices;
   private final MemoryBudget.Account memory = Linux.MEMORY.account();
-  private final Map<DetachedJob, CompletableFuture<?>> detached;
+  private final DetachedJobs detached;
 
   // The control loop and the pool's thread both use these.
   private final Map<Integer, Job> jobs = new ConcurrentHashMap<>();
   private final Map<Integer, JobObserver.Intake> intakes = new ConcurrentHashMap<>();
   private final Map<Long, Runnable> unconsumed = new ConcurrentHashMap<>();
+  private final Set<CompletableFuture<?>> waits = ConcurrentHashMap.newKeySet();
   private final AtomicLong serials = new AtomicLong();
 
   private volatile boolean awaitsExit;
 
-  /** {@code detached} holds the result of each detached job of the pool until it completes. */
   ClientHandler(
       Clock loop,
       Connection socket,
       PoolBackend backend,
       Runnable stop,
       Consumer<String> notices,
-      Map<DetachedJob, CompletableFuture<?>> detached) {
+      DetachedJobs detached) {
     this.notices = notices;
     this.backend = backend;
     this.stop = stop;
@@ -91,6 +92,7 @@ final class ClientHandler {
     Failure cause = new Failure.Unable("its caller has gone");
     jobs.values().forEach(job -> job.cancel(cause, Signal.TERM));
     unconsumed.keySet().forEach(this::consumed);
+    waits.forEach(wait -> wait.cancel(false));
   }
 
   private void handle(ControlRequest request) {
@@ -109,6 +111,7 @@ final class ClientHandler {
         var _ = track(tag, backend.follow(follow.job(), new RemoteObserver(tag, 0)));
       }
       case ControlRequest.Detach detach -> admit(tag, detach.spec(), () -> detach(tag, detach));
+      case ControlRequest.Wait wait -> awaitDetached(tag, wait.job());
       case ControlRequest.Cancel cancel ->
           job.ifPresent(own -> own.cancel(cancel.cause(), cancel.signal()));
       case ControlRequest.SendSignal send -> job.ifPresent(own -> own.signal(send.signal()));
@@ -165,13 +168,19 @@ final class ClientHandler {
   }
 
   private CompletableFuture<JobResult> detach(int tag, ControlRequest.Detach request) {
-    DetachedJob job = new DetachedJob(request, notices, new RemoteObserver(tag, 0)::accepted);
-    CompletableFuture<JobResult> end = job.runIn(backend);
-    detached.put(job, end);
-    var _ = end.thenRun(() -> detached.remove(job));
+    CompletableFuture<JobResult> end =
+        detached.run(request, backend, notices, new RemoteObserver(tag, 0)::accepted);
     // The client still waits for this only if the pool has refused the job.
     respond(tag, end, result -> new ControlResponse.Ended(tag, result));
     return end;
+  }
+
+  @SuppressWarnings("UndefinedEquals") // A CompletableFuture equals only itself.
+  private void awaitDetached(int tag, int job) {
+    CompletableFuture<JobResult> wait = detached.await(job);
+    waits.add(wait);
+    var _ = wait.whenComplete((_, _) -> waits.remove(wait));
+    respond(tag, wait, result -> new ControlResponse.Waited(tag, result));
   }
 
   private void offer(int tag, byte[] bytes) {

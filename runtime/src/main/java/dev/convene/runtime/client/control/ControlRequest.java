@@ -56,6 +56,9 @@ public sealed interface ControlRequest {
   /** Send a job's output and result, as for a job that was submitted. */
   record Follow(int tag, int job) implements ControlRequest {}
 
+  /** Answer with a detached job's result, once it has ended. */
+  record Wait(int tag, int job) implements ControlRequest {}
+
   record Status(int tag) implements ControlRequest {}
 
   record Grow(int tag, List<HostEntry> hosts) implements ControlRequest {}

@@ -42,6 +42,9 @@ public sealed interface ControlResponse {
 
   record Ended(int tag, JobResult result) implements ControlResponse {}
 
+  /** A detached job's result. An {@link Ended} in its place says that the job is not known. */
+  record Waited(int tag, JobResult result) implements ControlResponse {}
+
   record Inspected(int tag, Inspection inspection) implements ControlResponse {}
 
   record Status(int tag, PoolSnapshot snapshot) implements ControlResponse {}

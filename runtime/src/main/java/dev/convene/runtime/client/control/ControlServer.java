@@ -10,7 +10,6 @@ import dev.convene.runtime.os.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -31,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  * Submit          Accepted, Placed, then Wrote, Exited, Notice and InputWanted, and last Ended
  * Follow          the same from now on, without Accepted and InputWanted
  * Detach          Accepted
+ * Wait            Waited
  * Status          Status
  * Inspect, Kill   Inspected
  * Stop            no response: the connection ends when the pool's process does
@@ -63,7 +63,7 @@ public final class ControlServer implements AutoCloseable {
   private final String directoryName;
   private volatile RunDirectory directory;
   private final Set<ClientHandler> clients = ConcurrentHashMap.newKeySet();
-  private final Map<DetachedJob, CompletableFuture<?>> detached = new ConcurrentHashMap<>();
+  private final DetachedJobs detached = new DetachedJobs();
   private volatile @Nullable Listener listener;
 
   private ControlServer(String name, String directoryName) throws JobException {
@@ -131,7 +131,7 @@ public final class ControlServer implements AutoCloseable {
   }
 
   private void awaitLastResponses() {
-    List<CompletableFuture<?>> pending = new ArrayList<>(detached.values());
+    List<CompletableFuture<?>> pending = new ArrayList<>(detached.unfinished());
     clients.forEach(client -> pending.add(client.connection.flushed()));
     // The first time-out of a process starts a thread, which most jobs can do without.
     if (!pending.isEmpty()) {

@@ -6,8 +6,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
+import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.launch.link.RecordCodec;
 import dev.convene.runtime.os.Threads;
 import java.io.BufferedReader;
@@ -181,9 +181,9 @@ public final class RelayClient implements AutoCloseable {
     }
 
     @Override
-    public CompletableFuture<PoolStatus> status() {
+    public CompletableFuture<PoolSnapshot> snapshot() {
       return ask(name, new ControlRequest.Status(tags.incrementAndGet()))
-          .thenApply(response -> ((ControlResponse.Status) response).snapshot().status());
+          .thenApply(response -> ((ControlResponse.Status) response).snapshot());
     }
 
     @Override

@@ -17,7 +17,6 @@ import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Patience;
-import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
@@ -231,11 +230,6 @@ public final class RemotePool implements PoolBackend, InspectablePool {
   }
 
   @Override
-  public CompletableFuture<PoolStatus> status() {
-    return PoolBackend.super.status();
-  }
-
-  @Override
   public CompletableFuture<PoolSnapshot> snapshot() {
     return ask(new ControlRequest.Status(newTag()), ControlResponse.Status.class)
         .thenApply(ControlResponse.Status::snapshot);
@@ -251,6 +245,12 @@ public final class RemotePool implements PoolBackend, InspectablePool {
   public CompletableFuture<List<String>> drain(List<String> hosts) {
     return ask(new ControlRequest.Drain(newTag(), hosts), ControlResponse.Draining.class)
         .thenApply(ControlResponse.Draining::hosts);
+  }
+
+  /** Completes when a detached job has ended and its files are written, or at once if it has. */
+  public CompletableFuture<JobResult> awaitDetached(int job) {
+    return ask(new ControlRequest.Wait(newTag(), job), ControlResponse.Waited.class)
+        .thenApply(ControlResponse.Waited::result);
   }
 
   /** Ends the pool and all its jobs, and returns when nothing of them is left. */
@@ -449,6 +449,7 @@ public final class RemotePool implements PoolBackend, InspectablePool {
         case ControlResponse.Status _,
             ControlResponse.Inspected _,
             ControlResponse.Pong _,
+            ControlResponse.Waited _,
             ControlResponse.Grown _,
             ControlResponse.Draining _ ->
             throw new MalformedException("a job got an answer that is not about jobs");

@@ -19,6 +19,7 @@ import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.plan.placement.PoolHost;
 import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -120,8 +121,16 @@ public final class Head {
   }
 
   public PoolSnapshot snapshot() {
+    Map<Integer, String> names = new HashMap<>();
+    for (SubmittedJob job : submitted.values()) {
+      if (job.name().isPresent()) {
+        names.put(job.id(), job.name().get());
+      }
+    }
     return new PoolSnapshot(
-        members.status(), submitted.values().stream().flatMap(SubmittedJob::status).toList());
+        members.status(),
+        submitted.values().stream().flatMap(SubmittedJob::status).toList(),
+        names);
   }
 
   /** The launch messages of the jobs that have been launched and have not ended. */

@@ -8,6 +8,7 @@ import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.job.options.Restarts;
 import dev.convene.runtime.job.options.Supervision;
 import java.time.Duration;
@@ -80,6 +81,10 @@ public final class SubmittedJob {
 
   Restarts restarts() {
     return Supervision.of(spec).restarts();
+  }
+
+  Optional<String> name() {
+    return JobOptions.of(spec).name();
   }
 
   JobObserver observer() {

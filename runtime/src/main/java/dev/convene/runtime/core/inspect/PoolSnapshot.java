@@ -2,12 +2,21 @@ package dev.convene.runtime.core.inspect;
 
 import dev.convene.runtime.job.PoolStatus;
 import java.util.List;
+import java.util.Map;
 
 /**
  * A pool's hosts and jobs at one moment, with the state of each host. The API's {@link PoolStatus}
  * lacks those states, since a new component would break its users' record patterns.
+ *
+ * @param names those of the submitted jobs that have one, by their ids
  */
-public record PoolSnapshot(List<HostRow> hosts, List<PoolStatus.JobStatus> jobs) {
+public record PoolSnapshot(
+    List<HostRow> hosts, List<PoolStatus.JobStatus> jobs, Map<Integer, String> names) {
+  /** A pool whose jobs have no names. */
+  public PoolSnapshot(List<HostRow> hosts, List<PoolStatus.JobStatus> jobs) {
+    this(hosts, jobs, Map.of());
+  }
+
   /** A host. Only one that is {@code UP} has slots. */
   public record HostRow(String name, int slots, int busy, HostState state) {
     private PoolStatus.HostStatus status() {

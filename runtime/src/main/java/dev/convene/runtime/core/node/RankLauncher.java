@@ -334,6 +334,10 @@ final class RankLauncher {
       int index = plan.placement().appOf(rank);
       if (!programs.containsKey(index)) {
         App given = plan.spec().apps().get(index);
+        if (plan.spec().has(Feature.MAKE_DIRECTORY)) {
+          int mode = 0777 & ~plan.spec().limits().umask().orElse(0);
+          platform.storage().makeDirectories(given.directory(), mode);
+        }
         App app = stage == null ? given : stage.folder().localApp(given, index);
         Map<String, String> environment = variables.ofApp(app, details::add);
         IntelPmiLibrary.addVariable(environment, platform.storage(), directory);

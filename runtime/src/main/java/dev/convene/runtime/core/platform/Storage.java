@@ -51,6 +51,9 @@ public interface Storage {
    */
   Map<Long, List<StackFrame>> sourceLines(String file, List<Long> addresses) throws JobException;
 
+  /** Makes a directory and its parents, where they are missing, with at most this mode. */
+  void makeDirectories(String path, int mode) throws JobException;
+
   /** Adds to a file, or else replaces it. */
   void write(String path, boolean append, byte[] bytes) throws JobException;
 

@@ -15,6 +15,8 @@ import java.util.Optional;
  * @param threads whether ranks are told to run an OpenMP thread on each of their cores
  * @param memory the bytes that are reserved for each rank
  * @param shownRanks those whose output the command shows; empty for all
+ * @param name what listings and messages call the job
+ * @param batchLine the number of its line in a batch; 0 outside a batch
  */
 public record JobOptions(
     Optional<GpuDemand> gpus,
@@ -25,19 +27,64 @@ public record JobOptions(
     long memory,
     Optional<RankSet> shownRanks,
     Supervision supervision,
-    Optional<Staging> staging)
+    Optional<Staging> staging,
+    Optional<String> name,
+    int batchLine)
     implements JobSpec.Options {
-  private static final JobOptions NONE =
-      new JobOptions(
-          Optional.empty(),
-          Optional.empty(),
-          false,
-          false,
-          MemoryPolicy.INHERITED,
-          0,
-          Optional.empty(),
-          Supervision.NONE,
-          Optional.empty());
+  private static final int MAX_NAME = 200;
+  public static final String NAME_RULE =
+      "1 to " + MAX_NAME + " characters, with no control character";
+  private static final JobOptions NONE = new Builder().build();
+
+  /**
+   * The components, while one of them is changed. A new one needs a field, and its place in the
+   * copy and in {@link #build}. The methods that change one use no lambda, which would slow a
+   * launch.
+   */
+  private static final class Builder {
+    Optional<GpuDemand> gpus = Optional.empty();
+    Optional<Boolean> seesJobGpus = Optional.empty();
+    boolean auto;
+    boolean threads;
+    MemoryPolicy memoryPolicy = MemoryPolicy.INHERITED;
+    long memory;
+    Optional<RankSet> shownRanks = Optional.empty();
+    Supervision supervision = Supervision.NONE;
+    Optional<Staging> staging = Optional.empty();
+    Optional<String> name = Optional.empty();
+    int batchLine;
+
+    Builder() {}
+
+    Builder(JobOptions from) {
+      gpus = from.gpus;
+      seesJobGpus = from.seesJobGpus;
+      auto = from.auto;
+      threads = from.threads;
+      memoryPolicy = from.memoryPolicy;
+      memory = from.memory;
+      shownRanks = from.shownRanks;
+      supervision = from.supervision;
+      staging = from.staging;
+      name = from.name;
+      batchLine = from.batchLine;
+    }
+
+    JobOptions build() {
+      return new JobOptions(
+          gpus,
+          seesJobGpus,
+          auto,
+          threads,
+          memoryPolicy,
+          memory,
+          shownRanks,
+          supervision,
+          staging,
+          name,
+          batchLine);
+    }
+  }
 
   public static JobOptions of(JobSpec spec) {
     return spec.options().isPresent() ? (JobOptions) spec.options().get() : NONE;
@@ -59,80 +106,83 @@ public record JobOptions(
   }
 
   public JobOptions gpus(GpuDemand demand) {
-    return new JobOptions(
-        Optional.of(demand),
-        seesJobGpus,
-        auto,
-        threads,
-        memoryPolicy,
-        memory,
-        shownRanks,
-        supervision,
-        staging);
+    Builder copy = new Builder(this);
+    copy.gpus = Optional.of(demand);
+    return copy.build();
   }
 
   public JobOptions seesJobGpus(boolean all) {
-    return new JobOptions(
-        gpus,
-        Optional.of(all),
-        auto,
-        threads,
-        memoryPolicy,
-        memory,
-        shownRanks,
-        supervision,
-        staging);
+    Builder copy = new Builder(this);
+    copy.seesJobGpus = Optional.of(all);
+    return copy.build();
   }
 
   public JobOptions withAuto() {
-    return new JobOptions(
-        gpus, seesJobGpus, true, true, memoryPolicy, memory, shownRanks, supervision, staging);
+    Builder copy = new Builder(this);
+    copy.auto = true;
+    copy.threads = true;
+    return copy.build();
   }
 
   public JobOptions withThreads() {
-    return new JobOptions(
-        gpus, seesJobGpus, auto, true, memoryPolicy, memory, shownRanks, supervision, staging);
+    Builder copy = new Builder(this);
+    copy.threads = true;
+    return copy.build();
   }
 
   public JobOptions memoryPolicy(MemoryPolicy policy) {
-    return new JobOptions(
-        gpus, seesJobGpus, auto, threads, policy, memory, shownRanks, supervision, staging);
+    Builder copy = new Builder(this);
+    copy.memoryPolicy = policy;
+    return copy.build();
   }
 
   public JobOptions memory(long bytes) {
-    return new JobOptions(
-        gpus, seesJobGpus, auto, threads, memoryPolicy, bytes, shownRanks, supervision, staging);
+    Builder copy = new Builder(this);
+    copy.memory = bytes;
+    return copy.build();
   }
 
   public JobOptions shownRanks(RankSet ranks) {
-    return new JobOptions(
-        gpus,
-        seesJobGpus,
-        auto,
-        threads,
-        memoryPolicy,
-        memory,
-        Optional.of(ranks),
-        supervision,
-        staging);
+    Builder copy = new Builder(this);
+    copy.shownRanks = Optional.of(ranks);
+    return copy.build();
   }
 
   JobOptions supervision(Supervision other) {
-    return new JobOptions(
-        gpus, seesJobGpus, auto, threads, memoryPolicy, memory, shownRanks, other, staging);
+    Builder copy = new Builder(this);
+    copy.supervision = other;
+    return copy.build();
   }
 
   JobOptions staging(Staging files) {
-    return new JobOptions(
-        gpus,
-        seesJobGpus,
-        auto,
-        threads,
-        memoryPolicy,
-        memory,
-        shownRanks,
-        supervision,
-        Optional.of(files));
+    Builder copy = new Builder(this);
+    copy.staging = Optional.of(files);
+    return copy.build();
+  }
+
+  public JobOptions name(String text) {
+    if (!isName(text)) {
+      throw new IllegalArgumentException("a job's name must be " + NAME_RULE);
+    }
+    Builder copy = new Builder(this);
+    copy.name = Optional.of(text);
+    return copy.build();
+  }
+
+  public JobOptions batchLine(int number) {
+    Builder copy = new Builder(this);
+    copy.batchLine = number;
+    return copy.build();
+  }
+
+  /** Whether a text can be a job's name, which must fit in a tag and in a row of a table. */
+  public static boolean isName(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (Character.isISOControl(text.charAt(i))) {
+        return false;
+      }
+    }
+    return !text.isEmpty() && text.length() <= MAX_NAME;
   }
 
   public boolean hides(int rank) {

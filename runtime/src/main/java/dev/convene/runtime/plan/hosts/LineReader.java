@@ -61,6 +61,14 @@ public final class LineReader {
     return new LineReader(name, () -> rest.hasRemaining() ? rest.get() & 0xff : -1, maxLength);
   }
 
+  /** A whole file as text, by the same rules. A byte order mark is dropped. */
+  public static String text(String name, byte[] file) throws JobException {
+    LineReader reader = of(name, file, 0);
+    reader.findEncoding();
+    String text = reader.decode(file);
+    return text.startsWith("\uFEFF") ? text.substring(1) : text;
+  }
+
   /**
    * The next line that has words, or null at the end. After an error, the following line is next.
    */
@@ -136,8 +144,11 @@ public final class LineReader {
   }
 
   private String decode() {
-    byte[] line = bytes.toArray();
-    return (utf16 == null ? RawText.decode(line) : new String(line, utf16)).stripTrailing();
+    return decode(bytes.toArray()).stripTrailing();
+  }
+
+  private String decode(byte[] text) {
+    return utf16 == null ? RawText.decode(text) : new String(text, utf16);
   }
 
   /** UTF-16 starts with a byte order mark, or with an ASCII character, half of which is zero. */

@@ -54,7 +54,10 @@ class BatchLogTest {
     }
     List<TextFile.Line> lines = TextFile.of("jobs", RawText.encode(JOBS)).lines();
     Map<List<String>, Integer> seen = new HashMap<>();
-    lines.forEach(line -> jobs.add(new BatchJob(line, seen.merge(line.words(), 1, Integer::sum))));
+    lines.forEach(
+        line ->
+            jobs.add(
+                new BatchJob(line, Combination.NONE, seen.merge(line.words(), 1, Integer::sum))));
   }
 
   @Test
@@ -70,8 +73,16 @@ class BatchLogTest {
     String old =
         stored.lines().filter(line -> line.contains("\"line\":5,")).findFirst().orElseThrow();
     String name = old.replaceFirst(".*\"stdout\":\"([^/]*)/.*", "$1/") + jobs.get(4).outputName(1);
-    try (BatchLog log = BatchLog.open(file.toString())) {
-      log.add(new BatchLog.Entry(jobs.get(4), 1, pass, Duration.ofMillis(20), Optional.of(name)));
+    try (BatchLog log = BatchLog.open(file.toString(), Sweep.NONE)) {
+      log.add(
+          new BatchLog.Entry(
+              jobs.get(4),
+              Optional.empty(),
+              1,
+              pass,
+              Duration.ofMillis(20),
+              Optional.of(name + ".out"),
+              Optional.of(name + ".err")));
     }
 
     String times = "\"seconds\":\\d+\\.\\d{3},\"time\":\"[-\\dT:]{19}\\.\\d{3}Z\"";
@@ -86,8 +97,16 @@ class BatchLogTest {
       String kept = stored.substring(0, length);
       Files.writeString(file, kept, ISO_8859_1);
 
-      try (BatchLog log = BatchLog.open(file.toString())) {
-        log.add(new BatchLog.Entry(jobs.getLast(), 1, pass, Duration.ZERO, Optional.empty()));
+      try (BatchLog log = BatchLog.open(file.toString(), Sweep.NONE)) {
+        log.add(
+            new BatchLog.Entry(
+                jobs.getLast(),
+                Optional.empty(),
+                1,
+                pass,
+                Duration.ZERO,
+                Optional.empty(),
+                Optional.empty()));
       }
 
       List<Integer> expected = new ArrayList<>(List.of(6));
@@ -129,7 +148,7 @@ class BatchLogTest {
   }
 
   private List<Integer> passedLines() throws JobException {
-    try (BatchLog log = BatchLog.open(file.toString())) {
+    try (BatchLog log = BatchLog.open(file.toString(), Sweep.NONE)) {
       return jobs.stream().filter(log::hasPassed).map(job -> job.line().number()).toList();
     }
   }

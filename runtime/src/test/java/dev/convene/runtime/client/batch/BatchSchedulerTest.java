@@ -21,6 +21,7 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
@@ -39,6 +40,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -68,6 +70,9 @@ class BatchSchedulerTest {
           true,
           OutputStyle.Verbosity.NORMAL);
 
+  private static final Placement PLACEMENT =
+      new Placement(List.of(new Placement.Stop("n1", 0)), new int[1], new int[] {1}, 1);
+
   /** Twice the slots, and 32. */
   private static final int READ_AHEAD = 34;
 
@@ -76,6 +81,7 @@ class BatchSchedulerTest {
   private final BlockingQueue<String> parsed = new LinkedBlockingQueue<>();
   private Path folder;
   private boolean inAllocation;
+  private OptionalInt halt = OptionalInt.empty();
   private Optional<Instant> lastStart = Optional.empty();
 
   @BeforeEach
@@ -196,6 +202,36 @@ class BatchSchedulerTest {
   }
 
   @Test
+  void atTheLimitOfFailuresRunningJobsFinishAndWaitingOnesAreTakenBack() throws Exception {
+    halt = OptionalInt.of(2);
+    try (BatchLog log = log()) {
+      Running batch = start("a\nb\nc\nd\n", 1, log, false);
+      FakeJob first = pool.next("a");
+      FakeJob second = pool.next("b");
+      FakeJob placed = pool.next("c");
+      FakeJob waiting = pool.next("d");
+      placed.observer.placed(PLACEMENT);
+      // An attempt that is followed by another does not count.
+      first.failAndAwaitRestart();
+      second.failAndAwaitRestart();
+      first.result.complete(FAILED);
+      while (results.all.isEmpty()) {
+        results.awaitIdle();
+      }
+      assertThat(waiting.signals).isEmpty();
+
+      second.result.complete(FAILED);
+      waiting.result.get();
+      placed.result.complete(PASSED);
+
+      assertThat(batch.stopCause.get())
+          .contains(new Failure.Unable(1, "2 jobs have failed, which is the limit of --halt"));
+      assertThat(placed.signals).isEmpty();
+    }
+    assertThat(logged()).containsExactly("a 1 3", "b 1 3", "a 2 3", "b 2 3", "c 1 0");
+  }
+
+  @Test
   void aLostPoolStopsTheBatch() throws Exception {
     Running batch = start("a\n", 5, null, false);
     FakeJob job = pool.next("a");
@@ -236,30 +272,33 @@ class BatchSchedulerTest {
 
   private Running start(String text, int retries, @Nullable BatchLog log, boolean resume)
       throws JobException {
-    BatchScheduler.Config config =
-        new BatchScheduler.Config(
+    BatchConfig config =
+        new BatchConfig(
             retries,
-            Optional.of(folder.toString()),
+            Optional.of(new OutputDirectory(folder.toString(), true)),
             Optional.ofNullable(log),
             resume,
             Duration.ofSeconds(30),
             inAllocation,
-            lastStart);
+            lastStart,
+            halt);
     BatchScheduler scheduler = new BatchScheduler(config, pool, new StandardStreams(), results);
     LineReader lines = LineReader.of("f", RawText.encode(text), 100);
-    FutureTask<Optional<Failure>> run = new FutureTask<>(() -> scheduler.run(lines, this::parse));
+    BatchJobs jobs = new BatchJobs(lines::next, Sweep.NONE, true);
+    FutureTask<Optional<Failure>> run = new FutureTask<>(() -> scheduler.run(jobs, this::parse));
     Thread.ofPlatform().daemon().start(run);
     return new Running(scheduler, run);
   }
 
-  private BatchScheduler.Submission parse(TextFile.Line line) {
+  private Submission parse(BatchJob job) {
+    TextFile.Line line = job.line();
     parsed.add(line.words().getFirst());
     JobSpec spec = JobSpec.of(line.words().getFirst());
-    return new BatchScheduler.Submission(spec.streams(spec.streams().stdin(Stdin.ALL)), STYLE);
+    return new Submission(spec.streams(spec.streams().stdin(Stdin.ALL)), STYLE);
   }
 
   private BatchLog log() throws JobException {
-    return BatchLog.open(folder + "/log");
+    return BatchLog.open(folder + "/log", Sweep.NONE);
   }
 
   /** The program, attempt and status of each entry. */
@@ -272,7 +311,7 @@ class BatchSchedulerTest {
         .toList();
   }
 
-  private static final class Results implements BatchScheduler.Listener {
+  private static final class Results implements BatchListener {
     final List<String> all = new CopyOnWriteArrayList<>();
     private final Semaphore ticks = new Semaphore(0);
 
@@ -293,8 +332,8 @@ class BatchSchedulerTest {
     }
 
     @Override
-    public void failed(int line, String description) {
-      all.add(line + ": " + description);
+    public void failed(BatchJob job, String description) {
+      all.add(job.line().number() + ": " + description);
     }
 
     @Override
