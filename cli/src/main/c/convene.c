@@ -5,7 +5,7 @@
  *      because a JVM replaces bytes that are not text, and Linux before 4.2 cuts /proc/self/cmdline at 4 KB.
  *   2. It removes from this process whatever would disturb a JVM (environment.c). The ranks still get all of it.
  *   3. It starts the JVM with the options in conf/jvm.options, on a new thread, and exits with Main's result.
- *      A Node also gets those in conf/node.options, and a batch or a lasting pool those in conf/pool.options.
+ *      A Node also gets those in conf/node.options, and a pool of many jobs those in conf/pool.options.
  *
  * Caveats:
  *   - Until the JVM is up, stdout is a copy of stderr, because a JVM that cannot start writes to stdout.
@@ -167,7 +167,8 @@ static JNIEnv *start_jvm(void) {
     signal(SIGUSR1, SIG_IGN);
     signal(SIGUSR2, SIG_IGN);
   }
-  if (strcmp(role, "--serve-pool") == 0 || strcmp(role, "batch") == 0) read_options("pool", lib);
+  int serves = strcmp(role, "pool") == 0 && arguments[1] && strcmp(arguments[1], "serve") == 0;
+  if (serves || strcmp(role, "--serve-pool") == 0 || strcmp(role, "batch") == 0) read_options("pool", lib);
   int directory = leave_deleted_directory();
   int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
   if (output < 0) fail_to_start("cannot copy stdout: %m");

@@ -17,6 +17,8 @@ module dev.convene.runtime {
   exports dev.convene.runtime.pool;
   exports dev.convene.runtime.core.inspect to
       dev.convene.cli;
+  exports dev.convene.runtime.core.platform to
+      dev.convene.cli;
   exports dev.convene.runtime.os to
       dev.convene.cli;
   exports dev.convene.runtime.client.batch to

@@ -11,6 +11,7 @@ import dev.convene.cli.options.DialectSettings;
 import dev.convene.cli.options.Help;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Subcommand;
+import dev.convene.cli.serve.ServeCommand;
 import dev.convene.cli.standin.InstallCommand;
 import dev.convene.cli.standin.Singleton;
 import dev.convene.cli.standin.SingletonRelay;
@@ -104,6 +105,7 @@ final class Main {
       case POOL_JOIN -> PoolCommand.join(line);
       case POOL_DRAIN -> PoolCommand.drain(line);
       case POOL_WAIT -> PoolCommand.await(line);
+      case POOL_SERVE -> ServeCommand.run(line);
       case BATCH -> BatchCommand.run(line);
       case KUBERNETES -> KubernetesCommand.run(line);
       case PS -> new JobCommands(line).ps();

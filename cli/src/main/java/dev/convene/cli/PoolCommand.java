@@ -34,7 +34,9 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-/** {@code convene pool start|stop|status|log|grow|join|drain|wait}. */
+/**
+ * {@code convene pool start|stop|status|log|grow|join|drain|wait}. {@code serve} has its own package.
+ */
 final class PoolCommand {
   private static final String DEFAULT = "default";
 
@@ -45,8 +47,8 @@ final class PoolCommand {
     List<String> operands = line.operands();
     return new JobException(
         operands.isEmpty() || operands.size() > 2
-            ? "usage: convene pool start|stop|status|log|grow|join|drain|wait [NAME]"
-            : "a pool can start, stop, grow, drain, be joined, wait for a job or give its status or log, not "
+            ? "usage: convene pool start|stop|status|log|grow|join|drain|wait|serve [NAME]"
+            : "a pool can start, stop, grow, drain, serve, be joined, wait for a job or give its status or log, not "
                 + RawText.quoted(operands.getFirst()));
   }
 

@@ -2,6 +2,7 @@ package dev.convene.fuzz;
 
 import dev.convene.cli.batch.BatchFiles;
 import dev.convene.cli.batch.Sweeps;
+import dev.convene.cli.serve.ServeRequests;
 import dev.convene.pmix.Exports;
 import dev.convene.pmix.wire.PmixMessages;
 import dev.convene.runtime.client.batch.BatchLogs;
@@ -30,6 +31,7 @@ enum NamedTarget {
   SWEEP_VALUES(Sweeps::values),
   SWEEP_TABLES(Sweeps::tables),
   BATCH_LOGS(BatchLogs::new),
+  SERVE_REQUESTS(ServeRequests::new),
   TRACES(Traces::new);
 
   @SuppressWarnings("ImmutableEnumChecker")

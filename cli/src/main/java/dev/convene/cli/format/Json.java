@@ -1,5 +1,7 @@
 package dev.convene.cli.format;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.PrettyPrinter;
@@ -67,7 +69,7 @@ public final class Json {
   }
 
   /** Appends an object and a newline. */
-  static void append(ByteWriter out, Fields fields) {
+  public static void append(ByteWriter out, Fields fields) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try {
       write(fields, bytes, null);
@@ -107,6 +109,17 @@ public final class Json {
       throws IOException {
     json.writeFieldName(name);
     json.writeArray(values.toArray(String[]::new), 0, values.size());
+  }
+
+  /** Writes the field {@code text}, or {@code base64} if the bytes are not UTF-8. */
+  public static void bytes(JsonGenerator json, byte[] bytes) throws IOException {
+    String text = new String(bytes, UTF_8);
+    // Decoding has replaced each stray byte with U+FFFD, which valid text may hold too.
+    if (text.indexOf(0xfffd) >= 0 && !Arrays.equals(text.getBytes(UTF_8), bytes)) {
+      json.writeBinaryField("base64", bytes);
+    } else {
+      json.writeStringField("text", text);
+    }
   }
 
   public static void numbers(JsonGenerator json, String name, List<Integer> values)

@@ -2,7 +2,6 @@ package dev.convene.cli.format;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.buffer.bytes.ByteWriter;
-import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.console.LineTag;
 import dev.convene.runtime.client.console.OutputFormat;
 import dev.convene.runtime.job.Exit;
@@ -62,12 +61,7 @@ public final class JsonOutput implements OutputFormat {
     if (lineTag.stamp().isPresent()) {
       json.writeStringField("time", lineTag.stamp().get());
     }
-    String text = RawText.decode(output.bytes());
-    if (text.codePoints().anyMatch(RawText::isStrayByte)) {
-      json.writeBinaryField("base64", output.bytes());
-    } else {
-      json.writeStringField("text", text);
-    }
+    Json.bytes(json, output.bytes());
   }
 
   private static void writeRank(int job, int rank, JsonGenerator json) throws IOException {

@@ -21,7 +21,7 @@ public record PoolReport(String name, PoolSnapshot pool) {
     StandardStreams.print("pool " + name + ": " + jobs + "\n" + table);
   }
 
-  private void writeJson(JsonGenerator json) throws IOException {
+  public void writeJson(JsonGenerator json) throws IOException {
     json.writeStringField("pool", name);
     json.writeNumberField("slots", pool.status().slots());
     json.writeNumberField("running", running());

@@ -87,7 +87,9 @@ public final class StarterOptions {
     boolean stages = line.all().has(Option.STAGE_CONVENE);
     // A single job has its slots in its programs' lists of hosts.
     OptionalInt slots =
-        line.subcommand() == Subcommand.POOL_START || line.subcommand() == Subcommand.BATCH
+        line.subcommand() == Subcommand.POOL_START
+                || line.subcommand() == Subcommand.POOL_SERVE
+                || line.subcommand() == Subcommand.BATCH
             ? line.all().count(Option.DEFAULT_SLOTS)
             : OptionalInt.empty();
     if (!stages && slots.isEmpty()) {

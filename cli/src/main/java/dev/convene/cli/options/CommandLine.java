@@ -257,6 +257,20 @@ public record CommandLine(
     return of(caller, variables, subcommand, implied, named);
   }
 
+  /** The same line with this as its last program, which it must have left out. */
+  public CommandLine withCommand(List<String> command) throws JobException {
+    List<Program> all = new ArrayList<>(programs);
+    Program last = all.removeLast();
+    if (!last.command().isEmpty()) {
+      throw new JobException(
+          "the words name the program "
+              + RawText.quoted(last.command().getFirst())
+              + ", so no command can follow them");
+    }
+    all.add(new Program(last.own(), command));
+    return of(caller, variables, subcommand, implied, all);
+  }
+
   /** The same line with these options before all others, as {@link DefaultOptions} needs it. */
   CommandLine withDefaults(List<Setting> defaults) throws JobException {
     List<Setting> first = TuneFiles.expand(this, new Settings(defaults));

@@ -43,6 +43,7 @@ public final class Help {
               POOL_LOG,
               POOL_GROW,
               POOL_JOIN,
+              POOL_SERVE,
               POOL_DRAIN,
               POOL_WAIT,
               KUBERNETES,
@@ -64,8 +65,7 @@ public final class Help {
 
   /** A subcommand's options under their headings. Only the long lists are split by topic. */
   static Map<String, List<Option>> sections(Subcommand command) {
-    boolean split =
-        command == Subcommand.RUN || command == Subcommand.BATCH || command == Subcommand.TOPOLOGY;
+    boolean split = command.accepts(Option.RANKS);
     return command.options().stream()
         .collect(
             groupingBy(

@@ -23,7 +23,7 @@ public enum Subcommand {
       s, m, h or d, or is [[D:]H:]M:S."""),
   POOL(
       "pool",
-      "start|stop|status|log|grow|join|drain|wait [NAME]",
+      "start|stop|status|log|grow|join|drain|wait|serve [NAME]",
       "start lab -H node1:32,node2:32",
       "Manages lasting pools: hosts that stay up to run many jobs."),
   POOL_START(
@@ -76,6 +76,13 @@ public enum Subcommand {
       """
       Waits for detached jobs, and ends with the status of the first that failed.
       It works after a job has ended too, while its pool runs."""),
+  POOL_SERVE(
+      "pool serve",
+      "",
+      "-H node1:32,node2:32",
+      """
+      Runs jobs for a program that speaks JSON Lines on stdin and stdout.
+      It has a pool of its own, or uses --pool NAME. The end of stdin ends its jobs."""),
   BATCH(
       "batch",
       "FILE",
@@ -192,6 +199,7 @@ public enum Subcommand {
                       Option.START_TIMEOUT,
                       Option.QUIET)
                   .contains(option);
+          case POOL_SERVE -> option.isForJob() && !option.isForOneJob();
           case KUBERNETES ->
               List.of(
                       Option.IMAGE,
@@ -279,7 +287,7 @@ public enum Subcommand {
   }
 
   String usage() {
-    return "convene " + (this == RUN ? "[run]" : words) + " [OPTIONS] " + operands;
+    return ("convene " + (this == RUN ? "[run]" : words) + " [OPTIONS] " + operands).strip();
   }
 
   /** The advice at the end of an error. */

@@ -45,7 +45,7 @@ class OptionTest {
                   command.example));
       List<Option> own = new ArrayList<>(command.options());
       own.remove(Option.HELP);
-      if (command == Subcommand.BATCH || command == Subcommand.TOPOLOGY) {
+      if (command.accepts(Option.RANKS)) {
         own.removeIf(option -> option.isForJob() && command.meaning(option).equals(option.help));
         String refused =
             Subcommand.RUN.options().stream()

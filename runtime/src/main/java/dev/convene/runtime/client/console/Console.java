@@ -81,6 +81,7 @@ public final class Console {
   private final ShownRanks shownRanks;
   private final CompletableFuture<Boolean> impatient = new CompletableFuture<>();
   private volatile @Nullable Failure writeFailure;
+  private volatile @Nullable Receiver receiver;
   private volatile boolean stdoutIsBuffered;
   private volatile long placedAt = System.nanoTime();
 
@@ -164,6 +165,16 @@ public final class Console {
   /** After {@link #finish}: false if this file of the job's was left out for being empty. */
   public boolean keeps(String path) {
     return outputFiles.keeps(path);
+  }
+
+  /** Takes the output that a Console would show. It must not block. */
+  public interface Receiver {
+    void show(LineTag tag, Output output, Runnable consumed);
+  }
+
+  /** From now on, output goes to {@code other} in place of stdout and stderr. Files keep theirs. */
+  public void showTo(Receiver other) {
+    receiver = other;
   }
 
   /** From now on, files and streams that stall are given up. Any thread may call it. */
@@ -439,6 +450,10 @@ public final class Console {
       OutputFile file = style.document().isPresent() ? documentFile : fileOf(output.stream());
       if (shownRanks.hides(output.rank(), file)) {
         consumed.run();
+        return;
+      }
+      if (receiver != null) {
+        receiver.show(lineTag, output, consumed);
         return;
       }
       OutputWriter.Completion completion =

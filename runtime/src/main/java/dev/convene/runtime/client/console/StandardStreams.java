@@ -1,5 +1,6 @@
 package dev.convene.runtime.client.console;
 
+import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.StreamName;
@@ -80,6 +81,11 @@ public final class StandardStreams {
     } catch (LinkageError noSystemCalls) {
       System.err.print(text);
     }
+  }
+
+  /** Queues bytes for stdout. {@code text} produces them on the writer's thread. */
+  public void write(Consumer<ByteWriter> text, OutputWriter.Completion completion) {
+    stdout.write(text, completion);
   }
 
   /** Queues lines of Convene's own for stderr, and runs {@code written} after they are written. */

@@ -1,0 +1,109 @@
+package dev.convene.cli.serve;
+
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.launch.ParsedJob;
+import dev.convene.cli.launch.SignalOptions;
+import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.Option;
+import dev.convene.runtime.client.console.Console;
+import dev.convene.runtime.client.console.StandardStreams;
+import dev.convene.runtime.client.control.PoolBackend;
+import dev.convene.runtime.client.control.PoolKind;
+import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.client.log.EventLog;
+import dev.convene.runtime.job.Cluster;
+import dev.convene.runtime.job.Failure;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.job.Stdin;
+import dev.convene.runtime.main.CommandSignals;
+import dev.convene.runtime.main.LocalPool;
+import dev.convene.runtime.os.Crash;
+import dev.convene.runtime.os.Threads;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** {@code convene pool serve}: checks the options, opens the pool, and serves one client. */
+public final class ServeCommand {
+  private ServeCommand() {}
+
+  /** Returns 0 after the end of stdin, or else the status of what has stopped it. */
+  public static int run(CommandLine line) throws JobException {
+    check(line);
+    Consumer<String> say = line.all().has(Option.QUIET) ? text -> {} : StandardStreams::sayNow;
+    line.warnings(say);
+    List<Signal> forwarded = SignalOptions.forwarded(line, say);
+    Optional<Cluster> cluster =
+        line.all().has(Option.POOL) ? Optional.empty() : Optional.of(ParsedJob.cluster(line, say));
+    Optional<EventLog> events = ParsedJob.eventLog(line);
+    StandardStreams streams = new StandardStreams();
+    Responses responses = new Responses(streams);
+    CommandSignals termination;
+    Optional<Failure> cause;
+    try (PoolBackend pool =
+        cluster.isEmpty()
+            ? RemotePool.connect(line.all().last(Option.POOL).orElseThrow().text())
+            : LocalPool.open(
+                cluster.get(),
+                true,
+                line.caller().environment(),
+                line.caller().directory(),
+                text -> streams.say(text.lines().toList(), () -> {}),
+                events)) {
+      Session session = new Session(line, pool, streams, responses);
+      termination =
+          new CommandSignals(
+              (failure, signal) -> {
+                events.ifPresent(log -> log.gotSignal(signal));
+                session.stop(failure, signal);
+              });
+      termination.install();
+      CommandSignals.handleSuspend(session::signal, pool::suspend);
+      CommandSignals.forward(forwarded, session::signal);
+      CommandSignals.forwardFromSlurm(pool);
+      cause = serve(session, pool, responses);
+    }
+    events.flatMap(EventLog::loss).ifPresent(streams::notice);
+    termination.await(responses.flushed(), false);
+    List<String> reason =
+        cause.filter(failure -> !Console.isClosedOutput(failure)).stream()
+            .flatMap(failure -> failure.message().lines())
+            .toList();
+    termination.await(streams.say(reason), false);
+    termination.reraise();
+    return cause.map(Failure::status).orElse(0);
+  }
+
+  private static void check(CommandLine line) throws JobException {
+    if (line.operands().size() > 1) {
+      throw new JobException(
+          RawText.quoted(line.operands().get(1))
+              + " is too much; to serve a lasting pool, give --pool NAME");
+    } else if (line.all().has(Option.POOL)) {
+      ParsedJob.refuseEventLogInPool(line);
+      line.only("a pool whose hosts are up already", option -> !option.isFixedAtPoolStart());
+    }
+    // Parse a sample job, so that a mistake in these options is not reported for every job.
+    var sample = new Request.Submit(0, List.of("true"), List.of(), Stdin.NONE, Optional.empty());
+    if (!Session.parse(line, sample, warning -> {}).style().files().isEmpty()) {
+      throw new JobException(
+          "every job would write over the same output files; name the files in each job's words");
+    }
+  }
+
+  /** Returns when the session has ended. Its thread may stay blocked on stdin. */
+  private static Optional<Failure> serve(Session session, PoolBackend pool, Responses responses) {
+    if (pool instanceof LocalPool own) {
+      Runnable stop = () -> session.stop(new Failure.Cancelled(Signal.TERM), Signal.TERM);
+      var _ = own.listenUnnamed(PoolKind.BATCH, stop);
+    }
+    var _ = responses.writeFailure().thenAccept(failure -> session.stop(failure, Signal.TERM));
+    Runnable unwatch =
+        Threads.PROCESS.watch(death -> session.stop(new Crash(death).failure(), Signal.TERM));
+    Threads.PROCESS.start("requests", () -> session.serve(System.in));
+    Optional<Failure> cause = session.ended().join();
+    unwatch.run();
+    return cause;
+  }
+}
