@@ -1,4 +1,5 @@
 """hello.c, on mpi4py."""
+
 import socket
 
 from mpi4py import MPI

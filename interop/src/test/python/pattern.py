@@ -1,4 +1,5 @@
 """The pattern of pattern.c, through mpi4py, which loads its MPI long after the process has started."""
+
 import socket
 import sys
 from array import array
@@ -17,9 +18,9 @@ for i in range(10):
     world.Recv(more, left, MPI.ANY_TAG)
     if odd:
         world.Send(ints[:100], right, i)
-for i in range(5):
+for _ in range(5):
     MPI.Request.Waitall([world.Irecv(others, right, 50), world.Isend([doubles, 20, MPI.DOUBLE], left, 50)])
-for i in range(3):
+for _ in range(3):
     world.Allreduce(MPI.IN_PLACE, doubles[:4])
 world.Bcast(bytearray(1000), 1)
 

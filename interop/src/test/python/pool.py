@@ -1,4 +1,5 @@
 """Has two spawned workers square numbers, and prints the sum and where the workers ran."""
+
 import socket
 
 from mpi4py import MPI
@@ -11,6 +12,6 @@ def square(number):
 
 if __name__ == "__main__":
     with MPIPoolExecutor(max_workers=2) as pool:
-        squares, places = zip(*pool.map(square, range(100)))
+        squares, places = zip(*pool.map(square, range(100)), strict=True)
     assert list(squares) == [number * number for number in range(100)]
     print(sum(squares), "from", *sorted(set(places)))
