@@ -7,6 +7,7 @@ module dev.convene.cli {
   requires com.fasterxml.jackson.core;
   requires de.siegmar.fastcsv;
   requires dev.convene.buffer;
+  requires dev.convene.pmix;
   requires dev.convene.runtime;
   requires dev.convene.trace;
   requires java.xml;

@@ -2,6 +2,8 @@ package dev.convene.cli;
 
 import dev.convene.cli.batch.BatchCommand;
 import dev.convene.cli.buffer.BufferCommand;
+import dev.convene.cli.doctor.DoctorCommand;
+import dev.convene.cli.doctor.DoctorRank;
 import dev.convene.cli.jobs.JobCommands;
 import dev.convene.cli.kubernetes.KubernetesCommand;
 import dev.convene.cli.options.CommandLine;
@@ -52,11 +54,8 @@ final class Main {
         case PoolProcess.FLAG -> PoolMain.serve();
         case RelayServer.FLAG -> RelayServer.serve(words.getLast());
         case SingletonRelay.FLAG -> SingletonRelay.serve(caller);
-        case "help" ->
-            print(
-                Subcommand.named(String.join(" ", words.subList(1, words.size())))
-                    .map(Help::of)
-                    .orElseGet(Help::overview));
+        case DoctorRank.FLAG -> DoctorRank.run(caller);
+        case "help" -> print(Help.about(words.subList(1, words.size())));
         default -> run(CommandLine.parse(caller, words));
       };
     } catch (JobException e) {
@@ -76,8 +75,7 @@ final class Main {
 
   private static int run(CommandLine line) throws JobException {
     if (line.all().has(Option.HELP)) {
-      boolean named = Subcommand.named(line.caller().arguments().getFirst()).isPresent();
-      return print(named ? Help.of(line.subcommand()) : Help.overview());
+      return print(help(line));
     } else if (line.all().has(Option.VERSION)) {
       return print(
           "convene "
@@ -115,11 +113,21 @@ final class Main {
       case RELEASE -> new JobCommands(line).release();
       case KILL -> new JobCommands(line).kill();
       case TOPOLOGY -> TopologyCommand.run(line);
+      case DOCTOR -> DoctorCommand.run(line);
       case TRACE -> TraceCommand.run(line);
       case BUFFER -> BufferCommand.run(line);
       case INSTALL_MPIRUN -> print(InstallCommand.run(line));
       case COMPLETION -> print(Completion.script(line.operand()));
     };
+  }
+
+  /** Build scripts search the help of mpirun for a flag, so a stand-in lists them all. */
+  private static String help(CommandLine line) {
+    List<String> words = line.caller().arguments();
+    if (Subcommand.named(words.getFirst()).isPresent()) {
+      return Help.of(line.subcommand());
+    }
+    return StandIn.isRunning() ? Help.all() : Help.about(words.subList(1, words.size()));
   }
 
   /** Prints a command's whole result, and returns the status of success. */

@@ -90,6 +90,7 @@ public final class StarterOptions {
         line.subcommand() == Subcommand.POOL_START
                 || line.subcommand() == Subcommand.POOL_SERVE
                 || line.subcommand() == Subcommand.BATCH
+                || line.subcommand() == Subcommand.DOCTOR
             ? line.all().count(Option.DEFAULT_SLOTS)
             : OptionalInt.empty();
     if (!stages && slots.isEmpty()) {

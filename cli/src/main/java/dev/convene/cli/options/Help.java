@@ -16,10 +16,58 @@ public final class Help {
   private static final int OPTION_COLUMN = 34;
   private static final int SUBCOMMAND_COLUMN = 18;
 
+  private static final int SUMMARY_COLUMN = 24;
+
+  /** An option of the summary, under one name, with a meaning that is short enough. */
+  private record Common(String usage, String meaning) {}
+
+  private static final List<Common> COMMON =
+      List.of(
+          new Common("-n N", "start N ranks (default: one for each core)"),
+          new Common("-N N", "put N ranks on each host"),
+          new Common("-H A[:N],...", "run on these hosts, with N slots each"),
+          new Common("--hostfile FILE", "run on the hosts in FILE"),
+          new Common("--bind-to PART", "bind each rank to a core, numa or package"),
+          new Common("--gpus-per-rank N", "give each rank N GPUs, and the cores next to them"),
+          new Common("-x NAME[=VALUE]", "set or pass on an environment variable"),
+          new Common("--timeout TIME", "end the job after this long, such as 90s or 2h"),
+          new Common("--tag-output", "start each line of output with [rank]"),
+          new Common("--dry-run", "print where each rank would run, and start nothing"));
+
   private Help() {}
 
-  /** {@code convene --help}: the list of subcommands, and the launch options. */
-  public static String overview() {
+  /** The help that these words ask for, after {@code convene help} or {@code convene --help}. */
+  public static String about(List<String> words) {
+    return words.equals(List.of("all"))
+        ? all()
+        : Subcommand.named(String.join(" ", words)).map(Help::of).orElseGet(Help::summary);
+  }
+
+  /** {@code convene --help}, which fits a screen of 80 by 24. */
+  static String summary() {
+    String common =
+        COMMON.stream()
+            .map(each -> row(each.usage(), SUMMARY_COLUMN, each.meaning))
+            .collect(joining());
+    return """
+        Usage: convene [OPTIONS] PROGRAM [ARGS]
+               convene SUBCOMMAND [OPTIONS] ...
+
+        Runs PROGRAM, built with any MPI or a .java or .jar file, as a parallel job.
+
+        %s
+        Subcommands, each with a --help of its own:
+          doctor, topology                     check the hosts, and draw one
+          ps, top, why, attach, kill, trace    see what a job does
+          batch, pool                          run many jobs
+
+        'convene --help all' lists all subcommands, and all options, mpirun's too.
+        """
+        .formatted(common);
+  }
+
+  /** {@code convene --help all}: the list of subcommands, and the launch options. */
+  public static String all() {
     return "Usage: %s\n       convene SUBCOMMAND [OPTIONS] ...\n\n%s\n%s%s"
         .formatted(
             Subcommand.RUN.usage(),
@@ -49,6 +97,7 @@ public final class Help {
               KUBERNETES,
               BATCH,
               TOPOLOGY,
+              DOCTOR,
               TRACE,
               INSTALL_MPIRUN,
               COMPLETION ->

@@ -127,6 +127,13 @@ public enum Subcommand {
       """
       Draws this host's cores, caches, memory, GPUs and network cards.
       With launch options, it also shows where that job's ranks would sit."""),
+  DOCTOR(
+      "doctor",
+      "[PROGRAM]",
+      "-H node1,node2 ./solver",
+      """
+      Looks for what makes jobs fail, here or on the given hosts.
+      Each finding says what to do. It ends with 1 if there is a problem."""),
   TRACE(
       "trace",
       "DIR",
@@ -237,6 +244,12 @@ public enum Subcommand {
                           Option.XML,
                           Option.DISPLAY_ALLOCATION)
                       .contains(option);
+          case DOCTOR ->
+              option == Option.JSON
+                  || (option.isForPoolStart()
+                      && !option.isForRendezvous()
+                      && option != Option.ALLOW_TOOLS
+                      && option != Option.SYSTEM_SERVER);
           case TOP -> option == Option.JSON || option == Option.ONCE;
           case ATTACH ->
               option.topic == Option.Topic.STREAMS

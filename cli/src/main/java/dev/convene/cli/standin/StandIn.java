@@ -17,13 +17,22 @@ public final class StandIn {
 
   /** The words to parse. Those of a stand-in are always a job, whatever its program is named. */
   public static List<String> arguments(List<String> given) {
-    Optional<Dialect> dialect = dialectOf(System.getProperty("convene.executable", ""));
+    Optional<Dialect> dialect = ownDialect();
     if (dialect.isEmpty()) {
       return given;
     }
     List<String> words = new ArrayList<>(List.of("run", "--dialect", dialect.get().toString()));
     words.addAll(given);
     return words;
+  }
+
+  /** Whether this process was started through a stand-in. */
+  public static boolean isRunning() {
+    return ownDialect().isPresent();
+  }
+
+  private static Optional<Dialect> ownDialect() {
+    return dialectOf(System.getProperty("convene.executable", ""));
   }
 
   /** The dialect of an entry point, in any installation. Any other path has none. */

@@ -65,11 +65,25 @@ class HelpTest {
   }
 
   @Test
-  void theOverviewHasTheLaunchOptionsAndEverySubcommand() {
-    assertThat(flags(Help.overview()))
+  void theSummaryFitsAScreenAndNamesOnlyWhatExists() {
+    String summary = Help.about(List.of());
+    assertThat(summary.lines()).hasSizeLessThan(24).allMatch(line -> line.length() < 80);
+    assertThat(flags(summary)).hasSize(10).isSubsetOf(flags(Help.about(List.of("all"))));
+    assertThat(
+            summary
+                .lines()
+                .filter(line -> line.matches("  [a-z].*"))
+                .flatMap(line -> Stream.of(line.strip().split("  ", 2)[0].split(", ", -1))))
+        .isNotEmpty()
+        .allMatch(name -> Subcommand.named(name).isPresent());
+  }
+
+  @Test
+  void theWholeHelpHasTheLaunchOptionsAndEverySubcommand() {
+    assertThat(flags(Help.all()))
         .isEqualTo(flags(Help.of(Subcommand.RUN).split(NOT_FOR_RUN, -1)[0]));
     for (Subcommand command : Subcommand.values()) {
-      assertThat(Help.overview()).contains("\n  " + command.words + "  ");
+      assertThat(Help.all()).contains("\n  " + command.words + "  ");
       assertThat(ManualPage.text("1")).contains(command.example.replace("-", "\\-"));
     }
   }

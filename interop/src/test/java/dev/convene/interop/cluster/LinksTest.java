@@ -29,7 +29,7 @@ class LinksTest {
    * Each host gets a private bridge with the same address as the others', and a second network. The
    * first network then carries only ssh.
    */
-  private static void rewire(ClusterFixture fixture) {
+  static void rewire(ClusterFixture fixture) {
     for (String host : List.of("host1", "host2", "host3")) {
       fixture.run(
           host,

@@ -121,6 +121,21 @@ public final class LocalPool implements PoolBackend {
         Optional.empty());
   }
 
+  /** Starts a pool that does without the hosts that fail to start, and tells why they did. */
+  public static LocalPool ofHostsThatStart(
+      Cluster cluster, Map<String, String> environment, String directory, Consumer<String> notices)
+      throws JobException {
+    return open(
+        cluster,
+        true,
+        Tolerance.LOSSES_AND_FAILED_STARTS,
+        environment,
+        directory,
+        notices,
+        Optional.empty(),
+        Optional.empty());
+  }
+
   /** The same, for a pool that gets over these failures of hosts, and may have a rendezvous. */
   static LocalPool open(
       Cluster cluster,

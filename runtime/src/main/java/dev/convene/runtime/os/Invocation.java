@@ -76,14 +76,26 @@ public final class Invocation {
   /** Whether a program is on the PATH of this environment. */
   public static boolean findsProgram(String name, Map<String, String> environment) {
     try {
-      Executable.find(
-          name,
-          new Processes.ProgramSpec(
-              List.of(name), environment, directory(), List.of(), Limits.NONE));
+      findProgram(name, environment, directory());
       return true;
     } catch (JobException missing) {
       return false;
     }
+  }
+
+  /** The file that a rank in this directory would run. The exception says why there is none. */
+  public static String findProgram(String name, Map<String, String> environment, String directory)
+      throws JobException {
+    return Executable.find(
+            name,
+            new Processes.ProgramSpec(
+                List.of(name), environment, directory, List.of(), Limits.NONE))
+        .path();
+  }
+
+  /** How many ranks Convene can run at once under this process's hard limit on open files. */
+  public static long maxRanksByOpenFiles() {
+    return ResourceLimits.maxRanks();
   }
 
   /** Whether there is a file of this name, or a link, even one that leads nowhere. */

@@ -46,6 +46,10 @@ final class ResourceLimits {
     return new Limits(soft, OptionalInt.of(umask));
   }
 
+  static long maxRanks() {
+    return Math.max(0, get(Limits.Resource.FILES).hard() - BASE) / PER_RANK;
+  }
+
   synchronized void makeRoomFor(int ranks, int inherited) throws JobException {
     Limit files = own(Limits.Resource.FILES);
     long needed = BASE + inherited + (long) PER_RANK * ranks;

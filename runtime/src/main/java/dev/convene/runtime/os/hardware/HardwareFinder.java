@@ -76,7 +76,7 @@ public final class HardwareFinder {
         return "sysfs shows no compute driver for the GPU at " + bus.gpus(vendor).getFirst();
       }
     }
-    return "sysfs shows no GPU";
+    return Hardware.NO_GPU;
   }
 
   /** By PCI address, and a card's RDMA devices before its interfaces. */

@@ -18,6 +18,9 @@ public record Hardware(
     List<NumaNode> numaNodes,
     long memory,
     List<Gpu> hiddenGpus) {
+  /** The {@link #gpuSource} of a host that has no GPU at all. */
+  public static final String NO_GPU = "sysfs shows no GPU";
+
   /** Stands for a host's hardware until it has been looked for. */
   public static final Hardware UNKNOWN = new Hardware(List.of(), "", List.of(), List.of(), 0);
 

@@ -1,0 +1,94 @@
+package dev.convene.cli.doctor;
+
+import static dev.convene.buffer.bytes.RawText.quoted;
+import static dev.convene.cli.doctor.Finding.Check.DIRECTORY;
+import static dev.convene.cli.doctor.Finding.Check.SHARED_MEMORY;
+import static dev.convene.cli.doctor.Finding.Check.TEMPORARY_FOLDER;
+
+import dev.convene.cli.format.Table;
+import dev.convene.runtime.os.Invocation;
+import dev.convene.runtime.text.Sizes;
+import java.io.IOException;
+import java.nio.file.FileStore;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** Checks the folders that every job uses. */
+final class FolderChecks {
+  /** Open MPI 5 maps this much for each rank. */
+  private static final long SHARED_BYTES_PER_RANK = 16 << 20;
+
+  /** Docker gives a container 64 MiB, which NCCL and PyTorch's data loaders outgrow. */
+  private static final long MIN_SHARED_BYTES = 128 << 20;
+
+  private static final long MIN_TEMPORARY_BYTES = 64 << 20;
+  private static final Pattern NETWORK_TYPE =
+      Pattern.compile("nfs4?|lustre|gpfs|beegfs|panfs|ceph|cifs|smb3|wekafs");
+  private static final String SET_TMPDIR = "set TMPDIR to a folder on a local disk or a tmpfs";
+
+  private FolderChecks() {}
+
+  static Finding sharedMemory(int slots) {
+    String enlarge =
+        "mount a larger tmpfs there: --shm-size for Docker, an emptyDir of medium Memory on Kubernetes";
+    try {
+      long free = storeAfterWriting("/dev/shm").getUsableSpace();
+      return free >= Math.max(MIN_SHARED_BYTES, SHARED_BYTES_PER_RANK * slots)
+          ? SHARED_MEMORY.ok("/dev/shm has room for a rank in each slot")
+          : SHARED_MEMORY.warning(
+              "/dev/shm has only %s free for %s, and a rank that finds it full dies of SIGBUS"
+                  .formatted(Sizes.format(free), Table.count(slots, "slot")),
+              "remove what old jobs have left, or " + enlarge);
+    } catch (IOException e) {
+      return SHARED_MEMORY.problem("no file can be written in /dev/shm", enlarge);
+    }
+  }
+
+  static Finding temporaryFolder(Map<String, String> environment) {
+    String folder = environment.getOrDefault("TMPDIR", "");
+    folder = folder.isEmpty() ? "/tmp" : folder;
+    if (!folder.startsWith("/")) {
+      return TEMPORARY_FOLDER.warning(
+          "TMPDIR is the relative path " + quoted(folder) + ", which Convene does not use",
+          SET_TMPDIR);
+    }
+    try {
+      FileStore store = storeAfterWriting(folder);
+      if (NETWORK_TYPE.matcher(store.type()).matches()) {
+        return TEMPORARY_FOLDER.warning(
+            "%s is on %s, where an MPI's shared files are slow"
+                .formatted(quoted(folder), store.type()),
+            SET_TMPDIR);
+      }
+      return store.getUsableSpace() >= MIN_TEMPORARY_BYTES
+          ? TEMPORARY_FOLDER.ok(quoted(folder) + " is local, and has room")
+          : TEMPORARY_FOLDER.warning(
+              quoted(folder) + " has only " + Sizes.format(store.getUsableSpace()) + " free",
+              "make room, or " + SET_TMPDIR);
+    } catch (IOException | InvalidPathException e) {
+      return TEMPORARY_FOLDER.warning("no file can be written in " + quoted(folder), SET_TMPDIR);
+    }
+  }
+
+  static Finding directory(String path) {
+    return Invocation.exists(path)
+        ? DIRECTORY.ok(quoted(path) + " exists")
+        : DIRECTORY.problem(
+            "the working directory " + quoted(path) + " does not exist",
+            "run from a shared file system, name another with --wdir, or copy files with --stage");
+  }
+
+  /** Only a write shows a quota that is used up, or a rule of a security module. */
+  private static FileStore storeAfterWriting(String folder) throws IOException {
+    Path file = Files.createTempFile(Path.of(folder), "convene-doctor", "");
+    try {
+      Files.write(file, new byte[1]);
+      return Files.getFileStore(Path.of(folder));
+    } finally {
+      Files.delete(file);
+    }
+  }
+}
