@@ -122,16 +122,21 @@ final class CallTracer {
     }
   }
 
-  void sending(int destination, Transfer send) {
-    describe(RecordKind.SEND, destination, (int) send.tag);
-    addBytes(send.data.bytes());
+  void sending(PointToPoint owner, int destination, Transfer send) {
+    if (call == ApiCall.START || call == ApiCall.START_ALL) {
+      addPart(send.origin, RecordKind.SEND, owner, destination, (int) send.tag, send.data.bytes());
+    } else {
+      describe(RecordKind.SEND, destination, (int) send.tag);
+      addBytes(send.data.bytes());
+    }
   }
 
   /**
    * Records the awaited rank. A non-blocking test counts as a failed poll until it finds something.
    */
   void setSource(int source) {
-    boolean polls = call == ApiCall.TRY_PROBE || call == ApiCall.IS_DONE;
+    boolean polls =
+        call == ApiCall.TRY_PROBE || call == ApiCall.TRY_MATCHED_PROBE || call == ApiCall.IS_DONE;
     describe(polls ? RecordKind.POLL : RecordKind.CALL, source, 0);
   }
 
@@ -139,21 +144,20 @@ final class CallTracer {
     describe(RecordKind.PROBE, probed.source(), probed.tag());
   }
 
-  void received(PointToPoint owner, Status status, long bytes) {
-    if (call == ApiCall.RECEIVE) {
+  void received(PointToPoint owner, ApiCall origin, Status status, long bytes) {
+    if (call == ApiCall.RECEIVE || call == ApiCall.RECEIVE_MATCHED) {
       describe(RecordKind.RECEIVE, status.source(), status.tag());
       addBytes(bytes);
     } else {
-      ApiCall origin = call == ApiCall.SEND_RECEIVE ? call : ApiCall.RECEIVE_ASYNC;
-      addCompletion(origin, RecordKind.RECEIVE, owner, status.source(), status.tag(), bytes);
+      addPart(origin, RecordKind.RECEIVE, owner, status.source(), status.tag(), bytes);
     }
   }
 
-  void sent(PointToPoint owner, int destination) {
-    addCompletion(ApiCall.SEND_ASYNC, RecordKind.SENT, owner, destination, 0, 0);
+  void sent(PointToPoint owner, ApiCall origin, int destination) {
+    addPart(origin, RecordKind.SENT, owner, destination, 0, 0);
   }
 
-  private void addCompletion(
+  private void addPart(
       ApiCall origin, RecordKind kind, PointToPoint owner, int peer, int tag, long bytes) {
     if (call == ApiCall.IS_DONE) {
       writer.setKind(RecordKind.CALL);

@@ -35,6 +35,8 @@ final class ControlWord {
   /** Replaces the remaining data of a rendezvous send that has failed. The payload says why. */
   static final int ABORT_SEND = 8;
 
+  static final long MAX_BYTES = (1L << 56) - 1;
+
   private ControlWord() {}
 
   static long of(int kind, Element element, long bytes) {
@@ -50,7 +52,7 @@ final class ControlWord {
   }
 
   static long bytes(long control) {
-    return control & ((1L << 56) - 1);
+    return control & MAX_BYTES;
   }
 
   static long count(long control) {

@@ -31,12 +31,18 @@ final class DataResolver {
   }
 
   Span resolveForReceive(Span span, Object data) {
-    if ((data instanceof Slice slice && slice.readOnly)
-        || (data instanceof MemorySegment segment && segment.isReadOnly())
-        || (data instanceof java.nio.Buffer buffer && buffer.isReadOnly())) {
+    if (isReadOnly(data)) {
       throw new IllegalArgumentException("cannot receive into read-only memory");
+    } else if (data instanceof Slice slice && slice.repeats) {
+      throw new IllegalArgumentException("cannot receive into a slice whose blocks overlap");
     }
     return resolve(span, data);
+  }
+
+  static boolean isReadOnly(Object data) {
+    return (data instanceof Slice slice && slice.readOnly)
+        || (data instanceof MemorySegment segment && segment.isReadOnly())
+        || (data instanceof java.nio.Buffer buffer && buffer.isReadOnly());
   }
 
   Span resolve(Span span, Object data) {

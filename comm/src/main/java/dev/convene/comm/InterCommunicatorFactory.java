@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
 import dev.convene.comm.CommException.Reason;
+import dev.convene.comm.memory.Element;
 import dev.convene.pmix.App;
 import dev.convene.pmix.Pmix;
 import dev.convene.pmix.PmixException;
@@ -114,11 +115,11 @@ record InterCommunicatorFactory(Session session, Communicator local) {
     endpoint.resolver.resolveForSend(send.data, encode(ours));
     remoteLeader.peer().send(send);
     Transfer receive = newTransfer(remoteLeader);
-    receive.anyLength = true;
+    receive.allocates = Element.BYTE;
     endpoint.matcher.post(receive, false);
     endpoint.awaitOrThrow(receive);
     endpoint.awaitOrThrow(send);
-    return requireNonNull(receive.allocated);
+    return (byte[]) requireNonNull(receive.allocated);
   }
 
   private Transfer newTransfer(RemoteLeader remoteLeader) {

@@ -14,6 +14,7 @@ final class IntrusiveQueue<T extends IntrusiveQueue.Item<T>> {
 
   private @Nullable T first;
   private @Nullable T last;
+  private int size;
 
   @Nullable T first() {
     return first;
@@ -23,6 +24,10 @@ final class IntrusiveQueue<T extends IntrusiveQueue.Item<T>> {
     return first == null;
   }
 
+  int size() {
+    return size;
+  }
+
   void add(T item) {
     if (last == null) {
       first = item;
@@ -30,6 +35,7 @@ final class IntrusiveQueue<T extends IntrusiveQueue.Item<T>> {
       last.next = item;
     }
     last = item;
+    size++;
   }
 
   @Nullable T poll() {
@@ -54,6 +60,7 @@ final class IntrusiveQueue<T extends IntrusiveQueue.Item<T>> {
           last = before;
         }
         item.next = null;
+        size--;
         return true;
       }
     }

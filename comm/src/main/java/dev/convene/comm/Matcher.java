@@ -31,11 +31,12 @@ import org.jspecify.annotations.Nullable;
  *       that matches it. Links keep their frames in order, so messages do not overtake each other.
  *   <li>A rendezvous message is matched by its envelope, so it keeps its place among eager
  *       messages.
+ *   <li>A message that a matched probe has claimed is in no queue, so nothing else can match it.
  * </ul>
  *
  * <p>Caveats: a search is linear in the length of a queue. Credit bounds the data in an unexpected
- * queue (see {@link Outbox}), but not the number of rendezvous envelopes. {@link FastPath} bypasses
- * the matcher when {@link #hasEmptyQueues} allows it.
+ * queue (see {@link Outbox}), and {@link Sends} bounds the rendezvous envelopes. {@link FastPath}
+ * bypasses the matcher when {@link #hasEmptyQueues} allows it.
  */
 final class Matcher {
   /** A message that arrived before its receive: a whole eager message, or a rendezvous envelope. */
@@ -80,7 +81,8 @@ final class Matcher {
       if (probe) {
         completeProbe(receive, source, message);
       } else {
-        receiveUnexpected(receive, source, message);
+        removeUnexpected(source, message);
+        receiveClaimed(receive, source, message);
       }
     } else if (source != null && source.loss != null) {
       receive.fail(source.loss);
@@ -135,8 +137,18 @@ final class Matcher {
           && probe.matches(message.contextId, message.tag)) {
         probes.remove(probe);
         completeProbe(probe, source, message);
+        if (probe.claims) {
+          return;
+        }
       }
     }
+  }
+
+  /** Gives a receive a message that has left the unexpected queue. */
+  void receiveClaimed(Transfer receive, Peer source, UnexpectedMessage message) {
+    receive.match(source, message.tag, message.control, message.collectiveCount);
+    source.onMatch(receive, message.memory, 0, message.rendezvousId);
+    unexpectedPool.get(message.sizeClass).addLast(message);
   }
 
   void failProbes(Peer source, CommFailure loss) {
@@ -149,17 +161,18 @@ final class Matcher {
     }
   }
 
-  private void receiveUnexpected(Transfer receive, Peer source, UnexpectedMessage message) {
+  private void removeUnexpected(Peer source, UnexpectedMessage message) {
     source.unexpected.remove(message);
     if (source.unexpected.isEmpty()) {
       peersWithUnexpected.remove(source);
     }
-    receive.match(source, message.tag, message.control, message.collectiveCount);
-    source.onMatch(receive, message.memory, 0, message.rendezvousId);
-    unexpectedPool.get(message.sizeClass).addLast(message);
   }
 
-  private static void completeProbe(Transfer probe, Peer source, UnexpectedMessage message) {
+  private void completeProbe(Transfer probe, Peer source, UnexpectedMessage message) {
+    if (probe.claims) {
+      removeUnexpected(source, message);
+      probe.claimed = message;
+    }
     probe.peer = source;
     probe.tag = message.tag;
     probe.control = message.control;

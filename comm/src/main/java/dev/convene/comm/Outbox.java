@@ -23,10 +23,11 @@ import org.jspecify.annotations.Nullable;
  *             DATA, DATA, ...         --&gt;  copies straight to the receive's memory
  * </pre>
  *
- * <p>A message is eager if it is short and the sender has credit for it. Any other message uses the
- * rendezvous, so a send never waits for credit. Both ends count the requests to send, and that
- * count is the rendezvous id. A clear-to-send for 0 bytes ends the send: the message is empty, or
- * the receive drops it. If a sender gives up, ABORT_SEND replaces the rest of the data.
+ * <p>A message is eager if it is short, is not synchronous, and the sender has credit for it. Any
+ * other message uses the rendezvous, so a send never waits for credit. Both ends count the requests
+ * to send, and that count is the rendezvous id. A clear-to-send for 0 bytes ends the send: the
+ * message is empty, or the receive drops it. If a sender gives up, ABORT_SEND replaces the rest of
+ * the data.
  *
  * <p>Invariants:
  *
@@ -103,6 +104,11 @@ final class Outbox {
   /** Removes a queued send. False if it has begun, or was never queued. */
   boolean withdraw(Transfer send) {
     return unsent.remove(send);
+  }
+
+  /** The number of sends that are queued, or that wait for a receive to match their envelope. */
+  int unmatched() {
+    return unsent.size() + awaitingClearance.size();
   }
 
   /** Whether all sends are written, apart from those that wait for a clear-to-send. */

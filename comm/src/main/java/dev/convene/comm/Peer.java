@@ -64,7 +64,8 @@ final class Peer {
   /** Starts a send of the transfer's data. */
   void send(Transfer send) {
     long bytes = send.data.bytes();
-    send.control = ControlWord.of(ControlWord.EAGER, send.data.element(), bytes);
+    int kind = send.synchronous ? ControlWord.REQUEST_TO_SEND : ControlWord.EAGER;
+    send.control = ControlWord.of(kind, send.data.element(), bytes);
     // Read the peer's frames, or a rank that only sends would never see its credit return.
     for (boolean more = true; more && outbox.needsCredit(bytes); ) {
       more = poll(true);

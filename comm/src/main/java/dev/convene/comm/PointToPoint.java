@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * owner thread is in a call. An interrupt ends a blocking call with a {@link CommException}. A
  * message that had begun is then lost, and if its sender was interrupted, its receive fails too.
  */
-public abstract sealed class PointToPoint implements AutoCloseable
+public abstract sealed class PointToPoint implements AutoCloseable, TypedCalls
     permits Communicator, InterCommunicator {
   /** As a source: any rank. */
   public static final int ANY_SOURCE = -1;
@@ -56,6 +56,9 @@ public abstract sealed class PointToPoint implements AutoCloseable
   /** Null in a job that is not traced. */
   final TraceLog.@Nullable TracedCommunicator traced;
 
+  final Sends sends;
+  final Receives receives;
+
   private final long id;
   private final int handle;
   private final int rank;
@@ -75,6 +78,8 @@ public abstract sealed class PointToPoint implements AutoCloseable
     rank = local.indexOf(endpoint.self().member);
     size = local.size();
     peers = new Group(session, addressed);
+    sends = new Sends(this);
+    receives = new Receives(this);
     List<Member> all = entry.identity().members();
     collectives =
         new CollectiveContext(
@@ -99,100 +104,172 @@ public abstract sealed class PointToPoint implements AutoCloseable
     return id;
   }
 
-  /**
-   * Sends, and returns once the data may be changed. It may block until the message is received.
-   */
+  @Override
   public final void send(Object data, int destination, int tag) {
     begin(ApiCall.SEND);
     try {
-      if (!sendByFastPath(data, destination, tag)) {
-        endpoint.release(endpoint.awaitOrThrow(start(prepareSend(data, destination, tag))));
+      if (!sends.tryFastPath(data, destination, tag)) {
+        sends.await(sends.start(sends.prepare(ApiCall.SEND, data, destination, tag)));
       }
     } finally {
       end();
     }
   }
 
-  /** Receives a message, which may be shorter than the data but not longer. */
+  @Override
   public final Status receive(Object data, int source, int tag) {
     begin(ApiCall.RECEIVE);
     try {
-      Status status = receiveByFastPath(data, source, tag);
+      Status status = receives.tryFastPath(data, source, tag);
       return status != null
           ? status
-          : finishReceive(post(prepareReceive(data, source, tag), false), data);
+          : receives.await(
+              receives.post(receives.prepare(ApiCall.RECEIVE, data, source, tag)), data);
     } finally {
       end();
     }
   }
 
-  /**
-   * Sends and receives at once, so that ranks in a ring cannot deadlock. The outgoing and the
-   * incoming data must not overlap.
-   */
+  @Override
   public final Status sendReceive(
       Object outgoing, int destination, int sendTag, Object incoming, int source, int receiveTag) {
     begin(ApiCall.SEND_RECEIVE);
     try {
-      Transfer send = prepareSend(outgoing, destination, sendTag);
-      Transfer receive = prepareReceive(incoming, source, receiveTag);
+      Transfer send = sends.prepare(ApiCall.SEND_RECEIVE, outgoing, destination, sendTag);
+      Transfer receive = receives.prepare(ApiCall.SEND_RECEIVE, incoming, source, receiveTag);
       checkNoOverlap(send.data, receive.data);
-      post(receive, false);
-      endpoint.await(start(send));
+      receives.post(receive);
+      endpoint.await(sends.start(send));
       if (send.failure != null) {
         endpoint.abandon(receive, send.failure);
       }
-      endpoint.release(endpoint.awaitOrThrow(send));
-      return finishReceive(receive, incoming);
+      sends.await(send);
+      return receives.await(receive, incoming);
     } finally {
       end();
     }
   }
 
-  /** Starts a {@link #send}. */
+  @Override
   public final Request sendAsync(Object data, int destination, int tag) {
-    begin(ApiCall.SEND_ASYNC);
-    try {
-      return new Request(this, start(prepareSend(data, destination, tag)), true, null);
-    } finally {
-      end();
-    }
+    return startSend(ApiCall.SEND_ASYNC, data, destination, tag);
   }
 
-  /** Starts a {@link #receive}. */
+  @Override
   public final Request receiveAsync(Object data, int source, int tag) {
     begin(ApiCall.RECEIVE_ASYNC);
     try {
-      return new Request(this, post(prepareReceive(data, source, tag), false), false, typed(data));
+      Transfer receive = receives.prepare(ApiCall.RECEIVE_ASYNC, data, source, tag);
+      return receives.request(receives.post(receive), data);
     } finally {
       end();
     }
+  }
+
+  /** As {@link #send}, but returns only once a receive has matched the message. */
+  public final void sendSynchronous(Object data, int destination, int tag) {
+    begin(ApiCall.SEND_SYNCHRONOUS);
+    try {
+      sends.await(sends.start(sends.prepare(ApiCall.SEND_SYNCHRONOUS, data, destination, tag)));
+    } finally {
+      end();
+    }
+  }
+
+  /** Starts a {@link #sendSynchronous}. */
+  public final Request sendSynchronousAsync(Object data, int destination, int tag) {
+    return startSend(ApiCall.SEND_SYNCHRONOUS_ASYNC, data, destination, tag);
+  }
+
+  /** Prepares a {@link #sendAsync} that can be started many times. */
+  public final PersistentRequest sendPersistent(Object data, int destination, int tag) {
+    return new PersistentRequest(this, ApiCall.SEND_PERSISTENT, data, destination, tag);
+  }
+
+  /** Prepares a {@link #sendSynchronousAsync} that can be started many times. */
+  public final PersistentRequest sendSynchronousPersistent(Object data, int destination, int tag) {
+    return new PersistentRequest(this, ApiCall.SEND_SYNCHRONOUS_PERSISTENT, data, destination, tag);
+  }
+
+  /** Prepares a {@link #receiveAsync} that can be started many times. */
+  public final PersistentRequest receivePersistent(Object data, int source, int tag) {
+    return new PersistentRequest(this, ApiCall.RECEIVE_PERSISTENT, data, source, tag);
+  }
+
+  /**
+   * Receives a message of any length into a new array. To learn the source or the tag of a
+   * wildcard, use {@link #matchedProbe} instead.
+   */
+  public final double[] receiveDoubles(int source, int tag) {
+    return (double[]) receiveArray(Element.DOUBLE, source, tag);
+  }
+
+  /** Receives a message of any length into a new array, as {@link #receiveDoubles}. */
+  public final float[] receiveFloats(int source, int tag) {
+    return (float[]) receiveArray(Element.FLOAT, source, tag);
+  }
+
+  /** Receives a message of any length into a new array, as {@link #receiveDoubles}. */
+  public final long[] receiveLongs(int source, int tag) {
+    return (long[]) receiveArray(Element.LONG, source, tag);
+  }
+
+  /** Receives a message of any length into a new array, as {@link #receiveDoubles}. */
+  public final int[] receiveInts(int source, int tag) {
+    return (int[]) receiveArray(Element.INT, source, tag);
+  }
+
+  /** Receives a message of any length into a new array, as {@link #receiveDoubles}. */
+  public final short[] receiveShorts(int source, int tag) {
+    return (short[]) receiveArray(Element.SHORT, source, tag);
+  }
+
+  /** Receives a message of any length into a new array, as {@link #receiveDoubles}. */
+  public final char[] receiveChars(int source, int tag) {
+    return (char[]) receiveArray(Element.CHAR, source, tag);
+  }
+
+  /** Receives a message of any length into a new array, as {@link #receiveDoubles}. */
+  public final byte[] receiveBytes(int source, int tag) {
+    return (byte[]) receiveArray(Element.BYTE, source, tag);
+  }
+
+  /** Receives a message of any length into a new array, as {@link #receiveDoubles}. */
+  public final boolean[] receiveBooleans(int source, int tag) {
+    return (boolean[]) receiveArray(Element.BOOLEAN, source, tag);
   }
 
   /** Waits for a message, and leaves it to be received. */
   public final Status probe(int source, int tag) {
-    begin(ApiCall.PROBE);
-    try {
-      return probeStatus(endpoint.awaitOrThrow(post(newReceive(source, tag), true)));
-    } finally {
-      end();
-    }
+    return requireNonNull(probe(ApiCall.PROBE, source, tag, false));
   }
 
   /** As {@link #probe}, but empty if no such message is here now. */
   public final Optional<Status> tryProbe(int source, int tag) {
-    begin(ApiCall.TRY_PROBE);
-    try {
-      Transfer probe = post(newReceive(source, tag), true);
-      if (endpoint.progress.await(probe, 0)) {
-        return Optional.of(probeStatus(endpoint.awaitOrThrow(probe)));
-      }
-      endpoint.withdraw(probe);
-      endpoint.release(probe);
-      return Optional.empty();
-    } finally {
-      end();
-    }
+    return Optional.ofNullable(probe(ApiCall.TRY_PROBE, source, tag, false));
+  }
+
+  /** As {@link #probe}, but the count is in bytes, whatever the message's element type. */
+  public final Status probeBytes(int source, int tag) {
+    return requireNonNull(probe(ApiCall.PROBE, source, tag, true));
+  }
+
+  /** As {@link #probeBytes}, but empty if no such message is here now. */
+  public final Optional<Status> tryProbeBytes(int source, int tag) {
+    return Optional.ofNullable(probe(ApiCall.TRY_PROBE, source, tag, true));
+  }
+
+  /**
+   * Waits for a message, and reserves it for the caller, who must receive it. No other receive or
+   * probe can match it, even on another thread.
+   */
+  public final Message matchedProbe(int source, int tag) {
+    return claim(ApiCall.MATCHED_PROBE, source, tag).orElseThrow();
+  }
+
+  /** As {@link #matchedProbe}, but empty if no such message is here now. */
+  public final Optional<Message> tryMatchedProbe(int source, int tag) {
+    return claim(ApiCall.TRY_MATCHED_PROBE, source, tag);
   }
 
   /** Returns once every rank has called it. In an inter-communicator, that means both sides. */
@@ -286,8 +363,16 @@ public abstract sealed class PointToPoint implements AutoCloseable
     }
     if (closed) {
       endpoint.progress.leave();
-      throw new IllegalStateException("cannot call " + call.method() + ": " + this + " is closed");
+      throw closedError(call);
     }
+  }
+
+  final boolean isClosed() {
+    return closed;
+  }
+
+  final IllegalStateException closedError(ApiCall call) {
+    return new IllegalStateException("cannot call " + call.method() + ": " + this + " is closed");
   }
 
   final void end() {
@@ -322,25 +407,6 @@ public abstract sealed class PointToPoint implements AutoCloseable
     return duplicate;
   }
 
-  final Status sendStatus(Transfer send) {
-    if (CallTracer.ON) {
-      CallTracer.get().sent(this, rankOf(send));
-    }
-    return new Status(rank, (int) send.tag, send.data.count());
-  }
-
-  final Status receiveStatus(Transfer receive, @Nullable Buffer typed) {
-    if (typed != null && receive.allocated != null) {
-      typed.load(receive.allocated);
-    }
-    long bytes = ControlWord.bytes(receive.control);
-    Status status = status(receive, bytes >> receive.data.element().shift);
-    if (CallTracer.ON) {
-      CallTracer.get().received(this, status, bytes);
-    }
-    return status;
-  }
-
   /** The rank at a transfer's other end, or -1 if it has none yet. */
   final int rankOf(Transfer transfer) {
     return transfer.peer == null ? -1 : peers.rankOf(transfer.peer);
@@ -353,25 +419,8 @@ public abstract sealed class PointToPoint implements AutoCloseable
     }
   }
 
-  private boolean sendByFastPath(Object data, int destination, int tag) {
-    if (!suitsFastPath(data, destination, tag)) {
-      return false;
-    }
-    endpoint.resolver.resolve(endpoint.fastPath.data, data);
-    return endpoint.fastPath.send(peers.peer(destination), id, tag, 0);
-  }
-
-  private @Nullable Status receiveByFastPath(Object data, int source, int tag) {
-    if (!suitsFastPath(data, source, tag)) {
-      return null;
-    }
-    endpoint.resolver.resolveForReceive(endpoint.fastPath.data, data);
-    long count = endpoint.fastPath.receive(peers.peer(source), id, tag, 0);
-    return count == FastPath.MISSED ? null : endpoint.statusCache.of(source, tag, count);
-  }
-
   /** False for a call that is traced, or has a wildcard, a bad rank or tag, or a typed buffer. */
-  private boolean suitsFastPath(Object data, int other, int tag) {
+  final boolean suitsFastPath(Object data, int other, int tag) {
     return !CallTracer.ON
         && other >= 0
         && other < peers.size()
@@ -379,88 +428,40 @@ public abstract sealed class PointToPoint implements AutoCloseable
         && !(data instanceof Buffer);
   }
 
-  private Transfer prepareSend(Object data, int destination, int tag) {
-    Transfer send = endpoint.acquire();
-    endpoint.resolver.resolveForSend(send.data, data);
-    send.contextId = id;
-    send.tag = checkTag(tag);
-    if (destination == NO_RANK) {
-      send.done = true;
-    } else {
-      send.peer = peers.peer(peers.checkRank(destination, "destination"));
+  private Request startSend(ApiCall call, Object data, int destination, int tag) {
+    begin(call);
+    try {
+      return sends.request(sends.prepare(call, data, destination, tag));
+    } finally {
+      end();
     }
-    return send;
   }
 
-  private Transfer start(Transfer send) {
-    if (send.peer != null) {
-      if (CallTracer.ON) {
-        CallTracer.get().sending(rankOf(send), send);
-      }
-      send.peer.send(send);
+  private Object receiveArray(Element element, int source, int tag) {
+    begin(ApiCall.RECEIVE);
+    try {
+      return receives.receiveArray(element, source, tag);
+    } finally {
+      end();
     }
-    return send;
   }
 
-  private Transfer prepareReceive(Object data, int source, int tag) {
-    Transfer receive = newReceive(source, tag);
-    if (data instanceof Buffer) {
-      receive.anyLength = true;
-    } else {
-      endpoint.resolver.resolveForReceive(receive.data, data);
+  private @Nullable Status probe(ApiCall call, int source, int tag, boolean inBytes) {
+    begin(call);
+    try {
+      return receives.probe(call, source, tag, inBytes);
+    } finally {
+      end();
     }
-    return receive;
   }
 
-  private Transfer newReceive(int source, int tag) {
-    if (CallTracer.ON) {
-      CallTracer.get().setSource(source);
+  private Optional<Message> claim(ApiCall call, int source, int tag) {
+    begin(call);
+    try {
+      return receives.claim(call, source, tag);
+    } finally {
+      end();
     }
-    Transfer receive = endpoint.acquire();
-    receive.contextId = id;
-    receive.tag = tag == ANY_TAG ? ANY_TAG : checkTag(tag);
-    receive.source = source;
-    if (source == ANY_SOURCE) {
-      receive.sources = peers;
-    } else if (source == NO_RANK) {
-      receive.control = ControlWord.of(ControlWord.EAGER, Element.BYTE, 0);
-      receive.done = true;
-    } else {
-      receive.peer = peers.peer(peers.checkRank(source, "source"));
-    }
-    return receive;
-  }
-
-  private Transfer post(Transfer receive, boolean probe) {
-    if (!receive.done) {
-      endpoint.matcher.post(receive, probe);
-    }
-    return receive;
-  }
-
-  private Status finishReceive(Transfer receive, Object data) {
-    Status status = receiveStatus(endpoint.awaitOrThrow(receive), typed(data));
-    endpoint.release(receive);
-    return status;
-  }
-
-  private Status probeStatus(Transfer probe) {
-    Status status = status(probe, ControlWord.count(probe.control));
-    if (CallTracer.ON) {
-      CallTracer.get().probed(status);
-    }
-    endpoint.release(probe);
-    return status;
-  }
-
-  private Status status(Transfer receive, long count) {
-    int source =
-        receive.source == ANY_SOURCE ? peers.rankOf(requireNonNull(receive.peer)) : receive.source;
-    return endpoint.statusCache.of(source, (int) receive.tag, count);
-  }
-
-  private static @Nullable Buffer typed(Object data) {
-    return data instanceof Buffer buffer ? buffer : null;
   }
 
   static int checkTag(int tag) {

@@ -166,7 +166,7 @@ public final class Request {
 
   private @Nullable Status statusIfDone() {
     if (status == null && transfer.done && transfer.failure == null) {
-      status = sends ? owner.sendStatus(transfer) : owner.receiveStatus(transfer, typed);
+      status = sends ? owner.sends.status(transfer) : owner.receives.status(transfer, typed);
     }
     return status;
   }

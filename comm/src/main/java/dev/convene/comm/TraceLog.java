@@ -181,6 +181,17 @@ final class TraceLog {
       case RECEIVE_ASYNC -> "Irecv";
       case PROBE -> "Probe";
       case TRY_PROBE -> "Iprobe";
+      case SEND_SYNCHRONOUS -> "Ssend";
+      case SEND_SYNCHRONOUS_ASYNC -> "Issend";
+      case SEND_PERSISTENT -> "Send_init";
+      case SEND_SYNCHRONOUS_PERSISTENT -> "Ssend_init";
+      case RECEIVE_PERSISTENT -> "Recv_init";
+      case START -> "Start";
+      case START_ALL -> "Startall";
+      case MATCHED_PROBE -> "Mprobe";
+      case TRY_MATCHED_PROBE -> "Improbe";
+      case RECEIVE_MATCHED -> "Mrecv";
+      case RECEIVE_MATCHED_ASYNC -> "Imrecv";
       case AWAIT -> "Wait";
       case AWAIT_ALL -> "Waitall";
       case AWAIT_ANY -> "Waitany";
@@ -195,7 +206,24 @@ final class TraceLog {
 
   private static CallCategory role(ApiCall call) {
     return switch (call) {
-      case SEND, RECEIVE, SEND_RECEIVE, SEND_ASYNC, RECEIVE_ASYNC, PROBE, TRY_PROBE ->
+      case SEND,
+          RECEIVE,
+          SEND_RECEIVE,
+          SEND_ASYNC,
+          RECEIVE_ASYNC,
+          PROBE,
+          TRY_PROBE,
+          SEND_SYNCHRONOUS,
+          SEND_SYNCHRONOUS_ASYNC,
+          SEND_PERSISTENT,
+          SEND_SYNCHRONOUS_PERSISTENT,
+          RECEIVE_PERSISTENT,
+          START,
+          START_ALL,
+          MATCHED_PROBE,
+          TRY_MATCHED_PROBE,
+          RECEIVE_MATCHED,
+          RECEIVE_MATCHED_ASYNC ->
           CallCategory.POINT_TO_POINT;
       case AWAIT, AWAIT_ALL, AWAIT_ANY, IS_DONE, CANCEL -> CallCategory.WAIT;
       default ->

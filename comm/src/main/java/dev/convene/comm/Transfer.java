@@ -7,6 +7,7 @@ import dev.convene.comm.ProgressEngine.WaitCondition;
 import dev.convene.comm.memory.Element;
 import dev.convene.comm.memory.Span;
 import java.lang.foreign.MemorySegment;
+import java.lang.reflect.Array;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,10 +44,23 @@ final class Transfer extends IntrusiveQueue.Item<Transfer> implements WaitCondit
   /** If set, a receive combines the message with its data instead of replacing the data. */
   @Nullable Reducer reducer;
 
-  /** Whether the receive takes a message of any length, into a new array in {@link #allocated}. */
-  boolean anyLength;
+  /**
+   * The call that has created a point-to-point transfer. A trace counts the bytes for that call.
+   */
+  ApiCall origin = ApiCall.SEND;
 
-  byte @Nullable [] allocated;
+  /** Whether the send is complete only once a receive has matched it. */
+  boolean synchronous;
+
+  /** If set, the receive takes a message of any length, into a new array of this type. */
+  @Nullable Element allocates;
+
+  @Nullable Object allocated;
+
+  /** Whether the probe takes its message out of the unexpected queue, into {@link #claimed}. */
+  boolean claims;
+
+  Matcher.@Nullable UnexpectedMessage claimed;
 
   /** The sequence number of a posted receive. In a rendezvous, the rendezvous id. */
   long number;
@@ -85,9 +99,11 @@ final class Transfer extends IntrusiveQueue.Item<Transfer> implements WaitCondit
     }
     tag = messageTag;
     long bytes = ControlWord.bytes(control);
-    if (anyLength && bytes <= LARGEST_ARRAY) {
-      allocated = new byte[(int) bytes];
-      data.wrapArray(allocated, Element.BYTE, 0, bytes);
+    if (allocates != null) {
+      long needed = Math.ceilDiv(bytes, 1L << allocates.shift);
+      int length = needed <= LARGEST_ARRAY ? (int) needed : 0;
+      allocated = Array.newInstance(allocates.type, length);
+      data.wrapArray(allocated, allocates, 0, length);
     }
     if (bytes > data.bytes() || (bytes > 0 && ControlWord.element(control) != data.element())) {
       failure = checkLengthAndType(sender);
@@ -132,7 +148,10 @@ final class Transfer extends IntrusiveQueue.Item<Transfer> implements WaitCondit
     collective = null;
     reducer = null;
     allocated = null;
-    anyLength = false;
+    allocates = null;
+    synchronous = false;
+    claims = false;
+    claimed = null;
     done = false;
     collectiveCount = 0;
     moved = 0;
@@ -181,6 +200,7 @@ final class Transfer extends IntrusiveQueue.Item<Transfer> implements WaitCondit
     } else {
       return null;
     }
+    boolean anyLength = allocates != null && reason == Reason.TOO_LONG;
     return new CommFailure(
         reason,
         "%s sent %s with tag %d, but %s has room for %s"

@@ -2,10 +2,12 @@ package dev.convene.comm;
 
 import static dev.convene.comm.PointToPoint.ANY_SOURCE;
 import static dev.convene.comm.PointToPoint.ANY_TAG;
+import static dev.convene.comm.PointToPoint.NO_RANK;
 import static dev.convene.comm.SimulatedRank.assertFails;
 import static dev.convene.comm.SimulatedRank.message;
 import static dev.convene.comm.SimulatedRank.runJobs;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.convene.comm.CommException.Reason;
 import java.time.Duration;
@@ -39,7 +41,11 @@ class MatchingTest {
 
     void assertReceived(Status status, int[] room) {
       assertThat(status).isEqualTo(status());
-      assertThat(Arrays.copyOf(room, count)).isEqualTo(message(id, count));
+      assertReceived(Arrays.copyOf(room, count));
+    }
+
+    void assertReceived(int[] data) {
+      assertThat(data).isEqualTo(message(id, count));
     }
   }
 
@@ -66,6 +72,102 @@ class MatchingTest {
             assertThat(probed).isIn(null, status);
           }
           Request.awaitAll(sends);
+        });
+  }
+
+  /** A reserved message counts as received at once, however late its data is taken. */
+  @Test
+  void everyKindOfReceiveGetsTheOldestMessageThatIsNotReserved() {
+    runJobs(
+        40,
+        3,
+        me -> {
+          List<Sent> all = randomMessages(me.shared, 36, me.size, me.size);
+          List<Request> sends = new ArrayList<>();
+          for (Sent sent : all) {
+            if (sent.source() == me.rank) {
+              me.jitter();
+              int[] data = message(sent.id(), sent.count());
+              sends.add(
+                  switch (me.own.nextInt(3)) {
+                    case 0 -> me.world.sendAsync(data, sent.destination(), sent.tag());
+                    case 1 -> me.world.sendSynchronousAsync(data, sent.destination(), sent.tag());
+                    default ->
+                        me.world.sendPersistent(data, sent.destination(), sent.tag()).start();
+                  });
+            }
+          }
+          List<Sent> left = new ArrayList<>(all);
+          left.removeIf(sent -> sent.destination() != me.rank);
+          List<Runnable> reserved = new ArrayList<>();
+          while (!left.isEmpty()) {
+            me.jitter();
+            Sent some = left.get(me.own.nextInt(left.size()));
+            int tag = me.own.nextBoolean() ? some.tag() : ANY_TAG;
+            if (me.own.nextInt(3) == 0) {
+              Sent oldest = takeOldest(left, some.source(), tag);
+              if (me.own.nextBoolean()) {
+                assertThat(me.world.probeBytes(some.source(), tag).count())
+                    .isEqualTo(4L * oldest.count());
+              }
+              oldest.assertReceived(me.world.receiveInts(some.source(), tag));
+              continue;
+            }
+            int source = me.own.nextBoolean() ? some.source() : ANY_SOURCE;
+            Message message =
+                me.world
+                    .tryMatchedProbe(source, tag)
+                    .orElseGet(() -> me.world.matchedProbe(source, tag));
+            Sent oldest = takeOldest(left, message.status().source(), tag);
+            assertThat(oldest.matches(source, tag)).isTrue();
+            assertThat(message.status()).isEqualTo(oldest.status());
+            assertThat(message.bytes()).isEqualTo(4L * oldest.count());
+            int[] room = new int[oldest.count() + 1];
+            reserved.add(
+                me.own.nextInt(reserved.size() + 1),
+                me.own.nextBoolean()
+                    ? () -> oldest.assertReceived(message.receive(room), room)
+                    : () -> oldest.assertReceived(message.receiveAsync(room).await(), room));
+          }
+          assertThat(me.world.tryProbeBytes(ANY_SOURCE, ANY_TAG)).isEmpty();
+          reserved.forEach(Runnable::run);
+          Request.awaitAll(sends);
+        });
+  }
+
+  @Test
+  void aReservedMessageSurvivesABadArgumentAndIsReceivedOnce() {
+    runJobs(
+        1,
+        1,
+        me -> {
+          Communicator comm = me.world.duplicate();
+          comm.send(new int[] {7}, 0, 0);
+          Message message = comm.matchedProbe(0, 0);
+          comm.close();
+          int[] room = new int[1];
+          assertThatThrownBy(() -> message.receive("text")).hasMessageContaining("data must be");
+          message.receive(room);
+          assertThat(room).containsExactly(7);
+          assertThatThrownBy(() -> message.receive(room)).hasMessageContaining("already");
+          assertThat(me.world.matchedProbe(NO_RANK, 3).receive(room))
+              .isEqualTo(new Status(NO_RANK, 3, 0));
+        });
+  }
+
+  @Test
+  void aReceiveThatAllocatesChecksTheType() {
+    runJobs(
+        1,
+        1,
+        me -> {
+          me.world.send(new int[2], 0, 0);
+          assertFails(Reason.MISMATCH, "sent 2 ints", () -> me.world.receiveDoubles(0, 0));
+          me.world.send(new byte[9], 0, 0);
+          assertFails(Reason.MISMATCH, "sent 9 bytes", () -> me.world.receiveDoubles(0, 0));
+          me.world.send(new byte[16], 0, 0);
+          assertThat(me.world.receiveDoubles(0, 0)).containsExactly(0, 0);
+          assertThat(me.world.receiveChars(NO_RANK, 0)).isEmpty();
         });
   }
 

@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A range of elements in an array or a segment. A span is mutable and never wraps an array in a
  * segment, so calls allocate nothing even without the JIT's escape analysis.
+ *
+ * <p>With a {@link Layout}, the elements are not consecutive in the memory. Offsets then count as
+ * in the message, where they are.
  */
 public final class Span {
   private static final VarHandle WORD_OF_BYTES =
@@ -28,6 +31,7 @@ public final class Span {
   private @Nullable Object array;
   private MemorySegment segment = MemorySegment.NULL;
   private Element element = Element.BYTE;
+  private @Nullable Layout layout;
   private long offset;
   private long bytes;
 
@@ -55,7 +59,19 @@ public final class Span {
       segment = whole.segment;
     }
     int shift = whole.element.shift;
-    return setBounds(whole.element, whole.offset + (first << shift), count << shift);
+    Layout blocks = whole.layout;
+    setBounds(whole.element, whole.offset + (first << shift), count << shift);
+    layout = blocks;
+    return this;
+  }
+
+  /**
+   * Sets this span to blocks of another span's memory, whose positions include its {@link #first}.
+   */
+  public Span wrapBlocks(Span whole, Layout blocks) {
+    wrapRange(whole, 0, 0).setBounds(element, 0, blocks.count() << element.shift);
+    layout = blocks;
+    return this;
   }
 
   /**
@@ -73,6 +89,7 @@ public final class Span {
   public void clear() {
     array = null;
     segment = MemorySegment.NULL;
+    layout = null;
     bytes = 0;
   }
 
@@ -86,6 +103,15 @@ public final class Span {
 
   public long count() {
     return bytes >> element.shift;
+  }
+
+  public boolean isContiguous() {
+    return layout == null;
+  }
+
+  /** The position of a contiguous span's first element in its array or segment. */
+  public long first() {
+    return offset >> element.shift;
   }
 
   /** False for a segment that is confined to another thread. */
@@ -104,51 +130,49 @@ public final class Span {
 
   /**
    * Whether the spans share a byte. It misses an overlap of two different views of one array if
-   * either view is a segment.
+   * either view is a segment. A range of a layout counts as the whole layout.
    */
   @SuppressWarnings("ReferenceEquality")
   public boolean overlaps(Span other) {
-    long ahead = other.offset - offset;
+    long ahead = 0;
     if (array != other.array) {
       return false;
     } else if (array == null && segment.isNative() && other.segment.isNative()) {
-      ahead += other.segment.address() - segment.address();
+      ahead = other.segment.address() - segment.address();
     } else if (array == null && !segment.equals(other.segment)) {
       return false;
     }
-    return Math.max(0, ahead) < Math.min(bytes, ahead + other.bytes);
+    return bytes > 0 && other.bytes > 0 && !interleaves(other, ahead) && sharesByte(other, ahead);
   }
 
   /** Copies bytes out. Both {@code from} and {@code length} are multiples of the element's size. */
   public void copyTo(long from, MemorySegment target, long at, long length) {
-    if (!isCopiedByWords(length)) {
-      bulkCopyTo(from, target, at, length);
-      return;
-    }
-    for (long done = 0; done != length; done += Long.BYTES) {
-      target.set(JAVA_LONG_UNALIGNED, at + done, word(offset + from + done));
+    if (layout == null) {
+      copyRunTo(offset + from, target, at, length);
+    } else {
+      copyBlocks(layout, offset + from, target, at, length, true);
     }
   }
 
   /** Copies bytes in, as {@link #copyTo} copies them out. */
   public void copyFrom(long to, MemorySegment source, long at, long length) {
-    if (!isCopiedByWords(length)) {
-      bulkCopyFrom(to, source, at, length);
-      return;
-    }
-    for (long done = 0; done != length; done += Long.BYTES) {
-      setWord(offset + to + done, source.get(JAVA_LONG_UNALIGNED, at + done));
+    if (layout == null) {
+      copyRunFrom(offset + to, source, at, length);
+    } else {
+      copyBlocks(layout, offset + to, source, at, length, false);
     }
   }
 
   /**
    * As {@link #copyFrom}, but adds the elements. Does nothing and returns false unless this is a
-   * float or double array.
+   * contiguous range of a float or double array.
    */
   public boolean addFrom(long to, MemorySegment source, long at, long length) {
     int index = (int) ((offset + to) >> element.shift);
     int count = (int) (length >> element.shift);
-    if (array instanceof double[] values) {
+    if (layout != null) {
+      return false;
+    } else if (array instanceof double[] values) {
       for (int i = 0; i < count; i++) {
         values[index + i] += source.get(JAVA_DOUBLE_UNALIGNED, at + (long) i * Double.BYTES);
       }
@@ -165,19 +189,139 @@ public final class Span {
   /** Copies elements between two spans of one type. */
   public static void copy(Span source, long from, Span target, long to, long count) {
     int shift = source.element.shift;
-    Object sourceArray = source.array;
-    Object targetArray = target.array;
-    if (sourceArray == null) {
-      target.copyFrom(to << shift, source.segment, source.offset + (from << shift), count << shift);
-    } else if (targetArray == null) {
-      source.copyTo(from << shift, target.segment, target.offset + (to << shift), count << shift);
+    for (long done = 0, run; done < count; done += run) {
+      long out = source.position(from + done);
+      long in = target.position(to + done);
+      run = count - done;
+      if (source.array == null) {
+        run = source.runLength(from + done, run);
+        target.copyFrom((to + done) << shift, source.segment, out << shift, run << shift);
+      } else if (target.array == null) {
+        run = target.runLength(to + done, run);
+        source.copyTo((from + done) << shift, target.segment, in << shift, run << shift);
+      } else {
+        run = source.runLength(from + done, target.runLength(to + done, run));
+        System.arraycopy(source.array, (int) out, target.array, (int) in, (int) run);
+      }
+    }
+  }
+
+  /** The position of an element in the array or the segment. */
+  private long position(long index) {
+    long at = first() + index;
+    if (layout == null) {
+      return at;
+    }
+    long block = layout.blockOf(at);
+    return layout.start(block) + at - layout.before(block);
+  }
+
+  /** How many of {@code most} elements from this one on are consecutive in the memory. */
+  private long runLength(long index, long most) {
+    long at = first() + index;
+    return layout == null ? most : Math.min(most, layout.before(layout.blockOf(at) + 1) - at);
+  }
+
+  /**
+   * Whether the spans have one stride, and each one's blocks lie in the other's gaps. Two columns
+   * of a grid do, and this saves a walk over their blocks.
+   */
+  private boolean interleaves(Span other, long ahead) {
+    if (layout instanceof Layout.Strided ours
+        && other.layout instanceof Layout.Strided theirs
+        && element == other.element
+        && ours.stride == theirs.stride
+        && ours.stride > 0) {
+      int shift = element.shift;
+      long stride = ours.stride << shift;
+      long gap = Math.floorMod(ahead + ((theirs.first - ours.first) << shift), stride);
+      return gap >= ours.blockLength << shift && gap + (theirs.blockLength << shift) <= stride;
+    }
+    return false;
+  }
+
+  /** Walks both spans' blocks upwards. The other span's memory starts {@code ahead} bytes later. */
+  private boolean sharesByte(Span other, long ahead) {
+    for (long ours = 0, theirs = 0; ours < blocks() && theirs < other.blocks(); ) {
+      if (blockEnd(ours) <= ahead + other.blockStart(theirs)) {
+        ours++;
+      } else if (ahead + other.blockEnd(theirs) <= blockStart(ours)) {
+        theirs++;
+      } else {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private long blocks() {
+    return layout == null ? 1 : layout.blocks;
+  }
+
+  /** The first byte of the block that has this many blocks at lower positions. */
+  private long blockStart(long index) {
+    return layout == null ? offset : layout.start(layout.ascending(index)) << element.shift;
+  }
+
+  private long blockEnd(long index) {
+    return blockStart(index)
+        + (layout == null ? bytes : layout.length(layout.ascending(index)) << element.shift);
+  }
+
+  private void copyBlocks(
+      Layout blocks, long from, MemorySegment packed, long at, long length, boolean out) {
+    int shift = element.shift;
+    long next = from >> shift;
+    long end = (from + length) >> shift;
+    if (blocks instanceof Layout.Strided column && column.blockLength == 1) {
+      copyColumn(column.start(next), column.stride, packed, at, end - next, out);
+      return;
+    }
+    for (long block = blocks.blockOf(next), run; next < end; block++, next += run) {
+      long position = (blocks.start(block) + next - blocks.before(block)) << shift;
+      run = Math.min(end, blocks.before(block + 1)) - next;
+      if (out) {
+        copyRunTo(position, packed, at + (next << shift) - from, run << shift);
+      } else {
+        copyRunFrom(position, packed, at + (next << shift) - from, run << shift);
+      }
+    }
+  }
+
+  private void copyColumn(
+      long first, long stride, MemorySegment packed, long at, long count, boolean out) {
+    int shift = element.shift;
+    if (array != null && out) {
+      Columns.gather(array, (int) first, (int) stride, packed, at, (int) count);
+    } else if (array != null) {
+      Columns.scatter(array, (int) first, (int) stride, packed, at, (int) count);
+    } else if (out) {
+      Columns.copy(
+          element, segment, first << shift, stride << shift, packed, at, 1L << shift, count);
     } else {
-      System.arraycopy(
-          sourceArray,
-          (int) ((source.offset >> shift) + from),
-          targetArray,
-          (int) ((target.offset >> shift) + to),
-          (int) count);
+      Columns.copy(
+          element, packed, at, 1L << shift, segment, first << shift, stride << shift, count);
+    }
+  }
+
+  /** Copies consecutive bytes out, from this byte of the array or the segment. */
+  private void copyRunTo(long from, MemorySegment target, long at, long length) {
+    if (!isCopiedByWords(length)) {
+      bulkCopyTo(from, target, at, length);
+      return;
+    }
+    for (long done = 0; done != length; done += Long.BYTES) {
+      target.set(JAVA_LONG_UNALIGNED, at + done, word(from + done));
+    }
+  }
+
+  private void copyRunFrom(long to, MemorySegment source, long at, long length) {
+    if (!isCopiedByWords(length)) {
+      bulkCopyFrom(to, source, at, length);
+      return;
+    }
+    for (long done = 0; done != length; done += Long.BYTES) {
+      setWord(to + done, source.get(JAVA_LONG_UNALIGNED, at + done));
     }
   }
 
@@ -213,10 +357,10 @@ public final class Span {
   private void bulkCopyTo(long from, MemorySegment target, long at, long length) {
     Object values = array;
     if (values == null) {
-      MemorySegment.copy(segment, offset + from, target, at, length);
+      MemorySegment.copy(segment, from, target, at, length);
       return;
     }
-    int index = (int) ((offset + from) >> element.shift);
+    int index = (int) (from >> element.shift);
     int count = (int) (length >> element.shift);
     // One call for each type, so that the JIT sees a constant layout.
     switch (element) {
@@ -238,10 +382,10 @@ public final class Span {
   private void bulkCopyFrom(long to, MemorySegment source, long at, long length) {
     Object values = array;
     if (values == null) {
-      MemorySegment.copy(source, at, segment, offset + to, length);
+      MemorySegment.copy(source, at, segment, to, length);
       return;
     }
-    int index = (int) ((offset + to) >> element.shift);
+    int index = (int) (to >> element.shift);
     int count = (int) (length >> element.shift);
     switch (element) {
       case BYTE -> MemorySegment.copy(source, JAVA_BYTE, at, values, index, count);
@@ -261,6 +405,7 @@ public final class Span {
 
   private Span setBounds(Element type, long firstByte, long length) {
     element = type;
+    layout = null;
     offset = firstByte;
     bytes = length;
     return this;
