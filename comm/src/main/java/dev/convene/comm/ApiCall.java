@@ -2,11 +2,9 @@ package dev.convene.comm;
 
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
-/**
- * The public methods that take the progress engine's lock. The collectives come first, so that
- * their codes fit in 5 bits.
- */
+/** The public methods that take the progress engine's lock. */
 enum ApiCall {
   BARRIER,
   BROADCAST,
@@ -23,6 +21,27 @@ enum ApiCall {
   SCATTER_V,
   ALL_TO_ALL,
   ALL_TO_ALL_V,
+  EXCHANGE,
+  NEIGHBOR_EXCHANGE,
+  BARRIER_ASYNC(BARRIER),
+  BROADCAST_ASYNC(BROADCAST),
+  REDUCE_ASYNC(REDUCE),
+  ALL_REDUCE_ASYNC(ALL_REDUCE),
+  REDUCE_SCATTER_ASYNC(REDUCE_SCATTER),
+  SCAN_ASYNC(SCAN),
+  EXCLUSIVE_SCAN_ASYNC(EXCLUSIVE_SCAN),
+  GATHER_ASYNC(GATHER),
+  GATHER_V_ASYNC(GATHER_V),
+  ALL_GATHER_ASYNC(ALL_GATHER),
+  ALL_GATHER_V_ASYNC(ALL_GATHER_V),
+  SCATTER_ASYNC(SCATTER),
+  SCATTER_V_ASYNC(SCATTER_V),
+  ALL_TO_ALL_ASYNC(ALL_TO_ALL),
+  ALL_TO_ALL_V_ASYNC(ALL_TO_ALL_V),
+  EXCHANGE_ASYNC(EXCHANGE),
+  NEIGHBOR_EXCHANGE_ASYNC(NEIGHBOR_EXCHANGE),
+  CARTESIAN,
+  SUB_GRID,
   SPLIT,
   SPLIT_BY_HOST,
   CONNECT,
@@ -59,6 +78,16 @@ enum ApiCall {
 
   private static final List<ApiCall> ALL = List.of(values());
 
+  private final @Nullable ApiCall blocking;
+
+  ApiCall() {
+    this(null);
+  }
+
+  ApiCall(@Nullable ApiCall blocking) {
+    this.blocking = blocking;
+  }
+
   static ApiCall ofCode(int code) {
     return ALL.get(code);
   }
@@ -66,6 +95,15 @@ enum ApiCall {
   @SuppressWarnings("EnumOrdinal")
   int code() {
     return ordinal();
+  }
+
+  boolean isNonBlockingCollective() {
+    return blocking != null;
+  }
+
+  /** The blocking form of a non-blocking collective, and for any other call the call itself. */
+  ApiCall blocking() {
+    return blocking == null ? this : blocking;
   }
 
   /** The Java method's name, for error messages. */

@@ -13,17 +13,28 @@ enum BuiltinOp {
   LOGICAL_XOR,
   BIT_AND,
   BIT_OR,
-  BIT_XOR;
+  BIT_XOR,
+  MIN_LOCATION,
+  MAX_LOCATION;
+
+  /** Whether it combines pairs of a value and an index. */
+  boolean isLocation() {
+    return this == MIN_LOCATION || this == MAX_LOCATION;
+  }
 
   boolean accepts(Element element) {
     return switch (this) {
-      case SUM, PRODUCT, MIN, MAX -> element != Element.BOOLEAN;
+      case SUM, PRODUCT, MIN, MAX, MIN_LOCATION, MAX_LOCATION -> element != Element.BOOLEAN;
       default -> element != Element.DOUBLE && element != Element.FLOAT;
     };
   }
 
   /** As {@link Op.Combiner#combine}, for arrays of this element. */
   void combine(Element element, Object left, Object right, int count) {
+    if (isLocation()) {
+      LocationOps.combine(this == MAX_LOCATION, left, right, count);
+      return;
+    }
     switch (element) {
       case DOUBLE -> combine((double[]) left, (double[]) right, count);
       case FLOAT -> combine((float[]) left, (float[]) right, count);
@@ -174,6 +185,7 @@ enum BuiltinOp {
       case BIT_AND -> left & right;
       case BIT_OR -> left | right;
       case BIT_XOR -> left ^ right;
+      case MIN_LOCATION, MAX_LOCATION -> throw new IllegalStateException(this + " of one element");
     };
   }
 }

@@ -103,12 +103,20 @@ final class CallTracer {
   }
 
   void setRoot(int root) {
-    describe(RecordKind.COLLECTIVE, root, collectiveSequence);
+    boolean begins = call != null && call.isNonBlockingCollective();
+    describe(begins ? RecordKind.BEGIN : RecordKind.COLLECTIVE, root, collectiveSequence);
+  }
+
+  /** What records the completion of the current non-blocking collective, on any thread. */
+  Runnable completionOfCollective(PointToPoint owner) {
+    ApiCall origin = requireNonNull(call);
+    int sequence = collectiveSequence;
+    return () -> get().addPart(origin, RecordKind.FINISH, owner, -1, sequence, 0);
   }
 
   /** Records the bytes of a collective, which are this rank's own share of the data. */
   void endCollective(Span out, Span in) {
-    switch (call) {
+    switch (call == null ? null : call.blocking()) {
       case BROADCAST, REDUCE, ALL_REDUCE, SCAN, EXCLUSIVE_SCAN ->
           addBytes(out.bytes() + in.bytes());
       case SCATTER, SCATTER_V -> addBytes(in.bytes());

@@ -35,11 +35,14 @@ public record Census(List<Entry> entries) {
    * Merges the ranks' tables by dissemination. Merging a table twice is harmless, so the size need
    * not be a power of two.
    */
-  static Census take(CollectiveContext context, DataMovement movement, CommCatalog own) {
+  static Census take(CollectivePlanner planner, CommCatalog own) {
+    Schedule schedule = planner.schedule;
+    schedule.begin(ApiCall.CENSUS, CollectiveSignature.NONE);
     CommCatalog known = own;
-    for (int distance = 1; distance < context.size; distance *= 2) {
+    for (int distance = 1; distance < schedule.size; distance *= 2) {
       byte[] theirs =
-          movement.exchange(known.toBytes(), context.ahead(distance), context.ahead(-distance));
+          planner.movement.exchange(
+              known.toBytes(), schedule.ahead(distance), schedule.ahead(-distance));
       known = known.merge(CommCatalog.fromBytes(theirs));
     }
     return new Census(

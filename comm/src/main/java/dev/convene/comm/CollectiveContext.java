@@ -1,21 +1,12 @@
 package dev.convene.comm;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.convene.comm.CommException.Reason;
 import dev.convene.comm.memory.Element;
-import dev.convene.comm.memory.Span;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends and receives the messages of one communicator's collectives, and detects calls that do not
- * match.
- *
- * <p>An algorithm calls {@link #begin}, starts sends and receives, and calls {@link #await} after
- * each round. The messages have a context id of their own, so the program's receives never match
- * them. Their tag is the call's {@link CollectiveSignature}, which each receive checks.
+ * Numbers the collectives of one communicator, and detects calls that do not match. Their messages
+ * have a context id of their own, so the program's receives never match them.
  *
  * <p>Ranks in different calls may wait for each other while no message arrives. So a rank that
  * waits asks its peer once a second:
@@ -34,31 +25,30 @@ final class CollectiveContext {
   private static final int HISTORY = 16;
   private static final int MAX_CLOSED_CONTEXTS = 64;
 
+  final Endpoint endpoint;
+  final long id;
   final int rank;
   final int size;
-  final Reducer reducer = new Reducer();
+
+  /** This side's ranks, and then those of an inter-communicator's other side. */
+  final Peers peers;
+
   String name;
 
-  private final Endpoint endpoint;
-  private final Group group;
-  private final long contextId;
-  private final List<Transfer> started = new ArrayList<>();
   private final long[] signatures = new long[HISTORY];
   private final long[] counts = new long[HISTORY];
   private int sequence;
-  private long signature;
-  private long callCount;
   private boolean closed;
   private @Nullable CommFailure failure;
 
-  CollectiveContext(Endpoint endpoint, Group group, long id, String name) {
+  CollectiveContext(Endpoint endpoint, Peers peers, int size, long communicatorId, String name) {
     this.endpoint = endpoint;
-    this.group = group;
+    this.peers = peers;
+    this.size = size;
     this.name = name;
-    contextId = ~id;
-    rank = group.members.indexOf(endpoint.self().member);
-    size = group.size();
-    endpoint.collectiveContexts.put(contextId, this);
+    id = ~communicatorId;
+    rank = peers.members.indexOf(endpoint.self().member);
+    endpoint.collectiveContexts.put(id, this);
   }
 
   /** A closed context keeps answering queries for a while, or for ever if it has failed. */
@@ -68,204 +58,84 @@ final class CollectiveContext {
     if (endpoint.closedContexts.size() > MAX_CLOSED_CONTEXTS) {
       CollectiveContext oldest = endpoint.closedContexts.removeFirst();
       if (oldest.failure == null) {
-        endpoint.collectiveContexts.remove(oldest.contextId);
+        endpoint.collectiveContexts.remove(oldest.id);
       }
     }
   }
 
-  /** Begins a collective. All ranks must give the same arguments. */
-  void begin(ApiCall call, @Nullable Op op, Element element, long count, int root) {
+  /** Counts a new collective, and returns its signature. */
+  long begin(ApiCall call, @Nullable Op op, Element element, long count, int root) {
     if (failure != null) {
       throw failure.toException();
     }
-    signature = CollectiveSignature.of(++sequence, call, op == null ? 0 : op.code, element, root);
-    callCount = count;
+    long signature =
+        CollectiveSignature.of(++sequence, call, op == null ? 0 : op.code, element, root);
     signatures[sequence & (HISTORY - 1)] = signature;
-    counts[sequence & (HISTORY - 1)] = callCount;
-    if (op != null) {
-      reducer.prepare(op, element);
-    }
+    counts[sequence & (HISTORY - 1)] = count;
+    return signature;
   }
 
-  /** Begins a collective that has no user data. */
-  void begin(ApiCall call, int root) {
-    begin(call, null, Element.BYTE, CollectiveSignature.NONE, root);
+  @Nullable CommFailure failure() {
+    return failure;
   }
 
-  /** The rank at this distance from this rank, modulo the size. */
-  int ahead(int distance) {
-    return Math.floorMod(rank + distance, size);
-  }
-
-  void send(Span data, long from, long count, int to) {
-    Peer peer = group.peer(to);
-    endpoint.fastPath.data.wrapRange(data, from, count);
-    if (!endpoint.fastPath.send(peer, contextId, signature, callCount)) {
-      peer.send(start(data, from, count, to));
-    }
-  }
-
-  void receive(Span data, long from, long count, int source) {
-    endpoint.matcher.post(start(data, from, count, source), false);
-  }
-
-  /** Receives into the whole of {@code data}, and then does an {@link #await}. */
-  void receiveAndAwait(Span data, int source) {
-    if (started.isEmpty()) {
-      endpoint.fastPath.data.wrapRange(data, 0, data.count());
-      if (endpoint.fastPath.receive(group.peer(source), contextId, signature, callCount)
-          != FastPath.MISSED) {
-        return;
-      }
-    }
-    receive(data, 0, data.count(), source);
-    await();
-  }
-
-  /** Starts a receive that combines its message with the data. Only one may be in progress. */
-  void receiveAndReduce(Span data, long from, long count, int source) {
-    Transfer receive = start(data, from, count, source);
-    receive.reducer = reducer.order(source < rank);
-    endpoint.matcher.post(receive, false);
-  }
-
-  /** Combines another rank's elements with this rank's. */
-  void reduce(Span data, Span theirs, int source) {
-    reducer.order(source < rank).accept(data, theirs);
-    checkOp();
-  }
-
-  /** Waits for all sends and receives that were started. */
-  void await() {
-    for (int i = 0; i < started.size(); i++) {
-      Transfer transfer = started.get(i);
-      endpoint.await(transfer);
-      if (transfer.failure != null) {
-        throw fail(transfer.failure);
-      }
-    }
-    while (!started.isEmpty()) {
-      endpoint.release(started.removeLast());
-    }
-    checkOp();
-  }
-
-  /** Fails this collective and all later ones. Returns the exception to throw. */
-  CommException fail(CommFailure cause) {
-    failure = failure == null ? cause : failure;
-    started.forEach(transfer -> endpoint.abandon(transfer, cause));
-    started.clear();
-    return endpoint.toException(failure);
-  }
-
-  /** Why a matched message does not belong to this call, or null if it does. */
-  @Nullable CommFailure checkMatch(Transfer receive, long theirs, long theirCount) {
-    boolean agreed = theirs == signature && theirCount == callCount;
-    if (agreed && ControlWord.bytes(receive.control) == receive.data.bytes()) {
-      return null;
-    }
-    Peer source = requireNonNull(receive.peer);
-    if (!agreed) {
-      return mismatch(source, theirs, theirCount);
-    }
-    return mismatch(
-        "in %s, %s sent %s, but %s expected %d"
-            .formatted(
-                CollectiveSignature.describe(signature, callCount),
-                source,
-                ControlWord.element(receive.control).amount(ControlWord.count(receive.control)),
-                endpoint.self(),
-                receive.data.count()));
-  }
-
-  /** Why a wait must fail, or null. With {@code ask}, it also sends the peer a query. */
-  @Nullable CommFailure checkWait(Peer awaited, boolean ask) {
-    for (int i = 0; i < started.size() && failure == null; i++) {
-      failure = started.get(i).failure;
-    }
-    if (ask && failure == null && awaited.outbox.isDrained()) {
-      awaited.sendControl(
-          ControlWord.COLLECTIVE_QUERY, contextId, signature, callCount, new byte[0]);
+  /** Makes all later collectives fail. Returns the first failure, which they all report. */
+  CommFailure fail(CommFailure cause) {
+    if (failure == null) {
+      failure = cause;
+      endpoint.progress.wakeWaiters();
     }
     return failure;
   }
 
   /** Answers a peer that has waited long for this rank, in the collective with this signature. */
   void onQuery(Peer waiter, long theirs, long theirCount) {
-    int slot = slotOf(theirs);
-    if (slot >= 0 && (signatures[slot] != theirs || counts[slot] != theirCount)) {
-      mismatch(waiter, theirs, theirCount);
-    } else if (closed && CollectiveSignature.isLater(theirs, signature)) {
+    int slot = slotThatDiffers(theirs, theirCount);
+    if (slot >= 0) {
+      mismatch(waiter, theirs, theirCount, signatures[slot], counts[slot]);
+    } else if (closed
+        && CollectiveSignature.isLater(theirs, signatures[sequence & (HISTORY - 1)])) {
       mismatch(
-          "%s made call %d, %s, but %s has closed the communicator"
-              .formatted(
-                  waiter,
-                  CollectiveSignature.sequence(theirs),
-                  CollectiveSignature.describe(theirs, theirCount),
-                  endpoint.self()));
+          "%s, but %s has closed the communicator"
+              .formatted(describe(waiter, theirs, theirCount), endpoint.self()));
     }
     if (failure != null) {
-      waiter.sendControl(ControlWord.COLLECTIVE_FAILURE, contextId, 0, 0, failure.toBytes());
+      waiter.sendControl(ControlWord.COLLECTIVE_FAILURE, id, 0, 0, failure.toBytes());
     }
   }
 
-  /** Takes a peer's answer to a query. */
-  void onFailure(CommFailure cause) {
-    if (failure == null) {
-      failure = cause;
-      endpoint.progress.wakeWaiters();
-    }
-  }
-
-  private Transfer start(Span data, long from, long count, int other) {
-    Transfer transfer = endpoint.acquire();
-    transfer.data.wrapRange(data, from, count);
-    transfer.contextId = contextId;
-    transfer.tag = signature;
-    transfer.collectiveCount = callCount;
-    transfer.peer = group.peer(other);
-    transfer.collective = this;
-    started.add(transfer);
-    return transfer;
-  }
-
-  private void checkOp() {
-    Throwable thrown = reducer.thrown();
-    if (thrown != null) {
-      throw fail(
-          new CommFailure(
-              Reason.OP_FAILED, "the Op of " + endpoint.self() + " threw " + thrown, thrown));
-    }
-  }
-
-  /** The index in the history of this rank's call with the same sequence number, or -1. */
-  private int slotOf(long theirs) {
-    int slot = CollectiveSignature.sequence(theirs) & (HISTORY - 1);
-    return CollectiveSignature.sequence(signatures[slot]) == CollectiveSignature.sequence(theirs)
-        ? slot
-        : -1;
-  }
-
-  private CommFailure mismatch(Peer other, long theirs, long theirCount) {
-    int slot = slotOf(theirs);
-    boolean differed = slot >= 0 && (signatures[slot] != theirs || counts[slot] != theirCount);
-    long ours = differed ? signatures[slot] : signature;
+  /**
+   * Fails for another rank's call. The message compares it with this rank's call of the same number
+   * if that differs, and otherwise with {@code ours}.
+   */
+  CommFailure mismatch(Peer other, long theirs, long theirCount, long ours, long ourCount) {
+    int slot = slotThatDiffers(theirs, theirCount);
     return mismatch(
-        "%s made call %d, %s, but %s made call %d, %s"
-            .formatted(
-                other,
-                CollectiveSignature.sequence(theirs),
-                CollectiveSignature.describe(theirs, theirCount),
-                endpoint.self(),
-                CollectiveSignature.sequence(ours),
-                CollectiveSignature.describe(ours, differed ? counts[slot] : callCount)));
+        describe(other, theirs, theirCount)
+            + ", but "
+            + (slot < 0
+                ? describe(endpoint.self(), ours, ourCount)
+                : describe(endpoint.self(), signatures[slot], counts[slot])));
   }
 
-  private CommFailure mismatch(String how) {
-    if (failure == null) {
-      failure =
-          new CommFailure(Reason.MISMATCH, "collectives on " + name + " do not match: " + how);
-    }
-    return failure;
+  CommFailure mismatch(String how) {
+    return fail(
+        new CommFailure(Reason.MISMATCH, "collectives on " + name + " do not match: " + how));
+  }
+
+  /** The index in the history of a different call with the same sequence number, or -1. */
+  private int slotThatDiffers(long theirs, long theirCount) {
+    int slot = CollectiveSignature.sequence(theirs) & (HISTORY - 1);
+    boolean known =
+        CollectiveSignature.sequence(signatures[slot]) == CollectiveSignature.sequence(theirs);
+    return known && (signatures[slot] != theirs || counts[slot] != theirCount) ? slot : -1;
+  }
+
+  private static String describe(Peer caller, long signature, long count) {
+    return "%s made call %d, %s"
+        .formatted(
+            caller,
+            CollectiveSignature.sequence(signature),
+            CollectiveSignature.describe(signature, count));
   }
 }

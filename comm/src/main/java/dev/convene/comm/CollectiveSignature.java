@@ -4,28 +4,43 @@ import dev.convene.comm.memory.Element;
 
 /**
  * The tag of a collective's messages, on which all ranks must agree. From the top, it has 24 bits
- * for the collective's sequence number on its communicator, 5 for the call, 4 for the op, 3 for the
- * element type and 28 for the root. A call in which all ranks pass the same array of counts has the
- * hash of the counts in place of a root.
+ * for the collective's sequence number on its communicator, 7 for the call, 4 for the op, 3 for the
+ * element type and 26 for the root. A call in which all ranks pass the same array of counts has the
+ * {@link #digest} of the counts in place of a root.
  */
 final class CollectiveSignature {
   /** The root or the count of a call that has none. */
   static final int NONE = -1;
 
-  private static final int NO_ROOT = (1 << 28) - 1;
+  private static final int NO_ROOT = (1 << 26) - 1;
 
   private CollectiveSignature() {}
 
   static long of(int sequence, ApiCall call, int op, Element element, int root) {
     return (long) sequence << 40
-        | (long) call.code() << 35
-        | (long) op << 31
-        | (long) element.code() << 28
+        | (long) call.code() << 33
+        | (long) op << 29
+        | (long) element.code() << 26
         | (root & NO_ROOT);
+  }
+
+  /** Adds a number to a hash that starts as 0. The result can stand in place of a root. */
+  static int digest(int hash, long next) {
+    return (int) (((long) hash << 32 ^ next ^ 1) * 0x9e3779b97f4a7c15L >>> 39);
   }
 
   static int sequence(long signature) {
     return (int) (signature >>> 40);
+  }
+
+  /**
+   * Whether a receive of one call takes a message of the other. Non-blocking calls overlap, so they
+   * go by their numbers. A blocking call takes the next message of any blocking call, and so
+   * detects one that an earlier call should have taken.
+   */
+  static boolean mayMatch(long one, long other) {
+    return sequence(one) == sequence(other)
+        || !(call(one).isNonBlockingCollective() || call(other).isNonBlockingCollective());
   }
 
   /**
@@ -36,15 +51,23 @@ final class CollectiveSignature {
   }
 
   static String describe(long signature, long count) {
-    Element element = Element.ofCode((int) (signature >>> 28) & 7);
-    int op = (int) (signature >>> 31) & 15;
+    Element element = Element.ofCode((int) (signature >>> 26) & 7);
+    int op = (int) (signature >>> 29) & 15;
     int root = (int) signature & NO_ROOT;
     boolean hasData = count != NONE || element != Element.BYTE;
-    ApiCall call = ApiCall.ofCode((int) (signature >>> 35) & 31);
-    boolean counted = call == ApiCall.ALL_GATHER_V || call == ApiCall.REDUCE_SCATTER;
-    return call.method()
+    String rootIs =
+        switch (call(signature).blocking()) {
+          case ALL_GATHER_V, REDUCE_SCATTER -> " with counts that hash to ";
+          case CARTESIAN, SUB_GRID -> " with arguments that hash to ";
+          default -> " with root ";
+        };
+    return call(signature).method()
         + (hasData ? " of " + (count == NONE ? element + "s" : element.amount(count)) : "")
         + (op == 0 ? "" : " by " + Op.nameOf(op))
-        + (root == NO_ROOT ? "" : (counted ? " with counts that hash to " : " with root ") + root);
+        + (root == NO_ROOT ? "" : rootIs + root);
+  }
+
+  private static ApiCall call(long signature) {
+    return ApiCall.ofCode((int) (signature >>> 33) & 127);
   }
 }

@@ -1,20 +1,14 @@
 package dev.convene.comm;
 
-import dev.convene.buffer.Buffer;
-import dev.convene.comm.memory.Element;
-import dev.convene.comm.memory.Span;
 import dev.convene.pmix.App;
+import dev.convene.pmix.data.Proc;
 import dev.convene.ranklog.CommTable;
 import dev.convene.ranklog.GlobalId;
 import dev.convene.ranklog.Member;
-import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,21 +20,15 @@ import org.jspecify.annotations.Nullable;
  *   Communicator row = world.split(world.rank() / 4, world.rank());
  * }
  * }</pre>
- *
- * <p>All ranks must call the same collectives in the same order, with the same root, operation and
- * type. Data is as {@link PointToPoint} describes it, and its length is its count. Where there is a
- * block for each rank, the blocks lie in rank order with no gaps. The block of a gather or a
- * scatter may be a part of {@code all}; otherwise what is sent and what is received must not
- * overlap.
  */
-public final class Communicator extends PointToPoint {
-  private final Reductions reductions = new Reductions(collectives);
-  private final Span out = new Span();
-  private final Span in = new Span();
-  private final Blocks outBlocks = new Blocks(size());
-  private final Blocks inBlocks = new Blocks(size());
-  private final double[] oneDouble = new double[1];
+public final class Communicator extends Collectives {
+  /** An index travels in a double. */
+  private static final long MAX_EXACT_INDEX = 1L << 53;
+
+  private final IntraPlanner blockingPlanner = newPlanner(new CollectiveCall(collectives));
+  private final int[] oneInt = new int[1];
   private final long[] oneLong = new long[1];
+  private final double[] oneDouble = new double[1];
 
   Communicator(Session session, CommTable.Entry entry) {
     super(session, entry, entry.identity().members(), entry.identity().members());
@@ -78,165 +66,145 @@ public final class Communicator extends PointToPoint {
     }
   }
 
-  /**
-   * Copies the root's data to every rank. For a typed buffer, it appends the root's unread items to
-   * the other ranks' buffers.
-   */
-  public void broadcast(Object data, int root) {
-    beginCollective(ApiCall.BROADCAST);
-    try {
-      boolean isRoot = isRoot(root);
-      if (data instanceof Buffer typed) {
-        collectives.begin(ApiCall.BROADCAST, root);
-        byte[] bytes = movement.broadcast(isRoot ? typed.toByteArray() : new byte[0], root);
-        typed.load(isRoot ? new byte[0] : bytes);
-        if (CallTracer.ON) {
-          CallTracer.get().addBytes(bytes.length);
-        }
-      } else {
-        Span span = isRoot ? resolveOut(data) : resolveIn(data);
-        collectives.begin(ApiCall.BROADCAST, null, span.element(), span.count(), root);
-        movement.broadcast(span, root);
-      }
-    } finally {
-      endCollective();
+  /** The root's value. */
+  public int broadcast(int value, int root) {
+    try (IntraPlanner planner = blocking(ApiCall.BROADCAST)) {
+      oneInt[0] = value;
+      planner.broadcast(oneInt, root);
+      return oneInt[0];
     }
   }
 
-  /**
-   * Replaces the root's data with the reduction of all ranks' data. The other ranks' data does not
-   * change.
-   */
-  public void reduce(Object data, Op op, int root) {
-    beginCollective(ApiCall.REDUCE);
-    try {
-      Span span = isRoot(root) ? resolveIn(data) : resolveOut(data);
-      beginReduction(ApiCall.REDUCE, data, span, op, root);
-      reductions.reduce(span, op.width, inBlocks.setSingle(root, span.count()), span);
-    } finally {
-      endCollective();
+  /** The root's value. */
+  public long broadcast(long value, int root) {
+    try (IntraPlanner planner = blocking(ApiCall.BROADCAST)) {
+      oneLong[0] = value;
+      planner.broadcast(oneLong, root);
+      return oneLong[0];
     }
   }
 
-  /** Replaces every rank's data with the reduction of all ranks' data. */
-  public void allReduce(Object data, Op op) {
-    beginCollective(ApiCall.ALL_REDUCE);
-    try {
-      allReduceInPlace(data, op);
-    } finally {
-      endCollective();
-    }
-  }
-
-  /** The combination of one value from each rank. */
-  public double allReduce(double value, Op op) {
-    beginCollective(ApiCall.ALL_REDUCE);
-    try {
+  /** The root's value. */
+  public double broadcast(double value, int root) {
+    try (IntraPlanner planner = blocking(ApiCall.BROADCAST)) {
       oneDouble[0] = value;
-      allReduceInPlace(oneDouble, op);
+      planner.broadcast(oneDouble, root);
       return oneDouble[0];
-    } finally {
-      endCollective();
+    }
+  }
+
+  /** On the root, the combination of one value from each rank. Elsewhere, the value itself. */
+  public long reduce(long value, Op op, int root) {
+    try (IntraPlanner planner = blocking(ApiCall.REDUCE)) {
+      oneLong[0] = value;
+      planner.reduce(oneLong, op, root);
+      return oneLong[0];
+    }
+  }
+
+  /** On the root, the combination of one value from each rank. Elsewhere, the value itself. */
+  public double reduce(double value, Op op, int root) {
+    try (IntraPlanner planner = blocking(ApiCall.REDUCE)) {
+      oneDouble[0] = value;
+      planner.reduce(oneDouble, op, root);
+      return oneDouble[0];
     }
   }
 
   /** The combination of one value from each rank. */
   public long allReduce(long value, Op op) {
-    beginCollective(ApiCall.ALL_REDUCE);
-    try {
+    try (IntraPlanner planner = blocking(ApiCall.ALL_REDUCE)) {
       oneLong[0] = value;
-      allReduceInPlace(oneLong, op);
+      planner.allReduce(oneLong, op);
       return oneLong[0];
-    } finally {
-      endCollective();
     }
   }
 
-  /** Combines all ranks' data, and gives each rank one of the result's equal blocks. */
-  public void reduceScatter(Object data, Object block, Op op) {
-    reduceAndScatter(data, block, op, null);
+  /** The combination of one value from each rank. */
+  public double allReduce(double value, Op op) {
+    try (IntraPlanner planner = blocking(ApiCall.ALL_REDUCE)) {
+      oneDouble[0] = value;
+      planner.allReduce(oneDouble, op);
+      return oneDouble[0];
+    }
   }
 
-  /** As {@link #reduceScatter(Object, Object, Op)}, with a count for each rank's block. */
-  public void reduceScatter(Object data, int[] counts, Object block, Op op) {
-    reduceAndScatter(data, block, op, counts);
+  /** The largest of all ranks' values, and the lowest rank that has it. */
+  public Located maxLocation(double value) {
+    return maxLocation(value, rank());
+  }
+
+  /** The largest of all ranks' values, and the lowest index that came with it. */
+  public Located maxLocation(double value, long index) {
+    return locate(value, index, Op.MAX_LOCATION);
+  }
+
+  /** The smallest of all ranks' values, and the lowest rank that has it. */
+  public Located minLocation(double value) {
+    return minLocation(value, rank());
+  }
+
+  /** The smallest of all ranks' values, and the lowest index that came with it. */
+  public Located minLocation(double value, long index) {
+    return locate(value, index, Op.MIN_LOCATION);
   }
 
   /** Replaces each rank's data with the reduction of its own data and that of all lower ranks. */
   public void scan(Object data, Op op) {
-    scan(ApiCall.SCAN, data, op);
+    try (IntraPlanner planner = blocking(ApiCall.SCAN)) {
+      planner.scan(data, op);
+    }
+  }
+
+  /** Starts {@link #scan(Object, Op)}. */
+  public Request scanAsync(Object data, Op op) {
+    return start(ApiCall.SCAN_ASYNC, planner -> ((IntraPlanner) planner).scan(data, op));
   }
 
   /** As {@link #scan}, but without the rank's own data. Rank 0's data does not change. */
   public void exclusiveScan(Object data, Op op) {
-    scan(ApiCall.EXCLUSIVE_SCAN, data, op);
-  }
-
-  /** Collects equal blocks at the root. Only the root's {@code all} is used. */
-  public void gather(Object block, @Nullable Object all, int root) {
-    gather(ApiCall.GATHER, block, all, null, root);
-  }
-
-  /** Collects blocks with these counts. Only the root's {@code all} and counts are used. */
-  public void gather(Object block, @Nullable Object all, int @Nullable [] counts, int root) {
-    gather(ApiCall.GATHER_V, block, all, counts, root);
-  }
-
-  /** Sends one equal block from the root to each rank. Only the root's {@code all} is used. */
-  public void scatter(@Nullable Object all, Object block, int root) {
-    scatter(ApiCall.SCATTER, all, null, block, root);
-  }
-
-  /** Scatters blocks with these counts. Only the root's {@code all} and counts are used. */
-  public void scatter(@Nullable Object all, int @Nullable [] counts, Object block, int root) {
-    scatter(ApiCall.SCATTER_V, all, counts, block, root);
-  }
-
-  /** Collects equal blocks on every rank. */
-  public void allGather(Object block, Object all) {
-    allGather(ApiCall.ALL_GATHER, block, all, null);
-  }
-
-  /** Collects blocks with these counts on every rank. */
-  public void allGather(Object block, Object all, int[] counts) {
-    allGather(ApiCall.ALL_GATHER_V, block, all, counts);
-  }
-
-  /** Sends one of the equal blocks of {@code outgoing} to each rank, and receives one from each. */
-  public void allToAll(Object outgoing, Object incoming) {
-    beginCollective(ApiCall.ALL_TO_ALL);
-    try {
-      resolveDisjoint(outgoing, incoming);
-      long count = out.count() / size();
-      outBlocks.setEqual(count).checkCovers(out).checkCovers(in);
-      collectives.begin(
-          ApiCall.ALL_TO_ALL, null, out.element(), out.count(), CollectiveSignature.NONE);
-      movement.allToAll(out, outBlocks, in, outBlocks, true);
-    } finally {
-      endCollective();
+    try (IntraPlanner planner = blocking(ApiCall.EXCLUSIVE_SCAN)) {
+      planner.scan(data, op);
     }
   }
 
-  /** As {@link #allToAll(Object, Object)}, with a count for each block. */
-  public void allToAll(Object outgoing, int[] outCounts, Object incoming, int[] inCounts) {
-    beginCollective(ApiCall.ALL_TO_ALL_V);
-    try {
-      resolveDisjoint(outgoing, incoming);
-      outBlocks.setCounts(outCounts).checkCovers(out);
-      inBlocks.setCounts(inCounts).checkCovers(in);
-      if (outCounts[rank()] != inCounts[rank()]) {
-        throw new IllegalArgumentException("this rank's two counts for itself differ");
-      }
-      collectives.begin(
-          ApiCall.ALL_TO_ALL_V,
-          null,
-          out.element(),
-          CollectiveSignature.NONE,
-          CollectiveSignature.NONE);
-      movement.allToAll(out, outBlocks, in, inBlocks, false);
-    } finally {
-      endCollective();
+  /** Starts {@link #exclusiveScan(Object, Op)}. */
+  public Request exclusiveScanAsync(Object data, Op op) {
+    return start(ApiCall.EXCLUSIVE_SCAN_ASYNC, planner -> ((IntraPlanner) planner).scan(data, op));
+  }
+
+  /**
+   * A collective in which each rank names its own partners, as on a graph. It sends each entry of
+   * {@code outgoing} to the destination at that index, and fills each of {@code incoming} from its
+   * source. Blocks between two ranks match in their order, and {@code NO_RANK} is skipped. Nothing
+   * checks that the incoming data is apart from the outgoing.
+   */
+  public void exchange(
+      int[] destinations, @Nullable Object[] outgoing, int[] sources, @Nullable Object[] incoming) {
+    try (IntraPlanner planner = blocking(ApiCall.EXCHANGE)) {
+      planner.exchange(destinations, outgoing, sources, incoming, false);
     }
+  }
+
+  /** Starts {@link #exchange(int[], Object[], int[], Object[])}. */
+  public Request exchangeAsync(
+      int[] destinations, @Nullable Object[] outgoing, int[] sources, @Nullable Object[] incoming) {
+    return start(
+        ApiCall.EXCHANGE_ASYNC,
+        planner ->
+            ((IntraPlanner) planner).exchange(destinations, outgoing, sources, incoming, false));
+  }
+
+  /**
+   * Arranges the ranks in a grid, on a new communicator in which they keep their ranks. All ranks
+   * must call it.
+   *
+   * @param dimensions the number of ranks along each dimension, whose product is {@link #size}; a 0
+   *     is chosen as by {@link CartesianGrid#dimensions(int, int[])}
+   * @param periodic whether each dimension wraps around
+   */
+  public CartesianGrid cartesian(int[] dimensions, boolean[] periodic) {
+    return CartesianGrid.create(this, dimensions, periodic);
   }
 
   /**
@@ -269,19 +237,24 @@ public final class Communicator extends PointToPoint {
    * blocks.
    */
   public Communicator create(int... ranks) {
+    Group chosen = group().include(ranks);
+    if (chosen.rank().isEmpty()) {
+      throw new IllegalArgumentException(
+          "rank " + rank() + " is not among " + Arrays.toString(ranks));
+    }
+    return create(chosen);
+  }
+
+  /** As {@link #create(int...)}, for a group whose members are all in this communicator. */
+  public Communicator create(Group group) {
     begin(ApiCall.CREATE);
     try {
-      List<Member> members =
-          Arrays.stream(ranks)
-              .mapToObj(r -> peers.members.get(peers.checkRank(r, "member")))
-              .toList();
-      if (Arrays.stream(ranks).distinct().count() < ranks.length) {
-        throw new IllegalArgumentException("a rank is named twice in " + Arrays.toString(ranks));
-      } else if (!members.contains(endpoint.self().member)) {
-        throw new IllegalArgumentException(
-            "rank " + rank() + " is not among " + Arrays.toString(ranks));
+      if (group.rank().isEmpty()) {
+        throw new IllegalArgumentException("rank " + rank() + " is not in the group");
+      } else if (group.difference(group()).size() > 0) {
+        throw new IllegalArgumentException("the group has members that are not in " + this);
       }
-      return derive(members);
+      return derive(group.members);
     } finally {
       end();
     }
@@ -296,20 +269,15 @@ public final class Communicator extends PointToPoint {
    * @param tag the tag of the leaders' messages on {@code bridge}
    */
   public InterCommunicator connect(int leader, PointToPoint bridge, int remoteLeader, int tag) {
-    beginCollective(ApiCall.CONNECT);
-    try {
-      peers.checkRank(leader, "leader");
-      return new InterCommunicatorFactory(session, this)
+    try (IntraPlanner planner = blocking(ApiCall.CONNECT)) {
+      return new InterCommunicatorFactory(session, planner)
           .connect(
-              ApiCall.CONNECT,
-              leader,
+              peers.checkRank(leader, "leader"),
               () ->
                   new InterCommunicatorFactory.RemoteLeader(
                       bridge.peers.peer(bridge.peers.checkRank(remoteLeader, "remote leader")),
                       bridge.id(),
                       checkTag(tag)));
-    } finally {
-      endCollective();
     }
   }
 
@@ -318,181 +286,62 @@ public final class Communicator extends PointToPoint {
    * ranks through {@link #parent}. All ranks must call it; only rank 0's programs are used.
    */
   public InterCommunicator spawn(App... apps) {
-    beginCollective(ApiCall.SPAWN);
-    try {
-      return new InterCommunicatorFactory(session, this).spawn(apps);
-    } finally {
-      endCollective();
+    try (IntraPlanner planner = blocking(ApiCall.SPAWN)) {
+      return new InterCommunicatorFactory(session, planner).spawn(apps);
     }
   }
 
   /** Merges all ranks' tables of their open communicators, in a logarithmic number of rounds. */
   public Census census() {
-    beginCollective(ApiCall.CENSUS);
-    try {
-      collectives.begin(ApiCall.CENSUS, CollectiveSignature.NONE);
-      return Census.take(collectives, movement, session.table.catalog());
-    } finally {
-      endCollective();
+    try (IntraPlanner planner = blocking(ApiCall.CENSUS)) {
+      return Census.take(planner, session.table.catalog());
     }
   }
 
   @Override
-  void endCollective() {
-    if (CallTracer.ON) {
-      CallTracer.get().endCollective(out, in);
-    }
-    out.clear();
-    in.clear();
-    super.endCollective();
+  IntraPlanner newPlanner(Schedule schedule) {
+    return new IntraPlanner(this, schedule);
   }
 
-  private void allReduceInPlace(Object data, Op op) {
-    beginReduction(ApiCall.ALL_REDUCE, data, resolveIn(data), op, CollectiveSignature.NONE);
-    reductions.allReduce(in, op.width);
-  }
-
-  private void reduceAndScatter(Object data, Object block, Op op, int @Nullable [] counts) {
-    beginCollective(ApiCall.REDUCE_SCATTER);
-    try {
-      resolveDisjoint(data, block);
-      blocks(counts, in).checkCovers(out);
-      beginReduction(ApiCall.REDUCE_SCATTER, data, out, op, inBlocks.digest());
-      reductions.reduce(out, op.width, inBlocks, in);
-    } finally {
-      endCollective();
-    }
-  }
-
-  private void scan(ApiCall call, Object data, Op op) {
+  @Override
+  IntraPlanner blocking(ApiCall call) {
     beginCollective(call);
-    try {
-      beginReduction(call, data, resolveIn(data), op, CollectiveSignature.NONE);
-      reductions.scan(in, op.width, call == ApiCall.EXCLUSIVE_SCAN);
-    } finally {
-      endCollective();
+    blockingPlanner.call = call;
+    return blockingPlanner;
+  }
+
+  InterCommunicator connectToParent(Proc parent) {
+    try (IntraPlanner planner = blocking(ApiCall.CONNECT)) {
+      return new InterCommunicatorFactory(session, planner).connectToParent(parent);
     }
   }
 
-  private void gather(
-      ApiCall call, Object block, @Nullable Object all, int @Nullable [] counts, int root) {
-    beginCollective(call);
-    try {
-      boolean equal = call == ApiCall.GATHER;
-      if (isRoot(root)) {
-        resolve(block, atRoot(all));
-        blocks(equal ? null : atRoot(counts), out).checkCovers(in);
-      } else {
-        resolveOut(block);
-      }
-      collectives.begin(
-          call, null, out.element(), equal ? out.count() : CollectiveSignature.NONE, root);
-      movement.gather(out, in, inBlocks, equal, root);
-    } finally {
-      endCollective();
+  /** A new communicator of these ranks, once a barrier has shown that all have the same digest. */
+  Communicator createAgreed(ApiCall call, int digest, int[] ranks) {
+    try (IntraPlanner planner = blocking(call)) {
+      planner.schedule.begin(call, digest);
+      planner.movement.barrier();
+      return derive(Arrays.stream(ranks).mapToObj(peers.members::get).toList());
     }
   }
 
-  private void scatter(
-      ApiCall call, @Nullable Object all, int @Nullable [] counts, Object block, int root) {
-    beginCollective(call);
-    try {
-      boolean equal = call == ApiCall.SCATTER;
-      if (isRoot(root)) {
-        resolve(atRoot(all), block);
-        blocks(equal ? null : atRoot(counts), in).checkCovers(out);
-      } else {
-        resolveIn(block);
-      }
-      collectives.begin(
-          call, null, in.element(), equal ? in.count() : CollectiveSignature.NONE, root);
-      movement.scatter(out, inBlocks, in, equal, root);
-    } finally {
-      endCollective();
+  private Located locate(double value, long index, Op op) {
+    if (index > MAX_EXACT_INDEX || index < -MAX_EXACT_INDEX) {
+      throw new IllegalArgumentException("an index must be within 2^53 of 0, but is " + index);
     }
-  }
-
-  private void allGather(ApiCall call, Object block, Object all, int @Nullable [] counts) {
-    beginCollective(call);
-    try {
-      resolve(block, all);
-      blocks(counts, out).checkCovers(in);
-      collectives.begin(call, null, in.element(), in.count(), inBlocks.digest());
-      movement.allGather(out, in, inBlocks);
-    } finally {
-      endCollective();
-    }
+    double[] pair = {value, (double) index};
+    allReduce(pair, op);
+    return new Located(pair[0], (long) pair[1]);
   }
 
   private Communicator split(ApiCall call, long color, int key) {
-    beginCollective(call);
-    try {
-      collectives.begin(call, CollectiveSignature.NONE);
-      long[] all = movement.allGather(color, key);
-      return derive(
-          IntStream.range(0, size())
-              .filter(rank -> all[2 * rank] == color)
-              .boxed()
-              .sorted(Comparator.comparingLong(rank -> all[2 * rank + 1]))
-              .map(peers.members::get)
-              .toList());
-    } finally {
-      endCollective();
+    try (IntraPlanner planner = blocking(call)) {
+      planner.schedule.begin(call, CollectiveSignature.NONE);
+      return derive(peers.withColor(color, planner.movement.allGather(color, key), 0, size()));
     }
   }
 
   private Communicator derive(List<Member> members) {
     return new Communicator(session, session.table.derive(id(), members));
-  }
-
-  private void beginReduction(ApiCall call, Object data, Span span, Op op, int root) {
-    if (span.element() == Element.BYTE
-        && (data instanceof MemorySegment || data instanceof ByteBuffer)) {
-      throw new IllegalArgumentException(
-          "a reduction needs a type: use Slice.of(segment, layout), or a view such as asIntBuffer()");
-    }
-    op.check(span.element(), span.count());
-    collectives.begin(call, op, span.element(), span.count(), root);
-  }
-
-  /** Blocks with these counts. If the counts are null, all blocks have the size of {@code own}. */
-  private Blocks blocks(int @Nullable [] counts, Span own) {
-    return counts == null
-        ? inBlocks.setEqual(own.count())
-        : inBlocks.setCounts(counts).checkBlock(rank(), own);
-  }
-
-  private boolean isRoot(int root) {
-    if (CallTracer.ON) {
-      CallTracer.get().setRoot(root);
-    }
-    return peers.checkRank(root, "root") == rank();
-  }
-
-  private Span resolveOut(Object data) {
-    return endpoint.resolver.resolve(out, data);
-  }
-
-  private Span resolveIn(Object data) {
-    return endpoint.resolver.resolveForReceive(in, data);
-  }
-
-  private void resolve(Object outgoing, Object incoming) {
-    if (resolveOut(outgoing).element() != resolveIn(incoming).element()) {
-      throw new IllegalArgumentException(
-          "cannot send " + out.element() + "s and receive " + in.element() + "s in one collective");
-    }
-  }
-
-  private void resolveDisjoint(Object outgoing, Object incoming) {
-    resolve(outgoing, incoming);
-    checkNoOverlap(out, in);
-  }
-
-  private static <T> T atRoot(@Nullable T argument) {
-    if (argument == null) {
-      throw new IllegalArgumentException("only ranks other than the root may pass null");
-    }
-    return argument;
   }
 }

@@ -26,51 +26,51 @@ final class DataMovement {
   private static final int EXCHANGES_AT_ONCE = 16;
   private static final int NO_ROOT = -1;
 
-  private final CollectiveContext context;
+  private final Schedule schedule;
   private final Blocks shares;
   private final Span scratch = new Span();
   private final Span empty = new Span();
 
-  DataMovement(CollectiveContext context) {
-    this.context = context;
-    shares = new Blocks(context.size);
+  DataMovement(Schedule schedule) {
+    this.schedule = schedule;
+    shares = new Blocks(schedule.size);
   }
 
   /** After each round, a rank knows of twice as many ranks that have entered. */
   void barrier() {
-    for (int distance = 1; distance < context.size; distance *= 2) {
-      context.send(empty, 0, 0, context.ahead(distance));
-      context.receiveAndAwait(empty, context.ahead(-distance));
+    for (int distance = 1; distance < schedule.size; distance *= 2) {
+      schedule.send(empty, 0, 0, schedule.ahead(distance));
+      schedule.receiveAndAwait(empty, schedule.ahead(-distance));
     }
   }
 
   void broadcast(Span data, int root) {
-    if (context.size > 2 && data.bytes() > MAX_TREE_BROADCAST_BYTES) {
+    if (schedule.size > 2 && data.bytes() > MAX_TREE_BROADCAST_BYTES) {
       shares.setShares(data.count());
-      if (context.rank == root) {
+      if (schedule.rank == root) {
         sendBlocks(data, shares);
       } else {
-        context.receive(data, shares.start(context.rank), shares.count(context.rank), root);
+        schedule.receive(data, shares.start(schedule.rank), shares.count(schedule.rank), root);
       }
-      context.await();
+      schedule.await();
       ringAllGather(data, shares, root);
       return;
     }
     int subtree = subtreeSize(root);
-    if (context.rank != root) {
-      context.receiveAndAwait(data, parent(root));
+    if (schedule.rank != root) {
+      schedule.receiveAndAwait(data, parent(root));
     }
     for (int distance = Integer.highestOneBit(subtree - 1); distance > 0; distance /= 2) {
-      context.send(data, 0, data.count(), context.ahead(distance));
+      schedule.send(data, 0, data.count(), schedule.ahead(distance));
     }
-    context.await();
+    schedule.await();
   }
 
   /** Broadcasts bytes whose length only the root knows. */
   byte[] broadcast(byte[] bytes, int root) {
     int[] length = {bytes.length};
     broadcast(Span.of(length), root);
-    byte[] copy = context.rank == root ? bytes : new byte[length[0]];
+    byte[] copy = schedule.rank == root ? bytes : new byte[length[0]];
     broadcast(Span.of(copy), root);
     return copy;
   }
@@ -78,13 +78,13 @@ final class DataMovement {
   /** Sends bytes to one rank, and receives bytes of any length from another. */
   byte[] exchange(byte[] bytes, int to, int source) {
     int[] lengths = {bytes.length, 0};
-    context.send(Span.of(lengths), 0, 1, to);
-    context.receive(Span.of(lengths), 1, 1, source);
-    context.await();
+    schedule.send(Span.of(lengths), 0, 1, to);
+    schedule.receive(Span.of(lengths), 1, 1, source);
+    schedule.await();
     byte[] theirs = new byte[lengths[1]];
-    context.send(Span.of(bytes), 0, bytes.length, to);
-    context.receive(Span.of(theirs), 0, theirs.length, source);
-    context.await();
+    schedule.send(Span.of(bytes), 0, bytes.length, to);
+    schedule.receive(Span.of(theirs), 0, theirs.length, source);
+    schedule.await();
     return theirs;
   }
 
@@ -93,28 +93,28 @@ final class DataMovement {
     long count = own.count();
     if (equal && isForwarded(own.bytes())) {
       int subtree = subtreeSize(root);
-      Span.copy(own, 0, scratch.reserve(own.element(), subtree * count), 0, count);
+      schedule.copy(own, 0, scratch.reserve(own.element(), subtree * count), 0, count);
       for (int distance = 1; distance < subtree; distance *= 2) {
         long below = Math.min(distance, subtree - distance) * count;
-        context.receive(scratch, distance * count, below, context.ahead(distance));
+        schedule.receive(scratch, distance * count, below, schedule.ahead(distance));
       }
-      context.await();
-      if (context.rank == root) {
+      schedule.await();
+      if (schedule.rank == root) {
         rotate(scratch, all, root * count);
       } else {
-        context.send(scratch, 0, subtree * count, parent(root));
+        schedule.send(scratch, 0, subtree * count, parent(root));
       }
-    } else if (context.rank == root) {
+    } else if (schedule.rank == root) {
       // Copy the root's own block first: it may lie where another block will be received.
-      Span.copy(own, 0, all, blocks.start(root), count);
-      for (int step = 1; step < context.size; step++) {
-        int source = context.ahead(step);
-        context.receive(all, blocks.start(source), blocks.count(source), source);
+      schedule.copy(own, 0, all, blocks.start(root), count);
+      for (int step = 1; step < schedule.size; step++) {
+        int source = schedule.ahead(step);
+        schedule.receive(all, blocks.start(source), blocks.count(source), source);
       }
     } else {
-      context.send(own, 0, count, root);
+      schedule.send(own, 0, count, root);
     }
-    context.await();
+    schedule.await();
   }
 
   /** The reverse of {@link #gather}. */
@@ -123,91 +123,105 @@ final class DataMovement {
     if (equal && isForwarded(own.bytes())) {
       int subtree = subtreeSize(root);
       scratch.reserve(own.element(), subtree * count);
-      if (context.rank == root) {
-        rotate(all, scratch, (context.size - root) * count);
+      if (schedule.rank == root) {
+        rotate(all, scratch, (schedule.size - root) * count);
       } else {
-        context.receive(scratch, 0, subtree * count, parent(root));
-        context.await();
+        schedule.receive(scratch, 0, subtree * count, parent(root));
+        schedule.await();
       }
       for (int distance = Integer.highestOneBit(subtree - 1); distance > 0; distance /= 2) {
         long below = Math.min(distance, subtree - distance) * count;
-        context.send(scratch, distance * count, below, context.ahead(distance));
+        schedule.send(scratch, distance * count, below, schedule.ahead(distance));
       }
-      Span.copy(scratch, 0, own, 0, count);
-    } else if (context.rank == root) {
+      schedule.copy(scratch, 0, own, 0, count);
+    } else if (schedule.rank == root) {
       sendBlocks(all, blocks);
-      context.await();
-      Span.copy(all, blocks.start(root), own, 0, count);
+      schedule.await();
+      schedule.copy(all, blocks.start(root), own, 0, count);
     } else {
-      context.receive(own, 0, count, root);
+      schedule.receive(own, 0, count, root);
     }
-    context.await();
+    schedule.await();
   }
 
   void allGather(Span own, Span all, Blocks blocks) {
-    Span.copy(own, 0, all, blocks.start(context.rank), own.count());
-    if (all.bytes() > MAX_BRUCK_ALL_GATHER_BYTES) {
+    schedule.copy(own, 0, all, blocks.start(schedule.rank), own.count());
+    if (blocks.total() << all.element().shift > MAX_BRUCK_ALL_GATHER_BYTES) {
       ringAllGather(all, blocks, NO_ROOT);
-      return;
+    } else if (!blocks.hasDisplacements()) {
+      bruckAllGather(all, blocks);
+    } else {
+      // A message of several blocks must be consecutive in memory.
+      scratch.reserve(all.element(), blocks.total());
+      long ownStart = blocks.start(schedule.rank);
+      schedule.copy(all, ownStart, scratch, blocks.packedStart(schedule.rank), own.count());
+      bruckAllGather(scratch, blocks);
+      for (int rank = 0; rank < schedule.size; rank++) {
+        schedule.copy(
+            scratch, blocks.packedStart(rank), all, blocks.start(rank), blocks.count(rank));
+      }
     }
+  }
+
+  private void bruckAllGather(Span all, Blocks blocks) {
     // Each rank has a run of blocks that starts with its own, and each round doubles that run.
-    for (int distance = 1; distance < context.size; distance *= 2) {
-      int run = Math.min(distance, context.size - distance);
-      transferBlocks(all, blocks, context.rank, run, context.ahead(-distance), true);
-      transferBlocks(all, blocks, context.ahead(distance), run, context.ahead(distance), false);
-      context.await();
+    for (int distance = 1; distance < schedule.size; distance *= 2) {
+      int run = Math.min(distance, schedule.size - distance);
+      transferBlocks(all, blocks, schedule.rank, run, schedule.ahead(-distance), true);
+      transferBlocks(all, blocks, schedule.ahead(distance), run, schedule.ahead(distance), false);
+      schedule.await();
     }
   }
 
   /** Gathers a few numbers from each rank, to create a communicator. */
   long[] allGather(long... own) {
-    long[] all = new long[own.length * context.size];
+    long[] all = new long[own.length * schedule.size];
     allGather(Span.of(own), Span.of(all), shares.setEqual(own.length));
     return all;
   }
 
   void allToAll(Span out, Blocks outBlocks, Span in, Blocks inBlocks, boolean equal) {
-    long count = outBlocks.count(context.rank);
+    long count = outBlocks.count(schedule.rank);
     if (equal && isForwarded(count << out.element().shift)) {
       bruckAllToAll(out, in, count);
       return;
     }
-    for (int step = 1; step < context.size; step++) {
-      int to = context.ahead(step);
-      int source = context.ahead(-step);
-      context.send(out, outBlocks.start(to), outBlocks.count(to), to);
-      context.receive(in, inBlocks.start(source), inBlocks.count(source), source);
+    for (int step = 1; step < schedule.size; step++) {
+      int to = schedule.ahead(step);
+      int source = schedule.ahead(-step);
+      schedule.send(out, outBlocks.start(to), outBlocks.count(to), to);
+      schedule.receive(in, inBlocks.start(source), inBlocks.count(source), source);
       if (step % EXCHANGES_AT_ONCE == 0) {
-        context.await();
+        schedule.await();
       }
     }
-    Span.copy(out, outBlocks.start(context.rank), in, inBlocks.start(context.rank), count);
-    context.await();
+    schedule.copy(out, outBlocks.start(schedule.rank), in, inBlocks.start(schedule.rank), count);
+    schedule.await();
   }
 
   /** A block travels in hops, whose lengths are the powers of two that sum to its distance. */
   private void bruckAllToAll(Span out, Span in, long count) {
-    long sendArea = context.size * count;
+    long sendArea = schedule.size * count;
     long receiveArea = 2 * sendArea;
     scratch.reserve(out.element(), 3 * sendArea);
-    rotate(out, scratch, (context.size - context.rank) * count);
-    for (int distance = 1; distance < context.size; distance *= 2) {
+    rotate(out, scratch, (schedule.size - schedule.rank) * count);
+    for (int distance = 1; distance < schedule.size; distance *= 2) {
       long packed = 0;
-      for (int block = distance; block < context.size; block = (block + 1) | distance) {
-        Span.copy(scratch, block * count, scratch, sendArea + packed, count);
+      for (int block = distance; block < schedule.size; block = (block + 1) | distance) {
+        schedule.copy(scratch, block * count, scratch, sendArea + packed, count);
         packed += count;
       }
-      context.send(scratch, sendArea, packed, context.ahead(distance));
-      context.receive(scratch, receiveArea, packed, context.ahead(-distance));
-      context.await();
+      schedule.send(scratch, sendArea, packed, schedule.ahead(distance));
+      schedule.receive(scratch, receiveArea, packed, schedule.ahead(-distance));
+      schedule.await();
       packed = 0;
-      for (int block = distance; block < context.size; block = (block + 1) | distance) {
-        Span.copy(scratch, receiveArea + packed, scratch, block * count, count);
+      for (int block = distance; block < schedule.size; block = (block + 1) | distance) {
+        schedule.copy(scratch, receiveArea + packed, scratch, block * count, count);
         packed += count;
       }
     }
-    for (int block = 0; block < context.size; block++) {
-      Span.copy(scratch, block * count, in, context.ahead(-block) * count, count);
+    for (int block = 0; block < schedule.size; block++) {
+      schedule.copy(scratch, block * count, in, schedule.ahead(-block) * count, count);
     }
   }
 
@@ -217,28 +231,28 @@ final class DataMovement {
    * @param root a rank that already has all blocks, or {@link #NO_ROOT}
    */
   private void ringAllGather(Span all, Blocks blocks, int root) {
-    for (int step = 0; step < context.size - 1; step++) {
-      int outgoing = context.ahead(-step);
-      int incoming = context.ahead(-step - 1);
-      if (context.ahead(1) != root) {
-        context.send(all, blocks.start(outgoing), blocks.count(outgoing), context.ahead(1));
+    for (int step = 0; step < schedule.size - 1; step++) {
+      int outgoing = schedule.ahead(-step);
+      int incoming = schedule.ahead(-step - 1);
+      if (schedule.ahead(1) != root) {
+        schedule.send(all, blocks.start(outgoing), blocks.count(outgoing), schedule.ahead(1));
       }
-      if (context.rank != root) {
-        context.receive(all, blocks.start(incoming), blocks.count(incoming), context.ahead(-1));
+      if (schedule.rank != root) {
+        schedule.receive(all, blocks.start(incoming), blocks.count(incoming), schedule.ahead(-1));
       }
-      context.await();
+      schedule.await();
     }
   }
 
   /** Sends or receives consecutive blocks, in two messages if they wrap past the last rank. */
   private void transferBlocks(
       Span all, Blocks blocks, int first, int run, int other, boolean sends) {
-    int end = Math.min(first + run, context.size);
-    long count = blocks.start(end) - blocks.start(first);
+    int end = Math.min(first + run, schedule.size);
+    long count = blocks.packedStart(end) - blocks.packedStart(first);
     if (sends) {
-      context.send(all, blocks.start(first), count, other);
+      schedule.send(all, blocks.packedStart(first), count, other);
     } else {
-      context.receive(all, blocks.start(first), count, other);
+      schedule.receive(all, blocks.packedStart(first), count, other);
     }
     if (first + run > end) {
       transferBlocks(all, blocks, 0, first + run - end, other, sends);
@@ -246,9 +260,9 @@ final class DataMovement {
   }
 
   private void sendBlocks(Span all, Blocks blocks) {
-    for (int step = 1; step < context.size; step++) {
-      int to = context.ahead(step);
-      context.send(all, blocks.start(to), blocks.count(to), to);
+    for (int step = 1; step < schedule.size; step++) {
+      int to = schedule.ahead(step);
+      schedule.send(all, blocks.start(to), blocks.count(to), to);
     }
   }
 
@@ -257,25 +271,25 @@ final class DataMovement {
    * follow it.
    */
   private int subtreeSize(int root) {
-    int relativeRank = context.ahead(-root);
+    int relativeRank = schedule.ahead(-root);
     return relativeRank == 0
-        ? context.size
-        : Math.min(Integer.lowestOneBit(relativeRank), context.size - relativeRank);
+        ? schedule.size
+        : Math.min(Integer.lowestOneBit(relativeRank), schedule.size - relativeRank);
   }
 
   private int parent(int root) {
-    return context.ahead(-Integer.lowestOneBit(context.ahead(-root)));
+    return schedule.ahead(-Integer.lowestOneBit(schedule.ahead(-root)));
   }
 
   /** Whether blocks of this size go through other ranks, to save rounds. */
   private boolean isForwarded(long blockBytes) {
-    return context.size >= MIN_FORWARDING_RANKS && blockBytes <= MAX_FORWARDED_BLOCK_BYTES;
+    return schedule.size >= MIN_FORWARDING_RANKS && blockBytes <= MAX_FORWARDED_BLOCK_BYTES;
   }
 
   /** Copies the source so that its first element lands at index {@code to}, wrapping around. */
-  private static void rotate(Span source, Span target, long to) {
+  private void rotate(Span source, Span target, long to) {
     long head = source.count() - to;
-    Span.copy(source, 0, target, to, head);
-    Span.copy(source, head, target, 0, to);
+    schedule.copy(source, 0, target, to, head);
+    schedule.copy(source, head, target, 0, to);
   }
 }

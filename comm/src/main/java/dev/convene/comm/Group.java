@@ -1,80 +1,130 @@
 package dev.convene.comm;
 
-import dev.convene.comm.CommException.Reason;
 import dev.convene.ranklog.Member;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The members of a communicator, in rank order. Each {@link Peer} is looked up on first use. */
-final class Group {
+/**
+ * An ordered set of processes, from which {@link Communicator#create(Group)} makes a communicator.
+ * It is immutable, and none of its methods communicates. Two groups are equal if they have the same
+ * members in the same order.
+ */
+public final class Group {
+  private static final Group EMPTY = new Group(List.of(), null);
+
   final List<Member> members;
 
-  private final Session session;
-  private final @Nullable Peer[] peers;
+  /** The calling process, which need not be a member. Null only if there is no member. */
+  private final @Nullable Member caller;
+
   private final Map<Member, Integer> ranks = new HashMap<>();
-  private final BitSet reportedDead = new BitSet();
 
-  Group(Session session, List<Member> members) {
-    this.session = session;
+  Group(List<Member> members, @Nullable Member caller) {
     this.members = members;
-    peers = new Peer[members.size()];
+    this.caller = caller;
+    members.forEach(member -> ranks.put(member, ranks.size()));
   }
 
-  int size() {
-    return peers.length;
+  /** The group with no member. */
+  public static Group empty() {
+    return EMPTY;
   }
 
-  int checkRank(int rank, String role) {
-    if (rank < 0 || rank >= peers.length) {
-      throw new IllegalArgumentException(
-          "the " + role + " must be a rank from 0 to " + (peers.length - 1) + ", not " + rank);
-    }
-    return rank;
+  public int size() {
+    return members.size();
   }
 
-  Peer peer(int rank) {
-    Peer peer = peers[rank];
-    if (peer == null) {
-      peer = session.peer(members.get(rank));
-      peers[rank] = peer;
-    }
-    return peer;
+  /** The rank of the calling process, if it is a member. */
+  public OptionalInt rank() {
+    Integer rank = ranks.get(caller);
+    return rank == null ? OptionalInt.empty() : OptionalInt.of(rank);
   }
 
-  /** The peer's rank, or -1 if it is not a member. */
-  int rankOf(Peer peer) {
-    for (int rank = ranks.size(); rank < peers.length; rank++) {
-      ranks.put(members.get(rank), rank);
-    }
-    Integer rank = ranks.get(peer.member);
-    return rank == null ? -1 : rank;
+  /** The members with these ranks, in this order. */
+  public Group include(int... ranks) {
+    checkDistinct(ranks);
+    return new Group(Arrays.stream(ranks).mapToObj(members::get).toList(), caller);
   }
 
-  /**
-   * Why a receive from any source must fail, or null. It fails once for each member that has died,
-   * and whenever all other members are lost. Only a link shows a loss, so this connects to all
-   * members.
-   */
-  @Nullable CommFailure anySourceFailure() {
-    CommFailure last = null;
-    boolean anyLeft = false;
-    for (int rank = 0; rank < peers.length; rank++) {
-      Peer peer = peer(rank);
-      if (peer.died && !reportedDead.get(rank)) {
-        reportedDead.set(rank);
-        return peer.loss;
-      } else if (peer.loss != null) {
-        last = peer.loss;
-      } else if (peer != session.endpoint.self()) {
-        anyLeft = true;
-        peer.connect();
+  /** The members that do not have these ranks. */
+  public Group exclude(int... ranks) {
+    BitSet excluded = checkDistinct(ranks);
+    return include(IntStream.range(0, size()).filter(rank -> !excluded.get(rank)).toArray());
+  }
+
+  /** These members, and then those of the other group that are not among them. */
+  public Group union(Group other) {
+    return new Group(
+        Stream.concat(members.stream(), other.members.stream()).distinct().toList(),
+        caller == null ? other.caller : caller);
+  }
+
+  /** The members that are also in the other group, in this group's order. */
+  public Group intersection(Group other) {
+    return filter(other::contains);
+  }
+
+  /** The members that are not in the other group. */
+  public Group difference(Group other) {
+    return filter(member -> !other.contains(member));
+  }
+
+  /** The other group's rank for each of these ranks, or -1 where it lacks that member. */
+  public int[] translate(int[] ranks, Group other) {
+    return Arrays.stream(ranks)
+        .map(rank -> other.ranks.getOrDefault(members.get(checkRank(rank)), -1))
+        .toArray();
+  }
+
+  /** Whether the groups have the same members, in any order. */
+  public boolean hasSameMembers(Group other) {
+    return ranks.keySet().equals(other.ranks.keySet());
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Group group && members.equals(group.members);
+  }
+
+  @Override
+  public int hashCode() {
+    return members.hashCode();
+  }
+
+  /** The members' ranks in their worlds. */
+  @Override
+  public String toString() {
+    return members.stream().map(Member::rank).toList().toString();
+  }
+
+  private boolean contains(Member member) {
+    return ranks.containsKey(member);
+  }
+
+  private Group filter(Predicate<Member> keep) {
+    return new Group(members.stream().filter(keep).toList(), caller);
+  }
+
+  private BitSet checkDistinct(int[] chosen) {
+    BitSet seen = new BitSet();
+    for (int rank : chosen) {
+      if (seen.get(checkRank(rank))) {
+        throw new IllegalArgumentException("a rank is named twice in " + Arrays.toString(chosen));
       }
+      seen.set(rank);
     }
-    return anyLeft || last == null
-        ? null
-        : new CommFailure(Reason.PEER_LOST, "no rank is left to receive from: " + last.message());
+    return seen;
+  }
+
+  private int checkRank(int rank) {
+    return Peers.checkRank(rank, size(), "member");
   }
 }

@@ -4,10 +4,24 @@ import dev.convene.ranklog.CommIdentity.Kind;
 import dev.convene.ranklog.CommTable;
 import dev.convene.ranklog.Member;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Two groups with no rank in common. A source or a destination is a rank of the other side. */
-public final class InterCommunicator extends PointToPoint {
+/**
+ * Two groups with no rank in common. A source or a destination is a rank of the other side.
+ *
+ * <p>In a collective, each side gets the data of the other side: its blocks, or their reduction. So
+ * counts and displacements are for the other side's ranks, except in a {@code reduceScatter}. The
+ * root of a broadcast, a reduction, a gather or a scatter passes {@link #ROOT}, and its own block
+ * is not used. The other ranks of its side pass {@link #NO_RANK}, and none of their data is used.
+ * The ranks of the other side pass the root's rank.
+ */
+public final class InterCommunicator extends Collectives {
+  /** As the root of a collective: this rank. It is {@code MPI_ROOT}. */
+  public static final int ROOT = -3;
+
+  private final InterPlanner blockingPlanner = newPlanner(new CollectiveCall(collectives));
+
   InterCommunicator(Session session, CommTable.Entry entry) {
     super(
         session,
@@ -19,6 +33,11 @@ public final class InterCommunicator extends PointToPoint {
   /** The number of ranks on the other side. */
   public int remoteSize() {
     return peers.size();
+  }
+
+  /** The ranks on the other side. */
+  public Group remoteGroup() {
+    return peers.group();
   }
 
   /**
@@ -44,21 +63,51 @@ public final class InterCommunicator extends PointToPoint {
    *     may come last
    */
   public Communicator merge(boolean high) {
-    beginCollective(ApiCall.MERGE);
-    try {
-      collectives.begin(ApiCall.MERGE, CollectiveSignature.NONE);
-      long[] highs = movement.allGather(high ? 1 : 0);
-      boolean leads = collectives.rank == rank();
-      List<Member> first = leads ? local() : peers.members;
-      List<Member> second = leads ? peers.members : local();
-      boolean swapped = highs[0] > highs[first.size()];
+    try (InterPlanner planner = blocking(ApiCall.MERGE)) {
+      long[] highs = planner.allGatherBothSides(high ? 1 : 0);
+      boolean localFirst =
+          highs[0] == highs[size()]
+              ? sideId(Kind.LOCAL) < sideId(Kind.REMOTE)
+              : highs[0] < highs[size()];
       List<Member> members =
-          Stream.concat((swapped ? second : first).stream(), (swapped ? first : second).stream())
-              .toList();
+          localFirst
+              ? collectives.peers.members
+              : Stream.concat(peers.members.stream(), local().stream()).toList();
       return new Communicator(session, session.table.derive(id(), members));
-    } finally {
-      endCollective();
     }
+  }
+
+  /**
+   * A new inter-communicator of the ranks of both sides that pass the same color, ordered by key
+   * and then by rank. Empty if no rank of the other side has passed this color.
+   */
+  public Optional<InterCommunicator> split(int color, int key) {
+    try (InterPlanner planner = blocking(ApiCall.SPLIT)) {
+      long[] all = planner.allGatherBothSides(color, key);
+      Peers both = collectives.peers;
+      List<Member> local = both.withColor(color, all, 0, size());
+      List<Member> remote = both.withColor(color, all, size(), both.size());
+      return remote.isEmpty()
+          ? Optional.empty()
+          : Optional.of(
+              new InterCommunicator(session, session.table.deriveInter(id(), local, remote)));
+    }
+  }
+
+  @Override
+  InterPlanner newPlanner(Schedule schedule) {
+    return new InterPlanner(this, schedule);
+  }
+
+  @Override
+  InterPlanner blocking(ApiCall call) {
+    beginCollective(call);
+    blockingPlanner.call = call;
+    return blockingPlanner;
+  }
+
+  private long sideId(Kind side) {
+    return session.table.sideOf(id(), side).id();
   }
 
   private List<Member> local() {

@@ -25,7 +25,7 @@ import java.util.function.Supplier;
  * leader broadcasts the other's list to its own group. If a leader fails, it broadcasts the failure
  * instead.
  */
-record InterCommunicatorFactory(Session session, Communicator local) {
+record InterCommunicatorFactory(Session session, CollectivePlanner planner) {
   /**
    * Tells a spawned job that its parent waits to connect. A parent that uses another library does
    * not set it.
@@ -50,20 +50,13 @@ record InterCommunicatorFactory(Session session, Communicator local) {
 
   InterCommunicator connectToParent(Proc parent) {
     Endpoint endpoint = session.endpoint;
-    local.beginCollective(ApiCall.CONNECT);
-    try {
-      return connect(
-          ApiCall.CONNECT, 0, () -> spawnLeader(endpoint.peer(parent), endpoint.self().name.job()));
-    } finally {
-      local.endCollective();
-    }
+    return connect(0, () -> spawnLeader(endpoint.peer(parent), endpoint.self().name.job()));
   }
 
   InterCommunicator spawn(App[] apps) {
     Pmix pmix = session.pmix();
     session.listenOnAllInterfaces();
     return connect(
-        ApiCall.SPAWN,
         0,
         () -> {
           if (apps.length == 0) {
@@ -80,12 +73,11 @@ record InterCommunicatorFactory(Session session, Communicator local) {
   }
 
   /** Connects the two groups. Only the leader calls {@code remoteLeader}. */
-  InterCommunicator connect(ApiCall call, int leader, Supplier<RemoteLeader> remoteLeader) {
-    CollectiveContext context = local.collectives;
-    context.begin(call, leader);
-    CommIdentity ours = session.table.side(local.id());
+  InterCommunicator connect(int leader, Supplier<RemoteLeader> remoteLeader) {
+    planner.schedule.begin(planner.call, leader);
+    CommIdentity ours = session.table.side(planner.owner.id());
     byte[] reply = {};
-    if (context.rank == leader) {
+    if (planner.schedule.rank == leader) {
       try {
         reply = exchangeGroups(remoteLeader.get(), ours);
       } catch (PmixException e) {
@@ -96,7 +88,7 @@ record InterCommunicatorFactory(Session session, Communicator local) {
         reply = encodeFailure(BAD_ARGUMENT, e);
       }
     }
-    CommIdentity theirs = decode(local.movement.broadcast(reply, leader));
+    CommIdentity theirs = decode(planner.movement.broadcast(reply, leader));
     if (!Collections.disjoint(new HashSet<>(ours.members()), theirs.members())) {
       throw new IllegalArgumentException("the sides of an inter-communicator must share no rank");
     }

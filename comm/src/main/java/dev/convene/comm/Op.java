@@ -27,6 +27,15 @@ public final class Op {
   public static final Op BIT_OR = new Op(BuiltinOp.BIT_OR);
   public static final Op BIT_XOR = new Op(BuiltinOp.BIT_XOR);
 
+  /**
+   * {@code MPI_MINLOC}. The data holds pairs of a value and an index, both of its element type. Of
+   * equal values, the one with the lowest index wins.
+   */
+  public static final Op MIN_LOCATION = new Op(BuiltinOp.MIN_LOCATION);
+
+  /** {@code MPI_MAXLOC}, on pairs as for {@link #MIN_LOCATION}. */
+  public static final Op MAX_LOCATION = new Op(BuiltinOp.MAX_LOCATION);
+
   private static final int USERS_CODE = 15;
 
   /** A user's operation. It may run on any thread, and must not communicate. */
@@ -52,7 +61,7 @@ public final class Op {
   private Op(BuiltinOp builtinOp) {
     this.builtinOp = builtinOp;
     code = 1 + List.of(BuiltinOp.values()).indexOf(builtinOp);
-    width = 1;
+    width = builtinOp.isLocation() ? 2 : 1;
     only = null;
     combiner = null;
   }

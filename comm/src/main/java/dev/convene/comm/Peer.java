@@ -203,7 +203,7 @@ final class Peer {
           collectiveContext()
               .ifPresent(context -> context.onQuery(this, in.tag, in.collectiveCount));
       case ControlWord.COLLECTIVE_FAILURE ->
-          collectiveContext().ifPresent(context -> context.onFailure(readFailure(from)));
+          collectiveContext().ifPresent(context -> context.fail(readFailure(from)));
       case ControlWord.ABORT_SEND -> requireNonNull(awaitingData.poll()).fail(readFailure(from));
       case ControlWord.CLOSE -> markLost(CLOSED, false);
       default -> markLost("sent a frame of the unknown kind " + kind, true);

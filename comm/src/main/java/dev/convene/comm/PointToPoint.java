@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,8 +30,7 @@ import org.jspecify.annotations.Nullable;
  * owner thread is in a call. An interrupt ends a blocking call with a {@link CommException}. A
  * message that had begun is then lost, and if its sender was interrupted, its receive fails too.
  */
-public abstract sealed class PointToPoint implements AutoCloseable, TypedCalls
-    permits Communicator, InterCommunicator {
+public abstract sealed class PointToPoint implements AutoCloseable, TypedCalls permits Collectives {
   /** As a source: any rank. */
   public static final int ANY_SOURCE = -1;
 
@@ -46,12 +46,11 @@ public abstract sealed class PointToPoint implements AutoCloseable, TypedCalls
   final Session session;
   final Endpoint endpoint;
   final CollectiveContext collectives;
-  final DataMovement movement;
 
   /**
    * The group that sources and destinations refer to. In an inter-communicator, the remote group.
    */
-  final Group peers;
+  final Peers peers;
 
   /** Null in a job that is not traced. */
   final TraceLog.@Nullable TracedCommunicator traced;
@@ -66,7 +65,6 @@ public abstract sealed class PointToPoint implements AutoCloseable, TypedCalls
   private final Map<Attribute<?>, Object> attributes = new ConcurrentHashMap<>();
 
   private volatile String name;
-  private boolean inCollective;
   private boolean closed;
 
   PointToPoint(Session session, CommTable.Entry entry, List<Member> local, List<Member> addressed) {
@@ -77,14 +75,14 @@ public abstract sealed class PointToPoint implements AutoCloseable, TypedCalls
     name = entry.identity().name();
     rank = local.indexOf(endpoint.self().member);
     size = local.size();
-    peers = new Group(session, addressed);
+    peers = new Peers(session, addressed);
     sends = new Sends(this);
     receives = new Receives(this);
-    List<Member> all = entry.identity().members();
-    collectives =
-        new CollectiveContext(
-            endpoint, all.equals(addressed) ? peers : new Group(session, all), id, toString());
-    movement = new DataMovement(collectives);
+    Peers both =
+        local.equals(addressed)
+            ? peers
+            : new Peers(session, Stream.concat(local.stream(), addressed.stream()).toList());
+    collectives = new CollectiveContext(endpoint, both, size, id, toString());
     session.table.bind(handle, id);
     traced = CallTracer.ON ? CallTracer.get().define(entry.identity(), local, addressed) : null;
   }
@@ -97,6 +95,11 @@ public abstract sealed class PointToPoint implements AutoCloseable, TypedCalls
   /** The number of ranks. In an inter-communicator, the number on this side. */
   public final int size() {
     return size;
+  }
+
+  /** The ranks. In an inter-communicator, those on this side. */
+  public final Group group() {
+    return new Group(collectives.peers.members.subList(0, size), endpoint.self().member);
   }
 
   /** A number that is the same on all members, and differs for every other communicator. */
@@ -274,12 +277,8 @@ public abstract sealed class PointToPoint implements AutoCloseable, TypedCalls
 
   /** Returns once every rank has called it. In an inter-communicator, that means both sides. */
   public final void barrier() {
-    beginCollective(ApiCall.BARRIER);
-    try {
-      collectives.begin(ApiCall.BARRIER, CollectiveSignature.NONE);
-      movement.barrier();
-    } finally {
-      endCollective();
+    try (CollectivePlanner planner = blocking(ApiCall.BARRIER)) {
+      planner.barrier();
     }
   }
 
@@ -356,6 +355,9 @@ public abstract sealed class PointToPoint implements AutoCloseable, TypedCalls
     return name.isEmpty() ? "communicator " + Long.toHexString(id) : "'" + name + "'";
   }
 
+  /** Begins a blocking collective. Closing the planner ends it. */
+  abstract CollectivePlanner blocking(ApiCall call);
+
   final void begin(ApiCall call) {
     endpoint.progress.enter(call);
     if (CallTracer.ON) {
@@ -377,24 +379,6 @@ public abstract sealed class PointToPoint implements AutoCloseable, TypedCalls
 
   final void end() {
     endpoint.progress.leave();
-  }
-
-  final void beginCollective(ApiCall call) {
-    begin(call);
-    if (inCollective) {
-      end();
-      throw new IllegalStateException(
-          "cannot call " + call.method() + ": another thread is in a collective on " + this);
-    }
-    inCollective = true;
-    if (CallTracer.ON) {
-      CallTracer.get().beginCollective();
-    }
-  }
-
-  void endCollective() {
-    inCollective = false;
-    end();
   }
 
   /**

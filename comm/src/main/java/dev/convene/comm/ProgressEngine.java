@@ -6,6 +6,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.convene.comm.link.Frame;
 import dev.convene.comm.link.Link;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.LockSupport;
@@ -69,6 +71,7 @@ final class ProgressEngine {
   private final ReentrantLock lock = new ReentrantLock(true);
   private final Condition changed = lock.newCondition();
   private final AtomicInteger entering = new AtomicInteger();
+  private final List<NonBlockingCollective> collectives = new ArrayList<>();
   private final int spins;
   private final long yieldNanos;
 
@@ -185,12 +188,35 @@ final class ProgressEngine {
     }
   }
 
+  /** Runs the first steps of a collective, and leaves the rest to later polls. */
+  void start(NonBlockingCollective collective) {
+    collective.advance();
+    if (!collective.isMet()) {
+      collectives.add(collective);
+    }
+  }
+
+  /** A full poll: of each link, and then of the collectives that its frames may have let go on. */
+  private boolean pollAll(boolean sockets) {
+    boolean moved = links.pollAll(sockets);
+    return collectives.isEmpty() ? moved : advanceCollectives() || moved;
+  }
+
+  private boolean advanceCollectives() {
+    boolean moved = false;
+    for (int i = 0; i < collectives.size(); i++) {
+      moved |= collectives.get(i).advance();
+    }
+    collectives.removeIf(NonBlockingCollective::isMet);
+    return moved;
+  }
+
   /** Polls until nothing moves. Returns the number of polls that moved something. */
   private int pollInBackground() {
     int polls = 0;
     if (lock.tryLock()) {
       try {
-        while (!closed && !isLockContended() && links.pollAll(true)) {
+        while (!closed && !isLockContended() && pollAll(true)) {
           polls++;
         }
       } finally {
@@ -207,7 +233,7 @@ final class ProgressEngine {
       boolean moved = awaited != null && awaited.poll(true);
       if (awaited == null || --untilFullPoll < 0) {
         untilFullPoll = 32 + links.size();
-        moved |= links.pollAll(links.hasRemote() && (awaited == null || (++fullPolls & 7) == 0));
+        moved |= pollAll(links.hasRemote() && (awaited == null || (++fullPolls & 7) == 0));
       }
       if (!moved) {
         Thread.onSpinWait();
@@ -224,7 +250,7 @@ final class ProgressEngine {
     boolean leads = false;
     try {
       while (true) {
-        boolean moved = links.pollAll(true);
+        boolean moved = pollAll(true);
         if (moved && leads == hasLeader) {
           spin(condition);
         }
@@ -277,7 +303,7 @@ final class ProgressEngine {
 
   private void sleep(long nanos) {
     links.armWakeups(true);
-    if (!links.pollAll(false) && !isLockContended()) {
+    if (!pollAll(false) && !isLockContended()) {
       links.select(Math.clamp(NANOSECONDS.toMillis(nanos), 1, MAX_SLEEP_MILLIS));
     }
     links.armWakeups(false);

@@ -60,7 +60,7 @@ final class Receives {
 
   /** The request of a non-blocking receive that has started. */
   Request request(Transfer receive, Object data) {
-    return new Request(owner, receive, false, typed(data));
+    return new Request(owner, new NonBlockingTransfer(owner, receive, false, typed(data)));
   }
 
   /** Receives a message into a new array of its length. */

@@ -22,7 +22,7 @@ final class Reductions {
    */
   private static final int PIECE_BYTES = 1 << 20;
 
-  private final CollectiveContext context;
+  private final Schedule schedule;
   private final int powerOfTwo;
   private final int pairs;
 
@@ -32,14 +32,14 @@ final class Reductions {
   private final Span scratch = new Span();
   private final Span piece = new Span();
 
-  Reductions(CollectiveContext context) {
-    this.context = context;
-    powerOfTwo = Integer.highestOneBit(context.size);
-    pairs = context.size - powerOfTwo;
+  Reductions(Schedule schedule) {
+    this.schedule = schedule;
+    powerOfTwo = Integer.highestOneBit(schedule.size);
+    pairs = schedule.size - powerOfTwo;
     virtualRank =
-        context.rank >= 2 * pairs
-            ? context.rank - pairs
-            : context.rank % 2 == 0 ? context.rank / 2 : -1;
+        schedule.rank >= 2 * pairs
+            ? schedule.rank - pairs
+            : schedule.rank % 2 == 0 ? schedule.rank / 2 : -1;
   }
 
   void allReduce(Span data, int width) {
@@ -53,11 +53,11 @@ final class Reductions {
       doublingAllGather(data, width);
     }
     if (virtualRank < 0) {
-      context.receive(data, 0, data.count(), context.rank - 1);
+      schedule.receive(data, 0, data.count(), schedule.rank - 1);
     } else if (virtualRank < pairs) {
-      context.send(data, 0, data.count(), context.rank + 1);
+      schedule.send(data, 0, data.count(), schedule.rank + 1);
     }
-    context.await();
+    schedule.await();
   }
 
   /** Gives each rank its block of the result. The data is changed only if it is {@code result}. */
@@ -65,7 +65,7 @@ final class Reductions {
     long from = 0;
     do {
       long count = pieceLength(data, from, width);
-      Span.copy(data, from, scratch.reserve(data.element(), count), 0, count);
+      schedule.copy(data, from, scratch.reserve(data.element(), count), 0, count);
       pairUp(scratch);
       boolean whole = scratch.bytes() <= MAX_UNSPLIT_BYTES;
       if (virtualRank >= 0 && whole) {
@@ -84,11 +84,11 @@ final class Reductions {
     do {
       long count = pieceLength(data, from, width);
       piece.wrapRange(data, from, count);
-      for (int distance = 1; distance < context.size; distance *= 2) {
-        exchangeAndReduce(piece, context.rank + distance, context.rank - distance);
+      for (int distance = 1; distance < schedule.size; distance *= 2) {
+        exchangeAndReduce(piece, schedule.rank + distance, schedule.rank - distance);
       }
-      if (exclusive && exchange(piece, context.rank + 1, context.rank - 1)) {
-        Span.copy(scratch, 0, piece, 0, count);
+      if (exclusive && exchange(piece, schedule.rank + 1, schedule.rank - 1)) {
+        schedule.copy(scratch, 0, piece, 0, count);
       }
       from += count;
     } while (from < data.count());
@@ -97,17 +97,19 @@ final class Reductions {
 
   private void pairUp(Span data) {
     if (virtualRank < 0) {
-      context.send(data, 0, data.count(), context.rank - 1);
-      context.await();
+      schedule.send(data, 0, data.count(), schedule.rank - 1);
+      schedule.await();
     } else if (virtualRank < pairs) {
-      context.receiveAndReduce(data, 0, data.count(), context.rank + 1);
-      context.await();
+      schedule.receiveAndReduce(data, 0, data.count(), schedule.rank + 1);
+      schedule.await();
     }
   }
 
   private void exchangeAndReduce(Span data, int to, int source) {
     if (exchange(data, to, source)) {
-      context.reduce(data, scratch, source);
+      schedule.reduce(data, scratch, source);
+      // The end of a round reports an Op that has thrown, before its result is sent on.
+      schedule.await();
     }
   }
 
@@ -116,13 +118,13 @@ final class Reductions {
    * whether it received.
    */
   private boolean exchange(Span data, int to, int source) {
-    if (to < context.size) {
-      context.send(data, 0, data.count(), to);
+    if (to < schedule.size) {
+      schedule.send(data, 0, data.count(), to);
     }
     if (source >= 0) {
-      context.receiveAndAwait(scratch.reserve(data.element(), data.count()), source);
+      schedule.receiveAndAwait(scratch.reserve(data.element(), data.count()), source);
     } else {
-      context.await();
+      schedule.await();
     }
     return source >= 0;
   }
@@ -131,11 +133,11 @@ final class Reductions {
   private void binomialReduce(Span data) {
     for (int distance = 1; distance < powerOfTwo && virtualRank % distance == 0; distance *= 2) {
       if ((virtualRank & distance) == 0) {
-        context.receiveAndReduce(data, 0, data.count(), rankAt(virtualRank ^ distance));
+        schedule.receiveAndReduce(data, 0, data.count(), rankAt(virtualRank ^ distance));
       } else {
-        context.send(data, 0, data.count(), rankAt(virtualRank ^ distance));
+        schedule.send(data, 0, data.count(), rankAt(virtualRank ^ distance));
       }
-      context.await();
+      schedule.await();
     }
   }
 
@@ -145,17 +147,17 @@ final class Reductions {
       int other = virtualRank ^ distance;
       long theirs = partBoundary(data, width, other, 2 * distance, false);
       long ours = partBoundary(data, width, virtualRank, 2 * distance, false);
-      context.send(
+      schedule.send(
           data,
           theirs,
           partBoundary(data, width, other, 2 * distance, true) - theirs,
           rankAt(other));
-      context.receiveAndReduce(
+      schedule.receiveAndReduce(
           data,
           ours,
           partBoundary(data, width, virtualRank, 2 * distance, true) - ours,
           rankAt(other));
-      context.await();
+      schedule.await();
     }
   }
 
@@ -167,17 +169,17 @@ final class Reductions {
       int other = virtualRank ^ distance;
       long theirs = partBoundary(data, width, other, 2 * distance, false);
       long ours = partBoundary(data, width, virtualRank, 2 * distance, false);
-      context.send(
+      schedule.send(
           data,
           ours,
           partBoundary(data, width, virtualRank, 2 * distance, true) - ours,
           rankAt(other));
-      context.receive(
+      schedule.receive(
           data,
           theirs,
           partBoundary(data, width, other, 2 * distance, true) - theirs,
           rankAt(other));
-      context.await();
+      schedule.await();
     }
   }
 
@@ -186,30 +188,31 @@ final class Reductions {
    * from}, spread over {@code parts} virtual ranks.
    */
   private void deliver(long from, int parts, int width, Blocks wanted, Span result) {
-    long ours = wanted.start(context.rank) - from;
-    for (int holder = 0; holder < parts && wanted.count(context.rank) > 0; holder++) {
+    long ours = wanted.start(schedule.rank) - from;
+    for (int holder = 0; holder < parts && wanted.count(schedule.rank) > 0; holder++) {
       long start = Math.max(ours, partBoundary(scratch, width, holder, parts, false));
       long end =
           Math.min(
-              ours + wanted.count(context.rank), partBoundary(scratch, width, holder, parts, true));
+              ours + wanted.count(schedule.rank),
+              partBoundary(scratch, width, holder, parts, true));
       if (start < end && holder == virtualRank) {
-        Span.copy(scratch, start, result, start - ours, end - start);
+        schedule.copy(scratch, start, result, start - ours, end - start);
       } else if (start < end) {
-        context.receive(result, start - ours, end - start, rankAt(holder));
+        schedule.receive(result, start - ours, end - start, rankAt(holder));
       }
     }
     if (virtualRank >= 0 && virtualRank < parts) {
       long heldStart = partBoundary(scratch, width, virtualRank, parts, false);
       long heldEnd = partBoundary(scratch, width, virtualRank, parts, true);
-      for (int rank = 0; rank < context.size; rank++) {
+      for (int rank = 0; rank < schedule.size; rank++) {
         long start = Math.max(wanted.start(rank) - from, heldStart);
-        long end = Math.min(wanted.start(rank + 1) - from, heldEnd);
-        if (start < end && rank != context.rank) {
-          context.send(scratch, start, end - start, rank);
+        long end = Math.min(wanted.packedStart(rank + 1) - from, heldEnd);
+        if (start < end && rank != schedule.rank) {
+          schedule.send(scratch, start, end - start, rank);
         }
       }
     }
-    context.await();
+    schedule.await();
   }
 
   /** Where a virtual rank's part starts or ends, when the data is halved into this many parts. */

@@ -3,7 +3,6 @@ package dev.convene.comm;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.convene.buffer.Buffer;
 import dev.convene.comm.CommException.Reason;
 import dev.convene.comm.ProgressEngine.WaitCondition;
 import java.time.Duration;
@@ -12,9 +11,9 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A non-blocking send or receive. Until a method here has reported that it is done, do not change
- * its data, and do not read the data of a receive. If it has failed, every wait throws {@link
- * CommException}.
+ * A non-blocking send, receive or collective. Until a method here has reported that it is done, do
+ * not change its data, and do not read the data of a receive. If it has failed, every wait throws
+ * {@link CommException}.
  */
 public final class Request {
   private static final long FAILURE_CHECK_NANOS = 500_000_000;
@@ -22,18 +21,14 @@ public final class Request {
   private final PointToPoint owner;
   private final Endpoint endpoint;
   private final ProgressEngine progress;
-  private final Transfer transfer;
-  private final boolean sends;
-  private final @Nullable Buffer typed;
+  private final Operation operation;
   private @Nullable Status status;
 
   private boolean returnedByAwaitAny;
 
-  Request(PointToPoint owner, Transfer transfer, boolean sends, @Nullable Buffer typed) {
+  Request(PointToPoint owner, Operation operation) {
     this.owner = owner;
-    this.transfer = transfer;
-    this.sends = sends;
-    this.typed = typed;
+    this.operation = operation;
     endpoint = owner.endpoint;
     progress = endpoint.progress;
   }
@@ -48,9 +43,9 @@ public final class Request {
       Status[] statuses = new Status[requests.length];
       for (int i = 0; i < requests.length; i++) {
         // Check the later requests too: one may have failed while this one never completes.
-        while (!requests[i].waitFor(requests[i].transfer, FAILURE_CHECK_NANOS)) {
+        while (!requests[i].waitFor(requests[i].operation, FAILURE_CHECK_NANOS)) {
           for (Request request : requests) {
-            request.transfer.checkForFailure(request.progress.now());
+            request.operation.checkForFailure(request.progress.now());
             request.throwIfFailed();
           }
         }
@@ -101,7 +96,7 @@ public final class Request {
   public Status await() {
     enter(ApiCall.AWAIT);
     try {
-      waitFor(transfer, ProgressEngine.FOREVER);
+      waitFor(operation, ProgressEngine.FOREVER);
       return statusOrThrow();
     } finally {
       progress.leave();
@@ -112,7 +107,7 @@ public final class Request {
   public Optional<Status> await(Duration limit) {
     enter(ApiCall.AWAIT);
     try {
-      boolean done = waitFor(transfer, Math.max(0, NANOSECONDS.convert(limit)));
+      boolean done = waitFor(operation, Math.max(0, NANOSECONDS.convert(limit)));
       return done ? Optional.of(statusOrThrow()) : Optional.empty();
     } finally {
       progress.leave();
@@ -123,7 +118,7 @@ public final class Request {
   public boolean isDone() {
     enter(ApiCall.IS_DONE);
     try {
-      boolean done = progress.await(transfer, 0);
+      boolean done = progress.await(operation, 0);
       statusIfDone();
       return done;
     } finally {
@@ -132,16 +127,13 @@ public final class Request {
   }
 
   /**
-   * Cancels a receive that has not matched, or a send that has not begun. Returns whether it did.
+   * Cancels a receive that has not matched, or a send that has not begun. Returns whether it did. A
+   * collective cannot be cancelled.
    */
   public boolean cancel() {
     enter(ApiCall.CANCEL);
     try {
-      boolean withdrawn = !transfer.done && endpoint.withdraw(transfer);
-      if (withdrawn) {
-        transfer.fail(new CommFailure(Reason.CANCELLED, "the request was cancelled"));
-      }
-      return withdrawn;
+      return operation.cancel(new CommFailure(Reason.CANCELLED, "the request was cancelled"));
     } finally {
       progress.leave();
     }
@@ -151,7 +143,7 @@ public final class Request {
     progress.enter(call);
     if (CallTracer.ON) {
       CallTracer.get().setCommunicator(owner);
-      CallTracer.get().setSource(owner.rankOf(transfer));
+      CallTracer.get().setSource(operation.otherRank());
     }
   }
 
@@ -165,8 +157,8 @@ public final class Request {
   }
 
   private @Nullable Status statusIfDone() {
-    if (status == null && transfer.done && transfer.failure == null) {
-      status = sends ? owner.sends.status(transfer) : owner.receives.status(transfer, typed);
+    if (status == null && operation.isMet() && operation.failure() == null) {
+      status = operation.complete();
     }
     return status;
   }
@@ -177,8 +169,9 @@ public final class Request {
   }
 
   private void throwIfFailed() {
-    if (transfer.done && transfer.failure != null) {
-      throw endpoint.toException(transfer.failure);
+    CommFailure failure = operation.failure();
+    if (operation.isMet() && failure != null) {
+      throw endpoint.toException(failure);
     }
   }
 
@@ -186,7 +179,7 @@ public final class Request {
   private record AnyOf(Request[] requests) implements WaitCondition {
     int firstDone() {
       for (int i = 0; i < requests.length; i++) {
-        if (requests[i].transfer.done && !requests[i].returnedByAwaitAny) {
+        if (requests[i].operation.isMet() && !requests[i].returnedByAwaitAny) {
           return i;
         }
       }
@@ -205,7 +198,7 @@ public final class Request {
     @Override
     public void checkForFailure(long now) {
       for (Request request : requests) {
-        request.transfer.checkForFailure(now);
+        request.operation.checkForFailure(now);
       }
     }
   }

@@ -67,7 +67,7 @@ final class Sends {
     if (send.peer != null && send.peer.outbox.unmatched() >= MAX_UNMATCHED) {
       awaitMatch(send.peer);
     }
-    return new Request(owner, start(send), true, null);
+    return new Request(owner, new NonBlockingTransfer(owner, start(send), true, null));
   }
 
   /** The status of a non-blocking send that is done. */

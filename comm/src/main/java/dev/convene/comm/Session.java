@@ -70,7 +70,8 @@ final class Session {
     connections = new ConnectionManager(pmix, multiHost, endpoint.links::submit);
     // Some PMIx servers fail a get of a value that is not yet committed, instead of waiting.
     pmix.fence();
-    parent = spawner.map(new InterCommunicatorFactory(this, world)::connectToParent);
+    parent =
+        spawner.isEmpty() ? Optional.empty() : Optional.of(world.connectToParent(spawner.get()));
   }
 
   static synchronized Session get() {

@@ -13,6 +13,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -168,6 +169,27 @@ final class TraceLog {
       case SCATTER_V -> "Scatterv";
       case ALL_TO_ALL -> "Alltoall";
       case ALL_TO_ALL_V -> "Alltoallv";
+      case EXCHANGE, NEIGHBOR_EXCHANGE -> "Neighbor_alltoallw";
+      case BARRIER_ASYNC,
+          BROADCAST_ASYNC,
+          REDUCE_ASYNC,
+          ALL_REDUCE_ASYNC,
+          REDUCE_SCATTER_ASYNC,
+          SCAN_ASYNC,
+          EXCLUSIVE_SCAN_ASYNC,
+          GATHER_ASYNC,
+          GATHER_V_ASYNC,
+          ALL_GATHER_ASYNC,
+          ALL_GATHER_V_ASYNC,
+          SCATTER_ASYNC,
+          SCATTER_V_ASYNC,
+          ALL_TO_ALL_ASYNC,
+          ALL_TO_ALL_V_ASYNC,
+          EXCHANGE_ASYNC,
+          NEIGHBOR_EXCHANGE_ASYNC ->
+          "I" + mpiName(call.blocking()).toLowerCase(Locale.ROOT);
+      case CARTESIAN -> "Cart_create";
+      case SUB_GRID -> "Cart_sub";
       case SPLIT -> "Comm_split";
       case SPLIT_BY_HOST -> "Comm_split_type";
       case CONNECT -> "Intercomm_create";
@@ -225,6 +247,7 @@ final class TraceLog {
           RECEIVE_MATCHED,
           RECEIVE_MATCHED_ASYNC ->
           CallCategory.POINT_TO_POINT;
+      case CARTESIAN, SUB_GRID -> CallCategory.COMMUNICATOR;
       case AWAIT, AWAIT_ALL, AWAIT_ANY, IS_DONE, CANCEL -> CallCategory.WAIT;
       default ->
           mpiName(call).contains("omm_") ? CallCategory.COMMUNICATOR : CallCategory.COLLECTIVE;

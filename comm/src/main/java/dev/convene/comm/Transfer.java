@@ -37,9 +37,9 @@ final class Transfer extends IntrusiveQueue.Item<Transfer> implements WaitCondit
   int source;
 
   /** The possible senders of a receive from any source. */
-  @Nullable Group sources;
+  @Nullable Peers sources;
 
-  @Nullable CollectiveContext collective;
+  @Nullable CollectiveCall collective;
 
   /** If set, a receive combines the message with its data instead of replacing the data. */
   @Nullable Reducer reducer;
@@ -79,9 +79,10 @@ final class Transfer extends IntrusiveQueue.Item<Transfer> implements WaitCondit
   }
 
   boolean matches(long messageContext, long messageTag) {
-    // A collective matches any tag in its context, so that it detects a message of another call.
     return contextId == messageContext
-        && (tag == messageTag || tag == PointToPoint.ANY_TAG || collective != null);
+        && (tag == messageTag
+            || tag == PointToPoint.ANY_TAG
+            || (collective != null && collective.accepts(messageTag)));
   }
 
   /**

@@ -6,6 +6,7 @@ import static dev.convene.comm.SimulatedRank.runJobs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Arrays;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
@@ -28,10 +29,10 @@ class CollectivesTest {
    * Ranges of counts, in ints. They lie on both sides of the limits that choose an algorithm: 256
    * bytes for a block, 8 KB for a reduction and 256 KB for a broadcast or an all-gather.
    */
-  private static final int[][] COUNTS = {{0, 1}, {2, 64}, {600, 2048}, {66_000, 70_000}};
+  static final int[][] COUNTS = {{0, 1}, {2, 64}, {600, 2048}, {66_000, 70_000}};
 
   /** Composes maps x -> ax + b. It is not commutative, so it shows the order of the operands. */
-  private static final Op COMPOSE = Op.of(int[].class, 2, CollectivesTest::compose);
+  static final Op COMPOSE = Op.of(int[].class, 2, CollectivesTest::compose);
 
   @Parameter int size;
 
@@ -209,6 +210,110 @@ class CollectivesTest {
         });
   }
 
+  /** Some ranks of the all-gather pass no displacements, since each rank has its own. */
+  @Test
+  void displacementsPlaceBlocksInAnyOrderAndLeaveTheGaps() {
+    forEachCount(
+        (me, count) -> {
+          int root = me.shared.nextInt(size);
+          int[] counts = randomCounts(me, blockCount(count));
+          int[] own = message(me.rank, counts[me.rank]);
+          Scattered expected = new Scattered(me, counts, r -> message(r, counts[r]));
+          int[] all = expected.blank();
+          me.world.gather(own, all, counts, expected.displacements, root);
+          assertThat(all).isEqualTo(me.rank == root ? expected.data : expected.blank());
+
+          int[] block = new int[own.length];
+          me.world.scatter(all, counts, expected.displacements, block, root);
+          assertThat(block).isEqualTo(own);
+
+          if (me.own.nextBoolean()) {
+            all = expected.blank();
+            me.world.allGather(own, all, counts, expected.displacements);
+            assertThat(all).isEqualTo(expected.data);
+          } else {
+            all = new int[Arrays.stream(counts).sum()];
+            me.world.allGather(own, all, counts);
+            assertThat(all).isEqualTo(joined(r -> message(r, counts[r])));
+          }
+
+          int[] outCounts = equalCounts(own.length);
+          Scattered out =
+              new Scattered(me, outCounts, to -> message(me.rank * size + to, own.length));
+          expected =
+              new Scattered(me, counts, from -> message(from * size + me.rank, counts[from]));
+          all = expected.blank();
+          me.world.allToAll(
+              out.data, outCounts, out.displacements, all, counts, expected.displacements);
+          assertThat(all).isEqualTo(expected.data);
+        });
+  }
+
+  @Test
+  void locationsTakeTheLowestIndexOfEqualValues() {
+    runJobs(
+        SEEDS,
+        size,
+        me -> {
+          int[] values = me.shared.ints(size, -1, 2).toArray();
+          int max = Arrays.stream(values).max().orElseThrow();
+          int min = Arrays.stream(values).min().orElseThrow();
+          List<Integer> list = Arrays.stream(values).boxed().toList();
+          assertThat(me.world.maxLocation(values[me.rank]))
+              .isEqualTo(new Located(max, list.indexOf(max)));
+          assertThat(me.world.minLocation(values[me.rank], -me.rank))
+              .isEqualTo(new Located(min, -list.lastIndexOf(min)));
+          assertThat(me.world.minLocation(me.rank == size / 2 ? Double.NaN : 0))
+              .isEqualTo(new Located(Double.NaN, size / 2));
+
+          // Neighbouring longs of this size are one double.
+          long[] longs = {(1L << 60) + values[me.rank], me.rank, -values[me.rank], me.rank};
+          me.world.allReduce(longs, Op.MAX_LOCATION);
+          assertThat(longs)
+              .containsExactly((1L << 60) + max, list.indexOf(max), -min, list.indexOf(min));
+          short[] shorts = {(short) values[me.rank], (short) me.rank};
+          me.world.allReduce(shorts, Op.MIN_LOCATION);
+          assertThat(shorts).containsExactly(min, list.indexOf(min));
+        });
+  }
+
+  @Test
+  void scalars() {
+    runJobs(
+        1,
+        size,
+        me -> {
+          int root = size - 1;
+          assertThat(me.world.broadcast(me.rank, root)).isEqualTo(root);
+          assertThat(me.world.broadcast(Long.MAX_VALUE - me.rank, root))
+              .isEqualTo(Long.MAX_VALUE - root);
+          assertThat(me.world.broadcast(me.rank + 0.5, root)).isEqualTo(root + 0.5);
+          assertThat(me.world.reduce(1, Op.SUM, root)).isEqualTo(me.rank == root ? size : 1);
+          assertThat(me.world.reduce(0.5, Op.SUM, root))
+              .isEqualTo(me.rank == root ? size / 2.0 : 0.5);
+        });
+  }
+
+  @Test
+  void exchangeFollowsAGraphWithRepeatedEdgesAndLoops() {
+    forEachCount(
+        (me, count) -> {
+          int[] from = me.shared.ints(2L * size, 0, size).toArray();
+          int[] to = me.shared.ints(2L * size, 0, size).toArray();
+          int[] sent = IntStream.range(0, from.length).filter(e -> from[e] == me.rank).toArray();
+          int[] received = IntStream.range(0, to.length).filter(e -> to[e] == me.rank).toArray();
+          IntFunction<int[]> ofEdge = edge -> message(edge, blockCount(count) + edge);
+          Object[] incoming =
+              Arrays.stream(received).mapToObj(e -> new int[blockCount(count) + e]).toArray();
+          me.world.exchange(
+              Arrays.stream(sent).map(e -> to[e]).toArray(),
+              Arrays.stream(sent).mapToObj(ofEdge).toArray(),
+              Arrays.stream(received).map(e -> from[e]).toArray(),
+              incoming);
+          assertThat(incoming).isEqualTo(Arrays.stream(received).mapToObj(ofEdge).toArray());
+        });
+  }
+
   @Test
   void splitAndCensus() {
     runJobs(
@@ -265,13 +370,13 @@ class CollectivesTest {
     return IntStream.range(0, size).flatMap(r -> Arrays.stream(blockOfRank.apply(r))).toArray();
   }
 
-  private static int[] blockOf(int[] all, int[] counts, int rank) {
+  static int[] blockOf(int[] all, int[] counts, int rank) {
     int start = Arrays.stream(counts, 0, rank).sum();
     return Arrays.copyOfRange(all, start, start + counts[rank]);
   }
 
   /** Odd numbers, so that no product of them becomes 0. */
-  private static int[] operand(int rank, int count) {
+  static int[] operand(int rank, int count) {
     SplittableRandom random = new SplittableRandom(rank);
     int[] operand = new int[count];
     for (int i = 0; i < count; i++) {
@@ -281,7 +386,7 @@ class CollectivesTest {
   }
 
   /** The reduction of the operands of the first ranks, from left to right. */
-  private static int[] composed(int ranks, int count) {
+  static int[] composed(int ranks, int count) {
     int[] result = operand(0, count);
     for (int rank = 1; rank < ranks; rank++) {
       int[] right = operand(rank, count);
@@ -291,7 +396,7 @@ class CollectivesTest {
     return result;
   }
 
-  private static void compose(int[] left, int[] right, int count) {
+  static void compose(int[] left, int[] right, int count) {
     for (int i = 0; i < count; i += 2) {
       right[i + 1] += right[i] * left[i + 1];
       right[i] *= left[i];

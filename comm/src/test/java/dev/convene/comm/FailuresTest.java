@@ -5,9 +5,11 @@ import static dev.convene.comm.SimulatedRank.assertFails;
 import static dev.convene.comm.SimulatedRank.message;
 import static dev.convene.comm.SimulatedRank.runJobs;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.convene.comm.CommException.Reason;
 import java.time.Duration;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -134,6 +136,54 @@ class FailuresTest {
           Op op = me.rank == me.shared.nextInt(me.size) ? Op.MAX : Op.SUM;
           assertFails(Reason.MISMATCH, "by MAX", () -> comm.allReduce(1, op));
           me.world.barrier();
+        });
+  }
+
+  /** The rank whose Op throws in the first round must not send its result on in the second. */
+  @Test
+  void anOpThatThrowsOnOneRankGivesNoRankAWrongResult() {
+    runJobs(
+        10,
+        4,
+        me -> {
+          Communicator comm = me.world.duplicate();
+          boolean blocking = me.shared.nextBoolean();
+          Op op = Op.ofLongs((left, right) -> Math.divideExact(left + right, me.rank == 1 ? 0 : 1));
+          long[] data = {1};
+          try {
+            if (blocking) {
+              comm.allReduce(data, op);
+            } else {
+              comm.allReduceAsync(data, op).await();
+            }
+            assertThat(me.rank % 2).isZero();
+            assertThat(data).containsExactly(4);
+          } catch (CommException e) {
+            assertThat(e).hasMessageContaining("the Op of rank 1 threw");
+          }
+          me.world.barrier();
+        });
+  }
+
+  @Test
+  void badDisplacementsAreRefusedBeforeAnythingIsSent() {
+    runJobs(
+        1,
+        2,
+        me -> {
+          int[] counts = {2, 2};
+          Map.of(
+                  new int[] {1, 0}, "from ranks 1 and 0 overlap",
+                  new int[] {0, 4}, "rank 1 has 2 ints from index 4 on, but the data has 5",
+                  new int[] {-1, 2}, "the displacement for rank 0 is -1",
+                  new int[] {0}, "a displacement for each of 2 ranks, not 1")
+              .forEach(
+                  (places, why) ->
+                      assertThatIllegalArgumentException()
+                          .isThrownBy(
+                              () -> me.world.allGatherAsync(new int[2], new int[5], counts, places))
+                          .withMessageContaining(why));
+          me.world.barrierAsync().await();
         });
   }
 }
