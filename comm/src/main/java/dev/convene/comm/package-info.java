@@ -5,8 +5,8 @@
  *
  * <ul>
  *   <li>{@code Session} joins and leaves the job, and holds the process's {@code Endpoint}.
- *   <li>{@code DataMovement} and {@code Reductions} are the collective algorithms. They send
- *       through a {@code CollectiveContext}.
+ *   <li>A {@code CollectivePlanner} checks a collective's arguments. {@code DataMovement} and
+ *       {@code Reductions} are the algorithms, which give their steps to a {@code Schedule}.
  *   <li>{@code Matcher} matches messages with receives. {@code Outbox} and {@code Peer} run the
  *       eager and rendezvous protocols, and flow control.
  *   <li>{@code ProgressEngine} polls the links while a thread waits.

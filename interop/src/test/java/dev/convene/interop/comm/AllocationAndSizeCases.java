@@ -4,6 +4,7 @@ import static dev.convene.interop.comm.RankAssertions.same;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import com.sun.management.ThreadMXBean;
+import dev.convene.comm.CartesianGrid;
 import dev.convene.comm.Communicator;
 import dev.convene.comm.Op;
 import dev.convene.comm.Slice;
@@ -57,6 +58,11 @@ public final class AllocationAndSizeCases {
     int[] own = new int[1];
     int[] all = new int[2];
     int[] more = new int[2];
+    int[] counts = {1, 1};
+    int[] reversed = {1, 0};
+    CartesianGrid ring = world.cartesian(new int[1], new boolean[] {true});
+    Object[] edges = {own, own};
+    Object[] halos = {Slice.of(all, 0, 1), Slice.of(all, 1, 1)};
     int other = 1 - world.rank();
     long allocated = -1;
     for (int round = 0; round < 200 && allocated != 0; round++) {
@@ -80,6 +86,9 @@ public final class AllocationAndSizeCases {
         world.scatter(all, own, 0);
         world.allGather(own, all);
         world.allToAll(all, more);
+        world.allGather(own, all, counts, reversed);
+        ring.neighborExchange(edges, halos);
+        world.broadcast(i, 0);
         world.barrier();
       }
       allocated = world.allReduce(threads.getCurrentThreadAllocatedBytes() - before, Op.MAX);

@@ -13,6 +13,7 @@ import java.lang.reflect.Member;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Type;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -69,6 +70,15 @@ final class Api {
             supertypes.map(parent -> "is " + parent.getTypeName()),
             members)
         .flatMap(lines -> lines)
+        .map(line -> type.getName() + ": " + line);
+  }
+
+  /** A method that moves to a supertype, or a class put above a class, breaks no program. */
+  static Stream<String> inherited(Class<?> type) {
+    return Stream.concat(
+            Stream.<Class<?>>iterate(type.getSuperclass(), Objects::nonNull, Class::getSuperclass)
+                .map(parent -> "is " + parent.getTypeName()),
+            Stream.of(type.getMethods()).map(Api::signature))
         .map(line -> type.getName() + ": " + line);
   }
 

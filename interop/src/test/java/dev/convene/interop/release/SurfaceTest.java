@@ -44,12 +44,11 @@ class SurfaceTest {
   @ParameterizedTest
   @FieldSource("MODULES")
   void javaApi(String module) throws IOException {
-    // Package names are omitted, since no two exported classes of a module share a name.
+    List<Class<?>> classes = Api.classes(module);
     assertRecorded(
         module,
-        Api.classes(module).stream()
-            .flatMap(Api::declarations)
-            .map(line -> line.replaceAll("(?<!^)\\b(java|dev\\.convene)(\\.[a-z]+)+\\.", "")));
+        classes.stream().flatMap(Api::declarations).map(SurfaceTest::withoutPackages),
+        classes.stream().flatMap(Api::inherited).map(SurfaceTest::withoutPackages).toList());
   }
 
   @Test
@@ -155,6 +154,11 @@ class SurfaceTest {
     assertRecorded("json", fields.stream());
   }
 
+  /** No two exported classes of a module share a name. */
+  private static String withoutPackages(String line) {
+    return line.replaceAll("(?<!^)\\b(java|dev\\.convene)(\\.[a-z]+)+\\.", "");
+  }
+
   private static void addFields(String path, JsonNode value, List<String> fields) {
     if (VARYING.matcher(path).matches()) {
       return;
@@ -170,6 +174,12 @@ class SurfaceTest {
   }
 
   private static void assertRecorded(String name, Stream<String> lines) throws IOException {
+    assertRecorded(name, lines, List.of());
+  }
+
+  /** An {@code implied} line keeps a promise, but need not be recorded. */
+  private static void assertRecorded(String name, Stream<String> lines, List<String> implied)
+      throws IOException {
     Path file = Checkout.PROGRAMS.resolve("surface/" + name + ".txt");
     Set<String> today = new TreeSet<>(lines.toList());
     Set<String> recorded = new TreeSet<>(Files.readAllLines(file));
@@ -177,7 +187,7 @@ class SurfaceTest {
       recorded.addAll(today);
       Files.write(file, recorded);
     }
-    assertThat(recorded.stream().filter(line -> !today.contains(line)))
+    assertThat(recorded.stream().filter(line -> !today.contains(line) && !implied.contains(line)))
         .as("promises that would be broken")
         .isEmpty();
     assertThat(today.stream().filter(line -> !recorded.contains(line)))

@@ -109,6 +109,22 @@ class PatternTest {
   }
 
   @Test
+  void jvmRanksWithAGridAndNonBlockingCollectives(Sandbox sandbox) {
+    Outcome job = sandbox.convene("--trace t -n 4").with(Programs.jar(GridRank.class)).run();
+
+    Host.assertHellos(job.expect(0), 4);
+    assertThat(TraceResults.in(sandbox).calls(3))
+        .containsAllEntriesOf(
+            Map.of(
+                "MPI_Cart_create", "1/0",
+                "MPI_Cart_sub", "1/0",
+                "MPI_Neighbor_alltoallw", "1/24",
+                "MPI_Ineighbor_alltoallw", "1/24",
+                "MPI_Iallreduce", "2/16",
+                "MPI_Wait", "3/0"));
+  }
+
+  @Test
   void jvmRanksOnTwoHosts(Sandbox sandbox) {
     onTwoHosts(sandbox, Programs.jar(PatternRank.class));
   }
