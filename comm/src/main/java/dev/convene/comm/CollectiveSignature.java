@@ -26,7 +26,8 @@ final class CollectiveSignature {
 
   /** Adds a number to a hash that starts as 0. The result can stand in place of a root. */
   static int digest(int hash, long next) {
-    return (int) (((long) hash << 32 ^ next ^ 1) * 0x9e3779b97f4a7c15L >>> 39);
+    long mixed = (((long) hash << 32) ^ next ^ 1) * 0x9e3779b97f4a7c15L;
+    return (int) (mixed >>> 39);
   }
 
   static int sequence(long signature) {
