@@ -1,8 +1,8 @@
 package dev.convene.comm;
 
 import dev.convene.comm.link.Frame;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
+import dev.convene.comm.memory.Area;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,7 +44,7 @@ final class Matcher {
     /** The base-2 logarithm of the size of {@link #memory}. */
     final int sizeClass;
 
-    final MemorySegment memory;
+    final Area memory;
     long contextId;
     long tag;
     long control;
@@ -58,7 +58,7 @@ final class Matcher {
 
     UnexpectedMessage(int sizeClass) {
       this.sizeClass = sizeClass;
-      memory = Arena.ofAuto().allocate(1L << sizeClass);
+      memory = new Area(ByteBuffer.allocateDirect(1 << sizeClass));
     }
 
     static int sizeClassOf(int bytes) {
@@ -116,7 +116,7 @@ final class Matcher {
   }
 
   /** Copies a message to the unexpected queue, and completes the probes that match it. */
-  void addUnexpected(Peer source, Frame frame, MemorySegment memory, long rendezvousId) {
+  void addUnexpected(Peer source, Frame frame, Area memory, long rendezvousId) {
     int sizeClass = UnexpectedMessage.sizeClassOf(frame.size);
     UnexpectedMessage pooled = unexpectedPool.get(sizeClass).pollLast();
     UnexpectedMessage message = pooled == null ? new UnexpectedMessage(sizeClass) : pooled;
@@ -126,7 +126,7 @@ final class Matcher {
     message.collectiveCount = frame.collectiveCount;
     message.rendezvousId = rendezvousId;
     message.arrival = nextSequence++;
-    MemorySegment.copy(memory, frame.payload, message.memory, 0, frame.size);
+    message.memory.buffer.put(0, memory.buffer, frame.payload, frame.size);
     if (source.unexpected.isEmpty()) {
       peersWithUnexpected.add(source);
     }

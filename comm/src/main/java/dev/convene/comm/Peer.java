@@ -6,10 +6,10 @@ import dev.convene.comm.CommException.Reason;
 import dev.convene.comm.Matcher.UnexpectedMessage;
 import dev.convene.comm.link.Frame;
 import dev.convene.comm.link.Link;
+import dev.convene.comm.memory.Area;
 import dev.convene.comm.memory.Element;
 import dev.convene.pmix.data.Proc;
 import dev.convene.ranklog.Member;
-import java.lang.foreign.MemorySegment;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -108,9 +108,9 @@ final class Peer {
   }
 
   /** Continues a receive that has matched. An eager message's payload is in {@code memory}. */
-  void onMatch(Transfer receive, MemorySegment memory, long at, long rendezvousId) {
+  void onMatch(Transfer receive, Area memory, int at, long rendezvousId) {
     if (ControlWord.kind(receive.control) == ControlWord.EAGER) {
-      long bytes = ControlWord.bytes(receive.control);
+      int bytes = (int) ControlWord.bytes(receive.control);
       receive.deliver(memory, at, bytes);
       receive.finish();
       outbox.oweCredit(bytes);
@@ -173,7 +173,8 @@ final class Peer {
     long rendezvousId = kind == ControlWord.REQUEST_TO_SEND ? nextRendezvousId++ : -1;
     if (receive == null) {
       endpoint.matcher.addUnexpected(this, in, from.memory(), rendezvousId);
-      assert outbox.isWithinWindow(unexpected) : "the peer has sent more than its credit";
+      assert kind != ControlWord.EAGER || outbox.isWithinWindow(unexpected)
+          : "the peer has sent more than its credit";
     } else {
       endpoint.matcher.withdraw(receive);
       receive.match(this, in.tag, in.control, in.collectiveCount);
@@ -215,6 +216,6 @@ final class Peer {
   }
 
   private CommFailure readFailure(Link from) {
-    return CommFailure.fromBytes(from.memory().asSlice(in.payload, in.size));
+    return CommFailure.fromBytes(from.memory().segment.asSlice(in.payload, in.size));
   }
 }

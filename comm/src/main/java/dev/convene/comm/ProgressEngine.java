@@ -66,15 +66,24 @@ final class ProgressEngine {
   private static final long MAX_SLEEP_MILLIS = 50;
   private static final long MIN_SLEEP_NANOS = MICROSECONDS.toNanos(50);
 
+  /**
+   * For this many calls, a wait hardly spins, and soon sleeps. C2 has compiled the message path
+   * after about as many. Until then, spinning would take a core from the compilers, and would make
+   * them compile the wait loops first, with a profile that has seen few messages.
+   */
+  private static final int COLD_CALLS = 10_000;
+
   private final LinkPoller links;
   private final LongSupplier clock;
   private final ReentrantLock lock = new ReentrantLock(true);
   private final Condition changed = lock.newCondition();
   private final AtomicInteger entering = new AtomicInteger();
   private final List<NonBlockingCollective> collectives = new ArrayList<>();
-  private final int spins;
-  private final long yieldNanos;
+  private final boolean oversubscribed;
 
+  private int coldCalls = COLD_CALLS;
+  private int spins = 2;
+  private long yieldNanos = MICROSECONDS.toNanos(100);
   private int fullPolls;
   private int untilFullPoll;
   private boolean hasLeader;
@@ -87,8 +96,7 @@ final class ProgressEngine {
   ProgressEngine(LinkPoller links, LongSupplier clock, boolean oversubscribed) {
     this.links = links;
     this.clock = clock;
-    spins = oversubscribed ? 16 : 1024;
-    yieldNanos = oversubscribed ? MICROSECONDS.toNanos(100) : MILLISECONDS.toNanos(2);
+    this.oversubscribed = oversubscribed;
   }
 
   /**
@@ -107,6 +115,10 @@ final class ProgressEngine {
     if (closed) {
       lock.unlock();
       throw new IllegalStateException("cannot call " + call.method() + ": the world is closed");
+    }
+    if (coldCalls > 0 && --coldCalls == 0) {
+      spins = oversubscribed ? 16 : 1024;
+      yieldNanos = oversubscribed ? yieldNanos : MILLISECONDS.toNanos(2);
     }
     if (CallTracer.ON) {
       CallTracer.get().enter(call);

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.convene.comm.CommException.Reason;
 import dev.convene.comm.ProgressEngine.WaitCondition;
+import dev.convene.comm.memory.Area;
 import dev.convene.comm.memory.Element;
 import dev.convene.comm.memory.Span;
-import java.lang.foreign.MemorySegment;
 import java.lang.reflect.Array;
 import org.jspecify.annotations.Nullable;
 
@@ -112,12 +112,12 @@ final class Transfer extends IntrusiveQueue.Item<Transfer> implements WaitCondit
   }
 
   /** Stores the next bytes of the message, unless the receive has failed. */
-  void deliver(MemorySegment memory, long at, long bytes) {
+  void deliver(Area memory, int at, int bytes) {
     if (failure == null && bytes > 0) {
       if (reducer == null) {
         data.copyFrom(moved, memory, at, bytes);
       } else {
-        reducer.accept(data, moved, memory, at, bytes);
+        reducer.accept(data, moved, memory.segment, at, bytes);
       }
     }
     moved += bytes;

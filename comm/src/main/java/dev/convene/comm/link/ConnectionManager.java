@@ -6,13 +6,13 @@ import dev.convene.comm.link.ContactExchange.Contact;
 import dev.convene.comm.link.Handshake.Hello;
 import dev.convene.comm.link.Handshake.Reply;
 import dev.convene.comm.link.SharedMemoryFile.Location;
+import dev.convene.comm.memory.Area;
 import dev.convene.pmix.Pmix;
 import dev.convene.pmix.PmixException;
 import dev.convene.pmix.data.Keys;
 import dev.convene.pmix.data.Proc;
 import java.io.Closeable;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
@@ -200,7 +200,7 @@ public final class ConnectionManager {
     } else if (closed || accepted.contains(caller)) {
       throw new IOException("no link is wanted");
     }
-    Optional<MemorySegment> memory = hello.sharedMemory().map();
+    Optional<Area> memory = hello.sharedMemory().map();
     handshake.reply(memory.isPresent() ? Reply.RINGS : Reply.SOCKET);
     accepted.add(caller);
     results.accept(

@@ -1,9 +1,6 @@
 package dev.convene.comm.link;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-
-import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 
 /**
  * A frame's header, and the position of its payload. One object is reused for many frames.
@@ -28,22 +25,22 @@ public final class Frame {
   public int size;
 
   /** Where a received payload starts in its link's {@link Link#memory()}. */
-  public long payload;
+  public int payload;
 
-  void store(MemorySegment memory, long at) {
-    memory.set(JAVA_INT_UNALIGNED, at + SIZE_AT, size);
-    memory.set(JAVA_LONG_UNALIGNED, at + 8, contextId);
-    memory.set(JAVA_LONG_UNALIGNED, at + 16, tag);
-    memory.set(JAVA_LONG_UNALIGNED, at + 24, control);
-    memory.set(JAVA_LONG_UNALIGNED, at + 32, collectiveCount);
+  void store(ByteBuffer memory, int at) {
+    memory.putInt(at + SIZE_AT, size);
+    memory.putLong(at + 8, contextId);
+    memory.putLong(at + 16, tag);
+    memory.putLong(at + 24, control);
+    memory.putLong(at + 32, collectiveCount);
   }
 
-  void load(MemorySegment memory, long at) {
-    size = memory.get(JAVA_INT_UNALIGNED, at + SIZE_AT);
-    contextId = memory.get(JAVA_LONG_UNALIGNED, at + 8);
-    tag = memory.get(JAVA_LONG_UNALIGNED, at + 16);
-    control = memory.get(JAVA_LONG_UNALIGNED, at + 24);
-    collectiveCount = memory.get(JAVA_LONG_UNALIGNED, at + 32);
+  void load(ByteBuffer memory, int at) {
+    size = memory.getInt(at + SIZE_AT);
+    contextId = memory.getLong(at + 8);
+    tag = memory.getLong(at + 16);
+    control = memory.getLong(at + 24);
+    collectiveCount = memory.getLong(at + 32);
     payload = at + HEADER;
   }
 }

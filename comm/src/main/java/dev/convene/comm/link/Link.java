@@ -1,8 +1,8 @@
 package dev.convene.comm.link;
 
+import dev.convene.comm.memory.Area;
 import dev.convene.comm.memory.Span;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
@@ -19,11 +19,11 @@ public abstract sealed class Link permits RingLink, SocketLink {
   public final int maxPayload;
 
   final @Nullable SocketChannel socket;
-  MemorySegment memory;
+  Area memory;
   @Nullable SelectionKey key;
   boolean ended;
 
-  Link(int maxPayload, MemorySegment memory, @Nullable SocketChannel socket) {
+  Link(int maxPayload, Area memory, @Nullable SocketChannel socket) {
     this.maxPayload = maxPayload;
     this.memory = memory;
     this.socket = socket;
@@ -50,7 +50,7 @@ public abstract sealed class Link permits RingLink, SocketLink {
   public abstract boolean peek(Frame frame);
 
   /** The memory that holds the payload of the frame from {@link #peek}. */
-  public final MemorySegment memory() {
+  public final Area memory() {
     return memory;
   }
 

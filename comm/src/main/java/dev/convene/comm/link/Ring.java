@@ -1,10 +1,9 @@
 package dev.convene.comm.link;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-
+import dev.convene.comm.memory.Area;
 import dev.convene.comm.memory.Span;
-import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
 
 /**
  * One end of a ring buffer of frames in shared memory, with one writer and one reader.
@@ -39,18 +38,18 @@ import java.lang.invoke.VarHandle;
  * pairs. The reader trusts the sizes that the writer stores.
  */
 final class Ring {
-  private static final VarHandle WORD = JAVA_INT.varHandle().withInvokeExactBehavior();
   private static final int LINE_PAIR = 128;
   private static final int SLOT = 256;
   private static final int INLINE = SLOT - Frame.HEADER;
   private static final int CONTROL = 4096;
   private static final int MAX_PAYLOAD = 256 << 10;
 
-  private final MemorySegment memory;
-  private final long readCountAt;
-  private final long sleepsAt;
-  private final long slotsAt;
-  private final long bulkAt;
+  private final Area memory;
+  private final ByteBuffer words;
+  private final int readCountAt;
+  private final int sleepsAt;
+  private final int slotsAt;
+  private final int bulkAt;
   private final int slots;
   private final int bulk;
 
@@ -67,19 +66,25 @@ final class Ring {
   private final long[] bulkCounts;
 
   /** {@code bulk} is the size of the bulk area, a power of two. The memory must start as zeros. */
-  Ring(MemorySegment memory, long at, int bulk) {
+  Ring(Area memory, int at, int bulk) {
     this.memory = memory;
+    words = memory.buffer;
     this.bulk = bulk;
     slots = slots(bulk);
     readCountAt = at;
     sleepsAt = at + LINE_PAIR;
     slotsAt = at + CONTROL;
-    bulkAt = slotsAt + (long) slots * SLOT;
+    bulkAt = slotsAt + slots * SLOT;
     bulkCounts = new long[slots];
   }
 
-  static long footprint(int bulk) {
-    return CONTROL + (long) slots(bulk) * SLOT + bulk;
+  static int footprint(int bulk) {
+    return CONTROL + slots(bulk) * SLOT + bulk;
+  }
+
+  /** Memory for rings whose two ends are in this process. */
+  static Area allocate(int bytes) {
+    return new Area(ByteBuffer.allocateDirect(bytes + LINE_PAIR).alignedSlice(LINE_PAIR));
   }
 
   /** The largest payload of a frame. */
@@ -94,23 +99,23 @@ final class Ring {
     if (!hasRoom(end) && !(reloadReadCount() && hasRoom(end))) {
       return false;
     }
-    long slot = slot();
+    int slot = slot();
     if (size > 0) {
       data.copyTo(from, memory, size > INLINE ? bulkAddress(start) : slot + Frame.HEADER, size);
     }
-    frame.store(memory, slot);
+    frame.store(words, slot);
     bulkCounts[count & (slots - 1)] = end;
     bulkCount = end;
-    WORD.setRelease(memory, slot, ++count);
+    storeRelease(slot, ++count);
     return true;
   }
 
   boolean peek(Frame frame) {
-    long slot = slot();
-    if ((int) WORD.getAcquire(memory, slot) != count + 1) {
+    int slot = slot();
+    if (loadAcquire(slot) != count + 1) {
       return false;
     }
-    frame.load(memory, slot);
+    frame.load(words, slot);
     if (frame.size > INLINE) {
       frame.payload = bulkAddress(bulkStart(frame.size));
     }
@@ -121,17 +126,37 @@ final class Ring {
     if (frame.size > INLINE) {
       bulkCount = bulkStart(frame.size) + padded(frame.size);
     }
-    WORD.setRelease(memory, readCountAt, ++count);
+    storeRelease(readCountAt, ++count);
   }
 
   void setReaderSleeps(boolean sleeps) {
-    WORD.setVolatile(memory, sleepsAt, sleeps ? 1 : 0);
+    storeRelease(sleepsAt, sleeps ? 1 : 0);
+    VarHandle.fullFence();
   }
 
-  /** Returns whether the reader sleeps, and clears the flag, so that it is woken only once. */
+  /**
+   * Returns whether the reader sleeps, and clears the flag, so that it is woken only once. This may
+   * clear the flag of the reader's next sleep, but the caller's wake-up then ends that sleep.
+   */
   boolean takeWakeup() {
-    return (int) WORD.getOpaque(memory, sleepsAt) != 0
-        && (int) WORD.getAndSet(memory, sleepsAt, 0) != 0;
+    if (words.getInt(sleepsAt) == 0) {
+      return false;
+    }
+    words.putInt(sleepsAt, 0);
+    VarHandle.fullFence();
+    return true;
+  }
+
+  /** A fence, and not a {@link VarHandle}'s access mode, for the reason that {@link Area} gives. */
+  private int loadAcquire(int at) {
+    int word = words.getInt(at);
+    VarHandle.acquireFence();
+    return word;
+  }
+
+  private void storeRelease(int at, int word) {
+    VarHandle.releaseFence();
+    words.putInt(at, word);
   }
 
   private boolean hasRoom(long bulkEnd) {
@@ -139,7 +164,7 @@ final class Ring {
   }
 
   private boolean reloadReadCount() {
-    int read = (int) WORD.getAcquire(memory, readCountAt);
+    int read = loadAcquire(readCountAt);
     if (read == knownRead) {
       return false;
     }
@@ -148,8 +173,8 @@ final class Ring {
     return true;
   }
 
-  private long slot() {
-    return slotsAt + (long) (count & (slots - 1)) * SLOT;
+  private int slot() {
+    return slotsAt + (count & (slots - 1)) * SLOT;
   }
 
   /**
@@ -161,8 +186,8 @@ final class Ring {
     return size <= left ? bulkCount : bulkCount + left;
   }
 
-  private long bulkAddress(long start) {
-    return bulkAt + (start & (bulk - 1));
+  private int bulkAddress(long start) {
+    return bulkAt + (int) (start & (bulk - 1));
   }
 
   private static int padded(int size) {

@@ -1,9 +1,8 @@
 package dev.convene.comm.link;
 
+import dev.convene.comm.memory.Area;
 import dev.convene.comm.memory.Span;
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
@@ -23,20 +22,19 @@ final class RingLink extends Link {
   private final Ring in;
   private final ByteBuffer wakeupByte = ByteBuffer.allocateDirect(64);
 
-  private RingLink(
-      MemorySegment memory, long outAt, long inAt, int bulk, @Nullable SocketChannel socket) {
+  private RingLink(Area memory, int outAt, int inAt, int bulk, @Nullable SocketChannel socket) {
     super(Ring.maxPayload(bulk), memory, socket);
     out = new Ring(memory, outAt, bulk);
     in = new Ring(memory, inAt, bulk);
   }
 
-  static RingLink between(MemorySegment memory, int bulk, boolean caller, SocketChannel socket) {
-    long second = Ring.footprint(bulk);
+  static RingLink between(Area memory, int bulk, boolean caller, SocketChannel socket) {
+    int second = Ring.footprint(bulk);
     return new RingLink(memory, caller ? 0 : second, caller ? second : 0, bulk, socket);
   }
 
   static RingLink toSelf() {
-    MemorySegment memory = Arena.ofAuto().allocate(Ring.footprint(LOOPBACK_BULK), 128);
+    Area memory = Ring.allocate(Ring.footprint(LOOPBACK_BULK));
     return new RingLink(memory, 0, 0, LOOPBACK_BULK, null);
   }
 

@@ -5,9 +5,8 @@ import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.convene.comm.memory.Area;
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
@@ -45,7 +44,7 @@ record SharedMemoryFile(FileChannel channel, Location location) implements AutoC
     static final Location NONE = new Location("", "", 0);
 
     /** Maps the file. Empty if it cannot be opened, as from another container. */
-    Optional<MemorySegment> map() {
+    Optional<Area> map() {
       if (bulk == 0 || !isOpenAt(Path.of(path), name)) {
         return Optional.empty();
       }
@@ -70,7 +69,7 @@ record SharedMemoryFile(FileChannel channel, Location location) implements AutoC
               PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
       // Allocate the pages now. A full file system would otherwise cause a SIGBUS later.
       ByteBuffer zeros = ByteBuffer.allocate(4 * SMALLEST_BULK);
-      for (long left = 2 * Ring.footprint(bulk); left > 0; ) {
+      for (long left = 2L * Ring.footprint(bulk); left > 0; ) {
         left -= file.write(zeros.clear().limit((int) Math.min(left, zeros.capacity())));
       }
       return Optional.of(new SharedMemoryFile(file, new Location(pathInProc(name), name, bulk)));
@@ -93,7 +92,7 @@ record SharedMemoryFile(FileChannel channel, Location location) implements AutoC
     return (int) Long.highestOneBit(Math.clamp(each, SMALLEST_BULK, wanted));
   }
 
-  MemorySegment map() throws IOException {
+  Area map() throws IOException {
     return map(channel, location.bulk());
   }
 
@@ -102,8 +101,8 @@ record SharedMemoryFile(FileChannel channel, Location location) implements AutoC
     ConnectionManager.closeQuietly(channel);
   }
 
-  private static MemorySegment map(FileChannel file, int bulk) throws IOException {
-    return file.map(FileChannel.MapMode.READ_WRITE, 0, 2 * Ring.footprint(bulk), Arena.ofAuto());
+  private static Area map(FileChannel file, int bulk) throws IOException {
+    return new Area(file.map(FileChannel.MapMode.READ_WRITE, 0, 2L * Ring.footprint(bulk)));
   }
 
   private static String pathInProc(String name) throws IOException {

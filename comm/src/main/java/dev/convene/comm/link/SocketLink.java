@@ -1,11 +1,10 @@
 package dev.convene.comm.link;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.util.Objects.requireNonNull;
 
+import dev.convene.comm.memory.Area;
 import dev.convene.comm.memory.Span;
 import java.io.IOException;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
@@ -25,7 +24,7 @@ final class SocketLink extends Link {
 
   private final SocketChannel channel;
   private ByteBuffer out = bufferFor(0).limit(0);
-  private MemorySegment outMemory = whole(out);
+  private Area outMemory = new Area(out);
 
   /** The unread bytes lie between {@link #head} and this buffer's position. */
   private ByteBuffer in;
@@ -37,7 +36,7 @@ final class SocketLink extends Link {
   }
 
   private SocketLink(SocketChannel channel, ByteBuffer in) {
-    super(MAX_PAYLOAD, whole(in), channel);
+    super(MAX_PAYLOAD, new Area(in), channel);
     this.channel = channel;
     this.in = in;
   }
@@ -54,9 +53,9 @@ final class SocketLink extends Link {
     }
     if (Frame.HEADER + frame.size > out.capacity()) {
       out = bufferFor(frame.size);
-      outMemory = whole(out);
+      outMemory = new Area(out);
     }
-    frame.store(outMemory, 0);
+    frame.store(outMemory.buffer, 0);
     if (frame.size > 0) {
       data.copyTo(from, outMemory, Frame.HEADER, frame.size);
     }
@@ -82,7 +81,7 @@ final class SocketLink extends Link {
     if (in.position() - head < nextLength()) {
       return false;
     }
-    frame.load(memory, head);
+    frame.load(memory.buffer, head);
     return true;
   }
 
@@ -100,7 +99,7 @@ final class SocketLink extends Link {
     int length = nextLength();
     if (length > in.capacity()) {
       in = bufferFor(length - Frame.HEADER).put(in.flip().position(head));
-      memory = whole(in);
+      memory = new Area(in);
       head = 0;
     } else if (head + length > in.capacity()) {
       in.flip().position(head).compact();
@@ -122,14 +121,10 @@ final class SocketLink extends Link {
   /** The length of the next frame, or only that of a header if its header has not arrived. */
   private int nextLength() {
     boolean sized = in.position() - head >= Frame.HEADER;
-    return Frame.HEADER + (sized ? memory.get(JAVA_INT_UNALIGNED, head + Frame.SIZE_AT) : 0);
+    return Frame.HEADER + (sized ? memory.buffer.getInt(head + Frame.SIZE_AT) : 0);
   }
 
   private static ByteBuffer bufferFor(int payload) {
     return ByteBuffer.allocateDirect(Integer.highestOneBit(2 * Math.max(1, payload) - 1) + SLACK);
-  }
-
-  private static MemorySegment whole(ByteBuffer buffer) {
-    return MemorySegment.ofBuffer(buffer.duplicate().clear());
   }
 }

@@ -1,93 +1,90 @@
 package dev.convene.comm.memory;
 
-import static java.lang.foreign.ValueLayout.JAVA_BOOLEAN;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_CHAR_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_DOUBLE_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_FLOAT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 
 /**
  * The loops that copy single elements at equal distances, such as a column of a grid, to or from
- * consecutive bytes of a segment. A bulk copy for each element would be many times slower.
+ * consecutive bytes. A bulk copy for each element would be many times slower.
  */
 final class Columns {
   private Columns() {}
 
   /** Copies {@code count} elements out of an array. */
-  static void gather(Object array, int first, int stride, MemorySegment to, long at, int count) {
+  static void gather(Object array, int first, int stride, ByteBuffer to, int at, int count) {
     if (array instanceof double[] values) {
       for (int i = 0; i < count; i++) {
-        to.set(JAVA_DOUBLE_UNALIGNED, at + 8L * i, values[first + i * stride]);
+        to.putDouble(at + 8 * i, values[first + i * stride]);
       }
     } else if (array instanceof float[] values) {
       for (int i = 0; i < count; i++) {
-        to.set(JAVA_FLOAT_UNALIGNED, at + 4L * i, values[first + i * stride]);
+        to.putFloat(at + 4 * i, values[first + i * stride]);
       }
     } else if (array instanceof long[] values) {
       for (int i = 0; i < count; i++) {
-        to.set(JAVA_LONG_UNALIGNED, at + 8L * i, values[first + i * stride]);
+        to.putLong(at + 8 * i, values[first + i * stride]);
       }
     } else if (array instanceof int[] values) {
       for (int i = 0; i < count; i++) {
-        to.set(JAVA_INT_UNALIGNED, at + 4L * i, values[first + i * stride]);
+        to.putInt(at + 4 * i, values[first + i * stride]);
       }
     } else if (array instanceof short[] values) {
       for (int i = 0; i < count; i++) {
-        to.set(JAVA_SHORT_UNALIGNED, at + 2L * i, values[first + i * stride]);
+        to.putShort(at + 2 * i, values[first + i * stride]);
       }
     } else if (array instanceof char[] values) {
       for (int i = 0; i < count; i++) {
-        to.set(JAVA_CHAR_UNALIGNED, at + 2L * i, values[first + i * stride]);
+        to.putChar(at + 2 * i, values[first + i * stride]);
       }
     } else if (array instanceof byte[] values) {
       for (int i = 0; i < count; i++) {
-        to.set(JAVA_BYTE, at + i, values[first + i * stride]);
+        to.put(at + i, values[first + i * stride]);
       }
     } else if (array instanceof boolean[] values) {
       for (int i = 0; i < count; i++) {
-        to.set(JAVA_BOOLEAN, at + i, values[first + i * stride]);
+        to.put(at + i, (byte) (values[first + i * stride] ? 1 : 0));
       }
     }
   }
 
   /** Copies {@code count} elements into an array. */
-  static void scatter(Object array, int first, int stride, MemorySegment from, long at, int count) {
+  static void scatter(Object array, int first, int stride, ByteBuffer from, int at, int count) {
     if (array instanceof double[] values) {
       for (int i = 0; i < count; i++) {
-        values[first + i * stride] = from.get(JAVA_DOUBLE_UNALIGNED, at + 8L * i);
+        values[first + i * stride] = from.getDouble(at + 8 * i);
       }
     } else if (array instanceof float[] values) {
       for (int i = 0; i < count; i++) {
-        values[first + i * stride] = from.get(JAVA_FLOAT_UNALIGNED, at + 4L * i);
+        values[first + i * stride] = from.getFloat(at + 4 * i);
       }
     } else if (array instanceof long[] values) {
       for (int i = 0; i < count; i++) {
-        values[first + i * stride] = from.get(JAVA_LONG_UNALIGNED, at + 8L * i);
+        values[first + i * stride] = from.getLong(at + 8 * i);
       }
     } else if (array instanceof int[] values) {
       for (int i = 0; i < count; i++) {
-        values[first + i * stride] = from.get(JAVA_INT_UNALIGNED, at + 4L * i);
+        values[first + i * stride] = from.getInt(at + 4 * i);
       }
     } else if (array instanceof short[] values) {
       for (int i = 0; i < count; i++) {
-        values[first + i * stride] = from.get(JAVA_SHORT_UNALIGNED, at + 2L * i);
+        values[first + i * stride] = from.getShort(at + 2 * i);
       }
     } else if (array instanceof char[] values) {
       for (int i = 0; i < count; i++) {
-        values[first + i * stride] = from.get(JAVA_CHAR_UNALIGNED, at + 2L * i);
+        values[first + i * stride] = from.getChar(at + 2 * i);
       }
     } else if (array instanceof byte[] values) {
       for (int i = 0; i < count; i++) {
-        values[first + i * stride] = from.get(JAVA_BYTE, at + i);
+        values[first + i * stride] = from.get(at + i);
       }
     } else if (array instanceof boolean[] values) {
       for (int i = 0; i < count; i++) {
-        values[first + i * stride] = from.get(JAVA_BOOLEAN, at + i);
+        values[first + i * stride] = from.get(at + i) != 0;
       }
     }
   }

@@ -2,8 +2,8 @@ package dev.convene.comm.link;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.convene.comm.memory.Area;
 import dev.convene.comm.memory.Span;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Random;
 import java.util.SplittableRandom;
@@ -22,7 +22,7 @@ class RingTest {
   @ValueSource(ints = {32 << 10, 512 << 10})
   @Timeout(120)
   void noFrameIsLostDoubledReorderedOrTorn(int bulk) {
-    MemorySegment memory = Arena.ofAuto().allocate(Ring.footprint(bulk), 128);
+    Area memory = Ring.allocate(Ring.footprint(bulk));
     byte[] noise = new byte[bulk];
     new Random(1).nextBytes(noise);
     CompletableFuture<Void> writing =
@@ -37,9 +37,9 @@ class RingTest {
       assertThat(new long[] {frame.tag, frame.collectiveCount, frame.size})
           .isEqualTo(new long[] {i, ~i, size(sizes, Ring.maxPayload(bulk))});
       MemorySegment wanted = MemorySegment.ofArray(noise).asSlice(i % 1021, frame.size);
-      assertThat(memory.asSlice(frame.payload, frame.size).mismatch(wanted)).isEqualTo(-1);
+      assertThat(memory.segment.asSlice(frame.payload, frame.size).mismatch(wanted)).isEqualTo(-1);
       // What is read may be overwritten at once, and must not be mistaken for a frame.
-      memory.asSlice(frame.payload, frame.size).fill((byte) i);
+      memory.segment.asSlice(frame.payload, frame.size).fill((byte) i);
       reader.consume(frame);
     }
     writing.join();
@@ -48,7 +48,7 @@ class RingTest {
 
   @Test
   void aSleepingReaderIsWokenOnce() {
-    MemorySegment memory = Arena.ofAuto().allocate(Ring.footprint(32 << 10), 128);
+    Area memory = Ring.allocate(Ring.footprint(32 << 10));
     Ring writer = new Ring(memory, 0, 32 << 10);
     assertThat(writer.takeWakeup()).isFalse();
     new Ring(memory, 0, 32 << 10).setReaderSleeps(true);
@@ -60,7 +60,7 @@ class RingTest {
   @ValueSource(ints = {2, 4, 8, 12, 16, 24, 32})
   void allPairsOfRanksFitInAContainer(int ranks) {
     long space = 64 << 20;
-    assertThat(Ring.footprint(SharedMemoryFile.bulk(space, ranks)) * ranks * (ranks - 1))
+    assertThat((long) Ring.footprint(SharedMemoryFile.bulk(space, ranks)) * ranks * (ranks - 1))
         .isLessThan(space);
   }
 

@@ -5,9 +5,8 @@ import dev.convene.comm.link.ConnectResult.Failed;
 import dev.convene.comm.link.ConnectResult.PeerState;
 import dev.convene.comm.link.SimulatedScheduler.Event;
 import dev.convene.comm.link.SimulatedSocket.Stream;
+import dev.convene.comm.memory.Area;
 import dev.convene.pmix.data.Proc;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.channels.Selector;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,7 +30,6 @@ public final class SimulatedNetwork {
 
   private final RandomGenerator random;
   private final SimulatedScheduler scheduler;
-  private final Arena arena;
   private final Map<Proc, Consumer<ConnectResult>> listeners = new HashMap<>();
   private final Map<Proc, List<Link>> links = new HashMap<>();
   private final Map<Proc, PeerState> gone = new HashMap<>();
@@ -43,7 +41,6 @@ public final class SimulatedNetwork {
   public SimulatedNetwork(RandomGenerator random, SimulatedScheduler scheduler) {
     this.random = random;
     this.scheduler = scheduler;
-    arena = Arena.ofAuto();
     scheduler.add(new Event(() -> !pending.isEmpty(), this::completeOneConnection));
   }
 
@@ -92,7 +89,7 @@ public final class SimulatedNetwork {
     SimulatedSocket callees = new SimulatedSocket(forth, back, random, scheduler);
     if (random.nextBoolean()) {
       int size = RING_SIZES[random.nextInt(RING_SIZES.length)];
-      MemorySegment memory = arena.allocate(2 * Ring.footprint(size), 128);
+      Area memory = Ring.allocate(2 * Ring.footprint(size));
       handOver(caller, callee, RingLink.between(memory, size, true, callers));
       handOver(callee, caller, RingLink.between(memory, size, false, callees));
     } else {
