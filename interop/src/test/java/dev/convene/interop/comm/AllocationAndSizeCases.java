@@ -51,6 +51,8 @@ public final class AllocationAndSizeCases {
     Object[] messages = {
       new byte[8],
       Slice.of(new double[20_000], 1, 19_000),
+      Slice.strided(new double[300], 1, 100, 1, 3),
+      Slice.indexed(new int[300], new int[] {200, 5}, new int[] {50, 2}),
       Arena.global().allocate(100),
       ByteBuffer.allocateDirect(100)
     };
@@ -63,6 +65,9 @@ public final class AllocationAndSizeCases {
     CartesianGrid ring = world.cartesian(new int[1], new boolean[] {true});
     Object[] edges = {own, own};
     Object[] halos = {Slice.of(all, 0, 1), Slice.of(all, 1, 1)};
+    int[] both = new int[8];
+    Slice evens = Slice.strided(both, 0, 4, 1, 2);
+    Slice odds = Slice.indexed(both, new int[] {7, 5, 3, 1}, new int[] {1, 1, 1, 1});
     int other = 1 - world.rank();
     long allocated = -1;
     for (int round = 0; round < 200 && allocated != 0; round++) {
@@ -71,8 +76,11 @@ public final class AllocationAndSizeCases {
         for (Object message : messages) {
           if (other == 1) {
             world.send(message, other, 0);
+            world.sendSynchronous(message, other, 0);
           } else {
             world.receive(message, Communicator.ANY_SOURCE, Communicator.ANY_TAG);
+            world.probe(other, 0);
+            world.receive(message, other, 0);
           }
         }
         for (double[] vector : vectors) {
@@ -82,6 +90,7 @@ public final class AllocationAndSizeCases {
           world.scan(vector, Op.SUM);
         }
         world.sendReceive(all, other, 0, more, other, 0);
+        world.sendReceive(evens, other, 0, odds, other, 0);
         world.gather(own, all, 0);
         world.scatter(all, own, 0);
         world.allGather(own, all);

@@ -125,6 +125,35 @@ class PatternTest {
   }
 
   @Test
+  void jvmRanksWithEachModeOfSending(Sandbox sandbox) {
+    Outcome job = sandbox.convene("--trace t -n 2").with(Programs.jar(ModesRank.class)).run();
+
+    Host.assertHellos(job.expect(0), 2);
+    TraceResults results = TraceResults.in(sandbox);
+    assertThat(results.calls(1))
+        .containsAllEntriesOf(
+            Map.of(
+                "MPI_Issend", "1/1",
+                "MPI_Mprobe", "1/0",
+                "MPI_Mrecv", "1/1",
+                "MPI_Improbe", "1/0",
+                "MPI_Imrecv", "1/2",
+                "MPI_Ssend", "1/4",
+                "MPI_Recv", "1/32"))
+        .containsAllEntriesOf(
+            Map.of(
+                "MPI_Recv_init", "1/20",
+                "MPI_Ssend_init", "1/16",
+                "MPI_Send_init", "1/32",
+                "MPI_Start", "2/0",
+                "MPI_Startall", "2/0"));
+    assertThat(results.rows("messages", "from", "to", "count", "bytes"))
+        .containsExactlyInAnyOrder("0 1 6 55", "1 0 6 55");
+    results.assertArrows(12);
+    assertThat(results.summary().get("notes")).isEmpty();
+  }
+
+  @Test
   void jvmRanksOnTwoHosts(Sandbox sandbox) {
     onTwoHosts(sandbox, Programs.jar(PatternRank.class));
   }
