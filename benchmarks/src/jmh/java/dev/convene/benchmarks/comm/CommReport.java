@@ -5,12 +5,14 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.DoubleBinaryOperator;
-import java.util.stream.IntStream;
+import java.util.function.DoubleUnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * Turns the ranks' results into a table and two plots. Its arguments are the results file and the
@@ -39,9 +41,11 @@ public final class CommReport {
   }
 
   private final List<Result> results;
+  private final boolean hasEarlier;
 
   private CommReport(List<Result> results) {
     this.results = results;
+    hasEarlier = results.stream().anyMatch(result -> result.library().equals("earlier"));
   }
 
   public static void main(String[] arguments) throws IOException {
@@ -56,10 +60,10 @@ public final class CommReport {
   }
 
   private void printTable() {
-    System.out.println(
-        "\n| work | " + String.join(" | ", NAMES) + " | to the faster | its quartiles | target |");
-    System.out.println("|---|---:|---:|---:|---:|---:|---|");
-    row("8-byte ping-pong, µs", "near", "pingpong", 8, CommReport::micros, "at most 0.8");
+    heading(NAMES);
+    DoubleBinaryOperator micros = CommReport::micros;
+    DoubleBinaryOperator millis = (_, us) -> us / 1e3;
+    row("8-byte ping-pong, µs", "near", "pingpong", 8, micros, "at most 0.8");
     row(
         "4 MB ping-pong, GB/s",
         "near",
@@ -67,29 +71,33 @@ public final class CommReport {
         MEGABYTES_4,
         CommReport::gigabytes,
         "at least 1.2");
-    row("all-reduce of 1 double, µs", "near", "allreduce", 1, CommReport::micros, "at most 1");
-    row(
-        "all-reduce of 1,000,000 doubles, µs",
-        "near",
-        "allreduce",
-        1_000_000,
-        CommReport::micros,
-        "at most 1");
-    if (results.stream().anyMatch(result -> result.place().equals("far"))) {
-      row("8-byte ping-pong over TCP, µs", "far", "pingpong", 8, CommReport::micros, "at most 1.2");
+    row("all-reduce of 1 double, µs", "near", "allreduce", 1, micros, "at most 1");
+    row("all-reduce of 1,000,000 doubles, µs", "near", "allreduce", 1_000_000, micros, "at most 1");
+    row("halo exchange, 2 columns of 64 doubles, µs", "halo", "halo", 64, micros, "at most 1");
+    row("halo exchange, 2 columns of 1,024 doubles, µs", "halo", "halo", 1024, micros, "at most 1");
+    row("8-byte ping-pong over TCP, µs", "far", "pingpong", 8, micros, "at most 1.2");
+    row("4 MB ping-pong over TCP, µs", "far", "pingpong", MEGABYTES_4, micros, "at most 1.2");
+    row("from the command to the first message, ms", "near", "first", 8, millis, "at most 1");
+    row("the same from a .java file, ms", "near", "source", 8, millis, "");
+    row("each of the next 1,000 ping-pongs, µs", "near", "cold", 1000, micros, "");
+    row("conjugate gradients on 511 by 511 points, ms", "near", "solve", 511, millis, "");
+    row("the same from the command to its end, ms", "near", "job", 511, millis, "");
+    if (results.stream().anyMatch(result -> result.place().equals("binding"))) {
+      heading(List.of("Convene's package mpi", "Open MPI's Java binding", ""));
+      row("8-byte ping-pong of an array, µs", "binding", "array", 8, micros, "below 1");
+      row("8-byte ping-pong of a direct buffer, µs", "binding", "buffer", 8, micros, "below 1");
       row(
-          "4 MB ping-pong over TCP, µs",
-          "far",
-          "pingpong",
+          "4 MB ping-pong of a direct buffer, µs",
+          "binding",
+          "buffer",
           MEGABYTES_4,
-          CommReport::micros,
-          "at most 1.2");
+          micros,
+          "below 1");
     }
-    row("from the command to the first message, ms", "near", "first", 8, (_, us) -> us / 1e3, "");
-    row("the next 1,000 ping-pongs of 8 bytes, µs", "near", "cold", 1000, CommReport::micros, "");
     List<Double> garbage =
         results.stream()
-            .filter(r -> r.library().equals("convene") && r.work().matches("pingpong|allreduce"))
+            .filter(
+                r -> r.library().equals("convene") && r.work().matches("pingpong|allreduce|halo"))
             .map(Result::garbage)
             .toList();
     System.out.printf(
@@ -100,35 +108,60 @@ public final class CommReport {
         Collections.max(garbage));
   }
 
-  /**
-   * Each ratio is to the faster MPI in the same round, because the machine's speed changes between
-   * rounds.
-   */
+  private void heading(List<String> names) {
+    System.out.printf(
+        "%n| work (medians) | %s | to the faster peer (quartiles) | target |%s%n|---|---:|---:|---:|---:|---|%s%n",
+        String.join(" | ", names),
+        hasEarlier ? " earlier build | to that (quartiles) |" : "",
+        hasEarlier ? "---:|---:|" : "");
+  }
+
+  /** Prints nothing for a workload that was left out. */
   private void row(
       String title, String place, String work, int size, DoubleBinaryOperator unit, String target) {
-    List<double[]> times = LIBRARIES.stream().map(l -> times(l, place, work, size)).toList();
-    StringBuilder line = new StringBuilder("| " + title);
-    for (double[] each : times) {
-      BigDecimal shown =
-          new BigDecimal(unit.applyAsDouble(size, typical(each)), new MathContext(3));
-      line.append(" | ").append(shown.toPlainString());
+    double[] ours = times("convene", place, work, size);
+    if (ours.length == 0) {
+      return;
     }
-    double[] ours = times.getFirst();
-    double[] faster = new double[ours.length];
-    Arrays.setAll(faster, round -> Math.min(times.get(1)[round], times.get(2)[round]));
-    double[] ratios =
-        IntStream.range(0, ours.length)
-            .mapToDouble(
-                i -> unit.applyAsDouble(size, ours[i]) / unit.applyAsDouble(size, faster[i]))
-            .toArray();
-    System.out.printf(
+    DoubleUnaryOperator shown = micros -> unit.applyAsDouble(size, micros);
+    double[] openMpi = times("openmpi", place, work, size);
+    double[] mpich = times("mpich", place, work, size);
+    double[] faster = openMpi.clone();
+    for (int round = 0; round < mpich.length; round++) {
+      faster[round] = Math.min(faster[round], mpich[round]);
+    }
+    List<String> cells = new ArrayList<>(List.of(title));
+    Stream.of(ours, openMpi, mpich).forEach(times -> cells.add(median(times, shown)));
+    cells.addAll(List.of(ratio(ours, faster, shown), target));
+    if (hasEarlier) {
+      double[] earlier = times("earlier", place, work, size);
+      cells.addAll(List.of(median(earlier, shown), ratio(ours, earlier, shown)));
+    }
+    System.out.println("| " + String.join(" | ", cells) + " |");
+  }
+
+  private static String median(double[] times, DoubleUnaryOperator shown) {
+    return times.length == 0
+        ? ""
+        : new BigDecimal(shown.applyAsDouble(quantile(times, 0.5)), new MathContext(3))
+            .toPlainString();
+  }
+
+  /**
+   * Each ratio is of two times of one round, because the machine's speed changes between rounds.
+   */
+  private static String ratio(double[] ours, double[] theirs, DoubleUnaryOperator shown) {
+    if (theirs.length == 0) {
+      return "";
+    }
+    double[] ratios = new double[ours.length];
+    Arrays.setAll(ratios, i -> shown.applyAsDouble(ours[i]) / shown.applyAsDouble(theirs[i]));
+    return String.format(
         Locale.ROOT,
-        "%s | %.2f | %.2f to %.2f | %s |%n",
-        line,
+        "%.2f (%.2f to %.2f)",
         quantile(ratios, 0.5),
         quantile(ratios, 0.25),
-        quantile(ratios, 0.75),
-        target);
+        quantile(ratios, 0.75));
   }
 
   private void plot(Path file, String title, boolean logarithmic, DoubleBinaryOperator unit)
@@ -148,7 +181,7 @@ public final class CommReport {
                         .map(
                             size ->
                                 unit.applyAsDouble(
-                                    size, typical(times(library, "near", "pingpong", size))))
+                                    size, quantile(times(library, "near", "pingpong", size), 0.5)))
                         .toList())
             .toList();
     Files.writeString(
@@ -172,15 +205,11 @@ public final class CommReport {
         .toArray();
   }
 
-  /**
-   * The lower quartile. A median would jump between the machine's fast and slow phases differently
-   * for each library.
-   */
-  private static double typical(double[] times) {
-    return quantile(times, 0.25);
-  }
-
+  /** It interpolates, so the median of an even number of values is the mean of the middle two. */
   private static double quantile(double[] values, double part) {
-    return Arrays.stream(values).sorted().toArray()[(int) Math.round(part * (values.length - 1))];
+    double[] sorted = Arrays.stream(values).sorted().toArray();
+    double at = part * (sorted.length - 1);
+    double below = sorted[(int) at];
+    return below + (at - (int) at) * (sorted[(int) Math.ceil(at)] - below);
   }
 }

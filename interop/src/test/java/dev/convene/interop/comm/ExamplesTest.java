@@ -38,6 +38,19 @@ class ExamplesTest {
         .containsExactly("pi on 2 ranks is about 3.1415926536");
   }
 
+  /**
+   * The exact solution is highest at x = 1/√3 and y = 1/2. Four ranks have rows and columns to
+   * exchange.
+   */
+  @Test
+  void conjugateGradientsFindTheExactSolution(Sandbox sandbox) {
+    Command solver = sandbox.convene("-n 4").with(Programs.java("ConjugateGradient")).with(63);
+
+    assertThat(solver.run().expect(0).stdout())
+        .matches(
+            "1\\d\\d iterations on 4 ranks in \\S+ s; peak 0.096225 at row 31, column 36; error \\S+e-1\\d\n");
+  }
+
   @Test
   void pingPongEndsWithATime(Sandbox sandbox) {
     String said = sandbox.convene("-n 2").with(Programs.java("PingPong")).with(8).run().stdout();
