@@ -22,6 +22,7 @@
     <module>pmix</module>
     <module>ranklog</module>
     <module>comm</module>
+    <module>mpi</module>
     <module>trace</module>
     <module>runtime</module>
     <module>cli</module>
@@ -248,7 +249,7 @@
                 <id>default-compile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>${errorprone} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.convene -XepOpt:NullAway:JSpecifyMode=true</arg>
+                    <arg>${errorprone} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.convene,mpi -XepOpt:NullAway:JSpecifyMode=true</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

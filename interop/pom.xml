@@ -21,7 +21,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.convene</groupId>
-      <artifactId>convene-comm</artifactId>
+      <artifactId>convene-mpi</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

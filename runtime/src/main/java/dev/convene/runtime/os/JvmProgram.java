@@ -16,14 +16,15 @@ import java.util.StringJoiner;
  * libraries. {@code NAME.class} is the class of that name on the ranks' {@code CLASSPATH}.
  */
 final class JvmProgram {
-  /** A class of each library. A program that embeds the runtime may have left out the last two. */
+  /** A class of each library. A program that embeds the runtime may lack the last three. */
   private static final List<String> LIBRARIES =
       List.of(
-          "buffer/Buffer",
-          "pmix/Pmix",
-          "runtime/pool/Pool",
-          "ranklog/CommIdentity",
-          "comm/Communicator");
+          "dev/convene/buffer/Buffer",
+          "dev/convene/pmix/Pmix",
+          "dev/convene/runtime/pool/Pool",
+          "dev/convene/ranklog/CommIdentity",
+          "dev/convene/comm/Communicator",
+          "mpi/MPIException");
 
   /** The share of a host's memory for all ranks' heaps. The rest is for the JVMs' other memory. */
   private static final double HEAP_PERCENT = 75;
@@ -98,7 +99,7 @@ final class JvmProgram {
   private static String libraries() {
     StringJoiner path = new StringJoiner(":");
     for (String library : LIBRARIES) {
-      String file = "/dev/convene/" + library + ".class";
+      String file = "/" + library + ".class";
       URL found = JvmProgram.class.getClassLoader().getResource(file.substring(1));
       if (found != null) {
         String url = found.toString();
