@@ -20,10 +20,22 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** The values of processes: what this one has put, and what the server has told it of others. */
 final class ValueCache {
-  private record Name(Proc owner, String key) {}
+  private record Name(Proc owner, String key) {
+    // A record's own methods take milliseconds to link.
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Name that && owner.equals(that.owner) && key.equals(that.key);
+    }
+
+    @Override
+    public int hashCode() {
+      return 31 * owner.hashCode() + key.hashCode();
+    }
+  }
 
   private final ServerConnection connection;
   private final Proc self;

@@ -1,5 +1,8 @@
 package dev.convene.pmix.data;
 
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The name of a process, or of all the processes of a job.
  *
@@ -21,6 +24,17 @@ public record Proc(String job, int rank) implements Value {
   @Override
   public DataType type() {
     return DataType.PROC;
+  }
+
+  // A record's own equals and hashCode take milliseconds to link, in each rank that starts.
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Proc that && rank == that.rank && Objects.equals(job, that.job);
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * Objects.hashCode(job) + rank;
   }
 
   @Override
