@@ -120,6 +120,10 @@ static int set_up_and_exec(const struct child *child) {
     if (child->fds[fd] >= 0 && dup2(child->fds[fd], fd) < 0) return JAVA(STEP_SETUP);
   }
   if (close_others(child) < 0) return JAVA(STEP_SETUP);
+  for (jsize i = KEPT; i < child->fd_count; i++) {
+    /* The socket is kept only until it has its new number. */
+    if (child->fds[i] != child->fds[SOCKET]) fcntl(child->fds[i], F_SETFD, 0);
+  }
   /* dup2 leaves close-on-exec set if the socket has that number already. */
   const jint *socket = child->fds + SOCKET;
   if (socket[0] >= 0 && (dup2(socket[0], socket[1]) < 0 || fcntl(socket[1], F_SETFD, 0) < 0)) return JAVA(STEP_SETUP);

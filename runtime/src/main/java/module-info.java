@@ -6,6 +6,9 @@ module dev.convene.runtime {
   requires static org.jspecify;
   // Only for the log of a batch, and for the event log of a pool that the command starts.
   requires static com.fasterxml.jackson.core;
+  // Only for a rank that compiles a source file.
+  requires static java.management;
+  requires static jdk.compiler;
   requires dev.convene.buffer;
   requires dev.convene.pmix;
 

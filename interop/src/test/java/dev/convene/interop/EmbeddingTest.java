@@ -6,8 +6,14 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import dev.convene.interop.fixture.Checkout;
 import dev.convene.interop.fixture.Host;
 import dev.convene.interop.fixture.Outcome;
+import dev.convene.interop.fixture.Programs;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
+import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.pool.Pool;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -34,6 +40,45 @@ class EmbeddingTest {
 
     assertThat(run.expect(0).lines()).containsExactly("of 2", "of 2");
     assertThat(sandbox.file("unpack")).isEmptyDirectory();
+  }
+
+  @Test
+  void aJobHasAClassPathAndJvmOptions(Sandbox sandbox) {
+    Outcome run =
+        sandbox
+            .command(Programs.java(SubmitsClass.class.getName()))
+            .with(Programs.jar(PrintsWord.class))
+            .run();
+
+    assertThat(run.expect(0).lines()).containsExactly("given of 2", "given of 2");
+  }
+
+  /** Runs {@link PrintsWord} from the jar that its argument names. */
+  public static final class SubmitsClass {
+    private SubmitsClass() {}
+
+    public static void main(String[] arguments) throws JobException {
+      JobSpec spec =
+          JobSpec.of(PrintsWord.class.getName())
+              .classPath(Path.of("absent"), Path.of(arguments[0]))
+              .jvmOption("-Dword=given")
+              .java(Path.of(System.getProperty("java.home")))
+              .ranks(2)
+              .oversubscribe();
+      try (Pool pool = Pool.local()) {
+        JobResult result = pool.submit(spec, output -> System.out.print(output.text())).await();
+        System.err.println(result.message());
+      }
+    }
+  }
+
+  /** A rank that prints a property and the size of its job. */
+  public static final class PrintsWord {
+    private PrintsWord() {}
+
+    public static void main(String[] arguments) {
+      System.out.println(System.getProperty("word") + " of " + System.getenv("CONVENE_SIZE"));
+    }
   }
 
   @Test

@@ -22,8 +22,12 @@ import org.jspecify.annotations.Nullable;
  * @param limit how long its answer is waited for
  */
 record ServerCall(String what, Optional<Duration> limit) {
-  /** The time limit of a call that waits for no other process. */
-  static final Duration DEFAULT_LIMIT = Duration.ofMinutes(2);
+  /**
+   * The time limit of a call that waits for no other process. In a job with a debugger, this
+   * process may stand at a breakpoint while a call is under way.
+   */
+  static final Duration DEFAULT_LIMIT =
+      System.getenv("CONVENE_DEBUGGED") == null ? Duration.ofMinutes(2) : Duration.ofDays(365);
 
   /** A call that waits for no other process. */
   static ServerCall withDefaultLimit(String what) {

@@ -25,7 +25,8 @@ class ArchitectureTest {
 
   /** The runtime's top packages, from the highest to the lowest. */
   private static final List<String> LAYERS =
-      List.of("pool", "main", "client", "launch", "os", "core", "plan", "spi", "job", "text");
+      List.of(
+          "source", "pool", "main", "client", "launch", "os", "core", "plan", "spi", "job", "text");
 
   private static final JavaClasses CLASSES =
       new ClassFileImporter()
@@ -89,6 +90,9 @@ class ArchitectureTest {
     noClasses()
         .that()
         .doNotHaveSimpleName("StandardStreams")
+        // It runs in a rank.
+        .and()
+        .resideOutsideOfPackage("..runtime.source")
         .should()
         .accessField(System.class, "out")
         .orShould()

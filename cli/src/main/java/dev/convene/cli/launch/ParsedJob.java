@@ -19,6 +19,7 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.options.AccessOptions;
 import dev.convene.runtime.job.options.JobOptions;
+import dev.convene.runtime.job.options.JvmSettings;
 import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.plan.dialect.DialectRules.Trait;
 import java.time.Duration;
@@ -129,6 +130,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
     spec = outputOptions.withShownRanks(spec, warn);
     spec = PinningOptions.apply(line, HardwareOptions.apply(line, placement, spec, warn), warn);
     spec = withName(all, StagingOptions.apply(line, spec));
+    spec = JvmFlags.apply(line, spec);
     return new ParsedJob(
         SupervisionOptions.apply(line, spec, hosts.all()),
         all.has(Option.POOL)
@@ -227,9 +229,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
     if (main.endsWith(".jar")) {
       throw new JobException("with -cp, put the jar on the class path and name its main class");
     }
-    List<String> words = new ArrayList<>(command);
-    words.set(0, main.endsWith(".java") || main.endsWith(".class") ? main : main + ".class");
-    return words;
+    return JvmSettings.onClassPath(command);
   }
 
   private static Set<Feature> features(Settings all) throws JobException {

@@ -364,6 +364,10 @@ public enum Option {
       "the most that one rank's log may take (default: 256M)"),
   TRACE_OVERWRITE(Topic.TRACING, "trace-overwrite", "", "replace an earlier trace in DIR"),
 
+  JAVA(Topic.JVM, "java", "PATH", "run JVM programs on this JDK, or with this java"),
+  JVM_OPTION(Topic.JVM, "jvm-option", "OPTION", "give their JVMs this option, such as -Xmx2g"),
+  DEBUG_RANK(Topic.JVM, "debug-rank", "N[:PORT]", "rank N waits for a Java debugger, on loopback"),
+
   STAGE(
       Topic.STAGING, "stage", "PATH", "copy this file or folder to each host, into $CONVENE_STAGE"),
   STAGE_PROGRAM(
@@ -525,6 +529,7 @@ public enum Option {
     STREAMS("Input and output"),
     SUPERVISION("Supervision"),
     TRACING("Tracing"),
+    JVM("JVM programs"),
     STAGING("Staging"),
     HOSTS("Other hosts"),
     POOLS("Pools"),
@@ -599,6 +604,7 @@ public enum Option {
           DRY_RUN,
           TOPOLOGY,
           DETACH,
+          DEBUG_RANK,
           STDIN,
           XML,
           JSON,

@@ -24,7 +24,8 @@ record ContactExchange(Pmix pmix) {
   private static final String CONTACT_KEY = "convene.comm.card";
   private static final String ADDRESSES_KEY = "convene.comm.addresses";
   private static final String CLOSED_KEY = "convene.comm.left";
-  private static final Duration GET_TIMEOUT = Duration.ofMinutes(2);
+  private static final Duration GET_TIMEOUT =
+      Handshake.DEBUGGED ? Duration.ofDays(365) : Duration.ofMinutes(2);
 
   /** A rank's host, its loopback port, and the secret of its handshakes. */
   @SuppressWarnings("ArrayRecordComponent")

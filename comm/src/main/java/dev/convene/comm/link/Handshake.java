@@ -39,7 +39,11 @@ final class Handshake {
   private static final int NONCE = 16;
   private static final int PROOF = 32;
   private static final int MAX_MESSAGE = 1024;
-  private static final int TIMEOUT_MILLIS = 60_000;
+
+  /** In a job with a debugger, a peer may stand at a breakpoint for any time. */
+  static final boolean DEBUGGED = System.getenv("CONVENE_DEBUGGED") != null;
+
+  private static final int TIMEOUT_MILLIS = DEBUGGED ? 0 : 60_000;
 
   /** The kind of link that the callee has chosen. The constants' names are sent. */
   enum Reply {

@@ -56,6 +56,7 @@ class ArchiveTest {
     itRunsOverSsh(sandbox);
     itRunsForAnotherUser(sandbox);
     itsAotCacheSurvivesTheMove(sandbox);
+    itsRanksHaveTheirCacheAndTheToolsOfDevelopers(sandbox);
     assertThat(sandbox.command("man", "--warnings", "-l", "a place/share/man/man1/convene.1").run())
         .satisfies(page -> assertThat(page.stderr()).isEmpty())
         .satisfies(page -> assertThat(page.stdout()).contains("--tag-output", "EXIT STATUS"));
@@ -168,6 +169,24 @@ class ArchiveTest {
    */
   private static void itsAotCacheSurvivesTheMove(Sandbox sandbox) {
     sandbox.shell("echo -Xshare:on >>'a place/conf/jvm.options'; ./link -n 1 true").run().expect(0);
+  }
+
+  private static void itsRanksHaveTheirCacheAndTheToolsOfDevelopers(Sandbox sandbox) {
+    sandbox.write("Empty.java", "void main() {}");
+    sandbox.write(
+        "Lanes.java",
+        "void main() { IO.println(jdk.incubator.vector.IntVector.SPECIES_128.length()); }");
+    String script =
+        """
+        ./link -n 1 --jvm-option -Xlog:class+load Empty.java | grep -c 'comm.Communicator source: shared'
+        ./link -n 1 --jvm-option --add-modules=jdk.incubator.vector Lanes.java
+        ./link -n 1 --jvm-option -XX:StartFlightRecording=filename=rank.jfr Empty.java >&2
+        'a place/runtime/bin/jfr' summary rank.jfr | grep -c '^ Version'
+        ./link -n 1 --jvm-option -agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0 \\
+          Empty.java | grep -c ^Listening
+        """;
+
+    assertThat(sandbox.shell(script).run().expect(0).lines()).containsExactly("1", "4", "1", "1");
   }
 
   private static String firstBlock(String markdown, String language, String... words) {

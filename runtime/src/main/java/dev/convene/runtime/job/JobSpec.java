@@ -2,6 +2,7 @@ package dev.convene.runtime.job;
 
 import dev.convene.runtime.job.options.GpuDemand;
 import dev.convene.runtime.job.options.JobOptions;
+import dev.convene.runtime.job.options.JvmSettings;
 import dev.convene.runtime.job.options.Restarts;
 import dev.convene.runtime.job.options.Staging;
 import dev.convene.runtime.job.options.Supervision;
@@ -13,6 +14,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.function.UnaryOperator;
 
 /**
@@ -25,8 +27,8 @@ import java.util.function.UnaryOperator;
  * @param streams how the ranks' stdin, stdout and stderr are connected
  * @param limits the ranks' resource limits and umask
  * @param features what is switched on for it
- * @param options what the methods for GPUs, threads, memory, staging, the watchdog and restarts
- *     have set
+ * @param options what the methods for GPUs, threads, memory, staging, the JVM, the watchdog and
+ *     restarts have set
  */
 public record JobSpec(
     List<App> apps,
@@ -212,6 +214,40 @@ public record JobSpec(
     return Staging.add(this, List.of(), true);
   }
 
+  /**
+   * Gives each program this class path. The first word of its command is then a main class or a
+   * {@code .java} file. An entry that ends in {@code *} stands for the jars of its directory.
+   */
+  public JobSpec classPath(Path... entries) {
+    StringJoiner path = new StringJoiner(":");
+    for (Path entry : entries) {
+      String name = entry.toAbsolutePath().toString();
+      if (name.contains(":")) {
+        throw new IllegalArgumentException("a class path cannot hold a name with a colon: " + name);
+      }
+      path.add(name);
+    }
+    return variable("CLASSPATH", path.toString()).eachApp(JobSpec::onClassPath);
+  }
+
+  /** Runs the JVM programs on this JDK, or with this {@code java}. It must be Java 25 or later. */
+  public JobSpec java(Path jdk) {
+    JvmSettings old = JvmSettings.of(this);
+    Optional<String> java = Optional.of(jdk.toAbsolutePath().toString());
+    return new JvmSettings(java, old.options(), old.debugPorts()).in(this);
+  }
+
+  /** Adds an option for the JVMs of the JVM programs, as one word such as {@code -Xmx2g}. */
+  public JobSpec jvmOption(String option) {
+    if (!JvmSettings.isOption(option)) {
+      throw new IllegalArgumentException("'" + option + "' is not an option of java");
+    }
+    JvmSettings old = JvmSettings.of(this);
+    List<String> all = new ArrayList<>(old.options());
+    all.add(option);
+    return new JvmSettings(old.java(), List.copyOf(all), old.debugPorts()).in(this);
+  }
+
   /** Changes each program in the same way. */
   public JobSpec eachApp(UnaryOperator<App> change) {
     List<App> changed = new ArrayList<>(apps);
@@ -265,6 +301,20 @@ public record JobSpec(
   /** Whether a feature is on. */
   public boolean has(Feature feature) {
     return features.contains(feature);
+  }
+
+  private static App onClassPath(App app) {
+    if (app.command().getFirst().endsWith(".jar")) {
+      throw new IllegalArgumentException("put the jar on the class path, and name its main class");
+    }
+    return new App(
+        JvmSettings.onClassPath(app.command()),
+        app.ranks(),
+        app.environment(),
+        app.directory(),
+        app.searchPath(),
+        app.hosts(),
+        app.set());
   }
 
   private JobSpec with(JobOptions more) {

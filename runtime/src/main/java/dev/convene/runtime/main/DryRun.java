@@ -13,6 +13,7 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Level;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.options.JobOptions;
+import dev.convene.runtime.job.options.JvmSettings;
 import dev.convene.runtime.job.options.Staging;
 import dev.convene.runtime.launch.link.Interfaces;
 import dev.convene.runtime.os.Linux;
@@ -121,6 +122,7 @@ public record DryRun(
             ? new HardwareLimits(asked, hosts, reserved).map(new int[hosts.size()])
             : HostMapper.map(asked, hosts);
     JobOptions.of(asked).checkShownRanks(placement.size());
+    JvmSettings.of(asked).check(asked, placement);
     Plugins plugins = PluginLoader.load(cluster.access().plugins());
     Message.Launch launch =
         LaunchFactory.of(plugins, random).create(1, asked, placement, Map.of(), hosts.size());

@@ -70,6 +70,17 @@ public final class LocalSockets implements Sockets {
     return new SocketConnection(loop, socket, false, outgoing);
   }
 
+  /** A port of 127.0.0.1 that is free now, for another process to listen on. */
+  static int freePort() {
+    int socket = Libc.must("socket", Libc.socket(AF_INET));
+    try {
+      Libc.must("bind", Libc.attachInet(socket, true, endpoint(LOOPBACK, 0)));
+      return SocketOwners.port(Libc.endpoint(socket, false));
+    } finally {
+      Descriptors.close(socket);
+    }
+  }
+
   /** Closes the listeners that are still open. Call it before the loop is closed. */
   public void close() {
     while (!listeners.isEmpty()) {

@@ -8,6 +8,7 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
 import java.lang.annotation.Native;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +37,7 @@ final class Spawn {
   private final byte[] environment;
   private final long[] limits;
   private final int umask;
+  private final boolean usesRankCache;
 
   /** {@code limits} has the resource, the soft limit and the hard limit of each one to set. */
   Spawn(Processes.ProgramSpec spec, long[] limits) throws JobException {
@@ -44,7 +46,9 @@ final class Spawn {
       throw new JobException(
           "the working directory '" + RawText.printable(directory) + "' does not exist");
     }
-    words = JvmProgram.expand(spec.command(), directory, spec.environment());
+    JvmProgram.Command jvm = spec.jvm().isPresent() ? JvmProgram.command(spec) : null;
+    words = jvm == null ? spec.command() : jvm.words();
+    usesRankCache = jvm != null && jvm.usesCache();
     executable = Executable.find(words.getFirst(), spec);
     arguments = terminated(words);
     environment = assignments(new ByteWriter(), spec.environment());
@@ -54,6 +58,21 @@ final class Spawn {
 
   String path() {
     return executable.path();
+  }
+
+  /** The descriptors of this process that a rank keeps: these, and what its JVM needs. */
+  int[] keptWith(int[] inherited) {
+    if (!usesRankCache) {
+      return inherited;
+    }
+    // They must stay in rising order.
+    int[] kept = Arrays.copyOf(inherited, inherited.length + 1);
+    int at = inherited.length;
+    for (; at > 0 && kept[at - 1] > RankCache.LIB_DESCRIPTOR; at--) {
+      kept[at] = kept[at - 1];
+    }
+    kept[at] = RankCache.LIB_DESCRIPTOR;
+    return kept;
   }
 
   ProgramKind kind() {

@@ -111,6 +111,16 @@ final class Spawner implements Processes {
     return MarkedProcesses.kill(name, value, (signal, pid) -> Libc.kill(pid, signal.number()));
   }
 
+  @Override
+  public int freePort() {
+    return LocalSockets.freePort();
+  }
+
+  @Override
+  public boolean isListening(int port) {
+    return TcpTable.isListening(port);
+  }
+
   /** Begins no further start, and waits until those under way have queued their results. */
   synchronized void pause() {
     held = held == null ? new ArrayList<>() : held;
@@ -165,7 +175,7 @@ final class Spawner implements Processes {
       this.spawn = spawn;
       this.options = options;
       this.observer = observer;
-      kept = options.rank() < 0 ? new int[0] : inherited;
+      kept = options.rank() < 0 ? new int[0] : spawn.keptWith(inherited);
     }
 
     @Override

@@ -40,6 +40,11 @@ public final class TcpTable {
         .anyMatch(row -> misses(row) < TOO_MANY_MISSES);
   }
 
+  /** Whether a socket listens on this port, at any address. Only such a socket has no peer. */
+  static boolean isListening(int port) {
+    return !rows(":%04X".formatted(port), ":0000").isEmpty();
+  }
+
   /** The socket with these IPv4 ends, as {@link Libc#endpoint} gives them. */
   static Optional<Entry> find(long local, long remote) {
     for (int reading = 0; reading < READINGS; reading++) {

@@ -6,6 +6,7 @@ import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.Feature;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.options.JobOptions;
+import dev.convene.runtime.job.options.JvmSettings;
 import dev.convene.runtime.job.options.Supervision;
 import dev.convene.runtime.plan.dialect.DialectRules;
 import dev.convene.runtime.plan.dialect.LayoutOptions;
@@ -141,6 +142,9 @@ public final class RankVariables {
 
     all.put("CONVENE_JOB", job.name());
     set(all, Supervision.of(plan.spec()).restarts().count(), "CONVENE_RESTART");
+    if (JvmSettings.of(plan.spec()).isDebugged()) {
+      all.put(JvmSettings.DEBUGGED_VARIABLE, "1");
+    }
     // Convene no longer needs it, but release 0.1.0 promised that it is set.
     all.put("CONVENE_MARK", job.name());
     set(all, placement.size(), "CONVENE_SIZE", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE");

@@ -217,6 +217,16 @@ final class SimHost implements Processes, Sockets, Storage, Workers {
 
   /** No simulated process leaves its group. */
   @Override
+  public int freePort() {
+    throw new UnsupportedOperationException("no rank waits for a debugger here");
+  }
+
+  @Override
+  public boolean isListening(int port) {
+    throw new UnsupportedOperationException("no rank waits for a debugger here");
+  }
+
+  @Override
   public int killMarked(String name, String value) {
     return 0;
   }

@@ -16,6 +16,7 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.options.JobOptions;
+import dev.convene.runtime.job.options.JvmSettings;
 import dev.convene.runtime.plan.placement.PoolHost;
 import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
@@ -413,6 +414,7 @@ public final class Head {
   private void launch(SubmittedJob job, JobSpec spec, SlotLedger.Reservation reservation) {
     try {
       JobOptions.of(spec).checkShownRanks(reservation.placement().size());
+      JvmSettings.of(spec).check(spec, reservation.placement());
       job.launch(
           job.attempt().isEmpty()
               ? newLaunch(job.id(), spec, reservation)

@@ -1,5 +1,7 @@
 package dev.convene.runtime.core.node;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.convene.runtime.core.inspect.CrashRecord;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Platform;
@@ -13,8 +15,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds out on this host what lies behind a rank's exit: a crash and its stack, or the
- * out-of-memory killer. The answer becomes the explanation of the job's result.
+ * Finds out on this host what lies behind a rank's exit: a crash and its stack, the out-of-memory
+ * killer, or a source file that does not compile. The answer becomes the explanation of the job's
+ * result.
  */
 final class ExitCauses {
   /** Reading the line tables of a large program takes seconds, and its file system may hang. */
@@ -26,9 +29,15 @@ final class ExitCauses {
   private final OomKills oomKills;
   private final long killsAtStart;
   private final @Nullable Backtraces backtraces;
+  private final @Nullable JvmRanks jvmRanks;
 
   /** A worker calls this, before the job's first rank starts. */
-  ExitCauses(Platform platform, OomKills oomKills, @Nullable Backtraces backtraces) {
+  ExitCauses(
+      Platform platform,
+      OomKills oomKills,
+      @Nullable Backtraces backtraces,
+      @Nullable JvmRanks jvmRanks) {
+    this.jvmRanks = jvmRanks;
     this.platform = platform;
     this.oomKills = oomKills;
     this.backtraces = backtraces;
@@ -37,7 +46,9 @@ final class ExitCauses {
 
   /** Answers exactly once, and at once if there is nothing to look up. */
   void explain(int rank, int pid, Exit exit, Consumer<List<String>> answer) {
-    if (backtraces == null && signalOf(exit) != Signal.KILL.number()) {
+    if (backtraces == null
+        && signalOf(exit) != Signal.KILL.number()
+        && !mayNotCompile(rank, exit)) {
       answer.accept(
           isCrash(exit)
               ? List.of(shellsCode(exit) + "to see where it crashed, run it with --backtrace")
@@ -55,6 +66,12 @@ final class ExitCauses {
   }
 
   private List<String> lookUp(int rank, int pid, Exit exit, Consumer<List<String>> soFar) {
+    if (mayNotCompile(rank, exit)) {
+      List<String> errors = requireNonNull(jvmRanks).sourceErrors(rank);
+      if (!errors.isEmpty() || backtraces == null) {
+        return errors;
+      }
+    }
     if (backtraces == null || signalOf(exit) == Signal.KILL.number()) {
       return explainKill(exit);
     }
@@ -65,6 +82,10 @@ final class ExitCauses {
                 + "--backtrace has no stack of it: the program may be static or setuid, have lost"
                 + " LD_PRELOAD, or have blocked or ignored the signal")
         : stack;
+  }
+
+  private boolean mayNotCompile(int rank, Exit exit) {
+    return jvmRanks != null && exit.status() == 1 && jvmRanks.runsSource(rank);
   }
 
   private List<String> explainKill(Exit exit) {

@@ -233,6 +233,7 @@ final class LocalJob implements RankStarts.Owner {
       inputWriter.add(rank.child.input());
     }
     launcher.serveSocket(rank);
+    launcher.announceDebugPort(rank);
     deferred.forEach(action -> action.accept(rank));
     teardown.started(rank);
   }

@@ -21,6 +21,7 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.Streams;
+import dev.convene.runtime.job.options.JvmSettings;
 import dev.convene.runtime.job.options.Supervision;
 import dev.convene.runtime.job.options.WatchdogLimits;
 import dev.convene.runtime.plan.HostPlan;
@@ -76,7 +77,8 @@ final class RankLauncher {
       List<String> notices,
       Optional<String> warning,
       ExitCauses exitCauses,
-      @Nullable Backtraces backtraces) {}
+      @Nullable Backtraces backtraces,
+      @Nullable JvmRanks jvmRanks) {}
 
   RankLauncher(
       Message.Launch launch,
@@ -240,7 +242,19 @@ final class RankLauncher {
   }
 
   Processes.Program programOf(int rank) {
-    return requireNonNull(requireNonNull(prepared).programs().get(plan.placement().appOf(rank)));
+    JvmRanks jvmRanks = requireNonNull(prepared).jvmRanks();
+    Processes.Program own = jvmRanks == null ? null : jvmRanks.programOf(rank);
+    return own != null
+        ? own
+        : requireNonNull(prepared.programs().get(plan.placement().appOf(rank)));
+  }
+
+  /** Tells the user where a started rank waits for a debugger, if it does. */
+  void announceDebugPort(RankProcess rank) {
+    JvmRanks jvmRanks = requireNonNull(prepared).jvmRanks();
+    if (jvmRanks != null) {
+      jvmRanks.announce(rank, isOnCallersHost(), reports);
+    }
   }
 
   /** The working directory of a rank that has been started. */
@@ -330,6 +344,10 @@ final class RankLauncher {
     List<String> notices = new ArrayList<>();
     Backtraces backtraces =
         plan.spec().has(Feature.BACKTRACE) ? new Backtraces(platform.storage(), directory) : null;
+    JvmRanks jvmRanks =
+        JvmSettings.hasJvmProgram(plan.spec())
+            ? new JvmRanks(onHost.launch(), platform, directory.path())
+            : null;
     for (int rank : plan.localRanks()) {
       int index = plan.placement().appOf(rank);
       if (!programs.containsKey(index)) {
@@ -357,7 +375,10 @@ final class RankLauncher {
                 app.directory(),
                 app.searchPath(),
                 plan.limits(node.config.login()));
-        Processes.Program found = platform.processes().prepare(program);
+        Processes.Program found =
+            jvmRanks != null && JvmSettings.isJvmProgram(app.command().getFirst())
+                ? jvmRanks.prepare(index, program, plan.localRanks())
+                : platform.processes().prepare(program);
         programs.put(index, found);
         if (backtraces != null && rank == plan.placement().firstRankOf(index)) {
           backtraces.warning(found.path()).ifPresent(notices::add);
@@ -371,7 +392,8 @@ final class RankLauncher {
         details,
         notices,
         plan.bindingWarning(reserved.cpus()),
-        new ExitCauses(platform, node.oomKills, backtraces),
-        backtraces);
+        new ExitCauses(platform, node.oomKills, backtraces, jvmRanks),
+        backtraces,
+        jvmRanks);
   }
 }

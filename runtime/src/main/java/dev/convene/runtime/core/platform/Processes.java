@@ -10,6 +10,7 @@ import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.plan.MemoryBinding;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -47,13 +48,57 @@ public interface Processes {
    */
   int killMarked(String name, String value);
 
+  /** A TCP port of the loopback that is free now. */
+  int freePort();
+
+  /**
+   * Whether a process listens on this TCP port. It may block, so only a task of {@link Workers}
+   * calls it.
+   */
+  boolean isListening(int port);
+
   /** What all the ranks of a program share. */
   record ProgramSpec(
       List<String> command,
       Map<String, String> environment,
       String directory,
       List<String> searchPath,
-      Limits limits) {}
+      Limits limits,
+      Optional<JvmSpec> jvm) {
+    /** A program that is run as it is. */
+    public ProgramSpec(
+        List<String> command,
+        Map<String, String> environment,
+        String directory,
+        List<String> searchPath,
+        Limits limits) {
+      this(command, environment, directory, searchPath, limits, Optional.empty());
+    }
+
+    /** The same as a JVM program, for which Convene makes the {@code java} command. */
+    public ProgramSpec on(JvmSpec spec) {
+      return new ProgramSpec(
+          command, environment, directory, searchPath, limits, Optional.of(spec));
+    }
+  }
+
+  /**
+   * How a JVM program is run.
+   *
+   * @param java a JDK or its {@code java}; empty for that of this process
+   * @param compiled the file in the job's directory through which ranks share a compiled source
+   * @param firstRank the one that shows the compiler's warnings
+   */
+  record JvmSpec(Optional<String> java, List<String> options, String compiled, int firstRank) {
+    /** After {@link #compiled}, it names the file in which ranks leave the compiler's errors. */
+    public static final String ERRORS = ".errors";
+
+    public JvmSpec with(String option) {
+      List<String> all = new ArrayList<>(options);
+      all.add(option);
+      return new JvmSpec(java, all, compiled, firstRank);
+    }
+  }
 
   /** A program that is ready to be started any number of times. */
   interface Program {

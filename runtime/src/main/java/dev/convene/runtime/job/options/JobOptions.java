@@ -28,6 +28,7 @@ public record JobOptions(
     Optional<RankSet> shownRanks,
     Supervision supervision,
     Optional<Staging> staging,
+    JvmSettings jvm,
     Optional<String> name,
     int batchLine)
     implements JobSpec.Options {
@@ -51,6 +52,7 @@ public record JobOptions(
     Optional<RankSet> shownRanks = Optional.empty();
     Supervision supervision = Supervision.NONE;
     Optional<Staging> staging = Optional.empty();
+    JvmSettings jvm = JvmSettings.NONE;
     Optional<String> name = Optional.empty();
     int batchLine;
 
@@ -66,6 +68,7 @@ public record JobOptions(
       shownRanks = from.shownRanks;
       supervision = from.supervision;
       staging = from.staging;
+      jvm = from.jvm;
       name = from.name;
       batchLine = from.batchLine;
     }
@@ -81,6 +84,7 @@ public record JobOptions(
           shownRanks,
           supervision,
           staging,
+          jvm,
           name,
           batchLine);
     }
@@ -183,6 +187,12 @@ public record JobOptions(
       }
     }
     return !text.isEmpty() && text.length() <= MAX_NAME;
+  }
+
+  JobOptions jvm(JvmSettings other) {
+    Builder copy = new Builder(this);
+    copy.jvm = other;
+    return copy.build();
   }
 
   public boolean hides(int rank) {

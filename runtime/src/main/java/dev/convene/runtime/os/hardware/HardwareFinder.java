@@ -19,6 +19,16 @@ public final class HardwareFinder {
   private HardwareFinder() {}
 
   /**
+   * The memory by which a JVM sizes its heap: the host's, or less in a cgroup. The cgroups take
+   * longer to read, and are left out if the host has less than {@code exactFrom} bytes.
+   */
+  public static long memoryOfJvm(long exactFrom) {
+    KernelFiles files = new KernelFiles("/");
+    long host = Memory.ofHost(files);
+    return host < exactFrom ? host : Memory.usable(files, Map.of());
+  }
+
+  /**
    * Blocks while it reads. What cannot be read is left out.
    *
    * @param root the directory that holds sys, proc and dev

@@ -55,9 +55,13 @@ final class Memory {
    */
   static long usable(KernelFiles files, Map<String, String> environment) {
     List<Long> limits = cgroupLimits(files);
-    limits.add(total(files, "/proc/meminfo", "MemTotal"));
+    limits.add(ofHost(files));
     limits.add(slurmLimit(environment));
     return limits.stream().filter(limit -> limit > 0).min(Long::compare).orElse(0L);
+  }
+
+  static long ofHost(KernelFiles files) {
+    return total(files, "/proc/meminfo", "MemTotal");
   }
 
   private static long total(KernelFiles files, String file, String field) {

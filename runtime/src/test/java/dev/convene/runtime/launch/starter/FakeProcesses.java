@@ -145,6 +145,16 @@ final class FakeProcesses implements Processes, Workers {
   }
 
   @Override
+  public int freePort() {
+    throw new UnsupportedOperationException("no rank waits for a debugger here");
+  }
+
+  @Override
+  public boolean isListening(int port) {
+    throw new UnsupportedOperationException("no rank waits for a debugger here");
+  }
+
+  @Override
   public int killMarked(String name, String value) {
     throw new UnsupportedOperationException();
   }
