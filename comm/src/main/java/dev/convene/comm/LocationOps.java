@@ -23,7 +23,7 @@ final class LocationOps {
   private static int compare(boolean max, Object left, Object right, int i) {
     int sign = max ? 1 : -1;
     if (left instanceof long[] longs) {
-      return sign * Long.compare(longs[i], ((long[]) right)[i]);
+      return sign * Integer.signum(Long.compare(longs[i], ((long[]) right)[i]));
     }
     double one = valueAt(left, i);
     double other = valueAt(right, i);
