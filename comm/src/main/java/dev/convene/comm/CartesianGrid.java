@@ -134,6 +134,11 @@ public final class CartesianGrid implements AutoCloseable {
         keptPeriodic);
   }
 
+  /** The same grid on a {@link Communicator#duplicate}. All ranks must call it, but none blocks. */
+  public CartesianGrid duplicate() {
+    return new CartesianGrid(communicator.duplicate(), dimensions, periodic);
+  }
+
   /** Closes the grid's communicator. */
   @Override
   public void close() {

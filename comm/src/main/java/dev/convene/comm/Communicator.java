@@ -1,6 +1,7 @@
 package dev.convene.comm;
 
 import dev.convene.pmix.App;
+import dev.convene.pmix.Pmix;
 import dev.convene.pmix.data.Proc;
 import dev.convene.ranklog.CommTable;
 import dev.convene.ranklog.GlobalId;
@@ -51,6 +52,14 @@ public final class Communicator extends Collectives {
   /** The inter-communicator to the ranks that started this job with {@link #spawn}, if any did. */
   public static Optional<InterCommunicator> parent() {
     return Session.get().parent;
+  }
+
+  /**
+   * This rank's client of the launcher, for published names and the job's keys. It closes with the
+   * world. Empty if no launcher started the process.
+   */
+  public static Optional<Pmix> pmix() {
+    return Session.get().launcher();
   }
 
   /** The launcher's name for this rank's host. */
@@ -282,12 +291,32 @@ public final class Communicator extends Collectives {
   }
 
   /**
+   * Creates an inter-communicator with a group that shares no communicator with this one, and may
+   * be of another job. That group makes the same call.
+   *
+   * @param leader the local leader; the arguments after this one are used only on that rank
+   * @param channel a name that both leaders pass, and that no other call under way has
+   */
+  public InterCommunicator connect(
+      int leader, @Nullable Proc remoteLeader, @Nullable String channel) {
+    try (IntraPlanner planner = blocking(ApiCall.CONNECT)) {
+      return new InterCommunicatorFactory(session, planner)
+          .connect(peers.checkRank(leader, "leader"), remoteLeader, channel);
+    }
+  }
+
+  /**
    * Starts a job of JVM ranks, and waits until it has opened its world. The new job reaches these
    * ranks through {@link #parent}. All ranks must call it; only rank 0's programs are used.
    */
   public InterCommunicator spawn(App... apps) {
+    return spawn(0, apps);
+  }
+
+  /** As {@link #spawn(App...)}, with the programs of this root. */
+  public InterCommunicator spawn(int root, App... apps) {
     try (IntraPlanner planner = blocking(ApiCall.SPAWN)) {
-      return new InterCommunicatorFactory(session, planner).spawn(apps);
+      return new InterCommunicatorFactory(session, planner).spawn(peers.checkRank(root, "root"), apps);
     }
   }
 

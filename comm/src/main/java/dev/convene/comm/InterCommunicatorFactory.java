@@ -19,6 +19,7 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Creates inter-communicators. The leaders of the two groups exchange their member lists, and each
@@ -53,11 +54,11 @@ record InterCommunicatorFactory(Session session, CollectivePlanner planner) {
     return connect(0, () -> spawnLeader(endpoint.peer(parent), endpoint.self().name.job()));
   }
 
-  InterCommunicator spawn(App[] apps) {
+  InterCommunicator spawn(int root, App[] apps) {
     Pmix pmix = session.pmix();
     session.listenOnAllInterfaces();
     return connect(
-        0,
+        root,
         () -> {
           if (apps.length == 0) {
             throw new IllegalArgumentException("there is no program to spawn");
@@ -69,6 +70,20 @@ record InterCommunicatorFactory(Session session, CollectivePlanner planner) {
                           .map(app -> app.env(PARENT_VARIABLE, pmix.self().job()))
                           .toArray(App[]::new));
           return spawnLeader(session.endpoint.peer(new Proc(job, 0)), job);
+        });
+  }
+
+  InterCommunicator connect(int leader, @Nullable Proc remoteLeader, @Nullable String channel) {
+    return connect(
+        leader,
+        () -> {
+          if (remoteLeader == null || channel == null) {
+            throw new IllegalArgumentException("only ranks other than the leader may pass null");
+          } else if (!remoteLeader.job().equals(session.pmix().self().job())) {
+            session.listenOnAllInterfaces();
+          }
+          return new RemoteLeader(
+              session.endpoint.peer(remoteLeader), GlobalId.ofWorld("channel " + channel), 0);
         });
   }
 

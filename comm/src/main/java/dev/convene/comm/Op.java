@@ -3,6 +3,7 @@ package dev.convene.comm;
 import static java.util.Objects.requireNonNull;
 
 import dev.convene.comm.memory.Element;
+import java.lang.reflect.Array;
 import java.util.List;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.LongBinaryOperator;
@@ -115,6 +116,22 @@ public final class Op {
         width,
         (left, right, count) ->
             combiner.combine(arrayType.cast(left), arrayType.cast(right), count));
+  }
+
+  /**
+   * Replaces {@code right} with "left op right" in this process, as {@code MPI_Reduce_local} does.
+   * Both are primitive arrays of one type and length.
+   */
+  public void combine(Object left, Object right) {
+    Element element = Element.ofArray(right);
+    if (element == null
+        || left.getClass() != right.getClass()
+        || Array.getLength(left) != Array.getLength(right)) {
+      throw new IllegalArgumentException(
+          "the operands must be primitive arrays of one type and length");
+    }
+    check(element, Array.getLength(right));
+    combine(element, left, right, Array.getLength(right));
   }
 
   static String nameOf(int code) {

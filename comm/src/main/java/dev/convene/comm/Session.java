@@ -96,6 +96,10 @@ final class Session {
     return current;
   }
 
+  Optional<Pmix> launcher() {
+    return Optional.ofNullable(pmix);
+  }
+
   Pmix pmix() {
     if (pmix == null) {
       throw new CommException(Reason.LAUNCHER, "no launcher started this process", null);
