@@ -48,6 +48,7 @@ final class CallerLines implements IntUnaryOperator {
     String name = frame.getClassName();
     return !name.startsWith("dev.convene.comm.")
         && !name.startsWith("dev.convene.ranklog.")
+        && !name.startsWith("mpi.")
         && !name.startsWith("java.");
   }
 }

@@ -32,7 +32,7 @@ record JvmStacks(long deadline, ObjIntConsumer<Signal> kill) {
   private static final Pattern FRAME = Pattern.compile("\\s+at (\\S+?)\\((?:.*/)?(.*)\\)");
   private static final Pattern RUNTIME =
       Pattern.compile(
-          "(java|javax|jdk|sun|com\\.sun|dev\\.convene\\.(comm|pmix|ranklog|buffer|runtime\\.source))\\..*");
+          "(java|javax|jdk|sun|mpi|com\\.sun|dev\\.convene\\.(comm|pmix|ranklog|buffer|runtime\\.source))\\..*");
   private static final String LATE = "the JVM did not answer in time";
   private static final long SIGQUIT_BIT = 1 << 2;
   private static final long POLL_NANOS = 5_000_000;
