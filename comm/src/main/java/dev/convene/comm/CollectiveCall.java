@@ -25,6 +25,9 @@ final class CollectiveCall extends Schedule {
   private long signature;
   private long callCount;
 
+  /** Whether the receive under way takes a message that is shorter than its data. */
+  private boolean takesShorter;
+
   CollectiveCall(CollectiveContext context) {
     super(context.rank, context.size);
     this.context = context;
@@ -64,6 +67,27 @@ final class CollectiveCall extends Schedule {
       }
     }
     super.receiveAndAwait(data, source);
+  }
+
+  /** As {@link #receiveAndAwait}, for a message that may be shorter. Returns its count. */
+  long receiveAtMost(Span data, int source) {
+    endpoint.fastPath.data.wrapRange(data, 0, data.count());
+    long count =
+        endpoint.fastPath.receive(context.peers.peer(source), context.id, signature, callCount);
+    if (count != FastPath.MISSED) {
+      return count;
+    }
+    takesShorter = true;
+    try {
+      Transfer receive = start(data, 0, data.count(), source);
+      endpoint.matcher.post(receive, false);
+      endpoint.await(receive);
+      count = ControlWord.count(receive.control);
+      await();
+      return count;
+    } finally {
+      takesShorter = false;
+    }
   }
 
   @Override
@@ -136,7 +160,8 @@ final class CollectiveCall extends Schedule {
     }
     Element sent = ControlWord.element(receive.control);
     Element wanted = receive.data.element();
-    if (ControlWord.bytes(receive.control) == receive.data.bytes()
+    long spare = receive.data.bytes() - ControlWord.bytes(receive.control);
+    if ((spare == 0 || (spare > 0 && takesShorter))
         && (sent == wanted || sent == Element.BYTE || wanted == Element.BYTE)) {
       return null;
     }

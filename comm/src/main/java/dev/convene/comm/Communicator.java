@@ -102,6 +102,16 @@ public final class Communicator extends Collectives {
     }
   }
 
+  /**
+   * As {@link #broadcast(Object, int)}, but the root's data may be shorter than the others', if
+   * none has more than 256 KB. Returns the root's number of elements.
+   */
+  public long broadcastAtMost(Object data, int root) {
+    try (IntraPlanner planner = blocking(ApiCall.BROADCAST)) {
+      return planner.broadcastAtMost(data, root);
+    }
+  }
+
   /** On the root, the combination of one value from each rank. Elsewhere, the value itself. */
   public long reduce(long value, Op op, int root) {
     try (IntraPlanner planner = blocking(ApiCall.REDUCE)) {
@@ -316,7 +326,8 @@ public final class Communicator extends Collectives {
   /** As {@link #spawn(App...)}, with the programs of this root. */
   public InterCommunicator spawn(int root, App... apps) {
     try (IntraPlanner planner = blocking(ApiCall.SPAWN)) {
-      return new InterCommunicatorFactory(session, planner).spawn(peers.checkRank(root, "root"), apps);
+      return new InterCommunicatorFactory(session, planner)
+          .spawn(peers.checkRank(root, "root"), apps);
     }
   }
 

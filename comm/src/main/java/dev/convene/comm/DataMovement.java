@@ -45,7 +45,7 @@ final class DataMovement {
   }
 
   void broadcast(Span data, int root) {
-    if (schedule.size > 2 && data.bytes() > MAX_TREE_BROADCAST_BYTES) {
+    if (schedule.size > 2 && !isShortBroadcast(data)) {
       shares.setShares(data.count());
       if (schedule.rank == root) {
         sendBlocks(data, shares);
@@ -56,12 +56,30 @@ final class DataMovement {
       ringAllGather(data, shares, root);
       return;
     }
-    int subtree = subtreeSize(root);
     if (schedule.rank != root) {
       schedule.receiveAndAwait(data, parent(root));
     }
-    for (int distance = Integer.highestOneBit(subtree - 1); distance > 0; distance /= 2) {
-      schedule.send(data, 0, data.count(), schedule.ahead(distance));
+    sendToChildren(data, data.count(), root);
+  }
+
+  /** Whether a broadcast of this data takes the tree on any number of ranks. */
+  static boolean isShortBroadcast(Span data) {
+    return data.bytes() <= MAX_TREE_BROADCAST_BYTES;
+  }
+
+  /** A short, blocking broadcast in which the root may have fewer elements. Returns their count. */
+  long broadcastAtMost(Span data, int root) {
+    long count =
+        schedule.rank == root
+            ? data.count()
+            : ((CollectiveCall) schedule).receiveAtMost(data, parent(root));
+    sendToChildren(data, count, root);
+    return count;
+  }
+
+  private void sendToChildren(Span data, long count, int root) {
+    for (int distance = Integer.highestOneBit(subtreeSize(root) - 1); distance > 0; distance /= 2) {
+      schedule.send(data, 0, count, schedule.ahead(distance));
     }
     schedule.await();
   }

@@ -42,6 +42,16 @@ final class IntraPlanner extends CollectivePlanner {
     }
   }
 
+  long broadcastAtMost(Object data, int root) {
+    Span span = isRoot(root) ? resolveOut(data) : resolveIn(data);
+    if (!DataMovement.isShortBroadcast(span)) {
+      broadcast(data, root);
+      return span.count();
+    }
+    schedule.begin(call, null, span.element(), NONE, root);
+    return movement.broadcastAtMost(span, root);
+  }
+
   @Override
   void reduce(Object data, Op op, int root) {
     Span span = isRoot(root) ? resolveIn(data) : resolveOut(data);

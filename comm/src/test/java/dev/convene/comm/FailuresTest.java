@@ -38,6 +38,27 @@ class FailuresTest {
         });
   }
 
+  @Test
+  void aBroadcastOfAtMostTakesAShorterRootButNoLongerOne() {
+    runJobs(
+        5,
+        5,
+        me -> {
+          int[] data = me.rank == 2 ? new int[] {7, 8} : new int[3 + me.rank];
+          assertThat(me.world.broadcastAtMost(data, 2)).isEqualTo(2);
+          assertThat(data).startsWith(7, 8).containsOnlyOnce(7, 8);
+
+          if (me.rank < 2) {
+            Communicator pair = me.world.create(0, 1);
+            if (me.rank == 1) {
+              pair.broadcastAtMost(data, 1);
+            } else {
+              assertFails(Reason.MISMATCH, "sent 4 ints", () -> pair.broadcastAtMost(data, 1));
+            }
+          }
+        });
+  }
+
   /** The socket takes a part of one send. The next send flushes the rest, with no poll between. */
   @Test
   void aSendThatWasReceivedDoesNotFailWhenItsReceiverCloses() {
