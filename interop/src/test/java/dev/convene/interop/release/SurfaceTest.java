@@ -35,7 +35,7 @@ import org.junit.jupiter.params.provider.FieldSource;
  */
 @Sandboxed
 class SurfaceTest {
-  static final List<String> MODULES = List.of("buffer", "pmix", "comm", "runtime");
+  static final List<String> MODULES = List.of("buffer", "pmix", "comm", "mpi", "runtime");
 
   /** JSON whose shape depends on the machine or on timing. */
   private static final Pattern VARYING =
