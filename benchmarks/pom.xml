@@ -28,7 +28,7 @@
     </dependency>
     <dependency>
       <groupId>dev.convene</groupId>
-      <artifactId>convene-comm</artifactId>
+      <artifactId>convene-mpi</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
