@@ -12,6 +12,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
+import mpi.Intracomm;
+import mpi.MPI;
+import mpi.MPIException;
 
 /**
  * Trains the AOT caches of JVM ranks. It makes the common calls, and uses the common parts of the
@@ -20,9 +23,10 @@ import java.util.stream.IntStream;
 public class TrainingRank {
   private record Part(int rank, double sum) {}
 
-  public static void main(String[] arguments) {
-    try (Communicator world = Communicator.world();
-        Arena arena = Arena.ofConfined()) {
+  public static void main(String[] arguments) throws MPIException {
+    MPI.Init(arguments);
+    Communicator world = Communicator.world();
+    try (Arena arena = Arena.ofConfined()) {
       MemorySegment segment = arena.allocate(JAVA_DOUBLE, 16);
       for (Object data :
           List.of(
@@ -44,6 +48,22 @@ public class TrainingRank {
       }
       report(world);
     }
+    openMpisApi(MPI.COMM_WORLD);
+    MPI.Finalize();
+  }
+
+  private static void openMpisApi(Intracomm world) throws MPIException {
+    int next = (world.getRank() + 1) % world.getSize();
+    var receive = world.iRecv(MPI.newIntBuffer(1), 1, MPI.INT, MPI.ANY_SOURCE, 3);
+    world.send(new int[1], 1, MPI.INT, next, 3);
+    receive.waitFor();
+    var send = world.iSend(MPI.newDoubleBuffer(1), 1, MPI.DOUBLE, next, 4);
+    world.recv(new double[1], 1, MPI.DOUBLE, MPI.ANY_SOURCE, 4).getCount(MPI.DOUBLE);
+    send.waitFor();
+    world.bcast(new int[1], 1, MPI.INT, 0);
+    world.reduce(new double[1], new double[1], 1, MPI.DOUBLE, MPI.SUM, 0);
+    world.allReduce(new long[1], 1, MPI.LONG, MPI.MAX);
+    world.barrier();
   }
 
   private static void passAround(Communicator world, Object data) {
