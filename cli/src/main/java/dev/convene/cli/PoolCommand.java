@@ -35,7 +35,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /**
- * {@code convene pool start|stop|status|log|grow|join|drain|wait}. {@code serve} has its own package.
+ * {@code convene pool start|stop|status|log|grow|join|drain|wait}. {@code serve} has its own
+ * package.
  */
 final class PoolCommand {
   private static final String DEFAULT = "default";

@@ -113,7 +113,11 @@ class DoctorTest {
   @Tag("long")
   @Test
   void withNoHostUpItSaysWhy(Sandbox sandbox) throws IOException {
-    Outcome doctor = Cluster.shared().convene(sandbox, "doctor --json --start-timeout 2s -H nohost").run().expect(1);
+    Outcome doctor =
+        Cluster.shared()
+            .convene(sandbox, "doctor --json --start-timeout 2s -H nohost")
+            .run()
+            .expect(1);
 
     assertThat(findings(doctor))
         .singleElement()

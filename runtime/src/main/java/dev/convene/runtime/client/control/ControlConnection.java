@@ -25,7 +25,7 @@ import java.util.function.Consumer;
  * windows of the peer's jobs bound what is queued for it.
  */
 final class ControlConnection<I, O> {
-  static final String VERSION = RecordCodec.version("17943ef9");
+  static final String VERSION = RecordCodec.version("81d7a1ff");
   static final int MAX_FRAME = 128 << 20;
 
   /** A message takes its frame, and about twice that once it is decoded. */

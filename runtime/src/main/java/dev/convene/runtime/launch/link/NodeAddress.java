@@ -12,7 +12,7 @@ import java.util.Optional;
  */
 public record NodeAddress(String version, String host, long id, int port, List<String> addresses) {
   /** The version of this process's links. */
-  public static final String OWN_VERSION = RecordCodec.version("a54fe92d");
+  public static final String OWN_VERSION = RecordCodec.version("dc053637");
 
   private static final String MARK = "convene-node ";
 
