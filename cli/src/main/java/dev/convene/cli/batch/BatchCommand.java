@@ -1,7 +1,7 @@
 package dev.convene.cli.batch;
 
+import dev.convene.cli.launch.CommandPool;
 import dev.convene.cli.launch.ParsedJob;
-import dev.convene.cli.launch.SignalOptions;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Settings;
@@ -16,17 +16,9 @@ import dev.convene.runtime.client.batch.Sweep;
 import dev.convene.runtime.client.console.Console;
 import dev.convene.runtime.client.console.OutputStyle;
 import dev.convene.runtime.client.console.StandardStreams;
-import dev.convene.runtime.client.control.PoolBackend;
-import dev.convene.runtime.client.control.PoolKind;
-import dev.convene.runtime.client.control.RemotePool;
-import dev.convene.runtime.client.log.EventLog;
-import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.job.Signal;
-import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.main.CommandSignals;
-import dev.convene.runtime.main.LocalPool;
 import dev.convene.runtime.plan.hosts.Allocation;
 import java.time.Instant;
 import java.util.List;
@@ -152,27 +144,10 @@ public final class BatchCommand {
       throws JobException {
     CommandSignals termination;
     Optional<Failure> stopCause;
-    Consumer<String> say = line.all().has(Option.QUIET) ? text -> {} : StandardStreams::sayNow;
-    List<Signal> forwarded = SignalOptions.forwarded(line, say);
-    Optional<Cluster> cluster =
-        line.all().has(Option.POOL) ? Optional.empty() : Optional.of(ParsedJob.cluster(line, say));
-    Optional<EventLog> events = ParsedJob.eventLog(line);
-    try (PoolBackend pool = pool(line, cluster, standardStreams, events)) {
-      BatchScheduler scheduler = new BatchScheduler(config, pool, standardStreams, progress);
-      if (pool instanceof LocalPool own) {
-        Runnable stop = () -> scheduler.cancel(new Failure.Cancelled(Signal.TERM), Signal.TERM);
-        var _ = own.listenUnnamed(PoolKind.BATCH, stop);
-      }
-      termination =
-          new CommandSignals(
-              (cause, signal) -> {
-                events.ifPresent(log -> log.gotSignal(signal));
-                scheduler.cancel(cause, signal);
-              });
-      termination.install();
-      CommandSignals.handleSuspend(scheduler::signal, pool::suspend);
-      CommandSignals.forward(forwarded, scheduler::signal);
-      CommandSignals.forwardFromSlurm(pool);
+    try (CommandPool pool = CommandPool.open(line, standardStreams)) {
+      BatchScheduler scheduler =
+          new BatchScheduler(config, pool.backend(), standardStreams, progress);
+      termination = pool.control(scheduler::cancel, scheduler::signal);
       stopCause = scheduler.run(jobs, parser);
       standardStreams.status("");
     } catch (InterruptedException e) {
@@ -181,25 +156,8 @@ public final class BatchCommand {
     boolean quiet =
         (line.all().has(Option.QUIET) && progress.allPassed() && stopCause.isEmpty())
             || stopCause.filter(Console::isClosedOutput).isPresent();
-    events.flatMap(EventLog::loss).ifPresent(standardStreams::notice);
     termination.await(standardStreams.say(quiet ? List.of() : progress.summary(stopCause)), false);
     termination.reraise();
     return stopCause.map(Failure::status).orElse(progress.allPassed() ? 0 : 1);
-  }
-
-  /** With no cluster, the batch runs in the lasting pool that it names. */
-  private static PoolBackend pool(
-      CommandLine line,
-      Optional<Cluster> cluster,
-      StandardStreams standardStreams,
-      Optional<EventLog> events)
-      throws JobException {
-    if (cluster.isEmpty()) {
-      return RemotePool.connect(line.all().last(Option.POOL).orElseThrow().text());
-    }
-    Caller caller = line.caller();
-    Consumer<String> say = text -> standardStreams.say(text.lines().toList(), () -> {});
-    return LocalPool.open(
-        cluster.get(), true, caller.environment(), caller.directory(), say, events);
   }
 }

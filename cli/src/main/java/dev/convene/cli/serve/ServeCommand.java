@@ -1,23 +1,17 @@
 package dev.convene.cli.serve;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.cli.launch.CommandPool;
 import dev.convene.cli.launch.ParsedJob;
-import dev.convene.cli.launch.SignalOptions;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.cli.options.Option;
 import dev.convene.runtime.client.console.Console;
 import dev.convene.runtime.client.console.StandardStreams;
-import dev.convene.runtime.client.control.PoolBackend;
-import dev.convene.runtime.client.control.PoolKind;
-import dev.convene.runtime.client.control.RemotePool;
-import dev.convene.runtime.client.log.EventLog;
-import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.main.CommandSignals;
-import dev.convene.runtime.main.LocalPool;
 import dev.convene.runtime.os.Crash;
 import dev.convene.runtime.os.Threads;
 import java.util.List;
@@ -33,38 +27,15 @@ public final class ServeCommand {
     check(line);
     Consumer<String> say = line.all().has(Option.QUIET) ? text -> {} : StandardStreams::sayNow;
     line.warnings(say);
-    List<Signal> forwarded = SignalOptions.forwarded(line, say);
-    Optional<Cluster> cluster =
-        line.all().has(Option.POOL) ? Optional.empty() : Optional.of(ParsedJob.cluster(line, say));
-    Optional<EventLog> events = ParsedJob.eventLog(line);
     StandardStreams streams = new StandardStreams();
     Responses responses = new Responses(streams);
     CommandSignals termination;
     Optional<Failure> cause;
-    try (PoolBackend pool =
-        cluster.isEmpty()
-            ? RemotePool.connect(line.all().last(Option.POOL).orElseThrow().text())
-            : LocalPool.open(
-                cluster.get(),
-                true,
-                line.caller().environment(),
-                line.caller().directory(),
-                text -> streams.say(text.lines().toList(), () -> {}),
-                events)) {
-      Session session = new Session(line, pool, streams, responses);
-      termination =
-          new CommandSignals(
-              (failure, signal) -> {
-                events.ifPresent(log -> log.gotSignal(signal));
-                session.stop(failure, signal);
-              });
-      termination.install();
-      CommandSignals.handleSuspend(session::signal, pool::suspend);
-      CommandSignals.forward(forwarded, session::signal);
-      CommandSignals.forwardFromSlurm(pool);
-      cause = serve(session, pool, responses);
+    try (CommandPool pool = CommandPool.open(line, streams)) {
+      Session session = new Session(line, pool.backend(), streams, responses);
+      termination = pool.control(session::stop, session::signal);
+      cause = serve(session, responses);
     }
-    events.flatMap(EventLog::loss).ifPresent(streams::notice);
     termination.await(responses.flushed(), false);
     List<String> reason =
         cause.filter(failure -> !Console.isClosedOutput(failure)).stream()
@@ -93,11 +64,7 @@ public final class ServeCommand {
   }
 
   /** Returns when the session has ended. Its thread may stay blocked on stdin. */
-  private static Optional<Failure> serve(Session session, PoolBackend pool, Responses responses) {
-    if (pool instanceof LocalPool own) {
-      Runnable stop = () -> session.stop(new Failure.Cancelled(Signal.TERM), Signal.TERM);
-      var _ = own.listenUnnamed(PoolKind.BATCH, stop);
-    }
+  private static Optional<Failure> serve(Session session, Responses responses) {
     var _ = responses.writeFailure().thenAccept(failure -> session.stop(failure, Signal.TERM));
     Runnable unwatch =
         Threads.PROCESS.watch(death -> session.stop(new Crash(death).failure(), Signal.TERM));

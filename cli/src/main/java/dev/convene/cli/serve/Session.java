@@ -71,7 +71,7 @@ final class Session {
   /** A submit as a job, with the command's options before its words. */
   static ParsedJob parse(CommandLine options, Request.Submit submit, Consumer<String> warn)
       throws JobException {
-    CommandLine line = options.forJob(submit.words());
+    CommandLine line = options.forJob(submit.words(), word -> word);
     ParsedJob job =
         ParsedJob.of(submit.command().isEmpty() ? line : line.withCommand(submit.command()), warn);
     if (job.style().document().isPresent()) {
