@@ -82,6 +82,12 @@ class SweepLinesTest {
   }
 
   @ParameterizedTest
+  @ValueSource(strings = {"bash run.sh -c {A}", "sh -e run.sh -config {A}", "bash --norc {A}"})
+  void theArgumentsOfAScriptFileMayHaveAnyValue(String line) throws JobException {
+    assertThat(jobs("--each 'A=a b'", line).getFirst().apps().getFirst().command()).endsWith("a b");
+  }
+
+  @ParameterizedTest
   @CsvSource(
       delimiter = '|',
       quoteCharacter = '`',
@@ -101,6 +107,12 @@ class SweepLinesTest {
           --each A=a,                     | --name {A} p   | --name needs 1 to 200 characters
           --each 'A=a,b;id'               | sh -c 'p {A}'  | the shell would read 'b;id' as code
           --each 'A=a b'                  | env /bin/bash -l -ec 'p {A}' | would read 'a b' as code
+          --each 'A=a b'                  | sh -c -- 'p {A}' | would read 'a b' as code
+          --each 'A=a b'                  | bash -c -e +x 'p {A}' | would read 'a b' as code
+          --each 'A=a b'                  | bash -c -o pipefail 'p {A}' | would read 'a b' as code
+          --each 'A=a b'                  | bash -euo pipefail -c 'p {A}' | would read 'a b' as code
+          --each 'A=a b'                  | bash --rcfile f --norc -c 'p {A}' | would read 'a b' as code
+          --each 'A=a b'                  | sh wrap.sh sh -c 'p {A}' | would read 'a b' as code
           """)
   void refusedBeforeAnyJob(String options, String line, String error) {
     assertThatThrownBy(() -> jobs(options, line)).hasMessageContaining(error);
