@@ -59,14 +59,31 @@ class NestedLaunchersTest {
   }
 
   @Test
-  void otherJobsKeepTheSizeOfTheUniverse(Sandbox sandbox) {
+  void onlyJobsOfOneRankLackTheVariableThatStopsMpirun(Sandbox sandbox) {
     String echo = " sh -c 'echo $CONVENE_BATCH_LINE ${OMPI_UNIVERSE_SIZE-none}'\n";
     sandbox.write(
         "jobs",
         String.join(echo, "-n 1", "-n 2", "-n 1 -usize 7", "-n 1 -x OMPI_UNIVERSE_SIZE=9", ""));
 
     assertThat(sandbox.convene("batch -H localhost:4 jobs").run().expect(0).lines())
-        .containsExactlyInAnyOrder("1 none", "2 4", "2 4", "3 7", "4 9");
+        .containsExactlyInAnyOrder("1 none", "2 4", "2 4", "3 none", "4 9");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = "OPEN_MPI_4")
+  void aJobOfOneRankKnowsItsUniverseAndSpawns(Mpi mpi, Sandbox sandbox) {
+    String program = " " + mpi.compile("mpi_universe") + "\n";
+    sandbox.write("jobs", "-n 1" + program + "-n 1 -usize 7" + program);
+
+    assertThat(sandbox.convene("batch -H localhost:4 jobs").run().expect(0).lines())
+        .containsExactlyInAnyOrder("parent 4", "child 4", "parent 7", "child 7");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"OPEN_MPI_4_1_6", "OPEN_MPI_5"})
+  @Tag("long")
+  void soItDoesWithOtherOpenMpis(Mpi mpi, Sandbox sandbox) {
+    aJobOfOneRankKnowsItsUniverseAndSpawns(mpi, sandbox);
   }
 
   private static void mpirun(Mpi mpi, Sandbox sandbox) {

@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  * each MPI uses the one that it speaks, so the user need not name the MPI.
  */
 public final class RankVariables {
-  /** Where Open MPI 4 finds MPI_UNIVERSE_SIZE. */
-  public static final String UNIVERSE_SIZE = "OMPI_UNIVERSE_SIZE";
+  /** Open MPI's mpirun sets it for scripts. Its library takes MPI_UNIVERSE_SIZE from PMIx. */
+  private static final String UNIVERSE_SIZE = "OMPI_UNIVERSE_SIZE";
 
   /**
    * The variables that connect a process to an outer launcher, and would send a rank to the wrong

@@ -8,7 +8,6 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.job.options.Restarts;
 import dev.convene.runtime.job.options.Supervision;
-import dev.convene.runtime.plan.RankVariables;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.concurrent.Executor;
@@ -118,11 +117,6 @@ final class BatchReader {
   /** The job with its line's number and the batch's retries. Its own restarts stand. */
   private JobSpec inBatch(JobSpec asked, BatchJob job) {
     JobSpec spec = JobOptions.of(asked).batchLine(job.line().number()).applyTo(asked);
-    if (spec.layout().universe().isPresent()) {
-      // A batch's job of one rank has this variable only if the user has chosen it.
-      int universe = spec.layout().universe().getAsInt();
-      spec = spec.variable(RankVariables.UNIVERSE_SIZE, String.valueOf(universe));
-    }
     return config.retries() == 0 || Supervision.of(spec).restarts().max() > 0
         ? spec
         : Supervision.with(spec, Restarts.retries(config.retries()));
