@@ -40,6 +40,26 @@ class MpiTest(unittest.TestCase):
         self.assertEqual((error.__cause__.rank, error.__cause__.host), (2, self.hosts[2]))
         self.assertIn("in solve\n", error.__cause__.traceback)
 
+    def test_an_exception_is_kept_when_another_rank_fails_first_for_the_loss_of_its_peer(self):
+        def solve(abort):
+            from mpi4py import MPI
+
+            comm = MPI.COMM_WORLD
+            if comm.rank == 2:
+                # Convene never hears of this exit, and rank 0 does at once.
+                os._exit = lambda status: (comm.send(None, 0), comm.recv())
+                raise KeyError("the cause")
+            comm.recv()
+            if abort:
+                comm.Abort(14)
+            raise MPI.Exception(MPI.ERR_OTHER)
+
+        for abort in (True, False):
+            with self.subTest(abort=abort):
+                error = self.pool.submit(solve, abort).exception(LIMIT)
+                self.assertEqual(repr(error), "KeyError('the cause')")
+                self.assertEqual((error.__cause__.rank, error.__cause__.host), (2, self.hosts[2]))
+
     def test_the_caller_may_have_initialized_mpi_itself(self):
         from mpi4py import MPI
 

@@ -136,17 +136,16 @@ class FunctionJob(Job[T]):
         super().handle(message)
 
     def _value(self, result: Message) -> T:
-        passed = result.get("status") == 0
-        kind, payload = self._outcome(0 if passed else result.get("rank", -1))
-        if passed and kind == _rank.RETURNED:
-            value: T = pickle.loads(payload)
+        if result.get("status") == 0:
+            if not self._sent(0, _rank.RETURNED):
+                raise JobError("rank 0 ended before its function returned", _REFUSED, 0)
+            value: T = pickle.loads(self._take_pickle(0))
             return value
-        if passed:
-            raise JobError("rank 0 ended before its function returned", _REFUSED, 0)
-        if kind != _rank.RAISED:
+        rank = self._raising_rank(result)
+        if rank is None:
             raise _failure(result)
-        traceback, pickled = pickle.loads(payload)
-        origin = RankError(result["rank"], result["host"], traceback)
+        host, traceback, pickled = pickle.loads(self._take_pickle(rank))
+        origin = RankError(rank, result["host"] if rank == result["rank"] else host, traceback)
         try:
             error: BaseException = pickle.loads(pickled)
             # The class may forbid plain assignments, as a frozen dataclass does.
@@ -155,14 +154,25 @@ class FunctionJob(Job[T]):
             raise _Raised(origin) from None
         raise _Raised(error)
 
-    def _outcome(self, rank: int) -> tuple[bytes, bytes]:
-        """What a rank has sent, if it is complete: its kind, and its pickle."""
-        data = self._data.pop(rank, bytearray())
-        for kind in (_rank.RETURNED, _rank.RAISED):
-            if data.endswith(kind + b"\n"):
-                del data[-len(kind) - 1 :]
-                return kind, base64.b64decode(data)
-        return b"", b""
+    def _raising_rank(self, result: Message) -> int | None:
+        """The rank whose exception has failed the job, if one has."""
+        first: int = result.get("rank", -1)
+        by_mpi = self._sent(first, _rank.RAISED_BY_MPI)
+        # MPI may fail in a rank that has lost its peer before Convene hears of the peer's exit.
+        if by_mpi or result.get("aborted"):
+            for rank in self._data:
+                if self._sent(rank, _rank.RAISED):
+                    return rank
+        return first if by_mpi or self._sent(first, _rank.RAISED) else None
+
+    def _sent(self, rank: int, kind: bytes) -> bool:
+        """Whether the rank has sent a whole pickle of this kind."""
+        return self._data.get(rank, b"").endswith(kind + b"\n")
+
+    def _take_pickle(self, rank: int) -> bytes:
+        data = self._data.pop(rank)
+        del data[data.rfind(b"\n", 0, -1) + 1 :]
+        return base64.b64decode(data)
 
 
 def _failure(result: Message) -> JobError:

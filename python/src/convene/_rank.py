@@ -13,9 +13,10 @@ import pickle
 import sys
 from typing import Any
 
-# Neither can be the end of a line of Base64.
+# None can be the end of a line of Base64.
 RETURNED = b"(returned)"
 RAISED = b"(raised)"
+RAISED_BY_MPI = b"(raised by MPI)"
 
 # Linux writes up to 4,096 bytes to a pipe in one piece, so no other thread's or process's output gets into a line.
 _BYTES_IN_LINE = 3000
@@ -83,7 +84,8 @@ def _main() -> None:
         frames = error.__traceback__ and error.__traceback__.tb_next
         text = "".join(traceback.format_exception(type(error), error, frames))
         _flush()
-        _send(descriptor, marker.encode(), RAISED, pickle.dumps((text, _pickle_exception(error))))
+        kind = RAISED_BY_MPI if type(error).__module__ == "mpi4py.MPI" else RAISED
+        _send(descriptor, marker.encode(), kind, pickle.dumps((os.uname().nodename, text, _pickle_exception(error))))
         # A normal exit would call MPI_Finalize, and wait there for ranks that wait for this one.
         os._exit(1)
 

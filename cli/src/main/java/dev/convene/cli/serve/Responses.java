@@ -147,6 +147,9 @@ final class Responses {
       json.writeStringField("host", failure.host());
       Json.strings(json, "lastLines", result.lastWords());
     }
+    if (result.failure().orElse(null) instanceof Failure.Aborted) {
+      json.writeBooleanField("aborted", true);
+    }
     if (result.outputAbandoned()) {
       json.writeBooleanField("outputDropped", true);
     }
