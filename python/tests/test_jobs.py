@@ -130,10 +130,15 @@ class FunctionsTest(SharedPoolCase):
         exited = self.pool.submit(sys.exit, 3)
         vanished = self.pool.submit(os._exit, 0)
         killed = self.pool.submit(signal.raise_signal, signal.SIGKILL)
-        self.assertEqual(repr(exited.exception(LIMIT)), "SystemExit(3)")
+        self.assertEqual((type(exited.exception(LIMIT)), exited.exception().status), (convene.JobError, 3))
         self.assertEqual(str(vanished.exception(LIMIT)), "rank 0 ended before its function returned")
         error = pickle.loads(pickle.dumps(killed.exception(LIMIT)))
         self.assertEqual((type(error), error.status, error.rank), (convene.JobError, 137, 0))
+
+    def test_sys_exit_ends_only_its_rank_and_never_the_caller(self):
+        self.assertEqual(self.pool.with_options(ranks=2).submit(lambda: sys.exit() if rank() else 5).result(LIMIT), 5)
+        with contextlib.redirect_stderr(io.StringIO()), self.assertRaisesRegex(convene.JobError, "(?s)code 1.*no mesh"):
+            self.pool.submit(sys.exit, "no mesh").result(LIMIT)
 
     def test_a_restart_gets_the_call_again(self):
         def work(data):

@@ -83,7 +83,7 @@ class Job(ABC, Generic[T]):
 
 
 class _Raised(Exception):
-    """Carries a rank's exception, which may be a SystemExit, and whose traceback must not get this thread's frames."""
+    """Carries a rank's exception, which may be a KeyboardInterrupt, and whose traceback must not get this thread's frames."""
 
     def __init__(self, error: BaseException) -> None:
         self.error = error

@@ -78,6 +78,14 @@ def _main() -> None:
         value = function(*args, **kwargs)
         if rank == "0":
             _send(descriptor, marker.encode(), RETURNED, _dumps(value))
+    except SystemExit as request:
+        # As the future's exception, it would end the caller's program without a word.
+        if request.code is None or request.code == 0:
+            return
+        if not isinstance(request.code, int):
+            print(request.code, file=sys.stderr)
+        _flush()
+        os._exit(request.code if isinstance(request.code, int) else 1)
     except BaseException as error:
         import traceback
 
