@@ -117,6 +117,14 @@ class FunctionsTest(SharedPoolCase):
         self.assertRegex(origin.traceback, r"(?s)in solve\n.*in throw\n    raise error\n.*MeshError: wing has 0 cells")
         self.assertNotIn("_rank.py", origin.traceback)
 
+    def test_an_os_error_with_its_own_init_keeps_its_fields(self):
+        class NoMesh(FileNotFoundError):
+            def __init__(self, path):
+                super().__init__(2, "no mesh", path)
+
+        error = self.pool.submit(lambda: throw(NoMesh("wing"))).exception(LIMIT)
+        self.assertEqual((type(error), error.errno, error.filename), (NoMesh, 2, "wing"))
+
     def test_what_cannot_be_pickled_fails_its_own_future(self):
         argument = self.pool.submit(id, threading.Lock())
         value = self.pool.submit(lambda: threading.Lock())

@@ -43,7 +43,16 @@ class _WithoutInit:
 
     def __reduce__(self) -> tuple[Any, ...]:
         kind = type(self._error)
-        return kind.__new__, (kind,), {"args": self._error.args, **vars(self._error)}
+        # The built-in base keeps some fields outside `vars`, such as the errno and file name of an OSError.
+        base: Any = next(base for base in kind.__mro__ if base.__module__ == "builtins")
+        _, args, *state = base.__reduce__(self._error)
+        return _make_exception, (kind, base, args), *state
+
+
+def _make_exception(kind: type[BaseException], base: Any, args: tuple[Any, ...]) -> BaseException:
+    error: BaseException = base.__new__(kind, *args)
+    base.__init__(error, *args)
+    return error
 
 
 def _pickle_exception(error: BaseException) -> bytes:
