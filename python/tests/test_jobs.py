@@ -75,6 +75,10 @@ class FunctionsTest(SharedPoolCase):
             self.assertEqual(self.pool.with_options(ranks=2).submit(work, data).result(LIMIT), data[::-1])
         self.assertEqual(out.getvalue(), "x" * 20000)
 
+    def test_a_value_travels_after_stdout_was_made_non_blocking(self):
+        future = self.pool.submit(lambda: os.set_blocking(1, False) or bytes(8 << 20))
+        self.assertEqual(len(future.result(LIMIT)), 8 << 20)
+
     def test_output_goes_to_the_streams_of_python(self):
         def work():
             print("warning", file=sys.stderr)

@@ -23,6 +23,8 @@ _BYTES_IN_LINE = 3000
 
 
 def _send(descriptor: int, marker: bytes, kind: bytes, payload: bytes) -> None:
+    # The function, or a child of it, may have made the shared pipe non-blocking.
+    os.set_blocking(descriptor, True)
     for start in range(0, len(payload), _BYTES_IN_LINE):
         os.write(descriptor, marker + binascii.b2a_base64(payload[start : start + _BYTES_IN_LINE]))
     os.write(descriptor, marker + kind + b"\n")
