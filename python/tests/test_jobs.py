@@ -61,6 +61,12 @@ class FunctionsTest(SharedPoolCase):
             future = self.pool.with_options(cwd="/").submit(importlib.import_module("nearby").answer)
         self.assertEqual(future.result(LIMIT), 42)
 
+    def test_the_path_hook_of_an_editable_install_keeps_its_name(self):
+        hook = "__editable__.solver-1.0.finder.__path_hook__"
+        with mock.patch.object(sys, "path", [*sys.path, hook]):
+            future = self.pool.submit(lambda: sys.path[-1])
+        self.assertEqual(future.result(LIMIT), hook)
+
     def test_large_values_travel_while_a_thread_prints(self):
         data = os.urandom(6 << 20)
         digest = hashlib.sha256(data).digest()

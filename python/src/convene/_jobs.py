@@ -83,7 +83,7 @@ class Job(ABC, Generic[T]):
 
 
 class _Raised(Exception):
-    """Carries a rank's exception, which may be a KeyboardInterrupt, and whose traceback must not get this thread's frames."""
+    """Carries a rank's exception, which may be any BaseException, and must not get this thread's frames."""
 
     def __init__(self, error: BaseException) -> None:
         self.error = error
@@ -119,8 +119,7 @@ class FunctionJob(Job[T]):
 
     def __init__(self, function: Callable[..., T], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         marker = os.urandom(12).hex()
-        # The ranks may run in another directory.
-        path = [os.path.abspath(entry) for entry in sys.path]
+        path = [_path_for_ranks(entry) for entry in sys.path]
         call = pickle.dumps((marker, path)) + cloudpickle.dumps((function, args, kwargs))
         # The name is there for `ps`.
         name = ascii(getattr(function, "__name__", type(function).__name__)).strip("'")
@@ -173,6 +172,11 @@ class FunctionJob(Job[T]):
         data = self._data.pop(rank)
         del data[data.rfind(b"\n", 0, -1) + 1 :]
         return base64.b64decode(data)
+
+
+def _path_for_ranks(entry: str) -> str:
+    """The ranks may run in another directory. But setuptools' editable installs add a name that is no path."""
+    return entry if os.fspath(entry).endswith(".__path_hook__") else os.path.abspath(entry)
 
 
 def _failure(result: Message) -> JobError:
