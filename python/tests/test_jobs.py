@@ -12,6 +12,7 @@ import signal
 import subprocess
 import sys
 import threading
+import tracemalloc
 import unittest
 from pathlib import Path
 from unittest import mock
@@ -204,6 +205,13 @@ class CommandsTest(SharedPoolCase):
         self.assertRegex(str(error), r"(?s)^rank 0 on \S+ exited with code 3\n.*  \| no mesh$")
         done = self.pool.run(command, capture_output=True, check=False).result(LIMIT)
         self.assertEqual(vars(done), vars(subprocess.CompletedProcess(command, 3, b"out\n", b"no mesh\n")))
+
+    def test_a_failed_future_does_not_hold_its_input(self):
+        tracemalloc.start()
+        self.addCleanup(tracemalloc.stop)
+        future = self.pool.run(["false"], input=bytes(32 << 20))
+        self.assertEqual(future.exception(LIMIT).status, 1)
+        self.assertLess(tracemalloc.get_traced_memory()[0], 16 << 20)
 
     def test_a_job_that_cannot_run_always_raises(self):
         for options, command, status, text in [

@@ -60,6 +60,8 @@ class Job(ABC, Generic[T]):
             print("convene: " + message["message"].replace("\n", "\nconvene: "), file=sys.stderr, flush=True)
 
     def finish(self, result: Message) -> None:
+        # A JobError's traceback refers to this job for as long as the future lives.
+        self._stdin = b""
         if not self.future.set_running_or_notify_cancel():
             return
         try:
