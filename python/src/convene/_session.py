@@ -77,8 +77,9 @@ class Session:
         for job in reversed(jobs):
             if cancel_running or not job.future.running():
                 job.future.cancel()
+        # This sends no job, since the garbage collector may have called it from within `_advance`.
         with self._lock:
-            self._advance()
+            self._end_if_idle()
         # A callback would wait for its own thread.
         if wait and threading.current_thread() is not self._receiver:
             try:
@@ -102,6 +103,9 @@ class Session:
             self._sent[number] = job
             del self._waiting[number]
             self._connection.send(line)
+        self._end_if_idle()
+
+    def _end_if_idle(self) -> None:
         if self._closing and not self._waiting and not self._sent:
             self._connection.end_requests()
 
