@@ -124,7 +124,7 @@ final class DataMovement {
       }
     } else if (schedule.rank == root) {
       // Copy the root's own block first: it may lie where another block will be received.
-      schedule.copy(own, 0, all, blocks.start(root), count);
+      copyOwnBlock(own, 0, all, blocks.start(root), count);
       for (int step = 1; step < schedule.size; step++) {
         int source = schedule.ahead(step);
         schedule.receive(all, blocks.start(source), blocks.count(source), source);
@@ -155,7 +155,7 @@ final class DataMovement {
     } else if (schedule.rank == root) {
       sendBlocks(all, blocks);
       schedule.await();
-      schedule.copy(all, blocks.start(root), own, 0, count);
+      copyOwnBlock(all, blocks.start(root), own, 0, count);
     } else {
       schedule.receive(own, 0, count, root);
     }
@@ -163,7 +163,7 @@ final class DataMovement {
   }
 
   void allGather(Span own, Span all, Blocks blocks) {
-    schedule.copy(own, 0, all, blocks.start(schedule.rank), own.count());
+    copyOwnBlock(own, 0, all, blocks.start(schedule.rank), own.count());
     if (blocks.total() << all.element().shift > MAX_BRUCK_ALL_GATHER_BYTES) {
       ringAllGather(all, blocks, NO_ROOT);
     } else if (!blocks.hasDisplacements()) {
@@ -274,6 +274,19 @@ final class DataMovement {
     }
     if (first + run > end) {
       transferBlocks(all, blocks, 0, first + run - end, other, sends);
+    }
+  }
+
+  /**
+   * Copies between this rank's block and the data of all ranks, of which it may be a part. Memory
+   * with gaps is copied a run at a time, and a run could overwrite one that is still to be read.
+   */
+  private void copyOwnBlock(Span source, long from, Span target, long to, long count) {
+    if (!(source.isContiguous() && target.isContiguous()) && source.overlaps(target)) {
+      schedule.copy(source, from, scratch.reserve(source.element(), count), 0, count);
+      schedule.copy(scratch, 0, target, to, count);
+    } else {
+      schedule.copy(source, from, target, to, count);
     }
   }
 

@@ -152,6 +152,31 @@ class SlicesTest {
         });
   }
 
+  /** On each rank, a copy from the first element to the last would overwrite its own source. */
+  @Test
+  void aBlockWithGapsMayBeAPartOfAll() {
+    runJobs(
+        2,
+        2,
+        me -> {
+          int[] all = IntStream.range(0, 8).map(i -> 10 * me.rank + i).toArray();
+          int[] gathered = all.clone();
+          Slice block = Slice.strided(gathered, me.rank == 0 ? 3 : 0, 4, 1, me.rank == 0 ? -1 : 2);
+          me.world.allGatherAsync(block, gathered).await();
+          assertThat(gathered).containsExactly(3, 2, 1, 0, 10, 12, 14, 16);
+
+          System.arraycopy(all, 0, gathered, 0, 8);
+          me.world.gather(block, gathered, 1);
+          if (me.rank == 1) {
+            assertThat(gathered).containsExactly(3, 2, 1, 0, 10, 12, 14, 16);
+          }
+
+          me.world.scatter(all, Slice.strided(all, 0, 4, 1, 2), 0);
+          assertThat(new int[] {all[0], all[2], all[4], all[6]})
+              .isEqualTo(IntStream.range(4 * me.rank, 4 * me.rank + 4).toArray());
+        });
+  }
+
   /** A long sum of doubles has a path of its own. */
   @Test
   void aSumOfAColumnOfDoublesLeavesTheOtherColumn() {
