@@ -2,8 +2,6 @@ package dev.convene.comm;
 
 import dev.convene.comm.memory.Element;
 import dev.convene.comm.memory.Span;
-import java.lang.foreign.MemorySegment;
-import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -95,8 +93,7 @@ abstract sealed class CollectivePlanner implements AutoCloseable
   }
 
   static void checkOperands(Object data, Span span, Op op) {
-    if (span.element() == Element.BYTE
-        && (data instanceof MemorySegment || data instanceof ByteBuffer)) {
+    if (span.element() == Element.BYTE && DataResolver.isUntyped(data)) {
       throw new IllegalArgumentException(
           "a reduction needs a type: use Slice.of(segment, layout), or a view such as asIntBuffer()");
     }

@@ -45,6 +45,13 @@ final class DataResolver {
         || (data instanceof java.nio.Buffer buffer && buffer.isReadOnly());
   }
 
+  /** Whether the data counts as bytes only because nothing says what its elements are. */
+  static boolean isUntyped(Object data) {
+    return (data instanceof Slice slice && slice.untyped)
+        || data instanceof MemorySegment
+        || data instanceof ByteBuffer;
+  }
+
   Span resolve(Span span, Object data) {
     Element element = Element.ofArray(data);
     if (element != null) {

@@ -20,10 +20,14 @@ public final class Slice {
   /** Whether an element lies in two blocks, so that a receive would write it twice. */
   final boolean repeats;
 
-  private Slice(Span span, boolean readOnly, boolean repeats) {
+  /** Whether these are blocks of plain bytes, which a reduction refuses. */
+  final boolean untyped;
+
+  private Slice(Span span, boolean readOnly, boolean repeats, boolean untyped) {
     this.span = span;
     this.readOnly = readOnly;
     this.repeats = repeats;
+    this.untyped = untyped;
   }
 
   /** {@code count} elements of a primitive array, starting at index {@code from}. */
@@ -34,7 +38,7 @@ public final class Slice {
     }
     Span whole = Span.of(array);
     Objects.checkFromIndexSize(from, count, whole.count());
-    return new Slice(new Span().wrapRange(whole, from, count), false, false);
+    return new Slice(new Span().wrapRange(whole, from, count), false, false, false);
   }
 
   /** A segment as elements of this type, such as {@code ValueLayout.JAVA_DOUBLE}. */
@@ -48,7 +52,7 @@ public final class Slice {
     }
     long count = segment.byteSize() / type.byteSize();
     return new Slice(
-        new Span().wrapSegment(segment, element, 0, count), segment.isReadOnly(), false);
+        new Span().wrapSegment(segment, element, 0, count), segment.isReadOnly(), false, false);
   }
 
   /**
@@ -133,11 +137,17 @@ public final class Slice {
 
   private static Slice range(Object data, Span whole, long from, long count) {
     return new Slice(
-        new Span().wrapRange(whole, from, count), DataResolver.isReadOnly(data), false);
+        new Span().wrapRange(whole, from, count),
+        DataResolver.isReadOnly(data),
+        false,
+        DataResolver.isUntyped(data));
   }
 
   private static Slice blocks(Object data, Span whole, Layout layout) {
     return new Slice(
-        new Span().wrapBlocks(whole, layout), DataResolver.isReadOnly(data), layout.repeats());
+        new Span().wrapBlocks(whole, layout),
+        DataResolver.isReadOnly(data),
+        layout.repeats(),
+        DataResolver.isUntyped(data));
   }
 }

@@ -291,6 +291,22 @@ class SlicesTest {
   }
 
   @Test
+  void aReductionRefusesBlocksOfASegmentWithNoType() {
+    runJob(
+        0,
+        1,
+        me -> {
+          MemorySegment segment = Arena.ofAuto().allocate(32);
+          for (int stride : new int[] {8, 16}) {
+            Slice untyped = Slice.strided(segment, 0, 2, 8, stride);
+            assertRefused("a reduction needs a type", () -> me.world.allReduce(untyped, Op.SUM));
+            me.world.allReduce(
+                Slice.strided(Slice.of(segment, JAVA_BYTE), 0, 2, 8, stride), Op.SUM);
+          }
+        });
+  }
+
+  @Test
   void badBlocksAreRefused() {
     int[] array = new int[10];
     assertThatIndexOutOfBoundsException()
