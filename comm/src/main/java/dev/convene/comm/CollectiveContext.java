@@ -110,12 +110,14 @@ final class CollectiveContext {
    */
   CommFailure mismatch(Peer other, long theirs, long theirCount, long ours, long ourCount) {
     int slot = slotThatDiffers(theirs, theirCount);
+    long compared = slot < 0 ? ours : signatures[slot];
     return mismatch(
         describe(other, theirs, theirCount)
             + ", but "
-            + (slot < 0
-                ? describe(endpoint.self(), ours, ourCount)
-                : describe(endpoint.self(), signatures[slot], counts[slot])));
+            + describe(endpoint.self(), compared, slot < 0 ? ourCount : counts[slot])
+            + (CollectiveSignature.differOnlyInRootSide(theirs, compared)
+                ? " on the opposite side; exactly one rank must pass InterCommunicator.ROOT"
+                : ""));
   }
 
   CommFailure mismatch(String how) {

@@ -12,6 +12,12 @@ final class CollectiveSignature {
   /** The root or the count of a call that has none. */
   static final int NONE = -1;
 
+  /**
+   * Added to a root on the second side of an inter-communicator. Without it, two sides that each
+   * wait for the other's rank 0 would seem to agree.
+   */
+  static final int SECOND_SIDE = 1 << 25;
+
   private static final int NO_ROOT = (1 << 26) - 1;
 
   private CollectiveSignature() {}
@@ -51,6 +57,10 @@ final class CollectiveSignature {
     return (sequence(one) - sequence(other)) << 8 > 0;
   }
 
+  static boolean differOnlyInRootSide(long one, long other) {
+    return (one ^ other) == SECOND_SIDE;
+  }
+
   static String describe(long signature, long count) {
     Element element = Element.ofCode((int) (signature >>> 26) & 7);
     int op = (int) (signature >>> 29) & 15;
@@ -65,7 +75,7 @@ final class CollectiveSignature {
     return call(signature).method()
         + (hasData ? " of " + (count == NONE ? element + "s" : element.amount(count)) : "")
         + (op == 0 ? "" : " by " + Op.nameOf(op))
-        + (root == NO_ROOT ? "" : rootIs + root);
+        + (root == NO_ROOT ? "" : rootIs + (root & ~SECOND_SIDE));
   }
 
   private static ApiCall call(long signature) {

@@ -65,10 +65,7 @@ public final class InterCommunicator extends Collectives {
   public Communicator merge(boolean high) {
     try (InterPlanner planner = blocking(ApiCall.MERGE)) {
       long[] highs = planner.allGatherBothSides(high ? 1 : 0);
-      boolean localFirst =
-          highs[0] == highs[size()]
-              ? sideId(Kind.LOCAL) < sideId(Kind.REMOTE)
-              : highs[0] < highs[size()];
+      boolean localFirst = highs[0] == highs[size()] ? isFirstSide() : highs[0] < highs[size()];
       List<Member> members =
           localFirst
               ? collectives.peers.members
@@ -104,6 +101,11 @@ public final class InterCommunicator extends Collectives {
     beginCollective(call);
     blockingPlanner.call = call;
     return blockingPlanner;
+  }
+
+  /** An order of the two sides on which both agree. */
+  boolean isFirstSide() {
+    return sideId(Kind.LOCAL) < sideId(Kind.REMOTE);
   }
 
   private long sideId(Kind side) {

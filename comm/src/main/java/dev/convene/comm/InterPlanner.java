@@ -1,6 +1,7 @@
 package dev.convene.comm;
 
 import static dev.convene.comm.CollectiveSignature.NONE;
+import static dev.convene.comm.CollectiveSignature.SECOND_SIDE;
 import static dev.convene.comm.InterCommunicator.ROOT;
 import static dev.convene.comm.PointToPoint.NO_RANK;
 
@@ -17,6 +18,7 @@ final class InterPlanner extends CollectivePlanner {
   private static final int LEADER = 0;
 
   private final int remoteSize;
+  private final boolean isFirstSide;
   private final Blocks outBlocks;
   private final Blocks inBlocks;
   private final Blocks localBlocks;
@@ -27,6 +29,7 @@ final class InterPlanner extends CollectivePlanner {
   InterPlanner(InterCommunicator owner, Schedule schedule) {
     super(owner, schedule);
     remoteSize = owner.remoteSize();
+    isFirstSide = owner.isFirstSide();
     outBlocks = new Blocks(remoteSize);
     inBlocks = new Blocks(remoteSize);
     localBlocks = new Blocks(schedule.size);
@@ -48,7 +51,7 @@ final class InterPlanner extends CollectivePlanner {
       return;
     }
     Span span = root == ROOT ? resolveOut(data) : resolveIn(data);
-    schedule.begin(call, null, span.element(), span.count(), rankOf(root));
+    schedule.begin(call, null, span.element(), span.count(), agreedRoot(root));
     if (root == ROOT) {
       schedule.send(span, 0, span.count(), remote(LEADER));
       schedule.await();
@@ -67,7 +70,7 @@ final class InterPlanner extends CollectivePlanner {
     }
     Span span = root == ROOT ? resolveIn(data) : resolveOut(data);
     checkOperands(data, span, op);
-    schedule.begin(call, op, span.element(), span.count(), rankOf(root));
+    schedule.begin(call, op, span.element(), span.count(), agreedRoot(root));
     if (root == ROOT) {
       schedule.receiveAndAwait(span, remote(LEADER));
     } else {
@@ -114,11 +117,11 @@ final class InterPlanner extends CollectivePlanner {
     } else if (root == ROOT) {
       resolveIn(atRoot(all));
       divide(in, inBlocks, isCounted() ? atRoot(counts) : null, displacements).checkDisjoint();
-      schedule.begin(call, rankOf(root));
+      schedule.begin(call, agreedRoot(root));
       receiveBlocks();
     } else {
       resolveOut(block);
-      schedule.begin(call, root);
+      schedule.begin(call, agreedRoot(root));
       schedule.send(out, 0, out.count(), remote(root));
     }
     schedule.await();
@@ -136,11 +139,11 @@ final class InterPlanner extends CollectivePlanner {
     } else if (root == ROOT) {
       resolveOut(atRoot(all));
       divide(out, outBlocks, isCounted() ? atRoot(counts) : null, displacements);
-      schedule.begin(call, rankOf(root));
+      schedule.begin(call, agreedRoot(root));
       sendBlocks();
     } else {
       resolveIn(block);
-      schedule.begin(call, root);
+      schedule.begin(call, agreedRoot(root));
       schedule.receive(in, 0, in.count(), remote(root));
     }
     schedule.await();
@@ -200,9 +203,10 @@ final class InterPlanner extends CollectivePlanner {
     return root == NO_RANK;
   }
 
-  /** The root's rank on its own side, on which both sides agree. */
-  private int rankOf(int root) {
-    return root == ROOT ? schedule.rank : root;
+  /** The root's side and its rank there, as a number on which both sides agree. */
+  private int agreedRoot(int root) {
+    boolean onFirstSide = (root == ROOT) == isFirstSide;
+    return (root == ROOT ? schedule.rank : root) + (onFirstSide ? 0 : SECOND_SIDE);
   }
 
   private int remote(int rank) {

@@ -5,11 +5,14 @@ import static dev.convene.comm.CollectivesTest.operand;
 import static dev.convene.comm.InterCommunicator.ROOT;
 import static dev.convene.comm.PointToPoint.ANY_SOURCE;
 import static dev.convene.comm.PointToPoint.NO_RANK;
+import static dev.convene.comm.SimulatedRank.assertFails;
 import static dev.convene.comm.SimulatedRank.message;
 import static dev.convene.comm.SimulatedRank.runJob;
 import static dev.convene.comm.SimulatedRank.runJobs;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.convene.comm.CommException.Reason;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -79,6 +82,21 @@ class InterCommunicatorTest {
           block = new int[own.length];
           inter.scatter(all, counts, expected.displacements, block, root);
           assertThat(block).isEqualTo(otherSide ? own : new int[own.length]);
+        });
+  }
+
+  @Test
+  void sidesThatWaitForEachOthersRootFail() {
+    runJobs(
+        3,
+        4,
+        me -> {
+          Request broadcast = connect(me).broadcastAsync(new int[1], 0);
+          assertFails(
+              Reason.MISMATCH,
+              "with root 0 on the opposite side; exactly one rank must pass InterCommunicator.ROOT",
+              () -> broadcast.await(Duration.ofSeconds(10)));
+          me.world.barrier();
         });
   }
 
