@@ -32,9 +32,9 @@ import java.security.NoSuchAlgorithmException;
 final class Handshake {
   static final int SECRET = 32;
 
-  /** The version of the frames, and their byte order. */
+  /** The version of the frames and of the collectives' signatures, and their byte order. */
   private static final int VERSION =
-      ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN) ? 0x43564c01 : 0x43564201;
+      ByteOrder.nativeOrder().equals(ByteOrder.LITTLE_ENDIAN) ? 0x43564c02 : 0x43564202;
 
   private static final int NONCE = 16;
   private static final int PROOF = 32;
