@@ -66,6 +66,14 @@ class HandshakeTest {
     assertThatThrownBy(new Handshake(callee, secret)::readHello).hasMessageContaining("protocol");
   }
 
+  /** Its collectives have other signatures. The greeting is a length, a version and a nonce. */
+  @Test
+  void aRankOfTheFirstReleaseIsRefused() throws IOException {
+    callee.write(ByteBuffer.allocate(24).putInt(20).putInt(0x43564c01).clear());
+    callee.shutdownOutput();
+    assertThatThrownBy(call(secret)::get).hasMessageContaining("not a rank of this version");
+  }
+
   @Test
   void onlyTheOwnerCanOpenSharedMemoryAndOnlyUnderItsName() throws IOException {
     try (SharedMemoryFile file = SharedMemoryFile.create(2).orElseThrow()) {
