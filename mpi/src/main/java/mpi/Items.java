@@ -99,11 +99,11 @@ final class Items implements Incoming {
   Object incomingFrom(Items source, Primitive element) {
     // comm refuses to reduce a byte buffer, whose type it cannot know.
     Object plain = buffer instanceof ByteBuffer ? null : plain(element);
-    if (plain != null && sharesBuffer(source)) {
+    if (plain != null && hasBufferOf(source)) {
       return plain;
     }
     MemorySegment target = incoming();
-    if (staged != null || !sharesBuffer(source)) {
+    if (staged != null || !hasBufferOf(source)) {
       source.pack(target);
     }
     return plain != null && staged == null ? plain : typed(target, element);
@@ -139,13 +139,19 @@ final class Items implements Incoming {
     return staged != null;
   }
 
-  @SuppressWarnings("ReferenceEquality")
+  /** Whether the items lie in this buffer, or in the same array as it does. */
   boolean isIn(@Nullable Object other) {
-    return buffer == other;
+    return Memory.isShared(buffer, other);
   }
 
-  boolean sharesBuffer(Items other) {
-    return isIn(other.buffer);
+  /** Whether both go to comm as they lie, and have a byte in common. */
+  boolean overlaps(Items other) {
+    if (!isIn(other.buffer)) {
+      return false;
+    }
+    MemorySegment ours = view();
+    MemorySegment theirs = other.view();
+    return ours != null && theirs != null && ours.asOverlappingSlice(theirs).isPresent();
   }
 
   /**
@@ -184,6 +190,11 @@ final class Items implements Incoming {
     if (bytes > 0) {
       map.walk(offset, count, new Copier(memory(), source, false));
     }
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private boolean hasBufferOf(Items other) {
+    return buffer == other.buffer;
   }
 
   /** The items where they lie, or null if they are no single run of a segment. */

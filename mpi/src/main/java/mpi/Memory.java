@@ -35,6 +35,16 @@ record Memory(MemorySegment segment, long origin, boolean @Nullable [] booleans)
     return memory;
   }
 
+  /** Whether two buffers are one, or lie in one array, as its slices do. */
+  @SuppressWarnings("ReferenceEquality")
+  static boolean isShared(@Nullable Object one, @Nullable Object other) {
+    return arrayOrSelf(one) == arrayOrSelf(other);
+  }
+
+  private static @Nullable Object arrayOrSelf(@Nullable Object buffer) {
+    return buffer instanceof Buffer view && view.hasArray() ? view.array() : buffer;
+  }
+
   @SuppressWarnings("IfChainToSwitch")
   private static MemorySegment ofArray(@Nullable Object array) {
     // A pattern switch would be linked at run time, which the first message would wait for.

@@ -77,8 +77,7 @@ final class Messages {
     Items out = unlessNoRank(sent, destination);
     Items in = unlessNoRank(data, source);
     Primitive element = out.map.primitive;
-    Object outgoing =
-        out.sharesBuffer(in) ? Items.typed(out.copy(), element) : out.outgoing(element);
+    Object outgoing = out.overlaps(in) ? Items.typed(out.copy(), element) : out.outgoing(element);
     return received(
         comm.sendReceive(
             outgoing, destination, sendTag, in.incoming(in.map.primitive), source, tag),

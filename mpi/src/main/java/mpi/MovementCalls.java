@@ -142,9 +142,9 @@ final class MovementCalls {
     return call.finished(in);
   }
 
-  @SuppressWarnings("ReferenceEquality")
   Request allToAll(Blocks sent, Blocks received) {
-    BlockLayout out = BlockLayout.outgoing(sent, call.peers, sent.buffer() == received.buffer());
+    BlockLayout out =
+        BlockLayout.outgoing(sent, call.peers, Memory.isShared(sent.buffer(), received.buffer()));
     BlockLayout in = BlockLayout.incoming(received, call.peers);
     if (!call.blocking) {
       return call.started(

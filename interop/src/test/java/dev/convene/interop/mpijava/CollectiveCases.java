@@ -71,6 +71,7 @@ final class CollectiveCases {
     int[] both = ints(COMM_WORLD.getSize(), r -> 10 * rank + r);
     COMM_WORLD.allToAll(both, 1, INT, both, 1, INT);
     same(both, ints(both.length, r -> 10 * r + rank), "one array to send and to receive");
+    intoASliceOfTheSentArray(rank, both.length);
     char[] text = (rank == 3 ? "hi" : "....").toCharArray();
     COMM_WORLD.bcast(text, text.length, MPI.CHAR, 3);
     same(new String(text), rank == 3 ? "hi" : "hi..", "a root with a smaller count");
@@ -204,6 +205,23 @@ final class CollectiveCases {
           () -> comm.scatterv(block, rank, type, root),
           () -> comm.iScatterv(block, rank, type, root));
       way.expect(block, ownBlock(), "scatterv in place");
+    }
+  }
+
+  /** Each block arrives on the next one, and is too long to be sent before that. */
+  private static void intoASliceOfTheSentArray(int rank, int size) throws MPIException {
+    int count = MessageCases.LONG;
+    int[] counts = ints(size, _ -> count);
+    int[] starts = ints(size, r -> r * count);
+    for (boolean counted : new boolean[] {false, true}) {
+      int[] array = ints((size + 1) * count, i -> 10 * rank + i / count);
+      IntBuffer slice = MPI.slice(array, count);
+      if (counted) {
+        COMM_WORLD.allToAllv(array, counts, starts, INT, slice, counts, starts, INT);
+      } else {
+        COMM_WORLD.allToAll(array, count, INT, slice, count, INT);
+      }
+      same(contents(slice), ints(size * count, i -> i / count * 10 + rank), "into a slice");
     }
   }
 

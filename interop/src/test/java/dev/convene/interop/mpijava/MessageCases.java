@@ -84,6 +84,10 @@ final class MessageCases {
     comm.sendRecvReplace(replaced, LONG, INT, next, 0, MPI.ANY_SOURCE, MPI.ANY_TAG);
     same(replaced, ints(LONG, i -> previous + i), "replaced");
 
+    int[] shifted = ints(LONG + 1, i -> rank + i);
+    comm.sendRecv(shifted, LONG, INT, next, 0, MPI.slice(shifted, 1), LONG, INT, previous, 0);
+    same(shifted, ints(LONG + 1, i -> i == 0 ? rank : previous + i - 1), "into a slice of itself");
+
     Status none = comm.sendRecv(null, 0, INT, MPI.PROC_NULL, 1, sent, 8, INT, MPI.PROC_NULL, 1);
     same(
         List.of(none.getSource(), none.getTag(), none.getCount(INT)),
