@@ -128,6 +128,17 @@ class SourceFileTest {
 
   @Test
   @Tag("long")
+  void aProgramRunsWithATmpdirThatItsLocaleCannotName(Sandbox sandbox) {
+    sandbox.write("App.java", "void main() { IO.println(System.getenv(\"CONVENE_SIZE\")); }");
+    String script =
+        "export LC_ALL=C TMPDIR=$TMPDIR/$(printf '\\303\\251'); mkdir $TMPDIR"
+            + " && convene -n 1 App.java && rmdir $TMPDIR";
+
+    assertThat(sandbox.shell(script).run().expect(0).lines()).containsExactly("1");
+  }
+
+  @Test
+  @Tag("long")
   void aProgramWithNoMainIsRefusedOnce(Sandbox sandbox) {
     sandbox.write("App.java", "class App { private static void main(String[] words) {} }");
 

@@ -93,7 +93,8 @@ final class JvmProgram {
     if (file.endsWith(".jar")) {
       return List.of("-jar", file);
     }
-    return needsJdkLauncher(path, options)
+    // A JVM can open a path that is not ASCII only if it suits the rank's locale.
+    return !isAscii(jvm.compiled()) || needsJdkLauncher(path, options)
         ? List.of(file)
         : List.of(SOURCE_MAIN, jvm.compiled(), String.valueOf(jvm.firstRank()), file);
   }
@@ -119,6 +120,15 @@ final class JvmProgram {
       }
     }
     return false;
+  }
+
+  private static boolean isAscii(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (text.charAt(i) > 127) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private static long deviceOf(String directory) {
