@@ -95,6 +95,8 @@ record Memory(MemorySegment segment, long origin, boolean @Nullable [] booleans)
         buffer.hasArray()
             ? ofArray(buffer.array())
             : reachesBack && buffer.isDirect() ? DirectBuffers.around(own) : own;
-    return new Memory(whole, own.address() - whole.address(), null);
+    // A datatype may reach before a slice, but not past its end.
+    long origin = own.address() - whole.address();
+    return new Memory(whole.asSlice(0, origin + own.byteSize()), origin, null);
   }
 }

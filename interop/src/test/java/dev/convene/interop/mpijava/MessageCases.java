@@ -226,6 +226,9 @@ final class MessageCases {
     failing(MPI.ERR_COUNT, "-1", () -> comm.send(two, -1, INT, next, 0));
     failing(
         MPI.ERR_BUFFER, "0 to 12 of a buffer that has 8", () -> comm.send(two, 3, INT, next, 0));
+    IntBuffer first = IntBuffer.wrap(two).slice(0, 1);
+    failing(
+        MPI.ERR_BUFFER, "0 to 8 of a buffer that has 4", () -> comm.send(first, 2, INT, next, 0));
     failing(MPI.ERR_BUFFER, "int[][]", () -> comm.send(new int[1][1], 1, INT, next, 0));
     failing(MPI.ERR_TYPE, "null", () -> comm.send(two, 1, MPI.DATATYPE_NULL, next, 0));
 
