@@ -139,6 +139,27 @@ class SourceFileTest {
 
   @Test
   @Tag("long")
+  void aProgramMayHaveClassesInThePackageMpi(Sandbox sandbox) {
+    sandbox.write(
+        "mpi/App.java",
+        """
+        package mpi;
+        class App {
+          public static void main(String[] words) throws MPIException {
+            MPI.Init(words);
+            IO.println(new Status("own").text() + MPI.COMM_WORLD.getSize());
+            MPI.Finalize();
+          }
+        }
+        """);
+    sandbox.write("mpi/Status.java", "package mpi; record Status(String text) {}");
+
+    assertThat(sandbox.convene("-n 2 mpi/App.java").run().expect(0).lines())
+        .containsExactly("own2", "own2");
+  }
+
+  @Test
+  @Tag("long")
   void aProgramWithNoMainIsRefusedOnce(Sandbox sandbox) {
     sandbox.write("App.java", "class App { private static void main(String[] words) {} }");
 

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.StringWriter;
 import java.lang.management.ManagementFactory;
+import java.lang.module.ResolvedModule;
 import java.net.URI;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import javax.lang.model.SourceVersion;
 import javax.tools.FileObject;
@@ -43,6 +45,12 @@ final class SourceCompiler {
           "--patch-module",
           "--upgrade-module-path");
 
+  /**
+   * The compiler gets this module on its class path. As a module it would forbid a program to have
+   * a package {@code mpi} of its own.
+   */
+  private static final String MPI_MODULE = "dev.convene.mpi";
+
   private SourceCompiler() {}
 
   static Compilation compile(Path file) throws IOException {
@@ -61,6 +69,7 @@ final class SourceCompiler {
       }
       Path root = root(file, prefix);
       files.setLocationFromPaths(StandardLocation.SOURCE_PATH, List.of(root));
+      files.setLocationFromPaths(StandardLocation.CLASS_PATH, classPath(files));
       StringWriter messages = new StringWriter();
       ClassFiles output = new ClassFiles(files);
       boolean passed = compiler.getTask(messages, output, null, options(), null, source).call();
@@ -76,6 +85,31 @@ final class SourceCompiler {
     return packagePrefix.isEmpty() || !directory.endsWith(packagePath)
         ? directory
         : directory.resolve("../".repeat(packagePath.getNameCount())).normalize();
+  }
+
+  private static List<Path> classPath(StandardJavaFileManager files) {
+    List<Path> path = new ArrayList<>();
+    ModuleLayer.boot()
+        .configuration()
+        .findModule(MPI_MODULE)
+        .flatMap(module -> module.reference().location())
+        .ifPresent(location -> path.add(Path.of(location)));
+    files.getLocationAsPaths(StandardLocation.CLASS_PATH).forEach(path::add);
+    return path;
+  }
+
+  /** The modules that this JVM has from its module path, but for {@link #MPI_MODULE}. */
+  private static List<String> libraryModules() {
+    List<String> names = new ArrayList<>();
+    for (ResolvedModule module : ModuleLayer.boot().configuration().modules()) {
+      Optional<URI> location = module.reference().location();
+      if (location.isPresent()
+          && "file".equals(location.get().getScheme())
+          && !module.name().equals(MPI_MODULE)) {
+        names.add(module.name());
+      }
+    }
+    return names;
   }
 
   /** Those of the JDK's source-file mode, with the names of local variables for a debugger. */
@@ -98,8 +132,10 @@ final class SourceCompiler {
         options.addAll(List.of(option, "--source", String.valueOf(Runtime.version().feature())));
       } else if (parts[0].equals("--add-modules")) {
         for (String module : parts[1].split(",", -1)) {
-          // Only the JVM knows these two.
-          if (!module.equals("ALL-DEFAULT") && !module.equals("ALL-SYSTEM")) {
+          if (module.equals("ALL-MODULE-PATH")) {
+            options.add("--add-modules=" + String.join(",", libraryModules()));
+          } else if (!module.equals("ALL-DEFAULT") && !module.equals("ALL-SYSTEM")) {
+            // Only the JVM knows those two.
             options.add("--add-modules=" + module);
           }
         }
