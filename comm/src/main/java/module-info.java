@@ -4,7 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.convene.comm {
   requires static org.jspecify;
-  requires transitive dev.convene.buffer;
+  requires dev.convene.buffer;
   requires transitive dev.convene.pmix;
   requires dev.convene.ranklog;
 

@@ -1,11 +1,11 @@
 package dev.convene.comm;
 
-import dev.convene.buffer.Buffer;
 import java.lang.foreign.MemorySegment;
 
 /**
  * The basic calls of {@link PointToPoint}, with an overload for each kind of data, so that an IDE
- * shows what a call takes. Every overload does what the form with {@code Object} does.
+ * shows what a call takes. Every overload does what the form with {@code Object} does. A DSS buffer
+ * has no overload, since callers would then need its module in order to compile.
  */
 public sealed interface TypedCalls permits PointToPoint {
   /**
@@ -68,11 +68,6 @@ public sealed interface TypedCalls permits PointToPoint {
     send((Object) data, destination, tag);
   }
 
-  /** As {@link #send(Object, int, int)}. */
-  default void send(Buffer data, int destination, int tag) {
-    send((Object) data, destination, tag);
-  }
-
   /** Receives a message, which may be shorter than the data but not longer. */
   Status receive(Object data, int source, int tag);
 
@@ -128,11 +123,6 @@ public sealed interface TypedCalls permits PointToPoint {
 
   /** As {@link #receive(Object, int, int)}. */
   default Status receive(java.nio.Buffer data, int source, int tag) {
-    return receive((Object) data, source, tag);
-  }
-
-  /** As {@link #receive(Object, int, int)}. */
-  default Status receive(Buffer data, int source, int tag) {
     return receive((Object) data, source, tag);
   }
 
@@ -250,13 +240,6 @@ public sealed interface TypedCalls permits PointToPoint {
         (Object) outgoing, destination, sendTag, (Object) incoming, source, receiveTag);
   }
 
-  /** As {@link #sendReceive(Object, int, int, Object, int, int)}. */
-  default Status sendReceive(
-      Buffer outgoing, int destination, int sendTag, Buffer incoming, int source, int receiveTag) {
-    return sendReceive(
-        (Object) outgoing, destination, sendTag, (Object) incoming, source, receiveTag);
-  }
-
   /**
    * Starts a {@link #send}. If 65,536 earlier sends to the destination wait for their receives, it
    * first waits for one of them, and throws {@link IllegalStateException} after 10 s.
@@ -318,11 +301,6 @@ public sealed interface TypedCalls permits PointToPoint {
     return sendAsync((Object) data, destination, tag);
   }
 
-  /** As {@link #sendAsync(Object, int, int)}. */
-  default Request sendAsync(Buffer data, int destination, int tag) {
-    return sendAsync((Object) data, destination, tag);
-  }
-
   /** Starts a {@link #receive}. */
   Request receiveAsync(Object data, int source, int tag);
 
@@ -378,11 +356,6 @@ public sealed interface TypedCalls permits PointToPoint {
 
   /** As {@link #receiveAsync(Object, int, int)}. */
   default Request receiveAsync(java.nio.Buffer data, int source, int tag) {
-    return receiveAsync((Object) data, source, tag);
-  }
-
-  /** As {@link #receiveAsync(Object, int, int)}. */
-  default Request receiveAsync(Buffer data, int source, int tag) {
     return receiveAsync((Object) data, source, tag);
   }
 }
