@@ -96,13 +96,13 @@ public final class CommReport {
     }
     List<Double> garbage =
         results.stream()
-            .filter(
-                r -> r.library().equals("convene") && r.work().matches("pingpong|allreduce|halo"))
+            .filter(r -> r.library().equals("convene") && !r.place().equals("far"))
+            .filter(r -> r.work().matches("pingpong|allreduce|halo"))
             .map(Result::garbage)
             .toList();
     System.out.printf(
         Locale.ROOT,
-        "%nConvene allocated in %d of its %d turns, at most %.3f bytes a call.%n",
+        "%nOn one host, Convene allocated in %d of its %d turns, at most %.3f bytes a call.%n",
         garbage.stream().filter(bytes -> bytes > 0).count(),
         garbage.size(),
         Collections.max(garbage));

@@ -7,6 +7,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.convene.comm.memory.Area;
 import java.io.IOException;
+import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
@@ -101,8 +102,11 @@ record SharedMemoryFile(FileChannel channel, Location location) implements AutoC
     ConnectionManager.closeQuietly(channel);
   }
 
+  /** The JDK makes a {@code MappedByteBuffer} by reflection, which is slow in a young JVM. */
   private static Area map(FileChannel file, int bulk) throws IOException {
-    return new Area(file.map(FileChannel.MapMode.READ_WRITE, 0, 2L * Ring.footprint(bulk)));
+    long bytes = 2L * Ring.footprint(bulk);
+    return new Area(
+        file.map(FileChannel.MapMode.READ_WRITE, 0, bytes, Arena.ofAuto()).asByteBuffer());
   }
 
   private static String pathInProc(String name) throws IOException {
