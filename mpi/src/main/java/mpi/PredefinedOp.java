@@ -37,6 +37,8 @@ enum PredefinedOp {
       }
     } else if (complex && this == PROD) {
       return Reduction.ofItems(map, (left, right, _) -> multiply(map.primitive, left, right));
+    } else if (type == MPI.BYTE && (this == MIN || this == MAX)) {
+      return Reduction.ofItems(map, this::pickUnsigned);
     } else if (complex ? this == SUM : type != null && !pair && takes(map.primitive)) {
       return new Reduction(elementwise, map.primitive);
     }
@@ -48,6 +50,15 @@ enum PredefinedOp {
     return arithmetic
         ? element != Primitive.BOOLEAN
         : element != Primitive.FLOAT && element != Primitive.DOUBLE;
+  }
+
+  /** Open MPI orders bytes as unsigned, and comm as signed. */
+  private void pickUnsigned(ByteBuffer left, ByteBuffer right, int bytes) {
+    for (int at = 0; at < bytes; at++) {
+      if ((Byte.compareUnsigned(left.get(at), right.get(at)) < 0) == (this == MIN)) {
+        right.put(at, left.get(at));
+      }
+    }
   }
 
   /** Of equal values, the one with the lower index wins. */

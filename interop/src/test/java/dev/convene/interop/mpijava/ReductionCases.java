@@ -168,6 +168,12 @@ final class ReductionCases {
     ByteBuffer bits = MPI.newByteBuffer(1);
     comm.reduce(bit, bits, 1, MPI.BYTE, MPI.BOR, 0);
     same(bits.get(0), (byte) (rank == 0 ? 31 : 0), "whole byte buffers");
+    byte[] extreme = new byte[1];
+    byte[] own = {(byte) (rank - 2)};
+    comm.allReduce(own, extreme, 1, MPI.BYTE, MPI.MIN);
+    same(extreme[0], (byte) 0, "the least unsigned byte");
+    comm.allReduce(own, extreme, 1, MPI.BYTE, MPI.MAX);
+    same(extreme[0], (byte) 255, "the greatest unsigned byte");
     boolean[] flags = new boolean[2];
     comm.allReduce(new boolean[] {true, rank > 0}, flags, 2, MPI.BOOLEAN, MPI.LAND);
     same(flags, new boolean[] {true, false}, "booleans");
