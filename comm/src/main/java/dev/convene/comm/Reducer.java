@@ -77,6 +77,9 @@ final class Reducer {
 
   /** Combines all of the other rank's elements, which are already in memory. */
   void accept(Span target, Span source) {
+    if (op == Op.SUM && target.addDoubles(source)) {
+      return;
+    }
     for (long from = 0; from < target.count(); from += theirs.count()) {
       long count = Math.min(theirs.count(), target.count() - from);
       Span.copy(source, from, theirs, 0, count);

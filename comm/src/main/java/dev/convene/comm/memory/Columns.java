@@ -52,38 +52,41 @@ final class Columns {
     }
   }
 
-  /** Copies {@code count} elements into an array. */
+  /**
+   * Copies {@code count} elements into an array. It starts with the last, since a halo exchange has
+   * just gathered from the same pages, and the TLB still holds the last of those.
+   */
   static void scatter(Object array, int first, int stride, ByteBuffer from, int at, int count) {
     if (array instanceof double[] values) {
-      for (int i = 0; i < count; i++) {
+      for (int i = count - 1; i >= 0; i--) {
         values[first + i * stride] = from.getDouble(at + 8 * i);
       }
     } else if (array instanceof float[] values) {
-      for (int i = 0; i < count; i++) {
+      for (int i = count - 1; i >= 0; i--) {
         values[first + i * stride] = from.getFloat(at + 4 * i);
       }
     } else if (array instanceof long[] values) {
-      for (int i = 0; i < count; i++) {
+      for (int i = count - 1; i >= 0; i--) {
         values[first + i * stride] = from.getLong(at + 8 * i);
       }
     } else if (array instanceof int[] values) {
-      for (int i = 0; i < count; i++) {
+      for (int i = count - 1; i >= 0; i--) {
         values[first + i * stride] = from.getInt(at + 4 * i);
       }
     } else if (array instanceof short[] values) {
-      for (int i = 0; i < count; i++) {
+      for (int i = count - 1; i >= 0; i--) {
         values[first + i * stride] = from.getShort(at + 2 * i);
       }
     } else if (array instanceof char[] values) {
-      for (int i = 0; i < count; i++) {
+      for (int i = count - 1; i >= 0; i--) {
         values[first + i * stride] = from.getChar(at + 2 * i);
       }
     } else if (array instanceof byte[] values) {
-      for (int i = 0; i < count; i++) {
+      for (int i = count - 1; i >= 0; i--) {
         values[first + i * stride] = from.get(at + i);
       }
     } else if (array instanceof boolean[] values) {
-      for (int i = 0; i < count; i++) {
+      for (int i = count - 1; i >= 0; i--) {
         values[first + i * stride] = from.get(at + i) != 0;
       }
     }

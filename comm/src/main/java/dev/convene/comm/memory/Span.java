@@ -179,6 +179,25 @@ public final class Span {
     return true;
   }
 
+  /**
+   * Adds a contiguous range of a segment to this span. Does nothing and returns false unless this
+   * is a contiguous range of a double array. Short sums need a loop of their own, since C2 compiles
+   * that of {@link #addFrom} badly once it has seen it make few turns.
+   */
+  public boolean addDoubles(Span source) {
+    if (layout != null
+        || source.array != null
+        || source.layout != null
+        || !(array instanceof double[] values)) {
+      return false;
+    }
+    int index = (int) first();
+    for (long done = 0; done != bytes; done += Double.BYTES) {
+      values[index++] += source.segment.get(JAVA_DOUBLE_UNALIGNED, source.offset + done);
+    }
+    return true;
+  }
+
   /** Copies elements between two spans of one type. */
   public static void copy(Span source, long from, Span target, long to, long count) {
     int shift = source.element.shift;
