@@ -10,7 +10,7 @@ import mpi.MPIException;
 
 /** Ping-pongs through the package mpi. benchmarks/comm compiles it against each implementation. */
 public final class BindingRank extends Turns {
-  private final Map<Integer, ByteBuffer> arrays = new HashMap<>();
+  private final Map<Integer, byte[]> arrays = new HashMap<>();
   private final Map<Integer, ByteBuffer> buffers = new HashMap<>();
   private final double[] shared = new double[1];
 
@@ -31,11 +31,10 @@ public final class BindingRank extends Turns {
   double run(String work, int size) {
     boolean direct = work.equals("buffer");
     require(direct || work.equals("array"), "the workload's name");
+    byte[] array = arrays.computeIfAbsent(size, byte[]::new);
     ByteBuffer bytes =
-        direct
-            ? buffers.computeIfAbsent(size, MPI::newByteBuffer)
-            : arrays.computeIfAbsent(size, ByteBuffer::allocate);
-    Object data = direct ? bytes : bytes.array();
+        direct ? buffers.computeIfAbsent(size, MPI::newByteBuffer) : ByteBuffer.wrap(array);
+    Object data = direct ? bytes : array;
     for (int i = 0; i < size; i++) {
       bytes.put(i, rank == 0 ? pattern(i) : 0);
     }
