@@ -13,7 +13,7 @@ import dev.convene.pmix.data.Value;
 import java.util.List;
 
 /**
- * Each rank sends values of its own type to the next. Run it with {@code ./convene -n 2
+ * Each rank sends values of its own type to the next. Run it with {@code convene -n 2
  * examples/Buffers.java}.
  */
 public class Buffers {

@@ -7,7 +7,7 @@ import java.util.Locale;
 
 /**
  * Solves Poisson's equation on the unit square by conjugate gradients, on a grid of ranks. Run it
- * with {@code ./convene -n 4 examples/ConjugateGradient.java [POINTS]}.
+ * with {@code convene -n 4 examples/ConjugateGradient.java [POINTS]}.
  *
  * <p>The exact solution is (x - x³)(y - y²). The five-point stencil has no error for a cubic, so
  * the program can report how far it is from the truth.

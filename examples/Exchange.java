@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
 
-/** Ranks swap values through PMIx. Run it with {@code ./convene -n 4 examples/Exchange.java}. */
+/** Ranks swap values through PMIx. Run it with {@code convene -n 4 examples/Exchange.java}. */
 public class Exchange {
   public static void main(String[] arguments) throws InterruptedException {
     try (Pmix pmix = Pmix.connect()) {

@@ -3,7 +3,7 @@ import mpi.MPIException;
 
 /**
  * Passes each rank's number around a ring, with the Java API of Open MPI. Run it with {@code
- * ./convene -n 4 examples/MpiHello.java}.
+ * convene -n 4 examples/MpiHello.java}.
  */
 public class MpiHello {
   public static void main(String[] arguments) throws MPIException {

@@ -2,7 +2,7 @@ import dev.convene.comm.Communicator;
 import dev.convene.comm.Op;
 import java.util.Locale;
 
-/** Integrates 4 / (1 + x²) from 0 to 1. Run it with {@code ./convene -n 4 examples/Pi.java}. */
+/** Integrates 4 / (1 + x²) from 0 to 1. Run it with {@code convene -n 4 examples/Pi.java}. */
 public class Pi {
   private static final int STRIPS = 10_000_000;
 

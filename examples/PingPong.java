@@ -4,7 +4,7 @@ import java.util.Locale;
 
 /**
  * Times a message between two ranks, and prints the one-way time in microseconds as its last word.
- * Run it with {@code ./convene -n 2 examples/PingPong.java BYTES}.
+ * Run it with {@code convene -n 2 examples/PingPong.java BYTES}.
  */
 public class PingPong {
   private static final double WARM_UP_SECONDS = 2;

@@ -9,7 +9,7 @@ import java.util.List;
 
 /**
  * A boss starts workers, meets them by a published name, and reads their keys. Run it with {@code
- * ./convene -n 1 examples/Spawn.java}.
+ * convene -n 1 examples/Spawn.java}.
  */
 public class Spawn {
   private static final int WORKERS = 3;

@@ -2,7 +2,7 @@
  * A job that survives crashes, hangs and lost hosts:
  *
  *   mpicc -o checkpoint examples/checkpoint.c
- *   ./convene --max-restarts 3 --watchdog 30s -n 4 ./checkpoint state.bin
+ *   convene --max-restarts 3 --watchdog 30s -n 4 ./checkpoint state.bin
  *
  * Heat spreads along a rod, of which each rank has a piece. Every few steps, rank 0 saves the whole rod in the file.
  * A run that finds the file goes on from there, so the program needs to know nothing of Convene.

@@ -1,7 +1,7 @@
 /*
  * A job to trace:
  *
- *   mpicc -o uneven examples/uneven.c && ./convene --trace run -n 6 ./uneven
+ *   mpicc -o uneven examples/uneven.c && convene --trace run -n 6 ./uneven
  *
  * It has the steps of a solver on a strip of cells, but rank 2 has been given too many. Sleep stands in for the
  * arithmetic, so that the picture is much the same on any number of cores.

@@ -3,7 +3,13 @@ package dev.convene.interop.release;
 import static dev.convene.interop.fixture.Io.unchecked;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.convene.interop.fixture.Await;
 import dev.convene.interop.fixture.Checkout;
+import dev.convene.interop.fixture.Command;
+import dev.convene.interop.fixture.Running;
+import java.util.ArrayList;
+import java.util.regex.MatchResult;
+import org.junit.jupiter.api.Tag;
 import dev.convene.interop.fixture.Cluster;
 import dev.convene.interop.fixture.Mpi;
 import dev.convene.interop.fixture.Outcome;
@@ -34,18 +40,32 @@ class ManualTest {
       Pattern.compile(
           "\\b(FILE|PROGRAM|DIR|JOB)\\b|^convene (why|ps|top|attach|release|kill)|--hold|--stop-before|melt|examples/|\\.jar");
 
+  /** A command of the tutorial, and the lines that are shown under it. */
+  private static final Pattern STEP = Pattern.compile("(?m)^\\$ (.*)\n((?:[^$`].*\n)*)");
+
+  /** What differs from run to run: a time, a percentage, or the job id that starts a line. */
+  private static final Pattern VARYING =
+      Pattern.compile("[\\d.]+ m?s\\b|\\d+:\\d\\d|\\d+%|^\\d+(?= )");
+
+  private static final Path TUTORIAL = Checkout.ROOT.resolve("docs/tutorial.md");
+
   static Stream<Path> pages() throws IOException {
     try (Stream<Path> docs = Files.list(Checkout.ROOT.resolve("docs"))) {
-      Stream<Path> top = Stream.of("README.md", "CONTRIBUTING.md").map(Checkout.ROOT::resolve);
+      Stream<Path> top = Stream.of("README.md", "CHANGELOG.md", "CONTRIBUTING.md").map(Checkout.ROOT::resolve);
       return Stream.concat(top, docs.filter(file -> file.toString().endsWith(".md")))
           .toList()
           .stream();
     }
   }
 
-  /** options.md has the help's examples, which are no sequence. cli's HelpTest parses each. */
+  /**
+   * options.md has the help's examples, which are no sequence. cli's HelpTest parses each. The
+   * tutorial has its own test.
+   */
   static Stream<Path> pagesWithCommands() throws IOException {
-    return pages().filter(page -> !page.endsWith("options.md") && !commands(page).isEmpty());
+    return pages()
+        .filter(page -> !page.endsWith("options.md") && !page.equals(TUTORIAL))
+        .filter(page -> !commands(page).isEmpty());
   }
 
   /**
@@ -90,6 +110,47 @@ class ManualTest {
   }
 
   @Test
+  @Tag("long")
+  void theTutorialsCommandsPrintTheLinesThatItShows(Sandbox sandbox) {
+    Cluster cluster = Cluster.shared();
+    sandbox.command("cp", "-R", Checkout.ROOT.resolve("examples"), ".").run().expect(0);
+    // conda-forge's mpicc wants conda-forge's compiler, and libraries newer than the system's.
+    String mpicc =
+        "mpicc() { MPICH_CC=gcc %s \"$@\" -Wl,--allow-shlib-undefined; }\n"
+            .formatted(Mpi.MPICH_5.tool("mpicc"));
+    List<MatchResult> steps =
+        STEP.matcher(read(TUTORIAL).replaceAll("\\bnode(\\d)", "host$1")).results().toList();
+    assertThat(steps).hasSizeGreaterThan(10);
+    List<Running> background = new ArrayList<>();
+    for (MatchResult step : steps) {
+      String line = step.group(1);
+      List<String> shown = comparable(step.group(2));
+      Command command =
+          cluster.on("host1", sandbox).script(mpicc + "exec 2>&1\n" + line.replaceAll(" &$", ""));
+      if (line.endsWith(" &")) {
+        background.add(command.start());
+      } else if (line.equals("convene why")) {
+        // The job in the background may not have reached its hang yet.
+        Await.until(step.group(), () -> comparable(command.run().stdout()).containsAll(shown));
+      } else {
+        List<String> printed = comparable(command.run().expect(0).stdout());
+        assertThat(shown).as(line).isSubsetOf(printed);
+      }
+    }
+    background.forEach(job -> job.finish().expect(143));
+    cluster.awaitNothingLeft(sandbox);
+  }
+
+  @Test
+  void theTableOfContentsHasEveryPage() throws IOException {
+    String readme = read(Checkout.ROOT.resolve("README.md"));
+    String contents = readme.substring(readme.indexOf("## Manual"));
+
+    assertThat(pages().map(Checkout.ROOT::relativize).filter(page -> page.startsWith("docs")))
+        .allSatisfy(page -> assertThat(contents).contains("(" + page + ")"));
+  }
+
+  @Test
   void linksLeadSomewhere() throws IOException {
     Pattern link = Pattern.compile("]\\(([^)#:]*)(?:#([^)]*))?\\)");
     for (Path page : pages().toList()) {
@@ -112,8 +173,13 @@ class ManualTest {
         .toList();
   }
 
+  private static List<String> comparable(String output) {
+    return output.lines().map(line -> VARYING.matcher(line).replaceAll("N").replaceAll(" +", " ")).toList();
+  }
+
   private static Stream<String> anchors(Path page) {
     return read(page)
+        .replaceAll("(?s)```.*?```", "")
         .lines()
         .filter(line -> line.startsWith("#"))
         .map(
