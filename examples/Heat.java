@@ -15,8 +15,8 @@ import java.util.zip.DeflaterOutputStream;
 
 /**
  * Heat spreads through a square plate with cold edges and three heaters. Each rank has a band of
- * rows, and swaps its outer rows with its neighbours at every step. Run it with {@code convene -n
- * 4 examples/Heat.java [FILE.png [SIDE [STEPS]]]}.
+ * rows, and swaps its outer rows with its neighbours at every step. Run it with {@code convene -n 4
+ * examples/Heat.java [FILE.png [SIDE [STEPS]]]}.
  */
 public class Heat {
   /** The x, y and radius of each heater, as fractions of the side. */

@@ -5,23 +5,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.convene.interop.fixture.Await;
 import dev.convene.interop.fixture.Checkout;
-import dev.convene.interop.fixture.Command;
-import dev.convene.interop.fixture.Running;
-import java.util.ArrayList;
-import java.util.regex.MatchResult;
-import org.junit.jupiter.api.Tag;
 import dev.convene.interop.fixture.Cluster;
+import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Mpi;
 import dev.convene.interop.fixture.Outcome;
+import dev.convene.interop.fixture.Running;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -51,7 +51,8 @@ class ManualTest {
 
   static Stream<Path> pages() throws IOException {
     try (Stream<Path> docs = Files.list(Checkout.ROOT.resolve("docs"))) {
-      Stream<Path> top = Stream.of("README.md", "CHANGELOG.md", "CONTRIBUTING.md").map(Checkout.ROOT::resolve);
+      Stream<Path> top =
+          Stream.of("README.md", "CHANGELOG.md", "CONTRIBUTING.md").map(Checkout.ROOT::resolve);
       return Stream.concat(top, docs.filter(file -> file.toString().endsWith(".md")))
           .toList()
           .stream();
@@ -174,7 +175,10 @@ class ManualTest {
   }
 
   private static List<String> comparable(String output) {
-    return output.lines().map(line -> VARYING.matcher(line).replaceAll("N").replaceAll(" +", " ")).toList();
+    return output
+        .lines()
+        .map(line -> VARYING.matcher(line).replaceAll("N").replaceAll(" +", " "))
+        .toList();
   }
 
   private static Stream<String> anchors(Path page) {
