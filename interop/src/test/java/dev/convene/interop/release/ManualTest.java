@@ -43,9 +43,9 @@ class ManualTest {
   /** A command of the tutorial, and the lines that are shown under it. */
   private static final Pattern STEP = Pattern.compile("(?m)^\\$ (.*)\n((?:[^$`].*\n)*)");
 
-  /** What differs from run to run: a time, a percentage, or the job id that starts a line. */
+  /** What differs from run to run: a time, a percentage, or a job's id. */
   private static final Pattern VARYING =
-      Pattern.compile("[\\d.]+ m?s\\b|\\d+:\\d\\d|\\d+%|^\\d+(?= )");
+      Pattern.compile("[\\d.]+ m?s\\b|\\d+:\\d\\d|\\d+%|^\\d+(?= +running)|(?<=ending )\\d+");
 
   private static final Path TUTORIAL = Checkout.ROOT.resolve("docs/tutorial.md");
 
@@ -80,9 +80,8 @@ class ManualTest {
     sandbox.write("sweep", "-n 2 ./solver 1.in\n");
     sandbox.write("app", "#!/bin/sh\necho rank $CONVENE_RANK of $CONVENE_SIZE\n");
     sandbox
-        .shell(
-            "chmod +x app; cp app solver; cp $1 uneven; cp $1 hello-mpich5; cp $2 hello-openmpi5")
-        .with(Mpi.MPICH_5.compile("hello"), Mpi.OPEN_MPI_5.compile("hello"))
+        .shell("chmod +x app; cp app solver; cp $1 uneven")
+        .with(Mpi.MPICH_5.compile("hello"))
         .run()
         .expect(0);
     for (String command : commands(page)) {
@@ -174,8 +173,10 @@ class ManualTest {
         .toList();
   }
 
+  /** The tutorial's reader has a terminal, and so gets no advice to use {@code --pty}. */
   private static List<String> comparable(String output) {
     return output
+        .replaceAll("; .* --pty .*", "")
         .lines()
         .map(line -> VARYING.matcher(line).replaceAll("N").replaceAll(" +", " "))
         .toList();
