@@ -9,6 +9,7 @@ import dev.convene.interop.fixture.Cluster;
 import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Mpi;
 import dev.convene.interop.fixture.Outcome;
+import dev.convene.interop.fixture.Peers;
 import dev.convene.interop.fixture.Running;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
@@ -114,10 +115,10 @@ class ManualTest {
   void theTutorialsCommandsPrintTheLinesThatItShows(Sandbox sandbox) {
     Cluster cluster = Cluster.shared();
     sandbox.command("cp", "-R", Checkout.ROOT.resolve("examples"), ".").run().expect(0);
-    // conda-forge's mpicc wants conda-forge's compiler, and libraries newer than the system's.
+    // conda-forge's mpicc wants conda-forge's compiler, so the flags are spelled out.
     String mpicc =
-        "mpicc() { MPICH_CC=gcc %s \"$@\" -Wl,--allow-shlib-undefined; }\n"
-            .formatted(Mpi.MPICH_5.tool("mpicc"));
+        "mpicc() { gcc \"$@\" -I$M/include -L$M/lib -lmpi -Wl,-rpath,$M/lib,--allow-shlib-undefined; }\n"
+            .replace("$M", Peers.conda("mpich5").toString());
     List<MatchResult> steps =
         STEP.matcher(read(TUTORIAL).replaceAll("\\bnode(\\d)", "host$1")).results().toList();
     assertThat(steps).hasSizeGreaterThan(10);
