@@ -4,7 +4,7 @@
 
   <groupId>dev.convene</groupId>
   <artifactId>convene</artifactId>
-  <version>0.1.0</version>
+  <version>${revision}</version>
   <packaging>pom</packaging>
 
   <name>Convene</name>
@@ -33,6 +33,8 @@
   </modules>
 
   <properties>
+    <!-- The release. VersionTest names the other files that state it. -->
+    <revision>0.2.0</revision>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <maven.compiler.source>25</maven.compiler.source>
@@ -166,6 +168,25 @@
       </activation>
       <build>
         <plugins>
+          <!-- An installed pom must state its version, since other projects do not know ${revision}. -->
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>flatten-maven-plugin</artifactId>
+            <version>1.7.3</version>
+            <configuration>
+              <flattenMode>resolveCiFriendliesOnly</flattenMode>
+              <updatePomFile>true</updatePomFile>
+              <outputDirectory>${project.build.directory}</outputDirectory>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>process-resources</phase>
+                <goals>
+                  <goal>flatten</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <artifactId>maven-source-plugin</artifactId>
             <version>3.3.1</version>

@@ -5,7 +5,7 @@
   <parent>
     <groupId>dev.convene</groupId>
     <artifactId>convene</artifactId>
-    <version>0.1.0</version>
+    <version>${revision}</version>
   </parent>
 
   <artifactId>convene-trace</artifactId>
