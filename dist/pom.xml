@@ -10,7 +10,7 @@
 
   <artifactId>convene-dist</artifactId>
   <packaging>pom</packaging>
-  <description>The archive that users unpack: Convene with a Java runtime of its own.</description>
+  <description>The archive and the conda packages: Convene with a Java runtime of its own.</description>
 
   <properties>
     <bare>false</bare>
@@ -36,21 +36,34 @@
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>
         <version>3.5.0</version>
+        <configuration>
+          <skip>${bare}</skip>
+          <arguments>
+            <argument>${project.version}</argument>
+          </arguments>
+          <environmentVariables>
+            <JAVA_HOME>${java.home}</JAVA_HOME>
+          </environmentVariables>
+        </configuration>
         <executions>
           <execution>
+            <id>archive</id>
             <phase>package</phase>
             <goals>
               <goal>exec</goal>
             </goals>
             <configuration>
-              <skip>${bare}</skip>
               <executable>${project.basedir}/archive</executable>
-              <arguments>
-                <argument>${project.version}</argument>
-              </arguments>
-              <environmentVariables>
-                <JAVA_HOME>${java.home}</JAVA_HOME>
-              </environmentVariables>
+            </configuration>
+          </execution>
+          <execution>
+            <id>conda</id>
+            <phase>package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${project.basedir}/conda/build</executable>
             </configuration>
           </execution>
         </executions>

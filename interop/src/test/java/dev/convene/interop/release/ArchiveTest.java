@@ -9,11 +9,11 @@ import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Host;
 import dev.convene.interop.fixture.Mpi;
 import dev.convene.interop.fixture.Outcome;
+import dev.convene.interop.fixture.Peers;
 import dev.convene.interop.fixture.Platforms;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
 import java.nio.file.Files;
-import java.time.Duration;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -26,37 +26,26 @@ import org.junit.jupiter.api.Test;
 @Sandboxed
 @Tag("long")
 class ArchiveTest {
-  /** Maven, with a copy of the developer's local repository that lacks only Convene. */
-  private static final String MAVEN =
-      """
-      . "$1/scripts/toolchain.sh"; require_toolchain
-      mkdir -p "$2"
-      find ~/.m2/repository -mindepth 1 -maxdepth 1 ! -name dev -exec ln -sfn {} "$2" ';'
-      maven --quiet -Dmaven.repo.local="$2" "${@:3}"
-      """;
-
   @Test
   void theArchiveRunsAnywhereAndTheLibrariesCanBeBuiltOn(Sandbox sandbox) {
-    sandbox.command("git", "clone", "-q", "file://" + Checkout.ROOT, "clone").run().expect(0);
-    maven(sandbox, "-f", "clone", "-DskipTests", "install");
     sandbox
         .shell(
             """
             mkdir 'a place'
-            tar -C 'a place' --strip-components=1 -xf clone/target/convene-*-linux-"$(uname -m)".tar.gz
+            tar -C 'a place' --strip-components=1 -xf "$1"/target/convene-*-linux-"$(uname -m)".tar.gz
             ln -s 'a place/bin/convene' link
             """)
+        .with(Release.shared().checkout())
         .run()
         .expect(0);
 
     librariesAreInstalled(sandbox);
     anotherProjectBuildsAndRuns(sandbox);
-    noArchiveIsMadeThatNeedsANewerGlibc(sandbox);
-    sandbox.command("rm", "-r", "clone").run().expect(0);
     itRunsOverSsh(sandbox);
     itRunsForAnotherUser(sandbox);
-    itsAotCacheSurvivesTheMove(sandbox);
-    itsRanksHaveTheirCacheAndTheToolsOfDevelopers(sandbox);
+    AotCaches.assertUsed(sandbox.command("./link"), "a place", sandbox);
+    itsRanksHaveTheToolsOfDevelopers(sandbox);
+    itsManualIsForUsers(sandbox);
     assertThat(sandbox.command("man", "--warnings", "-l", "a place/share/man/man1/convene.1").run())
         .satisfies(page -> assertThat(page.stderr()).isEmpty())
         .satisfies(page -> assertThat(page.stdout()).contains("--tag-output", "EXIT STATUS"));
@@ -73,6 +62,28 @@ class ArchiveTest {
     sandbox.shell("mv 'a place' $'caf\\303\\251'; ln -s caf* 'a place'").run().expect(0);
     itRunsOnGlibc("2.17", "en_US.UTF-8", sandbox);
     itRunsOnGlibc("2.28", "C.UTF-8", sandbox);
+    itRunsAnMpiJobWithNoJdk(sandbox);
+  }
+
+  /** That system has only an old glibc, so the program is built for it and brings its MPI. */
+  private static void itRunsAnMpiJobWithNoJdk(Sandbox sandbox) {
+    String build =
+        """
+        . "$1"; require_c_compiler
+        mkdir mpi
+        ldd "$2/bin/mpichversion" | awk -v own="$2" 'index($3, own) == 1 { print $3 }' | xargs cp -t mpi
+        "${c_command[@]}" -U_GNU_SOURCE -I"$2/include" "$3" mpi/libmpi.so.12 -Wl,--allow-shlib-undefined -o hello
+        """;
+    sandbox
+        .shell(build)
+        .with(Checkout.ROOT.resolve("scripts/toolchain.sh"), Peers.conda("mpich5"))
+        .with(Checkout.PROGRAMS.resolve("c/hello.c"))
+        .env("HOME", System.getProperty("user.home"))
+        .run()
+        .expect(0);
+    Command job = Platforms.onGlibc("2.28", sandbox).with("./link", "-n", 2);
+
+    Host.assertHellos(job.with("-x", "LD_LIBRARY_PATH=mpi", "./hello").run().expect(0), 2);
   }
 
   private static void librariesAreInstalled(Sandbox sandbox) {
@@ -80,8 +91,8 @@ class ArchiveTest {
       Outcome listed =
           sandbox
               .shell(
-                  "for jar in repository/dev/convene/convene-$1/*/*-{sources,javadoc}.jar; do grep -ac \"dev/convene/$1/\" \"$jar\"; done")
-              .with(module)
+                  "for jar in \"$2\"/dev/convene/convene-$1/*/*-{sources,javadoc}.jar; do grep -ac \"dev/convene/$1/\" \"$jar\"; done")
+              .with(module, Release.shared().repository())
               .run();
       assertThat(listed.expect(0).lines()).hasSize(2);
     }
@@ -92,7 +103,7 @@ class ArchiveTest {
     String manual = unchecked(() -> Files.readString(Checkout.ROOT.resolve("docs/java.md")));
     sandbox.write("app/pom.xml", firstBlock(manual, "xml"));
     sandbox.write("app/src/main/java/Main.java", firstBlock(manual, "java", "class Main"));
-    maven(sandbox, "-f", "app", "package");
+    Release.shared().maven(sandbox, "-f", "app", "package");
 
     assertThat(sandbox.command("./link", "-n", 2, "app/target/app.jar").run().expect(0).lines())
         .hasSize(2)
@@ -100,7 +111,9 @@ class ArchiveTest {
   }
 
   /** The build takes every JNI library of the runtime's module, so the test adds one there. */
-  private static void noArchiveIsMadeThatNeedsANewerGlibc(Sandbox sandbox) {
+  @Test
+  void noArchiveIsMadeThatNeedsANewerGlibc(Sandbox sandbox) {
+    sandbox.command("cp", "-al", Release.shared().checkout(), "clone").run().expect(0);
     GlibcVersionsTest.compileLibraryForGlibc225(
         sandbox, "clone/runtime/target/classes/dev/convene/runtime/os/libconvene-new.so");
 
@@ -108,7 +121,7 @@ class ArchiveTest {
         sandbox
             .shell(". clone/scripts/toolchain.sh; find_jdk; clone/dist/archive refused")
             .env(System.getenv())
-            .limit(Duration.ofMinutes(10))
+            .limit(Release.BUILD_LIMIT)
             .run()
             .expect(1);
 
@@ -164,21 +177,25 @@ class ArchiveTest {
     assertThat(java.stderr()).isEmpty();
   }
 
-  /**
-   * By default the JVM silently ignores an AOT cache that does not match, so the test requires it.
-   */
-  private static void itsAotCacheSurvivesTheMove(Sandbox sandbox) {
-    sandbox.shell("echo -Xshare:on >>'a place/conf/jvm.options'; ./link -n 1 true").run().expect(0);
+  private static void itsManualIsForUsers(Sandbox sandbox) {
+    String script =
+        """
+        cd 'a place/share/doc/convene'
+        ls README.md LICENSE docs/setup.md >&2
+        find . -name CONTRIBUTING.md -o -name architecture.md
+        grep -rE '(CONTRIBUTING|architecture|protocols)[.]md[^ ]*[)]' . || [ $? = 1 ]
+        """;
+
+    assertThat(sandbox.shell(script).run().expect(0).stdout()).isEmpty();
   }
 
-  private static void itsRanksHaveTheirCacheAndTheToolsOfDevelopers(Sandbox sandbox) {
+  private static void itsRanksHaveTheToolsOfDevelopers(Sandbox sandbox) {
     sandbox.write("Empty.java", "void main() {}");
     sandbox.write(
         "Lanes.java",
         "void main() { IO.println(jdk.incubator.vector.IntVector.SPECIES_128.length()); }");
     String script =
         """
-        ./link -n 1 --jvm-option -Xlog:class+load Empty.java | grep -c 'comm.Communicator source: shared'
         ./link -n 1 --jvm-option --add-modules=jdk.incubator.vector Lanes.java
         ./link -n 1 --jvm-option -XX:StartFlightRecording=filename=rank.jfr Empty.java >&2
         'a place/runtime/bin/jfr' summary rank.jfr | grep -c '^ Version'
@@ -186,7 +203,7 @@ class ArchiveTest {
           Empty.java | grep -c ^Listening
         """;
 
-    assertThat(sandbox.shell(script).run().expect(0).lines()).containsExactly("1", "4", "1", "1");
+    assertThat(sandbox.shell(script).run().expect(0).lines()).containsExactly("4", "1", "1");
   }
 
   private static String firstBlock(String markdown, String language, String... words) {
@@ -197,16 +214,5 @@ class ArchiveTest {
         .filter(block -> Stream.of(words).allMatch(block::contains))
         .findFirst()
         .orElseThrow();
-  }
-
-  private static void maven(Sandbox sandbox, Object... arguments) {
-    sandbox
-        .shell(MAVEN)
-        .with(Checkout.ROOT, sandbox.file("repository"))
-        .with(arguments)
-        .env(System.getenv())
-        .limit(Duration.ofMinutes(10))
-        .run()
-        .expect(0);
   }
 }
