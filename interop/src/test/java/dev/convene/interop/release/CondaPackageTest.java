@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The conda packages, which micromamba installs on a system that has only glibc and BusyBox. */
+/** The conda packages, as micromamba installs them. They run on only glibc and BusyBox. */
 @Sandboxed
 @Tag("long")
 class CondaPackageTest {
@@ -53,13 +53,14 @@ class CondaPackageTest {
         .limit(INSTALL_LIMIT)
         .run()
         .expect(0);
-    micromamba(sandbox, "install", "convene-python").run().expect(0);
-
     Command user = activated(sandbox);
+    install(user, sandbox, "install", "convene-python");
+
     assertThat(user.with("sh", "-c", "command -v java || echo none").run().expect(0).lines())
         .containsExactly("none");
     Host.assertHellos(user.with("convene", "-n", 2, "python", "-c", HELLO).run().expect(0), 2);
     assertThat(user.with("python", "-c", EXECUTOR).run().expect(0).lines()).containsExactly("2");
+    AotCaches.assertUsed(user.with("convene"), "env/libexec/convene", sandbox);
     manAndTheShellsFindTheirFiles(sandbox);
   }
 
@@ -67,7 +68,8 @@ class CondaPackageTest {
   @ParameterizedTest
   @ValueSource(strings = {"--no-always-copy", "--always-copy"})
   void theCommandKeepsToItsOwnFilesAndUsesItsAotCaches(String method, Sandbox sandbox) {
-    micromamba(sandbox, "create", method, "convene").run().expect(0);
+    // micromamba runs a post-link script only with Bash, which this environment lacks.
+    install(sandbox.command(), sandbox, "create", method, "convene");
 
     String outside = "find env ! -type d | grep -Ev '^env/(conda-meta|(libexec|share/doc)/convene)/'";
     assertThat(sandbox.shell(outside).run().expect(0).lines())
@@ -88,7 +90,7 @@ class CondaPackageTest {
         """
         PATH=$PWD/env/bin:/usr/bin:/bin
         man -w convene
-        bash -c '. env/share/bash-completion/bash_completion; _comp_load -- convene && complete -p convene'
+        bash -c '. env/share/bash-completion/bash_completion; __load_completion convene && complete -p convene'
         zsh -fc 'autoload compinit; compinit -u -D; echo $_comps[convene]'
         """;
 
@@ -99,14 +101,16 @@ class CondaPackageTest {
             zsh -> assertThat(zsh).isEqualTo("_convene"));
   }
 
-  private static Command micromamba(Sandbox sandbox, Object... words) {
+  private static void install(Command system, Sandbox sandbox, Object... words) {
     Path channel = Release.shared().checkout().resolve("target/conda");
     sandbox.shell("cp \"$(command -v micromamba)\" .").env(System.getenv()).run().expect(0);
-    return Platforms.onGlibc("2.28", sandbox)
+    system
         .with("./micromamba")
         .with(words)
         .with("-qy", "--offline", "--override-channels", "-c", channel, "-p", sandbox.file("env"))
-        .limit(INSTALL_LIMIT);
+        .limit(INSTALL_LIMIT)
+        .run()
+        .expect(0);
   }
 
   private static Command activated(Sandbox sandbox) {
