@@ -6,7 +6,9 @@ import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Sandbox;
 import java.util.List;
 
-/** A JVM ignores an AOT cache that does not match in silence, so tests ask where classes are from. */
+/**
+ * A JVM ignores an AOT cache that does not match in silence, so tests ask where classes are from.
+ */
 final class AotCaches {
   private static final String FROM_CACHE = " source: shared objects file";
 

@@ -71,7 +71,8 @@ class CondaPackageTest {
     // micromamba runs a post-link script only with Bash, which this environment lacks.
     install(sandbox.command(), sandbox, "create", method, "convene");
 
-    String outside = "find env ! -type d | grep -Ev '^env/(conda-meta|(libexec|share/doc)/convene)/'";
+    String outside =
+        "find env ! -type d | grep -Ev '^env/(conda-meta|(libexec|share/doc)/convene)/'";
     assertThat(sandbox.shell(outside).run().expect(0).lines())
         .containsExactlyInAnyOrder(
             "env/bin/convene",

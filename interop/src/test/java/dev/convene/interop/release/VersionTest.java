@@ -29,7 +29,8 @@ class VersionTest {
     assertThat(find(Checkout.ROOT.resolve("python/pyproject.toml"), "\nversion = \"(.*)\""))
         .containsExactly(release);
     List<String> stated = new ArrayList<>();
-    for (Path page : ManualTest.pages().filter(page -> page.getParent().endsWith("docs")).toList()) {
+    for (Path page :
+        ManualTest.pages().filter(page -> page.getParent().endsWith("docs")).toList()) {
       stated.addAll(find(page, IN_MANUAL));
     }
     assertThat(stated).as("the versions in the manual").containsOnly(release);
