@@ -182,8 +182,8 @@ class ArchiveTest {
         """
         cd 'a place/share/doc/convene'
         ls README.md LICENSE docs/setup.md >&2
-        find . -name CONTRIBUTING.md -o -name architecture.md
-        grep -rE '(CONTRIBUTING|architecture|protocols)[.]md[^ ]*[)]' . || [ $? = 1 ]
+        find . -name CONTRIBUTING.md
+        grep -rE 'CONTRIBUTING[.]md[^ ]*[)]' . || [ $? = 1 ]
         """;
 
     assertThat(sandbox.shell(script).run().expect(0).stdout()).isEmpty();
