@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * libraries. {@code NAME.class} is the class of that name on the ranks' {@code CLASSPATH}.
  */
 final class JvmProgram {
-  /** A program that embeds the runtime may lack the last three. */
+  /** A program that embeds the runtime may lack the last three. {@code mpi} must be last. */
   private static final List<Library> LIBRARIES =
       List.of(
           new Library("buffer", "dev/convene/buffer/Buffer"),
@@ -50,8 +50,13 @@ final class JvmProgram {
     List<String> users = usersOptions(program.environment(), jvm.options());
     List<String> main = mainWords(file, program.directory(), jvm, users);
     int ranks = Integer.parseInt(program.environment().getOrDefault("CONVENE_LOCAL_SIZE", "1"));
+    boolean ownMpi =
+        file.endsWith(".jar")
+            ? MpiPackageSearch.inJar(find(file, program.directory()))
+            : MpiPackageSearch.onClassPath(classPath(program, users), program.directory());
+    // A cache suits only the modules that it was made with.
     List<String> cache =
-        jvm.java().isPresent()
+        jvm.java().isPresent() || ownMpi
             ? List.of()
             : RankCache.options(main.contains(SOURCE_MAIN), users, HEAP_PERCENT / 100 / ranks);
 
@@ -65,7 +70,8 @@ final class JvmProgram {
     words.addAll(cache);
     addShares(words, ranks, String.join(" ", users));
     // The libraries are modules, because -jar ignores a class path. The JVM takes one module path.
-    StringJoiner modulePath = libraries();
+    StringJoiner modulePath =
+        libraries(ownMpi ? LIBRARIES.subList(0, LIBRARIES.size() - 1) : LIBRARIES);
     for (String option : jvm.options()) {
       if (option.startsWith(MODULE_PATH)) {
         modulePath.add(option.substring(MODULE_PATH.length()));
@@ -80,6 +86,21 @@ final class JvmProgram {
     words.addAll(main);
     words.addAll(program.command().subList(1, program.command().size()));
     return new Command(words, !cache.isEmpty());
+  }
+
+  /** The class path of a rank that has no {@code -jar}. An option overrides the variable. */
+  private static String classPath(Processes.ProgramSpec program, List<String> options) {
+    String path = program.environment().getOrDefault("CLASSPATH", ".");
+    String before = "";
+    for (String option : options) {
+      if (List.of("-cp", "-classpath", "--class-path").contains(before)) {
+        path = option;
+      } else if (option.startsWith("--class-path=") || option.startsWith("-Djava.class.path=")) {
+        path = option.substring(option.indexOf('=') + 1);
+      }
+      before = option;
+    }
+    return path;
   }
 
   /** The words that name the program to {@code java}. */
@@ -187,10 +208,10 @@ final class JvmProgram {
    * The module path of the libraries. A program that embeds the runtime finds them as resources,
    * because classes from an AOT cache have no code source.
    */
-  private static StringJoiner libraries() {
+  private static StringJoiner libraries(List<Library> libraries) {
     StringJoiner path = new StringJoiner(":");
     String installation = System.getProperty("convene.home");
-    for (Library library : LIBRARIES) {
+    for (Library library : libraries) {
       if (installation != null) {
         path.add(installation + "/lib/convene-" + library.name + ".jar");
         continue;
