@@ -92,7 +92,7 @@ final class Api {
         .replaceAll("\\b(public|final|synchronized) ", "");
   }
 
-  private static boolean isVisible(Class<?> type) {
+  static boolean isVisible(Class<?> type) {
     return Modifier.isPublic(type.getModifiers())
         && (type.getEnclosingClass() == null || isVisible(type.getEnclosingClass()));
   }
