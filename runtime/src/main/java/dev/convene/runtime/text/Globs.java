@@ -21,7 +21,7 @@ public final class Globs {
     int afterStar = -1;
     int starEnd = 0;
     for (int i = 0; i < name.length(); ) {
-      char wanted = at < pattern.length() ? pattern.charAt(at) : 0;
+      int wanted = at < pattern.length() ? pattern.charAt(at) : -1;
       if (wanted == '*') {
         afterStar = ++at;
         starEnd = i;

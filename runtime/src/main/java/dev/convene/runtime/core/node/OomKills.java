@@ -1,6 +1,7 @@
 package dev.convene.runtime.core.node;
 
 import dev.convene.runtime.core.platform.Storage;
+import dev.convene.runtime.text.Ranges;
 import dev.convene.runtime.text.Sizes;
 import java.util.List;
 import java.util.Optional;
@@ -51,7 +52,7 @@ final class OomKills {
   private long count(Cgroup cgroup) {
     for (String line : lines(cgroup.directory + cgroup.eventsFile)) {
       if (line.startsWith(COUNTER)) {
-        return Long.parseLong(line.substring(COUNTER.length()));
+        return Ranges.number(line.substring(COUNTER.length()));
       }
     }
     return -1;
@@ -76,8 +77,10 @@ final class OomKills {
       }
     }
     for (String line : path.isEmpty() ? new String[0] : lines("/proc/self/mountinfo")) {
-      if (line.contains(version1 ? " - cgroup " : " - cgroup2 ")) {
-        String[] fields = line.split(" ", -1);
+      String[] fields = line.split(" ", -1);
+      if (line.contains(version1 ? " - cgroup " : " - cgroup2 ")
+          && fields.length > 4
+          && fields[4].startsWith("/")) {
         // In a container, only a part of the hierarchy may be mounted.
         String root = withoutLastSlash(fields[3]);
         if ((!version1 || hasMemory(fields[fields.length - 1]))
