@@ -8,7 +8,10 @@ import dev.convene.cli.kubernetes.KubernetesCommand;
 import dev.convene.cli.launch.HwlocXml;
 import dev.convene.cli.launch.ParsedJob;
 import dev.convene.cli.launch.RendezvousOptions;
+import dev.convene.cli.launch.SignalOptions;
 import dev.convene.cli.options.CommandLine;
+import dev.convene.cli.options.DefaultOptions;
+import dev.convene.cli.options.DialectSettings;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Subcommand;
 import dev.convene.cli.topology.TopologyCommand;
@@ -23,6 +26,9 @@ import dev.convene.runtime.plan.hosts.Rendezvous;
 import dev.convene.runtime.plan.hosts.TextFile;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -43,6 +49,10 @@ record CommandLines(List<String> samples) implements FuzzTarget {
   /** A plan of more is no fault, only slow. */
   private static final int MOST_PLANNED = 10_000;
 
+  /** The value {@code ~} of a variable. Convene reads these files only where they exist. */
+  private static final Path HOME =
+      withFiles("convene/defaults", ".openmpi/mca-params.conf", ".prte/mca-params.conf");
+
   static CommandLines options() {
     return new CommandLines(
         List.of(
@@ -56,6 +66,15 @@ record CommandLines(List<String> samples) implements FuzzTarget {
             "I_MPI_PIN_DOMAIN=omp:compact OMP_NUM_THREADS=2 I_MPI_PIN_PROCESSOR_EXCLUDE_LIST=1 -n 3 x",
             "I_MPI_PIN_PROCESSOR_LIST=all:grain=2,shift=half,preoffset=1 I_MPI_PIN_CELL=unit -n 3 x",
             "-binding 'domain=[0x3,f0];offset=1' -genv I_MPI_PIN_PROCESSOR_LIST 3-1,-1 -n 3 x",
+            "--dialect openmpi4 -H a:4,b:4 --map-by ppr:1:socket:PE=2 --rank-by core x",
+            "--dialect openmpi5 -n 2 --map-by package:PE=2 --display map,bind --rtos timeout=5 x",
+            "HYDRA_BINDING=core MPIEXEC_PORT_RANGE=5:9 --dialect mpich -hosts a:2,b -ppn 1 -map-by socket -n 3 x",
+            "I_MPI_PERHOST=allcores I_MPI_JOB_TIMEOUT=5 --dialect intel -hosts-group 'n[1-2]' -n 3 x",
+            "SLURM_JOB_ID=1 SLURM_JOB_NODELIST=a,b SLURM_TASKS_PER_NODE='2(x2)' SLURM_DISTRIBUTION=cyclic:block x",
+            "SLURM_JOB_ID=1 SLURM_HET_SIZE=2 SLURM_JOB_NODELIST_HET_GROUP_0=a SLURM_TASKS_PER_NODE_HET_GROUP_0=1"
+                + " SLURM_JOB_NODELIST_HET_GROUP_1=b SLURM_TASKS_PER_NODE_HET_GROUP_1=2 x : y",
+            "-n 2 --threads 2 --watchdog 1m --max-restarts 2 --forward-signals USR1,28 --show-ranks 0-1 x",
+            "-n 2 --jvm-option -Xmx1g --debug-rank 1:5005 --stage a --stage-dir /d --name n -cp a.jar Main",
             "LSB_MCPU_HOSTS='a 2 b 1' MPIEXEC_TIMEOUT=5 OMPI_MCA_hwloc_base_binding_policy=none x",
             "JOB_COMPLETION_INDEX=1 --rendezvous a:7400 --host-count 2 --secret-file f x\n"
                 + "0123456789".repeat(4)
@@ -64,6 +83,15 @@ record CommandLines(List<String> samples) implements FuzzTarget {
                 + "\u00e9".repeat(20),
             "kubernetes --image r.example:5/i:1 --pods 2 --name n-1 --cpus-per-pod 0.5 --memory-per-pod 1.5G --run-as 0 -- x '$(A)'",
             "kubernetes --image i --pods 1 --cpus-per-pod 5m --gpus-per-pod a.b/c=2 --volume v:/v -- --max-restarts 1 --grace 1m x"));
+  }
+
+  static CommandLines optionFiles() {
+    return new CommandLines(
+        List.of(
+            "XDG_CONFIG_HOME=~ -n 2 x\n# mine\n--timeout 1m -x 'A=b c' \\\n --mca btl self\n--bind-to core\n",
+            "--tune f -n 2 x\nbtl = self\n--mca rmaps_base_mapping_policy node -x A=1\n",
+            "HOME=~ --dialect openmpi4 -n 2 x\nhwloc_base_binding_policy = \"core\" # c\nmca_base_env_list=A=1;B\n",
+            "HOME=~ --dialect openmpi5 -n 2 x\nrmaps_default_mapping_policy=core:oversubscribe\n"));
   }
 
   static CommandLines files() {
@@ -111,11 +139,12 @@ record CommandLines(List<String> samples) implements FuzzTarget {
       Map<String, String> variables = new TreeMap<>();
       while (!words.isEmpty() && words.getFirst().matches("\\w+=.*")) {
         String[] pair = words.removeFirst().split("=", 2);
-        variables.put(pair[0], pair[1]);
+        variables.put(pair[0], pair[1].equals("~") ? HOME.toString() : pair[1]);
       }
       Caller caller =
           new Caller(words, variables, new int[0], "/nowhere", "own", Limits.NONE, name -> file);
-      CommandLine line = CommandLine.parse(caller, words);
+      CommandLine typed = CommandLine.parse(caller, words);
+      CommandLine line = DialectSettings.addTo(DefaultOptions.read(typed).addTo(typed));
       if (line.subcommand() == Subcommand.TOPOLOGY && line.all().has(Option.TOPOLOGY)) {
         return draws(line);
       } else if (line.subcommand() == Subcommand.KUBERNETES) {
@@ -126,6 +155,7 @@ record CommandLines(List<String> samples) implements FuzzTarget {
         return RendezvousOptions.of(line).rendezvous().secret().length >= Rendezvous.MIN_SECRET;
       }
       ParsedJob job = ParsedJob.of(line, warning -> {});
+      var _ = SignalOptions.forwarded(line, warning -> {});
       DryRun.Machine machine = line.all().has(Option.TOPOLOGY) ? HwlocXml.read("f", file) : MACHINE;
       if (job.cluster().access().plugins().isEmpty() && isSmall(job)) {
         DryRun.of(job.spec(), job.cluster(), Optional.of(machine), variables);
@@ -156,6 +186,19 @@ record CommandLines(List<String> samples) implements FuzzTarget {
     return job.spec().apps().stream().allMatch(app -> app.ranks().orElse(0) <= MOST_PLANNED)
         && job.cluster().hosts().stream().mapToLong(host -> host.slots().orElse(1)).sum()
             <= MOST_PLANNED;
+  }
+
+  private static Path withFiles(String... names) {
+    Path folder = Scratch.folder();
+    try {
+      for (String name : names) {
+        Files.createDirectories(folder.resolve(name).getParent());
+        Files.createFile(folder.resolve(name));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return folder;
   }
 
   private static List<CpuSet> parts(int size) {

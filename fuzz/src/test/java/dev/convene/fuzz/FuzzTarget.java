@@ -10,4 +10,9 @@ public interface FuzzTarget {
 
   /** Returns whether the input was accepted. Throws only for a bug in Convene. */
   boolean read(byte[] input) throws IOException;
+
+  /** The packages under {@code dev.convene} whose coverage guides Jazzer, and which it slows. */
+  default List<String> guides() {
+    return List.of("**");
+  }
 }

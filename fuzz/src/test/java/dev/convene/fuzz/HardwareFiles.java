@@ -8,7 +8,6 @@ import dev.convene.runtime.plan.hardware.Gpu;
 import dev.convene.runtime.plan.hardware.Hardware;
 import dev.convene.runtime.plan.hardware.VisibleGpus;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -29,14 +28,9 @@ final class HardwareFiles implements FuzzTarget {
   private static final String CGROUP = "none/proc/self/cgroup";
   private static final List<String> FILES = List.of(NVIDIA, AMD, INTEL, MOUNTS, CGROUP);
 
-  private final Path hosts;
+  private final Path hosts = Scratch.folder();
 
   HardwareFiles() {
-    try {
-      hosts = Files.createTempDirectory(Path.of("target"), "hosts");
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
     host("nvidia").nvidia("0000:3b:00.0", 0, 1).nvidia("0000:af:00.0", 2, 0).migInstance(0, 1, 13);
     host("amd").kfdCpu(0).kfdGpu(1, 0, 0xc100).kfdGpu(2, 0, 0x1300);
     host("intel")
@@ -73,7 +67,7 @@ final class HardwareFiles implements FuzzTarget {
     }
     Path file = hosts.resolve(FILES.get(which));
     byte[] whole = Files.readAllBytes(file);
-    Files.write(file, RawText.encode(parts[2]));
+    Scratch.write(file, RawText.encode(parts[2]));
     try {
       Hardware found =
           new SysfsTree(hosts.resolve(Path.of(FILES.get(which)).getName(0))).find(variables);
@@ -82,7 +76,7 @@ final class HardwareFiles implements FuzzTarget {
       assertThat(VisibleGpus.within(found, variables).gpus()).isEqualTo(found.gpus());
       return !found.gpus().isEmpty();
     } finally {
-      Files.write(file, whole);
+      Scratch.write(file, whole);
     }
   }
 

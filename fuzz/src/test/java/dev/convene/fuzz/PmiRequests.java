@@ -26,6 +26,7 @@ final class PmiRequests implements FuzzTarget {
                 + "cmd=put kvsname=$K key=a value=b c\ncmd=get kvsname=$K key=PMI_process_mapping\ncmd=barrier_in\n",
             FIRST
                 + "cmd=publish_name service=a port=b\ncmd=lookup_name service=a\ncmd=unpublish_name service=a\n",
+            FIRST + "cmd=barrier_in group=0:7\ncmd=barrier_in group=NODE:1\n",
             FIRST + "cmd=abort exitcode=3 message=why\n",
             FIRST
                 + """
@@ -50,14 +51,24 @@ final class PmiRequests implements FuzzTarget {
                 + "$Lcmd=info-putnodeattr;key=k;value=v;\n$Lcmd=info-getnodeattr;thrid=9;key=k;wait=TRUE;\n$Lcmd=info-getjobattr;key=universeSize;\n",
             SECOND
                 + "$Lcmd=name-publish;name=a;port=b;\n$Lcmd=name-lookup;name=a;\n$Lcmd=name-unpublish;name=a;\n$Lcmd=finalize;\n",
+            SECOND
+                + "$Lcmd=spawn;ncmds=1;preputcount=1;ppkey0=a;ppval0=b;subcmd=x;maxprocs=1;argc=1;argv0=a;"
+                + "infokeycount=1;infokey0=host;infoval0=b;\n",
             SECOND + "$Lcmd=abort;isworld=TRUE;msg=why;\n")
         .map(text -> text.getBytes(ISO_8859_1))
         .toList();
   }
 
   @Override
+  public List<String> guides() {
+    return List.of("runtime.core.pmi.**", "runtime.core.exchange.**");
+  }
+
+  @Override
   public boolean read(byte[] input) {
+    // Starting the job takes most of the time, and a second host adds nothing to the parsers.
     return SimulatedJob.run(
+        1,
         process -> {
           String text =
               new String(input, ISO_8859_1)

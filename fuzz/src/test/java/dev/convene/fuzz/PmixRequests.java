@@ -4,6 +4,7 @@ import static dev.convene.pmix.standard.Standard.*;
 
 import dev.convene.buffer.bytes.ByteReader;
 import dev.convene.buffer.bytes.ByteWriter;
+import dev.convene.pmix.data.Info;
 import dev.convene.pmix.data.Proc;
 import dev.convene.pmix.data.Range;
 import dev.convene.pmix.data.Value;
@@ -25,7 +26,7 @@ final class PmixRequests implements FuzzTarget {
   @Override
   public List<byte[]> seeds() {
     AtomicReference<String> job = new AtomicReference<>();
-    SimulatedJob.run(process -> job.set(SimPmix.self(process).job()));
+    SimulatedJob.run(2, process -> job.set(SimPmix.self(process).job()));
     List<byte[]> seeds = new ArrayList<>();
     for (Encoding encoding : Encoding.values()) {
       for (List<PmixRequest> requests : conversations(job.get())) {
@@ -41,10 +42,16 @@ final class PmixRequests implements FuzzTarget {
   }
 
   @Override
+  public List<String> guides() {
+    return SimulatedJob.SERVERS;
+  }
+
+  @Override
   public boolean read(byte[] input) {
     ByteReader in = new ByteReader(input);
     String encoding = input.length > 0 && in.u8() % 2 == 1 ? "v3" : "v41";
     return SimulatedJob.run(
+        2,
         process -> {
           SimPmix pmix = new SimPmix(process, encoding);
           while (in.remaining() > Short.BYTES) {
@@ -107,7 +114,25 @@ final class PmixRequests implements FuzzTarget {
             new PmixRequest.JobControl(
                 alone, with("pmix.reg.cleanup=/tmp/a", "pmix.reg.cleanupdir=/tmp/b")),
             new PmixRequest.JobControl(alone, none.with("pmix.jctrl.sig", Value.of(10)))),
+        List.of(
+            monitor(
+                PMIX_MONITOR_HEARTBEAT, "", none.with(PMIX_MONITOR_HEARTBEAT_TIME, Value.of(1))),
+            monitor(
+                PMIX_MONITOR_FILE,
+                "/f",
+                none.with(PMIX_MONITOR_FILE_SIZE).with(PMIX_MONITOR_FILE_CHECK_TIME, Value.of(1))),
+            monitor(PMIX_MONITOR_CANCEL, "", none)),
+        List.of(
+            monitor(
+                PMIX_MONITOR_PROC_RESOURCE_USAGE,
+                "",
+                none.with(PMIX_MONITOR_RESOURCE_RATE, Value.of(1))),
+            monitor(PMIX_MONITOR_NET_RESOURCE_USAGE, "", none)),
         List.of(new PmixRequest.Abort(3, "why")));
+  }
+
+  private static PmixRequest monitor(String action, String subject, Directives directives) {
+    return new PmixRequest.Monitor(new Info(action, Value.of(subject)), 7, directives);
   }
 
   private static Directives with(String... pairs) {

@@ -53,6 +53,11 @@ final class PmixToolRequests implements FuzzTarget {
   }
 
   @Override
+  public List<String> guides() {
+    return SimulatedJob.SERVERS;
+  }
+
+  @Override
   public boolean read(byte[] input) {
     ByteReader in = new ByteReader(input);
     ToolSimulation sim = new ToolSimulation(1);

@@ -5,19 +5,30 @@ import dev.convene.runtime.sim.SimPmix;
 import dev.convene.runtime.sim.SimProcess;
 import dev.convene.runtime.sim.Simulation;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * A simulated job on two hosts, whose rank 0 sends the fuzzed input. The simulator checks that the
+ * A simulated job of two ranks, whose rank 0 sends the fuzzed input. The simulator checks that the
  * job ends and leaves nothing behind.
  */
 final class SimulatedJob {
+  /** The servers and what they call. The rest of the job is the same for most inputs. */
+  static final List<String> SERVERS =
+      List.of(
+          "pmix.**",
+          "runtime.core.pmi.**",
+          "runtime.core.exchange.**",
+          "runtime.core.tool.**",
+          "runtime.core.head.**",
+          "runtime.job.**");
+
   private SimulatedJob() {}
 
   /** Runs the job, and returns whether the server kept rank 0's connection open. */
-  static boolean run(Consumer<SimProcess> rankZero) {
+  static boolean run(int hosts, Consumer<SimProcess> rankZero) {
     Simulation simulation =
-        new Simulation().hosts(2, 2).mapBy("node").withLogs().spec(SimulatedJob::bounded);
+        new Simulation().hosts(hosts, 2).mapBy("node").withLogs().spec(SimulatedJob::bounded);
     simulation.run(
         2,
         process -> {

@@ -1,7 +1,12 @@
 package dev.convene.fuzz;
 
 import dev.convene.buffer.bytes.ByteReader;
+import dev.convene.ranklog.log.LogChecksums;
 import dev.convene.trace.TraceFolder;
+import dev.convene.trace.model.JobManifest;
+import dev.convene.trace.model.Trace;
+import dev.convene.trace.replay.Replay;
+import dev.convene.trace.replay.ReplayListener;
 import java.io.IOException;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
@@ -9,27 +14,54 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
  * The stored traces of real jobs, with damage. Logs are large and mostly empty, so an input only
- * says which trace, and then in fours: which file, where near a byte in use, and what to put there.
+ * says which trace, whether its checksums are repaired, and then in fours: which file, where near a
+ * byte in use, and what to put there.
  */
 final class Traces implements FuzzTarget {
-  private static final Path STORED =
-      Path.of("../trace/src/test/resources/dev/convene/trace/version1.zip");
-  private static final List<String> JOBS =
-      List.of("pattern", "jvm", "spawn", "variety", "polls", "stuck");
+  private static final String STORED = "../trace/src/test/resources/dev/convene/trace/version";
 
-  private final Map<String, List<File>> traces = new HashMap<>();
+  /** Each is a version and a job. */
+  private static final List<String> JOBS =
+      List.of(
+          "1/pattern",
+          "1/jvm",
+          "1/spawn",
+          "1/variety",
+          "1/polls",
+          "1/stuck",
+          "2/pattern",
+          "2/jvm",
+          "2/polls",
+          "2/stuck",
+          "2/fortran",
+          "2/sessions");
+
+  /** Writing the reports takes most of the time, so other inputs are only read and replayed. */
+  private static final int REPORT_EVERY = 7;
+
+  private final Map<String, Unpacked> traces = new HashMap<>();
+
+  /** A trace is unpacked once. An input changes some of its files, and then restores them. */
+  private record Unpacked(TraceFolder folder, List<File> files) {
+    List<Path> named(String suffix) {
+      return files.stream()
+          .map(File::path)
+          .filter(path -> path.toString().endsWith(suffix))
+          .toList();
+    }
+  }
 
   @SuppressWarnings("ArrayRecordComponent")
-  private record File(String name, byte[] bytes, int[] places) {
+  private record File(Path path, byte[] bytes, int[] places) {
     static File of(Path path) throws IOException {
       byte[] bytes = Files.readAllBytes(path);
       int[] words =
@@ -42,62 +74,81 @@ final class Traces implements FuzzTarget {
           IntStream.of(words)
               .flatMap(word -> IntStream.range(16 * word, Math.min(16 * word + 16, bytes.length)))
               .toArray();
-      return new File(path.getFileName().toString(), bytes, places);
+      return new File(path, bytes, places);
     }
   }
 
   @Override
   public List<byte[]> seeds() {
     return IntStream.range(0, JOBS.size())
-        .mapToObj(job -> new byte[] {(byte) job, 0, 0, 100, 'x', 1, 0, 100, 'x'})
+        .mapToObj(job -> new byte[] {(byte) job, 1, 0, 0, 100, 'x'})
         .toList();
   }
 
   @Override
-  public boolean read(byte[] input) throws IOException {
-    ByteReader in = new ByteReader(input);
-    List<File> files = stored(JOBS.get(input.length == 0 ? 0 : in.u8() % JOBS.size()));
-    Map<String, byte[]> damaged = new TreeMap<>();
-    files.forEach(file -> damaged.put(file.name, file.bytes.clone()));
-    while (in.remaining() >= 4) {
-      File file = files.get(in.u8() % files.size());
-      damaged.get(file.name)[file.places[(int) in.unsigned(2) % file.places.length]] =
-          (byte) in.u8();
-    }
-
-    TraceFolder folder = new TraceFolder(Files.createTempDirectory("trace"));
-    try {
-      Files.createDirectory(folder.logs());
-      for (Map.Entry<String, byte[]> file : damaged.entrySet()) {
-        Files.write(folder.logs().resolve(file.getKey()), file.getValue());
-      }
-      return analyzes(folder);
-    } finally {
-      try (Stream<Path> all = Files.walk(folder.path())) {
-        all.toList().reversed().forEach(path -> path.toFile().delete());
-      }
-    }
+  public List<String> guides() {
+    return List.of("ranklog.**", "trace.model.**", "trace.replay.**");
   }
 
-  private static boolean analyzes(TraceFolder folder) {
+  @Override
+  public boolean read(byte[] input) throws IOException {
+    if (input.length < 2) {
+      return false;
+    }
+    ByteReader in = new ByteReader(input);
+    Unpacked trace = unpacked(JOBS.get(in.u8() % JOBS.size()));
+    boolean repairs = in.u8() != 0;
+    Map<File, byte[]> damaged = new HashMap<>();
+    while (in.remaining() >= 4) {
+      File file = trace.files.get(in.u8() % trace.files.size());
+      byte[] bytes = damaged.computeIfAbsent(file, _ -> file.bytes.clone());
+      bytes[file.places[(int) in.unsigned(2) % file.places.length]] = (byte) in.u8();
+    }
     try {
-      folder.analyze(Duration.ZERO, Duration.ofDays(1));
+      for (Map.Entry<File, byte[]> file : damaged.entrySet()) {
+        if (repairs) {
+          LogChecksums.repair(file.getValue());
+        }
+        Scratch.write(file.getKey().path, file.getValue());
+      }
+      if (Arrays.hashCode(input) % REPORT_EVERY == 0) {
+        trace.folder.analyze(Duration.ZERO, Duration.ofDays(1));
+      } else {
+        replay(trace);
+      }
       return true;
     } catch (IOException refusal) {
       return false;
+    } finally {
+      for (File file : damaged.keySet()) {
+        Scratch.write(file.path, file.bytes);
+      }
     }
   }
 
-  private List<File> stored(String job) throws IOException {
+  private static void replay(Unpacked trace) throws IOException {
+    Path properties = trace.folder.logs().resolve("job.properties");
+    Trace.analyze(
+        trace.named(".log"),
+        JobManifest.read(properties, trace.named(JobManifest.CLOCK_SUFFIX)),
+        opened -> {
+          new Replay(opened).run(new ReplayListener() {});
+          return opened;
+        });
+  }
+
+  private Unpacked unpacked(String job) throws IOException {
     if (!traces.containsKey(job)) {
-      List<File> files = new ArrayList<>();
-      try (FileSystem zip = FileSystems.newFileSystem(STORED);
-          Stream<Path> paths = Files.list(zip.getPath(job, "logs"))) {
+      String[] names = job.split("/", 2);
+      Unpacked trace = new Unpacked(new TraceFolder(Scratch.folder()), new ArrayList<>());
+      Path logs = Files.createDirectory(trace.folder.logs());
+      try (FileSystem zip = FileSystems.newFileSystem(Path.of(STORED + names[0] + ".zip"));
+          Stream<Path> paths = Files.list(zip.getPath(names[1], "logs"))) {
         for (Path path : paths.sorted().toList()) {
-          files.add(File.of(path));
+          trace.files.add(File.of(Files.copy(path, logs.resolve(path.getFileName().toString()))));
         }
       }
-      traces.put(job, files);
+      traces.put(job, trace);
     }
     return traces.get(job);
   }

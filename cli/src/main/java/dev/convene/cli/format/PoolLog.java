@@ -22,7 +22,13 @@ public final class PoolLog {
   private static final JsonFactory JSON = new JsonFactory();
   private static final String NO_END = "did not record its end, as after SIGKILL or on a full disk";
 
-  private PoolLog() {}
+  private final boolean json;
+  private boolean ended = true;
+  private String pid = "";
+
+  PoolLog(boolean json) {
+    this.json = json;
+  }
 
   public static void print(String pool, Caller caller, boolean json) throws JobException {
     String path = EventLog.pathOf(pool, caller.environment());
@@ -35,28 +41,32 @@ public final class PoolLog {
               + " has left a log on this host, at "
               + RawText.quoted(path));
     }
-    boolean ended = true;
-    String pid = "";
+    PoolLog log = new PoolLog(json);
     for (String file : files) {
-      StringBuilder text = new StringBuilder();
-      for (String line : RawText.decode(caller.files().read(file)).lines().toList()) {
-        Map<String, String> event = fields(line);
-        if (event.containsKey("version")) {
-          checkVersion(file, event.get("version"));
-          String kind = event.getOrDefault("event", "");
-          if (kind.equals("pool-started")) {
-            pid = event.getOrDefault("pid", "");
-            text.append(ended || json ? "" : "the pool before " + NO_END + "\n");
-          }
-          text.append(json ? line : format(event)).append('\n');
-          ended = kind.equals("pool-ended");
-        }
-      }
-      StandardStreams.print(text.toString());
+      StandardStreams.print(log.read(file, caller.files().read(file)));
     }
-    if (!ended && !RemotePool.pools().contains(pool) && !isConvene(pid)) {
+    if (!log.ended && !RemotePool.pools().contains(pool) && !isConvene(log.pid)) {
       StandardStreams.sayNow("the pool no longer runs, and " + NO_END);
     }
+  }
+
+  /** What is printed of the log's next file. */
+  String read(String file, byte[] bytes) throws JobException {
+    StringBuilder text = new StringBuilder();
+    for (String line : RawText.decode(bytes).lines().toList()) {
+      Map<String, String> event = fields(line);
+      if (event.containsKey("version")) {
+        checkVersion(file, event.get("version"));
+        String kind = event.getOrDefault("event", "");
+        if (kind.equals("pool-started")) {
+          pid = event.getOrDefault("pid", "");
+          text.append(ended || json ? "" : "the pool before " + NO_END + "\n");
+        }
+        text.append(json ? line : format(event)).append('\n');
+        ended = kind.equals("pool-ended");
+      }
+    }
+    return text.toString();
   }
 
   /** A pool that was started with another TMPDIR is found only by its process. */

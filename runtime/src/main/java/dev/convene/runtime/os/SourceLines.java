@@ -71,7 +71,7 @@ final class SourceLines {
   }
 
   /** Each address is followed by two lines, a function and its source, for each inlined call. */
-  private static Map<Long, List<StackFrame>> parse(String file, String output) {
+  static Map<Long, List<StackFrame>> parse(String file, String output) {
     boolean own = !SYSTEM_LIBRARY.matcher(file).matches();
     Map<Long, List<StackFrame>> known = new HashMap<>();
     List<StackFrame> frames = new ArrayList<>();

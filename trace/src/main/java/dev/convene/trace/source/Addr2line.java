@@ -29,10 +29,14 @@ final class Addr2line {
     List<String> command =
         new ArrayList<>(List.of("addr2line", "--functions", "--demangle", "--exe=" + file));
     addresses.forEach(address -> command.add("0x" + Long.toHexString(address)));
-    List<String> output = run(command);
-    if (output.size() != 2 * addresses.size()) {
+    return parse(run(command), addresses.size());
+  }
+
+  /** Each address has two lines: its function, and its place. */
+  static List<SourceLine> parse(List<String> output, int addresses) throws IOException {
+    if (output.size() != 2 * addresses) {
       throw new IOException(
-          "addr2line gave " + output.size() + " lines for " + addresses.size() + " addresses");
+          "addr2line gave " + output.size() + " lines for " + addresses + " addresses");
     }
     List<SourceLine> lines = new ArrayList<>();
     for (int i = 0; i < output.size(); i += 2) {

@@ -270,7 +270,7 @@ public final class Link {
         return new Message.Wrote(job, new Output(rank, stream, bytes), continued);
       }
       case STAGE -> {
-        return StageFrame.read(socket, frame.length());
+        return StageFrame.read(socket::read, frame.length());
       }
       case PAUSE, RESUME -> peerPaused = frame.kind() == PAUSE;
       case HEARTBEAT -> {}

@@ -18,6 +18,11 @@ import java.util.List;
 final class StageFrame {
   private static final StagePart EMPTY = new StagePart.Bytes(new byte[0]);
 
+  /** Gives the next bytes of a frame's body. */
+  interface Body {
+    byte[] read(int count) throws IOException;
+  }
+
   private StageFrame() {}
 
   /** What is encoded of a piece. */
@@ -41,8 +46,8 @@ final class StageFrame {
     return body.toArray(new byte[0][]);
   }
 
-  static Message read(EncryptedSocket socket, int length) throws IOException {
-    byte[] encoded = next(socket, length);
+  static Message read(Body in, int length) throws IOException {
+    byte[] encoded = next(in, length);
     int left = length - Integer.BYTES - encoded.length;
     if (!(RecordCodec.decode(Message.class, encoded) instanceof Message.StagePiece piece)) {
       throw new MalformedException("a frame of staged files holds another message");
@@ -50,7 +55,7 @@ final class StageFrame {
     List<StagePart> parts = new ArrayList<>(piece.parts());
     for (int i = 0; i < parts.size(); i++) {
       if (parts.get(i) instanceof StagePart.Bytes) {
-        byte[] bytes = next(socket, left);
+        byte[] bytes = next(in, left);
         left -= Integer.BYTES + bytes.length;
         parts.set(i, new StagePart.Bytes(bytes));
       }
@@ -66,11 +71,11 @@ final class StageFrame {
     body.add(bytes);
   }
 
-  private static byte[] next(EncryptedSocket socket, int left) throws IOException {
-    int length = left < Integer.BYTES ? -1 : ByteBuffer.wrap(socket.read(Integer.BYTES)).getInt();
+  private static byte[] next(Body in, int left) throws IOException {
+    int length = left < Integer.BYTES ? -1 : ByteBuffer.wrap(in.read(Integer.BYTES)).getInt();
     if (length < 0 || length > left - Integer.BYTES) {
       throw new MalformedException("a frame of staged files is cut short");
     }
-    return socket.read(length);
+    return in.read(length);
   }
 }

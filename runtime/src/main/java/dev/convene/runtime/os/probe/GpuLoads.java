@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
@@ -46,14 +47,17 @@ final class GpuLoads {
 
   private Map<Gpu, Load> nvidia(List<Gpu> gpus, Map<String, String> environment)
       throws IOException {
+    return parseNvidia(
+        gpus, String.join("\n", tools.run("nvidia-smi", List.of(NVIDIA_QUERY), environment)));
+  }
+
+  static Map<Gpu, Load> parseNvidia(List<Gpu> gpus, String output) {
     Map<Gpu, Load> loads = new HashMap<>();
-    for (String output : tools.run("nvidia-smi", List.of(NVIDIA_QUERY), environment)) {
-      for (List<String> row : output.lines().map(GpuLoads::cells).toList()) {
-        for (Gpu gpu : gpus) {
-          // The row of a GPU says nothing of one of its MIG instances.
-          if (row.size() == 6 && !gpu.isMigInstance() && describes(row, gpu)) {
-            loads.put(gpu, new Load(number(row.get(3)), number(row.get(4)), number(row.get(5))));
-          }
+    for (List<String> row : output.lines().map(GpuLoads::cells).toList()) {
+      for (Gpu gpu : gpus) {
+        // The row of a GPU says nothing of one of its MIG instances.
+        if (row.size() == 6 && !gpu.isMigInstance() && describes(row, gpu)) {
+          loads.put(gpu, new Load(number(row.get(3)), number(row.get(4)), number(row.get(5))));
         }
       }
     }
@@ -103,13 +107,17 @@ final class GpuLoads {
     Map<Gpu, Load> loads = new HashMap<>();
     for (Gpu gpu : gpus) {
       int card = cards.indexOf(gpu.location().pci());
-      String output = card < 0 || outputs.isEmpty() ? "" : outputs.get(card);
-      List<String> row = cells(output.substring(output.lastIndexOf('\n') + 1));
-      if (row.size() == 4) {
-        loads.put(gpu, new Load(number(row.get(2)), number(row.get(3)), OptionalInt.empty()));
-      }
+      parseIntel(card < 0 || outputs.isEmpty() ? "" : outputs.get(card))
+          .ifPresent(load -> loads.put(gpu, load));
     }
     return loads;
+  }
+
+  static Optional<Load> parseIntel(String output) {
+    List<String> row = cells(output.substring(output.lastIndexOf('\n') + 1));
+    return row.size() == 4
+        ? Optional.of(new Load(number(row.get(2)), number(row.get(3)), OptionalInt.empty()))
+        : Optional.empty();
   }
 
   /** Metric 0 is the use in percent, and 18 the used memory in MiB. */
