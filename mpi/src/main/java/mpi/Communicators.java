@@ -31,7 +31,7 @@ final class Communicators {
     }
   }
 
-  static @Nullable Communicator create(Communicator parent, dev.convene.comm.Group group) {
+  static @Nullable Communicator create(Communicator parent, dev.convene.comm.RankGroup group) {
     if (group.difference(parent.group()).size() > 0) {
       throw new MpiError(MPI.ERR_GROUP, "the group has members that the communicator lacks");
     }

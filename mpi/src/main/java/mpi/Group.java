@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 public final class Group implements Freeable {
   private dev.convene.comm.@Nullable Group members;
 
-  Group(dev.convene.comm.Group members) {
+  Group(dev.convene.comm.RankGroup members) {
     this.members = members;
   }
 
@@ -93,11 +93,11 @@ public final class Group implements Freeable {
     return excl(Errhandler.call(() -> expand(ranges)));
   }
 
-  static int relation(dev.convene.comm.Group one, dev.convene.comm.Group other) {
+  static int relation(dev.convene.comm.RankGroup one, dev.convene.comm.RankGroup other) {
     return one.equals(other) ? MPI.IDENT : one.hasSameMembers(other) ? MPI.SIMILAR : MPI.UNEQUAL;
   }
 
-  dev.convene.comm.Group members() {
+  dev.convene.comm.RankGroup members() {
     if (members == null) {
       throw new MpiError(MPI.ERR_GROUP, "the group was freed");
     }

@@ -143,7 +143,7 @@ public final class MPI {
   public static final Intracomm COMM_WORLD = new Intracomm(ERRORS_ARE_FATAL, null);
   public static final Intracomm COMM_SELF = new Intracomm(ERRORS_ARE_FATAL, null);
   public static final Request REQUEST_NULL = new Request(null);
-  public static final Group GROUP_EMPTY = new Group(dev.convene.comm.Group.empty());
+  public static final Group GROUP_EMPTY = new Group(dev.convene.comm.RankGroup.empty());
   public static final Info INFO_ENV = new Info(null, true);
   public static final Info INFO_NULL = new Info(null, false);
 

@@ -256,7 +256,7 @@ public final class Communicator extends Collectives {
    * blocks.
    */
   public Communicator create(int... ranks) {
-    Group chosen = group().include(ranks);
+    RankGroup chosen = group().include(ranks);
     if (chosen.rank().isEmpty()) {
       throw new IllegalArgumentException(
           "rank " + rank() + " is not among " + Arrays.toString(ranks));
@@ -265,7 +265,7 @@ public final class Communicator extends Collectives {
   }
 
   /** As {@link #create(int...)}, for a group whose members are all in this communicator. */
-  public Communicator create(Group group) {
+  public Communicator create(RankGroup group) {
     begin(ApiCall.CREATE);
     try {
       if (group.rank().isEmpty()) {

@@ -36,7 +36,7 @@ public final class InterCommunicator extends Collectives {
   }
 
   /** The ranks on the other side. */
-  public Group remoteGroup() {
+  public RankGroup remoteGroup() {
     return peers.group();
   }
 

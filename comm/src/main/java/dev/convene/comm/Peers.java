@@ -41,8 +41,8 @@ final class Peers {
     return rank;
   }
 
-  Group group() {
-    return new Group(members, session.endpoint.self().member);
+  RankGroup group() {
+    return new RankGroup(members, session.endpoint.self().member);
   }
 
   /**

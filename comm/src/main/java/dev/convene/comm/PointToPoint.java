@@ -98,8 +98,8 @@ public abstract sealed class PointToPoint implements AutoCloseable, TypedCalls p
   }
 
   /** The ranks. In an inter-communicator, those on this side. */
-  public final Group group() {
-    return new Group(collectives.peers.members.subList(0, size), endpoint.self().member);
+  public final RankGroup group() {
+    return new RankGroup(collectives.peers.members.subList(0, size), endpoint.self().member);
   }
 
   /** A number that is the same on all members, and differs for every other communicator. */

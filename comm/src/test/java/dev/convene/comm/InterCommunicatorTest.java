@@ -161,7 +161,7 @@ class InterCommunicatorTest {
           Optional<InterCommunicator> part = connect(me).split(me.rank == 2 ? 7 : 0, -me.rank);
           assertThat(part.isEmpty()).isEqualTo(me.rank == 2);
           if (part.isPresent()) {
-            Group world = me.world.group();
+            RankGroup world = me.world.group();
             assertThat(part.get().remoteGroup())
                 .isEqualTo(me.rank % 2 == 0 ? world.include(3, 1) : world.include(4, 0));
             // Both sides pass the same value, and must still agree on an order.

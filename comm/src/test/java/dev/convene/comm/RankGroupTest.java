@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Timeout;
 
 /** Compares groups with lists of the world's ranks. */
 @Timeout(300)
-class GroupTest {
+class RankGroupTest {
   @Test
   void groupsCombineAsOrderedSetsAndBecomeCommunicators() {
     runJobs(
@@ -23,9 +23,9 @@ class GroupTest {
         me -> {
           List<Integer> one = someRanks(me);
           List<Integer> other = someRanks(me);
-          Group world = me.world.group();
-          Group first = world.include(array(one.stream()));
-          Group second = world.include(array(other.stream()));
+          RankGroup world = me.world.group();
+          RankGroup first = world.include(array(one.stream()));
+          RankGroup second = world.include(array(other.stream()));
           int[] union = array(Stream.concat(one.stream(), other.stream()).distinct());
           assertThat(first.union(second)).isEqualTo(world.include(union));
           assertThat(first.intersection(second))
@@ -37,7 +37,8 @@ class GroupTest {
           assertThat(first.hasSameMembers(world)).isEqualTo(one.size() == me.size);
           assertThat(first.translate(IntStream.range(0, one.size()).toArray(), second))
               .isEqualTo(array(one.stream().map(other::indexOf)));
-          assertThat(Group.empty().union(first).rank().orElse(-1)).isEqualTo(one.indexOf(me.rank));
+          assertThat(RankGroup.empty().union(first).rank().orElse(-1))
+              .isEqualTo(one.indexOf(me.rank));
 
           if (one.contains(me.rank)) {
             int[] members = new int[one.size()];

@@ -13,12 +13,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An ordered set of processes, from which {@link Communicator#create(Group)} makes a communicator.
- * It is immutable, and none of its methods communicates. Two groups are equal if they have the same
- * members in the same order.
+ * An ordered set of processes, from which {@link Communicator#create(RankGroup)} makes a
+ * communicator. It is immutable, and none of its methods communicates. Two groups are equal if they
+ * have the same members in the same order.
  */
-public final class Group {
-  private static final Group EMPTY = new Group(List.of(), null);
+public final class RankGroup {
+  private static final RankGroup EMPTY = new RankGroup(List.of(), null);
 
   final List<Member> members;
 
@@ -27,14 +27,14 @@ public final class Group {
 
   private final Map<Member, Integer> ranks = new HashMap<>();
 
-  Group(List<Member> members, @Nullable Member caller) {
+  RankGroup(List<Member> members, @Nullable Member caller) {
     this.members = members;
     this.caller = caller;
     members.forEach(member -> ranks.put(member, ranks.size()));
   }
 
   /** The group with no member. */
-  public static Group empty() {
+  public static RankGroup empty() {
     return EMPTY;
   }
 
@@ -49,49 +49,49 @@ public final class Group {
   }
 
   /** The members with these ranks, in this order. */
-  public Group include(int... ranks) {
+  public RankGroup include(int... ranks) {
     checkDistinct(ranks);
-    return new Group(Arrays.stream(ranks).mapToObj(members::get).toList(), caller);
+    return new RankGroup(Arrays.stream(ranks).mapToObj(members::get).toList(), caller);
   }
 
   /** The members that do not have these ranks. */
-  public Group exclude(int... ranks) {
+  public RankGroup exclude(int... ranks) {
     BitSet excluded = checkDistinct(ranks);
     return include(IntStream.range(0, size()).filter(rank -> !excluded.get(rank)).toArray());
   }
 
   /** These members, and then those of the other group that are not among them. */
-  public Group union(Group other) {
-    return new Group(
+  public RankGroup union(RankGroup other) {
+    return new RankGroup(
         Stream.concat(members.stream(), other.members.stream()).distinct().toList(),
         caller == null ? other.caller : caller);
   }
 
   /** The members that are also in the other group, in this group's order. */
-  public Group intersection(Group other) {
+  public RankGroup intersection(RankGroup other) {
     return filter(other::contains);
   }
 
   /** The members that are not in the other group. */
-  public Group difference(Group other) {
+  public RankGroup difference(RankGroup other) {
     return filter(member -> !other.contains(member));
   }
 
   /** The other group's rank for each of these ranks, or -1 where it lacks that member. */
-  public int[] translate(int[] ranks, Group other) {
+  public int[] translate(int[] ranks, RankGroup other) {
     return Arrays.stream(ranks)
         .map(rank -> other.ranks.getOrDefault(members.get(checkRank(rank)), -1))
         .toArray();
   }
 
   /** Whether the groups have the same members, in any order. */
-  public boolean hasSameMembers(Group other) {
+  public boolean hasSameMembers(RankGroup other) {
     return ranks.keySet().equals(other.ranks.keySet());
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Group group && members.equals(group.members);
+    return other instanceof RankGroup group && members.equals(group.members);
   }
 
   @Override
@@ -109,8 +109,8 @@ public final class Group {
     return ranks.containsKey(member);
   }
 
-  private Group filter(Predicate<Member> keep) {
-    return new Group(members.stream().filter(keep).toList(), caller);
+  private RankGroup filter(Predicate<Member> keep) {
+    return new RankGroup(members.stream().filter(keep).toList(), caller);
   }
 
   private BitSet checkDistinct(int[] chosen) {
