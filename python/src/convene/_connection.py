@@ -92,8 +92,8 @@ class Connection:
             raise PoolError(f"{command[0]!r} speaks version {hello.get('version')} of the protocol, and not {VERSION}")
         self.slots: int = hello["slots"]
         self.max_jobs: int = hello["maxJobs"]
-        self.max_line: int = hello["maxLine"]
-        self.max_input: int = hello["maxInput"]
+        self.max_line: int = hello["maxLineBytes"]
+        self.max_input: int = hello["maxInputBytes"]
 
     def end_requests(self) -> None:
         """Makes the process end, with any jobs that it still has."""

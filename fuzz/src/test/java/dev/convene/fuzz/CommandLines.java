@@ -81,7 +81,7 @@ record CommandLines(List<String> samples) implements FuzzTarget {
                 + "\r\n",
             "--rendezvous [fd00::1]:1 --host-count 9 --host-index 8 --secret-file f x\n\ufeff"
                 + "\u00e9".repeat(20),
-            "kubernetes --image r.example:5/i:1 --pods 2 --name n-1 --cpus-per-pod 0.5 --memory-per-pod 1.5G --run-as 0 -- x '$(A)'",
+            "kubernetes --image r.example:5/i:1 --pods 2 --name n-1 --cpus-per-pod 0.5 --mem-per-pod 1.5G --run-as 0 -- x '$(A)'",
             "kubernetes --image i --pods 1 --cpus-per-pod 5m --gpus-per-pod a.b/c=2 --volume v:/v -- --max-restarts 1 --grace 1m x"));
   }
 

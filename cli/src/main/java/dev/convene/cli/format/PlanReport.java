@@ -145,8 +145,7 @@ public record PlanReport(JobSpec spec, DryRun dryRun, DefaultOptions defaults, S
 
   private static void gpu(Gpu gpu, JsonGenerator json) throws IOException {
     json.writeNumberField("index", gpu.index());
-    String pci = gpu.location().pci();
-    json.writeStringField("pci", pci.isEmpty() ? null : pci);
+    json.writeStringField("pci", gpu.location().pci());
   }
 
   private void app(int app, JsonGenerator json) throws IOException {

@@ -126,7 +126,7 @@ final class JsonListing implements Listing {
     rankList("ranks", early.ranks(), out);
     rankList("awaited", early.awaited(), out);
     out.writeNumberField("rank", early.quoted());
-    Json.strings(out, "stderr", early.stderrTail());
+    Json.strings(out, "lastLines", early.stderrTail());
     out.writeEndObject();
   }
 

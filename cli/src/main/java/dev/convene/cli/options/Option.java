@@ -475,7 +475,7 @@ public enum Option {
       Topic.SUBCOMMAND, "cpus-per-pod", "N", "give each pod N CPUs, and so N slots (default: 1)"),
   POD_MEMORY(
       Topic.SUBCOMMAND,
-      "memory-per-pod",
+      "mem-per-pod",
       "SIZE",
       "give each pod this much memory, /dev/shm included (default: 2G)"),
   POD_GPUS(

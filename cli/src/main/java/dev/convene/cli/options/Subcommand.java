@@ -192,7 +192,7 @@ public enum Subcommand {
           case RUN -> option.isForJob();
           case POOL -> POOL_START.accepts(option) || POOL_STATUS.accepts(option);
           case POOL_START -> option.isForPoolStart() || option == Option.QUIET;
-          case POOL_STOP, POOL_DRAIN, POOL_WAIT -> option == Option.QUIET;
+          case POOL_STOP, POOL_DRAIN -> option == Option.QUIET;
           case POOL_GROW ->
               List.of(Option.HOSTS, Option.HOST_RANGES, Option.HOSTFILE, Option.QUIET)
                   .contains(option);
@@ -255,7 +255,7 @@ public enum Subcommand {
               option.topic == Option.Topic.STREAMS
                   ? option != Option.PTY && option != Option.MERGE && option != Option.SHOW_RANKS
                   : option == Option.SOME_RANKS || option == Option.QUIET;
-          case RELEASE, COMPLETION -> false;
+          case POOL_WAIT, RELEASE, COMPLETION -> false;
           case INSTALL_MPIRUN -> option == Option.DIALECT;
           case KILL -> option == Option.SIGNAL || option == Option.SOME_RANKS;
           case TRACE -> option == Option.FROM || option == Option.TO;

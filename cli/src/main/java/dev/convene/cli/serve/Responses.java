@@ -59,8 +59,8 @@ final class Responses {
           json.writeNumberField("version", VERSION);
           json.writeNumberField("slots", slots);
           json.writeNumberField("maxJobs", Session.MAX_JOBS);
-          json.writeNumberField("maxLine", RequestReader.MAX_LINE);
-          json.writeNumberField("maxInput", RequestParser.MAX_INPUT);
+          json.writeNumberField("maxLineBytes", RequestReader.MAX_LINE);
+          json.writeNumberField("maxInputBytes", RequestParser.MAX_INPUT);
         });
   }
 
@@ -91,8 +91,8 @@ final class Responses {
         "started",
         id,
         json -> {
-          json.writeStringField("job", name);
-          json.writeNumberField("size", placement.size());
+          json.writeStringField("jobId", name);
+          json.writeNumberField("rankCount", placement.size());
           List<String> hosts = placement.hosts().stream().map(Placement.Stop::name).toList();
           Json.strings(json, "hosts", hosts);
         });
@@ -111,7 +111,7 @@ final class Responses {
     Json.Fields fields =
         json -> {
           if (spawned != 0) {
-            json.writeNumberField("spawned", spawned);
+            json.writeNumberField("job", spawned);
           }
           json.writeNumberField("rank", output.rank());
           json.writeStringField("stream", output.stream().toString());

@@ -29,7 +29,7 @@ class KubernetesCommandTest {
     assertThat(
             manifests(
                 RIGHT
-                    + "--name n --cpus-per-pod 8 --memory-per-pod 1.5G --gpus-per-pod 2 --volume d.e-1://d/./"
+                    + "--name n --cpus-per-pod 8 --mem-per-pod 1.5G --gpus-per-pod 2 --volume d.e-1://d/./"
                     + " -- --max-restarts 4 --grace 1m --app file-in-the-image"))
         .contains(
             "'requests':{'cpu':'8','memory':'1536Mi','nvidia.com/gpu':'2'}",
@@ -77,7 +77,7 @@ class KubernetesCommandTest {
           --image --name -- x        | --image needs the name of a container image
           --pods 0 -- x              | --pods needs a whole number from 1 to 10000
           --cpus-per-pod 0.0 -- x    | a number of CPUs above 0
-          --memory-per-pod 16 -- x   | a size of 128M or more
+          --mem-per-pod 16 -- x   | a size of 128M or more
           --gpus-per-pod cpu=1 -- x  | a number of GPUs
           --volume data -- x         | a claim and an absolute path
           --volume d:/dev/shm -- x   | a path that no other volume has

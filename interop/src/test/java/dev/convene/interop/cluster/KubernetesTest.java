@@ -201,7 +201,7 @@ class KubernetesTest {
 
   private Path print(String options, Object... job) {
     // All pods must fit on a node of two cores.
-    String size = " --pods 3 --cpus-per-pod 0.1 --memory-per-pod 1G ";
+    String size = " --pods 3 --cpus-per-pod 0.1 --mem-per-pod 1G ";
     Outcome printed =
         sandbox
             .convene("kubernetes --image " + Kubernetes.IMAGE + size + options + " --")

@@ -80,7 +80,7 @@ class EarlyFinalizeTest {
                 && lines.getLast().equals("  | ValueError: no such mesh"));
     assertThat(asking.with("--json").run().expect(0).stdout())
         .containsSubsequence(
-            "\"finalizing\":{\"ranks\":[1],\"awaited\":[0,2],\"rank\":1,\"stderr\":[",
+            "\"finalizing\":{\"ranks\":[1],\"awaited\":[0,2],\"rank\":1,\"lastLines\":[",
             "no such mesh\"]}");
     assertThat(job.signal("TERM").finish().expect(143).lines()).containsExactly("3", "3", "3");
   }
