@@ -129,7 +129,8 @@ public final class BatchCommand {
     if (!style.files().isEmpty()
         || style.document().flatMap(OutputStyle.Document::file).isPresent()) {
       throw new JobException(
-          "every job would write over the same output files; use --output-dir DIR, or name the files on each line");
+          "only a line can name output files, so that no job writes over another's; use --output-dir DIR, or put the option "
+              + (line.inlineJob().isPresent() ? "after --" : "on each line"));
     }
     return sample;
   }

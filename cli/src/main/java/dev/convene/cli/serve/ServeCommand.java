@@ -59,7 +59,7 @@ public final class ServeCommand {
     var sample = new Request.Submit(0, List.of("true"), List.of(), Stdin.NONE, Optional.empty());
     if (!Session.parse(line, sample, warning -> {}).style().files().isEmpty()) {
       throw new JobException(
-          "every job would write over the same output files; name the files in each job's words");
+          "only a job's own words can name output files, so that no job writes over another's");
     }
   }
 

@@ -104,7 +104,7 @@ class BatchTest {
       batch --log jobs jobs          | not a batch's log
       batch --log later jobs         | version 2
       batch --output-dir jobs jobs   | not a folder
-      batch --output dir=out jobs    | same output files
+      batch --output dir=out jobs    | only a line can name output files
       batch --retries -1 jobs        | from 0
       batch --timeout soon -         | --timeout
       """)

@@ -152,7 +152,7 @@ class ServeTest {
   @CsvSource({
     "lab, give --pool NAME",
     "-n x, -n needs",
-    "--output-filename out, the same output files",
+    "--output-filename out, can name output files",
     "--pool p --fan-out 2, --fan-out is not for",
   })
   void aMistakeInItsOptionsGetsNoGreeting(String words, String reason, Sandbox sandbox) {

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
+import dev.convene.interop.fixture.Running;
 import org.junit.jupiter.api.Test;
 
 /** A batch with {@code --each} and {@code --params}, and the options that go with them. */
@@ -154,6 +155,31 @@ class SweepTest {
         .contains("the batch stopped short: 3 jobs have failed", "line 1 (A=1 B=1) 'false 1 1'")
         .containsPattern("0 passed, \\d\\d? failed, 9999999999\\d\\d not run");
     sandbox.assertNothingLeft();
+  }
+
+  @Test
+  void haltAtTheLastJobLeavesNothingOut(Sandbox sandbox) {
+    Outcome batch =
+        sandbox.convene("batch -H localhost:1 --halt 1 --each A=true,false -- {A}").run();
+
+    assertThat(batch.expect(1).stderr()).startsWith("convene: 1 passed, 1 failed, in ");
+  }
+
+  @Test
+  void haltDoesNotWaitForAnotherLineOfStdin(Sandbox sandbox) {
+    Running batch = sandbox.convene("batch -n 1 --halt 1 -").start().type("false\n");
+
+    batch.awaitStderr("the batch stopped short: 1 job has failed").finish().expect(1);
+  }
+
+  @Test
+  void outputFilesAreNamedOnTheLine(Sandbox sandbox) {
+    Command batch = sandbox.convene("batch -n 1 --each A=1,2");
+
+    assertThat(batch.with("--output-filename", "o{A}", "--", "true").run().expect(125).stderr())
+        .contains("only a line can name output files", "after --");
+    batch.with("--", "--output-filename", "o{A}", "echo", "{A}").run().expect(0);
+    assertThat(sandbox.file("o2/1/rank.0/stdout")).hasContent("2");
   }
 
   @Test

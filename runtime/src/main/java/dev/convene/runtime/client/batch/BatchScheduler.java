@@ -124,6 +124,8 @@ public final class BatchScheduler {
       Runnable event = events.poll(TICK_MILLIS, TimeUnit.MILLISECONDS);
       if (event != null) {
         event.run();
+      } else if (running.isEmpty()) {
+        limits.inputRemains();
       }
       withdrawAtLimit();
       confirm();
@@ -160,6 +162,7 @@ public final class BatchScheduler {
 
     @Override
     public void refused(String error) {
+      limits.inputRemains();
       limits.countFailure();
       listener.refused(error);
     }

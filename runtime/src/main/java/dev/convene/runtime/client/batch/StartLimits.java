@@ -35,8 +35,6 @@ final class StartLimits {
       int most = config.halt().getAsInt();
       String jobs = most == 1 ? "1 job has" : most + " jobs have";
       reached = new Failure.Unable(1, jobs + " failed, which is the limit of --halt");
-      // Do not wait for another line of stdin, only to learn that work remains.
-      workRemains = true;
     } else if (config.lastStart().filter(Instant.now()::isAfter).isPresent()) {
       reached = LATE;
     }
@@ -51,6 +49,11 @@ final class StartLimits {
   /** Notes that a job has not run because of the limit. */
   void leftOut() {
     workRemains = true;
+  }
+
+  /** Notes that more input may come. After {@code --halt}, the batch does not wait for it. */
+  void inputRemains() {
+    workRemains |= reached != null && !reached.equals(LATE);
   }
 
   /** The reason to end the batch when no job runs, if a limit has cut it short. */
