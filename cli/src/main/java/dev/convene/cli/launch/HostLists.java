@@ -43,7 +43,9 @@ final class HostLists {
   private final String localHost;
   private final boolean readsFiles;
   private final boolean listed;
+  private final boolean pooled;
   private final Optional<Setting> defaultFile;
+  private final OptionalInt defaultSlots;
   private final List<HostEntry> allocation;
   private final List<List<HostEntry>> components = new ArrayList<>();
   private final Map<String, List<HostEntry>> files = new HashMap<>();
@@ -55,6 +57,8 @@ final class HostLists {
 
   /** The placement of the program whose hosts are being worked out. */
   private PlacementOptions placement;
+
+  private boolean tookDefaultSlots;
 
   /** The hosts that have {@code met} at a rendezvous take the place of an allocation. */
   HostLists(
@@ -71,12 +75,20 @@ final class HostLists {
     placement = placements.of(0);
     localHost = line.caller().host();
     // A job in a pool chooses from the pool's hosts, which only the pool knows.
-    boolean pooled = line.all().has(Option.POOL);
+    pooled = line.all().has(Option.POOL);
+    // Open MPI's parameter for the same means nothing to Hydra.
+    defaultSlots =
+        line.all()
+                .last(Option.DEFAULT_SLOTS)
+                .filter(slots -> !line.hydra() || slots.flag().endsWith("-default-slots"))
+                .isPresent()
+            ? line.all().count(Option.DEFAULT_SLOTS)
+            : OptionalInt.empty();
     if (pooled || !met.isEmpty()) {
       allocation = new ArrayList<>(met);
-      OptionalInt slots = pooled ? OptionalInt.empty() : line.all().count(Option.DEFAULT_SLOTS);
-      if (slots.isPresent()) {
-        allocation.replaceAll(host -> host.slots(slots.getAsInt()));
+      if (defaultSlots.isPresent() && !met.isEmpty()) {
+        tookDefaultSlots = true;
+        allocation.replaceAll(host -> host.slots(defaultSlots.getAsInt()));
       }
     } else {
       allocation = withOwnName(Allocation.of(line.caller().environment(), line.caller().files()));
@@ -111,6 +123,7 @@ final class HostLists {
   boolean isImplicit() {
     return allocation.isEmpty()
         && placement.slotsPerEntry().isEmpty()
+        && defaultSlots.isEmpty()
         && seats.isEmpty()
         && !listed
         && defaultFile.isEmpty();
@@ -125,7 +138,7 @@ final class HostLists {
     List<HostEntry> entries = new ArrayList<>(named(program));
     if (entries.isEmpty()
         && !listed
-        && (placement.slotsPerEntry().isPresent() || placement.noLocal())) {
+        && (placement.slotsPerEntry().isPresent() || placement.noLocal() || (defaultSlots.isPresent() && !pooled))) {
       entries.add(HostEntry.of(localHost));
     }
     if (placement.noLocal()
@@ -137,6 +150,9 @@ final class HostLists {
       int slots = placement.slotsPerEntry().getAsInt();
       entries.replaceAll(entry -> entry.slots(slots));
     }
+    if (!pooled) {
+      entries.replaceAll(this::withDefaultSlots);
+    }
     for (HostEntry entry : Hosts.merged(entries)) {
       used.putIfAbsent(entry.name().toLowerCase(Locale.ROOT), entry);
     }
@@ -144,6 +160,27 @@ final class HostLists {
         entry ->
             entry.name(requireNonNull(used.get(entry.name().toLowerCase(Locale.ROOT))).name()));
     return entries;
+  }
+
+  private HostEntry withDefaultSlots(HostEntry entry) {
+    if (entry.slots().isPresent() || defaultSlots.isEmpty()) {
+      return entry;
+    }
+    tookDefaultSlots = true;
+    return entry.slots(defaultSlots.getAsInt());
+  }
+
+  /** Call it after {@link #of} for all programs. A site's default earns no warning. */
+  void warnOfUnusedDefaultSlots() {
+    Setting given = line.all().last(Option.DEFAULT_SLOTS).orElse(null);
+    if (given != null && !tookDefaultSlots && !line.implied().list().contains(given)) {
+      warn.accept(
+          given.flag()
+              + " is ignored: "
+              + (pooled
+                  ? "the pool's hosts have their slots already"
+                  : "each host has a number of slots already; in -H, NAME has one, and NAME:* the default"));
+    }
   }
 
   private boolean countsOverridePerHost(int program) {
@@ -270,11 +307,9 @@ final class HostLists {
     List<HostEntry> entries = files.get(name);
     if (entries == null) {
       entries = new ArrayList<>(Hostfile.read(line.caller().files().text(name)));
-      OptionalInt defaultSlots =
-          line.hydra() ? OptionalInt.of(1) : line.all().count(Option.DEFAULT_SLOTS);
-      if (defaultSlots.isPresent()) {
-        entries.replaceAll(
-            entry -> entry.slots().isPresent() ? entry : entry.slots(defaultSlots.getAsInt()));
+      entries.replaceAll(this::withDefaultSlots);
+      if (line.hydra()) {
+        entries.replaceAll(entry -> entry.slots().isPresent() ? entry : entry.slots(1));
       }
       entries = source.isPresent() ? namesOnly(entries, source.get()) : entries;
       entries = selectFrom(entries, allocation, "the allocation");

@@ -17,7 +17,6 @@ import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Patience;
-import dev.convene.runtime.job.options.AccessOptions;
 import dev.convene.runtime.job.options.JobOptions;
 import dev.convene.runtime.job.options.JvmSettings;
 import dev.convene.runtime.main.Caller;
@@ -43,15 +42,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
         new HostLists(
             line, new ProgramPlacements(line, warning -> {}), List.of(), HostFiles.READ, warn);
     hosts.of(0);
-    Cluster named = cluster(line, hosts, warn);
-    if (!line.all().has(Option.DEFAULT_SLOTS)) {
-      return named;
-    }
-    List<HostEntry> entries =
-        named.hosts().isEmpty() ? List.of(HostEntry.of(line.caller().host())) : named.hosts();
-    return new Cluster(
-        entries.stream().map(host -> AccessOptions.withDefaultSlots(named.access(), host)).toList(),
-        named.access());
+    return cluster(line, hosts, warn);
   }
 
   /** The hosts that a command line adds to a pool. */
@@ -111,6 +102,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
       warnOfTwoCounts(line.programs().get(apps.size()).own(), warn);
       apps.add(app(line, apps.size(), hosts, environments));
     }
+    hosts.warnOfUnusedDefaultSlots();
     Duration timeout = all.time(Option.TIMEOUT, Duration.ZERO);
     Patience patience =
         new Patience(

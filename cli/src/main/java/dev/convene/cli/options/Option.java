@@ -99,7 +99,7 @@ public enum Option {
   NO_LOCAL(Topic.PLACEMENT, "nolocal !skip-launch-node", "", "put no rank on this host"),
   DEFAULT_HOSTFILE(
       Topic.PLACEMENT, "default-hostfile", "FILE", "the hosts to use, or to choose from with -H"),
-  DEFAULT_SLOTS(Topic.PLACEMENT, "default-slots", "N", "the slots of a host whose line gives none"),
+  DEFAULT_SLOTS(Topic.PLACEMENT, "default-slots", "N", "the slots of a host that has no number (default: its cores)"),
   UNIVERSE(Topic.PLACEMENT, "!usize", "N", "the value of MPI_UNIVERSE_SIZE"),
   REPORT_BINDINGS(
       Topic.PLACEMENT,

@@ -40,6 +40,11 @@ class HostListsTest {
       -hosts own,a -skip-launch-node p                       | a
       --hostfile bare p                                      | a a a a b b b b
       --hostfile bare --dialect hydra p                      | a b
+      --default-slots 3 p                                    | own own own
+      --default-slots 3 --dialect hydra p                    | own own own
+      --default-slots 2 -H a,b:*,c:3 p                       | a b b c c c
+      --default-slots 2 -f bare p                            | a a b b
+      OMPI_MCA_orte_set_default_slots=2 -f bare p            | a b
       -f bare p                                              | a b
       -f bare --dialect openmpi -n 5 p                       | a a a a b
       --hostfile ompi -H a p                                 | a
@@ -103,6 +108,23 @@ class HostListsTest {
       """)
   void refuses(String line, String complaint) {
     shell.assertRefuses(line, complaint);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "--default-slots 2 p, 0",
+    "--default-slots 2 --hostfile bare --pool x p, 0",
+    "OMPI_MCA_orte_set_default_slots=2 -H a p, 0",
+    "--default-slots 2 -H a p, 1",
+    "PBS_NODEFILE=pbs --default-slots 2 p, 1",
+    "--default-slots 2 --pool x p, 1"
+  })
+  void defaultSlotsThatNoHostTakesEarnAWarning(String line, int warnings) throws JobException {
+    shell.parse(line);
+
+    assertThat(shell.warnings)
+        .hasSize(warnings)
+        .allMatch(text -> text.startsWith("--default-slots is ignored: "));
   }
 
   @Test
