@@ -99,7 +99,7 @@ final class PoolCommand {
       throw new JobException("name the hosts to add, with -H or --hostfile");
     }
     List<HostEntry> hosts = ParsedJob.hosts(line, say);
-    try (RemotePool pool = RemotePool.connect(name)) {
+    try (RemotePool pool = connect(name)) {
       Growth growth = PoolBackend.await(pool.grow(hosts));
       growth
           .present()
@@ -128,7 +128,7 @@ final class PoolCommand {
     if (operands.size() < 3) {
       throw new JobException("usage: convene pool drain NAME HOST...");
     }
-    try (RemotePool pool = RemotePool.connect(operands.get(1))) {
+    try (RemotePool pool = connect(operands.get(1))) {
       for (String host : PoolBackend.await(pool.drain(operands.subList(2, operands.size())))) {
         sayer(line).accept("host " + host + " gets no new jobs, and leaves when no job needs it");
       }
@@ -152,7 +152,7 @@ final class PoolCommand {
           throw new JobException(
               RawText.quoted(job) + " is no id of a detached job, which is such as lab.2");
         } else if (!pools.containsKey(parts[0])) {
-          pools.put(parts[0], RemotePool.connect(parts[0]));
+          pools.put(parts[0], connect(parts[0]));
         }
         results.add(requireNonNull(pools.get(parts[0])).awaitDetached(Ranges.number(parts[1])));
       }
@@ -186,7 +186,7 @@ final class PoolCommand {
       throw new JobException("say which pool to stop: " + String.join(", ", running));
     }
     try (RemotePool pool =
-        RemotePool.connect(name.orElse(running.size() == 1 ? running.getFirst() : DEFAULT))) {
+        connect(name.orElse(running.size() == 1 ? running.getFirst() : DEFAULT))) {
       pool.stop();
     }
     return 0;
@@ -207,6 +207,10 @@ final class PoolCommand {
     return 0;
   }
 
+  private static RemotePool connect(String name) throws JobException {
+    return RemotePool.connect(name).reportingSilence();
+  }
+
   private static Consumer<String> sayer(CommandLine line) {
     return line.all().has(Option.QUIET) ? text -> {} : StandardStreams::sayNow;
   }
@@ -218,7 +222,7 @@ final class PoolCommand {
   }
 
   private static PoolSnapshot snapshotOf(String name) throws JobException {
-    try (RemotePool pool = RemotePool.connect(name)) {
+    try (RemotePool pool = connect(name)) {
       return PoolBackend.await(pool.snapshot());
     }
   }

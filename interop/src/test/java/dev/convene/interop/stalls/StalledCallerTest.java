@@ -10,6 +10,9 @@ import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The command ends on a signal or a time-out, though its streams or its pool have stalled. */
@@ -78,6 +81,27 @@ class StalledCallerTest {
     sandbox.signal("CONT", pool);
     Await.until("the rank's end", () -> sandbox.processes("sleep").isEmpty());
     sandbox.convene("pool stop p").run().expect(0);
+  }
+
+  @Test
+  @Tag("long")
+  void aCommandOnAStoppedPoolNamesItAndGoesOnWithIt(Sandbox sandbox) {
+    sandbox.convene("pool start p").run().expect(0);
+    ProcessHandle pool = Where.HERE.node(sandbox);
+
+    sandbox.signal("STOP", pool);
+    List<Running> others =
+        Stream.of("pool status p", "pool drain p a", "pool wait p.1", "--pool p --detach true")
+            .map(words -> sandbox.convene(words).start())
+            .toList();
+    Running stop = sandbox.convene("pool stop p").start();
+    others.forEach(command -> command.awaitStderr("pool 'p' has not answered for 3 s"));
+    stop.awaitStderr("pool 'p' has not answered for 3 s");
+    sandbox.signal("CONT", pool);
+
+    stop.finish().expect(0);
+    others.forEach(Running::finish);
+    sandbox.assertNothingLeft();
   }
 
   @Test

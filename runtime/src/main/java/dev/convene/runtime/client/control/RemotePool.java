@@ -44,6 +44,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import dev.convene.runtime.client.console.StandardStreams;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,6 +73,7 @@ public final class RemotePool implements PoolBackend, InspectablePool {
   private final CompletableFuture<Failure> lost = new CompletableFuture<>();
   private final Runnable unwatchThreads;
   private final PoolWatch watch;
+  private volatile boolean reportsSilence;
 
   private RemotePool(PoolKind kind, String description, ControlLoop loop, String path)
       throws JobException {
@@ -180,7 +182,7 @@ public final class RemotePool implements PoolBackend, InspectablePool {
     Map<StreamName, Template> files = new EnumMap<>(StreamName.class);
     style.files().forEach((stream, name) -> files.put(stream, name.under(directory)));
     String stem = directory + "/convene-" + pool + ".";
-    try (RemotePool remote = connect(pool)) {
+    try (RemotePool remote = connect(pool).reportingSilence()) {
       var request =
           new ControlRequest.Detach(
               remote.newTag(), spec, style.tag(), style.stamped(), files, stem);
@@ -199,6 +201,12 @@ public final class RemotePool implements PoolBackend, InspectablePool {
     } catch (JobException notListening) {
       return Optional.empty();
     }
+  }
+
+  /** For a command that has no job to tell: says on stderr when the pool falls silent. */
+  public RemotePool reportingSilence() {
+    reportsSilence = true;
+    return this;
   }
 
   @Override
@@ -333,6 +341,16 @@ public final class RemotePool implements PoolBackend, InspectablePool {
 
   private void silentFor(Duration time) {
     jobs.forEach(job -> job.poolIsSilent(time));
+    if (reportsSilence && time.equals(GIVE_UP)) {
+      StandardStreams.sayNow(silenceOf(time));
+    }
+  }
+
+  private String silenceOf(Duration time) {
+    return description
+        + " has not answered for "
+        + Times.format(time)
+        + "; its process may be stopped";
   }
 
   private void failAll(String reason) {
@@ -394,11 +412,7 @@ public final class RemotePool implements PoolBackend, InspectablePool {
         fail(tag, cause);
       } else if (!toldOfSilence && time.compareTo(patience.stallAfter()) >= 0) {
         toldOfSilence = true;
-        observer.notice(
-            description
-                + " has not answered for "
-                + Times.format(patience.stallAfter())
-                + "; its process may be stopped");
+        observer.notice(silenceOf(patience.stallAfter()));
       }
     }
 
