@@ -11,6 +11,8 @@ import dev.convene.interop.fixture.Sandboxed;
 import dev.convene.interop.fixture.Terminal;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.api.Test;
 
 /** Jobs whose files are in a directory that only host1 has. */
@@ -51,6 +53,18 @@ class StagingTest {
 
     assertThat(sandbox.shell(script).run().expect(0).lines())
         .containsExactly("kit/bin/app", "results");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"link, link", "link/.., outer", "link/./deep/../../, outer", "far/.., outer", "top/outer/.., top"})
+  void aCopyHasTheNameOfWhatItsPathLeadsTo(String path, String name, Sandbox sandbox) {
+    String script =
+        """
+        mkdir -p top/outer/inner/deep; ln -s top/outer/inner link; ln -s "$PWD/link" far
+        convene -n 1 --stage "$1" sh -c 'ls "$CONVENE_STAGE"'
+        """;
+
+    assertThat(sandbox.shell(script).with(path).run().expect(0).lines()).containsExactly(name);
   }
 
   @Test

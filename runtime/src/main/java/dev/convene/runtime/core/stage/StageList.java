@@ -78,7 +78,11 @@ public final class StageList {
 
   /** Adds a file or a folder, under the last name in its path. */
   public void add(String path) throws JobException {
-    add(lastName(path), path);
+    String name = lastName(withoutUps(path));
+    if (name.isEmpty()) {
+      throw new JobException(RawText.quoted(path) + " is the root directory");
+    }
+    add(name, path);
   }
 
   public List<Entry> entries() {
@@ -234,18 +238,27 @@ public final class StageList {
     }
   }
 
-  private static String lastName(String path) throws JobException {
-    Deque<String> names = new ArrayDeque<>();
+  /** The path with no "..". One that follows a link leads above the link's target, and not back. */
+  private String withoutUps(String path) throws JobException {
+    int up = (path + "/").indexOf("/../");
+    if (up < 0) {
+      return path;
+    }
+    String before = path.substring(0, up).replaceAll("(/\\.?)+$", "");
+    String parent = before.substring(0, Math.max(0, before.lastIndexOf('/')));
+    if (before.isEmpty() || files.status(before, false).isSameFile(files.status(before, true))) {
+      return withoutUps(parent + path.substring(up + 3));
+    }
+    String target = files.readLink(before);
+    return withoutUps((target.startsWith("/") ? "" : parent + "/") + target + path.substring(up));
+  }
+
+  /** It is empty for the root directory. */
+  private static String lastName(String path) {
+    String last = "";
     for (String name : path.split("/", -1)) {
-      if (name.equals("..")) {
-        names.pollLast();
-      } else if (!name.isEmpty() && !name.equals(".")) {
-        names.add(name);
-      }
+      last = name.isEmpty() || name.equals(".") ? last : name;
     }
-    if (names.isEmpty()) {
-      throw new JobException(RawText.quoted(path) + " is the root directory");
-    }
-    return names.getLast();
+    return last;
   }
 }
