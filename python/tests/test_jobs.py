@@ -260,6 +260,9 @@ class CommandsTest(SharedPoolCase):
             (ValueError, "timeout must be above 0", lambda: self.pool.with_options(timeout=0)),
             (TypeError, "'A' has the type int", lambda: self.pool.with_options(env={"A": 1})),
             (TypeError, "and not hosts", lambda: self.pool.with_options(hosts="a")),
+            (ValueError, "-np; use the argument ranks", lambda: self.pool.with_options(options=["-np", "2"])),
+            (ValueError, "--wdir; use the argument cwd", lambda: self.pool.with_options(options=["--wdir=/"])),
+            (ValueError, "pool_options cannot hold -n", lambda: convene.Executor(pool_options=["-n", "2"])),
             (ValueError, "has its hosts already", lambda: convene.Executor(pool="p", hosts="localhost")),
         ]:
             with self.subTest(text), self.assertRaisesRegex(kind, text):

@@ -15,7 +15,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from convene._jobs import CommandJob, FunctionJob, Job
-from convene._options import Changes, JobOptions, Word, count, from_word, to_word, to_words
+from convene._options import Changes, JobOptions, Word, count, from_word, to_options, to_word, to_words
 from convene._session import Session
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class Executor(concurrent.futures.Executor):
             raise ValueError('a lasting pool has its hosts already; choose among them with options=["-H", ...]')
         words = [] if pool is None else ["--pool", pool]
         words += [] if hosts is None else ["-H", hosts]
-        words = to_words("pool and hosts", words) + to_words("pool_options", pool_options)
+        words = to_words("pool and hosts", words) + to_options("pool_options", pool_options)
         self._first_directory = os.getcwd()
         self._shared = _SharedSession(Session([os.fsdecode(executable), "pool", "serve", *map(from_word, words)]))
 

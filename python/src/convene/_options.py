@@ -9,6 +9,20 @@ from typing import TypeAlias, TypedDict
 Word: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 
+# The launch options that an argument of Executor stands for. Given twice, one would override the other in silence.
+_ARGUMENT_OF_OPTION = {
+    name: argument
+    for argument, names in {
+        "ranks": "n np c",
+        "threads": "threads",
+        "gpus_per_rank": "gpus-per-rank gpus-per-task gpus-per-proc",
+        "timeout": "timeout",
+        "cwd": "wdir wd gwdir",
+    }.items()
+    for name in names.split()
+}
+
+
 class Changes(TypedDict, total=False):
     """What `Executor.with_options` takes."""
 
@@ -46,7 +60,7 @@ class JobOptions:
             if not name or "=" in name:
                 raise ValueError(f"{name!r} cannot name a variable")
             words += ["-x", to_word(f"{name}={value}")]
-        return words + to_words("options", self.options)
+        return words + to_options("options", self.options)
 
 
 def count(name: str, value: int) -> int:
@@ -83,3 +97,13 @@ def to_words(name: str, words: Iterable[Word]) -> list[str]:
         return [to_word(word) for word in words]
     except TypeError as error:
         raise TypeError(f"{name} must be a list of strings, bytes or paths: {error}") from None
+
+
+def to_options(name: str, words: Iterable[Word]) -> list[str]:
+    """As `to_words`, for launch options. It refuses those that have an argument of their own."""
+    options = to_words(name, words)
+    for word in options:
+        flag = word.partition("=")[0]
+        if flag.startswith("-") and (argument := _ARGUMENT_OF_OPTION.get(flag.lstrip("-"))):
+            raise ValueError(f"{name} cannot hold {flag}; use the argument {argument}")
+    return options
