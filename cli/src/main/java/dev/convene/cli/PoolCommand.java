@@ -49,7 +49,7 @@ final class PoolCommand {
     return new JobException(
         operands.isEmpty() || operands.size() > 2
             ? "usage: convene pool start|stop|status|log|grow|join|drain|wait|serve [NAME]"
-            : "a pool can start, stop, grow, drain, serve, be joined, wait for a job or give its status or log, not "
+            : "pool needs start, stop, status, log, grow, join, drain, wait or serve, not "
                 + RawText.quoted(operands.getFirst()));
   }
 
@@ -150,7 +150,7 @@ final class PoolCommand {
         String[] parts = job.split("\\.", 2);
         if (parts.length < 2 || Ranges.number(parts[1]) < 1) {
           throw new JobException(
-              RawText.quoted(job) + " is no id of a detached job, which is such as lab.2");
+              RawText.quoted(job) + " is not the id of a detached job, such as lab.2");
         } else if (!pools.containsKey(parts[0])) {
           pools.put(parts[0], connect(parts[0]));
         }

@@ -54,7 +54,7 @@ final class NumberColumns {
         column++) {
       if (rows > 2 && others.get(column).size() == 1) {
         String problem =
-            "is the only value of " + RawText.quoted(names.get(column)) + " that is no number";
+            "is the only value of " + RawText.quoted(names.get(column)) + " that is not a number";
         all.add(others.get(column).getFirst().warning(problem));
       }
     }

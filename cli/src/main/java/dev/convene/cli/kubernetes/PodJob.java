@@ -33,7 +33,7 @@ record PodJob(List<String> words, int maxRestarts, Duration grace, boolean torch
       Option option = setting.option();
       if (!option.isForJob()) {
         throw new JobException(
-            setting.flag() + " is no launch option; those of convene kubernetes go before --");
+            setting.flag() + " is not a launch option; those of 'convene kubernetes' go before --");
       } else if (option.isForRendezvous() || !RendezvousOptions.allows(option)) {
         throw new JobException(
             setting.flag() + " is not for a job on Kubernetes, whose hosts are its pods");

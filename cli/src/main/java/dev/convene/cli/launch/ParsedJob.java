@@ -150,7 +150,7 @@ public record ParsedJob(JobSpec spec, Cluster cluster, OutputStyle style) {
       warn.accept(
           "-c is another name of -n, as in mpirun, so the count of ranks is "
               + counts.getLast().count()
-              + "; --cpus-per-proc gives each rank several cores");
+              + "; --cpus-per-rank gives each rank several cores");
     }
   }
 

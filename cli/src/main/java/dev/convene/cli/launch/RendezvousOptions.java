@@ -87,7 +87,7 @@ public record RendezvousOptions(Rendezvous rendezvous, int hostCount, OptionalIn
       return Optional.empty();
     } else if (access.engine() == Access.Engine.SLURM) {
       throw new JobException(
-          "a host that joins at --rendezvous is no task of srun; start this pool with --starter ssh");
+          "a host that joins at --rendezvous is not a task of srun; start this pool with --starter ssh");
     }
     return Optional.of(required(line));
   }

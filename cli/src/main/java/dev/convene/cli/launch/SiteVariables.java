@@ -68,7 +68,7 @@ final class SiteVariables {
         && starter.text().equals("slurm")
         && line.implied().list().contains(starter)
         && !line.caller().environment().containsKey("SLURM_JOB_ID")) {
-      throw new JobException("this is no job of Slurm");
+      throw new JobException("this is not a Slurm allocation");
     }
   }
 

@@ -124,7 +124,7 @@ public record DefaultOptions(List<Entry> entries) {
     if (programs.size() > 1 || !rest.isEmpty()) {
       throw new JobException(
           RawText.quoted(rest.isEmpty() ? ":" : rest.getFirst())
-              + " is no option; write options as on a command line, such as --timeout 60");
+              + " is not an option; write options as on a command line, such as --timeout 60");
     }
     List<Setting> settings = programs.getFirst().own().list();
     for (Setting setting : settings) {

@@ -128,7 +128,7 @@ final class HydraVariables {
           unless(off, "-ppn always overrides the allocation's counts");
       case "I_MPI_PIN_RESPECT_CPUSET" ->
           unless(!off, "ranks always keep to the CPUs that Convene may use");
-      case "I_MPI_PIN_RESPECT_HCA" -> unless(off, "pinning takes no account of network adapters");
+      case "I_MPI_PIN_RESPECT_HCA" -> unless(off, "pinning takes no account of network cards");
       case "I_MPI_PIN_MODE" -> unless(!word.equals("lib"), "Convene binds a rank before it starts");
       case "HYDRA_TOPOLIB", "I_MPI_HYDRA_TOPOLIB" -> "Convene reads the topology from Linux";
       case "HYDRA_DEBUG", "I_MPI_HYDRA_DEBUG" -> unless(off, "--verbose says what Convene does");

@@ -369,7 +369,7 @@ public enum Option {
   DEBUG_RANK(Topic.JVM, "debug-rank", "N[:PORT]", "rank N waits for a Java debugger, on loopback"),
 
   STAGE(
-      Topic.STAGING, "stage", "PATH", "copy this file or folder to each host, into $CONVENE_STAGE"),
+      Topic.STAGING, "stage", "PATH", "copy this file or directory to each host, into $CONVENE_STAGE"),
   STAGE_PROGRAM(
       Topic.STAGING,
       "stage-program preload-binary",
@@ -382,7 +382,7 @@ public enum Option {
       "start ranks there on every host, not only where this directory is missing"),
   PRELOAD_FILES(Topic.STAGING, "preload-files", "A,B,...", "the same as --stage for each of these"),
   STAGE_DIRECTORY(
-      Topic.STAGING, "stage-dir", "DIR", "make that folder in DIR (default: each host's $TMPDIR)"),
+      Topic.STAGING, "stage-dir", "DIR", "make that directory in DIR (default: each host's $TMPDIR)"),
 
   STARTER(
       Topic.HOSTS,

@@ -29,7 +29,7 @@ final class UnknownOptions {
           "nproc-per-node nproc_per_node: use -N for the ranks on each host, and --torch-env for torchrun's variables",
           "ntasks-per-node: use -N",
           "ntasks: use -n",
-          "cpus-per-task: use --threads or --cpus-per-proc",
+          "cpus-per-task: use --threads or --cpus-per-rank",
           "nodes nnodes nodelist: name the hosts with -H or --hostfile");
 
   private record Refusal(Subcommand command, String flag, String message) {}

@@ -65,7 +65,7 @@ public final class TraceCommand {
 
   static TraceFolder folder(String name) throws JobException {
     if (name.codePoints().anyMatch(RawText::isStrayByte)) {
-      throw new JobException("a trace's folder needs a name in UTF-8, not " + RawText.quoted(name));
+      throw new JobException("a trace's directory needs a name in UTF-8, not " + RawText.quoted(name));
     }
     return new TraceFolder(Path.of(name));
   }
@@ -90,7 +90,7 @@ public final class TraceCommand {
     String kind =
         switch (failure) {
           case AccessDeniedException _ -> ": permission denied";
-          case NoSuchFileException _ -> ": no such file or folder";
+          case NoSuchFileException _ -> ": no such file or directory";
           case FileAlreadyExistsException _ -> " is in the way";
           default -> "";
         };

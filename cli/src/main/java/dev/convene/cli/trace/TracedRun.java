@@ -61,7 +61,7 @@ public final class TracedRun {
       if (folder.holdsTrace() && !all.has(Option.TRACE_OVERWRITE)) {
         throw new JobException(
             RawText.quoted(name)
-                + " holds an earlier trace; name another folder, or add --trace-overwrite");
+                + " holds an earlier trace; name another directory, or add --trace-overwrite");
       }
       folder.clear();
       folder.begin();

@@ -70,7 +70,7 @@ class ParameterTableTest {
   void theOneWordAmongNumbersIsKeptWithAWarning() throws JobException {
     assertThat(cells("T,b\nK,x\n1.5,y\n-2e3,3\n4,5\n".getBytes(UTF_8))).startsWith("T=K");
     assertThat(warnings)
-        .containsExactly("t, line 2: 'K' is the only value of 'T' that is no number");
+        .containsExactly("t, line 2: 'K' is the only value of 'T' that is not a number");
   }
 
   static Stream<Arguments> refused() {

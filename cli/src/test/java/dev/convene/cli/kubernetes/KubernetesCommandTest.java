@@ -58,7 +58,7 @@ class KubernetesCommandTest {
           """
           --                         | no program to run
           -n 2 x                     | -n is not for kubernetes
-          -- --pods 2 x              | --pods is no launch option
+          -- --pods 2 x              | --pods is not a launch option
           -- -H a x                  | -H is not for a job on Kubernetes
           -- x : --host-count 2 y    | --host-count is not for a job on Kubernetes
           -- --gpus-per-rank 1 x     | give --gpus-per-pod N

@@ -92,7 +92,7 @@ class OtherLaunchersTest {
       PRTE_MCA_anything=1                            | PRTE_MCA_anything is ignored
       OMPI_MCA_oob_tcp_if_include=eth0               | OMPI_MCA_oob_tcp_if_include is ignored: use --iface
       OMPI_MCA_plm=alps                              | OMPI_MCA_plm is ignored
-      OMPI_MCA_plm=slurm                             | OMPI_MCA_plm is ignored: this is no job of Slurm
+      OMPI_MCA_plm=slurm                             | OMPI_MCA_plm is ignored: this is not a Slurm allocation
       I_MPI_HYDRA_IFACE=absent0                      | I_MPI_HYDRA_IFACE is ignored: this host has no interface
       MPIEXEC_PORT_RANGE=any OMPI_MCA_routed_radix=4 | MPIEXEC_PORT_RANGE is ignored
       OMPI_MCA_rmaps_base_mapping_policy=dist:span   | OMPI_MCA_rmaps_base_mapping_policy is ignored: cannot map

@@ -81,7 +81,7 @@ class GridEngineTest {
           runJob(cluster, sandbox, "one 2", "convene --starter sge --remote-convene /no/it true");
 
       assertThat(overSsh.expect(125).stderr())
-          .contains("a job of Grid Engine, where --starter sge needs no ssh");
+          .contains("an allocation of Grid Engine, where --starter sge needs no ssh");
       assertThat(loose.expect(125).stderr()).contains("didn't accept task", "control_slaves TRUE");
       assertThat(missing.expect(125).stderr()).contains("there is no Convene at '/no/it'");
       awaitNothingLeft(cluster, sandbox);

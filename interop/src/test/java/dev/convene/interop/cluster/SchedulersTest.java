@@ -57,7 +57,7 @@ class SchedulersTest {
 
     assertThat(job.stderr())
         .contains("cannot start host host2", DENIED)
-        .contains("a job of " + title + ", where --starter " + scheduler + " needs no ssh")
+        .contains("an allocation of " + title + ", where --starter " + scheduler + " needs no ssh")
         .doesNotContain("trying again");
     assertThat(sandbox.file("logins")).hasContent("host2");
   }

@@ -120,10 +120,10 @@ class StagingTest {
         .containsSubsequence(
             "/b/x' would both be 'x' in CONVENE_STAGE", "\n125\n",
             "/none': no such file or directory", "\n125\n",
-            "/loop/again' leads back to a folder above it", "\n125\n",
+            "/loop/again' leads back to a directory above it", "\n125\n",
             "/pipes/p' is a pipe", "\n125\n",
             "cannot run './none': no such file", "\n127\n",
-            "cannot make a folder in '/none'", "\n125\n");
+            "cannot make a directory in '/none'", "\n125\n");
     sandbox.assertNothingLeft();
   }
 

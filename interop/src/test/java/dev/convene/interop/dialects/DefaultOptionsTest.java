@@ -120,8 +120,8 @@ class DefaultOptionsTest {
           --bind-to desk          | 'desk'
           --map-by desk           | 'desk'
           --default-hostfile gone | cannot read 'gone'
-          timeout = 5             | 'timeout' is no option
-          -q : -v                 | ':' is no option
+          timeout = 5             | 'timeout' is not an option
+          -q : -v                 | ':' is not an option
           -n 4                    | -n cannot be a default
           --dry-run               | --dry-run cannot be a default
           -x 'A=1                 | the quote ' is not closed

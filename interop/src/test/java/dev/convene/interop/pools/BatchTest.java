@@ -103,7 +103,7 @@ class BatchTest {
       batch --log --resume jobs      | --log needs a name
       batch --log jobs jobs          | not a batch's log
       batch --log later jobs         | version 2
-      batch --output-dir jobs jobs   | not a folder
+      batch --output-dir jobs jobs   | not a directory
       batch --output dir=out jobs    | only a line can name output files
       batch --retries -1 jobs        | from 0
       batch --timeout soon -         | --timeout

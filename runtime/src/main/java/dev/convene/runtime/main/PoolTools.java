@@ -69,7 +69,7 @@ final class PoolTools {
     long pid = ProcessHandle.current().pid();
     folder =
         RunDirectory.claim(DIRECTORY_PREFIX + pid)
-            .orElseThrow(() -> new JobException("the folder for tools is taken"));
+            .orElseThrow(() -> new JobException("the directory for tools is taken"));
     String owner =
         Integer.toUnsignedString(Invocation.user())
             + ":"

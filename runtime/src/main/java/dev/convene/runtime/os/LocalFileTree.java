@@ -56,7 +56,7 @@ final class LocalFileTree implements FileTree {
     String name = program.name();
     if (name.endsWith(".class")) {
       throw new JobException(
-          "a class is no file that can be staged as a program; stage its class path with --stage");
+          "a class cannot be staged as a program; stage its class path with --stage");
     } else if (name.endsWith(".jar") || name.endsWith(".java")) {
       return JvmProgram.find(name, program.directory());
     }

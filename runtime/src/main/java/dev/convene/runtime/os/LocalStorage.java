@@ -81,7 +81,7 @@ final class LocalStorage implements Storage {
 
     JobException unwritable() {
       return new JobException(
-          "cannot make a temporary folder in "
+          "cannot make a temporary directory in "
               + String.join(" or ", roots)
               + "; set TMPDIR to one that can be written");
     }
@@ -235,7 +235,7 @@ final class LocalStorage implements Storage {
   TempDir createTempDirIn(String root) throws JobException {
     return lend(
         create(List.of(root))
-            .orElseThrow(() -> new JobException("cannot make a folder in " + RawText.quoted(root))),
+            .orElseThrow(() -> new JobException("cannot make a directory in " + RawText.quoted(root))),
         false);
   }
 

@@ -12,8 +12,8 @@ final class FileErrors {
 
   static String reason(Exception e) {
     return switch (e) {
-      case NoSuchFileException _ -> "its folder does not exist";
-      case FileAlreadyExistsException _ -> "it is not a folder";
+      case NoSuchFileException _ -> "its directory does not exist";
+      case FileAlreadyExistsException _ -> "it is not a directory";
       case AccessDeniedException _ -> "permission denied";
       case FileSystemException other -> String.valueOf(other.getReason()).toLowerCase(Locale.ROOT);
       default -> String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT);

@@ -212,7 +212,7 @@ public final class ControlServer implements AutoCloseable {
 
     private void failed(JobException cause) {
       String problem =
-          "the pool's folder was deleted, and cannot be made again: " + cause.getMessage();
+          "the pool's run directory was deleted, and cannot be made again: " + cause.getMessage();
       if (!problem.equals(lastProblem)) {
         lastProblem = problem;
         notices.accept(problem);

@@ -85,7 +85,7 @@ final class JobQueue {
             + Times.format(stallAfter)
             + " for free "
             + awaited(JobOptions.of(asked))
-            + "; convene ps shows the jobs that hold them";
+            + "; 'convene ps' shows the jobs that hold them";
     Clock.Timer notice = clock.after(stallAfter, () -> job.observer().notice(text));
     JobSpec spec = JobDemand.sized(asked, alone).layout(asked.layout().universe(alone.universe()));
     queue.put(

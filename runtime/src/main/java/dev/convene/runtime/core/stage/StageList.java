@@ -112,7 +112,7 @@ public final class StageList {
       walk(entry, 0, new ArrayDeque<>());
     } else if (!earlier.status.isSameFile(entry.status)) {
       throw new JobException(
-          "%s and %s would both be %s in %s; stage a folder above one of them"
+          "%s and %s would both be %s in %s; stage a directory above one of them"
               .formatted(
                   RawText.quoted(earlier.source),
                   RawText.quoted(path),
@@ -208,7 +208,7 @@ public final class StageList {
       return;
     } else if (above.stream().anyMatch(entry.status::isSameFile)) {
       throw new JobException(
-          RawText.quoted(entry.source) + " leads back to a folder above it, by a symbolic link");
+          RawText.quoted(entry.source) + " leads back to a directory above it, by a symbolic link");
     }
     above.push(entry.status);
     for (String name : files.list(entry.source).stream().sorted().toList()) {

@@ -53,7 +53,7 @@ record Ssh(List<String> agent) implements Starter {
     for (Scheduler scheduler : Scheduler.values()) {
       if (!context.environment().getOrDefault(scheduler.variable, "").isBlank()) {
         return Optional.of(
-            "this is a job of "
+            "this is an allocation of "
                 + scheduler.title
                 + ", where --starter "
                 + scheduler.starter
