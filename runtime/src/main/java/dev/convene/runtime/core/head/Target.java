@@ -12,6 +12,9 @@ import java.util.List;
 public record Target(Message.Launch job, RankSet ranks) {
   /** Fails if the job is not running, or has no such rank. */
   public static Target of(Head head, Proc name) throws JobException {
+    if (name.job().isEmpty()) {
+      throw new JobException("a request names no job");
+    }
     Message.Launch job =
         head.job(name.job())
             .orElseThrow(() -> new JobException("there is no job " + RawText.quoted(name.job())))

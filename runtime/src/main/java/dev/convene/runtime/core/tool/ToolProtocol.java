@@ -73,6 +73,7 @@ final class ToolProtocol extends PmixProtocol {
   private final Set<Integer> eventCodes = new HashSet<>();
 
   private boolean hasDefaultHandler;
+  private boolean toldOfLostInput;
 
   /** {@code sent} tells whether the default handler has had the event. */
   private record KeptEvent(Event event, boolean sent) {}
@@ -309,11 +310,16 @@ final class ToolProtocol extends PmixProtocol {
             .map(to -> to.job().equals(server.name.job()) ? command : to)
             .toList();
     List<String> running = head.launched().stream().map(Message.Launch::name).toList();
-    if (push.bytes().length == 0 && names.stream().noneMatch(to -> running.contains(to.job()))) {
-      // prun ends the input of a job that may have ended itself. Nothing is lost, so nothing is
-      // said.
-      answer(tag, Status.NOT_FOUND);
-      return;
+    if (names.stream().noneMatch(to -> running.contains(to.job()))) {
+      // prun goes on pushing when its job has ended, at last to an empty name. Lost input is told
+      // once.
+      if (push.bytes().length == 0
+          || toldOfLostInput
+          || names.stream().anyMatch(to -> to.job().isEmpty())) {
+        answer(tag, Status.NOT_FOUND);
+        return;
+      }
+      toldOfLostInput = true;
     }
     List<Target> targets = Target.of(head, names);
     if (!input.hasRoomFor(push.bytes())) {

@@ -433,8 +433,12 @@ class ToolServerTest {
           assertThat(job.jobKeys().get(PMIX_JOB_SIZE).asInt()).isEqualTo(3);
           sim.await(() -> !sim.results().isEmpty());
           tool.send(push(Proc.all(job.job()), ""));
+          tool.send(push(Proc.all(""), "late"));
           tool.send(push(Proc.all("other"), "lost"));
           assertThat(output(tool)).isEqualTo("0: convene: there is no job 'other'\n");
+          tool.send(push(Proc.all("other"), "lost too"));
+          query(tool, "", PMIX_QUERY_PROC_TABLE);
+          assertThat(output(tool)).isEqualTo("0: convene: a request names no job\n");
         });
   }
 
