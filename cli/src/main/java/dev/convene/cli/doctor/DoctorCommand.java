@@ -40,6 +40,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -51,7 +52,7 @@ public final class DoctorCommand {
   private static final Duration LIMIT = Duration.ofSeconds(60);
 
   private static final String LOGIN_ADVICE =
-      "mend that first; 'convene --verbose -H HOST hostname' shows how a host is started";
+      "fix that first; 'convene --verbose -H HOST hostname' shows how a host is started";
 
   private final CommandLine line;
   private final DoctorReport report = new DoctorReport();
@@ -63,7 +64,7 @@ public final class DoctorCommand {
 
   /** Returns 1 if there is a problem, and otherwise 0. */
   public static int run(CommandLine line) throws JobException {
-    if (line.operands().size() > 1) {
+    if (line.operands().size() > 1 || line.operands().contains("")) {
       throw new JobException("usage: convene doctor [OPTIONS] [PROGRAM]");
     }
     line.warnings(StandardStreams::sayNow);
@@ -93,7 +94,7 @@ public final class DoctorCommand {
       List<String> lost = hosts.stream().filter(HostStatus::lost).map(HostStatus::name).toList();
       List<HostStatus> up = hosts.stream().filter(host -> !host.lost()).toList();
       if (!lost.isEmpty()) {
-        report.add(lost, LOGINS.problem(String.join("\n", notices), LOGIN_ADVICE));
+        reportLogins(lost, notices);
       } else if (!cluster.hosts().isEmpty()) {
         report.add(
             up.stream().map(HostStatus::name).toList(),
@@ -102,11 +103,25 @@ public final class DoctorCommand {
       runRanks(pool, up);
     } catch (JobException noHostStarted) {
       notices.add(noHostStarted.failure().message());
-      report.add(
-          cluster.hosts().stream().map(HostEntry::name).toList(),
-          LOGINS.problem(String.join("\n", notices), LOGIN_ADVICE));
+      List<String> named = cluster.hosts().stream().map(HostEntry::name).toList();
+      reportLogins(named.isEmpty() ? List.of(caller.host()) : named, notices);
     }
     signals.reraise();
+  }
+
+  /** Each host gets the pool's last notice about it, or else the last of all. */
+  private void reportLogins(List<String> hosts, List<String> notices) {
+    for (String host : hosts) {
+      Pattern about = Pattern.compile("\\bhost " + Pattern.quote(host) + "[ :,;]");
+      String reason =
+          Stream.concat(
+                  notices.reversed().stream().filter(about.asPredicate()),
+                  notices.reversed().stream())
+              .findFirst()
+              .orElse("Convene has not started there")
+              .replace("\nthe pool goes on with its other hosts", "");
+      report.add(List.of(host), LOGINS.problem(reason, LOGIN_ADVICE));
+    }
   }
 
   private void runRanks(LocalPool pool, List<HostStatus> hosts) {

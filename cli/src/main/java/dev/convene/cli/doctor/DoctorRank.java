@@ -41,9 +41,9 @@ public final class DoctorRank {
     SoftwareChecks software = new SoftwareChecks(caller.environment());
     print(List.of(software.versions(), SoftwareChecks.gpus(hardware)));
     print(LimitChecks.run(slots, hardware));
-    print(List.of(FolderChecks.sharedMemory(slots)));
-    print(List.of(FolderChecks.temporaryFolder(caller.environment())));
-    print(List.of(FolderChecks.directory(directory)));
+    print(List.of(DirectoryChecks.sharedMemory(slots)));
+    print(List.of(DirectoryChecks.temporaryDirectory(caller.environment())));
+    print(List.of(DirectoryChecks.workingDirectory(directory)));
     print(software.stackTools());
     print(List.of(software.mpi()));
     if (!arguments.get(3).isEmpty()) {

@@ -19,7 +19,7 @@ import java.util.Set;
 /** Collects the hosts' findings, compares the hosts, and prints the result. */
 final class DoctorReport {
   private static final int MAX_NAMED_HOSTS = 8;
-  private static final String INDENT = " ".repeat(27);
+  private static final String INDENT = " ".repeat(30);
 
   private final Map<Finding, List<String>> hostsByFinding = new LinkedHashMap<>();
   private final Set<String> allHosts = new LinkedHashSet<>();
@@ -72,7 +72,7 @@ final class DoctorReport {
   private String text(Finding finding, List<String> hosts) {
     String where = hosts.size() == allHosts.size() ? "" : names(hosts) + ": ";
     String advice = finding.advice().isEmpty() ? "" : "\nto do: " + finding.advice();
-    return "%-9s%-18s%s%n"
+    return "%-9s%-21s%s%n"
         .formatted(
             nameOf(finding.level()),
             nameOf(finding.check()),

@@ -72,7 +72,7 @@ final class LinkCheck {
     } catch (IOException | PmixException e) {
       return List.of(
           LINKS.warning(
-              "they could not be tried: " + e.getMessage(), "mend the other problems first"));
+              "they could not be tried: " + e.getMessage(), "fix the other problems first"));
     }
   }
 

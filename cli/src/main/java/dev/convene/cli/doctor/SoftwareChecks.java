@@ -11,10 +11,12 @@ import static java.util.stream.Collectors.joining;
 
 import dev.convene.cli.format.Table;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.job.options.JvmSettings;
 import dev.convene.runtime.os.CommandOutput;
 import dev.convene.runtime.os.Invocation;
 import dev.convene.runtime.plan.hardware.Hardware;
 import java.io.IOException;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -51,48 +53,70 @@ record SoftwareChecks(Map<String, String> environment) {
                 .collect(joining(", ", ": ", "")));
   }
 
-  /** Convene needs no MPI of its own. The launcher on PATH shows which one programs will find. */
+  /**
+   * Convene needs no MPI of its own. The launchers on PATH show which ones there are, and the first
+   * which one a build will find.
+   */
   Finding mpi() {
-    Optional<String> launcher = find("mpirun").or(() -> find("mpiexec"));
-    if (launcher.isEmpty()) {
-      return MPI.warning(
-          "no mpirun or mpiexec is on PATH",
-          "if your program needs an MPI, load its module; 'convene doctor PROGRAM' checks its libraries");
+    Map<String, String> launcherOfVersion = new LinkedHashMap<>();
+    for (String directory : environment.getOrDefault("PATH", "").split(":", -1)) {
+      Optional<String> launcher =
+          find(directory + "/mpirun").or(() -> find(directory + "/mpiexec"));
+      try {
+        if (launcher.isPresent()) {
+          launcherOfVersion.putIfAbsent(versionOf(launcher.get()), launcher.get());
+        }
+      } catch (IOException e) {
+        return MPI.warning(
+            String.valueOf(e.getMessage()), "check LD_LIBRARY_PATH, or install that MPI again");
+      }
     }
-    try {
-      String said = CommandOutput.of(List.of(launcher.get(), "--version"), environment);
-      // Hydra's first line is a heading, and its second has the version.
-      String version = said.lines().limit(said.startsWith("HYDRA") ? 2 : 1).collect(joining(" "));
-      return MPI.ok(launcher.get() + ": " + version.replaceAll("\\s+", " "));
-    } catch (IOException e) {
-      return MPI.warning(
-          String.valueOf(e.getMessage()), "check LD_LIBRARY_PATH, or install that MPI again");
-    }
+    return launcherOfVersion.isEmpty()
+        ? MPI.warning(
+            "no mpirun or mpiexec is on PATH",
+            "if your program needs an MPI, load its module; 'convene doctor PROGRAM' checks its libraries")
+        : MPI.ok(
+            launcherOfVersion.entrySet().stream()
+                .map(each -> each.getValue() + ": " + each.getKey())
+                .collect(joining("; later on PATH is ")));
+  }
+
+  private String versionOf(String launcher) throws IOException {
+    String said = CommandOutput.of(List.of(launcher, "--version"), environment);
+    // Hydra's first line is a heading, and its second has the version.
+    String version = said.lines().limit(said.startsWith("HYDRA") ? 2 : 1).collect(joining(" "));
+    return version.replaceAll("\\s+", " ");
   }
 
   /** The dynamic linker lists a program's libraries. A script or a static program has none. */
   Finding program(String name, String directory) {
+    String elsewhere =
+        "check its path; put it on a shared file system, or copy it with --stage-program";
+    if (JvmSettings.isJvmProgram(name)) {
+      return Invocation.exists(name.startsWith("/") ? name : directory + "/" + name)
+          ? PROGRAM.ok(quoted(name) + " exists, and runs on Convene's JVM")
+          : PROGRAM.problem("cannot run " + quoted(name) + ": no such file", elsewhere);
+    }
     String path;
     try {
       path = Invocation.findProgram(name, environment, directory);
     } catch (JobException e) {
-      return PROGRAM.problem(
-          e.failure().message(), "put it on a shared file system, or copy it with --stage-program");
+      return PROGRAM.problem(e.failure().message(), elsewhere);
     }
     List<String> libraries = output("ldd", path).orElse("").lines().map(String::strip).toList();
     List<String> missing = libraries.stream().filter(line -> line.contains("not found")).toList();
     if (!missing.isEmpty()) {
       return PROGRAM.problem(
-          quoted(path) + " cannot be loaded: " + String.join("; ", missing),
+          quoted(name) + " cannot be loaded: " + String.join("; ", missing),
           "load the modules that it was built with, or set LD_LIBRARY_PATH");
     }
     return PROGRAM.ok(
-        quoted(path)
+        quoted(name)
             + libraries.stream()
                 .filter(line -> line.matches("libmpi(ch|_abi)?\\.so\\S* => .*"))
                 .map(line -> " uses " + line.replaceAll(".* => | \\(0x.*", ""))
                 .findFirst()
-                .orElse(" can be run"));
+                .orElse(" is executable, and is linked to no MPI"));
   }
 
   /** The tools, and whether Linux lets one attach to a rank. It is tried on this rank. */

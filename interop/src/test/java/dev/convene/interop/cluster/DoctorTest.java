@@ -40,8 +40,8 @@ class DoctorTest {
             "versions",
             "limits",
             "shared-memory",
-            "temporary-folder",
-            "directory",
+            "temporary-directory",
+            "working-directory",
             "mpi",
             "program",
             "gpus",
@@ -76,10 +76,23 @@ class DoctorTest {
             "problem limits the hard limit on open files allows 8 ranks, but there are 16 slots\n to do: ",
             "warning limits you may have only 200 processes",
             "warning shared-memory /dev/shm has only 64 MiB free for 16 slots",
-            "warning temporary-folder no file can be written in '/no/such'\n to do: set TMPDIR",
+            "warning temporary-directory no file can be written in '/no/such'\n to do: set TMPDIR",
             "app' cannot be loaded: libgone.so => not found\n to do: ",
             "warning ptrace a debugger cannot attach")
         .endsWith("\n2 problems and 4 warnings\n");
+  }
+
+  @Test
+  void aJavaFileNeedNotBeExecutableAndEveryMpiOnPathIsNamed(Sandbox sandbox) {
+    sandbox.touch("A.java");
+    Outcome doctor =
+        sandbox
+            .shell("ln -s /usr/bin/mpiexec.hydra mpiexec; PATH=$PWD:$PATH convene doctor A.java")
+            .run();
+
+    assertThat(doctor.expect(0).stdout())
+        .containsPattern("ok +program +'A.java' exists")
+        .containsPattern("ok +mpi .*/mpiexec: HYDRA .*; later on PATH is .*Open MPI");
   }
 
   @Tag("long")
@@ -103,7 +116,7 @@ class DoctorTest {
           .anyMatch(finding -> finding.matches("(?s)problem logins nohost .*nohost.*"))
           .anyMatch(finding -> finding.matches("warning links host1 .* host2 at .*172.17.0.1.*"))
           .anyMatch(finding -> finding.startsWith("problem links host2 cannot connect to host3"))
-          .anyMatch(finding -> finding.startsWith("problem directory host2,host3 "))
+          .anyMatch(finding -> finding.startsWith("problem working-directory host2,host3 "))
           .anyMatch(finding -> finding.matches("ok mpi host1 .*HYDRA.* Version: 4.*"))
           .contains("warning mpi host1,host2,host3 the hosts differ");
       fixture.awaitNothingLeft();
@@ -115,15 +128,22 @@ class DoctorTest {
   void withNoHostUpItSaysWhy(Sandbox sandbox) throws IOException {
     Outcome doctor =
         Cluster.shared()
-            .convene(sandbox, "doctor --json --start-timeout 2s -H nohost")
+            .convene(sandbox, "doctor --json --start-timeout 2s -H nohost,nohost2")
             .run()
             .expect(1);
 
     assertThat(findings(doctor))
-        .singleElement()
-        .asString()
-        .startsWith("problem logins nohost ")
-        .contains("did not start within 2 s", "resolve");
+        .satisfiesExactly(
+            first ->
+                assertThat(first)
+                    .startsWith("problem logins nohost host nohost did not")
+                    .doesNotContain("nohost2"),
+            second -> assertThat(second).startsWith("problem logins nohost2 host nohost2 did not"))
+        .allSatisfy(
+            finding ->
+                assertThat(finding)
+                    .contains("did not start within 2 s", "resolve")
+                    .doesNotContain("pool", "trying again"));
   }
 
   @Tag("long")

@@ -1,9 +1,9 @@
 package dev.convene.cli.doctor;
 
 import static dev.convene.buffer.bytes.RawText.quoted;
-import static dev.convene.cli.doctor.Finding.Check.DIRECTORY;
 import static dev.convene.cli.doctor.Finding.Check.SHARED_MEMORY;
-import static dev.convene.cli.doctor.Finding.Check.TEMPORARY_FOLDER;
+import static dev.convene.cli.doctor.Finding.Check.TEMPORARY_DIRECTORY;
+import static dev.convene.cli.doctor.Finding.Check.WORKING_DIRECTORY;
 
 import dev.convene.cli.format.Table;
 import dev.convene.runtime.os.Invocation;
@@ -16,8 +16,8 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Checks the folders that every job uses. */
-final class FolderChecks {
+/** Checks the directories that every job uses. */
+final class DirectoryChecks {
   /** Open MPI 5 maps this much for each rank. */
   private static final long SHARED_BYTES_PER_RANK = 16 << 20;
 
@@ -27,9 +27,9 @@ final class FolderChecks {
   private static final long MIN_TEMPORARY_BYTES = 64 << 20;
   private static final Pattern NETWORK_TYPE =
       Pattern.compile("nfs4?|lustre|gpfs|beegfs|panfs|ceph|cifs|smb3|wekafs");
-  private static final String SET_TMPDIR = "set TMPDIR to a folder on a local disk or a tmpfs";
+  private static final String SET_TMPDIR = "set TMPDIR to a directory on a local disk or a tmpfs";
 
-  private FolderChecks() {}
+  private DirectoryChecks() {}
 
   static Finding sharedMemory(int slots) {
     String enlarge =
@@ -47,46 +47,47 @@ final class FolderChecks {
     }
   }
 
-  static Finding temporaryFolder(Map<String, String> environment) {
-    String folder = environment.getOrDefault("TMPDIR", "");
-    folder = folder.isEmpty() ? "/tmp" : folder;
-    if (!folder.startsWith("/")) {
-      return TEMPORARY_FOLDER.warning(
-          "TMPDIR is the relative path " + quoted(folder) + ", which Convene does not use",
+  static Finding temporaryDirectory(Map<String, String> environment) {
+    String directory = environment.getOrDefault("TMPDIR", "");
+    directory = directory.isEmpty() ? "/tmp" : directory;
+    if (!directory.startsWith("/")) {
+      return TEMPORARY_DIRECTORY.warning(
+          "TMPDIR is the relative path " + quoted(directory) + ", which Convene does not use",
           SET_TMPDIR);
     }
     try {
-      FileStore store = storeAfterWriting(folder);
+      FileStore store = storeAfterWriting(directory);
       if (NETWORK_TYPE.matcher(store.type()).matches()) {
-        return TEMPORARY_FOLDER.warning(
+        return TEMPORARY_DIRECTORY.warning(
             "%s is on %s, where an MPI's shared files are slow"
-                .formatted(quoted(folder), store.type()),
+                .formatted(quoted(directory), store.type()),
             SET_TMPDIR);
       }
       return store.getUsableSpace() >= MIN_TEMPORARY_BYTES
-          ? TEMPORARY_FOLDER.ok(quoted(folder) + " is local, and has room")
-          : TEMPORARY_FOLDER.warning(
-              quoted(folder) + " has only " + Sizes.format(store.getUsableSpace()) + " free",
+          ? TEMPORARY_DIRECTORY.ok(quoted(directory) + " is local, and has room")
+          : TEMPORARY_DIRECTORY.warning(
+              quoted(directory) + " has only " + Sizes.format(store.getUsableSpace()) + " free",
               "make room, or " + SET_TMPDIR);
     } catch (IOException | InvalidPathException e) {
-      return TEMPORARY_FOLDER.warning("no file can be written in " + quoted(folder), SET_TMPDIR);
+      return TEMPORARY_DIRECTORY.warning(
+          "no file can be written in " + quoted(directory), SET_TMPDIR);
     }
   }
 
-  static Finding directory(String path) {
+  static Finding workingDirectory(String path) {
     return Invocation.exists(path)
-        ? DIRECTORY.ok(quoted(path) + " exists")
-        : DIRECTORY.problem(
+        ? WORKING_DIRECTORY.ok(quoted(path) + " exists")
+        : WORKING_DIRECTORY.problem(
             "the working directory " + quoted(path) + " does not exist",
             "run from a shared file system, name another with --wdir, or copy files with --stage");
   }
 
   /** Only a write shows a quota that is used up, or a rule of a security module. */
-  private static FileStore storeAfterWriting(String folder) throws IOException {
-    Path file = Files.createTempFile(Path.of(folder), "convene-doctor", "");
+  private static FileStore storeAfterWriting(String directory) throws IOException {
+    Path file = Files.createTempFile(Path.of(directory), "convene-doctor", "");
     try {
       Files.write(file, new byte[1]);
-      return Files.getFileStore(Path.of(folder));
+      return Files.getFileStore(Path.of(directory));
     } finally {
       Files.delete(file);
     }
