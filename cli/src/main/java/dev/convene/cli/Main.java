@@ -127,7 +127,7 @@ final class Main {
     if (Subcommand.named(words.getFirst()).isPresent()) {
       return Help.of(line.subcommand());
     }
-    return StandIn.isRunning() ? Help.all() : Help.about(words.subList(1, words.size()));
+    return StandIn.isRunning() ? Help.all() : Help.about(line.operands());
   }
 
   /** Prints a command's whole result, and returns the status of success. */

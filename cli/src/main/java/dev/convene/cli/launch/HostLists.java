@@ -138,7 +138,9 @@ final class HostLists {
     List<HostEntry> entries = new ArrayList<>(named(program));
     if (entries.isEmpty()
         && !listed
-        && (placement.slotsPerEntry().isPresent() || placement.noLocal() || (defaultSlots.isPresent() && !pooled))) {
+        && (placement.slotsPerEntry().isPresent()
+            || placement.noLocal()
+            || (defaultSlots.isPresent() && !pooled))) {
       entries.add(HostEntry.of(localHost));
     }
     if (placement.noLocal()

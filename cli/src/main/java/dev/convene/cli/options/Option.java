@@ -99,7 +99,11 @@ public enum Option {
   NO_LOCAL(Topic.PLACEMENT, "nolocal !skip-launch-node", "", "put no rank on this host"),
   DEFAULT_HOSTFILE(
       Topic.PLACEMENT, "default-hostfile", "FILE", "the hosts to use, or to choose from with -H"),
-  DEFAULT_SLOTS(Topic.PLACEMENT, "default-slots", "N", "the slots of a host that has no number (default: its cores)"),
+  DEFAULT_SLOTS(
+      Topic.PLACEMENT,
+      "default-slots",
+      "N",
+      "the slots of a host that has no number (default: its cores)"),
   UNIVERSE(Topic.PLACEMENT, "!usize", "N", "the value of MPI_UNIVERSE_SIZE"),
   REPORT_BINDINGS(
       Topic.PLACEMENT,
@@ -369,7 +373,10 @@ public enum Option {
   DEBUG_RANK(Topic.JVM, "debug-rank", "N[:PORT]", "rank N waits for a Java debugger, on loopback"),
 
   STAGE(
-      Topic.STAGING, "stage", "PATH", "copy this file or directory to each host, into $CONVENE_STAGE"),
+      Topic.STAGING,
+      "stage",
+      "PATH",
+      "copy this file or directory to each host, into $CONVENE_STAGE"),
   STAGE_PROGRAM(
       Topic.STAGING,
       "stage-program preload-binary",
@@ -382,7 +389,10 @@ public enum Option {
       "start ranks there on every host, not only where this directory is missing"),
   PRELOAD_FILES(Topic.STAGING, "preload-files", "A,B,...", "the same as --stage for each of these"),
   STAGE_DIRECTORY(
-      Topic.STAGING, "stage-dir", "DIR", "make that directory in DIR (default: each host's $TMPDIR)"),
+      Topic.STAGING,
+      "stage-dir",
+      "DIR",
+      "make that directory in DIR (default: each host's $TMPDIR)"),
 
   STARTER(
       Topic.HOSTS,

@@ -274,6 +274,8 @@ public enum Subcommand {
   /** The help for an option. A few launch options mean something else in other subcommands. */
   String meaning(Option option) {
     return switch (option) {
+      case HELP ->
+          this == RUN ? "show the ten most used options; --help all shows all" : option.help;
       case JSON -> this == RUN ? option.help : "print JSON in place of text";
       case TOPOLOGY -> this == RUN ? option.help : "draw the machine in this hwloc XML file";
       case STDIN -> this == RUN || this == TOPOLOGY ? option.help : "give stdin to this rank";
@@ -305,6 +307,6 @@ public enum Subcommand {
 
   /** The advice at the end of an error. */
   String seeHelp() {
-    return "see convene " + (this == RUN ? "" : words + " ") + "--help";
+    return this == RUN ? "see convene --help all" : "see convene " + words + " --help";
   }
 }

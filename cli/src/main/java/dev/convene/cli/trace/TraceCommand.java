@@ -65,7 +65,8 @@ public final class TraceCommand {
 
   static TraceFolder folder(String name) throws JobException {
     if (name.codePoints().anyMatch(RawText::isStrayByte)) {
-      throw new JobException("a trace's directory needs a name in UTF-8, not " + RawText.quoted(name));
+      throw new JobException(
+          "a trace's directory needs a name in UTF-8, not " + RawText.quoted(name));
     }
     return new TraceFolder(Path.of(name));
   }

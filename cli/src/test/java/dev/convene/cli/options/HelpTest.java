@@ -96,7 +96,7 @@ class HelpTest {
           """
           why --once           | --once is not for why; see convene why --help
           pool -n 2 stop       | -n is not for pool stop; see convene pool stop --help
-          --from 1 p           | --from is not for a single job; see convene --help
+          --from 1 p           | --from is not for a single job; see convene --help all
           trace --form 1 d     | unknown option '--form'; did you mean --from?
           trace d --from --to  | --from needs a value: --from TIME
           buffer --hostflie f  | unknown option '--hostflie'; see convene buffer --help

@@ -235,7 +235,8 @@ final class LocalStorage implements Storage {
   TempDir createTempDirIn(String root) throws JobException {
     return lend(
         create(List.of(root))
-            .orElseThrow(() -> new JobException("cannot make a directory in " + RawText.quoted(root))),
+            .orElseThrow(
+                () -> new JobException("cannot make a directory in " + RawText.quoted(root))),
         false);
   }
 

@@ -3,6 +3,7 @@ package dev.convene.runtime.client.control;
 import dev.convene.buffer.bytes.MalformedException;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.console.OutputStyle;
+import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.console.Template;
 import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.InspectRequest;
@@ -44,7 +45,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import dev.convene.runtime.client.console.StandardStreams;
 import org.jspecify.annotations.Nullable;
 
 /**
