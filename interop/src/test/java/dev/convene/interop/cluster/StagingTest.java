@@ -11,9 +11,9 @@ import dev.convene.interop.fixture.Sandboxed;
 import dev.convene.interop.fixture.Terminal;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.api.Test;
 
 /** Jobs whose files are in a directory that only host1 has. */
 @Sandboxed
@@ -56,7 +56,13 @@ class StagingTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"link, link", "link/.., outer", "link/./deep/../../, outer", "far/.., outer", "top/outer/.., top"})
+  @CsvSource({
+    "link, link",
+    "link/.., outer",
+    "link/./deep/../../, outer",
+    "far/.., outer",
+    "top/outer/.., top"
+  })
   void aCopyHasTheNameOfWhatItsPathLeadsTo(String path, String name, Sandbox sandbox) {
     String script =
         """

@@ -7,6 +7,7 @@ import dev.convene.interop.fixture.Checkout;
 import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Outcome;
 import dev.convene.interop.fixture.Peers;
+import dev.convene.interop.fixture.Running;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
 import java.io.IOException;
@@ -17,7 +18,6 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
-import dev.convene.interop.fixture.Running;
 import org.junit.jupiter.api.Test;
 
 /** A batch with {@code --each} and {@code --params}, and the options that go with them. */
@@ -162,7 +162,9 @@ class SweepTest {
     Outcome batch =
         sandbox.convene("batch -H localhost:1 --halt 1 --each A=true,false -- {A}").run();
 
-    assertThat(batch.expect(1).stderr()).startsWith("convene: 1 passed, 1 failed, in ");
+    assertThat(batch.expect(1).stderr())
+        .contains("1 passed, 1 failed, in ")
+        .doesNotContain("stopped short");
   }
 
   @Test
