@@ -1,7 +1,6 @@
 package dev.convene.interop;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Host;
@@ -91,9 +90,7 @@ class HintsTest {
 
   /** Convene with one rank, in a mount namespace where only this device is visible. */
   private static Command onHostWith(String device, Sandbox sandbox) {
-    Command unshare = sandbox.command("unshare", "--map-root-user", "--mount");
-    assumeTrue(unshare.with("true").run().status() == 0, "mount namespaces are not allowed");
-    return unshare
+    return Host.unshare(sandbox, "--mount")
         .script(
             """
             set -e

@@ -2,7 +2,6 @@ package dev.convene.interop;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.convene.interop.fixture.Await;
 import dev.convene.interop.fixture.Mpi;
 import dev.convene.interop.fixture.Outcome;
 import dev.convene.interop.fixture.ProcFs;
@@ -33,7 +32,7 @@ class LeftoversTest {
         (toGroup ? running.signalGroup(signal) : running.signal(signal)).finish().expect(status);
 
     assertThat(job.lines()).containsOnly("ready");
-    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    sandbox.awaitNoProcess();
   }
 
   /** Rank 20 kills Convene, which is then nearly always in the spawn of a later rank. */
@@ -47,7 +46,7 @@ class LeftoversTest {
           .run()
           .expect(137);
 
-      Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+      sandbox.awaitNoProcess();
     }
   }
 
@@ -63,7 +62,7 @@ class LeftoversTest {
 
     job.signal("KILL").finish().expect(137);
 
-    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    sandbox.awaitNoProcess();
   }
 
   /** A lease on the program's file delays its exec for two seconds, as a slow disk would. */
@@ -88,7 +87,7 @@ class LeftoversTest {
     job.signal("KILL").finish().expect(137);
     disk.finish().expect(0);
 
-    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    sandbox.awaitNoProcess();
   }
 
   @Test
@@ -137,7 +136,7 @@ class LeftoversTest {
     Running running = hang(mpi, sandbox);
     List<Path> segments = sharedMemory(sandbox);
     running.signal("KILL").finish().expect(137);
-    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    sandbox.awaitNoProcess();
     assertThat(sandbox.tmp()).isNotEmptyDirectory();
 
     sandbox.convene("-n 1 true").run().expect(0);

@@ -1,7 +1,6 @@
 package dev.convene.interop;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Host;
@@ -66,8 +65,7 @@ class LoopbackOnlyTest {
   }
 
   private static Command convene(Sandbox sandbox) {
-    Command unshare = sandbox.command("unshare", "--map-root-user", "--net");
-    assumeTrue(unshare.with("true").run().status() == 0, "network namespaces are not allowed");
-    return unshare.script("PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec convene \"$@\"");
+    return Host.unshare(sandbox, "--net")
+        .script("PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec convene \"$@\"");
   }
 }

@@ -3,7 +3,6 @@ package dev.convene.interop;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.convene.interop.fixture.Await;
 import dev.convene.interop.fixture.Checkout;
 import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Host;
@@ -79,7 +78,7 @@ class OldKernelTest {
 
     job.signal("KILL").finish().expect(137);
 
-    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    sandbox.awaitNoProcess();
   }
 
   private static Command convene(Sandbox sandbox) {

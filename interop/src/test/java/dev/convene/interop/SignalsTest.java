@@ -2,7 +2,6 @@ package dev.convene.interop;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.convene.interop.fixture.Await;
 import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Host;
 import dev.convene.interop.fixture.Mpi;
@@ -91,7 +90,7 @@ class SignalsTest {
 
     running.signal("USR1").awaitLines(4).signal(signal).finish().expect(status);
 
-    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    sandbox.awaitNoProcess();
   }
 
   @Test

@@ -136,7 +136,7 @@ class TerminalTest {
 
     terminal.hangUp();
 
-    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    sandbox.awaitNoProcess();
     sandbox.assertNothingLeft();
   }
 

@@ -59,9 +59,7 @@ record ClusterFixture(Cluster cluster, Sandbox sandbox) {
 
   /** Writes an executable script, and returns its path. */
   Path script(String name, String text) {
-    Path file = sandbox.write(name, "#!/bin/bash\n" + text);
-    assertThat(file.toFile().setExecutable(true)).isTrue();
-    return file;
+    return sandbox.writeProgram(name, "#!/bin/bash\n" + text);
   }
 
   void awaitNothingLeft() {

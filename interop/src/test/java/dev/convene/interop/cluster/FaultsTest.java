@@ -2,7 +2,6 @@ package dev.convene.interop.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.convene.interop.fixture.Await;
 import dev.convene.interop.fixture.Cluster;
 import dev.convene.interop.fixture.ProcFs;
 import dev.convene.interop.fixture.Running;
@@ -30,7 +29,7 @@ class FaultsTest {
     fixture.conveneOn("host2").destroyForcibly();
 
     assertThat(running.finish().expect(125).notices().getFirst()).contains("lost host host2");
-    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    sandbox.awaitNoProcess();
   }
 
   @Test
@@ -46,7 +45,7 @@ class FaultsTest {
     fixture.conveneOn("host2").destroyForcibly();
 
     assertThat(running.finish().expect(125).notices().getFirst()).contains("lost host host2");
-    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    sandbox.awaitNoProcess();
     assertThat(fixture.cluster().leftovers(sandbox)).allMatch(left -> left.startsWith("host2"));
   }
 
@@ -99,7 +98,7 @@ class FaultsTest {
         .forEach(ProcessHandle::destroyForcibly);
 
     running.finish();
-    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    sandbox.awaitNoProcess();
     assertThat(fixture.cluster().leftovers(sandbox)).allMatch(left -> left.startsWith("host1"));
     assertThat(List.of(sandbox.file("ended.2"), sandbox.file("ended.3"))).allMatch(Files::exists);
   }

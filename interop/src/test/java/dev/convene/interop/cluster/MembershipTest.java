@@ -162,7 +162,7 @@ class MembershipTest {
     head.destroyForcibly();
 
     job.finish().expect(125);
-    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    sandbox.awaitNoProcess();
   }
 
   @Test
@@ -172,7 +172,7 @@ class MembershipTest {
 
     fixture.conveneOn("host1").destroyForcibly();
 
-    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    sandbox.awaitNoProcess();
   }
 
   @Test

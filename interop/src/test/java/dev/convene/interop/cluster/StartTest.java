@@ -2,7 +2,6 @@ package dev.convene.interop.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.convene.interop.fixture.Await;
 import dev.convene.interop.fixture.Checkout;
 import dev.convene.interop.fixture.Cluster;
 import dev.convene.interop.fixture.Mpi;
@@ -116,7 +115,7 @@ class StartTest {
 
     assertThat(job.notices().getFirst()).contains("host3", "there is no Convene at", path);
     assertThat(job.notices()).noneMatch(line -> line.contains("Slurm says"));
-    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    sandbox.awaitNoProcess();
   }
 
   @Test

@@ -158,8 +158,7 @@ class BacktraceTest {
   @Test
   @Tag("long")
   void symbolizerThatHangsLeavesOffsets(Sandbox sandbox) {
-    sandbox.write("addr2line", "#!/bin/sh\nexec /bin/sleep 60\n");
-    sandbox.command("chmod", "+x", "addr2line").run().expect(0);
+    sandbox.writeProgram("addr2line", "#!/bin/sh\nexec /bin/sleep 60\n");
 
     Outcome job = withPathOfOwnDirectory(sandbox).with(program(), "segv").run().expect(139);
 

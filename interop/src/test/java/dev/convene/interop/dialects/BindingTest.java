@@ -2,7 +2,6 @@ package dev.convene.interop.dialects;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Host;
@@ -200,8 +199,6 @@ class BindingTest {
 
   /** Convene, in a mount namespace of its own that a script has changed. */
   private static Command inMountNamespace(Sandbox sandbox, String script) {
-    Command unshare = sandbox.command("unshare", "--map-root-user", "--mount");
-    assumeTrue(unshare.with("true").run().status() == 0, "namespaces cannot be made");
-    return unshare.script("set -e\n" + script + "exec convene \"$@\"");
+    return Host.unshare(sandbox, "--mount").script("set -e\n" + script + "exec convene \"$@\"");
   }
 }

@@ -65,8 +65,7 @@ class ExactDialectsTest {
       INTEL    | -n 1 ./probe : ./probe
       """)
   void sameOutput(Launcher launcher, String line, Sandbox sandbox) {
-    sandbox.write("probe", PROBE);
-    sandbox.command("chmod", "+x", "probe").run().expect(0);
+    sandbox.writeProgram("probe", PROBE);
     Object[] words = line.split(" ", -1);
     Outcome theirs = launcher.real(sandbox).with(words).run().expect(0);
     Outcome ours = launcher.convene(sandbox).with(words).run().expect(0);

@@ -64,7 +64,7 @@ class InstallMpirunTest {
                 .expect(125)
                 .stderr())
         .contains("no mpirun or mpiexec on PATH", "--dialect");
-    sandbox.write("other/mpirun", "#!/bin/sh\necho Other MPI 1.0\n").toFile().setExecutable(true);
+    sandbox.writeProgram("other/mpirun", "#!/bin/sh\necho Other MPI 1.0\n");
     assertThat(install.env("PATH", path(sandbox.file("other"))).run().expect(125).stderr())
         .contains("other/mpirun", "'Other MPI 1.0'", "--dialect");
     assertThat(install.with("--dialect", "hydra").run().expect(125).stderr())
@@ -135,7 +135,7 @@ class InstallMpirunTest {
   @ValueSource(strings = {"batch", "ps", "run", "help"})
   void aProgramMayHaveTheNameOfASubcommand(String name, Sandbox sandbox) {
     String path = install("mpich", sandbox);
-    sandbox.write("bin/" + name, "#!/bin/sh\necho $1 of $PMI_SIZE\n").toFile().setExecutable(true);
+    sandbox.writeProgram("bin/" + name, "#!/bin/sh\necho $1 of $PMI_SIZE\n");
     assertThat(sandbox.command("mpiexec", name, "mine").env("PATH", path).run().expect(0).lines())
         .containsExactly("mine of 1");
   }

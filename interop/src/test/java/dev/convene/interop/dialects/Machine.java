@@ -1,9 +1,6 @@
 package dev.convene.interop.dialects;
 
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-
 import dev.convene.interop.fixture.Checkout;
-import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Host;
 import dev.convene.interop.fixture.Mpi;
 import dev.convene.interop.fixture.Outcome;
@@ -74,9 +71,7 @@ enum Machine {
    * each under its host's name, and bindings are recorded in place of being made.
    */
   Outcome launch(Launcher launcher, Object[] words, Sandbox sandbox) {
-    Command unshare = sandbox.command("unshare", "--map-root-user", "--net", "--uts", "--mount");
-    assumeTrue(unshare.with("true").run().status() == 0, "namespaces cannot be made");
-    return unshare
+    return Host.unshare(sandbox, "--net", "--uts", "--mount")
         .script(ISOLATE)
         .with("LD_PRELOAD=" + Programs.c("described_cpus", List.of("-shared", "-fPIC")))
         .with("HWLOC_XMLFILE=" + sandbox.file("t.xml"), "HWLOC_THISSYSTEM=1")

@@ -2,7 +2,6 @@ package dev.convene.interop.dialects;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Host;
@@ -158,9 +157,7 @@ class MapsTest {
 
   /** A command with no network, so that the invented host names are not even resolved. */
   private static Command offline(Sandbox sandbox) {
-    Command unshare = sandbox.command("unshare", "--map-root-user", "--net");
-    assumeTrue(unshare.with("true").run().status() == 0, "namespaces cannot be made");
-    return unshare.script("ip link set lo up && exec \"$@\"");
+    return Host.unshare(sandbox, "--net").script("ip link set lo up && exec \"$@\"");
   }
 
   private static List<String> plan(Sandbox sandbox, Object[] words) {

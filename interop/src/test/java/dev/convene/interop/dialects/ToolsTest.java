@@ -125,7 +125,7 @@ class ToolsTest {
 
   @Test
   void aDryRunStartsNothingAndShowsNoValue(Sandbox sandbox) {
-    sandbox.write("ssh", "#!/bin/sh\ntouch ran\n").toFile().setExecutable(true);
+    sandbox.writeProgram("ssh", "#!/bin/sh\ntouch ran\n");
     Outcome plan =
         sandbox
             .convene(

@@ -76,8 +76,7 @@ class JvmOptionsTest {
 
   @Test
   void anotherJdkRunsTheRanksWithTheOptions(Sandbox sandbox) {
-    sandbox.write("jdk/bin/java", "#!/bin/sh\nexec \"$REAL\" -Dword=other \"$@\"\n");
-    sandbox.command("chmod", "+x", "jdk/bin/java").run().expect(0);
+    sandbox.writeProgram("jdk/bin/java", "#!/bin/sh\nexec \"$REAL\" -Dword=other \"$@\"\n");
     Command other =
         sandbox
             .convene("-n 2 --java jdk")

@@ -71,7 +71,7 @@ class LifeTest {
     pool.destroyForcibly();
 
     assertThat(job.finish().expect(125).stderr()).contains("lost the pool 'p'");
-    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    sandbox.awaitNoProcess();
     assertThat(sandbox.tmp()).isNotEmptyDirectory();
     assertThat(refusal(sandbox, "pool status p")).contains("there is no pool");
     sandbox.assertNothingLeft();

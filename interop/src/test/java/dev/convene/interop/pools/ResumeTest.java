@@ -41,7 +41,7 @@ class ResumeTest {
           .finish()
           .expect(137);
 
-      Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+      sandbox.awaitNoProcess();
       assertThat(Pools.lines(sandbox, "ran")).noneMatch(passed::contains);
       assertThat(passed(sandbox))
           .filteredOn(id -> !passed.contains(id))

@@ -2,7 +2,6 @@ package dev.convene.interop.pools;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.convene.interop.fixture.Await;
 import dev.convene.interop.fixture.Checkout;
 import dev.convene.interop.fixture.Command;
 import dev.convene.interop.fixture.Outcome;
@@ -50,7 +49,7 @@ class SweepTest {
         .signal("KILL")
         .finish()
         .expect(137);
-    Await.until("the end of every process", () -> sandbox.processes().isEmpty());
+    sandbox.awaitNoProcess();
     Files.delete(sandbox.file("runs/T1.5-2/log.lammps"));
     var firstWritten = Files.getLastModifiedTime(sandbox.file("runs/T1.0-1/energy.txt"));
 

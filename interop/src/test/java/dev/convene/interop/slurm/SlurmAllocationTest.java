@@ -176,8 +176,7 @@ class SlurmAllocationTest {
   @Test
   void gpusPerTaskGivesEachRankOneGpu(Sandbox sandbox) {
     String line = "convene --gpus-per-task=1 ./app";
-    sandbox.write("app", "#!/bin/sh\necho $SLURM_NODEID $CUDA_VISIBLE_DEVICES");
-    sandbox.command("chmod", "+x", "app").run().expect(0);
+    sandbox.writeProgram("app", "#!/bin/sh\necho $SLURM_NODEID $CUDA_VISIBLE_DEVICES");
 
     Outcome job =
         sbatch("-N2 --ntasks-per-node=4 --gpus-per-task=1", line, sandbox).run().expect(0);

@@ -71,8 +71,7 @@ class SlurmScriptsTest {
   }
 
   private static void executable(Sandbox sandbox, String name, String text) {
-    assertThat(sandbox.write("job/" + name, "#!/bin/bash\n" + text).toFile().setExecutable(true))
-        .isTrue();
+    sandbox.writeProgram("job/" + name, "#!/bin/bash\n" + text);
   }
 
   /** The script of the Slurm page that has this word. */

@@ -27,8 +27,8 @@ class ThreadDeathTest {
   private static final Path CONVENE = Checkout.INSTALLED.resolve("bin/convene");
 
   private static Command onTwoHosts(Sandbox sandbox, Command head, Path node) {
-    Path login = sandbox.write("login", "#!/bin/sh\nshift; exec setsid --wait sh -c \"$*\"\n");
-    assertThat(login.toFile().setExecutable(true)).isTrue();
+    Path login =
+        sandbox.writeProgram("login", "#!/bin/sh\nshift; exec setsid --wait sh -c \"$*\"\n");
     return head.with(
         "-H",
         "localhost:1,other:1",

@@ -1,9 +1,7 @@
 package dev.convene.interop.stalls;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.convene.interop.fixture.Await;
 import dev.convene.interop.fixture.Checkout;
 import dev.convene.interop.fixture.Cluster;
 import dev.convene.interop.fixture.Command;
@@ -47,9 +45,8 @@ enum Where {
         exec %s "$@"
         """
             .formatted(script, Checkout.INSTALLED.resolve("bin/convene"));
-    Path wrapper = sandbox.write("wrapper", text);
+    Path wrapper = sandbox.writeProgram("wrapper", text);
     assumeTrue(Host.isRoot(), "only root can mount");
-    assertThat(wrapper.toFile().setExecutable(true)).isTrue();
     return (this == HERE
             ? sandbox.command(wrapper)
             : convene(sandbox, "--remote-convene " + wrapper))
@@ -68,7 +65,7 @@ enum Where {
     if (this == REMOTE) {
       Cluster.shared().awaitNothingLeft(sandbox);
     }
-    Await.until("the end of all processes", () -> sandbox.processes().isEmpty());
+    sandbox.awaitNoProcess();
     sandbox.assertNothingLeft();
   }
 }

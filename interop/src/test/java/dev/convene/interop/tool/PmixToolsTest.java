@@ -382,7 +382,7 @@ class PmixToolsTest {
   }
 
   private static void awaitNothingLeft(Sandbox sandbox) {
-    Await.until("the end of all processes", () -> sandbox.processes().isEmpty());
+    sandbox.awaitNoProcess();
     sandbox.assertNothingLeft();
   }
 }

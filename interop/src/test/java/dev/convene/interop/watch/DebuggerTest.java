@@ -55,8 +55,7 @@ class DebuggerTest {
   @Test
   void aRankThatSomebodyContinuesIsNoLongerHeld(Sandbox sandbox) {
     // With no #! line, which a shell would run in its own process.
-    assertThat(sandbox.write("plain", "echo running\nawait go\n").toFile().setExecutable(true))
-        .isTrue();
+    sandbox.writeProgram("plain", "echo running\nawait go\n");
     Running job =
         sandbox
             .convene("-n 2 --hold exec ./plain")

@@ -33,7 +33,7 @@ class GpuTopTest {
     assumeTrue(
         Stream.of("/dev/nvidiactl", "/dev/kfd", "/dev/dri").map(Path::of).noneMatch(Files::exists),
         "a real GPU would take the place of the listed ones");
-    assertThat(sandbox.write("tools/nvidia-smi", NVIDIA_SMI).toFile().setExecutable(true)).isTrue();
+    sandbox.writeProgram("tools/nvidia-smi", NVIDIA_SMI);
   }
 
   @Test
