@@ -24,6 +24,8 @@ module dev.convene.runtime {
       dev.convene.cli;
   exports dev.convene.runtime.os to
       dev.convene.cli;
+  exports dev.convene.runtime.os.command to
+      dev.convene.cli;
   exports dev.convene.runtime.client.batch to
       dev.convene.cli;
   exports dev.convene.runtime.client.log to

@@ -4,7 +4,7 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.options.Option;
 import dev.convene.cli.options.Settings;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.os.CommandOutput;
+import dev.convene.runtime.os.command.CommandOutput;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;

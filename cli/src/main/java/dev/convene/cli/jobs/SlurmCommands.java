@@ -3,7 +3,7 @@ package dev.convene.cli.jobs;
 import dev.convene.cli.launch.StarterOptions;
 import dev.convene.runtime.client.control.RelayServer;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.os.CommandOutput;
+import dev.convene.runtime.os.command.CommandOutput;
 import dev.convene.runtime.text.Globs;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -1,16 +1,14 @@
 package dev.convene.cli.standin;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.options.Dialect;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.main.Caller;
+import dev.convene.runtime.os.command.CommandOutput;
 import java.io.File;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -18,8 +16,6 @@ import java.util.regex.Pattern;
 record PathLauncher(String path) {
   private static final String ADVICE = "; give --dialect openmpi4, openmpi5, mpich or intel";
   private static final Pattern OPEN_MPI = Pattern.compile("\\((?:Open MPI|OpenRTE)\\) (\\d{1,9})");
-  private static final int MAX_SECONDS = 30;
-  private static final int MAX_OUTPUT = 32 << 10;
 
   static Optional<PathLauncher> find(Caller caller) {
     for (String name : List.of("mpirun", "mpiexec")) {
@@ -53,24 +49,9 @@ record PathLauncher(String path) {
   }
 
   private String version(Caller caller) throws JobException {
-    ProcessBuilder builder =
-        new ProcessBuilder(path, "--version")
-            .redirectErrorStream(true)
-            .redirectInput(new File("/dev/null"));
-    // The launcher may need LD_LIBRARY_PATH, which this JVM does not have.
-    builder.environment().putAll(caller.environment());
     try {
-      Process process = builder.start();
-      try {
-        // The pipe holds the few lines of a version, so the launcher can end before they are read.
-        if (!process.waitFor(MAX_SECONDS, TimeUnit.SECONDS)) {
-          throw unknown("its --version did not end within " + MAX_SECONDS + " s");
-        }
-        return new String(process.getInputStream().readNBytes(MAX_OUTPUT), UTF_8);
-      } finally {
-        process.destroyForcibly();
-      }
-    } catch (IOException | InterruptedException e) {
+      return CommandOutput.run(List.of(path, "--version"), caller.environment()).text();
+    } catch (IOException e) {
       throw unknown(String.valueOf(e.getMessage()));
     }
   }

@@ -3,6 +3,7 @@ package dev.convene.runtime.os;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.core.platform.Processes;
 import dev.convene.runtime.job.JobException;
+import dev.convene.runtime.os.command.CommandOutput;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;

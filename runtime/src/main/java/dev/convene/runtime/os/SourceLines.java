@@ -1,10 +1,8 @@
 package dev.convene.runtime.os;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.convene.runtime.core.inspect.StackFrame;
 import dev.convene.runtime.job.JobException;
-import java.io.File;
+import dev.convene.runtime.os.command.CommandOutput;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -12,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * Finds the source lines of addresses in a file, with the addr2line of elfutils, LLVM or binutils.
@@ -28,7 +25,8 @@ final class SourceLines {
   private SourceLines() {}
 
   static Map<Long, List<StackFrame>> of(String file, List<Long> addresses) throws JobException {
-    List<String> tools = TOOLS.stream().filter(SourceLines::isInstalled).limit(2).toList();
+    List<String> tools =
+        TOOLS.stream().filter(tool -> CommandOutput.find(tool).isPresent()).limit(2).toList();
     if (tools.isEmpty()) {
       throw new JobException("no addr2line is on this host's PATH; install elfutils or binutils");
     }
@@ -39,11 +37,6 @@ final class SourceLines {
     // Older elfutils finds no line without .debug_aranges, which Clang leaves out.
     Map<Long, List<StackFrame>> second = of(tools.getLast(), file, addresses);
     return hasSources(second) ? second : first;
-  }
-
-  private static boolean isInstalled(String tool) {
-    return Stream.of(requireNonNullElse(System.getenv("PATH"), "/usr/bin").split(":", -1))
-        .anyMatch(directory -> new File(directory, tool).canExecute());
   }
 
   private static boolean hasSources(Map<Long, List<StackFrame>> known) {

@@ -41,14 +41,19 @@ public final class WorkerThreads implements Workers {
     this.loop = loop;
   }
 
-  /** Encodes a path for a system call, and notes it as the one that this thread may wait for. */
+  /** Encodes a path for a system call, which this thread may wait for. */
   static byte[] path(String path) {
+    waitsFor(path);
+    return RawText.encode(path);
+  }
+
+  /** Notes the file or command under whose name a stall of this thread is reported. */
+  public static void waitsFor(String path) {
     assert !EventLoop.isPoolLoop() : "a pool's event loop must not wait for " + path;
     PathCall call = CURRENT.get();
     if (call != null) {
       call.path = path;
     }
-    return RawText.encode(path);
   }
 
   /** Call it on the loop. */

@@ -2,7 +2,8 @@ package dev.convene.runtime.launch.starter;
 
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
-import dev.convene.runtime.os.CommandOutput;
+import dev.convene.runtime.os.WorkerThreads;
+import dev.convene.runtime.os.command.CommandOutput;
 import dev.convene.runtime.plan.RemoteEnvironment;
 import dev.convene.runtime.plan.SlurmVariables;
 import dev.convene.runtime.plan.hosts.Allocation;
@@ -100,7 +101,9 @@ record Srun(
     }
     String details;
     try {
-      details = CommandOutput.of(StepGres.query(job), inherited);
+      List<String> query = StepGres.query(job);
+      WorkerThreads.waitsFor(query.getFirst());
+      details = CommandOutput.of(query, inherited);
     } catch (IOException e) {
       throw new JobException(
           "cannot look up the allocation's GPUs: "

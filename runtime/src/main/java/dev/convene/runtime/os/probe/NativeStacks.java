@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.convene.runtime.core.inspect.StackFrame;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.os.command.CommandOutput;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -219,7 +220,7 @@ final class NativeStacks {
   }
 
   private static boolean isInstalled(String program) {
-    return StackTool.find(program).isPresent();
+    return CommandOutput.find(program).isPresent();
   }
 
   private static String lastName(String path) {

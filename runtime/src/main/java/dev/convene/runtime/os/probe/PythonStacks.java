@@ -1,6 +1,7 @@
 package dev.convene.runtime.os.probe;
 
 import dev.convene.runtime.core.inspect.StackFrame;
+import dev.convene.runtime.os.command.CommandOutput;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -44,8 +45,9 @@ record PythonStacks(long deadline) {
   List<StackFrame> of(int pid) throws IOException {
     // py-spy is often in the rank's virtual environment, which a pool or a remote Node lacks.
     File tool =
-        StackTool.find("py-spy", ProcFiles.variable(pid, "PATH"))
-            .or(() -> StackTool.find("py-spy"))
+        CommandOutput.findAll("py-spy", ProcFiles.variable(pid, "PATH"))
+            .findFirst()
+            .or(() -> CommandOutput.find("py-spy"))
             .orElseThrow(
                 () ->
                     new IOException(

@@ -1,9 +1,9 @@
 package dev.convene.runtime.os.probe;
 
 import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.os.command.CommandOutput;
 import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 
 /** Runs a GPU vendor's tool, for a limited time. */
 final class VendorTools {
@@ -41,7 +42,10 @@ final class VendorTools {
    */
   List<String> run(String name, List<List<String>> calls, Map<String, String> environment)
       throws IOException {
-    Optional<String> tool = find(name, environment.getOrDefault("PATH", ""));
+    Optional<File> tool =
+        CommandOutput.findAll(name, environment.getOrDefault("PATH", ""))
+            .filter(File::isAbsolute)
+            .findFirst();
     if (tool.isEmpty()) {
       return List.of();
     }
@@ -50,22 +54,20 @@ final class VendorTools {
       throw new IOException("an earlier " + name + " still hangs");
     }
     long deadline = System.nanoTime() + limit.toNanos();
-    List<Process> processes = new ArrayList<>();
+    List<CommandOutput> started = new ArrayList<>();
     try {
       for (List<String> arguments : calls) {
-        ProcessBuilder builder = new ProcessBuilder(tool.get()).redirectErrorStream(true);
-        builder.command().addAll(arguments);
-        builder.environment().clear();
-        builder.environment().putAll(environment);
-        processes.add(builder.redirectInput(new File("/dev/null")).start());
+        List<String> command =
+            Stream.concat(Stream.of(tool.get().getPath()), arguments.stream()).toList();
+        started.add(new CommandOutput(command, environment));
       }
       List<String> outputs = new ArrayList<>();
-      for (Process process : processes) {
-        outputs.add(output(name, process, deadline));
+      for (CommandOutput call : started) {
+        outputs.add(output(name, call, deadline));
       }
       return outputs;
     } finally {
-      processes.stream().filter(Process::isAlive).forEach(this::kill);
+      started.stream().map(CommandOutput::process).filter(Process::isAlive).forEach(this::kill);
     }
   }
 
@@ -79,31 +81,16 @@ final class VendorTools {
     killed.add(process);
   }
 
-  /** The few lines of a tool fit into the pipe, so they are read when it has ended. */
-  private String output(String name, Process process, long deadline) throws IOException {
-    try {
-      if (!process.waitFor(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)) {
-        throw new IOException(name + " has not answered in " + limit.toSeconds() + " s");
-      }
-    } catch (InterruptedException e) {
-      throw new IOException(name + " was interrupted", e);
-    }
-    InputStream in = process.getInputStream();
-    String text = RawText.decode(in.readNBytes(in.available())).strip();
-    if (process.exitValue() != 0) {
+  private String output(String name, CommandOutput call, long deadline) throws IOException {
+    CommandOutput.Ended ended =
+        call.await(deadline)
+            .orElseThrow(
+                () -> new IOException(name + " has not answered in " + limit.toSeconds() + " s"));
+    String text = ended.text().strip();
+    if (ended.code() != 0) {
       String first = RawText.printable(text.lines().findFirst().orElse(""));
-      throw new ExitException(name + " exited with code " + process.exitValue() + ": " + first);
+      throw new ExitException(name + " exited with code " + ended.code() + ": " + first);
     }
     return text;
-  }
-
-  private static Optional<String> find(String name, String path) {
-    for (String directory : path.split(":", -1)) {
-      File file = new File(directory, name);
-      if (directory.startsWith("/") && file.isFile() && file.canExecute()) {
-        return Optional.of(file.getPath());
-      }
-    }
-    return Optional.empty();
   }
 }
