@@ -9,6 +9,7 @@ import dev.convene.runtime.job.App;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Limits;
 import dev.convene.runtime.os.hardware.HardwareFinder;
+import dev.convene.runtime.os.probe.Addr2line;
 import dev.convene.runtime.plan.hardware.Hardware;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -151,7 +152,7 @@ final class LocalStorage implements Storage {
   @Override
   public Map<Long, List<StackFrame>> sourceLines(String file, List<Long> addresses)
       throws JobException {
-    return SourceLines.of(file, addresses);
+    return Addr2line.of(file, addresses);
   }
 
   @Override

@@ -27,8 +27,7 @@ final class NativeStacks {
       Pattern.compile("#\\d+\\s+0x(\\p{XDigit}+)\\s*(.*?)(?: - (.*))?");
   private static final Pattern GDB_FRAME =
       Pattern.compile("#\\d+\\s+(?:0x\\p{XDigit}+ in )?(.*?) \\(.*\\)(?: at (\\S+)| from (.*))?");
-  private static final Pattern SOURCE_LINE =
-      Pattern.compile("(?: \\(inlined by\\) )?(.*?) at (.*)");
+
   private static final Pattern RUNTIME =
       Pattern.compile(
           ".*(/ld-|vdso|/mca_|/lib(c|m|dl|rt|pthread|stdc\\+\\+|gcc_s|gfortran|gomp|omp|iomp5|event[-_\\w]*|mpi\\w*|pmi\\w*|open-\\w+|uc[mpst]\\w*|fabric|\\w+-fi|hwloc|convene-trace)[-.]"
@@ -178,23 +177,11 @@ final class NativeStacks {
         _ -> {
           try {
             List<StackFrame> frames =
-                StackTool.run(
-                        deadline,
-                        "eu-addr2line",
-                        "--pretty-print",
-                        "-ifC",
-                        "-p",
-                        String.valueOf(pid),
-                        "0x" + Long.toHexString(address))
-                    .stream()
-                    .map(SOURCE_LINE::matcher)
-                    .filter(Matcher::matches)
-                    .map(
-                        place -> StackFrame.of(place.group(1), place.group(2), bare.module(), true))
+                Addr2line.inProcess(pid, address, bare.module(), deadline).stream()
                     .filter(frame -> frame.line() > 0)
                     .map(
                         frame ->
-                            frame.function().equals("??")
+                            frame.function().isEmpty()
                                 ? StackFrame.of(
                                     bare.function(), frame.source(), bare.module(), true)
                                 : frame)

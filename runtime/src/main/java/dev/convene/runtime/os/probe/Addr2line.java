@@ -1,4 +1,4 @@
-package dev.convene.runtime.os;
+package dev.convene.runtime.os.probe;
 
 import dev.convene.runtime.core.inspect.StackFrame;
 import dev.convene.runtime.job.JobException;
@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 /**
  * Finds the source lines of addresses in a file, with the addr2line of elfutils, LLVM or binutils.
  */
-final class SourceLines {
+public final class Addr2line {
   /** The best first. In a stripped file, binutils' names a function that is only nearby. */
   private static final List<String> TOOLS = List.of("eu-addr2line", "llvm-addr2line", "addr2line");
 
@@ -22,9 +22,10 @@ final class SourceLines {
   private static final Pattern SOURCE = Pattern.compile("(?:.*/)?([^/]+?:[1-9]\\d*)(?:[: ][^/]*)?");
   private static final Pattern SYSTEM_LIBRARY = Pattern.compile("(/usr)?/lib(64)?/.*");
 
-  private SourceLines() {}
+  private Addr2line() {}
 
-  static Map<Long, List<StackFrame>> of(String file, List<Long> addresses) throws JobException {
+  public static Map<Long, List<StackFrame>> of(String file, List<Long> addresses)
+      throws JobException {
     List<String> tools =
         TOOLS.stream().filter(tool -> CommandOutput.find(tool).isPresent()).limit(2).toList();
     if (tools.isEmpty()) {
@@ -45,14 +46,11 @@ final class SourceLines {
 
   private static Map<Long, List<StackFrame>> of(String tool, String file, List<Long> addresses)
       throws JobException {
-    List<String> command = new ArrayList<>(List.of(tool, "-a", "-f", "-i", "-C", "-e", file));
-    addresses.forEach(address -> command.add("0x" + Long.toHexString(address)));
     try {
-      // With DEBUGINFOD_URLS, the tool would download debug information.
-      Map<String, String> environment = new HashMap<>(System.getenv());
-      environment.remove("DEBUGINFOD_URLS");
-      CommandOutput.Ended ended = CommandOutput.run(command, environment);
-      Map<Long, List<StackFrame>> known = parse(file, ended.text());
+      CommandOutput.Ended ended =
+          CommandOutput.run(command(tool, "-e", file, addresses), StackTool.environment());
+      Map<Long, List<StackFrame>> known =
+          parse(ended.text().lines().toList(), file, !SYSTEM_LIBRARY.matcher(file).matches());
       // elfutils exits with 1 if only the last address has no line.
       if (known.isEmpty() && ended.code() != 0) {
         throw ended.failure();
@@ -63,12 +61,26 @@ final class SourceLines {
     }
   }
 
+  /** The frames at an address in a process's own code, by elfutils; none if they are not known. */
+  static List<StackFrame> inProcess(int pid, long address, String module, long deadline)
+      throws IOException {
+    List<String> command = command("eu-addr2line", "-p", String.valueOf(pid), List.of(address));
+    return parse(StackTool.run(deadline, command.toArray(String[]::new)), module, true)
+        .getOrDefault(address, List.of());
+  }
+
+  private static List<String> command(
+      String tool, String option, String target, List<Long> addresses) {
+    List<String> command = new ArrayList<>(List.of(tool, "-a", "-f", "-i", "-C", option, target));
+    addresses.forEach(address -> command.add("0x" + Long.toHexString(address)));
+    return command;
+  }
+
   /** Each address is followed by two lines, a function and its source, for each inlined call. */
-  static Map<Long, List<StackFrame>> parse(String file, String output) {
-    boolean own = !SYSTEM_LIBRARY.matcher(file).matches();
+  static Map<Long, List<StackFrame>> parse(List<String> output, String file, boolean own) {
     Map<Long, List<StackFrame>> known = new HashMap<>();
     List<StackFrame> frames = new ArrayList<>();
-    List<String> lines = output.lines().filter(line -> !line.contains("addr2line: ")).toList();
+    List<String> lines = output.stream().filter(line -> !line.contains("addr2line: ")).toList();
     int next = 0;
     while (next + 1 < lines.size()) {
       String line = lines.get(next++);
