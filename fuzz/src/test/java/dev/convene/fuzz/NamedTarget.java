@@ -14,7 +14,7 @@ import dev.convene.runtime.core.node.CgroupFiles;
 import dev.convene.runtime.core.node.StderrEnds;
 import dev.convene.runtime.launch.link.StageFrames;
 import dev.convene.runtime.launch.starter.SlurmGres;
-import dev.convene.runtime.os.CrashLines;
+import dev.convene.runtime.os.probe.CrashLines;
 import dev.convene.runtime.os.ElfFiles;
 import dev.convene.runtime.os.probe.ProbeOutput;
 import dev.convene.runtime.plan.ParameterFiles;

@@ -1,6 +1,7 @@
 package dev.convene.runtime.os.hardware;
 
 import dev.convene.runtime.job.CpuSet;
+import dev.convene.runtime.plan.hardware.MemoryCgroup;
 import dev.convene.runtime.plan.hardware.NumaNode;
 import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
@@ -54,7 +55,11 @@ final class Memory {
    * The least of the host's memory, the cgroups' limits and Slurm's allocation; 0 if none is known.
    */
   static long usable(KernelFiles files, Map<String, String> environment) {
-    List<Long> limits = cgroupLimits(files);
+    List<Long> limits = new ArrayList<>();
+    for (MemoryCgroup cgroup :
+        MemoryCgroup.of(files.text("/proc/self/cgroup"), files.text("/proc/self/mountinfo"))) {
+      limits.add(KernelFiles.number(files.text(cgroup.limitFile())));
+    }
     limits.add(ofHost(files));
     limits.add(slurmLimit(environment));
     return limits.stream().filter(limit -> limit > 0).min(Long::compare).orElse(0L);
@@ -66,42 +71,6 @@ final class Memory {
 
   private static long total(KernelFiles files, String file, String field) {
     return KIB * KernelFiles.number(files.fields(file, ':').getOrDefault(field, ""));
-  }
-
-  /** The limits of this process's cgroup and of all above it, in either version. */
-  private static List<Long> cgroupLimits(KernelFiles files) {
-    List<Long> limits = new ArrayList<>();
-    String[] mounts = files.text("/proc/self/mountinfo").split("\n", -1);
-    for (String line : files.text("/proc/self/cgroup").split("\n", -1)) {
-      String[] group = line.split(":", 3);
-      if (group.length < 3 || !(group[1].isEmpty() || hasMemory(group[1]))) {
-        continue;
-      }
-      boolean unified = group[1].isEmpty();
-      for (String mount : mounts) {
-        // The fourth field is the cgroup that is mounted, the fifth where, and the last the
-        // options.
-        String[] fields = mount.split(" ", -1);
-        if (fields.length < 5
-            || !mount.contains(unified ? " - cgroup2 " : " - cgroup ")
-            || !(unified || hasMemory(fields[fields.length - 1]))) {
-          continue;
-        }
-        String top = fields[3].equals("/") ? "" : fields[3];
-        if ((group[2] + "/").startsWith(top + "/")) {
-          String path = group[2].substring(top.length()) + "/";
-          for (int end = 0; end >= 0; end = path.indexOf('/', end + 1)) {
-            String file = unified ? "/memory.max" : "/memory.limit_in_bytes";
-            limits.add(KernelFiles.number(files.text(fields[4] + path.substring(0, end) + file)));
-          }
-        }
-      }
-    }
-    return limits;
-  }
-
-  private static boolean hasMemory(String controllers) {
-    return List.of(controllers.split(",", -1)).contains("memory");
   }
 
   /** Slurm gives MiB for each host, CPU or GPU. Nothing, or 0, means all of the host's. */

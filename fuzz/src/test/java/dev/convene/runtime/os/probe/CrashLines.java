@@ -1,4 +1,4 @@
-package dev.convene.runtime.os;
+package dev.convene.runtime.os.probe;
 
 import dev.convene.fuzz.TextTarget;
 import dev.convene.runtime.core.inspect.StackFrame;
@@ -23,7 +23,7 @@ public final class CrashLines implements TextTarget {
 
   @Override
   public boolean read(String text) {
-    var known = SourceLines.parse("/a/x", text);
+    var known = Addr2line.parse(text.lines().toList(), "/a/x", true);
     known.values().forEach(frames -> StackFrame.fold(frames, ""));
     return !known.isEmpty();
   }
