@@ -23,6 +23,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
@@ -97,6 +98,12 @@ final class LocalStorage implements Storage {
   @Override
   public Hardware hardware(Map<String, String> environment) {
     return HardwareFinder.find("/", environment);
+  }
+
+  @Override
+  public OptionalLong physicalMemory() {
+    long bytes = HardwareFinder.memoryOfHost();
+    return bytes < 0 ? OptionalLong.empty() : OptionalLong.of(bytes);
   }
 
   @Override

@@ -35,6 +35,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.io.TempDir;
@@ -317,6 +318,11 @@ final class SimHost implements Processes, Sockets, Storage, Workers {
               ""));
     }
     return new Hardware(gpus, "simulated", List.of(), List.of(), 8L << 30);
+  }
+
+  @Override
+  public OptionalLong physicalMemory() {
+    return OptionalLong.empty();
   }
 
   @Override

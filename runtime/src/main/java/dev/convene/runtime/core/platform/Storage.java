@@ -25,13 +25,8 @@ public interface Storage {
   /** Empty if the file cannot be reached. */
   Optional<FileState> stat(String path);
 
-  /** The host's physical memory in bytes, from the first line of {@code /proc/meminfo}. */
-  default OptionalLong physicalMemory() {
-    String[] words = read("/proc/meminfo").orElse("").split("\\s+", 3);
-    return words.length == 3 && words[0].equals("MemTotal:")
-        ? OptionalLong.of(Long.parseLong(words[1]) << 10)
-        : OptionalLong.empty();
-  }
+  /** The host's physical memory in bytes, if Linux tells it. */
+  OptionalLong physicalMemory();
 
   /** The names in a directory; none if it cannot be read. */
   List<String> list(String folder);

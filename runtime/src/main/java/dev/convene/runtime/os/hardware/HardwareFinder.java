@@ -18,14 +18,18 @@ import java.util.Optional;
 public final class HardwareFinder {
   private HardwareFinder() {}
 
+  /** The host's physical memory in bytes; negative if it is not known. */
+  public static long memoryOfHost() {
+    return Memory.ofHost(new KernelFiles("/"));
+  }
+
   /**
    * The memory by which a JVM sizes its heap: the host's, or less in a cgroup. The cgroups take
    * longer to read, and are left out if the host has less than {@code exactFrom} bytes.
    */
   public static long memoryOfJvm(long exactFrom) {
-    KernelFiles files = new KernelFiles("/");
-    long host = Memory.ofHost(files);
-    return host < exactFrom ? host : Memory.usable(files, Map.of());
+    long host = memoryOfHost();
+    return host < exactFrom ? host : Memory.usable(new KernelFiles("/"), Map.of());
   }
 
   /**
