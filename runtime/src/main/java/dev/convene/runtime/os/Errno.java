@@ -1,5 +1,7 @@
 package dev.convene.runtime.os;
 
+import dev.convene.buffer.bytes.RawText;
+import dev.convene.runtime.job.JobException;
 import java.util.Locale;
 
 /** The errno values that Convene checks for. {@link Libc} returns them negated. */
@@ -21,5 +23,18 @@ final class Errno {
 
   static String describe(int errno) {
     return Libc.strerror(Math.abs(errno)).toLowerCase(Locale.ROOT);
+  }
+
+  /** Returns the result of a call on a file, unless it is an errno. */
+  static int check(String verb, String path, int result) throws JobException {
+    if (result < 0) {
+      throw failure(verb, path, result);
+    }
+    return result;
+  }
+
+  /** Such as "cannot read 'FILE': permission denied". */
+  static JobException failure(String verb, String path, int errno) {
+    return new JobException("cannot " + verb + " " + RawText.quoted(path) + ": " + describe(errno));
   }
 }

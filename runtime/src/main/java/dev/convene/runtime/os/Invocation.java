@@ -105,11 +105,7 @@ public final class Invocation {
 
   /** Reads a file that the user has named, which may be a pipe. It stops just past the limit. */
   public static byte[] read(String path, int limit) throws JobException {
-    int descriptor = Descriptors.open(path, Descriptors.O_RDONLY, 0);
-    if (descriptor < 0) {
-      throw new JobException(
-          "cannot read " + RawText.quoted(path) + ": " + Errno.describe(descriptor));
-    }
+    int descriptor = Errno.check("read", path, Descriptors.open(path, Descriptors.O_RDONLY, 0));
     try {
       if (FileStatus.of(descriptor).filter(FileStatus::isDirectory).isPresent()) {
         throw new JobException("cannot read " + RawText.quoted(path) + ": it is a directory");

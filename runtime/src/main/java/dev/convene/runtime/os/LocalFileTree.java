@@ -1,5 +1,7 @@
 package dev.convene.runtime.os;
 
+import static dev.convene.runtime.os.Errno.check;
+
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.data.Status;
 import dev.convene.runtime.core.message.HeadRequest.EnvironmentEdit.Kind;
@@ -86,7 +88,7 @@ final class LocalFileTree implements FileTree {
         var _ = WorkerThreads.path(path);
         byte[] bytes = Libc.read(file, length);
         if (bytes == null) {
-          throw error("read", path, Libc.readErrno());
+          throw Errno.failure("read", path, Libc.readErrno());
         }
         return bytes;
       }
@@ -168,17 +170,5 @@ final class LocalFileTree implements FileTree {
             : file.isDirectory() ? Kind.FOLDER : file.isLink() ? Kind.LINK : Kind.OTHER;
     return new Status(
         kind, file.mode() & PERMISSIONS, file.size(), file.modified(), file.device(), file.inode());
-  }
-
-  private static int check(String verb, String path, int result) throws JobException {
-    if (result < 0) {
-      throw error(verb, path, result);
-    }
-    return result;
-  }
-
-  private static JobException error(String verb, String path, int errno) {
-    return new JobException(
-        "cannot " + verb + " " + RawText.quoted(path) + ": " + Errno.describe(errno));
   }
 }

@@ -165,16 +165,11 @@ final class LocalStorage implements Storage {
   @Override
   public void write(String path, boolean append, byte[] bytes) throws JobException {
     int how = append ? Descriptors.O_APPEND : Descriptors.O_TRUNC;
-    int file = Descriptors.open(path, Descriptors.O_WRONLY | Descriptors.O_CREAT | how, 0666);
-    int result = file;
-    if (file >= 0) {
-      result = Descriptors.writeAll(file, ByteBuffer.wrap(bytes));
-      Descriptors.close(file);
-    }
-    if (result < 0) {
-      throw new JobException(
-          "cannot write " + RawText.quoted(path) + ": " + Errno.describe(-result));
-    }
+    int flags = Descriptors.O_WRONLY | Descriptors.O_CREAT | how;
+    int file = Errno.check("write", path, Descriptors.open(path, flags, 0666));
+    int result = Descriptors.writeAll(file, ByteBuffer.wrap(bytes));
+    Descriptors.close(file);
+    Errno.check("write", path, result);
   }
 
   /**
@@ -200,10 +195,7 @@ final class LocalStorage implements Storage {
     if (result == 0 && !FileStatus.of(path).map(FileStatus::isDirectory).orElse(false)) {
       result = -Errno.EEXIST;
     }
-    if (result < 0) {
-      throw new JobException(
-          "cannot make the directory " + RawText.quoted(path) + ": " + Errno.describe(result));
-    }
+    Errno.check("make the directory", path, result);
   }
 
   @Override

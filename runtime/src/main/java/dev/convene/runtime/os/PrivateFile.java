@@ -15,7 +15,7 @@ public record PrivateFile(String path) {
   /** Fails if the path exists, even as a symbolic link. */
   public void create(String text) throws JobException {
     int flags = Descriptors.O_WRONLY | Descriptors.O_CREAT | Descriptors.O_EXCL;
-    int file = check("create", Descriptors.open(path, flags, 0600));
+    int file = Errno.check("create", path, Descriptors.open(path, flags, 0600));
     try {
       writeAndClose(file, text);
     } catch (JobException e) {
@@ -25,7 +25,7 @@ public record PrivateFile(String path) {
   }
 
   public String read() throws JobException {
-    int file = check("read", Descriptors.open(path, Descriptors.O_RDONLY, 0));
+    int file = Errno.check("read", path, Descriptors.open(path, Descriptors.O_RDONLY, 0));
     byte[] bytes = Descriptors.readAll(file, MAX_TEXT);
     Descriptors.close(file);
     return RawText.decode(bytes);
@@ -34,7 +34,7 @@ public record PrivateFile(String path) {
   /** Fails if the file has been removed. */
   public void append(String text) throws JobException {
     int flags = Descriptors.O_WRONLY | Descriptors.O_APPEND;
-    writeAndClose(check("write", Descriptors.open(path, flags, 0)), text);
+    writeAndClose(Errno.check("write", path, Descriptors.open(path, flags, 0)), text);
   }
 
   public void remove() {
@@ -44,14 +44,6 @@ public record PrivateFile(String path) {
   private void writeAndClose(int file, String text) throws JobException {
     int result = Descriptors.writeAll(file, ByteBuffer.wrap(RawText.encode(text)));
     Descriptors.close(file);
-    check("write", result);
-  }
-
-  private int check(String verb, int result) throws JobException {
-    if (result < 0) {
-      throw new JobException(
-          "cannot " + verb + " " + RawText.quoted(path) + ": " + Errno.describe(-result));
-    }
-    return result;
+    Errno.check("write", path, result);
   }
 }
