@@ -115,13 +115,10 @@ final class ProcessGroups {
   /** By group, one member that is not a zombie. */
   private static Map<Integer, Integer> scan() {
     Map<Integer, Integer> members = new HashMap<>();
-    for (String name : Directories.list("/proc")) {
-      if (Character.isDigit(name.charAt(0))) {
-        int pid = Integer.parseInt(name);
-        ProcStat.of(pid)
-            .filter(stat -> !stat.isZombie())
-            .ifPresent(stat -> members.put(stat.group(), pid));
-      }
+    for (int pid : ProcFiles.pids()) {
+      ProcStat.of(pid)
+          .filter(stat -> !stat.isZombie())
+          .ifPresent(stat -> members.put(stat.group(), pid));
     }
     return members;
   }

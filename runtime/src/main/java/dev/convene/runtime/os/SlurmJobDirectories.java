@@ -1,9 +1,7 @@
 package dev.convene.runtime.os;
 
 import dev.convene.buffer.bytes.RawText;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import dev.convene.runtime.os.probe.ProcFiles;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
@@ -27,16 +25,15 @@ public final class SlurmJobDirectories {
     Pattern runDirectory =
         Pattern.compile("/convene\\.[^./]*\\." + Integer.toUnsignedString(user) + "\\.([\\w-]+)$");
     Map<String, String> found = new TreeMap<>();
-    for (String pid : Directories.list("/proc")) {
+    for (int pid : ProcFiles.pids()) {
       String process = "/proc/" + pid;
-      if (!Character.isDigit(pid.charAt(0))
-          || FileStatus.of(process).filter(file -> file.owner() == user).isEmpty()) {
+      if (FileStatus.of(process).filter(file -> file.owner() == user).isEmpty()) {
         continue;
       }
       // The descriptors come first, since reading a stalled process's environment can hang.
       for (String descriptor : Directories.list(process + "/fd")) {
         String path = process + "/fd/" + descriptor;
-        Matcher name = runDirectory.matcher(target(path));
+        Matcher name = runDirectory.matcher(ProcFiles.target(pid + "/fd/" + descriptor));
         if (name.find() && isInJob(process, jobId) && TempDirectory.isOwn(path + "/.", user)) {
           found.putIfAbsent(name.group(1), path);
         }
@@ -53,13 +50,5 @@ public final class SlurmJobDirectories {
             "(^|\0)(CONVENE_VARIABLE_\\d+=)?SLURM_JOB_ID=" + Pattern.quote(jobId) + "\0")
         .matcher(RawText.decode(variables))
         .find();
-  }
-
-  private static String target(String link) {
-    try {
-      return Files.readSymbolicLink(Path.of(link)).toString();
-    } catch (IOException closed) {
-      return "";
-    }
   }
 }

@@ -1,15 +1,11 @@
 package dev.convene.runtime.os.probe;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.convene.runtime.job.Signal;
-import java.io.File;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.ObjIntConsumer;
-import java.util.stream.Stream;
 
 /** Finds processes by a variable that they were started with, whatever their process group. */
 public final class MarkedProcesses {
@@ -26,9 +22,7 @@ public final class MarkedProcesses {
     Set<Integer> killed = new HashSet<>();
     for (int round = 0; round < ROUNDS; round++) {
       List<Integer> found =
-          Stream.of(requireNonNull(new File("/proc").list()))
-              .filter(entry -> Character.isDigit(entry.charAt(0)))
-              .map(Integer::valueOf)
+          ProcFiles.pids().stream()
               .filter(pid -> ProcFiles.variable(pid, name).equals(value))
               .toList();
       if (found.isEmpty()) {

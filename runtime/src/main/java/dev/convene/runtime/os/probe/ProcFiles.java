@@ -1,5 +1,7 @@
 package dev.convene.runtime.os.probe;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.convene.buffer.bytes.RawText;
 import java.io.File;
 import java.io.FileInputStream;
@@ -60,12 +62,21 @@ public final class ProcFiles {
         .orElse(children.getFirst());
   }
 
-  private static String target(String link) {
+  /** Where a symbolic link under {@code /proc} leads. */
+  public static String target(String link) {
     try {
       return Files.readSymbolicLink(Path.of("/proc/" + link)).toString();
     } catch (IOException goneOrNotOurs) {
       return "";
     }
+  }
+
+  /** All processes that can be seen. */
+  public static List<Integer> pids() {
+    return Stream.of(requireNonNullElse(new File("/proc").list(), new String[0]))
+        .filter(name -> Character.isDigit(name.charAt(0)))
+        .map(Integer::valueOf)
+        .toList();
   }
 
   /** A variable that the process was started with. */
