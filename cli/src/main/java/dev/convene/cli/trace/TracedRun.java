@@ -12,8 +12,8 @@ import dev.convene.runtime.job.Harvest;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
+import dev.convene.runtime.os.Invocation;
 import dev.convene.runtime.text.Sizes;
-import dev.convene.trace.ElfProgram;
 import dev.convene.trace.TraceFolder;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -135,8 +135,9 @@ public final class TracedRun {
           "cannot trace %s: %s is missing; install Convene again"
               .formatted(RawText.quoted(program), RawText.quoted(library.toString())));
     }
-    String path = app.environment().variables().getOrDefault("PATH", "");
-    if (!jvm && ElfProgram.isStatic(program, path, app.directory())) {
+
+    if (!jvm
+        && Invocation.isStaticProgram(program, app.environment().variables(), app.directory())) {
       StandardStreams.sayNow(
           RawText.quoted(program)
               + " is linked statically, so its own calls cannot be traced; link it with a shared MPI");

@@ -2,6 +2,7 @@ package dev.convene.runtime.os;
 
 import dev.convene.buffer.bytes.ByteWriter;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Optional;
 
 /** Opens, reads and closes file descriptors. All that are made here are close-on-exec. */
@@ -101,5 +102,17 @@ final class Descriptors {
     byte[] bytes = readAll(descriptor, limit);
     close(descriptor);
     return Optional.of(bytes);
+  }
+
+  /** A piece of a file, which is short only at the file's end or if it cannot be read. */
+  static byte[] readPiece(String path, long offset, int length) {
+    int file = open(path, O_RDONLY | O_NONBLOCK, 0);
+    if (file < 0) {
+      return new byte[0];
+    }
+    Libc.seek(file, offset);
+    byte[] bytes = readAll(file, length - 1);
+    close(file);
+    return Arrays.copyOf(bytes, Math.min(length, bytes.length));
   }
 }

@@ -1,7 +1,6 @@
 package dev.convene.runtime.os;
 
 import dev.convene.buffer.bytes.RawText;
-import dev.convene.runtime.core.platform.Storage;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
@@ -32,9 +31,9 @@ final class ElfRunPath {
   private ElfRunPath() {}
 
   /** The program's RUNPATH or RPATH. It is empty for a script, and for a damaged file. */
-  static List<String> of(String program, Storage storage) {
+  static List<String> of(String program) {
     try {
-      String path = read(program, storage);
+      String path = read(program);
       String origin = program.substring(0, program.lastIndexOf('/'));
       return path.isEmpty()
           ? List.of()
@@ -45,8 +44,8 @@ final class ElfRunPath {
   }
 
   /** Whether it names no dynamic linker. That is false for a script, and for a damaged file. */
-  static boolean isStatic(String program, Storage storage) {
-    ByteBuffer headers = piece(program, 0, storage);
+  static boolean isStatic(String program) {
+    ByteBuffer headers = piece(program, 0);
     try {
       return isElf(headers)
           && IntStream.range(0, headers.getChar(E_PHNUM))
@@ -60,8 +59,8 @@ final class ElfRunPath {
     return headers.limit() >= E_PHNUM && (headers.getLong(0) & 0xffffffffffffL) == ELF;
   }
 
-  private static String read(String program, Storage storage) {
-    ByteBuffer headers = piece(program, 0, storage);
+  private static String read(String program) {
+    ByteBuffer headers = piece(program, 0);
     if (!isElf(headers)) {
       return "";
     }
@@ -69,7 +68,7 @@ final class ElfRunPath {
     for (int index = 0; index < headers.getChar(E_PHNUM); index++) {
       int at = segment(headers, index);
       if (headers.getInt(at) == PT_DYNAMIC) {
-        dynamic = piece(program, headers.getLong(at + P_OFFSET), storage);
+        dynamic = piece(program, headers.getLong(at + P_OFFSET));
       }
     }
     long strings = -1;
@@ -87,8 +86,7 @@ final class ElfRunPath {
       int at = segment(headers, index);
       long within = strings - headers.getLong(at + P_VADDR);
       if (headers.getInt(at) == PT_LOAD && within >= 0 && within < headers.getLong(at + P_FILESZ)) {
-        byte[] text =
-            piece(program, headers.getLong(at + P_OFFSET) + within + path, storage).array();
+        byte[] text = piece(program, headers.getLong(at + P_OFFSET) + within + path).array();
         int end = 0;
         while (end < text.length && text[end] != 0) {
           end++;
@@ -103,8 +101,9 @@ final class ElfRunPath {
     return headers.getInt(E_PHOFF) + index * headers.getChar(E_PHENTSIZE);
   }
 
-  private static ByteBuffer piece(String program, long offset, Storage storage) {
-    return ByteBuffer.wrap(offset < 0 ? new byte[0] : storage.read(program, offset, MAX_PIECE))
+  private static ByteBuffer piece(String program, long offset) {
+    return ByteBuffer.wrap(
+            offset < 0 ? new byte[0] : Descriptors.readPiece(program, offset, MAX_PIECE))
         .order(ByteOrder.LITTLE_ENDIAN);
   }
 }

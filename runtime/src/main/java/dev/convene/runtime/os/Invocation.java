@@ -93,6 +93,16 @@ public final class Invocation {
         .path();
   }
 
+  /** Whether a rank in this directory would run a file that starts without the dynamic linker. */
+  public static boolean isStaticProgram(
+      String name, Map<String, String> environment, String directory) {
+    try {
+      return ElfRunPath.isStatic(findProgram(name, environment, directory));
+    } catch (JobException missing) {
+      return false;
+    }
+  }
+
   /** How many ranks Convene can run at once under this process's hard limit on open files. */
   public static long maxRanksByOpenFiles() {
     return ResourceLimits.maxRanks();

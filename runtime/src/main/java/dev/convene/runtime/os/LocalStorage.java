@@ -16,7 +16,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.HashSet;
@@ -124,14 +123,7 @@ final class LocalStorage implements Storage {
 
   @Override
   public byte[] read(String path, long offset, int length) {
-    int file = Descriptors.open(path, Descriptors.O_RDONLY | Descriptors.O_NONBLOCK, 0);
-    if (file < 0) {
-      return new byte[0];
-    }
-    Libc.seek(file, offset);
-    byte[] bytes = Descriptors.readAll(file, length - 1);
-    Descriptors.close(file);
-    return Arrays.copyOf(bytes, Math.min(length, bytes.length));
+    return Descriptors.readPiece(path, offset, length);
   }
 
   @Override
@@ -144,7 +136,7 @@ final class LocalStorage implements Storage {
             app.searchPath(),
             Limits.NONE);
     try {
-      return ElfRunPath.of(Executable.find(app.command().getFirst(), program).path(), this);
+      return ElfRunPath.of(Executable.find(app.command().getFirst(), program).path());
     } catch (JobException notFound) {
       // The start of the ranks reports this.
       return List.of();
@@ -153,7 +145,7 @@ final class LocalStorage implements Storage {
 
   @Override
   public boolean isStatic(String program) {
-    return ElfRunPath.isStatic(program, this);
+    return ElfRunPath.isStatic(program);
   }
 
   @Override

@@ -2,7 +2,6 @@ package dev.convene.trace.source;
 
 import dev.convene.ranklog.log.CallSite;
 import dev.convene.ranklog.log.CallSite.ElfFile;
-import dev.convene.trace.ElfProgram;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -84,7 +83,7 @@ public final class SourceLines {
    */
   private static boolean isSame(ElfFile file, Path path) throws IOException {
     return file.buildId() != 0
-        ? ElfProgram.buildId(path) == file.buildId()
+        ? BuildId.of(path) == file.buildId()
         : Files.size(path) == file.size()
             && Files.getLastModifiedTime(path).to(TimeUnit.NANOSECONDS) == file.modified();
   }

@@ -1,4 +1,4 @@
-package dev.convene.trace;
+package dev.convene.trace.source;
 
 import java.io.EOFException;
 import java.io.IOException;
@@ -6,22 +6,18 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.stream.Stream;
 
-/** Inspects a program's ELF headers. */
-public final class ElfProgram {
+/** Reads the GNU build ID from a file's ELF headers. */
+final class BuildId {
   /** "\177ELF", 64 bits, little-endian. */
   private static final long ELF = 0x0102464c457fL;
 
   private static final int E_PHOFF = 32;
   private static final int E_PHENTSIZE = 54;
   private static final int E_PHNUM = 56;
-  private static final int PT_INTERP = 3;
 
   private static final int PT_NOTE = 4;
   private static final int P_OFFSET = 8;
@@ -35,13 +31,13 @@ public final class ElfProgram {
 
   private static final int MAX_READ = 1 << 16;
 
-  private ElfProgram() {}
+  private BuildId() {}
 
   /** The first 8 bytes of a file's GNU build ID, or 0 if it has none or is no ELF file. */
-  public static long buildId(Path file) throws IOException {
+  static long of(Path file) throws IOException {
     try {
       for (ByteBuffer segment : segments(file)) {
-        long id = segment.getInt(0) == PT_NOTE ? buildId(file, segment) : 0;
+        long id = segment.getInt(0) == PT_NOTE ? inNotes(file, segment) : 0;
         if (id != 0) {
           return id;
         }
@@ -52,30 +48,7 @@ public final class ElfProgram {
     }
   }
 
-  /**
-   * Whether the program exists on this host and is statically linked. Such a program starts without
-   * the dynamic linker, so LD_PRELOAD has no effect on it.
-   */
-  public static boolean isStatic(String program, String searchPath, String directory) {
-    try {
-      Optional<Path> file =
-          Stream.of((program.contains("/") ? "" : searchPath + ":").split(":", -1))
-              .map(folder -> Path.of(directory).resolve(folder).resolve(program))
-              .filter(Files::isRegularFile)
-              .findFirst();
-      return file.isPresent() && isStatic(file.get());
-    } catch (IOException | InvalidPathException | IndexOutOfBoundsException cannotTell) {
-      return false;
-    }
-  }
-
-  private static boolean isStatic(Path file) throws IOException {
-    List<ByteBuffer> segments = segments(file);
-    return !segments.isEmpty()
-        && segments.stream().noneMatch(segment -> segment.getInt(0) == PT_INTERP);
-  }
-
-  private static long buildId(Path file, ByteBuffer segment) throws IOException {
+  private static long inNotes(Path file, ByteBuffer segment) throws IOException {
     ByteBuffer notes = read(file, segment.getLong(P_OFFSET), segment.getLong(P_FILESZ));
     int pad = segment.getLong(P_ALIGN) == 8 ? 7 : 3;
     for (long at = 0; at + NOTE_HEADER_BYTES < notes.limit(); ) {
