@@ -374,6 +374,9 @@ public final class Head {
     waiting.addAll(awaitingHosts);
     awaitingHosts.clear();
     waiting.forEach(this::admit);
+    for (SubmittedJob job : submitted.values()) {
+      job.hostsChanged();
+    }
     if (members.hasStarted() || broken != null) {
       List.copyOf(readyWatchers).forEach(watcher -> watcher.accept(Optional.ofNullable(broken)));
       readyWatchers.clear();

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Starts a job again after a failure. It serves {@code --max-restarts} and a batch's retries.
@@ -35,8 +36,8 @@ final class Restarter {
   /** The two ends of a link notice its loss at most this far apart. */
   private static final Duration LOSS_MARGIN = Duration.ofSeconds(1);
 
-  /** How often a wait for lost hosts looks for them. */
-  private static final Duration RETURN_TICK = Duration.ofMillis(100);
+  /** A wait for the lost hosts of the last attempt. */
+  private record ReturnWait(Placement last, Runnable then) {}
 
   private final SubmittedJob job;
   private final Head head;
@@ -44,6 +45,8 @@ final class Restarter {
   private Clock.Timer timer = Clock.Timer.NONE;
   private int lastStatus;
   private boolean stopped;
+
+  private @Nullable ReturnWait returns;
 
   Restarter(SubmittedJob job, Head head) {
     this.job = job;
@@ -63,7 +66,17 @@ final class Restarter {
 
   void stop() {
     stopped = true;
+    returns = null;
     timer.cancel();
+  }
+
+  /** A host has joined or left, so the wait for lost hosts may be over. */
+  void hostsChanged() {
+    if (returns != null && (head.isBroken() || hosts.unreplaceable(returns.last).isEmpty())) {
+      timer.cancel();
+      // The Head is in the middle of a change.
+      timer = head.clock().after(Duration.ZERO, returns.then);
+    }
   }
 
   /** The failure of a job whose next attempt has found no place. It keeps the last status. */
@@ -127,16 +140,14 @@ final class Restarter {
               + String.join(", ", absent)
               + " to come back");
     }
-    awaitHostsOf(last, limit, () -> restart(failure, attempt));
-  }
-
-  private void awaitHostsOf(Placement last, Duration left, Runnable then) {
-    if (left.isPositive() && !head.isBroken() && !hosts.unreplaceable(last).isEmpty()) {
-      timer =
-          head.clock().after(RETURN_TICK, () -> awaitHostsOf(last, left.minus(RETURN_TICK), then));
-    } else {
-      then.run();
-    }
+    Runnable then =
+        () -> {
+          returns = null;
+          restart(failure, attempt);
+        };
+    returns = new ReturnWait(last, then);
+    timer = head.clock().after(limit, then);
+    hostsChanged();
   }
 
   private void restart(Failure failure, Optional<JobFamily> attempt) {

@@ -167,6 +167,12 @@ public final class SubmittedJob {
     }
   }
 
+  void hostsChanged() {
+    if (restarter != null) {
+      restarter.hostsChanged();
+    }
+  }
+
   void finish(JobResult result) {
     waiting = false;
     deadline.cancel();
