@@ -11,6 +11,7 @@ import dev.convene.interop.fixture.Sandboxed;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -158,6 +159,40 @@ class LeftoversTest {
 
     assertThat(first.finish().expect(0).lines()).containsExactly("ready", "mine");
     sandbox.assertNothingLeft();
+  }
+
+  @Test
+  void onlyFoldersWithConvenesOwnNamesAreSwept(Sandbox sandbox) {
+    String job =
+        sandbox.convene("-n 1 printenv PMIX_SERVER_TMPDIR").run().expect(0).stdout().strip();
+    String prefix = job.substring(0, job.lastIndexOf('.') + 1);
+    List<Path> users =
+        Stream.of(
+                "notes",
+                "2024",
+                "1a2b3c4d.saved",
+                "pool-lab.bak",
+                "process-old",
+                "batch-",
+                "tools.x")
+            .map(name -> Path.of(prefix + name))
+            .toList();
+    List<Path> stale =
+        Stream.of("1a2b3c4d", "pool-lab", "process-7", "batch-7", "embedded-7-2", "tools.7")
+            .map(name -> Path.of(prefix + name))
+            .toList();
+    sandbox
+        .shell("for folder; do mkdir -m 700 $folder; echo mine >$folder/file; done")
+        .with(users.toArray())
+        .with(stale.toArray())
+        .run()
+        .expect(0);
+
+    sandbox.convene("-n 1 true").run().expect(0);
+    sandbox.convene("ps").run().expect(0);
+
+    assertThat(stale).noneMatch(Files::exists);
+    assertThat(users).allSatisfy(folder -> assertThat(folder.resolve("file")).hasContent("mine"));
   }
 
   private static Running hang(Mpi mpi, Sandbox sandbox) {

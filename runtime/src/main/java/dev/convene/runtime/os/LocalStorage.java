@@ -56,6 +56,13 @@ final class LocalStorage implements Storage {
 
   /** The places for this user's temporary directories, in order of preference, and their prefix. */
   record TempRoots(List<String> roots, int user, String prefix) {
+    /** The starts of the names of the run directories that go by a pid. */
+    private static final List<String> NUMBERED =
+        List.of("process-", "batch-", "embedded-", "tools.");
+
+    /** A job's directory is named by so many hexadecimal digits. */
+    private static final int JOB_DIGITS = 8;
+
     static TempRoots on(String host) {
       List<String> roots = new ArrayList<>(List.of("/tmp", "/dev/shm"));
       String preferred = System.getenv("TMPDIR");
@@ -71,10 +78,34 @@ final class LocalStorage implements Storage {
           "convene." + host.split("\\.", 2)[0] + "." + Integer.toUnsignedString(user) + ".");
     }
 
+    /**
+     * Whether Convene would give a directory this name, after the prefix. Any other is the user's,
+     * such as a copy that is kept for debugging.
+     */
+    static boolean isOwnName(String name) {
+      for (String kind : NUMBERED) {
+        if (name.startsWith(kind)) {
+          return hasOnly("-0123456789", name.substring(kind.length()));
+        }
+      }
+      return name.startsWith("pool-")
+          ? name.indexOf('.') < 0
+          : name.length() == JOB_DIGITS && hasOnly("0123456789abcdef", name);
+    }
+
+    private static boolean hasOnly(String allowed, String text) {
+      for (int i = 0; i < text.length(); i++) {
+        if (allowed.indexOf(text.charAt(i)) < 0) {
+          return false;
+        }
+      }
+      return !text.isEmpty();
+    }
+
     /** Removes the directories under this root whose owners are dead. */
     void removeStale(String root) {
       for (String name : Directories.list(root)) {
-        if (name.startsWith(prefix)) {
+        if (name.startsWith(prefix) && isOwnName(name.substring(prefix.length()))) {
           TempDirectory.removeIfStale(root + "/" + name, user);
         }
       }
@@ -327,9 +358,9 @@ final class LocalStorage implements Storage {
   private Optional<TempDirectory> createInAny(List<String> roots) {
     for (String root : roots) {
       for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        var made =
-            TempDirectory.create(
-                root + "/" + tempRoots.prefix() + Integer.toHexString((int) random.getAsLong()));
+        // With its highest bit set, the number has all its digits.
+        String name = Integer.toHexString((int) random.getAsLong() | Integer.MIN_VALUE);
+        var made = TempDirectory.create(root + "/" + tempRoots.prefix() + name);
         if (made.isPresent()) {
           created(made.get(), root);
           return made;

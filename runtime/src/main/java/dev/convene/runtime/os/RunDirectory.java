@@ -20,6 +20,9 @@ public final class RunDirectory implements AutoCloseable {
 
   /** Creates the directory. Empty if a live process has one of this name. */
   public static Optional<RunDirectory> claim(String name) throws JobException {
+    if (!LocalStorage.TempRoots.isOwnName(name)) {
+      throw new IllegalArgumentException("not the name of a run directory: " + name);
+    }
     LocalStorage.TempRoots temp = LocalStorage.TempRoots.on(Invocation.hostName());
     if (find(name).isPresent()) {
       return Optional.empty();
@@ -91,6 +94,9 @@ public final class RunDirectory implements AutoCloseable {
 
   /** The path of the run directory of this name, if its owner is alive. */
   public static Optional<String> find(String name) {
+    if (!LocalStorage.TempRoots.isOwnName(name)) {
+      return Optional.empty();
+    }
     LocalStorage.TempRoots temp = LocalStorage.TempRoots.on(Invocation.hostName());
     for (String root : temp.roots()) {
       String path = root + "/" + temp.prefix() + name;
