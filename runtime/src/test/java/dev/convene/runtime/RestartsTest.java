@@ -8,6 +8,7 @@ import dev.convene.pmix.data.Status;
 import dev.convene.pmix.data.Value;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.PmixRequest;
+import dev.convene.runtime.job.Access;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobResult;
@@ -28,6 +29,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Jobs that are started again, on their own hosts or on spares. */
 class RestartsTest {
@@ -80,6 +82,37 @@ class RestartsTest {
 
     assertThat(result.failure()).isEmpty();
     assertThat(hostsOf(1)).containsExactly("a", "d", "d");
+  }
+
+  /** With a fan-out of 1, the other spare is under the one that fails. */
+  @ParameterizedTest
+  @CsvSource({
+    "SSH, 8, false",
+    "SSH, 1, false",
+    "SLURM, 8, false",
+    "SLURM, 1, false",
+    "SSH, 8, true"
+  })
+  void aSpareThatCannotStartIsLeftOutAndTheNextServes(
+      Access.Engine starter, int fanOut, boolean hostsReturn) {
+    Simulation job = (hostsReturn ? simulation.hostsReturn() : simulation).hosts(4, fanOut);
+    job.spares(starter, "c", "d").unreachable("c").spec(spec -> onTwoHosts(spec, 2));
+
+    JobResult result = job.run(3, process -> process.hostName().equals("b") ? 1 : 0);
+
+    assertThat(result.failure()).isEmpty();
+    assertThat(hostsOf(2)).containsExactlyInAnyOrder("a", "d", "d");
+    assertThat(job.poolNotices())
+        .containsExactly("cannot start host c\nthe job goes on without this spare host");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"SSH", "SLURM"})
+  void noSpareMakesUpForAnotherHostThatCannotStart(Access.Engine starter) {
+    simulation.spares(starter, "c", "d").unreachable("b").spec(spec -> onTwoHosts(spec, 1));
+
+    assertThat(simulation.run(3, _ -> 0).message()).contains("cannot start host b");
+    assertThat(simulation.processes()).isEmpty();
   }
 
   @Test

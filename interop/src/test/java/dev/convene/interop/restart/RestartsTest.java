@@ -2,12 +2,15 @@ package dev.convene.interop.restart;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.convene.interop.fixture.Checkout;
 import dev.convene.interop.fixture.Cluster;
 import dev.convene.interop.fixture.Command;
+import dev.convene.interop.fixture.Mpi;
 import dev.convene.interop.fixture.Outcome;
 import dev.convene.interop.fixture.Running;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -145,6 +148,32 @@ class RestartsTest {
     assertThat(job.lines())
         .filteredOn(line -> line.startsWith("2") || line.endsWith("host3"))
         .containsExactlyInAnyOrder("2 3 host1", "2 3 host3", "2 3 host3");
+    cluster.awaitNothingLeft(sandbox);
+  }
+
+  @ParameterizedTest
+  @Tag("long")
+  @ValueSource(
+      strings = {"convene -H host1:1,host2:1,host3:1", "salloc -Q -N3 --ntasks-per-node=1 convene"})
+  void aSpareThatCannotStartDoesNotFailTheJob(String launch, Sandbox sandbox) {
+    Cluster cluster = Cluster.shared();
+    Path remote =
+        sandbox.writeProgram(
+            "remote",
+            "#!/bin/bash\n[[ $HOSTNAME != host3 ]] && exec "
+                + Checkout.INSTALLED
+                + "/bin/convene \"$@\"");
+
+    Outcome job =
+        cluster
+            .on("host1", sandbox, (Object[]) launch.split(" ", -1))
+            .with("--max-restarts=1", "--spare-hosts=1", "--remote-convene", remote)
+            .with(Mpi.OPEN_MPI_5.compile("hello"))
+            .run()
+            .expect(0);
+
+    Cluster.assertHellos(job, "host1", "host2");
+    assertThat(job.stderr()).contains("cannot start host host3", "goes on without this spare host");
     cluster.awaitNothingLeft(sandbox);
   }
 }

@@ -22,6 +22,7 @@ import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
+import dev.convene.runtime.job.options.Restarts;
 import dev.convene.runtime.job.options.Supervision;
 import dev.convene.runtime.os.Invocation;
 import dev.convene.runtime.os.Signals;
@@ -108,16 +109,17 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
     StandardStreams streams = new StandardStreams();
     boolean quiet = style.verbosity() == OutputStyle.Verbosity.QUIET;
     Consumer<String> notices = text -> streams.say(quiet ? List.of() : List.of(text), () -> {});
+    Restarts restarts = Supervision.of(spec).restarts();
     // A restart needs the hosts that were under a lost one.
     Tolerance tolerance =
         rendezvous.isPresent()
             ? Tolerance.LOSSES_AND_RETURNS
-            : Supervision.of(spec).restarts().max() > 0 ? Tolerance.LOSSES : Tolerance.NONE;
+            : restarts.max() > 0 ? Tolerance.LOSSES : Tolerance.NONE;
     LocalPool pool =
         LocalPool.open(
             cluster,
             false,
-            tolerance,
+            tolerance.withSpares(restarts.spares()),
             caller.environment(),
             caller.directory(),
             notices,

@@ -74,7 +74,7 @@ final class PoolThread {
     int stdinOwner = reopensStdin ? Invocation.pid() : 0;
     NodeSetup setup =
         NodeSetup.ofRoot(
-            nodes.nodes(), cluster.access(), environment, stdinOwner, tolerance != Tolerance.NONE);
+            nodes.nodes(), cluster.access(), environment, stdinOwner, tolerance.losses());
     byte[] secret = rendezvous.isPresent() ? rendezvous.get().secret() : secret(platform);
     if (rendezvous.isPresent()) {
       setup = setup.forChild(Tree.ROOT, rendezvous.get().addresses(nodes.nodes()));

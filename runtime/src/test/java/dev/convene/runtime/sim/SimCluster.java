@@ -65,6 +65,7 @@ final class SimCluster {
   Access.Engine engine = Access.Engine.SSH;
   boolean lasting;
   boolean hostsReturn;
+  List<String> spares = List.of();
   boolean checkedIn;
   final List<String> poolNotices = new ArrayList<>();
 
@@ -162,7 +163,9 @@ final class SimCluster {
 
   private Tolerance tolerance() {
     if (hostsReturn) {
-      return Tolerance.LOSSES_AND_RETURNS;
+      return Tolerance.LOSSES_AND_RETURNS.withSpares(spares);
+    } else if (!spares.isEmpty()) {
+      return Tolerance.LOSSES.withSpares(spares);
     }
     return lasting ? Tolerance.LOSSES_AND_FAILED_STARTS : Tolerance.of(shared);
   }
@@ -253,7 +256,7 @@ final class SimCluster {
 
     void parentLost(SimNode node) {
       if (node.equals(current()) && !node.ended) {
-        exiting |= tolerance() == Tolerance.NONE || node.up.parent == Tree.ROOT;
+        exiting |= !tolerance().losses() || node.up.parent == Tree.ROOT;
         if (exiting) {
           incarnations.forEach(each -> lost.add(each.host));
         } else {

@@ -138,6 +138,13 @@ public final class Simulation {
     return hostsReturn();
   }
 
+  /** The pool of one job, which can start without these hosts. */
+  public Simulation spares(Access.Engine starter, String... hosts) {
+    cluster.engine = starter;
+    cluster.spares = List.of(hosts);
+    return this;
+  }
+
   /** Makes the starter fail on a host. */
   public Simulation unreachable(String host) {
     cluster.unreachable.add(host);

@@ -320,6 +320,8 @@ public final class Membership {
     boolean goesOn = !isEmpty() && !head.isBroken();
     if (goesOn && head.isShared()) {
       head.config().notices().accept(reason + "\nthe pool goes on with its other hosts");
+    } else if (goesOn && !launched && linking.tolerance().spares().contains(member.name())) {
+      head.config().notices().accept(reason + "\nthe job goes on without this spare host");
     }
   }
 
@@ -328,7 +330,7 @@ public final class Membership {
     member.formerNodes.clear();
     lastLoss = reason;
     head.config().events().hostLost(member.name(), reason);
-    if (awaitsReturns()) {
+    if (awaitsReturns() && linking.tolerance().needsForStart(member.name())) {
       awaitReturn(member, reason);
     } else {
       if (isNeededForStart(member)) {
@@ -339,12 +341,11 @@ public final class Membership {
     answer(member, Optional.of(reason));
   }
 
-  /** Whether the launch waits for a host that is lost now, since the job needs all its hosts. */
+  /**
+   * Whether the launch waits for a host that is lost now, since the job needs all but its spares.
+   */
   private boolean awaitsReturns() {
-    return linking.tolerance() == Tolerance.LOSSES_AND_RETURNS
-        && !launched
-        && announcement == null
-        && !head.isBroken();
+    return linking.tolerance().returns() && !launched && announcement == null && !head.isBroken();
   }
 
   private void awaitReturn(Member member, String reason) {
@@ -372,13 +373,12 @@ public final class Membership {
   }
 
   private boolean isNeededForStart(Member member) {
-    return firstPending.contains(member)
-        && linking.tolerance() != Tolerance.LOSSES_AND_FAILED_STARTS;
+    return firstPending.contains(member) && linking.tolerance().needsForStart(member.name());
   }
 
   private Member queue(HostEntry entry, @Nullable String address) {
     Member former = members.get(entry.name());
-    boolean returns = linking.tolerance() == Tolerance.LOSSES_AND_RETURNS;
+    boolean returns = linking.tolerance().returns();
     // The job was sized for the former one's slots.
     Member member =
         new Member(
@@ -442,10 +442,9 @@ public final class Membership {
       return;
     }
     boolean reattaches =
-        linking.tolerance() == Tolerance.LOSSES_AND_RETURNS
-            || (linking.tolerance() != Tolerance.NONE
-                && !head.isBroken()
-                && !isNeededForStart(member));
+        linking.tolerance().returns()
+            || hasFailedWithOthers(member)
+            || (linking.tolerance().losses() && !head.isBroken() && !isNeededForStart(member));
     for (Member orphan : under(node)) {
       if (reattaches) {
         queueAgain(orphan);
@@ -464,7 +463,7 @@ public final class Membership {
 
   /** The one srun for all first hosts fails as a whole, so each of them gets its own then. */
   private boolean hasFailedWithOthers(Member member) {
-    return linking.tolerance() == Tolerance.LOSSES_AND_FAILED_STARTS
+    return !linking.tolerance().needsAllForStart()
         && linking.access().engine() == Access.Engine.SLURM
         && member.step == Member.Step.ATTACHING
         && member.node < firstEpoch

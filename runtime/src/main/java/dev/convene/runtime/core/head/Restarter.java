@@ -125,7 +125,7 @@ final class Restarter {
 
   private void awaitReturns(Failure failure, Optional<JobFamily> attempt) {
     Membership.Linking linking = head.config().linking();
-    if (linking.tolerance() != Tolerance.LOSSES_AND_RETURNS) {
+    if (!linking.tolerance().returns()) {
       restart(failure, attempt);
       return;
     }
