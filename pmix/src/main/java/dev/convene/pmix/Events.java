@@ -75,8 +75,8 @@ public final class Events {
   }
 
   /** Tells these processes of an event. {@link Proc#all} stands for every rank of a job. */
-  public void raise(int code, List<Proc> audience, Info... details) {
-    ServerCall.await(raiseAsync(code, audience, details));
+  public void raise(int code, List<Proc> receivers, Info... details) {
+    ServerCall.await(raiseAsync(code, receivers, details));
   }
 
   /** Starts a {@link #raise(int, Range, Info...)}. */
@@ -92,13 +92,13 @@ public final class Events {
   }
 
   /** Starts a {@link #raise(int, List, Info...)}. */
-  public CompletableFuture<Void> raiseAsync(int code, List<Proc> audience, Info... details) {
-    Value listed = new Value.Array(DataType.PROC, List.copyOf(NameLimits.procs(audience)));
+  public CompletableFuture<Void> raiseAsync(int code, List<Proc> receivers, Info... details) {
+    Value listed = new Value.Array(DataType.PROC, List.copyOf(NameLimits.procs(receivers)));
     return send(
         code,
         Range.LISTED,
         new Directives(List.of(details)).with(PMIX_EVENT_CUSTOM_RANGE, listed),
-        audience.contains(self) || audience.contains(Proc.all(self.job())));
+        receivers.contains(self) || receivers.contains(Proc.all(self.job())));
   }
 
   // A server does not send an event back to the process that raised it.

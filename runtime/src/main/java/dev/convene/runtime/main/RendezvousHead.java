@@ -9,9 +9,9 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.launch.link.CheckIn;
 import dev.convene.runtime.launch.link.NodeAddress;
-import dev.convene.runtime.launch.link.RendezvousDialer;
+import dev.convene.runtime.launch.link.RendezvousConnector;
 import dev.convene.runtime.launch.link.RendezvousListener;
-import dev.convene.runtime.launch.rendezvous.Roster;
+import dev.convene.runtime.launch.rendezvous.CheckedInHosts;
 import dev.convene.runtime.os.Invocation;
 import dev.convene.runtime.os.NativeLibrary;
 import dev.convene.runtime.os.Signals;
@@ -31,7 +31,8 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
- * The Head's side of a rendezvous. It connects the listener, the {@link Roster} and the pool.
+ * The Head's side of a rendezvous. It connects the listener, the {@link CheckedInHosts} and the
+ * pool.
  *
  * <p>Order: a job's Head {@linkplain #gather gathers} its hosts, and then opens its pool. The pool
  * links to them as it does to Nodes that srun has started. From {@link #serve} on, a later host
@@ -44,7 +45,7 @@ public final class RendezvousHead {
   /** A wait for hosts that is longer than this is reported. */
   private static final Duration LONG_WAIT = Duration.ofSeconds(10);
 
-  /** The roster also changes as time passes. */
+  /** A host may also fall silent, which wakes no waiter. */
   private static final long TICK_MILLIS = 100;
 
   private static final int MAX_REPORTED = 1000;
@@ -56,7 +57,7 @@ public final class RendezvousHead {
   private final RendezvousListener listener;
 
   // These two are guarded by this.
-  private final Roster roster;
+  private final CheckedInHosts checkedIn;
   private final Set<String> reported = new HashSet<>();
 
   /** Held while the hosts are told the end, so that no other thread exits before that. */
@@ -70,8 +71,8 @@ public final class RendezvousHead {
     this.rendezvous = rendezvous;
     this.access = access;
     this.notices = notices;
-    roster =
-        new Roster(
+    checkedIn =
+        new CheckedInHosts(
             RendezvousNode.ownName(), purpose, access.hostTimeout(), System::nanoTime, this::add);
     listener = new RendezvousListener(rendezvous, this::checkIn);
   }
@@ -98,7 +99,7 @@ public final class RendezvousHead {
     String own = Invocation.hostName();
     String need = "a pool's --rendezvous must name its own host, " + own + ", but ";
     try {
-      if (!new RendezvousDialer(rendezvous, Duration.ZERO).namesThisHost(own)) {
+      if (!new RendezvousConnector(rendezvous, Duration.ZERO).namesThisHost(own)) {
         throw new JobException(need + rendezvous.host() + " is another; see convene pool join");
       }
     } catch (IOException e) {
@@ -112,7 +113,7 @@ public final class RendezvousHead {
   public synchronized List<HostEntry> gather() throws JobException {
     Duration limit = access.startTimeout();
     if (limit.compareTo(LONG_WAIT) > 0 && !await(this::canStart, LONG_WAIT)) {
-      notices.accept("waiting at " + rendezvous + ": " + roster.shortage());
+      notices.accept("waiting at " + rendezvous + ": " + checkedIn.shortage());
       limit = limit.minus(LONG_WAIT);
     }
     if (!await(this::canStart, limit)) {
@@ -122,12 +123,12 @@ public final class RendezvousHead {
               + " at "
               + rendezvous
               + ", "
-              + roster.shortage()
+              + checkedIn.shortage()
               + listener.lastTurnedAway().map(caller -> "\n" + caller).orElse("")
               + "\n--start-timeout sets that limit");
     }
-    gathered = roster.close();
-    return roster.names().stream().map(HostEntry::of).toList();
+    gathered = checkedIn.close();
+    return checkedIn.names().stream().map(HostEntry::of).toList();
   }
 
   /** Ends the rendezvous for a job that could not start. */
@@ -143,7 +144,7 @@ public final class RendezvousHead {
   }
 
   private synchronized boolean canStart() {
-    return roster.isComplete() && !roster.hasEnded();
+    return checkedIn.isComplete() && !checkedIn.hasEnded();
   }
 
   private void dieOf(Signal signal) {
@@ -161,11 +162,11 @@ public final class RendezvousHead {
 
   private void tellHosts(int status, String reason) {
     synchronized (this) {
-      if (roster.hasEnded()) {
+      if (checkedIn.hasEnded()) {
         return;
       }
-      roster.end(status, reason);
-      await(() -> !roster.expectsCalls(), access.startTimeout());
+      checkedIn.end(status, reason);
+      await(() -> !checkedIn.expectsCalls(), access.startTimeout());
     }
     listener.close();
     LocalPool open = pool.getNow(null);
@@ -194,7 +195,7 @@ public final class RendezvousHead {
 
   void serve(LocalPool opened) {
     List<CheckIn> first = gathered;
-    var _ = opened.status().thenRun(() -> change(() -> roster.linked(first)));
+    var _ = opened.status().thenRun(() -> change(() -> checkedIn.linked(first)));
     pool.complete(opened);
   }
 
@@ -202,7 +203,7 @@ public final class RendezvousHead {
     CheckIn.Answer answer;
     String reason;
     synchronized (this) {
-      answer = roster.checkIn(host);
+      answer = checkedIn.checkIn(host);
       notifyAll();
       reason =
           switch (answer) {
@@ -211,7 +212,7 @@ public final class RendezvousHead {
             case CheckIn.Refused refused -> refused.reason();
           };
       if (reason.isEmpty()
-          || roster.hasEnded()
+          || checkedIn.hasEnded()
           || reported.size() >= MAX_REPORTED
           || !reported.add(reason)) {
         return answer;
@@ -223,12 +224,12 @@ public final class RendezvousHead {
 
   private void add(CheckIn host) {
     var _ =
-        pool.thenCompose(open -> open.join(Roster.entryOf(host), host.address()))
+        pool.thenCompose(open -> open.join(CheckedInHosts.entryOf(host), host.address()))
             .thenAccept(growth -> added(host, growth));
   }
 
   private void added(CheckIn host, Growth growth) {
-    change(() -> roster.added(host, growth));
+    change(() -> checkedIn.added(host, growth));
     growth.joined().forEach(name -> notice("host " + name + " has joined"));
   }
 

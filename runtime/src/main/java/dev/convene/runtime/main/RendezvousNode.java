@@ -8,7 +8,7 @@ import dev.convene.runtime.launch.link.CheckIn;
 import dev.convene.runtime.launch.link.LinkListener;
 import dev.convene.runtime.launch.link.ListenSettings;
 import dev.convene.runtime.launch.link.NodeAddress;
-import dev.convene.runtime.launch.link.RendezvousDialer;
+import dev.convene.runtime.launch.link.RendezvousConnector;
 import dev.convene.runtime.os.Invocation;
 import dev.convene.runtime.os.Linux;
 import dev.convene.runtime.os.SystemException;
@@ -37,7 +37,7 @@ public final class RendezvousNode {
   private final Access access;
   private final Caller caller;
   private final Consumer<String> notices;
-  private final RendezvousDialer dialer;
+  private final RendezvousConnector connector;
   private final String name;
 
   /** It is opened only when this host is known not to be the Head's. */
@@ -54,7 +54,7 @@ public final class RendezvousNode {
     this.caller = caller;
     this.notices = notices;
     name = ownName();
-    dialer = new RendezvousDialer(rendezvous, access.hostTimeout());
+    connector = new RendezvousConnector(rendezvous, access.hostTimeout());
   }
 
   /** Serves a job until it has succeeded. Returns false at once if this host must be its Head. */
@@ -81,13 +81,13 @@ public final class RendezvousNode {
       Duration pause = RETRY;
       try {
         // The name may come to mean this host, when an old record of it expires.
-        if (purpose instanceof CheckIn.ForJob && dialer.namesThisHost(name)) {
+        if (purpose instanceof CheckIn.ForJob && connector.namesThisHost(name)) {
           if (listener != null) {
             listener.close();
           }
           return false;
         }
-        CheckIn.Answer answer = dialer.call(new CheckIn(listener().address(name), purpose));
+        CheckIn.Answer answer = connector.call(new CheckIn(listener().address(name), purpose));
         lastAnswer = System.nanoTime();
         pause = hasParent(Duration.ZERO) ? pause : pauseAfter(answer);
       } catch (IOException e) {

@@ -20,8 +20,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The Head's port at a rendezvous. It answers one {@link CheckIn} on each connection.
  *
- * <p>Invariants: a caller without the secret reaches nothing beyond this class. {@link OpenCalls}
- * bounds the connections, their threads and their time, and a connection holds at most one record.
+ * <p>Invariants: a caller without the secret reaches nothing beyond this class. {@link
+ * OpenConnections} bounds the connections, their threads and their time, and a connection holds at
+ * most one record.
  */
 public final class RendezvousListener implements AutoCloseable {
   /** How long one connection may last. */
@@ -32,7 +33,7 @@ public final class RendezvousListener implements AutoCloseable {
 
   private final byte[] secret;
   private final Function<CheckIn, CheckIn.Answer> head;
-  private final OpenCalls calls;
+  private final OpenConnections calls;
   private final ServerSocket listener;
   private volatile @Nullable String lastTurnedAway;
 
@@ -47,7 +48,7 @@ public final class RendezvousListener implements AutoCloseable {
       throws JobException {
     this.head = head;
     secret = rendezvous.secret();
-    calls = new OpenCalls(callLimit);
+    calls = new OpenConnections(callLimit);
     try {
       listener = new ServerSocket(rendezvous.port(), BACKLOG, boundAddress(rendezvous.host()));
       listener.setSoTimeout((int) TICK.toMillis());
@@ -112,7 +113,7 @@ public final class RendezvousListener implements AutoCloseable {
     try {
       answer(socket, CheckInSocket.ofHead(socket, secret));
     } catch (IOException | MalformedException expected) {
-      // A host calls again, and a stranger is owed nothing.
+      // A host calls again, and a caller without the secret needs no answer.
     } finally {
       calls.remove(socket);
     }

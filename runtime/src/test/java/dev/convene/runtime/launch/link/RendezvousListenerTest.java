@@ -49,17 +49,17 @@ class RendezvousListenerTest {
 
   @Test
   void anotherSecretOrVersionIsToldSoAndNeverReachesTheHead() throws IOException {
-    assertThat(new RendezvousDialer(at(new byte[32]), LONG).call(host(1)))
+    assertThat(new RendezvousConnector(at(new byte[32]), LONG).call(host(1)))
         .isInstanceOfSatisfying(
             CheckIn.Taken.class, taken -> assertThat(taken.reason()).contains("another secret"));
     assertThat(listener.lastTurnedAway()).contains("a caller at 127.0.0.1 has another secret");
-    assertThat(new RendezvousDialer(at(SECRET), LONG, "0.0.1+x").call(host(1)))
+    assertThat(new RendezvousConnector(at(SECRET), LONG, "0.0.1+x").call(host(1)))
         .isInstanceOfSatisfying(
             CheckIn.Refused.class,
             refused -> assertThat(refused.reason()).contains(NodeAddress.OWN_VERSION, "0.0.1+x"));
     assertThat(heard).isEmpty();
 
-    assertThat(new RendezvousDialer(at(SECRET), LONG).call(host(1))).isEqualTo(WAIT);
+    assertThat(new RendezvousConnector(at(SECRET), LONG).call(host(1))).isEqualTo(WAIT);
     assertThat(heard).containsExactly(host(1));
   }
 
@@ -86,11 +86,11 @@ class RendezvousListenerTest {
     sockets.add(slow);
     CheckInSocket call = CheckInSocket.ofCaller(slow, SECRET);
     List<Socket> idle = new ArrayList<>();
-    while (idle.size() < 3 * OpenCalls.MAX) {
+    while (idle.size() < 3 * OpenConnections.MAX) {
       idle.add(connect("127.0.0.2"));
     }
 
-    for (Socket closed : idle.subList(0, 2 * OpenCalls.MAX + 1)) {
+    for (Socket closed : idle.subList(0, 2 * OpenConnections.MAX + 1)) {
       assertThat(bytesUntilTheEnd(closed)).isZero();
     }
     call.send(NodeAddress.OWN_VERSION, RecordCodec.encode(CheckIn.class, host(1)));
@@ -99,11 +99,11 @@ class RendezvousListenerTest {
 
   @Test
   void idleConnectionsFromManyAddressesKeepNoHostOut() throws IOException {
-    for (int last = 2; last < 2 + OpenCalls.MAX; last++) {
+    for (int last = 2; last < 2 + OpenConnections.MAX; last++) {
       connect("127.0.0." + last);
     }
 
-    assertThat(new RendezvousDialer(at(SECRET), LONG).call(host(1))).isEqualTo(WAIT);
+    assertThat(new RendezvousConnector(at(SECRET), LONG).call(host(1))).isEqualTo(WAIT);
     assertThat(bytesUntilTheEnd(sockets.getFirst())).isZero();
   }
 
@@ -140,7 +140,7 @@ class RendezvousListenerTest {
   private CheckIn.Answer callUntilAnswered(CheckIn host) throws InterruptedException {
     while (true) {
       try {
-        return new RendezvousDialer(at(SECRET), LONG).call(host);
+        return new RendezvousConnector(at(SECRET), LONG).call(host);
       } catch (IOException closedForAnother) {
         Thread.sleep(250);
       }

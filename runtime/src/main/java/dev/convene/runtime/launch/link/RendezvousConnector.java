@@ -20,7 +20,7 @@ import java.util.StringJoiner;
  * Finds the Head of a rendezvous, and calls it. Every method blocks. After a call that has failed,
  * the name is looked up anew; conf/java.security keeps the JVM from caching the answers.
  */
-public final class RendezvousDialer {
+public final class RendezvousConnector {
   private static final int CONNECT_MILLIS = 3000;
 
   private final Rendezvous rendezvous;
@@ -32,11 +32,11 @@ public final class RendezvousDialer {
    * @param patience how long to keep calling a Head that has another secret. For a moment, the name
    *     may still lead to the Head of an earlier job
    */
-  public RendezvousDialer(Rendezvous rendezvous, Duration patience) {
+  public RendezvousConnector(Rendezvous rendezvous, Duration patience) {
     this(rendezvous, patience, NodeAddress.OWN_VERSION);
   }
 
-  RendezvousDialer(Rendezvous rendezvous, Duration patience, String version) {
+  RendezvousConnector(Rendezvous rendezvous, Duration patience, String version) {
     this.rendezvous = rendezvous;
     this.patience = patience;
     this.version = version;

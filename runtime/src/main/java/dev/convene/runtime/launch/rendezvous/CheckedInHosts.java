@@ -24,14 +24,14 @@ import org.jspecify.annotations.Nullable;
  * one thread may call it at a time.
  *
  * <ol>
- *   <li>A job's roster gathers hosts until it {@link #isComplete}. One that stops checking in loses
- *       its place. A pool's roster skips this step.
+ *   <li>For a job, it gathers hosts until it {@link #isComplete}. One that stops checking in loses
+ *       its place. For a pool, it skips this step.
  *   <li>From {@link #close} on, a newcomer is passed to the pool, which takes it unless a host of
  *       its name is up. A job takes only a host with the name and index of one of its own.
  *   <li>From {@link #end} on, every host gets the last status.
  * </ol>
  */
-public final class Roster {
+public final class CheckedInHosts {
   /** A host pauses for this long times the number of hosts, so that the Head's work is bounded. */
   private static final long PAUSE_MILLIS_PER_HOST = 2;
 
@@ -53,7 +53,7 @@ public final class Roster {
     /** Whether it was told that it has no place, so that its next call is a new attempt. */
     boolean dismissed;
 
-    CheckIn.@Nullable Answer verdict;
+    CheckIn.@Nullable Answer answer;
 
     Place(CheckIn host, long heard) {
       this.host = host;
@@ -79,7 +79,7 @@ public final class Roster {
    * @param purpose what the Head's own command line asks for
    * @param pool adds a newcomer to the pool, and later calls {@link #added}
    */
-  public Roster(
+  public CheckedInHosts(
       String own,
       CheckIn.Purpose purpose,
       Duration hostTimeout,
@@ -102,7 +102,7 @@ public final class Roster {
     Place place = places.get(key(host.name()));
     if (place != null && place.host.address().id() == host.address().id() && !place.dismissed) {
       place.heard = nanos.getAsLong();
-      CheckIn.Answer last = end == null ? place.verdict : end;
+      CheckIn.Answer last = end == null ? place.answer : end;
       place.dismissed = last != null;
       place.waiting &= last == null;
       return last == null ? new CheckIn.Wait(pause) : last;
@@ -168,9 +168,9 @@ public final class Roster {
               if (!growth.joined().isEmpty()) {
                 place.waiting = false;
               } else if (growth.failures().isEmpty()) {
-                place.verdict = nameTaken(host);
+                place.answer = nameTaken(host);
               } else {
-                place.verdict = refused(growth.failures().getFirst());
+                place.answer = refused(growth.failures().getFirst());
               }
             });
   }
@@ -254,7 +254,7 @@ public final class Roster {
     if (purpose instanceof CheckIn.ForJob
         && (former == null || !former.host.purpose().equals(host.purpose()))) {
       return refused(indexRival(host).orElseGet(() -> tooMany(host)));
-    } else if (former != null && former.waiting && former.verdict == null && isFresh(former)) {
+    } else if (former != null && former.waiting && former.answer == null && isFresh(former)) {
       return nameTaken(host);
     }
     places.put(key(host.name()), new Place(host, nanos.getAsLong()));

@@ -16,7 +16,7 @@ import java.util.concurrent.TimeUnit;
  * for {@link #MIN_TIME}, so that a thousand hosts which call at once do not push each other out.
  * They wait in the kernel's backlog.
  */
-final class OpenCalls {
+final class OpenConnections {
   static final int MAX = 64;
 
   private static final Duration MIN_TIME = Duration.ofSeconds(1);
@@ -26,7 +26,7 @@ final class OpenCalls {
   /** When each was accepted, the oldest first. One counts until its thread has let go of it. */
   private final Map<Socket, Long> open = new LinkedHashMap<>();
 
-  OpenCalls(Duration limit) {
+  OpenConnections(Duration limit) {
     this.limit = limit;
   }
 

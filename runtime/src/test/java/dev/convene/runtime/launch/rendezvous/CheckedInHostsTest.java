@@ -12,26 +12,26 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import org.junit.jupiter.api.Test;
 
-class RosterTest {
+class CheckedInHostsTest {
   private static final int NO_INDEX = -1;
 
   private final List<CheckIn> added = new ArrayList<>();
   private Duration now = Duration.ZERO;
   private long lastId;
-  private Roster roster = roster(job(3, 1));
+  private CheckedInHosts checkedIn = checkedIn(job(3, 1));
 
   @Test
   void hostsAreOrderedByIndexOrElseByName() {
     waits(host("z", 0));
-    assertThat(roster.isComplete()).isFalse();
+    assertThat(checkedIn.isComplete()).isFalse();
     waits(host("a", 2));
-    assertThat(roster.isComplete()).isTrue();
-    assertThat(roster.names()).containsExactly("z", "head", "a");
+    assertThat(checkedIn.isComplete()).isTrue();
+    assertThat(checkedIn.names()).containsExactly("z", "head", "a");
 
-    roster = roster(job(3, NO_INDEX));
+    checkedIn = checkedIn(job(3, NO_INDEX));
     waits(host("z", NO_INDEX));
     waits(host("a", NO_INDEX));
-    assertThat(roster.names()).containsExactly("head", "a", "z");
+    assertThat(checkedIn.names()).containsExactly("head", "a", "z");
     isTaken(host("b", NO_INDEX), "host b is one too many for --host-count 3");
   }
 
@@ -46,7 +46,8 @@ class RosterTest {
     isTaken(host("b", 0), "host b has the index 0, as host a has");
     isTaken(host("A", 2), "a host named A is there already");
 
-    assertThat(roster.shortage()).isEqualTo("1 of 3 hosts is missing (index 2); present: a, head");
+    assertThat(checkedIn.shortage())
+        .isEqualTo("1 of 3 hosts is missing (index 2); present: a, head");
   }
 
   @Test
@@ -55,14 +56,14 @@ class RosterTest {
     waits(host("a", 0));
     now = now.plusSeconds(5);
     waits(live);
-    assertThat(roster.isComplete()).isFalse();
+    assertThat(checkedIn.isComplete()).isFalse();
 
     CheckIn successor = host("a", 0);
     now = now.plus(isTaken(successor, "is there already").patience());
     waits(live);
     waits(successor);
-    assertThat(roster.isComplete()).isTrue();
-    assertThat(roster.close()).containsExactlyInAnyOrder(live, successor);
+    assertThat(checkedIn.isComplete()).isTrue();
+    assertThat(checkedIn.close()).containsExactlyInAnyOrder(live, successor);
   }
 
   @Test
@@ -70,10 +71,10 @@ class RosterTest {
     CheckIn first = host("a", 0);
     waits(first);
     waits(host("b", 2));
-    List<CheckIn> gathered = roster.close();
+    List<CheckIn> gathered = checkedIn.close();
     CheckIn successor = host("a", 0);
     isTaken(successor, "is there already");
-    roster.linked(gathered);
+    checkedIn.linked(gathered);
     waits(first);
     isRefused(host("c", 0), "host c has the index 0, as host a has");
     isRefused(host("a", 2), "host a has the index 2, as host b has");
@@ -81,21 +82,21 @@ class RosterTest {
 
     waits(successor);
     waits(successor);
-    roster.added(successor, new Growth(List.of(), List.of("a"), List.of()));
+    checkedIn.added(successor, new Growth(List.of(), List.of("a"), List.of()));
     isTaken(successor, "is there already");
     waits(successor);
-    roster.added(successor, new Growth(List.of("a"), List.of(), List.of()));
+    checkedIn.added(successor, new Growth(List.of("a"), List.of(), List.of()));
     waits(successor);
 
     assertThat(added).containsExactly(successor, successor);
-    assertThat(roster.expectsCalls()).isFalse();
+    assertThat(checkedIn.expectsCalls()).isFalse();
   }
 
   @Test
   void aHostThatFallsSilentBeforeItsLinkGivesWayToItsSuccessor() {
     waits(host("a", 0));
     waits(host("b", 2));
-    roster.close();
+    checkedIn.close();
     CheckIn successor = host("a", 0);
     isTaken(successor, "is there already");
 
@@ -112,43 +113,44 @@ class RosterTest {
     now = now.plusSeconds(5);
     waits(live);
 
-    roster.end(3, "why");
+    checkedIn.end(3, "why");
 
-    assertThat(roster.expectsCalls()).isTrue();
-    assertThat(roster.checkIn(live)).isEqualTo(new CheckIn.Refused(3, "why"));
-    assertThat(roster.expectsCalls()).isFalse();
+    assertThat(checkedIn.expectsCalls()).isTrue();
+    assertThat(checkedIn.checkIn(live)).isEqualTo(new CheckIn.Refused(3, "why"));
+    assertThat(checkedIn.expectsCalls()).isFalse();
   }
 
   @Test
   void aPoolTakesAnyHostAndPassesOnWhyOneHasFailed() {
-    roster = roster(pool(Optional.of("p")));
+    checkedIn = checkedIn(pool(Optional.of("p")));
     isRefused(host("a", 0), "the Head is the pool 'p'");
     isRefused(host("a", pool(Optional.of("q"))), "asks for the pool 'q'");
     CheckIn host = host("a", pool(Optional.empty()));
     waits(host);
 
-    roster.added(host, new Growth(List.of(), List.of(), List.of("no link")));
+    checkedIn.added(host, new Growth(List.of(), List.of(), List.of("no link")));
 
     isRefused(host, "no link");
     assertThat(added).containsExactly(host);
   }
 
-  private Roster roster(CheckIn.Purpose purpose) {
-    return new Roster("head", purpose, Duration.ofSeconds(15), () -> now.toNanos(), added::add);
+  private CheckedInHosts checkedIn(CheckIn.Purpose purpose) {
+    return new CheckedInHosts(
+        "head", purpose, Duration.ofSeconds(15), () -> now.toNanos(), added::add);
   }
 
   private void waits(CheckIn host) {
-    assertThat(roster.checkIn(host)).isInstanceOf(CheckIn.Wait.class);
+    assertThat(checkedIn.checkIn(host)).isInstanceOf(CheckIn.Wait.class);
   }
 
   private CheckIn.Taken isTaken(CheckIn host, String reason) {
-    CheckIn.Taken taken = (CheckIn.Taken) roster.checkIn(host);
+    CheckIn.Taken taken = (CheckIn.Taken) checkedIn.checkIn(host);
     assertThat(taken.reason()).contains(reason);
     return taken;
   }
 
   private void isRefused(CheckIn host, String reason) {
-    assertThat(((CheckIn.Refused) roster.checkIn(host)).reason()).contains(reason);
+    assertThat(((CheckIn.Refused) checkedIn.checkIn(host)).reason()).contains(reason);
   }
 
   private CheckIn host(String name, int index) {
