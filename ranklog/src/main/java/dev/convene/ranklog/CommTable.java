@@ -124,10 +124,6 @@ public final class CommTable {
     }
   }
 
-  public Optional<Entry> byHandle(long handle) {
-    return Optional.ofNullable(idsByHandle.get(handle)).flatMap(this::byId);
-  }
-
   public Optional<Entry> byId(long id) {
     return Optional.ofNullable(entries.get(id));
   }

@@ -38,7 +38,9 @@ class CommIdentityTest {
     assertThat(table.byId(first.id())).isEmpty();
     CommTable.Entry second = table.derive(world, all);
     table.bind(7, second.id());
-    assertThat(table.byHandle(7)).contains(second);
+    assertThat(table.byId(second.id())).contains(second);
+    table.free(7);
+    assertThat(table.byId(second.id())).isEmpty();
     assertThat(second.id()).isNotEqualTo(first.id());
     assertThat(second.localId()).isEqualTo(first.localId() + 1);
   }

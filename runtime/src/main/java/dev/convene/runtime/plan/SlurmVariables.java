@@ -21,9 +21,6 @@ public final class SlurmVariables {
   /** It is set in an allocation. */
   public static final String JOB_ID = "SLURM_JOB_ID";
 
-  /** It is set in a job step, but not in a batch script. */
-  public static final String STEP_ID = "SLURM_STEP_ID";
-
   /**
    * No rank gets these. Open MPI takes the first two to mean that srun has started it, and the last
    * would be another process's id.

@@ -12,10 +12,6 @@ import java.util.Map;
  */
 public record PoolSnapshot(
     List<HostRow> hosts, List<PoolStatus.JobStatus> jobs, Map<Integer, String> names) {
-  /** A pool whose jobs have no names. */
-  public PoolSnapshot(List<HostRow> hosts, List<PoolStatus.JobStatus> jobs) {
-    this(hosts, jobs, Map.of());
-  }
 
   /** A host. Only one that is {@code UP} has slots. */
   public record HostRow(String name, int slots, int busy, HostState state) {

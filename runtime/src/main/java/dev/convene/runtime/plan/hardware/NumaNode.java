@@ -8,8 +8,4 @@ import dev.convene.runtime.job.CpuSet;
  * @param number Linux's number of it
  * @param memory its bytes; 0 if they are not known
  */
-public record NumaNode(int number, CpuSet cpus, long memory) {
-  public NumaNode(int number, CpuSet cpus) {
-    this(number, cpus, 0);
-  }
-}
+public record NumaNode(int number, CpuSet cpus, long memory) {}

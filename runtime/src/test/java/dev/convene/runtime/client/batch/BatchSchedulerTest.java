@@ -394,7 +394,8 @@ class BatchSchedulerTest {
           : CompletableFuture.completedFuture(
               new PoolSnapshot(
                   List.of(new PoolSnapshot.HostRow("n1", 1, 0, PoolSnapshot.HostState.UP)),
-                  List.of()));
+                  List.of(),
+                  Map.of()));
     }
 
     @Override

@@ -73,10 +73,11 @@ final class FakeBackend implements PoolBackend {
   public CompletableFuture<PoolSnapshot> snapshot() {
     return CompletableFuture.completedFuture(
         new PoolSnapshot(
-            List.of(new PoolSnapshot.HostRow("a", 4, 1, PoolSnapshot.HostState.UP)), List.of()));
+            List.of(new PoolSnapshot.HostRow("a", 4, 1, PoolSnapshot.HostState.UP)),
+            List.of(),
+            Map.of()));
   }
 
-  /** Only job 1 exists. The answer names the request as its one problem. */
   @Override
   public CompletableFuture<Growth> grow(List<HostEntry> hosts) {
     throw new UnsupportedOperationException();
@@ -87,6 +88,7 @@ final class FakeBackend implements PoolBackend {
     throw new UnsupportedOperationException();
   }
 
+  /** Only job 1 exists. The answer names the request as its one problem. */
   @Override
   public CompletableFuture<Inspection> inspect(int job, InspectRequest request) {
     return job == 1
