@@ -4,6 +4,7 @@ import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.job.Placement;
+import dev.convene.runtime.plan.hosts.Hosts;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -69,13 +70,9 @@ final class PendingInspection {
         unseen.add(new Inspection.Rank(rank, host, 0, Inspection.State.UNKNOWN, ""));
       }
     }
-    int count = awaited.cardinality();
+    List<String> silent = awaited.stream().mapToObj(placement::hostName).toList();
     String problem =
-        String.join(
-                ", ", awaited.stream().limit(HOSTS_NAMED).mapToObj(placement::hostName).toList())
-            + (count > HOSTS_NAMED ? " and " + (count - HOSTS_NAMED) + " more" : "")
-            + (count == 1 ? " does" : " do")
-            + " not answer";
+        Hosts.listed(silent, HOSTS_NAMED) + (silent.size() == 1 ? " does" : " do") + " not answer";
     parts.add(new Inspection(unseen, Map.of(), List.of(problem)));
     finish(Inspection.of(parts));
   }

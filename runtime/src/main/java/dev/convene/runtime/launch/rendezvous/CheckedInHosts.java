@@ -150,9 +150,9 @@ public final class CheckedInHosts {
               .filter(at -> !taken[at])
               .mapToObj(String::valueOf)
               .toList();
-      text += " (index " + listed(free) + ")";
+      text += " (index " + Hosts.listed(free, MAX_SHOWN) + ")";
     }
-    return text + "; present: " + listed(present);
+    return text + "; present: " + Hosts.listed(present, MAX_SHOWN);
   }
 
   /** These hosts, which were gathered, are in the tree. */
@@ -275,7 +275,7 @@ public final class CheckedInHosts {
 
   private String tooMany(CheckIn host) {
     return "host %s is one too many for --host-count %d; the job has %s"
-        .formatted(host.name(), hostCount(), listed(names()));
+        .formatted(host.name(), hostCount(), Hosts.listed(names(), MAX_SHOWN));
   }
 
   private CheckIn.Answer nameTaken(CheckIn host) {
@@ -313,11 +313,5 @@ public final class CheckedInHosts {
 
   private static String key(String name) {
     return name.toLowerCase(Locale.ROOT);
-  }
-
-  private static String listed(List<String> items) {
-    int shown = Math.min(items.size(), MAX_SHOWN);
-    return String.join(", ", items.subList(0, shown))
-        + (shown < items.size() ? " and " + (items.size() - shown) + " more" : "");
   }
 }

@@ -1,7 +1,5 @@
 package dev.convene.runtime.plan.hosts;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.JobException;
@@ -194,7 +192,13 @@ public final class Hosts {
 
   /** The names of the first few hosts, for a message. */
   public static String names(List<HostEntry> hosts) {
-    return hosts.stream().limit(MAX_SHOWN).map(HostEntry::name).collect(joining(", "))
-        + (hosts.size() > MAX_SHOWN ? " and " + (hosts.size() - MAX_SHOWN) + " more" : "");
+    return listed(hosts.stream().map(HostEntry::name).toList(), MAX_SHOWN);
+  }
+
+  /** Such as {@code a, b and 3 more}. */
+  public static String listed(List<String> names, int maxShown) {
+    int shown = Math.min(names.size(), maxShown);
+    return String.join(", ", names.subList(0, shown))
+        + (shown < names.size() ? " and " + (names.size() - shown) + " more" : "");
   }
 }
