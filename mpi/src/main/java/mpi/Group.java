@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An ordered set of processes. */
 public final class Group implements Freeable {
-  private dev.convene.comm.@Nullable Group members;
+  private dev.convene.comm.@Nullable RankGroup members;
 
   Group(dev.convene.comm.RankGroup members) {
     this.members = members;

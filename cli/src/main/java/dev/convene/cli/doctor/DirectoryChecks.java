@@ -9,11 +9,11 @@ import dev.convene.cli.format.Table;
 import dev.convene.runtime.os.Invocation;
 import dev.convene.runtime.text.Sizes;
 import java.io.IOException;
-import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** Checks the directories that every job uses. */
@@ -35,7 +35,7 @@ final class DirectoryChecks {
     String enlarge =
         "mount a larger tmpfs there: --shm-size for Docker, an emptyDir of medium Memory on Kubernetes";
     try {
-      long free = storeAfterWriting("/dev/shm").getUsableSpace();
+      long free = spaceAfterWriting("/dev/shm");
       return free >= Math.max(MIN_SHARED_BYTES, SHARED_BYTES_PER_RANK * slots)
           ? SHARED_MEMORY.ok("/dev/shm has room for a rank in each slot")
           : SHARED_MEMORY.warning(
@@ -56,17 +56,18 @@ final class DirectoryChecks {
           SET_TMPDIR);
     }
     try {
-      FileStore store = storeAfterWriting(directory);
-      if (NETWORK_TYPE.matcher(store.type()).matches()) {
+      long free = spaceAfterWriting(directory);
+      Optional<String> network = networkType(directory);
+      if (network.isPresent()) {
         return TEMPORARY_DIRECTORY.warning(
             "%s is on %s, where an MPI's shared files are slow"
-                .formatted(quoted(directory), store.type()),
+                .formatted(quoted(directory), network.get()),
             SET_TMPDIR);
       }
-      return store.getUsableSpace() >= MIN_TEMPORARY_BYTES
+      return free >= MIN_TEMPORARY_BYTES
           ? TEMPORARY_DIRECTORY.ok(quoted(directory) + " is local, and has room")
           : TEMPORARY_DIRECTORY.warning(
-              quoted(directory) + " has only " + Sizes.format(store.getUsableSpace()) + " free",
+              quoted(directory) + " has only " + Sizes.format(free) + " free",
               "make room, or " + SET_TMPDIR);
     } catch (IOException | InvalidPathException e) {
       return TEMPORARY_DIRECTORY.warning(
@@ -83,13 +84,23 @@ final class DirectoryChecks {
   }
 
   /** Only a write shows a quota that is used up, or a rule of a security module. */
-  private static FileStore storeAfterWriting(String directory) throws IOException {
+  private static long spaceAfterWriting(String directory) throws IOException {
     Path file = Files.createTempFile(Path.of(directory), "convene-doctor", "");
     try {
       Files.write(file, new byte[1]);
-      return Files.getFileStore(Path.of(directory));
+      return file.toFile().getUsableSpace();
     } finally {
       Files.delete(file);
+    }
+  }
+
+  private static Optional<String> networkType(String directory) {
+    try {
+      return Optional.of(Files.getFileStore(Path.of(directory)).type())
+          .filter(NETWORK_TYPE.asMatchPredicate());
+    } catch (IOException unlisted) {
+      // In a chroot, /proc/mounts lacks the file system of the root.
+      return Optional.empty();
     }
   }
 }

@@ -2,11 +2,9 @@ package dev.convene.runtime.os;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.convene.fuzz.FakeStorage;
 import dev.convene.fuzz.FuzzTarget;
 import dev.convene.fuzz.Scratch;
-import dev.convene.runtime.core.platform.Storage;
-import dev.convene.trace.ElfProgram;
+import dev.convene.trace.source.BuildIds;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -45,12 +43,10 @@ public final class ElfFiles implements FuzzTarget {
 
   @Override
   public boolean read(byte[] input) throws IOException {
-    Storage storage = FakeStorage.of(_ -> input);
     Scratch.write(file, input);
-    List<String> runPath = ElfRunPath.of("/bin/program", storage);
-    long buildId = ElfProgram.buildId(file);
-    boolean forLaunch = ElfRunPath.isStatic("/bin/program", storage);
-    boolean forTrace = ElfProgram.isStatic(file.toString(), "", "/");
-    return !runPath.isEmpty() && buildId != 0 && !forLaunch && !forTrace;
+    List<String> runPath = ElfRunPath.of(file.toString());
+    long buildId = BuildIds.of(file);
+    boolean isStatic = ElfRunPath.isStatic(file.toString());
+    return !runPath.isEmpty() && buildId != 0 && !isStatic;
   }
 }

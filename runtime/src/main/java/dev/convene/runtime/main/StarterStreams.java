@@ -57,7 +57,7 @@ final class StarterStreams {
       answer(new NodeAddress(NodeAddress.OWN_VERSION, host, 0, 0, List.of()).toString());
       throw new JobException(
           NodeMain.FLAG
-              + " is for Convene's own use, and found no invitation "
+              + " is for Convene's own use, and found no settings "
               + (file == null ? "on stdin" : "in its file"));
     }
     return settings;
