@@ -88,10 +88,10 @@ final class DirectoryChecks {
     Path file = Files.createTempFile(Path.of(directory), "convene-doctor", "");
     try {
       Files.write(file, new byte[1]);
-      return file.toFile().getUsableSpace();
     } finally {
       Files.delete(file);
     }
+    return Path.of(directory).toFile().getUsableSpace();
   }
 
   private static Optional<String> networkType(String directory) {

@@ -194,7 +194,7 @@ class BindingTest {
   void dashCIsACountOfRanks(Sandbox sandbox) {
     Outcome job = sandbox.convene("-n 1 -c 4").script("echo $CONVENE_SIZE").run().expect(0);
     assertThat(job.lines()).containsExactly("4", "4", "4", "4");
-    assertThat(job.notices()).singleElement().asString().contains("-c is", "--cpus-per-proc");
+    assertThat(job.notices()).singleElement().asString().contains("-c is", "--cpus-per-rank");
   }
 
   /** Convene, in a mount namespace of its own that a script has changed. */
