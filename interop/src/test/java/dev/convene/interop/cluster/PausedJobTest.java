@@ -7,6 +7,7 @@ import dev.convene.interop.fixture.ProcFs;
 import dev.convene.interop.fixture.Running;
 import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -59,6 +60,7 @@ class PausedJobTest {
 
   @ParameterizedTest
   @EnumSource(names = {"SALLOC", "SBATCH"})
+  @Tag("long")
   void jobThatSlurmSuspendsGoesOnAfterwards(LaunchMode mode, Sandbox sandbox) {
     ClusterFixture fixture = ClusterFixture.shared(sandbox);
     Running running =

@@ -34,6 +34,7 @@ class StageConveneTest {
   }
 
   @Test
+  @Tag("long")
   void eachHostOfTheTreeGetsOneCopyAndKeepsIt(Sandbox sandbox) {
     try (Cluster own = Cluster.separate(3)) {
       ClusterFixture fixture = withoutConvene(own, sandbox, "host2", "host3");

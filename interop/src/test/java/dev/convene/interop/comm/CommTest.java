@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs JVM ranks as processes, over real shared memory and TCP. */
@@ -27,6 +28,7 @@ class CommTest {
   private static final Duration LONG = Duration.ofMinutes(5);
 
   @Test
+  @Tag("long")
   void collectivesMatchTheirModelsOnOneHost(Sandbox sandbox) {
     assertPassed(run(sandbox.convene("-n 9"), CollectiveCases.class, 1), 9, Host.NAME);
   }
@@ -76,6 +78,7 @@ class CommTest {
 
   /** Huge pages save a million page faults. */
   @Test
+  @Tag("long")
   void callsAllocateNothingAndAMessageMayPassTwoGigabytes(Sandbox sandbox) {
     Command convene = sandbox.convene("-n 2 -x GLIBC_TUNABLES=glibc.malloc.hugetlb=1");
     assertPassed(

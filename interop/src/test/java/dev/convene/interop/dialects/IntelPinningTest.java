@@ -19,6 +19,7 @@ import java.util.function.IntUnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -106,6 +107,7 @@ class IntelPinningTest {
       PROCESSOR_LIST=allcores:shift=half                   | 5
       PROCESSOR_LIST=allcores:shift=third                  | 5
       """)
+  @Tag("long")
   void asIntelsOlderImplementation(String variables, String sizes, Sandbox sandbox) {
     describe(sandbox);
     Map<String, String> machine = new HashMap<>();

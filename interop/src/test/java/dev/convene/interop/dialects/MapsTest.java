@@ -16,6 +16,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -68,6 +69,7 @@ class MapsTest {
       HOLES       | -n 3 --map-by slot:PE=2
       HOLES       | --map-by ppr:1:numa
       """)
+  @Tag("long")
   void prterun(Machine machine, String line, Sandbox sandbox) {
     machine.describe(sandbox);
     sandbox.write("hosts", "a slots=2\nb slots=3\nc\n");

@@ -12,6 +12,7 @@ import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
 import java.nio.file.Path;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -47,6 +48,7 @@ class MpiDynamicsTest {
 
   @ParameterizedTest
   @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = UNFIT)
+  @Tag("long")
   void spawnMultiple(Mpi mpi, Sandbox sandbox) {
     assertMet(play(mpi, "spawn-multiple", sandbox), sandbox, "parent", "first", "second");
   }
@@ -73,6 +75,7 @@ class MpiDynamicsTest {
 
   @ParameterizedTest
   @EnumSource(names = {"OPEN_MPI_5", "MPICH_5"})
+  @Tag("long")
   void theHostKeyOutranksFreeSlots(Mpi mpi, Sandbox sandbox) {
     Command convene =
         hosts == Hosts.ONE
@@ -137,6 +140,7 @@ class MpiDynamicsTest {
 
   @ParameterizedTest
   @EnumSource(names = {"OPEN_MPI_5", "MPICH_5"})
+  @Tag("long")
   void poolExecutor(Mpi mpi, Sandbox sandbox) {
     Path pool = Checkout.PROGRAMS.resolve("python/pool.py");
     Command job =

@@ -11,6 +11,7 @@ import dev.convene.interop.fixture.Sandboxed;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -89,6 +90,7 @@ class ResumeTest {
     "pool, KILL, 125, lost the pool",
     "pool, TERM, 125, was stopped"
   })
+  @Tag("long")
   void inALastingPool(String victim, String signal, int status, String cause, Sandbox sandbox) {
     ProcessHandle pool = Pools.start(sandbox, 2);
     sandbox.write("jobs", job(1) + "\n" + "sh -c 'test -e go || exec sleep 600'\n".repeat(50));

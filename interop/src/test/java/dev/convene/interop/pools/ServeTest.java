@@ -137,7 +137,7 @@ class ServeTest {
   void aPoolThatStopsFailsJobsAndQuestions(Sandbox sandbox) {
     Pools.start(sandbox, 1);
     Running server = sandbox.convene("pool serve --pool p").start().type(SLEEP.formatted(1));
-    server.awaitStdout("\"job\":\"p.1\"");
+    server.awaitStdout("\"jobId\":\"p.1\"");
     sandbox.convene("pool stop p").run().expect(0);
     server.awaitLines(3).type(SLEEP.formatted(2)).awaitLines(4).type("{\"type\":\"status\"}\n");
 

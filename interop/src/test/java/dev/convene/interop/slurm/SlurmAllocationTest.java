@@ -80,6 +80,7 @@ class SlurmAllocationTest {
           -N1 -n3 --gres=gpu:2,nic:1                                   | 3 | 1 | 2 | nic:1
           -N1 -n2 --gpus-per-task=1 : -N2 -n2                          | 4 | 3 | 2 |
           """)
+  @Tag("long")
   void ranksGetWhatSrunsTasksGet(
       String request, int ranks, int hosts, int gpus, String nics, Sandbox sandbox) {
     compare(request, ranks, hosts, gpus, nics, sandbox);

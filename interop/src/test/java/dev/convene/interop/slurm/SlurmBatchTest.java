@@ -32,6 +32,7 @@ class SlurmBatchTest {
     "PGID, -N2, '', scancel --signal=TERM $job",
     "PGID, -N1, exec, scancel --batch --signal=TERM $job"
   })
+  @Tag("long")
   void aJobThatExitsAtTheSignalIsRunAgain(
       Proctrack proctrack, String request, String prefix, String action, Sandbox sandbox) {
     writeSweep(sandbox);

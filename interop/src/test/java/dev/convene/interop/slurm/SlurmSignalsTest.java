@@ -75,6 +75,7 @@ class SlurmSignalsTest {
 
   @ParameterizedTest
   @MethodSource("quickCases")
+  @Tag("long")
   void ranksGetWhatTasksOfSrunGet(Proctrack proctrack, Case each, Sandbox sandbox) {
     try (SbatchJob srun = start(proctrack, sandbox, each.request(), each.prefix(), "srun");
         SbatchJob convene = start(proctrack, sandbox, each.request(), each.prefix(), "convene")) {

@@ -12,6 +12,7 @@ import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -86,6 +87,7 @@ class ThreadDeathTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"link-in", "link-out", "heap-trimmer", "probe"})
+  @Tag("long")
   void ofANodeWhileRanksRun(String thread, Sandbox sandbox) throws Exception {
     try (ThreadKiller killer = new ThreadKiller(sandbox, thread)) {
       Running job =
@@ -104,6 +106,7 @@ class ThreadDeathTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"warm-up", "stdin", "worker", "hwloc", "link-accept", "link-handshake"})
+  @Tag("long")
   void ofANodeAtItsStart(String thread, Sandbox sandbox) throws Exception {
     try (ThreadKiller killer = new ThreadKiller(sandbox, thread)) {
       killer.arm();

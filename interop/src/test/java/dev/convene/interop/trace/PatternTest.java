@@ -42,6 +42,7 @@ class PatternTest {
 
   @ParameterizedTest
   @EnumSource(names = {"OPEN_MPI_5", "MPICH_5"})
+  @Tag("long")
   void cOnTwoHosts(Mpi mpi, Sandbox sandbox) {
     onTwoHosts(sandbox, mpi.compile("pattern"));
   }
@@ -81,6 +82,7 @@ class PatternTest {
     "MPICH_4, -DMODULE",
     "MPICH_4, -DF08"
   })
+  @Tag("long")
   void fortran(Mpi mpi, String binding, Sandbox sandbox) {
     onOneHost(sandbox, compileFortran(mpi, sandbox, "pattern", binding));
   }

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -146,6 +147,7 @@ class SlurmJobIdTest {
   }
 
   @Test
+  @Tag("long")
   void oneOfSeveralJobsIsNamedAfterASlash() {
     sandbox.write("jobs", "await first\nawait second\n");
     String id =
@@ -205,6 +207,7 @@ class SlurmJobIdTest {
   }
 
   @Test
+  @Tag("long")
   void everyComponentOfAHeterogeneousJobLeadsToItsScript() {
     String id =
         sbatch("-N1 -w host3 : -N1 -w host2", "convene -H localhost --starter ssh -n 1 await go");
@@ -218,6 +221,7 @@ class SlurmJobIdTest {
   }
 
   @Test
+  @Tag("long")
   void underSallocTheJobIsOnTheLoginNodeOrOnTheFirstHost() {
     String script = "echo $SLURM_JOB_ID; convene await go";
     Running here = login("salloc --quiet " + TWO_HOSTS).script(script).start();

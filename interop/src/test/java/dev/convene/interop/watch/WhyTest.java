@@ -80,6 +80,7 @@ class WhyTest {
   }
 
   @Test
+  @Tag("long")
   void acrossHostsAStoppedRankAndAFrozenHostAreNamed(Sandbox sandbox) {
     Peers.debian("/usr/bin/eu-stack");
     Cluster cluster = Cluster.shared();
