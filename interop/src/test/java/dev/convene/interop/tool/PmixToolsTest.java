@@ -204,6 +204,23 @@ class PmixToolsTest {
   }
 
   @Test
+  void prunsStdinReachesTheRankThatItNames(Sandbox sandbox) {
+    String prun =
+        Mpi.OPEN_MPI_5.tool("prun") + " --allow-run-as-root --pid " + startPool(sandbox, Map.of());
+    String job = " -n 2 sh -c 'sed s/^/$PMIX_RANK:/'";
+
+    Outcome seen =
+        sandbox.shell("echo a | " + prun + job + " && echo b | " + prun + " --stdin 1" + job).run();
+
+    assertThat(seen.expect(0).lines()).containsExactly("0:a", "1:b");
+    assertThat(seen.stderr()).doesNotContain("convene:");
+    // Input that outlasts the job makes prun ask to kill a job with an empty name.
+    assertThat(sandbox.shell("yes | " + prun + " -n 1 head -1").run().stderr())
+        .doesNotContain("names no job");
+    sandbox.convene("pool stop").run().expect(0);
+  }
+
+  @Test
   void aToolAbortsAJob(Sandbox sandbox) {
     Running job =
         sandbox.convene("--allow-tools -n 1").script("echo ready; read -r").start().awaitLines(1);

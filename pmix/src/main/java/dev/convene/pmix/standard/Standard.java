@@ -191,6 +191,8 @@ public final class Standard {
   public static final String PMIX_LAUNCH_DIRECTIVES = "pmix.lnch.dirs";
   public static final String PMIX_NOTIFY_COMPLETION = "pmix.notecomp";
   public static final String PMIX_NOTIFY_JOB_EVENTS = "pmix.note.jev";
+  public static final String PMIX_PERSONALITY = "pmix.pers";
+  public static final String PMIX_STDIN_TGT = "pmix.stdin";
   public static final String PMIX_FWD_STDIN = "pmix.fwd.stdin";
   public static final String PMIX_FWD_STDOUT = "pmix.fwd.stdout";
   public static final String PMIX_FWD_STDERR = "pmix.fwd.stderr";

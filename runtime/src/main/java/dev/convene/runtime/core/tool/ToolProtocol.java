@@ -73,7 +73,9 @@ final class ToolProtocol extends PmixProtocol {
   private final Set<Integer> eventCodes = new HashSet<>();
 
   private boolean hasDefaultHandler;
-  private boolean toldOfLostInput;
+
+  /** Why pushed input was last lost. */
+  private String inputProblem = "";
 
   /** {@code sent} tells whether the default handler has had the event. */
   private record KeptEvent(Event event, boolean sent) {}
@@ -123,6 +125,11 @@ final class ToolProtocol extends PmixProtocol {
 
   @Override
   protected void askHead(HeadRequest request, Consumer<HeadRequest.Reply> answer) {
+    if (request instanceof HeadRequest.Kill kill && kill.targets().equals(List.of(Proc.all("")))) {
+      // prun sends this after each push that has failed. Its user has asked for nothing.
+      answer.accept(HeadRequest.Reply.of(Status.NOT_FOUND));
+      return;
+    }
     try {
       HeadRequestHandler.handleForTool(
           head, name, request, reply -> answer.accept(withUri(request, reply)));
@@ -303,25 +310,23 @@ final class ToolProtocol extends PmixProtocol {
     }
   }
 
-  private void push(int tag, IoForwarding.Push push) throws JobException {
+  private void push(int tag, IoForwarding.Push push) {
     Proc command = Proc.all(head.nameOf(commandJob));
     List<Proc> names =
         push.targets().stream()
             .map(to -> to.job().equals(server.name.job()) ? command : to)
             .toList();
-    List<String> running = head.launched().stream().map(Message.Launch::name).toList();
-    if (names.stream().noneMatch(to -> running.contains(to.job()))) {
-      // prun goes on pushing when its job has ended, at last to an empty name. Lost input is told
-      // once.
-      if (push.bytes().length == 0
-          || toldOfLostInput
-          || names.stream().anyMatch(to -> to.job().isEmpty())) {
-        answer(tag, Status.NOT_FOUND);
-        return;
+    List<Target> targets;
+    try {
+      targets = Target.of(head, names);
+    } catch (JobException e) {
+      // prun ends the input of a job that may have ended itself. Nothing is lost then.
+      if (push.bytes().length > 0) {
+        printLostInput(e.failure().message());
       }
-      toldOfLostInput = true;
+      answer(tag, Status.NOT_FOUND);
+      return;
     }
-    List<Target> targets = Target.of(head, names);
     if (!input.hasRoomFor(push.bytes())) {
       refuse(tag, Status.OUT_OF_RESOURCE, PushedInput.FULL);
       return;
@@ -331,7 +336,7 @@ final class ToolProtocol extends PmixProtocol {
         targets,
         push.bytes(),
         problems -> {
-          problems.stream().limit(1).forEach(this::print);
+          problems.stream().limit(1).forEach(this::printLostInput);
           answer(tag, problems.isEmpty() ? Status.SUCCESS : Status.ERROR);
           for (JobWatch watch : watches) {
             if (push.last() && targets.stream().anyMatch(to -> watch.isOn(to.job().job()))) {
@@ -339,6 +344,14 @@ final class ToolProtocol extends PmixProtocol {
             }
           }
         });
+  }
+
+  /** A tool that pushes a stream would get the same line for each piece. */
+  private void printLostInput(String problem) {
+    if (!problem.equals(inputProblem)) {
+      inputProblem = problem;
+      print(problem);
+    }
   }
 
   boolean isConnected() {

@@ -10,6 +10,7 @@ import static dev.convene.pmix.standard.Standard.PMIX_NOTIFY_COMPLETION;
 import static dev.convene.pmix.standard.Standard.PMIX_NOTIFY_JOB_EVENTS;
 import static dev.convene.pmix.standard.Standard.PMIX_REQUESTOR_IS_TOOL;
 
+import dev.convene.buffer.bytes.RawText;
 import dev.convene.pmix.wire.Directives;
 import dev.convene.pmix.wire.PmixRequest;
 import dev.convene.runtime.core.head.Head;
@@ -24,6 +25,7 @@ import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.Stdin;
+import dev.convene.runtime.text.Ranges;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -74,10 +76,23 @@ record ToolSpecs(Platform platform, Head head, Map<String, String> environment, 
 
   /** The job that a tool spawns. {@code asked} is what {@link #read} has made of the request. */
   JobSpec spawned(PmixRequest.Spawn request, HeadRequest.Spawn asked) throws JobException {
-    Stdin stdin =
-        SpawnReader.allKeys(request).isOn(PMIX_FWD_STDIN) ? new Stdin(0, false) : Stdin.NONE;
+    Stdin stdin = stdin(SpawnReader.allKeys(request));
     JobSpec spec = SpawnedSpecs.onPool(specOf(asked), head, platform.host().name());
     return withOptions(spec.streams(spec.streams().stdin(stdin)), asked.options());
+  }
+
+  /** PRRTE's prun, which gives a personality, pushes its stdin without asking for a pipe. */
+  private static Stdin stdin(Directives keys) throws JobException {
+    boolean pushes = keys.isOn(PMIX_FWD_STDIN) || keys.isOn(PMIX_PERSONALITY);
+    String target = keys.text(PMIX_STDIN_TGT).orElse(pushes ? "0" : "none");
+    return switch (target) {
+      case "all" -> Stdin.ALL;
+      case "none" -> Stdin.NONE;
+      case String rank when Ranges.number(rank) >= 0 -> new Stdin(Ranges.number(rank), false);
+      default ->
+          throw new JobException(
+              "stdin can go to a rank, all or none, not to " + RawText.quoted(target));
+    };
   }
 
   private JobSpec specOf(HeadRequest.Spawn asked) throws JobException {

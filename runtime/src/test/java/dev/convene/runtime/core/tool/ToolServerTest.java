@@ -433,7 +433,6 @@ class ToolServerTest {
           assertThat(job.jobKeys().get(PMIX_JOB_SIZE).asInt()).isEqualTo(3);
           sim.await(() -> !sim.results().isEmpty());
           tool.send(push(Proc.all(job.job()), ""));
-          tool.send(push(Proc.all(""), "late"));
           tool.send(push(Proc.all("other"), "lost"));
           assertThat(output(tool)).isEqualTo("0: convene: there is no job 'other'\n");
           tool.send(push(Proc.all("other"), "lost too"));
