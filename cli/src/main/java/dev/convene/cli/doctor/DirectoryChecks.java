@@ -65,7 +65,7 @@ final class DirectoryChecks {
             SET_TMPDIR);
       }
       return free >= MIN_TEMPORARY_BYTES
-          ? TEMPORARY_DIRECTORY.ok(quoted(directory) + " is local, and has room")
+          ? TEMPORARY_DIRECTORY.ok(quoted(directory) + " can be written, and has room")
           : TEMPORARY_DIRECTORY.warning(
               quoted(directory) + " has only " + Sizes.format(free) + " free",
               "make room, or " + SET_TMPDIR);

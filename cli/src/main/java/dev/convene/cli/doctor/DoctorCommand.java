@@ -65,7 +65,8 @@ public final class DoctorCommand {
   /** Returns 1 if there is a problem, and otherwise 0. */
   public static int run(CommandLine line) throws JobException {
     if (line.operands().size() > 1 || line.operands().contains("")) {
-      throw new JobException("usage: convene doctor [OPTIONS] [PROGRAM]");
+      throw new JobException(
+          "usage: convene doctor [OPTIONS] [PROGRAM]; the program is not run, so it takes no arguments");
     }
     line.warnings(StandardStreams::sayNow);
     DoctorCommand doctor = new DoctorCommand(line);
@@ -79,7 +80,8 @@ public final class DoctorCommand {
     List<String> notices = new CopyOnWriteArrayList<>();
     // A host may be tried for a minute, so the user is told at once too.
     Consumer<String> onNotice =
-        text -> {
+        notice -> {
+          String text = notice.replace("\nthe pool goes on with its other hosts", "");
           notices.add(text);
           StandardStreams.sayNow(text);
         };
@@ -118,8 +120,7 @@ public final class DoctorCommand {
                   notices.reversed().stream().filter(about.asPredicate()),
                   notices.reversed().stream())
               .findFirst()
-              .orElse("Convene has not started there")
-              .replace("\nthe pool goes on with its other hosts", "");
+              .orElse("Convene has not started there");
       report.add(List.of(host), LOGINS.problem(reason, LOGIN_ADVICE));
     }
   }
@@ -151,7 +152,9 @@ public final class DoctorCommand {
             host,
             LOGINS.problem(
                 "the checks have not finished: " + result.message().orElse("no reason is known"),
-                "if they ran out of time, look for a file system that hangs, also on PATH"));
+                result.failure().orElse(null) instanceof Failure.TimedOut
+                    ? "look for a file system that hangs, also on PATH"
+                    : "fix that first, and run 'convene doctor' again"));
       }
     }
   }

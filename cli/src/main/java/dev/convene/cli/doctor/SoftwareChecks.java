@@ -10,6 +10,7 @@ import static dev.convene.cli.doctor.Finding.Check.VERSIONS;
 import static java.util.stream.Collectors.joining;
 
 import dev.convene.cli.format.Table;
+import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.options.JvmSettings;
 import dev.convene.runtime.os.Invocation;
@@ -60,15 +61,19 @@ record SoftwareChecks(Map<String, String> environment) {
   Finding mpi() {
     Map<String, String> launcherOfVersion = new LinkedHashMap<>();
     for (String directory : environment.getOrDefault("PATH", "").split(":", -1)) {
-      Optional<String> launcher =
-          find(directory + "/mpirun").or(() -> find(directory + "/mpiexec"));
+      String launcher =
+          find(directory + "/mpirun").or(() -> find(directory + "/mpiexec")).orElse(null);
+      if (launcher == null) {
+        continue;
+      }
       try {
-        if (launcher.isPresent()) {
-          launcherOfVersion.putIfAbsent(versionOf(launcher.get()), launcher.get());
-        }
+        launcherOfVersion.putIfAbsent(versionOf(launcher), launcher);
       } catch (IOException e) {
-        return MPI.warning(
-            String.valueOf(e.getMessage()), "check LD_LIBRARY_PATH, or install that MPI again");
+        if (launcherOfVersion.isEmpty()) {
+          return MPI.warning(
+              String.valueOf(e.getMessage()), "check LD_LIBRARY_PATH, or install that MPI again");
+        }
+        launcherOfVersion.putIfAbsent("it does not run", launcher);
       }
     }
     return launcherOfVersion.isEmpty()
@@ -88,11 +93,12 @@ record SoftwareChecks(Map<String, String> environment) {
     return version.replaceAll("\\s+", " ");
   }
 
-  /** The dynamic linker lists a program's libraries. A script or a static program has none. */
   Finding program(String name, String directory) {
     String elsewhere =
         "check its path; put it on a shared file system, or copy it with --stage-program";
-    if (JvmSettings.isJvmProgram(name)) {
+    if (name.endsWith(".class")) {
+      return PROGRAM.ok(quoted(name) + " names a class, which a rank looks for on CLASSPATH");
+    } else if (JvmSettings.isJvmProgram(name)) {
       return Invocation.exists(name.startsWith("/") ? name : directory + "/" + name)
           ? PROGRAM.ok(quoted(name) + " exists, and runs on Convene's JVM")
           : PROGRAM.problem("cannot run " + quoted(name) + ": no such file", elsewhere);
@@ -100,10 +106,26 @@ record SoftwareChecks(Map<String, String> environment) {
     String path;
     try {
       path = Invocation.findProgram(name, environment, directory);
+      if (Invocation.isRunnableScript(path, name)) {
+        return PROGRAM.ok(quoted(name) + " is an executable script");
+      }
     } catch (JobException e) {
-      return PROGRAM.problem(e.failure().message(), elsewhere);
+      return PROGRAM.problem(
+          e.failure().message(),
+          e.failure().status() == Failure.NOT_FOUND ? elsewhere : "fix that, or name another file");
     }
+    return Invocation.isStaticProgram(path, environment, directory)
+        ? PROGRAM.ok(quoted(name) + " is linked statically")
+        : libraries(name, path);
+  }
+
+  private Finding libraries(String name, String path) {
     List<String> libraries = output("ldd", path).orElse("").lines().map(String::strip).toList();
+    if (libraries.isEmpty()) {
+      return PROGRAM.warning(
+          "ldd cannot list the libraries of " + quoted(name),
+          "check that the file is whole, and was built for this machine");
+    }
     List<String> missing = libraries.stream().filter(line -> line.contains("not found")).toList();
     if (!missing.isEmpty()) {
       return PROGRAM.problem(
@@ -113,10 +135,11 @@ record SoftwareChecks(Map<String, String> environment) {
     return PROGRAM.ok(
         quoted(name)
             + libraries.stream()
-                .filter(line -> line.matches("libmpi(ch|_abi)?\\.so\\S* => .*"))
+                .filter(
+                    line -> line.matches("libmpi(ch|_(?!mpifh|usempi|cxx)\\w+)?\\.so\\S* => .*"))
                 .map(line -> " uses " + line.replaceAll(".* => | \\(0x.*", ""))
                 .findFirst()
-                .orElse(" is executable, and is linked to no MPI"));
+                .orElse(" is executable"));
   }
 
   /** The tools, and whether Linux lets one attach to a rank. It is tried on this rank. */

@@ -95,6 +95,26 @@ class DoctorTest {
         .containsPattern("ok +mpi .*/mpiexec: HYDRA .*; later on PATH is .*Open MPI");
   }
 
+  @Test
+  void aScriptNeedsItsInterpreterAndABrokenLauncherHidesNoOther(Sandbox sandbox) {
+    sandbox.writeProgram("mpirun", "#!/bin/sh\r\n");
+
+    assertThat(sandbox.shell("PATH=$PATH:$PWD convene doctor ./mpirun").run().expect(1).stdout())
+        .containsPattern("problem +program +cannot run .*the script has Windows line ends")
+        .containsPattern("ok +mpi .*Open MPI.*; later on PATH is .*/mpirun: it does not run");
+    assertThat(sandbox.shell("PATH=$PWD:$PATH convene doctor A.class").run().expect(0).stdout())
+        .containsPattern("ok +program +'A.class' names a class")
+        .containsPattern("warning +mpi +cannot run /.*/mpirun: .*No such file");
+  }
+
+  @Test
+  void aTruncatedProgramGetsAWarning(Sandbox sandbox) {
+    Outcome doctor =
+        sandbox.shell("head -c 100 /bin/true >cut; chmod +x cut; convene doctor ./cut").run();
+
+    assertThat(doctor.expect(0).stdout()).containsPattern("warning +program +ldd cannot list");
+  }
+
   @Tag("long")
   @Test
   void aHostThatIsDownOrDiffersIsNamedAndTheOthersAreChecked(Sandbox sandbox) throws IOException {

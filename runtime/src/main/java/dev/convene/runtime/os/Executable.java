@@ -91,6 +91,16 @@ record Executable(String path, String name) {
     return firstLine().startsWith("#!");
   }
 
+  /** Linux ends the interpreter's path at a space or a tab, so a carriage return is part of it. */
+  void requireInterpreter() throws JobException {
+    if (namesInterpreter()) {
+      String interpreter = firstLine().substring(2).stripLeading().split("[ \t]", 2)[0];
+      if (interpreter.startsWith("/") && FileStatus.of(interpreter).isEmpty()) {
+        throw explain(Errno.ENOENT);
+      }
+    }
+  }
+
   /** Turns the errno of a failed exec into an error for the user. */
   JobException explain(int errno) {
     if (errno == Errno.ENOENT) {

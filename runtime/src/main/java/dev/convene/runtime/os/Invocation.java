@@ -93,6 +93,15 @@ public final class Invocation {
         .path();
   }
 
+  /**
+   * Whether the file is a script. It fails as a rank's start would if the interpreter is missing.
+   */
+  public static boolean isRunnableScript(String path, String name) throws JobException {
+    Executable executable = new Executable(path, name);
+    executable.requireInterpreter();
+    return executable.isText();
+  }
+
   /** Whether a rank in this directory would run a file that starts without the dynamic linker. */
   public static boolean isStaticProgram(
       String name, Map<String, String> environment, String directory) {

@@ -109,7 +109,13 @@ public final class CommandOutput {
     try {
       return builder.start();
     } catch (IOException e) {
-      throw new IOException("cannot run " + builder.command().getFirst() + "; is it on PATH?", e);
+      String program = builder.command().getFirst();
+      // The cause has the error of exec alone, without the program's name.
+      String why =
+          program.contains("/")
+              ? ": " + requireNonNullElse(e.getCause(), e).getMessage()
+              : "; is it on PATH?";
+      throw new IOException("cannot run " + program + why.stripTrailing(), e);
     }
   }
 
