@@ -76,14 +76,7 @@ final class HostLists {
     localHost = line.caller().host();
     // A job in a pool chooses from the pool's hosts, which only the pool knows.
     pooled = line.all().has(Option.POOL);
-    // Open MPI's parameter for the same means nothing to Hydra.
-    defaultSlots =
-        line.all()
-                .last(Option.DEFAULT_SLOTS)
-                .filter(slots -> !line.hydra() || slots.flag().endsWith("-default-slots"))
-                .isPresent()
-            ? line.all().count(Option.DEFAULT_SLOTS)
-            : OptionalInt.empty();
+    defaultSlots = defaultSlots(line);
     if (pooled || !met.isEmpty()) {
       allocation = new ArrayList<>(met);
       if (defaultSlots.isPresent() && !met.isEmpty()) {
@@ -105,6 +98,16 @@ final class HostLists {
     }
   }
 
+  /** Open MPI's parameter for the same means nothing to Hydra. */
+  static OptionalInt defaultSlots(CommandLine line) throws JobException {
+    return line.all()
+            .last(Option.DEFAULT_SLOTS)
+            .filter(slots -> !line.hydra() || slots.flag().endsWith("-default-slots"))
+            .isPresent()
+        ? line.all().count(Option.DEFAULT_SLOTS)
+        : OptionalInt.empty();
+  }
+
   /** A site's default hostfile may be missing if the job names its hosts. */
   private Optional<Setting> defaultFile() {
     Setting file = line.all().last(Option.DEFAULT_HOSTFILE).orElse(null);
@@ -123,7 +126,7 @@ final class HostLists {
   boolean isImplicit() {
     return allocation.isEmpty()
         && placement.slotsPerEntry().isEmpty()
-        && defaultSlots.isEmpty()
+        && (pooled || defaultSlots.isEmpty())
         && seats.isEmpty()
         && !listed
         && defaultFile.isEmpty();

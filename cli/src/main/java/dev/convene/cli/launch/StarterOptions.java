@@ -91,7 +91,7 @@ public final class StarterOptions {
                 || line.subcommand() == Subcommand.POOL_SERVE
                 || line.subcommand() == Subcommand.BATCH
                 || line.subcommand() == Subcommand.DOCTOR
-            ? line.all().count(Option.DEFAULT_SLOTS)
+            ? HostLists.defaultSlots(line)
             : OptionalInt.empty();
     if (!stages && slots.isEmpty()) {
       return Optional.empty();

@@ -128,6 +128,13 @@ class HostListsTest {
   }
 
   @Test
+  void defaultSlotsLeaveHydrasOneRankInAPool() throws JobException {
+    ParsedJob job = shell.parse("--dialect hydra --default-slots 4 --pool x p");
+
+    assertThat(job.spec().apps().getFirst().ranks()).hasValue(1);
+  }
+
+  @Test
   void usersComeFromEitherForm() throws JobException {
     for (String file : List.of("limits", "hydra")) {
       assertThat(shell.parse("--hostfile " + file + " p").cluster().hosts().getFirst().user())
