@@ -1,7 +1,7 @@
 package dev.convene.cli.launch;
 
 import dev.convene.runtime.job.CpuSet;
-import java.io.ByteArrayInputStream;
+import java.io.StringReader;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -25,12 +25,12 @@ final class HwlocObject {
   }
 
   /** All objects, in the order of the file. */
-  static List<HwlocObject> parse(byte[] bytes) throws XMLStreamException {
+  static List<HwlocObject> parse(String text) throws XMLStreamException {
     XMLInputFactory factory = XMLInputFactory.newDefaultFactory();
     factory.setProperty(XMLInputFactory.SUPPORT_DTD, false);
     List<HwlocObject> objects = new ArrayList<>();
     HwlocObject open = null;
-    XMLStreamReader xml = factory.createXMLStreamReader(new ByteArrayInputStream(bytes));
+    XMLStreamReader xml = factory.createXMLStreamReader(new StringReader(text));
     while (xml.hasNext()) {
       int event = xml.next();
       if (event == XMLStreamConstants.START_ELEMENT && xml.getLocalName().equals("object")) {

@@ -5,6 +5,7 @@ import dev.convene.runtime.job.CpuSet;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Level;
 import dev.convene.runtime.main.DryRun;
+import dev.convene.runtime.plan.hosts.LineReader;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -18,7 +19,8 @@ public final class HwlocXml {
 
   public static DryRun.Machine read(String name, byte[] bytes) throws JobException {
     try {
-      return read(name, HwlocObject.parse(bytes));
+      // Given bytes, the JDK's parser would print its own line about any that are not UTF-8.
+      return read(name, HwlocObject.parse(LineReader.text(name, bytes)));
     } catch (XMLStreamException | NumberFormatException e) {
       throw new JobException(
           RawText.quoted(name)

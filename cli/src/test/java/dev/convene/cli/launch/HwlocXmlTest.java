@@ -1,5 +1,6 @@
 package dev.convene.cli.launch;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -149,6 +150,14 @@ class HwlocXmlTest {
     assertThat(machine.hardware().gpus().getFirst().location().cpus()).hasToString("0-3");
     assertThatThrownBy(() -> read(machine("allowed_cpuset='0x100'", "", "")))
         .hasMessage("'f' has none of its CPUs in its allowed_cpuset");
+  }
+
+  @Test
+  void bytesThatAreNotUtf8AreRefusedAsCharacters() {
+    byte[] latin1 = "<topology a='\u00e9'/>".getBytes(ISO_8859_1);
+
+    assertThatThrownBy(() -> HwlocXml.read("f", latin1))
+        .hasMessageContainingAll("'f' is not hwloc's XML", "invalid XML character");
   }
 
   @Test
