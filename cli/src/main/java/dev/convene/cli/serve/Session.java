@@ -25,7 +25,6 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.SequencedMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -134,7 +133,7 @@ final class Session {
     if (error == null) {
       responses.hello(slots);
     } else {
-      stop(failureOf(error), Signal.TERM);
+      stop(PoolBackend.failureOf(error), Signal.TERM);
     }
     greeted.complete(error == null);
   }
@@ -170,7 +169,8 @@ final class Session {
                   if (error == null) {
                     responses.status(new PoolReport(poolName, snapshot));
                   } else {
-                    responses.error(line, OptionalLong.empty(), failureOf(error).message());
+                    responses.error(
+                        line, OptionalLong.empty(), PoolBackend.failureOf(error).message());
                   }
                   answered.run();
                 });
@@ -229,12 +229,5 @@ final class Session {
       }
     }
     return size;
-  }
-
-  private static Failure failureOf(Throwable error) {
-    return (error instanceof CompletionException ? error.getCause() : error)
-            instanceof JobException known
-        ? known.failure()
-        : new Failure.Unable(error.toString());
   }
 }

@@ -11,7 +11,6 @@ import dev.convene.runtime.job.Environment;
 import dev.convene.runtime.job.Exit;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Job;
-import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobObserver;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.JobSpec;
@@ -25,7 +24,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -215,14 +213,8 @@ final class ClientHandler {
                 connection.send(
                     error == null
                         ? response.apply(value)
-                        : new ControlResponse.Ended(tag, JobResult.of(failureOf(error)))));
-  }
-
-  private static Failure failureOf(Throwable error) {
-    return (error instanceof CompletionException ? error.getCause() : error)
-            instanceof JobException known
-        ? known.failure()
-        : new Failure.Unable(error.toString());
+                        : new ControlResponse.Ended(
+                            tag, JobResult.of(PoolBackend.failureOf(error)))));
   }
 
   private void consumed(long serial) {

@@ -6,6 +6,7 @@ import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
 import dev.convene.runtime.core.inspect.PoolSnapshot;
+import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.HostEntry;
 import dev.convene.runtime.job.Job;
 import dev.convene.runtime.job.JobException;
@@ -73,6 +74,14 @@ public interface PoolBackend extends AutoCloseable {
    */
   @Override
   void close();
+
+  /** The failure that has ended a future. */
+  static Failure failureOf(Throwable error) {
+    return (error instanceof CompletionException ? error.getCause() : error)
+            instanceof JobException known
+        ? known.failure()
+        : new Failure.Unable(error.toString());
+  }
 
   /** Waits for a future that can fail only with a {@link JobException}. */
   static <T> T await(CompletableFuture<T> future) throws JobException {
