@@ -37,12 +37,9 @@ final class ExitStatuses {
 
   /** Each case with its status. */
   static List<String> of(Sandbox sandbox) {
-    sandbox
-        .write(
-            "scontrol",
-            "#!/bin/sh\necho 'JobId=1 \n RunTime=00:59:00 TimeLimit=01:00:00 TimeMin=N/A'\n")
-        .toFile()
-        .setExecutable(true);
+    sandbox.writeProgram(
+        "scontrol",
+        "#!/bin/sh\necho 'JobId=1 \n RunTime=00:59:00 TimeLimit=01:00:00 TimeMin=N/A'\n");
     List<String> lines = new ArrayList<>();
     for (String each : CASES.lines().toList()) {
       String[] parts = each.split(" \\| ", 2);

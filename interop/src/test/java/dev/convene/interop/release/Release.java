@@ -21,14 +21,14 @@ final class Release {
 
   private static @Nullable Release shared;
 
-  private final Sandbox room = new Sandbox();
+  private final Sandbox ownSandbox = new Sandbox();
 
   private Release() {
-    Runtime.getRuntime().addShutdownHook(new Thread(room::close));
-    room.command("git", "clone", "-q", "file://" + Checkout.ROOT, "building").run().expect(0);
-    maven(room, "-f", "building", "-Dmaven.test.skip", "-pl", "dist", "-am", "install");
+    Runtime.getRuntime().addShutdownHook(new Thread(ownSandbox::close));
+    ownSandbox.command("git", "clone", "-q", "file://" + Checkout.ROOT, "building").run().expect(0);
+    maven(ownSandbox, "-f", "building", "-Dmaven.test.skip", "-pl", "dist", "-am", "install");
     // A package that holds a path of its build must fail the tests.
-    room.command("mv", "building", checkout()).run().expect(0);
+    ownSandbox.command("mv", "building", checkout()).run().expect(0);
   }
 
   static synchronized Release shared() {
@@ -40,12 +40,12 @@ final class Release {
 
   /** The clone. The packages are in its {@code target}. */
   Path checkout() {
-    return room.file("clone");
+    return ownSandbox.file("clone");
   }
 
   /** The local Maven repository that has the libraries. */
   Path repository() {
-    return room.file("repository");
+    return ownSandbox.file("repository");
   }
 
   void maven(Sandbox sandbox, Object... arguments) {

@@ -146,7 +146,7 @@ public record DryRun(
           HostPlan.of(launch.spec(), placement, placement.hostOf(rank), host.topology(), hidden);
       var job =
           new HostPlan.JobSettings(
-              "<job>", false, 0, "<folder>", plan.isOversubscribed(0), fromPlugins);
+              "<job>", false, 0, "<directory>", plan.isOversubscribed(0), fromPlugins);
       variables.add(shown(plan.variables(settings, job), launch, app, rank));
       warning = warning.isPresent() ? warning : plan.bindingWarning(CpuSet.NONE);
     }
