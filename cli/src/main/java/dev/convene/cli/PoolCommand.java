@@ -15,6 +15,7 @@ import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.PoolProcess;
 import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.client.control.RunningPools;
 import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.job.Cluster;
@@ -181,7 +182,7 @@ final class PoolCommand {
   /** With no name, stops the only pool, or else the default one. */
   static int stop(CommandLine line) throws JobException {
     Optional<String> name = name(line);
-    List<String> running = name.isPresent() ? List.of() : RemotePool.pools();
+    List<String> running = name.isPresent() ? List.of() : RunningPools.lasting();
     if (running.size() > 1 && !running.contains(DEFAULT)) {
       throw new JobException("say which pool to stop: " + String.join(", ", running));
     }
@@ -195,7 +196,7 @@ final class PoolCommand {
   /** With no name, shows every pool. */
   static int status(CommandLine line) throws JobException {
     Optional<String> name = name(line);
-    List<String> running = name.isPresent() ? List.of() : RemotePool.pools();
+    List<String> running = name.isPresent() ? List.of() : RunningPools.lasting();
     for (String each : running.isEmpty() ? List.of(name.orElse(DEFAULT)) : running) {
       new PoolReport(each, snapshotOf(each)).print(line.all().has(Option.JSON));
     }
@@ -208,7 +209,7 @@ final class PoolCommand {
   }
 
   private static RemotePool connect(String name) throws JobException {
-    return RemotePool.connect(name).reportingSilence();
+    return RunningPools.connect(name).reportingSilence();
   }
 
   private static Consumer<String> sayer(CommandLine line) {

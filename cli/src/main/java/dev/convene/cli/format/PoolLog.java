@@ -7,7 +7,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.console.StandardStreams;
-import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.client.control.RunningPools;
 import dev.convene.runtime.client.log.EventLog;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.main.Caller;
@@ -45,7 +45,7 @@ public final class PoolLog {
     for (String file : files) {
       StandardStreams.print(log.read(file, caller.files().read(file)));
     }
-    if (!log.ended && !RemotePool.pools().contains(pool) && !isConvene(log.pid)) {
+    if (!log.ended && !RunningPools.lasting().contains(pool) && !isConvene(log.pid)) {
       StandardStreams.sayNow("the pool no longer runs, and " + NO_END);
     }
   }

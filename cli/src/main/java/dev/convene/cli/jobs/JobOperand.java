@@ -4,7 +4,7 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.cli.options.CommandLine;
 import dev.convene.runtime.client.control.InspectablePool;
 import dev.convene.runtime.client.control.RelayClient;
-import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.client.control.RunningPools;
 import dev.convene.runtime.job.JobException;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -45,7 +45,7 @@ final class JobOperand implements AutoCloseable {
     slurm = new SlurmCommands(line.caller().environment());
     Matcher parts = IN_SLURM.matcher(operands.size() == 1 ? operands.getFirst() : "");
     boolean inSlurm =
-        parts.matches() && (parts.group(2) != null || !RemotePool.exists(parts.group(1)));
+        parts.matches() && (parts.group(2) != null || !RunningPools.exists(parts.group(1)));
     slurmId = inSlurm ? parts.group(1) : "";
     rest = inSlurm ? operands.getFirst().substring(slurmId.length()) : "";
   }
@@ -122,7 +122,7 @@ final class JobOperand implements AutoCloseable {
   }
 
   private Map<String, InspectablePool> pools(SlurmJob job) throws JobException {
-    Map<String, ? extends InspectablePool> found = RemotePool.ofSlurmJob(job.number());
+    Map<String, ? extends InspectablePool> found = RunningPools.ofSlurmJob(job.number());
     if (found.isEmpty()) {
       relay = new RelayClient(job.toString(), slurm.startRelay(job));
       found = relay.pools();

@@ -7,6 +7,7 @@ import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.control.InspectablePool;
 import dev.convene.runtime.client.control.PoolKind;
 import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.client.control.RunningPools;
 import dev.convene.runtime.core.inspect.PoolSnapshot;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.PoolStatus;
@@ -29,7 +30,7 @@ record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
   private static final int MAX_NAMED = 8;
 
   static JobSearch everywhere() {
-    return in(RemotePool.all(""));
+    return in(RunningPools.all(""));
   }
 
   /** The job of this host that the operand names. With no operand, the only job. */
@@ -45,7 +46,7 @@ record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
       throw new JobException(
           RawText.quoted(word) + " is in a Slurm job, which only ps, top and why can reach");
     }
-    return named(word, RemotePool.all(owner(word)), absent(word));
+    return named(word, RunningPools.all(owner(word)), absent(word));
   }
 
   /** The job that a word names, by its id or by its pool's name. */
@@ -79,7 +80,7 @@ record JobSearch(List<FoundJob> jobs, List<String> unresponsive) {
   static Optional<RemotePool> batch(List<String> operands) {
     return operands.size() != 1
         ? Optional.empty()
-        : Optional.ofNullable(RemotePool.all(operands.getFirst()).get(operands.getFirst()))
+        : Optional.ofNullable(RunningPools.all(operands.getFirst()).get(operands.getFirst()))
             .filter(pool -> pool.kind() == PoolKind.BATCH);
   }
 

@@ -5,7 +5,7 @@ import dev.convene.cli.options.Option;
 import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.PoolKind;
-import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.client.control.RunningPools;
 import dev.convene.runtime.client.log.EventLog;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Failure;
@@ -29,7 +29,7 @@ public record CommandPool(
     List<Signal> forwarded = SignalOptions.forwarded(line, warn);
     if (line.all().has(Option.POOL)) {
       String name = line.all().last(Option.POOL).orElseThrow().text();
-      return new CommandPool(RemotePool.connect(name), forwarded, Optional.empty(), streams);
+      return new CommandPool(RunningPools.connect(name), forwarded, Optional.empty(), streams);
     }
     Caller caller = line.caller();
     Cluster cluster = ParsedJob.cluster(line, warn);

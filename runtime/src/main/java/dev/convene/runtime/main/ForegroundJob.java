@@ -7,6 +7,7 @@ import dev.convene.runtime.client.console.StandardStreams;
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.PoolKind;
 import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.client.control.RunningPools;
 import dev.convene.runtime.client.control.ToolAccess;
 import dev.convene.runtime.client.log.EventLog;
 import dev.convene.runtime.core.head.Tolerance;
@@ -149,7 +150,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
       Consumer<JobResult> epilogue)
       throws JobException {
     var foreground =
-        new ForegroundJob(RemotePool.connect(pool), new StandardStreams(), style, spec);
+        new ForegroundJob(RunningPools.connect(pool), new StandardStreams(), style, spec);
     foreground.poolName.complete(pool);
     return foreground.runJob(spec, forwarded, epilogue);
   }

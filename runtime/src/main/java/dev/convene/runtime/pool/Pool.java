@@ -2,7 +2,7 @@ package dev.convene.runtime.pool;
 
 import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.client.control.PoolKind;
-import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.client.control.RunningPools;
 import dev.convene.runtime.job.Cluster;
 import dev.convene.runtime.job.Job;
 import dev.convene.runtime.job.JobException;
@@ -66,7 +66,7 @@ public final class Pool implements AutoCloseable {
    * @throws JobException if this user has no such pool
    */
   public static Pool connect(String name) throws JobException {
-    return new Pool(RemotePool.connect(name));
+    return new Pool(RunningPools.connect(name));
   }
 
   /** Submits a job whose output is dropped. If it cannot be started, its result says why. */

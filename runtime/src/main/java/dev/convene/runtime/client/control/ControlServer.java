@@ -80,7 +80,7 @@ public final class ControlServer implements AutoCloseable {
 
   /** Takes the name of a lasting pool. The server does not listen yet. */
   public static ControlServer claim(String pool) throws JobException {
-    return new ControlServer(pool, RemotePool.directoryOf(pool));
+    return new ControlServer(pool, RunningPools.directoryOf(pool));
   }
 
   /** The same for a pool with no name. It is named by the process id, and after that a count. */

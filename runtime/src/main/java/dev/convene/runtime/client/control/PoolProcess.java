@@ -47,7 +47,7 @@ public final class PoolProcess {
   /** Runs {@code launcher} as the pool's process, and returns when all its hosts are up. */
   public static void start(String launcher, Config config, Consumer<String> notices)
       throws JobException {
-    RemotePool.directoryOf(config.name());
+    RunningPools.directoryOf(config.name());
     List<String> errors = new ArrayList<>();
     try {
       Process process = new ProcessBuilder(launcher, FLAG).redirectErrorStream(true).start();

@@ -44,7 +44,7 @@ public final class RelayServer {
     // Slurm sends a job's signals to all of its steps. These two are meant for the ranks.
     Signals.ignore(Signal.USR1);
     Signals.ignore(Signal.USR2);
-    Map<String, RemotePool> pools = RemotePool.ofSlurmJob(slurmJob);
+    Map<String, RemotePool> pools = RunningPools.ofSlurmJob(slurmJob);
     StringJoiner greeting = new StringJoiner(" ", "", "\n").add(ControlConnection.VERSION);
     pools.forEach((name, pool) -> greeting.add(pool.kind().prefix + name));
     print(greeting.toString());

@@ -22,9 +22,7 @@ import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.os.Crash;
-import dev.convene.runtime.os.NativeLibrary;
 import dev.convene.runtime.os.RunDirectory;
-import dev.convene.runtime.os.SlurmJobDirectories;
 import dev.convene.runtime.os.Threads;
 import dev.convene.runtime.text.Times;
 import java.nio.file.Files;
@@ -32,7 +30,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,8 +40,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,10 +50,6 @@ import org.jspecify.annotations.Nullable;
  * ends here, and the pool ends its ranks when it goes on.
  */
 public final class RemotePool implements PoolBackend, InspectablePool {
-  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_-]{0,63}");
-
-  private static final String LAUNCHER = "the job's launcher";
-
   /** How long the pool may be silent once a job is cancelled or out of time. */
   private static final Duration GIVE_UP = Duration.ofSeconds(3);
 
@@ -93,80 +84,6 @@ public final class RemotePool implements PoolBackend, InspectablePool {
         Threads.PROCESS.watch(death -> loop.events.soon(() -> end(new Crash(death).failure())));
   }
 
-  /** The name of a lasting pool's run directory. It throws if {@code pool} is no valid name. */
-  static String directoryOf(String pool) throws JobException {
-    checkName(pool);
-    return PoolKind.LASTING.prefix + pool;
-  }
-
-  public static void checkName(String pool) throws JobException {
-    if (!NAME.matcher(pool).matches()) {
-      throw new JobException(
-          RawText.quoted(pool) + " cannot name a pool; use up to 64 letters, digits, - and _");
-    } else if (pool.matches("\\d+(-\\d+)?")) {
-      throw new JobException(
-          RawText.quoted(pool)
-              + " cannot name a pool, since jobs go by such numbers; put a letter before it");
-    }
-  }
-
-  /** The names of this user's lasting pools on this host. */
-  public static List<String> pools() {
-    return RunDirectory.names(PoolKind.LASTING.prefix);
-  }
-
-  /**
-   * Connects to every pool of this user on this host whose name starts with {@code start}. A pool
-   * with no name goes by the id of its process.
-   */
-  public static Map<String, RemotePool> all(String start) {
-    Map<String, RemotePool> all = new LinkedHashMap<>();
-    for (PoolKind kind : PoolKind.values()) {
-      for (String rest : RunDirectory.names(kind.prefix + start)) {
-        RunDirectory.find(kind.prefix + start + rest)
-            .flatMap(path -> tryConnect(kind, path, LAUNCHER))
-            .ifPresent(pool -> all.put(start + rest, pool));
-      }
-    }
-    return all;
-  }
-
-  /** Whether {@link #all} has a pool of this name. */
-  public static boolean exists(String name) {
-    return Stream.of(PoolKind.values())
-        .anyMatch(kind -> RunDirectory.find(kind.prefix + name).isPresent());
-  }
-
-  /** Connects to every pool of this user on this host that has this SLURM_JOB_ID. */
-  public static Map<String, RemotePool> ofSlurmJob(String jobId) {
-    Map<String, RemotePool> all = new LinkedHashMap<>();
-    SlurmJobDirectories.find(jobId)
-        .forEach(
-            (directory, path) ->
-                PoolKind.of(directory)
-                    .flatMap(kind -> tryConnect(kind, path, LAUNCHER))
-                    .ifPresent(pool -> all.put(pool.kind.poolName(directory), pool)));
-    return all;
-  }
-
-  /** Connects to a lasting pool. */
-  public static RemotePool connect(String pool) throws JobException {
-    NativeLibrary.require();
-    String description = "pool " + RawText.quoted(pool);
-    Optional<RemotePool> found =
-        RunDirectory.find(directoryOf(pool))
-            .flatMap(path -> tryConnect(PoolKind.LASTING, path, "the " + description));
-    if (found.isEmpty()) {
-      throw new JobException(
-          "there is no "
-              + description
-              + " of yours on this host, with this TMPDIR; 'convene pool start "
-              + pool
-              + "' starts one");
-    }
-    return found.get();
-  }
-
   /**
    * Leaves a job with a lasting pool, and returns its number there. Its output goes to files in
    * {@code directory}, which is this process's working directory.
@@ -182,7 +99,7 @@ public final class RemotePool implements PoolBackend, InspectablePool {
     Map<StreamName, Template> files = new EnumMap<>(StreamName.class);
     style.files().forEach((stream, name) -> files.put(stream, name.under(directory)));
     String stem = directory + "/convene-" + pool + ".";
-    try (RemotePool remote = connect(pool).reportingSilence()) {
+    try (RemotePool remote = RunningPools.connect(pool).reportingSilence()) {
       var request =
           new ControlRequest.Detach(
               remote.newTag(), spec, style.tag(), style.stamped(), files, stem);
@@ -194,7 +111,7 @@ public final class RemotePool implements PoolBackend, InspectablePool {
    * Empty if no pool listens in the run directory at this path. Errors call the pool by its
    * description.
    */
-  private static Optional<RemotePool> tryConnect(PoolKind kind, String path, String description) {
+  static Optional<RemotePool> tryConnect(PoolKind kind, String path, String description) {
     try {
       return Optional.of(
           ControlLoop.acquire(loop -> new RemotePool(kind, description, loop, path)));

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import dev.convene.buffer.bytes.RawText;
 import dev.convene.runtime.client.console.OutputWriter;
 import dev.convene.runtime.client.console.Timestamps;
-import dev.convene.runtime.client.control.RemotePool;
+import dev.convene.runtime.client.control.RunningPools;
 import dev.convene.runtime.core.head.PoolEvents;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
@@ -61,7 +61,7 @@ public final class EventLog implements PoolEvents {
 
   /** Where the lasting pool of this name on this host keeps its log. */
   public static String pathOf(String pool, Map<String, String> environment) throws JobException {
-    RemotePool.checkName(pool);
+    RunningPools.checkName(pool);
     String state = environment.getOrDefault("XDG_STATE_HOME", "");
     String home = environment.getOrDefault("HOME", "");
     if (!state.startsWith("/") && !home.startsWith("/")) {

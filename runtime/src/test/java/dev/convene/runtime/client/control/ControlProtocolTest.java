@@ -76,7 +76,7 @@ class ControlProtocolTest {
   void connect() throws JobException {
     server = ControlServer.claim(NAME);
     server.listen(backend, () -> backend.calls.add("stop"), text -> {});
-    client = RemotePool.connect(NAME);
+    client = RunningPools.connect(NAME);
   }
 
   @AfterEach
@@ -196,7 +196,7 @@ class ControlProtocolTest {
     LocalSockets sockets = new LocalSockets(loop);
     Connection stalled =
         RunDirectory.connect(
-            RunDirectory.find(RemotePool.directoryOf(NAME)).orElseThrow(),
+            RunDirectory.find(RunningPools.directoryOf(NAME)).orElseThrow(),
             ControlServer.SOCKET,
             sockets);
     stalled.send(
@@ -222,7 +222,7 @@ class ControlProtocolTest {
 
   @Test
   void anObserverThatThrowsEndsOnlyItsOwnConnection() throws Exception {
-    try (RemotePool other = RemotePool.connect(NAME)) {
+    try (RemotePool other = RunningPools.connect(NAME)) {
       Job job =
           other.submit(
               SPEC,
@@ -258,7 +258,7 @@ class ControlProtocolTest {
     assertThat(messageOf(running)).isEqualTo(lost);
     assertThat(messageOf(client.submit(SPEC, new JobObserver() {}))).isEqualTo(lost);
     assertThatThrownBy(() -> PoolBackend.await(client.status())).hasMessage(lost);
-    assertThatThrownBy(() -> RemotePool.connect(NAME)).hasMessageStartingWith("there is no pool");
+    assertThatThrownBy(() -> RunningPools.connect(NAME)).hasMessageStartingWith("there is no pool");
   }
 
   @Test
@@ -286,11 +286,11 @@ class ControlProtocolTest {
   @Test
   void aPoolOfAnotherVersionIsNamedAndNotTakenForStopped() throws JobException, IOException {
     String old = NAME + "-old";
-    try (RunDirectory directory = RunDirectory.claim(RemotePool.directoryOf(old)).orElseThrow();
+    try (RunDirectory directory = RunDirectory.claim(RunningPools.directoryOf(old)).orElseThrow();
         ServerSocketChannel listener =
             ServerSocketChannel.open(StandardProtocolFamily.UNIX)
                 .bind(UnixDomainSocketAddress.of(directory.shortPath() + ControlServer.SOCKET));
-        RemotePool pool = RemotePool.connect(old);
+        RemotePool pool = RunningPools.connect(old);
         SocketChannel peer = listener.accept()) {
       peer.write(ByteBuffer.wrap(ControlConnectionTest.stream("0.1.0+abc")));
 
@@ -330,11 +330,11 @@ class ControlProtocolTest {
 
   @Test
   void aNameIsCheckedAndHasOnePool() {
-    assertThat(RemotePool.pools()).contains(NAME);
+    assertThat(RunningPools.lasting()).contains(NAME);
     assertThatThrownBy(() -> ControlServer.claim(NAME)).hasMessageEndingWith("is running already");
     assertThatThrownBy(() -> ControlServer.claim("../x"))
         .hasMessageContaining("cannot name a pool");
-    assertThatThrownBy(() -> RemotePool.connect("12-3")).hasMessageContaining("put a letter");
+    assertThatThrownBy(() -> RunningPools.connect("12-3")).hasMessageContaining("put a letter");
   }
 
   @Test
@@ -343,7 +343,7 @@ class ControlProtocolTest {
     awaitControlThreads();
     int descriptors = new File("/proc/self/fd").list().length;
     connect();
-    try (RemotePool second = RemotePool.all(NAME).get(NAME)) {
+    try (RemotePool second = RunningPools.all(NAME).get(NAME)) {
       second.status().join();
       assertThat(controlThreads()).hasSize(1);
     }
