@@ -21,6 +21,9 @@ class SlurmSignalsTest {
   /** Longer than a signal takes to be relayed, so that a second one would have come. */
   private static final Duration RELAY = Duration.ofMillis(2500);
 
+  /** Convene signals a rank that is much younger itself, since Slurm may have missed it. */
+  private static final Duration STARTED = Duration.ofMillis(200);
+
   /** Longer than the default grace period. */
   private static final Duration GRACE = Duration.ofSeconds(7);
 
@@ -86,7 +89,6 @@ class SlurmSignalsTest {
       List<String> once = List.of("up", each.signal(), "done");
       assertThat(finish(convene)).as(convene.output()).containsOnly(once);
       if (!each.srunDiffers()) {
-        // Only the kind is compared, since Slurm has been seen to signal srun's tasks twice.
         assertThat(finish(srun)).allSatisfy(log -> assertThat(log).hasSameElementsAs(once));
       }
       assertThat(convene.output()).doesNotContain("lost host");
@@ -222,6 +224,7 @@ class SlurmSignalsTest {
     try (var job =
         new SbatchJob(Proctrack.LINUXPROC.cluster(), sandbox, "job", "-N2 -n2", script)) {
       awaitInBothTasks(job, "up");
+      job.outlast(STARTED);
       job.run("scancel $job");
       awaitInBothTasks(job, "TERM");
       job.outlast(RELAY);
@@ -324,6 +327,7 @@ class SlurmSignalsTest {
     String folder = launcher.split(" ", 2)[0];
     SbatchJob job = new SbatchJob(proctrack.cluster(), sandbox, folder, request + " -n2", script);
     awaitInBothTasks(job, "up");
+    job.outlast(STARTED);
     return job;
   }
 
