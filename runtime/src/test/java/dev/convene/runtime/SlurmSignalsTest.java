@@ -84,6 +84,23 @@ class SlurmSignalsTest {
         .containsExactly(List.of(), List.of(Signal.TERM, Signal.TERM));
   }
 
+  /** The witness dies of the signal, so the Node takes it that Slurm has signalled all ranks. */
+  @Test
+  void aRankThatStartsAsSlurmSignalsTheOthersGetsTheSignalFromItsNode() {
+    Simulation simulation =
+        new Simulation()
+            .hosts(1, 2)
+            .startWitness(0, Duration.ofSeconds(1))
+            .also(SIGNAL.minusMillis(50), JobSpec.of("app").ranks(1))
+            .slurmSignal(0, SIGNAL, Signal.TERM);
+    simulation.run(
+        1, process -> process.rank() < 0 ? process.crash(Signal.TERM) : savesItsState(process));
+    assertThat(simulation.processes())
+        .filteredOn(process -> process.rank() == 0)
+        .map(SlurmSignalsTest::caught)
+        .containsExactly(List.of(), List.of(Signal.TERM));
+  }
+
   @Test
   void aNodeThatGoesAfterTheSignalIsNoLostHost() {
     Simulation simulation =

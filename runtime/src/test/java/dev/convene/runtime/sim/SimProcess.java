@@ -82,9 +82,9 @@ public final class SimProcess implements Processes.Child {
     return rank;
   }
 
-  /** Its job's number in the pool. */
+  /** Its job's number in the pool, or 0 if it is no rank. */
   public int job() {
-    return Integer.parseInt(environment.get("CONVENE_JOB").split("@", 2)[1]);
+    return Integer.parseInt(environment.getOrDefault("CONVENE_JOB", "@0").split("@", 2)[1]);
   }
 
   public String hostName() {

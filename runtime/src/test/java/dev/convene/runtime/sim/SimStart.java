@@ -42,7 +42,10 @@ final class SimStart implements Processes.Start {
         .forEach(
             (name, value) ->
                 assertThat(environment.put(name, value)).as("%s is set twice", name).isNull());
-    stall = environment.get("CONVENE_JOB").endsWith("@1") ? stalls.execs.get(options.rank()) : null;
+    stall =
+        environment.getOrDefault("CONVENE_JOB", "").endsWith("@1")
+            ? stalls.execs.get(options.rank())
+            : null;
     if (stall == null) {
       clock.shortly(this::exec);
     } else {

@@ -198,6 +198,12 @@ public final class Simulation {
     return this;
   }
 
+  /** Starts a Node's signal witness, which runs the job's program with a rank below 0. */
+  public Simulation startWitness(int node, Duration time) {
+    clock.after(time, () -> cluster.nodes.get(node).slurmSignals().startWitness());
+    return this;
+  }
+
   /** From this time on, holds the messages between a host and its parent. */
   public Simulation stallLink(int node, Duration time, Duration length) {
     clock.after(time, () -> cluster.stall(node, length));
@@ -361,7 +367,8 @@ public final class Simulation {
     for (SimProcess process : cluster.processes()) {
       boolean cutOff = cluster.isCutOff(process);
       Name name = new Name(process.job(), process.rank());
-      if ((!cutOff && !process.wasKilledInExec()) || exits.containsKey(name)) {
+      boolean reported = process.rank() >= 0 && !cutOff && !process.wasKilledInExec();
+      if (reported || exits.containsKey(name)) {
         assertThat(exits.get(name)).isEqualTo(process.exit());
       }
       text.forEach(

@@ -9,6 +9,9 @@ final class RankProcess {
   final Processes.Child child;
   final StderrTail stderrTail;
 
+  /** When the Node learnt of the process's start, in microseconds. */
+  long startedAt;
+
   /** Whether the rank's own process still runs. Other processes of its group may outlive it. */
   boolean running = true;
 

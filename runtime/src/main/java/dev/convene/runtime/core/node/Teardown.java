@@ -48,6 +48,12 @@ final class Teardown {
   /** How often groups are looked at while ranks still run, so that zombies are known as such. */
   private static final Duration GRACE_POLL = Duration.ofMillis(100);
 
+  /**
+   * Slurm lists a step's processes, and signals the Node last. A rank that has started within this
+   * time before the Node's signal may not be on that list.
+   */
+  private static final long SLURM_LIST_MICROS = 100_000;
+
   private final Collection<RankProcess> ranks;
   private final Survivors survivors;
   private final List<OutputReader> readers;
@@ -58,6 +64,7 @@ final class Teardown {
   private final List<Clock.Timer> timers = new ArrayList<>();
   private @Nullable Signal stopSignal;
   private @Nullable Signal slurmSignal;
+  private long slurmSignalAt;
 
   /** Whether Slurm's signal has gone to the ranks' own processes, or to their whole groups. */
   private boolean ranksSignalled;
@@ -100,6 +107,7 @@ final class Teardown {
 
   /** A rank has been added. If a stop has crossed its start, it gets what the others have got. */
   void started(RankProcess rank) {
+    rank.startedAt = clock.micros();
     if (stopSignal != null) {
       terminate(rank, killed ? Signal.KILL : stopSignal);
     } else if (slurmSignal != null && ranksSignalled) {
@@ -111,6 +119,7 @@ final class Teardown {
   void leaveToSlurm(Signal signal, boolean limited) {
     if (slurmSignal == null && stopSignal == null) {
       slurmSignal = signal;
+      slurmSignalAt = clock.micros();
       if (limited) {
         timers.add(clock.after(grace, () -> slurmGraceOver(signal)));
       }
@@ -124,6 +133,11 @@ final class Teardown {
     boolean sentByStop = slurmSignal == null && signal == stopSignal;
     if (!delivered && !sentByStop) {
       ranks.forEach(rank -> rank.child.signalLeader(signal));
+    } else if (signal == slurmSignal && !ranksSignalled) {
+      // A second signal costs a rank that has only just started less than none does.
+      ranks.stream()
+          .filter(rank -> rank.startedAt > slurmSignalAt - SLURM_LIST_MICROS)
+          .forEach(rank -> rank.child.signal(signal));
     }
     ranksSignalled |= signal == slurmSignal;
     groupsSignalled |= signal == slurmSignal && delivered;
