@@ -242,6 +242,11 @@ final class SimCluster {
       return incarnations.isEmpty() ? null : incarnations.getLast();
     }
 
+    /** A parent that is cut off may still attach a host which the Head has given to another. */
+    boolean hasLaterParent(SimLink link) {
+      return current() != null && link.number <= current().number;
+    }
+
     void attach(SimLink link, List<Integer> parents) {
       orphanEnd.cancel();
       SimNode former = current();
@@ -354,6 +359,8 @@ final class SimCluster {
             }
             if (joiner.address().isEmpty() ? unreachable.contains(link.host) : known.exiting) {
               link.fail("cannot start host " + link.host);
+            } else if (joiner.address().isPresent() && known.hasLaterParent(link)) {
+              link.closeByChild();
             } else {
               (joiner.address().isEmpty() ? new NodeProcess(link.host) : known)
                   .attach(link, parents);
