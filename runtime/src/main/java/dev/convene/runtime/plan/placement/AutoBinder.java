@@ -12,8 +12,8 @@ import java.util.List;
  *
  * <p>If every GPU domain can have a rank and has cores for its ranks, ranks go to those domains.
  * Otherwise they go to the NUMA nodes. A rank has several NUMA nodes only if there are fewer ranks
- * than nodes. Within a domain or node, ranks get neighbouring cores, so they share a cache only
- * with their neighbours.
+ * than nodes, on the host or in its domain. Within a domain or node, ranks get neighbouring cores,
+ * so they share a cache only with their neighbours.
  */
 final class AutoBinder {
   private final Topology topology;

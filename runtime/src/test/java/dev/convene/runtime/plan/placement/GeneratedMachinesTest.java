@@ -116,7 +116,10 @@ class GeneratedMachinesTest {
           Map<CpuSet, List<Integer>> sizesByNode = new HashMap<>();
           for (CpuSet cpus : plan.cpus()) {
             List<CpuSet> nodes = machine.touching(Level.NUMA, cpus);
-            assertThat(nodes.size() == 1 || ranks < machine.parts(Level.NUMA).size()).isTrue();
+            boolean nearOneGpu =
+                gpus.stream().anyMatch(gpu -> gpu.location().cpus().and(cpus).equals(cpus));
+            assertThat(nodes.size() == 1 || ranks < machine.parts(Level.NUMA).size() || nearOneGpu)
+                .isTrue();
             sizesByNode
                 .computeIfAbsent(nodes.getFirst(), _ -> new ArrayList<>())
                 .add(machine.touching(Level.CORE, cpus).size());
