@@ -45,7 +45,7 @@ public final class PoolLog {
     for (String file : files) {
       StandardStreams.print(log.read(file, caller.files().read(file)));
     }
-    if (!log.ended && !RunningPools.lasting().contains(pool) && !isConvene(log.pid)) {
+    if (!log.ended && !RunningPools.lasting().contains(pool) && !RunningPools.isConvene(log.pid)) {
       StandardStreams.sayNow("the pool no longer runs, and " + NO_END);
     }
   }
@@ -67,15 +67,6 @@ public final class PoolLog {
       }
     }
     return text.toString();
-  }
-
-  /** A pool that was started with another TMPDIR is found only by its process. */
-  private static boolean isConvene(String pid) {
-    return pid.matches("\\d{1,9}")
-        && ProcessHandle.of(Long.parseLong(pid))
-            .flatMap(process -> process.info().command())
-            .filter(program -> program.contains("/bin/convene"))
-            .isPresent();
   }
 
   private static void checkVersion(String file, String version) throws JobException {

@@ -18,6 +18,12 @@ import org.junit.jupiter.api.Test;
 class ControlTest {
 
   @Test
+  void aJobThatHasJustStartedIsFoundByItsPid(Sandbox sandbox) {
+    assertThat(sandbox.convene("-n 1").script("convene top --once $PPID").run().expect(0).stdout())
+        .contains("1 of 1 rank");
+  }
+
+  @Test
   void psListsJobsOfBothKindsAndWhatRanksWaitFor(Sandbox sandbox) {
     assertThat(sandbox.convene("why").run().expect(125).stderr()).contains("you have no job");
     Running alone =

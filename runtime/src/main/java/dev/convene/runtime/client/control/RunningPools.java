@@ -5,10 +5,12 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.os.NativeLibrary;
 import dev.convene.runtime.os.RunDirectory;
 import dev.convene.runtime.os.SlurmJobDirectories;
+import java.io.File;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -17,6 +19,11 @@ public final class RunningPools {
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_-]{0,63}");
 
   private static final String LAUNCHER = "the job's launcher";
+
+  /** A command opens its control socket a moment after its ranks have started. */
+  private static final long SOCKET_WAIT_MILLIS = 2000;
+
+  private static final long POLL_MILLIS = 10;
 
   private RunningPools() {}
 
@@ -47,6 +54,7 @@ public final class RunningPools {
    * with no name goes by the id of its process.
    */
   public static Map<String, RemotePool> all(String start) {
+    awaitSocket(start);
     Map<String, RemotePool> all = new LinkedHashMap<>();
     for (PoolKind kind : PoolKind.values()) {
       for (String rest : RunDirectory.names(kind.prefix + start)) {
@@ -60,8 +68,32 @@ public final class RunningPools {
 
   /** Whether {@link #all} has a pool of this name. */
   public static boolean exists(String name) {
+    awaitSocket(name);
+    return directories(name).findAny().isPresent();
+  }
+
+  /** Whether this is the id of a process of Convene's. */
+  public static boolean isConvene(String pid) {
+    return pid.matches("\\d{1,9}")
+        && ProcessHandle.of(Long.parseLong(pid))
+            .flatMap(process -> process.info().command())
+            .filter(program -> program.contains("/bin/convene"))
+            .isPresent();
+  }
+
+  /** A script may name a command that it has only just started. */
+  private static void awaitSocket(String name) {
+    for (long waited = 0; waited < SOCKET_WAIT_MILLIS && isConvene(name); waited += POLL_MILLIS) {
+      if (directories(name).anyMatch(path -> new File(path, ControlServer.SOCKET).exists())) {
+        return;
+      }
+      LockSupport.parkNanos(POLL_MILLIS * 1_000_000);
+    }
+  }
+
+  private static Stream<String> directories(String name) {
     return Stream.of(PoolKind.values())
-        .anyMatch(kind -> RunDirectory.find(kind.prefix + name).isPresent());
+        .flatMap(kind -> RunDirectory.find(kind.prefix + name).stream());
   }
 
   /** Connects to every pool of this user on this host that has this SLURM_JOB_ID. */
