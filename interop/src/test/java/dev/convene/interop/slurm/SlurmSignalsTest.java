@@ -141,7 +141,7 @@ class SlurmSignalsTest {
         "convene -n 1 %s : -n 1 bash -c 'echo up >signals.1; exec sleep 300'; echo status $?"
             .formatted(program());
     try (var job = new SbatchJob(proctrack.cluster(), sandbox, "job", "-N2 -n2", script)) {
-      awaitInBothTasks(job, "up");
+      awaitStart(job);
       job.run("scancel --signal=TERM $job");
       job.awaitLine("signals.0", "TERM");
       job.outlast(GRACE);
@@ -223,8 +223,7 @@ class SlurmSignalsTest {
     String script = "convene %s & trap 'kill $!' TERM; wait; wait".formatted(program());
     try (var job =
         new SbatchJob(Proctrack.LINUXPROC.cluster(), sandbox, "job", "-N2 -n2", script)) {
-      awaitInBothTasks(job, "up");
-      job.outlast(STARTED);
+      awaitStart(job);
       job.run("scancel $job");
       awaitInBothTasks(job, "TERM");
       job.outlast(RELAY);
@@ -326,9 +325,13 @@ class SlurmSignalsTest {
     String script = prefix + " " + launcher + " " + program() + "\necho status $?\n";
     String folder = launcher.split(" ", 2)[0];
     SbatchJob job = new SbatchJob(proctrack.cluster(), sandbox, folder, request + " -n2", script);
+    awaitStart(job);
+    return job;
+  }
+
+  private static void awaitStart(SbatchJob job) {
     awaitInBothTasks(job, "up");
     job.outlast(STARTED);
-    return job;
   }
 
   private static void awaitInBothTasks(SbatchJob job, String line) {
