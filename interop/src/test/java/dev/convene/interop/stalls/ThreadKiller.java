@@ -1,6 +1,5 @@
 package dev.convene.interop.stalls;
 
-import com.sun.jdi.Bootstrap;
 import com.sun.jdi.ClassType;
 import com.sun.jdi.ObjectReference;
 import com.sun.jdi.ThreadReference;
@@ -23,6 +22,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.ServiceLoader;
 import java.util.Set;
 
 /**
@@ -36,11 +36,16 @@ final class ThreadKiller implements AutoCloseable {
   final Path command;
 
   private final String victim;
+
+  /** A new one, since the connector that JDI shares is not safe for concurrent tests. */
   private final ListeningConnector connector =
-      Bootstrap.virtualMachineManager().listeningConnectors().stream()
+      ServiceLoader.load(Connector.class).stream()
+          .map(ServiceLoader.Provider::get)
           .filter(each -> each.name().endsWith("SocketListen"))
+          .map(ListeningConnector.class::cast)
           .findFirst()
           .orElseThrow();
+
   private final Map<String, Connector.Argument> arguments = connector.defaultArguments();
   private final Thread thread;
   private volatile boolean armed;
