@@ -45,6 +45,7 @@ public final class PoolLog {
     for (String file : files) {
       StandardStreams.print(log.read(file, caller.files().read(file)));
     }
+    // A pool that was started with another TMPDIR is found only by its process.
     if (!log.ended && !RunningPools.lasting().contains(pool) && !RunningPools.isConvene(log.pid)) {
       StandardStreams.sayNow("the pool no longer runs, and " + NO_END);
     }
