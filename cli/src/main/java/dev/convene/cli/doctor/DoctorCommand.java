@@ -31,6 +31,7 @@ import dev.convene.runtime.job.Streams;
 import dev.convene.runtime.main.Caller;
 import dev.convene.runtime.main.CommandSignals;
 import dev.convene.runtime.main.LocalPool;
+import dev.convene.runtime.os.Threads;
 import java.io.ByteArrayOutputStream;
 import java.time.Duration;
 import java.util.List;
@@ -91,7 +92,8 @@ public final class DoctorCommand {
     try (pool) {
       signals.install();
       CompletableFuture<PoolStatus> status = pool.status();
-      var _ = cancelled.thenAccept(cause -> status.completeExceptionally(new JobException(cause)));
+      Threads.unawaited(
+          cancelled.thenAccept(cause -> status.completeExceptionally(new JobException(cause))));
       List<HostStatus> hosts = PoolBackend.await(status).hosts();
       List<String> lost = hosts.stream().filter(HostStatus::lost).map(HostStatus::name).toList();
       List<HostStatus> up = hosts.stream().filter(host -> !host.lost()).toList();
@@ -139,7 +141,7 @@ public final class DoctorCommand {
           }
         };
     Job job = pool.submit(job(hosts), observer);
-    var _ = cancelled.thenAccept(cause -> job.cancel(cause, Signal.KILL));
+    Threads.unawaited(cancelled.thenAccept(cause -> job.cancel(cause, Signal.KILL)));
     JobResult result = job.await();
     for (int rank = 0; rank < hosts.size(); rank++) {
       List<String> host = List.of(hosts.get(rank).name());

@@ -12,7 +12,6 @@ import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.main.CommandSignals;
-import dev.convene.runtime.os.Crash;
 import dev.convene.runtime.os.Threads;
 import java.util.List;
 import java.util.Optional;
@@ -65,9 +64,9 @@ public final class ServeCommand {
 
   /** Returns when the session has ended. Its thread may stay blocked on stdin. */
   private static Optional<Failure> serve(Session session, Responses responses) {
-    var _ = responses.writeFailure().thenAccept(failure -> session.stop(failure, Signal.TERM));
-    Runnable unwatch =
-        Threads.PROCESS.watch(death -> session.stop(new Crash(death).failure(), Signal.TERM));
+    Threads.unawaited(
+        responses.writeFailure().thenAccept(failure -> session.stop(failure, Signal.TERM)));
+    Runnable unwatch = Threads.PROCESS.watch(session::threadDied);
     Threads.PROCESS.start("requests", () -> session.serve(System.in));
     Optional<Failure> cause = session.ended().join();
     unwatch.run();

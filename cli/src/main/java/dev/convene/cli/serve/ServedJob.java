@@ -21,6 +21,7 @@ import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.job.Streams;
+import dev.convene.runtime.os.Threads;
 import dev.convene.runtime.text.Newlines;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -72,7 +73,7 @@ final class ServedJob {
             parsed.spec().patience(),
             Optional.empty(),
             cause -> {
-              var _ = handle.thenAccept(job -> job.cancel(cause, Signal.TERM));
+              Threads.unawaited(handle.thenAccept(job -> job.cancel(cause, Signal.TERM)));
             });
     output = console.observer();
     Streams asked = console.streams(parsed.spec());
@@ -94,11 +95,11 @@ final class ServedJob {
 
   void cancel(Failure cause, Signal signal) {
     console.stopWaiting();
-    var _ = handle.thenAccept(job -> job.cancel(cause, signal));
+    Threads.unawaited(handle.thenAccept(job -> job.cancel(cause, signal)));
   }
 
   void signal(Signal signal) {
-    var _ = handle.thenAccept(job -> job.signal(signal));
+    Threads.unawaited(handle.thenAccept(job -> job.signal(signal)));
   }
 
   private CompletableFuture<JobResult> finish(JobResult result) {

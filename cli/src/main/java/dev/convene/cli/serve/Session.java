@@ -14,8 +14,10 @@ import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.os.Crash;
 import dev.convene.runtime.os.Invocation;
 import dev.convene.runtime.os.Linux;
+import dev.convene.runtime.os.Threads;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -86,9 +88,9 @@ final class Session {
 
   /** Greets the client once the hosts are up, and answers its requests until its input ends. */
   void serve(InputStream input) {
-    var _ =
+    Threads.unawaited(
         pool.status()
-            .whenComplete((status, error) -> greet(error == null ? status.slots() : 0, error));
+            .whenComplete((status, error) -> greet(error == null ? status.slots() : 0, error)));
     RequestReader reader = new RequestReader(input);
     try {
       for (Request request; (request = reader.next()) != null && greeted.join(); ) {
@@ -104,6 +106,12 @@ final class Session {
   /** Takes no more jobs, and ends those that it has. Any thread may call it. */
   void stop(Failure cause, Signal signal) {
     stop(cause, cause, signal);
+  }
+
+  void threadDied(Threads.Death death) {
+    Failure cause = new Crash(death).failure();
+    stop(cause, Signal.TERM);
+    Threads.afterDeath(() -> ended.complete(Optional.of(cause)));
   }
 
   /** Passes a signal on to the ranks that run. Any thread may call it. */
@@ -162,7 +170,7 @@ final class Session {
 
   private void status(long line) {
     Runnable answered = responses.reserve();
-    var _ =
+    Threads.unawaited(
         pool.snapshot()
             .whenComplete(
                 (snapshot, error) -> {
@@ -173,7 +181,7 @@ final class Session {
                         line, OptionalLong.empty(), PoolBackend.failureOf(error).message());
                   }
                   answered.run();
-                });
+                }));
   }
 
   private void submit(Request.Submit submit) {
@@ -187,9 +195,9 @@ final class Session {
       ServedJob job = new ServedJob(submit, parsed, responses, streams);
       long size = memoryOf(submit, parsed);
       admit(id, job, size);
-      var _ =
+      Threads.unawaited(
           job.start(pool, number -> PoolKind.BATCH.jobId(poolName, number))
-              .thenAccept(result -> finished(id, size, result));
+              .thenAccept(result -> finished(id, size, result)));
     } catch (JobException e) {
       responses.result(id, JobResult.of(e.failure()));
     }

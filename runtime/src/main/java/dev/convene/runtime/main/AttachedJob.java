@@ -15,6 +15,7 @@ import dev.convene.runtime.job.Output;
 import dev.convene.runtime.job.Patience;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.os.StdinReader;
+import dev.convene.runtime.os.Threads;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -118,7 +119,7 @@ public final class AttachedJob implements ForwardingObserver {
       Consumer<Boolean> taken,
       Consumer<Failure> leave) {
     if (feed.bytes().length > 0) {
-      var _ =
+      Threads.unawaited(
           pool.inspect(job, feed)
               .whenComplete(
                   (inspection, ended) -> {
@@ -126,7 +127,7 @@ public final class AttachedJob implements ForwardingObserver {
                       leave.accept(new Failure.Unable(inspection.problems().getFirst()));
                     }
                     taken.accept(ended == null && inspection.problems().isEmpty());
-                  });
+                  }));
     }
   }
 }

@@ -4,6 +4,7 @@ import dev.convene.runtime.client.control.PoolBackend;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.os.Signals;
+import dev.convene.runtime.os.Threads;
 import dev.convene.runtime.plan.SlurmVariables;
 import java.util.List;
 import java.util.Optional;
@@ -125,9 +126,9 @@ public final class CommandSignals {
 
   /** Waits for the last output, but gives {@code otherwise} soon after a signal, early or late. */
   public <T> T await(CompletableFuture<T> written, T otherwise) {
-    var _ =
+    Threads.unawaited(
         first.thenRun(
-            () -> written.completeOnTimeout(otherwise, LAST_WRITE_MILLIS, TimeUnit.MILLISECONDS));
+            () -> written.completeOnTimeout(otherwise, LAST_WRITE_MILLIS, TimeUnit.MILLISECONDS)));
     return written.join();
   }
 

@@ -30,6 +30,7 @@ import dev.convene.runtime.os.Signals;
 import dev.convene.runtime.os.StdinFile;
 import dev.convene.runtime.os.StdinReader;
 import dev.convene.runtime.os.Terminal;
+import dev.convene.runtime.os.Threads;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -167,11 +168,11 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
     }
     if (held) {
       PoolKind kind = backend instanceof RemotePool ? PoolKind.LASTING : PoolKind.JOB;
-      var _ =
+      Threads.unawaited(
           poolName.thenAccept(
               pool ->
                   answer(
-                      "the ranks are held until 'convene release " + kind.jobId(pool, id) + "'"));
+                      "the ranks are held until 'convene release " + kind.jobId(pool, id) + "'")));
     }
   }
 
@@ -235,7 +236,7 @@ public final class ForegroundJob implements ForwardingObserver, Terminal.Events 
       return opened.awaitParent(
           spec,
           cause -> {
-            var _ = job.thenAccept(running -> running.cancel(cause, Signal.TERM));
+            Threads.unawaited(job.thenAccept(running -> running.cancel(cause, Signal.TERM)));
           });
     } catch (JobException e) {
       backend.close();

@@ -31,6 +31,7 @@ import dev.convene.runtime.os.EventLoop;
 import dev.convene.runtime.os.Linux;
 import dev.convene.runtime.os.NativeLibrary;
 import dev.convene.runtime.os.SystemException;
+import dev.convene.runtime.os.Threads;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashSet;
@@ -262,7 +263,7 @@ public final class LocalPool implements PoolBackend {
 
       @Override
       public void cancel(Failure cause, Signal signal) {
-        var _ = unfollow.thenAccept(loop::soon);
+        Threads.unawaited(unfollow.thenAccept(loop::soon));
         answer.complete(JobResult.of(cause));
       }
 
@@ -370,13 +371,13 @@ public final class LocalPool implements PoolBackend {
       }
       unanswered.add(answer);
     }
-    var _ =
+    Threads.unawaited(
         answer.whenComplete(
             (_, _) -> {
               synchronized (unfinished) {
                 unanswered.remove(answer);
               }
-            });
+            }));
     loop.soon(
         () -> {
           try {

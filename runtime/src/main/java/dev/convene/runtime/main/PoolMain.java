@@ -46,7 +46,7 @@ public final class PoolMain {
     CompletableFuture<Failure> end = new CompletableFuture<>();
     Runnable stop = () -> end.complete(stopped);
     CompletableFuture<Signal> signalled = new CompletableFuture<>();
-    var _ = signalled.thenRun(stop);
+    Threads.unawaited(signalled.thenRun(stop));
     new CommandSignals((cause, signal) -> signalled.complete(signal)).install();
     try (ControlServer server = ControlServer.claim(config.name())) {
       Optional<EventLog> log = openLog(config);
@@ -77,7 +77,8 @@ public final class PoolMain {
         server.listen(pool, stop, notices);
         Threads.PROCESS.start("stdin", () -> awaitConfirm(stdin, stop));
         var status = pool.status();
-        var _ = end.thenRun(() -> status.completeExceptionally(new JobException(stopped)));
+        Threads.unawaited(
+            end.thenRun(() -> status.completeExceptionally(new JobException(stopped))));
         PoolBackend.await(status);
         if (config.tools() != ToolAccess.NONE) {
           new PoolTools(pool, config.environment(), config.directory(), notices)
@@ -85,7 +86,8 @@ public final class PoolMain {
         }
         StandardStreams.print(PoolProcess.READY + "\n");
         Failure cause = end.applyToEither(pool.broken(), first -> first).join();
-        var _ = signalled.thenAccept(signal -> log.ifPresent(open -> open.gotSignal(signal)));
+        Threads.unawaited(
+            signalled.thenAccept(signal -> log.ifPresent(open -> open.gotSignal(signal))));
         int hostsStatus = end.isDone() ? 0 : cause.status();
         rendezvous.ifPresent(open -> open.end(hostsStatus, cause.message()));
         pool.close(Optional.of(cause));

@@ -16,6 +16,7 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.os.EventLoop;
 import dev.convene.runtime.os.Invocation;
 import dev.convene.runtime.os.RunDirectory;
+import dev.convene.runtime.os.Threads;
 import dev.convene.runtime.text.Ranges;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -106,7 +107,7 @@ final class PoolTools {
     Consumer<Failure> failed = cause -> released.completeExceptionally(new JobException(cause));
     ParentTool tool = new ParentTool(server, uri, spec, released::complete, failed);
     parent = tool;
-    var _ = pool.broken().thenAccept(failed);
+    Threads.unawaited(pool.broken().thenAccept(failed));
     loop.soon(() -> tool.connect(Invocation.user(), Invocation.group()));
     int pipe = Ranges.number(environment.getOrDefault("PMIX_KEEPALIVE_PIPE", ""));
     if (pipe > 2) {
@@ -145,7 +146,7 @@ final class PoolTools {
 
   private Runnable submit(JobSpec spec, JobObserver observer, Consumer<JobResult> done) {
     Job job = pool.submit(spec, observer);
-    var _ = job.result().thenAccept(result -> loop.soon(() -> done.accept(result)));
+    Threads.unawaited(job.result().thenAccept(result -> loop.soon(() -> done.accept(result))));
     return job::cancel;
   }
 }

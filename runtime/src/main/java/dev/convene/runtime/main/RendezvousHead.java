@@ -15,6 +15,7 @@ import dev.convene.runtime.launch.rendezvous.CheckedInHosts;
 import dev.convene.runtime.os.Invocation;
 import dev.convene.runtime.os.NativeLibrary;
 import dev.convene.runtime.os.Signals;
+import dev.convene.runtime.os.Threads;
 import dev.convene.runtime.plan.hosts.Rendezvous;
 import dev.convene.runtime.text.Times;
 import java.io.IOException;
@@ -195,7 +196,7 @@ public final class RendezvousHead {
 
   void serve(LocalPool opened) {
     List<CheckIn> first = gathered;
-    var _ = opened.status().thenRun(() -> change(() -> checkedIn.linked(first)));
+    Threads.unawaited(opened.status().thenRun(() -> change(() -> checkedIn.linked(first))));
     pool.complete(opened);
   }
 
@@ -223,9 +224,9 @@ public final class RendezvousHead {
   }
 
   private void add(CheckIn host) {
-    var _ =
+    Threads.unawaited(
         pool.thenCompose(open -> open.join(CheckedInHosts.entryOf(host), host.address()))
-            .thenAccept(growth -> added(host, growth));
+            .thenAccept(growth -> added(host, growth)));
   }
 
   private void added(CheckIn host, Growth growth) {

@@ -3,12 +3,13 @@ package dev.convene.runtime.os;
 import dev.convene.runtime.job.Failure;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.lang.invoke.LambdaConversionException;
 import java.util.concurrent.CompletionException;
 
 /** An unexpected exception, and how it is reported to the user. */
 public record Crash(Throwable cause) {
   public Failure failure() {
-    if (cause instanceof CompletionException && cause.getCause() != null) {
+    if (isWrapper(cause) && cause.getCause() != null) {
       return new Crash(cause.getCause()).failure();
     } else if (cause instanceof Threads.Death && cause.getCause() != null) {
       String message = new Crash(cause.getCause()).failure().message();
@@ -25,6 +26,13 @@ public record Crash(Throwable cause) {
                   .formatted(cause.getMessage(), Runtime.getRuntime().maxMemory() >> 20);
           default -> "internal error: " + cause + "; --verbose shows where";
         });
+  }
+
+  /** The JVM wraps what goes wrong as it links a lambda, such as a lack of memory. */
+  private static boolean isWrapper(Throwable thrown) {
+    return thrown instanceof CompletionException
+        || thrown instanceof BootstrapMethodError
+        || thrown instanceof LambdaConversionException;
   }
 
   public String trace() {

@@ -131,8 +131,8 @@ public final class EventLoop implements Clock {
   public synchronized void soon(Runnable work) {
     queue.add(work);
     if (asleep) {
-      asleep = false;
       Libc.must("eventfd_write", Libc.eventfdWrite(wakeup));
+      asleep = false;
     }
   }
 

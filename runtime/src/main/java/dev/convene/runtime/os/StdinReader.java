@@ -32,7 +32,7 @@ public final class StdinReader {
     if (!stopped) {
       stopped = true;
       Libc.eventfdWrite(wakeup);
-      var _ = ended.thenRun(() -> Descriptors.close(wakeup));
+      Threads.unawaited(ended.thenRun(() -> Descriptors.close(wakeup)));
     }
     taken.complete(false);
   }
@@ -40,7 +40,7 @@ public final class StdinReader {
   /** Stops the thread, and runs {@code then} when it reads no more. */
   public void stop(Runnable then) {
     stop();
-    var _ = ended.thenRun(then);
+    Threads.unawaited(ended.thenRun(then));
   }
 
   private void run() {

@@ -3,7 +3,9 @@ package dev.convene.runtime.os;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /**
@@ -13,6 +15,8 @@ import java.util.function.Consumer;
  */
 public final class Threads {
   public static final Threads PROCESS = new Threads();
+
+  private static final long ORDERLY_END_SECONDS = 3;
 
   /** The death of a thread. The cause is what it threw. */
   public static final class Death extends RuntimeException {
@@ -24,6 +28,29 @@ public final class Threads {
   private final List<Consumer<Death>> watchers = new ArrayList<>();
 
   Threads() {}
+
+  /**
+   * Takes the last stage of a chain that nobody waits for. A stage keeps what its callback throws,
+   * so an Error would go unseen there. It counts as the death of a thread of {@link #PROCESS}.
+   */
+  public static void unawaited(CompletableFuture<?> last) {
+    var _ =
+        last.exceptionally(
+            thrown -> {
+              if (thrown.getCause() instanceof Error error) {
+                PROCESS.died(Thread.currentThread(), error, death -> {});
+              }
+              return null;
+            });
+  }
+
+  /**
+   * Runs {@code giveUp} after a time, since a dead thread may have lost results that are awaited.
+   */
+  public static void afterDeath(Runnable giveUp) {
+    CompletableFuture.delayedExecutor(ORDERLY_END_SECONDS, TimeUnit.SECONDS, Runnable::run)
+        .execute(giveUp);
+  }
 
   /** Tells {@code watcher} of each death, on the dying thread, until the result is run. */
   public synchronized Runnable watch(Consumer<Death> watcher) {

@@ -18,6 +18,7 @@ import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.job.Streams;
 import dev.convene.runtime.job.options.JobOptions;
+import dev.convene.runtime.os.Threads;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -81,7 +82,8 @@ final class Attempt implements ForwardingObserver {
             outputName,
             outputDirectory.map(OutputDirectory::keepsEmpty).orElse(true),
             cause -> {
-              var _ = submitted.handle.thenAccept(running -> running.cancel(cause, Signal.TERM));
+              Threads.unawaited(
+                  submitted.handle.thenAccept(running -> running.cancel(cause, Signal.TERM)));
             });
     output = console.observer();
   }
@@ -101,7 +103,7 @@ final class Attempt implements ForwardingObserver {
     } else {
       requireNonNull(earlier.proceed).run();
     }
-    var _ = submitted.handle.join().result().thenAccept(result::complete);
+    Threads.unawaited(submitted.handle.join().result().thenAccept(result::complete));
     return result.whenComplete((_, _) -> endedAt = System.nanoTime());
   }
 

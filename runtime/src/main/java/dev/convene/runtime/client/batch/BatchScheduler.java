@@ -117,8 +117,7 @@ public final class BatchScheduler {
   /** Runs the batch until no job is left. Returns why it stopped early, if it did. */
   public Optional<Failure> run(BatchJobs jobs, Submission.Parser parser)
       throws InterruptedException {
-    Runnable unwatch =
-        Threads.PROCESS.watch(death -> cancel(new Crash(death).failure(), Signal.TERM));
+    Runnable unwatch = Threads.PROCESS.watch(this::threadDied);
     Threads.PROCESS.start("batch", () -> readAll(jobs, parser));
     while (!running.isEmpty() || (!allRead && stopCause == null && limits.stopCause().isEmpty())) {
       Runnable event = events.poll(TICK_MILLIS, TimeUnit.MILLISECONDS);
@@ -139,6 +138,11 @@ public final class BatchScheduler {
                 standardStreams.notice(
                     "stopped waiting for the log " + log + ", which lacks the last jobs"));
     return Optional.ofNullable(stopCause).or(limits::stopCause);
+  }
+
+  private void threadDied(Threads.Death death) {
+    cancel(new Crash(death).failure(), Signal.TERM);
+    Threads.afterDeath(() -> events.add(running::clear));
   }
 
   private void readAll(BatchJobs jobs, Submission.Parser parser) {
@@ -179,7 +183,8 @@ public final class BatchScheduler {
     if (obstacle == null) {
       var attempt =
           new Attempt(job, submission, earlier, config.outputDirectory(), standardStreams);
-      var _ = attempt.start(pool, earlier).thenAccept(result -> onResult(attempt, result));
+      Threads.unawaited(
+          attempt.start(pool, earlier).thenAccept(result -> onResult(attempt, result)));
       running.add(attempt);
     } else {
       limits.leftOut();
@@ -247,7 +252,8 @@ public final class BatchScheduler {
 
   /** Finishes the output, and then runs {@code then} as an event with the final result. */
   private void finishOutput(Attempt attempt, JobResult result, Consumer<JobResult> then) {
-    var _ = attempt.finishOutput(result).thenAccept(last -> events.add(() -> then.accept(last)));
+    Threads.unawaited(
+        attempt.finishOutput(result).thenAccept(last -> events.add(() -> then.accept(last))));
   }
 
   /** An attempt has ended, and its output is written. */

@@ -15,6 +15,7 @@ import dev.convene.runtime.job.Placement;
 import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.StreamName;
 import dev.convene.runtime.job.Streams;
+import dev.convene.runtime.os.Threads;
 import dev.convene.runtime.text.Newlines;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -219,7 +220,8 @@ public final class Console {
 
   /** Makes a write complete with false if it takes so long after the waiting has been stopped. */
   private CompletableFuture<Boolean> bounded(CompletableFuture<Boolean> write, long millis) {
-    var _ = impatient.thenRun(() -> write.completeOnTimeout(false, millis, TimeUnit.MILLISECONDS));
+    Threads.unawaited(
+        impatient.thenRun(() -> write.completeOnTimeout(false, millis, TimeUnit.MILLISECONDS)));
     return write;
   }
 

@@ -26,7 +26,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A writer of files is {@link #watch}ed: a call that stalls is reported. Once its owner has
  * stopped waiting, a stalled writer is <i>abandoned</i>. Its writes are then dropped, and complete
- * at once. Every write completes exactly once, even if the thread dies.
+ * at once. Every write completes, even if the thread dies. Only a completion that the death
+ * interrupts runs twice.
  */
 public final class OutputWriter {
   /** Where the bytes go. */
@@ -54,6 +55,9 @@ public final class OutputWriter {
 
   /** The file that a call may be waiting for, as a message names it. */
   private volatile String file = "";
+
+  /** The completions that have not run to their end. Only the writer's thread uses them. */
+  private final Deque<Completion> due = new ArrayDeque<>();
 
   // Guarded by this.
   private final Deque<Entry> queue = new ArrayDeque<>();
@@ -169,25 +173,42 @@ public final class OutputWriter {
       }
       batch = batch.size() > KEPT_BYTES ? new ByteWriter() : batch;
       batch.clear();
-      complete(takeUnderWay(), failure);
+      complete(failure);
     }
   }
 
   private void died(Threads.Death death) {
-    List<Completion> lost;
-    synchronized (this) {
-      lost = takeUnderWay();
-      running = false;
+    try {
+      due.addAll(takeUnderWay());
+      Failure failure = new Crash(death).failure();
+      while (!due.isEmpty()) {
+        Completion completion = due.remove();
+        try {
+          completion.onFailure().accept(failure);
+          completion.onDone().run();
+        } catch (RuntimeException | Error again) {
+          death.addSuppressed(again);
+        }
+      }
+    } finally {
+      restart();
     }
-    complete(lost, new Crash(death).failure());
+  }
+
+  private synchronized void restart() {
+    running = false;
     startIfNeeded();
   }
 
-  private static void complete(List<Completion> completions, @Nullable Failure failure) {
+  private void complete(@Nullable Failure failure) {
+    due.addAll(takeUnderWay());
     if (failure != null) {
-      completions.forEach(completion -> completion.onFailure().accept(failure));
+      due.forEach(completion -> completion.onFailure().accept(failure));
     }
-    completions.forEach(completion -> completion.onDone().run());
+    while (!due.isEmpty()) {
+      due.element().onDone().run();
+      due.remove();
+    }
   }
 
   /** The target of the next write, or null if the thread has been idle for long and should end. */

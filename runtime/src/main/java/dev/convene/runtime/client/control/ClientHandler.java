@@ -20,6 +20,7 @@ import dev.convene.runtime.job.Signal;
 import dev.convene.runtime.job.Stdin;
 import dev.convene.runtime.os.Invocation;
 import dev.convene.runtime.os.Linux;
+import dev.convene.runtime.os.Threads;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -65,7 +66,7 @@ final class ClientHandler {
         new ControlConnection<>(
             loop, socket, ControlRequest.class, ControlResponse.class, this::handle);
     connection.drawOn(memory, () -> refuse(ControlResponse.CONNECTION));
-    var _ = connection.ended().thenRun(this::clientGone);
+    Threads.unawaited(connection.ended().thenRun(this::clientGone));
   }
 
   /** A rank cannot inherit the client's stdin, and the pool's own stdin belongs to no job. */
@@ -146,7 +147,7 @@ final class ClientHandler {
     long size =
         connection.lastLength() + spec.apps().stream().mapToLong(ClientHandler::overhead).sum();
     if (memory.tryTake(size)) {
-      var _ = start.get().whenComplete((_, _) -> memory.give(size));
+      Threads.unawaited(start.get().whenComplete((_, _) -> memory.give(size)));
     } else {
       refuse(tag);
     }
@@ -177,7 +178,7 @@ final class ClientHandler {
   private void awaitDetached(int tag, int job) {
     CompletableFuture<JobResult> wait = detached.await(job);
     waits.add(wait);
-    var _ = wait.whenComplete((_, _) -> waits.remove(wait));
+    Threads.unawaited(wait.whenComplete((_, _) -> waits.remove(wait)));
     respond(tag, wait, result -> new ControlResponse.Waited(tag, result));
   }
 
@@ -207,14 +208,14 @@ final class ClientHandler {
 
   private <T> void respond(
       int tag, CompletableFuture<T> future, Function<T, ControlResponse> response) {
-    var _ =
+    Threads.unawaited(
         future.whenComplete(
             (value, error) ->
                 connection.send(
                     error == null
                         ? response.apply(value)
                         : new ControlResponse.Ended(
-                            tag, JobResult.of(PoolBackend.failureOf(error)))));
+                            tag, JobResult.of(PoolBackend.failureOf(error))))));
   }
 
   private void consumed(long serial) {

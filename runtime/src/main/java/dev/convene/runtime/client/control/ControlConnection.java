@@ -9,6 +9,7 @@ import dev.convene.runtime.core.platform.Clock;
 import dev.convene.runtime.core.platform.Connection;
 import dev.convene.runtime.core.platform.MemoryBudget;
 import dev.convene.runtime.launch.link.RecordCodec;
+import dev.convene.runtime.os.Threads;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -118,7 +119,7 @@ final class ControlConnection<I, O> {
         () -> {
           // The socket keeps one callback, so all who wait at once share one future.
           drained = drained.isDone() ? new CompletableFuture<>() : drained;
-          var _ = drained.thenAccept(done::complete);
+          Threads.unawaited(drained.thenAccept(done::complete));
           socket.whenSent(() -> drained.complete(true));
           // An empty queue would not run the callback.
           socket.send(new byte[0]);

@@ -160,7 +160,7 @@ public final class ControlServer implements AutoCloseable {
             var client =
                 new ClientHandler(loop.events, connection, backend, stop, notices, detached);
             clients.add(client);
-            var _ = client.connection.ended().thenRun(() -> clients.remove(client));
+            Threads.unawaited(client.connection.ended().thenRun(() -> clients.remove(client)));
           };
       socket = bind();
       checkLater();

@@ -3,6 +3,7 @@ package dev.convene.runtime.client.control;
 import dev.convene.runtime.job.Failure;
 import dev.convene.runtime.job.JobException;
 import dev.convene.runtime.job.JobResult;
+import dev.convene.runtime.os.Threads;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -49,17 +50,17 @@ final class DetachedJobs {
     IntConsumer register =
         id -> {
           started(id);
-          var _ = end.thenAccept(result -> ended(id, result));
+          Threads.unawaited(end.thenAccept(result -> ended(id, result)));
           accepted.accept(id);
         };
-    var _ =
+    Threads.unawaited(
         new DetachedJob(request, notices, register)
             .runIn(backend)
             .thenAccept(
                 result -> {
                   end.complete(result);
                   unfinished.remove(end);
-                });
+                }));
     return end;
   }
 
@@ -73,7 +74,7 @@ final class DetachedJobs {
     if (others != null) {
       CompletableFuture<JobResult> wait = new CompletableFuture<>();
       others.add(wait);
-      var _ = wait.whenComplete((_, _) -> others.remove(wait));
+      Threads.unawaited(wait.whenComplete((_, _) -> others.remove(wait)));
       return wait;
     }
     JobResult result = results.get(id);

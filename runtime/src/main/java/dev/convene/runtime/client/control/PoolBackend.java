@@ -1,7 +1,5 @@
 package dev.convene.runtime.client.control;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.convene.runtime.core.inspect.Growth;
 import dev.convene.runtime.core.inspect.InspectRequest;
 import dev.convene.runtime.core.inspect.Inspection;
@@ -15,6 +13,7 @@ import dev.convene.runtime.job.JobSpec;
 import dev.convene.runtime.job.PoolStatus;
 import dev.convene.runtime.job.RankSet;
 import dev.convene.runtime.job.Signal;
+import dev.convene.runtime.os.Crash;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -80,15 +79,18 @@ public interface PoolBackend extends AutoCloseable {
     return (error instanceof CompletionException ? error.getCause() : error)
             instanceof JobException known
         ? known.failure()
-        : new Failure.Unable(error.toString());
+        : new Crash(error).failure();
   }
 
-  /** Waits for a future that can fail only with a {@link JobException}. */
+  /** Waits for a future that fails with a {@link JobException}, unless it has crashed. */
   static <T> T await(CompletableFuture<T> future) throws JobException {
     try {
       return future.join();
     } catch (CompletionException e) {
-      throw (JobException) requireNonNull(e.getCause());
+      if (e.getCause() instanceof JobException known) {
+        throw known;
+      }
+      throw e;
     }
   }
 }

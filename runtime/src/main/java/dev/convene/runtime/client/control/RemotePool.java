@@ -78,7 +78,7 @@ public final class RemotePool implements PoolBackend, InspectablePool {
     watch =
         new PoolWatch(
             loop.events, () -> connection.send(new ControlRequest.Ping(0)), this::silentFor);
-    var _ = connection.ended().thenAccept(this::failAll);
+    Threads.unawaited(connection.ended().thenAccept(this::failAll));
     // The pool ends this client's jobs when the connection closes.
     unwatchThreads =
         Threads.PROCESS.watch(death -> loop.events.soon(() -> end(new Crash(death).failure())));

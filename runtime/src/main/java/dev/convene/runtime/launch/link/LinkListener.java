@@ -158,7 +158,7 @@ public final class LinkListener {
       if (parent.complete(next)) {
         return;
       } else if (!listener.isClosed()) {
-        var _ = laterParents.thenAccept(taker -> taker.accept(next));
+        Threads.unawaited(laterParents.thenAccept(taker -> taker.accept(next)));
         return;
       }
     } catch (IOException | MalformedException expected) {

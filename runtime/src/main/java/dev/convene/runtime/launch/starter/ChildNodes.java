@@ -15,6 +15,7 @@ import dev.convene.runtime.launch.link.LinkConnector;
 import dev.convene.runtime.launch.link.NodeAddress;
 import dev.convene.runtime.launch.link.NodeSetup;
 import dev.convene.runtime.launch.link.Outgoing;
+import dev.convene.runtime.os.Threads;
 import dev.convene.runtime.plan.hosts.Tree;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -305,7 +306,8 @@ public final class ChildNodes implements Network {
               context.secret(),
               setup.forChild(number, below),
               context.threads());
-      var _ = connector.link().whenComplete((opened, failure) -> clock.soon(() -> linked(opened)));
+      Threads.unawaited(
+          connector.link().whenComplete((opened, failure) -> clock.soon(() -> linked(opened))));
     }
 
     @Override
