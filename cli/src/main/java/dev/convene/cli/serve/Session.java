@@ -27,6 +27,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.SequencedMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Invariants: the greeting is the first message. Each submit that is not answered by an error
  * gets exactly one result, which is the last message of its job. The id is free before that result
- * is written.
+ * is written. Only the death of a thread may leave a job without a result.
  */
 final class Session {
   /** A pool accepts only a few more jobs than this at a time. */
@@ -54,6 +55,7 @@ final class Session {
   private final MemoryBudget.Account memory = Linux.MEMORY.account();
   private final CompletableFuture<Boolean> greeted = new CompletableFuture<>();
   private final CompletableFuture<Optional<Failure>> ended = new CompletableFuture<>();
+  private final AtomicBoolean crashed = new AtomicBoolean();
 
   // Guarded by this.
   private final SequencedMap<Long, ServedJob> jobs = new LinkedHashMap<>();
@@ -108,10 +110,18 @@ final class Session {
     stop(cause, cause, signal);
   }
 
+  /** Only the first death counts, because a crash in the cancelling of a job is a death too. */
   void threadDied(Threads.Death death) {
-    Failure cause = new Crash(death).failure();
-    stop(cause, Signal.TERM);
-    Threads.afterDeath(() -> ended.complete(Optional.of(cause)));
+    if (!crashed.getAndSet(true)) {
+      Failure cause = new Crash(death).failure();
+      synchronized (this) {
+        // The end of the input may have stopped the session already, with no failure.
+        stopCause = stopCause == null ? cause : stopCause;
+        stopping = true;
+      }
+      stop(cause, Signal.TERM);
+      Threads.afterDeath(() -> ended.complete(Optional.of(cause)));
+    }
   }
 
   /** Passes a signal on to the ranks that run. Any thread may call it. */

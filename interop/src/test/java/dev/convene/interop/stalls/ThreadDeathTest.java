@@ -1,6 +1,7 @@
 package dev.convene.interop.stalls;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.convene.interop.fixture.Await;
 import dev.convene.interop.fixture.Checkout;
@@ -12,8 +13,12 @@ import dev.convene.interop.fixture.Sandbox;
 import dev.convene.interop.fixture.Sandboxed;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
@@ -125,6 +130,37 @@ class ThreadDeathTest {
       killer.arm();
       batch.await("a failure", () -> batch.type("\n").stderr().contains(ThreadKiller.MESSAGE));
       assertFailed(batch, thread, sandbox);
+    }
+  }
+
+  /** The calls span the first write of a rank's output, of a job's failure, and of a response. */
+  static Stream<Arguments> writesAndCalls() {
+    String submit =
+        "{\"type\":\"submit\",\"id\":1,\"words\":[],\"command\":[\"sh\",\"-c\",\"%s\"]}\n"
+            .formatted(RANK);
+    return IntStream.rangeClosed(1, 70)
+        .boxed()
+        .flatMap(
+            call ->
+                Stream.of(
+                    arguments("batch -", "sh -c '" + RANK + "'\n", call),
+                    arguments("batch -", "false\n".repeat(20), call),
+                    arguments("pool serve", submit, call)));
+  }
+
+  /** The first write also links lambdas, and a link that has failed fails again at each use. */
+  @ParameterizedTest(name = "{index}: {0}, call {2}")
+  @MethodSource("writesAndCalls")
+  @Tag("long")
+  void ofTheWriterInEachCall(String words, String input, int call, Sandbox sandbox)
+      throws Exception {
+    try (ThreadKiller killer = new ThreadKiller(sandbox, "output-writer")) {
+      killer.arm(call);
+      Command command = sandbox.command(killer.command).with((Object[]) words.split(" "));
+      Running running = command.with("-H", "localhost:1").start().type(input);
+      // The message names the thread that finds a crash in a future, which may be another.
+      running.awaitStderr("ran out of memory (" + ThreadKiller.MESSAGE).finish().expect(125);
+      Where.HERE.awaitNothingLeft(sandbox);
     }
   }
 

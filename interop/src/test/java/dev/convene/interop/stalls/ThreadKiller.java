@@ -26,8 +26,8 @@ import java.util.ServiceLoader;
 import java.util.Set;
 
 /**
- * A debugger that makes one thread of a real Convene throw an OutOfMemoryError, when it next enters
- * a method. So the product needs no hook for tests.
+ * A debugger that makes one thread of a real Convene throw an OutOfMemoryError, as it enters a
+ * method. So the product needs no hook for tests.
  */
 final class ThreadKiller implements AutoCloseable {
   static final String MESSAGE = "thrown by a debugger";
@@ -48,7 +48,9 @@ final class ThreadKiller implements AutoCloseable {
 
   private final Map<String, Connector.Argument> arguments = connector.defaultArguments();
   private final Thread thread;
-  private volatile boolean armed;
+
+  /** The thread dies in this call, counted from 1. It is 0 until the killer is armed. */
+  private volatile int fatalCall;
 
   ThreadKiller(Sandbox sandbox, String name)
       throws IOException, IllegalConnectorArgumentsException {
@@ -69,9 +71,14 @@ final class ThreadKiller implements AutoCloseable {
     thread = Thread.ofPlatform().daemon().start(this::run);
   }
 
-  /** Kills the thread, or the next one of its name that starts. */
+  /** Kills the thread, or the next one of its name that starts, in its next call of a method. */
   void arm() {
-    armed = true;
+    arm(1);
+  }
+
+  /** Lets the thread go on until its call of this number. */
+  void arm(int call) {
+    fatalCall = call;
   }
 
   @Override
@@ -96,7 +103,7 @@ final class ThreadKiller implements AutoCloseable {
     boolean watching = false;
     while (true) {
       EventSet events = vm.eventQueue().remove(20);
-      if (armed && !watching) {
+      if (fatalCall > 0 && !watching) {
         watching = true;
         vm.allThreads().forEach(each -> watch(requests, each));
       }
@@ -123,6 +130,7 @@ final class ThreadKiller implements AutoCloseable {
       request.addThreadFilter(candidate);
       // The heap's trimmer calls nothing but the JDK.
       request.addClassFilter(victim.endsWith("trimmer") ? "java.lang.Math" : "dev.convene.*");
+      request.addCountFilter(fatalCall);
       // While all threads are suspended, no collection takes the error's objects.
       request.setSuspendPolicy(EventRequest.SUSPEND_ALL);
       request.enable();

@@ -3,10 +3,14 @@ package dev.convene.runtime.os;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * Makes every thread of Convene, and tells of any that dies of an exception. Each event loop has an
@@ -31,17 +35,27 @@ public final class Threads {
 
   /**
    * Takes the last stage of a chain that nobody waits for. A stage keeps what its callback throws,
-   * so an Error would go unseen there. It counts as the death of a thread of {@link #PROCESS}.
+   * so a crash would go unseen there. It counts as the death of a thread of {@link #PROCESS}.
    */
   public static void unawaited(CompletableFuture<?> last) {
     var _ =
         last.exceptionally(
             thrown -> {
-              if (thrown.getCause() instanceof Error error) {
-                PROCESS.died(Thread.currentThread(), error, death -> {});
-              }
+              crashIn(thrown)
+                  .ifPresent(crash -> PROCESS.died(Thread.currentThread(), crash, death -> {}));
               return null;
             });
+  }
+
+  /** If its source has failed, whenComplete adds what its callback throws as suppressed. */
+  static Optional<Throwable> crashIn(Throwable thrown) {
+    Throwable cause = thrown.getCause();
+    return Stream.of(thrown, cause == null ? thrown : cause)
+        .flatMap(each -> Stream.concat(Stream.of(each), Stream.of(each.getSuppressed())))
+        .filter(each -> each instanceof Error || each instanceof RuntimeException)
+        .filter(
+            each -> !(each instanceof CompletionException || each instanceof CancellationException))
+        .findFirst();
   }
 
   /**
@@ -52,7 +66,7 @@ public final class Threads {
         .execute(giveUp);
   }
 
-  /** Tells {@code watcher} of each death, on the dying thread, until the result is run. */
+  /** Tells {@code watcher} of each death, on the thread concerned, until the result is run. */
   public synchronized Runnable watch(Consumer<Death> watcher) {
     watchers.add(watcher);
     return () -> unwatch(watcher);

@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A writer of files is {@link #watch}ed: a call that stalls is reported. Once its owner has
  * stopped waiting, a stalled writer is <i>abandoned</i>. Its writes are then dropped, and complete
- * at once. Every write completes, even if the thread dies. Only a completion that the death
- * interrupts runs twice.
+ * at once. Every write completes exactly once. If the thread dies, the writes that it has not
+ * completed to the end fail, so their callbacks may run twice.
  */
 public final class OutputWriter {
   /** Where the bytes go. */
@@ -183,15 +183,20 @@ public final class OutputWriter {
       Failure failure = new Crash(death).failure();
       while (!due.isEmpty()) {
         Completion completion = due.remove();
-        try {
-          completion.onFailure().accept(failure);
-          completion.onDone().run();
-        } catch (RuntimeException | Error again) {
-          death.addSuppressed(again);
-        }
+        runAfter(death, () -> completion.onFailure().accept(failure));
+        runAfter(death, completion.onDone());
       }
     } finally {
       restart();
+    }
+  }
+
+  /** A callback that throws must not keep the later ones from running. */
+  private static void runAfter(Threads.Death death, Runnable callback) {
+    try {
+      callback.run();
+    } catch (RuntimeException | Error again) {
+      death.addSuppressed(again);
     }
   }
 

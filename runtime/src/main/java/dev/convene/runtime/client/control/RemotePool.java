@@ -80,8 +80,7 @@ public final class RemotePool implements PoolBackend, InspectablePool {
             loop.events, () -> connection.send(new ControlRequest.Ping(0)), this::silentFor);
     Threads.unawaited(connection.ended().thenAccept(this::failAll));
     // The pool ends this client's jobs when the connection closes.
-    unwatchThreads =
-        Threads.PROCESS.watch(death -> loop.events.soon(() -> end(new Crash(death).failure())));
+    unwatchThreads = Threads.PROCESS.watch(death -> loop.events.soon(() -> threadDied(death)));
   }
 
   /**
@@ -273,6 +272,16 @@ public final class RemotePool implements PoolBackend, InspectablePool {
   private void failAll(String reason) {
     watch.stop();
     lost.complete(new Failure.Unable("lost " + description + ": " + reason));
+    failUnanswered();
+  }
+
+  /** The death may have been in {@link #failAll}, which does not run again. */
+  private void threadDied(Threads.Death death) {
+    end(new Crash(death).failure());
+    failUnanswered();
+  }
+
+  private void failUnanswered() {
     handlers.keySet().forEach(tag -> fail(tag, lost.join()));
   }
 
